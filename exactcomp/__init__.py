@@ -1,0 +1,6 @@
+"""Exact answers about compositions of piecewise-linear functions. `__init__.pyi` lists the public names."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"

@@ -1,0 +1,39 @@
+"""The `exactcomp` command. Its modules import the rest of the package only when they run, so that --help is quick."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from exactcomp import __version__
+from exactcomp.core.errors import Error
+
+COMMANDS = ("check", "analyze", "inner", "lipschitz", "verify", "plot", "spoon", "transport")
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"exactcomp.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (Error, OSError) as error:
+            from exactcomp.cli.output import printable
+
+            raise _BadInput(printable(str(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="exactcomp")
+def main() -> None:
+    """Exact answers about compositions of piecewise-linear functions."""

@@ -1,0 +1,1 @@
+"""Numbers, boxes, formulas, factors, `Composition` and its lowering to primitives."""

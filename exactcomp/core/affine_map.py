@@ -1,0 +1,119 @@
+"""Sparse affine maps with exact coefficients."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.typing import ArrayLike, NDArray
+
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.numbers import rational, to_float
+from exactcomp.core.table import Floats
+
+Exact = NDArray[Any]
+"""An array of float64, each taken at its exact binary value, or of `mpq` objects."""
+
+
+def exact_array(values: ArrayLike, name: str) -> Exact:
+    """A user's list or array as an `Exact` array. Floats stay floats, which keeps large networks light."""
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f" and values.itemsize <= 8:
+        if not np.isfinite(values).all():
+            raise InputError(f"{name} holds NaN or an infinity; expected finite numbers")
+        return np.array(values, dtype=np.float64)
+    try:
+        entries = np.array(values, dtype=object)
+    except ValueError:
+        raise InputError(f"{name} is {quote(values)}; expected rows of one length") from None
+    flat = entries.ravel().tolist()
+    if any(isinstance(entry, list | tuple | np.ndarray) for entry in flat[:1]):
+        raise InputError(f"{name} is {quote(values)}; expected rows of one length")
+    if all(type(entry) is float or (type(entry) is int and abs(entry) < 2**53) for entry in flat):
+        return exact_array(entries.astype(np.float64), name)
+    label = f"an entry of {name}"
+    return np.fromiter((rational(entry, label) for entry in flat), object, len(flat)).reshape(entries.shape)
+
+
+def as_floats(values: Exact) -> Floats:
+    """The nearest floats."""
+    if values.dtype != object:
+        return values
+    return np.fromiter(map(to_float, values.flat), np.float64, values.size).reshape(values.shape)
+
+
+def as_rationals(values: Exact) -> list[mpq]:
+    """A flat array as a list of `mpq`."""
+    return list(map(mpq, values.tolist()))
+
+
+class AffineMap:
+    """x ↦ Wx + bias, with W in compressed rows.
+
+    Row i has the nonzero `weights[starts[i]:starts[i + 1]]`, in the distinct `columns` at the same positions.
+    """
+
+    def __init__(
+        self, input_size: int, starts: NDArray[np.integer], columns: NDArray[np.integer], weights: Exact, bias: Exact
+    ) -> None:
+        self.input_size, self.output_size = input_size, len(bias)
+        self.starts, self.columns, self.weights, self.bias = starts, columns, weights, bias
+
+    @staticmethod
+    def from_dense(matrix: Exact, bias: Exact) -> "AffineMap":
+        nonzero = matrix != 0
+        starts = np.concatenate([[0], np.cumsum(nonzero.sum(axis=1))])
+        columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.int32), matrix.shape)[nonzero]
+        return AffineMap(matrix.shape[1], starts, columns, matrix[nonzero], bias)
+
+    @staticmethod
+    def from_rows(input_size: int, rows: Sequence[Mapping[int, mpq]], bias: Sequence[mpq]) -> "AffineMap":
+        """The map whose rows give the weight of each column."""
+        starts, columns, weights = [0], [], []
+        for row in rows:
+            for column, weight in row.items():
+                if weight:
+                    columns.append(column)
+                    weights.append(mpq(weight))
+            starts.append(len(columns))
+        return AffineMap(
+            input_size,
+            np.array(starts),
+            np.array(columns, dtype=np.int32),
+            np.fromiter(weights, object, len(weights)),
+            np.fromiter(map(mpq, bias), object, len(bias)),
+        )
+
+    @cached_property
+    def rows(self) -> list[tuple[list[int], list[mpq], mpq]]:
+        """For each row its columns, its weights and its bias."""
+        columns, weights = self.columns.tolist(), as_rationals(self.weights)
+        spans = pairwise(self.starts.tolist())
+        return [(columns[a:b], weights[a:b], bias) for (a, b), bias in zip(spans, as_rationals(self.bias), strict=True)]
+
+    def dense(self) -> Exact:
+        """W as a full array, of the same type as `weights`."""
+        matrix = np.full((self.output_size, self.input_size), mpq(0) if self.weights.dtype == object else 0.0)
+        matrix[np.repeat(np.arange(self.output_size), np.diff(self.starts)), self.columns] = self.weights
+        return matrix
+
+    def evaluate(self, x: Floats) -> Floats:
+        """The map in floats, on an array with one row for each input and one column for each point."""
+        matrix, bias = self._floats
+        result: Floats = matrix * x if self.input_size == 1 and isinstance(matrix, np.ndarray) else matrix @ x
+        if bias is not None:
+            result += bias
+        return result
+
+    @cached_property
+    def _floats(self) -> tuple[Any, Floats | None]:
+        shape = (self.output_size, self.input_size)
+        weights, bias = as_floats(self.weights), as_floats(self.bias)[:, None]
+        if shape[0] * shape[1] <= 16 * len(weights) + 64:
+            matrix = AffineMap(self.input_size, self.starts, self.columns, weights, bias).dense()
+        else:
+            from scipy.sparse import csr_array
+
+            matrix = csr_array((weights, self.columns, self.starts), shape=shape)
+        return matrix, bias if bias.any() else None

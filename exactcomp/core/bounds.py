@@ -1,0 +1,56 @@
+"""The result of a measure that may be known only within rigorous bounds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from exactcomp.core.errors import NotExactError
+from exactcomp.core.numbers import full_text, short_text, to_sympy
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A number known to lie between `lower` and `upper`, which are SymPy numbers.
+
+    `witness` is a rational point, as a tuple: where an extremum is reached or approached, or inside a steepest piece.
+    `certificate` is a proof that `ec.verify` can check, where the engine made one.
+    """
+
+    lower: sympy.Expr
+    upper: sympy.Expr
+    witness: tuple[sympy.Expr, ...] | None = field(default=None, compare=False)
+    certificate: Any = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "lower", to_sympy(self.lower))
+        object.__setattr__(self, "upper", to_sympy(self.upper))
+        if self.witness is not None:
+            object.__setattr__(self, "witness", tuple(map(to_sympy, self.witness)))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the two bounds meet."""
+        return bool(self.lower == self.upper)
+
+    @property
+    def value(self) -> sympy.Expr:
+        """The exact number; raises `ec.NotExactError` unless the bounds meet."""
+        if not self.is_exact:
+            raise NotExactError(f"the value is only known to lie in {self}; use .lower and .upper")
+        return self.lower
+
+    def to_json(self) -> dict[str, str | bool]:
+        """The bounds as JSON data, with rationals as the text "p/q"."""
+        return {"lower": full_text(self.lower), "upper": full_text(self.upper), "is_exact": self.is_exact}
+
+    def __str__(self) -> str:
+        return short_text(self.lower) if self.is_exact else f"[{short_text(self.lower)}, {short_text(self.upper)}]"
+
+    def __repr__(self) -> str:
+        return f"Bounds(exactly {self})" if self.is_exact else f"Bounds({self})"
+
+    def _repr_html_(self) -> str:
+        from exactcomp.plot.display import bounds_html
+
+        return bounds_html(self)

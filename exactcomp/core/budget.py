@@ -1,0 +1,83 @@
+"""What one computation may spend, and how it shows progress."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from threading import Event
+from typing import TYPE_CHECKING, Self
+
+from gmpy2 import mpq
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+MAX_PIECES = 5_000_000
+TOLERANCE = mpq(1, 10**6)
+QUIET_SECONDS = 1.0
+
+_interrupt: ContextVar[Event | None] = ContextVar("interrupt", default=None)
+
+
+@dataclass
+class Budget:
+    """Limits and options of one call to a measure. Engines poll `expired` and call `report`."""
+
+    time_limit: float | None = None
+    max_pieces: int = MAX_PIECES
+    tolerance: mpq = TOLERANCE
+    jobs: int = 1
+    executor: Executor | None = None
+    started: float = field(default_factory=time.monotonic)
+    _status: "Status | None" = None
+
+    @property
+    def expired(self) -> bool:
+        """Whether the time is up, or the user asked for the best bounds so far."""
+        interrupt = _interrupt.get()
+        if interrupt is not None and interrupt.is_set():
+            return True
+        return self.time_limit is not None and time.monotonic() - self.started >= self.time_limit
+
+    def report(self, text: str, *, at_once: bool = False) -> None:
+        """Show the state of long work, on a terminal only."""
+        if self._status is None:
+            if not (at_once or time.monotonic() - self.started > QUIET_SECONDS) or not sys.stderr.isatty():
+                return
+            from rich.console import Console
+
+            self._status = Console(stderr=True).status("")
+            self._status.start()
+        from rich.text import Text
+
+        self._status.update(Text(text))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._status is not None:
+            self._status.stop()
+            self._status = None
+
+
+@contextmanager
+def bounds_on_interrupt() -> Iterator[None]:
+    """Let the first Ctrl-C end a search with its bounds so far; a second one interrupts as usual."""
+    pressed = Event()
+
+    def handle(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, previous)
+
+    previous = signal.signal(signal.SIGINT, handle)
+    token = _interrupt.set(pressed)
+    try:
+        yield
+    finally:
+        _interrupt.reset(token)
+        signal.signal(signal.SIGINT, previous)

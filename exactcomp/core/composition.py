@@ -1,0 +1,326 @@
+"""`Composition`, the one object that users hold, and the ways of combining compositions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+from gmpy2 import mpq
+from numpy.typing import ArrayLike
+
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.box import Box, BoxLike
+from exactcomp.core.dag import Dag, Node, joined_by
+from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.factors import Factor, Layer, Lowered
+from exactcomp.core.formula import Formula
+from exactcomp.core.layering import chain_of, identity
+from exactcomp.core.numbers import ONE, ZERO, Number, rational, real, short_text, to_sympy
+from exactcomp.core.program import Builder, Product, Program
+from exactcomp.core.table import Floats
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.axes import Axes
+
+MAX_EXPRESSION_SIZE = 200_000
+# Points go through all the factors in batches of about this many floats, which stay in the processor's cache.
+BATCH_FLOATS = 2**16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Composition:
+    """An immutable DAG of factors, times one `scale` that may be irrational.
+
+    Build one with `ec.factor`, `ec.interpolant`, `ec.affine`, `ec.network` or `ec.load`, and combine them with
+    `@`, `+`, `-`, `*`, `ec.compose` and `ec.stack`. `names` are the variables of the innermost formula, if there is
+    one; `box` is the input box that a file gave; `notes` say what a reader had to round.
+    """
+
+    dag: Dag
+    scale: sympy.Expr = sympy.S.One
+    names: tuple[str, ...] | None = None
+    box: Box | None = None
+    notes: tuple[str, ...] = ()
+
+    # Makes NumPy scalars leave `number * F` to this class.
+    __array_ufunc__ = None
+
+    @staticmethod
+    def from_factors(factors: Iterable[Factor], **details: Any) -> "Composition":
+        """The chain of the given factors, innermost first."""
+        nodes = tuple(map(Node, factors))
+        return Composition(Dag(nodes[0].factor.input_size, nodes), **details)
+
+    @property
+    def input_size(self) -> int:
+        """The number of inputs."""
+        return self.dag.input_size
+
+    @property
+    def output_size(self) -> int:
+        """The number of outputs."""
+        return self.dag.output_size
+
+    @property
+    def program(self) -> Program:
+        """The lowered form, without the scale."""
+        return self.dag.program
+
+    @property
+    def symbols(self) -> tuple[sympy.Symbol, ...]:
+        """The variables of `to_sympy`: those of the innermost formula, or else x, or x1, x2, …"""
+        first = self.dag.nodes[0].factor
+        if isinstance(first, Formula) and self.names == tuple(symbol.name for symbol in first.symbols):
+            return first.symbols
+        default = ["x"] if self.input_size == 1 else [f"x{index + 1}" for index in range(self.input_size)]
+        return tuple(map(sympy.Symbol, self.names or default))
+
+    def __call__(self, *point: Number) -> Any:
+        """The exact value as written: a SymPy number, or a tuple of them for several outputs."""
+        if len(point) == 1 and isinstance(point[0], tuple | list | np.ndarray):
+            point = tuple(np.ravel(np.array(point[0], dtype=object)))
+        if len(point) != self.input_size:
+            raise InputError(f"the point has {len(point)} coordinate(s); expected {self.input_size}")
+        coordinates = [real(coordinate, "a coordinate of the point") for coordinate in point]
+        values = tuple(self.scale * to_sympy(value) for value in self.dag.exact(coordinates))
+        if any(value is sympy.nan for value in values):
+            raise InputError(f"the function has no real value at ({', '.join(map(short_text, coordinates))})")
+        return values if len(values) > 1 else values[0]
+
+    def evaluate(self, points: ArrayLike) -> Floats:
+        """The values in floats: an array (n, inputs) gives one of shape (n, outputs).
+
+        With one input a flat array of n points will do. Where a smooth factor is undefined the value is NaN.
+        """
+        try:
+            array = np.asarray(points, dtype=np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"points is {quote(points)}; expected an array of floats") from None
+        if array.ndim < 2 and self.input_size in (1, array.size):
+            array = array.reshape(-1, self.input_size)
+        if array.ndim != 2 or array.shape[1] != self.input_size:
+            raise InputError(f"points has shape {array.shape}; expected (n, {self.input_size})")
+        if not np.isfinite(array).all():
+            raise InputError("points holds NaN or an infinity; expected finite numbers")
+        result = np.empty((len(array), self.output_size))
+        width = self.dag.width
+        batch = max(BATCH_FLOATS // width, min(512, 256 * BATCH_FLOATS // width), 1)
+        with np.errstate(all="ignore"):
+            for start in range(0, len(array), batch):
+                result[start : start + batch] = self.dag.evaluate(array[start : start + batch].T).T
+        return result if self.scale == 1 else result * float(self.scale)
+
+    @property
+    def graph(self) -> "nx.DiGraph[int]":
+        """A copy of the DAG. Node 0 is the input, and the others are numbered in order, the output last.
+
+        Each node has its `size` and, but for the input, its `factor`: a `Composition`, shared by all its uses.
+        An edge's `slots` say which of the target's arguments it feeds.
+        """
+        import networkx as nx
+
+        graph: nx.DiGraph[int] = nx.DiGraph(scale=self.scale)
+        graph.add_node(0, size=self.input_size)
+        wrapped = {factor: Composition.from_factors([factor]) for factor in {node.factor for node in self.dag.nodes}}
+        for position, (factor, sources) in enumerate(self.dag.nodes, 1):
+            graph.add_node(position, size=factor.output_size, factor=wrapped[factor])
+            for slot, distance in enumerate(sources):
+                graph.add_edge(position - distance, position)
+                graph.edges[position - distance, position].setdefault("slots", []).append(slot)
+        return graph
+
+    def layered(self) -> "list[Composition]":
+        """The chain of factors, innermost first, with identities where a value skips a layer."""
+        *inner, last = chain_of(self.dag)
+        return [
+            *(Composition.from_factors([layer]) for layer in inner),
+            Composition.from_factors([last], scale=self.scale),
+        ]
+
+    def to_sympy(self) -> Any:
+        """One SymPy expression in `symbols`, or a tuple of them for several outputs."""
+        try:
+            self._require_short_expression()
+            expressions = tuple(self.scale * expression for expression in self.dag.symbolic(self.symbols))
+        except RecursionError:
+            raise LimitError("this composition is too deep for one SymPy expression; look at F.layered()") from None
+        return expressions if len(expressions) > 1 else expressions[0]
+
+    def _require_short_expression(self) -> None:
+        sizes = [1]
+        for factor, sources in self.dag.nodes:
+            argument = max(sizes[-distance] for distance in sources)
+            sizes.append(argument * factor.expression_size)
+            if sizes[-1] > MAX_EXPRESSION_SIZE:
+                raise LimitError(
+                    f"written as one expression this composition has more than {MAX_EXPRESSION_SIZE:,} terms; "
+                    "look at F.layered()"
+                )
+
+    def plot(self, box: BoxLike = None, **options: Any) -> "Axes":
+        """Draw the function of one or two inputs; the options are those of `ec.plot.draw`."""
+        from exactcomp.plot.display import draw
+
+        return draw(self, box, **options)
+
+    def with_scale_as_factor(self) -> "Composition":
+        """The same function with scale 1. An irrational scale becomes a factor, which exact engines refuse."""
+        if self.scale == 1:
+            return self
+        last = _with_constant(self.output_size, self.scale, sympy.S.Zero)
+        return replace(self._then(last), scale=sympy.S.One)
+
+    def _then(self, last: Factor) -> "Composition":
+        return replace(self, dag=Dag(self.input_size, (*self.dag.nodes, Node(last))))
+
+    def __matmul__(self, inner: "Composition") -> "Composition":
+        return compose(self, inner)
+
+    def __add__(self, other: "Composition | Number") -> "Composition":
+        return self._plus(other, ONE)
+
+    def __sub__(self, other: "Composition | Number") -> "Composition":
+        return self._plus(other, -ONE)
+
+    def __rsub__(self, other: Number) -> "Composition":
+        return -self + other
+
+    def _plus(self, other: "Composition | Number", sign: mpq) -> "Composition":
+        size = self.output_size
+        if not isinstance(other, Composition):
+            constant = to_sympy(sign) * to_sympy(real(other, "the number added"))
+            return self.with_scale_as_factor()._then(_with_constant(size, sympy.S.One, constant))
+        if other.output_size != size:
+            raise InputError(f"the terms of a sum have {size} and {other.output_size} outputs; expected the same")
+        scale, terms = _common_scale([self, other])
+        return _joined(_sum(size, sign), terms, scale)
+
+    def __mul__(self, other: "Composition | Number") -> "Composition":
+        if isinstance(other, Composition):
+            sizes = (self.output_size, other.output_size)
+            if sizes[0] != sizes[1] and 1 not in sizes:
+                raise InputError(
+                    f"the sides of a product have {sizes[0]} and {sizes[1]} outputs; expected the same, or 1"
+                )
+            return _joined(_product(*sizes), [self, other], sympy.S.One) * (self.scale * other.scale)
+        scale = self.scale * to_sympy(real(other, "the multiplier"))
+        if not scale.is_Rational:
+            return replace(self, scale=scale)
+        plain = replace(self, scale=sympy.S.One)
+        return plain if scale == 1 else plain._then(_with_constant(self.output_size, scale, sympy.S.Zero))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Composition":
+        return self * -1
+
+    def __truediv__(self, divisor: Number) -> "Composition":
+        number = to_sympy(real(divisor, "the divisor"))
+        if number == 0:
+            raise InputError("the divisor is 0; expected a nonzero number")
+        return self * (1 / number)
+
+    def __repr__(self) -> str:
+        scale = "" if self.scale == 1 else f", times {short_text(self.scale)}"
+        return f"<Composition of {len(self.dag.nodes)} factor(s): {self.input_size} → {self.output_size}{scale}>"
+
+    def _repr_html_(self) -> str:
+        from exactcomp.plot.display import composition_html
+
+        return composition_html(self)
+
+
+def require_composition(value: object, name: str) -> Composition:
+    if not isinstance(value, Composition):
+        raise InputError(f"{name} is {quote(value)}; expected a Composition, such as ec.factor('Abs(x)')")
+    return value
+
+
+def compose(*functions: Composition) -> Composition:
+    """compose(h, g, f) is h∘g∘f. Inputs go by position.
+
+    >>> import exactcomp as ec
+    >>> ec.compose(ec.factor("2*x"), ec.factor("x + 1"))(3)
+    8
+    """
+    if not functions:
+        raise InputError("compose got no function; expected at least one")
+    outermost, *inner = (require_composition(function, "an argument of compose") for function in functions)
+    parts = [*(function.with_scale_as_factor() for function in reversed(inner)), outermost]
+    for first, second in pairwise(parts):
+        if first.output_size != second.input_size:
+            raise InputError(
+                f"cannot compose: the inner function has {first.output_size} output(s) "
+                f"and the outer one expects {second.input_size} input(s)"
+            )
+    dag = Dag(parts[0].input_size, tuple(chain.from_iterable(part.dag.nodes for part in parts)))
+    return Composition(dag, outermost.scale, parts[0].names, parts[0].box, _all_notes(parts))
+
+
+def stack(*functions: Composition) -> Composition:
+    """The function x ↦ (F(x), G(x), …).
+
+    >>> import exactcomp as ec
+    >>> ec.stack(ec.factor("2*x"), ec.factor("x + 1"))(3)
+    (6, 4)
+    """
+    if not functions:
+        raise InputError("stack got no function; expected at least one")
+    scale, parts = _common_scale([require_composition(function, "an argument of stack") for function in functions])
+    return _joined(identity(sum(part.output_size for part in parts)), parts, scale)
+
+
+def _common_scale(functions: Sequence[Composition]) -> tuple[sympy.Expr, list[Composition]]:
+    """One scale, and the functions divided by it."""
+    scale = functions[0].scale
+    ratios = [function.scale / scale for function in functions]
+    if all(ratio.is_Rational for ratio in ratios):
+        return scale, [replace(F, scale=sympy.S.One) * ratio for F, ratio in zip(functions, ratios, strict=True)]
+    return sympy.S.One, [function.with_scale_as_factor() for function in functions]
+
+
+def _joined(last: Factor, functions: Sequence[Composition], scale: sympy.Expr) -> Composition:
+    names = list(dict.fromkeys(function.names for function in functions if function.names))
+    if len(names) > 1:
+        raise InputError(
+            f"the formulas name different variables, ({', '.join(names[0])}) and ({', '.join(names[1])}); "
+            "give each the same list with inputs="
+        )
+    sizes = sorted({function.input_size for function in functions})
+    if len(sizes) > 1:
+        raise InputError(f"the functions have {sizes[0]} and {sizes[1]} inputs; expected the same number (see inputs=)")
+    boxes = {function.box for function in functions if function.box}
+    dag = joined_by(last, [function.dag for function in functions])
+    return Composition(
+        dag, scale, names[0] if names else None, boxes.pop() if len(boxes) == 1 else None, _all_notes(functions)
+    )
+
+
+def _all_notes(functions: Sequence[Composition]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(note for function in functions for note in function.notes))
+
+
+def _with_constant(size: int, multiplier: sympy.Expr, summand: sympy.Expr) -> Factor:
+    if multiplier.is_Rational and summand.is_Rational:
+        return Layer(
+            AffineMap.from_rows(size, [{i: rational(multiplier)} for i in range(size)], [rational(summand)] * size)
+        )
+    symbols = sympy.symbols(f"x1:{size + 1}")
+    return Formula(tuple(multiplier * symbol + summand for symbol in symbols), symbols)
+
+
+@lru_cache(maxsize=64)
+def _sum(size: int, sign: mpq) -> Factor:
+    return Layer(AffineMap.from_rows(2 * size, [{i: ONE, size + i: sign} for i in range(size)], [ZERO] * size))
+
+
+@lru_cache(maxsize=64)
+def _product(left: int, right: int) -> Factor:
+    builder, size = Builder(left + right), max(left, right)
+    step = Product([i % left for i in range(size)], [left + i % right for i in range(size)])
+    return Lowered(builder.finish(builder.add(step)))

@@ -1,0 +1,154 @@
+"""The functions with which users make compositions."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+
+from exactcomp.core.affine_map import AffineMap, exact_array
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.factors import Layer, Tabulated
+from exactcomp.core.formula import Formula
+from exactcomp.core.numbers import Number, rational, rationals, short_text, to_sympy
+from exactcomp.core.parser import parse
+from exactcomp.core.table import RELU, Table
+
+
+def factor(formulas: Any, inputs: Sequence[str | sympy.Symbol] | None = None) -> Composition:
+    """A function from a formula: text, a SymPy expression, or a list of them for several outputs.
+
+    `inputs` names the variables in order. Without it they are those that occur, in natural order (x2 before x10).
+    Text is parsed and never evaluated.
+
+    >>> factor(["x + y", "Abs(y)"])(1, "-1/2")
+    (1/2, 1/2)
+    """
+    listed = formulas if isinstance(formulas, list | tuple | sympy.MatrixBase | sympy.Tuple) else [formulas]
+    expressions = [_expression(formula) for formula in listed]
+    if not expressions:
+        raise InputError("formulas is empty; expected at least one formula")
+    occurring: dict[str, sympy.Symbol] = {}
+    for symbol in set().union(*(expression.free_symbols for expression in expressions)):
+        if occurring.setdefault(str(symbol), symbol) != symbol:
+            # Text has plain symbols, and a SymPy expression beside it may have real ones.
+            expressions = [expression.xreplace({symbol: occurring[str(symbol)]}) for expression in expressions]
+    names = _input_names(inputs, occurring)
+    symbols = tuple(occurring.get(name, sympy.Symbol(name)) for name in names or ["x"])
+    scale, expressions = _split_scale(expressions)
+    formula = Formula(tuple(expressions), symbols)
+    _ = formula.program  # refuses here, not at first use, what cannot be lowered
+    return Composition.from_factors([formula], scale=scale, names=names or None)
+
+
+def _expression(formula: Any) -> sympy.Expr:
+    if isinstance(formula, str):
+        return parse(formula)
+    if isinstance(formula, sympy.Expr):
+        return formula
+    if isinstance(formula, sympy.Basic):
+        raise InputError(f"the formula is {quote(formula)}; expected an expression with a numeric value")
+    return to_sympy(rational(formula, "the formula"))
+
+
+def _input_names(inputs: Any, occurring: Iterable[str]) -> tuple[str, ...]:
+    if inputs is None:
+        return tuple(sorted(occurring, key=_natural_order))
+    if isinstance(inputs, str | sympy.Symbol):
+        inputs = str(inputs).replace(",", " ").split()
+    if not isinstance(inputs, list | tuple) or not all(isinstance(name, str | sympy.Symbol) for name in inputs):
+        raise InputError(f"inputs is {quote(inputs)}; expected a list of names")
+    names = tuple(map(str, inputs))
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"inputs is {quote(inputs)}; expected at least one name, and each name once")
+    if missing := sorted(set(occurring) - set(names)):
+        raise InputError(f"the formula uses {quote(missing[0])}, which is not among inputs={quote(list(names))}")
+    return names
+
+
+def _natural_order(name: str) -> list[tuple[int, str]]:
+    parts = re.split(r"([0-9]+)", name)
+    return [(len(part.lstrip("0")), part.lstrip("0")) if i % 2 else (0, part) for i, part in enumerate(parts)] + [
+        (-1, name)
+    ]
+
+
+def _split_scale(expressions: list[sympy.Expr]) -> tuple[sympy.Expr, list[sympy.Expr]]:
+    """The one irrational number that multiplies every term of every output, if there is one, and what is left."""
+    scales, rests = set(), []
+    for expression in expressions:
+        terms = []
+        for term in sympy.Add.make_args(expression):
+            parts = sympy.Mul.make_args(term)
+            irrational = [part for part in parts if not (part.is_Number or part.free_symbols)]
+            if term != 0:
+                scales.add(sympy.Mul(*irrational))
+            if term != 0 and (not irrational or len(scales) > 1):
+                return sympy.S.One, expressions
+            terms.append(sympy.Mul(*(part for part in parts if part not in irrational)))
+        rests.append(sympy.Add(*terms))
+    scale = scales.pop() if scales else sympy.S.One
+    return (
+        (scale, rests) if scale.is_real and scale.is_nonzero and not scale.is_Rational else (sympy.S.One, expressions)
+    )
+
+
+def interpolant(xs: Iterable[Number], ys: Iterable[Number]) -> Composition:
+    """The continuous piecewise-linear function through the points (xs[i], ys[i]), constant beyond its ends.
+
+    >>> interpolant([0, "1/3", 1], [0, 1, "1/2"])("2/3")
+    3/4
+    """
+    knots, values = rationals(xs, "xs"), rationals(ys, "ys")
+    if not knots or len(knots) != len(values):
+        raise InputError(f"xs has {len(knots)} entries and ys has {len(values)}; expected the same number, at least 1")
+    for before, after in pairwise(knots):
+        if before >= after:
+            raise InputError(f"xs has {short_text(after)} after {short_text(before)}; expected increasing numbers")
+    return Composition.from_factors([Tabulated(Table.through(knots, values))])
+
+
+def affine(matrix: ArrayLike, bias: ArrayLike | None = None) -> Composition:
+    """The map x ↦ matrix·x + bias, with one row of the matrix for each output.
+
+    >>> affine([[1, 2], [3, 4]], [0, 1])(1, 1)
+    (3, 8)
+    """
+    return Composition.from_factors([Layer(_affine_map(matrix, bias, ""))])
+
+
+def network(layers: Iterable[tuple[ArrayLike, ArrayLike | None]]) -> Composition:
+    """The network with z = Wx + b for each pair (W, b), and ReLU between the layers but not after the last.
+
+    >>> network([([[1], [-1]], [0, 0]), ([[1, 1]], [0])])(-3)
+    3
+    """
+    maps: list[AffineMap] = []
+    for number, layer in enumerate(layers if hasattr(layers, "__iter__") else [layers], 1):
+        if not isinstance(layer, tuple | list) or len(layer) != 2:
+            raise InputError(f"layer {number} is {quote(layer)}; expected a pair (W, b)")
+        maps.append(_affine_map(layer[0], layer[1], f" of layer {number}"))
+        if number > 1 and maps[-1].input_size != maps[-2].output_size:
+            raise InputError(
+                f"the matrix of layer {number} has {maps[-1].input_size} column(s); "
+                f"expected {maps[-2].output_size}, one for each unit of layer {number - 1}"
+            )
+    if not maps:
+        raise InputError("layers is empty; expected at least one pair (W, b)")
+    return Composition.from_factors([*(Layer(hidden, RELU) for hidden in maps[:-1]), Layer(maps[-1])])
+
+
+def _affine_map(matrix: ArrayLike, bias: ArrayLike | None, place: str) -> AffineMap:
+    weights = exact_array(matrix, f"the matrix{place}")
+    if weights.ndim != 2 or weights.size == 0:
+        raise InputError(f"the matrix{place} has shape {weights.shape}; expected one row for each output")
+    offsets = np.zeros(len(weights)) if bias is None else exact_array(bias, f"the bias{place}")
+    if offsets.size != len(weights) or np.squeeze(offsets).ndim > 1:
+        raise InputError(
+            f"the bias{place} has shape {offsets.shape}; expected ({len(weights)},), an entry for each row"
+        )
+    return AffineMap.from_dense(weights, offsets.ravel())

@@ -1,0 +1,155 @@
+"""Factors: the vector-valued nodes of a composition. They are immutable, and compared by identity."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.interpreters import count_occurrences, run_exact, run_floats, run_symbolic
+from exactcomp.core.program import Affine, Builder, Lookup, Program, Smooth, Values
+from exactcomp.core.rational_array import Indices
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floats, Table
+
+
+class Factor(ABC):
+    """A map between vectors. A kind of factor need only lower itself; the rest follows from its program."""
+
+    input_size: int
+    output_size: int
+
+    @abstractmethod
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        """Add this factor's primitives, applied to the given values, and return its outputs."""
+
+    @cached_property
+    def program(self) -> Program:
+        builder = Builder(self.input_size)
+        return builder.finish(self.emit(builder, builder.inputs))
+
+    @property
+    def width(self) -> int:
+        """How many floats `evaluate` holds for each point."""
+        return self.program.size
+
+    @cached_property
+    def expression_size(self) -> int:
+        """About how often the arguments occur in the formula of one output."""
+        return count_occurrences(self.program)
+
+    def exact(self, point: Sequence[Any]) -> list[Any]:
+        """The outputs at one point; see `run_exact`."""
+        return run_exact(self.program, point)
+
+    def evaluate(self, inputs: Floats) -> Floats:
+        """The outputs in floats, with one row for each value and one column for each point."""
+        return run_floats(self.program, inputs)
+
+    def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
+        return run_symbolic(self.program, arguments)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.input_size} → {self.output_size}>"
+
+    def _set_sizes(self, input_size: int, output_size: int) -> None:
+        self.__dict__.update(input_size=input_size, output_size=output_size)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tabulated(Factor):
+    """A piecewise-linear function of one variable."""
+
+    table: Table
+    input_size = output_size = 1
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        return builder.add(Lookup(self.table, inputs))
+
+    def evaluate(self, inputs: Floats) -> Floats:
+        return self.table.evaluate(inputs)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Layer(Factor):
+    """An affine map, then one activation, if any, on each of its outputs."""
+
+    map: AffineMap
+    activation: Table | SmoothFunction | None = None
+
+    def __post_init__(self) -> None:
+        self._set_sizes(self.map.input_size, self.map.output_size)
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        values = builder.add(Affine(self.map, inputs))
+        if self.activation is None:
+            return values
+        if isinstance(self.activation, Table):
+            return builder.add(Lookup(self.activation, values))
+        return builder.add(Smooth(self.activation, values))
+
+    def evaluate(self, inputs: Floats) -> Floats:
+        values = self.map.evaluate(inputs)
+        return values if self.activation is None else self.activation.evaluate(values)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lowered(Factor):
+    """A factor given directly by primitives, such as a pooling layer or a pointwise product."""
+
+    primitives: Program
+
+    def __post_init__(self) -> None:
+        self._set_sizes(self.primitives.input_size, len(self.primitives.outputs))
+
+    @cached_property
+    def program(self) -> Program:
+        return self.primitives
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        return builder.inline(self.primitives, inputs)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parallel(Factor):
+    """Factors side by side, each stored once however often it is used.
+
+    A part is a factor and an array with one row for each use, holding the inputs that this use reads.
+    The outputs come part by part, and use by use.
+    """
+
+    arity: int
+    parts: tuple[tuple[Factor, Indices], ...]
+
+    def __post_init__(self) -> None:
+        self._set_sizes(self.arity, sum(factor.output_size * len(uses) for factor, uses in self.parts))
+
+    def _uses(self, inputs: Sequence[Any]) -> list[tuple[Factor, list[Any]]]:
+        return [(factor, [inputs[i] for i in use]) for factor, uses in self.parts for use in uses.tolist()]
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        return [value for factor, read in self._uses(inputs) for value in factor.emit(builder, read)]
+
+    def exact(self, point: Sequence[Any]) -> list[Any]:
+        return [value for factor, read in self._uses(point) for value in factor.exact(read)]
+
+    def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
+        return [value for factor, read in self._uses(arguments) for value in factor.symbolic(read)]
+
+    @cached_property
+    def width(self) -> int:
+        return self.input_size + self.output_size + max(factor.width * len(uses) for factor, uses in self.parts)
+
+    def evaluate(self, inputs: Floats) -> Floats:
+        points = inputs.shape[1]
+        results = []
+        for factor, uses in self.parts:
+            # All the uses of a part go through it at once, as more points.
+            outputs = factor.evaluate(inputs[uses.T].reshape(factor.input_size, len(uses) * points))
+            by_use = outputs.reshape(factor.output_size, len(uses), points).transpose(1, 0, 2)
+            results.append(by_use.reshape(len(uses) * factor.output_size, points))
+        return np.concatenate(results)

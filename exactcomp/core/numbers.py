@@ -1,0 +1,146 @@
+"""Numbers on their way in (to GMP rationals) and out (to SymPy, text and floats)."""
+
+import math
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy
+from gmpy2 import is_square, isqrt, mpq, mpz, remove
+
+from exactcomp.core.errors import InputError, LimitError, quote
+
+Number: TypeAlias = Any
+"""What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
+
+ZERO, ONE = mpq(0), mpq(1)
+MAX_EXPONENT = 100_000
+_DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18}))?")
+
+
+def rational(value: Number, name: str = "value") -> mpq:
+    """The exact value of a number: a float is its binary value, and the text "0.1" is 1/10."""
+    if type(value) is mpq:
+        return value
+    if isinstance(value, int | Fraction | mpz):
+        return mpq(value)
+    if isinstance(value, np.integer | np.bool_):
+        return mpq(int(value))
+    if isinstance(value, float | np.floating) and np.isfinite(value):
+        return mpq(*value.as_integer_ratio())
+    if isinstance(value, sympy.Rational | sympy.Float):
+        exact = sympy.Rational(value)
+        return mpq(exact.p, exact.q)
+    if isinstance(value, str | Decimal):
+        parts = [_decimal(part.strip(), name) for part in str(value).replace("−", "-").split("/", 1)]
+        if None not in parts and parts[1:] != [0]:
+            return parts[0] / parts[1] if parts[1:] else parts[0]  # type: ignore[operator]
+    raise InputError(f"{name} is {quote(value)}; expected a finite rational number such as 3, 0.25 or '1/3'")
+
+
+def _decimal(text: str, name: str) -> mpq | None:
+    match = _DECIMAL.fullmatch(text)
+    if match is None:
+        return None
+    sign, whole, fraction, exponent = match.groups("")
+    power = int(exponent or 0)
+    if abs(power) > MAX_EXPONENT:
+        raise LimitError(f"{name} is {quote(text)}; the limit on a decimal exponent is {MAX_EXPONENT:,}")
+    return mpz(sign.strip("+") + whole + fraction, 10) * mpq(10) ** (power - len(fraction))
+
+
+def rationals(values: Iterable[Number], name: str) -> list[mpq]:
+    """The exact values of a list of numbers."""
+    if isinstance(values, str) or not hasattr(values, "__iter__"):
+        raise InputError(f"{name} is {quote(values)}; expected a list of numbers")
+    entry = f"an entry of {name}"
+    return [rational(value, entry) for value in values]
+
+
+def real(value: Number, name: str = "value") -> mpq | sympy.Expr:
+    """A rational, or an irrational SymPy number such as sqrt(2) left as it is."""
+    if (
+        isinstance(value, sympy.Expr)
+        and not (value.is_Rational or value.is_Float)
+        and value.is_number
+        and value.is_real
+    ):
+        return value
+    return rational(value, name)
+
+
+def count(value: object, name: str, least: int = 0) -> int:
+    """A whole number that is at least `least`."""
+    if (
+        isinstance(value, int | np.integer | mpz | sympy.Integer)
+        and not isinstance(value, bool)
+        and int(value) >= least
+    ):
+        return int(value)
+    raise InputError(f"{name} is {quote(value)}; expected a whole number of at least {least}")
+
+
+def to_sympy(value: mpq | int | sympy.Expr) -> sympy.Expr:
+    """The SymPy number for an engine's result."""
+    if isinstance(value, sympy.Basic):
+        return value
+    if value.denominator == 1:
+        return sympy.Integer(int(value))
+    # SymPy's public constructor would reduce the fraction again, in quadratic time.
+    result = sympy.Expr.__new__(sympy.Rational)
+    result.p, result.q = int(value.numerator), int(value.denominator)
+    return result
+
+
+def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
+    """The exact root. Under a huge one, square factors stay where they are: SymPy would try to factor the number."""
+    number = to_sympy(value)
+    if not number.is_Rational or (number.p * number.q).bit_length() <= 256:
+        return sympy.sqrt(number)
+    radicand, outside = mpz(number.p * number.q), mpq(1, number.q)
+    for prime in sympy.primerange(1000):
+        radicand, power = remove(radicand, prime)
+        radicand, outside = radicand * prime ** (power % 2), outside * mpz(prime) ** (power // 2)
+    if is_square(radicand):
+        return to_sympy(outside * isqrt(radicand))
+    if radicand.bit_length() <= 256:
+        return to_sympy(outside) * sympy.sqrt(int(radicand))
+    return sympy.Pow(number, sympy.S.Half, evaluate=False)
+
+
+def to_float(value: mpq) -> float:
+    """The nearest float; infinite beyond their range."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+class _Printer(sympy.printing.StrPrinter):  # type: ignore[misc]
+    """Prints through GMP, which has no limit of 4,300 digits."""
+
+    def _print_Rational(self, number: sympy.Rational) -> str:
+        return str(mpz(number.p)) + ("" if number.q == 1 else f"/{mpz(number.q)}")
+
+    _print_Integer = _print_Rational
+
+
+def full_text(value: mpq | int | sympy.Expr) -> str:
+    """A number or a formula in full; a rational is "p/q"."""
+    return str(_Printer().doprint(to_sympy(value)))
+
+
+def short_text(value: mpq | int | sympy.Expr, width: int = 30) -> str:
+    """A number for a table: in full if it fits the width, else its ends and its decimal."""
+    number = to_sympy(value)
+    text = full_text(number)
+    if len(text) <= width:
+        return text
+    decimal = f"≈ {sympy.N(number, 7)}"
+    if not number.is_Rational:
+        return decimal
+    ends = "/".join(part if len(part) <= 7 else f"{part[:3]}…{part[-3:]}" for part in text.split("/"))
+    return f"{ends} {decimal}" if len(ends) + len(decimal) < width else decimal

@@ -1,0 +1,134 @@
+"""The lowered form that every engine reads: a straight-line program of four primitives.
+
+Values are numbered from 0: first the inputs, then the results of each step in turn.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.box import Box
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floor, Table
+
+Values = Sequence[int]
+MAX_VALUES = 20_000_000
+
+
+class Affine(NamedTuple):
+    """An affine map of the sources, in which a value may occur twice. It gives `map.output_size` values."""
+
+    map: AffineMap
+    sources: Values
+
+
+class Lookup(NamedTuple):
+    """A piecewise-linear function applied to each source."""
+
+    table: Table | Floor
+    sources: Values
+
+
+class Product(NamedTuple):
+    """Each source times the matching one of `others`.
+
+    In a `gate` the sources are 0 or 1, and a 0 gives 0 even where the other side is undefined.
+    """
+
+    sources: Values
+    others: Values
+    gate: bool = False
+
+
+class Smooth(NamedTuple):
+    """A smooth function applied to each source."""
+
+    function: SmoothFunction
+    sources: Values
+
+
+Step = Affine | Lookup | Product | Smooth
+
+
+def result_count(step: Step) -> int:
+    return step.map.output_size if isinstance(step, Affine) else len(step.sources)
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A function in primitives. `holes` are values that are positive where a Piecewise has no branch, and else 0."""
+
+    input_size: int
+    steps: Sequence[Step]
+    outputs: Values
+    holes: Values = ()
+
+    @cached_property
+    def size(self) -> int:
+        """The number of values, inputs included."""
+        return self.input_size + sum(map(result_count, self.steps))
+
+    def selecting(self, outputs: Values) -> "Program":
+        """The same steps with other values as the outputs."""
+        return Program(self.input_size, self.steps, outputs, self.holes)
+
+    def then(self, last: AffineMap) -> "Program":
+        """This program followed by an affine map of its outputs."""
+        outputs = range(self.size, self.size + last.output_size)
+        return Program(self.input_size, [*self.steps, Affine(last, self.outputs)], outputs, self.holes)
+
+    def restricted(self, box: Box) -> "tuple[Program, Box]":
+        """The function of the inputs that the box leaves free, and their box. With none free it has an idle input."""
+        free = {index: place for place, index in enumerate(i for i, (low, high) in enumerate(box) if low < high)}
+        if len(free) == len(box):
+            return self, box
+        builder = Builder(len(free) or 1)
+        rows = [{free[index]: ONE} if index in free else {} for index in range(len(box))]
+        held = [ZERO if index in free else low for index, (low, _) in enumerate(box)]
+        inputs = builder.add(Affine(AffineMap.from_rows(builder.input_size, rows, held), builder.inputs))
+        return builder.finish(builder.inline(self, inputs)), tuple(box[index] for index in free) or ((ZERO, ONE),)
+
+
+class Builder:
+    """Collects steps into a `Program`. Each method returns the numbers of the new values."""
+
+    def __init__(self, input_size: int) -> None:
+        self.input_size = self.size = input_size
+        self.inputs = range(input_size)
+        self.steps: list[Step] = []
+        self.holes: list[int] = []
+
+    def add(self, step: Step) -> Values:
+        first = self.size
+        self.size += result_count(step)
+        if self.size > MAX_VALUES:
+            raise LimitError(f"written out, this composition has more than the limit of {MAX_VALUES:,} values")
+        self.steps.append(step)
+        return range(first, self.size)
+
+    def combine(self, weights: dict[int, mpq], constant: mpq = ZERO) -> int:
+        """One value: a weighted sum of others plus a constant."""
+        if not constant and list(weights.values()) == [1]:
+            return next(iter(weights))
+        row = AffineMap.from_rows(len(weights), [dict(enumerate(weights.values()))], [constant])
+        return self.add(Affine(row, list(weights)))[0]
+
+    def inline(self, program: Program, inputs: Values) -> Values:
+        """The outputs of another program, run on the given values."""
+        renamed = list(inputs)
+        for step in program.steps:
+            step = step._replace(sources=[renamed[value] for value in step.sources])
+            if isinstance(step, Product):
+                step = step._replace(others=[renamed[value] for value in step.others])
+            renamed += self.add(step)
+        self.holes += [renamed[value] for value in program.holes]
+        return [renamed[value] for value in program.outputs]
+
+    def finish(self, outputs: Values) -> Program:
+        return Program(self.input_size, self.steps, outputs, self.holes)

@@ -1,0 +1,53 @@
+"""Greatest and least values."""
+
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import BoxLike
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError
+from exactcomp.core.numbers import ONE, Number
+from exactcomp.measures.task import make_budget, prepare
+
+
+def maximum(
+    F: Composition,
+    box: BoxLike = None,
+    time_limit: Number = None,
+    *,
+    tolerance: Number = TOLERANCE,
+    max_pieces: int = MAX_PIECES,
+    jobs: int = 1,
+) -> Bounds:
+    """The greatest value of F on the box, sets of measure zero aside. The options are those of `ec.lipschitz`.
+
+    The witness is a point where it is reached or, beside a jump, approached.
+
+    >>> import exactcomp as ec
+    >>> top = ec.maximum(ec.factor("Min(x, 1 - 2*x)"), (0, 1))
+    >>> top.value, top.witness
+    (1/3, (1/3,))
+    """
+    return _extremum(F, box, 1, make_budget(max_pieces, time_limit, tolerance, jobs))
+
+
+def minimum(
+    F: Composition,
+    box: BoxLike = None,
+    time_limit: Number = None,
+    *,
+    tolerance: Number = TOLERANCE,
+    max_pieces: int = MAX_PIECES,
+    jobs: int = 1,
+) -> Bounds:
+    """The least value of F on the box; see `ec.maximum`."""
+    return _extremum(F, box, -1, make_budget(max_pieces, time_limit, tolerance, jobs))
+
+
+def _extremum(F: Composition, box: BoxLike, sign: int, budget: Budget) -> Bounds:
+    with budget:
+        task = prepare({"F": F}, box, budget)
+        if F.output_size != 1:
+            raise InputError(f"F has {F.output_size} outputs; expected one, such as ec.affine([[1, 0, …]]) @ F")
+        if sign * F.scale > 0:
+            return task.result(task.maximum(budget), F.scale)
+        return task.result(task.combined([{0: -ONE}]).maximum(budget), -F.scale)

@@ -1,0 +1,95 @@
+"""Integrals, inner products and norms."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import replace
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core.box import BoxLike
+from exactcomp.core.budget import MAX_PIECES, Budget
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.numbers import ONE, ZERO, square_root, to_sympy
+from exactcomp.core.program import Builder, Lookup
+from exactcomp.core.table import ABS
+from exactcomp.measures.task import Task, make_budget, norm_name, prepare
+
+
+def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> Any:
+    """The integral of F over the box: a number, or a tuple for several outputs. Held inputs are not integrated over.
+
+    >>> import exactcomp as ec
+    >>> ec.integrate(ec.factor("Abs(x)"), (-1, 2))
+    5/2
+    """
+    with make_budget(max_pieces) as budget:
+        totals = _integrals(prepare({"F": F}, box, budget), budget)
+    values = tuple(F.scale * to_sympy(total) for total in totals)
+    return values if len(values) > 1 else values[0]
+
+
+def _integrals(task: Task, budget: Budget) -> list[mpq]:
+    return task.engine.integrals(task.program, task.box, [(i, None) for i in range(len(task.program.outputs))], budget)
+
+
+def inner(F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> sympy.Expr:
+    """The L² inner product of F and G over the box, summed over the outputs.
+
+    >>> import exactcomp as ec
+    >>> ec.inner(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("x"), (0, 1))
+    1/4
+    """
+    with make_budget(max_pieces) as budget:
+        task = prepare({"F": F} if F is G else {"F": F, "G": G}, box, budget)
+        pairs = [(i, i if F is G else F.output_size + i) for i in range(F.output_size)]
+        total = sum(task.engine.integrals(task.program, task.box, pairs, budget), ZERO)
+    return _scaled(total, F, G)
+
+
+def _scaled(total: mpq, F: Composition, G: Composition) -> sympy.Expr:
+    return to_sympy(total) if F.scale is G.scale is sympy.S.One else F.scale * G.scale * to_sympy(total)
+
+
+def norm(F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: int = MAX_PIECES) -> sympy.Expr:
+    """The Lᵖ norm of F on the box for p = 1, 2 or "inf", with the same p-norm on its outputs.
+
+    >>> import exactcomp as ec
+    >>> ec.norm(ec.factor("Min(2*x, 2 - 2*x)"), (0, 1))
+    sqrt(3)/3
+    """
+    name = norm_name(p, "p")
+    if name == "2":
+        return square_root(inner(F, F, box, max_pieces=max_pieces))
+    with make_budget(max_pieces) as budget:
+        task = prepare({"F": F}, box, budget)
+        if name == "1":
+            builder = Builder(len(task.box))
+            sizes = builder.add(Lookup(ABS, builder.inline(task.program, builder.inputs)))
+            return abs(F.scale) * to_sympy(sum(_integrals(replace(task, program=builder.finish(sizes)), budget)))
+        signed = [task.combined([{i: sign}]).program for i in range(F.output_size) for sign in (ONE, -ONE)]
+        extremes = [task.engine.maximum(program, task.box, budget) for program in signed]
+    largest = max(bounds.lower for bounds in extremes)
+    if any(bounds.upper > largest for bounds in extremes):
+        raise LimitError(f"the maximum needs more than max_pieces={max_pieces:,}; ec.maximum gives bounds on it")
+    return abs(F.scale) * largest
+
+
+def gram(
+    functions: Iterable[Composition],
+    box: BoxLike = None,
+    *,
+    max_pieces: int = MAX_PIECES,
+    jobs: int = 1,
+    executor: Executor | None = None,
+) -> sympy.ImmutableMatrix:
+    """The matrix of all inner products of the functions."""
+    members = list(functions)
+    size = len(members)
+    entries = {}
+    for i, j in combinations_with_replacement(range(size), 2):
+        entries[i, j] = entries[j, i] = inner(members[i], members[j], box, max_pieces=max_pieces)
+    return sympy.ImmutableMatrix(size, size, lambda i, j: entries[i, j])

@@ -1,0 +1,137 @@
+"""What every measure does first: check the arguments, lower the functions and pick the engine."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, Protocol
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Box, BoxLike, Point, as_box
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
+from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.errors import InputError, NotExactError, quote
+from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
+from exactcomp.core.numbers import ONE, ZERO, Number, count, rational, short_text, to_float, to_sympy
+from exactcomp.core.program import Builder, Program
+
+
+class BoundsEngine(Protocol):
+    """The questions that are answered by bounds. `maximum` takes a program with one output."""
+
+    def maximum(self, program: Program, box: Box, budget: Budget) -> Bounds: ...
+    def lipschitz(self, program: Program, box: Box, norm: str, budget: Budget) -> Bounds: ...
+
+
+class ExactEngine(BoundsEngine, Protocol):
+    """An engine for piecewise-linear programs. It raises `NotExactError` if an output needs anything else."""
+
+    def integrals(
+        self, program: Program, box: Box, pairs: Sequence[tuple[int, int | None]], budget: Budget
+    ) -> list[mpq]:
+        """For each pair the integral of the product of two outputs; None stands for the constant 1."""
+
+    def count_pieces(self, program: Program, box: Box, budget: Budget) -> int: ...
+    def pieces(self, program: Program, box: Box, budget: Budget) -> Any: ...
+    def nonzero_point(self, program: Program, box: Box, budget: Budget) -> Point | None:
+        """A point with a nonzero output, off every kink; None if all outputs are 0 almost everywhere."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Functions lowered side by side, without their scales, on the inputs that the user's box leaves free."""
+
+    program: Program
+    box: Box
+    whole_box: Box
+
+    @property
+    def engine(self) -> ExactEngine:
+        return import_module("exactcomp.engines.line" if len(self.box) == 1 else "exactcomp.engines.cells")
+
+    @property
+    def enclosure(self) -> BoundsEngine:
+        return import_module("exactcomp.engines.enclosure")
+
+    def combined(self, rows: Sequence[dict[int, mpq]]) -> "Task":
+        """The task for linear combinations of the outputs."""
+        last = AffineMap.from_rows(len(self.program.outputs), rows, [ZERO] * len(rows))
+        return replace(self, program=self.program.then(last))
+
+    def maximum(self, budget: Budget) -> Bounds:
+        try:
+            return self.engine.maximum(self.program, self.box, budget)
+        except NotExactError:
+            return self.enclosure.maximum(self.program, self.box, budget)
+
+    def whole_point(self, point: Sequence[Any]) -> tuple[sympy.Expr, ...]:
+        """An engine's point with the held inputs put back."""
+        free = iter(point)
+        return tuple(to_sympy(low if low == high else next(free)) for low, high in self.whole_box)
+
+    def result(self, bounds: Bounds, multiplier: sympy.Expr) -> Bounds:
+        """An engine's bounds times a nonzero number, as the user gets them."""
+        ends = (multiplier * bounds.lower, multiplier * bounds.upper)
+        lower, upper = ends if multiplier > 0 else ends[::-1]
+        witness = None if bounds.witness is None else self.whole_point(bounds.witness)
+        return replace(bounds, lower=lower, upper=upper, witness=witness)
+
+
+def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> Task:
+    """The task for the functions, given by argument name. Without a box, that of the first one's file is taken."""
+    (first_name, first), *others = ((name, require_composition(F, name)) for name, F in functions.items())
+    for name, other in others:
+        if (other.input_size, other.output_size) != (first.input_size, first.output_size):
+            raise InputError(
+                f"{first_name} maps {first.input_size} input(s) to {first.output_size} output(s) and {name} maps "
+                f"{other.input_size} to {other.output_size}; expected the same sizes"
+            )
+    whole_box = as_box(first.box if box is None else box, first.input_size)
+    if others:
+        builder = Builder(first.input_size)
+        program = builder.finish([value for F in functions.values() for value in F.dag.emit(builder, builder.inputs)])
+    else:
+        program = first.program
+    task = Task(*program.restricted(whole_box), whole_box)
+    if program.holes:
+        _require_covered(task, budget)
+    return task
+
+
+def _require_covered(task: Task, budget: Budget) -> None:
+    holes = task.program.holes
+    uncovered = replace(task, program=task.program.selecting(holes)).combined([dict.fromkeys(range(len(holes)), ONE)])
+    bounds = uncovered.maximum(replace(budget, time_limit=None))
+    if bounds.lower > 0:
+        point = ", ".join(map(short_text, task.whole_point(bounds.witness or ())))
+        raise InputError(f"{UNCOVERED} part of the box, near ({point}); {UNCOVERED_HINT}")
+    if bounds.upper > 0:
+        raise InputError(f"cannot show that the branches of a Piecewise cover the box; {UNCOVERED_HINT}")
+
+
+def make_budget(
+    max_pieces: int = MAX_PIECES,
+    time_limit: Number = None,
+    tolerance: Number = TOLERANCE,
+    jobs: int = 1,
+    executor: Executor | None = None,
+) -> Budget:
+    """The budget for a user's options."""
+    seconds = None if time_limit is None else to_float(rational(time_limit, "time_limit"))
+    if seconds is not None and seconds < 0:
+        raise InputError(f"time_limit is {quote(time_limit)}; expected a number of seconds that is not negative")
+    if (relative := rational(tolerance, "tolerance")) <= 0:
+        raise InputError(f"tolerance is {quote(tolerance)}; expected a positive number")
+    return Budget(seconds, count(max_pieces, "max_pieces", 1), relative, count(jobs, "jobs", 1), executor)
+
+
+def norm_name(norm: object, name: str) -> str:
+    """One of "1", "2" and "inf"."""
+    names = {"1": "1", "1.0": "1", "2": "2", "2.0": "2", "inf": "inf", "oo": "inf", "∞": "inf"}
+    if str(norm).lower() not in names:
+        raise InputError(f"{name} is {quote(norm)}; expected 1, 2 or 'inf'")
+    return names[str(norm).lower()]

@@ -1,0 +1,1 @@
+"""Tests, by area of the package."""
