@@ -1,0 +1,5 @@
+"""The constructions of Elbrächter and Petersen (arXiv:2606.08727v1). `__init__.pyi` lists the public names."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

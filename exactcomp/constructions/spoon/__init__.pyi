@@ -1,0 +1,1 @@
+from .elements import element as element
