@@ -1,0 +1,155 @@
+"""What a checker returns: a computed value set against a claimed one."""
+
+import math
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy.logic.boolalg import Boolean, BooleanAtom
+
+from exactcomp.claims.balls import ball, ball_bounds, order
+from exactcomp.claims.sides import Side, as_side, ends, entry_pairs, same_shape, substituted, symbols_of
+from exactcomp.claims.values import brief
+from exactcomp.core.errors import InputError, NotExactError, quote
+
+UP_TO_CONSTANT = "≤ C ×"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`computed` and `claimed`, joined by one of =, ≤, <, ≥, > and "≤ C ×". It is true or false in an `if`."""
+
+    relation: str
+    computed: Side
+    claimed: Side
+    label: str = ""
+    cap: sympy.Expr | None = None
+
+    @cached_property
+    def symbols(self) -> set[sympy.Symbol]:
+        """The symbols for all of whose values the comparison is claimed."""
+        return symbols_of((self.computed, self.claimed))
+
+    @cached_property
+    def entries(self) -> list[tuple[Side, Side]]:
+        """The pairs of entries, with the one that should be smaller first."""
+        sides = (self.claimed, self.computed) if self.relation in "≥>" else (self.computed, self.claimed)
+        return list(entry_pairs(*sides)) if same_shape(*sides) else [(False, True)]
+
+    @cached_property
+    def truth(self) -> bool | None:
+        """True or False where that is certain, else None."""
+        if self.symbols:
+            return None
+        truths = {_decide(self.relation, *pair) for pair in self.entries}
+        return False if False in truths else None if None in truths else True
+
+    @cached_property
+    def margin(self) -> float:
+        """The room that an inequality leaves, relative to its larger side. It ranks instances and decides nothing."""
+        if self.symbols or self.relation in ("=", UP_TO_CONSTANT):
+            return math.inf
+        return min((_margin(ends(small)[1], ends(large)[0]) for small, large in self.entries), default=math.inf)
+
+    @cached_property
+    def constant(self) -> sympy.Expr | None:
+        """For a bound with an unnamed constant, a rational C that is enough here: the least, up to rounding."""
+        if self.relation != UP_TO_CONSTANT or not self.truth:
+            return None
+        return max((_needed_constant(ends(value)[1], ends(rate)[0]) for value, rate in self.entries), default=None)
+
+    def at(self, point: Mapping[sympy.Symbol, sympy.Expr]) -> "Comparison":
+        """The comparison with numbers for its symbols."""
+        return replace(self, computed=substituted(self.computed, point), claimed=substituted(self.claimed, point))
+
+    def __bool__(self) -> bool:
+        if self.truth is None:
+            raise NotExactError(f"cannot decide whether {self}")
+        return self.truth
+
+    def __str__(self) -> str:
+        return f"{self.label}{': ' * bool(self.label)}{brief(self.computed)} {self.relation} {brief(self.claimed)}"
+
+    def __repr__(self) -> str:
+        state = {True: "true", False: "false", None: "undecided"}[self.truth]
+        return f"Comparison({self} is {state})"
+
+
+def at_most(computed: Any, claimed: Any, *, strict: bool = False, label: str = "") -> Comparison:
+    """The comparison computed ≤ claimed, or < if `strict`.
+
+    >>> at_most(sympy.sqrt(2), "3/2")
+    Comparison(sqrt(2) ≤ 3/2 is true)
+    """
+    return _compare("<" if strict else "≤", computed, claimed, label)
+
+
+def at_least(computed: Any, claimed: Any, *, strict: bool = False, label: str = "") -> Comparison:
+    """The comparison computed ≥ claimed, or > if `strict`."""
+    return _compare(">" if strict else "≥", computed, claimed, label)
+
+
+def equals(computed: Any, claimed: Any, *, label: str = "") -> Comparison:
+    """The comparison computed = claimed. Inexact bounds can show it false, but never true."""
+    return _compare("=", computed, claimed, label)
+
+
+def holds(condition: Any, *, label: str = "") -> Comparison:
+    """The comparison that a truth value, or a SymPy condition, is true."""
+    if isinstance(condition, bool | np.bool_ | BooleanAtom):
+        return Comparison("=", bool(condition), True, label)
+    if isinstance(condition, Boolean) and not isinstance(condition, sympy.Symbol):
+        return Comparison("=", condition, True, label)
+    raise InputError(f"the condition is {quote(condition)}; expected True, False, a comparison or a SymPy condition")
+
+
+def up_to_constant(computed: Any, rate: Any, *, cap: Any = None, label: str = "") -> Comparison:
+    """The comparison computed ≤ C·rate for an unnamed C. An instance that needs more than `cap` is undecided."""
+    comparison = _compare(UP_TO_CONSTANT, computed, rate, label)
+    if comparison.symbols or any(order(ends(entry)[1], sympy.S.Zero) == -1 for _, entry in comparison.entries):
+        raise InputError(f"the comparison is {comparison}; expected numbers, and a rate that is not negative")
+    return comparison if cap is None else replace(comparison, cap=as_side(cap, "cap"))
+
+
+def _compare(relation: str, computed: Any, claimed: Any, label: str) -> Comparison:
+    comparison = Comparison(relation, as_side(computed, "computed"), as_side(claimed, "claimed"), label)
+    if relation != "=" and not same_shape(comparison.computed, comparison.claimed):
+        raise InputError(f"computed is {quote(computed)} and claimed is {quote(claimed)}; expected the same shape")
+    return comparison
+
+
+def _decide(relation: str, small: Side, large: Side) -> bool | None:
+    if relation == "=" and isinstance(small, Set | Mapping) and isinstance(large, Set | Mapping):
+        return small == large
+    if isinstance(small, Boolean):  # a condition on numbers that SymPy could not settle
+        return None
+    (low, high), (claimed_low, claimed_high) = ends(small), ends(large)
+    if relation == UP_TO_CONSTANT:
+        zero = sympy.S.Zero
+        if order(high, zero) in (-1, 0) or (order(claimed_low, zero) == 1 and high is not sympy.oo):
+            return True
+        return False if low is sympy.oo or (claimed_high == 0 and order(low, zero) == 1) else None
+    worst = order(high, claimed_low)
+    best = worst if low is high and claimed_low is claimed_high else order(low, claimed_high)
+    if relation == "=":
+        return False if worst == -1 or best == 1 else True if worst == best == 0 else None
+    true_orders = (-1,) if relation in "<>" else (-1, 0)
+    return True if worst in true_orders else None if best is None or best in true_orders else False
+
+
+def _margin(small: sympy.Expr, large: sympy.Expr) -> float:
+    if small is -sympy.oo or large is sympy.oo or small is sympy.oo or large is -sympy.oo or small == large == 0:
+        return math.inf
+    first, second = ball(small), ball(large)
+    margin = float(((second - first) / abs(first).max(abs(second))).mid())
+    return math.inf if math.isnan(margin) else margin
+
+
+def _needed_constant(value: sympy.Expr, rate: sympy.Expr) -> sympy.Expr:
+    if order(value, sympy.S.Zero) in (-1, 0) or rate is sympy.oo:
+        return sympy.S.Zero
+    ratio = value / rate
+    return ratio if ratio.is_Rational else ball_bounds(ball(ratio)).upper

@@ -1,0 +1,195 @@
+"""A claim: a statement, its checker, and where the instances come from."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeAlias
+
+from exactcomp.claims.comparison import Comparison
+from exactcomp.claims.domains import Symbolic, as_domain, describe, is_strategy
+from exactcomp.claims.instance import NotCounted, gather
+from exactcomp.claims.sides import as_side
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.numbers import Number, count, rational, to_float
+
+Checker: TypeAlias = Callable[..., Any]
+Mutant: TypeAlias = Mapping[str, Any] | Checker
+Instances: TypeAlias = Iterable[Mapping[str, Any]]
+
+ERRATUM_CLASSES = ("false", "missing hypothesis", "proof step", "typo")
+REGISTER = "__exactcomp_claims__"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    """What is said about a claim before it runs; a `Result` repeats it."""
+
+    id: str
+    statement: str
+    scope: str = ""
+    depends_on: tuple[str, ...] = ()
+    erratum: str | None = None
+    stands: str = ""
+    corrected: str | None = None
+    paper: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Claim(Statement):
+    """Made by `ec.claim`. Calling it calls its checker; one without a checker is not checkable, for `reason`."""
+
+    checker: Checker | None = None
+    reason: str = ""
+    domains: Mapping[str, Any] = field(default_factory=dict)
+    instances: Instances | Callable[[], Instances] = ()
+    examples: int = 100
+    exhaustive: bool = False
+    mutants: tuple[Checker, ...] = ()
+    time_limit: float | None = None
+    file: str | None = None
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if self.checker is None:
+            raise InputError(f"{self.id} is not checkable: {self.reason}")
+        return self.checker(*arguments, **named)
+
+    def __repr__(self) -> str:
+        return f"Claim({self.id!r})"
+
+    @property
+    def symbols(self) -> dict[str, Any]:
+        """The arguments that are symbols."""
+        return {name: domain.symbol(name) for name, domain in self.domains.items() if isinstance(domain, Symbolic)}
+
+    @property
+    def strategies(self) -> dict[str, Any]:
+        """The arguments that are searched."""
+        return {name: domain for name, domain in self.domains.items() if is_strategy(domain)}
+
+    @property
+    def lists(self) -> dict[str, Sequence[Any]]:
+        """The arguments that are tried in full."""
+        return {name: domain for name, domain in self.domains.items() if isinstance(domain, Sequence)}
+
+    def replay(self, /, **witness: Any) -> Comparison:
+        """Run one instance, and give the comparison that fails there or, if none does, the tightest."""
+        parameters = inspect.signature(self.checker or self).parameters
+        arguments = {name: value for name, value in witness.items() if name in parameters or name in self.domains}
+        hypotheses, comparisons = gather(self, {**arguments, **self.symbols})
+        symbols = set().union(*(comparison.symbols for comparison in hypotheses + comparisons))
+        point = {symbol: as_side(witness[symbol.name], symbol.name) for symbol in symbols if symbol.name in witness}
+        if not comparisons or not all(hypothesis.at(point).truth for hypothesis in hypotheses):
+            raise NotCounted("a hypothesis is not met")
+        ranks = {False: 0, None: 1, True: 2}
+        return min((c.at(point) for c in comparisons), key=lambda c: (ranks[c.truth], c.margin if c.truth else 0))
+
+
+def claim(
+    id: str,
+    statement: str,
+    /,
+    *,
+    instances: Instances | Callable[[], Instances] = (),
+    examples: int = 100,
+    exhaustive: bool = False,
+    scope: str = "",
+    depends_on: str | Iterable[str] = (),
+    mutant: Mutant | Sequence[Mutant] | None = None,
+    erratum: str | None = None,
+    stands: str = "",
+    corrected: str | None = None,
+    time_limit: Number = None,
+    **arguments: Any,
+) -> Callable[[Checker], Claim]:
+    """Turn a function from an instance to a comparison into a claim. docs/claims.md describes the options.
+
+    Each further keyword is an argument of the checker: a range or list is tried in full, a Hypothesis strategy is
+    searched, and `ec.claims.REAL` and its kin are symbols.
+
+    >>> import exactcomp as ec
+    >>> @claim("mine.squares", r"k^2 \\le 2^k", k=range(1, 10))
+    ... def squares(k):
+    ...     return ec.at_most(k**2, 2**k)
+    >>> ec.check(squares)[0].witness
+    {'k': 3}
+    """
+    domains = {name: as_domain(name, source) for name, source in arguments.items()}
+    fixed = instances if callable(instances) else list(instances)
+    described = [describe(name, domain) for name, domain in domains.items()] + ["fixed instances"] * bool(fixed)
+
+    def decorate(checker: Checker) -> Claim:
+        _require_arguments(id, checker, domains, complete=bool(domains) or not fixed)
+        mutants = () if mutant is None else mutant if isinstance(mutant, list | tuple) else (mutant,)
+        return _register(
+            id,
+            statement,
+            depends_on,
+            checker=checker,
+            domains=domains,
+            instances=fixed,
+            examples=count(examples, "examples", 1),
+            exhaustive=exhaustive,
+            scope=scope or "; ".join(described) or "the statement's one instance",
+            mutants=tuple(_as_checker(id, entry, checker, domains) for entry in mutants),
+            erratum=_erratum_class(erratum),
+            stands=stands,
+            corrected=corrected,
+            time_limit=seconds(time_limit),
+        )
+
+    return decorate
+
+
+def not_checkable(id: str, statement: str, /, reason: str, *, depends_on: str | Iterable[str] = ()) -> Claim:
+    """Record a statement on which no finite instance bears, with the checked claims that its proof uses."""
+    return _register(id, statement, depends_on, reason=reason, scope=reason)
+
+
+def seconds(time_limit: Number) -> float | None:
+    """A user's time limit."""
+    if time_limit is not None and rational(time_limit, "time_limit") <= 0:
+        raise InputError(f"time_limit is {quote(time_limit)}; expected a positive number of seconds")
+    return None if time_limit is None else to_float(rational(time_limit))
+
+
+def _register(id: str, statement: str, depends_on: str | Iterable[str], **fields: Any) -> Claim:
+    """Make the claim and note it in the module being run, so that one made in a loop is found too."""
+    if not isinstance(id, str) or not re.fullmatch(r"[^\s*?\[]+", id):
+        raise InputError(f"the id is {quote(id)}; expected a name without spaces or wildcards, such as 'mine.lemma-1'")
+    if not isinstance(statement, str):
+        raise InputError(f"the statement of {id} is {quote(statement)}; expected text")
+    uses = (depends_on,) if isinstance(depends_on, str | Claim) else depends_on
+    ids = tuple(used.id if isinstance(used, Claim) else used for used in uses)
+    made = Claim(id=id, statement=statement, depends_on=ids, **fields)
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame is not None:
+        frame.f_globals.setdefault(REGISTER, []).append(made)
+    return made
+
+
+def _require_arguments(id: str, checker: Checker, names: Iterable[str], *, complete: bool) -> None:
+    signature = inspect.signature(checker)
+    try:
+        (signature.bind if complete else signature.bind_partial)(**dict.fromkeys(names))
+    except TypeError as error:
+        raise InputError(f"{id} gives {list(names)} to a checker with the arguments {signature}: {error}") from None
+
+
+def _as_checker(id: str, mutant: Any, checker: Checker, domains: Mapping[str, Any]) -> Checker:
+    if callable(mutant):
+        return mutant  # type: ignore[no-any-return]
+    if not isinstance(mutant, Mapping) or not mutant or not domains.keys().isdisjoint(mutant):
+        raise InputError(f"the mutant of {id} is {quote(mutant)}; expected a checker, or new values for its defaults")
+    _require_arguments(f"the mutant of {id}", checker, mutant, complete=False)
+    return partial(checker, **mutant)
+
+
+def _erratum_class(erratum: str | None) -> str | None:
+    name = None if erratum is None else re.sub("[-_]", " ", str(erratum))
+    if name is not None and name not in ERRATUM_CLASSES:
+        raise InputError(f"erratum is {quote(erratum)}; expected one of {', '.join(map(repr, ERRATUM_CLASSES))}")
+    return name

@@ -1,0 +1,160 @@
+"""Finding claims: in the packages that the entry points name, and in users' files."""
+
+import difflib
+import os
+import pkgutil
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from importlib import import_module
+from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn, TypeAlias
+
+from exactcomp.claims.definition import REGISTER, Claim
+from exactcomp.claims.search import missing_extra
+from exactcomp.core.errors import InputError, quote
+
+GROUP = "exactcomp.claims"
+Selector: TypeAlias = "str | os.PathLike[str] | Claim | Iterable[Selector]"
+
+
+def select(*selection: Selector) -> list[Claim]:
+    """The claims for ids, patterns such as "spoon.*" and Python files; with none of those, all installed claims.
+
+    An id takes in its parts: "spoon.lemma-4.2" stands for "spoon.lemma-4.2.*" if no claim has that very id. A pattern
+    that matches claims of a given file narrows that file to them.
+    """
+    items = list(_flattened(selection))
+    files = dict.fromkeys(Path(item).resolve() for item in items if _is_file(item))
+    patterns = [item for item in items if isinstance(item, str) and not _is_file(item)]
+    own = [claim for file in files for claim in _file_claims(file)]
+    narrowed = [claim for pattern in patterns for claim in _matching(own, pattern)]
+    chosen = [item for item in items if isinstance(item, Claim)] + (narrowed or own)
+    for pattern in patterns if selection else ["*"]:
+        if not _matching(own, pattern):
+            chosen += _installed_matching(pattern)
+    return _distinct(chosen)
+
+
+def find(id: str, file: str | os.PathLike[str] | None = None) -> Claim:
+    """The claim with this id, from an installed paper or from a Python file."""
+    candidates = _installed_matching(id) if file is None else _file_claims(Path(file).resolve())
+    return next((claim for claim in candidates if claim.id == id), None) or _no_match(id, candidates)
+
+
+def _flattened(selection: Iterable[Any]) -> Iterator[Any]:
+    for item in selection:
+        if isinstance(item, str | os.PathLike | Claim):
+            yield item
+        elif isinstance(item, list | tuple):
+            yield from _flattened(item)
+        else:
+            raise InputError(f"the selection holds {quote(item)}; expected a claim, an id, a pattern or a .py file")
+
+
+def _is_file(item: object) -> bool:
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and item.endswith(".py"))
+
+
+def _matching(claims: list[Claim], pattern: str) -> list[Claim]:
+    return [c for c in claims if fnmatchcase(c.id, pattern)] or [c for c in claims if fnmatchcase(c.id, f"{pattern}.*")]
+
+
+def _installed_matching(pattern: str) -> list[Claim]:
+    """Imports only the paper that the pattern begins with, if it begins with one."""
+    points = sorted(entry_points(group=GROUP), key=lambda point: point.name)
+    named = [point for point in points if point.name == pattern.partition(".")[0]]
+    claims: list[Claim] = []
+    broken: list[Claim] = []
+    for point in named or points:
+        found, failed = _package_claims(point.name, point.module)
+        claims += found
+        broken += failed
+    matched = _matching(claims, pattern)
+    # A module that cannot be imported may hold the claims that were asked for.
+    if broken and not any(claim.id == pattern for claim in matched):
+        matched += broken if named else _matching(broken, pattern)
+    return matched or _no_match(pattern, claims)
+
+
+def _no_match(pattern: str, claims: list[Claim]) -> NoReturn:
+    close = difflib.get_close_matches(pattern, [claim.id for claim in claims], n=1)
+    hint = f"did you mean {close[0]}?" if close else "expected an id, a pattern such as 'spoon.*', or a .py file"
+    raise InputError(f"no claim matches {quote(pattern)}; {hint}")
+
+
+def _package_claims(paper: str, package: str) -> tuple[list[Claim], list[Claim]]:
+    """The claims of a package's modules, and a stand-in for each module that cannot be imported."""
+    claims, broken, pending, title = [], [], [package], paper
+    while pending:
+        name = pending.pop()
+        try:
+            module = import_module(name)
+        except Exception as error:
+            broken.append(_stand_in(f"{paper}.module{name.removeprefix(package)}", name, error))
+            continue
+        if name == package:
+            title = " ".join((module.__doc__ or paper).split())
+        claims += _module_claims(module)
+        pending += [found.name for found in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")]
+    ordered = sorted(_distinct(claims), key=lambda claim: _natural(claim.id))
+    return [replace(claim, paper=title) for claim in ordered], [replace(claim, paper=title) for claim in broken]
+
+
+def _stand_in(id: str, name: str, error: Exception) -> Claim:
+    def fail() -> NoReturn:
+        raise error
+
+    return Claim(id=id, statement=f"The claims of the module {name}", scope="it cannot be imported", checker=fail)
+
+
+def _natural(id: str) -> list[Any]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", id)]
+
+
+def _module_claims(module: ModuleType) -> list[Claim]:
+    return list(vars(module).get(REGISTER, ()))
+
+
+def _file_claims(path: Path) -> list[Claim]:
+    """Runs a user's file as Python would, with its folder on the path, but not as `__main__`."""
+    spec = spec_from_file_location(f"_exactcomp_claims_{path.stem.replace('.', '_')}", path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise InputError(f"{path} is not a Python file that exists")
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        # Not the loader's exec_module: its cache would miss an edit made within a second of the last run.
+        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        if isinstance(error, Exception) and missing_extra(error):
+            return [_stand_in(re.sub(r"\s", "-", path.name), path.name, error)]
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        raise InputError(f"{path}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from error
+    claims = _module_claims(module) or _imported_claims(vars(module))
+    if not claims:
+        raise InputError(f"{path} holds no claim; expected a function under @ec.claim(id, statement, …)")
+    return [replace(claim, file=str(path)) for claim in claims]
+
+
+def _imported_claims(names: Mapping[str, Any]) -> list[Claim]:
+    return [value for value in names.values() if isinstance(value, Claim)]
+
+
+def _distinct(claims: Iterable[Claim]) -> list[Claim]:
+    by_id: dict[str, Claim] = {}
+    for claim in claims:
+        first = by_id.setdefault(claim.id, claim)
+        if (first.checker, first.statement) != (
+            claim.checker,
+            claim.statement,
+        ) and first.scope != "it cannot be imported":
+            raise InputError(f"two claims have the id {claim.id}; expected each to have its own")
+    return list(by_id.values())

@@ -1,0 +1,56 @@
+"""Where the arguments of a checker come from: lists, Hypothesis strategies and symbols."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from exactcomp.claims.values import brief
+from exactcomp.core.errors import InputError, quote
+
+
+@dataclass(frozen=True)
+class Symbolic:
+    """All the numbers of one kind. The checker gets a SymPy symbol with these assumptions."""
+
+    description: str
+    assumptions: tuple[str, ...]
+
+    def symbol(self, name: str) -> sympy.Symbol:
+        return sympy.Symbol(name, **dict.fromkeys(self.assumptions, True))
+
+
+REAL = Symbolic("real", ("real",))
+POSITIVE = Symbolic("positive", ("positive",))
+NONNEGATIVE = Symbolic("nonnegative", ("nonnegative",))
+INTEGER = Symbolic("integer", ("integer",))
+NATURAL = Symbolic("positive integer", ("integer", "positive"))
+
+
+def is_strategy(source: object) -> bool:
+    """Whether this is a Hypothesis strategy; claims without one do not pay for importing Hypothesis."""
+    strategies = sys.modules.get("hypothesis.strategies")
+    return strategies is not None and isinstance(source, strategies.SearchStrategy)
+
+
+def as_domain(name: str, source: Any) -> Any:
+    """A strategy, a `Symbolic` or a sequence that can be read many times."""
+    if is_strategy(source) or isinstance(source, Symbolic | range):
+        return source
+    if isinstance(source, Iterable) and not isinstance(source, str | bytes | Mapping):
+        return sorted(source, key=brief) if isinstance(source, Set) else list(source)
+    raise InputError(f"{name} is {quote(source)}; expected a range, a list, a Hypothesis strategy or ec.claims.REAL")
+
+
+def describe(name: str, domain: Any) -> str:
+    """One argument's part of a claim's scope."""
+    if isinstance(domain, Symbolic):
+        return f"every {domain.description} {name}"
+    if isinstance(domain, range) and domain[3:]:
+        start = domain[: 1 if domain.step == 1 else 2]
+        return f"{name} = {', '.join(map(brief, start))}, …, {brief(domain[-1])}"
+    if isinstance(domain, Sequence):
+        return f"{name} in {brief(list(domain))}"
+    return f"{name} sampled from {quote(domain)}"

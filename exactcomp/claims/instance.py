@@ -1,0 +1,128 @@
+"""Running a checker on one instance."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NoReturn
+
+import sympy
+
+from exactcomp.claims.balls import order
+from exactcomp.claims.comparison import Comparison, holds
+from exactcomp.claims.symbolic import settle
+from exactcomp.claims.values import brief
+from exactcomp.core.errors import Error, InputError, LimitError
+
+_hypotheses: ContextVar[list[Comparison] | None] = ContextVar("hypotheses", default=None)
+
+
+class NotCounted(Error):
+    """The instance misses a hypothesis, or the statement says nothing about it."""
+
+
+class Unsettled(Error):
+    """The checker cannot settle the instance."""
+
+
+def assume(condition: Any) -> None:
+    """State a hypothesis. An instance that is not known to meet it ends here and is not counted."""
+    hypothesis = condition if isinstance(condition, Comparison) else holds(condition)
+    if not hypothesis.symbols:
+        if not hypothesis.truth:
+            raise NotCounted("a hypothesis is not met")
+    elif (hypotheses := _hypotheses.get()) is not None:
+        hypotheses.append(hypothesis)
+
+
+def vacuous(reason: str = "the statement says nothing here") -> NoReturn:
+    """End an instance about which the statement says nothing. It is not counted."""
+    raise NotCounted(reason)
+
+
+def undecided(reason: str) -> NoReturn:
+    """End an instance that cannot be settled. Unless another one refutes it, the claim is `undecided`."""
+    raise Unsettled(reason)
+
+
+class Status(Enum):
+    HOLDS = auto()
+    FAILS = auto()
+    ABOVE_CAP = auto()
+    UNDECIDED = auto()
+    NOT_COUNTED = auto()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one instance showed. `comparisons` are all of them if it holds, else the one that does not."""
+
+    status: Status
+    comparisons: tuple[Comparison, ...] = ()
+    reason: str = ""
+    point: Mapping[str, sympy.Expr] = field(default_factory=dict)
+    methods: frozenset[str] = frozenset()
+    missing: str | None = None
+
+
+def gather(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> tuple[list[Comparison], list[Comparison]]:
+    """The hypotheses on symbols, and the comparisons, that a checker gives."""
+    hypotheses: list[Comparison] = []
+    token = _hypotheses.set(hypotheses)
+    try:
+        return hypotheses, list(_comparisons(checker(**arguments)))
+    finally:
+        _hypotheses.reset(token)
+
+
+def _comparisons(returned: Any) -> Iterator[Comparison]:
+    if returned is None:
+        raise InputError("the checker returned None; expected a comparison such as ec.at_most(computed, claimed)")
+    if isinstance(returned, list | tuple | Iterator):
+        for entry in returned:
+            yield from _comparisons(entry)
+    else:
+        yield returned if isinstance(returned, Comparison) else holds(returned)
+
+
+def examine(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> Outcome:
+    """Run a checker on one instance and judge what it returns."""
+    try:
+        hypotheses, comparisons = gather(checker, arguments)
+    except NotCounted as skipped:
+        return Outcome(Status.NOT_COUNTED, reason=str(skipped))
+    except (Unsettled, LimitError) as stopped:
+        return Outcome(Status.UNDECIDED, reason=str(stopped))
+    comparisons = [comparison for comparison in comparisons if comparison.entries]
+    if not comparisons:
+        return Outcome(Status.NOT_COUNTED, reason="the checker compared nothing")
+    outcomes = []
+    for comparison in comparisons:
+        outcomes.append(_symbolic(hypotheses, comparison) if hypotheses or comparison.symbols else _numeric(comparison))
+        if outcomes[-1].status is Status.FAILS:
+            return outcomes[-1]
+    if open_ones := [outcome for outcome in outcomes if outcome.status is not Status.HOLDS]:
+        return min(open_ones, key=lambda outcome: (outcome.status.value, outcome.missing is not None))
+    return Outcome(Status.HOLDS, tuple(comparisons), methods=frozenset().union(*(o.methods for o in outcomes)))
+
+
+def _numeric(comparison: Comparison) -> Outcome:
+    if comparison.truth is None:
+        return Outcome(Status.UNDECIDED, (comparison,), "the two sides overlap")
+    if not comparison.truth:
+        return Outcome(Status.FAILS, (comparison,))
+    if comparison.cap is not None and order(comparison.constant, comparison.cap) == 1:
+        reason = f"the constant must be {brief(comparison.constant)}, above the cap of {brief(comparison.cap)}"
+        return Outcome(Status.ABOVE_CAP, (comparison,), reason)
+    return Outcome(Status.HOLDS, (comparison,), methods=frozenset(["exhaustion"]))
+
+
+def _symbolic(hypotheses: list[Comparison], comparison: Comparison) -> Outcome:
+    answer = settle(hypotheses, comparison)
+    if answer.counterexample is not None:
+        point = {symbol.name: value for symbol, value in answer.counterexample.items()}
+        return Outcome(Status.FAILS, (comparison.at(answer.counterexample),), point=point)
+    if answer.method:
+        return Outcome(Status.HOLDS, (comparison,), methods=frozenset([answer.method]))
+    status = Status.NOT_COUNTED if answer.contradictory else Status.UNDECIDED
+    return Outcome(status, (comparison,), answer.reason, missing=answer.missing)

@@ -1,0 +1,193 @@
+"""Verdicts, and the results of a run."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from os import PathLike
+from typing import Any, Self
+
+import networkx as nx
+import sympy
+
+from exactcomp import __version__
+from exactcomp.claims.comparison import Comparison
+from exactcomp.claims.definition import Statement
+from exactcomp.claims.values import as_json, assignments, brief
+
+
+class _Displayed:
+    """A mixin, as before Python 3.13 an enum may not define a name like this one itself."""
+
+    def _repr_html_(self) -> str:
+        return f"<strong>{self}</strong>"
+
+
+class Verdict(_Displayed, StrEnum):
+    """What running a claim showed. Only `PROVED` and `REFUTED` settle the statement."""
+
+    PROVED = "proved"
+    CHECKED = "checked"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+    NOT_CHECKABLE = "not-checkable"
+    ERROR = "error"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result(Statement):
+    """One claim's verdict, with its evidence.
+
+    `comparison` is that of the witness, or else of the `tightest` instance. `instances` counts the distinct instances
+    that were decided, and `skipped` those that missed a hypothesis or were vacuous. `mutants` is set by a self-test.
+    """
+
+    verdict: Verdict
+    reason: str = ""
+    instances: int = 0
+    skipped: int = 0
+    comparison: Comparison | None = None
+    witness: Mapping[str, Any] | None = None
+    tightest: Mapping[str, Any] | None = None
+    constant: sympy.Expr | None = None
+    replay: str = ""
+    traceback: str = ""
+    missing: str | None = None
+    mutants: tuple["Result", ...] | None = None
+    seconds: float = 0.0
+
+    @classmethod
+    def of(cls, claim: Statement, verdict: Verdict, **evidence: Any) -> Self:
+        """The result for a claim."""
+        return cls(**{f.name: getattr(claim, f.name) for f in fields(Statement)}, verdict=verdict, **evidence)
+
+    @property
+    def computed(self) -> Any:
+        return None if self.comparison is None else self.comparison.computed
+
+    @property
+    def claimed(self) -> Any:
+        return None if self.comparison is None else self.comparison.claimed
+
+    @property
+    def margin(self) -> float | None:
+        """The room that the tightest instance of an inequality left, as a share of its larger side."""
+        if self.comparison is None or not self.comparison.truth or self.comparison.margin == float("inf"):
+            return None
+        return max(self.comparison.margin, 0.0)
+
+    @property
+    def as_expected(self) -> bool:
+        """Whether an erratum is refuted and any other claim stands. A missing extra is excused."""
+        if self.missing is not None:
+            return True
+        standing = (Verdict.PROVED, Verdict.CHECKED, Verdict.NOT_CHECKABLE)
+        return self.verdict is Verdict.REFUTED if self.erratum else self.verdict in standing
+
+    @property
+    def self_test_failure(self) -> str:
+        """Why the self-test fails for this claim, or nothing."""
+        if self.mutants == () and self.paper and not self.erratum and self.verdict is not Verdict.NOT_CHECKABLE:
+            return "it has no mutant"
+        for number, mutant in enumerate(self.mutants or (), 1):
+            if mutant.verdict is not Verdict.REFUTED and mutant.missing is None:
+                return f"mutant {number} is not refuted but {mutant.verdict}{': ' * bool(mutant.reason)}{mutant.reason}"
+        return ""
+
+    @property
+    def ok(self) -> bool:
+        """Whether the claim lets the run pass."""
+        return self.as_expected and not self.self_test_failure
+
+    def evidence(self) -> list[tuple[str, str]]:
+        """What there is to say beside the verdict, as pairs of a heading and plain text."""
+        comparison, refuted = self.comparison, self.verdict is Verdict.REFUTED
+        room = "" if self.margin is None else f"{self.margin:.3g} of the larger side" if self.margin else "none"
+        rows = {
+            "witness": assignments(self.witness or {}),
+            "tightest" if room else "instance": assignments(self.tightest or {}),
+            "fails" if refuted else "part": "" if comparison is None else comparison.label,
+            "computed": "" if comparison is None else brief(comparison.computed),
+            "claimed": "" if comparison is None else f"{comparison.relation} {brief(comparison.claimed)}",
+            "room left": room,
+            "constant": "" if self.constant is None else f"these instances need C = {brief(self.constant)}",
+            "why": "" if self.reason == self.scope else self.reason,
+            "self-test": self.self_test_failure,
+        }
+        return [(heading, text) for heading, text in rows.items() if text]
+
+    def to_json(self) -> dict[str, Any]:
+        """The result as JSON data, with rationals as the text "p/q"."""
+        names = (
+            "id statement verdict scope instances computed claimed witness depends_on seconds "
+            "ok reason skipped tightest margin constant erratum stands corrected replay"
+        )
+        data = {name: as_json(getattr(self, name)) for name in names.split()}
+        data["relation"] = None if self.comparison is None else self.comparison.relation
+        if self.mutants is not None:
+            data["mutants"] = [{"verdict": m.verdict, "witness": as_json(m.witness)} for m in self.mutants]
+        return data
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"{self.id}: {self.verdict}", *(f"{heading}: {text}" for heading, text in self.evidence())])
+
+    def _repr_html_(self) -> str:
+        return Results((self,))._repr_html_()
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """The results of one run, in the order of its claims. Index it by position or by id."""
+
+    claims: tuple[Result, ...]
+    seed: int = 0
+    effort: int = 1
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.claims)
+
+    def __len__(self) -> int:
+        return len(self.claims)
+
+    def __getitem__(self, key: int | str) -> Result:
+        return {result.id: result for result in self}[key] if isinstance(key, str) else self.claims[key]
+
+    @property
+    def ok(self) -> bool:
+        """Whether every verdict is the expected one."""
+        return all(result.ok for result in self)
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        """How many claims have each verdict that occurs."""
+        counts = Counter(result.verdict for result in self)
+        return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
+
+    @property
+    def graph(self) -> "nx.DiGraph[str]":
+        """An edge from each claim to those that its proof uses."""
+        return nx.DiGraph({result.id: result.depends_on for result in self})
+
+    def rests_on_refuted(self) -> dict[str, list[str]]:
+        """For each claim, the statements refuted in this run that its proof uses, directly or not."""
+        graph, refuted = self.graph, {result.id for result in self if result.verdict is Verdict.REFUTED}
+        return {result.id: sorted(nx.descendants(graph, result.id) & refuted) for result in self}
+
+    def to_json(self) -> dict[str, Any]:
+        """The run as JSON data."""
+        claims = [result.to_json() for result in self]
+        return {"claims": claims, "version": __version__, "seed": self.seed, "effort": self.effort}
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write a self-contained page (.html) or an appendix for a paper (.tex)."""
+        from exactcomp.claims.report import write_report
+
+        write_report(self, path)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self))
+
+    def _repr_html_(self) -> str:
+        from exactcomp.claims.report import notebook_html
+
+        return notebook_html(self)

@@ -1,0 +1,252 @@
+"""Running one claim: its fixed instances, then its lists in full, searching its strategies for each."""
+
+import copy
+import math
+import time
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import sympy
+
+from exactcomp.claims.comparison import Comparison
+from exactcomp.claims.deadline import OutOfTime, deadline
+from exactcomp.claims.definition import Checker, Claim
+from exactcomp.claims.instance import Outcome, Status, examine
+from exactcomp.claims.result import Result, Verdict
+from exactcomp.claims.values import as_source
+from exactcomp.core.errors import InputError, quote
+
+DEFAULT_SECONDS = 120
+LEAST_EXAMPLES = 5
+_EXTRAS = {"z3": "z3", "onnx": "onnx", "dask": "dask", "distributed": "dask"}
+
+Arguments = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a user may choose for a run."""
+
+    seed: int = 0
+    effort: int = 1
+    time_limit: float | None = None
+    self_test: bool = False
+
+    def seconds_for(self, claim: Claim) -> float:
+        return self.time_limit or (claim.time_limit or DEFAULT_SECONDS) * self.effort
+
+
+def run_claim(claim: Claim, options: Options) -> Result:
+    """The claim's result. Whatever its checker does becomes a verdict."""
+    started = time.perf_counter()
+    if claim.checker is None:
+        result = Result.of(claim, Verdict.NOT_CHECKABLE, reason=claim.reason)
+    else:
+        result = _Search(claim, claim.checker, options).run()
+    if options.self_test:
+        result = replace(result, mutants=tuple(_Search(claim, m, options, is_mutant=True).run() for m in claim.mutants))
+    return replace(result, seconds=round(time.perf_counter() - started, 4))
+
+
+class _Refuted(Exception):
+    """Tells Hypothesis to shrink the instance."""
+
+
+@dataclass
+class _Search:
+    claim: Claim
+    checker: Checker
+    options: Options
+    is_mutant: bool = False
+    decided: int = 0
+    skipped: int = 0
+    skip_reason: str = "there is no instance"
+    current: Arguments = field(default_factory=dict)
+    seen: dict[str, Outcome] = field(default_factory=dict)
+    methods: set[str] = field(default_factory=set)
+    failure: tuple[Arguments, Outcome] | None = None
+    unsettled: tuple[Arguments, Outcome] | None = None
+    tightest: tuple[Arguments, Comparison] | None = None
+    constant: sympy.Expr | None = None
+
+    def run(self) -> Result:
+        limit = self.options.seconds_for(self.claim)
+        try:
+            with deadline(limit), suppress(_Refuted):
+                self._try_all()
+        except OutOfTime:
+            if self.failure is None:
+                return self._result(Verdict.UNDECIDED, reason=f"the time ran out after {limit:g} s")
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # sys.exit and pytest.fail are no Exception
+            if self.failure is None:
+                return self._raised(error)
+        return self._verdict()
+
+    def _try_all(self) -> None:
+        claim = self.claim
+        fixed = list(claim.instances() if callable(claim.instances) else claim.instances)
+        for arguments in fixed:
+            if not isinstance(arguments, Mapping):
+                raise InputError(f"a fixed instance is {quote(arguments)}; expected a dict such as {{'k': 3}}")
+            self._try(arguments)
+        if fixed and claim.domains.keys() == claim.symbols.keys() and (not claim.symbols or _needs_more(claim, fixed)):
+            return
+        searched = bool(claim.strategies)
+        for number, arguments in enumerate(_combinations(claim.lists)):
+            if searched:
+                self._search(arguments, number)
+            else:
+                self._try(arguments)
+
+    def _search(self, listed: Arguments, number: int) -> None:
+        import hypothesis
+
+        share = math.ceil(self.claim.examples / math.prod(map(len, self.claim.lists.values())))
+        settings = hypothesis.settings(
+            hypothesis.settings.get_profile("default"),
+            max_examples=max(share, min(LEAST_EXAMPLES, self.claim.examples)) * self.options.effort,
+            phases=[hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * (not self.is_mutant)],
+            database=None,
+            deadline=None,
+            derandomize=False,
+            print_blob=False,
+            report_multiple_bugs=False,
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+
+        @hypothesis.seed(f"{self.options.seed} {number}")
+        @settings
+        @hypothesis.given(hypothesis.strategies.fixed_dictionaries(self.claim.strategies))
+        def attempt(drawn: Arguments) -> None:
+            arguments = {**listed, **drawn}
+            outcome = self._try({name: arguments[name] for name in self.claim.domains if name in arguments})
+            hypothesis.assume(outcome.status is not Status.NOT_COUNTED)
+
+        with suppress(hypothesis.errors.Unsatisfiable):
+            attempt()
+
+    def _try(self, arguments: Arguments) -> Outcome:
+        """Examine an instance, or recall it; raise `_Refuted` if it breaks the claim."""
+        self.current, key = arguments, _source(arguments)
+        if key is None or (outcome := self.seen.get(key)) is None:
+            # A checker may change a list that it is given, and the witness must stay as it was drawn.
+            given = {name: copy.deepcopy(v) if key and type(v) in (list, dict) else v for name, v in arguments.items()}
+            outcome = examine(self.checker, {**self.claim.symbols, **given})
+            self._record(arguments, outcome)
+            if key is not None:
+                self.seen[key] = replace(outcome, comparisons=()) if outcome.status is Status.HOLDS else outcome
+        if outcome.status is Status.FAILS or (self.is_mutant and outcome.status is Status.ABOVE_CAP):
+            self.failure = arguments, outcome
+            raise _Refuted
+        return outcome
+
+    def _record(self, arguments: Arguments, outcome: Outcome) -> None:
+        if outcome.status is Status.NOT_COUNTED:
+            self.skipped, self.skip_reason = self.skipped + 1, outcome.reason
+        elif outcome.status is Status.FAILS:
+            self.decided += 1
+        elif outcome.status is Status.HOLDS:
+            self.decided += 1
+            self.methods |= outcome.methods
+            for comparison in outcome.comparisons:
+                if self.tightest is None or _looseness(comparison) <= _looseness(self.tightest[1]):
+                    self.tightest = arguments, comparison
+                if comparison.constant is not None:
+                    self.constant = max(comparison.constant, self.constant or sympy.S.Zero)
+        elif self.unsettled is None or self.unsettled[1].missing:
+            self.unsettled = arguments, outcome
+
+    def _verdict(self) -> Result:
+        if self.failure is not None:
+            arguments, outcome = self.failure
+            witness = {**arguments, **outcome.point}
+            replay = "" if self.is_mutant else _replay_code(self.claim, witness, self.options)
+            return self._result(Verdict.REFUTED, witness=witness, comparison=outcome.comparisons[0], replay=replay)
+        if self.unsettled is not None:
+            arguments, outcome = self.unsettled
+            evidence = {"tightest": arguments, "comparison": next(iter(outcome.comparisons), None)}
+            return self._result(Verdict.UNDECIDED, reason=outcome.reason, missing=outcome.missing, **evidence)
+        if self.tightest is None:
+            return self._result(Verdict.UNDECIDED, reason=f"no instance counts: {self.skip_reason}")
+        verdict, reason = self._strength()
+        arguments, comparison = self.tightest
+        return self._result(verdict, reason=reason, tightest=arguments, comparison=comparison, constant=self.constant)
+
+    def _strength(self) -> tuple[Verdict, str]:
+        """The verdict for a claim that held on every instance."""
+        claim = self.claim
+        if claim.strategies:
+            return Verdict.CHECKED, "a search is never exhaustive" * claim.exhaustive
+        only_symbols = not claim.lists and "{}" in self.seen and self.seen["{}"].status is Status.HOLDS
+        if claim.exhaustive or (only_symbols and (claim.symbols or "exhaustion" not in self.seen["{}"].methods)):
+            methods = self.methods if claim.exhaustive else self.methods - {"exhaustion"} or {"symbolic algebra"}
+            return Verdict.PROVED, f"by {' and '.join(sorted(methods))}"
+        return Verdict.CHECKED, ""
+
+    def _raised(self, error: BaseException) -> Result:
+        if extra := missing_extra(error):
+            reason = f"the checker needs an extra: pip install 'exactcomp[{extra}]'"
+            return self._result(Verdict.UNDECIDED, reason=reason, missing=extra)
+        own_files = (str(Path(__file__).parent), "hypothesis")
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if not any(p in f.filename for p in own_files)]
+        reason = f"{type(error).__name__}: {error}"
+        trace = "".join(traceback.format_list(frames))
+        return self._result(Verdict.ERROR, reason=reason, tightest=self.current, traceback=trace)
+
+    def _result(self, verdict: Verdict, **evidence: Any) -> Result:
+        return Result.of(self.claim, verdict, instances=self.decided, skipped=self.skipped, **evidence)
+
+
+def missing_extra(error: BaseException | None) -> str | None:
+    """The extra of exactcomp whose absence caused an error, if that is the cause."""
+    while error is not None:
+        if isinstance(error, ModuleNotFoundError) and error.name in _EXTRAS:
+            return _EXTRAS[error.name]
+        error = error.__cause__ or error.__context__
+    return None
+
+
+def _needs_more(claim: Claim, fixed: list[Arguments]) -> bool:
+    """Whether the fixed instances give arguments that the symbols do not."""
+    return any(arguments.keys() - claim.domains.keys() for arguments in fixed)
+
+
+def _combinations(lists: Mapping[str, Any]) -> Iterator[Arguments]:
+    """Every choice of one value from each list; unlike `itertools.product`, it does not store a huge range."""
+    if not lists:
+        yield {}
+        return
+    *first, last = lists
+    for chosen in _combinations({name: lists[name] for name in first}):
+        for value in lists[last]:
+            yield {**chosen, last: value}
+
+
+def _looseness(comparison: Comparison) -> tuple[Any, ...]:
+    """Ranks the comparisons that held; the least one is shown."""
+    return comparison.margin, -(comparison.constant or 0), comparison.computed in (0, True)
+
+
+def _source(arguments: Arguments) -> str | None:
+    try:
+        return as_source(dict(arguments))
+    except TypeError:
+        return None
+
+
+def _replay_code(claim: Claim, witness: Arguments, options: Options) -> str:
+    """A script that shows the failure again: from the witness's values or, if those are not plain, from the seed."""
+    where = "" if claim.file is None else f", {claim.file!r}"
+    if (source := _source(witness)) is None:
+        last = f"print(ec.check(claim, seed={options.seed}, effort={options.effort}))"
+    else:
+        last = f"print(repr(claim.replay(**{source})))"
+    imports = ["from fractions import Fraction"] * ("Fraction(" in last) + ["import sympy"] * ("sympy." in last)
+    return "\n".join([*imports, "import exactcomp as ec", "", f"claim = ec.claims.find({claim.id!r}{where})", last, ""])

@@ -1,0 +1,102 @@
+"""The sides of a comparison, brought to one form and paired entry by entry."""
+
+from collections.abc import Iterator, Mapping, Set
+from typing import Any, TypeAlias
+
+import flint
+import numpy as np
+import sympy
+from gmpy2 import mpq
+from sympy.logic.boolalg import BooleanAtom
+
+from exactcomp.claims.balls import ball_bounds
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.numbers import rational, to_sympy
+
+Side: TypeAlias = Any
+"""A SymPy expression, an inexact `Bounds`, a truth value, a set, a dict, or a tuple of sides."""
+
+_MATRICES = (np.ndarray, sympy.MatrixBase, flint.fmpq_mat, flint.fmpz_mat, flint.arb_mat)
+
+
+def as_side(value: Any, name: str) -> Side:
+    """A user's value as a side."""
+    if isinstance(value, bool | np.bool_ | BooleanAtom):
+        return bool(value)
+    if isinstance(value, flint.arb):
+        value = ball_bounds(value)
+    if isinstance(value, Bounds):
+        return value.lower if value.is_exact else Bounds(value.lower, value.upper)
+    if isinstance(value, _MATRICES):
+        return as_side(value.tolist(), name)
+    if isinstance(value, list | tuple | range | sympy.Tuple):
+        return tuple(as_side(entry, name) for entry in value)
+    if isinstance(value, Set | Mapping):
+        return value
+    if isinstance(value, flint.fmpq | flint.fmpz):
+        return to_sympy(mpq(int(value.numerator), int(value.denominator)))
+    if isinstance(value, float) and np.isinf(value):
+        return sympy.oo if value > 0 else -sympy.oo
+    if isinstance(value, sympy.Expr):
+        return _expression(value, name)
+    if isinstance(value, Composition):
+        raise InputError(f"{name} is a composition; expected a number, such as the result of ec.identical or ec.norm")
+    return to_sympy(rational(value, name))
+
+
+def _expression(value: sympy.Expr, name: str) -> sympy.Expr:
+    if value.is_Rational:
+        return value
+    if value.has(sympy.nan, sympy.zoo, sympy.I) or (value.is_number and value.is_extended_real is False):
+        raise InputError(f"{name} is {quote(value)}; expected a real number")
+    return value.xreplace({number: sympy.Rational(number) for number in value.atoms(sympy.Float)})
+
+
+def same_shape(left: Side, right: Side) -> bool:
+    """Whether two sides can be paired; a single value pairs with every entry."""
+    if isinstance(left, tuple) and isinstance(right, tuple):
+        return len(left) == len(right) and all(map(same_shape, left, right))
+    return True
+
+
+def entry_pairs(left: Side, right: Side) -> Iterator[tuple[Side, Side]]:
+    """The entries of two sides of the same shape."""
+    if not isinstance(left, tuple) and not isinstance(right, tuple):
+        yield left, right
+        return
+    size = len(left if isinstance(left, tuple) else right)
+    for pair in zip(*(side if isinstance(side, tuple) else (side,) * size for side in (left, right)), strict=True):
+        yield from entry_pairs(*pair)
+
+
+def ends(entry: Side) -> tuple[sympy.Expr, sympy.Expr]:
+    """The least and the greatest value that an entry may have."""
+    if isinstance(entry, Bounds):
+        return entry.lower, entry.upper
+    if isinstance(entry, Set | Mapping):
+        raise InputError(f"a side is {quote(entry)}; expected a number, as only ec.equals takes two sets or dicts")
+    number = sympy.Integer(entry) if isinstance(entry, bool) else entry
+    return number, number
+
+
+def symbols_of(side: Side) -> set[sympy.Symbol]:
+    """The free symbols of a side."""
+    if isinstance(side, tuple):
+        return set().union(*map(symbols_of, side))
+    return set(side.free_symbols) if isinstance(side, sympy.Basic) else set()
+
+
+def substituted(side: Side, point: Mapping[sympy.Symbol, sympy.Expr]) -> Side:
+    """A side with numbers for its symbols; raises `InputError` where it has no real value."""
+    if isinstance(side, tuple):
+        return tuple(substituted(entry, point) for entry in side)
+    if not isinstance(side, sympy.Basic):
+        return side
+    try:
+        value = side.subs(point)
+        value = value.doit() if value.has(sympy.Sum, sympy.Product) else value
+    except (TypeError, ValueError, ZeroDivisionError) as error:  # how SymPy refuses Max(zoo, 1) or I < 1
+        raise InputError(f"{quote(side)} has no real value at {quote(point)}") from error
+    return value if isinstance(value, sympy.logic.boolalg.Boolean) and not value.is_Atom else as_side(value, "a side")
