@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import sympy
+from flint import fmpq
 from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 from exactcomp.core.errors import InputError, LimitError, quote
@@ -109,6 +110,14 @@ def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
     if radicand.bit_length() <= 256:
         return to_sympy(outside) * sympy.sqrt(int(radicand))
     return sympy.Pow(number, sympy.S.Half, evaluate=False)
+
+
+def to_flint(value: mpq) -> fmpq:
+    return fmpq(int(value.numerator), int(value.denominator))
+
+
+def from_flint(value: fmpq) -> mpq:
+    return mpq(int(value.p), int(value.q))
 
 
 def to_float(value: mpq) -> float:

@@ -55,8 +55,23 @@ class RationalArray:
     def __getitem__(self, index: Any) -> "RationalArray":
         return RationalArray(self.entries[index], self.unit, self.bound)
 
-    def item(self, index: int) -> mpq:
+    def reshape(self, *shape: int) -> "RationalArray":
+        return RationalArray(self.entries.reshape(shape), self.unit, self.bound)
+
+    def repeat(self, counts: Indices) -> "RationalArray":
+        """Each entry of the last axis, so many times."""
+        return RationalArray(self.entries.repeat(counts, axis=-1), self.unit, self.bound)
+
+    def item(self, index: Any) -> mpq:
         return self.entries.item(index) * self.unit
+
+    def extremes(self) -> tuple[mpq, mpq]:
+        return self.item(self.entries.argmin()), self.item(self.entries.argmax())
+
+    def typical_bits(self) -> int:
+        """About how long an entry is in big form, judged from a few."""
+        sample = self.entries.ravel()[:: max(1, self.entries.size // 8)].tolist() if self.bound is None else [self.unit]
+        return max(int(value.numerator.bit_length() + value.denominator.bit_length()) for value in sample)
 
     def tolist(self) -> list[mpq]:
         values: list[mpq] = self.big().tolist()
@@ -93,6 +108,10 @@ class RationalArray:
     def __sub__(self, other: "RationalArray") -> "RationalArray":
         (left, right), unit, bound = aligned(self, other)
         return _sum_result(left - right, unit, bound)
+
+    def difference(self) -> "RationalArray":
+        """The second less the first, along the last axis but one."""
+        return _sum_result(self.entries[..., 1, :] - self.entries[..., 0, :], self.unit, self.bound)
 
     def plus(self, constant: mpq) -> "RationalArray":
         return self + RationalArray.full(1, constant) if constant else self
@@ -138,19 +157,17 @@ class RationalArray:
         (left, right), _, _ = aligned(self, other)
         return np.asarray(left != right)
 
-    def rank(self, values: "RationalArray", side: Any) -> Indices:
-        """`np.searchsorted` of the values in this sorted array."""
-        (knots, points), _, _ = aligned(self, values)
-        return knots.searchsorted(points, side)
-
-    def run_sums(self, starts: Indices) -> "RationalArray":
-        """The sums over the runs of the last axis that begin at `starts`."""
-        if self.bound is None or self.bound * self.entries.shape[-1] >= LIMIT:
+    def run_sums(self, starts: Indices, axis: int = -1) -> "RationalArray":
+        """The sums over the runs along an axis that begin at `starts`."""
+        if self.bound is None or self.bound * self.entries.shape[axis] >= LIMIT:
             self.reduce()
-            if self.bound is None or self.bound * self.entries.shape[-1] >= LIMIT:
-                return RationalArray(np.add.reduceat(self.entries.astype(object), starts, axis=-1) * self.unit)
-        sums = np.add.reduceat(self.entries, starts, axis=-1)
-        return RationalArray(sums, self.unit, self.bound * self.entries.shape[-1])
+            if self.bound is None or self.bound * self.entries.shape[axis] >= LIMIT:
+                return RationalArray(np.add.reduceat(self.entries.astype(object), starts, axis=axis))._in_unit(self)
+        sums = np.add.reduceat(self.entries, starts, axis=axis)
+        return RationalArray(sums, self.unit, self.bound * self.entries.shape[axis])
+
+    def _in_unit(self, source: "RationalArray") -> "RationalArray":
+        return self if source.bound is None else RationalArray(self.entries * source.unit)
 
     def total(self) -> mpq:
         if self.bound is not None:
@@ -211,6 +228,8 @@ def _common_unit(first: mpq, second: mpq) -> mpq:
 
 
 def concatenate(arrays: Sequence[RationalArray], axis: int = 0) -> RationalArray:
+    if len(arrays) == 1:
+        return arrays[0]
     entries, unit, bound = aligned(*arrays)
     return RationalArray(np.concatenate(entries, axis), unit, bound)
 

@@ -1,0 +1,161 @@
+"""A program of one input as a graph of scalar nodes, with constants folded and repeated nodes shared."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.core.errors import NotExactError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Affine, Lookup, Product, Program
+from exactcomp.core.table import Floor, Table
+
+# A longer form is named by a sum node before it is used again; else a skip connection would cost depth².
+SHORT_FORM = 8
+IMPLANT_HINT = "ec.implant gives a piecewise-linear approximation with an error bound"
+
+
+class Form(NamedTuple):
+    """An affine function of nodes."""
+
+    terms: dict[int, mpq]
+    constant: mpq = ZERO
+
+
+class Node(NamedTuple):
+    """`kind` is "input", "sum", "table", "product" or "smooth"; `depth` counts the layers up to here."""
+
+    kind: str
+    arguments: tuple[Form, ...] = ()
+    table: Table | Floor | None = None
+    depth: int = 0
+
+
+def combine(terms: Iterable[tuple[mpq, Form]], constant: mpq = ZERO) -> Form:
+    total: dict[int, mpq] = {}
+    for weight, form in terms:
+        if form.constant:
+            constant += weight * form.constant
+        for node, coefficient in form.terms.items():
+            total[node] = total[node] + weight * coefficient if node in total else weight * coefficient
+    return Form({node: coefficient for node, coefficient in total.items() if coefficient}, constant)
+
+
+class Circuit:
+    """Nodes in topological order, node 0 being the input, and the outputs as forms."""
+
+    def __init__(self) -> None:
+        self.nodes = [Node("input")]
+        self.outputs: list[Form] = []
+        self._known: dict[object, Form] = {}
+        self._kinks: dict[object, tuple[Form, mpq, mpq, mpq]] = {}
+
+    @staticmethod
+    def of(program: Program) -> "Circuit":
+        circuit = Circuit()
+        values = [Form({0: ONE})]
+        for step in program.steps:
+            sources = [values[source] for source in step.sources]
+            if isinstance(step, Lookup):
+                values += [circuit.look_up(step.table, source) for source in sources]
+            elif isinstance(step, Affine):
+                for columns, weights, bias in step.map.rows:
+                    values.append(circuit.add(weights, [sources[column] for column in columns], bias))
+            elif isinstance(step, Product):
+                values += map(circuit.multiply, sources, [values[other] for other in step.others])
+            else:
+                values += [circuit._append("smooth", (source,)) for source in sources]
+        circuit.outputs = [values[output] for output in program.outputs]
+        return circuit
+
+    def asking(self, outputs: Sequence[Form]) -> "Circuit":
+        """The same nodes with other outputs."""
+        circuit = Circuit()
+        circuit.nodes, circuit.outputs = self.nodes, list(outputs)
+        return circuit
+
+    def _append(self, kind: str, arguments: tuple[Form, ...], table: Table | Floor | None = None) -> Form:
+        nodes = self.nodes
+        depth = max([nodes[node].depth for form in arguments for node in form.terms], default=0)
+        nodes.append(Node(kind, arguments, table, depth + (kind != "sum")))
+        return Form({len(nodes) - 1: ONE})
+
+    def _shared(self, kind: str, argument: Form, table: Table | Floor | None = None) -> Form:
+        key = (table, argument.constant, *argument.terms.items())
+        form = self._known.get(key)
+        if form is None:
+            form = self._known[key] = self._append(kind, (argument,), table)
+        return form
+
+    def add(self, weights: Sequence[mpq], forms: Sequence[Form], constant: mpq = ZERO) -> Form:
+        lengths = [len(form.terms) for form in forms]
+        if len(forms) == 1 or sum(lengths) <= max(len(forms), 8 * SHORT_FORM):
+            total = combine(zip(weights, forms, strict=True), constant)
+            if len(total.terms) <= max(SHORT_FORM, *lengths, len(forms)):
+                return total
+        named = [form if len(form.terms) <= 2 else self._shared("sum", form) for form in forms]
+        return combine(zip(weights, named, strict=True), constant)
+
+    def multiply(self, left: Form, right: Form) -> Form:
+        for constant, other in ((left, right), (right, left)):
+            if not constant.terms:
+                return combine([(constant.constant, other)])
+        return self._append("product", (left, right))
+
+    def look_up(self, table: Table | Floor, argument: Form) -> Form:
+        if not argument.terms:
+            return Form({}, table(argument.constant))
+        if isinstance(table, Table) and len(table.knots) == 1 and table.is_continuous:
+            return self._kink(table, argument)
+        return self._shared("table", argument, table)
+
+    def _kink(self, table: Table, argument: Form) -> Form:
+        """Kinks at one place share a node, so that relu(s) − relu(−s) is seen to be s."""
+        (knot,), (left, right), _, (value,) = table.lists
+        lead = argument.terms[min(argument.terms)]
+        place = Form(
+            {node: weight / lead for node, weight in argument.terms.items()}, (argument.constant - knot) / lead
+        )
+        slope, bend = lead * (left if lead > 0 else right), abs(lead) * (right - left)
+        if not bend:
+            return combine([(slope, place)], value)
+        key = (place.constant, frozenset(place.terms.items()))
+        if key not in self._kinks:
+            self._kinks[key] = self._append("table", (argument,), table), slope, bend, value
+            return self._kinks[key][0]
+        first, first_slope, first_bend, first_value = self._kinks[key]
+        ratio = bend / first_bend
+        return combine([(ratio, first), (slope - ratio * first_slope, place)], value - ratio * first_value)
+
+    def live(self) -> list[int]:
+        """The nodes that the outputs need, in order."""
+        needed = {0}.union(*(output.terms for output in self.outputs))
+        for index in range(len(self.nodes) - 1, 0, -1):
+            if index in needed:
+                if self.nodes[index].kind == "smooth":
+                    raise NotExactError(f"the function has a smooth or irrational factor; {IMPLANT_HINT}")
+                for form in self.nodes[index].arguments:
+                    needed.update(form.terms)
+        return sorted(needed)
+
+    def run(self, x: mpq, on_table: Callable[[int, mpq], None]) -> list[mpq]:
+        """The outputs at x. `on_table` is told each table node and its argument."""
+        values = {0: x}
+
+        def value(form: Form) -> mpq:
+            return sum([weight * values[node] for node, weight in form.terms.items()], form.constant)
+
+        for index in self.live()[1:]:
+            kind, arguments, table, _ = self.nodes[index]
+            first = value(arguments[0])
+            if table is not None:
+                on_table(index, first)
+                values[index] = table(first)
+            else:
+                values[index] = first * value(arguments[1]) if kind == "product" else first
+        return [value(output) for output in self.outputs]
+
+
+def sample_points(low: mpq, high: mpq, count: int) -> list[mpq]:
+    """Points spread over the interval, with a prime denominator so that they rarely land on a knot."""
+    return [low + (high - low) * mpq(1 + 6197 * (index + 1) % 10006, 10007) for index in range(count)]

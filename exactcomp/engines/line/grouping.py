@@ -1,0 +1,40 @@
+"""Index arithmetic on groups of array entries."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactcomp.core.rational_array import Indices
+
+# Below this many entries a dict is quicker than NumPy's sort.
+FEW = 200
+
+
+def ragged_range(counts: Indices) -> tuple[Indices, Indices]:
+    """Each index i repeated counts[i] times, and beside it 0, 1, …, counts[i] − 1."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+
+
+def run_starts(ordered: NDArray[Any]) -> Indices:
+    """Where the runs of equal entries begin."""
+    return np.concatenate([[True], ordered[1:] != ordered[:-1]]).nonzero()[0]
+
+
+def label_columns(entries: NDArray[Any]) -> tuple[Indices, Indices]:
+    """A label from 0 for each column, the same for equal columns, and for each label a column that has it."""
+    size = entries.shape[1]
+    if entries.dtype == object or size < FEW:
+        seen: dict[Any, int] = {}
+        keys = entries[0].tolist() if len(entries) == 1 else zip(*entries.tolist(), strict=True)
+        labels = np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.intp)
+        chosen = np.empty(len(seen), dtype=np.intp)
+        chosen[labels] = np.arange(size)
+        return labels, chosen
+    order = np.lexsort(entries)
+    ordered = entries[:, order]
+    is_new = np.concatenate([[True], (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)])
+    labels = np.empty(size, dtype=np.intp)
+    labels[order] = is_new.cumsum() - 1
+    return labels, order[is_new]

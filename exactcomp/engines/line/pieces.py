@@ -1,0 +1,91 @@
+"""The listed pieces of a function of one input."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactcomp.core.numbers import to_sympy
+from exactcomp.core.rational_array import RationalArray
+from exactcomp.core.table import Floats
+
+
+class Piece(NamedTuple):
+    """An interval on which the function is affine, with its limits at the two ends (tuples for several outputs)."""
+
+    start: sympy.Expr
+    end: sympy.Expr
+    start_value: Any
+    end_value: Any
+
+
+class _Lazy(Sequence[Any]):
+    """A sequence whose entries are made when asked for: a SymPy number takes ten times the memory of ours."""
+
+    def __init__(self, size: int, entry: Callable[[int], Any]) -> None:
+        self._indices, self._entry = range(size), entry
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._indices[index]
+        return list(map(self._entry, chosen)) if isinstance(chosen, range) else self._entry(chosen)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self[:]) if len(self) <= 12 else f"{repr(self[:6])[:-1]}, … {len(self) - 6:,} more]"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pieces(Sequence[Piece]):
+    """The maximal intervals on which a function is affine, from left to right."""
+
+    breakpoints: RationalArray
+    limits: RationalArray
+    """Shape (outputs, 2 ends, pieces), without the scale."""
+    scale: sympy.Expr = sympy.S.One
+
+    def __len__(self) -> int:
+        return len(self.breakpoints) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        return _Lazy(len(self), lambda i: Piece(self._x(i), self._x(i + 1), self._y(0, i), self._y(1, i)))[index]
+
+    @property
+    def xs(self) -> Sequence[sympy.Expr]:
+        """The ends of the pieces, one more than there are pieces."""
+        return _Lazy(len(self) + 1, self._x)
+
+    @property
+    def ys(self) -> Sequence[Any]:
+        """The values at `xs`. At a jump it is the limit from the right; the `Piece` before has the other."""
+        return _Lazy(len(self) + 1, lambda i: self._y(0, i) if i < len(self) else self._y(1, i - 1))
+
+    def floats(self) -> tuple[Floats, Floats]:
+        """`xs` in floats, and the limits as an array of the shape (outputs, 2 ends, pieces)."""
+        return self.breakpoints.floats(), self.limits.floats() * float(self.scale)
+
+    def scaled(self, scale: sympy.Expr) -> "Pieces":
+        """The pieces of the function times a number."""
+        return replace(self, scale=self.scale * scale)
+
+    def _x(self, index: int) -> sympy.Expr:
+        return to_sympy(self.breakpoints.item(index))
+
+    def _y(self, end: int, index: int) -> Any:
+        values = [to_sympy(self.limits.item((output, end, index))) for output in range(len(self.limits))]
+        if self.scale is not sympy.S.One:
+            values = [self.scale * value for value in values]
+        return tuple(values) if len(values) > 1 else values[0]
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} piece(s) with ends {self.xs!r}>"
+
+    def _repr_html_(self) -> str:
+        from exactcomp.plot.display import pieces_html
+
+        return pieces_html(self)

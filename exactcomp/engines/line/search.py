@@ -1,0 +1,206 @@
+"""The greatest value or slope: the merging walk, which turns into branch and bound when too little merges."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, to_float
+from exactcomp.core.rational_array import Indices, RationalArray
+from exactcomp.core.table import Floats
+from exactcomp.engines.line.crossing import Crossing
+from exactcomp.engines.line.frontier import Step
+from exactcomp.engines.line.members import Members, highest, steepest
+from exactcomp.engines.line.remainder import Interval, add, enclose, multiply, remaining
+from exactcomp.engines.line.walk import Walk
+
+# Above this many segments it pays to bound what they can still reach; the best few then go ahead for a first result.
+PRUNE_ABOVE, SCOUTS = 2000, 32
+
+
+class Best(NamedTuple):
+    """A score that is reached, on the piece from `start` to `end`; a greatest value is reached at `start`."""
+
+    score: mpq
+    start: mpq
+    end: mpq
+
+
+class Objective(ABC):
+    survivors: Callable[[Members], Indices]
+
+    @abstractmethod
+    def best(self, members: Members) -> Best:
+        """The best of members that have finished the walk."""
+
+    @abstractmethod
+    def ceilings(self, members: Members, segments: RationalArray, steps: Sequence[Step]) -> Floats:
+        """For each member, a bound on the scores that it can reach through the remaining steps."""
+
+
+class Highest(Objective):
+    """The greatest value of one output."""
+
+    survivors = staticmethod(highest)
+
+    def best(self, members: Members) -> Best:
+        assert members.values is not None
+        end, member = divmod(int(members.values.entries[0].argmax()), len(members.segments))
+        return Best(
+            members.values.item((0, end, member)), members.xs.item((end, member)), members.xs.item((1 - end, member))
+        )
+
+    def ceilings(self, members: Members, segments: RationalArray, steps: Sequence[Step]) -> Floats:
+        total = _of_members(remaining(segments, steps, slopes=False).get(0), members)
+        if members.values is not None:
+            lows, highs = enclose(members.values[0])
+            total = add(total, (lows.min(axis=0), highs.max(axis=0)))
+        return total[1]
+
+
+class Steepest(Objective):
+    """The greatest norm of the outputs' slopes; for the norm "2", its square."""
+
+    survivors = staticmethod(steepest)
+
+    def __init__(self, norm: str) -> None:
+        self.norm = norm
+
+    def best(self, members: Members) -> Best:
+        assert members.values is not None
+        slopes = np.abs(members.values.difference().big() / members.xs.difference().big())
+        scores = slopes.max(axis=0) if self.norm == "inf" else (slopes ** int(self.norm)).sum(axis=0)
+        member = int(scores.argmax())
+        return Best(scores[member], members.xs.item((0, member)), members.xs.item((1, member)))
+
+    def ceilings(self, members: Members, segments: RationalArray, steps: Sequence[Step]) -> Floats:
+        lengths = abs(members.xs.difference())
+        speeds = enclose(RationalArray.full(len(lengths), ONE) / lengths)
+        total = _of_members(None, members)
+        for rate in list(remaining(segments, steps, slopes=True).values()) or [None]:
+            rise = _of_members(rate, members)
+            if members.values is not None:
+                rise = add(rise, enclose(members.values[0].difference()))
+            size = np.abs(multiply(rise, speeds)).max(axis=0)
+            slope = multiply((size, size), (size, size)) if self.norm == "2" else (size, size)
+            total = (total[0], np.maximum(total[1], size)) if self.norm == "inf" else add(total, slope)
+        return total[1]
+
+
+def _of_members(of_segments: Interval | None, members: Members) -> Interval:
+    if of_segments is None:
+        return np.zeros(len(members.segments)), np.zeros(len(members.segments))
+    return of_segments[0][members.segments], of_segments[1][members.segments]
+
+
+class _Branch(NamedTuple):
+    """Segments that have taken `level` steps. `ceiling` bounds their scores, if that has been worked out."""
+
+    level: int
+    segments: RationalArray
+    members: Members
+    ceiling: float = math.inf
+    is_scout: bool = False
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return int(self.segments.entries.shape[2])
+
+    def part(self, chosen: Indices) -> "_Branch":
+        return self._replace(segments=self.segments[..., chosen], members=self.members.within(chosen, self.count))
+
+
+class Search:
+    """Finds the best score. `run` also gives a bound on the scores that it had to leave unseen, or −∞."""
+
+    def __init__(self, walk: Walk, objective: Objective) -> None:
+        self.walk, self.objective, self.budget = walk, objective, walk.budget
+        self.root = _Branch(0, walk.domain, Members.of_domain(walk.domain))
+        self.found: Best | None = None
+        self.stack: list[_Branch] = []
+        # Work is counted only once a step was too large to take whole; before that the walk is as good as any.
+        self.spent: int | None = None
+
+    def run(self) -> tuple[Best, float]:
+        self.stack = [self.root]
+        while self.stack and not self.budget.expired and (self.spent or 0) <= self.budget.max_pieces:
+            if not self._advance(self.stack.pop()):
+                break
+        if self.stack:
+            self._finish_one_piece(self.stack[-1])
+        assert self.found is not None
+        ceilings = [b.ceiling if b.ceiling < math.inf else self._ceilings(b).max() for b in self.stack]
+        return self.found, max((float(ceiling) for ceiling in ceilings if self._beats(ceiling)), default=-math.inf)
+
+    def _beats(self, ceiling: float) -> bool:
+        return self.found is None or bool(float(ceiling) > self.found.score)
+
+    def _advance(self, branch: _Branch) -> bool:
+        """Take one step with the branch, or split it. False if even one segment is too much."""
+        step = self.walk.step_at(branch.level, branch.segments)
+        if step is None:
+            self._record(branch)
+            return True
+        if not self._beats(branch.ceiling):
+            return True
+        try:
+            crossing = self.walk.cross(branch.segments, step, self.budget.max_pieces // (1 if branch.count == 1 else 8))
+        except LimitError:
+            self.spent = self.spent or 0
+            self.stack += self._ranked(branch, branch.count // 2) if branch.count > 1 else [branch]
+            return branch.count > 1
+        if self.spent is not None:
+            self.spent += crossing.cost
+        self.budget.report(f"layer {step.depth}: {branch.count:,} segments")
+        branch = self._crossed(branch, step, crossing)
+        if self.walk.step_at(branch.level, branch.segments) is None:
+            self._record(branch)
+        elif branch.count > (8 * SCOUTS if branch.is_scout else PRUNE_ABOVE):
+            scouting = branch.is_scout or self.found is None
+            parts = self._ranked(branch._replace(is_scout=False), SCOUTS if scouting else branch.count)
+            self.stack += [*parts[:-1], *(part._replace(is_scout=scouting) for part in parts[-1:])]
+        else:
+            self.stack.append(branch)
+        return True
+
+    def _crossed(self, branch: _Branch, step: Step, crossing: Crossing) -> _Branch:
+        members = branch.members.crossed(crossing, self.objective.survivors)
+        if step.contributions:
+            members = members.plus(crossing.segments, [contribution.reading for contribution in step.contributions])
+        return branch._replace(level=branch.level + 1, segments=crossing.segments, members=members)
+
+    def _record(self, branch: _Branch) -> None:
+        best = self.objective.best(branch.members)
+        if self.found is None or best.score > self.found.score:
+            self.found = best
+
+    def _finish_one_piece(self, branch: _Branch) -> None:
+        """Follow a single piece to the end, which is quick whatever the circuit and fixes the order of the steps."""
+        while (
+            step := self.walk.step_at(branch.level, (branch := branch.part(np.array([branch.count // 2]))).segments)
+        ) is not None:
+            branch = self._crossed(branch, step, self.walk.cross(branch.segments, step, None))
+        self._record(branch)
+
+    def _ceilings(self, branch: _Branch) -> Floats:
+        """For each segment, a bound on the scores that it can reach."""
+        if self.walk.frontier.ready:
+            self._finish_one_piece(branch)
+        ceilings = np.full(branch.count, -np.inf)
+        with np.errstate(all="ignore"):
+            reach = self.objective.ceilings(branch.members, branch.segments, self.walk.steps[branch.level :])
+        np.maximum.at(ceilings, branch.members.segments, reach)
+        return np.minimum(ceilings, branch.ceiling)
+
+    def _ranked(self, branch: _Branch, leaders: int) -> list[_Branch]:
+        """The segments that can still win, as the rest and then the most promising `leaders`."""
+        ceilings = self._ceilings(branch)
+        assert self.found is not None
+        order = (-ceilings).argsort(kind="stable")
+        order = order[ceilings[order] > np.nextafter(to_float(self.found.score), -np.inf)]
+        parts = [chosen for chosen in (order[leaders:], order[:leaders]) if len(chosen)]
+        return [branch.part(chosen)._replace(ceiling=float(ceilings[chosen[0]])) for chosen in parts]

@@ -1,0 +1,99 @@
+"""A step as a map on arrays. The first axis of an array of points runs over the columns."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from flint import fmpq_mat
+
+from exactcomp.core.numbers import ZERO, from_flint, to_flint
+from exactcomp.core.rational_array import Indices, Mask, RationalArray, aligned, concatenate, where
+from exactcomp.core.table import Floor, Table
+from exactcomp.engines.line.frontier import Reading, Step
+
+# From this many multiplications on, FLINT's matrix product repays the conversion of the numbers.
+DENSE_WORK = 20_000
+
+
+def read(points: RationalArray, readings: Sequence[Reading], *, linear: bool = False) -> RationalArray:
+    """One row for each reading; `linear` leaves out the shifts, as for directions."""
+    columns, scales, shifts = zip(*readings, strict=True)
+    values = points if columns == tuple(range(len(points))) else points[list(columns)]
+    along_rows = (slice(None), *[None] * (points.entries.ndim - 1))
+    if scales.count(scales[0]) == len(scales):
+        values = values.times(scales[0])
+    else:
+        values = values * RationalArray.of(scales)[along_rows]
+    return values + RationalArray.of(shifts)[along_rows] if any(shifts) and not linear else values
+
+
+class Lookups:
+    """The tables of a step end to end, so that one cell number serves them all.
+
+    Cell c lies between knots c − 1 and c of `knots`, where a table's last cell is followed by an unused knot.
+    """
+
+    def __init__(self, step: Step, arguments: RationalArray) -> None:
+        self.runs: list[tuple[slice, int, int]] = []
+        tables: list[Table] = []
+        row = cell = 0
+        for function, run in groupby([table for table, _ in step.lookups]):
+            rows = slice(row, row := row + len(list(run)))
+            table = function.on(*arguments[rows].extremes()) if isinstance(function, Floor) else function
+            tables.append(table)
+            self.runs.append((rows, cell, cell + len(table.knots)))
+            cell += len(table.knots) + 1
+        self.tables = tables
+        self.is_continuous = all([table.is_continuous for table in tables])
+        self.knots = self._padded([table.knots for table in tables])
+        self.slopes = concatenate([table.slopes for table in tables])
+        self.offsets = concatenate([table.offsets for table in tables])
+
+    @staticmethod
+    def _padded(arrays: Sequence[RationalArray]) -> RationalArray:
+        return concatenate([part for array in arrays for part in (array, _PADDING)][:-1])
+
+    def locate(self, arguments: RationalArray) -> tuple[Indices, Indices]:
+        """The cells just below and just above each argument. They differ where it is on a knot."""
+        (knots, values), _, _ = aligned(self.knots, arguments)
+        below, above = np.empty((2, *values.shape), dtype=np.intp)
+        for rows, first, last in self.runs:
+            below[rows] = knots[first:last].searchsorted(values[rows], "left") + first
+            above[rows] = knots[first:last].searchsorted(values[rows], "right") + first
+        return below, above
+
+    def apply(self, arguments: RationalArray, cells: Indices, resting: Mask | None) -> RationalArray:
+        """The values in the given cells or, for arguments `resting` on the knot above their cell, at that knot."""
+        values = self.slopes[cells] * arguments + self.offsets[cells]
+        if resting is None or not resting.any():
+            return values
+        at_knots = self._padded([table.values for table in self.tables])
+        return where(resting, at_knots[np.where(resting, cells, 0)], values)
+
+
+_PADDING = RationalArray.full(1, ZERO)
+
+
+def new_columns(step: Step, first: int, symbols: RationalArray) -> RationalArray:
+    """The columns after the step, from the rows of its symbols from number `first` on."""
+    used = [symbol - first for column in step.columns for symbol, _ in column]
+    weights = [weight for column in step.columns for _, weight in column]
+    if len(used) == len(step.columns) and weights.count(1) == len(weights):
+        return symbols if used == list(range(len(symbols))) else symbols[used]
+    shape = symbols.entries.shape[1:]
+    flat = symbols.reshape(len(symbols), -1)
+    if len(used) > 8 * max(len(step.columns), len(symbols)) and len(used) * flat.entries.shape[1] > DENSE_WORK:
+        return _dense_product(step, first, flat).reshape(-1, *shape)
+    starts = np.cumsum([0, *map(len, step.columns[:-1])])
+    terms = flat[used] * RationalArray.of(weights)[:, None]
+    return terms.run_sums(starts, axis=0).reshape(-1, *shape)
+
+
+def _dense_product(step: Step, first: int, symbols: RationalArray) -> RationalArray:
+    matrix = fmpq_mat(len(step.columns), len(symbols))
+    for row, column in enumerate(step.columns):
+        for symbol, weight in column:
+            matrix[row, symbol - first] = to_flint(weight)
+    product = matrix * fmpq_mat(*symbols.entries.shape, list(map(to_flint, symbols.big().flat)))
+    entries = np.fromiter(map(from_flint, product.entries()), object)
+    return RationalArray(entries.reshape(len(step.columns), -1))
