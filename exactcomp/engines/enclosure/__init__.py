@@ -1,0 +1,78 @@
+"""Rigorous bounds for functions with products and smooth factors, by interval arithmetic and bisection."""
+
+from collections.abc import Sequence
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
+from exactcomp.core.numbers import ONE, ZERO, to_sympy
+from exactcomp.core.program import Program
+from exactcomp.core.table import ABS
+from exactcomp.engines.enclosure.continuity import Continuity
+from exactcomp.engines.enclosure.derivatives import gradient
+from exactcomp.engines.enclosure.domain import require_defined
+from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, Enclosures, enclose
+from exactcomp.engines.enclosure.intervals import End
+from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Objective, Search
+from exactcomp.engines.enclosure.tape import Node, Tape, record
+
+__all__ = ["Encloser", "Enclosure", "Enclosures", "enclose", "lipschitz", "maximum"]
+
+
+def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
+    """Bounds on the essential supremum of a program with one output."""
+    tape, outputs = record(program)
+    require_defined(tape, outputs, box, budget)
+    search = Search([Objective(tape, outputs[0])], box, budget)
+    search.run("maximum")
+    return Bounds(_number(search.lower), _number(search.upper), search.witness)
+
+
+def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
+    """Bounds on the Lipschitz constant. The upper one is infinite unless every jump is ruled out."""
+    tape, outputs = record(program)
+    require_defined(tape, outputs, box, budget)
+    continuity = Continuity(tape, outputs, box)
+    continuity.decide(budget)
+    if continuity.jump is not None:
+        return Bounds(sympy.oo, sympy.oo, continuity.jump)
+    norms = _norms(tape, [gradient(tape, output) for output in outputs], norm)
+    search = Search([Objective(tape, node) for node in dict.fromkeys(norms)], box, budget, least=ZERO)
+    search.run("Lipschitz constant", MAX_WORK if continuity.is_shown else LAST_WORK)
+    return Bounds(search.lower, _number(search.upper) if continuity.is_shown else sympy.oo, search.witness)
+
+
+def _number(end: End) -> sympy.Expr:
+    return to_sympy(end) if type(end) is mpq else sympy.oo if end > 0 else -sympy.oo
+
+
+def _norms(tape: Tape, jacobian: Sequence[Sequence[int]], norm: str) -> list[int]:
+    """Nodes of which the greatest is the operator norm of the Jacobian."""
+    columns = [column for column in zip(*jacobian, strict=True) if set(column) != {tape.zero}]
+    rows = [row for row in zip(*columns, strict=True) if set(row) != {tape.zero}]
+    if not rows:
+        return [tape.zero]
+    columns = list(zip(*rows, strict=True))
+    if norm == "2" and len(rows) + len(columns) > 2:
+        return [_euclidean(tape, min(rows, columns, key=len))]
+    lines = rows if norm == "inf" else columns
+    return [tape.sum([(tape.table(ABS, entry), ONE) for entry in line]) for line in lines]
+
+
+def _euclidean(tape: Tape, lines: Sequence[Sequence[int]]) -> int:
+    """The greatest singular value: by a formula for one or two lines, which then has a gradient."""
+    if len(lines) > 2:
+        return tape.add(Node("spectral", tuple(entry for line in lines for entry in line), len(lines)))
+
+    def dot(left: Sequence[int], right: Sequence[int]) -> int:
+        return tape.sum([(tape.product(a, b), ONE) for a, b in zip(left, right, strict=True)])
+
+    half = mpq(1, 2)
+    if len(lines) == 1:
+        return tape.power(dot(lines[0], lines[0]), half)
+    first, second = (dot(line, line) for line in lines)
+    legs = [tape.sum([(first, half), (second, -half)]), dot(*lines)]
+    return tape.power(tape.sum([(first, half), (second, half), (tape.power(dot(legs, legs), half), ONE)]), half)

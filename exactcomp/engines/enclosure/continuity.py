@@ -1,0 +1,154 @@
+"""Whether a function jumps: shown continuous by algebra on the jumps of its tables, or shown to jump by enclosures."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import product
+
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import Budget
+from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
+from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
+from exactcomp.engines.enclosure.intervals import INF, Interval, is_bounded, rounding
+from exactcomp.engines.enclosure.tables import jumps_inside, limit
+from exactcomp.engines.enclosure.tape import Node, Tape
+
+MAX_WORK = 1_000_000
+MAX_KNOTS = 1000
+MAX_CASES = 16
+
+
+class Continuity:
+    """After `decide`: `is_shown` if there is no jump, else `jump` is a point beside one, or None if in doubt."""
+
+    def __init__(self, tape: Tape, outputs: Sequence[int], box: Box) -> None:
+        self.tape, self.outputs, self.box = tape, outputs, box
+        self.evaluator = Evaluator(tape, outputs)
+        self.tables = [node for _, node in self.evaluator.steps if node.kind == "table" and not node.data.is_continuous]
+        self.is_shown = not self.tables
+        self.jump: Point | None = None
+        self._harmless: dict[tuple[int, mpq], bool] = {}
+        self._work = 0
+
+    def decide(self, budget: Budget) -> None:
+        if self.is_shown:
+            return
+        waiting, whole = deque([self.box]), self.evaluator.on(self.box, rounding(FIRST_BITS))
+        while waiting:
+            box = waiting.popleft()
+            # A jump may lie on the face between two boxes, so each reaches a little into its neighbours.
+            wider = tuple(
+                (max(low - (high - low) / 16, first), min(high + (high - low) / 16, last))
+                for (low, high), (first, last) in zip(box, self.box, strict=True)
+            )
+            run = self.evaluator.on(wider, whole.rounding)
+            self._work += 60 + self.evaluator.cost
+            if not self._may_jump(run, budget):
+                continue
+            self.jump = self._jump_in(wider, run)
+            axis = widest(box, self.box, self.evaluator.inputs)
+            if self.jump is not None or axis is None or self._work > MAX_WORK or budget.expired:
+                return
+            # Depth first finds a jump soonest, but must not stay for ever at one spot that cannot be decided.
+            is_small = (box[axis][1] - box[axis][0]) * 2**40 < self.box[axis][1] - self.box[axis][0]
+            lower, upper = halves(box, axis)
+            waiting.append(upper)
+            (waiting.append if is_small else waiting.appendleft)(lower)
+        self.is_shown = True
+
+    def _may_jump(self, run: Run, budget: Budget) -> bool:
+        felt = self._felt(run)
+        knots = {(source, knot) for source, knot in run.jumps if source in felt}
+        for _, (source,), table in self.tables:
+            if source in felt and run.values[source]:
+                knots.update((source, knot) for knot in jumps_inside(table, run.values[source], MAX_KNOTS + 1))
+        for place in sorted(knots) if len(knots) <= MAX_KNOTS else ():
+            if place not in self._harmless and self._work < MAX_WORK and not budget.expired:
+                self._harmless[place] = self._sides_agree(*place)
+            if not self._harmless.get(place):
+                return True
+        return len(knots) > MAX_KNOTS
+
+    def _felt(self, run: Run) -> set[int]:
+        """The nodes whose changes on this box may reach an output."""
+        felt = set(self.outputs)
+        for number, node in reversed(self.evaluator.steps):
+            if number in felt and (value := run.values[number]) and value[0] < value[1]:
+                felt.update(node.sources)
+        return felt
+
+    def _sides_agree(self, source: int, knot: mpq) -> bool:
+        """Whether, where the source equals the knot, the outputs are the same formula on each side of it."""
+        scratch = Tape(self.tape.input_size)
+        sides = (-1, 0, 1) if source in self.evaluator.sticky else (-1, 1)
+        self._work += 4 * len(sides) * self.evaluator.cost
+        return len({self._on_side(scratch, source, knot, side) for side in sides}) == 1
+
+    def _on_side(self, scratch: Tape, source: int, knot: mpq, side: int) -> tuple[int, ...]:
+        solved, terms, constant = source, [], knot
+        if (argument := self.tape.nodes[source]).kind == "sum":
+            # Solved for its last term, the equation also reaches the other uses of that term.
+            (*others, solved), ((*weights, weight), bias) = argument.sources, argument.data
+            terms, constant = [(n, -w / weight) for n, w in zip(others, weights, strict=True)], (knot - bias) / weight
+        moved: dict[int, int] = {}
+        for number, node in self.evaluator.steps:
+            if number == solved:
+                moved[number] = scratch.sum([(moved[other], weight) for other, weight in terms], constant)
+            elif node.kind == "table" and node.sources[0] == source:
+                moved[number] = scratch.sum([], limit(node.data, knot, side))
+            else:
+                moved[number] = _rebuilt(scratch, number, node, [moved[other] for other in node.sources])
+        return tuple(moved[output] for output in self.outputs)
+
+    def _jump_in(self, box: Box, run: Run) -> Point | None:
+        """A point of the box if an output takes values on both sides of a gap in its range there."""
+        cases = self.evaluator.cases(box, run, MAX_CASES)
+        self._work += 2 * len(cases) * self.evaluator.cost
+        for output in self.outputs:
+            for gap in _gaps([case.values[output] for case in cases if case.values[output]]):
+                tried = [self.evaluator.at(point, run.rounding) for point in _spread_points(box)]
+                self._work += len(tried) * self.evaluator.cost
+                values = [at.values[output] for at in tried if at.is_continuous and at.values[output]]
+                if any(value[1] < gap for value in values) and any(value[0] > gap for value in values):
+                    return inner_point(box)
+        return None
+
+
+def _rebuilt(scratch: Tape, number: int, node: Node, sources: list[int]) -> int:
+    kind, _, data = node
+    if kind == "input":
+        return number
+    if kind == "sum":
+        return scratch.sum(list(zip(sources, data[0], strict=True)), data[1])
+    if kind == "smooth":
+        return scratch.smooth(data, sources[0])
+    if kind != "table":
+        return scratch.product(*sources)
+    x = scratch.constant_of(sources[0])
+    if data.is_continuous or (x is not None and len({limit(data, x, side) for side in (-1, 0, 1)}) == 1):
+        return scratch.table(data, sources[0])
+    # Another table may jump at the same place, so its value stays unknown.
+    return scratch.add(Node("table", (sources[0],), number))
+
+
+def _gaps(intervals: list[Interval]) -> list[mpq]:
+    """A number in each gap between the intervals."""
+    gaps, reached = [], -INF
+    for low, high in sorted(intervals):
+        if reached < low and is_bounded((reached, low)):
+            gaps.append((reached + low) / 2)
+        reached = max(reached, high)
+    return gaps
+
+
+def _spread_points(box: Box) -> list[Point]:
+    """Points near the corners, and with many inputs near the middles of the faces as well."""
+    near = [
+        (low + (high - low) / (64 + axis), high - (high - low) / (67 + axis)) for axis, (low, high) in enumerate(box)
+    ]
+    if len(box) <= 4:
+        return list(product(*near))
+    inner = inner_point(box)
+    faces = [(*inner[:axis], x, *inner[axis + 1 :]) for axis, ends in enumerate(near) for x in ends]
+    return [*zip(*near, strict=True), *faces]

@@ -1,0 +1,106 @@
+"""The range and the derivatives of a program on boxes, in one pass and without any search."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from exactcomp.core.box import Box
+from exactcomp.core.numbers import ZERO
+from exactcomp.core.program import Program
+from exactcomp.core.table import Floats
+from exactcomp.engines.enclosure.batches import BatchEvaluator
+from exactcomp.engines.enclosure.derivatives import gradient
+from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
+from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, magnitude, rounding
+from exactcomp.engines.enclosure.tape import record
+
+
+class Enclosure(NamedTuple):
+    """Intervals (low, high), whose ends are `mpq` or infinite floats.
+
+    `ranges[i]` holds output i at every point of the closed box. `jacobian[i][j]` holds its derivative by input j and
+    `hessians[i][j][k]` the second one, in the sense of mean-value theorems: where a jump cannot be ruled out all of
+    the first are the whole line, and where a kink cannot, all of the second. So is a range that may be undefined.
+    """
+
+    ranges: list[Interval]
+    jacobian: list[list[Interval]]
+    hessians: list[list[list[Interval]]]
+
+    @property
+    def lipschitz(self) -> End:
+        """An upper bound on the Lipschitz constant in the max-norm."""
+        return max(sum(map(magnitude, row), ZERO) for row in self.jacobian)
+
+
+class Enclosures(NamedTuple):
+    """Floats that hold on each of n closed boxes: the outputs (outputs, n) and their derivatives (outputs, inputs, n).
+
+    NaN says that no finite bound was found: the value may be undefined, or for a derivative the function may jump.
+    """
+
+    low: Floats
+    high: Floats
+    slope_low: Floats
+    slope_high: Floats
+
+
+class Encloser:
+    """Encloses one program on any number of boxes, which may be flat or single points."""
+
+    def __init__(self, program: Program) -> None:
+        self._tape, self._outputs = record(program)
+        self._batches: dict[tuple[int, ...], BatchEvaluator] = {}
+
+    def many(self, low: Floats, high: Floats, by: Sequence[int] = ()) -> Enclosures:
+        """The enclosures on boxes given as arrays (inputs, n), with the derivatives by the inputs listed in `by`."""
+        size, by = len(self._outputs), tuple(by)
+        if by not in self._batches:
+            rows = [gradient(self._tape, output) for output in self._outputs] if by else []
+            self._batches[by] = BatchEvaluator(self._tape, self._outputs, [row[i] for row in rows for i in by])
+        least, most, may_jump = self._batches[by](low, high)
+        is_unknown = (may_jump | np.isnan(least[:size]))[:, None]
+        shape = (size, len(by), low.shape[1])
+        slope_low, slope_high = (np.where(is_unknown, np.nan, ends[size:].reshape(shape)) for ends in (least, most))
+        return Enclosures(least[:size], most[:size], slope_low, slope_high)
+
+    @cached_property
+    def _values(self) -> Evaluator:
+        return Evaluator(self._tape, self._outputs)
+
+    @cached_property
+    def _first(self) -> tuple[list[list[int]], Evaluator]:
+        return self._derived(self._outputs, self._values.needed)
+
+    @cached_property
+    def _second(self) -> tuple[list[list[int]], Evaluator]:
+        rows, evaluator = self._first
+        return self._derived([node for row in rows for node in row], self._values.needed + evaluator.needed)
+
+    def _derived(self, nodes: Sequence[int], known: list[int]) -> tuple[list[list[int]], Evaluator]:
+        rows = [gradient(self._tape, node) for node in nodes]
+        return rows, Evaluator(self._tape, (node for row in rows for node in row), known)
+
+    def __call__(self, box: Box, order: int = 1) -> Enclosure:
+        """The enclosure with derivatives up to the `order` 0, 1 or 2; the lists of the others are empty."""
+        run = self._values.resume(Run(dict(enumerate(box)), rounding(FIRST_BITS), everywhere=True))
+        is_defined = not any(run.values[number] for number in run.outside)
+        ranges = [(is_defined and run.values[output]) or WHOLE_LINE for output in self._outputs]
+        jacobian = _derivatives(run, *self._first) if order >= 1 else []
+        second = _derivatives(run, *self._second) if order >= 2 else []
+        return Enclosure(
+            ranges, jacobian, [second[start : start + len(box)] for start in range(0, len(second), len(box))]
+        )
+
+
+def _derivatives(run: Run, rows: list[list[int]], evaluator: Evaluator) -> list[list[Interval]]:
+    is_continuous = run.is_continuous
+    evaluator.resume(run)
+    return [[(is_continuous and run.values[node]) or WHOLE_LINE for node in row] for row in rows]
+
+
+def enclose(program: Program, box: Box, order: int = 1) -> Enclosure:
+    """The `Enclosure` on one box."""
+    return Encloser(program)(box, order)

@@ -1,0 +1,198 @@
+"""Running a tape on intervals."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box, Point
+from exactcomp.core.table import Table
+from exactcomp.engines.enclosure.intervals import (
+    NOUGHT,
+    WHOLE_LINE,
+    Interval,
+    Rounding,
+    domain_of,
+    is_bounded,
+    product,
+    rounding,
+    square,
+)
+from exactcomp.engines.enclosure.spectral import spectral_norm
+from exactcomp.engines.enclosure.tables import jumps_inside, limit, range_inside
+from exactcomp.engines.enclosure.tape import Node, Tape
+
+FIRST_BITS = 80
+_ENTIRE = frozenset(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "sigmoid"])
+
+Limits = Mapping[int, Interval]
+"""For some nodes an open interval, or a single number, in which they are assumed to lie."""
+
+
+@dataclass
+class Run:
+    """Enclosures that hold almost everywhere on a box; None for a node that is defined nowhere on it.
+
+    With `everywhere` they hold on null sets too, and with `at_point` they hold the limits from all sides as well.
+    """
+
+    values: dict[int, Any]
+    rounding: Rounding
+    limits: Limits = field(default_factory=dict)
+    at_point: bool = False
+    everywhere: bool = False
+    jumps: list[tuple[int, mpq]] = field(default_factory=list)
+    """The nodes that may meet a jump of a table, each with one such knot."""
+    outside: list[int] = field(default_factory=list)
+    """The smooth nodes whose argument may leave their domain."""
+    has_pole: bool = False
+    is_impossible: bool = False
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether the nodes run so far are shown to be continuous on the box, where they are defined."""
+        return not (self.jumps or self.has_pole or any(self.values[number] for number in self.outside))
+
+
+class Evaluator:
+    """Encloses some results of a tape. Nodes that are `known` are left to the evaluator that ran before."""
+
+    def __init__(self, tape: Tape, results: Iterable[int], known: Iterable[int] = ()) -> None:
+        self.tape, self.needed = tape, tape.needed_by(results)
+        skipped = set(known)
+        self.steps = [(number, tape.nodes[number]) for number in self.needed if number not in skipped]
+        self.inputs = [number for number in self.needed if number < tape.input_size]
+        self.cost = sum(8 + len(node.sources) * (40 if node.kind == "spectral" else 1) for _, node in self.steps)
+        stepping = [node for _, node in self.steps if node.kind in ("table", "slope") and not node.data.is_continuous]
+        self.switches = {node.sources[0] for node in stepping}
+        """The arguments of tables that jump."""
+        self.sticky = {node.sources[0] for node in stepping if node.kind == "table"}
+        """Those at whose knots a table's own value may matter, since they may stay there on a set with volume."""
+        if self.sticky:
+            self.sticky -= _never_level(tape, self.sticky)
+
+    def on(self, box: Box, rounding: Rounding, limits: Limits | None = None) -> Run:
+        return self.resume(Run(dict(enumerate(box)), rounding, limits or {}))
+
+    def at(self, point: Point, rounding: Rounding, limits: Limits | None = None) -> Run:
+        """The limits at a point: from all sides, or from within a box on which the `limits` leave no jump."""
+        return self.resume(Run({i: (x, x) for i, x in enumerate(point)}, rounding, limits or {}, limits is None))
+
+    def resume(self, run: Run) -> Run:
+        values, limits, shortened = run.values, run.limits, run.rounding.shortened
+        for number, node in self.steps:
+            kind, sources, data = node
+            arguments = [values[source] for source in sources]
+            value: Interval | None
+            if kind == "input":
+                value = values[number]
+            elif None in arguments:
+                gate = arguments[0] if kind == "gate" else None
+                value = gate and (NOUGHT if gate == NOUGHT else WHOLE_LINE)
+                run.has_pole |= value == WHOLE_LINE
+            elif kind == "sum":
+                value = shortened(_weighted_sum(arguments, *data))
+            elif kind == "product" or kind == "gate":
+                value = shortened(square(arguments[0]) if sources[0] == sources[1] else product(*arguments))
+            elif kind == "smooth":
+                value = _smooth(run, number, node)
+            elif kind == "spectral":
+                value = spectral_norm(arguments, data, run.rounding)
+            else:
+                value = self._look_up(run, node)
+            if number in limits and value:
+                value = max(value[0], limits[number][0]), min(value[1], limits[number][1])
+                if value[0] > value[1]:
+                    run.is_impossible = True
+                    return run
+            values[number] = value
+        return run
+
+    def _look_up(self, run: Run, node: Node) -> Interval:
+        kind, (source,), table = node
+        low, high = interval = run.values[source]
+        if table.is_continuous:
+            return (table(low),) * 2 if low == high else range_inside(table, interval, with_knots=False)
+        first, last = run.limits.get(source, WHOLE_LINE)
+        is_sticky = kind == "table" and (run.everywhere or source in self.sticky)
+        if low < high:
+            values = list(range_inside(table, interval, with_knots=is_sticky))
+            run.jumps += [(source, knot) for knot in jumps_inside(table, interval, 1)]
+        else:
+            values = [limit(table, low, (low < last) - (first < low))]
+        for end, inward in ((low, 1), (high, -1)):
+            if first < end < last and (run.at_point or (is_sticky and low < high)):
+                beside = [limit(table, end, side) for side in ((-1, 0, 1) if run.at_point else (0, inward))]
+                if len(set(beside)) > 1:
+                    values += beside
+                    run.jumps.append((source, end))
+        return min(values), max(values)
+
+    def cases(self, box: Box, run: Run, most: int) -> list[Run]:
+        """Runs that cover the box together, split at jumps for as long as they are no more than `most`."""
+        finished, waiting = [], [run]
+        while waiting:
+            run = waiting.pop(0)
+            if run.jumps and len(finished) + len(waiting) + 2 <= most:
+                parts = (self.on(box, run.rounding, limits) for limits in self._sides(run))
+                waiting += [part for part in parts if not part.is_impossible]
+            else:
+                finished.append(run)
+        return finished
+
+    def _sides(self, run: Run) -> Iterator[Limits]:
+        source, knot = run.jumps[0]
+        (first, last), (low, high) = run.limits.get(source, WHOLE_LINE), run.values[source]
+        for side, occurs in (
+            ((first, knot), low < knot),
+            ((knot, last), knot < high),
+            ((knot, knot), source in self.sticky),
+        ):
+            if occurs:
+                yield {**run.limits, source: side}
+
+
+def _weighted_sum(arguments: Sequence[Interval], weights: Sequence[mpq], constant: mpq) -> Interval:
+    low = high = constant
+    for (least, most), weight in zip(arguments, weights, strict=True):
+        if weight < 0:
+            least, most = most, least
+        low += weight * least
+        high += weight * most
+    return low, high
+
+
+def _smooth(run: Run, number: int, node: Node) -> Interval | None:
+    (low, high), (first, last) = run.values[node.sources[0]], domain_of(node.data)
+    if low < first or high > last:
+        run.outside.append(number)
+        low, high = max(low, first), min(high, last)
+        if low > high:
+            return None
+    value = run.rounding.image(node.data, (low, high))
+    run.has_pole |= not is_bounded(value)
+    return value
+
+
+def _never_level(tape: Tape, candidates: set[int]) -> set[int]:
+    """Nodes that take each value on a null set only: analytic ones that vary, and their images under like maps."""
+    needed = tape.needed_by(candidates)
+    analytic = set[int]()
+    for number in needed:
+        kind, sources, data = tape.nodes[number]
+        is_entire = kind in ("input", "sum", "product") or (kind == "smooth" and data.name in _ENTIRE)
+        if is_entire and analytic.issuperset(sources):
+            analytic.add(number)
+    evaluator = Evaluator(tape, analytic)
+    here, there = (
+        evaluator.at(tuple(mpq(top, 3 + index**2) for index in range(tape.input_size)), rounding(FIRST_BITS)).values
+        for top in (1, 2)
+    )
+    found = {number for number in analytic if here[number][1] < there[number][0] or there[number][1] < here[number][0]}
+    for number in needed:
+        kind, sources, data = tape.nodes[number]
+        keeps_apart = kind != "table" or (isinstance(data, Table) and data.slopes.entries.all())
+        if len(set(sources)) == 1 and sources[0] in found and keeps_apart and kind != "slope":
+            found.add(number)
+    return found

@@ -1,0 +1,147 @@
+"""A program as scalar nodes, simplified a little and each stored once, so that derivatives can be added to it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Affine, Lookup, Product, Program, result_count
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floor, Table
+from exactcomp.engines.enclosure.intervals import domain_of, rounding
+
+# Sums of sums are written out while they stay this short, so that equal terms cancel.
+MAX_FLAT_TERMS = 24
+MAX_CONSTANT_BITS = 2**14
+
+Kind = Literal["input", "sum", "product", "gate", "table", "slope", "smooth", "spectral"]
+
+
+class Node(NamedTuple):
+    """One number, computed from earlier nodes.
+
+    `data` is the weights and the constant of a "sum", the table of a "table" or "slope", the function of a "smooth",
+    and the number of rows of a "spectral", which is the 2-norm of a matrix. A "slope" is the derivative of a table,
+    whose value at a knot does not matter. A "gate" is a product that is 0 wherever its first source is.
+    """
+
+    kind: Kind
+    sources: tuple[int, ...]
+    data: Any = None
+
+
+class Tape:
+    """The nodes, numbered from 0 with the inputs first. Each method returns the number of its result."""
+
+    def __init__(self, input_size: int) -> None:
+        self.input_size = input_size
+        self.nodes = [Node("input", (), index) for index in range(input_size)]
+        self._numbers: dict[Node, int] = {}
+        self.zero, self.one = self.sum([]), self.sum([], ONE)
+
+    def add(self, node: Node) -> int:
+        number = self._numbers.setdefault(node, len(self.nodes))
+        if number == len(self.nodes):
+            self.nodes.append(node)
+        return number
+
+    def constant_of(self, number: int) -> mpq | None:
+        kind, sources, data = self.nodes[number]
+        return data[1] if kind == "sum" and not sources else None
+
+    def sum(self, terms: Sequence[tuple[int, mpq]], constant: mpq = ZERO) -> int:
+        weights: dict[int, mpq] = {}
+        room = MAX_FLAT_TERMS - len(terms)
+        for number, weight in terms:
+            kind, sources, data = self.nodes[number]
+            if kind == "sum" and len(sources) <= 1 + max(room, 0):
+                room -= len(sources) - 1
+                constant += weight * data[1]
+                for source, inner in zip(sources, data[0], strict=True):
+                    weights[source] = weights.get(source, ZERO) + weight * inner
+            else:
+                weights[number] = weights[number] + weight if number in weights else weight
+        kept = tuple(sorted(number for number, weight in weights.items() if weight))
+        if len(kept) == 1 and not constant and weights[kept[0]] == 1:
+            return kept[0]
+        return self.add(Node("sum", kept, (tuple(map(weights.__getitem__, kept)), constant)))
+
+    def _as_multiple(self, number: int) -> tuple[int, mpq]:
+        kind, sources, data = self.nodes[number]
+        if kind == "sum" and len(sources) + bool(data[1]) <= 1:
+            base, weight = (sources[0], data[0][0]) if sources else (self.one, data[1])
+            if weight.numerator.bit_length() + weight.denominator.bit_length() <= MAX_CONSTANT_BITS:
+                return base, weight
+        return number, ONE
+
+    def product(self, left: int, right: int, *, gate: bool = False) -> int:
+        (left, left_weight), (right, right_weight) = self._as_multiple(left), self._as_multiple(right)
+        if self.one in (left, right):
+            base = left if right == self.one else right
+        elif gate and left != right:
+            base = self.add(Node("gate", (left, right)))
+        else:
+            base = self.add(Node("product", (min(left, right), max(left, right))))
+        return self.sum([(base, left_weight * right_weight)])
+
+    def table(self, table: Table | Floor, source: int, kind: Kind = "table") -> int:
+        if (x := self.constant_of(source)) is not None:
+            return self.sum([], table(x))
+        return self.add(Node(kind, (source,), table))
+
+    def smooth(self, function: SmoothFunction, source: int) -> int:
+        x, (first, last) = self.constant_of(source), domain_of(function)
+        if x is not None and first <= x <= last:
+            low, high = rounding(64).image(function, (x, x))
+            if low == high:
+                return self.sum([], low)
+        return self.add(Node("smooth", (source,), function))
+
+    def power(self, source: int, exponent: mpq) -> int:
+        return self.smooth(SmoothFunction("power", exponent), source)
+
+    def needed_by(self, results: Iterable[int]) -> list[int]:
+        """In order, the nodes from which the results are computed, themselves included."""
+        needed = set(results)
+        for number in range(max(needed, default=-1), -1, -1):
+            if number in needed:
+                needed.update(self.nodes[number].sources)
+        return sorted(needed)
+
+
+def record(program: Program) -> tuple[Tape, list[int]]:
+    """The tape of what the outputs need, and the nodes of the outputs."""
+    tape, needed = Tape(program.input_size), _needed_values(program)
+    numbers = list(range(program.input_size))
+    for step in program.steps:
+        sources = [numbers[source] for source in step.sources]
+        for row in range(result_count(step)):
+            if len(numbers) not in needed:
+                numbers.append(tape.zero)
+            elif isinstance(step, Affine):
+                columns, weights, bias = step.map.rows[row]
+                numbers.append(tape.sum(list(zip(map(sources.__getitem__, columns), weights, strict=True)), bias))
+            elif isinstance(step, Lookup):
+                numbers.append(tape.table(step.table, sources[row]))
+            elif isinstance(step, Product):
+                numbers.append(tape.product(sources[row], numbers[step.others[row]], gate=step.gate))
+            else:
+                numbers.append(tape.smooth(step.function, sources[row]))
+    return tape, [numbers[output] for output in program.outputs]
+
+
+def _needed_values(program: Program) -> set[int]:
+    needed, first = set(program.outputs), program.size
+    for step in reversed(program.steps):
+        first -= result_count(step)
+        for row in range(result_count(step)):
+            if first + row not in needed:
+                continue
+            if isinstance(step, Affine):
+                needed.update(map(step.sources.__getitem__, step.map.rows[row][0]))
+            else:
+                needed.update(
+                    [step.sources[row], step.others[row]] if isinstance(step, Product) else [step.sources[row]]
+                )
+    return needed
