@@ -36,3 +36,9 @@ def print_table(rows: Iterable[Sequence[str]], headers: Sequence[str] = ()) -> N
     for row in cells:
         table.add_row(*row)
     Console().print(table)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Print what a reader had to round, beside the results that depend on it."""
+    for note in notes:
+        click.echo(f"Note: {printable(note)}")

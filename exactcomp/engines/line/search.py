@@ -188,7 +188,7 @@ class Search:
 
     def _ceilings(self, branch: _Branch) -> Floats:
         """For each segment, a bound on the scores that it can reach."""
-        if self.walk.frontier.ready:
+        if self.walk.frontier.ready or self.found is None:
             self._finish_one_piece(branch)
         ceilings = np.full(branch.count, -np.inf)
         with np.errstate(all="ignore"):

@@ -1,0 +1,27 @@
+"""`exactcomp inner`."""
+
+import click
+
+import exactcomp as ec
+from exactcomp.cli import arguments
+from exactcomp.cli.output import print_json, print_notes, print_table
+
+
+@click.command(context_settings=arguments.TAKES_FORMULAS)
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@arguments.box_option
+@arguments.max_pieces_option
+@arguments.json_option
+def inner(first: str, second: str, box: arguments.BoxOption, max_pieces: int | None, as_json: bool) -> None:
+    """The exact L² inner product of two functions, each a file or a formula."""
+    from exactcomp.core.numbers import short_text
+
+    F, G = arguments.read_function(first), arguments.read_function(second)
+    value = ec.inner(F, G, arguments.read_box(box, F if F.box else G), **arguments.given(max_pieces=max_pieces))
+    notes = list(dict.fromkeys(F.notes + G.notes))
+    if as_json:
+        print_json({"inner": value, "notes": notes})
+    else:
+        print_table([("inner product", short_text(value, 60))])
+        print_notes(notes)
