@@ -1,0 +1,81 @@
+"""Branch and bound on one subtree, in exact arithmetic."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.typing import NDArray
+
+from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.goals import VALUE, Found, Goal, on_cell, slope_bound, value_bound
+from exactcomp.engines.cells.node import Cut, Node, Rebuilder, Span
+
+
+class Region(NamedTuple):
+    """A subtree that is still to be searched, in a form that is small and can be sent to another process."""
+
+    bound: mpq | float
+    goal: Goal
+    spans: NDArray[np.int32]
+    cuts: NDArray[np.int32]
+
+    @staticmethod
+    def of(node: Node, goal: Goal, bound: mpq | float = inf) -> "Region":
+        spans, cuts = np.array(node.spans, np.int32), np.array(node.cuts, np.int32)
+        return Region(bound, goal, spans.reshape(-1, 2), cuts.reshape(-1, 3))
+
+
+def unpacked(spans: NDArray[np.int32], cuts: NDArray[np.int32]) -> tuple[Sequence[Span], Sequence[Cut]]:
+    return list(map(tuple, spans.tolist())), list(map(Cut._make, cuts.tolist()))
+
+
+class Explorer:
+    """Searches regions depth first. It keeps the `best` so far, and counts its `nodes` and its work in `seconds`.
+
+    Those seconds are estimated from the operations, not read from a clock, so that a search can be repeated.
+    """
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit, self.rebuilder = circuit, Rebuilder(circuit)
+        self.best: Found | None = None
+        self.nodes, self.seconds = 0, 0.0
+
+    def offer(self, found: Found | None) -> None:
+        if found is not None and (self.best is None or found[:2] > self.best[:2]):
+            self.best = found
+
+    def is_beaten(self, bound: mpq | float) -> bool:
+        return self.best is not None and bool(bound <= self.best.upper)
+
+    def guess(self, goals: Sequence[Goal], seconds: float) -> None:
+        """Try some points for a better lower bound. The exact search does without."""
+
+    def explore(self, region: Region, until: float) -> list[Region]:
+        """Search until `seconds` reaches the given number, and return what is left of the region."""
+        root, goal = self.rebuilder.node(*unpacked(region.spans, region.cuts)), region.goal
+        stack = [(region.bound, root)] if root else []
+        while stack:
+            bound, node = stack.pop()
+            if not self.is_beaten(bound):
+                self.nodes += 1
+                self.seconds += exact_node_seconds(self.circuit)
+                node.settle(with_ranges=goal.kind == VALUE)
+                if split := self.judge(node, goal):
+                    stack += ((min(bound, split[0]), half) for half in node.halves(split[1]))
+            if self.seconds >= until and self.best is not None:
+                break
+        return [Region.of(node, goal, bound) for bound, node in stack]
+
+    def judge(self, node: Node, goal: Goal) -> tuple[mpq, int] | None:
+        """The bound of a node and the unit to split, or None if nothing more is to be had from it."""
+        if not node.pending:
+            self.offer(on_cell(node, goal, self.best and self.best.upper))
+            return None
+        bound, unit = (value_bound if goal.kind == VALUE else slope_bound)(node, goal)
+        return None if self.is_beaten(bound) else (bound, unit)
+
+
+def exact_node_seconds(circuit: Circuit) -> float:
+    return 1e-4 + 2e-7 * circuit.weight_count * (len(circuit.box) + 4)

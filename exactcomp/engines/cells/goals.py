@@ -1,0 +1,167 @@
+"""What a search maximises, in exact arithmetic: its value on a cell, and a bound on a node."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.core.box import Point
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.cells.circuit import Circuit, Interval, Row
+from exactcomp.engines.cells.node import CURVED, Node, Span
+from exactcomp.engines.cells.polytope import negated
+
+Matrix = Sequence[Sequence[mpq]]
+VALUE = "value"
+EIGENVALUE_BITS = 100
+
+
+class Goal(NamedTuple):
+    """The `VALUE` of one output, or a norm of the Jacobian of some outputs: "1", "inf", or the square of "2"."""
+
+    kind: str
+    outputs: tuple[int, ...]
+
+
+class Found(NamedTuple):
+    """The goal at a point lies between `lower` and `upper`, which differ only for an irrational 2-norm."""
+
+    upper: mpq
+    lower: mpq
+    point: Point
+
+
+def norm_of(matrix: Matrix, kind: str) -> Interval:
+    """Bounds on an operator norm, or for "2" on its square."""
+    if kind != "2":
+        lines = matrix if kind == "inf" else list(zip(*matrix, strict=True))
+        return (max((sum(map(abs, line), ZERO) for line in lines), default=ZERO),) * 2
+    if len(matrix) > 1 and len(matrix[0]) > 1:
+        return _top_eigenvalue(matrix)
+    return (sum((entry * entry for line in matrix for entry in line), ZERO),) * 2
+
+
+def _top_eigenvalue(matrix: Matrix) -> Interval:
+    import flint
+
+    jacobian = flint.fmpq_mat([[flint.fmpq(int(x.numerator), int(x.denominator)) for x in line] for line in matrix])
+    gram = jacobian * jacobian.transpose() if len(matrix) < len(matrix[0]) else jacobian.transpose() * jacobian
+    found = []
+    for factor, _ in gram.charpoly().numer().factor()[1]:
+        if factor.degree() == 1:
+            found.append((mpq(-int(factor[0]), int(factor[1])),) * 2)
+            continue
+        with flint.ctx.workprec(EIGENVALUE_BITS):
+            for root, _ in factor.complex_roots():
+                ends = (root.real.lower().man_exp(), root.real.upper().man_exp())
+                low, high = (int(mantissa) * mpq(2) ** int(exponent) for mantissa, exponent in ends)
+                found.append((low, high))
+    return max(low for low, _ in found), max(high for _, high in found)
+
+
+def on_cell(node: Node, goal: Goal, to_beat: mpq | None) -> Found | None:
+    """The best of a cell, if it is better than `to_beat`."""
+    if goal.kind == VALUE:
+        form = node.outputs[goal.outputs[0]]
+        value = node.polytope.greatest(form)
+        if to_beat is not None and value <= to_beat:
+            return None
+        # On a cut the function may jump, and the value there be another.
+        point = node.polytope.vertex if node.circuit.is_plain else node.polytope.lowest_face_centre(negated(form))
+        return Found(value, value, point)
+    lower, upper = norm_of([node.outputs[index][:-1] for index in goal.outputs], goal.kind)
+    return Found(upper, lower, node.polytope.inner_point()) if to_beat is None or upper > to_beat else None
+
+
+def at_point(circuit: Circuit, goal: Goal, point: Point, spans: Sequence[Span] | None = None) -> Found | None:
+    """The goal of a plain circuit at a point inside the cell with these spans; without them, None on a kink."""
+    if spans is None:
+        values, spans = list(point), []
+        for argument, table, _, _ in circuit.units:
+            x = argument.at(values)
+            piece = bisect_left(table.knots, x)
+            if goal.kind != VALUE and table.knots[piece : piece + 1] == (x,):
+                return None
+            values.append(table.slopes[piece] * x + table.offsets[piece])
+            spans.append((piece, piece))
+        if goal.kind == VALUE:
+            value = circuit.outputs[goal.outputs[0]].at(values)
+            return Found(value, value, point)
+    lower, upper = norm_of([_gradient(circuit, circuit.outputs[index], spans) for index in goal.outputs], goal.kind)
+    return Found(upper, lower, point)
+
+
+def _gradient(circuit: Circuit, output: Row, spans: Sequence[Span]) -> list[mpq]:
+    size = len(circuit.box)
+    adjoints = [ZERO] * (size + len(circuit.units))
+    _spread(adjoints, output, ONE)
+    for index in reversed(range(len(circuit.units))):
+        unit = circuit.units[index]
+        _spread(adjoints, unit.argument, adjoints[size + index] * unit.table.slopes[spans[index][0]])
+    return adjoints[:size]
+
+
+def _spread(adjoints: list[mpq], row: Row, factor: mpq) -> None:
+    if factor:
+        for column, weight in zip(row.columns, row.weights, strict=True):
+            adjoints[column] += factor * weight
+
+
+def slope_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
+    """A bound on a norm over a node of a plain circuit, and the unit whose kinks loosen it most."""
+    scores = {index: ZERO for index in node.pending if index in node.arguments}
+    sizes = [_gradient_sizes(node, node.circuit.outputs[index], scores) for index in goal.outputs]
+    if goal.kind == "2" and len(sizes) > 1:
+        bound = min(sum(x * x for line in sizes for x in line), norm_of(sizes, "1")[1] * norm_of(sizes, "inf")[1])
+    else:
+        bound = norm_of(sizes, goal.kind)[1]
+    return bound, max(scores, key=scores.__getitem__)
+
+
+def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq]:
+    """Bounds on the partial derivatives: intervals go backward as far as the units that have an argument."""
+    size, units = node.size, node.circuit.units
+    middles, radii = ([ZERO] * (size + len(units)) for _ in range(2))
+    _spread(middles, output, ONE)
+    for index in reversed(range(len(units))):
+        middle, radius = middles[size + index], radii[size + index]
+        if not (middle or radius):
+            continue
+        (first, last), (row, table, _, _) = node.spans[index], units[index]
+        slopes = table.slopes[first : last + 1]
+        corners = [slope * end for slope in (min(slopes), max(slopes)) for end in (middle - radius, middle + radius)]
+        middle, radius = (max(corners) + min(corners)) / 2, (max(corners) - min(corners)) / 2
+        if index in node.arguments:
+            row = Row(tuple(range(size)), node.arguments[index][:-1], ZERO)
+        if index in scores:
+            scores[index] += radius * sum(map(abs, row.weights))
+        _spread(middles, row, middle)
+        if radius:
+            _spread(radii, row._replace(weights=tuple(map(abs, row.weights))), radius)
+    return [abs(middle) + radius for middle, radius in zip(middles[:size], radii, strict=False)]
+
+
+def value_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
+    """A bound on an output over a node that was settled with ranges, and the unit to split."""
+    size, units, polytope = node.size, node.circuit.units, node.polytope
+    ranges: list[Interval] = [*node.circuit.box]
+
+    def over(row: Row) -> Interval:
+        # What has a form is bounded over the polytope as a whole, and what is pending unit by unit.
+        if (form := node.form_of(row)) is CURVED:
+            return row.over(ranges)
+        terms = [(c, w) for c, w in zip(row.columns, row.weights, strict=True) if c >= size and c - size in pending]
+        low, high = Row(tuple(c for c, _ in terms), tuple(w for _, w in terms), ZERO).over(ranges)
+        return low + polytope.least(form), high + polytope.greatest(form)
+
+    pending = set(node.pending)
+    for index, unit in enumerate(units):
+        if index in node.ranges:
+            ranges.append(unit.table.over(*node.ranges[index]))
+        elif index in pending and unit.other is None:
+            ranges.append(unit.table.over(*over(unit.argument)))
+        else:
+            ranges.append((ZERO, ZERO) if node.circuit.is_plain else unit.over(ranges))
+    widest = max(node.ranges, key=lambda index: ranges[size + index][1] - ranges[size + index][0])
+    return over(node.circuit.outputs[goal.outputs[0]])[1], widest

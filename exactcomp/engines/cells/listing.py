@@ -1,0 +1,150 @@
+"""Counting and listing the cells on which every kink has one sign."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from math import prod
+from typing import Any, overload
+
+import sympy
+
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ZERO, to_sympy
+from exactcomp.core.program import Program
+from exactcomp.engines.cells.circuit import circuit_of
+from exactcomp.engines.cells.enumeration import cells_of, count_cells, too_many
+from exactcomp.engines.cells.parts import Part, parts_of
+from exactcomp.engines.cells.polytope import Form, Polytope
+from exactcomp.engines.cells.solid import Solid, box_forms
+
+Numbers = tuple[sympy.Expr, ...]
+# A listing holds at most about this many bytes of numbers.
+MAX_BYTES = 700_000_000
+
+
+def count_pieces(program: Program, box: Box, budget: Budget) -> int:
+    """The number of cells."""
+    return prod(count_cells(part.circuit, budget) for part in parts_of(circuit_of(program, box, every_kink=True)))
+
+
+def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
+    """The cells."""
+    circuit = circuit_of(program, box, every_kink=True)
+    parts, total, held = parts_of(circuit), 1, 0
+    listed: list[list[tuple[tuple[Form, ...], list[Form]]]] = []
+    for part in parts:
+        listed.append([])
+        shared: dict[Form, Form] = {}
+        for node in cells_of(part.circuit, budget):
+            known = len(shared)
+            cuts = tuple(shared.setdefault(form, form) for form in map(node.cut_form, node.cuts))
+            listed[-1].append((cuts, node.outputs))
+            held += 200 + 8 * len(cuts) + 150 * (node.size + 1) * (len(shared) - known + len(node.outputs))
+            if held > MAX_BYTES:
+                raise LimitError("the list of cells would take too much memory; ec.count_pieces can still count them")
+        if (total := total * len(listed[-1])) > budget.max_pieces:
+            raise too_many(budget)
+    return Cells(box, parts, listed, tuple(row.bias for row in circuit.outputs))
+
+
+def _numbers(values: Sequence[Any]) -> Numbers:
+    return tuple(map(to_sympy, values))
+
+
+@dataclass(frozen=True, repr=False)
+class Cell:
+    """A convex polytope on which the function is x ↦ matrix·x + bias, in the inputs that the box leaves free."""
+
+    _box: Box
+    _cuts: tuple[Form, ...]
+    _outputs: tuple[Form, ...]
+    _scale: sympy.Expr
+
+    @property
+    def matrix(self) -> sympy.ImmutableMatrix:
+        """The Jacobian, with one row for each output."""
+        return self._scale * sympy.ImmutableMatrix([_numbers(form[:-1]) for form in self._outputs])
+
+    @property
+    def bias(self) -> Numbers:
+        return tuple(self._scale * to_sympy(form[-1]) for form in self._outputs)
+
+    @property
+    def inequalities(self) -> list[tuple[Numbers, sympy.Expr]]:
+        """Pairs (a, b) such that the cell is where a·x + b ≥ 0 for all of them. Some may be redundant."""
+        return [(_numbers(form[:-1]), to_sympy(form[-1])) for form in (*box_forms(self._box), *self._cuts)]
+
+    @cached_property
+    def point(self) -> Numbers:
+        """A rational point strictly inside."""
+        polytope = Polytope(self._box)
+        for cut in self._cuts:
+            polytope = polytope.cut(cut) or polytope
+        return _numbers(polytope.inner_point())
+
+    @cached_property
+    def vertices(self) -> list[Numbers]:
+        """The corners; with two inputs they run counterclockwise."""
+        first, *others = sorted(point for point, _ in self._solid.vertices)
+        if len(self._box) == 2:
+            x, y = first
+            others.sort(key=lambda point: (1, ZERO) if point[0] == x else (0, (point[1] - y) / (point[0] - x)))
+        return [_numbers(point) for point in (first, *others)]
+
+    @property
+    def volume(self) -> sympy.Expr:
+        return to_sympy(self._solid.moments([])[()])
+
+    @cached_property
+    def _solid(self) -> Solid:
+        return reduce(Solid.cut, self._cuts, Solid.of(self._box))
+
+    def __repr__(self) -> str:
+        return f"<Cell around {self.point}>"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cells(Sequence[Cell]):
+    """The cells of a function of several inputs. Each is put together from its parts when it is asked for."""
+
+    _box: Box
+    _parts: Sequence[Part]
+    _listed: Sequence[Sequence[tuple[tuple[Form, ...], list[Form]]]]
+    _biases: Form
+    _scale: sympy.Expr = field(default=sympy.S.One)
+
+    def scaled(self, scale: sympy.Expr) -> "Cells":
+        """The cells of the function times a number."""
+        return replace(self, _scale=self._scale * scale)
+
+    def __len__(self) -> int:
+        return prod(map(len, self._listed))
+
+    @overload
+    def __getitem__(self, index: int) -> Cell: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Cell]: ...
+    def __getitem__(self, index: int | slice) -> Cell | list[Cell]:
+        if isinstance(index, slice):
+            return [self[place] for place in range(len(self))[index]]
+        index = range(len(self))[index]
+        zeros = [ZERO] * len(self._box)
+        cuts, outputs = list[Form](), [(*zeros, bias) for bias in self._biases]
+        for part, listed in zip(self._parts, self._listed, strict=True):
+            index, place = divmod(index, len(listed))
+            cuts += (_added((*zeros, ZERO), cut, part) for cut in listed[place][0])
+            for output, form in zip(part.outputs, listed[place][1], strict=True):
+                outputs[output] = _added(outputs[output], form, part)
+        return Cell(self._box, tuple(cuts), tuple(outputs), self._scale)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} cell(s) in {len(self._box)} inputs>"
+
+
+def _added(whole: Form, form: Form, part: Part) -> Form:
+    total = list(whole)
+    for place, entry in zip([*part.inputs, -1], form, strict=True):
+        total[place] += entry
+    return tuple(total)

@@ -1,0 +1,195 @@
+"""The exact walk: a node is a polytope, with what is known of each unit on it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from operator import mul
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.core.errors import NotExactError
+from exactcomp.core.numbers import ZERO
+from exactcomp.engines.cells.circuit import NOT_PIECEWISE_LINEAR, Circuit, Interval, Row, Unit
+from exactcomp.engines.cells.polytope import Form, Polytope, beyond, is_constant
+
+Span = tuple[int, int]
+"""The first and the last piece of its table on which a unit may be."""
+
+CURVED: Form = ()
+"""The form of a product that is not affine on the polytope. Only a factor of 0 makes it harmless."""
+
+
+class Cut(NamedTuple):
+    """The argument of a unit is above (side 1) or below (side −1) one of its knots."""
+
+    unit: int
+    knot: int
+    side: int
+
+
+def require_affine(form: Form) -> Form:
+    if form is CURVED:
+        raise NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that both vary"))
+    return form
+
+
+class Node:
+    """A unit has an argument once all its sources have forms, and a form once it is also on one piece.
+
+    The pending units are those without a form.
+    """
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit, self.size = circuit, len(circuit.box)
+        self.zero = (ZERO,) * (self.size + 1)
+        self.polytope = Polytope(circuit.box)
+        self.cuts: tuple[Cut, ...] = ()
+        self.spans: list[Span] = [(0, len(unit.table.knots)) for unit in circuit.units]
+        self.arguments: dict[int, Form] = {}
+        self.forms: dict[int, Form] = {}
+        self.pending = list(range(len(circuit.units)))
+        self.ranges: dict[int, Interval] = {}
+
+    @cached_property
+    def outputs(self) -> list[Form]:
+        """The outputs on a cell, that is a node with nothing pending."""
+        return [require_affine(self.form_of(row)) for row in self.circuit.outputs]
+
+    def form_of(self, row: Row) -> Form:
+        """The form of a row, leaving out its pending units."""
+        total, weights, forms = [*self.zero[1:], row.bias], [], []
+        for column, weight in zip(row.columns, row.weights, strict=True):
+            if column < self.size:
+                total[column] = weight
+            elif (form := self.forms.get(column - self.size, self.zero)) is CURVED:
+                return CURVED
+            elif form is not self.zero:
+                weights.append(weight)
+                forms.append(form)
+        if not forms:
+            return tuple(total)
+        columns = zip(total, zip(*forms, strict=True), strict=True)
+        return tuple([sum(map(mul, weights, column), start) for start, column in columns])
+
+    def settle(self, *, narrow: bool = True, with_ranges: bool = False) -> None:
+        """Find every argument and form that needs no further cut. `narrow` tests the knots against the polytope."""
+        waiting: set[int] = set()
+        pending = []
+        for index in self.pending:
+            unit = self.circuit.units[index]
+            if index not in self.arguments and waiting.isdisjoint(unit.sources):
+                self.arguments[index] = self._argument(unit)
+            if index in self.arguments:
+                if narrow and self.spans[index][0] < self.spans[index][1]:
+                    self._narrow(index, with_ranges)
+                if self.spans[index][0] == self.spans[index][1]:
+                    self.forms[index] = self._form(index)
+                    continue
+            waiting.add(self.size + index)
+            pending.append(index)
+        self.pending = pending
+
+    def halves(self, index: int) -> Iterator["Node"]:
+        """The full-dimensional parts on either side of the middle knot of a unit that has an argument."""
+        first, last = self.spans[index]
+        knot = (first + last - 1) // 2
+        for side, span in ((-1, (first, knot)), (1, (knot + 1, last))):
+            cut = Cut(index, knot, side)
+            if polytope := self.polytope.cut(self.cut_form(cut)):
+                half = self._copy()
+                half.polytope, half.cuts, half.spans[index] = polytope, (*self.cuts, cut), span
+                yield half
+
+    def cut_form(self, cut: Cut) -> Form:
+        return beyond(self.arguments[cut.unit], self.circuit.units[cut.unit].table.knots[cut.knot], cut.side)
+
+    def _copy(self) -> "Node":
+        twin = copy(self)
+        twin.spans, twin.arguments, twin.forms = self.spans.copy(), self.arguments.copy(), self.forms.copy()
+        twin.ranges = {}
+        return twin
+
+    def _argument(self, unit: Unit) -> Form:
+        left = self.form_of(unit.argument)
+        if unit.other is None:
+            return require_affine(left)
+        right = self.form_of(unit.other)
+        for constant, other in ((left, right), (right, left)):
+            if constant == self.zero:
+                return self.zero
+            if constant is not CURVED and other is not CURVED and is_constant(constant):
+                return tuple([constant[-1] * entry for entry in other])
+        return CURVED
+
+    def _narrow(self, index: int, with_ranges: bool) -> None:
+        (first, last), knots, argument = self.spans[index], self.circuit.units[index].table.knots, self.arguments[index]
+        low = self.polytope.least(argument, None if with_ranges else knots[first])
+        first = bisect_right(knots, low, first, last)
+        if first < last:
+            high = self.polytope.greatest(argument, None if with_ranges else knots[last - 1])
+            last = bisect_left(knots, high, first, last)
+            if with_ranges:
+                self.ranges[index] = low, high
+        self.spans[index] = first, last
+
+    def _form(self, index: int) -> Form:
+        unit, argument, piece = self.circuit.units[index], self.arguments[index], self.spans[index][0]
+        if unit.other is not None:
+            return argument
+        slope, offset = unit.table.slopes[piece], unit.table.offsets[piece]
+        if unit.table.jumps and is_constant(argument):
+            slope, offset = ZERO, unit.table.at(argument[-1])
+        if not offset and slope in (0, 1):
+            return argument if slope else self.zero
+        return (*[slope * entry for entry in argument[:-1]], slope * argument[-1] + offset)
+
+
+def walk(circuit: Circuit) -> Iterator[Node]:
+    """All cells, depth first."""
+    stack = [Node(circuit)]
+    while stack:
+        node = stack.pop()
+        node.settle()
+        if node.pending:
+            stack += reversed(list(node.halves(node.pending[0])))
+        else:
+            yield node
+
+
+class Rebuilder:
+    """Makes the node for given spans and cuts, sharing as much as it can with the one it made last."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.last = Node(circuit)
+        self.polytopes = [self.last.polytope]
+
+    def forms_only(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Node:
+        """The node without its polytope."""
+        last, node = self.last, Node(self.last.circuit)
+        node.spans, node.cuts, node.pending = list(spans), tuple(cuts), []
+        changed: set[int] = set()
+        for index, unit in enumerate(node.circuit.units):
+            if index in last.arguments and changed.isdisjoint(unit.sources):
+                node.arguments[index] = last.arguments[index]
+                if index in last.forms and spans[index] == last.spans[index]:
+                    node.forms[index] = last.forms[index]
+                    continue
+            changed.add(node.size + index)
+            node.pending.append(index)
+        node.settle(narrow=False)
+        self.last = node._copy()
+        return node
+
+    def node(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Node | None:
+        """The node, or None if the cuts leave no interior."""
+        node = self.forms_only(spans, cuts)
+        for depth, form in enumerate(map(node.cut_form, cuts), 1):
+            if depth >= len(self.polytopes) or self.polytopes[depth].cuts[-1] != form:
+                del self.polytopes[depth:]
+                if not (polytope := self.polytopes[-1].cut(form)):
+                    return None
+                self.polytopes.append(polytope)
+        node.polytope = self.polytopes[len(cuts)]
+        return node

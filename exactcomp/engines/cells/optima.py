@@ -1,0 +1,93 @@
+"""Maxima and Lipschitz constants, put together from those of the parts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import inf
+
+import sympy
+from gmpy2 import isqrt, mpq
+
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import Budget
+from exactcomp.core.numbers import ZERO, square_root
+from exactcomp.core.program import Program
+from exactcomp.engines.cells.circuit import Circuit, circuit_of
+from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal, on_cell
+from exactcomp.engines.cells.jumps import JumpFinder
+from exactcomp.engines.cells.node import walk
+from exactcomp.engines.cells.parts import Part, joined_point, parts_of
+from exactcomp.engines.cells.search import search
+
+Summands = Sequence[tuple[Part, Found]]
+
+
+def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
+    """The greatest value of the one output."""
+    circuit = circuit_of(program, box)
+    parts = [part for part in parts_of(circuit) if part.outputs]
+    upper, lower, point = _total([(part, search(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box)
+    return Bounds(lower + circuit.outputs[0].bias, upper + circuit.outputs[0].bias, point)
+
+
+def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
+    """The Lipschitz constant for the norm "1", "2" or "inf"."""
+    circuit = circuit_of(program, box)
+    several = len(circuit.outputs) > 1
+    parts = [part for part in parts_of(circuit, whole_outputs=several and norm == "2") if part.outputs]
+    # The constant is the greatest of some sums, each with at most one summand from a part.
+    sums: defaultdict[int, list[tuple[Part, Found]]] = defaultdict(list)
+    for number, part in enumerate(parts):
+        indices = tuple(range(len(part.outputs)))
+        if norm == "inf" and len(parts) > 1:
+            for index, output in enumerate(part.outputs):
+                alone = part.circuit.giving([part.circuit.outputs[index]])
+                sums[output].append((part, _steepest(alone, [Goal(norm, (0,))], budget)))
+        else:
+            goals = [Goal(norm, (index,)) for index in indices] if norm == "inf" else [Goal(norm, indices)]
+            sums[number if several or norm == "1" else 0].append((part, _steepest(part.circuit, goals, budget)))
+    best = max(sums.values(), key=lambda summands: sum(found.lower for _, found in summands), default=[])
+    upper = max((sum(found.upper for _, found in summands) for summands in sums.values()), default=ZERO)
+    # The parts that do not add to the constant still need coordinates that are off their kinks.
+    others = _total([summand for summands in sums.values() for summand in summands], box).point
+    point = joined_point(others, [(part, found.point) for part, found in best])
+    lower = sum((found.lower for _, found in best), ZERO)
+    if norm == "2" and lower == upper != inf:
+        return Bounds(*(square_root(lower),) * 2, point)
+    if norm == "2":
+        lower, upper = _root(lower, 0), _root(upper, 1)
+    return Bounds(sympy.oo if lower == inf else lower, sympy.oo if upper == inf else upper, point)
+
+
+def _total(summands: Summands, box: Box) -> Found:
+    centre: Point = tuple((low + high) / 2 for low, high in box)
+    return Found(
+        sum((found.upper for _, found in summands), ZERO),
+        sum((found.lower for _, found in summands), ZERO),
+        joined_point(centre, [(part, found.point) for part, found in summands]),
+    )
+
+
+def _root(square: mpq, up: int) -> mpq:
+    """A short rational just below the square root, or with `up` just above it."""
+    if square in (0, inf):
+        return square
+    unit = mpq(2) ** ((square.numerator.bit_length() - square.denominator.bit_length()) // 2 - EIGENVALUE_BITS + 20)
+    return (isqrt((square / unit**2).__floor__()) + up) * unit
+
+
+def _steepest(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+    """Where tables jump or values multiply, only a visit to every cell shows that there is a finite constant."""
+    if circuit.is_plain:
+        return search(circuit, goals, budget)
+    finder, best = JumpFinder(circuit.box), None
+    for number, node in enumerate(walk(circuit)):
+        if best is not None and (budget.expired or number >= min(budget.max_pieces, finder.CAPACITY)):
+            return best._replace(upper=inf)
+        if point := finder.jump_beside(node):
+            return Found(inf, inf, point)
+        for goal in goals:
+            best = on_cell(node, goal, best and best.upper) or best
+        budget.report(f"no jump in {number + 1:,} cells")
+    assert best is not None
+    return best

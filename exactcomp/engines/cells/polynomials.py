@@ -1,0 +1,46 @@
+"""Sparse polynomials. A monomial is the sorted tuple of its variables, each as often as its power."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from math import prod
+
+from gmpy2 import mpq
+
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.cells.polytope import Form
+
+Monomial = tuple[int, ...]
+Polynomial = dict[Monomial, mpq]
+MAX_TERM_PRODUCTS = 5_000_000
+
+
+def from_form(form: Form) -> Polynomial:
+    return {(index,) if index < len(form) - 1 else (): entry for index, entry in enumerate(form) if entry}
+
+
+def combination(terms: Iterable[tuple[mpq, Polynomial]]) -> Polynomial:
+    total: Polynomial = {}
+    for factor, polynomial in terms:
+        for monomial, coefficient in polynomial.items():
+            total[monomial] = total.get(monomial, ZERO) + factor * coefficient
+    return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
+
+
+def times(left: Polynomial, right: Polynomial) -> Polynomial:
+    degree = max(map(len, left), default=0) + max(map(len, right), default=0)
+    if len(left) * len(right) * (1 + degree // 16) > MAX_TERM_PRODUCTS or degree > 10_000:
+        raise LimitError(
+            f"a product expands to a polynomial of degree {degree:,} with up to {len(left) * len(right):,} terms, "
+            "which is past the limit; ec.implant gives a piecewise-linear function close to it"
+        )
+    return combination((a, {tuple(sorted(m + n)): b for n, b in right.items()}) for m, a in left.items())
+
+
+def product(monomial: Monomial, factors: Sequence[Polynomial]) -> Polynomial:
+    """The monomial with a polynomial in place of each variable."""
+    return reduce(times, map(factors.__getitem__, monomial)) if monomial else {(): ONE}
+
+
+def evaluated(polynomial: Polynomial, point: Sequence[mpq]) -> mpq:
+    return sum((prod(map(point.__getitem__, monomial), start=c) for monomial, c in polynomial.items()), ZERO)

@@ -1,0 +1,185 @@
+"""Full-dimensional polytopes inside a box, with an exact simplex method."""
+
+from collections.abc import Collection, Sequence
+from copy import copy
+from itertools import count
+from operator import mul
+
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box, Point
+from exactcomp.core.numbers import ONE, ZERO
+
+Form = tuple[mpq, ...]
+"""An affine function of the inputs: its gradient, and then its constant."""
+
+# Dantzig's rule is quick but can cycle; after this many steps without progress Bland's takes over.
+PATIENCE = 8
+
+
+def value_at(form: Form, point: Sequence[mpq]) -> mpq:
+    return sum(map(mul, form, point), form[-1])
+
+
+def is_constant(form: Form) -> bool:
+    return not any(form[:-1])
+
+
+def negated(form: Form) -> Form:
+    return tuple([-entry for entry in form])
+
+
+def beyond(form: Form, level: mpq, side: int) -> Form:
+    """The form that is positive where the given one is above the level (side 1) or below it (side −1)."""
+    shifted = (*form[:-1], form[-1] - level)
+    return shifted if side > 0 else negated(shifted)
+
+
+class Polytope:
+    """The points of a box at which all `cuts` are at least 0, and one of its vertices.
+
+    The variables are the inputs and then the values of the cuts. Those in `free` rest on a bound, and each other
+    one has a row of its derivatives with respect to them. Rows are replaced and never changed, so copies share them.
+    """
+
+    def __init__(self, box: Box) -> None:
+        self.box = box
+        self.cuts: tuple[Form, ...] = ()
+        self.values = [low for low, _ in box]
+        self.free = list(range(len(box)))
+        self.rows: dict[int, list[mpq]] = {}
+        self.costs: list[mpq] = []
+
+    @property
+    def vertex(self) -> Point:
+        return tuple(self.values[: len(self.box)])
+
+    def holds(self, point: Sequence[mpq]) -> bool:
+        """Whether the point is strictly inside."""
+        in_box = all(low < x < high for x, (low, high) in zip(point, self.box, strict=True))
+        return in_box and all(value_at(cut, point) > 0 for cut in self.cuts)
+
+    def cut(self, form: Form) -> "Polytope | None":
+        """The part where the form is at least 0, or None if it is nowhere positive."""
+        if self.least(negated(form), stop_below=ZERO) >= 0:
+            return None
+        part = self._copy()
+        part.rows[len(part.values)] = [-cost for cost in self.costs]
+        part.values.append(value_at(form, self.values[: len(self.box)]))
+        part.cuts += (form,)
+        return part
+
+    def least(self, form: Form, stop_below: mpq | None = None, frozen: Collection[int] = ()) -> mpq:
+        """The minimum of the form, or the first value met that is below `stop_below`. The vertex moves there."""
+        size = len(self.box)
+        self.costs = [form[variable] if variable < size else ZERO for variable in self.free]
+        for variable, row in self.rows.items():
+            if variable < size and (weight := form[variable]):
+                self.costs = [cost + weight * entry for cost, entry in zip(self.costs, row, strict=True)]
+        value, stalled = value_at(form, self.values[:size]), 0
+        while stop_below is None or value >= stop_below:
+            downhill = [
+                place
+                for place, cost in enumerate(self.costs)
+                if cost and (cost < 0) == self._is_low(self.free[place]) and self.free[place] not in frozen
+            ]
+            if not downhill:
+                break
+            if stalled < PATIENCE:
+                place = max(downhill, key=lambda place: abs(self.costs[place]))
+            else:
+                place = min(downhill, key=self.free.__getitem__)
+            step, blocker = self._edge(place)
+            value += step * self.costs[place]
+            stalled = 0 if step else stalled + 1
+            self._move(self.values, place, step)
+            if blocker != self.free[place]:
+                self._pivot(place, blocker)
+        return value
+
+    def greatest(self, form: Form, stop_above: mpq | None = None) -> mpq:
+        return -self.least(negated(form), None if stop_above is None else -stop_above)
+
+    def multipliers(self) -> dict[int, mpq]:
+        """After `least`: the multiples of the cuts to subtract from the form so that the box alone bounds it."""
+        size = len(self.box)
+        return {v - size: cost for v, cost in zip(self.free, self.costs, strict=True) if v >= size and cost}
+
+    def inner_point(self) -> Point:
+        """A point strictly inside, with small denominators."""
+        centre = self.face_centre(())
+        for digits in count():
+            grid = 2 ** (1 + digits + digits**2 // 8)
+            point = tuple(
+                low + (high - low) * mpq(min(max(round((x - low) / (high - low) * grid), 1), grid - 1), grid)
+                for x, (low, high) in zip(centre, self.box, strict=True)
+            )
+            if self.holds(point):
+                break
+        return point
+
+    def lowest_face_centre(self, form: Form) -> Point:
+        """A point where the form is least, on as few of the cuts as can be."""
+        self.least(form)
+        return self.face_centre({variable for variable, cost in zip(self.free, self.costs, strict=True) if cost})
+
+    def face_centre(self, frozen: Collection[int]) -> Point:
+        """A point in the relative interior of the face on which the frozen variables keep their values."""
+        size, centre = len(self.box), self.values.copy()
+        for place, variable in enumerate(self.free):
+            if variable not in frozen:
+                self._move(centre, place, self._edge(place)[0] / (size + 1))
+        point = centre[:size]
+        # At a degenerate vertex the edges of one basis need not reach the interior.
+        for index, cut in enumerate(self.cuts):
+            if not centre[size + index] and not value_at(cut, point):
+                self.least(negated(cut), frozen=frozen)
+                point = [(a + b) / 2 for a, b in zip(point, self.vertex, strict=True)]
+        return tuple(point)
+
+    def _copy(self) -> "Polytope":
+        twin = copy(self)
+        twin.values, twin.free, twin.rows = self.values.copy(), self.free.copy(), self.rows.copy()
+        return twin
+
+    def _is_low(self, variable: int) -> bool:
+        return variable >= len(self.box) or bool(self.values[variable] == self.box[variable][0])
+
+    def _edge(self, place: int) -> tuple[mpq, int]:
+        """How far a free variable can move off its bound, with a sign, and the first variable that stops it."""
+        size, moving = len(self.box), self.free[place]
+        rising = self._is_low(moving)
+        stops = [(self.box[moving][1] - self.box[moving][0], moving)] if moving < size else []
+        for variable, row in self.rows.items():
+            if rate := row[place]:
+                grows = (rate > 0) == rising
+                if variable < size:
+                    stops.append((abs((self.box[variable][grows] - self.values[variable]) / rate), variable))
+                elif not grows:
+                    stops.append((self.values[variable] / abs(rate), variable))
+        length, blocker = min(stops)
+        return (length if rising else -length), blocker
+
+    def _move(self, values: list[mpq], place: int, step: mpq) -> None:
+        if step:
+            values[self.free[place]] += step
+            for variable, row in self.rows.items():
+                values[variable] += step * row[place]
+
+    def _pivot(self, place: int, leaving: int) -> None:
+        old = self.rows.pop(leaving)
+        inverse = ONE / old[place]
+        solved = [-entry * inverse for entry in old]
+        solved[place] = inverse
+
+        def substituted(row: list[mpq]) -> list[mpq]:
+            if not (weight := row[place]):
+                return row
+            result = [entry + weight * term for entry, term in zip(row, solved, strict=True)]
+            result[place] = weight * inverse
+            return result
+
+        self.rows = {variable: substituted(row) for variable, row in self.rows.items()}
+        self.costs = substituted(self.costs)
+        self.rows[self.free[place]] = solved
+        self.free[place] = leaving

@@ -1,0 +1,135 @@
+"""The vertices of a polytope, and the exact integrals of monomials over it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box, Point
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.cells.polynomials import Monomial
+from exactcomp.engines.cells.polytope import Form, value_at
+
+MAX_INPUTS = 12
+
+
+def box_forms(box: Box) -> list[Form]:
+    """The forms that are at least 0 on the box: for each input, that of its low end and that of its high end."""
+    return [
+        (*(sign if other == index else ZERO for other in range(len(box))), -sign * end)
+        for index, ends in enumerate(box)
+        for sign, end in zip((ONE, -ONE), ends, strict=True)
+    ]
+
+
+class Solid:
+    """A full-dimensional polytope. Each vertex has a bit mask of the `forms` that are 0 at it."""
+
+    def __init__(self, forms: list[Form], vertices: list[tuple[Point, int]]) -> None:
+        self.forms, self.vertices, self.size = forms, vertices, len(forms[0]) - 1
+
+    @staticmethod
+    def of(box: Box) -> "Solid":
+        if len(box) > MAX_INPUTS:
+            raise LimitError(
+                f"kinks tie {len(box)} inputs together; the limit for vertices and integrals is {MAX_INPUTS}, "
+                "so hold some inputs fixed"
+            )
+        corners = [
+            (tuple(box[i][end] for i, end in enumerate(ends)), sum(1 << (2 * i + end) for i, end in enumerate(ends)))
+            for ends in product((0, 1), repeat=len(box))
+        ]
+        return Solid(box_forms(box), corners)
+
+    def cut(self, form: Form) -> "Solid":
+        """The part where the form is at least 0, by one step of the double description method."""
+        bit = 1 << len(self.forms)
+        valued = [(value_at(form, point), point, mask) for point, mask in self.vertices]
+        kept = [(point, mask if value else mask | bit) for value, point, mask in valued if value >= 0]
+        outside = [vertex for vertex in valued if vertex[0] < 0]
+        for above, inner, inner_mask in (vertex for vertex in valued if vertex[0] > 0):
+            for below, outer, outer_mask in outside:
+                shared = inner_mask & outer_mask
+                if shared.bit_count() >= self.size - 1 and sum(m & shared == shared for _, m in self.vertices) == 2:
+                    share = above / (above - below)
+                    kept.append((tuple([a + share * (b - a) for a, b in zip(inner, outer, strict=True)]), shared | bit))
+        return Solid([*self.forms, form], kept)
+
+    def moments(self, monomials: Iterable[Monomial]) -> dict[Monomial, mpq]:
+        """The integrals of the monomials and of all their divisors."""
+        lowered: dict[Monomial, list[tuple[int, int, Monomial]]] = {}
+        stack = [(), *monomials]
+        while stack:
+            if (monomial := stack.pop()) not in lowered:
+                places = {variable: place for place, variable in enumerate(monomial)}
+                lowered[monomial] = [
+                    (v, monomial.count(v), monomial[:p] + monomial[p + 1 :]) for v, p in places.items()
+                ]
+                stack += (divisor for _, _, divisor in lowered[monomial])
+        order = {monomial: place for place, monomial in enumerate(sorted(lowered, key=len))}
+        recipes = [(len(m), [(v, power, order[divisor]) for v, power, divisor in lowered[m]]) for m in order]
+        walls = [
+            (sum(1 << place for place, (_, mask) in enumerate(self.vertices) if mask >> index & 1), form)
+            for index, form in enumerate(self.forms)
+        ]
+        faces = _Faces([point for point, _ in self.vertices], recipes)
+        return dict(zip(order, faces.moments((1 << len(self.vertices)) - 1, self.size, walls), strict=True))
+
+
+class _Faces:
+    """Integrals over faces by the divergence theorem (Lasserre's recursion), each face once.
+
+    A face is a bit mask of vertices. On one of dimension k that holds the point v, a monomial m of degree q has
+    (k + q) ∫m = Σ height(facet) ∫_facet m + Σ v_i ∫ ∂m/∂x_i. A face is measured by its shadow on the coordinates
+    that are left when each of its equations eliminates its first variable, which keeps every height rational.
+    """
+
+    def __init__(self, points: Sequence[Point], recipes: Sequence[tuple[int, list[tuple[int, int, int]]]]) -> None:
+        self.points, self.recipes = points, recipes
+        self.known: dict[int, list[mpq]] = {}
+
+    def moments(self, face: int, dimension: int, walls: Sequence[tuple[int, Form]]) -> list[mpq]:
+        """`walls` are the forms that bound the face, in its remaining coordinates, with their vertices."""
+        apex_bit = face & -face
+        apex = self.points[apex_bit.bit_length() - 1]
+        totals = [ZERO if dimension else ONE] + [ZERO] * (len(self.recipes) - 1)
+        facets = {mask & face: form for mask, form in walls if mask & face not in (0, face)}
+        for facet, form in facets.items():
+            if facet & apex_bit or any(facet & other == facet != other for other in facets):
+                continue
+            first = next(index for index, entry in enumerate(form) if entry)
+            if facet not in self.known:
+                inner = [
+                    (mask, _eliminated(wall, form, first))
+                    for mask, wall in facets.items()
+                    if 0 != mask & facet != facet
+                ]
+                self.known[facet] = self.moments(facet, dimension - 1, inner)
+            height = value_at(form, apex) / abs(form[first])
+            totals = [total + height * moment for total, moment in zip(totals, self.known[facet], strict=True)]
+        for place, (degree, derivatives) in enumerate(self.recipes):
+            total = totals[place]
+            for variable, power, divisor in derivatives:
+                total += power * apex[variable] * totals[divisor]
+            totals[place] = total / (dimension + degree or 1)
+        return totals
+
+
+def _eliminated(wall: Form, equation: Form, variable: int) -> Form:
+    if not (ratio := wall[variable] / equation[variable]):
+        return wall
+    return tuple([a - ratio * b for a, b in zip(wall, equation, strict=True)])
+
+
+class Carver:
+    """Makes solids from their cuts, sharing the first cuts with the one it made last."""
+
+    def __init__(self, box: Box) -> None:
+        self.solids = [Solid.of(box)]
+
+    def solid(self, cuts: Sequence[Form]) -> Solid:
+        for depth, form in enumerate(cuts, 1):
+            if depth >= len(self.solids) or self.solids[depth].forms[-1] != form:
+                self.solids[depth:] = [self.solids[depth - 1].cut(form)]
+        return self.solids[len(cuts)]
