@@ -1,0 +1,62 @@
+"""ReLU networks in place of smooth factors, with a guaranteed error: Dahmen's Proposition 2.2 and Lemma 2.1."""
+
+from dataclasses import replace
+
+from gmpy2 import mpq
+
+from exactcomp.constructions.implants.approximation import Approximation
+from exactcomp.constructions.implants.carving import Policy, carve, is_approximated
+from exactcomp.constructions.implants.tolerances import Implanter
+from exactcomp.constructions.implants.wiring import as_dag
+from exactcomp.core.box import Box, BoxLike
+from exactcomp.core.budget import Budget
+from exactcomp.core.components import Kind
+from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
+from exactcomp.measures.task import prepare
+
+__all__ = ["Approximation", "implant"]
+
+
+def implant(
+    F: Composition, box: BoxLike, eps: Number, products: bool = False, *, method: str = "auto"
+) -> Approximation:
+    """A network within eps of F on the box, in which ReLUs replace each generic component of each factor.
+
+    What is piecewise linear goes in exactly. Multi-affine components keep their products unless `products` is true.
+    The `method` "split" interpolates the smooth functions of one variable from which a component is made;
+    "grid" interpolates a component of two or three variables as a whole; "auto" takes "grid" where "split" fails.
+
+    >>> import exactcomp as ec
+    >>> network = ec.implant(ec.factor("x**2"), (0, 1), "1/50")
+    >>> network.error_bound, network.composition("3/8")
+    (1/64, 5/32)
+    """
+    if method not in ("auto", "split", "grid"):
+        raise InputError(f"method is {quote(method)}; expected 'auto', 'split' or 'grid'")
+    tolerance, F = positive(eps, "eps"), require_composition(F, "F").with_scale_as_factor()
+    with Budget() as budget:
+        checked = prepare({"F": F}, box, budget).whole_box
+    policy = Policy(method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE)
+    try:
+        return _implant(F, checked, tolerance, policy)
+    except InputError:
+        # Splitting forgets how the arguments of a part are related, and may then leave its domain.
+        if method != "auto":
+            raise
+    return _implant(F, checked, tolerance, policy._replace(grids=True))
+
+
+def positive(value: Number, name: str) -> mpq:
+    if (number := rational(value, name)) <= 0:
+        raise InputError(f"{name} is {quote(value)}; expected a positive number")
+    return number
+
+
+def _implant(F: Composition, box: Box, eps: mpq, policy: Policy) -> Approximation:
+    circuit, error, dag = carve(F.dag, policy), ZERO, F.dag
+    if any(is_approximated(operation.rule) for operation in circuit.operations):
+        circuit, error = Implanter(circuit, box).within(eps)
+        dag = as_dag(circuit)
+    return Approximation(replace(F, dag=dag, box=box), to_sympy(error))

@@ -1,0 +1,94 @@
+"""Finding the parts of a composition that must be interpolated. The rest goes into the network as it is."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from exactcomp.constructions.implants.circuit import Circuit, Draft, Rule, Times
+from exactcomp.core.components import Kind, components_of
+from exactcomp.core.dag import Dag
+from exactcomp.core.factors import Factor
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floor, Table
+
+MAX_GRID_VARIABLES = 3
+
+
+class Policy(NamedTuple):
+    """Whether whole components go on grids, and the most general kind of component in which products stay."""
+
+    grids: bool
+    products_stay_in: Kind
+
+
+class _Shape(NamedTuple):
+    """A value as a function of its `root`, the earliest value that alone determines it; None for a constant."""
+
+    root: int | None
+    curved: bool = False
+    flat: bool = False
+
+
+def carve(dag: Dag, policy: Policy) -> Circuit:
+    """The DAG as one circuit in which each smooth operation is inside a part. No part spans two factors."""
+    draft, carved = Draft(dag.input_size), dict[Factor, Circuit]()
+    results = [list(draft.inputs)]
+    for factor, sources in dag.nodes:
+        if factor not in carved:
+            carved[factor] = _carve_factor(factor, policy)
+        results.append(draft.inline(carved[factor], [value for distance in sources for value in results[-distance]]))
+    return draft.finish(results[-1])
+
+
+def _carve_factor(factor: Factor, policy: Policy) -> Circuit:
+    circuit = Circuit.of(factor.program)
+    shapes = _shapes(circuit)
+    components = dict(zip(circuit.outputs, components_of(factor), strict=True))
+    general = [output for output, component in components.items() if component.kind > policy.products_stay_in]
+    replaced = set(circuit.needed(range(circuit.input_size), general))
+    draft = Draft(circuit.input_size)
+    renamed = list(draft.inputs)
+    for value, (rule, sources) in circuit.numbered():
+        root, curved, _ = shapes[value]
+        if curved:
+            sources = (root or 0,)
+            rule = circuit.part(sources, [value])
+        elif isinstance(rule, Times) and value in replaced and not any(shapes[source].flat for source in sources):
+            rule = replace(rule, kept=False)
+        renamed.append(draft.apply(rule, [renamed[source] for source in sources]))
+    split = draft.finish([renamed[output] for output in circuit.outputs])
+    if not policy.grids:
+        return split
+    for output, (kind, variables) in components.items():
+        is_exact = not any(map(is_approximated, _rules_before(split, split.outputs[circuit.outputs.index(output)])))
+        if kind == Kind.GENERIC and 1 < len(variables) <= MAX_GRID_VARIABLES and not is_exact:
+            renamed[output] = draft.add(circuit.part(sorted(variables), [output]), *sorted(variables))
+    return draft.finish([renamed[output] for output in circuit.outputs])
+
+
+def is_approximated(rule: Rule) -> bool:
+    return isinstance(rule, Circuit) or (isinstance(rule, Times) and not rule.kept)
+
+
+def _rules_before(circuit: Circuit, value: int) -> list[Rule]:
+    return [circuit.operation(needed).rule for needed in circuit.needed(range(circuit.input_size), [value])]
+
+
+def _shapes(circuit: Circuit) -> list[_Shape]:
+    shapes = [_Shape(value) for value in range(circuit.input_size)]
+    for value, (rule, sources) in circuit.numbered():
+        read = [shapes[source] for source in sources]
+        roots = {shape.root for shape in read} - {None}
+        flat = all(shape.flat for shape in read) or _is_step_function(rule)
+        # A part is interpolated between its jumps, so these must lie at known values of its root.
+        hides_a_jump = isinstance(rule, Table | Floor) and not rule.is_continuous and not roots <= {sources[0]}
+        if len(roots) > 1 or hides_a_jump:
+            shapes.append(_Shape(value, flat=flat))
+            continue
+        is_product = isinstance(rule, Times) and not any(shape.flat for shape in read)
+        curved = is_product or isinstance(rule, SmoothFunction) or any(shape.curved for shape in read)
+        shapes.append(_Shape(roots.pop() if roots else None, curved, flat))
+    return shapes
+
+
+def _is_step_function(rule: Rule) -> bool:
+    return isinstance(rule, Floor) or (isinstance(rule, Table) and not rule.slopes.entries.any())

@@ -1,0 +1,150 @@
+"""Straight-line programs of scalar operations, which are easier to cut and rewrite than vector-valued steps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from gmpy2 import mpq
+
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.grid import Grid
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, Values
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floor, Table
+
+
+@dataclass(frozen=True)
+class Sum:
+    """A weighted sum of distinct sources, plus a bias."""
+
+    weights: tuple[mpq, ...]
+    bias: mpq = ZERO
+
+
+@dataclass(frozen=True)
+class Times:
+    """The product of two sources. A `gate` is that of `Product`; one that is not `kept` is to become ReLUs."""
+
+    gate: bool = False
+    kept: bool = True
+
+
+Rule: TypeAlias = "Sum | Times | Table | Floor | SmoothFunction | Grid | Circuit"
+
+
+class Operation(NamedTuple):
+    """A rule applied to earlier values. A `Circuit` as the rule is a part that is to be interpolated."""
+
+    rule: Rule
+    sources: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """Values are numbered from 0: first the inputs, then one for each operation."""
+
+    input_size: int
+    operations: tuple[Operation, ...]
+    outputs: tuple[int, ...]
+
+    @staticmethod
+    def of(program: Program) -> "Circuit":
+        """The program's operations. Constant multipliers move past products, into the next sum."""
+        draft = Draft(program.input_size)
+        terms = [(ONE, value) for value in draft.inputs]
+
+        def plain(index: int) -> int:
+            weight, value = terms[index]
+            return draft.combine([(weight, value)])
+
+        for step in program.steps:
+            if isinstance(step, Affine):
+                for columns, weights, bias in step.map.rows:
+                    read = (terms[step.sources[column]] for column in columns)
+                    row = [(w * weight, value) for w, (weight, value) in zip(weights, read, strict=True)]
+                    terms.append(row[0] if len(row) == 1 and not bias else (ONE, draft.combine(row, bias)))
+            elif isinstance(step, Product):
+                for source, other in zip(step.sources, step.others, strict=True):
+                    (a, left), (b, right) = (ONE, plain(source)) if step.gate else terms[source], terms[other]
+                    terms.append((a * b, draft.add(Times(step.gate), left, right)))
+            else:
+                rule = step.table if isinstance(step, Lookup) else step.function
+                terms += [(ONE, draft.add(rule, plain(source))) for source in step.sources]
+        return draft.finish([plain(output) for output in program.outputs])
+
+    def numbered(self) -> Iterator[tuple[int, Operation]]:
+        return enumerate(self.operations, self.input_size)
+
+    def operation(self, value: int) -> Operation:
+        return self.operations[value - self.input_size]
+
+    def needed(self, inputs: Values, outputs: Values) -> list[int]:
+        """In order, the values that must be computed on the way from the given inputs to the given outputs."""
+        given, found, waiting = set(inputs), set[int](), list(outputs)
+        while waiting:
+            if (value := waiting.pop()) not in given and value not in found:
+                found.add(value)
+                waiting += self.operation(value).sources
+        return sorted(found)
+
+    def part(self, inputs: Values, outputs: Values) -> "Circuit":
+        """The circuit from some of the values to others, which must depend on nothing else."""
+        needed = self.needed(inputs, outputs)
+        renamed = {value: place for place, value in enumerate([*inputs, *needed])}
+        operations = (Operation(rule, tuple(renamed[s] for s in read)) for rule, read in map(self.operation, needed))
+        return Circuit(len(inputs), tuple(operations), tuple(renamed[value] for value in outputs))
+
+    def program(self) -> Program:
+        """The same function in primitives. It must hold no grid and no part."""
+        builder = Builder(self.input_size)
+        for rule, sources in self.operations:
+            if isinstance(rule, Sum):
+                row = AffineMap.from_rows(len(sources), [dict(enumerate(rule.weights))], [rule.bias])
+                builder.add(Affine(row, sources))
+            elif isinstance(rule, Times):
+                builder.add(Product(sources[:1], sources[1:], rule.gate))
+            elif isinstance(rule, SmoothFunction):
+                builder.add(Smooth(rule, sources))
+            else:
+                assert isinstance(rule, Table | Floor)
+                builder.add(Lookup(rule, sources))
+        return builder.finish(self.outputs)
+
+
+class Draft:
+    """Collects operations into a `Circuit`. Each method returns the numbers of the new values."""
+
+    def __init__(self, input_size: int) -> None:
+        self.inputs = range(input_size)
+        self.operations: list[Operation] = []
+
+    def add(self, rule: Rule, *sources: int) -> int:
+        self.operations.append(Operation(rule, sources))
+        return len(self.inputs) + len(self.operations) - 1
+
+    def combine(self, terms: Sequence[tuple[mpq, int]], bias: mpq = ZERO) -> int:
+        """A sum of (weight, value) terms in which a value may occur twice."""
+        weights: dict[int, mpq] = {}
+        for weight, value in terms:
+            weights[value] = weights.get(value, ZERO) + weight
+        weights = {value: weight for value, weight in weights.items() if weight}
+        if not bias and list(weights.values()) == [1]:
+            return next(iter(weights))
+        return self.add(Sum(tuple(weights.values()), bias), *weights)
+
+    def apply(self, rule: Rule, sources: Values) -> int:
+        """As `add`, for sources that have been renamed, so that two of them may now be one."""
+        if isinstance(rule, Sum):
+            return self.combine(list(zip(rule.weights, sources, strict=True)), rule.bias)
+        return self.add(rule, *sources)
+
+    def inline(self, circuit: Circuit, inputs: Values) -> list[int]:
+        renamed = list(inputs)
+        for rule, sources in circuit.operations:
+            renamed.append(self.apply(rule, [renamed[source] for source in sources]))
+        return [renamed[value] for value in circuit.outputs]
+
+    def finish(self, outputs: Values) -> Circuit:
+        """The circuit, without the operations that no output needs."""
+        return Circuit(len(self.inputs), tuple(self.operations), ()).part(self.inputs, outputs)

@@ -1,0 +1,36 @@
+"""A product of two bounded values in ReLUs, by 4uv = (u + v)² − (u − v)²."""
+
+from functools import lru_cache
+
+from gmpy2 import isqrt, mpq
+
+from exactcomp.constructions.implants.cells import MAX_NODES, rounded_up, too_many_nodes
+from exactcomp.constructions.implants.circuit import Draft
+from exactcomp.core.box import Box
+from exactcomp.core.numbers import ONE, ZERO, to_float
+from exactcomp.core.table import Table
+
+
+def add_product(draft: Draft, sources: tuple[int, ...], box: Box, tolerance: mpq) -> tuple[int, mpq]:
+    """The value that stands for the product of two sources in the box, and a bound on its error.
+
+    With the box scaled to [−1, 1]², the interpolant of s² on n cells of [−2, 2] is too high by 0 to 4/n².
+    The result is the interpolant of the product on a grid of triangles.
+    """
+    (x, y), (a, b), (r, s) = sources, [sum(ends) / 2 for ends in box], [(high - low) / 2 for low, high in box]
+    terms, cells = [(b, x), (a, y)], 1
+    if r and s:
+        cells = int(isqrt(int(rounded_up(r * s / tolerance, ONE)) - 1)) + 1
+        cells += cells % 2
+        if cells > MAX_NODES:
+            raise too_many_nodes(to_float(mpq(cells)), tolerance)
+        for sign in (1, -1):
+            argument = draft.combine([(1 / r, x), (sign / s, y)], -a / r - sign * b / s)
+            terms.append((sign * r * s / 4, draft.add(_square(cells), argument)))
+    return draft.combine(terms, -a * b), r * s / cells**2 if r and s else ZERO
+
+
+@lru_cache(maxsize=32)
+def _square(cells: int) -> Table:
+    knots = [mpq(4 * index, cells) - 2 for index in range(cells + 1)]
+    return Table.through(knots, [knot * knot for knot in knots])

@@ -1,0 +1,100 @@
+"""A function of one variable as a table, with knots where it bends most."""
+
+import math
+from itertools import pairwise
+
+from gmpy2 import mpq
+
+from exactcomp.constructions.implants.cells import (
+    MAX_HALVINGS,
+    MAX_NODES,
+    NodeValues,
+    interpolation_error,
+    too_many_nodes,
+    value_range,
+)
+from exactcomp.constructions.implants.circuit import Circuit, Operation, Sum
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ZERO, to_float
+from exactcomp.core.table import Floor, Table
+from exactcomp.engines.enclosure import Encloser
+from exactcomp.engines.enclosure.intervals import INF, Interval
+
+# From this many cells on, their errors predict the size of the table.
+FORECAST_CELLS = 256
+
+
+class Curve:
+    """A part with one input on an interval. Where one of its tables jumps, the interval is cut into branches.
+
+    So the branches of a Piecewise are interpolated one by one, and joined without a jump where they meet.
+    """
+
+    def __init__(self, part: Circuit, interval: Interval) -> None:
+        self.part = part
+        self.jumping = {
+            index: rule.on(*interval)
+            for index, (rule, sources) in enumerate(part.operations)
+            if isinstance(rule, Table | Floor) and not rule.is_continuous and sources == (0,)
+        }
+        low, high = interval
+        inner = {knot for table in self.jumping.values() for knot in table.lists.knots if low < knot < high}
+        if len(inner) > MAX_NODES // 32:
+            raise LimitError(f"a smooth part has {len(inner):,} jumps or branches; the limit is {MAX_NODES // 32:,}")
+        self.cuts = sorted({low, high, *inner})
+        self._enclosers: dict[Circuit, Encloser] = {}
+
+    def _branch(self, low: mpq, high: mpq) -> Encloser:
+        """The part as it is between two cuts, or at one."""
+        operations = list(self.part.operations)
+        for index, table in self.jumping.items():
+            slope, offset = table.line_at((low + high) / 2)
+            operations[index] = Operation(Sum((slope,), offset), (0,))
+        branch = Circuit(1, tuple(operations), self.part.outputs)
+        if branch not in self._enclosers:
+            self._enclosers[branch] = Encloser(branch.program())
+        return self._enclosers[branch]
+
+    def range(self) -> Interval:
+        spans = [*pairwise(self.cuts), *((cut, cut) for cut in self.cuts)]
+        lows, highs = zip(*(value_range(self._branch(*span), (span,)) for span in spans), strict=True)
+        return min(lows), max(highs)
+
+    def interpolate(self, tolerance: mpq) -> tuple[Table, mpq]:
+        """A table that is constant beyond the interval, and a bound on its error within it."""
+        nodes, error = NodeValues(tolerance), ZERO
+        knots, values = self.cuts[:1], [nodes.at(self._branch(self.cuts[0], self.cuts[0]), self.cuts[:1])]
+        slopes, offsets = [ZERO], values[:1]
+        for low, high in pairwise(self.cuts):
+            branch = self._branch(low, high)
+            xs, worst = _knots(branch, low, high, tolerance - nodes.allowance)
+            ys = [nodes.at(branch, [x]) for x in xs]
+            last = nodes.at(self._branch(high, high), [high])
+            for end, written in ((0, values[-1]), (-1, last)):
+                if abs(ys[end] - written) <= 2 * nodes.error:
+                    ys[end] = written
+            joined = Table.through(xs, ys).lists
+            slopes, offsets = slopes + joined.slopes[1:-1], offsets + joined.offsets[1:-1]
+            knots, values, error = knots + xs[1:], [*values, *ys[1:-1], last], max(error, worst)
+        return Table.from_lists(knots, [*slopes, ZERO], [*offsets, values[-1]], values), error + 3 * nodes.error
+
+
+def _knots(branch: Encloser, low: mpq, high: mpq, tolerance: mpq) -> tuple[list[mpq], mpq]:
+    """Knots from halving each cell until its error is within the tolerance, and the greatest such error."""
+    knots, worst, starts, side = [high], ZERO, [low], high - low
+    for _ in range(MAX_HALVINGS):
+        errors = [interpolation_error(branch(((x, x + side),), 2), [side]) for x in starts]
+        knots += [x for x, error in zip(starts, errors, strict=True) if error <= tolerance]
+        worst = max([worst, *(error for error in errors if error <= tolerance)])
+        side /= 2
+        starts = [x for start, e in zip(starts, errors, strict=True) if e > tolerance for x in (start, start + side)]
+        if not starts:
+            return sorted(knots), worst
+        if len(starts) >= FORECAST_CELLS:
+            needed = sum(2 if e == INF else max(2, math.sqrt(to_float(e / tolerance))) for e in errors if e > tolerance)
+            if len(knots) + needed > MAX_NODES:
+                raise too_many_nodes(len(knots) + needed, tolerance)
+    raise LimitError(
+        f"a smooth part is too steep where its argument is near {to_float(starts[0]):.6g}: "
+        f"{MAX_HALVINGS} halvings of its cells do not reach eps"
+    )

@@ -1,0 +1,176 @@
+"""Implanting a circuit: ranges go forward, tolerances backward, and the errors that result forward again.
+
+Each implant N replaces its part g on the range of the true values v, and is constant beyond it. At a perturbed ṽ,
+
+    |g(v) − N(ṽ)| ≤ |g(v) − N(v)| + Lip(N)·|v − ṽ|,
+
+so the tail constants are those of the implants. They are finite even where g is not Lipschitz, as √ is at 0.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactcomp.constructions.implants.carving import is_approximated
+from exactcomp.constructions.implants.cells import MAX_NODES, power_of_two_below, short_above, short_around
+from exactcomp.constructions.implants.circuit import Circuit, Draft, Operation, Rule, Sum, Times
+from exactcomp.constructions.implants.products import add_product
+from exactcomp.constructions.implants.surfaces import Surface, grid_slopes
+from exactcomp.constructions.implants.tables import Curve
+from exactcomp.core.box import Box
+from exactcomp.core.errors import InputError, LimitError
+from exactcomp.core.grid import Grid
+from exactcomp.core.numbers import ZERO, to_float
+from exactcomp.core.table import Floats, Table
+from exactcomp.engines.enclosure import Encloser
+from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude, product
+
+MAX_TOTAL_NODES = 8 * MAX_NODES
+MAX_ATTEMPTS = 8
+JUMP = "a jump follows a value that is only approximated, so no network is close everywhere; expected no such jump"
+
+
+class Implanter:
+    """Replaces the parts of a circuit on a box, to any tolerance. Equal parts on equal ranges share one implant."""
+
+    def __init__(self, circuit: Circuit, box: Box) -> None:
+        self.circuit = circuit
+        self._encloser = cache(lambda rule: Encloser(Circuit(1, (Operation(rule, (0,)),), (1,)).program()))
+        self._shape = cache(lambda part, box: Curve(part, box[0]) if len(box) == 1 else Surface(part, box))
+        self._part_range = cache(lambda part, box: self._shape(part, box).range())
+        self._implants: dict[tuple[Circuit, Box, mpq], tuple[Table | Grid, mpq]] = {}
+        self._nodes = 0
+        self.ranges: list[Interval] = list(box)
+        for rule, sources in circuit.operations:
+            self.ranges.append(short_around(self._range(rule, self._box(sources))))
+        self.shares = _shares(circuit)
+
+    def within(self, eps: mpq) -> tuple[Circuit, mpq]:
+        """A circuit without smooth operations, and a bound on its error that is at most eps."""
+        strictness = mpq(63, 64)
+        for _ in range(MAX_ATTEMPTS):
+            circuit, error = self._assemble(self._tolerances(eps, strictness))
+            if error <= eps:
+                return circuit, error
+            # Errors can carry a value to where what follows is steeper than on its true range.
+            strictness *= mpq(1, 16) if error == INF else short_above(eps / error / 2)
+        raise InputError(JUMP)
+
+    def _box(self, sources: Sequence[int]) -> Box:
+        return tuple(self.ranges[source] for source in sources)
+
+    def _range(self, rule: Rule, box: Box) -> Interval:
+        if isinstance(rule, Sum):
+            terms = [
+                sorted((weight * low, weight * high)) for weight, (low, high) in zip(rule.weights, box, strict=True)
+            ]
+            return sum((term[0] for term in terms), rule.bias), sum((term[1] for term in terms), rule.bias)
+        if isinstance(rule, Times):
+            return product(*box)
+        found: Interval = (
+            self._part_range(rule, box) if isinstance(rule, Circuit) else self._encloser(rule)(box, 0)[0][0]
+        )
+        return found
+
+    def _slopes(self, rule: Rule, box: Box) -> list[End]:
+        """For each source a bound on the derivative of an operation of the network; infinite across a jump."""
+        if isinstance(rule, Sum):
+            return [abs(weight) for weight in rule.weights]
+        if isinstance(rule, Times):
+            return [magnitude(box[1]), magnitude(box[0])]
+        return grid_slopes(rule) if isinstance(rule, Grid) else [self._encloser(rule)(box).lipschitz]
+
+    def _implant(self, part: Circuit, box: Box, tolerance: mpq) -> tuple[Table | Grid, mpq]:
+        key = (part, box, tolerance)
+        if key not in self._implants:
+            implant, _ = self._implants[key] = self._shape(part, box).interpolate(tolerance)
+            self._nodes += implant.values.size if isinstance(implant, Grid) else len(implant.knots)
+            if self._nodes > MAX_TOTAL_NODES:
+                raise LimitError(f"the implants need more than the limit of {MAX_TOTAL_NODES:,} nodes in all")
+        return self._implants[key]
+
+    def _tolerances(self, eps: mpq, strictness: mpq) -> dict[int, mpq]:
+        """For each approximated value its share of eps, divided by its tail constant. Floats only steer here."""
+        outputs, tolerances = self.circuit.outputs, {}
+        tails = {value: np.equal(outputs, value).astype(np.float64) for value in outputs}
+        for value, (rule, sources) in reversed(list(self.circuit.numbered())):
+            tail, box = tails.pop(value), self._box(sources)
+            if is_approximated(rule):
+                low, high = self.ranges[value]
+                tolerance = _tolerance(eps * self.shares[value], tail.max().item(), max(high - low, eps))
+                tolerances[value] = strictness * tolerance
+            if isinstance(rule, Circuit):
+                rule = self._implant(rule, box, tolerances[value])[0]
+            for source, slope in zip(sources, self._slopes(rule, box), strict=True):
+                tails[source] = tails.get(source, 0) + _scaled(tail, slope)
+        return tolerances
+
+    def _assemble(self, tolerances: dict[int, mpq]) -> tuple[Circuit, End]:
+        draft = Draft(self.circuit.input_size)
+        renamed, errors = list(draft.inputs), [ZERO] * self.circuit.input_size
+        for value, (rule, sources) in self.circuit.numbered():
+            read, box, own = tuple(renamed[source] for source in sources), self._box(sources), ZERO
+            inherited = [errors[source] for source in sources]
+            reached = tuple((low - e, high + e) for (low, high), e in zip(box, inherited, strict=True))
+            if isinstance(rule, Circuit):
+                rule, own = self._implant(rule, box, tolerances[value])
+            if isinstance(rule, Times) and not rule.kept:
+                result, own = add_product(draft, read, tuple(map(short_around, reached)), tolerances[value])
+            elif isinstance(rule, Table) and len(rule.knots) <= 2 and _is_constant(rule):
+                result = draft.combine([], rule.offsets.item(0))
+            else:
+                result = draft.apply(rule, read)
+            slopes = self._slopes(rule, reached) if any(inherited) else inherited
+            if any(slope == INF and e for slope, e in zip(slopes, inherited, strict=True)):
+                return self.circuit, INF
+            renamed.append(result)
+            errors.append(short_above(sum((slope * e for slope, e in zip(slopes, inherited, strict=True) if e), own)))
+        outputs = self.circuit.outputs
+        return draft.finish([renamed[value] for value in outputs]), max(errors[value] for value in outputs)
+
+
+def _is_constant(table: Table) -> bool:
+    return table.is_continuous and not table.slopes.entries.any()
+
+
+def _scaled(tail: Floats, slope: End) -> Floats:
+    """The tail constants before a step: infinite before a jump, and else at most 10³⁰⁰."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled = tail * to_float(slope)
+    scaled = scaled if slope == INF else np.where(np.isinf(tail), scaled, np.minimum(scaled, 1e300))
+    return np.where(np.isnan(scaled), 0, scaled)
+
+
+def _tolerance(share: mpq, tail: float, ceiling: mpq) -> mpq:
+    """Rounded down to a few bits, so that parts in like places get the same tolerance and can share an implant."""
+    if tail == INF:
+        raise InputError(JUMP)
+    tolerance = min(share / mpq(tail), ceiling) if tail else ceiling
+    quantum = power_of_two_below(tolerance) / 16
+    return tolerance // quantum * quantum
+
+
+def _shares(circuit: Circuit) -> dict[int, mpq]:
+    """Parts of eps that add up to at most 1 among the approximated values on which any one output depends.
+
+    Half goes to those that no other follows. Their errors reach the output undamped and do not average out,
+    which keeps the bound near the error that is seen.
+    """
+    reach = {value: {i for i, output in enumerate(circuit.outputs) if output == value} for value in circuit.outputs}
+    followed, groups = set[int](), dict[int, list[tuple[int, bool]]]()
+    for value, (rule, sources) in reversed(list(circuit.numbered())):
+        outputs = reach.pop(value)
+        if is_approximated(rule):
+            groups[value] = [(output, value in followed) for output in outputs]
+        if is_approximated(rule) or value in followed:
+            followed.update(sources)
+        for source in sources:
+            reach.setdefault(source, set()).update(outputs)
+    sizes = Counter(group for own in groups.values() for group in own)
+    return {
+        value: min(mpq(1, sizes[output, inner] * (2 if sizes[output, not inner] else 1)) for output, inner in own)
+        for value, own in groups.items()
+    }
