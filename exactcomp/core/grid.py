@@ -33,7 +33,7 @@ class Grid(Factor):
         shape = self.values.shape
         if len(shape) != len(self.box) or min(shape, default=0) < 2 or not np.isfinite(self.values).all():
             raise InputError(
-                f"a grid has values of shape {shape}; expected finite values on {len(self.box)} axes of length 2 or more"
+                f"a grid has the shape {shape}; expected finite values on {len(self.box)} axes of length 2 or more"
             )
         if any(low >= high for low, high in self.box):
             raise InputError("a grid has a flat box; expected low < high for each input")

@@ -70,8 +70,12 @@ def power_of_two_below(number: mpq) -> mpq:
     return mpq(2) ** (number.numerator.bit_length() - number.denominator.bit_length() - 1)
 
 
+def ceiling(number: mpq) -> int:
+    return int(-(-number // 1))
+
+
 def rounded_up(number: mpq, quantum: mpq) -> mpq:
-    return math.ceil(number / quantum) * quantum
+    return ceiling(number / quantum) * quantum
 
 
 def short_above(number: mpq, bits: int = 20) -> mpq:

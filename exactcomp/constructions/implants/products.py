@@ -1,13 +1,14 @@
 """A product of two bounded values in ReLUs, by 4uv = (u + v)² − (u − v)²."""
 
 from functools import lru_cache
+from math import isqrt
 
-from gmpy2 import isqrt, mpq
+from gmpy2 import mpq
 
-from exactcomp.constructions.implants.cells import MAX_NODES, rounded_up, too_many_nodes
+from exactcomp.constructions.implants.cells import MAX_NODES, ceiling, too_many_nodes
 from exactcomp.constructions.implants.circuit import Draft
 from exactcomp.core.box import Box
-from exactcomp.core.numbers import ONE, ZERO, to_float
+from exactcomp.core.numbers import ZERO, to_float
 from exactcomp.core.table import Table
 
 
@@ -20,7 +21,7 @@ def add_product(draft: Draft, sources: tuple[int, ...], box: Box, tolerance: mpq
     (x, y), (a, b), (r, s) = sources, [sum(ends) / 2 for ends in box], [(high - low) / 2 for low, high in box]
     terms, cells = [(b, x), (a, y)], 1
     if r and s:
-        cells = int(isqrt(int(rounded_up(r * s / tolerance, ONE)) - 1)) + 1
+        cells = isqrt(ceiling(r * s / tolerance) - 1) + 1
         cells += cells % 2
         if cells > MAX_NODES:
             raise too_many_nodes(to_float(mpq(cells)), tolerance)

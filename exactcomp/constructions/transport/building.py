@@ -1,0 +1,162 @@
+"""From a problem and a tolerance to a network: implant the data, choose the sizes, and assemble."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.constructions.implants import Approximation, positive
+from exactcomp.constructions.implants.carving import Policy, carve
+from exactcomp.constructions.implants.circuit import Sum
+from exactcomp.constructions.implants.tolerances import Implanter
+from exactcomp.constructions.implants.wiring import as_dag
+from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan
+from exactcomp.constructions.transport.constants import rates, reachable
+from exactcomp.constructions.transport.network import characteristics_dag, solution_dag
+from exactcomp.constructions.transport.paper import paper_parameters
+from exactcomp.constructions.transport.problem import Problem, require_problem
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
+from exactcomp.core.components import Kind
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import Error, InputError, LimitError, quote
+from exactcomp.core.numbers import Number, short_text, to_sympy
+from exactcomp.engines.enclosure.intervals import INF
+from exactcomp.measures.task import prepare
+
+MAX_STORED = 10_000_000
+MAX_EXPONENT = 200
+MAX_ROUNDS = 6
+# The parts of eps that the implants may use. An implant's size grows only with the square root of its accuracy.
+FIELD_SHARE, SOURCE_SHARE, INITIAL_SHARE = mpq(1, 6), mpq(1, 12), mpq(1, 32)
+
+
+@dataclass(frozen=True, repr=False)
+class TransportApproximation(Approximation):
+    """An `Approximation` with inputs (t, x, y), made of K macro `steps` with μ Picard `sweeps` over q `cells` each."""
+
+    steps: int
+    sweeps: int
+    cells: int
+
+
+def characteristics(problem: Problem, eps: Number, *, parameters: str = "least") -> TransportApproximation:
+    """A network within eps of the position z(t; x, y) at time t of the characteristic that starts at x.
+
+    `parameters` "least" takes the fewest sweeps and cells that the bound allows. "paper" takes those of
+    `paper_parameters`, with more cells if the bound needs them. Sizes that cannot be stored raise `ec.LimitError`.
+
+    >>> network = characteristics(Problem(field=["y1*Abs(x1)"]), "1/100")
+    >>> bool(abs(network.composition(1, 1, 1) - sympy.E) <= network.error_bound)
+    True
+    """
+    region = reachable(require_problem(problem).field, problem.domain, 1)
+    field = _Datum(problem, "field", region)
+    plan, bound = _settle(problem, [field], positive(eps, "eps"), parameters)
+    composition = Composition(characteristics_dag(field.circuit, region, plan), names=problem.names, box=problem.domain)
+    return TransportApproximation(composition, to_sympy(bound), *plan)
+
+
+def solution(problem: Problem, eps: Number, *, parameters: str = "least") -> TransportApproximation:
+    """A network within eps of the solution u(t, x, y). The options are those of `characteristics`.
+
+    >>> network = solution(Problem(field=["y1"], initial="Max(0, 1 - Abs(x1))", source="1"), "1/100")
+    >>> network.composition("1/2", "1/2", "1/2"), network.error_bound
+    (5/4, 0)
+    """
+    region = reachable(require_problem(problem).field, problem.domain, -1)
+    field, initial, source = data = [_Datum(problem, name, region) for name in ("field", "initial", "source")]
+    plan, bound = _settle(problem, data, positive(eps, "eps"), parameters)
+    has_source = [operation.rule for operation in source.circuit.operations] != [Sum(())]
+    dag = solution_dag(field.circuit, initial.circuit, source.circuit if has_source else None, region, plan)
+    return TransportApproximation(Composition(dag, names=problem.names, box=problem.domain), to_sympy(bound), *plan)
+
+
+class _Datum:
+    """The field, the initial values or the source, with its latest implant. The first is coarse, to plan with."""
+
+    def __init__(self, problem: Problem, name: str, region: Box) -> None:
+        self.name, self.region, self.dimension = name, region, problem.dimension
+        self.function: Composition = getattr(problem, name)
+        try:
+            prepare({name: self.function}, region, Budget())
+            self.implanter = Implanter(carve(self.function.dag, Policy(False, Kind.GENERIC)), region)
+            spreads = (
+                high - low for low, high in map(self.implanter.ranges.__getitem__, self.implanter.circuit.outputs)
+            )
+            self._implant(max(spreads) / 64 or mpq(1))
+        except Error as error:
+            raise type(error)(f"in {name}, on the region that the characteristics reach: {error}") from None
+
+    def refine(self, tolerance: mpq) -> None:
+        if self.accuracy.error > tolerance:
+            self._implant(tolerance)
+
+    def _implant(self, tolerance: mpq) -> None:
+        self.circuit, error = self.implanter.within(tolerance)
+        network = replace(self.function, dag=as_dag(self.circuit))
+        size, time, space, _ = rates(network, self.region, self.dimension, self.function)
+        if INF in (time, space):
+            raise InputError("cannot rule out a jump; expected a function that is Lipschitz in t, x and y")
+        self.size, self.accuracy = size + error, Accuracy(error, time, space)
+
+
+def _settle(problem: Problem, data: Sequence[_Datum], eps: mpq, parameters: str) -> tuple[Plan, mpq]:
+    """Refine the implants until a plan meets eps. A finer implant may be steeper, and then ask for a finer one."""
+    if parameters not in ("least", "paper"):
+        raise InputError(f"parameters is {quote(parameters)}; expected 'least' or 'paper'")
+    for _ in range(MAX_ROUNDS):
+        model = _model(problem, data)
+        _require_storable(Plan(model.steps, 1, model.least_cells(eps)), data, eps)
+        gain = model.gain()
+        shares = [FIELD_SHARE / gain if gain else INF, INITIAL_SHARE, SOURCE_SHARE / problem.horizon]
+        for datum, share in zip(data, shares, strict=False):
+            datum.refine(share * eps)
+        model = _model(problem, data)
+        if parameters == "paper":
+            paper = paper_parameters(problem, eps)
+            plan = _from_paper(model, Plan(paper.steps, paper.sweeps, paper.cells), eps)
+        else:
+            plan = model.cheapest(eps)
+        if plan:
+            _require_storable(plan, data, eps)
+            return plan, model.bound(plan)
+    raise InputError("the field's implants grow steeper as they get finer; expected a field that is Lipschitz in x")
+
+
+def _from_paper(model: ErrorModel, plan: Plan, eps: mpq) -> Plan | None:
+    """The paper's plan. It knows only the field, so steep data can need more sweeps as well as more cells."""
+    least = model.cheapest(eps)
+    if least is None or model.bound(plan) <= eps:
+        return least and plan
+    for extra in range(least.sweeps + least.steps):
+        if raised := model.with_enough_cells(plan._replace(sweeps=plan.sweeps + extra), eps):
+            return raised
+    return None
+
+
+def _model(problem: Problem, data: Sequence[_Datum]) -> ErrorModel:
+    exponent = data[0].accuracy.space * problem.horizon
+    if exponent > MAX_EXPONENT:
+        raise LimitError(
+            f"errors may grow by the factor exp({sympy.N(to_sympy(exponent), 3)}) over the horizon, and so would the "
+            f"size of the network; the limit is {MAX_STORED:,} stored numbers"
+        )
+    return ErrorModel(problem.horizon, data[0].size, *(datum.accuracy for datum in data))
+
+
+def _require_storable(plan: Plan, data: Sequence[_Datum], eps: mpq) -> None:
+    """For each cell a network stores its part of the running sums, and where each operation finds its arguments."""
+    operations = [operation for datum in data if datum.name != "initial" for operation in datum.circuit.operations]
+    per_cell = 16 * data[0].dimension + sum(len(operation.sources) for operation in operations)
+    size = plan.cells * per_cell + plan.steps * plan.sweeps * (32 + len(operations))
+    if size > MAX_STORED:
+        raise LimitError(
+            f"eps = {short_text(eps, 12).removeprefix('≈ ')} needs {plan.steps} step(s) of about {_rough(plan.cells)} "
+            f"cells, a size of about {_rough(size)} stored weights and indices; the limit is {MAX_STORED:,}"
+        )
+
+
+def _rough(number: int) -> str:
+    return f"{number:,}" if number < 10**9 else str(sympy.N(number, 2))

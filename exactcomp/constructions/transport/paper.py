@@ -1,0 +1,63 @@
+"""The sizes that the proof of Dahmen's Theorem 4.6 chooses for the characteristics."""
+
+import math
+from dataclasses import dataclass
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.constructions.implants import positive
+from exactcomp.constructions.implants.cells import ceiling
+from exactcomp.constructions.transport.problem import Problem, require_problem
+from exactcomp.core.components import components_of
+from exactcomp.core.errors import InputError, LimitError
+from exactcomp.core.numbers import Number, rational, to_sympy
+
+MAX_STEPS = 10_000
+
+
+@dataclass(frozen=True)
+class PaperParameters:
+    """K `steps` of μ `sweeps` over q `cells`, with the `tolerance` τ of one sweep.
+
+    `weights` counts the implants alone, and is None unless the field is affine in y.
+    """
+
+    steps: int
+    sweeps: int
+    cells: int
+    tolerance: sympy.Expr
+    weights: int | None
+
+
+def paper_parameters(problem: Problem, eps: Number) -> PaperParameters:
+    """The parameters of (6.6), (6.12), (6.61) and (6.97) for a total error of eps. Nothing is built.
+
+    Each coefficient is counted as a uniform grid that is fine enough for any function with its Lipschitz constant,
+    once for each cell and sweep. That is smaller than the network of Proposition 2.2 by a logarithm.
+
+    >>> paper_parameters(Problem(field=["y1*Max(-1, Min(1, x1))"]), "1/10").cells
+    188
+    """
+    constants, half = require_problem(problem).constants(), positive(eps, "eps") / 2
+    if constants.lipschitz is sympy.oo:
+        raise InputError("cannot show that field is Lipschitz; the paper's parameters expect that")
+    steps = max(1, ceiling(2 * rational(constants.lipschitz) * problem.horizon))
+    if steps > MAX_STEPS:
+        raise LimitError(f"the paper takes {sympy.N(steps, 2)} macro steps here; the limit is {MAX_STEPS:,}")
+    length, root = problem.horizon / steps, sympy.exp(sympy.S.Half)
+    tolerance = to_sympy(half) * (1 - 1 / root) / root**steps
+    close = rational(tolerance.evalf(30))
+    sweeps = max(1, (ceiling(1 / (2 * close * rational(root.evalf(30)))) - 1).bit_length())
+    cells = max(1, ceiling(2 * rational(constants.speed) * length / close))
+    weights = steps * sweeps * cells * _implant_weights(problem, close / (2 * length)) if problem.is_affine else None
+    return PaperParameters(steps, sweeps, cells, tolerance, weights)
+
+
+def _implant_weights(problem: Problem, error: mpq) -> int:
+    """The weights of all the coefficients at one time. On a grid of spacing H they err by λHm/(m + 1) together."""
+    m, constants = problem.dimension, problem.constants()
+    density = rational(constants.space_lipschitz) * m / (m + 1) / error
+    nodes = math.prod(ceiling(rational(high - low) * density) + 1 for low, high in constants.region)
+    terms = sum(max(1, sum(index > m for index in part.variables)) for part in components_of(problem.field.dag))
+    return terms * nodes * (3 if m == 1 else 4 * m + 4)
