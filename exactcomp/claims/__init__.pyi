@@ -22,3 +22,4 @@ from .result import Result as Result
 from .result import Results as Results
 from .result import Verdict as Verdict
 from .runner import check as check
+from .runner import dask_executor as dask_executor

@@ -1,6 +1,7 @@
 """The order of exact real numbers, decided in ball arithmetic."""
 
 import math
+import threading
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -11,9 +12,12 @@ from flint import arb
 from gmpy2 import mpq
 
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.errors import NotExactError, quote
+from exactcomp.core.errors import LimitError, NotExactError, quote
 from exactcomp.core.numbers import Number, real, to_sympy
 
+MAX_BITS = 2**25
+# python-flint has one precision for all threads.
+_precision_lock = threading.Lock()
 _METHODS = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf gamma floor"
 _OPERATIONS: dict[Any, Callable[..., arb]] = {
     **{getattr(sympy, name): getattr(arb, name) for name in _METHODS.split()},
@@ -23,6 +27,7 @@ _OPERATIONS: dict[Any, Callable[..., arb]] = {
     sympy.Min: lambda *entries: reduce(arb.min, entries),
     sympy.Pow: pow,
     sympy.Abs: abs,
+    sympy.sign: arb.sgn,
     sympy.ceiling: arb.ceil,
     sympy.factorial: lambda n: (n + 1).gamma(),
     type(sympy.pi): arb.pi,
@@ -55,7 +60,10 @@ def ball_bounds(value: arb) -> Bounds:
     """The exact ends of a ball; one that is not finite says nothing."""
     if not value.is_finite():
         return Bounds(-sympy.oo, sympy.oo)
-    middle, radius = (mpq(int(m)) * mpq(2) ** int(e) for m, e in (value.mid().man_exp(), value.rad().man_exp()))
+    parts = (value.mid().man_exp(), value.rad().man_exp())
+    if any(abs(exponent) > MAX_BITS for _, exponent in parts):
+        raise LimitError(f"the ends of the ball {value} have over {MAX_BITS:,} bits; compare logarithms instead")
+    middle, radius = (mpq(int(mantissa)) * mpq(2) ** int(exponent) for mantissa, exponent in parts)
     return Bounds(middle - radius, middle + radius)
 
 
@@ -71,7 +79,7 @@ def order(left: sympy.Expr, right: sympy.Expr) -> int | None:
     if left is -sympy.oo or right is sympy.oo:
         return -1
     for bits in (128, 1024, 16384):
-        with flint.ctx.workprec(bits):
+        with _precision_lock, flint.ctx.workprec(bits):
             difference = _enclose(left) - _enclose(right)
         if difference > 0 or difference < 0:
             return 1 if difference > 0 else -1

@@ -143,9 +143,11 @@ def _decide(relation: str, small: Side, large: Side) -> bool | None:
 def _margin(small: sympy.Expr, large: sympy.Expr) -> float:
     if small is -sympy.oo or large is sympy.oo or small is sympy.oo or large is -sympy.oo or small == large == 0:
         return math.inf
-    first, second = ball(small), ball(large)
-    margin = float(((second - first) / abs(first).max(abs(second))).mid())
-    return math.inf if math.isnan(margin) else margin
+    size = abs(ball(small)).max(abs(ball(large)))
+    margin = float((ball(large - small) / size).mid())
+    if not margin > 1e-12 and order(small, large) == 0:
+        return 0.0
+    return math.inf if math.isnan(margin) else max(margin, math.ulp(0))
 
 
 def _needed_constant(value: sympy.Expr, rate: sympy.Expr) -> sympy.Expr:

@@ -7,7 +7,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -107,11 +107,26 @@ def _package_claims(paper: str, package: str) -> tuple[list[Claim], list[Claim]]
     return [replace(claim, paper=title) for claim in ordered], [replace(claim, paper=title) for claim in broken]
 
 
-def _stand_in(id: str, name: str, error: Exception) -> Claim:
-    def fail() -> NoReturn:
-        raise error
+@dataclass(frozen=True)
+class _ImportFailure:
+    """The checker of a module that cannot be imported."""
 
-    return Claim(id=id, statement=f"The claims of the module {name}", scope="it cannot be imported", checker=fail)
+    message: str
+    extra: str | None
+
+    def __call__(self) -> NoReturn:
+        raise ModuleNotFoundError(self.message, name=self.extra) if self.extra else ImportError(self.message)
+
+
+def _stand_in(id: str, name: str, error: BaseException) -> Claim:
+    checker = _ImportFailure(_located(error, name), missing_extra(error))
+    return Claim(id=id, statement=f"The claims of the module {name}", scope="it cannot be imported", checker=checker)
+
+
+def _located(error: BaseException, name: str) -> str:
+    """An error with the line of the module's own code at which it arose."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
+    return f"{name}{f', line {lines[0]}' if lines else ''}: {type(error).__name__}: {error}"
 
 
 def _natural(id: str) -> list[Any]:
@@ -134,10 +149,9 @@ def _file_claims(path: Path) -> list[Claim]:
         # Not the loader's exec_module: its cache would miss an edit made within a second of the last run.
         exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        if isinstance(error, Exception) and missing_extra(error):
+        if missing_extra(error):
             return [_stand_in(re.sub(r"\s", "-", path.name), path.name, error)]
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        raise InputError(f"{path}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}") from error
+        raise InputError(_located(error, str(path))) from error
     claims = _module_claims(module) or _imported_claims(vars(module))
     if not claims:
         raise InputError(f"{path} holds no claim; expected a function under @ec.claim(id, statement, …)")
@@ -152,9 +166,6 @@ def _distinct(claims: Iterable[Claim]) -> list[Claim]:
     by_id: dict[str, Claim] = {}
     for claim in claims:
         first = by_id.setdefault(claim.id, claim)
-        if (first.checker, first.statement) != (
-            claim.checker,
-            claim.statement,
-        ) and first.scope != "it cannot be imported":
+        if (first.checker, first.statement) != (claim.checker, claim.statement):
             raise InputError(f"two claims have the id {claim.id}; expected each to have its own")
     return list(by_id.values())

@@ -1,6 +1,7 @@
 """Running a checker on one instance."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -11,14 +12,19 @@ import sympy
 from exactcomp.claims.balls import order
 from exactcomp.claims.comparison import Comparison, holds
 from exactcomp.claims.symbolic import settle
-from exactcomp.claims.values import brief
+from exactcomp.claims.values import assignments, brief
 from exactcomp.core.errors import Error, InputError, LimitError
 
+SPELLING_HINT = "== and != compare how symbols are written: use ec.equals, sympy.Eq or sympy.Ne"
 _hypotheses: ContextVar[list[Comparison] | None] = ContextVar("hypotheses", default=None)
 
 
 class NotCounted(Error):
     """The instance misses a hypothesis, or the statement says nothing about it."""
+
+
+class _InDoubt(NotCounted):
+    """The instance may or may not meet a hypothesis."""
 
 
 class Unsettled(Error):
@@ -29,6 +35,8 @@ def assume(condition: Any) -> None:
     """State a hypothesis. An instance that is not known to meet it ends here and is not counted."""
     hypothesis = condition if isinstance(condition, Comparison) else holds(condition)
     if not hypothesis.symbols:
+        if hypothesis.truth is None:
+            raise _InDoubt("a hypothesis cannot be decided")
         if not hypothesis.truth:
             raise NotCounted("a hypothesis is not met")
     elif (hypotheses := _hypotheses.get()) is not None:
@@ -63,6 +71,7 @@ class Outcome:
     point: Mapping[str, sympy.Expr] = field(default_factory=dict)
     methods: frozenset[str] = frozenset()
     missing: str | None = None
+    in_doubt: bool = False
 
 
 def gather(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> tuple[list[Comparison], list[Comparison]]:
@@ -70,27 +79,42 @@ def gather(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> tuple[l
     hypotheses: list[Comparison] = []
     token = _hypotheses.set(hypotheses)
     try:
-        return hypotheses, list(_comparisons(checker(**arguments)))
+        symbolic = any(isinstance(value, sympy.Symbol) for value in arguments.values())
+        return hypotheses, list(_comparisons(checker(**arguments), symbolic))
     finally:
         _hypotheses.reset(token)
 
 
-def _comparisons(returned: Any) -> Iterator[Comparison]:
+def _comparisons(returned: Any, symbolic: bool) -> Iterator[Comparison]:
     if returned is None:
         raise InputError("the checker returned None; expected a comparison such as ec.at_most(computed, claimed)")
+    if symbolic and isinstance(returned, bool):
+        raise InputError(f"the checker returned {returned}; expected a comparison, as {SPELLING_HINT}")
     if isinstance(returned, list | tuple | Iterator):
         for entry in returned:
-            yield from _comparisons(entry)
+            yield from _comparisons(entry, symbolic)
     else:
         yield returned if isinstance(returned, Comparison) else holds(returned)
 
 
 def examine(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> Outcome:
     """Run a checker on one instance and judge what it returns."""
+    outcome = _examine(checker, arguments)
+    if numbers := {name: value for name, value in outcome.point.items() if name in arguments}:
+        # ec.assume(x != 0) is always true of a symbol, so the witness must meet the hypotheses as a number too.
+        with suppress(Exception):  # a checker may need its symbols, to differentiate
+            try:
+                gather(checker, {**arguments, **numbers})
+            except NotCounted:
+                return Outcome(Status.UNDECIDED, reason=f"{assignments(numbers)} misses a hypothesis; {SPELLING_HINT}")
+    return outcome
+
+
+def _examine(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> Outcome:
     try:
         hypotheses, comparisons = gather(checker, arguments)
     except NotCounted as skipped:
-        return Outcome(Status.NOT_COUNTED, reason=str(skipped))
+        return Outcome(Status.NOT_COUNTED, reason=str(skipped), in_doubt=isinstance(skipped, _InDoubt))
     except (Unsettled, LimitError) as stopped:
         return Outcome(Status.UNDECIDED, reason=str(stopped))
     comparisons = [comparison for comparison in comparisons if comparison.entries]
@@ -98,7 +122,8 @@ def examine(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> Outcom
         return Outcome(Status.NOT_COUNTED, reason="the checker compared nothing")
     outcomes = []
     for comparison in comparisons:
-        outcomes.append(_symbolic(hypotheses, comparison) if hypotheses or comparison.symbols else _numeric(comparison))
+        needs_point = comparison.symbols or (hypotheses and comparison.truth is not None)
+        outcomes.append(_symbolic(hypotheses, comparison) if needs_point else _numeric(comparison))
         if outcomes[-1].status is Status.FAILS:
             return outcomes[-1]
     if open_ones := [outcome for outcome in outcomes if outcome.status is not Status.HOLDS]:
@@ -122,6 +147,8 @@ def _symbolic(hypotheses: list[Comparison], comparison: Comparison) -> Outcome:
     if answer.counterexample is not None:
         point = {symbol.name: value for symbol, value in answer.counterexample.items()}
         return Outcome(Status.FAILS, (comparison.at(answer.counterexample),), point=point)
+    if answer.method and not comparison.symbols:
+        return _numeric(comparison)
     if answer.method:
         return Outcome(Status.HOLDS, (comparison,), methods=frozenset([answer.method]))
     status = Status.NOT_COUNTED if answer.contradictory else Status.UNDECIDED

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from decimal import ROUND_CEILING
 from enum import StrEnum
 from os import PathLike
 from typing import Any, Self
 
-import networkx as nx
 import sympy
 
 from exactcomp import __version__
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.definition import Statement
-from exactcomp.claims.values import as_json, assignments, brief
+from exactcomp.claims.values import as_json, assignments, brief, decimal_text
 
 
 class _Displayed:
@@ -32,6 +32,17 @@ class Verdict(_Displayed, StrEnum):
     UNDECIDED = "undecided"
     NOT_CHECKABLE = "not-checkable"
     ERROR = "error"
+
+
+MARKS = dict(zip(Verdict, "∎✓✗?–‼", strict=True))
+MEANINGS = {
+    Verdict.PROVED: "True for every instance that the statement covers: by exhaustion, symbolic algebra or a solver.",
+    Verdict.CHECKED: "True on the instances tried, none of them vacuous. This is evidence, and no more.",
+    Verdict.REFUTED: "An exact instance meets every hypothesis and breaks the conclusion.",
+    Verdict.UNDECIDED: "The bounds overlap, the time ran out, an extra is missing, or every instance was vacuous.",
+    Verdict.NOT_CHECKABLE: "No finite instance bears on the statement; the claims that its proof uses are listed.",
+    Verdict.ERROR: "The checker raised an exception.",
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -74,7 +85,7 @@ class Result(Statement):
         """The room that the tightest instance of an inequality left, as a share of its larger side."""
         if self.comparison is None or not self.comparison.truth or self.comparison.margin == float("inf"):
             return None
-        return max(self.comparison.margin, 0.0)
+        return self.comparison.margin
 
     @property
     def as_expected(self) -> bool:
@@ -99,10 +110,16 @@ class Result(Statement):
         """Whether the claim lets the run pass."""
         return self.as_expected and not self.self_test_failure
 
+    @property
+    def tally(self) -> str:
+        """How many instances were decided, in words."""
+        skipped = f"; {self.skipped:,} more not counted" if self.skipped else ""
+        return f"{self.instances:,} instance{'s' * (self.instances != 1)}{skipped}"
+
     def evidence(self) -> list[tuple[str, str]]:
         """What there is to say beside the verdict, as pairs of a heading and plain text."""
         comparison, refuted = self.comparison, self.verdict is Verdict.REFUTED
-        room = "" if self.margin is None else f"{self.margin:.3g} of the larger side" if self.margin else "none"
+        room = "" if self.margin is None else _room(self.margin)
         rows = {
             "witness": assignments(self.witness or {}),
             "tightest" if room else "instance": assignments(self.tightest or {}),
@@ -110,8 +127,8 @@ class Result(Statement):
             "computed": "" if comparison is None else brief(comparison.computed),
             "claimed": "" if comparison is None else f"{comparison.relation} {brief(comparison.claimed)}",
             "room left": room,
-            "constant": "" if self.constant is None else f"these instances need C = {brief(self.constant)}",
-            "why": "" if self.reason == self.scope else self.reason,
+            "constant": "" if self.constant is None else f"C = {_rounded_up(self.constant)} is enough for these",
+            "how" if self.verdict is Verdict.PROVED else "why": "" if self.reason == self.scope else self.reason,
             "self-test": self.self_test_failure,
         }
         return [(heading, text) for heading, text in rows.items() if text]
@@ -133,6 +150,16 @@ class Result(Statement):
 
     def _repr_html_(self) -> str:
         return Results((self,))._repr_html_()
+
+
+def _room(margin: float) -> str:
+    if margin < 1e-12:
+        return "under 1e-12 of the larger side" if margin else "none: the sides are equal"
+    return f"{100 * margin:.3g}% of the larger side"
+
+
+def _rounded_up(constant: sympy.Rational) -> str:
+    return brief(constant) if max(constant.p, constant.q) < 10**4 else decimal_text(constant, ROUND_CEILING)
 
 
 @dataclass(frozen=True, repr=False)
@@ -164,13 +191,33 @@ class Results:
         return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
 
     @property
-    def graph(self) -> "nx.DiGraph[str]":
-        """An edge from each claim to those that its proof uses."""
-        return nx.DiGraph({result.id: result.depends_on for result in self})
+    def summary(self) -> str:
+        """The counts in words."""
+        counts = ", ".join(f"{number} {verdict}" for verdict, number in self.counts.items())
+        failures = sum(not result.ok for result in self)
+        ending = f"{failures} not as expected" if failures else "all as expected"
+        return f"{len(self)} claim{'s' * (len(self) != 1)}: {counts}; {ending}"
+
+    @property
+    def errata(self) -> list[Result]:
+        """The refuted claims."""
+        return [result for result in self if result.verdict is Verdict.REFUTED]
+
+    def by_paper(self) -> dict[str, "Results"]:
+        """The results for each paper's title. A user's claims are grouped by the first part of their ids."""
+        groups: dict[str, list[Result]] = {}
+        for result in self:
+            groups.setdefault(result.paper or (result.id.split(".")[0] if "." in result.id else "Claims"), []).append(
+                result
+            )
+        return {title: replace(self, claims=tuple(group)) for title, group in groups.items()}
 
     def rests_on_refuted(self) -> dict[str, list[str]]:
         """For each claim, the statements refuted in this run that its proof uses, directly or not."""
-        graph, refuted = self.graph, {result.id for result in self if result.verdict is Verdict.REFUTED}
+        import networkx as nx
+
+        graph = nx.DiGraph({result.id: result.depends_on for result in self})
+        refuted = {result.id for result in self.errata}
         return {result.id: sorted(nx.descendants(graph, result.id) & refuted) for result in self}
 
     def to_json(self) -> dict[str, Any]:

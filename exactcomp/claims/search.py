@@ -16,11 +16,12 @@ from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.deadline import OutOfTime, deadline
 from exactcomp.claims.definition import Checker, Claim
 from exactcomp.claims.instance import Outcome, Status, examine
+from exactcomp.claims.replay import arguments_source, replay_code
 from exactcomp.claims.result import Result, Verdict
-from exactcomp.claims.values import as_source
 from exactcomp.core.errors import InputError, quote
 
 DEFAULT_SECONDS = 120
+GRACE_SECONDS = 5
 LEAST_EXAMPLES = 5
 _EXTRAS = {"z3": "z3", "onnx": "onnx", "dask": "dask", "distributed": "dask"}
 
@@ -37,7 +38,16 @@ class Options:
     self_test: bool = False
 
     def seconds_for(self, claim: Claim) -> float:
-        return self.time_limit or (claim.time_limit or DEFAULT_SECONDS) * self.effort
+        """The time for a claim, and for each of its mutants."""
+        return min(self.time_limit or (claim.time_limit or DEFAULT_SECONDS) * self.effort, 1e7)
+
+    def patience_for(self, claim: Claim) -> float:
+        """When to give up on a worker that cannot stop its checker, as in native code."""
+        return self.seconds_for(claim) * (1 + self.self_test * len(claim.mutants)) * 1.1 + GRACE_SECONDS
+
+    def out_of_time(self, claim: Claim) -> Result:
+        """The result for a claim that overran."""
+        return Result.of(claim, Verdict.UNDECIDED, reason=f"the time ran out after {self.seconds_for(claim):g} s")
 
 
 def run_claim(claim: Claim, options: Options) -> Result:
@@ -68,19 +78,20 @@ class _Search:
     current: Arguments = field(default_factory=dict)
     seen: dict[str, Outcome] = field(default_factory=dict)
     methods: set[str] = field(default_factory=set)
+    in_doubt: bool = False
+    last: Outcome | None = None
     failure: tuple[Arguments, Outcome] | None = None
     unsettled: tuple[Arguments, Outcome] | None = None
     tightest: tuple[Arguments, Comparison] | None = None
     constant: sympy.Expr | None = None
 
     def run(self) -> Result:
-        limit = self.options.seconds_for(self.claim)
         try:
-            with deadline(limit), suppress(_Refuted):
+            with deadline(self.options.seconds_for(self.claim)), suppress(_Refuted):
                 self._try_all()
         except OutOfTime:
             if self.failure is None:
-                return self._result(Verdict.UNDECIDED, reason=f"the time ran out after {limit:g} s")
+                return replace(self.options.out_of_time(self.claim), instances=self.decided, skipped=self.skipped)
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # sys.exit and pytest.fail are no Exception
@@ -95,52 +106,38 @@ class _Search:
             if not isinstance(arguments, Mapping):
                 raise InputError(f"a fixed instance is {quote(arguments)}; expected a dict such as {{'k': 3}}")
             self._try(arguments)
-        if fixed and claim.domains.keys() == claim.symbols.keys() and (not claim.symbols or _needs_more(claim, fixed)):
+        if fixed and not claim.lists and not claim.strategies and not _symbols_suffice(claim, fixed):
             return
-        searched = bool(claim.strategies)
         for number, arguments in enumerate(_combinations(claim.lists)):
-            if searched:
+            if claim.strategies:
                 self._search(arguments, number)
             else:
-                self._try(arguments)
+                self.last = self._try(arguments, remember=False)
 
     def _search(self, listed: Arguments, number: int) -> None:
-        import hypothesis
+        from exactcomp.claims.sampling import sample
 
-        share = math.ceil(self.claim.examples / math.prod(map(len, self.claim.lists.values())))
-        settings = hypothesis.settings(
-            hypothesis.settings.get_profile("default"),
-            max_examples=max(share, min(LEAST_EXAMPLES, self.claim.examples)) * self.options.effort,
-            phases=[hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * (not self.is_mutant)],
-            database=None,
-            deadline=None,
-            derandomize=False,
-            print_blob=False,
-            report_multiple_bugs=False,
-            suppress_health_check=list(hypothesis.HealthCheck),
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-
-        @hypothesis.seed(f"{self.options.seed} {number}")
-        @settings
-        @hypothesis.given(hypothesis.strategies.fixed_dictionaries(self.claim.strategies))
-        def attempt(drawn: Arguments) -> None:
+        def counts(drawn: Arguments) -> bool:
             arguments = {**listed, **drawn}
             outcome = self._try({name: arguments[name] for name in self.claim.domains if name in arguments})
-            hypothesis.assume(outcome.status is not Status.NOT_COUNTED)
+            return outcome.status is not Status.NOT_COUNTED
 
-        with suppress(hypothesis.errors.Unsatisfiable):
-            attempt()
+        share = math.ceil(self.claim.examples / math.prod(map(len, self.claim.lists.values())))
+        examples = max(share, min(LEAST_EXAMPLES, self.claim.examples)) * self.options.effort
+        sample(self.claim.strategies, counts, examples, f"{self.options.seed} {number}", shrink=not self.is_mutant)
 
-    def _try(self, arguments: Arguments) -> Outcome:
+    def _try(self, arguments: Arguments, *, remember: bool = True) -> Outcome:
         """Examine an instance, or recall it; raise `_Refuted` if it breaks the claim."""
-        self.current, key = arguments, _source(arguments)
+        self.current, key = arguments, arguments_source(dict(sorted(arguments.items())))
         if key is None or (outcome := self.seen.get(key)) is None:
             # A checker may change a list that it is given, and the witness must stay as it was drawn.
-            given = {name: copy.deepcopy(v) if key and type(v) in (list, dict) else v for name, v in arguments.items()}
+            given = {
+                name: copy.deepcopy(v) if key and type(v) in (list, dict, set, tuple) else v
+                for name, v in arguments.items()
+            }
             outcome = examine(self.checker, {**self.claim.symbols, **given})
             self._record(arguments, outcome)
-            if key is not None:
+            if key is not None and remember:
                 self.seen[key] = replace(outcome, comparisons=()) if outcome.status is Status.HOLDS else outcome
         if outcome.status is Status.FAILS or (self.is_mutant and outcome.status is Status.ABOVE_CAP):
             self.failure = arguments, outcome
@@ -150,13 +147,14 @@ class _Search:
     def _record(self, arguments: Arguments, outcome: Outcome) -> None:
         if outcome.status is Status.NOT_COUNTED:
             self.skipped, self.skip_reason = self.skipped + 1, outcome.reason
+            self.in_doubt |= outcome.in_doubt
         elif outcome.status is Status.FAILS:
             self.decided += 1
         elif outcome.status is Status.HOLDS:
             self.decided += 1
             self.methods |= outcome.methods
             for comparison in outcome.comparisons:
-                if self.tightest is None or _looseness(comparison) <= _looseness(self.tightest[1]):
+                if self.tightest is None or _looseness(comparison) < _looseness(self.tightest[1]):
                     self.tightest = arguments, comparison
                 if comparison.constant is not None:
                     self.constant = max(comparison.constant, self.constant or sympy.S.Zero)
@@ -167,7 +165,7 @@ class _Search:
         if self.failure is not None:
             arguments, outcome = self.failure
             witness = {**arguments, **outcome.point}
-            replay = "" if self.is_mutant else _replay_code(self.claim, witness, self.options)
+            replay = replay_code(self.claim, witness, self.options.seed, self.options.effort)
             return self._result(Verdict.REFUTED, witness=witness, comparison=outcome.comparisons[0], replay=replay)
         if self.unsettled is not None:
             arguments, outcome = self.unsettled
@@ -184,10 +182,21 @@ class _Search:
         claim = self.claim
         if claim.strategies:
             return Verdict.CHECKED, "a search is never exhaustive" * claim.exhaustive
-        only_symbols = not claim.lists and "{}" in self.seen and self.seen["{}"].status is Status.HOLDS
-        if claim.exhaustive or (only_symbols and (claim.symbols or "exhaustion" not in self.seen["{}"].methods)):
-            methods = self.methods if claim.exhaustive else self.methods - {"exhaustion"} or {"symbolic algebra"}
-            return Verdict.PROVED, f"by {' and '.join(sorted(methods))}"
+        if self.in_doubt:
+            return Verdict.CHECKED, "on some instances a hypothesis could not be decided"
+        if claim.exhaustive:
+            return (
+                Verdict.PROVED,
+                f"by {' and '.join(sorted(self.methods | ({'exhaustion'} if claim.lists else set())))}",
+            )
+        last = self.last
+        if (
+            not claim.lists
+            and last is not None
+            and last.methods
+            and (claim.symbols or "exhaustion" not in last.methods)
+        ):
+            return Verdict.PROVED, f"by {' and '.join(sorted(last.methods - {'exhaustion'} or ['symbolic algebra']))}"
         return Verdict.CHECKED, ""
 
     def _raised(self, error: BaseException) -> Result:
@@ -213,9 +222,9 @@ def missing_extra(error: BaseException | None) -> str | None:
     return None
 
 
-def _needs_more(claim: Claim, fixed: list[Arguments]) -> bool:
-    """Whether the fixed instances give arguments that the symbols do not."""
-    return any(arguments.keys() - claim.domains.keys() for arguments in fixed)
+def _symbols_suffice(claim: Claim, fixed: list[Arguments]) -> bool:
+    """Whether the fixed instances are only points for the claim's symbols, and give it no further argument."""
+    return bool(claim.symbols) and all(arguments.keys() <= claim.symbols.keys() for arguments in fixed)
 
 
 def _combinations(lists: Mapping[str, Any]) -> Iterator[Arguments]:
@@ -231,22 +240,4 @@ def _combinations(lists: Mapping[str, Any]) -> Iterator[Arguments]:
 
 def _looseness(comparison: Comparison) -> tuple[Any, ...]:
     """Ranks the comparisons that held; the least one is shown."""
-    return comparison.margin, -(comparison.constant or 0), comparison.computed in (0, True)
-
-
-def _source(arguments: Arguments) -> str | None:
-    try:
-        return as_source(dict(arguments))
-    except TypeError:
-        return None
-
-
-def _replay_code(claim: Claim, witness: Arguments, options: Options) -> str:
-    """A script that shows the failure again: from the witness's values or, if those are not plain, from the seed."""
-    where = "" if claim.file is None else f", {claim.file!r}"
-    if (source := _source(witness)) is None:
-        last = f"print(ec.check(claim, seed={options.seed}, effort={options.effort}))"
-    else:
-        last = f"print(repr(claim.replay(**{source})))"
-    imports = ["from fractions import Fraction"] * ("Fraction(" in last) + ["import sympy"] * ("sympy." in last)
-    return "\n".join([*imports, "import exactcomp as ec", "", f"claim = ec.claims.find({claim.id!r}{where})", last, ""])
+    return comparison.margin, -(comparison.constant or 0), comparison.computed in (0, 1)

@@ -3,19 +3,18 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from itertools import islice, product
 from typing import TypeAlias
 
 import sympy
 
 from exactcomp.claims.comparison import Comparison
-from exactcomp.core.errors import InputError
+from exactcomp.core.errors import InputError, NotExactError
 
 Point: TypeAlias = dict[sympy.Symbol, sympy.Expr]
 
 TRIAL_POINTS = 60
-_TRIAL_VALUES = [sympy.Rational(text) for text in ("0", "1", "2", "-1", "1/2", "3", "-2", "1/4", "8", "100", "1/100")]
+_TRIAL_VALUES = [sympy.Rational(text) for text in ("0", "1", "2", "-1", "1/2", "3", "-2", "1/4", "8", "20", "1/100")]
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,9 @@ def settle(hypotheses: Sequence[Comparison], conclusion: Comparison) -> Answer:
             break
     if satisfiable and (by_algebra or _simplifies(conclusion)):
         return Answer("symbolic algebra")
-    if find_spec("z3") is None:
+    try:
+        import z3  # noqa: F401
+    except ImportError:
         return Answer(reason="the proof needs z3: pip install 'exactcomp[z3]'", missing="z3")
     return _ask_solver(hypotheses, conclusion, symbols, satisfiable, by_algebra)
 
@@ -96,7 +97,7 @@ def _truth_at(hypotheses: Sequence[Comparison], conclusion: Comparison, point: P
     try:
         if all(_admits(*entry) for entry in point.items()) and all(h.at(point).truth for h in hypotheses):
             return conclusion.at(point).truth
-    except InputError:  # a side has no real value there
+    except (InputError, NotExactError):  # a side has no real value there
         return None
     return None
 
@@ -109,6 +110,8 @@ def _differences(conclusion: Comparison) -> list[sympy.Expr] | None:
 
 def _follows_by_algebra(conclusion: Comparison) -> bool:
     """Whether each difference cancels, or has the right sign by the signs of its symbols."""
+    if not conclusion.symbols:
+        return conclusion.truth is True
     if (differences := _differences(conclusion)) is None:
         return False
     sign = {"=": "is_zero", "≤": "is_nonnegative", "≥": "is_nonnegative"}.get(conclusion.relation, "is_positive")

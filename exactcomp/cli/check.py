@@ -1,24 +1,117 @@
 """`exactcomp check`: run claims and print their verdicts."""
 
+from __future__ import annotations
+
+import os
+import sys
+import textwrap
+from contextlib import ExitStack, redirect_stdout
+from itertools import count
+from typing import TYPE_CHECKING
+
 import click
 
 import exactcomp as ec
 from exactcomp.cli.arguments import json_option
-from exactcomp.cli.output import print_json
+from exactcomp.cli.output import print_json, print_table, printable
+
+if TYPE_CHECKING:
+    from exactcomp.claims import Result, Results
+
+FEW_CLAIMS = 10
+WIDTH = 80
 
 
 @click.command()
 @click.argument("selection", nargs=-1, metavar="[ID | PATTERN | FILE.py]...")
 @json_option
-@click.option("--seed", type=click.IntRange(0), default=0)
-@click.option("--self-test", is_flag=True)
-@click.option("--jobs", type=click.IntRange(1), default=1)
-def check(selection: tuple[str, ...], as_json: bool, seed: int, self_test: bool, jobs: int) -> None:
-    """Check the papers' statements, or the claims of your own file."""
-    results = ec.check(*selection, seed=seed, self_test=self_test)
+@click.option("--report", "reports", multiple=True, metavar="FILE", help="Write a page (.html) or an appendix (.tex).")
+@click.option("--verbose", "-v", is_flag=True, help="Show the evidence for every claim.")
+@click.option("--self-test", is_flag=True, help="Also require that each claim's mutant is refuted.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of the searches; 0 by default.")
+@click.option("--effort", type=click.IntRange(1), default=1, metavar="N", help="Search N times as many instances.")
+@click.option("--time-limit", metavar="SECONDS", help="The time for each claim; by default 120 times the effort.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes; one a core by default. 1 starts none.")
+@click.option("--scheduler", metavar="ADDRESS", help="Send the claims to this Dask scheduler.")
+def check(
+    selection: tuple[str, ...],
+    as_json: bool,
+    reports: tuple[str, ...],
+    verbose: bool,
+    self_test: bool,
+    seed: int,
+    effort: int,
+    time_limit: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """Check the papers' statements, or the claims of your own file.
+
+    A pattern looks like 'spoon.*'. The exit status is 1 if a verdict is not the expected one; a recorded erratum is
+    expected to be refuted.
+    """
+    from exactcomp.claims.report import report_path
+    from exactcomp.claims.runner import dask_executor
+    from exactcomp.core.budget import Budget
+
+    paths = [report_path(report) for report in reports]
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # what a checker prints must not spoil the JSON
+        claims, arrived = ec.claims.select(*selection), count(1)
+        budget = stack.enter_context(Budget())
+        results = ec.check(
+            claims,
+            seed=seed,
+            effort=effort,
+            self_test=self_test,
+            time_limit=time_limit,
+            jobs=jobs or _cores(),
+            executor=None if scheduler is None else stack.enter_context(dask_executor(scheduler)),
+            progress=lambda result: budget.report(f"{next(arrived)} of {len(claims)} claims: {printable(result.id)}"),
+        )
     if as_json:
         print_json(results.to_json())
     else:
-        for r in results:
-            click.echo(f"{'' if r.ok else 'UNEXPECTED '}{r.seconds:.2f}s n={r.instances} {r!r}\n{r.traceback}".strip())
-    raise SystemExit(0 if results.ok else 1)
+        _print_results(results, every_detail=verbose or len(results) <= FEW_CLAIMS, self_test=self_test)
+    for path in paths:
+        results.report(path)
+    sys.exit(0 if results.ok else 1)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _print_results(results: Results, *, every_detail: bool, self_test: bool) -> None:
+    rows = [(r.id, r.verdict, str(r.instances or "–"), _remark(r)) for r in results]
+    print_table(rows, ("claim", "verdict", "cases", "mutant" if self_test else ""))
+    # The failures come last, where a long run leaves them on the screen.
+    for result in sorted(results, key=lambda result: not result.ok):
+        if every_detail or not result.ok or result.verdict in (ec.Verdict.REFUTED, ec.Verdict.UNDECIDED):
+            _print_evidence(result)
+    click.echo("\n" + textwrap.fill(f"{results.summary}.", WIDTH))
+    if ec.Verdict.CHECKED in results.counts:
+        click.echo('"checked" means true on the instances tried, and no more.')
+
+
+def _remark(result: Result) -> str:
+    if not result.ok:
+        return "UNEXPECTED" if not result.as_expected else "SURVIVED" if result.mutants else "MISSING"
+    if result.missing:
+        return f"needs {result.missing}"
+    if result.mutants:
+        return "not run" if any(mutant.missing for mutant in result.mutants) else "refuted"
+    return "erratum" if result.erratum else "none" if result.mutants == () and result.instances else ""
+
+
+def _print_evidence(result: Result) -> None:
+    erratum = f" (erratum: {result.erratum})" if result.erratum else ""
+    title = f"{result.id}: {result.verdict}{erratum}, {result.seconds:.2f} s"
+    click.echo("\n" + textwrap.fill(printable(title), WIDTH, break_on_hyphens=False))
+    scope = "" if result.verdict is ec.Verdict.REFUTED else result.scope
+    for heading, text in [("scope", scope), *result.evidence(), ("repair", result.corrected)]:
+        if text:
+            indents = {"initial_indent": f"  {heading:<11}", "subsequent_indent": " " * 13}
+            click.echo(textwrap.fill(printable(text), WIDTH, break_on_hyphens=False, **indents))  # type: ignore[arg-type]
+    if result.traceback:
+        click.echo(printable(result.traceback.rstrip()))

@@ -1,0 +1,53 @@
+"""Drawing instances from Hypothesis strategies, the same ones for a seed in every process."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import Any
+
+import hypothesis
+from hypothesis import strategies as st
+from hypothesis.internal.conjecture.providers import HypothesisProvider
+
+_sampling: ContextVar[bool] = ContextVar("sampling", default=False)
+
+
+def sample(
+    strategies: Mapping[str, Any], counts: Callable[[dict[str, Any]], bool], examples: int, seed: str, *, shrink: bool
+) -> None:
+    """Call `counts` until it has accepted enough instances. If it raises, its last call is on the simplest such."""
+    settings = hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=examples,
+        phases=[hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * shrink],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        print_blob=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+
+    @hypothesis.seed(seed)
+    @settings
+    @hypothesis.given(st.tuples(*strategies.values()))
+    def attempt(drawn: tuple[Any, ...]) -> None:
+        hypothesis.assume(counts(dict(zip(strategies, drawn, strict=True))))
+
+    token = _sampling.set(True)
+    try:
+        with suppress(hypothesis.errors.Unsatisfiable):
+            attempt()
+    finally:
+        _sampling.reset(token)
+
+
+def _draw_constant(provider: Any, *arguments: Any, **options: Any) -> Any:
+    return None if _sampling.get() else _original_draw(provider, *arguments, **options)
+
+
+# Hypothesis mixes in the literals of whatever local modules are loaded, and has no setting against it. The instances
+# would then depend on which claims a worker ran before. Other users of Hypothesis in the process are not affected.
+_original_draw: Any = getattr(HypothesisProvider, "_maybe_draw_constant", None)
+HypothesisProvider._maybe_draw_constant = _draw_constant  # type: ignore[method-assign]

@@ -1,0 +1,132 @@
+"""Running claims in other processes. A worker that dies or hangs costs only the claim that it was running."""
+
+import multiprocessing
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, Future, as_completed
+from multiprocessing.connection import wait
+from typing import Any
+
+from exactcomp.claims.definition import Claim
+from exactcomp.claims.parcel import pack, pack_result, run_packed
+from exactcomp.claims.result import Result, Verdict
+from exactcomp.claims.search import Options, run_claim
+
+
+def run_on_executor(claims: Sequence[Claim], options: Options, executor: Executor) -> Iterator[Result]:
+    """The results as they arrive from the caller's executor."""
+    parcels, local = _packed(claims)
+    futures: dict[Future[bytes], Claim] = {}
+    try:
+        futures.update((executor.submit(run_packed, parcel, options), claim) for claim, parcel in parcels)
+        yield from (run_claim(claim, options) for claim in local)
+        for future in as_completed(futures):
+            try:
+                yield pickle.loads(future.result())
+            except (Exception, CancelledError) as error:
+                yield _failed(futures[future], f"{type(error).__name__}: {error}")
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def run_on_cores(claims: Sequence[Claim], options: Options, jobs: int) -> Iterator[Result]:
+    """The results as they arrive from up to `jobs` processes."""
+    # A fork starts at once and inherits the claims, but is safe only on Linux and with no other thread.
+    forks = sys.platform == "linux" and threading.active_count() == 1
+    parcels, local = ([(claim, b"") for claim in claims], []) if forks else _packed(claims)
+    yield from (run_claim(claim, options) for claim in local)
+    inherited = {claim.id: claim for claim in claims} if forks else None
+    pending, busy = deque(parcels), list[_Worker]()
+    try:
+        while pending or busy:
+            while pending and len(busy) < jobs:
+                busy.append(_Worker(inherited, options))
+                busy[-1].start(*pending.popleft())
+            handles = [handle for worker in busy for handle in (worker.connection, worker.process.sentinel)]
+            wait(handles, min(3600, *(worker.due - time.monotonic() for worker in busy)))
+            for worker in [worker for worker in busy if worker.is_ready]:
+                result = worker.result()
+                if pending and worker.process.is_alive():
+                    worker.start(*pending.popleft())
+                else:
+                    worker.stop()
+                    busy.remove(worker)
+                yield result
+    finally:
+        for worker in busy:
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self, inherited: dict[str, Claim] | None, options: Options) -> None:
+        context: Any = multiprocessing.get_context("spawn" if inherited is None else "fork")
+        self.options = options
+        self.connection, far_end = context.Pipe()
+        self.process = context.Process(target=_serve, args=(far_end, self.connection, inherited, options))
+        self.process.start()
+        far_end.close()
+
+    def start(self, claim: Claim, parcel: bytes) -> None:
+        self.claim, self.due = claim, time.monotonic() + self.options.patience_for(claim)
+        self.connection.send((claim.id, parcel))
+
+    @property
+    def is_ready(self) -> bool:
+        return self.connection.poll() or not self.process.is_alive() or time.monotonic() >= self.due
+
+    def result(self) -> Result:
+        if not self.connection.poll() and self.process.is_alive():
+            self.stop()
+            return self.options.out_of_time(self.claim)
+        try:
+            reply = self.connection.recv() if self.connection.poll() else None
+        except (EOFError, ConnectionError):
+            reply = None
+        if reply is None:
+            self.process.join()
+            return _failed(self.claim, f"its process ended with status {self.process.exitcode}")
+        return _failed(self.claim, reply) if isinstance(reply, str) else pickle.loads(reply)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.connection.close()
+
+
+def _serve(connection: Any, parents_end: Any, inherited: dict[str, Claim] | None, options: Options) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops its workers
+    parents_end.close()
+    while True:
+        try:
+            id, parcel = connection.recv()
+        except (EOFError, ConnectionError):  # the parent is gone
+            return
+        try:
+            reply: bytes | str = (
+                run_packed(parcel, options) if inherited is None else pack_result(run_claim(inherited[id], options))
+            )
+        except Exception as error:
+            reply = f"{type(error).__name__}: {error}"
+        sys.stdout.flush()
+        connection.send(reply)
+
+
+def _packed(claims: Sequence[Claim]) -> tuple[list[tuple[Claim, bytes]], list[Claim]]:
+    """The claims that can be sent, and those that must run here, as they hold something like an open file."""
+    parcels, local = [], []
+    for claim in claims:
+        try:
+            parcels.append((claim, pack(claim)))
+        except (pickle.PicklingError, TypeError, RecursionError):
+            local.append(claim)
+    return parcels, local
+
+
+def _failed(claim: Claim, cause: str) -> Result:
+    return Result.of(claim, Verdict.ERROR, reason=f"the worker failed: {cause}")
