@@ -39,7 +39,7 @@ from .measures.equality import distinguish as distinguish
 from .measures.equality import identical as identical
 from .measures.extrema import maximum as maximum
 from .measures.extrema import minimum as minimum
-from .measures.integrals import gram as gram
+from .measures.gram_matrix import gram as gram
 from .measures.integrals import inner as inner
 from .measures.integrals import integrate as integrate
 from .measures.integrals import norm as norm

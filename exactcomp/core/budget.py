@@ -56,6 +56,16 @@ class Budget:
 
         self._status.update(Text(text))
 
+    def workers(self) -> Executor | None:
+        """The caller's executor, else a pool of `jobs` processes, else None: the work is to be done here."""
+        if self.executor is not None or self.jobs == 1:
+            return self.executor
+        # Unlike the standard pool, loky's is kept between calls and needs no `__main__` guard in the user's script.
+        from loky import get_reusable_executor
+
+        pool: Executor = get_reusable_executor(self.jobs)
+        return pool
+
     def __enter__(self) -> Self:
         return self
 

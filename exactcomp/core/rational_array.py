@@ -87,13 +87,13 @@ class RationalArray:
             return self.entries * float(self.unit.numerator) / float(self.unit.denominator)
         return np.fromiter(map(to_float, self.big().flat), np.float64, self.entries.size).reshape(self.entries.shape)
 
-    def reduce(self) -> None:
-        """Make the machine entries and their bound as small as they can be. The numbers stay the same."""
-        if self.bound:
-            common = int(np.gcd.reduce(self.entries, axis=None))
-            if common > 1:
-                self.entries, self.unit = self.entries // common, self.unit * common
-            self.bound = int(np.abs(self.entries).max(initial=0))
+    def reduced(self) -> "RationalArray":
+        """The same numbers, with machine entries and a bound that are as small as they can be."""
+        if not self.bound:
+            return self
+        common = int(np.gcd.reduce(self.entries, axis=None))
+        entries, unit = (self.entries // common, self.unit * common) if common > 1 else (self.entries, self.unit)
+        return RationalArray(entries, unit, int(np.abs(entries).max(initial=0)))
 
     def __neg__(self) -> "RationalArray":
         return RationalArray(-self.entries, self.unit, self.bound)
@@ -126,32 +126,27 @@ class RationalArray:
         return RationalArray(self.entries if constant > 0 else -self.entries, self.unit * abs(constant), self.bound)
 
     def __mul__(self, other: "RationalArray") -> "RationalArray":
-        if self.bound is not None and other.bound is not None:
-            if self.bound * other.bound >= LIMIT:
-                self.reduce()
-                other.reduce()
-            if (bound := self.bound * other.bound) < LIMIT:
-                return RationalArray(self.entries * other.entries, self.unit * other.unit, bound)
-        return RationalArray(self.big() * other.big())
+        left, right = self, other
+        if left.bound is not None and right.bound is not None and left.bound * right.bound >= LIMIT:
+            left, right = left.reduced(), right.reduced()
+        if left.bound is not None and right.bound is not None and (bound := left.bound * right.bound) < LIMIT:
+            return RationalArray(left.entries * right.entries, left.unit * right.unit, bound)
+        return RationalArray(left.big() * right.big())
 
     def __truediv__(self, other: "RationalArray") -> "RationalArray":
-        """The quotients, with 0 where the divisor is 0."""
-        divisors = np.where(other.entries == 0, 1, other.entries)
-        dividends = np.where(other.entries == 0, 0 if self.bound is not None else ZERO, self.entries)
+        """The quotients; no divisor may be 0."""
         if self.bound is not None and other.bound is not None:
-            common = np.gcd(dividends, divisors)
-            denominators = divisors // common
+            common = np.gcd(self.entries, other.entries)
+            denominators = other.entries // common
             denominator = 1
-            for distinct in set(denominators.ravel().tolist()):
-                if (denominator := math.lcm(denominator, distinct)) * self.bound >= LIMIT:
+            flat = denominators.ravel()
+            for distinct in set(flat.tolist()) if len(flat) < 500 else np.unique(flat).tolist():
+                if (denominator := math.lcm(denominator, distinct)) * max(self.bound, 1) >= LIMIT:
                     break
             else:
-                entries = dividends // common * (denominator // denominators)
+                entries = self.entries // common * (denominator // denominators)
                 return RationalArray(entries, self.unit / other.unit / denominator, self.bound * denominator)
-        return RationalArray(
-            RationalArray(dividends, self.unit, self.bound).big()
-            / RationalArray(divisors, other.unit, other.bound).big()
-        )
+        return RationalArray(self.big() / other.big())
 
     def differs(self, other: "RationalArray") -> Mask:
         (left, right), _, _ = aligned(self, other)
@@ -159,15 +154,14 @@ class RationalArray:
 
     def run_sums(self, starts: Indices, axis: int = -1) -> "RationalArray":
         """The sums over the runs along an axis that begin at `starts`."""
-        if self.bound is None or self.bound * self.entries.shape[axis] >= LIMIT:
-            self.reduce()
-            if self.bound is None or self.bound * self.entries.shape[axis] >= LIMIT:
-                return RationalArray(np.add.reduceat(self.entries.astype(object), starts, axis=axis))._in_unit(self)
-        sums = np.add.reduceat(self.entries, starts, axis=axis)
-        return RationalArray(sums, self.unit, self.bound * self.entries.shape[axis])
-
-    def _in_unit(self, source: "RationalArray") -> "RationalArray":
-        return self if source.bound is None else RationalArray(self.entries * source.unit)
+        terms, longest = self, self.entries.shape[axis]
+        if terms.bound is not None and terms.bound * longest >= LIMIT:
+            terms = terms.reduced()
+        if terms.bound is None:
+            return RationalArray(np.add.reduceat(terms.entries, starts, axis))
+        if terms.bound * longest >= LIMIT:
+            return RationalArray(np.add.reduceat(terms.entries.astype(object), starts, axis) * terms.unit)
+        return RationalArray(np.add.reduceat(terms.entries, starts, axis), terms.unit, terms.bound * longest)
 
     def total(self) -> mpq:
         if self.bound is not None:
@@ -188,39 +182,38 @@ def _sum_result(entries: NDArray[Any], unit: mpq, bound: int | None) -> Rational
     if bound is None:
         return RationalArray(entries)
     result = RationalArray(entries, unit, 2 * bound)
-    if 2 * bound >= LIMIT:
-        result.reduce()
-        if result.bound is not None and result.bound >= LIMIT:
-            return RationalArray(result.big())
+    if 2 * bound >= LIMIT and ((result := result.reduced()).bound or 0) >= LIMIT:
+        return RationalArray(result.big())
     return result
 
 
-def aligned(*arrays: RationalArray) -> tuple[list[NDArray[Any]], mpq, int | None]:
+def aligned(*arrays: RationalArray, is_reduced: bool = False) -> tuple[list[NDArray[Any]], mpq, int | None]:
     """The entries of the arrays in one form and one unit, with that unit and a bound on them all."""
-    for _ in range(2):
-        unit = None
-        for array in arrays:
-            if array.bound is None:
-                return [array.big() for array in arrays], ONE, None
-            if array.bound and unit != array.unit:
-                unit = array.unit if unit is None else _common_unit(unit, array.unit)
-        entries, bound = [], 0
-        for array in arrays:
-            size = array.bound or 0
-            if size and array.unit != unit:
-                factor = int(array.unit / unit)
-                if (size := size * factor) >= LIMIT:
-                    break
-                entries.append(array.entries * factor)
-            else:
-                entries.append(array.entries)
-            if size > bound:
-                bound = size
+    unit, bound, is_mixed = ONE, 0, False
+    for array in arrays:
+        if array.bound is None:
+            return [array.big() for array in arrays], ONE, None
+        if array.bound:
+            if not bound:
+                unit = array.unit
+            elif array.unit != unit:
+                unit, is_mixed = _common_unit(unit, array.unit), True
+            if array.bound > bound:
+                bound = array.bound
+    if not is_mixed:
+        return [array.entries for array in arrays], unit, bound
+    entries = []
+    for array in arrays:
+        if array.bound and array.unit != unit:
+            factor = int(array.unit / unit)
+            if (bound := max(bound, array.bound * factor)) >= LIMIT:
+                if is_reduced:
+                    return [array.big() for array in arrays], ONE, None
+                return aligned(*[array.reduced() for array in arrays], is_reduced=True)
+            entries.append(array.entries * factor)
         else:
-            return entries, unit or ONE, bound
-        for array in arrays:
-            array.reduce()
-    return [array.big() for array in arrays], ONE, None
+            entries.append(array.entries)
+    return entries, unit, bound
 
 
 def _common_unit(first: mpq, second: mpq) -> mpq:
@@ -232,11 +225,6 @@ def concatenate(arrays: Sequence[RationalArray], axis: int = 0) -> RationalArray
         return arrays[0]
     entries, unit, bound = aligned(*arrays)
     return RationalArray(np.concatenate(entries, axis), unit, bound)
-
-
-def stack(arrays: Sequence[RationalArray]) -> RationalArray:
-    entries, unit, bound = aligned(*arrays)
-    return RationalArray(np.array(entries), unit, bound)
 
 
 def where(mask: Mask, chosen: RationalArray, otherwise: RationalArray) -> RationalArray:

@@ -44,7 +44,7 @@ class Table:
     def from_lists(
         knots: Sequence[mpq], slopes: Sequence[mpq], offsets: Sequence[mpq], values: Sequence[mpq]
     ) -> "Table":
-        lists = TableLists(*([mpq(entry) for entry in entries] for entries in (knots, slopes, offsets, values)))
+        lists = TableLists(*(list(map(mpq, entries)) for entries in (knots, slopes, offsets, values)))
         table = Table(*map(RationalArray.of, lists))
         table.__dict__["lists"] = lists
         return table

@@ -1,9 +1,6 @@
 """Integrals, inner products and norms."""
 
-from collections.abc import Iterable
-from concurrent.futures import Executor
 from dataclasses import replace
-from itertools import combinations_with_replacement
 from typing import Any
 
 import sympy
@@ -12,7 +9,7 @@ from gmpy2 import mpq
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, square_root, to_sympy
 from exactcomp.core.program import Builder, Lookup
 from exactcomp.core.table import ABS
@@ -47,10 +44,6 @@ def inner(F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: in
         task = prepare({"F": F} if F is G else {"F": F, "G": G}, box, budget)
         pairs = [(i, i if F is G else F.output_size + i) for i in range(F.output_size)]
         total = sum(task.engine.integrals(task.program, task.box, pairs, budget), ZERO)
-    return _scaled(total, F, G)
-
-
-def _scaled(total: mpq, F: Composition, G: Composition) -> sympy.Expr:
     return to_sympy(total) if F.scale is G.scale is sympy.S.One else F.scale * G.scale * to_sympy(total)
 
 
@@ -76,20 +69,3 @@ def norm(F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: i
     if any(bounds.upper > largest for bounds in extremes):
         raise LimitError(f"the maximum needs more than max_pieces={max_pieces:,}; ec.maximum gives bounds on it")
     return abs(F.scale) * largest
-
-
-def gram(
-    functions: Iterable[Composition],
-    box: BoxLike = None,
-    *,
-    max_pieces: int = MAX_PIECES,
-    jobs: int = 1,
-    executor: Executor | None = None,
-) -> sympy.ImmutableMatrix:
-    """The matrix of all inner products of the functions."""
-    members = list(functions)
-    size = len(members)
-    entries = {}
-    for i, j in combinations_with_replacement(range(size), 2):
-        entries[i, j] = entries[j, i] = inner(members[i], members[j], box, max_pieces=max_pieces)
-    return sympy.ImmutableMatrix(size, size, lambda i, j: entries[i, j])

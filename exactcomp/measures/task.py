@@ -83,13 +83,8 @@ class Task:
 
 def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> Task:
     """The task for the functions, given by argument name. Without a box, that of the first one's file is taken."""
-    (first_name, first), *others = ((name, require_composition(F, name)) for name, F in functions.items())
-    for name, other in others:
-        if (other.input_size, other.output_size) != (first.input_size, first.output_size):
-            raise InputError(
-                f"{first_name} maps {first.input_size} input(s) to {first.output_size} output(s) and {name} maps "
-                f"{other.input_size} to {other.output_size}; expected the same sizes"
-            )
+    require_same_sizes(functions)
+    first, *others = functions.values()
     whole_box = as_box(first.box if box is None else box, first.input_size)
     if others:
         builder = Builder(first.input_size)
@@ -100,6 +95,16 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
     if program.holes:
         _require_covered(task, budget)
     return task
+
+
+def require_same_sizes(functions: dict[str, Composition]) -> None:
+    (first_name, first), *others = ((name, require_composition(F, name)) for name, F in functions.items())
+    for name, other in others:
+        if (other.input_size, other.output_size) != (first.input_size, first.output_size):
+            raise InputError(
+                f"{first_name} maps {first.input_size} input(s) to {first.output_size} output(s) and {name} maps "
+                f"{other.input_size} to {other.output_size}; expected the same sizes"
+            )
 
 
 def _require_covered(task: Task, budget: Budget) -> None:
@@ -126,6 +131,8 @@ def make_budget(
         raise InputError(f"time_limit is {quote(time_limit)}; expected a number of seconds that is not negative")
     if (relative := rational(tolerance, "tolerance")) <= 0:
         raise InputError(f"tolerance is {quote(tolerance)}; expected a positive number")
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(f"executor is {quote(executor)}; expected a concurrent.futures.Executor")
     return Budget(seconds, count(max_pieces, "max_pieces", 1), relative, count(jobs, "jobs", 1), executor)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.rational_array import Indices, RationalArray, concatenate
+from exactcomp.core.rational_array import Indices, RationalArray, concatenate, where
 from exactcomp.engines.line.crossing import Crossing, require_affordable
 from exactcomp.engines.line.frontier import Reading, Step
 from exactcomp.engines.line.grouping import label_columns, run_starts
@@ -87,11 +87,10 @@ class _Tracker:
             bends = bends + slopes[:, 0] + slopes[:, 1]
         count = points.entries.shape[-1]
         scaled = concatenate([directions.reshape(-1, count), bends])
-        scaled = scaled / RationalArray(np.abs(scaled.entries).max(axis=0), scaled.unit, scaled.bound)
-        scaled.reduce()
-        labels, chosen = label_columns(
-            np.concatenate([points.entries.reshape(-1, count), scaled.entries, jumps.entries])
-        )
+        sizes = RationalArray(np.abs(scaled.entries).max(axis=0), scaled.unit, scaled.bound)
+        scaled = (scaled / where(sizes.entries == 0, RationalArray.full(1, ONE), sizes)).reduced()
+        parts = (points.reshape(-1, count), scaled, jumps)
+        labels, chosen = label_columns(np.array([label_columns(part.entries)[0] for part in parts]))
         directions, bends = scaled[: -self.outputs, chosen].reshape(len(points), 1, 2, -1), scaled[-self.outputs :]
         self.junctions = _Junctions(
             concatenate([points[:, None][..., chosen], directions], axis=1),

@@ -68,7 +68,12 @@ def segment_products(first: RationalArray, second: RationalArray) -> RationalArr
 
 def carry_mass(mass: RationalArray, crossing: Crossing) -> RationalArray:
     """The masses of the segments after a step."""
-    shares, parents = crossing.shares, crossing.parents
+    parents = crossing.parents
+    if crossing.stops.has_one_lookup and crossing.segments.bound is None:
+        # Through the density, which spares a division of long numbers for each piece.
+        pieces, segments = crossing.stops.lengths(crossing.ends)
+        return crossing.gather((mass / segments)[parents] * pieces)
+    shares = crossing.shares
     if mass.bound is not None or shares.bound is None or len(parents) < 4 * len(mass):
         return crossing.gather(mass[parents] * shares)
     # Long masses are multiplied once for each parent and child, not once for each piece.

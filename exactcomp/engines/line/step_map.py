@@ -1,7 +1,7 @@
 """A step as a map on arrays. The first axis of an array of points runs over the columns."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 from flint import fmpq_mat
@@ -33,21 +33,22 @@ class Lookups:
     Cell c lies between knots c − 1 and c of `knots`, where a table's last cell is followed by an unused knot.
     """
 
-    def __init__(self, step: Step, arguments: RationalArray) -> None:
-        self.runs: list[tuple[slice, int, int]] = []
-        tables: list[Table] = []
-        row = cell = 0
-        for function, run in groupby([table for table, _ in step.lookups]):
-            rows = slice(row, row := row + len(list(run)))
-            table = function.on(*arguments[rows].extremes()) if isinstance(function, Floor) else function
-            tables.append(table)
-            self.runs.append((rows, cell, cell + len(table.knots)))
-            cell += len(table.knots) + 1
-        self.tables = tables
+    def __init__(self, tables: Sequence[Table], rows: Sequence[slice]) -> None:
+        self.tables, self.rows = tables, rows
+        self.firsts = list(accumulate([len(table.slopes) for table in tables], initial=0))
         self.is_continuous = all([table.is_continuous for table in tables])
         self.knots = self._padded([table.knots for table in tables])
         self.slopes = concatenate([table.slopes for table in tables])
         self.offsets = concatenate([table.offsets for table in tables])
+
+    @staticmethod
+    def of(step: Step, arguments: RationalArray) -> "Lookups":
+        """The step's tables, each once for a run of rows that share it."""
+        tables, rows, row = [], [], 0
+        for function, run in groupby([table for table, _ in step.lookups]):
+            rows.append(slice(row, row := row + len(list(run))))
+            tables.append(function.on(*arguments[rows[-1]].extremes()) if isinstance(function, Floor) else function)
+        return Lookups(tables, rows)
 
     @staticmethod
     def _padded(arrays: Sequence[RationalArray]) -> RationalArray:
@@ -57,9 +58,11 @@ class Lookups:
         """The cells just below and just above each argument. They differ where it is on a knot."""
         (knots, values), _, _ = aligned(self.knots, arguments)
         below, above = np.empty((2, *values.shape), dtype=np.intp)
-        for rows, first, last in self.runs:
-            below[rows] = knots[first:last].searchsorted(values[rows], "left") + first
-            above[rows] = knots[first:last].searchsorted(values[rows], "right") + first
+        for rows, first, following in zip(self.rows, self.firsts, self.firsts[1:], strict=False):
+            own, points = knots[first : following - 1], values[rows]
+            cells = own.searchsorted(points)
+            below[rows] = cells + first
+            above[rows] = below[rows] + (own.take(cells, mode="clip") == points if len(own) else 0)
         return below, above
 
     def apply(self, arguments: RationalArray, cells: Indices, resting: Mask | None) -> RationalArray:

@@ -37,7 +37,8 @@ class Walk:
     ) -> None:
         self.circuit, self.interval, self.budget, self.on_crowding = circuit, interval, budget, on_crowding
         self.frontier = Frontier(circuit, late=late)
-        self.steps = [self.frontier.start()]
+        start = self.frontier.start()
+        self.steps = [start] if start.contributions or start.columns != (((0, 1),),) else []
         self.domain = RationalArray.of(interval).reshape(1, 2, 1)
         self._remembered: dict[object, Crossing] = {}
 

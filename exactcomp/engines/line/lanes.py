@@ -1,0 +1,125 @@
+"""Many inner products in one walk. Each pair of chains has a lane of its own, so NumPy's cost per call is shared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Program
+from exactcomp.core.rational_array import Indices, RationalArray, aligned
+from exactcomp.core.table import IDENTITY, Table, Term, add_tables
+from exactcomp.engines.line.circuit import Circuit
+from exactcomp.engines.line.crossing import cross
+from exactcomp.engines.line.frontier import Frontier, Reading, Step
+from exactcomp.engines.line.grouping import run_starts
+from exactcomp.engines.line.moments import carry_mass, segment_products
+from exactcomp.engines.line.step_map import Lookups
+
+# The cost of one step of a batch: small enough for the processor's cache, and for a blow-up to be noticed early.
+BATCH_COST = 400_000
+_BOTH_SIDES = Step(((IDENTITY, Reading(0)), (IDENTITY, Reading(1))), (), (((2, ONE),), ((3, ONE),)), (), 0)
+
+
+def _as_chain(program: Program) -> list[Table] | None:
+    """The program as tables one after another, if a single value is alive at each of its cuts."""
+    frontier = Frontier(Circuit.of(program), late=True)
+    steps = [frontier.start()]
+    while frontier.ready and frontier.width == 1:
+        steps.append(frontier.fire(frontier.ready))
+    if frontier.width > 1 or len(program.outputs) > 1:
+        return None
+    chain = []
+    for step in steps:
+        terms = [Term(IDENTITY)]
+        for table, (_, scale, shift) in step.lookups:
+            if not isinstance(table, Table) or not scale:
+                return None
+            terms.append(Term(table, ONE, scale, shift))
+        if step.products:
+            return None
+        chain.append([terms[symbol]._replace(weight=weight) for symbol, weight in step.columns[0]])
+    _, scale, shift = steps[-1].contributions[0].reading
+    chain.append([Term(Table.from_lists([], [scale], [shift], []) if (scale, shift) != (1, 0) else IDENTITY)])
+    tables = [sum_[0].table if sum_ == [Term(sum_[0].table)] else add_tables([sum_])[0] for sum_ in chain]
+    return [table for table in tables if table is not IDENTITY]
+
+
+class _LayerLookups(Lookups):
+    """The tables that all the chains have at one depth. `choice` says which one each row of a segment reads."""
+
+    choice: Indices
+
+    def __init__(self, tables: Sequence[Table]) -> None:
+        super().__init__(tables, ())
+        # A knot's rank among all knots, plus a multiple of its table's number, orders the knots of all tables at once.
+        distinct, ranks = np.unique(self.knots.entries, return_inverse=True)
+        self.distinct = RationalArray(distinct, self.knots.unit, self.knots.bound)
+        self.stride = len(distinct) + 2
+        ranks[np.array(self.firsts[1:-1], dtype=np.intp) - 1] = self.stride - 1
+        self.keys = ranks + self.stride * np.arange(len(tables)).repeat(np.diff(self.firsts))[: len(ranks)]
+
+    def locate(self, arguments: RationalArray) -> tuple[Indices, Indices]:
+        (distinct, values), _, _ = aligned(self.distinct, arguments)
+        base = self.stride * self.choice[:, None]
+        below, above = (
+            self.keys.searchsorted(base + distinct.searchsorted(values, side)) for side in ("left", "right")
+        )
+        return below, above
+
+
+def inner_products_of_chains(
+    programs: dict[int, Program], pairs: Sequence[tuple[int, int]], box: Box, budget: Budget
+) -> dict[tuple[int, int], mpq]:
+    """The inner products of those pairs of programs that are chains, and cheap to walk in step with each other."""
+    by_key = {key: chain for key, program in programs.items() if (chain := _as_chain(program)) is not None}
+    numbers, chains = {key: number for number, key in enumerate(by_key)}, list(by_key.values())
+    pairs = [(i, j) for i, j in pairs if i in numbers and j in numbers]
+    depth = max(map(len, chains), default=0)
+    layers = [_LayerLookups([chain[k] if k < len(chain) else IDENTITY for chain in chains]) for k in range(depth)]
+    # A side that rests at 0 adds nothing if the rest of its chain keeps 0 fixed, as a sum of hats does.
+    keeps_zero = np.ones((depth + 1, len(chains)), dtype=bool)
+    for k in reversed(range(depth)):
+        keeps_zero[k] = keeps_zero[k + 1] & [table(ZERO) == 0 for table in layers[k].tables]
+    results: list[mpq | None] = []
+    size, sides = 4, np.array([(numbers[i], numbers[j]) for i, j in pairs]).T
+    while len(results) < len(pairs):
+        budget.report(f"{len(results):,} of {len(pairs):,} inner products")
+        try:
+            batch = sides[:, len(results) : len(results) + size]
+            products, cost = _walk_batch(layers, keeps_zero, batch, box, min(BATCH_COST, budget.max_pieces))
+        except LimitError:
+            results += [None] * (size == 1)
+            size = max(1, size // 2)
+        else:
+            results += products
+            size = size * 2 if cost < BATCH_COST // 4 else size
+    return {pair: result for pair, result in zip(pairs, results, strict=True) if result is not None}
+
+
+def _walk_batch(
+    layers: Sequence[_LayerLookups], keeps_zero: Indices, sides: Indices, box: Box, max_cost: int
+) -> tuple[list[mpq], int]:
+    """The inner products of a batch of pairs, and the cost of its largest step."""
+    lanes, cost = np.arange(sides.shape[1]), 0
+    products = [ZERO] * len(lanes)
+    segments = RationalArray.of(box[0] * 2).reshape(2, 2, 1)[..., np.zeros_like(lanes)]
+    mass = segments[0].difference()
+    for depth, layer in enumerate(layers, 1):
+        layer.choice = sides[:, lanes]
+        crossing = cross(segments, _BOTH_SIDES._replace(depth=depth), max_cost, layer, lanes)
+        order, starts = crossing.by_child
+        lanes, cost = lanes[crossing.parents[order[starts]]], max(cost, crossing.cost)
+        alive = ~((crossing.segments.entries == 0).all(axis=1) & keeps_zero[depth, sides[:, lanes]]).any(axis=0)
+        if not alive.any():
+            return products, cost
+        segments, mass, lanes = crossing.segments[..., alive], carry_mass(mass, crossing)[alive], lanes[alive]
+    order = lanes.argsort(kind="stable")
+    starts = run_starts(lanes[order])
+    totals = (segment_products(segments[0], segments[1]) * mass)[order].run_sums(starts)
+    for lane, total in zip(lanes[order[starts]].tolist(), totals.tolist(), strict=True):
+        products[lane] = total / 6
+    return products, cost

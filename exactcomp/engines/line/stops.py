@@ -1,0 +1,101 @@
+"""The points at which segments begin, meet knots and end, in order along each segment."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from exactcomp.core.numbers import ONE
+from exactcomp.core.rational_array import Indices, RationalArray, concatenate, where
+from exactcomp.engines.line.grouping import ragged_range
+
+
+class Cuts(NamedTuple):
+    """The knots that the lookups' arguments meet. `owners` number the pairs of a lookup and a segment, row by row."""
+
+    arguments: RationalArray
+    knots: RationalArray
+    owners: Indices
+    signs: Indices
+    first_cells: Indices
+    """For each lookup and segment: its first cell, less the moves on earlier segments."""
+
+    @staticmethod
+    def of(knots: RationalArray, arguments: RationalArray, first: Indices, turns: Indices) -> "Cuts":
+        """From each argument's first cell, and the signed number of knots that it passes."""
+        owners, passed = ragged_range(np.abs(turns).ravel())
+        signs = np.sign(turns).ravel()[owners]
+        met = first.ravel()[owners] + np.where(signs > 0, passed, ~passed)
+        return Cuts(arguments, knots[met], owners, signs, first + turns - turns.cumsum(axis=1))
+
+
+class Stops:
+    """`parents` gives the segment of each stop, and `cells` for each lookup the cell that follows it."""
+
+    def __init__(self, count: int, cuts: Cuts | None) -> None:
+        self.count, self.cuts = count, cuts
+        ends = np.arange(2 * count)
+        if cuts is None:
+            self.parents, self.order = ends >> 1, ends
+            return
+        parents = np.concatenate([cuts.owners % count, ends >> 1])
+        if self.has_one_lookup:
+            # Its cuts are in order already, so t need not be worked out.
+            keys = 3 * parents + np.concatenate([np.ones_like(cuts.owners), 2 * (ends & 1)])
+        else:
+            keys = (self._unordered_times + RationalArray(2 * parents, ONE, 2 * count)).entries
+        order = keys.argsort(kind="stable")
+        is_new = np.ones(len(order), dtype=bool)
+        if not self.has_one_lookup:
+            keys = keys[order]
+            is_new[1:] = keys[1:] != keys[:-1]
+        position = np.empty_like(order)
+        position[order] = is_new.cumsum() - 1
+        self.order = order[is_new]
+        self.parents = parents[self.order]
+        moves = np.zeros((len(cuts.arguments), len(self.order)), dtype=np.intp)
+        moves[cuts.owners // count, position[: len(cuts.owners)]] = cuts.signs
+        self.cells = moves.cumsum(axis=1) + cuts.first_cells[:, self.parents]
+
+    @property
+    def has_one_lookup(self) -> bool:
+        return self.cuts is not None and len(self.cuts.arguments) == 1
+
+    @cached_property
+    def _changes(self) -> RationalArray:
+        assert self.cuts is not None
+        return self.cuts.arguments.difference()
+
+    @cached_property
+    def _unordered_times(self) -> RationalArray:
+        at_ends = RationalArray(np.arange(2 * self.count) & 1, ONE, 1)
+        if self.cuts is None:
+            return at_ends
+        arguments, knots, owners, _, _ = self.cuts
+        return concatenate([(knots - arguments[:, 0].reshape(-1)[owners]) / self._changes.reshape(-1)[owners], at_ends])
+
+    @cached_property
+    def times(self) -> RationalArray:
+        return self._unordered_times[self.order]
+
+    def along(self, ends: RationalArray, changes: RationalArray | None = None) -> RationalArray:
+        """Rows of affine functions, given at the ends of the segments, at the stops."""
+        changes = ends.difference() if changes is None else changes
+        return ends[:, 0, self.parents] + changes[:, self.parents] * self.times
+
+    @cached_property
+    def arguments(self) -> RationalArray:
+        """The lookups' arguments at the stops."""
+        assert self.cuts is not None
+        arguments = self.cuts.arguments
+        if not self.has_one_lookup:
+            return self.along(arguments, self._changes)
+        at_ends = RationalArray(arguments.entries[0].T.ravel(), arguments.unit, arguments.bound)
+        return concatenate([self.cuts.knots, at_ends])[None, self.order]
+
+    def lengths(self, ends: Indices) -> tuple[RationalArray, RationalArray]:
+        """With one lookup: how far its argument moves on each piece, and on each segment; 1 for both if it rests."""
+        one = RationalArray.full(1, ONE)
+        rests = self._changes.entries[0] == 0
+        pieces = self.arguments[0, ends].difference()
+        return where(rests[self.parents[ends[0]]], one, pieces), where(rests, one, self._changes[0])
