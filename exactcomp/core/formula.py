@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import sympy
 
+from exactcomp.core.expression_tree import Rows, from_rows, to_rows
+from exactcomp.core.expressions import postorder, rebuilt
 from exactcomp.core.factors import Factor
 from exactcomp.core.lowering import lower
 from exactcomp.core.program import Builder, Program, Values
@@ -29,15 +32,26 @@ class Formula(Factor):
         return builder.inline(self.program, inputs)
 
     def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
-        renaming = {old: new for old, new in zip(self.symbols, arguments, strict=True) if old != new}
-        return [_substituted(expression, renaming) for expression in self.expressions]
+        if tuple(arguments) == self.symbols:
+            return list(self.expressions)
+        replaced = dict(zip(self.symbols, arguments, strict=True))
+        for part in postorder(self.expressions):
+            if part.args:
+                replaced[part] = rebuilt(part.func, [replaced[argument] for argument in part.args])
+            elif not part.is_Symbol:
+                replaced[part] = sympy.Rational(part) if part.is_Float else part
+        return [replaced[expression] for expression in self.expressions]
 
+    def as_rows(self) -> tuple[Rows, list[int], list[int]]:
+        """Plain data: the nodes, and the positions among them of the expressions and of the symbols."""
+        rows, roots = to_rows([*self.symbols, *self.expressions])
+        return rows, roots[self.input_size :], roots[: self.input_size]
 
-def _substituted(expression: sympy.Basic, renaming: dict[sympy.Symbol, sympy.Expr]) -> sympy.Basic:
-    """As `xreplace`, but SymPy does not try to simplify the kinks, which takes it exponential time."""
-    if not expression.args or not renaming:
-        return renaming.get(expression, expression)
-    arguments = [_substituted(argument, renaming) for argument in expression.args]
-    if isinstance(expression, sympy.Min | sympy.Max | sympy.Abs | sympy.Piecewise | sympy.Rel):
-        return expression.func(*arguments, evaluate=False)
-    return expression.func(*arguments)
+    @staticmethod
+    def from_rows(rows: Rows, expressions: Sequence[int], symbols: Sequence[int]) -> "Formula":
+        built = from_rows(rows)
+        return Formula(tuple(built[place] for place in expressions), tuple(built[place] for place in symbols))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # SymPy's own pickles recurse, and evaluate every node when loaded.
+        return Formula.from_rows, self.as_rows()

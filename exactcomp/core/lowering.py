@@ -1,20 +1,26 @@
 """From SymPy expressions to primitives."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import sympy
 from gmpy2 import mpq
+from sympy.functions.elementary.piecewise import ExprCondPair
 
+from exactcomp.core.cancellation import Cancellation
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.numbers import ONE, ZERO, rational
-from exactcomp.core.program import Builder, Program
+from exactcomp.core.expression_tree import ARITIES
+from exactcomp.core.expressions import MAX_POWER, limited, postorder
+from exactcomp.core.numbers import ONE, ZERO, rational, short_text
+from exactcomp.core.program import Program
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.core.table import ABS, FLOOR, RELU, Table
 from exactcomp.core.table_algebra import Quantity, TableAlgebra, weighted_sum
+from exactcomp.core.tokens import too_deep
 
-MAX_POWER = 1000
-MAX_EXPANDED_TERMS = 200
+T = TypeVar("T")
+MAX_NESTED_POWER = 1_000_000
 
 # The truth of `left REL right` below, at and above left − right = 0.
 _RELATIONS = {
@@ -26,51 +32,40 @@ _RELATIONS = {
     ">": Table.step(0, 0, 1),
 }
 _SIGN = Table.step(-1, 0, 1)
+_INFINITIES = {sympy.oo: ONE, -sympy.oo: -ONE}
+_NEVER, _ALWAYS = Quantity(ZERO), Quantity(ONE)
 
 
 def lower(expressions: Sequence[sympy.Expr], symbols: Sequence[sympy.Symbol]) -> Program:
     """The program that computes the expressions from the symbols."""
-    builder = Builder(len(symbols))
-    lowering = _Lowering(builder, symbols)
+    lowering = _Lowering(symbols)
     try:
-        outputs = [lowering.emit(lowering.quantity(_without_cancellation(expression))) for expression in expressions]
-        holes = [lowering.hole(expression) for expression in expressions]
-    except RecursionError:
-        raise LimitError("the formula is nested too deeply; build it from parts with ec.compose") from None
-    builder.holes += [lowering.emit(hole) for hole in holes if not hole.is_constant or hole.constant]
-    return builder.finish(outputs)
+        lowering.visit(expressions)
+    except RecursionError:  # in SymPy's comparison of two deep expressions
+        raise too_deep() from None
+    outputs = [lowering.number(expression) for expression in expressions]
+    return lowering.finish(outputs, [lowering.known[expression].hole for expression in expressions])
 
 
-def _without_cancellation(expression: sympy.Expr) -> sympy.Expr:
-    """A small polynomial expanded if that lowers a degree, so that x*(x + 1) - x**2 counts as affine."""
-    written = _polynomial_shape(expression) if expression.is_Add else None
-    if written is None or written[0] > MAX_EXPANDED_TERMS:
-        return expression
-    expanded = sympy.expand(expression)
-    shape = _polynomial_shape(expanded)
-    return expanded if shape is not None and shape[1:] != written[1:] else expression
+class _Meaning(NamedTuple):
+    """What a subexpression is. The value of a condition is 0 or 1, and that of oo or nan is None.
+
+    `hole` is positive exactly where a missing branch of a Piecewise is needed, and else 0. `is_partial` says that the
+    value may be undefined somewhere. `power` is the largest product of nested exponents.
+    """
+
+    value: Quantity | None
+    hole: Quantity = _NEVER
+    is_partial: bool = False
+    power: mpq = ONE
 
 
-def _polynomial_shape(expression: sympy.Expr) -> tuple[int, int, dict[sympy.Symbol, int]] | None:
-    """Bounds on the number of terms, the degree and the degree in each symbol; None if not a polynomial."""
-    if expression.is_Rational:
-        return 1, 0, {}
-    if expression.is_Symbol:
-        return 1, 1, {expression: 1}
-    if expression.is_Pow and expression.exp.is_Integer and 0 < expression.exp <= 8:
-        parts = [_polynomial_shape(expression.base)] * int(expression.exp)
-    elif expression.is_Add or expression.is_Mul:
-        parts = [_polynomial_shape(argument) for argument in expression.args]
-    else:
-        return None
-    terms, degree, degrees = 0 if expression.is_Add else 1, 0, dict[sympy.Symbol, int]()
-    for part in parts:
-        if part is None:
-            return None
-        join: Callable[[int, int], int] = max if expression.is_Add else int.__add__
-        terms, degree = terms + part[0] if expression.is_Add else terms * part[0], join(degree, part[1])
-        degrees.update({symbol: join(degrees.get(symbol, 0), power) for symbol, power in part[2].items()})
-    return terms, degree, degrees
+class _Branches(NamedTuple):
+    """Consecutive branches of a Piecewise: whether one applies, and the value and hole of the first that does, or 0."""
+
+    applies: Quantity
+    value: Quantity
+    hole: Quantity
 
 
 def _difference(left: Quantity, right: Quantity) -> Quantity:
@@ -85,150 +80,192 @@ def _complement(truth: Quantity) -> Quantity:
     return weighted_sum([(-ONE, truth)], ONE)
 
 
-def _total(quantities: Sequence[Quantity]) -> Quantity:
+def _total(*quantities: Quantity) -> Quantity:
     return weighted_sum((ONE, quantity) for quantity in quantities)
 
 
+def _in_pairs(join: Callable[[T, T], T], parts: Sequence[T]) -> T:
+    """As `reduce`, in a balanced tree, so that n tables merge in time n log n."""
+    while len(parts) > 1:
+        parts = [*map(join, parts[::2], parts[1::2]), *parts[len(parts) // 2 * 2 :]]
+    return parts[0]
+
+
 class _Lowering(TableAlgebra):
-    """Translates expressions, each distinct one once. A condition becomes a quantity that is 0 or 1."""
+    """Translates expressions from their leaves up, each distinct one once."""
 
-    def __init__(self, builder: Builder, symbols: Sequence[sympy.Symbol]) -> None:
-        super().__init__(builder)
-        self.known = {symbol: Quantity(linear={index: ONE}) for index, symbol in enumerate(symbols)}
-        self.known_holes: dict[sympy.Basic, Quantity] = {}
-        self.known_choices: dict[sympy.Basic, list[Quantity]] = {}
-
-    def quantity(self, expression: sympy.Basic) -> Quantity:
-        if expression not in self.known:
-            self.known[expression] = self._translate(expression)
-        return self.known[expression]
-
-    def _translate(self, expression: sympy.Basic) -> Quantity:
-        if expression.is_Rational or expression.is_Float:
-            return Quantity(rational(expression))
-        if expression is sympy.pi:
-            return weighted_sum([(mpq(4), self.smooth(SmoothFunction("atan"), Quantity(ONE)))])
-        if expression is sympy.E:
-            return self.smooth(SmoothFunction("exp"), Quantity(ONE))
-        if not expression.args:
-            raise InputError(f"the formula holds {quote(expression)}; expected finite real numbers and its inputs")
-        if isinstance(expression, sympy.Piecewise):
-            branches = zip(self._choices(expression)[:-1], expression.args, strict=True)
-            chosen = [(choice, value) for choice, (value, _) in branches if value is not sympy.nan]
-            return _total([self.multiply(choice, self.quantity(value), gate=True) for choice, value in chosen])
-        if expression.is_Pow:
-            return self._power(*expression.args)
-        if isinstance(expression, sympy.Heaviside):
-            at_zero = rational(expression.args[1], "the value of Heaviside at 0")
-            return self.apply(Table.step(ZERO, at_zero, ONE), self.quantity(expression.args[0]))
-        if isinstance(expression, sympy.Mod):
-            dividend, divisor = expression.args
-            whole = self.apply(FLOOR, self.quantity(dividend / divisor))
-            return _difference(self.quantity(dividend), self.multiply(self.quantity(divisor), whole))
-        if not isinstance(expression, sympy.Expr):
-            raise InputError(f"the formula holds the condition {quote(expression)} where a number is expected")
-        return self._function(type(expression).__name__, expression)
-
-    def _function(self, name: str, expression: sympy.Expr) -> Quantity:
-        unary: dict[str, Callable[[Quantity], Quantity]] = {
-            "Abs": lambda x: self.apply(ABS, x),
-            "sign": lambda x: self.apply(_SIGN, x),
-            "floor": lambda x: self.apply(FLOOR, x),
-            "ceiling": lambda x: _negative(self.apply(FLOOR, _negative(x))),
-            "frac": lambda x: _difference(x, self.apply(FLOOR, x)),
-            "cot": lambda x: self.multiply(self.smooth(SmoothFunction("cos"), x), self._over("sin", x)),
+    def __init__(self, symbols: Sequence[sympy.Symbol]) -> None:
+        super().__init__(len(symbols))
+        self.known = {symbol: _Meaning(Quantity(linear={index: ONE})) for index, symbol in enumerate(symbols)}
+        self.cancellation = Cancellation()
+        self.functions: dict[Any, Callable[..., Quantity]] = {
+            sympy.Add: _total,
+            sympy.Mul: lambda first, *rest: self.multiply(first, _in_pairs(self.multiply, rest or [_ALWAYS])),
+            sympy.Max: lambda *parts: _in_pairs(self._larger, parts),
+            sympy.Min: lambda *parts: _negative(_in_pairs(self._larger, [_negative(part) for part in parts])),
+            sympy.Abs: lambda x: self.apply(ABS, x),
+            sympy.sign: lambda x: self.apply(_SIGN, x),
+            sympy.Heaviside: self._heaviside,
+            sympy.floor: lambda x: self.apply(FLOOR, x),
+            sympy.ceiling: lambda x: _negative(self.apply(FLOOR, _negative(x))),
+            sympy.frac: lambda x: self._remainder(x, _ALWAYS),
+            sympy.Mod: self._remainder,
+            sympy.cot: lambda x: self._quotient(self._named("cos", x), self._named("sin", x)),
             # SymPy writes these for Abs(exp(x)) and the like, not knowing that the inputs are real.
-            "re": lambda x: x,
-            "im": lambda x: Quantity(),
-            "conjugate": lambda x: x,
+            sympy.re: lambda x: x,
+            sympy.im: lambda x: _NEVER,
+            sympy.conjugate: lambda x: x,
         }
-        variadic: dict[str, Callable[[list[Quantity]], Quantity]] = {
-            "Add": _total,
-            "Mul": lambda parts: reduce(self.multiply, parts),
-            "Max": self._largest,
-            "Min": lambda parts: _negative(self._largest([_negative(part) for part in parts])),
+        self.connectives: dict[Any, Callable[..., Quantity]] = {
+            sympy.Not: _complement,
+            sympy.And: lambda *truths: _in_pairs(self._gated, truths),
+            sympy.Or: lambda *truths: _in_pairs(lambda a, b: self._either(a, _ALWAYS, b), truths),
+            sympy.Xor: lambda *truths: _in_pairs(self._differ, truths),
+            sympy.ITE: self._either,
+            sympy.Implies: lambda a, b: self._either(a, b, _ALWAYS),
+            sympy.Equivalent: lambda *truths: _in_pairs(
+                self._gated, [_ALWAYS, *(_complement(self._differ(a, b)) for a, b in pairwise(truths))]
+            ),
         }
-        if name in variadic:
-            return variadic[name]([self.quantity(argument) for argument in expression.args])
-        if len(expression.args) == 1 and not isinstance(expression, sympy.core.function.AppliedUndef):
-            if name in unary:
-                return unary[name](self.quantity(expression.args[0]))
-            if name in IN_FLOATS:
-                return self.smooth(SmoothFunction(name), self.quantity(expression.args[0]))
-        raise InputError(f"the formula uses {name}, which exactcomp does not know")
 
-    def _over(self, name: str, argument: Quantity) -> Quantity:
-        return self.smooth(SmoothFunction("power", -ONE), self.smooth(SmoothFunction(name), argument))
+    def visit(self, expressions: Sequence[sympy.Basic]) -> None:
+        for expression in postorder(expressions):
+            shorter = self.cancellation.visit(expression)
+            for part in postorder([shorter]) if shorter is not expression else [expression]:
+                if part not in self.known:
+                    self.known[part] = self._meaning(part)
+            self.known[expression] = self.known[shorter]
 
-    def _largest(self, parts: Sequence[Quantity]) -> Quantity:
-        if len(parts) == 1:
-            return parts[0]
-        left, right = self._largest(parts[: len(parts) // 2]), self._largest(parts[len(parts) // 2 :])
-        return _total([left, self.apply(RELU, _difference(right, left))])
-
-    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Quantity:
-        argument, power = self.quantity(base), self.quantity(exponent)
-        if not power.is_constant:
-            return self.smooth(
-                SmoothFunction("exp"), self.multiply(power, self.smooth(SmoothFunction("log"), argument))
+    def number(self, expression: sympy.Basic) -> Quantity:
+        value = self.known[expression].value
+        if not isinstance(expression, sympy.Expr):
+            raise InputError("the formula holds a condition where a number is expected")
+        if value is None:
+            raise InputError(
+                f"the formula holds {expression}; expected finite real numbers (is there a division by 0?)"
             )
-        if abs(power.constant) > MAX_POWER:
-            raise LimitError(f"the formula has the exponent {quote(exponent)}; the limit is {MAX_POWER:,}")
-        if power.constant.denominator == 1 and argument.is_constant and argument.constant:
-            return Quantity(argument.constant**power.constant.numerator)
-        if power.constant < 0 or power.constant.denominator != 1:
-            return self.smooth(SmoothFunction("power", power.constant), argument)
-        result = Quantity(ONE)
-        for digit in bin(int(power.constant))[2:]:
-            result = self.multiply(result, result)
-            if digit == "1":
-                result = self.multiply(result, argument)
-        return result
+        return value
 
     def _truth(self, condition: sympy.Basic) -> Quantity:
-        if condition in (sympy.true, sympy.false):
-            return Quantity(ONE if condition else ZERO)
-        if isinstance(condition, sympy.Rel):
-            if condition.lhs.is_infinite or condition.rhs.is_infinite:
-                sides = [side if side.is_infinite else 0 for side in condition.args]
-                return self._truth(condition.func(*sides))
-            gap = _difference(self.quantity(condition.lhs), self.quantity(condition.rhs))
-            return self.apply(_RELATIONS[condition.rel_op], gap)
-        if isinstance(condition, sympy.Not):
-            return _complement(self._truth(condition.args[0]))
-        if isinstance(condition, sympy.And):
-            return self._all([self._truth(part) for part in condition.args])
-        if isinstance(condition, sympy.Or):
-            return _complement(self._all([_complement(self._truth(part)) for part in condition.args]))
-        if isinstance(condition, sympy.ITE | sympy.Xor | sympy.Implies | sympy.Equivalent):
-            return self._truth(condition.to_nnf(simplify=False))
-        raise InputError(f"a Piecewise has the condition {quote(condition)}; expected a comparison")
+        value = self.known[condition].value
+        if isinstance(condition, sympy.Expr) or value is None:
+            raise InputError("a Piecewise has a number or a variable as a condition; expected a comparison")
+        return value
 
-    def _all(self, truths: Sequence[Quantity]) -> Quantity:
-        return reduce(lambda left, right: self.multiply(left, right, gate=True), truths)
+    def _meaning(self, expression: sympy.Basic) -> _Meaning:
+        if not expression.args:
+            return _Meaning(self._leaf(expression))
+        if type(expression) not in ARITIES:
+            raise InputError(f"the formula uses {type(expression).__name__}, which exactcomp does not know")
+        parts = [self.known[argument] for argument in expression.args]
+        is_partial, power = any(part.is_partial for part in parts), max(part.power for part in parts)
+        if isinstance(expression, ExprCondPair):
+            return _Meaning(None, _NEVER, is_partial, power)
+        if isinstance(expression, sympy.Piecewise):
+            applies, value, hole = _in_pairs(self._in_turn, [self._branch(*pair.args) for pair in expression.args])
+            hole = _total(hole, _complement(applies))
+            return _Meaning(value, _NEVER if hole.number == 0 else hole, is_partial, power)
+        if expression.is_Pow:
+            exponent = self.number(expression.exp).number
+            is_partial |= exponent is None or exponent < 0 or exponent.denominator != 1
+            if (power := power * max(abs(exponent or ONE), ONE)) > MAX_NESTED_POWER:
+                raise LimitError(f"the formula's nested exponents multiply to over the limit of {MAX_NESTED_POWER:,}")
+        is_partial |= isinstance(expression, sympy.log | sympy.asin | sympy.acos | sympy.cot | sympy.Mod)
+        holes = [part.hole for part in parts if part.hole is not _NEVER]
+        return _Meaning(self._value(expression), _total(*holes) if holes else _NEVER, is_partial, power)
 
-    def _choices(self, piecewise: sympy.Piecewise) -> list[Quantity]:
-        """For each branch whether it is the first that applies, and last whether none does."""
-        if piecewise not in self.known_choices:
-            choices, undecided = [], Quantity(ONE)
-            for _, condition in piecewise.args:
-                truth = self._truth(condition)
-                choices.append(self._all([undecided, truth]))
-                undecided = self._all([undecided, _complement(truth)])
-            self.known_choices[piecewise] = [*choices, undecided]
-        return self.known_choices[piecewise]
+    def _leaf(self, leaf: sympy.Basic) -> Quantity | None:
+        if leaf.is_Rational or leaf.is_Float:
+            return Quantity(rational(leaf))
+        if leaf is sympy.true or leaf is sympy.false:
+            return _ALWAYS if leaf else _NEVER
+        if leaf is sympy.pi:
+            return weighted_sum([(mpq(4), self._named("atan", _ALWAYS))])
+        if leaf is sympy.E:
+            return self._named("exp", _ALWAYS)
+        if leaf is sympy.nan or leaf is sympy.zoo or leaf in _INFINITIES:
+            return None
+        raise InputError(f"the formula holds {quote(leaf)}; expected finite real numbers and its inputs")
 
-    def hole(self, expression: sympy.Basic) -> Quantity:
-        """A quantity that is positive exactly where the value of the expression needs a missing branch."""
-        if expression not in self.known_holes:
-            if isinstance(expression, sympy.Piecewise):
-                *choices, uncovered = self._choices(expression)
-                parts, reached = [uncovered], Quantity(ONE)
-                for choice, (value, condition) in zip(choices, expression.args, strict=True):
-                    inside = Quantity(ONE) if value is sympy.nan else self.hole(value)
-                    parts += [self._all([choice, inside]), self._all([reached, self.hole(condition)])]
-                    reached = _difference(reached, choice)
+    def _value(self, expression: sympy.Basic) -> Quantity:
+        head, arguments = type(expression), expression.args
+        if head in self.connectives:
+            if head in (sympy.And, sympy.Or):
+                # In x > 0 and log(x) < 1 the first settles the truth where the second is undefined.
+                arguments = sorted(arguments, key=lambda part: self.known[part].is_partial)
+            return self.connectives[head](*map(self._truth, arguments))
+        if isinstance(expression, sympy.Rel):
+            if any(side in _INFINITIES for side in arguments):
+                sides = [Quantity(_INFINITIES.get(side, ZERO)) for side in arguments]
             else:
-                parts = [self.hole(argument) for argument in expression.args]
-            self.known_holes[expression] = _total(parts)
-        return self.known_holes[expression]
+                sides = [self.number(side) for side in arguments]
+            return self.apply(_RELATIONS[expression.rel_op], _difference(*sides))
+        numbers = [self.number(argument) for argument in arguments]
+        if expression.is_Pow:
+            if expression.base == -1 and isinstance(expression.exp, sympy.floor | sympy.ceiling):
+                return weighted_sum([(mpq(-2), self._remainder(numbers[1], Quantity(mpq(2))))], ONE)
+            return self._power(*numbers)
+        return self._named(head.__name__, *numbers) if head.__name__ in IN_FLOATS else self.functions[head](*numbers)
+
+    def _named(self, name: str, x: Quantity) -> Quantity:
+        if x.number is not None and (
+            (name == "log" and x.number <= 0) or (name in "asin acos".split() and abs(x.number) > 1)
+        ):
+            raise InputError(f"the formula holds {name}({short_text(x.number)}), which is not a finite real number")
+        return self.smooth(SmoothFunction(name), x)
+
+    def _heaviside(self, x: Quantity, at_zero: Quantity) -> Quantity:
+        if at_zero.number is None:
+            raise InputError("the second argument of Heaviside, its value at 0, must be a rational number")
+        return self.apply(Table.step(ZERO, at_zero.number, ONE), x)
+
+    def _larger(self, left: Quantity, right: Quantity) -> Quantity:
+        return _total(left, self.apply(RELU, _difference(right, left)))
+
+    def _quotient(self, dividend: Quantity, divisor: Quantity) -> Quantity:
+        return self.multiply(dividend, self._power(divisor, Quantity(-ONE)))
+
+    def _remainder(self, dividend: Quantity, divisor: Quantity) -> Quantity:
+        return _difference(dividend, self.multiply(divisor, self.apply(FLOOR, self._quotient(dividend, divisor))))
+
+    def _power(self, base: Quantity, power: Quantity) -> Quantity:
+        exponent, number = power.number, base.number
+        if exponent is not None and exponent.denominator == 1 and number:
+            return Quantity(
+                limited(number, exponent) ** (exponent.numerator % 2 if abs(number) == 1 else int(exponent))
+            )
+        if number is not None and (number <= 0 if exponent is None else number < 0):
+            raise InputError(f"the formula has a power of {short_text(number)} that is not a real number")
+        if exponent is None:
+            return self._named("exp", self.multiply(power, self._named("log", base)))
+        if abs(exponent) > MAX_POWER:
+            raise LimitError(f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_POWER:,}")
+        if exponent.denominator != 1:
+            return self.smooth(SmoothFunction("power", exponent), base)
+        if exponent < 0:
+            return self.inverse_power(base, -int(exponent))
+        result = _ALWAYS
+        for digit in bin(int(exponent))[2:]:
+            result = self.multiply(result, result)
+            if digit == "1":
+                result = self.multiply(result, base)
+        return result
+
+    def _gated(self, truth: Quantity, value: Quantity) -> Quantity:
+        return self.multiply(truth, value, gate=True)
+
+    def _either(self, truth: Quantity, then: Quantity, otherwise: Quantity) -> Quantity:
+        return _total(self._gated(truth, then), self._gated(_complement(truth), otherwise))
+
+    def _differ(self, left: Quantity, right: Quantity) -> Quantity:
+        return weighted_sum([(ONE, left), (ONE, right), (mpq(-2), self._gated(left, right))])
+
+    def _branch(self, value: sympy.Expr, condition: sympy.Basic) -> _Branches:
+        applies = self._truth(condition)
+        number, hole = (_NEVER, _ALWAYS) if value is sympy.nan else (self.number(value), self.known[value].hole)
+        hole = _total(self.known[condition].hole, self._gated(applies, hole))
+        return _Branches(applies, self._gated(applies, number), hole)
+
+    def _in_turn(self, first: _Branches, second: _Branches) -> _Branches:
+        undecided = _complement(first.applies)
+        return _Branches(*(_total(a, self._gated(undecided, b)) for a, b in zip(first, second, strict=True)))

@@ -1,46 +1,266 @@
-"""Formulas as text."""
+"""Formulas as people type them. The text is never evaluated as code."""
 
-import ast
-import operator
-from typing import Any
+import difflib
+import re
+from collections.abc import Collection, Generator, Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import sympy
 
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError
+from exactcomp.core.expressions import call, is_constant, limited, negative, piecewise, power, product, total
 from exactcomp.core.numbers import rational, to_sympy
+from exactcomp.core.tokens import MAX_NESTING, Token, misread, tokens_of, too_deep
+from exactcomp.core.vocabulary import CONSTANTS, FUNCTIONS, Function, reciprocal
 
-_NAMES = (
-    "Abs Min Max Piecewise Heaviside sign floor ceiling frac Mod And Or Not Eq Ne sqrt exp log sin cos tan tanh atan"
-)
-_OPERATORS: dict[type, Any] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
-    ast.Pow: operator.pow, ast.USub: operator.neg, ast.BitAnd: sympy.And, ast.BitOr: sympy.Or,
-    ast.Lt: sympy.Lt, ast.LtE: sympy.Le, ast.Gt: sympy.Gt, ast.GtE: sympy.Ge,
-}  # fmt: skip
+Rule: TypeAlias = Generator["Rule", Any, Any]
+"""A rule of the grammar. It yields the rules that it needs and is sent their values, so that nothing recurses."""
+
+_CHOICE, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _POWER = range(1, 8)
+_RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
+_LEVELS = {
+    **{"if": _CHOICE, "|": _OR, "or": _OR, "&": _AND, "+": _SUM, "-": _SUM, "^": _POWER},
+    **dict.fromkeys(_RELATIONS, _COMPARISON),
+    **dict.fromkeys(["*", "/", "%", "//", "number", "name", "("], _PRODUCT),
+}
+_CLOSING = {"(": ")", "[": "]", "|": "|"}
+_EXPECTED = {"n": "a finite real number", "b": "a number", "c": "a condition", "p": "a pair (value, condition)"}
+_NOT_FINITE = (sympy.oo, -sympy.oo, sympy.nan)
+_SHORT_NAME = re.compile(r"\w_?[0-9]*")
 
 
-def parse(text: str) -> sympy.Expr:
-    """The expression that the text spells, which is never evaluated as code."""
+def parse(text: str, names: Collection[str] = ()) -> sympy.Expr:
+    """The expression that the text spells. `names` are variables, even where they would mean a constant.
 
-    def build(node: ast.expr) -> Any:
-        match node:
-            case ast.Constant(bool(truth)):
-                return truth
-            case ast.Constant(int() | float()):
-                return to_sympy(rational(ast.get_source_segment(text, node)))
-            case ast.Name(name):
-                return sympy.pi if name == "pi" else sympy.Symbol(name)
-            case ast.Tuple(parts):
-                return tuple(map(build, parts))
-            case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
-                return _OPERATORS[type(op)](build(operand))
-            case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
-                return _OPERATORS[type(op)](build(left), build(right))
-            case ast.Call(ast.Name(name), arguments, []) if name in _NAMES.split():
-                return getattr(sympy, name)(*map(build, arguments))
-        raise InputError(f"cannot read the formula {quote(text)}")
+    >>> parse("max(2x − 1, |y|^2) + 0.1")
+    Max(2*x - 1, Abs(y)**2) + 1/10
+    """
+    rules, value = [_Parser(text, names).formula()], None
+    while rules:
+        try:
+            rules.append(rules[-1].send(value))
+            value = None
+        except StopIteration as finished:
+            rules.pop()
+            value = finished.value
+        except RecursionError:
+            raise too_deep() from None
+    return value
 
-    try:
-        return build(ast.parse(text, mode="eval").body)
-    except (SyntaxError, TypeError) as error:
-        raise InputError(f"cannot read the formula {quote(text)}: {error}") from None
+
+def _is_a(letter: str, value: Any) -> bool:
+    """Whether the value is what a letter of a `Function`'s signature asks for."""
+    if letter == "p":
+        is_pair = isinstance(value, tuple) and len(value) == 2
+        return is_pair and (value[0] is sympy.nan or _is_a("n", value[0])) and _is_a("c", value[1])
+    if letter == "c":
+        return isinstance(value, sympy.Basic) and not isinstance(value, sympy.Expr)
+    return isinstance(value, sympy.Expr) and value not in (_NOT_FINITE if letter == "n" else [sympy.nan])
+
+
+class _Parser:
+    """Precedence climbing. A value is a number, a condition, or a tuple of values."""
+
+    def __init__(self, text: str, names: Collection[str]) -> None:
+        self.text, self.names, self.tokens = text, set(names), tokens_of(text)
+        self.place = self.signs = 0
+        self.brackets = [""]
+        self.uncalled = {a.text for a, b in pairwise(self.tokens) if a.kind == "name" and b.kind != "("} | self.names
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.place]
+
+    def take(self) -> Token:
+        self.place += 1
+        return self.tokens[self.place - 1]
+
+    def expect(self, kind: str, wanted: str) -> None:
+        if self.next.kind != kind:
+            raise misread(self.text, self.next, f"expected {wanted}")
+        self.take()
+
+    def checked(self, letter: str, value: Any, token: Token) -> Any:
+        if not _is_a(letter, value):
+            found = next((_EXPECTED[kind] for kind in "nc" if _is_a(kind, value)), "an infinite or undefined value")
+            found = "a list" if isinstance(value, tuple) else found
+            raise misread(self.text, token, f"expected {_EXPECTED[letter]}, not {found}")
+        return value
+
+    def formula(self) -> Rule:
+        value = yield self.expression(_CHOICE)
+        self.expect("end", "an operator; several outputs are a list of formulas")
+        return self.checked("n", value, self.tokens[0])
+
+    def level(self, left: Any) -> int:
+        """How tightly the next token binds; 0 if it is no operator."""
+        if self.next.kind == "|" and self.brackets[-1] == "|":
+            return 0
+        # After a number a bar opens an absolute value, unless that number ends a comparison.
+        if self.next.kind == "|" and _is_a("n", left) and self.brackets[-1] != "<":
+            return _PRODUCT
+        return _LEVELS.get(self.next.kind, 0)
+
+    def expression(self, least: int) -> Rule:
+        rules = {_CHOICE: self.choice, _COMPARISON: self.chain, _SUM: self.sum, _PRODUCT: self.product}
+        rules |= {_OR: self.connective, _AND: self.connective, _POWER: self.power}
+        value = yield self.operand()
+        while (level := self.level(value)) >= least:
+            value = yield rules[level](value)
+        return value
+
+    def nested(self, least: int) -> Rule:
+        """An operand that can nest without brackets, as in 2^2^2 or - - x."""
+        self.signs += 1
+        if self.signs > 2 * MAX_NESTING:
+            raise too_deep()
+        value = yield self.expression(least)
+        self.signs -= 1
+        return value
+
+    def choice(self, first: Any) -> Rule:
+        branches, value = [], first
+        while self.next.kind == "if":
+            token = self.take()
+            branches.append((self.checked("n", value, token), self.checked("c", (yield self.expression(_OR)), token)))
+            self.expect("else", "else")
+            value = yield self.expression(_OR)
+        return piecewise([*branches, (self.checked("n", value, token), sympy.true)])
+
+    def connective(self, first: Any) -> Rule:
+        token, parts = self.next, [first]
+        level = _LEVELS[token.kind]
+        while self.level(parts[-1]) == level:
+            self.take()
+            parts.append((yield self.expression(level + 1)))
+        return self.apply(FUNCTIONS["or" if level == _OR else "and"], parts, token)
+
+    def chain(self, left: Any) -> Rule:
+        links = []
+        self.brackets.append("<")
+        while self.next.kind in _RELATIONS:
+            token = self.take()
+            right = yield self.expression(_SUM)
+            links.append(self.apply(FUNCTIONS[_RELATIONS[token.kind]], [left, right], token))
+            left = right
+        self.brackets.pop()
+        return call(sympy.And, links)
+
+    def sum(self, first: Any) -> Rule:
+        terms = [self.checked("n", first, self.next)]
+        while self.next.kind in ("+", "-"):
+            token = self.take()
+            term = self.checked("n", (yield self.expression(_PRODUCT)), token)
+            terms.append(term if token.kind == "+" else negative(term))
+        return total(terms)
+
+    def product(self, first: Any) -> Rule:
+        factors, previous = [self.factor(first, self.next)], "*"
+        while self.level(factors[-1]) == _PRODUCT:
+            token = self.take() if self.next.kind in ("*", "/", "%", "//") else self.implied_times(previous)
+            right, previous = self.factor((yield self.expression(_POWER)), token), token.kind
+            if token.kind == "%":
+                factors = [call(sympy.Mod, [product(factors), right])]
+            elif token.kind == "//":
+                factors = [call(sympy.floor, [product([*factors, reciprocal(right)])])]
+            else:
+                factors.append(reciprocal(right) if token.kind == "/" else right)
+        return product(factors)
+
+    def factor(self, value: Any, token: Token) -> sympy.Expr:
+        """In a product a condition counts as 1 or 0."""
+        if _is_a("c", value):
+            return piecewise([(sympy.S.One, value), (sympy.S.Zero, sympy.true)])
+        return self.checked("n", value, token)
+
+    def implied_times(self, previous: str) -> Token:
+        before, token = self.tokens[self.place - 1], self.next
+        if previous != "*":
+            raise misread(self.text, token, f"a{previous}b c can be read in two ways; add * or brackets")
+        is_word = token.kind == before.kind == "name" and not all(map(self.is_short, (self.place - 1, self.place)))
+        if token.kind == "number" or before.kind == "|" or is_word:
+            raise misread(self.text, token, "expected an operator before it")
+        return token._replace(kind="*")
+
+    def is_short(self, place: int) -> bool:
+        """Whether a name can stand in a product without a sign, as in 2 pi x sin(x)."""
+        name = self.tokens[place].text
+        return bool(_SHORT_NAME.fullmatch(name)) or name in CONSTANTS or name in self.names or name.lower() in FUNCTIONS
+
+    def power(self, base: Any) -> Rule:
+        token = self.take()
+        exponent = yield self.nested(_POWER)
+        if _is_a("c", base):
+            return self.apply(FUNCTIONS["xor"], [base, exponent], token)
+        value = self.apply(FUNCTIONS["pow"], [base, exponent], token)
+        last = self.tokens[self.place - 1]
+        if last.kind == "number" and self.next[::2] == ("name", last.position + len(last.text)) and is_constant(base):
+            raise misread(self.text, self.next, "2^3x can be read in two ways; add * or brackets")
+        return value
+
+    def operand(self) -> Rule:
+        token = self.take()
+        if token.kind == "number":
+            return to_sympy(limited(rational(token.text, "a number of the formula")))
+        if token.kind == "name":
+            return (yield self.named(token))
+        if token.kind in ("+", "-"):
+            value = self.checked("b", (yield self.nested(_POWER)), token)
+            return value if token.kind == "+" else -value if value in _NOT_FINITE else negative(value)
+        if token.kind == "~":
+            return self.apply(FUNCTIONS["not"], [(yield self.nested(_COMPARISON))], token)
+        if token.kind not in _CLOSING:
+            raise misread(self.text, token, "expected a number, a name or a bracket")
+        values = yield self.enclosed(token)
+        if token.kind == "|":
+            return self.apply(FUNCTIONS["abs"], values, token)
+        return values[0] if len(values) == 1 else tuple(values)
+
+    def enclosed(self, opening: Token) -> Rule:
+        self.brackets.append(opening.kind)
+        if len(self.brackets) > 2 * MAX_NESTING + 1:
+            raise too_deep()
+        closing, values = _CLOSING[opening.kind], [(yield self.expression(_CHOICE))]
+        while self.next.kind == ",":
+            self.take()
+            if self.next.kind != closing:
+                values.append((yield self.expression(_CHOICE)))
+        self.expect(closing, f"{closing} for the {opening.kind} at character {opening.position + 1}")
+        self.brackets.pop()
+        return values
+
+    def named(self, token: Token) -> Rule:
+        name, function = token.text, FUNCTIONS.get(token.text.lower())
+        if function and self.next.kind == "(":
+            values = yield self.enclosed(self.take())
+            is_listed = function.signature == "b+" and len(values) == 1 and isinstance(values[0], tuple)
+            return self.apply(function, values[0] if is_listed else values, token)
+        if name in self.names:
+            return sympy.Symbol(name)
+        if function and (len(name) > 2 or self.next.kind in ("name", "number")):
+            raise misread(self.text, token, f"expected its argument in brackets, as in {name}(x)")
+        if name in ("I", "zoo"):
+            raise misread(self.text, token, "expected a finite real number; for a variable, name it in inputs=")
+        if name in CONSTANTS or (name == "e" and self.next.kind == "^"):
+            return CONSTANTS.get(name, sympy.E)
+        if self.next.kind == "[" or (self.next.kind == "(" and name not in self.uncalled):
+            raise self.unknown(token)
+        return sympy.Symbol(name)
+
+    def unknown(self, token: Token) -> InputError:
+        if self.next.kind == "[":
+            return misread(self.text, token, "variables have no index; name them as in x1, x2")
+        close = difflib.get_close_matches(token.text.lower()[:30], FUNCTIONS, 1, 0.75)
+        hint = f"did you mean {close[0]}?" if close else "for a product, write * before the bracket"
+        return misread(self.text, token, f"exactcomp does not know this function; {hint}")
+
+    def apply(self, function: Function, values: Sequence[Any], token: Token) -> sympy.Basic:
+        letters = function.signature.rstrip("?+")
+        least = len(letters) - function.signature.endswith("?")
+        if function.signature.endswith("+"):
+            letters *= len(values)
+        if not least <= len(values) <= len(letters):
+            wanted = least if least == len(letters) else f"{least} or {len(letters)}"
+            raise misread(self.text, token, f"it has {len(values)} argument(s); expected {wanted}")
+        return function.build(*(self.checked(*pair, token) for pair in zip(letters, values, strict=False)))

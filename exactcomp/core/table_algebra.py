@@ -3,13 +3,17 @@
 So Min(2*x, 2 - 2*x), 1 - Abs(2*x - 1) and the same tent as a Piecewise all lower to one lookup.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gmpy2 import mpq
 
+from exactcomp.core.errors import InputError
+from exactcomp.core.expressions import limited
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Builder, Lookup, Product, Smooth
+from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import IDENTITY, Floor, Line, Table, Term, add_tables
 
@@ -20,86 +24,120 @@ Direction = tuple[tuple[int, mpq], ...]
 MAX_FUSED_KNOTS = 256
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Quantity:
-    """A constant, plus a linear form in program values, plus tables of linear forms that are not yet emitted."""
+    """A constant, plus a linear form in program values, plus weighted tables of linear forms, not yet emitted."""
 
     constant: mpq = ZERO
     linear: dict[int, mpq] = field(default_factory=dict)
-    tables: dict[Direction, list[Term]] = field(default_factory=dict)
-    value: int | None = None
+    tables: dict[tuple[Direction, Table], mpq] = field(default_factory=dict)
+
+    @cached_property
+    def parts(self) -> "tuple[Quantity, dict[Direction, Table]]":
+        """An affine rest, and one table with knots for each direction. A lone table takes in the rest if it can."""
+        if not self.tables:
+            return self, {}
+        rest, sums = Quantity(self.constant, self.linear), defaultdict[Direction, list[Term]](list)
+        for (direction, table), weight in self.tables.items():
+            sums[direction].append(Term(table, weight))
+        if len(sums) == 1 and (line := _as_line(rest, next(iter(sums)))):
+            sums[next(iter(sums))].append(Term(line))
+            rest = Quantity()
+        tables = {direction: _added(terms) for direction, terms in sums.items()}
+        straight = [(ONE, _from_table(*item)) for item in tables.items() if not len(item[1].knots)]
+        return weighted_sum([(ONE, rest), *straight]), {key: table for key, table in tables.items() if len(table.knots)}
 
     @property
-    def is_constant(self) -> bool:
-        return not self.linear and not self.tables
+    def number(self) -> mpq | None:
+        """The value, if the quantity is constant."""
+        rest, tables = self.parts
+        return None if tables or rest.linear else rest.constant
+
+    @cached_property
+    def as_table(self) -> tuple[Direction, Table] | None:
+        """The quantity as one table of one linear form, if it is that and not constant."""
+        rest, tables = self.parts
+        if len(tables) > 1 or not (tables or rest.linear):
+            return None
+        direction = next(iter(tables)) if tables else _direction_of(rest.linear)
+        line = _as_line(rest, direction)
+        if line is None:
+            return None
+        return direction, _added([Term(table) for table in (line, *tables.values())])
 
 
 def weighted_sum(terms: Iterable[tuple[mpq, Quantity]], constant: mpq = ZERO) -> Quantity:
-    total = Quantity(constant)
+    linear, tables = defaultdict[int, mpq](mpq), defaultdict[tuple[Direction, Table], mpq](mpq)
     for weight, quantity in terms:
-        if not weight:
-            continue
-        total.constant += weight * quantity.constant
+        constant = limited(constant + weight * quantity.constant)
         for value, coefficient in quantity.linear.items():
-            total.linear[value] = total.linear.get(value, ZERO) + weight * coefficient
-        for direction, summands in quantity.tables.items():
-            total.tables.setdefault(direction, []).extend(t._replace(weight=weight * t.weight) for t in summands)
-    total.linear = {value: coefficient for value, coefficient in total.linear.items() if coefficient}
-    return total
+            linear[value] += weight * coefficient
+        for key, coefficient in quantity.tables.items():
+            tables[key] += weight * coefficient
+    return Quantity(constant, {k: w for k, w in linear.items() if w}, {k: w for k, w in tables.items() if w})
 
 
-def _as_table(quantity: Quantity) -> tuple[Direction, Table] | None:
-    """The quantity as one table of one linear form, if it is that."""
-    directions, slope = set(quantity.tables), ZERO
-    if quantity.linear:
-        slope = quantity.linear[min(quantity.linear)]
-        directions.add(tuple((value, weight / slope) for value, weight in sorted(quantity.linear.items())))
-    if len(directions) != 1:
+def _direction_of(linear: dict[int, mpq]) -> Direction:
+    first = linear[min(linear)]
+    return tuple((value, weight / first) for value, weight in sorted(linear.items()))
+
+
+_NOTHING = Table.from_lists([], [ZERO], [ZERO], [])
+
+
+def _as_line(affine: Quantity, direction: Direction) -> Table | None:
+    if not affine.linear:
+        return Table.from_lists([], [ZERO], [affine.constant], []) if affine.constant else _NOTHING
+    if _direction_of(affine.linear) != direction:
         return None
-    direction = directions.pop()
-    line = Term(Table.from_lists([], [slope], [quantity.constant], []))
-    return direction, add_tables([[line, *quantity.tables.get(direction, [])]])[0]
+    return Table.from_lists([], [affine.linear[direction[0][0]]], [affine.constant], [])
+
+
+def _added(terms: list[Term]) -> Table:
+    terms = [term for term in terms if term.table is not _NOTHING]
+    return terms[0].table if len(terms) == 1 and terms[0].weight == 1 else add_tables([terms])[0]
 
 
 def _from_table(direction: Direction, table: Table) -> Quantity:
     knots, slopes, offsets, _ = table.lists
     if knots:
-        return Quantity(tables={direction: [Term(table)]})
+        return Quantity(tables={(direction, table): ONE})
     return Quantity(offsets[0], {value: slopes[0] * weight for value, weight in direction if slopes[0]})
 
 
 class TableAlgebra:
-    """Operations on quantities, which emit steps to a builder only when tables cannot hold the result."""
+    """Operations on quantities, which emit steps only when tables cannot hold the result, and no step twice."""
 
-    def __init__(self, builder: Builder) -> None:
-        self.builder = builder
+    def __init__(self, input_size: int) -> None:
+        self.builder = Builder(input_size)
+        self.emitted: dict[Hashable, int] = {}
 
     def emit(self, quantity: Quantity) -> int:
         """The program value that holds the quantity."""
-        if quantity.value is None:
-            if quantity.tables and (single := _as_table(quantity)):
-                tables, rest = [single], Quantity()
-            else:
-                tables = [(direction, add_tables([terms])[0]) for direction, terms in quantity.tables.items()]
-                rest = Quantity(quantity.constant, quantity.linear)
-            total = weighted_sum([(ONE, rest), *((ONE, self._look_up(*table)) for table in tables)])
-            quantity.value = self.builder.combine(total.linear, total.constant)
-        return quantity.value
+        rest, tables = quantity.parts
+        looked_up = (self._result(Lookup(table, [self._combined(key, ZERO)])) for key, table in tables.items())
+        total = weighted_sum((ONE, part) for part in (rest, *looked_up))
+        return self._combined(tuple(sorted(total.linear.items())), total.constant)
 
-    def _look_up(self, direction: Direction, table: Table) -> Quantity:
-        if len(table.knots) == 0:
-            return _from_table(direction, table)
-        return self._result(Lookup(table, [self.builder.combine(dict(direction))]))
+    def _combined(self, weights: Direction, constant: mpq) -> int:
+        if (weights, constant) not in self.emitted:
+            self.emitted[weights, constant] = self.builder.combine(dict(weights), constant)
+        return self.emitted[weights, constant]
 
     def _result(self, step: Lookup | Product | Smooth) -> Quantity:
-        return Quantity(linear={self.builder.add(step)[0]: ONE})
+        key = tuple(tuple(part) if isinstance(part, list) else part for part in step)
+        if isinstance(step, Lookup) and isinstance(step.table, Table):
+            key = (*map(tuple, step.table.lists), key[1])
+        if key not in self.emitted:
+            self.emitted[key] = self.builder.add(step)[0]
+        return Quantity(linear={self.emitted[key]: ONE})
 
     def apply(self, table: Table | Floor, argument: Quantity) -> Quantity:
-        if argument.is_constant:
-            return Quantity(table(argument.constant))
+        if argument.number is not None:
+            return Quantity(table(argument.number))
         if isinstance(table, Floor):
             return self._result(Lookup(table, [self.emit(argument)]))
-        single = _as_table(argument)
+        single = argument.as_table
         if single is None or len(single[1].knots) > MAX_FUSED_KNOTS:
             single = ((self.emit(argument), ONE),), IDENTITY
         return _from_table(single[0], table.after(single[1]))
@@ -107,14 +145,50 @@ class TableAlgebra:
     def smooth(self, function: SmoothFunction, argument: Quantity) -> Quantity:
         return self._result(Smooth(function, [self.emit(argument)]))
 
+    def inverse_power(self, argument: Quantity, exponent: int) -> Quantity:
+        """1 / argument**exponent, which is a table if the argument is a step function that is nowhere 0."""
+        if argument.number == 0:
+            raise InputError("the formula divides by zero")
+        if single := argument.as_table:
+            knots, slopes, *levels = single[1].lists
+            if not any(slopes) and all(map(all, levels)):
+                offsets, values = ([limited(y, mpq(exponent)) ** -exponent for y in ys] for ys in levels)
+                return _from_table(
+                    single[0], Table.tabulate(knots, Table.from_lists(knots, slopes, offsets, values).line_at)
+                )
+        return self.smooth(SmoothFunction("power", mpq(-exponent)), argument)
+
     def multiply(self, left: Quantity, right: Quantity, *, gate: bool = False) -> Quantity:
         for constant, other in ((left, right), (right, left)):
-            if constant.is_constant:
-                return weighted_sum([(constant.constant, other)])
-        first, second = _as_table(left), _as_table(right)
+            if constant.number is not None:
+                return other if constant.number == 1 else weighted_sum([(constant.number, other)])
+        first, second = left.as_table, right.as_table
         if first and second and first[0] == second[0] and (table := _linear_product(first[1], second[1])):
             return _from_table(first[0], table)
         return self._result(Product([self.emit(left)], [self.emit(right)], gate))
+
+    def finish(self, outputs: Sequence[Quantity], holes: Sequence[Quantity]) -> Program:
+        """The program, without the steps whose results cancelled or went unused."""
+        results = [self.emit(output) for output in outputs]
+        flags = [self.emit(hole) for hole in holes if hole.number != 0]
+        size, needed = self.builder.input_size, {*results, *flags}
+        steps = dict(enumerate(self.builder.steps, size))
+        for value in reversed(steps):
+            if value in needed:
+                needed.update(_read_by(steps[value]))
+        kept = [value for value in steps if value in needed]
+        place = {value: index for index, value in enumerate([*range(size), *kept])}
+        renamed = [_renamed(steps[value], place) for value in kept]
+        return Program(size, renamed, [place[value] for value in results], [place[value] for value in flags])
+
+
+def _read_by(step: Step) -> list[int]:
+    return [*step.sources, *(step.others if isinstance(step, Product) else ())]
+
+
+def _renamed(step: Step, place: dict[int, int]) -> Step:
+    step = step._replace(sources=[place[value] for value in step.sources])
+    return step._replace(others=[place[value] for value in step.others]) if isinstance(step, Product) else step
 
 
 def _linear_product(first: Table, second: Table) -> Table | None:

@@ -1,0 +1,76 @@
+"""SymPy expressions as flat lists of plain data, for files and pickles. Nothing in them is evaluated."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.expressions import postorder, unevaluated
+from exactcomp.core.numbers import full_text, rational, to_sympy
+
+Rows = list[list[Any]]
+"""Each row is a head followed by its data, or by the positions of its arguments among the earlier rows."""
+
+_UNARY = "Abs sign floor ceiling frac exp log sin cos tan cot asin acos atan sinh cosh tanh erf re im conjugate Not"
+_BINARY = "Pow Mod Heaviside Equality Unequality StrictLessThan LessThan GreaterThan StrictGreaterThan Implies"
+_VARIADIC = "Add Mul Min Max Piecewise And Or Xor Equivalent"
+ARITIES: dict[Any, int | None] = {
+    **{getattr(sympy, name): 1 for name in _UNARY.split()},
+    **{getattr(sympy, name): 2 for name in _BINARY.split()},
+    **{getattr(sympy, name): None for name in _VARIADIC.split()},
+    ExprCondPair: 2,
+    sympy.ITE: 3,
+}
+"""The kinds of node that a formula may have, and their numbers of arguments."""
+
+_HEADS = {head.__name__: head for head in ARITIES}
+_ATOMS = {str(atom): atom for atom in (sympy.pi, sympy.E, sympy.oo, -sympy.oo, sympy.nan, sympy.true, sympy.false)}
+
+
+def to_rows(roots: Sequence[sympy.Basic]) -> tuple[Rows, list[int]]:
+    """A row for each distinct subexpression, and the positions of the roots."""
+    order = postorder(roots)
+    positions = {expression: position for position, expression in enumerate(order)}
+    return [_row(expression, positions) for expression in order], [positions[root] for root in roots]
+
+
+def _row(expression: sympy.Basic, positions: dict[sympy.Basic, int]) -> list[Any]:
+    if expression.is_Symbol:
+        known = {name: truth for name, truth in sorted(expression.assumptions0.items()) if name != "commutative"}
+        return ["Symbol", str(expression), known]
+    if expression.is_Rational or expression.is_Float:
+        return ["Rational", full_text(rational(expression))]
+    if type(expression) in ARITIES:
+        return [type(expression).__name__, *(positions[argument] for argument in expression.args)]
+    if expression not in _ATOMS.values():
+        raise InputError(f"the formula uses {type(expression).__name__}, which exactcomp does not know")
+    return [str(expression)]
+
+
+def from_rows(rows: Rows, build: Callable[[Any, Sequence[sympy.Basic]], sympy.Basic] = unevaluated) -> list[Any]:
+    """The expression of each row."""
+    built: list[sympy.Basic] = []
+    for row in rows:
+        match row:
+            case ["Symbol", str(name), dict(known)]:
+                built.append(sympy.Symbol(name, **known))
+            case ["Rational", str(text)]:
+                built.append(to_sympy(rational(text, "a number of a formula")))
+            case [str(name)] if name in _ATOMS:
+                built.append(_ATOMS[name])
+            case [str(name), *places] if name in _HEADS and _fit(_HEADS[name], places, built):
+                built.append(build(_HEADS[name], [built[place] for place in places]))
+            case _:
+                raise InputError(f"a formula has the node {quote(row)}; expected a known head with its arguments")
+        hash(built[-1])  # SymPy keeps it, and so never recurses for it
+    return built
+
+
+def _fit(head: Any, places: list[Any], built: list[sympy.Basic]) -> bool:
+    if not places or ARITIES[head] not in (None, len(places)):
+        return False
+    if not all(type(place) is int and 0 <= place < len(built) for place in places):
+        return False
+    return all(isinstance(built[place], ExprCondPair) == (head is sympy.Piecewise) for place in places)

@@ -1,0 +1,226 @@
+"""Building SymPy expressions without SymPy's evaluation, which on kinks takes exponential time and can be wrong.
+
+SymPy simplifies constants only. Sums and products get the canonical form that it would give them.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cmp_to_key
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from exactcomp.core.errors import InputError, LimitError
+from exactcomp.core.numbers import ONE, ZERO, short_text, square_root, to_sympy
+
+MAX_DIGITS = 100_000
+MAX_POWER = 1000
+# SymPy decides the sign of a constant by evaluating it, in a time that explodes with its depth and size.
+MAX_CONSTANT_DEPTH = 12
+MAX_CONSTANT_ARGUMENT = 100_000
+
+_MAX_BITS = MAX_DIGITS * 10 // 3
+_UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
+_CANONICAL = cmp_to_key(sympy.Basic.compare)
+
+
+def postorder(roots: Iterable[sympy.Basic]) -> list[sympy.Basic]:
+    """Each distinct subexpression once, after its arguments."""
+    order: dict[sympy.Basic, None] = {}
+    seen = set()
+    stack = [(root, False) for root in roots][::-1]
+    while stack:
+        expression, is_expanded = stack.pop()
+        if is_expanded:
+            order[expression] = None
+        elif id(expression) not in seen:
+            seen.add(id(expression))
+            stack += [(expression, True), *((argument, False) for argument in reversed(expression.args))]
+    return list(order)
+
+
+def variables(*expressions: sympy.Basic) -> set[sympy.Symbol]:
+    """As `free_symbols`, without recursion."""
+    return {part for part in postorder(expressions) if part.is_Symbol}
+
+
+def is_constant(expression: sympy.Basic) -> bool:
+    """Whether no variable occurs."""
+    stack = [expression]
+    while stack:
+        if (part := stack.pop()).is_Symbol:
+            return False
+        stack += part.args
+    return True
+
+
+def unevaluated(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
+    """The node with exactly these arguments."""
+    if head in (sympy.Add, sympy.Mul):
+        return head._from_args(arguments, True)
+    if head not in (*_UNORDERED, sympy.Pow, sympy.Piecewise, ExprCondPair, sympy.ITE, sympy.Not, sympy.Implies):
+        return head(*arguments, evaluate=False)
+    # The constructors of these simplify or sort even when told not to evaluate.
+    node = sympy.Basic.__new__(head, *arguments)
+    if head in _UNORDERED:
+        node._argset = frozenset(arguments)
+    elif head is sympy.Pow:
+        node.is_commutative = True
+    return node
+
+
+def limited(number: mpq, exponent: mpq = ONE) -> mpq:
+    """The number, unless it or that power of it has too many digits."""
+    if (max(abs(number.numerator), number.denominator).bit_length() - 1) * abs(exponent) > _MAX_BITS:
+        raise LimitError(f"the formula has a number of more than the limit of {MAX_DIGITS:,} digits")
+    return number
+
+
+def _value(number: sympy.Rational) -> mpq:
+    return mpq(number.p, number.q)
+
+
+def total(terms: Iterable[sympy.Expr]) -> sympy.Expr:
+    """The sum, with like terms collected."""
+    weights: defaultdict[sympy.Expr, mpq] = defaultdict(mpq)
+    for term in (part for term in terms for part in sympy.Add.make_args(term)):
+        weight, rest = term.as_coeff_Mul(rational=True)
+        weights[rest] = limited(weights[rest] + _value(weight))
+    constant = weights.pop(sympy.S.One, ZERO)
+    parts = sorted((_scaled(weight, rest) for rest, weight in weights.items() if weight), key=_CANONICAL)
+    return unevaluated(sympy.Add, [to_sympy(constant), *parts] if constant else parts)
+
+
+def _scaled(weight: mpq, term: sympy.Expr) -> sympy.Expr:
+    return term if weight == 1 else unevaluated(sympy.Mul, [to_sympy(weight), *sympy.Mul.make_args(term)])
+
+
+def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
+    """The product, with like factors collected. A number times a sum is multiplied out."""
+    weight, irrational, exponents = ONE, [], Counter[sympy.Expr]()
+    for factor in (part for factor in factors for part in sympy.Mul.make_args(factor)):
+        if factor.is_Rational:
+            weight = limited(weight * _value(factor))
+        elif is_constant(factor):
+            irrational.append(factor)
+        elif factor.is_Pow and factor.exp.is_Integer:
+            exponents[factor.base] += int(factor.exp)
+        else:
+            exponents[factor] += 1
+    if len(irrational) > 1:
+        extra, rest = _real(sympy.Mul(*irrational), "a product").as_coeff_Mul(rational=True)
+        weight, irrational = limited(weight * _value(extra)), [part for part in sympy.Mul.make_args(rest) if part != 1]
+    powers = [b if n == 1 else unevaluated(sympy.Pow, [b, sympy.Integer(n)]) for b, n in exponents.items() if n]
+    parts = sorted(irrational + powers, key=_CANONICAL)
+    if not weight or not parts:
+        return to_sympy(weight)
+    if weight != 1 and len(parts) == 1 and parts[0].is_Add:
+        return total(product([to_sympy(weight), term]) for term in parts[0].args)
+    return _scaled(weight, unevaluated(sympy.Mul, parts))
+
+
+def negative(expression: sympy.Expr) -> sympy.Expr:
+    return product([sympy.S.NegativeOne, expression])
+
+
+def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    if base is sympy.E:
+        return call(sympy.exp, [exponent])
+    if is_constant(base) and is_constant(exponent):
+        return _constant_power(base, exponent)
+    if exponent.is_Integer and base.is_Mul:
+        return product(power(part, exponent) for part in base.args)
+    if exponent.is_Integer and base.is_Pow and base.exp.is_Integer:
+        base, exponent = base.base, base.exp * exponent
+    if exponent == sympy.S.Half and base.is_Pow and base.exp == 2:
+        return call(sympy.Abs, [base.base])
+    if exponent.is_Rational and abs(exponent) > MAX_POWER:
+        raise LimitError(f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_POWER:,}")
+    if exponent == 0 or base == 1:
+        return sympy.S.One
+    return base if exponent == 1 else unevaluated(sympy.Pow, [base, exponent])
+
+
+def _constant_power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    if base == 0 and exponent.is_negative:
+        raise InputError("the formula divides by zero")
+    if base.is_Rational and exponent.is_Integer:
+        number = _value(base)
+        if abs(number) in (0, 1):
+            return base**exponent
+        return to_sympy(limited(number, _value(exponent)) ** int(exponent))
+    _require_tame([base, exponent], bounded=[exponent])
+    for part in postorder([base]):
+        if part.is_Rational:
+            limited(_value(part), mpq(int(abs(exponent.evalf())) + 1))
+    if base.is_Rational and base > 0 and exponent.is_Rational:
+        if exponent == sympy.S.Half:
+            return square_root(base)
+        if (base.p * base.q).bit_length() * exponent.q > 4096:  # SymPy would factor it, and raise the factors
+            return unevaluated(sympy.Pow, [base, exponent])
+    return _real(base**exponent, f"({short_text(base)})**({short_text(exponent)})")
+
+
+def call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
+    """A function, a comparison or a connective, applied."""
+    if head is sympy.Mod and arguments[1] == 0:
+        raise InputError("the formula divides by zero, in Mod")
+    if all(map(is_constant, arguments)):
+        if all(argument.is_Rational for argument in arguments) and head in (sympy.Min, sympy.Max):
+            return (min if head is sympy.Min else max)(arguments)
+        _require_tame(arguments, bounded=arguments if head in (sympy.exp, sympy.sinh, sympy.cosh) else [])
+        value = head(*arguments)
+        return _real(value, f"{head.__name__}({short_text(arguments[0])})") if isinstance(value, sympy.Expr) else value
+    if head in (sympy.And, sympy.Or):
+        arguments = [head.zero] if head.zero in arguments else [part for part in arguments if part is not head.identity]
+    if head in _UNORDERED and head is not sympy.Xor:
+        arguments = list(sympy.ordered(dict.fromkeys(arguments)))
+        if len(arguments) == 1:
+            return sympy.true if head is sympy.Equivalent else arguments[0]
+    return unevaluated(head, arguments)
+
+
+def piecewise(branches: Iterable[Sequence[sympy.Basic]]) -> sympy.Expr:
+    """The value of the first branch whose condition holds."""
+    kept = []
+    for value, condition in branches:
+        if condition is not sympy.false:
+            kept.append(unevaluated(ExprCondPair, [value, condition]))
+        if condition is sympy.true:
+            break
+    if all(value is sympy.nan for value, _ in kept):
+        raise InputError("the formula has a Piecewise in which no branch applies anywhere")
+    return kept[0].expr if kept[0].cond is sympy.true else unevaluated(sympy.Piecewise, kept)
+
+
+def rebuilt(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
+    """Any kind of node, through the builders above."""
+    if head is ExprCondPair:
+        return unevaluated(head, arguments)
+    if head is sympy.Pow:
+        return power(*arguments)
+    builder = {sympy.Add: total, sympy.Mul: product, sympy.Piecewise: piecewise}.get(head)
+    return builder(arguments) if builder else call(head, arguments)
+
+
+def _require_tame(constants: Sequence[sympy.Basic], bounded: Sequence[sympy.Expr]) -> None:
+    level = list(constants)
+    for _ in range(MAX_CONSTANT_DEPTH):
+        level = [argument for part in level for argument in part.args]
+    if level:
+        raise LimitError(f"the formula has an irrational constant nested deeper than the limit of {MAX_CONSTANT_DEPTH}")
+    for exponent in bounded:
+        if abs(exponent.evalf()) > MAX_CONSTANT_ARGUMENT:
+            raise LimitError(
+                f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_CONSTANT_ARGUMENT:,}"
+            )
+
+
+def _real(constant: sympy.Expr, written: str) -> sympy.Expr:
+    if constant.is_Rational:
+        limited(_value(constant))
+    elif not (rounded := constant.evalf()).is_Number or not rounded.is_finite:
+        raise InputError(f"the formula holds {written}, which is not a finite real number")
+    return constant

@@ -1,0 +1,103 @@
+"""The functions and constants that a typed formula may name."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactcomp.core.expression_tree import ARITIES
+from exactcomp.core.expressions import call, negative, piecewise, power, product, total
+
+_ZERO, _ONE = sympy.S.Zero, sympy.S.One
+
+
+class Function(NamedTuple):
+    """`signature` has a letter for each argument: n a number, b a bound (a number or ±oo), c a condition, and p a
+    pair of a value and a condition. A ? makes the last one optional, and a + lets it repeat."""
+
+    signature: str
+    build: Callable[..., sympy.Basic]
+
+
+def reciprocal(x: sympy.Expr) -> sympy.Expr:
+    return power(x, -_ONE)
+
+
+def _applying(head: Any) -> Callable[..., sympy.Basic]:
+    return lambda *arguments: call(head, arguments)
+
+
+def _extremum(head: Any, *bounds: sympy.Expr) -> sympy.Expr:
+    if head.zero in bounds:
+        return head.zero
+    finite = [bound for bound in bounds if bound is not head.identity]
+    return call(head, finite) if finite else head.identity
+
+
+def comparison(head: Any) -> Function:
+    def compare(*sides: sympy.Expr) -> sympy.Basic:
+        if any(side in (sympy.oo, -sympy.oo) for side in sides):
+            return head(*(side if side in (sympy.oo, -sympy.oo) else _ZERO for side in sides))
+        return call(head, sides)
+
+    return Function("bb", compare)
+
+
+def _log(x: sympy.Expr, base: sympy.Expr | None = None) -> sympy.Expr:
+    if base is None:
+        return call(sympy.log, [x])
+    if x.is_Integer and base.is_Integer and min(x, base) > 1 and (found := sympy.integer_log(x, base))[1]:
+        return sympy.Integer(found[0])
+    return product([_log(x), reciprocal(_log(base))])
+
+
+def _one_plus_exp(x: sympy.Expr) -> sympy.Expr:
+    return total([_ONE, call(sympy.exp, [x])])
+
+
+def _leaky_relu(x: sympy.Expr, slope: sympy.Expr) -> sympy.Expr:
+    return total([call(sympy.Max, [_ZERO, x]), product([slope, call(sympy.Min, [_ZERO, x])])])
+
+
+FUNCTIONS: dict[str, Function] = {
+    **{head.__name__.lower(): Function("n", _applying(head)) for head, arity in ARITIES.items() if arity == 1},
+    **{name.lower(): comparison(getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
+    **{name.lower(): Function("c+", _applying(getattr(sympy, name))) for name in ("And", "Or", "Xor", "Equivalent")},
+    "not": Function("c", _applying(sympy.Not)),
+    "implies": Function("cc", _applying(sympy.Implies)),
+    "ite": Function("ccc", _applying(sympy.ITE)),
+    "min": Function("b+", lambda *bounds: _extremum(sympy.Min, *bounds)),
+    "max": Function("b+", lambda *bounds: _extremum(sympy.Max, *bounds)),
+    "clip": Function("nbb", lambda x, low, high: _extremum(sympy.Min, _extremum(sympy.Max, x, low), high)),
+    "relu": Function("n", lambda x: call(sympy.Max, [_ZERO, x])),
+    "leaky_relu": Function("nn", _leaky_relu),
+    "heaviside": Function("nn?", lambda x, at_zero=sympy.S.Half: call(sympy.Heaviside, [x, at_zero])),
+    "mod": Function("nn", _applying(sympy.Mod)),
+    "piecewise": Function("p+", lambda *branches: piecewise(branches)),
+    "where": Function("cnn", lambda condition, x, y: piecewise([(x, condition), (y, sympy.true)])),
+    "rational": Function("nn?", lambda p, q=_ONE: product([p, reciprocal(q)])),
+    "integer": Function("n", lambda x: x),
+    "pow": Function("nn", power),
+    "sqrt": Function("n", lambda x: power(x, sympy.S.Half)),
+    "log": Function("nn?", _log),
+    "log2": Function("n", lambda x: _log(x, sympy.Integer(2))),
+    "log10": Function("n", lambda x: _log(x, sympy.Integer(10))),
+    "sigmoid": Function("n", lambda x: reciprocal(_one_plus_exp(negative(x)))),
+    "softplus": Function("n", lambda x: _log(_one_plus_exp(x))),
+}
+"""By name in lower case."""
+
+_SYNONYMS = {"maximum": "max", "minimum": "min", "clamp": "clip", "fabs": "abs", "sgn": "sign", "ceil": "ceiling"}
+_SYNONYMS |= {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in _SYNONYMS.items()}
+
+CONSTANTS: dict[str, sympy.Basic] = {
+    **dict.fromkeys(["pi", "Pi", "π"], sympy.pi),
+    **dict.fromkeys(["oo", "inf", "∞"], sympy.oo),
+    **dict.fromkeys(["nan", "NaN"], sympy.nan),
+    **dict.fromkeys(["True", "true"], sympy.true),
+    **dict.fromkeys(["False", "false"], sympy.false),
+    "E": sympy.E,
+    "I": sympy.I,
+    "zoo": sympy.zoo,
+}
