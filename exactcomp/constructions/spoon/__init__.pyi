@@ -1,1 +1,14 @@
+from .cosine import cosine_error as cosine_error
 from .elements import element as element
+from .families import PolynomialFamily as PolynomialFamily
+from .families import family as family
+from .families import floor_power as floor_power
+from .families import greedy_family as greedy_family
+from .gaps import Gap as Gap
+from .gaps import gap as gap
+from .haar import haar_error as haar_error
+from .levels import Level as Level
+from .levels import level as level
+from .levels import riesz_error as riesz_error
+from .networks import hat_network as hat_network
+from .networks import network as network

@@ -1,0 +1,101 @@
+"""Networks built from networks. A value y passes a ReLU unchanged as the pair relu(y), relu(−y)."""
+
+from collections.abc import Iterable
+
+from exactcomp.constructions.calculus.maps import blocks, maps_of, network_of, product, side_by_side
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, NotExactError, quote
+from exactcomp.core.numbers import ONE, ZERO, Number, count, rationals, short_text
+
+_SPLIT, _CARRY, _JOIN = [[ONE], [-ONE]], [[ONE, ZERO], [ZERO, ONE]], [[ONE, -ONE]]
+
+
+def compose(*networks: Composition) -> Composition:
+    """The network of Lemma B.1 for compose(g, f) = g∘f: depths add, and the connectivity at most doubles.
+
+    >>> import exactcomp as ec
+    >>> N = compose(ec.affine([[2]], [1]), ec.affine([[3]]))
+    >>> N(-1), ec.calculus.depth(N), ec.calculus.connectivity(N)
+    (-5, 2, 5)
+    """
+    if not networks:
+        raise InputError("compose got no network; expected at least one")
+    name = "an argument of compose"
+    maps, *outer_parts = [*(_rational_maps(inner, name) for inner in networks[:0:-1]), maps_of(networks[0], name)]
+    for first, *rest in outer_parts:
+        size = maps[-1].output_size
+        if size != first.input_size:
+            raise InputError(
+                f"cannot compose: the inner network has {size} output(s) "
+                f"and the outer one expects {first.input_size} input(s)"
+            )
+        maps[-1:] = product(blocks(_SPLIT, size), maps[-1]), product(first, blocks(_JOIN, size)), *rest
+    return network_of(maps, scale=networks[0].scale)
+
+
+def extend(network: Composition, depth: int) -> Composition:
+    """The same function at a greater depth. Its last map is doubled, and a new layer costs two weights an output."""
+    maps = maps_of(network, "network")
+    return network_of(_extended(maps, count(depth, "depth", len(maps))), scale=network.scale)
+
+
+def _extended(maps: list[AffineMap], depth: int) -> list[AffineMap]:
+    if depth == len(maps):
+        return maps
+    size = maps[-1].output_size
+    carries = [blocks(_CARRY, size)] * (depth - len(maps) - 1)
+    return [*maps[:-1], product(blocks(_SPLIT, size), maps[-1]), *carries, blocks(_JOIN, size)]
+
+
+def parallel(networks: Iterable[Composition], depth: int | None = None) -> Composition:
+    """The network for x ↦ (N₁(x), N₂(x), …). Each is first extended to `depth`, by default the greatest one."""
+    return network_of(_parallel(_members(networks), depth))
+
+
+def _parallel(members: list[list[AffineMap]], depth: int | None) -> list[AffineMap]:
+    deepest = max(map(len, members))
+    depth = deepest if depth is None else count(depth, "depth", deepest)
+    layers = zip(*(_extended(maps, depth) for maps in members), strict=True)
+    return [side_by_side(layer, shared_input=position == 0) for position, layer in enumerate(layers)]
+
+
+def linear_combination(
+    coefficients: Iterable[Number], networks: Iterable[Composition], depth: int | None = None
+) -> Composition:
+    """The network of Lemma B.2 for Σ aᵢNᵢ: the networks in parallel, with the sum taken in the last layer.
+
+    >>> import exactcomp as ec
+    >>> relu = ec.network([([[1]], [0]), ([[1]], [0])])
+    >>> linear_combination([2, -1], [relu, ec.affine([[1]])])(-3)
+    3
+    """
+    weights, members = rationals(coefficients, "coefficients"), _members(networks)
+    if len(weights) != len(members):
+        raise InputError(f"there are {len(weights)} coefficient(s) and {len(members)} network(s); expected one each")
+    sizes = sorted({maps[-1].output_size for maps in members})
+    if len(sizes) > 1:
+        raise InputError(f"the networks have {sizes[0]} and {sizes[1]} outputs; expected the same number")
+    *hidden, last = _parallel(members, depth)
+    return network_of([*hidden, product(blocks([weights], sizes[0]), last)])
+
+
+def _members(networks: Iterable[Composition]) -> list[list[AffineMap]]:
+    listed = networks if hasattr(networks, "__iter__") else []
+    members = [_rational_maps(network, f"networks[{i}]") for i, network in enumerate(listed)]
+    if not members:
+        raise InputError(f"networks is {quote(networks)}; expected a list of at least one network")
+    sizes = sorted({maps[0].input_size for maps in members})
+    if len(sizes) > 1:
+        raise InputError(f"the networks have {sizes[0]} and {sizes[1]} inputs; expected the same number")
+    return members
+
+
+def _rational_maps(network: Composition, name: str) -> list[AffineMap]:
+    maps = maps_of(network, name)
+    if network.scale != 1:
+        raise NotExactError(
+            f"{name} has the irrational scale {short_text(network.scale)}; expected rational weights. "
+            "Combine the networks without it, and scale the result"
+        )
+    return maps

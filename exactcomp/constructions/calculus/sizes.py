@@ -1,0 +1,50 @@
+"""The sizes of a network in Definition 2.8. An irrational scale counts as part of the last layer."""
+
+import numpy as np
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.constructions.calculus.maps import maps_of
+from exactcomp.core.affine_map import Exact, as_rationals
+from exactcomp.core.composition import Composition
+from exactcomp.core.numbers import to_sympy
+
+
+def depth(network: Composition) -> int:
+    """𝓛: the number of affine maps, one more than the number of hidden layers."""
+    return len(maps_of(network, "network"))
+
+
+def width(network: Composition) -> int:
+    """The most units in a layer, the input and the output included."""
+    return max(max(layer.input_size, layer.output_size) for layer in maps_of(network, "network"))
+
+
+def connectivity(network: Composition) -> int:
+    """𝓜: the number of nonzero weights and biases.
+
+    >>> import exactcomp as ec
+    >>> connectivity(ec.network([([[1], [-1]], [0, 5]), ([[1, 0]], [0])]))
+    4
+    """
+    return sum(len(layer.weights) + int(np.count_nonzero(layer.bias)) for layer in maps_of(network, "network"))
+
+
+def weight_size(network: Composition) -> sympy.Expr:
+    """𝓑: the largest absolute value of a weight or a bias."""
+    *hidden, last = (max(_largest(layer.weights), _largest(layer.bias)) for layer in maps_of(network, "network"))
+    return max(to_sympy(max(hidden, default=0)), abs(network.scale) * to_sympy(last))
+
+
+def _largest(entries: Exact) -> mpq:
+    return mpq(np.abs(entries).max(initial=0))
+
+
+def layers(network: Composition) -> list[tuple[sympy.ImmutableMatrix, sympy.ImmutableMatrix]]:
+    """The pairs (W, b) as exact dense matrices, b as a column."""
+
+    def matrix(entries: Exact) -> sympy.ImmutableMatrix:
+        return sympy.ImmutableMatrix(*entries.shape, list(map(to_sympy, as_rationals(entries.ravel()))))
+
+    *hidden, (weights, bias) = ((matrix(W.dense()), matrix(W.bias[:, None])) for W in maps_of(network, "network"))
+    return [*hidden, (network.scale * weights, network.scale * bias)]

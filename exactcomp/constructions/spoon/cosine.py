@@ -1,0 +1,115 @@
+"""Rigorous bounds on best M-term errors in the cosine basis 1, √2 cos(πnx) of L²([0, 1]).
+
+By parts, coefficient n is −√2/(πn) Σ rise · sinc(n·length/2) · sin(πn·middle), summed over the pieces and the jumps.
+The first coefficients are summed in floats with a bound on the rounding error, and all the others are bounded.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactcomp.constructions.spoon.graphs import MAX_PIECES, Graph, checked_terms, graph_of, root_below
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.composition import Composition
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.table import Floats
+
+MAX_WORK = 4 * 10**9
+# A sine costs about as much as this many multiply-adds of a matrix product.
+_SINE_WORK = 200
+_ROUNDOFF = 2.0**-53
+# Covers the rounding of the bounds themselves: they are products and sums of fewer than 2²⁴ positive terms.
+_SAFETY = 1 + 2.0**-28
+_UNDERFLOW = 2.0**-400
+_DIGITS = 12
+
+
+def cosine_error(F: Composition, terms: int, *, max_pieces: int = MAX_PIECES) -> Bounds:
+    """Bounds on the error of the best `terms` functions of the whole cosine basis on [0, 1], relative to the norm of F.
+
+    They widen when F has too many pieces for all the frequencies that matter to be summed.
+
+    >>> import exactcomp as ec
+    >>> error = cosine_error(ec.factor("x"), 2)
+    >>> round(float(error.lower), 6), round(float(error.upper), 6)
+    (0.060137, 0.060137)
+    """
+    terms = checked_terms(terms)
+    spectrum = _Spectrum(graph_of(F, max_pieces))
+    lows, highs = _largest(spectrum, terms) if terms else (np.zeros(0), np.zeros(0))
+    least, most = (sum((mpq(size) ** 2 for size in sizes.tolist()), ZERO) / spectrum.energy for sizes in (lows, highs))
+    lower, upper = (root_below(max(ZERO, 1 - share), _DIGITS) for share in (most, least))
+    return Bounds(lower, min(ONE, upper + mpq(1, 10**_DIGITS)))
+
+
+class _Spectrum:
+    """The sizes of a function's coefficients. Pieces of one length form a group, and share their sinc."""
+
+    def __init__(self, graph: Graph) -> None:
+        groups: defaultdict[mpq, list[tuple[float, float]]] = defaultdict(list)
+        self.mean = self.energy = area = ZERO
+        previous = graph[0][2]
+        for left, right, first, last in graph:
+            length = right - left
+            self.mean += length * (first + last) / 2
+            self.energy += length * (first * first + first * last + last * last) / 3
+            area += length * (abs(first) + abs(last)) / 2
+            if first != last:
+                groups[length].append((float((left + right) / 2), float(last - first)))
+            if first != previous:
+                groups[ZERO].append((float(left), float(first - previous)))
+            previous = last
+        self.groups = [(float(length), *np.array(members).T) for length, members in groups.items()]
+        self.area, self.count = float(area), sum(map(len, groups.values()))
+        self.variation = sum(float(np.abs(rises).sum()) for _, _, rises in self.groups)
+
+    def beyond(self, n: int) -> float:
+        """A bound on every coefficient from n ≥ 1 on, by the L¹ norm and by |sinc(t)| ≤ min(1, 1/(πt))."""
+        decay = sum(np.abs(rises).sum() / max(1, math.pi * n * length / 2) for length, _, rises in self.groups)
+        return float(math.sqrt(2) * min(self.area, decay / (math.pi * n)) * _SAFETY + _UNDERFLOW)
+
+    def block(self, start: int, side: int) -> tuple[Floats, Floats]:
+        """The sizes of the side² coefficients from `start` ≥ 1 on, and bounds on their errors."""
+        coarse, fine = start + side * np.arange(side, dtype=np.float64), np.arange(side, dtype=np.float64)
+        n, sums = coarse[:, None] + fine, np.zeros((side, side))
+        for length, middles, rises in self.groups:
+            group = np.zeros((side, side))
+            for part in range(0, len(middles), 1024):
+                first, second = (np.outer(k, math.pi * middles[part : part + 1024]) for k in (coarse, fine))
+                weights = rises[part : part + 1024]
+                # The addition theorem turns the sum over the pieces into matrix products.
+                group += (np.sin(first) * weights) @ np.cos(second).T + (np.cos(first) * weights) @ np.sin(second).T
+            sums += group * np.sinc(n * (length / 2))
+        # In units of roundoff: 8πn for the angles, 4 a piece for the sums in any order, and 512 for the functions,
+        # which lets each sine and cosine be off by 64 where NumPy's are off by at most 8.
+        errors = self.variation * _ROUNDOFF * (8 * math.pi * n + 4 * self.count + 512)
+        factor = math.sqrt(2) / (math.pi * n)
+        return (factor * np.abs(sums)).ravel(), (factor * errors * _SAFETY + _UNDERFLOW).ravel()
+
+    def blocks(self) -> Iterator[tuple[int, int]]:
+        """The starts and sides of growing blocks, for as long as the work allows."""
+        start, side, work = 1, 8, 0
+        while work <= MAX_WORK:
+            yield start, side
+            start, side = start + side**2, min(512, side + side // 2)
+            work += side * (side * (self.count + _SINE_WORK * (len(self.groups) + 1)) + 2 * _SINE_WORK * self.count)
+
+
+def _largest(spectrum: _Spectrum, terms: int) -> tuple[Floats, Floats]:
+    """Lower and upper bounds on the sizes of the largest coefficients."""
+
+    def top(*parts: Floats) -> Floats:
+        sizes = np.concatenate(parts)
+        return np.partition(sizes, -terms)[-terms:]
+
+    mean, zeros = float(abs(spectrum.mean)), np.zeros(terms)
+    lows, highs = (top(zeros, np.nextafter([mean], direction)) for direction in (0, np.inf))
+    for start, side in spectrum.blocks():
+        sizes, errors = spectrum.block(start, side)
+        lows, highs = top(lows, sizes - errors), top(highs, sizes + errors)
+        if (rest := spectrum.beyond(start + side**2)) <= highs.min():
+            break
+    return lows, top(highs, np.full(terms, rest))

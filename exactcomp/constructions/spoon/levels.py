@@ -1,0 +1,126 @@
+"""The levels V_m of Definition 4.5, and what no Riesz dictionary can do on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.constructions.spoon.elements import Support, element
+from exactcomp.constructions.spoon.families import LazySequence, PolynomialFamily, family
+from exactcomp.constructions.spoon.graphs import root_below
+from exactcomp.constructions.spoon.networks import network
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.numbers import ZERO, Number, count, rational, real, short_text, square_root, to_sympy
+
+MAX_DEPTH = 100_000
+MAX_MU = 10_000
+
+
+@dataclass(frozen=True, repr=False)
+class Level(LazySequence[Composition]):
+    """Functions of norm m^−μ on [0, 1]. Member i has the family's set i as the support of each of its k layers."""
+
+    family: PolynomialFamily
+    k: int
+    mu: sympy.Expr
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", count(self.k, "k", 1))
+        mu = to_sympy(real(self.mu, "mu"))
+        if not mu > 0:
+            raise InputError(f"mu is {quote(self.mu)}; expected a positive number")
+        if self.k > MAX_DEPTH or mu > MAX_MU:
+            raise LimitError(
+                f"k is {quote(self.k)} and mu is {quote(self.mu)}; the limits are {MAX_DEPTH:,} and {MAX_MU:,}"
+            )
+        object.__setattr__(self, "mu", mu)
+
+    @property
+    def m(self) -> int:
+        """The number of places for a hat in a layer."""
+        return self.family.m
+
+    @property
+    def size(self) -> int:
+        """The number of members."""
+        return self.family.size
+
+    @cached_property
+    def norm(self) -> sympy.Expr:
+        """The norm m^−μ of every member."""
+        if not self.mu.is_Rational:
+            return self.m**-self.mu
+        # Prime by prime: for a composite base SymPy builds integers as long as the exponent's denominator.
+        primes = sympy.factorint(self.m, limit=2**15)
+        return sympy.Mul(*(sympy.Integer(prime) ** (-power * self.mu) for prime, power in primes.items()))
+
+    @cached_property
+    def scale(self) -> sympy.Expr:
+        """The number m^−μ/‖F_a‖ that multiplies each element."""
+        ratio = mpq(self.m, self.family.set_size)
+        return self.norm * to_sympy(ratio ** (self.k // 2)) * square_root(3 * ratio ** (self.k % 2))
+
+    @property
+    def coherence(self) -> sympy.Rational:
+        """The largest cosine of the angle between two members, (overlap / set_size)^k by Lemma 4.2. It is attained."""
+        return to_sympy(mpq(self.family.overlap, self.family.set_size) ** self.k)
+
+    @property
+    def weights(self) -> int:
+        """The bound 9ak + 6a(k − 1), for a hats a layer, on the nonzero weights of any member's network."""
+        return self.family.set_size * (15 * self.k - 6)
+
+    def supports(self, position: int) -> list[Support]:
+        """The supports of a member's layers."""
+        return [self.family[position]] * self.k
+
+    def _member(self, position: int) -> Composition:
+        return element(self.m, self.supports(position)) * self.scale
+
+    def network(self, position: int, *, copies: int = 1) -> Composition:
+        """The ReLU network Ψ_a of Proposition 4.6 that equals a member; see `ec.spoon.network`."""
+        return network(self.m, self.supports(position), copies=copies) * self.scale
+
+    def riesz_error(self, terms: int, atoms: int, c: Number = 1) -> sympy.Expr:
+        """A relative error that every c-Riesz dictionary leaves on some member; see `ec.spoon.riesz_error`."""
+        return riesz_error(self.size, self.coherence, terms, atoms, c)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Level of {short_text(self.size)} functions: m = {self.m}, k = {self.k}, "
+            f"{self.family.set_size} hats a layer, coherence {short_text(self.coherence)}>"
+        )
+
+
+def level(m: int, k: int, alpha: Number, beta: Number, mu: Number) -> Level:
+    """The level V_m(k, α, β, μ) of Definition 4.5, on the polynomial family. Members are made on request.
+
+    >>> V = level(10**6, 3, "2/5", "1/5", 1)
+    >>> V.size > 10**57, V.coherence
+    (True, 3375/15813251)
+    """
+    return Level(family(m, alpha, beta), k, mu)
+
+
+def riesz_error(size: int, coherence: Number, terms: int, atoms: int, c: Number = 1) -> sympy.Expr:
+    """A lower bound, for every c-Riesz dictionary of `atoms` elements, on the worst best `terms`-term error among
+    `size` unit vectors whose inner products are at most `coherence` in absolute value.
+
+    Some atom is the best match of n = ⌈size/atoms⌉ vectors, whose Gram matrix has norm at most 1 + (n − 1)·coherence.
+    So one of them has a squared inner product of at most 1/n of that with every atom. A bound whose square has
+    more than 30 digits is rounded down to a decimal.
+
+    >>> riesz_error(100, 0, 3, 25)
+    1/2
+    """
+    eta, constant = rational(coherence, "coherence"), rational(c, "c")
+    if not 0 <= eta <= 1:
+        raise InputError(f"coherence is {quote(coherence)}; expected a number from 0 to 1")
+    if not 0 < constant <= 1:
+        raise InputError(f"c is {quote(c)}; expected a Riesz constant above 0 and at most 1")
+    crowd = -(-count(size, "size", 1) // count(atoms, "atoms", 1))
+    square = max(ZERO, 1 - count(terms, "terms") / constant * (eta + (1 - eta) / crowd))
+    # SymPy would try to factor a long radicand at each use.
+    return square_root(square) if square.denominator < 10**30 else to_sympy(root_below(square, 30))

@@ -1,0 +1,41 @@
+"""The ReLU networks in the proof of Proposition 4.6."""
+
+from collections.abc import Iterable
+
+from gmpy2 import mpq
+
+from exactcomp.constructions.calculus import compose
+from exactcomp.constructions.calculus.maps import network_of
+from exactcomp.constructions.spoon.elements import Support, Supports, checked_supports
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.composition import Composition
+from exactcomp.core.numbers import ZERO, count
+
+# The hat is 2 relu(x) − 4 relu(x − 1/2) + 2 relu(x − 1).
+_CORNERS = ((mpq(0), 2), (mpq(1, 2), -4), (mpq(1), 2))
+
+
+def hat_network(m: int, support: Iterable[int]) -> Composition:
+    """The network Θ_a of depth 2 for one sum of hats, with three units a hat."""
+    return network(m, [support])
+
+
+def network(m: int, supports: Supports, *, copies: int = 1) -> Composition:
+    """The network for `element(m, supports)`: the k hat networks joined by Lemma B.1, at depth 2k.
+
+    With a hats a layer it has at most 9ak + 6a(k − 1) nonzero weights. `copies` repeats the last hidden layer and
+    divides the output weights by as much, which a network needs to keep them below the paper's bound once it is scaled.
+
+    >>> network(4, [[1, 3], [2]])("3/64")
+    1
+    """
+    m, copies = count(m, "m", 1), count(copies, "copies", 1)
+    *inner, last = checked_supports(m, supports)
+    return compose(_hats(m, last, copies), *(_hats(m, support, 1) for support in reversed(inner)))
+
+
+def _hats(m: int, support: Support, copies: int) -> Composition:
+    units = [(mpq(m), 1 - j - corner, mpq(bend, copies)) for j in support for corner, bend in _CORNERS] * copies
+    slopes, biases, outputs = zip(*units or [(ZERO, ZERO, ZERO)], strict=True)
+    hidden = AffineMap.from_rows(1, [{0: slope} for slope in slopes], biases)
+    return network_of([hidden, AffineMap.from_rows(len(outputs), [dict(enumerate(outputs))], [ZERO])])

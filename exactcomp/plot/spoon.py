@@ -1,0 +1,61 @@
+"""The gap between networks and dictionaries, drawn."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from exactcomp.constructions.spoon.elements import element
+from exactcomp.constructions.spoon.gaps import Gap
+from exactcomp.core.errors import InputError
+from exactcomp.measures.pieces import pieces
+
+_MAX_TICKS = 8
+
+
+def draw_gap(rows: Sequence[Gap]) -> Figure:
+    """A figure of the result of `ec.spoon.gap`: the first layers of one member, and the errors against the depth."""
+    if not rows:
+        raise InputError("rows is empty; expected the result of ec.spoon.gap for at least one depth")
+    ordered = sorted(rows, key=lambda row: row.level.k)
+    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    _draw_member(left, ordered[-1])
+    _draw_errors(right, ordered)
+    return figure
+
+
+def _draw_member(axes: Axes, row: Gap) -> None:
+    """The innermost layer over its first hat, and the composition of the first two."""
+    m, supports = row.level.m, row.level.supports(row.members[0])
+    first = supports[0][0]
+    for k, style in ((1, {"color": "0.55", "linestyle": "--"}), (2, {"color": "C0"}))[: row.level.k]:
+        found = pieces(element(m, supports[:k]), (f"{first - 1}/{m}", f"{first}/{m}"))
+        xs, ys = [float(m * x - first + 1) for x in found.xs], list(map(float, found.ys))
+        axes.plot(xs, ys, linewidth=1.2, label=f"after {k} layer{'s' * (k > 1)}", **style)
+    axes.set(title="The next layer is copied and mirrored", ylim=(-0.03, 1.2), ylabel="value")
+    axes.set_xlabel(f"position in the first hat of a member (width 1/{m:,})")
+    axes.legend(loc="upper center", ncols=2, frameon=False)
+
+
+def _draw_errors(axes: Axes, rows: Sequence[Gap]) -> None:
+    listed = [row for row in rows if row.haar]
+    bases = {
+        ("Haar basis", "C1", "s"): [row.haar for row in listed],
+        ("cosine basis", "C2", "^"): [[end for e in row.cosine for end in (e.lower, e.upper)] for row in listed],
+    }
+    for (name, color, marker), errors in bases.items() if listed else ():
+        lows, highs = ([float(extreme(row)) for row in errors] for extreme in (min, max))
+        depths = [row.level.k for row in listed]
+        axes.plot(depths, lows, color=color, marker=marker, label=name)
+        axes.fill_between(depths, lows, highs, color=color, alpha=0.25, linewidth=0)
+    if any(row.riesz for row in rows):
+        bounds = [float(row.riesz) for row in rows]
+        axes.plot([row.level.k for row in rows], bounds, "v:", color="C3", label="any dictionary (lower bound)")
+    exact = [row.level.k for row in rows if all(row.identical)]
+    axes.plot(exact, [0] * len(exact), "o-", color="C0", label="ReLU network")
+    ticked = [row.level for row in rows[:: -(-len(rows) // _MAX_TICKS)]]
+    axes.set_xticks([V.k for V in ticked], [f"{V.k}\n{V.weights:,}" for V in ticked])
+    axes.set(title="Best error with M weights or terms", xlabel="depth k, and below it the budget M")
+    axes.set(ylabel="relative L² error", ylim=(-0.04, 1.04))
+    axes.legend(frameon=False)
