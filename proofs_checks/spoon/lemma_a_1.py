@@ -1,0 +1,141 @@
+"""Lemma A.1: sparse sums of an orthonormal system that networks approximate, and dictionaries at no rate.
+
+Logarithms are to base 2. The steps of the estimate of the tail are in the next file.
+"""
+
+from sympy import Expr, Rational, S, log
+
+import exactcomp as ec
+from proofs_checks.spoon.lemma_a_1_tail import STANDS, tail_constant
+from proofs_checks.spoon.vectors import BOX, combine, vector
+
+
+@ec.claim(
+    "spoon.lemma-A.1.hypotheses",
+    r"The interval $[1, c_3 \log(k)^a)$ for $s_k$ is not empty, for every $k \in \mathbb{N}$",
+    instances=[{"k": 1, "a": 1, "c3": 2}],
+    erratum="typo",
+    stands="At k = 1 the interval is empty whatever a and c₃ are, so as printed the lemma covers no class. "
+    "It stands when its hypotheses are read for k ≥ 2.",
+)
+def hypotheses(k: int, a: Expr, c3: Expr) -> ec.claims.Comparison:
+    return ec.at_least(c3 * log(k, 2) ** a, 1, strict=True)
+
+
+@ec.claim(
+    "spoon.lemma-A.1.hypotheses.corrected",
+    r"The interval $[1, c_3 \log(k)^a)$ for $s_k$ is not empty for $k \ge 2$ and $c_3 > 1$",
+    k=[2, 3, 10**6],
+    a=[Rational(1, 10), 1, 5],
+    c3=[Rational(101, 100), 2],
+    mutant={"earlier": 1},
+)
+def hypotheses_corrected(k: int, a: Expr, c3: Expr, earlier: int = 0) -> ec.claims.Comparison:
+    return hypotheses(k - earlier, a, c3)
+
+
+@ec.claim(
+    "spoon.lemma-A.1.eq-11",
+    r"$\gamma^{\mathrm{super}} = -\infty$, in finite form: for $\log k = \lfloor (c_1 M^r/2C)^{1/b} \rfloor$ and large "
+    r"$M$, the error $\delta_k (1 - \sqrt{M^\tau/k})$ that any $M^\tau$ atoms leave is above $CM^{-r}$",
+    instances=[
+        {"M": M, "r": r, "tau": tau, "b": b, "c1": c1, "C": C}
+        for M, r, tau, b, c1, C in (
+            (16, 1, 1, 1, 1, 1),
+            (10**3, 1, 10, 1, 1, 3),
+            (2**42, S.Half, 3, 2, S.Half, 1),
+            (10**150, Rational(1, 10), 20, 3, 2, 100),
+        )
+    ],
+    scope="rates r from 1/10 to 1 and search depths up to M²⁰, each at one M",
+    depends_on=["spoon.lemma-B.4", "spoon.lemma-A.1.hypotheses.corrected"],
+    mutant={"divisor": 1},
+)
+def no_rate(M: int, r: Expr, tau: int, b: int, c1: Expr, C: int, divisor: int = 2) -> ec.claims.Comparison:
+    log_k = int((c1 * Rational(M) ** r / (divisor * C)) ** Rational(1, b))
+    left = ec.claims.ball(c1 / Rational(log_k) ** b) * (1 - (ec.claims.ball(M**tau) / 2**log_k).sqrt())
+    return ec.at_least(left, C * Rational(M) ** -r, strict=True)
+
+
+def truncated_error(alphas: list[Expr], s_n: int, eps: Expr, eta: Expr) -> ec.claims.Comparison:
+    """The error of Σ αₖψₖ when every ψₖ is off by η in one direction, against the ε/2 that is left for it."""
+    ec.assume(0 < eps < S.Half and len(alphas) <= s_n)
+    system = [vector([0] * k + [1]) for k in range(len(alphas) + 1)]
+    networks = [e_k + eta * system[0] for e_k in system[1:]]
+    return ec.at_most(ec.norm(combine(alphas, system[1:]) - combine(alphas, networks), BOX), eps / 2)
+
+
+@ec.claim(
+    "spoon.lemma-A.1.error-step",
+    r"\|\sum_{k \le n} \alpha_k (e_k - \mathcal{R}(\psi_{\eta,k}))\| \le s_n \eta = \varepsilon/2",
+    instances=[{"alphas": [2], "s_n": 1, "eps": Rational(1, 4)}],
+    scope="a class with δ₁ = max |αₖ|",
+    erratum="proof step",
+    stands=f"{STANDS} The step takes |αₖ| ≤ 1, and the repair changes η by a constant factor.",
+)
+def error_step(alphas: list[Expr], s_n: int, eps: Expr) -> ec.claims.Comparison:
+    return truncated_error(alphas, s_n, eps, eps / (2 * s_n))
+
+
+@ec.claim(
+    "spoon.lemma-A.1.error-step.corrected",
+    r"\|\sum_{k \le n} \alpha_k (e_k - \mathcal{R}(\psi_{\eta,k}))\| \le \varepsilon/2 "
+    r"\text{ for } \eta = \varepsilon/(2 s_n \max\{1, \delta_1\})",
+    alphas=[[2], [S.Half], [10**6] * 3, [3, -2, 1], [1, 1]],
+    s_n=[1, 3],
+    eps=[Rational(1, 4), Rational(1, 10**9)],
+    scope="up to 3 terms, all off in one direction, in a class with δ₁ = max |αₖ|",
+    mutant={"divisor": Rational(19, 10)},
+)
+def error_step_corrected(alphas: list[Expr], s_n: int, eps: Expr, divisor: Expr = 2) -> ec.claims.Comparison:
+    return truncated_error(alphas, s_n, eps, eps / (divisor * s_n * max(1, *map(abs, alphas))))
+
+
+@ec.claim(
+    "spoon.lemma-A.1.exponent",
+    r"With $\log n = \varepsilon^{1/(a-b)}$, $s_n = \log(n)^a$ and $\eta = \varepsilon/s_n$, "
+    r"$s_n \eta^{-q} \log(n)^p = \varepsilon^{-(a + p + qb)/(b - a)}$",
+    a=ec.claims.POSITIVE,
+    b=ec.claims.POSITIVE,
+    p=ec.claims.POSITIVE,
+    q=ec.claims.POSITIVE,
+    mutant={"with_sparsity": 0},
+)
+def exponent(a: Expr, b: Expr, p: Expr, q: Expr, with_sparsity: int = 1) -> ec.claims.Comparison:
+    ec.assume(b > a)
+    # Each name stands for its exponent of ε.
+    log_n = 1 / (a - b)
+    s_n = a * log_n
+    eta = 1 - with_sparsity * s_n
+    return ec.equals(s_n - q * eta + p * log_n, -(a + p + q * b) / (b - a))
+
+
+@ec.claim(
+    "spoon.lemma-A.1.eq-12",
+    r"$\gamma^{\mathcal{N}} \ge \frac{b - a}{a + p + qb}$, in finite form: the connectivity that the repaired proof "
+    r"needs for the error $\varepsilon$ is $O(\varepsilon^{-(a + p + qb)/(b - a)})$",
+    a=[S.Half, 1],
+    b=[2, 5],
+    p=[S.Half],
+    q=[Rational(1, 10), Rational(9, 10)],
+    digits=[1, 10, 1000],
+    scope="ε = 10^−digits, with c = c₂ = 1, c₃ = δ₁ = 2, one output and π(t) = t",
+    depends_on=[
+        "spoon.lemma-A.1.exponent",
+        "spoon.lemma-A.1.tail",
+        "spoon.lemma-A.1.error-step.corrected",
+        "spoon.lemma-A.1.hypotheses.corrected",
+        "spoon.lemma-B.2.realization",
+        "spoon.lemma-B.2.connectivity.corrected",
+        "spoon.lemma-B.2.weights.corrected",
+    ],
+    mutant={"gain": Rational(1, 50)},
+)
+def network_rate(a: Expr, b: Expr, p: Expr, q: Expr, digits: int, gain: Expr = 0) -> ec.claims.Comparison:
+    ball, a = ec.claims.ball, Rational(a)
+    eps = ball(Rational(1, 10**digits))
+    log_n = (eps / (2 * ball(tail_constant(a, b, 1, 2)))) ** ball(1 / (a - b)) + 1
+    s_n = 2 * log_n ** ball(a)
+    each = (eps / (4 * s_n)) ** ball(-q) * log_n ** ball(p)
+    connectivity = 2 * s_n * (each + each.log_base(2))
+    return ec.claims.up_to_constant(connectivity, eps ** ball(gain - (a + p + q * b) / (b - a)), cap=10**6)

@@ -1,0 +1,71 @@
+"""Theorem 3.4: a (μ, ν)-SPOON limits the Riesz rate to 1/2 + μ/ν. The steps of its proof are in the next file."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from sympy import Expr, Rational, S, ceiling
+
+import exactcomp as ec
+from proofs_checks.spoon.vectors import (
+    almost_orthogonal,
+    assume_almost_orthogonal,
+    assume_riesz,
+    combine,
+    squared_distance,
+)
+
+
+@ec.claim(
+    "spoon.theorem-3.4",
+    r"$\gamma^{\mathrm{Riesz}} \le \frac12 + \frac{\mu}{\nu}$, in finite form: $M = \lceil c\, m^\nu/8 \rceil$ of the "
+    r"first $M^\tau$ atoms of any $c$-Riesz dictionary leave an error of $M^{-1/2 - \mu/\nu}$ on $V_m$",
+    m=[10**6, 10**8],
+    mu=[S.Half, 1],
+    nu=[1, 3],
+    c=[1, Rational(1, 10)],
+    tau=[1, 10],
+    scope="every level with 2^√m members and coherence m^−ν, m = 10⁶ and 10⁸",
+    depends_on=[
+        "spoon.theorem-3.4.sharp",
+        "spoon.theorem-3.4.exponents",
+        "spoon.theorem-3.4.coherence.corrected",
+        "spoon.theorem-3.4.eq-6",
+        "spoon.theorem-3.4.injectivity.corrected",
+        "spoon.theorem-3.4.injectivity-margin.corrected",
+        "spoon.theorem-3.4.threshold.corrected",
+        "spoon.corollary-3.2",
+        "spoon.lemma-B.3",
+    ],
+    mutant={"excess": -Rational(1, 10)},
+)
+def theorem(m: int, mu: Expr, nu: int, c: Expr, tau: int, excess: Expr = S.Half) -> ec.claims.Comparison:
+    M, norm = ceiling(c * Rational(m**nu, 8)), Rational(m) ** -mu
+    relative = ec.spoon.riesz_error(2 ** ec.spoon.floor_power(m, S.Half), Rational(1, m**nu), M, M**tau, c)
+    return ec.at_least(ec.Bounds(norm * relative, norm), M ** -(excess + Rational(mu, nu)))
+
+
+@ec.claim(
+    "spoon.theorem-3.4.sharp",
+    r"Among unit vectors $V$ of coherence $\eta$, some $v$ has a squared best $M$-term error of at least "
+    r"$1 - \frac{M}{c}\big(\eta + \frac{1 - \eta}{\lceil |V|/N \rceil}\big)$ in any $c$-Riesz dictionary of $N$ atoms. "
+    r"Hence $\gamma^{\mathrm{Riesz}} \le \mu/\nu$",
+    instances=[
+        {"size": 4, "eta": Rational(1, 10), "signs": "+", "N": 1, "M": 1, "c": 1},
+        {"size": 6, "eta": 0, "signs": "+", "N": 3, "M": 1, "c": 1},
+        {"size": 9, "eta": Rational(1, 50), "signs": "+", "N": 3, "M": 2, "c": Rational(49, 52)},
+        {"size": 7, "eta": Rational(1, 50), "signs": "mixed", "N": 2, "M": 2, "c": Rational(9, 10)},
+        {"size": 6, "eta": Rational(1, 20), "signs": "-", "N": 2, "M": 1, "c": Rational(5, 6)},
+    ],
+    scope="dictionaries whose atoms are the sums of N groups of the vectors, with every choice of M atoms",
+    mutant={"slack": Rational(1, 100)},
+)
+def sharp(size: int, eta: Expr, signs: str, N: int, M: int, c: Expr, slack: Expr = 0) -> Iterator[ec.claims.Comparison]:
+    assume_almost_orthogonal(V := almost_orthogonal(size, eta, signs), eta)
+    atoms = [combine([1] * len(V[group::N]), V[group::N]) for group in range(N)]
+    assume_riesz(atoms, c)
+    claimed = 1 - Rational(M) / c * (eta + (1 - eta) / ceiling(Rational(size, N)))
+    if claimed <= 0:
+        ec.claims.vacuous("the bound is not positive")
+    worst = max(min(squared_distance(v, chosen) for chosen in combinations(atoms, M)) for v in V)
+    yield ec.at_least(worst, claimed + slack)
+    yield ec.equals(ec.spoon.riesz_error(size, eta, M, N, c) ** 2, claimed, label="ec.spoon.riesz_error")
