@@ -1,0 +1,73 @@
+"""Corollary 6.2: Lipschitz bounds for Picard iterates that are joined over several macro steps."""
+
+import sympy
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.fields import FAST_DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field
+from proofs_checks.dahmen.lemma_6_2 import spread
+from proofs_checks.dahmen.picard import concatenate
+from proofs_checks.dahmen.schedules import HALF, iterations
+
+Comparison = ec.claims.Comparison
+WITNESS = {"a": FAST_DRIFT, "span": (1, 0), "count": 1, "starts": STARTS[0], "ys": PARAMETERS[0]}
+
+
+def _changes(a: Field, count: int, first: int, starts: Pair, ys: Pair, t: Expr, delays: list[Expr]) -> list[Expr]:
+    late = concatenate(a, a.point(starts[0]), a.parameter(ys[0]), count, t, first)
+    return [distance(late, concatenate(a, a.point(starts[1]), a.parameter(ys[1]), count, t - d, first)) for d in delays]
+
+
+@ec.claim(
+    "dahmen.corollary-6.2.eq-6.27.corrected",
+    r"|\Psi_{[k,j]}(t,w;y) - \Psi_{[k,j]}(t',w';y')| \le A|t - t'| + e^{(k-j)/2}\max\{|w - w'|, |y - y'|\}",
+    instances=[WITNESS],
+    a=FIELDS,
+    span=[(1, 0), (5, 2)],
+    count=[1, 5],
+    starts=STARTS,
+    ys=PARAMETERS[:2],
+    scope="11 fields, (k, j) = (1, 0) and (5, 2), changes of t, w and y alone and together",
+    depends_on=["dahmen.lemma-6.2.eq-6.22"],
+    mutant={"with_speed": False},
+)
+def joined(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair, with_speed: bool = True) -> Comparison:
+    v, (k, j) = field(a), span
+    delays, change = [Rational(0), v.step / 2], sympy.exp((k - j) * HALF) * max(spread(starts), spread(ys))
+    bounds = [(v.speed if with_speed else 1) * delay + change for delay in delays]
+    return ec.at_most(_changes(v, count, j, starts, ys, k * v.step, delays), bounds)
+
+
+@ec.claim(
+    "dahmen.corollary-6.2.eq-6.27",
+    r"|\Psi_{[k,j]}(t,w;y) - \Psi_{[k,j]}(t',w';y')| \le |t - t'| + e^{(k-j)/2}\max\{|w - w'|, |y - y'|\}",
+    instances=[WITNESS],
+    depends_on=["dahmen.lemma-6.2.eq-6.22"],
+    erratum="typo",
+    stands="The proof and (6.28) have the factor A, so nothing else changes.",
+)
+def printed(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair) -> object:
+    return joined(a, span, count, starts, ys, with_speed=False)
+
+
+@ec.claim(
+    "dahmen.corollary-6.2.eq-6.28",
+    r"|Z_\varepsilon(t,x,y) - Z_\varepsilon(t',x',y')| \le A|t - t'| + e^{\|a\|\hat T}\max\{|x - x'|, |y - y'|\}",
+    a=FIELDS,
+    steps=[1, 4],
+    eps=["2", "1/10"],
+    starts=STARTS,
+    ys=PARAMETERS[:2],
+    scope="11 fields, 1 or 4 macro steps, times in the same step and in different ones",
+    depends_on=[joined],
+    mutant={"factor": Rational(19, 20)},
+)
+def whole_horizon(a: str, steps: int, eps: str, starts: Pair, ys: Pair, factor: Expr = 1) -> Comparison:
+    v = field(a)
+    horizon = steps * v.step
+    delays, change = (
+        [Rational(0), 2 * horizon / 3],
+        sympy.exp(factor * v.norm * horizon) * max(map(spread, (starts, ys))),
+    )
+    computed = _changes(v, iterations(Rational(eps), steps), 0, starts, ys, horizon, delays)
+    return ec.at_most(computed, [v.speed * delay + change for delay in delays])

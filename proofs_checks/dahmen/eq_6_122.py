@@ -1,0 +1,94 @@
+"""Equation (6.122): the error of the network for the solution.
+
+The field is speed·y, whose characteristics are exact. The source is its own approximation, and that of the initial
+value is off by ε̃, as (6.109) allows. The sign of (3.23) is corrected throughout.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.closed_forms import HAT
+from proofs_checks.dahmen.fields import field, wave
+
+Comparison = ec.claims.Comparison
+WAVES = f"Min({wave('x1')}, Max(0, 40 - Abs(x1)))"
+SHORT = {"source": WAVES, "speed": 8, "horizon": "1/16", "eps": "1/32"}
+FAST = {"source": WAVES, "speed": 32, "horizon": "1", "eps": "1/32"}
+DEPENDENCIES = ["dahmen.eq-3.23.corrected", "dahmen.lemma-6.3.eq-6.33", "dahmen.lemma-2.1.error"]
+
+
+class _Sides(NamedTuple):
+    error: Expr
+    middle: Expr
+    largest_norm: Expr
+
+
+def _sides(source: str, speed: int, horizon: Expr, eps: Expr, q: int) -> _Sides:
+    """The error at t = T̂, x = 1 and y = 1, the bound (4T̂‖f‖ + 3‖u₀‖)ε̃, and M."""
+    f, initial = field(source), field(HAT)
+    ec.assume(f.time_lipschitz <= f.norm)
+    along = f.function @ ec.affine([[1], [speed], [0]], [0, 1 - speed * horizon, 1])
+    foot = initial.function(0, 1 - speed * horizon, 1)
+    exact = foot + ec.integrate(along, (0, horizon))
+    network = foot - eps + sum(along(horizon * (2 * i + 1) / (2 * q)) for i in range(q)) * horizon / q
+    return _Sides(abs(exact - network), (4 * horizon * f.norm + 3 * initial.norm) * eps, max(f.norm, initial.norm))
+
+
+def _printed_sides(source: str, speed: int, horizon: str, eps: str) -> _Sides:
+    q = int(sympy.ceiling(Rational(horizon) / (2 * Rational(eps))))
+    return _sides(source, speed, Rational(horizon), Rational(eps), q)
+
+
+@ec.claim(
+    "dahmen.eq-6.122",
+    r"\|u - \mathcal{N}_{u,\tilde\varepsilon}\|_\infty \le \{4\hat T\|f\| + 3\|u_0\|\}\tilde\varepsilon "
+    r"\le 7\hat TM\tilde\varepsilon",
+    instances=[SHORT],
+    depends_on=DEPENDENCIES,
+    erratum="missing hypothesis",
+    stands="It needs T̂ ≥ 1. With max(1, T̂) for T̂ only the constant of Theorem 4.7 changes.",
+)
+def short_horizon(source: str, speed: int, horizon: str, eps: str) -> Iterator[Comparison]:
+    sides = _printed_sides(source, speed, horizon, eps)
+    last = 7 * Rational(horizon) * sides.largest_norm * Rational(eps)
+    yield ec.at_most(sides.error, last, label="error")
+    yield ec.at_most([sides.error, sides.middle], [sides.middle, last], label="each inequality")
+
+
+@ec.claim(
+    "dahmen.eq-6.122.quadrature",
+    r"\|u - \mathcal{N}_{u,\tilde\varepsilon}\|_\infty \le \{4\hat T\|f\| + 3\|u_0\|\}\tilde\varepsilon "
+    r"\quad \text{with } q = \hat T/(2\tilde\varepsilon)",
+    instances=[FAST],
+    depends_on=DEPENDENCIES,
+    erratum="false",
+    stands="Along a characteristic f changes at the rate (1 + A)‖f‖, not ‖f‖. With 1 + A times as many cells only "
+    "the constant B of Theorem 4.7 changes, and it may depend on L.",
+    corrected="dahmen.eq-6.122.corrected",
+)
+def fast_field(source: str, speed: int, horizon: str, eps: str) -> Comparison:
+    sides = _printed_sides(source, speed, horizon, eps)
+    return ec.at_most(sides.error, sides.middle)
+
+
+@ec.claim(
+    "dahmen.eq-6.122.corrected",
+    r"\|u - \mathcal{N}_{u,\tilde\varepsilon}\|_\infty \le \{4\hat T\|f\| + 3\|u_0\|\}\tilde\varepsilon "
+    r"\le 7\max\{1, \hat T\}M\tilde\varepsilon \quad \text{with } q \ge (1 + A)\hat T/(2\tilde\varepsilon)",
+    instances=[SHORT, FAST],
+    source=[WAVES, f"{wave('16*x1')} + {wave('8*t')}"],
+    speed=[1, 15],
+    horizon=["1/16", "2"],
+    eps=["1/2", "1/16"],
+    scope="2 sources, speeds up to 32, horizons from 1/16 to 2, at one point",
+    depends_on=DEPENDENCIES,
+    mutant=[short_horizon.checker, fast_field.checker],
+)
+def corrected(source: str, speed: int, horizon: str, eps: str) -> Comparison:
+    end, accuracy = Rational(horizon), Rational(eps)
+    sides = _sides(source, speed, end, accuracy, int(sympy.ceiling((1 + speed) * end / (2 * accuracy))))
+    return ec.at_most([sides.error, sides.middle], [sides.middle, 7 * max(1, end) * sides.largest_norm * accuracy])

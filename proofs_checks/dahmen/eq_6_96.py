@@ -1,0 +1,52 @@
+"""Equations (6.96) and (6.98): the error of the network (6.92) for a field that is affine in y."""
+
+from collections.abc import Sequence
+
+import sympy
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.expansions import EXPANSIONS, Expansion, Terms
+from proofs_checks.dahmen.fields import CLAMP
+from proofs_checks.dahmen.lemma_6_4 import SHAPES, deviation, fastest_path
+from proofs_checks.dahmen.picard import polyline
+from proofs_checks.dahmen.quadrature import quadrature
+
+
+@ec.claim(
+    "dahmen.eq-6.96",
+    r"|\Phi_{x,I}(t,\bar z;y) - \mathcal{N}_{x,I,q,\delta}(t,\bar z;y)| \le \frac{A|I|}{q} + |\omega|_1|I|\delta "
+    r"\quad \text{if } \bar z \text{ meets (6.37)}",
+    terms=EXPANSIONS,
+    q=[1, 4],
+    delta=["1/1000", "2"],
+    shape=SHAPES,
+    scope="10 expansions, paths with equality in (6.37), implants that are off by δ, y = 1",
+    depends_on=["dahmen.lemma-6.4", "dahmen.proposition-2.2.accuracy"],
+    mutant={"weighted": False},
+)
+def network_error(terms: Terms, q: int, delta: str, shape: str, weighted: bool = True) -> ec.claims.Comparison:
+    expansion, error = Expansion(terms), Rational(delta)
+    a, step = expansion.field, expansion.step
+    scheme = quadrature(expansion.implanted(error, Rational(0)), q, "average", step)
+    computed = deviation(a, scheme, fastest_path(shape, scheme, expansion.speed), a.parameter(1))
+    weight: Expr = expansion.total_weight if weighted else Rational(1)
+    return ec.at_most(computed, expansion.speed * step / q + weight * step * error)
+
+
+@ec.claim(
+    "dahmen.eq-6.98",
+    r"|\Phi_{x,I}(t,\bar z;y) - \mathcal{N}_{x,I,\tau}(t,\bar z;y)| \le \tau "
+    r"\quad \text{for all } \bar z \in L_\infty(I)",
+    instances=[{"terms": [("1", CLAMP)], "tau": "1/4", "values": ["2", "-1", "2", "-1", "2"]}],
+    scope="q of (6.97); the profile is its own implant",
+    depends_on=[network_error],
+    erratum="missing hypothesis",
+    stands="It is applied to iterates, which move at a bounded speed, so Theorem 4.6 is not affected.",
+    corrected="dahmen.eq-6.96",
+)
+def any_path(terms: Terms, tau: str, values: Sequence[str]) -> ec.claims.Comparison:
+    expansion = Expansion(terms)
+    a, step = expansion.field, expansion.step
+    scheme = quadrature(a, int(sympy.ceiling(2 * expansion.speed * step / Rational(tau))), "average", step)
+    return ec.at_most(deviation(a, scheme, polyline(values, step, a.dimension), a.parameter(1)), tau)

@@ -1,0 +1,151 @@
+"""Lemma 6.3: the weights ρᵢ, and the two quadrature rules that they give."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.picard import polyline
+from proofs_checks.dahmen.quadrature import ramp
+
+Comparison = ec.claims.Comparison
+REAL, POSITIVE = ec.claims.REAL, ec.claims.POSITIVE
+LENGTHS = ["1/64", "1/2", "3"]
+# Integrands by their values at equally spaced times: nearly a jump, a line, and waves in and out of step with cells.
+INTEGRANDS = [[*["1"] * 8, *["-1"] * 8], ["0", "1"], ["1", "0", "1"], ["1", "0"] * 4 + ["1"], ["3", "-2", "1/2", "5"]]
+
+
+def _cells(length: Expr, q: int) -> list[tuple[Expr, Expr]]:
+    return list(pairwise(length * index / q for index in range(q + 1)))
+
+
+def _time_spent(start: Expr, end: Expr, t: Expr) -> Expr:
+    """ρ of (6.133) as a formula."""
+    return (abs(t - start) - abs(t - end) + end - start) / 2
+
+
+@ec.claim(
+    "dahmen.lemma-6.3.joining",
+    r"For neighbouring cells $J$, $J'$ the weight of $J \cup J'$ is $\rho_J + \rho_{J'}$, the changes "
+    r"$|\rho(t) - \rho(t')|$ add in the same way, and each is at most $|t - t'|$. "
+    r"By induction on $q$ this gives (6.30) and (6.31).",
+    start=REAL,
+    left=POSITIVE,
+    right=POSITIVE,
+    t=REAL,
+    other=REAL,
+    mutant={"overlap": 1},
+)
+def joining(start: Expr, left: Expr, right: Expr, t: Expr, other: Expr, overlap: int = 0) -> Iterator[Comparison]:
+    middle, end = start + left, start + left + right
+    cells = [(start, middle), (middle - overlap, end), (start, end)]
+    first, second, both = (_time_spent(*cell, t) for cell in cells)
+    yield ec.equals(first + second, both, label="weights")
+    first, second, both = (abs(_time_spent(*cell, t) - _time_spent(*cell, other)) for cell in cells)
+    yield ec.equals(first + second, both, label="changes")
+    yield ec.at_most(both, abs(t - other))
+
+
+@ec.claim(
+    "dahmen.lemma-6.3.eq-6.30",
+    r"\sum_{i=1}^q \rho_i(t) = \sum_{i=1}^{k-1}|J_i| + t - \tau_{k-1} \le \frac{k|I|}{q} \quad \text{for } t \in J_k",
+    length=LENGTHS,
+    q=[1, 2, 3, 8],
+    scope="q ≤ 8, every cell and every t in it; the printed I_k is read as J_k, as in the proof",
+    depends_on=[joining],
+    mutant={"offset": 1},
+)
+def sum_of_weights(length: str, q: int, offset: int = 0) -> Iterator[Comparison]:
+    cells, width = _cells(Rational(length), q), Rational(length) / q
+    total = ec.affine([[1] * q]) @ ec.stack(*(ramp(*cell) for cell in cells))
+    for k, cell in enumerate(cells, 1):
+        yield ec.claims.holds(ec.identical(total, ec.affine([[1]], [(k - 1) * width - cell[0]]), cell))
+        yield ec.at_most(ec.maximum(total, cell), (k - offset) * width)
+
+
+@ec.claim(
+    "dahmen.lemma-6.3.eq-6.31",
+    r"\sum_{i=1}^q |\rho_i(t) - \rho_i(t')| \le |t - t'|",
+    length=LENGTHS,
+    q=[1, 2, 3, 8, 50],
+    scope="q ≤ 50 and all t, t′ in I: the Lipschitz constant of (ρ₁, …, ρ_q) in the 1-norm",
+    depends_on=[joining],
+    mutant={"bound": Rational(99, 100)},
+)
+def change_of_weights(length: str, q: int, bound: Expr = 1) -> Comparison:
+    weights = ec.stack(*(ramp(*cell) for cell in _cells(Rational(length), q)))
+    return ec.at_most(ec.lipschitz(weights, (0, length), norm=1), bound)
+
+
+def _largest_error(g: ec.Composition, cells: Sequence[tuple[Expr, Expr]], values: Sequence[Expr]) -> Expr:
+    """The greatest |∫g − Σρᵢ(t)·valueᵢ| over all t. It is reached at the end of a cell, or where g meets a value."""
+    errors, error = [], Rational(0)
+    for cell, value in zip(cells, values, strict=True):
+        for interval in pairwise(ec.pieces(ec.factor("Abs(x)") @ (g - value), cell).xs):
+            error += ec.integrate(g - value, interval)
+            errors.append(abs(error))
+    return max(errors)
+
+
+@ec.claim(
+    "dahmen.lemma-6.3.eq-6.32.cell",
+    r"If $|g| \le M$ has the integrals $P$ and $Q$ over the parts of a cell before and after $t$, of lengths $u$ and "
+    r"$v$, then $|P - u(P + Q)/(u + v)| \le (u + v)M/2$. Whole cells add no error, so this gives (6.32).",
+    before=REAL,
+    after=REAL,
+    u=POSITIVE,
+    v=POSITIVE,
+    bound=POSITIVE,
+    mutant={"divisor": 3},
+)
+def one_cell(before: Expr, after: Expr, u: Expr, v: Expr, bound: Expr, divisor: int = 2) -> Comparison:
+    ec.assume(abs(before) <= u * bound)
+    ec.assume(abs(after) <= v * bound)
+    return ec.at_most(abs(before * (u + v) - u * (before + after)), (u + v) ** 2 * bound / divisor)
+
+
+@ec.claim(
+    "dahmen.lemma-6.3.eq-6.32",
+    r"\Big|\int_{\underline t}^t g - \sum_{i=1}^q \rho_i(t) g_{J_i}\Big| \le \frac{|I|\,\|g\|_\infty}{2q}",
+    values=INTEGRANDS,
+    length=LENGTHS[::2],
+    q=[1, 2, 5],
+    scope="5 piecewise-linear g, q ≤ 5, every t",
+    depends_on=[one_cell],
+    mutant={"divisor": Rational(11, 5)},
+)
+def averages(values: Sequence[str], length: str, q: int, divisor: Expr = 2) -> Comparison:
+    size = Rational(length)
+    g, cells = polyline(values, size, 1), _cells(size, q)
+    error = _largest_error(g, cells, [ec.integrate(g, cell) * q / size for cell in cells])
+    return ec.at_most(error, size * ec.norm(g, (0, size), p="inf") / (divisor * q))
+
+
+@ec.claim(
+    "dahmen.lemma-6.3.eq-6.33.sharp",
+    r"\Big|\int_{\underline t}^t g - \sum_{i=1}^q \rho_i(t) g(\xi_i)\Big| \le \frac{|I|^2 L'}{4q}",
+    values=INTEGRANDS,
+    length=LENGTHS[::2],
+    q=[1, 2, 4],
+    scope="5 piecewise-linear g with Lipschitz constant L′, q ≤ 4, every t",
+    mutant={"divisor": Rational(401, 100)},
+)
+def midpoints(values: Sequence[str], length: str, q: int, divisor: Expr = 4) -> Comparison:
+    size = Rational(length)
+    g, cells = polyline(values, size, 1), _cells(size, q)
+    error = _largest_error(g, cells, [g(sum(cell) / 2) for cell in cells])
+    return ec.at_most(error, size**2 * ec.lipschitz(g, (0, size)).value / (divisor * q))
+
+
+@ec.claim(
+    "dahmen.lemma-6.3.eq-6.33",
+    r"\Big|\int_{\underline t}^t g - \sum_{i=1}^q \rho_i(t) g(\xi_i)\Big| \le \frac{|I|^2 L'}{2q}",
+    values=INTEGRANDS,
+    length=LENGTHS[1:2],
+    q=[1, 3, 4],
+    scope="5 piecewise-linear g with Lipschitz constant L′, q ≤ 4, every t",
+    mutant={"divisor": 5},
+)
+def printed_midpoints(values: Sequence[str], length: str, q: int, divisor: int = 2) -> object:
+    return midpoints(values, length, q, divisor)

@@ -1,0 +1,50 @@
+"""Lemma 6.5: the map A, in which compositions Ã stand for the field."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.fields import CLAMP, FIELDS, field
+from proofs_checks.dahmen.lemma_6_4 import SHAPES, deviation, fastest_path
+from proofs_checks.dahmen.picard import polyline
+from proofs_checks.dahmen.quadrature import RULES, quadrature
+
+BOUND = r"|\Phi_{x,I}(t;\bar z;y) - A_{x,I,q,N}(t,\bar z;y)| \le |I|\{A/q + \|a\|/\gamma(N)\}"
+
+
+@ec.claim(
+    "dahmen.lemma-6.5.eq-6.47",
+    BOUND,
+    instances=[{"a": CLAMP, "q": 1, "values": ["2", "-1", "2"], "gamma": 8}],
+    scope="the field is its own approximation Ã, and γ(N) has the given value",
+    depends_on=["dahmen.lemma-6.4"],
+    erratum="missing hypothesis",
+    stands="It is applied to the paths of Remark 6.3, which meet (6.37), so the theorems stand. (6.49) needs the same.",
+)
+def any_path(a: str, q: int, values: Sequence[str], gamma: int) -> ec.claims.Comparison:
+    v = field(a)
+    error = deviation(v, quadrature(v, q), polyline(values, v.step, v.dimension), v.parameter(1))
+    return ec.at_most(error, v.step * (v.speed / q + v.norm / gamma))
+
+
+@ec.claim(
+    "dahmen.lemma-6.5.eq-6.47.corrected",
+    BOUND + r" \quad \text{if } \bar z \text{ meets (6.37)}",
+    a=FIELDS,
+    q=[1, 4],
+    rule=RULES,
+    shape=SHAPES[1:],
+    gamma=[2, 1000],
+    scope="11 fields, paths with equality in (6.37), and Ã as far from the field as (6.45) allows",
+    depends_on=["dahmen.lemma-6.4", "dahmen.lemma-6.3.eq-6.30"],
+    mutant={"factor": Rational(1, 2)},
+)
+def slow_path(a: str, q: int, rule: str, shape: str, gamma: int, factor: Expr = 1) -> ec.claims.Comparison:
+    v = field(a)
+    ec.assume(rule == "average" or v.time_lipschitz <= v.lipschitz)
+    exact = quadrature(v, q, rule)
+    scheme = replace(exact, cells=tuple(cell - v.norm / gamma for cell in exact.cells))
+    error = deviation(v, scheme, fastest_path(shape, scheme, v.speed), v.parameter(1))
+    return ec.at_most(error, v.step * (v.speed / q + factor * v.norm / gamma))

@@ -1,0 +1,103 @@
+"""Lemma 6.7: Lemma 6.6 for the networks (6.74).
+
+The field is height·clamp(slope·x) + drift·y. It is a ReLU network, and so its own implant for every δ.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+import sympy
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.fields import WINDOW, Field, Pair, clamp, field
+from proofs_checks.dahmen.lemma_6_2 import Paths
+from proofs_checks.dahmen.lemma_6_6 import (
+    DECAY_STANDS,
+    GROWTH,
+    IN_Y,
+    SIZES,
+    binomial_decay,
+    factorial_decay,
+    start_changes,
+)
+from proofs_checks.dahmen.quadrature import Quadrature, midpoint_growth
+
+Comparison = ec.claims.Comparison
+Coefficients = tuple[str, str, str]
+NETWORKS = [("0", "0", "1"), ("1", "2", "0"), ("1", "63", "0"), ("1/2", "4", "1/2"), ("-3", "1", "2")]
+SCOPE = "5 fields height·clamp(slope·x) + drift·y, (q, k) up to (1, 12) and (3, 4)"
+
+
+@cache
+def _implanted(coefficients: Coefficients, q: int) -> tuple[Field, Quadrature, Expr]:
+    """The field, the map (6.74), and L_{N,δ}·|I| with the largest Lipschitz constant of a tail of the network."""
+    height, slope, drift = map(Rational, coefficients)
+    a = field(f"({height})*{clamp(f'({slope})*x1')} + ({drift})*y1")
+    hidden = [[slope, 0], [slope, 0], [0, 1]], [1, -1, 1]
+    network = ec.network([hidden, ([[height, -height, drift]], [-height - drift])])
+    box = [WINDOW, (-1, 1)]
+    ec.assume(ec.identical(network, a.function @ ec.affine([[0, 0], [1, 0], [0, 1]]), box))
+    tails = max(ec.lipschitz(network, box).value, ec.lipschitz(network.layered()[-1], WINDOW).value)
+    return a, Quadrature((network,) * q, a.step), tails * a.step
+
+
+@ec.claim(
+    "dahmen.lemma-6.7.eq-6.85",
+    r"|\mathcal{N}^\ell(t,\bar z;y) - \mathcal{N}^\ell(t,\bar z';y')| "
+    r"\le \frac{(L_{N,\delta}|I|)^\ell}{\ell!}\max\{|y - y'|, \|\bar z - \bar z'\|_\infty\}",
+    instances=[{"coefficients": NETWORKS[0], **IN_Y}],
+    scope="a = y; a larger L_{N,δ} fails too, at a larger ℓ",
+    depends_on=["dahmen.lemma-6.6.eq-6.55"],
+    erratum="false",
+    stands=DECAY_STANDS,
+)
+def decay(coefficients: Coefficients, q: int, k: int, paths: Paths, ys: Pair) -> Comparison:
+    return factorial_decay(*_implanted(coefficients, q), k, paths, ys)
+
+
+@ec.claim(
+    "dahmen.lemma-6.7.eq-6.85.corrected",
+    r"|\mathcal{N}^\ell(t,\bar z;y) - \mathcal{N}^\ell(t,\bar z';y')| \le \binom{q + \ell - 1}{\ell}"
+    r"\frac{\theta^\ell}{q^\ell}\|\bar z - \bar z'\|_\infty + (G(\theta) - 1)|y - y'|, \quad "
+    rf"\theta = L_{{N,\delta}}|I| < 2q, \quad {GROWTH}",
+    coefficients=NETWORKS,
+    sizes=SIZES,
+    scope=SCOPE,
+    depends_on=["dahmen.lemma-6.6.eq-6.55.corrected"],
+    mutant={"factor": Rational(99, 100)},
+)
+def corrected_decay(coefficients: Coefficients, sizes: tuple[int, int], factor: Expr = 1) -> Iterator[Comparison]:
+    a, scheme, theta = _implanted(coefficients, sizes[0])
+    return binomial_decay(a, scheme, factor * theta, sizes[1])
+
+
+@ec.claim(
+    "dahmen.lemma-6.7.eq-6.86",
+    r"|\mathcal{N}^\ell_x(t,\bar z_x;y) - \mathcal{N}^\ell_{x'}(t',\bar z_{x'};y')| "
+    r"\le (1 + \delta)\|a\||t - t'| + e^{L_{N,\delta}|I|}\max\{|y - y'|, |x - x'|\}",
+    instances=[{"coefficients": NETWORKS[1], "sizes": (1, 3)}],
+    scope="a = clamp(2x), with t = t′, so that δ plays no part",
+    depends_on=["dahmen.lemma-6.6.eq-6.56", decay],
+    erratum="false",
+    stands="It serves only Remark 4.4, whose bound has an unnamed constant in the exponent. Theorem 4.2 does not use it.",
+)
+def growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Comparison]:
+    a, scheme, theta = _implanted(coefficients, sizes[0])
+    return start_changes(a, scheme, sizes[1], a.norm, sympy.exp(theta))
+
+
+@ec.claim(
+    "dahmen.lemma-6.7.eq-6.86.corrected",
+    r"|\mathcal{N}^\ell_x(t,\bar z_x;y) - \mathcal{N}^\ell_{x'}(t',\bar z_{x'};y')| "
+    r"\le (1 + \delta)\|a\||t - t'| + G(\theta)\max\{|y - y'|, |x - x'|\}, \quad "
+    rf"\theta = L_{{N,\delta}}|I| < 2q, \quad {GROWTH}",
+    coefficients=NETWORKS,
+    sizes=SIZES,
+    scope=SCOPE,
+    depends_on=["dahmen.lemma-6.6.eq-6.56.corrected"],
+    mutant=growth.checker,
+)
+def corrected_growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Comparison]:
+    a, scheme, theta = _implanted(coefficients, sizes[0])
+    return start_changes(a, scheme, sizes[1], a.norm, midpoint_growth(theta, sizes[0]))

@@ -1,0 +1,194 @@
+"""Lemma 6.8 and (6.108): Lipschitz bounds for the networks (6.92) of a field that is affine in y.
+
+The constant c₃ of Proposition 2.2 is not named, and is at least 1. Where it matters the implants are as steep as it
+allows, and where Λ = 0 it does not matter.
+"""
+
+from collections.abc import Iterator
+from math import isqrt
+
+import sympy
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.expansions import EXPANSIONS, UNIT_DRIFT, Expansion, Terms
+from proofs_checks.dahmen.fields import CLAMP, Field, Pair, clamp, distance, vector
+from proofs_checks.dahmen.lemma_6_2 import Paths
+from proofs_checks.dahmen.lemma_6_6 import (
+    DECAY_STANDS,
+    GROWTH,
+    IN_Y,
+    SIZES,
+    binomial_decay,
+    factorial_decay,
+    start_changes,
+)
+from proofs_checks.dahmen.quadrature import Quadrature, concatenation, midpoint_growth, quadrature
+from proofs_checks.dahmen.schedules import cell_count, iterations, macro_steps, sweep_tolerance
+
+Comparison = ec.claims.Comparison
+DELTA = Rational(1, 100)
+STEEP = [("1", clamp("15*x1"))]
+SCOPE = "10 expansions, δ = 1/100, the steepest implants for c₃ = 1, (q, k) up to (1, 12) and (3, 4)"
+STANDS = "With q ≥ √(Kθ³) cells, θ = L_δ|I|, the stability bound of Theorem 4.6 holds, at the same rate in ε."
+
+
+def _implants(expansion: Expansion, c3: int, delta: Expr) -> tuple[Field, Expr]:
+    """The field of the steepest implants that (6.106) allows, and Λ̄|ω|₁."""
+    allowed = c3 * (1 + expansion.profile_bound) * expansion.profile_lipschitz
+    return expansion.implanted(delta, allowed - expansion.profile_lipschitz), allowed * expansion.total_weight
+
+
+def _network(terms: Terms, q: int, c3: int = 1) -> tuple[Field, Quadrature, Expr]:
+    """The field, the map (6.92), and L_δ·|I|."""
+    expansion = Expansion(terms)
+    implanted, slope = _implants(expansion, c3, DELTA)
+    theta = (_speed(terms) + slope) * expansion.step
+    return expansion.field, quadrature(implanted, q, "average", expansion.step), theta
+
+
+def _speed(terms: Terms) -> Expr:
+    return Expansion(terms).speed + Expansion(terms).total_weight * DELTA
+
+
+@ec.claim(
+    "dahmen.lemma-6.8.eq-6.103",
+    r"|\mathcal{N}^\ell_{x,I,q,\delta}(t,\bar z;y) - \mathcal{N}^\ell_{x,I,q,\delta}(t,\bar z';y')| "
+    r"\le \frac{(L_\delta|I|)^\ell}{\ell!}\max\{|y - y'|, \|\bar z - \bar z'\|_\infty\}",
+    instances=[{"terms": UNIT_DRIFT, **IN_Y}],
+    scope="a = y and δ = 1/100; Λ = 0, so c₃ plays no part",
+    depends_on=["dahmen.lemma-6.6.eq-6.55"],
+    erratum="false",
+    stands=DECAY_STANDS,
+)
+def decay(terms: Terms, q: int, k: int, paths: Paths, ys: Pair) -> Comparison:
+    return factorial_decay(*_network(terms, q), k, paths, ys)
+
+
+@ec.claim(
+    "dahmen.lemma-6.8.eq-6.103.corrected",
+    r"|\mathcal{N}^\ell_{x,I,q,\delta}(t,\bar z;y) - \mathcal{N}^\ell_{x,I,q,\delta}(t,\bar z';y')| "
+    r"\le \binom{q + \ell - 1}{\ell}\frac{\theta^\ell}{q^\ell}\|\bar z - \bar z'\|_\infty + (G(\theta) - 1)|y - y'|, "
+    rf"\quad \theta = L_\delta|I| < 2q, \quad {GROWTH}",
+    terms=EXPANSIONS,
+    sizes=SIZES,
+    scope=SCOPE,
+    depends_on=["dahmen.lemma-6.6.eq-6.55.corrected", "dahmen.eq-3.10.term", "dahmen.proposition-2.2.lipschitz"],
+    mutant={"factor": Rational(3, 4)},
+)
+def corrected_decay(terms: Terms, sizes: tuple[int, int], factor: Expr = 1) -> Iterator[Comparison]:
+    a, scheme, theta = _network(terms, sizes[0])
+    return binomial_decay(a, scheme, factor * theta, sizes[1])
+
+
+@ec.claim(
+    "dahmen.lemma-6.8.eq-6.104",
+    r"|\mathcal{N}^\ell_{x,I,q,\delta}(t,\bar z_x;y) - \mathcal{N}^\ell_{x',I,q,\delta}(t',\bar z_{x'};y')| "
+    r"\le (A + |\omega|_1\delta)|t - t'| + e^{L_\delta|I|}\max\{|y - y'|, |x - x'|\}",
+    instances=[{"terms": STEEP, "sizes": (1, 4), "c3": 1}],
+    scope="δ = 1/100, and implants as steep as c₃ allows; the part .any-constant treats larger c₃",
+    depends_on=["dahmen.lemma-6.6.eq-6.56", decay],
+    erratum="false",
+    stands=STANDS,
+)
+def growth(terms: Terms, sizes: tuple[int, int], c3: int = 1) -> Iterator[Comparison]:
+    a, scheme, theta = _network(terms, sizes[0], c3)
+    return start_changes(a, scheme, sizes[1], _speed(terms), sympy.exp(theta))
+
+
+@ec.claim(
+    "dahmen.lemma-6.8.eq-6.104.any-constant",
+    r"No larger $c_3$ saves (6.104): for $a = y\,\mathrm{clamp}(15x)$, $q = 1$ and $\ell = 4c_3$, the steepest "
+    r"implant has a slope in $x$ above $e^{L_\delta|I|}$.",
+    c3=[1, 2, 3, 5, 10],
+    mutant={"q": 8},
+)
+def any_constant(c3: int, q: int = 1) -> Comparison:
+    _, scheme, theta = _network(STEEP, q, c3)
+    # So close to the fixed point 0 every iterate stays on the steepest piece.
+    x = DELTA / (15 * (2 * c3 + 2) ** (4 * c3 + 1))
+    iterate = scheme.iterate_from_rest(4 * c3, scheme.length)
+    return ec.at_least((iterate(x, 1) - iterate(0, 1)) / x, sympy.exp(theta), strict=True)
+
+
+@ec.claim(
+    "dahmen.lemma-6.8.eq-6.104.corrected",
+    r"|\mathcal{N}^\ell_{x,I,q,\delta}(t,\bar z_x;y) - \mathcal{N}^\ell_{x',I,q,\delta}(t',\bar z_{x'};y')| "
+    r"\le (A + |\omega|_1\delta)|t - t'| + G(\theta)\max\{|y - y'|, |x - x'|\}, \quad "
+    rf"\theta = L_\delta|I| < 2q, \quad {GROWTH}",
+    terms=EXPANSIONS,
+    sizes=SIZES,
+    scope=SCOPE,
+    depends_on=["dahmen.lemma-6.6.eq-6.56.corrected", "dahmen.eq-3.10.term", "dahmen.proposition-2.2.lipschitz"],
+    mutant=growth.checker,
+)
+def corrected_growth(terms: Terms, sizes: tuple[int, int]) -> Iterator[Comparison]:
+    a, scheme, theta = _network(terms, sizes[0])
+    return start_changes(a, scheme, sizes[1], _speed(terms), midpoint_growth(theta, sizes[0]))
+
+
+def _whole_horizon(terms: Terms, steps: int, eps: str, exponential: bool, more_cells: bool) -> Iterator[Comparison]:
+    """(6.108) for the paper's parameters and c₃ = 1, with a rational δ a little below that of (6.97)."""
+    expansion, accuracy = Expansion(terms), Rational(eps)
+    a, step, horizon = expansion.field, expansion.step, steps * expansion.step
+    delta = 1 / sympy.ceiling(2 * step * expansion.total_weight / sweep_tolerance(accuracy, steps))
+    implanted, slope = _implants(expansion, 1, delta)
+    speed = expansion.speed + 1 / horizon
+    q = cell_count(expansion.speed, step, accuracy, steps)
+    if more_cells:
+        theta = (expansion.speed + slope + delta * expansion.total_weight) * step
+        q = max(q, isqrt(int(sympy.ceiling(steps * theta**3)) - 1) + 1)
+    schemes = macro_steps(implanted, q, steps, step)
+    late, early = (concatenation(schemes, iterations(accuracy, steps), t) for t in (horizon, horizon / 3))
+    factor = sympy.exp((speed + slope) * horizon) if exponential else speed + slope
+    base = vector(late(*a.point(0), *a.parameter(1)))
+    for x, y in [(Rational(1, 10**12), 1), (Rational(-1, 2), Rational(1, 2))]:
+        change = factor * max(abs(x), 1 - y)
+        computed = [distance(base, vector(other(*a.point(x), *a.parameter(y)))) for other in (late, early)]
+        yield ec.at_most(computed, [change, speed * 2 * horizon / 3 + change])
+
+
+@ec.claim(
+    "dahmen.eq-6.108",
+    r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + \hat L\max\{|x - x'|, |y - y'|\}",
+    instances=[{"terms": UNIT_DRIFT, "steps": 3, "eps": "1"}],
+    scope="a = y and T̂ = 3/2, with the paper's parameters; Λ = 0, so c₃ plays no part",
+    depends_on=[growth],
+    erratum="typo",
+    stands="The next line of the paper has the exponential. " + STANDS,
+)
+def printed_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
+    return _whole_horizon(terms, steps, eps, exponential=False, more_cells=False)
+
+
+FEW_CELLS = {"terms": [("1/7", f"7*{clamp('999*x1')}")], "steps": 1, "eps": "1/100"}
+
+
+@ec.claim(
+    "dahmen.eq-6.108.exponential",
+    r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + e^{\hat L\hat T}\max\{|x - x'|, |y - y'|\}",
+    instances=[FEW_CELLS],
+    scope="the paper's parameters, which give q = 1, and the steepest implants for c₃ = 1",
+    depends_on=[growth],
+    erratum="missing hypothesis",
+    stands=STANDS,
+    corrected="dahmen.eq-6.108.corrected",
+)
+def exponential_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
+    return _whole_horizon(terms, steps, eps, exponential=True, more_cells=False)
+
+
+@ec.claim(
+    "dahmen.eq-6.108.corrected",
+    r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + e^{\hat L\hat T}\max\{|x - x'|, |y - y'|\} "
+    r"\quad \text{if } q^2 \ge K(L_\delta|I|)^3",
+    instances=[FEW_CELLS, {"terms": [("1", CLAMP)], "steps": 4, "eps": "1"}],
+    terms=EXPANSIONS,
+    steps=[1, 2],
+    eps=["1"],
+    scope="11 expansions, up to 4 macro steps, the steepest implants for c₃ = 1",
+    depends_on=[corrected_growth],
+    mutant=exponential_horizon.checker,
+)
+def corrected_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
+    return _whole_horizon(terms, steps, eps, exponential=True, more_cells=True)

@@ -1,0 +1,116 @@
+"""Remarks 6.5 and 6.6: the stability and the rate of the pointwise approximation Z̃ of (6.63)."""
+
+from collections.abc import Iterator
+from math import isqrt
+
+import sympy
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.fields import AUTONOMOUS, CLAMP, DRIFT, STEEP, Field, field
+from proofs_checks.dahmen.flows import largest_error
+from proofs_checks.dahmen.lemma_6_6 import GROWTH_STANDS
+from proofs_checks.dahmen.quadrature import midpoint_growth
+from proofs_checks.dahmen.rates import log2
+from proofs_checks.dahmen.schedules import HALF, approximation
+
+Comparison = ec.claims.Comparison
+FEW_CELLS = {"a": STEEP, "steps": 1, "eps": "1/10"}
+
+
+def slope(a: Field, g: ec.Composition) -> ec.Bounds:
+    """The Lipschitz constant in x on D = [−1, 1], at y = 1."""
+    return ec.lipschitz(g, [(-1, 1), *[(1, 1)] * a.parameter_count])
+
+
+@ec.claim(
+    "dahmen.remark-6.5",
+    r"|\!|\!|\tilde Z_\varepsilon|\!|\!|_{N_\varepsilon,s} \le e^{\|a\|\hat T}",
+    instances=[{"a": DRIFT, "steps": 1, "eps": "1", "radius": 2}],
+    scope="x in [−radius, radius]; the supremum is a lower bound for every representation and regularizer",
+    depends_on=["dahmen.remark-6.4", "dahmen.lemma-6.6.eq-6.56"],
+    erratum="missing hypothesis",
+    stands="The norm includes the supremum, which grows with the box. Theorem 4.1 stands with a constant that does.",
+)
+def norm(a: str, steps: int, eps: str, radius: int) -> Comparison:
+    v = field(a)
+    g = approximation(v, Rational(eps), steps, steps * v.step)
+    supremum = ec.norm(g, [(-radius, radius), *[(1, 1)] * v.parameter_count], p="inf")
+    return ec.at_most(ec.Bounds(supremum, sympy.oo), sympy.exp(steps * HALF))
+
+
+@ec.claim(
+    "dahmen.remark-6.5.lipschitz",
+    r"|\tilde Z_\varepsilon(t,x,y) - \tilde Z_\varepsilon(t,x',y')| \le e^{\|a\|\hat T}\max\{|x - x'|, |y - y'|\}",
+    instances=[FEW_CELLS],
+    scope="the display before (6.71), with the paper's parameters, which give q = 1",
+    depends_on=["dahmen.lemma-6.6.eq-6.56"],
+    erratum="false",
+    stands=GROWTH_STANDS,
+    corrected="dahmen.remark-6.5.corrected",
+)
+def lipschitz(a: str, steps: int, eps: str) -> Comparison:
+    v = field(a)
+    return ec.at_most(slope(v, approximation(v, Rational(eps), steps, steps * v.step)), sympy.exp(steps * HALF))
+
+
+@ec.claim(
+    "dahmen.remark-6.5.excess",
+    r"G(1/2)^K \le e^{K/2 + 1/90} \quad \text{if } q^2 \ge K",
+    q=range(1, 13),
+    scope="K = q², the largest that is allowed",
+    mutant={"excess": Rational(1, 100)},
+)
+def excess_growth(q: int, excess: Expr = Rational(1, 90)) -> Comparison:  # noqa: B008
+    return ec.at_most(midpoint_growth(HALF, q) ** (q**2), sympy.exp(q**2 * HALF + excess))
+
+
+@ec.claim(
+    "dahmen.remark-6.5.corrected",
+    r"With $q \ge \sqrt K$, $\tilde Z_\varepsilon(t,\cdot,\cdot)$ has a Lipschitz constant of at most "
+    r"$e^{\|a\|\hat T + 1/90}$, and $|\tilde Z_\varepsilon - x| \le \|a\|\hat T$.",
+    instances=[FEW_CELLS, {"a": STEEP, "steps": 4, "eps": "1"}],
+    a=AUTONOMOUS,
+    steps=[1, 2],
+    eps=["1"],
+    scope="8 fields, up to 4 macro steps, all x in [−1, 1] at y = 1",
+    depends_on=["dahmen.lemma-6.6.eq-6.56.corrected", excess_growth],
+    mutant={"excess": 0},
+)
+def corrected(a: str, steps: int, eps: str, excess: Expr = Rational(1, 90)) -> Iterator[Comparison]:  # noqa: B008
+    v = field(a)
+    g = approximation(v, Rational(eps), steps, steps * v.step, isqrt(steps - 1) + 1)
+    yield ec.at_most(slope(v, g), sympy.exp(steps * HALF + excess), label="slope")
+    moved = g - ec.affine([[1, *[0] * v.parameter_count]])
+    yield ec.at_most(ec.norm(moved, [(-1, 1), *[(1, 1)] * v.parameter_count], p="inf"), steps * HALF, label="reach")
+
+
+@ec.claim(
+    "dahmen.eq-6.63",
+    r"\|z - \tilde Z_\varepsilon\|_{L_\infty(\Omega)} \le 2\varepsilon",
+    a=AUTONOMOUS,
+    horizon=[(1, "1"), (1, "1/20"), (3, "1")],
+    scope="8 fields, pairs (K, ε), against the exact characteristics at 3 points",
+    depends_on=["dahmen.eq-6.19", "dahmen.lemma-6.2.eq-6.21.corrected", "dahmen.lemma-6.5.eq-6.47.corrected"],
+    mutant={"factor": Rational(1, 1000)},
+)
+def accuracy(a: str, horizon: tuple[int, str], factor: Expr = 2) -> Comparison:
+    v, steps, eps = field(a), horizon[0], Rational(horizon[1])
+    return ec.at_most(largest_error(v, approximation(v, eps, steps, steps * v.step), steps * v.step), factor * eps)
+
+
+@ec.claim(
+    "dahmen.remark-6.6",
+    r"$\|z - \tilde Z_N\|_{L_\infty(\Omega)} \lesssim e^{\|a\|\hat T}/\tilde\gamma(N)$, with $\tilde\gamma$ of (4.2).",
+    a=[DRIFT, CLAMP, AUTONOMOUS[-2]],
+    eps=["1", "1/5", "1/20", "1/80"],
+    scope="3 fields, one macro step, exponential γ with α = 1; N counts an affine component as 1, and the error is 2ε",
+    depends_on=[accuracy, "dahmen.remark-6.1.corrected", "dahmen.lemma-6.1", "dahmen.remark-6.4.corrected"],
+    mutant={"order": 2},
+)
+def rate(a: str, eps: str, order: int = 1) -> Iterator[Comparison]:
+    v = field(a)
+    g = approximation(v, Rational(eps), 1, v.step)
+    yield ec.claims.up_to_constant(largest_error(v, g, v.step), 2 * Rational(eps), cap=1, label="error")
+    scaled = ec.complexity(g, count="paper") / (v.speed * v.step)
+    yield ec.claims.up_to_constant(2 * Rational(eps), sympy.exp(HALF) * log2(scaled) ** 2 / scaled**order, cap=100)

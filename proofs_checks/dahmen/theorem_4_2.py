@@ -1,0 +1,159 @@
+"""Theorem 4.2, Corollary 4.3 and Remark 4.4: networks for the characteristics of a dimension-sparse field."""
+
+from collections.abc import Iterator
+
+import sympy
+from sympy import Expr, Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen.fields import AUTONOMOUS, clamp, field, selection, wave
+from proofs_checks.dahmen.networks import (
+    ACCURACIES,
+    BOUNDED_STANDS,
+    PERIODIC,
+    PERIODIC_SCOPE,
+    characteristics_error,
+    characteristics_size,
+    displacement_floor,
+)
+from proofs_checks.dahmen.rates import C_a, A, T, accuracy, ell, exponents, inversion, log2, norm, size
+from proofs_checks.dahmen.remark_6_5 import slope
+from proofs_checks.dahmen.schedules import HALF, approximation
+
+Comparison = ec.claims.Comparison
+POSITIVE = ec.claims.POSITIVE
+# One-variable functions of sums, so s = 1. Both have A = 1, L = 2 and ‖a‖ = 3.
+SPARSE = [clamp("x1 + y1"), wave("x1 + y1/2 + y2/2")]
+SPARSE_NORM = 3
+SPARSE_SCOPE = "2 fields that are not affine in y, s = 1, exponential γ with α = 1, T̂ = 1, x in [−1, 1], ε ≥ 1/100"
+
+
+@ec.claim(
+    "dahmen.theorem-4.2",
+    r"For each $\varepsilon > 0$ a network has $\|z - \mathcal{N}_\varepsilon\|_{L_\infty(\Omega)} \le \varepsilon$, "
+    r"where $\Omega = [0,\hat T) \times \mathbb{R}^m \times \mathcal{Y}$, and the size (4.5).",
+    instances=[{"a": PERIODIC, "eps": "1/4"}],
+    scope=PERIODIC_SCOPE,
+    depends_on=["dahmen.eq-6.63", "dahmen.lemma-2.1.error", "dahmen.lemma-2.1.size", "dahmen.theorem-4.2.eq-6.79"],
+    erratum="missing hypothesis",
+    stands=BOUNDED_STANDS,
+)
+def whole_space(a: str, eps: str) -> Comparison:
+    return ec.at_most(displacement_floor(a), eps)
+
+
+@ec.claim(
+    "dahmen.theorem-4.2.eq-6.79.corrected",
+    r"For $\gamma(r) = C_a r^\alpha$, $\tau^{-(1+s)}\gamma^{-1}(2/\tau)^{1+s} \simeq "
+    r"C_a^{-(1+s)/\alpha}\tau^{-(1+\alpha)(1+s)/\alpha}$.",
+    alpha=POSITIVE,
+    s=ec.claims.NATURAL,
+    mutant={"printed": True},
+)
+def algebraic_cost(alpha: Expr, s: Expr, printed: bool = False) -> Comparison:
+    inverse = (2 * accuracy / C_a) ** (1 / alpha)
+    claimed = C_a ** (-(1 if printed else 1 + s) / alpha) * accuracy ** ((1 + alpha) * (1 + s) / alpha)
+    return ec.equals(exponents((accuracy * inverse) ** (1 + s), [C_a, accuracy]), exponents(claimed, [C_a, accuracy]))
+
+
+@ec.claim(
+    "dahmen.theorem-4.2.eq-6.79",
+    r"For $\gamma(r) = C_a r^\alpha$, $\tau^{-(1+s)}\gamma^{-1}(2/\tau)^{1+s} \simeq "
+    r"C_a^{-1/\alpha}\tau^{-(1+\alpha)(1+s)/\alpha}$.",
+    instances=[{"alpha": 1, "s": 1}],
+    scope="the exponents of C_a and of 1/τ in the step from (6.78) to (6.79)",
+    erratum="proof step",
+    stands="The rate in ε stands. For C_a < 1 the proof gives (4.5) and (4.8) only with C_a^(1+s) for C_a.",
+)
+def printed_algebraic_cost(alpha: int, s: int) -> object:
+    return algebraic_cost(Rational(alpha), Rational(s), printed=True)
+
+
+@ec.claim(
+    "dahmen.theorem-4.2.corrected",
+    r"For $x$ in a bounded set, a network is within $\varepsilon$ of $z$ and has the size (4.5): for exponential "
+    r"$\gamma$, $\lesssim A\hat T2^s\|a\|^{2s}\alpha^{-1-s}(e^{\|a\|\hat T}/\varepsilon)^{1+s}"
+    r"|\log_2(e^{\|a\|\hat T}/\varepsilon)|^{3+s}$.",
+    a=SPARSE,
+    eps=ACCURACIES,
+    scope=SPARSE_SCOPE,
+    depends_on=["dahmen.eq-6.63", "dahmen.lemma-2.1.error", "dahmen.proposition-2.2.accuracy", algebraic_cost],
+    mutant={"order": -1},
+)
+def bounded(a: str, eps: str, order: int = 2) -> Iterator[Comparison]:
+    yield characteristics_error(a, eps)
+    scaled = sympy.exp(SPARSE_NORM) / Rational(eps)
+    rate = 2 * SPARSE_NORM**2 * scaled**order * log2(scaled) ** 4
+    yield ec.claims.up_to_constant(characteristics_size(a, eps), rate, cap=1, label="size")
+
+
+@ec.claim(
+    "dahmen.corollary-4.3",
+    r"Networks of size $N$ have $\|z - \mathcal{N}_N\|_{L_\infty(\Omega)} \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$, "
+    r"where $\Omega = [0,\hat T) \times \mathbb{R}^m \times \mathcal{Y}$.",
+    instances=[{"a": PERIODIC}],
+    scope=PERIODIC_SCOPE + ", and the claimed one is the limit of the bound, for any constant",
+    depends_on=[whole_space, "dahmen.remark-6.1", "dahmen.lemma-6.1"],
+    erratum="missing hypothesis",
+    stands=BOUNDED_STANDS,
+)
+def rate_on_whole_space(a: str) -> Comparison:
+    return ec.at_most(displacement_floor(a), sympy.limit(1 / _exponential_growth(size), size, sympy.oo))
+
+
+def _exponential_growth(count: Expr, order: Expr = HALF) -> Expr:
+    """γ̃ of (4.7) for the `SPARSE` fields."""
+    return (count / (2 * SPARSE_NORM**2)) ** order / log2(count) ** 2
+
+
+@ec.claim(
+    "dahmen.corollary-4.3.exponents",
+    r"The growth functions (4.7), with the constants (4.8), invert the sizes (4.5), in every parameter.",
+    alpha=POSITIVE,
+    s=POSITIVE,
+    depends_on=["dahmen.lemma-6.1"],
+    mutant={"logarithms": 2},
+)
+def inverse_rates(alpha: Expr, s: Expr, logarithms: int = 3) -> Iterator[Comparison]:
+    front, power = A * T * 2**s * norm ** (2 * s), alpha / ((1 + alpha) * (1 + s))
+    growth = C_a ** (power / alpha) * front**-power * size**power * ell ** (-2 * power)
+    yield ec.equals(
+        *inversion(growth, front * C_a ** (-1 / alpha) * accuracy ** (1 / power) * ell**2), label="algebraic"
+    )
+    growth = front ** (-1 / (1 + s)) * alpha * size ** (1 / (1 + s)) * ell ** (-(logarithms + s) / (1 + s))
+    yield ec.equals(*inversion(growth, front * (accuracy / alpha) ** (1 + s) * ell ** (3 + s)), label="exponential")
+
+
+@ec.claim(
+    "dahmen.corollary-4.3.corrected",
+    r"For $x$ in a bounded set, $\|z - \mathcal{N}_N\|_\infty \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$ "
+    r"with $\tilde\gamma$ of (4.7).",
+    a=SPARSE,
+    eps=ACCURACIES,
+    scope=SPARSE_SCOPE,
+    depends_on=[bounded, inverse_rates, "dahmen.remark-6.1.corrected"],
+    mutant={"order": 4},
+)
+def bounded_rate(a: str, eps: str, order: Expr = HALF) -> Iterator[Comparison]:
+    yield characteristics_error(a, eps)
+    growth = _exponential_growth(Rational(characteristics_size(a, eps)), order)
+    yield ec.claims.up_to_constant(eps, sympy.exp(SPARSE_NORM) / growth, cap=1, label="rate")
+
+
+@ec.claim(
+    "dahmen.remark-4.4",
+    r"The networks have Lipschitz constants $\lesssim \max\{1, \|a\|\}$ in $t$ and "
+    r"$\lesssim e^{L_\varepsilon\hat T}$ in $x$.",
+    a=AUTONOMOUS,
+    horizon=[(1, "1/20"), (3, "1")],
+    scope="8 fields that are their own implants, pairs (K, ε), x in [−1, 1], and ‖a‖ for the larger L_ε of (4.10)",
+    depends_on=["dahmen.lemma-6.7.eq-6.86"],
+    mutant={"exponent": 0},
+)
+def stability(a: str, horizon: tuple[int, str], exponent: int = 1) -> Iterator[Comparison]:
+    v, steps, eps = field(a), horizon[0], Rational(horizon[1])
+    end = steps * v.step
+    late, early = (approximation(v, eps, steps, t) for t in (end, end / 2))
+    change = ec.norm((late - early) @ selection(1, [0, *v.parameter(1)]), (-1, 1), p="inf")
+    yield ec.claims.up_to_constant(2 * change / end, max(1, v.norm), cap=1, label="in t")
+    yield ec.claims.up_to_constant(slope(v, late), sympy.exp(exponent * v.norm * end), cap=2, label="in x")
