@@ -1,0 +1,116 @@
+"""Collects the factors of a DAG while a reader computes with tensors."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import numpy as np
+
+from exactcomp.core.affine_map import AffineMap, as_rationals
+from exactcomp.core.dag import Dag, Node
+from exactcomp.core.factors import Factor, Layer, Lowered
+from exactcomp.core.program import Builder, Lookup, Product, Step
+from exactcomp.core.rational_array import Indices
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import FLOOR, RELU, Table
+from exactcomp.formats.exact_arrays import compact
+from exactcomp.formats.tensor import Tensor, pooled, require_size
+
+
+def locate(offsets: Sequence[int], values: Indices) -> tuple[list[int], Indices, int]:
+    """Block i holds the values from offsets[i] to offsets[i + 1]. Gives the blocks that hold these values, the values'
+    places when those blocks are joined, and the length of that join."""
+    first, last = (bisect_right(offsets, end) - 1 for end in ((values.min(), values.max()) if len(values) else (0, 0)))
+    if first == last:
+        return [first], values - offsets[first], offsets[first + 1] - offsets[first]
+    blocks, distinct = [first], np.unique(values)
+    while blocks[-1] != last:
+        blocks.append(bisect_right(offsets, distinct[distinct.searchsorted(offsets[blocks[-1] + 1])]) - 1)
+    begins = np.array([offsets[block] for block in blocks])
+    ends = np.cumsum([offsets[block + 1] - offsets[block] for block in blocks])
+    shifts = np.concatenate([[0], ends[:-1]]) - begins
+    return blocks, values + shifts[begins.searchsorted(values, "right") - 1], int(ends[-1])
+
+
+def _one_step(input_size: int, step: Step) -> Factor:
+    builder = Builder(input_size)
+    return Lowered(builder.finish(builder.add(step)))
+
+
+class Circuit:
+    """Values are numbered as they come: the inputs, which are node 0, then the outputs of each node.
+
+    Affine operations stay in the tensors until an activation takes them in, so relu(Wx + b) is one factor.
+    """
+
+    def __init__(self, input_size: int) -> None:
+        self.offsets = [0, input_size]
+        self.nodes: list[tuple[Factor, list[int]]] = []
+        self.notes: list[str] = []
+        self.weight_count = 0
+
+    def _add(self, factor: Factor, sources: list[int], shape: tuple[int, ...]) -> Tensor:
+        self.nodes.append((factor, sources))
+        self.offsets.append(self.offsets[-1] + factor.output_size)
+        return Tensor.of_values(np.arange(*self.offsets[-2:]).reshape(shape))
+
+    def activated(self, tensor: Tensor, activation: Table | SmoothFunction | None) -> Tensor:
+        if tensor.is_constant and isinstance(activation, Table):
+            values = np.fromiter(map(activation, as_rationals(tensor.bias)), object, tensor.size)
+            return Tensor.of_constant(compact(values).reshape(tensor.shape))
+        self.weight_count += len(tensor.weights)
+        require_size([self.weight_count])
+        sources, columns, width = locate(self.offsets, tensor.columns)
+        affine = AffineMap(width, tensor.starts, columns.astype(np.int32), tensor.weights, tensor.bias)
+        return self._add(Layer(affine, activation), sources, tensor.shape)
+
+    def settled(self, tensor: Tensor) -> Tensor:
+        """The tensor as a selection of values, so that copies of its entries cost no further weights."""
+        return tensor if tensor.is_constant or tensor.selection() is not None else self.activated(tensor, None)
+
+    def _read(self, tensors: Sequence[Tensor]) -> tuple[list[int], list[Indices], int]:
+        """As `locate`, for the entries of the tensors."""
+        plain = [t if t.size == len(t.columns) and t.selection() is not None else self.activated(t, None) for t in tensors]
+        whole, indices = pooled(plain)
+        sources, places, width = locate(self.offsets, whole.columns)
+        return sources, [places[index] for index in indices], width
+
+    def product(self, left: Tensor, right: Tensor) -> Tensor:
+        sources, places, width = self._read([left, right])
+        require_size(shape := np.broadcast_shapes(left.shape, right.shape))
+        first, second = (np.broadcast_to(side, shape).ravel().tolist() for side in places)
+        return self._add(_one_step(width, Product(first, second)), sources, shape)
+
+    def floor(self, tensor: Tensor) -> Tensor:
+        sources, (places,), width = self._read([tensor])
+        return self._add(_one_step(width, Lookup(FLOOR, places.ravel().tolist())), sources, tensor.shape)
+
+    def largest(self, tensor: Tensor, windows: Indices) -> Tensor:
+        """The greatest of the rows that `windows` names along its last axis, as one factor."""
+        if windows.shape[-1] == 1:
+            return tensor.take(windows[..., 0])
+        sources, (places,), width = self._read([tensor])
+        inside = Circuit(width)
+        rivals = Tensor.of_values(places.ravel()[windows])
+        while (count := rivals.shape[-1]) > 1:
+            left, right = rivals.take(rivals.index[..., : count // 2]), rivals.take(rivals.index[..., -(count // 2) :])
+            winners = left + inside.activated(right - left, RELU)
+            both, (won, waiting) = pooled([winners, rivals])
+            rivals = both.take(np.concatenate([won, waiting[..., count // 2 : -(count // 2)]], axis=-1))
+        return self._add(Lowered(inside.finish(rivals).program), sources, windows.shape[:-1])
+
+    def finish(self, output: Tensor) -> Dag:
+        """The DAG of the nodes that the output needs."""
+        selection = output.selection()
+        if not self.nodes or selection is None or not np.array_equal(selection, np.arange(*self.offsets[-2:])):
+            self.activated(output, None)
+        needed = {0, len(self.nodes)}
+        for position in range(len(self.nodes), 0, -1):
+            if position in needed:
+                needed.update(self.nodes[position - 1][1])
+        place = {position: index for index, position in enumerate(sorted(needed))}
+        nodes = (
+            Node(factor, tuple(place[position] - place[source] for source in sources))
+            for position, (factor, sources) in enumerate(self.nodes, 1)
+            if position in needed
+        )
+        return Dag(self.offsets[1], tuple(nodes))
