@@ -32,6 +32,10 @@ def spoon(
 
     For each depth k, the members of the level V_m are networks of at most M weights. Beside that stand the relative
     L² errors of the best M terms of the Haar and cosine bases, and a lower bound for every Riesz dictionary.
+    That bound needs a large level:
+
+    \b
+    exactcomp spoon -m 65792 --alpha 0.4999 --beta 1/4 -k 5 --atoms 1e33
     """
     rows = ec.spoon.gap(_whole(m, "m"), depths, alpha, beta, samples=samples, atoms=_whole(atoms, "atoms"), c=c)
     if as_json:
@@ -91,7 +95,7 @@ def _cells(row: Gap) -> list[str]:
     return [
         str(row.level.k),
         f"{row.level.weights:,}",
-        "0 (exact)" if all(row.identical) else "not identical",
+        f"0 ({max(row.connectivity):,} weights)" if all(row.identical) else "not identical",
         _range(row.haar),
         _range([end for error in row.cosine for end in (error.lower, error.upper)]),
         f"≥ {int(1000 * row.riesz) / 1000:.3f}",

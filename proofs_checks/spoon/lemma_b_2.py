@@ -9,7 +9,7 @@ from functools import reduce
 from operator import add
 
 from hypothesis import strategies as st
-from sympy import oo, sqrt
+from sympy import Matrix, eye, oo, sqrt, zeros
 
 import exactcomp as ec
 from proofs_checks.spoon.small_networks import IDENTITY, NUMBERS, RELU, WIDE_BOX, Layers, networks
@@ -90,6 +90,24 @@ def connectivity(terms: Terms, L: int) -> ec.claims.Comparison:
     ec.assume(line.output_size == 1 and line(1) != line(0))
     least = ec.Bounds(2 * L if L > 1 else 1, ec.calculus.connectivity(built))
     return ec.at_most(least, 2 * sum(ec.calculus.connectivity(ec.network(layers)) + len(layers) for _, layers in terms))
+
+
+@ec.claim(
+    "spoon.lemma-B.2.several-outputs",
+    r"The bound on $\mathcal{M}(\Psi)$, where $L$ is the greatest depth of the $\Phi_i$",
+    instances=[{"d": 3, "L": 9}],
+    scope="the identity on ℝ^d plus the zero network of depth L",
+    erratum="false",
+    corrected="spoon.lemma-B.2.connectivity.corrected",
+    stands="Lemma A.1 stands: the repair has a factor d′, which is a constant there.",
+)
+def several_outputs(d: int, L: int) -> ec.claims.Comparison:
+    """The Jacobian is a product of L matrices, none of which can have fewer nonzero entries than its rank."""
+    members = [ec.affine(eye(d).tolist()), ec.network([(zeros(d).tolist(), None)] * L)]
+    built = ec.calculus.linear_combination([1, 1], members)
+    rank = Matrix([built(point) for point in eye(d).tolist()]).rank()
+    claimed = 2 * sum(ec.calculus.connectivity(member) + ec.calculus.depth(member) for member in members)
+    return ec.at_most(ec.Bounds(rank * L, ec.calculus.connectivity(built)), claimed)
 
 
 @ec.claim(

@@ -12,7 +12,7 @@ IDENTITY: Layers = [([[1]], [0])]
 RELU: Layers = IDENTITY * 2
 # Zero, tiny and huge entries are where bounds on sizes are tight.
 NUMBERS = st.sampled_from([0, 1, -1, 2, Fraction(1, 3), Fraction(-1, 1000), 10**6])
-# No kink of these networks, or of two of them composed, lies this far out.
+# It stands for the whole line: the kinks of such small networks lie far inside it.
 WIDE_BOX = (-(10**200), 10**200)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from exactcomp.constructions.calculus.maps import blocks, maps_of, network_of, product, side_by_side
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import InputError, NotExactError, quote
+from exactcomp.core.errors import InputError, LimitError, NotExactError, quote
 from exactcomp.core.numbers import ONE, ZERO, Number, count, rationals, short_text
 
+MAX_DEPTH = 10**6
 _SPLIT, _CARRY, _JOIN = [[ONE], [-ONE]], [[ONE, ZERO], [ZERO, ONE]], [[ONE, -ONE]]
 
 
@@ -43,6 +44,8 @@ def extend(network: Composition, depth: int) -> Composition:
 def _extended(maps: list[AffineMap], depth: int) -> list[AffineMap]:
     if depth == len(maps):
         return maps
+    if depth > MAX_DEPTH:
+        raise LimitError(f"depth is {quote(depth)}; the limit is {MAX_DEPTH:,}")
     size = maps[-1].output_size
     carries = [blocks(_CARRY, size)] * (depth - len(maps) - 1)
     return [*maps[:-1], product(blocks(_SPLIT, size), maps[-1]), *carries, blocks(_JOIN, size)]

@@ -9,8 +9,10 @@ from exactcomp.constructions.calculus.maps import network_of
 from exactcomp.constructions.spoon.elements import Support, Supports, checked_supports
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.composition import Composition
-from exactcomp.core.numbers import ZERO, count
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ZERO, count, short_text
 
+MAX_HATS = 250_000
 # The hat is 2 relu(x) − 4 relu(x − 1/2) + 2 relu(x − 1).
 _CORNERS = ((mpq(0), 2), (mpq(1, 2), -4), (mpq(1), 2))
 
@@ -31,6 +33,8 @@ def network(m: int, supports: Supports, *, copies: int = 1) -> Composition:
     """
     m, copies = count(m, "m", 1), count(copies, "copies", 1)
     *inner, last = checked_supports(m, supports)
+    if (hats := sum(map(len, inner)) + copies * max(1, len(last))) > MAX_HATS:
+        raise LimitError(f"the network would have {short_text(hats)} hats; the limit is {MAX_HATS:,}")
     return compose(_hats(m, last, copies), *(_hats(m, support, 1) for support in reversed(inner)))
 
 
