@@ -61,6 +61,15 @@ class Comparison:
             return None
         return max((_needed_constant(ends(value)[1], ends(rate)[0]) for value, rate in self.entries), default=None)
 
+    @property
+    def failing_entry(self) -> str:
+        """For sides with several entries, the first that fails, counted from 1 along the rows."""
+        for number, pair in enumerate(self.entries if len(self.entries) > 1 else [], 1):
+            if _decide(self.relation, *pair) is False:
+                computed, claimed = pair[::-1] if self.relation in "≥>" else pair
+                return f"entry {number}, where {brief(computed)} {self.relation} {brief(claimed)} is false"
+        return ""
+
     def at(self, point: Mapping[sympy.Symbol, sympy.Expr]) -> "Comparison":
         """The comparison with numbers for its symbols."""
         return replace(self, computed=substituted(self.computed, point), claimed=substituted(self.claimed, point))

@@ -6,7 +6,7 @@ import pkgutil
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from importlib import import_module
@@ -38,7 +38,7 @@ def select(*selection: Selector) -> list[Claim]:
     chosen = [item for item in items if isinstance(item, Claim)] + (narrowed or own)
     for pattern in patterns if selection else ["*"]:
         if not _matching(own, pattern):
-            chosen += _installed_matching(pattern)
+            chosen += _installed_matching(pattern, own)
     return _distinct(chosen)
 
 
@@ -66,7 +66,7 @@ def _matching(claims: list[Claim], pattern: str) -> list[Claim]:
     return [c for c in claims if fnmatchcase(c.id, pattern)] or [c for c in claims if fnmatchcase(c.id, f"{pattern}.*")]
 
 
-def _installed_matching(pattern: str) -> list[Claim]:
+def _installed_matching(pattern: str, others: Sequence[Claim] = ()) -> list[Claim]:
     """Imports only the paper that the pattern begins with, if it begins with one."""
     points = sorted(entry_points(group=GROUP), key=lambda point: point.name)
     named = [point for point in points if point.name == pattern.partition(".")[0]]
@@ -80,7 +80,7 @@ def _installed_matching(pattern: str) -> list[Claim]:
     # A module that cannot be imported may hold the claims that were asked for.
     if broken and not any(claim.id == pattern for claim in matched):
         matched += broken if named else _matching(broken, pattern)
-    return matched or _no_match(pattern, claims)
+    return matched or _no_match(pattern, [*others, *claims])
 
 
 def _no_match(pattern: str, claims: list[Claim]) -> NoReturn:
@@ -100,7 +100,7 @@ def _package_claims(paper: str, package: str) -> tuple[list[Claim], list[Claim]]
             broken.append(_stand_in(f"{paper}.module{name.removeprefix(package)}", name, error))
             continue
         if name == package:
-            title = " ".join((module.__doc__ or paper).split())
+            title = " ".join((module.__doc__ or paper).strip().split("\n\n")[0].split())
         claims += _module_claims(module)
         pending += [found.name for found in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")]
     ordered = sorted(_distinct(claims), key=lambda claim: _natural(claim.id))

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from exactcomp import __version__
-from exactcomp.claims.diagram import BOX_HEIGHT, lay_out
+from exactcomp.claims.diagram import lay_out
 from exactcomp.claims.result import MARKS, MEANINGS, Results
 from exactcomp.claims.typeset import as_html, as_latex, escape_latex
 from exactcomp.core.errors import InputError, quote
@@ -59,7 +59,7 @@ def _context(results: Results) -> dict[str, Any]:
 def _html() -> jinja2.Environment:
     environment = jinja2.Environment(loader=_LOADER, autoescape=True, **_STRICT)
     environment.filters.update(prose=as_html, statement=partial(as_html, bare_formula=True))
-    environment.globals.update(lay_out=lay_out, box_height=BOX_HEIGHT)
+    environment.globals.update(lay_out=lay_out)
     return environment
 
 

@@ -112,7 +112,9 @@ class Result(Statement):
 
     @property
     def tally(self) -> str:
-        """How many instances were decided, in words."""
+        """How many instances were decided, in words; nothing where that would not describe the evidence."""
+        if self.verdict is Verdict.REFUTED or (self.verdict is Verdict.PROVED and self.instances == 1):
+            return ""
         skipped = f"; {self.skipped:,} more not counted" if self.skipped else ""
         return f"{self.instances:,} instance{'s' * (self.instances != 1)}{skipped}"
 
@@ -124,8 +126,9 @@ class Result(Statement):
             "witness": assignments(self.witness or {}),
             "tightest" if room else "instance": assignments(self.tightest or {}),
             "fails" if refuted else "part": "" if comparison is None else comparison.label,
-            "computed": "" if comparison is None else brief(comparison.computed),
-            "claimed": "" if comparison is None else f"{comparison.relation} {brief(comparison.claimed)}",
+            "computed": "" if comparison is None else _with_decimal(comparison.computed),
+            "claimed": "" if comparison is None else f"{comparison.relation} {_with_decimal(comparison.claimed)}",
+            "at": "" if comparison is None or not refuted else comparison.failing_entry,
             "room left": room,
             "constant": "" if self.constant is None else f"C = {_rounded_up(self.constant)} is enough for these",
             "how" if self.verdict is Verdict.PROVED else "why": "" if self.reason == self.scope else self.reason,
@@ -150,6 +153,13 @@ class Result(Statement):
 
     def _repr_html_(self) -> str:
         return Results((self,))._repr_html_()
+
+
+def _with_decimal(side: Any) -> str:
+    text = brief(side)
+    if isinstance(side, sympy.Expr) and side.is_number and side.is_finite and "≈" not in text:
+        return text if side.is_Rational and (side.q == 1 or len(text) < 8) else f"{text} ≈ {sympy.N(side, 7)}"
+    return text
 
 
 def _room(margin: float) -> str:
@@ -216,7 +226,8 @@ class Results:
         """For each claim, the statements refuted in this run that its proof uses, directly or not."""
         import networkx as nx
 
-        graph = nx.DiGraph({result.id: result.depends_on for result in self})
+        graph: nx.DiGraph[str] = nx.DiGraph([(result.id, used) for result in self for used in result.depends_on])
+        graph.add_nodes_from(result.id for result in self)
         refuted = {result.id for result in self.errata}
         return {result.id: sorted(nx.descendants(graph, result.id) & refuted) for result in self}
 

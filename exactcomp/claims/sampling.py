@@ -50,4 +50,4 @@ def _draw_constant(provider: Any, *arguments: Any, **options: Any) -> Any:
 # Hypothesis mixes in the literals of whatever local modules are loaded, and has no setting against it. The instances
 # would then depend on which claims a worker ran before. Other users of Hypothesis in the process are not affected.
 _original_draw: Any = getattr(HypothesisProvider, "_maybe_draw_constant", None)
-HypothesisProvider._maybe_draw_constant = _draw_constant  # type: ignore[method-assign]
+HypothesisProvider._maybe_draw_constant = _draw_constant  # type: ignore[method-assign, assignment]

@@ -74,8 +74,11 @@ class Problem:
         return status, solver.model() if status == z3.sat else None
 
     def _candidates(self, model: Any, goal: list[Any]) -> Iterator[dict[sympy.Symbol, sympy.Expr]]:
+        yield from self._points(model)
         if model is not None and self.denominators:  # z3 lets x/0 be anything, which makes no witness
-            _, model = self._check([*self.facts, *goal, *(d != 0 for d in self.denominators)])
+            yield from self._points(self._check([*self.facts, *goal, *(d != 0 for d in self.denominators)])[1])
+
+    def _points(self, model: Any) -> Iterator[dict[sympy.Symbol, sympy.Expr]]:
         if model is not None:
             values = {symbol: model.eval(term, model_completion=True) for symbol, term in self.variables.items()}
             for digits in (2, 30):

@@ -31,6 +31,8 @@ class Answer:
 def settle(hypotheses: Sequence[Comparison], conclusion: Comparison) -> Answer:
     """Whether the conclusion holds wherever the hypotheses do, and they do somewhere."""
     symbols = sorted(conclusion.symbols.union(*(h.symbols for h in hypotheses)), key=sympy.default_sort_key)
+    if not all(isinstance(symbol, sympy.Symbol) and symbol.is_commutative for symbol in symbols):
+        raise InputError(f"the symbols are {symbols}; expected plain symbols for real numbers")
     if len({symbol.name for symbol in symbols}) < len(symbols):
         raise InputError(f"the symbols are {symbols}; expected each name to have one set of assumptions")
     by_algebra, satisfiable = _follows_by_algebra(conclusion), False

@@ -59,6 +59,8 @@ _ESCAPES = {
     "\t": " ",
 }
 _MATH_CHARACTERS = {"−": "-", "′": "{}'", "·": r"\cdot", "√": r"\surd", "‖": r"\|", "⁄": "/", "°": r"^\circ"}
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
+_CHARACTER = re.compile("(.)([\u0302-\u0304]?)", re.DOTALL)
 _MATH_ALPHABETS = {"DOUBLE-STRUCK": "mathbb", "SCRIPT": "mathcal", "FRAKTUR": "mathfrak", "BLACK-LETTER": "mathfrak"}
 
 
@@ -80,7 +82,12 @@ def as_latex(text: str, *, bare_formula: bool = False) -> str:
 
 def escape_latex(text: str) -> str:
     """Text in which no character means anything to TeX."""
-    return "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
+    return _CHARACTER.sub(_latex_accented, unicodedata.normalize("NFC", text))
+
+
+def _latex_accented(match: re.Match[str]) -> str:
+    plain = _latex_character(match[1])
+    return rf"\ensuremath{{\{_ACCENTS[match[2]]}{{\text{{{plain}}}}}}}" if match[2] else plain
 
 
 def _pieces(text: str, bare_formula: bool) -> Iterator[tuple[str, Element | None]]:
@@ -112,9 +119,20 @@ def _formula(source: str) -> Element | None:
     for element in tree.iter():
         # latex2mathml stores character references as text and unescapes the whole output, tags in \text included.
         element.text = element.text and html.unescape(element.text)
-        if element.tag == "mo" and element.text in tuple("()[]{}|‖⟨⟩⌊⌋⌈⌉") and "fence" not in element.attrib:
-            element.attrib.setdefault("stretchy", "true" if "minsize" in element.attrib else "false")
+        element.attrib.update(_as_in_tex(element))
     return _breakable(tree)
+
+
+def _as_in_tex(element: Element) -> dict[str, str]:
+    """The attributes that give a symbol TeX's look where MathML's defaults differ."""
+    attributes = {}
+    if element.tag == "mo" and element.text in tuple("()[]{}|‖⟨⟩⌊⌋⌈⌉/"):
+        attributes = {"lspace": "0", "rspace": "0"}
+        if not element.attrib.keys() & {"fence", "stretchy"}:
+            attributes["stretchy"] = "true" if "minsize" in element.attrib else "false"
+    elif element.tag == "mi" and element.text in tuple("ΓΔΘΛΞΠΣΥΦΨΩ") and "mathvariant" not in element.attrib:
+        attributes = {"mathvariant": "normal"}
+    return attributes
 
 
 def _breakable(tree: Element) -> Element:

@@ -38,6 +38,8 @@ def brief(value: Any) -> str:
 
 
 def _interval(bounds: Bounds) -> str:
+    if (bounds.lower is -sympy.oo) != (bounds.upper is sympy.oo):
+        return f"(at least {brief(bounds.lower)})" if bounds.upper is sympy.oo else f"(at most {brief(bounds.upper)})"
     if not (bounds.lower.is_Rational and bounds.upper.is_Rational) or len(str(bounds)) <= 20:
         return str(bounds)
     return f"[{decimal_text(bounds.lower, ROUND_FLOOR)}, {decimal_text(bounds.upper, ROUND_CEILING)}]"

@@ -1,4 +1,8 @@
-"""Running claims in other processes. A worker that dies or hangs costs only the claim that it was running."""
+"""Running claims in other processes.
+
+A worker that dies or hangs must cost only the claim that it was running. A process pool breaks as a whole when it
+loses a worker, so the processes are kept here one by one.
+"""
 
 import multiprocessing
 import pickle
@@ -11,6 +15,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, as_completed
 from multiprocessing.connection import wait
 from typing import Any
+
+from loky.backend import get_context
 
 from exactcomp.claims.definition import Claim
 from exactcomp.claims.parcel import pack, pack_result, run_packed
@@ -65,7 +71,7 @@ def run_on_cores(claims: Sequence[Claim], options: Options, jobs: int) -> Iterat
 
 class _Worker:
     def __init__(self, inherited: dict[str, Claim] | None, options: Options) -> None:
-        context: Any = multiprocessing.get_context("spawn" if inherited is None else "fork")
+        context: Any = get_context("loky") if inherited is None else multiprocessing.get_context("fork")
         self.options = options
         self.connection, far_end = context.Pipe()
         self.process = context.Process(target=_serve, args=(far_end, self.connection, inherited, options))
@@ -94,13 +100,14 @@ class _Worker:
         return _failed(self.claim, reply) if isinstance(reply, str) else pickle.loads(reply)
 
     def stop(self) -> None:
-        self.process.kill()
+        self.process.terminate()
         self.process.join()
         self.connection.close()
 
 
 def _serve(connection: Any, parents_end: Any, inherited: dict[str, Claim] | None, options: Options) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops its workers
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     parents_end.close()
     while True:
         try:

@@ -108,8 +108,7 @@ def _print_evidence(result: Result) -> None:
     erratum = f" (erratum: {result.erratum})" if result.erratum else ""
     title = f"{result.id}: {result.verdict}{erratum}, {result.seconds:.2f} s"
     click.echo("\n" + textwrap.fill(printable(title), WIDTH, break_on_hyphens=False))
-    scope = "" if result.verdict is ec.Verdict.REFUTED else result.scope
-    for heading, text in [("scope", scope), *result.evidence(), ("repair", result.corrected)]:
+    for heading, text in [("scope", result.scope), *result.evidence(), ("repair", result.corrected)]:
         if text:
             indents = {"initial_indent": f"  {heading:<11}", "subsequent_indent": " " * 13}
             click.echo(textwrap.fill(printable(text), WIDTH, break_on_hyphens=False, **indents))  # type: ignore[arg-type]

@@ -1,4 +1,1 @@
-"""Dahmen, Compositional Sparsity, Approximation Classes, and Parametric Transport Equations.
-
-The statements are those of a preprint version.
-"""
+"""Dahmen, Compositional Sparsity, Approximation Classes, and Parametric Transport Equations (a preprint version)"""

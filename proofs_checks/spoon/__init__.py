@@ -1,4 +1,3 @@
-"""Elbrächter and Petersen, Compositional Approximation Can Strictly Outperform Superpositional Approximation.
-
-The statements are those of the preprint arXiv:2606.08727v1.
+"""Elbrächter and Petersen, Compositional Approximation Can Strictly Outperform Superpositional Approximation
+(arXiv:2606.08727v1)
 """

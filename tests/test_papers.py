@@ -1,0 +1,51 @@
+"""Every shipped claim gets its expected verdict, and every mutant is refuted."""
+
+import re
+import subprocess
+import sys
+
+import networkx as nx
+import pytest
+
+import exactcomp as ec
+from exactcomp.claims.typeset import as_html
+
+CLAIMS = {claim.id: claim for claim in ec.claims.select()}
+ERRATA = [claim for claim in CLAIMS.values() if claim.erratum]
+
+
+@pytest.mark.parametrize("id", CLAIMS)
+def test_verdict_and_mutants(id, capsys):
+    result = ec.check(CLAIMS[id], self_test=True)[0]
+    assert result.ok, f"{result!r}\n{result.traceback}"
+    assert result.missing is None
+    if result.erratum:
+        exec(result.replay, {})
+        shown = capsys.readouterr().out
+        assert shown.rstrip().endswith("is false)") or f"{id}: refuted" in shown
+
+
+def test_dependencies_exist_and_form_no_circle():
+    assert [(c.id, used) for c in CLAIMS.values() for used in c.depends_on if used not in CLAIMS] == []
+    assert list(nx.simple_cycles(nx.DiGraph({c.id: c.depends_on for c in CLAIMS.values()}))) == []
+
+
+def test_each_erratum_has_a_repair_and_says_what_stands():
+    repairs = {claim.id: CLAIMS.get(claim.corrected or f"{claim.id}.corrected") for claim in ERRATA}
+    assert [id for id, repair in repairs.items() if repair is None or repair.erratum] == []
+    assert [claim.id for claim in ERRATA if not claim.stands] == []
+
+
+def test_a_statement_that_is_not_checkable_names_what_its_proof_uses():
+    assert [claim.id for claim in CLAIMS.values() if claim.checker is None and not claim.depends_on] == []
+
+
+def test_every_formula_is_typeset():
+    for claim in CLAIMS.values():
+        shown = as_html(claim.statement, bare_formula=True) + as_html(claim.scope) + as_html(claim.stands)
+        assert not re.search(r"\$|\\[A-Za-z]", shown), claim.id
+
+
+def test_one_paper_is_loaded_without_the_other():
+    code = "import sys, exactcomp as ec; ec.claims.select('spoon.*'); sys.exit('proofs_checks.dahmen' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
