@@ -69,7 +69,9 @@ class Circuit:
 
     def _read(self, tensors: Sequence[Tensor]) -> tuple[list[int], list[Indices], int]:
         """As `locate`, for the entries of the tensors."""
-        plain = [t if t.size == len(t.columns) and t.selection() is not None else self.activated(t, None) for t in tensors]
+        plain = [
+            t if t.size == len(t.columns) and t.selection() is not None else self.activated(t, None) for t in tensors
+        ]
         whole, indices = pooled(plain)
         sources, places, width = locate(self.offsets, whole.columns)
         return sources, [places[index] for index in indices], width
@@ -100,11 +102,13 @@ class Circuit:
 
     def finish(self, output: Tensor) -> Dag:
         """The DAG of the nodes that the output needs."""
-        selection = output.selection()
-        if not self.nodes or selection is None or not np.array_equal(selection, np.arange(*self.offsets[-2:])):
+        (last, *others), places, width = locate(self.offsets, output.columns)
+        is_whole = output.size == width and output.selection() is not None and np.array_equal(places, np.arange(width))
+        if others or not last or not is_whole:
             self.activated(output, None)
-        needed = {0, len(self.nodes)}
-        for position in range(len(self.nodes), 0, -1):
+            last = len(self.nodes)
+        needed = {0, last}
+        for position in range(last, 0, -1):
             if position in needed:
                 needed.update(self.nodes[position - 1][1])
         place = {position: index for index, position in enumerate(sorted(needed))}

@@ -35,7 +35,9 @@ class Tensor:
 
     @staticmethod
     def of_values(values: Indices) -> "Tensor":
-        return Tensor(values.shape, np.arange(values.size + 1), values.ravel(), np.ones(values.size), np.zeros(values.size))
+        return Tensor(
+            values.shape, np.arange(values.size + 1), values.ravel(), np.ones(values.size), np.zeros(values.size)
+        )
 
     @staticmethod
     def of_constant(constant: Exact) -> "Tensor":

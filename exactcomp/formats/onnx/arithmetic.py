@@ -136,7 +136,9 @@ def _batch_normalization(call: Call) -> Value:
         raise InputError("its variance plus epsilon is not positive")
     centred = x - Tensor.of_constant(mean)
     if all(is_square(square.numerator * square.denominator) for square in squares.flat):
-        inverses = np.array([mpq(isqrt(square.denominator), isqrt(square.numerator)) for square in squares.flat], object)
+        inverses = np.array(
+            [mpq(isqrt(square.denominator), isqrt(square.numerator)) for square in squares.flat], object
+        )
         factors = times(gain.ravel(), compact(inverses)).reshape(gain.shape)
         return centred.scaled(factors) + Tensor.of_constant(shift)
     call.circuit.notes.append(ROUNDED_NORMALISATION)
@@ -182,7 +184,9 @@ def _clip(call: Call) -> Value:
     # The largest float32 is how the format, and exporters, spell "no bound".
     largest = float(np.finfo(np.float32).max)
     low, high = (np.asarray(call.setting(*end)).item() for end in (("min", 1, -largest), ("max", 2, largest)))
-    bounds = [None if bound in (sign * largest, sign * np.inf) else _number(bound) for bound, sign in ((low, -1), (high, 1))]
+    bounds = [
+        None if bound in (sign * largest, sign * np.inf) else _number(bound) for bound, sign in ((low, -1), (high, 1))
+    ]
     return _clamped(call.circuit, call.tensor(0), *bounds)
 
 

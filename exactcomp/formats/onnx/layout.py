@@ -116,7 +116,9 @@ OPERATORS: dict[str, Operator] = {
     "Identity": lambda call: call.value(0),
     "Dropout": _dropout,
     "Cast": _cast,
-    "Shape": lambda call: np.array(call.value(0).shape, np.int64)[call.attributes.get("start") : call.attributes.get("end")],
+    "Shape": lambda call: np.array(call.value(0).shape, np.int64)[
+        call.attributes.get("start") : call.attributes.get("end")
+    ],
     "Reshape": _reshape,
     "Flatten": _flatten,
     "Expand": _expand,

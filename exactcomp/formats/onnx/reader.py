@@ -160,7 +160,9 @@ class _Reader:
         attributes = dict(_defaults(node.op_type, self.opset))
         for attribute in node.attribute:
             if attribute.name not in attributes:
-                raise InputError(f"it has the attribute {quote(attribute.name)}, which opset {self.opset} does not define")
+                raise InputError(
+                    f"it has the attribute {quote(attribute.name)}, which opset {self.opset} does not define"
+                )
             value = helper.get_attribute_value(attribute)
             is_tensor = isinstance(value, onnx.TensorProto | onnx.SparseTensorProto)
             attributes[attribute.name] = self._array(value) if is_tensor else value
@@ -174,7 +176,9 @@ class _Reader:
                 results = _run(node.op_type, call)
         except (Error, *_MISFITS) as error:
             cause = f"its attribute {error} is missing" if isinstance(error, KeyError) else error
-            raise (LimitError if isinstance(error, LimitError) else InputError)(f"{_described(node)}: {cause}") from None
+            raise (LimitError if isinstance(error, LimitError) else InputError)(
+                f"{_described(node)}: {cause}"
+            ) from None
         if any(isinstance(value, Tensor) for value in inputs):
             return results
         return [x.bias.reshape(x.shape) if isinstance(x, Tensor) and x.is_constant else x for x in results]

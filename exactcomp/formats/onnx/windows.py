@@ -36,7 +36,9 @@ def _axis_windows(call: Call, axis: int, sizes: Sequence[int], kernel: Sequence[
         raise InputError(f"its window of {span} is larger than its padded input of {size + before + after}")
     require_size([count, kernel[axis]])
     positions = np.arange(count)[:, None] * stride + np.arange(kernel[axis]) * dilation - before
-    return np.select([positions >= size + after, (positions < 0) | (positions >= size)], [_OVERHANG, _PADDING], positions)
+    return np.select(
+        [positions >= size + after, (positions < 0) | (positions >= size)], [_OVERHANG, _PADDING], positions
+    )
 
 
 def _windows(call: Call, x: Tensor, kernel: Sequence[int]) -> Indices:

@@ -1,0 +1,140 @@
+"""Tables of x, y in CSV, as people and spreadsheets save them. The function is their interpolant."""
+
+import csv
+import re
+from pathlib import Path
+
+from gmpy2 import mpq
+
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.factors import Tabulated
+from exactcomp.core.numbers import ZERO, short_text
+from exactcomp.core.program import Affine, Lookup, Program
+from exactcomp.core.table import IDENTITY, Table, Term, add_tables
+from exactcomp.formats.text_numbers import decimal_text, read_numbers
+
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
+
+MAX_SAVED_KNOTS = 1_000_000
+_NUMBER_LIKE = re.compile(r"[-+−(]?([.,]?[0-9][0-9.,/ eE+−)-]*|nan|inf|infinity)", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+def read(path: Path) -> Composition:
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    if "\0" in lines[0]:
+        raise InputError("it is not text in UTF-8; in a spreadsheet, save it as CSV UTF-8")
+    delimiter = _delimiter(lines)
+    rows = _with_points(_data(_rows(lines, delimiter)), delimiter)
+    points: dict[mpq, tuple[mpq, int]] = {}
+    for line, cells in rows:
+        x, y = read_numbers(cells, f"a cell on line {line}")
+        earlier, earlier_line = points.setdefault(x, (y, line))
+        if earlier != y:
+            raise InputError(
+                f"line {line} gives x = {short_text(x)} the value {short_text(y)}, "
+                f"and line {earlier_line} gives it {short_text(earlier)}; expected one value for each x"
+            )
+    xs = sorted(points)
+    return Composition.from_factors([Tabulated(Table.through(xs, [points[x][0] for x in xs]))])
+
+
+def _delimiter(lines: list[str]) -> str:
+    """That of the last line of numbers. A comma comes late in the order, since it may be a decimal mark."""
+    numeric = (line for line in reversed(lines) if re.search("[0-9]", line) and not re.search("[a-df-zA-DF-Z#]", line))
+    sample = next(numeric, None) or next((line for line in reversed(lines) if line.strip()), "")
+    sample = re.sub('"[^"]*"', "0", sample).strip()
+    return next((mark for mark in ";\t|, " if mark in sample), ",")
+
+
+def _rows(lines: list[str], delimiter: str) -> list[Row]:
+    rows = []
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            stripped = [cell.strip() for cell in cells if cell or delimiter != " "]
+            if any(stripped) and not re.match("#(?![A-Z/0]+[!?]?$)", stripped[0]):  # a comment, unlike #N/A
+                rows.append((reader.line_num, stripped))
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}") from None
+    return rows
+
+
+def _data(rows: list[Row]) -> list[Row]:
+    """The two cells x, y of each row below the title and the header."""
+    first = next((place for place, (_, cells) in enumerate(rows) if _is_data(cells)), len(rows))
+    named = [place for place, (_, cells) in enumerate(rows[:first]) if {"x", "y"} <= set(map(str.lower, cells))]
+    if named:
+        header, rows = [cell.lower() for cell in rows[named[-1]][1]], rows[named[-1] + 1 :]
+        columns = [header.index("x"), header.index("y")]
+    else:
+        # A row with any number, just above the data, is data with a mistake rather than a header.
+        first -= first > 0 and any(map(_NUMBER_LIKE.fullmatch, rows[first - 1][1]))
+        header, rows = [], rows[first:]
+        start = min((next(place for place, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+        columns = [start, start + 1]
+    if not rows:
+        raise InputError("it has no rows of numbers; expected two columns, x and y")
+    for line, cells in rows:
+        if len(cells) <= max(columns) or any(cells[max(len(header), max(columns) + 1) :]):
+            raise InputError(
+                f"line {line} has the cells {quote(cells)}; expected two numbers, or a header that names the columns x "
+                "and y (with decimal commas, separate the cells by semicolons)"
+            )
+    return [(line, [cells[column] for column in columns]) for line, cells in rows]
+
+
+def _is_data(cells: list[str]) -> bool:
+    return sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in cells) >= 2 and not {"x", "y"} <= set(
+        map(str.lower, cells)
+    )
+
+
+def _with_points(rows: list[Row], delimiter: str) -> list[Row]:
+    """The rows with decimal points for decimal commas. A mark that may group thousands is refused."""
+    marked = {mark: [(line, cell) for line, cells in rows for cell in cells if mark in cell] for mark in ".,"}
+    if marked["."] and marked[","]:
+        (line, cell), (other_line, other) = marked[","][0], marked["."][0]
+        raise InputError(
+            f"line {line} has {quote(cell)} and line {other_line} has {quote(other)}; "
+            "expected one decimal mark throughout, and no separator of thousands"
+        )
+    unusual = marked["." if delimiter == ";" else ","]
+    if unusual and all(_GROUPED.fullmatch(cell) for _, cell in unusual):
+        raise InputError(
+            f"line {unusual[0][0]} has {quote(unusual[0][1])}, whose mark may be decimal or separate thousands; "
+            "remove it, or add a trailing 0 to show that it is decimal"
+        )
+    return [(line, [cell.replace(",", ".") for cell in cells]) for line, cells in rows] if marked[","] else rows
+
+
+def encode(F: Composition) -> tuple[bytes, list[str]]:
+    table = _table_of(F.program) if F.input_size == F.output_size == 1 and F.scale == 1 else None
+    if table is None or not table.is_continuous or table.lists.slopes[0] or table.lists.slopes[-1]:
+        raise InputError(
+            "a table holds a rational, continuous, piecewise-linear function of one input that is constant beyond its "
+            "ends; save this one as .json, or make an ec.interpolant of the xs and ys of ec.pieces(F, box)"
+        )
+    rows = (f"{decimal_text(x) or x},{decimal_text(y) or y}\n" for x in table.lists.knots or [ZERO] for y in [table(x)])
+    return ("x,y\n" + "".join(rows)).encode(), []
+
+
+def _table_of(program: Program) -> Table | None:
+    """The first output of a program of one input, if it has only affine steps and tables."""
+    tables, knots = [IDENTITY], 0
+    for step in program.steps:
+        sources, done = [tables[source] for source in step.sources], len(tables)
+        if isinstance(step, Affine):
+            for columns, weights, bias in step.map.rows:
+                terms = [Term(sources[column], weight) for column, weight in zip(columns, weights, strict=True)]
+                tables += add_tables([[Term(Table.from_lists([], [ZERO], [bias], [])), *terms]])
+        elif isinstance(step, Lookup) and isinstance(step.table, Table):
+            tables += [step.table if source is IDENTITY else step.table.after(source) for source in sources]
+        else:
+            return None
+        knots += sum(len(table.knots) for table in tables[done:] if table is not step[0])
+        if knots > MAX_SAVED_KNOTS:
+            raise LimitError(f"its table needs more than the limit of {MAX_SAVED_KNOTS:,} points; save it as .json")
+    return None if program.holes else tables[program.outputs[0]]

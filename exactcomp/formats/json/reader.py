@@ -1,0 +1,239 @@
+"""Reading our JSON. Every size and reference is checked, as the engines trust them."""
+
+import json
+import math
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sympy
+
+from exactcomp.core.affine_map import AffineMap, Exact, exact_array
+from exactcomp.core.box import as_box
+from exactcomp.core.composition import Composition
+from exactcomp.core.dag import Dag, Node
+from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.expression_tree import from_rows
+from exactcomp.core.expressions import MAX_POWER, is_constant, rebuilt
+from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
+from exactcomp.core.formula import Formula
+from exactcomp.core.grid import Grid
+from exactcomp.core.numbers import count, rational
+from exactcomp.core.program import Affine, Builder, Lookup, Product, Smooth, Step
+from exactcomp.core.rational_array import Indices
+from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
+from exactcomp.core.table import ABS, FLOOR, IDENTITY, RELU, Floor, Table, TableLists
+from exactcomp.formats.exact_arrays import as_objects
+from exactcomp.formats.json import FORMAT, VERSION, nesting_above
+from exactcomp.formats.tensor import MAX_ENTRIES, require_size
+from exactcomp.formats.text_numbers import read_numbers
+
+Fields = dict[str, Any]
+
+
+def read(path: Path) -> Composition:
+    try:
+        document = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"it is truncated, or not JSON: {error}") from None
+    except RecursionError:
+        raise LimitError("its brackets are nested past the limit of Python's JSON reader") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f'it is JSON, but has no "format": "{FORMAT}"; expected a file that ec.save wrote')
+    if document.get("version") != VERSION:
+        raise InputError(f"its version is {quote(document.get('version'))}; this release reads version {VERSION}")
+    parts = _Parts()
+    for fields in _list(document.get("parts"), "parts"):
+        parts.add(fields)
+    dag = parts.get(len(parts.built) - 1, Dag, "the last part")
+    names, box = document.get("names"), document.get("box")
+    if names is not None and not len(set(_texts(names, "names"))) == len(names) == dag.input_size:
+        raise InputError(f"names is {quote(names)}; expected one for each of the {dag.input_size} input(s)")
+    return Composition(
+        dag,
+        _scale(document.get("scale", [["Rational", "1"]])),
+        None if names is None else tuple(names),
+        None if box is None else as_box(box, dag.input_size),
+        _texts(document.get("notes", []), "notes"),
+    )
+
+
+def _require(holds: Any, expected: str) -> None:
+    if not holds:
+        raise InputError(f"expected {expected}")
+
+
+def _list(value: Any, name: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError(f"{name} is {quote(value)}; expected a list")
+    return value
+
+
+def _texts(value: Any, name: str) -> tuple[str, ...]:
+    _require(all(isinstance(entry, str) for entry in _list(value, name)), f"{name} to be a list of texts")
+    return tuple(value)
+
+
+def _indices(value: Any, end: int, name: str) -> Indices:
+    is_whole = set(map(type, _list(value, name))) <= {int}
+    _require(is_whole and (not value or 0 <= min(value) <= max(value) < end), f"{name} to be from 0 to {end - 1}")
+    return np.array(value, np.intp)
+
+
+def _numbers(value: Any, name: str) -> Exact:
+    kinds = set(map(type, _list(value, name)))
+    _require(kinds <= {str, float, int}, f"{name} to be a list of numbers")
+    if kinds == {str}:
+        return read_numbers(value, f"an entry of {name}")
+    return exact_array(np.array(value) if kinds == {float} else value, name)
+
+
+def _inputs(fields: Fields, least: int = 1) -> int:
+    require_size([size := count(fields.get("inputs"), "inputs", least)], MAX_ENTRIES)
+    return size
+
+
+def _scale(rows: Any) -> sympy.Expr:
+    try:
+        scale = from_rows(_list(rows, "scale"), rebuilt)[-1]
+        if isinstance(scale, sympy.Expr) and is_constant(scale) and scale.is_real and scale != 0:
+            return scale
+    except (TypeError, ValueError, AttributeError, IndexError):  # SymPy's, for a condition in place of a number
+        pass
+    raise InputError(f"scale is {quote(rows)}; expected the nodes of a nonzero real number")
+
+
+class _Parts:
+    """Builds each part by the method that its kind names."""
+
+    def __init__(self) -> None:
+        self.built: list[Any] = []
+        self.nestings: list[int] = []
+        self.inner: list[int] = []
+
+    def add(self, fields: Any) -> None:
+        self.inner = []
+        try:
+            _require(isinstance(fields, dict), "an object with a kind")
+            build = getattr(self, f"read_{fields.get('kind')}", None)
+            if build is None:
+                raise InputError(f"its kind {quote(fields.get('kind'))} is unknown")
+            self.built.append(build(fields))
+        except (InputError, LimitError) as error:
+            raise type(error)(f"in part {len(self.built)}: {error}") from None
+        self.nestings.append(nesting_above(self.inner))
+
+    def get(self, place: Any, kind: Any, name: str) -> Any:
+        if type(place) is not int or not 0 <= place < len(self.built) or not isinstance(self.built[place], kind):
+            raise InputError(f"{name} is {quote(place)}; expected the position of an earlier part of the right kind")
+        self.inner.append(self.nestings[place])
+        return self.built[place]
+
+    def read_table(self, fields: Fields) -> Table:
+        lists = TableLists(*(as_objects(_numbers(fields.get(name), name)).tolist() for name in TableLists._fields))
+        _require(
+            [len(part) - len(lists.knots) for part in lists] == [0, 1, 1, 0], "a line for each cell, a value a knot"
+        )
+        _require(all(a < b for a, b in pairwise(lists.knots)), "increasing knots")
+        return next((table for table in (RELU, ABS, IDENTITY) if table.lists == lists), None) or Table.from_lists(
+            *lists
+        )
+
+    def read_floor(self, _: Fields) -> Floor:
+        return FLOOR
+
+    def read_smooth(self, fields: Fields) -> SmoothFunction:
+        name, exponent = fields.get("name"), rational(fields.get("exponent", 1), "exponent")
+        _require(name in (*IN_FLOATS, "power"), f"the name of a smooth function, not {quote(name)}")
+        _require(abs(exponent) <= MAX_POWER, f"an exponent of at most {MAX_POWER:,}")
+        return SmoothFunction(str(name), exponent)
+
+    def read_affine(self, fields: Fields) -> AffineMap:
+        size, weights, bias = _inputs(fields, 0), *(_numbers(fields.get(name), name) for name in ("weights", "bias"))
+        _require(len(bias), "at least one output")
+        if "columns" not in fields:
+            _require(len(weights) == size * len(bias), f"{size} × {len(bias)} weights")
+            return AffineMap.from_dense(weights.reshape(len(bias), size), bias)
+        starts = _indices(fields.get("starts"), len(weights) + 1, "starts")
+        columns, lengths = _indices(fields["columns"], size, "columns"), np.diff(starts)
+        _require(len(lengths) == len(bias) and lengths.min() >= 0, "starts to increase, one for each row and the end")
+        _require(lengths.sum() == len(columns) == len(weights) and (weights != 0).all(), "a nonzero weight a column")
+        entries = np.sort(np.repeat(np.arange(len(bias)), lengths) * size + columns)
+        _require(np.diff(entries).all(), "each column at most once in a row")
+        return AffineMap(size, starts, columns.astype(np.int32), weights, bias)
+
+    def read_tabulated(self, fields: Fields) -> Factor:
+        return Tabulated(self.get(fields.get("table"), Table, "table"))
+
+    def read_layer(self, fields: Fields) -> Factor:
+        place = fields.get("activation")
+        activation = None if place is None else self.get(place, Table | SmoothFunction, "activation")
+        return Layer(self.get(fields.get("map"), AffineMap, "map"), activation)
+
+    def read_formula(self, fields: Fields) -> Factor:
+        rows = _list(fields.get("nodes"), "nodes")
+        outputs, symbols = (_indices(fields.get(name), len(rows), name).tolist() for name in ("outputs", "symbols"))
+        try:
+            formula = Formula.from_rows(rows, outputs, symbols)
+        except (TypeError, ValueError) as error:  # SymPy's, for a condition in place of a number
+            raise InputError(str(error).strip()) from None
+        distinct = {symbol for symbol in formula.symbols if symbol.is_Symbol}
+        _require(outputs and 0 < len(distinct) == len(symbols), "outputs, and distinct symbols")
+        _ = formula.program  # refuses here, not at first use, what cannot be lowered
+        return formula
+
+    def read_grid(self, fields: Fields) -> Factor:
+        shape = [count(size, "a size in shape", 2) for size in _list(fields.get("shape"), "shape")]
+        values = _numbers(fields.get("values"), "values")
+        _require(values.dtype != object and len(values) == math.prod(shape), "one float for each node")
+        return Grid(as_box(fields.get("box"), len(shape)), values.reshape(shape))
+
+    def read_program(self, fields: Fields) -> Factor:
+        builder = Builder(_inputs(fields))
+        for step in _list(fields.get("steps"), "steps"):
+            builder.add(self._step(step, builder.size))
+        builder.holes = _indices(fields.get("holes", []), builder.size, "holes").tolist()
+        _require(len(outputs := _indices(fields.get("outputs"), builder.size, "outputs")), "at least one output")
+        return Lowered(builder.finish(outputs.tolist()))
+
+    def _step(self, step: Any, size: int) -> Step:
+        _require(len(_list(step, "a step")) == 3 and step[0] in ("apply", "product", "gate"), "a step of a known kind")
+        sources = _indices(step[2], size, "the sources of a step").tolist()
+        if step[0] != "apply":
+            _require(len(_indices(step[1], size, "the sources of a step")) == len(sources), "pairs to multiply")
+            return Product(step[1], sources, step[0] == "gate")
+        part = self.get(step[1], AffineMap | Table | Floor | SmoothFunction, "the function of a step")
+        if isinstance(part, AffineMap):
+            _require(part.input_size == len(sources), "a source for each input of an affine step")
+            return Affine(part, sources)
+        return Smooth(part, sources) if isinstance(part, SmoothFunction) else Lookup(part, sources)
+
+    def read_parallel(self, fields: Fields) -> Factor:
+        size, parts = _inputs(fields), []
+        for pair in _list(fields.get("parts"), "parts"):
+            _require(len(_list(pair, "a part")) == 2 and _list(pair[1], "its uses"), "a factor and its uses")
+            factor = self.get(pair[0], Factor, "a factor")
+            _require(all(len(_list(use, "a use")) == factor.input_size for use in pair[1]), "a use to feed each input")
+            uses = _indices([place for use in pair[1] for place in use], size, "the inputs of a use")
+            parts.append((factor, uses.reshape(len(pair[1]), factor.input_size)))
+        _require(parts, "at least one part")
+        return Parallel(size, tuple(parts))
+
+    def read_dag(self, fields: Fields) -> Factor:
+        sizes, nodes = [_inputs(fields)], []
+        for row in _list(fields.get("nodes"), "nodes"):
+            _require(len(_list(row, "a node")) > 1, "a node to be a factor and its sources")
+            factor, sources = self.get(row[0], Factor, "a factor"), tuple(row[1:])
+            place = f"node {len(sizes)}"
+            _require(
+                all(type(d) is int and 1 <= d <= len(sizes) for d in sources),
+                f"{place} to read earlier nodes, with no cycle",
+            )
+            _require(
+                sum(sizes[-d] for d in sources) == factor.input_size, f"{place} to read {factor.input_size} value(s)"
+            )
+            nodes.append(Node(factor, sources))
+            sizes.append(factor.output_size)
+        _require(nodes, "at least one node")
+        return Dag(sizes[0], tuple(nodes))

@@ -1,0 +1,122 @@
+"""Writing our JSON."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from exactcomp.core.affine_map import AffineMap, Exact
+from exactcomp.core.box import Box
+from exactcomp.core.composition import Composition
+from exactcomp.core.dag import Dag
+from exactcomp.core.expression_tree import to_rows
+from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
+from exactcomp.core.formula import Formula
+from exactcomp.core.grid import Grid
+from exactcomp.core.program import Product, Step
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floor, Table
+from exactcomp.formats.json import FORMAT, VERSION, nesting_above
+
+Part = Factor | AffineMap | Table | Floor | SmoothFunction
+
+
+def encode(F: Composition) -> tuple[bytes, list[str]]:
+    head = {
+        "format": FORMAT,
+        "version": VERSION,
+        "names": F.names,
+        "box": _box(F.box) if F.box else None,
+        "notes": F.notes,
+        "scale": to_rows([F.scale])[0],
+    }
+    lines = [f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items()]
+    return "".join(["{\n", *lines, '"parts": [\n', ",\n".join(_lines(F.dag)), "\n]}\n"]).encode(), []
+
+
+def _lines(root: Dag) -> list[str]:
+    """A line for each distinct part, after those of the parts within it."""
+    places: dict[Part, int] = {}
+    nestings: dict[Part, int] = {}
+    lines, stack = [], list[Part]([root])
+    while stack:
+        inner = _within(stack[-1])
+        if waiting := [part for part in dict.fromkeys(inner) if part not in places]:
+            stack += reversed(waiting)
+        elif (part := stack.pop()) not in places:
+            nestings[part] = nesting_above([nestings[each] for each in inner])
+            lines.append(json.dumps(_described(part, places.__getitem__), separators=(",", ":"), default=int))
+            places[part] = len(places)
+    return lines
+
+
+def _within(part: Part) -> list[Part]:
+    match part:
+        case Dag():
+            return [node.factor for node in part.nodes]
+        case Parallel():
+            return [factor for factor, _ in part.parts]
+        case Layer():
+            return [part.map] if part.activation is None else [part.map, part.activation]
+        case Tabulated():
+            return [part.table]
+        case Factor() if not isinstance(part, Formula | Grid):
+            return [step[0] for step in part.program.steps if not isinstance(step, Product)]
+    return []
+
+
+def _described(part: Part, place: Callable[[Part], int]) -> dict[str, Any]:
+    match part:
+        case Table():
+            return {"kind": "table", **{name: [*map(str, entries)] for name, entries in part.lists._asdict().items()}}
+        case Floor():
+            return {"kind": "floor"}
+        case SmoothFunction():
+            return {"kind": "smooth", "name": part.name, "exponent": str(part.exponent)}
+        case AffineMap():
+            return {"kind": "affine", **_affine(part)}
+        case Tabulated():
+            return {"kind": "tabulated", "table": place(part.table)}
+        case Layer():
+            activation = None if part.activation is None else place(part.activation)
+            return {"kind": "layer", "map": place(part.map), "activation": activation}
+        case Formula():
+            return {"kind": "formula", **dict(zip(("nodes", "outputs", "symbols"), part.as_rows(), strict=True))}
+        case Grid():
+            values = part.values.ravel().tolist()
+            return {"kind": "grid", "box": _box(part.box), "shape": part.values.shape, "values": values}
+        case Parallel():
+            parts = [[place(factor), uses.tolist()] for factor, uses in part.parts]
+            return {"kind": "parallel", "inputs": part.arity, "parts": parts}
+        case Dag():
+            return {"kind": "dag", "inputs": part.arity, "nodes": [[place(f), *sources] for f, sources in part.nodes]}
+    program = part.program
+    return {
+        "kind": "program",
+        "inputs": program.input_size,
+        "steps": [_step(step, place) for step in program.steps],
+        "outputs": list(program.outputs),
+        "holes": list(program.holes),
+    }
+
+
+def _step(step: Step, place: Callable[[Part], int]) -> list[Any]:
+    if isinstance(step, Product):
+        return ["gate" if step.gate else "product", list(step.sources), list(step.others)]
+    return ["apply", place(step[0]), list(step.sources)]
+
+
+def _affine(map: AffineMap) -> dict[str, Any]:
+    is_dense = len(map.weights) == map.input_size * map.output_size
+    is_dense = is_dense and bool((map.columns.reshape(map.output_size, -1) == np.arange(map.input_size)).all())
+    sparsity = {} if is_dense else {"starts": map.starts.tolist(), "columns": map.columns.tolist()}
+    return {"inputs": map.input_size, **sparsity, "weights": _numbers(map.weights), "bias": _numbers(map.bias)}
+
+
+def _numbers(values: Exact) -> list[Any]:
+    return list(map(str, values.tolist())) if values.dtype == object else list(values.tolist())
+
+
+def _box(box: Box) -> list[list[str]]:
+    return [[str(low), str(high)] for low, high in box]

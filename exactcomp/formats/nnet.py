@@ -1,0 +1,174 @@
+"""The .nnet format of dense ReLU networks (Julian, Stanford 2016).
+
+Its function clips each input to its limits, normalises it as (x − mean)/range, runs the network, and gives
+range·y + mean with the last mean and range.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
+from exactcomp.core.numbers import ONE, ZERO, count, rational, short_text, to_float
+from exactcomp.core.table import RELU, Table
+from exactcomp.formats.tensor import require_size
+from exactcomp.formats.text_numbers import decimal_text, read_numbers
+
+
+class _Input(NamedTuple):
+    """An infinite limit is None."""
+
+    low: mpq | None = None
+    high: mpq | None = None
+    mean: mpq = ZERO
+    range: mpq = ONE
+
+    def table(self) -> Table:
+        def line_at(x: mpq) -> tuple[mpq, mpq]:
+            if self.low is not None and x < self.low:
+                return ZERO, (self.low - self.mean) / self.range
+            if self.high is not None and x > self.high:
+                return ZERO, (self.high - self.mean) / self.range
+            return 1 / self.range, -self.mean / self.range
+
+        return Table.tabulate([end for end in self[:2] if end is not None], line_at)
+
+
+class _Lines:
+    """The lines that hold data, as cells."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.number = 0
+        self.rest = self._cells(lines)
+
+    def _cells(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        for self.number, line in enumerate(lines, 1):  # noqa: B020
+            data = line.partition("//")[0].strip().rstrip(", \t")
+            if data:
+                yield [cell.strip() for cell in data.split(",")] if " " in data else data.split(",")
+
+    def cells(self, what: str, *sizes: int) -> list[str]:
+        cells = next(self.rest, None)
+        if cells is None:
+            raise InputError(f"the file ends before {what}; it may be truncated")
+        if sizes and len(cells) not in sizes:
+            raise InputError(f"it has {len(cells)} value(s), separated by commas; expected {sizes[0]}: {what}")
+        return cells
+
+    def numbers(self, what: str, *sizes: int) -> Exact:
+        return read_numbers(self.cells(what, *sizes), f"one of {what}")
+
+    def counts(self, what: str, size: int) -> list[int]:
+        numbers = self.numbers(what, size)
+        return [count(int(n) if n.denominator == 1 else short_text(n), f"one of {what}", 1) for n in numbers]
+
+    def limits(self, what: str, size: int, infinite: str) -> list[mpq | None]:
+        cells = self.cells(what, size)
+        return [
+            None if cell.lower().lstrip("+") in (infinite, f"{infinite}inity") else rational(cell, f"one of {what}")
+            for cell in cells
+        ]
+
+
+def read(path: Path) -> Composition:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = _Lines(file)
+        try:
+            return _network(lines)
+        except (InputError, LimitError) as error:
+            raise type(error)(f"line {lines.number}: {error}") from None
+
+
+def _network(lines: _Lines) -> Composition:
+    depth, inputs, outputs, _ = lines.counts("the numbers of layers, inputs and outputs and the largest width", 4)
+    require_size([depth])
+    sizes = lines.counts("the layer sizes", depth + 1)
+    require_size([sum(a * b for a, b in pairwise(sizes))])
+    if (sizes[0], sizes[-1]) != (inputs, outputs):
+        raise InputError(f"the layer sizes are {quote(sizes)}; expected {inputs} first and {outputs} last")
+    lines.cells("the unused flag")
+    lows, highs = lines.limits("the least inputs", inputs, "-inf"), lines.limits("the greatest inputs", inputs, "inf")
+    if any(low is not None and high is not None and low > high for low, high in zip(lows, highs, strict=True)):
+        raise InputError("a greatest input is below its least")
+    means, ranges = lines.numbers("the means", inputs + 1), lines.numbers("the ranges", inputs + 1)
+    if not all(ranges[:-1]):
+        raise InputError("the range of an input is 0; expected a number by which to divide")
+    factors = _normalisation([_Input(*each) for each in zip(lows, highs, means, ranges, strict=False)])
+    for layer, (width, height) in enumerate(pairwise(sizes), 1):
+        weights = np.array([lines.numbers(f"the weights of a unit of layer {layer}", width) for _ in range(height)])
+        bias = np.concatenate([lines.numbers(f"the biases of layer {layer}", 1) for _ in range(height)])
+        if layer == depth:
+            weights, bias = weights * ranges[-1], bias * ranges[-1] + means[-1]
+        factors.append(Layer(AffineMap.from_dense(weights, bias), RELU if layer < depth else None))
+    if next(lines.rest, None):
+        raise InputError("there is more after the last bias; the layer sizes may be wrong")
+    is_bounded = None not in lows + highs
+    return Composition.from_factors(factors, box=tuple(zip(lows, highs, strict=True)) if is_bounded else None)
+
+
+def _normalisation(inputs: list[_Input]) -> list[Factor]:
+    if set(inputs) == {_Input()}:
+        return []
+    tables = {each: Tabulated(each.table()) for each in set(inputs)}
+    return [Parallel(len(inputs), tuple((tables[each], np.array([[place]])) for place, each in enumerate(inputs)))]
+
+
+def encode(F: Composition) -> tuple[bytes, list[str]]:
+    factors = [node.factor for node in F.dag.nodes]
+    inputs = _inputs_of(factors[0])
+    layers = [factor for factor in factors[bool(inputs) :] if isinstance(factor, Layer)]
+    activations = [isinstance(layer.activation, Table) and layer.activation.lists == RELU.lists for layer in layers]
+    is_chain = len(layers) == len(factors) - bool(inputs) > 0 and all(node.sources == (1,) for node in F.dag.nodes)
+    if not is_chain or not all(activations[:-1]) or layers[-1].activation is not None:
+        raise InputError("the function is not a chain of ReLU layers and a last affine one; save it as .json or .onnx")
+    sizes = [F.input_size, *(layer.output_size for layer in layers)]
+    require_size([sum(a * b for a, b in pairwise(sizes))])
+    lows, highs, means, ranges = zip(*(inputs or [_Input()] * F.input_size), strict=True)
+    scale = rational(F.scale if F.scale.is_Rational else F.scale.evalf(17))
+    rows = [
+        [len(layers), sizes[0], sizes[-1], max(sizes)],
+        sizes,
+        [0],
+        ["-inf" if low is None else low for low in lows],
+    ]
+    rows += [["inf" if high is None else high for high in highs], [*means, 0], [*ranges, scale]]
+    for layer in layers:
+        rows += [*map(as_rationals, layer.map.dense()), *([bias] for bias in as_rationals(layer.map.bias))]
+    rounded = [] if F.scale.is_Rational else [F.scale]
+
+    def text(number: mpq | int | str) -> str:
+        if isinstance(number, int | str):
+            return str(number)
+        if digits := decimal_text(number):
+            return digits
+        rounded.append(number)
+        if not math.isfinite(to_float(number)):
+            raise InputError(f"the weight {short_text(number)} has no decimal form and is too large for a float")
+        return repr(to_float(number))
+
+    body = "".join(",".join(map(text, row)) + ",\n" for row in rows)
+    notes = [f"{len(rounded):,} number(s) with no finite decimal form were rounded to 17 digits"] if rounded else []
+    return ("// A dense ReLU network, written by exactcomp\n" + body).encode(), notes
+
+
+def _inputs_of(factor: Factor) -> list[_Input]:
+    """The inverse of `_normalisation`; empty if the factor is not one."""
+    inputs = []
+    for place, (part, uses) in enumerate(factor.parts if isinstance(factor, Parallel) else ()):
+        if not isinstance(part, Tabulated) or uses.tolist() != [[place]] or not any(part.table.lists.slopes):
+            return []
+        knots, slopes, offsets, _ = part.table.lists
+        cell = next(cell for cell, slope in enumerate(slopes) if slope)
+        low, high = [None, *knots, None][cell : cell + 2]
+        inputs.append(_Input(low, high, -offsets[cell] / slopes[cell], 1 / slopes[cell]))
+        if inputs[-1].table().lists != part.table.lists:
+            return []
+    return inputs if len(inputs) == factor.input_size else []

@@ -1,0 +1,29 @@
+"""Long lists of numbers as text."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from gmpy2 import mpq, mpz, remove
+
+from exactcomp.core.affine_map import Exact
+from exactcomp.core.numbers import rational
+
+# GMP reads these itself, several times faster.
+_PLAIN = re.compile(r"-?[0-9]+(?:/[1-9][0-9]*|(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?)")
+
+
+def read_numbers(texts: Sequence[str], name: str) -> Exact:
+    is_plain = _PLAIN.fullmatch
+    return np.fromiter((mpq(text) if is_plain(text) else rational(text, name) for text in texts), object, len(texts))
+
+
+def decimal_text(number: mpq) -> str | None:
+    """All the decimal digits of the number, if they end."""
+    rest, twos = remove(number.denominator, 2)
+    rest, fives = remove(rest, 5)
+    if rest != 1:
+        return None
+    places = max(twos, fives)
+    digits = str(abs(number.numerator) * mpz(10) ** places // number.denominator).rjust(places + 1, "0")
+    return "-" * (number < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)

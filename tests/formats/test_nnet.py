@@ -1,0 +1,91 @@
+import contextlib
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import exactcomp as ec
+from tests.formats.samples import network
+
+SMALL = Path(__file__).parent / "data" / "small.nnet"
+ACAS = Path(__file__).parents[3] / "shared" / "cases" / "public" / "ACASXU_experimental_v2a_1_1.nnet"
+
+
+def by_definition(path, point):
+    lines = [line.rstrip(",").split(",") for line in path.read_text().splitlines() if not line.startswith("//")]
+    rows = (np.array([Fraction(cell) for cell in line]) for line in lines)
+    _, sizes, _, lows, highs, means, ranges = (next(rows) for _ in range(7))
+    values = (np.minimum(np.maximum(point, lows), highs) - means[:-1]) / ranges[:-1]
+    for layer, size in enumerate(map(int, sizes[1:])):
+        values = np.maximum(values, 0) if layer else values
+        values = np.array([next(rows) @ values for _ in range(size)]) + [next(rows)[0] for _ in range(size)]
+    return tuple(values * ranges[-1] + means[-1])
+
+
+@pytest.mark.parametrize("point", [(0, 0), (2, 1), (-5, 4), (7, 11)])
+def test_values_inside_and_outside_the_box(point):
+    F = ec.load(SMALL)
+    assert (F(*point),) == by_definition(SMALL, point)
+    assert F.box == ((-1, 3), (0, 10))
+
+
+@pytest.mark.skipif(not ACAS.exists(), reason="the published network is not part of the project")
+def test_acas_xu():
+    assert ec.load(ACAS)(5000, 1, -2, 300, 1500) == by_definition(ACAS, (5000, 1, -2, 300, 1500))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(",\n", "\n\n"),
+        lambda text: text.replace(",", ", ").replace("e", "E"),
+    ],
+)
+def test_other_spellings(tmp_path, change):
+    (tmp_path / "n.nnet").write_bytes(change(SMALL.read_text()).encode())
+    assert ec.load(tmp_path / "n.nnet")(2, 1) == ec.load(SMALL)(2, 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("-0.7,\n", "", "truncated"),
+        ("-0.7,\n", "-0.7,\n1,\n", "more after"),
+        ("-1.5,0.25", "-1.5,nan", "line 10.*nan"),
+        ("-1.5,0.25", "-1,5,0,25", "line 10.*expected 2"),
+        ("2.0,10.0,3.0", "0,10,3", "range"),
+        ("\n2,2,1,\n", "\n2,99999999,1,\n", "limit"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, old, new, cause):
+    (tmp_path / "n.nnet").write_text(SMALL.read_text().replace(old, new))
+    with pytest.raises(ec.Error, match=cause):
+        ec.load(tmp_path / "n.nnet")
+
+
+@pytest.mark.parametrize("make", [lambda: ec.load(SMALL), lambda: network(2, 4, 3)])
+def test_save_then_load(tmp_path, make):
+    F = make()
+    assert ec.save(F, tmp_path / "n.nnet") == ()
+    loaded = ec.load(tmp_path / "n.nnet")
+    assert (loaded("1/3", 12), loaded.box, ec.complexity(loaded)) == (F("1/3", 12), F.box, ec.complexity(F))
+
+
+def test_what_the_format_cannot_hold(tmp_path):
+    with pytest.warns(ec.formats.RoundingWarning, match="1 number"):
+        ec.save(ec.affine([["1/3"]]), tmp_path / "n.nnet")
+    with pytest.raises(ec.InputError, match="not a chain"):
+        ec.save(ec.factor("Abs(x)"), tmp_path / "n.nnet")
+
+
+@settings(max_examples=settings.default.max_examples * 3)
+@given(start=st.integers(40, 160), length=st.integers(0, 4), junk=st.text("0123456789,.-+e/\n inf\0é", max_size=4))
+def test_only_our_errors_come_out(tmp_path_factory, start, length, junk):
+    text, path = SMALL.read_text(), tmp_path_factory.getbasetemp() / "fuzzed.nnet"
+    path.write_text(text[:start] + junk + text[start + length :], "utf-8")
+    with contextlib.suppress(ec.Error):
+        assert ec.load(path)(0, 0).is_Rational
