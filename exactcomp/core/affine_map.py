@@ -9,6 +9,7 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import ArrayLike, NDArray
 
+from exactcomp.core.caching import Caching
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import rational, to_float
 from exactcomp.core.table import Floats
@@ -48,7 +49,7 @@ def as_rationals(values: Exact) -> list[mpq]:
     return list(map(mpq, values.tolist()))
 
 
-class AffineMap:
+class AffineMap(Caching):
     """x ↦ Wx + bias, with W in compressed rows.
 
     Row i has the nonzero `weights[starts[i]:starts[i + 1]]`, in the distinct `columns` at the same positions.

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from exactcomp.core.affine_map import AffineMap, exact_array
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
+from exactcomp.core.expressions import is_constant, product, total, variables
 from exactcomp.core.factors import Layer, Tabulated
 from exactcomp.core.formula import Formula
 from exactcomp.core.numbers import Number, rational, rationals, short_text, to_sympy
@@ -28,16 +29,19 @@ def factor(formulas: Any, inputs: Sequence[str | sympy.Symbol] | None = None) ->
     >>> factor(["x + y", "Abs(y)"])(1, "-1/2")
     (1/2, 1/2)
     """
+    declared = None if inputs is None else _declared_names(inputs)
     listed = formulas if isinstance(formulas, list | tuple | sympy.MatrixBase | sympy.Tuple) else [formulas]
-    expressions = [_expression(formula) for formula in listed]
+    expressions = [_expression(formula, declared or ()) for formula in listed]
     if not expressions:
         raise InputError("formulas is empty; expected at least one formula")
     occurring: dict[str, sympy.Symbol] = {}
-    for symbol in set().union(*(expression.free_symbols for expression in expressions)):
+    for symbol in variables(*expressions):
         if occurring.setdefault(str(symbol), symbol) != symbol:
             # Text has plain symbols, and a SymPy expression beside it may have real ones.
             expressions = [expression.xreplace({symbol: occurring[str(symbol)]}) for expression in expressions]
-    names = _input_names(inputs, occurring)
+    names = declared or tuple(sorted(occurring, key=_natural_order))
+    if missing := sorted(set(occurring) - set(names)):
+        raise InputError(f"the formula uses {quote(missing[0])}, which is not among inputs={quote(list(names))}")
     symbols = tuple(occurring.get(name, sympy.Symbol(name)) for name in names or ["x"])
     scale, expressions = _split_scale(expressions)
     formula = Formula(tuple(expressions), symbols)
@@ -45,9 +49,9 @@ def factor(formulas: Any, inputs: Sequence[str | sympy.Symbol] | None = None) ->
     return Composition.from_factors([formula], scale=scale, names=names or None)
 
 
-def _expression(formula: Any) -> sympy.Expr:
+def _expression(formula: Any, names: Sequence[str]) -> sympy.Expr:
     if isinstance(formula, str):
-        return parse(formula)
+        return parse(formula, names)
     if isinstance(formula, sympy.Expr):
         return formula
     if isinstance(formula, sympy.Basic):
@@ -55,9 +59,7 @@ def _expression(formula: Any) -> sympy.Expr:
     return to_sympy(rational(formula, "the formula"))
 
 
-def _input_names(inputs: Any, occurring: Iterable[str]) -> tuple[str, ...]:
-    if inputs is None:
-        return tuple(sorted(occurring, key=_natural_order))
+def _declared_names(inputs: Any) -> tuple[str, ...]:
     if isinstance(inputs, str | sympy.Symbol):
         inputs = str(inputs).replace(",", " ").split()
     if not isinstance(inputs, list | tuple) or not all(isinstance(name, str | sympy.Symbol) for name in inputs):
@@ -65,16 +67,13 @@ def _input_names(inputs: Any, occurring: Iterable[str]) -> tuple[str, ...]:
     names = tuple(map(str, inputs))
     if not names or len(set(names)) < len(names):
         raise InputError(f"inputs is {quote(inputs)}; expected at least one name, and each name once")
-    if missing := sorted(set(occurring) - set(names)):
-        raise InputError(f"the formula uses {quote(missing[0])}, which is not among inputs={quote(list(names))}")
     return names
 
 
 def _natural_order(name: str) -> list[tuple[int, str]]:
-    parts = re.split(r"([0-9]+)", name)
-    return [(len(part.lstrip("0")), part.lstrip("0")) if i % 2 else (0, part) for i, part in enumerate(parts)] + [
-        (-1, name)
-    ]
+    # Runs of digits compare as numbers: by length, then as text.
+    parts = [(len(part) if part.isdigit() else 0, part) for part in re.split(r"0*([0-9]+)", name)]
+    return [*parts, (-1, name)]
 
 
 def _split_scale(expressions: list[sympy.Expr]) -> tuple[sympy.Expr, list[sympy.Expr]]:
@@ -84,13 +83,13 @@ def _split_scale(expressions: list[sympy.Expr]) -> tuple[sympy.Expr, list[sympy.
         terms = []
         for term in sympy.Add.make_args(expression):
             parts = sympy.Mul.make_args(term)
-            irrational = [part for part in parts if not (part.is_Number or part.free_symbols)]
+            irrational = [part for part in parts if not part.is_Number and is_constant(part)]
             if term != 0:
                 scales.add(sympy.Mul(*irrational))
             if term != 0 and (not irrational or len(scales) > 1):
                 return sympy.S.One, expressions
-            terms.append(sympy.Mul(*(part for part in parts if part not in irrational)))
-        rests.append(sympy.Add(*terms))
+            terms.append(product(part for part in parts if part not in irrational))
+        rests.append(total(terms))
     scale = scales.pop() if scales else sympy.S.One
     return (
         (scale, rests) if scale.is_real and scale.is_nonzero and not scale.is_Rational else (sympy.S.One, expressions)

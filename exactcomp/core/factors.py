@@ -10,6 +10,7 @@ import numpy as np
 import sympy
 
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.caching import Caching
 from exactcomp.core.interpreters import count_occurrences, run_exact, run_floats, run_symbolic
 from exactcomp.core.program import Affine, Builder, Lookup, Program, Smooth, Values
 from exactcomp.core.rational_array import Indices
@@ -17,7 +18,7 @@ from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
 
 
-class Factor(ABC):
+class Factor(Caching, ABC):
     """A map between vectors. A kind of factor need only lower itself; the rest follows from its program."""
 
     input_size: int

@@ -90,6 +90,8 @@ def to_sympy(value: mpq | int | sympy.Expr) -> sympy.Expr:
         return value
     if value.denominator == 1:
         return sympy.Integer(int(value))
+    if value.denominator == 2:
+        return sympy.Rational(int(value.numerator), 2)  # 1/2 is a class of its own
     # SymPy's public constructor would reduce the fraction again, in quadratic time.
     result = sympy.Expr.__new__(sympy.Rational)
     result.p, result.q = int(value.numerator), int(value.denominator)

@@ -11,12 +11,14 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from exactcomp.core.caching import Caching
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, short_text
 from exactcomp.core.rational_array import RationalArray
 
 Floats = NDArray[np.float64]
 Line = tuple[mpq, mpq]
+FAR = 1000
 MAX_STEPS = 1_000_000
 
 
@@ -29,7 +31,7 @@ class TableLists(NamedTuple):
     values: list[mpq]
 
 
-class Table:
+class Table(Caching):
     """A function on the whole line with n increasing knots.
 
     On the open cell i, between knots i − 1 and i, it is `slopes[i] * x + offsets[i]`; at knot i it is `values[i]`.
@@ -88,6 +90,13 @@ class Table:
         return TableLists(self.knots.tolist(), self.slopes.tolist(), self.offsets.tolist(), self.values.tolist())
 
     @cached_property
+    def in_big_form(self) -> "Table":
+        """The same table with arrays of `mpq`, converted once for all the long numbers that it will meet."""
+        table = Table(*(RationalArray(np.fromiter(part, object, len(part))) for part in self.lists))
+        table.__dict__["is_continuous"] = self.is_continuous
+        return table
+
+    @cached_property
     def is_continuous(self) -> bool:
         sides = (slice(None, -1), slice(1, None))
         return not any(
@@ -136,7 +145,8 @@ class Table:
         knots, slopes, offsets, values = self._floats
         if len(knots) == 0:
             return np.asarray(slopes[0] * x + offsets[0])
-        if not self.is_continuous:
+        # np.interp starts from a cell's left knot, so one far to the left would cost the digits of x.
+        if not self.is_continuous or (len(knots) > 1 and knots[0] < -FAR):
             cells = knots.searchsorted(x)
             nearest = np.minimum(cells, len(knots) - 1)
             return np.where(knots[nearest] == x, values[nearest], slopes[cells] * x + offsets[cells])

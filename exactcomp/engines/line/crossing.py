@@ -93,16 +93,22 @@ def cross(
         stops = Stops(count, None)
     lefts = (stops.parents[:-1] == stops.parents[1:]).nonzero()[0]
     parents, ends = stops.parents[lefts], np.array([lefts, lefts + 1])
+    keeps_old = any(symbol < len(segments) for column in step.columns for symbol, _ in column)
 
-    # The images are those of the stops; with jumps, the two pieces at a stop each need their own.
-    sites = slice(None) if resting is None else ends.ravel()
-    corners = ends if resting is None else np.arange(ends.size).reshape(2, -1)
-    symbols = []
-    keeps_old = any([symbol < len(segments) for column in step.columns for symbol, _ in column])
-    if keeps_old:
-        symbols.append(stops.along(segments)[:, sites])
+    # Images are worked out at `sites`, and `corners` give each piece's two.
+    sites: Indices | slice
+    if resting is not None:
+        # With jumps, the two pieces at a stop each need their own image of it.
+        sites, corners = ends.ravel(), np.arange(ends.size).reshape(2, -1)
+    elif stops.has_one_lookup and not keeps_old and not step.products and stops.arguments.bound is None:
+        # Stops at one knot, or at an end that segments share, hold the very same object.
+        site_of_stop, sites = label_columns(np.fromiter(map(id, stops.arguments.entries[0]), np.intp)[None])
+        corners = site_of_stop[ends]
+    else:
+        sites, corners = slice(None), ends
+    symbols = [stops.along(segments)[:, sites]] if keeps_old else []
     if lookups is not None:
-        cells = stops.cells if resting is None else np.tile(stops.cells[:, lefts], 2)
+        cells = stops.cells[:, sites] if resting is None else np.tile(stops.cells[:, lefts], 2)
         at_rest = None if resting is None else np.tile(resting[:, parents], 2)
         symbols.append(lookups.apply(stops.arguments[:, sites], cells, at_rest))
     if step.products:
@@ -113,7 +119,7 @@ def cross(
     flipped = labels[0] > labels[1]
     keys = (np.minimum(*labels) * points.entries.shape[1] + np.maximum(*labels))[None]
     children, chosen = label_columns(keys if lanes is None else np.concatenate([keys, lanes[None, parents]]))
-    images = points[:, np.where(flipped, corners[::-1], corners)[:, chosen]].reduced()
+    images = points[:, np.where(flipped, corners[::-1], corners)[:, chosen]]
     return Crossing(images, parents, children, flipped, stops, ends, lookups, weight * len(parents))
 
 

@@ -1,15 +1,17 @@
 """Index arithmetic on groups of array entries."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.core.rational_array import Indices
 
 # Below this many entries a dict is quicker than NumPy's sort.
 FEW = 200
+# Not `as_integer_ratio`, which leaks its results in gmpy2 2.3.
+_integer_pair = attrgetter("numerator", "denominator")
 
 
 def ragged_range(counts: Indices) -> tuple[Indices, Indices]:
@@ -29,11 +31,7 @@ def label_columns(entries: NDArray[Any]) -> tuple[Indices, Indices]:
     if entries.dtype == object or size < FEW:
         seen: dict[Any, int] = {}
         # Hashing a rational takes a modular inverse; its two integers are three times quicker.
-        rows = (
-            [map(mpq.as_integer_ratio, row) for row in entries.tolist()]
-            if entries.dtype == object
-            else entries.tolist()
-        )
+        rows = [map(_integer_pair, row) for row in entries.tolist()] if entries.dtype == object else entries.tolist()
         keys = rows[0] if len(rows) == 1 else zip(*rows, strict=True)
         labels = np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.intp)
         chosen = np.empty(len(seen), dtype=np.intp)

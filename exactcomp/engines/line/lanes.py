@@ -16,7 +16,8 @@ from exactcomp.engines.line.circuit import Circuit
 from exactcomp.engines.line.crossing import cross
 from exactcomp.engines.line.frontier import Frontier, Reading, Step
 from exactcomp.engines.line.grouping import run_starts
-from exactcomp.engines.line.moments import carry_mass, segment_products
+from exactcomp.engines.line.mass import carry_mass
+from exactcomp.engines.line.moments import segment_products
 from exactcomp.engines.line.step_map import Lookups
 
 # The cost of one step of a batch: small enough for the processor's cache, and for a blow-up to be noticed early.

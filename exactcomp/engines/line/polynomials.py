@@ -10,8 +10,9 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import from_flint, to_flint
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.engines.line.circuit import Circuit, Form
+from exactcomp.engines.line.mass import carry_mass
 from exactcomp.engines.line.members import Members, highest
-from exactcomp.engines.line.moments import Pair, carry_mass
+from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.walk import Walk
 

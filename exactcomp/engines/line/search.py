@@ -33,6 +33,10 @@ class Best(NamedTuple):
 class Objective(ABC):
     survivors: Callable[[Members], Indices]
 
+    def estimate(self, best: Best) -> float:
+        """The result that a score stands for, to show as progress."""
+        return to_float(best.score)
+
     @abstractmethod
     def best(self, members: Members) -> Best:
         """The best of members that have finished the walk."""
@@ -69,6 +73,9 @@ class Steepest(Objective):
 
     def __init__(self, norm: str) -> None:
         self.norm = norm
+
+    def estimate(self, best: Best) -> float:
+        return math.sqrt(to_float(best.score)) if self.norm == "2" else to_float(best.score)
 
     def best(self, members: Members) -> Best:
         assert members.values is not None
@@ -155,7 +162,8 @@ class Search:
             return branch.count > 1
         if self.spent is not None:
             self.spent += crossing.cost
-        self.budget.report(f"layer {step.depth}: {branch.count:,} segments")
+        reached = "" if self.found is None else f"; best so far {self.objective.estimate(self.found):.7g}"
+        self.budget.report(f"layer {step.depth}: {branch.count:,} segments{reached}")
         branch = self._crossed(branch, step, crossing)
         if self.walk.step_at(branch.level, branch.segments) is None:
             self._record(branch)

@@ -36,7 +36,7 @@ class Lookups:
     def __init__(self, tables: Sequence[Table], rows: Sequence[slice]) -> None:
         self.tables, self.rows = tables, rows
         self.firsts = list(accumulate([len(table.slopes) for table in tables], initial=0))
-        self.is_continuous = all([table.is_continuous for table in tables])
+        self.is_continuous = all(table.is_continuous for table in tables)
         self.knots = self._padded([table.knots for table in tables])
         self.slopes = concatenate([table.slopes for table in tables])
         self.offsets = concatenate([table.offsets for table in tables])
@@ -47,7 +47,8 @@ class Lookups:
         tables, rows, row = [], [], 0
         for function, run in groupby([table for table, _ in step.lookups]):
             rows.append(slice(row, row := row + len(list(run))))
-            tables.append(function.on(*arguments[rows[-1]].extremes()) if isinstance(function, Floor) else function)
+            table = function.on(*arguments[rows[-1]].extremes()) if isinstance(function, Floor) else function
+            tables.append(table if arguments.bound is not None else table.in_big_form)
         return Lookups(tables, rows)
 
     @staticmethod

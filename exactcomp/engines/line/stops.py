@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactcomp.core.numbers import ONE
-from exactcomp.core.rational_array import Indices, RationalArray, concatenate, where
+from exactcomp.core.rational_array import Indices, RationalArray, concatenate
 from exactcomp.engines.line.grouping import ragged_range
 
 
@@ -92,10 +92,3 @@ class Stops:
             return self.along(arguments, self._changes)
         at_ends = RationalArray(arguments.entries[0].T.ravel(), arguments.unit, arguments.bound)
         return concatenate([self.cuts.knots, at_ends])[None, self.order]
-
-    def lengths(self, ends: Indices) -> tuple[RationalArray, RationalArray]:
-        """With one lookup: how far its argument moves on each piece, and on each segment; 1 for both if it rests."""
-        one = RationalArray.full(1, ONE)
-        rests = self._changes.entries[0] == 0
-        pieces = self.arguments[0, ends].difference()
-        return where(rests[self.parents[ends[0]]], one, pieces), where(rests, one, self._changes[0])

@@ -23,6 +23,8 @@ SAMPLES = 16
 ATTEMPTS = 8
 # A running sum is worth the proof only if it passes at least this many tables in a row.
 LEAST_RUN = 4
+# More idle tables than this mean that the samples missed where the function lives, as with narrow hats.
+MOST_PER_LAYER = 32
 
 
 class _Straightened(Exception):
@@ -50,10 +52,10 @@ def _straightened(circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget) -
     live = circuit.live()
     if all(len(form.terms) == 1 for index in live for form in circuit.nodes[index].arguments):
         return None
-    cells = _sampled_cells(circuit, interval)
+    cells, depth = _sampled_cells(circuit, interval), max(circuit.nodes[index].depth for index in live)
     for _ in range(ATTEMPTS):
         cells = _passengers(circuit, live, cells)
-        if not cells:
+        if not 0 < len(cells) <= MOST_PER_LAYER * depth:
             break
         simpler, conditions = _with_affine_cells(circuit, live, cells)
         try:

@@ -66,6 +66,7 @@ class Walk:
         """As `cross`, but a few segments that meet the same step again get the same crossing."""
         if len(self.steps) < 8 or segments.entries.size > 64:
             return cross(segments, step, max_cost)
+        segments = segments.reduced()
         key = (
             step.lookups,
             step.products,

@@ -1,0 +1,170 @@
+"""Deep compositions. A walk that stopped merging would overrun the small budget, so no test here is timed."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exactcomp as ec
+from benchmarks import plain_walk
+from benchmarks.line import ours_of, plain_of, random_chain
+from benchmarks.spellings import SAWTOOTHS, SQUARES
+from exactcomp.engines.line import step_map, walk
+from tests.line.oracle import HUGE, SMALL, Plain, interpolated
+
+UNIT, SMALL_BUDGET = (0, 1), {"max_pieces": 20_000}
+TENT = ec.interpolant([0, "1/2", 1], [0, 1, 0])
+
+
+def test_the_thousandfold_tent():
+    F = ec.compose(*[TENT] * 1000)
+    assert ec.inner(F, F, UNIT) == Fraction(1, 3)
+    assert ec.lipschitz(F, UNIT).value == ec.count_pieces(F, UNIT) == 2**1000
+
+
+def test_depth_does_not_recurse():
+    F = ec.compose(*[TENT] * 10_000)
+    assert (ec.integrate(F, UNIT), F("1/3"), ec.complexity(F)) == (Fraction(1, 2), Fraction(2, 3), 10_000)
+
+
+@pytest.mark.parametrize("name", SAWTOOTHS)
+def test_every_spelling_of_the_sawtooth(name):
+    F = SAWTOOTHS[name](40)
+    assert ec.inner(F, F, UNIT, **SMALL_BUDGET) == Fraction(1, 3)
+    assert ec.lipschitz(F, UNIT, **SMALL_BUDGET).value == ec.count_pieces(F, UNIT, **SMALL_BUDGET) == 2**40
+
+
+@pytest.mark.parametrize("name", SQUARES)
+def test_every_spelling_of_yarotskys_square(name):
+    F, N = SQUARES[name](40), 2**40
+    assert ec.inner(F, F, UNIT, **SMALL_BUDGET) == Fraction(1, 5) + Fraction(1, 9 * N**2) + Fraction(1, 45 * N**4)
+    assert ec.lipschitz(F, UNIT, **SMALL_BUDGET).value == 2 - Fraction(1, N)
+    assert ec.count_pieces(F, UNIT, **SMALL_BUDGET) == N
+    assert ec.minimum(F - ec.factor("x"), UNIT, **SMALL_BUDGET).value == Fraction(-1, 4)
+
+
+@pytest.mark.parametrize("spellings", [SAWTOOTHS, SQUARES], ids=["sawtooth", "square"])
+def test_two_spellings_advance_together(spellings):
+    for F, G in combinations([spell(40) for spell in spellings.values()], 2):
+        assert ec.identical(F, G, UNIT, **SMALL_BUDGET)
+    assert ec.inner(F, G, UNIT, **SMALL_BUDGET) == ec.inner(F, F, UNIT)
+
+
+def test_a_difference_on_one_tooth_is_found():
+    F = SQUARES["network"](40)
+    G = F + ec.interpolant([0, Fraction(1, 2**41), Fraction(1, 2**40)], [0, 1, 0])
+    (x,) = ec.distinguish(F, G, UNIT)
+    assert F(x) != G(x)
+
+
+def takagi_network(depth, floor):
+    """A running sum of sawtooths that each layer clips from below at `floor`."""
+    rows = [[[2, -4, 0], [2, -4, 0], [Fraction(2, 2**k), Fraction(-4, 2**k), 1]] for k in range(1, depth)]
+    return ec.network(
+        [([[1], [1], [0]], [0, "-1/2", 0]), *((row, [0, "-1/2", -floor]) for row in rows), ([[0, 0, 1]], [0])]
+    )
+
+
+@pytest.mark.parametrize("floor", [0, Fraction(1, 10**6), Fraction(1, 50)])
+def test_a_relu_that_switches_only_between_the_samples_is_kept(floor, monkeypatch):
+    F, box = takagi_network(9, floor), ("1/1000", "9/10")
+    straightened = ec.inner(F, F, box), ec.count_pieces(F, box), ec.minimum(F, box).value
+    monkeypatch.setattr(walk, "CROWDED_SEGMENTS", 10**9)
+    assert straightened == (ec.inner(F, F, box), ec.count_pieces(F, box), ec.minimum(F, box).value)
+
+
+def test_a_sliver_that_no_sample_meets_is_kept():
+    dip = ec.interpolant(["1/3", Fraction(1, 3) + Fraction(1, 10**9), Fraction(1, 3) + Fraction(2, 10**9)], [1, -1, 1])
+    layer = ec.factor(["Min(2*g, 2 - 2*g)", "Max(s + Min(2*g, 2 - 2*g)/1000, 0)"])
+    F = ec.compose(ec.affine([[0, 1]]), *[layer] * 8, ec.stack(ec.factor("x"), dip))
+    assert 0 <= ec.minimum(F, UNIT).value < Fraction(1, 100)
+
+
+def test_a_skip_connection_is_stored_once():
+    F = ec.factor("x")
+    for _ in range(60):
+        F = F + ec.interpolant([2, 3], [0, 1]) @ F
+    assert len(F.graph) == 122
+    assert ec.integrate(F, UNIT) == Fraction(1, 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_long_numbers_agree_with_the_plain_walk(seed):
+    random.seed(seed)
+    long, first, second = random_chain(25), random_chain(5), random_chain(5)
+    assert ec.norm(ours_of(long), UNIT) ** 2 == Fraction(str(plain_walk.inner(*[plain_of(long)] * 2)))
+    assert ec.inner(ours_of(first), ours_of(second), UNIT) == Fraction(
+        str(plain_walk.inner(plain_of(first), plain_of(second)))
+    )
+
+
+def tables(numbers):
+    knots = st.lists(numbers, min_size=1, max_size=4, unique=True).map(sorted)
+    return knots.flatmap(lambda xs: st.tuples(st.just(xs), st.lists(numbers, min_size=len(xs), max_size=len(xs))))
+
+
+@given(
+    st.sampled_from([SMALL, HUGE]).flatmap(
+        lambda n: st.lists(st.lists(tables(n), min_size=1, max_size=3), min_size=1, max_size=4)
+    )
+)
+def test_gram_matrix_of_chains(chains):
+    plains = []
+    for chain in chains:
+        plains.append(Plain(lambda x: x, [Fraction(-1), Fraction(2)]))
+        for xs, ys in chain:
+            plains[-1] = plains[-1].then(interpolated(xs, ys), lambda *_, xs=xs: xs)
+    assert ec.gram(map(ours_of, chains), (-1, 2)).tolist() == [[f.inner(g) for g in plains] for f in plains]
+
+
+def test_gram_matrix_of_mixed_spellings_here_and_on_workers():
+    functions = [
+        SAWTOOTHS["Min"](30),
+        SAWTOOTHS["two folds a factor"](30),
+        SQUARES["chain"](30),
+        2 - TENT,
+        ec.factor("x*x"),
+    ]
+    expected = [[ec.inner(F, G, UNIT) for G in functions[:2] + functions[3:4]] for F in functions[:2] + functions[3:4]]
+    assert ec.gram(functions[:2] + functions[3:4], UNIT).tolist() == expected
+    small = [SQUARES["chain"](4), *functions[3:], TENT]
+    with ThreadPoolExecutor(2) as executor:
+        assert ec.gram(small, UNIT, executor=executor) == ec.gram(small, UNIT, jobs=2) == ec.gram(small, UNIT)
+
+
+def test_wide_layers_agree_with_exact_values(monkeypatch):
+    monkeypatch.setattr(step_map, "DENSE_WORK", 0)
+    rng = np.random.default_rng(0)
+    F = ec.network(
+        [(rng.normal(size=shape), rng.normal(size=shape[0])) for shape in ((24, 1), (24, 24), (24, 24), (2, 24))]
+    )
+    listed = ec.pieces(F, (-2, 2))
+    assert len(listed) == ec.count_pieces(F, (-2, 2)) > 20
+    for start, end, left, right in listed:
+        assert F((start + end) / 2) == tuple((a + b) / 2 for a, b in zip(left, right, strict=True))
+
+
+def incommensurate(depth):
+    return ec.compose(*[TENT] * depth), ec.compose(*[ec.interpolant([0, "1/3", "2/3", 1], [0, 1, 0, 1])] * depth)
+
+
+def test_exponential_work_stops_and_names_the_layer():
+    F, G = incommensurate(60)
+    with pytest.raises(ec.LimitError, match=r"layer \d+ .* max_pieces=20,000"):
+        ec.inner(F, G, UNIT, **SMALL_BUDGET)
+    with pytest.raises(ec.LimitError, match="layer 23 "):
+        ec.pieces(F, UNIT)
+    assert not ec.identical(F, G, UNIT, **SMALL_BUDGET)
+
+
+@pytest.mark.parametrize("limits", [{"max_pieces": 3000}, {"time_limit": 0}])
+def test_exponential_searches_give_bounds(limits):
+    F, G = incommensurate(30)
+    slope, top = ec.lipschitz(F - G, UNIT, **limits), ec.maximum(F + G, UNIT, **limits)
+    assert 3**30 - 2**30 <= slope.lower <= 3**30 + 2**30 <= slope.upper < 3**30 * 1.001
+    assert (F + G)(top.witness) == top.lower <= top.upper < 2.001
