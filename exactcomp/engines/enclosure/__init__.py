@@ -8,15 +8,16 @@ from gmpy2 import mpq
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
-from exactcomp.core.numbers import ONE, ZERO, to_sympy
+from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
 from exactcomp.core.table import ABS
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import gradient
 from exactcomp.engines.enclosure.domain import require_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, Enclosures, enclose
-from exactcomp.engines.enclosure.intervals import End
-from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Objective, Search
+from exactcomp.engines.enclosure.intervals import as_sympy
+from exactcomp.engines.enclosure.objective import Objective
+from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
 from exactcomp.engines.enclosure.tape import Node, Tape, record
 
 __all__ = ["Encloser", "Enclosure", "Enclosures", "enclose", "lipschitz", "maximum"]
@@ -28,7 +29,7 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     require_defined(tape, outputs, box, budget)
     search = Search([Objective(tape, outputs[0])], box, budget)
     search.run("maximum")
-    return Bounds(_number(search.lower), _number(search.upper), search.witness)
+    return Bounds(as_sympy(search.lower), as_sympy(search.upper), search.witness)
 
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
@@ -42,11 +43,7 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     norms = _norms(tape, [gradient(tape, output) for output in outputs], norm)
     search = Search([Objective(tape, node) for node in dict.fromkeys(norms)], box, budget, least=ZERO)
     search.run("Lipschitz constant", MAX_WORK if continuity.is_shown else LAST_WORK)
-    return Bounds(search.lower, _number(search.upper) if continuity.is_shown else sympy.oo, search.witness)
-
-
-def _number(end: End) -> sympy.Expr:
-    return to_sympy(end) if type(end) is mpq else sympy.oo if end > 0 else -sympy.oo
+    return Bounds(search.lower, as_sympy(search.upper) if continuity.is_shown else sympy.oo, search.witness)
 
 
 def _norms(tape: Tape, jacobian: Sequence[Sequence[int]], norm: str) -> list[int]:

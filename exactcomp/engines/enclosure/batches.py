@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactcomp.core.numbers import to_float
-from exactcomp.core.rational_array import Indices, Mask
+from exactcomp.core.rational_array import Indices
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure import float_intervals as floats
 from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends
@@ -22,8 +22,8 @@ class Batch(NamedTuple):
 
     low: Floats
     high: Floats
-    may_jump: Mask
-    """For each box, whether it may meet a jump in what the leading results need."""
+    jumps: Indices
+    """For each box, how many of the tables that the leading results need may jump there."""
 
 
 class _Sums:
@@ -105,16 +105,16 @@ class BatchEvaluator:
     def __call__(self, low: Floats, high: Floats) -> Batch:
         """Both arrays have one row for each input and one column for each box."""
         shape, chunk = (len(self._results), low.shape[1]), min(max(CHUNK_FLOATS // self._size, 64), 4096)
-        batch = Batch(np.empty(shape), np.empty(shape), np.zeros(shape[1], dtype=bool))
+        batch = Batch(np.empty(shape), np.empty(shape), np.zeros(shape[1], dtype=np.intp))
         with np.errstate(all="ignore"):
             for start in range(0, shape[1], chunk):
                 part = slice(start, start + chunk)
-                least, most = self._run(low[:, part], high[:, part], batch.may_jump[part])
+                least, most = self._run(low[:, part], high[:, part], batch.jumps[part])
                 is_known = np.isfinite(most - least)
                 batch.low[:, part], batch.high[:, part] = (np.where(is_known, end, np.nan) for end in (least, most))
         return batch
 
-    def _run(self, first: Floats, last: Floats, may_jump: Mask) -> Ends:
+    def _run(self, first: Floats, last: Floats, jumps: Indices) -> Ends:
         low, high = np.empty((2, self._size, first.shape[1]))
         low[: len(first)], high[: len(first)] = floats.without_tiny(first, last)
         for kind, rows, sources, data, is_leading in self._groups:
@@ -129,7 +129,7 @@ class BatchEvaluator:
             elif kind in ("table", "slope"):
                 low[rows], high[rows], meets_jump = floats.look_up(data, *left)
                 if is_leading:
-                    may_jump |= meets_jump.any(axis=0)
+                    jumps += meets_jump.sum(axis=0)
             else:
                 low[rows], high[rows] = floats.product(left, (low[sources[1]], high[sources[1]]))
                 if kind == "gate":

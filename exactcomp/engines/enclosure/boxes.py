@@ -23,5 +23,5 @@ def widest(box: Box, whole: Box, axes: Iterable[int]) -> int | None:
 
 
 def inner_point(box: Box) -> Point:
-    """A point near the centre but off the diagonals, where kinks tend to lie."""
-    return tuple(low + (high - low) * mpq(29 + 2 * (axis % 5), 64) for axis, (low, high) in enumerate(box))
+    """A point near the centre but off the diagonals and the binary fractions, where kinks tend to lie."""
+    return tuple(low + (high - low) * mpq(49 + 2 * (axis % 5), 107) for axis, (low, high) in enumerate(box))

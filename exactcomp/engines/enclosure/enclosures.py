@@ -60,8 +60,8 @@ class Encloser:
         if by not in self._batches:
             rows = [gradient(self._tape, output) for output in self._outputs] if by else []
             self._batches[by] = BatchEvaluator(self._tape, self._outputs, [row[i] for row in rows for i in by])
-        least, most, may_jump = self._batches[by](low, high)
-        is_unknown = (may_jump | np.isnan(least[:size]))[:, None]
+        least, most, jumps = self._batches[by](low, high)
+        is_unknown = ((jumps > 0) | np.isnan(least[:size]))[:, None]
         shape = (size, len(by), low.shape[1])
         slope_low, slope_high = (np.where(is_unknown, np.nan, ends[size:].reshape(shape)) for ends in (least, most))
         return Enclosures(least[:size], most[:size], slope_low, slope_high)

@@ -1,6 +1,6 @@
 """Running a tape on intervals."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,12 +18,14 @@ from exactcomp.engines.enclosure.intervals import (
     product,
     rounding,
     square,
+    weighted_sum,
 )
 from exactcomp.engines.enclosure.spectral import spectral_norm
 from exactcomp.engines.enclosure.tables import jumps_inside, limit, range_inside
 from exactcomp.engines.enclosure.tape import Node, Tape
 
 FIRST_BITS = 80
+_COSTS = {"input": 1, "sum": 3, "product": 3, "gate": 3, "table": 10, "slope": 10, "smooth": 14, "spectral": 150}
 _ENTIRE = frozenset(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "sigmoid"])
 
 Limits = Mapping[int, Interval]
@@ -63,7 +65,7 @@ class Evaluator:
         skipped = set(known)
         self.steps = [(number, tape.nodes[number]) for number in self.needed if number not in skipped]
         self.inputs = [number for number in self.needed if number < tape.input_size]
-        self.cost = sum(8 + len(node.sources) * (40 if node.kind == "spectral" else 1) for _, node in self.steps)
+        self.cost = sum(_COSTS[node.kind] * (len(node.sources) + 2) for _, node in self.steps)
         stepping = [node for _, node in self.steps if node.kind in ("table", "slope") and not node.data.is_continuous]
         self.switches = {node.sources[0] for node in stepping}
         """The arguments of tables that jump."""
@@ -92,7 +94,7 @@ class Evaluator:
                 value = gate and (NOUGHT if gate == NOUGHT else WHOLE_LINE)
                 run.has_pole |= value == WHOLE_LINE
             elif kind == "sum":
-                value = shortened(_weighted_sum(arguments, *data))
+                value = shortened(weighted_sum(arguments, *data))
             elif kind == "product" or kind == "gate":
                 value = shortened(square(arguments[0]) if sources[0] == sources[1] else product(*arguments))
             elif kind == "smooth":
@@ -151,16 +153,6 @@ class Evaluator:
         ):
             if occurs:
                 yield {**run.limits, source: side}
-
-
-def _weighted_sum(arguments: Sequence[Interval], weights: Sequence[mpq], constant: mpq) -> Interval:
-    low = high = constant
-    for (least, most), weight in zip(arguments, weights, strict=True):
-        if weight < 0:
-            least, most = most, least
-        low += weight * least
-        high += weight * most
-    return low, high
 
 
 def _smooth(run: Run, number: int, node: Node) -> Interval | None:

@@ -1,14 +1,15 @@
 """Intervals with rational ends. They are exact while the ends are short, and else rounded outward by MPFR."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
 import gmpy2
+import sympy
 from gmpy2 import mpfr, mpq
 
-from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.numbers import ONE, ZERO, to_sympy
 from exactcomp.core.smooth import SmoothFunction
 
 End: TypeAlias = Any
@@ -25,6 +26,10 @@ _INCREASING = frozenset(["exp", "log", "asin", "atan", "sinh", "tanh", "erf"])
 _DOMAINS = {"log": (ZERO, INF), "asin": (-ONE, ONE), "acos": (-ONE, ONE)}
 
 
+def as_sympy(end: End) -> sympy.Expr:
+    return to_sympy(end) if type(end) is mpq else sympy.oo if end > 0 else -sympy.oo
+
+
 def is_bounded(interval: Interval) -> bool:
     return type(interval[0]) is mpq and type(interval[1]) is mpq
 
@@ -36,6 +41,16 @@ def magnitude(interval: Interval) -> End:
 
 def least_magnitude(interval: Interval) -> End:
     return max(interval[0], -interval[1], ZERO)
+
+
+def weighted_sum(arguments: Sequence[Interval], weights: Sequence[mpq], constant: mpq) -> Interval:
+    low = high = constant
+    for (least, most), weight in zip(arguments, weights, strict=True):
+        if weight < 0:
+            least, most = most, least
+        low += weight * least
+        high += weight * most
+    return low, high
 
 
 def product(left: Interval, right: Interval) -> Interval:

@@ -4,7 +4,6 @@ import heapq
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import count
-from typing import NamedTuple
 
 from gmpy2 import mpq
 
@@ -12,38 +11,21 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
-from exactcomp.engines.enclosure.derivatives import gradient
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Limits, Run
+from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Limits, Run
 from exactcomp.engines.enclosure.intervals import INF, WHOLE_LINE, End, Interval, is_bounded, product, rounding
-from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.engines.enclosure.objective import Objective, Part
+from exactcomp.engines.enclosure.swarm import FEW_JUMPS, Swarm
 
-# Work is counted in terms of sums, about a microsecond each. With a time limit, only time and memory end a search.
-MAX_WORK = 12_000_000
-MAX_WAITING = 300_000
+# Work is counted in terms of sums, some four to a microsecond. With a time limit, only time and memory end a search.
+MAX_WORK = 40_000_000
+MAX_WAITING = 200_000
+MAX_FLOATS = 8_000_000
+# A search starts in rationals, which can meet the answer exactly, and after this much work goes on in floats.
+EXACT_WORK = 100_000
 # What is still spent once the relative tolerance looks out of reach: near a value of 0, or beside a pole.
-LAST_WORK = 300_000
+LAST_WORK = 400_000
 MAX_BITS = 2560
-MAX_CASES = 8
 POLE_WIDTH = mpq(1, 2**64)
-
-
-class Objective:
-    """A node to maximise, with what it takes to enclose it and its gradient."""
-
-    def __init__(self, tape: Tape, node: int) -> None:
-        self.node, self.value = node, Evaluator(tape, [node])
-        self.has_gradient = tape.nodes[node].kind != "spectral"
-        self.gradient = gradient(tape, node) if self.has_gradient else []
-        self.slopes = Evaluator(tape, self.gradient, self.value.needed)
-
-
-class _Part(NamedTuple):
-    """A box that waits to be halved along `axis`. With `limits` it has no jump, and may have shrunk to a face."""
-
-    objective: Objective
-    box: Box
-    limits: Limits | None
-    axis: int
 
 
 class Search:
@@ -55,36 +37,72 @@ class Search:
         self.witness: Point = inner_point(box)
         self._best = objectives[0]
         self._settled: End = least
-        self._waiting: list[tuple[End, int, _Part]] = []
+        self._waiting: list[tuple[End, int, Part]] = []
         self._order = count(0, -1)
         self._work = 0
         self._size = ZERO
+        self._swarms: dict[Objective, Swarm] = {}
+        self._suits_floats = Swarm.suits(box)
         for objective in objectives:
             self._examine(objective, box, None, INF)
 
     @property
     def upper(self) -> End:
-        return max(self.lower, self._settled, -self._waiting[0][0] if self._waiting else -INF)
+        return max(self.lower, self._settled, self._open_upper())
+
+    def _open_upper(self) -> End:
+        in_floats = max((swarm.upper for swarm in self._swarms.values()), default=-INF)
+        return max(
+            mpq(in_floats) if abs(in_floats) < INF else in_floats, -self._waiting[0][0] if self._waiting else -INF
+        )
+
+    def _enough(self) -> End:
+        """An upper bound that would meet the tolerance."""
+        tolerance = self.budget.tolerance
+        return self.lower * (1 + tolerance) if self.lower >= 0 else self.lower / (1 + tolerance)
 
     def run(self, name: str, most_work: int = MAX_WORK) -> None:
         allowed = most_work if self.budget.time_limit is None or most_work < MAX_WORK else INF
-        for step in count(1):
-            if self._is_done() or self._work > allowed or len(self._waiting) > MAX_WAITING or self.budget.expired:
-                break
+        reported = 0
+        while (upper := self._open_upper()) > self._enough() and self._work < allowed and not self._must_stop():
             if self._settled == INF or self._is_near_zero():
                 allowed = min(allowed, self._work + LAST_WORK)
-            key, _, (objective, box, limits, axis) = heapq.heappop(self._waiting)
-            for half in halves(box, axis):
-                self._examine(objective, half, limits, -key)
-            if step % 64 == 0:
+            if self._waiting and -self._waiting[0][0] == upper:
+                part = heapq.heappop(self._waiting)[2]
+                for half in halves(part.box, part.axis):
+                    self._examine(part.objective, half, part.limits, upper)
+            else:
+                self._advance(max(self._swarms.values(), key=lambda swarm: swarm.upper))
+            if self._work > reported + LAST_WORK:
+                reported = self._work
                 self.budget.report(f"{name}: between {to_float(self.lower):.7g} and {to_float(self.upper):.7g}")
         self._simplify_witness()
 
-    def _is_done(self) -> bool:
-        if not self._waiting:
-            return True
-        lower, upper = self.lower, -self._waiting[0][0]
-        return lower > -INF and bool(upper - lower <= self.budget.tolerance * min(abs(lower), abs(upper)))
+    def _must_stop(self) -> bool:
+        held = sum(swarm.floats_held for swarm in self._swarms.values())
+        return len(self._waiting) > MAX_WAITING or held > MAX_FLOATS or self.budget.expired
+
+    def _advance(self, swarm: Swarm) -> None:
+        lower, point, returned, work = swarm.step(self.lower, self._enough())
+        self._work += work
+        if lower > self.lower:
+            self.lower, self.witness, self._best = lower, point, swarm.objective
+        for part, upper in returned:
+            if (axis := widest(part.box, self.box, part.objective.value.inputs)) is None:
+                self._examine(part.objective, part.box, part.limits, upper)
+            else:
+                self._work += 60
+                heapq.heappush(self._waiting, (-upper, next(self._order), part._replace(axis=axis)))
+
+    def _keep(self, part: Part, upper: End, is_for_floats: bool) -> None:
+        objective = part.objective
+        if is_for_floats and self._suits_floats and objective.has_gradient and abs(upper) < 2**900:
+            if objective not in self._swarms:
+                self._swarms[objective] = Swarm(objective, self.box)
+            if not self._swarms[objective].is_blurred:
+                self._swarms[objective].add(part, upper)
+                return
+        heapq.heappush(self._waiting, (-upper, next(self._order), part))
 
     def _is_near_zero(self) -> bool:
         return bool(self.lower <= 0 <= self.upper <= self.lower + self.budget.tolerance * self._size)
@@ -99,22 +117,23 @@ class Search:
             self._size = min(enclosure[1] - enclosure[0], ONE)
         if (upper := min(upper, enclosure[1])) <= self.lower:
             return
-        axis = widest(box, self.box, objective.value.inputs)
+        axis, needs_cases = widest(box, self.box, objective.value.inputs), False
         if limits is None and run.is_continuous:
             limits = {source: run.values[source] for source in objective.value.switches if run.values[source]}
         if limits is not None and run.is_continuous and objective.has_gradient:
             upper, box, axis = self._by_mean_value(objective, box, limits, run, upper)
         else:
-            cases = objective.value.cases(box, run, MAX_CASES if len(run.jumps) <= MAX_CASES else 1)
+            cases = objective.value.cases(box, run, 2**FEW_JUMPS if len(dict(run.jumps)) <= FEW_JUMPS else 1)
             self._work += 2 * (len(cases) - 1) * objective.value.cost
-            upper = min(upper, max(((case.values[objective.node] or (0, -INF))[1] for case in cases), default=-INF))
+            by_cases = max(((case.values[objective.node] or (0, -INF))[1] for case in cases), default=-INF)
+            upper, needs_cases = min(upper, by_cases), 3 * by_cases < 2 * enclosure[1] + self.lower
             self._try(objective, inner_point(box), limits, upper)
         if upper <= self.lower:
             return
         if axis is None or (upper == INF and self._is_tiny(box, axis)):
             self._settled = max(self._settled, upper)
         else:
-            heapq.heappush(self._waiting, (-upper, next(self._order), _Part(objective, box, limits, axis)))
+            self._keep(Part(objective, box, limits, axis), upper, self._work > EXACT_WORK and not needs_cases)
 
     def _is_tiny(self, box: Box, axis: int) -> bool:
         return bool(box[axis][1] - box[axis][0] < POLE_WIDTH * min(self.box[axis][1] - self.box[axis][0], ONE))
@@ -173,4 +192,5 @@ def _centre(side: Interval, slope: Interval) -> mpq:
     (low, high), (least, most) = side, slope
     if low == high or not is_bounded(slope):
         return (low + high) / 2
-    return low + (high - low) * mpq(round(16 * most / (most - least)), 16)
+    # Seventeenths, as a sawtooth sends every binary fraction to 0.
+    return low + (high - low) * mpq(round(17 * most / (most - least)), 17)

@@ -82,8 +82,21 @@ class Tape:
         elif gate and left != right:
             base = self.add(Node("gate", (left, right)))
         else:
-            base = self.add(Node("product", (min(left, right), max(left, right))))
+            base = self._parabola(left, right) or self.add(Node("product", (min(left, right), max(left, right))))
         return self.sum([(base, left_weight * right_weight)])
+
+    def _parabola(self, left: int, right: int) -> int | None:
+        """(ax + b)(cx + d) as a completed square, which reads x once and so has a tight enclosure."""
+        (x, a, b), (y, c, d) = (self._as_line(number) for number in (left, right))
+        if x != y or left == right:
+            return None
+        shift = (b / a + d / c) / 2
+        moved = self.sum([(x, ONE)], shift)
+        return self.sum([(self.add(Node("product", (moved, moved))), a * c)], b * d - a * c * shift**2)
+
+    def _as_line(self, number: int) -> tuple[int, mpq, mpq]:
+        kind, sources, data = self.nodes[number]
+        return (sources[0], data[0][0], data[1]) if kind == "sum" and len(sources) == 1 else (number, ONE, ZERO)
 
     def table(self, table: Table | Floor, source: int, kind: Kind = "table") -> int:
         if (x := self.constant_of(source)) is not None:

@@ -1,0 +1,173 @@
+"""Dahmen's growth functions, and upper bounds on his K-functional and on the norms of his approximation classes.
+
+Those quantities are infima over all representations, so the given ones bound them from above and no more.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactcomp.constructions.representations import distance, sup_norm, with_linear_end
+from exactcomp.core.box import BoxLike
+from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.constructors import affine
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.numbers import Number, real, to_sympy
+from exactcomp.core.numbers import count as whole_number
+from exactcomp.measures import complexity as structure
+from exactcomp.measures.regularizer import regularizer
+
+__all__ = ["Approximant", "Approximants", "Growth", "algebraic", "exponential"]
+
+
+def _positive(value: Number, name: str, *, or_zero: bool = False) -> sympy.Expr:
+    """An exact number, or a SymPy expression whose symbols make its sign right."""
+    number = value if isinstance(value, sympy.Expr) and value.free_symbols else to_sympy(real(value, name))
+    if not (number.is_nonnegative if or_zero else number.is_positive):
+        raise InputError(f"{name} is {quote(value)}; expected a {'nonnegative' if or_zero else 'positive'} number")
+    return number
+
+
+@dataclass(frozen=True)
+class Growth(ABC):
+    """A growth function γ of (2.32). Its values are exact, and its arguments may be SymPy symbols."""
+
+    alpha: sympy.Expr
+    constant: sympy.Expr
+
+    @abstractmethod
+    def __call__(self, r: Number) -> sympy.Expr: ...
+
+    @abstractmethod
+    def inverse(self, s: Number) -> sympy.Expr:
+        """The r with γ(r) = s."""
+
+    @property
+    @abstractmethod
+    def doubling(self) -> sympy.Expr:
+        """The greatest c with γ(N) ≥ c·γ(2N) for all N."""
+
+    def complexity_for(self, eps: Number, seminorm: Number = 1) -> int:
+        """The least N ≥ 1 with seminorm/γ(N) ≤ eps, as in (2.25)."""
+        return max(int(sympy.ceiling(self.inverse(_positive(seminorm, "seminorm") / _positive(eps, "eps")))), 1)
+
+
+class Algebraic(Growth):
+    def __call__(self, r: Number) -> sympy.Expr:
+        return self.constant * _positive(r, "r", or_zero=True) ** self.alpha
+
+    def inverse(self, s: Number) -> sympy.Expr:
+        return (_positive(s, "s", or_zero=True) / self.constant) ** (1 / self.alpha)
+
+    @property
+    def doubling(self) -> sympy.Expr:
+        return 2**-self.alpha
+
+
+class Exponential(Growth):
+    def __call__(self, r: Number) -> sympy.Expr:
+        exponent = r if isinstance(r, sympy.Expr) and r.free_symbols else to_sympy(real(r, "r"))
+        return self.constant * sympy.exp(self.alpha * exponent)
+
+    def inverse(self, s: Number) -> sympy.Expr:
+        return sympy.expand_log(sympy.log(_positive(s, "s") / self.constant)) / self.alpha
+
+    @property
+    def doubling(self) -> sympy.Expr:
+        return sympy.S.Zero
+
+
+def algebraic(alpha: Number, constant: Number = 1) -> Growth:
+    """γ(r) = constant · r^alpha.
+
+    >>> algebraic(2)(3), algebraic(2).inverse(9), algebraic(2).complexity_for("1/10")
+    (9, 3, 4)
+    """
+    return Algebraic(_positive(alpha, "alpha"), _positive(constant, "constant"))
+
+
+def exponential(alpha: Number, constant: Number = 1) -> Growth:
+    """γ(r) = constant · exp(alpha · r)."""
+    return Exponential(_positive(alpha, "alpha"), _positive(constant, "constant"))
+
+
+class Approximant(NamedTuple):
+    """A representation with its complexity, and upper bounds on its distance from v and on its regularizer."""
+
+    representation: Composition | None
+    complexity: int
+    error: sympy.Expr
+    regularizer: sympy.Expr
+
+
+class Approximants:
+    """A function v with representations that approximate it on a box, each measured once.
+
+    Each gets an identity at its end if its last factor is not affine. The zero function, with None as its
+    representation, is always the first of `members`. With `sparsity` given, one that exceeds it is refused.
+    `kind` is that of `ec.regularizer`, `count` that of `ec.complexity`, and the options are those of `ec.maximum`.
+
+    >>> import exactcomp as ec
+    >>> v = ec.factor("Abs(x)")
+    >>> known = Approximants(v, [ec.factor("1/2"), v], (-1, 1))
+    >>> known.k_functional_bound(1, "1/10"), known.norm_bound(algebraic(1))
+    (3/5, 5/2)
+    """
+
+    def __init__(
+        self,
+        v: Composition,
+        representations: Iterable[Composition],
+        box: BoxLike = None,
+        *,
+        sparsity: int | None = None,
+        kind: str = "full",
+        count: str = "literal",
+        **options: Any,
+    ) -> None:
+        box = require_composition(v, "v").box if box is None else box
+        if not isinstance(representations, Iterable):
+            raise InputError(f"representations is {quote(representations)}; expected a list of compositions")
+        zero = affine([[0] * v.input_size])
+        self.sup_norm = sup_norm(v, box, **options).upper
+        self.members = [Approximant(None, 0, self.sup_norm, regularizer(zero, box, kind).upper)]
+        for number, given in enumerate(representations, 1):
+            G = with_linear_end(require_composition(given, f"representation {number}"))
+            if sparsity is not None and (found := structure.sparsity(G)) > whole_number(sparsity, "sparsity"):
+                raise InputError(f"representation {number} has sparsity {found}; expected at most {sparsity}")
+            error, tameness = distance(v, G, box, **options), regularizer(G, box, kind, **options)
+            self.members.append(Approximant(G, structure.complexity(G, count), error.upper, tameness.upper))
+
+    def best(self, N: int, delta: Number) -> Approximant:
+        """The member of complexity at most N with the least error + delta · regularizer."""
+        N, weight = whole_number(N, "N"), _positive(delta, "delta")
+        allowed = (member for member in self.members if member.complexity <= N)
+        return min(allowed, key=lambda member: member.error + weight * member.regularizer)
+
+    def k_functional_bound(self, N: int, delta: Number) -> sympy.Expr:
+        """An upper bound on K(v, N, delta) of (2.22)."""
+        best = self.best(N, delta)
+        return best.error + _positive(delta, "delta") * best.regularizer
+
+    def seminorm_bound(self, growth: Growth, up_to: int | None = None) -> sympy.Expr:
+        """An upper bound on the supremum of γ(N)·K(v, N, 1/γ(N)) over all N, or over N ≤ `up_to`.
+
+        Over all N it is infinite unless a member is known to equal v: no finite list shows a rate.
+        """
+        if not isinstance(growth, Growth):
+            raise InputError(f"growth is {quote(growth)}; expected ec.growth.algebraic(…) or ec.growth.exponential(…)")
+        # The bound grows with N until one more member is allowed.
+        peaks, bounds = {member.complexity - 1 for member in self.members if member.complexity > 1}, []
+        if up_to is None:
+            bounds = [min((member.regularizer for member in self.members if member.error == 0), default=sympy.oo)]
+        else:
+            last = whole_number(up_to, "up_to", 1)
+            peaks = {last, *(peak for peak in peaks if peak < last)}
+        return max(bounds + [sympy.expand(growth(N) * self.k_functional_bound(N, 1 / growth(N))) for N in peaks])
+
+    def norm_bound(self, growth: Growth, up_to: int | None = None) -> sympy.Expr:
+        """An upper bound on the norm (2.23): the sup norm of v plus `seminorm_bound`."""
+        return self.sup_norm + self.seminorm_bound(growth, up_to)

@@ -1,0 +1,180 @@
+"""Dahmen's operations on representations. Each reads `F.layered()` and gives a plain chain of factors."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
+from itertools import accumulate, groupby
+from typing import Any
+
+import numpy as np
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core import composition
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import BoxLike
+from exactcomp.core.components import Kind, components_of
+from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.errors import InputError
+from exactcomp.core.factors import Factor, Layer, Parallel
+from exactcomp.core.layering import chain_of, identity
+from exactcomp.core.numbers import ONE, ZERO, count
+from exactcomp.core.program import Affine
+from exactcomp.measures.extrema import maximum, minimum
+from exactcomp.measures.lipschitz import lipschitz
+from exactcomp.measures.regularizer import greatest_of
+from exactcomp.measures.task import require_same_sizes
+
+__all__ = [
+    *("add", "compose", "depth", "dimensions", "distance", "fuse", "lipschitz_norm"),
+    *("merge_affine", "pad", "parallel", "sup_norm", "with_linear_end"),
+]
+
+
+def _factors(F: Composition) -> list[Factor]:
+    return chain_of(require_composition(F, "F").dag)
+
+
+def _with_factors(F: Composition, factors: list[Factor]) -> Composition:
+    return replace(F, dag=Composition.from_factors(factors).dag)
+
+
+def dimensions(F: Composition) -> tuple[int, ...]:
+    """The sizes d₀, …, dₙ of the input and of each factor's output."""
+    factors = _factors(F)
+    return F.input_size, *(factor.output_size for factor in factors)
+
+
+def depth(F: Composition) -> int:
+    """The number n of factors."""
+    return len(_factors(F))
+
+
+def pad(F: Composition, depth: int) -> Composition:
+    """The same function with identities after its last factor, up to the given depth."""
+    factors = _factors(F)
+    return _with_factors(F, factors + [identity(F.output_size)] * (count(depth, "depth", len(factors)) - len(factors)))
+
+
+def with_linear_end(F: Composition) -> Composition:
+    """The representation with an identity after it unless its last factor is affine, which the paper requires."""
+    factors = _factors(F)
+    return pad(F, len(factors) + any(part.kind > Kind.AFFINE for part in components_of(factors[-1])))
+
+
+def fuse(F: Composition) -> Composition:
+    """The same function as a single factor."""
+    return _with_factors(F, [require_composition(F, "F").dag])
+
+
+def compose(*functions: Composition) -> Composition:
+    """The representation (g′|g) of compose(G′, G) = G′∘G: depths and complexities add."""
+    whole = composition.compose(*(_flat(F) for F in functions))
+    return _with_factors(whole, _factors(whole))
+
+
+def _flat(F: Composition) -> Composition:
+    """With an irrational scale inside the last factor, so that it adds no depth."""
+    factors = _factors(F)
+    if F.scale != 1:
+        factors[-1] = F.layered()[-1].with_scale_as_factor().dag
+    return _with_factors(replace(F, scale=sympy.S.One), factors)
+
+
+def parallel(*functions: Composition) -> Composition:
+    """The representation of x ↦ (F(x), G(x), …) with the factors side by side, the shorter chains padded.
+
+    Unlike `ec.stack` it shares nothing among the chains and adds no last factor.
+
+    >>> import exactcomp as ec
+    >>> dimensions(parallel(ec.factor("Abs(x)") @ ec.factor("x - 1"), ec.factor("2*x")))
+    (1, 2, 2)
+    """
+    if not functions:
+        raise InputError("got no representation; expected at least one")
+    flat = [_flat(F) for F in functions]
+    details, deepest = composition.stack(*flat), max(map(depth, flat))
+    layers: list[Factor] = []
+    for level in zip(*(_factors(pad(F, deepest)) for F in flat), strict=True):
+        sizes = [factor.input_size for factor in level]
+        starts = [0, *accumulate(sizes)] if layers else [0] * len(level)
+        parts = tuple(
+            (part, start + np.arange(part.input_size)[None]) for part, start in zip(level, starts, strict=False)
+        )
+        layers.append(Parallel(sum(sizes) if layers else sizes[0], parts))
+    return _with_factors(details, layers)
+
+
+def add(*functions: Composition) -> Composition:
+    """The representation of F + G + …: `parallel`, and then one factor that adds. See also `merge_affine`.
+
+    >>> import exactcomp as ec
+    >>> total = add(ec.factor("x1", inputs="x1 x2"), ec.factor("Abs(x2)", inputs="x1 x2"))
+    >>> total(1, -2), ec.complexity(total)
+    (3, 4)
+    """
+    beside = parallel(*functions)
+    require_same_sizes({f"term {number}": F for number, F in enumerate(functions, 1)})
+    size = functions[0].output_size
+    rows = [dict.fromkeys(range(index, beside.output_size, size), ONE) for index in range(size)]
+    return _with_factors(
+        beside, [*_factors(beside), Layer(AffineMap.from_rows(beside.output_size, rows, [ZERO] * size))]
+    )
+
+
+def merge_affine(F: Composition) -> Composition:
+    """The same function with each run of affine factors with rational coefficients multiplied out into one.
+
+    >>> import exactcomp as ec
+    >>> depth(merge_affine(ec.compose(*map(ec.factor, ["2*x", "x + 1", "Abs(x)", "3*x", "x - 1"]))))
+    3
+    """
+    factors: list[Factor] = []
+    for is_affine, group in groupby(_factors(F), _is_affine):
+        run = list(group)
+        factors += [_multiplied_out(run)] if is_affine and len(run) > 1 else run
+    return _with_factors(F, factors)
+
+
+@lru_cache(maxsize=256)
+def _is_affine(factor: Factor) -> bool:
+    return all(isinstance(step, Affine) for step in factor.program.steps)
+
+
+def _multiplied_out(run: list[Factor]) -> Factor:
+    program = Composition.from_factors(run).program
+    rows, biases = [{index: ONE} for index in range(program.input_size)], [ZERO] * program.input_size
+    for step in program.steps:
+        assert isinstance(step, Affine)
+        for columns, weights, bias in step.map.rows:
+            row: defaultdict[int, mpq] = defaultdict(mpq)
+            for source, weight in zip(map(step.sources.__getitem__, columns), weights, strict=True):
+                bias += weight * biases[source]
+                for index, inner in rows[source].items():
+                    row[index] += weight * inner
+            rows.append(row)
+            biases.append(bias)
+    outputs = program.outputs
+    return Layer(AffineMap.from_rows(program.input_size, [rows[i] for i in outputs], [biases[i] for i in outputs]))
+
+
+def sup_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
+    """The greatest absolute value of an output, for smooth factors too. The options are those of `ec.maximum`."""
+    size, sides = require_composition(F, "F").output_size, []
+    for index in range(size):
+        output = _with_factors(F, [F.dag, Layer(AffineMap.from_rows(size, [{index: ONE}], [ZERO]))])
+        top, bottom = maximum(output, box, **options), minimum(output, box, **options)
+        sides += [top, Bounds(-bottom.upper, -bottom.lower)]
+    return greatest_of(sides)
+
+
+def distance(F: Composition, G: Composition, box: BoxLike = None, **options: Any) -> Bounds:
+    """The `sup_norm` of F − G. Inputs go by position."""
+    require_same_sizes({"F": F, "G": G})
+    return sup_norm(F - replace(G, names=None), box, **options)
+
+
+def lipschitz_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
+    """The paper's (1.2): the greater of `sup_norm` and the Lipschitz constant in the max-norm."""
+    return greatest_of([sup_norm(F, box, **options), lipschitz(F, box, **options)])

@@ -1,0 +1,124 @@
+"""Bounds on the norms of a chain of factors, each on its own box, and on the Lipschitz constants of its tails."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
+from exactcomp.core.errors import InputError
+from exactcomp.core.factors import Factor
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Lookup
+from exactcomp.engines.enclosure.intervals import INF, WHOLE_LINE, Interval, is_bounded, product, rounding
+from exactcomp.measures.factor_bounds import ComponentBounds, FactorMeasurer, share_of, steepness
+
+UNKNOWN = ComponentBounds(WHOLE_LINE, WHOLE_LINE, (ZERO, INF))
+# The factors' errors add up along the chain, so each is measured this much more finely than the result.
+FINER = 64
+
+
+class Domain(NamedTuple):
+    """A box whose ends may be irrational: it holds `inner` and lies in `outer`. None where no such box is known."""
+
+    inner: Box | None
+    outer: Box | None
+
+
+class Chain:
+    """Factor j lives on `domains[j]`, and the next domain is the least box that holds its values there.
+
+    `tails[j]` bounds the Lipschitz constant of the factors from j on: at first by their product, then by `refine`.
+    """
+
+    def __init__(self, factors: list[Factor], box: Box, budget: Budget) -> None:
+        self.factors, self.budget = factors, budget
+        self.domains = [Domain(box, box)]
+        self.components: list[list[ComponentBounds]] = []
+        measurer = FactorMeasurer(replace(share_of(budget, 2), tolerance=budget.tolerance / FINER))
+        for number, factor in enumerate(factors, 1):
+            budget.report(f"factor {number} of {len(factors)}")
+            found = self._measure(measurer, factor, number)
+            inner = tuple((part.least[1], part.most[0]) for part in found)
+            outer = tuple((part.least[0], part.most[1]) for part in found)
+            self.components.append(found)
+            self.domains.append(Domain(*(_if_box(sides) for sides in (inner, outer))))
+        self.slopes = [greatest(part.slope for part in found) for found in self.components]
+        self.tails: list[Interval] = [*[(ZERO, INF)] * (len(factors) - 1), self.slopes[-1], (ONE, ONE)]
+        self._refined = {len(factors) - 1, len(factors)}
+        self._is_exact = all(low == high for found in self.components for part in found for low, high in part)
+        # A factor's constant ignores a jump on a null set, but the factor before may send a whole region there.
+        self._linked = max((j for j, factor in enumerate(factors) if _has_jumps(factor)), default=0)
+        self._spread(len(factors) - 1)
+
+    def _measure(self, measurer: FactorMeasurer, factor: Factor, number: int) -> list[ComponentBounds]:
+        """A smaller box gives the bounds from within and a larger one those from without."""
+        inner, outer = self.domains[-1]
+        within = without = [UNKNOWN] * factor.output_size
+        try:
+            within = within if inner is None else measurer.measure(factor, inner)
+        except InputError as error:
+            raise InputError(f"factor {number}, on the box that holds the values of the one before: {error}") from None
+        with suppress(InputError):  # only rounding can have taken this box out of the factor's domain
+            without = without if outer is None else measurer.measure(factor, outer)
+        return [
+            ComponentBounds(
+                (big.least[0], small.least[1]), (small.most[0], big.most[1]), (small.slope[0], big.slope[1])
+            )
+            for small, big in zip(within, without, strict=True)
+        ]
+
+    def _spread(self, start: int) -> None:
+        """Pass a tail's bounds on to the others, by tails[j] ≤ slopes[j] · tails[j + 1]."""
+        tails, shortened = self.tails, (lambda interval: interval) if self._is_exact else rounding(80).shortened
+        for j in range(start - 1, self._linked - 1, -1):
+            upper = shortened(product((ZERO, self.slopes[j][1]), (ZERO, tails[j + 1][1])))[1]
+            if upper >= tails[j][1] and j in self._refined:
+                break
+            tails[j] = tails[j][0], min(upper, tails[j][1])
+        for j in range(start, len(self.factors) - 1):
+            if j < self._linked or not 0 < self.slopes[j][1] < INF:
+                break
+            lower = tails[j][0] / self.slopes[j][1] if tails[j][0] < INF else INF
+            if lower <= tails[j + 1][0]:
+                break
+            tails[j + 1] = shortened((lower, INF))[0], tails[j + 1][1]
+
+    def is_open(self, j: int) -> bool:
+        """Whether `refine(j)` has something to add."""
+        low, high = self.tails[j]
+        return j not in self._refined and low < high and (self._is_exact or high > low * (1 + self.budget.tolerance))
+
+    def refine(self, j: int, parts: int) -> None:
+        """Search for the constant of one tail, in one of so many parts of the time that is left."""
+        self._refined.add(j)
+        (inner, outer), found = self.domains[j], dict[Box | None, Interval]()
+        for box in {box for box in (inner, outer) if box is not None}:
+            budget = share_of(self.budget, parts * (1 + (inner != outer)))
+            try:
+                found[box] = steepness(self.factors[j:], box, replace(budget, tolerance=budget.tolerance / 2))
+            except InputError:
+                if box == inner:
+                    raise
+        low, high = found.get(inner, UNKNOWN.slope)[0], found.get(outer, UNKNOWN.slope)[1]
+        self.tails[j] = max(low, self.tails[j][0]), min(high, self.tails[j][1])
+        self._spread(j)
+
+    def size(self, j: int) -> Interval:
+        """The sup norm of factor j."""
+        return greatest(side for part in self.components[j] for side in (part.most, (-part.least[1], -part.least[0])))
+
+
+def greatest(intervals: Iterable[Interval]) -> Interval:
+    """Bounds on the greatest of some numbers, of which one is not negative."""
+    lows, highs = zip(*intervals, strict=True)
+    return max(ZERO, *lows), max(highs)
+
+
+def _has_jumps(factor: Factor) -> bool:
+    return any(isinstance(step, Lookup) and not step.table.is_continuous for step in factor.program.steps)
+
+
+def _if_box(sides: tuple[Interval, ...]) -> Box | None:
+    return sides if all(is_bounded(side) and side[0] <= side[1] for side in sides) else None
