@@ -18,7 +18,7 @@ def deadline(seconds: float) -> Iterator[None]:
     """Raise `OutOfTime` in the block once the time is up, and again and again if the block swallows it."""
     thread, done, lock = threading.get_ident(), threading.Event(), threading.Lock()
     # Only a signal ends a sleep or a long operation on ints, and only the main thread gets signals.
-    by_signal = threading.current_thread() is threading.main_thread() and hasattr(signal, "pthread_kill")
+    by_signal = threading.current_thread() is threading.main_thread() and hasattr(signal, "setitimer")
 
     def on_signal(*_: object) -> None:
         if not done.is_set():
