@@ -187,7 +187,7 @@ class Composition:
         return self._plus(other, -ONE)
 
     def __rsub__(self, other: Number) -> "Composition":
-        return -self + other
+        return (-self)._plus(other, ONE)
 
     def _plus(self, other: "Composition | Number", sign: mpq) -> "Composition":
         size = self.output_size
@@ -206,8 +206,11 @@ class Composition:
                 raise InputError(
                     f"the sides of a product have {sizes[0]} and {sizes[1]} outputs; expected the same, or 1"
                 )
-            return _joined(_product(*sizes), [self, other], sympy.S.One) * (self.scale * other.scale)
-        scale = self.scale * to_sympy(real(other, "the multiplier"))
+            return _joined(_product(*sizes), [self, other], self.scale)._times(other.scale)
+        return self._times(to_sympy(real(other, "the multiplier")))
+
+    def _times(self, number: sympy.Expr) -> "Composition":
+        scale = self.scale * number
         if not scale.is_Rational:
             return replace(self, scale=scale)
         plain = replace(self, scale=sympy.S.One)
@@ -223,7 +226,7 @@ class Composition:
         number = to_sympy(real(divisor, "the divisor"))
         if number == 0:
             raise InputError("the divisor is 0; expected a nonzero number")
-        return self * (1 / number)
+        return self._times(1 / number)
 
     def __repr__(self) -> str:
         scale = "" if self.scale == 1 else f", times {short_text(self.scale)}"

@@ -120,14 +120,16 @@ def affine(matrix: ArrayLike, bias: ArrayLike | None = None) -> Composition:
     return Composition.from_factors([Layer(_affine_map(matrix, bias, ""))])
 
 
-def network(layers: Iterable[tuple[ArrayLike, ArrayLike | None]]) -> Composition:
+def network(layers: Iterable[Sequence[Any]]) -> Composition:
     """The network with z = Wx + b for each pair (W, b), and ReLU between the layers but not after the last.
 
     >>> network([([[1], [-1]], [0, 0]), ([[1, 1]], [0])])(-3)
     3
     """
     maps: list[AffineMap] = []
-    for number, layer in enumerate(layers if hasattr(layers, "__iter__") else [layers], 1):
+    if not hasattr(layers, "__iter__"):
+        raise InputError(f"layers is {quote(layers)}; expected a list of pairs (W, b)")
+    for number, layer in enumerate(layers, 1):
         if not isinstance(layer, tuple | list) or len(layer) != 2:
             raise InputError(f"layer {number} is {quote(layer)}; expected a pair (W, b)")
         maps.append(_affine_map(layer[0], layer[1], f" of layer {number}"))

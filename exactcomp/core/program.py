@@ -115,7 +115,7 @@ class Builder:
     def combine(self, weights: dict[int, mpq], constant: mpq = ZERO) -> int:
         """One value: a weighted sum of others plus a constant."""
         if not constant and list(weights.values()) == [1]:
-            return next(iter(weights))
+            return min(weights)
         row = AffineMap.from_rows(len(weights), [dict(enumerate(weights.values()))], [constant])
         return self.add(Affine(row, list(weights)))[0]
 

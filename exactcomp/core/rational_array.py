@@ -84,7 +84,7 @@ class RationalArray:
     def floats(self) -> NDArray[np.float64]:
         """The nearest floats."""
         if self.bound is not None and max(self.bound * self.unit.numerator, self.unit.denominator) < 2**53:
-            return self.entries * float(self.unit.numerator) / float(self.unit.denominator)
+            return np.asarray(self.entries * float(self.unit.numerator) / float(self.unit.denominator))
         return np.fromiter(map(to_float, self.big().flat), np.float64, self.entries.size).reshape(self.entries.shape)
 
     def reduced(self) -> "RationalArray":

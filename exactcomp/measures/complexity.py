@@ -56,7 +56,7 @@ def _layers(F: Composition) -> list[tuple[bool, list[Component]]]:
     described = {}
     for layer in set(chain):
         components = components_of(layer)
-        copies = [(Kind.COPY, {index}) for index in range(layer.input_size)]
+        copies = [Component(Kind.COPY, frozenset([index])) for index in range(layer.input_size)]
         described[layer] = components == copies, components
     layers = [described[layer] for layer in chain]
     if F.scale != 1:

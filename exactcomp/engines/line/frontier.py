@@ -197,8 +197,8 @@ def _fused(
             sums = [[group[s]._replace(weight=column.pop(s)) for s in group if s in column] for column in fed]
             for symbol in group:
                 del by_symbol[symbol]
-            for symbol, column, table in zip(group, fed, add_tables(sums), strict=False):
-                by_symbol[symbol], column[symbol] = (table, Reading(source)), ONE
+            for symbol, vector, table in zip(group, fed, add_tables(sums), strict=False):
+                by_symbol[symbol], vector[symbol] = (table, Reading(source)), ONE
     renamed = {old: new for new, old in enumerate(by_symbol, first)}
     dropped = len(lookups) - len(by_symbol)
     return list(by_symbol.values()), [

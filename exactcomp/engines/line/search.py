@@ -88,7 +88,8 @@ class Steepest(Objective):
         lengths = abs(members.xs.difference())
         speeds = enclose(RationalArray.full(len(lengths), ONE) / lengths)
         total = _of_members(None, members)
-        for rate in list(remaining(segments, steps, slopes=True).values()) or [None]:
+        rates: list[Interval | None] = list(remaining(segments, steps, slopes=True).values())
+        for rate in rates or [None]:
             rise = _of_members(rate, members)
             if members.values is not None:
                 rise = add(rise, enclose(members.values[0].difference()))
@@ -202,7 +203,7 @@ class Search:
         with np.errstate(all="ignore"):
             reach = self.objective.ceilings(branch.members, branch.segments, self.walk.steps[branch.level :])
         np.maximum.at(ceilings, branch.members.segments, reach)
-        return np.minimum(ceilings, branch.ceiling)
+        return ceilings.clip(max=branch.ceiling)
 
     def _ranked(self, branch: _Branch, leaders: int) -> list[_Branch]:
         """The segments that can still win, as the rest and then the most promising `leaders`."""

@@ -98,6 +98,6 @@ def _dense_product(step: Step, first: int, symbols: RationalArray) -> RationalAr
     for row, column in enumerate(step.columns):
         for symbol, weight in column:
             matrix[row, symbol - first] = to_flint(weight)
-    product = matrix * fmpq_mat(*symbols.entries.shape, list(map(to_flint, symbols.big().flat)))
+    product = matrix * fmpq_mat(len(symbols), symbols.entries.shape[1], list(map(to_flint, symbols.big().flat)))
     entries = np.fromiter(map(from_flint, product.entries()), object)
     return RationalArray(entries.reshape(len(step.columns), -1))

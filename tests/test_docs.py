@@ -1,0 +1,52 @@
+"""Runs the examples of the README and the manual: `pycon` blocks as doctests, and the commands of `console` blocks.
+
+A `python` or `toml` block whose first line is `# NAME.py` or `# NAME.toml` is saved under that name first.
+"""
+
+import doctest
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pytest
+from click.testing import CliRunner
+
+from exactcomp.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "api.md"], ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    matplotlib.use("Agg")
+    for folder in ("examples", "benchmarks"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "pycon":
+            test = doctest.DocTestParser().get_doctest(text, namespace, page.name, str(page), 0)
+            assert runner.run(test, clear_globs=False).failed == 0
+            namespace = test.globs
+        elif language == "console":
+            for command in re.findall(r"^\$ exactcomp (.*)", text, re.MULTILINE):
+                result = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
+                assert result.exit_code == int(command.endswith("exits with 1")), f"{command}\n{result.output}"
+        elif name := re.match(r"# (\w+\.(?:py|toml))\n", text):
+            Path(name[1]).write_text(text, encoding="utf-8")
+        else:
+            assert language != "python", f"nothing runs this example:\n{text}"
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
