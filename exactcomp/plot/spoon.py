@@ -1,6 +1,7 @@
 """The gap between networks and dictionaries, drawn."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -29,10 +30,10 @@ def _draw_member(axes: Axes, row: Gap) -> None:
     """The innermost layer over its first hat, and the composition of the first two."""
     m, supports = row.level.m, row.level.supports(row.members[0])
     first = supports[0][0]
-    for k, style in ((1, {"color": "0.55", "linestyle": "--"}), (2, {"color": "C0"}))[: row.level.k]:
+    for k, color, style in ((1, "0.55", "--"), (2, "C0", "-"))[: row.level.k]:
         found = pieces(element(m, supports[:k]), (f"{first - 1}/{m}", f"{first}/{m}"))
         xs, ys = [float(m * x - first + 1) for x in found.xs], list(map(float, found.ys))
-        axes.plot(xs, ys, linewidth=1.2, label=f"after {k} layer{'s' * (k > 1)}", **style)
+        axes.plot(xs, ys, style, color=color, linewidth=1.2, label=f"after {k} layer{'s' * (k > 1)}")
     axes.set(title="The next layer is copied and mirrored", ylim=(-0.03, 1.2), ylabel="value")
     axes.set_xlabel(f"position in the first hat of a member (width 1/{m:,})")
     axes.legend(loc="upper center", ncols=2, frameon=False)
@@ -40,7 +41,7 @@ def _draw_member(axes: Axes, row: Gap) -> None:
 
 def _draw_errors(axes: Axes, rows: Sequence[Gap]) -> None:
     listed = [row for row in rows if row.haar]
-    bases = {
+    bases: dict[tuple[str, str, str], list[Sequence[Any]]] = {
         ("Haar basis", "C1", "s"): [row.haar for row in listed],
         ("cosine basis", "C2", "^"): [[end for e in row.cosine for end in (e.lower, e.upper)] for row in listed],
     }

@@ -150,5 +150,5 @@ def last_link(m: int, alpha: Expr, beta: Expr, shift: int = 0) -> ec.claims.Comp
     instances=[*BETWEEN, {"m": 12**3, "alpha": Rational(3, 8), "beta": Rational(1, 3)}, {"m": 16**5 + 1, **FIFTHS}],
     mutant={"shift": 0},
 )
-def last_link_corrected(m: int, alpha: Expr, beta: Expr, shift: int = 1) -> ec.claims.Comparison:
+def last_link_corrected(m: int, alpha: Expr, beta: Expr, shift: int = 1) -> object:
     return last_link(m, alpha, beta, shift)

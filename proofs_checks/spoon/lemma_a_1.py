@@ -30,7 +30,7 @@ def hypotheses(k: int, a: Expr, c3: Expr) -> ec.claims.Comparison:
     c3=[Rational(101, 100), 2],
     mutant={"earlier": 1},
 )
-def hypotheses_corrected(k: int, a: Expr, c3: Expr, earlier: int = 0) -> ec.claims.Comparison:
+def hypotheses_corrected(k: int, a: Expr, c3: Expr, earlier: int = 0) -> object:
     return hypotheses(k - earlier, a, c3)
 
 

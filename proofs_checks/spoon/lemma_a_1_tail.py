@@ -68,7 +68,7 @@ def constant(j: int, s: int, a: Expr, b: Expr, c3: Expr, power: Expr = 1) -> ec.
     scope=f"δ_j = {SHARE}·log(j)^−b, with c₂ = 1, j ≤ 2⁵⁰ and s < 100",
     mutant={"less": Rational(1, 2)},
 )
-def constant_corrected(j: int, s: int, a: Expr, b: Expr, c3: Expr, less: Expr = 0) -> ec.claims.Comparison:
+def constant_corrected(j: int, s: int, a: Expr, b: Expr, c3: Expr, less: Expr = 0) -> object:
     return constant(j, s, a, b, c3, power=b - less)
 
 

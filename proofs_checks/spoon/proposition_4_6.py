@@ -79,7 +79,7 @@ def scale(m: int, k: int, alpha: Expr, mu: Expr, factor: Expr = 1) -> ec.claims.
     depends_on=["spoon.lemma-4.2.norm", "spoon.lemma-4.4.floor"],
     mutant={"base": Rational(19, 10)},
 )
-def scale_corrected(m: int, k: int, alpha: Expr, mu: Expr, base: Expr = 2) -> ec.claims.Comparison:
+def scale_corrected(m: int, k: int, alpha: Expr, mu: Expr, base: Expr = 2) -> object:
     return scale(m, k, alpha, mu, sqrt(base) ** (1 if m >= 2 ** ((k + 1) / alpha) else k))
 
 

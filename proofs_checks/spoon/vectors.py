@@ -2,9 +2,7 @@
 
 import random
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from itertools import combinations
-from operator import add
 from typing import Any
 
 from sympy import Expr, ImmutableMatrix, Rational, diag
@@ -41,7 +39,8 @@ def almost_orthogonal(count: int, eta: Expr, signs: str = "+") -> list[ec.Compos
 
 
 def combine(coefficients: Iterable[Any], vectors: Iterable[ec.Composition]) -> ec.Composition:
-    return reduce(add, (a * v for a, v in zip(coefficients, vectors, strict=True)))
+    terms: list[ec.Composition] = [a * v for a, v in zip(coefficients, vectors, strict=True)]
+    return sum(terms[1:], terms[0])
 
 
 def cosine(f: ec.Composition, g: ec.Composition, box: tuple[int, int] = BOX) -> Expr:

@@ -45,6 +45,8 @@ def test_every_pair_of_a_small_family(sizes):
     sets = list(map(set, Q))
     assert len(sets) == len(Q) and all(len(q) == set_size and q <= set(range(1, m + 1)) for q in sets)
     assert max(len(p & q) for p, q in combinations(sets, 2)) == overlap
+    if m <= 16:
+        assert {q for q in combinations(range(1, m + 1), set_size) if q in Q} == set(Q)
 
 
 @pytest.mark.parametrize("sizes", [(2, 1, 0), (10**6, 251, 15), (2**62 - 1, 9, 8), (10**40, 12, 5)])
@@ -52,7 +54,7 @@ def test_closest_pair(sizes):
     Q = ec.spoon.PolynomialFamily(*sizes)
     first, second = Q.closest_pair
     assert first != second and len(set(Q[first]) & set(Q[second])) == Q.overlap
-    assert Q[-1] == Q[Q.size - 1] and max(Q[-1]) <= Q.m
+    assert Q[-1] == Q[Q.size - 1] and Q[-1] in Q and Q[-1][1:] not in Q
 
 
 @pytest.mark.parametrize(
@@ -102,6 +104,11 @@ def test_a_members_network_equals_it(copies):
     assert ec.calculus.connectivity(network) == V.weights + 12 * 6 * (copies - 1)
 
 
+def test_a_rational_scale_goes_into_the_last_layer():
+    V = ec.spoon.level(16, 1, "2/5", "1/5", 1)
+    assert V.scale.is_Rational and len(V.network(7).layered()) == 2 and ec.identical(V.network(7), V[7], UNIT)
+
+
 def test_a_network_is_exported_to_onnx(tmp_path):
     onnxruntime = pytest.importorskip("onnxruntime")
     V = ec.spoon.level(16, 2, "2/5", "1/5", 1)
@@ -129,6 +136,7 @@ HUGE = ec.spoon.level(10**6, 1, "2/5", "1/5", 1)
         (lambda: ec.spoon.level(16, 1, "2/5", "1/5", 0), "mu is 0"),
         (lambda: ec.spoon.level(16, 1, "2/5", "1/5", 10**9), "limits"),
         (lambda: len(HUGE), r"use \.size"),
+        (lambda: HUGE[0] in HUGE, "cannot be searched"),
         (lambda: HUGE[:], "too long"),
         (lambda: HUGE[1.5], "index is 1.5"),
         (lambda: HUGE.network(0, copies=10**9), "limit"),

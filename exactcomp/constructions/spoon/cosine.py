@@ -62,7 +62,8 @@ class _Spectrum:
             if first != previous:
                 groups[ZERO].append((float(left), float(first - previous)))
             previous = last
-        self.groups = [(float(length), *np.array(members).T) for length, members in groups.items()]
+        arrays = {length: np.array(members) for length, members in groups.items()}
+        self.groups = [(float(length), members[:, 0], members[:, 1]) for length, members in arrays.items()]
         self.area, self.count = float(area), sum(map(len, groups.values()))
         self.variation = sum(float(np.abs(rises).sum()) for _, _, rises in self.groups)
 

@@ -4,7 +4,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import combinations
@@ -15,7 +15,7 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpz
 from gmpy2 import iroot, mpq, mpz
 
-from exactcomp.constructions.spoon.elements import Support
+from exactcomp.constructions.spoon.elements import Support, checked_supports
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.numbers import Number, count, rational, short_text
 
@@ -119,6 +119,14 @@ class PolynomialFamily(LazySequence[Support]):
         for root in range(self.overlap):
             coefficients = np.convolve(coefficients, [1, -root]) % self.prime
         return 0, int(reduce(lambda number, digit: number * self.prime + digit, coefficients.tolist()))
+
+    def __contains__(self, support: Iterable[int]) -> bool:
+        [members] = checked_supports(self.m, [support])
+        ys = np.array([j - 1 - x * self.prime for x, j in enumerate(members)], dtype=object)
+        if len(ys) != self.set_size or not ((ys >= 0) & (ys < self.prime)).all():
+            return False
+        # The values are those of a polynomial of low degree just if the next differences vanish.
+        return not (np.diff(ys, self.overlap + 1) % self.prime).any()
 
     def _require_short_sets(self) -> None:
         if self.set_size > MAX_SET_SIZE or self.set_size * self.overlap > MAX_SET_STEPS:

@@ -6,6 +6,7 @@ from functools import cached_property
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.constructions.calculus.maps import maps_of, network_of
 from exactcomp.constructions.spoon.elements import Support, element
 from exactcomp.constructions.spoon.families import LazySequence, PolynomialFamily, family
 from exactcomp.constructions.spoon.graphs import root_below
@@ -77,11 +78,20 @@ class Level(LazySequence[Composition]):
         return [self.family[position]] * self.k
 
     def _member(self, position: int) -> Composition:
-        return element(self.m, self.supports(position)) * self.scale
+        return self._scaled(element(self.m, self.supports(position)))
+
+    def _scaled(self, F: Composition) -> Composition:
+        scaled: Composition = F * self.scale
+        return scaled
 
     def network(self, position: int, *, copies: int = 1) -> Composition:
         """The ReLU network Ψ_a of Proposition 4.6 that equals a member; see `ec.spoon.network`."""
-        return network(self.m, self.supports(position), copies=copies) * self.scale
+        scaled = self._scaled(network(self.m, self.supports(position), copies=copies))
+        # A rational scale came as one more factor, and goes into the last layer.
+        return network_of(maps_of(scaled, "the network"), scale=scaled.scale)
+
+    def __contains__(self, F: object) -> bool:
+        raise InputError("a level cannot be searched for a function; use ec.identical, or `support in V.family`")
 
     def riesz_error(self, terms: int, atoms: int, c: Number = 1) -> sympy.Expr:
         """A relative error that every c-Riesz dictionary leaves on some member; see `ec.spoon.riesz_error`."""
