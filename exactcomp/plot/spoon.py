@@ -12,6 +12,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.measures.pieces import pieces
 
 _MAX_TICKS = 8
+_MAX_HATS = 16
 
 
 def draw_gap(rows: Sequence[Gap]) -> Figure:
@@ -19,10 +20,11 @@ def draw_gap(rows: Sequence[Gap]) -> Figure:
     if not rows:
         raise InputError("rows is empty; expected the result of ec.spoon.gap for at least one depth")
     ordered = sorted(rows, key=lambda row: row.level.k)
-    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    figure = Figure(figsize=(10, 4.5), layout="constrained")
     left, right = figure.subplots(1, 2)
     _draw_member(left, ordered[-1])
     _draw_errors(right, ordered)
+    figure.legend(*right.get_legend_handles_labels(), loc="outside lower right", ncols=4, frameon=False)
     return figure
 
 
@@ -35,6 +37,9 @@ def _draw_member(axes: Axes, row: Gap) -> None:
         xs, ys = [float(m * x - first + 1) for x in found.xs], list(map(float, found.ys))
         axes.plot(xs, ys, style, color=color, linewidth=1.2, label=f"after {k} layer{'s' * (k > 1)}")
     axes.set(title="The next layer is copied and mirrored", ylim=(-0.03, 1.2), ylabel="value")
+    # Too many hats would merge into a block, so only those next to the peak are shown.
+    if (share := _MAX_HATS / (2 * len(supports[0]))) < 1:
+        axes.set_xlim((1 - share) / 2, (1 + share) / 2)
     axes.set_xlabel(f"position in the first hat of a member (width 1/{m:,})")
     axes.legend(loc="upper center", ncols=2, frameon=False)
 
@@ -59,4 +64,3 @@ def _draw_errors(axes: Axes, rows: Sequence[Gap]) -> None:
     axes.set_xticks([V.k for V in ticked], [f"{V.k}\n{V.weights:,}" for V in ticked])
     axes.set(title="Best error with M weights or terms", xlabel="depth k, and below it the budget M")
     axes.set(ylabel="relative L² error", ylim=(-0.04, 1.04))
-    axes.legend(frameon=False)
