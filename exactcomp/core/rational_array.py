@@ -55,8 +55,15 @@ class RationalArray:
     def __getitem__(self, index: Any) -> "RationalArray":
         return RationalArray(self.entries[index], self.unit, self.bound)
 
+    def take(self, indices: Indices) -> "RationalArray":
+        """As `self[..., indices]`, at a third of NumPy's cost for that."""
+        return RationalArray(self.entries.take(indices, -1), self.unit, self.bound)
+
     def reshape(self, *shape: int) -> "RationalArray":
         return RationalArray(self.entries.reshape(shape), self.unit, self.bound)
+
+    def transposed(self) -> "RationalArray":
+        return RationalArray(self.entries.T, self.unit, self.bound)
 
     def repeat(self, counts: Indices) -> "RationalArray":
         """Each entry of the last axis, so many times."""
@@ -152,16 +159,16 @@ class RationalArray:
         (left, right), _, _ = aligned(self, other)
         return np.asarray(left != right)
 
-    def run_sums(self, starts: Indices, axis: int = -1) -> "RationalArray":
-        """The sums over the runs along an axis that begin at `starts`."""
-        terms, longest = self, self.entries.shape[axis]
-        if terms.bound is not None and terms.bound * longest >= LIMIT:
-            terms = terms.reduced()
-        if terms.bound is None:
-            return RationalArray(np.add.reduceat(terms.entries, starts, axis))
-        if terms.bound * longest >= LIMIT:
-            return RationalArray(np.add.reduceat(terms.entries.astype(object), starts, axis) * terms.unit)
-        return RationalArray(np.add.reduceat(terms.entries, starts, axis), terms.unit, terms.bound * longest)
+    def group_sums(self, groups: Indices, count: int) -> "RationalArray":
+        """The sums along the first axis within each of `count` groups; `groups` gives that of each entry."""
+        terms = self if self.bound is None or self.bound * len(groups) < LIMIT else self.reduced()
+        shape = (count, *terms.entries.shape[1:])
+        if terms.bound is not None and (bound := terms.bound * len(groups)) < LIMIT:
+            sums = RationalArray(np.zeros(shape, dtype=np.int64), terms.unit, bound)
+        else:
+            terms, sums = RationalArray(terms.big()), RationalArray(np.full(shape, ZERO))
+        np.add.at(sums.entries, groups, terms.entries)
+        return sums
 
     def total(self) -> mpq:
         if self.bound is not None:

@@ -36,7 +36,7 @@ def test_arithmetic(values, operations):
             array, values = operation(array, RationalArray.of(others)), list(map(operation, values, others))
         assert checked(array) == values
     assert checked(array.reduced()) == values
-    assert checked(array.run_sums(np.array([0, 3]))) == [sum(values[:3]), values[3]]
+    assert checked(array.group_sums(np.array([0, 0, 0, 1]), 2)) == [sum(values[:3]), values[3]]
     assert checked(array.reshape(2, 2).difference()) == [values[2] - values[0], values[3] - values[1]]
     assert (array.total(), array.extremes()) == (sum(values), (min(values), max(values)))
     assert array.floats().tolist() == list(map(float, values))

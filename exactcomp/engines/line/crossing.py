@@ -12,7 +12,7 @@ from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, concatenate
 from exactcomp.engines.line.circuit import IMPLANT_HINT
 from exactcomp.engines.line.frontier import Step
-from exactcomp.engines.line.grouping import label_columns, run_starts
+from exactcomp.engines.line.grouping import label_columns
 from exactcomp.engines.line.step_map import Lookups, new_columns, read
 from exactcomp.engines.line.stops import Cuts, Stops
 
@@ -52,16 +52,9 @@ class Crossing:
         """The part of its parent that each piece is."""
         return self.spans.difference()
 
-    @cached_property
-    def by_child(self) -> tuple[Indices, Indices]:
-        """The pieces sorted by child, and where each child's run starts."""
-        order = self.children.argsort(kind="stable")
-        return order, run_starts(self.children[order])
-
     def gather(self, values: RationalArray) -> RationalArray:
         """For each child, the sum of the values of its pieces."""
-        order, starts = self.by_child
-        return values[..., order].run_sums(starts)
+        return values.group_sums(self.children, self.segments.entries.shape[2])
 
 
 def cross(
@@ -115,11 +108,12 @@ def cross(
         symbols.append(stops.along(_products(segments, step))[:, sites])
     points = new_columns(step, 0 if keeps_old else len(segments), concatenate(symbols))
 
-    labels = label_columns(points.entries)[0][corners]
-    flipped = labels[0] > labels[1]
-    keys = (np.minimum(*labels) * points.entries.shape[1] + np.maximum(*labels))[None]
+    labels = label_columns(points.entries)[0]
+    flipped = labels[corners[0]] > labels[corners[1]]
+    corners = np.where(flipped, corners[::-1], corners)
+    keys = labels[corners]
     children, chosen = label_columns(keys if lanes is None else np.concatenate([keys, lanes[None, parents]]))
-    images = points[:, np.where(flipped, corners[::-1], corners)[:, chosen]]
+    images = points.take(corners.take(chosen, 1))
     return Crossing(images, parents, children, flipped, stops, ends, lookups, weight * len(parents))
 
 

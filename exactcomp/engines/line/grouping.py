@@ -37,9 +37,17 @@ def label_columns(entries: NDArray[Any]) -> tuple[Indices, Indices]:
         chosen = np.empty(len(seen), dtype=np.intp)
         chosen[labels] = np.arange(size)
         return labels, chosen
-    order = np.lexsort(entries)
-    ordered = entries[:, order]
-    is_new = np.concatenate([[True], (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)])
-    labels = np.empty(size, dtype=np.intp)
-    labels[order] = is_new.cumsum() - 1
+    return sorted_labels(entries)
+
+
+def sorted_labels(entries: NDArray[Any]) -> tuple[Indices, Indices]:
+    """As `label_columns`, with labels in the order of the columns."""
+    order = entries[0].argsort(kind="stable") if len(entries) == 1 else np.lexsort(entries)
+    ordered = entries.take(order, 1)
+    differs = ordered[:, 1:] != ordered[:, :-1]
+    is_new = np.empty(len(order), dtype=bool)
+    is_new[0], is_new[1:] = False, differs[0] if len(entries) == 1 else differs.any(axis=0)
+    labels = np.empty(len(order), dtype=np.intp)
+    labels[order] = is_new.cumsum()
+    is_new[0] = True
     return labels, order[is_new]

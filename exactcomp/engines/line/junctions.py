@@ -9,7 +9,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.rational_array import Indices, RationalArray, concatenate, where
 from exactcomp.engines.line.crossing import Crossing, require_affordable
 from exactcomp.engines.line.frontier import Reading, Step
-from exactcomp.engines.line.grouping import label_columns, run_starts
+from exactcomp.engines.line.grouping import label_columns
 from exactcomp.engines.line.members import Members, highest
 from exactcomp.engines.line.step_map import new_columns, read
 from exactcomp.engines.line.walk import Walk
@@ -34,9 +34,8 @@ def count_pieces(walk: Walk) -> int:
     counts = RationalArray.full(0, ZERO)
     tracker = _Tracker(walk)
     for step, crossing in walk:
-        cuts, order, starts = tracker.advance(step, crossing)
-        if len(order):
-            counts = concatenate([counts, repeats[crossing.parents[cuts]]])[order].run_sums(starts)
+        cuts, labels, chosen = tracker.advance(step, crossing)
+        counts = concatenate([counts, repeats[crossing.parents[cuts]]]).group_sums(labels, len(chosen))
         repeats = crossing.gather(repeats[crossing.parents])
     return 1 + int(counts[(tracker.junctions.defects.entries != 0).any(axis=(0, 1))].total())
 
@@ -46,9 +45,9 @@ def find_jump(walk: Walk) -> mpq | None:
     members, places = Members.of_domain(walk.domain), RationalArray.full(0, ZERO)
     tracker = _Tracker(walk)
     for step, crossing in walk:
-        cuts, order, starts = tracker.advance(step, crossing)
+        cuts, _, chosen = tracker.advance(step, crossing)
         xs = members.xs[:, crossing.parents[cuts]]
-        places = concatenate([places, xs[0] + xs.difference() * crossing.spans[0, cuts]])[order[starts]]
+        places = concatenate([places, xs[0] + xs.difference() * crossing.spans[0, cuts]])[chosen]
         members = members.crossed(crossing, highest)
     jumps = (tracker.junctions.defects.entries[:, 0] != 0).any(axis=0).nonzero()[0]
     return places[jumps].extremes()[0] if len(jumps) else None
@@ -62,7 +61,7 @@ class _Tracker:
         self.junctions = _Junctions(_zeros(1, 2, 2, 0), _zeros(self.outputs, 2, 0))
 
     def advance(self, step: Step, crossing: Crossing) -> tuple[Indices, Indices, Indices]:
-        """Take a step. Gives the pieces that begin at a new junction, and how old and new ones merge into runs."""
+        """Take a step. Gives the pieces that begin at a new junction, and `label_columns` of the old and new ones."""
         cuts = (crossing.parents[1:] == crossing.parents[:-1]).nonzero()[0] + 1
         sides, defects = self.junctions.sides, self.junctions.defects
         weight = 3 * crossing.cost // len(crossing.parents) + self.outputs
@@ -96,8 +95,7 @@ class _Tracker:
             concatenate([points[:, None][..., chosen], directions], axis=1),
             concatenate([jumps[:, None, chosen], bends[:, None, chosen]], axis=1),
         )
-        order = labels.argsort(kind="stable")
-        return cuts, order, run_starts(labels[order])
+        return cuts, labels, chosen
 
 
 _NOTHING = Reading(0, ZERO)

@@ -15,7 +15,6 @@ from exactcomp.core.table import IDENTITY, Table, Term, add_tables
 from exactcomp.engines.line.circuit import Circuit
 from exactcomp.engines.line.crossing import cross
 from exactcomp.engines.line.frontier import Frontier, Reading, Step
-from exactcomp.engines.line.grouping import run_starts
 from exactcomp.engines.line.mass import carry_mass
 from exactcomp.engines.line.moments import segment_products
 from exactcomp.engines.line.step_map import Lookups
@@ -106,21 +105,16 @@ def _walk_batch(
 ) -> tuple[list[mpq], int]:
     """The inner products of a batch of pairs, and the cost of its largest step."""
     lanes, cost = np.arange(sides.shape[1]), 0
-    products = [ZERO] * len(lanes)
     segments = RationalArray.of(box[0] * 2).reshape(2, 2, 1)[..., np.zeros_like(lanes)]
     mass = segments[0].difference()
     for depth, layer in enumerate(layers, 1):
         layer.choice = sides[:, lanes]
         crossing = cross(segments, _BOTH_SIDES._replace(depth=depth), max_cost, layer, lanes)
-        order, starts = crossing.by_child
-        lanes, cost = lanes[crossing.parents[order[starts]]], max(cost, crossing.cost)
+        parent_lanes, lanes = lanes, np.empty(crossing.segments.entries.shape[2], dtype=np.intp)
+        lanes[crossing.children], cost = parent_lanes[crossing.parents], max(cost, crossing.cost)
         alive = ~((crossing.segments.entries == 0).all(axis=1) & keeps_zero[depth, sides[:, lanes]]).any(axis=0)
         if not alive.any():
-            return products, cost
+            return [ZERO] * sides.shape[1], cost
         segments, mass, lanes = crossing.segments[..., alive], carry_mass(mass, crossing)[alive], lanes[alive]
-    order = lanes.argsort(kind="stable")
-    starts = run_starts(lanes[order])
-    totals = (segment_products(segments[0], segments[1]) * mass)[order].run_sums(starts)
-    for lane, total in zip(lanes[order[starts]].tolist(), totals.tolist(), strict=True):
-        products[lane] = total / 6
-    return products, cost
+    totals = (segment_products(segments[0], segments[1]) * mass).group_sums(lanes, sides.shape[1])
+    return totals.times(mpq(1, 6)).tolist(), cost

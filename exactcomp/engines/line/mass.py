@@ -9,7 +9,7 @@ from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import RationalArray, where
 from exactcomp.engines.line.crossing import Crossing
 from exactcomp.engines.line.frontier import Step
-from exactcomp.engines.line.grouping import run_starts
+from exactcomp.engines.line.grouping import label_columns
 
 
 @dataclass(eq=False)
@@ -65,6 +65,6 @@ def carry_mass(mass: RationalArray, crossing: Crossing) -> RationalArray:
     if mass.bound is not None or shares.bound is None or len(parents) < 4 * len(mass):
         return crossing.gather(mass[parents] * shares)
     # Long masses are multiplied once for each parent and child, not once for each piece.
-    order, starts = crossing.by_child
-    runs = run_starts((crossing.children * len(mass) + parents)[order])
-    return (mass[parents[order[runs]]] * shares[order].run_sums(runs)).run_sums(np.searchsorted(runs, starts))
+    routes, chosen = label_columns(np.array([parents, crossing.children]))
+    carried = mass[parents[chosen]] * shares.group_sums(routes, len(chosen))
+    return carried.group_sums(crossing.children[chosen], crossing.segments.entries.shape[2])

@@ -30,9 +30,8 @@ def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
     moments: dict[int, RationalArray] = {}
     for step, crossing in walk:
         for output, moment in moments.items():
-            moments[output] = crossing.gather(
-                interpolate(moment[:, crossing.parents], crossing.times) * crossing.shares
-            )
+            on_pieces = interpolate(moment.take(crossing.parents), crossing.times) * crossing.shares
+            moments[output] = crossing.gather(on_pieces.transposed()).transposed()
         carried = carried.crossed(step, crossing)
         for output, reading, is_last in step.contributions:
             if output not in partners:

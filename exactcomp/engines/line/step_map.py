@@ -17,8 +17,10 @@ DENSE_WORK = 20_000
 
 def read(points: RationalArray, readings: Sequence[Reading], *, linear: bool = False) -> RationalArray:
     """One row for each reading; `linear` leaves out the shifts, as for directions."""
+    if len(readings) == len(points) and all(reading == (row, 1, 0) for row, reading in enumerate(readings)):
+        return points
     columns, scales, shifts = zip(*readings, strict=True)
-    values = points if columns == tuple(range(len(points))) else points[list(columns)]
+    values = points[list(columns)]
     along_rows = (slice(None), *[None] * (points.entries.ndim - 1))
     if scales.count(scales[0]) == len(scales):
         values = values.times(scales[0])
@@ -58,13 +60,15 @@ class Lookups:
     def locate(self, arguments: RationalArray) -> tuple[Indices, Indices]:
         """The cells just below and just above each argument. They differ where it is on a knot."""
         (knots, values), _, _ = aligned(self.knots, arguments)
-        below, above = np.empty((2, *values.shape), dtype=np.intp)
+        below = np.empty(values.shape, dtype=np.intp)
+        is_on_knot = np.zeros(values.shape, dtype=bool)
         for rows, first, following in zip(self.rows, self.firsts, self.firsts[1:], strict=False):
             own, points = knots[first : following - 1], values[rows]
             cells = own.searchsorted(points)
             below[rows] = cells + first
-            above[rows] = below[rows] + (own.take(cells, mode="clip") == points if len(own) else 0)
-        return below, above
+            if len(own):
+                is_on_knot[rows] = own.take(cells, mode="clip") == points
+        return below, below + is_on_knot
 
     def apply(self, arguments: RationalArray, cells: Indices, resting: Mask | None) -> RationalArray:
         """The values in the given cells or, for arguments `resting` on the knot above their cell, at that knot."""
@@ -88,9 +92,9 @@ def new_columns(step: Step, first: int, symbols: RationalArray) -> RationalArray
     flat = symbols.reshape(len(symbols), -1)
     if len(used) > 8 * max(len(step.columns), len(symbols)) and len(used) * flat.entries.shape[1] > DENSE_WORK:
         return _dense_product(step, first, flat).reshape(-1, *shape)
-    starts = np.cumsum([0, *map(len, step.columns[:-1])])
+    owners = np.arange(len(step.columns)).repeat(list(map(len, step.columns)))
     terms = flat[used] * RationalArray.of(weights)[:, None]
-    return terms.run_sums(starts, axis=0).reshape(-1, *shape)
+    return terms.group_sums(owners, len(step.columns)).reshape(-1, *shape)
 
 
 def _dense_product(step: Step, first: int, symbols: RationalArray) -> RationalArray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import Indices, RationalArray, concatenate
-from exactcomp.engines.line.grouping import ragged_range
+from exactcomp.engines.line.grouping import ragged_range, sorted_labels
 
 
 class Cuts(NamedTuple):
@@ -41,21 +41,15 @@ class Stops:
         parents = np.concatenate([cuts.owners % count, ends >> 1])
         if self.has_one_lookup:
             # Its cuts are in order already, so t need not be worked out.
-            keys = 3 * parents + np.concatenate([np.ones_like(cuts.owners), 2 * (ends & 1)])
+            ranks = np.concatenate([np.arange(len(cuts.owners)), (ends & 1) * len(parents) - 1])
+            keys = parents * (len(parents) + 1) + ranks
         else:
             keys = (self._unordered_times + RationalArray(2 * parents, ONE, 2 * count)).entries
-        order = keys.argsort(kind="stable")
-        is_new = np.ones(len(order), dtype=bool)
-        if not self.has_one_lookup:
-            keys = keys[order]
-            is_new[1:] = keys[1:] != keys[:-1]
-        position = np.empty_like(order)
-        position[order] = is_new.cumsum() - 1
-        self.order = order[is_new]
+        position, self.order = sorted_labels(keys[None])
         self.parents = parents[self.order]
         moves = np.zeros((len(cuts.arguments), len(self.order)), dtype=np.intp)
         moves[cuts.owners // count, position[: len(cuts.owners)]] = cuts.signs
-        self.cells = moves.cumsum(axis=1) + cuts.first_cells[:, self.parents]
+        self.cells = moves.cumsum(axis=1) + cuts.first_cells.take(self.parents, 1)
 
     @property
     def has_one_lookup(self) -> bool:
@@ -81,7 +75,7 @@ class Stops:
     def along(self, ends: RationalArray, changes: RationalArray | None = None) -> RationalArray:
         """Rows of affine functions, given at the ends of the segments, at the stops."""
         changes = ends.difference() if changes is None else changes
-        return ends[:, 0, self.parents] + changes[:, self.parents] * self.times
+        return ends[:, 0].take(self.parents) + changes.take(self.parents) * self.times
 
     @cached_property
     def arguments(self) -> RationalArray:
@@ -90,5 +84,4 @@ class Stops:
         arguments = self.cuts.arguments
         if not self.has_one_lookup:
             return self.along(arguments, self._changes)
-        at_ends = RationalArray(arguments.entries[0].T.ravel(), arguments.unit, arguments.bound)
-        return concatenate([self.cuts.knots, at_ends])[None, self.order]
+        return concatenate([self.cuts.knots, arguments[0].transposed().reshape(-1)])[None, self.order]
