@@ -4,8 +4,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import FAST_DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field
-from proofs_checks.dahmen.lemma_6_2 import spread
+from proofs_checks.dahmen.fields import FAST_DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
 from proofs_checks.dahmen.picard import concatenate
 from proofs_checks.dahmen.schedules import HALF, iterations
 

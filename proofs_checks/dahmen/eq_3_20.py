@@ -1,5 +1,7 @@
 """Equations (3.20) to (3.23): characteristics, and the solution along them."""
 
+from typing import Any
+
 import sympy
 from sympy import Expr, Rational
 
@@ -8,7 +10,7 @@ from proofs_checks.dahmen import closed_forms
 from proofs_checks.dahmen.closed_forms import CLOSED_FORMS, POLYNOMIAL, initial, instance, integral, s
 
 Comparison = ec.claims.Comparison
-POINTS = {"problem": list(POLYNOMIAL), "t": ["1/2", "3"], "x": ["1/2", "-2"], "y": ["1/2", "-1"]}
+POINTS: dict[str, Any] = {"problem": list(POLYNOMIAL), "t": ["1/2", "3"], "x": ["1/2", "-2"], "y": ["1/2", "-1"]}
 WITNESS = {"problem": "a = y, f = 1", "t": "1/2", "x": "1/2", "y": "1/2"}
 STANDS = "The construction for Theorem 4.7 works unchanged with the corrected formula."
 

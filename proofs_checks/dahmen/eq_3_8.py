@@ -35,7 +35,7 @@ def supremum(terms: Terms) -> ec.claims.Comparison:
     r"\|a\|_{L_\infty(\Omega)} = \max_i \sup_{(t,x)} \sum_j |a_{j,i}(t,x)| \le \sup_{(t,x)} \sum_j |a_j(t,x)| \le A",
     terms=EXPANSIONS,
     scope="10 expansions with up to 3 terms in 1 or 2 dimensions, each on its whole domain",
-    mutant=supremum.checker,
+    mutant=supremum,
 )
 def supremum_by_components(terms: Terms) -> list[ec.claims.Comparison]:
     expansion = Expansion(terms)

@@ -1,6 +1,6 @@
 """Section 6.1.2: the fixed-point iteration, (6.10) to (6.19)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import sympy
 from sympy import Expr, Rational
@@ -8,7 +8,15 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.fields import AUTONOMOUS, FIELDS, STARTS, Pair, distance, field, within
 from proofs_checks.dahmen.flows import flow
-from proofs_checks.dahmen.picard import PATHS, apply_once, concatenate, iterate_from_rest, path_distance, polyline
+from proofs_checks.dahmen.picard import (
+    PATHS,
+    Paths,
+    apply_once,
+    concatenate,
+    iterate_from_rest,
+    path_distance,
+    polyline,
+)
 from proofs_checks.dahmen.schedules import HALF, iterations, step_tolerance
 
 Comparison = ec.claims.Comparison
@@ -26,7 +34,7 @@ NORM = "dahmen.remark-3.3.eq-3.17.corrected"
     depends_on=[NORM],
     mutant={"factor": Rational(99, 100)},
 )
-def contraction(a: str, paths: Sequence[Sequence[str]], y: str, factor: Expr = 1) -> Iterator[Comparison]:
+def contraction(a: str, paths: Paths, y: str, factor: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
     times = [v.step / 3, v.step]
     images = [apply_once(v, v.point(0), polyline(path, v.step, v.dimension), v.parameter(y), times) for path in paths]

@@ -86,7 +86,7 @@ def fast_field(source: str, speed: int, horizon: str, eps: str) -> Comparison:
     eps=["1/2", "1/16"],
     scope="2 sources, speeds up to 32, horizons from 1/16 to 2, at one point",
     depends_on=DEPENDENCIES,
-    mutant=[short_horizon.checker, fast_field.checker],
+    mutant=[short_horizon, fast_field],
 )
 def corrected(source: str, speed: int, horizon: str, eps: str) -> Comparison:
     end, accuracy = Rational(horizon), Rational(eps)

@@ -1,7 +1,8 @@
 """Convection fields a(t, x; y) for the checkers, with the constants of (3.3), (3.16) and (6.6).
 
 A field is written as text, with ";" between its components. Each is a sum of terms: a piecewise-linear function of
-t or of one of x1, x2, …, which may be multiplied by one of y1, y2, ….
+t or of one of x1, x2, …, which may be multiplied by one of y1, y2, …. The constants and the Picard iterates rest
+on that form; values and exact characteristics do not.
 """
 
 from collections.abc import Sequence
@@ -37,6 +38,11 @@ def vector(value: Expr | Vector) -> Vector:
 def distance(first: Sequence[Expr], second: Sequence[Expr]) -> Expr:
     """The distance in the max-norm, which the paper uses throughout."""
     return max(abs(a - b) for a, b in zip(first, second, strict=True))
+
+
+def spread(pair: Pair) -> Expr:
+    """The distance between the two points, or the two parameters, that a pair of numbers stands for."""
+    return abs(Rational(pair[0]) - Rational(pair[1]))
 
 
 def within(first: Sequence[Expr], second: Sequence[Expr], bound: Expr, label: str = "") -> ec.claims.Comparison:

@@ -1,6 +1,7 @@
 """Exact characteristics of a field in one dimension that does not depend on time."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import cache, reduce
 
 import sympy
@@ -9,6 +10,8 @@ from sympy import Expr
 
 import exactcomp as ec
 from proofs_checks.dahmen.fields import WINDOW, Field, Vector
+
+Flow = Callable[[Field, Vector, Vector, Expr], Vector]
 
 
 @cache
@@ -37,7 +40,7 @@ def flow(a: Field, x: Vector, y: Vector, t: Expr) -> Vector:
     return (position,)
 
 
-def largest_error(a: Field, g: ec.Composition, t: Expr) -> arb:
+def largest_error(a: Field, g: ec.Composition, t: Expr, exact: Flow = flow) -> arb:
     """The greatest distance between g(x, y) and z(t; x; y), at three points of [−1, 1] × 𝒴."""
     points = [(a.point(x), a.parameter(y)) for x, y in [("1/100", "1"), ("9/10", "1"), ("-1/2", "-1/2")]]
-    return reduce(arb.max, (abs(ec.claims.ball(g(*x, *y) - flow(a, x, y, t)[0])) for x, y in points))
+    return reduce(arb.max, (abs(ec.claims.ball(g(*x, *y) - exact(a, x, y, t)[0])) for x, y in points))

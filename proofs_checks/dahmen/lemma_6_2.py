@@ -1,24 +1,17 @@
 """Lemma 6.2: how the Picard iterates depend on the starting point, the first path and the parameter."""
 
-from collections.abc import Sequence
 from math import factorial
 
 import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field
-from proofs_checks.dahmen.picard import PATHS, iterate_from_path, iterate_from_rest, path_distance
+from proofs_checks.dahmen.fields import DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
+from proofs_checks.dahmen.picard import PATHS, Paths, iterate_from_path, iterate_from_rest, path_distance
 from proofs_checks.dahmen.schedules import HALF
 
 Comparison = ec.claims.Comparison
-Paths = Sequence[Sequence[str]]
 WITNESS = {"a": DRIFT, "k": 2, "starts": STARTS[0], "paths": PATHS[0], "ys": ("1", "0")}
-
-
-def spread(pair: Pair) -> Expr:
-    """The distance between the two points, or the two parameters, that a pair of numbers stands for."""
-    return abs(Rational(pair[0]) - Rational(pair[1]))
 
 
 def _change(a: Field, k: int, starts: Pair, paths: Paths, ys: Pair) -> Expr:
@@ -55,7 +48,7 @@ def printed(a: str, k: int, starts: Pair, paths: Paths, ys: Pair) -> Comparison:
     ys=PARAMETERS[:2],
     scope="11 fields, k ≤ 8, changes of x, the path and y alone and together",
     depends_on=["dahmen.eq-6.10"],
-    mutant=[printed.checker, {"factor": Rational(99, 100)}],
+    mutant=[printed, {"factor": Rational(99, 100)}],
 )
 def corrected(a: str, k: int, starts: Pair, paths: Paths, ys: Pair, factor: Expr = 1) -> Comparison:
     v = field(a)

@@ -27,24 +27,21 @@ def _time_spent(start: Expr, end: Expr, t: Expr) -> Expr:
 
 @ec.claim(
     "dahmen.lemma-6.3.joining",
-    r"For neighbouring cells $J$, $J'$ the weight of $J \cup J'$ is $\rho_J + \rho_{J'}$, the changes "
-    r"$|\rho(t) - \rho(t')|$ add in the same way, and each is at most $|t - t'|$. "
-    r"By induction on $q$ this gives (6.30) and (6.31).",
-    start=REAL,
-    left=POSITIVE,
-    right=POSITIVE,
+    r"For neighbouring cells $J$, $J'$ the weight of $J \cup J'$ is $\rho_J + \rho_{J'}$, and every weight has "
+    r"$0 \le \rho(t) - \rho(t') \le t - t'$ for $t \ge t'$. By induction on $q$ this gives (6.30) and (6.31).",
+    middle=REAL,
+    end=REAL,
     t=REAL,
-    other=REAL,
+    earlier=REAL,
+    scope="all cells and times, with the first cell moved to start at 0",
     mutant={"overlap": 1},
 )
-def joining(start: Expr, left: Expr, right: Expr, t: Expr, other: Expr, overlap: int = 0) -> Iterator[Comparison]:
-    middle, end = start + left, start + left + right
-    cells = [(start, middle), (middle - overlap, end), (start, end)]
-    first, second, both = (_time_spent(*cell, t) for cell in cells)
-    yield ec.equals(first + second, both, label="weights")
-    first, second, both = (abs(_time_spent(*cell, t) - _time_spent(*cell, other)) for cell in cells)
-    yield ec.equals(first + second, both, label="changes")
-    yield ec.at_most(both, abs(t - other))
+def joining(middle: Expr, end: Expr, t: Expr, earlier: Expr, overlap: int = 0) -> Iterator[Comparison]:
+    start = Rational(0)
+    ec.assume(ec.at_most([start, middle, earlier], [middle, end, t]))
+    yield ec.equals(_time_spent(start, middle, t) + _time_spent(middle - overlap, end, t), _time_spent(start, end, t))
+    change = _time_spent(start, end, t) - _time_spent(start, end, earlier)
+    yield ec.at_most([0, change], [change, t - earlier])
 
 
 @ec.claim(

@@ -7,7 +7,7 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.fields import FIELDS, Field, Vector, distance, field, vector
-from proofs_checks.dahmen.picard import PATHS, apply_once, path_distance, polyline
+from proofs_checks.dahmen.picard import PATHS, Paths, apply_once, path_distance, polyline
 from proofs_checks.dahmen.quadrature import RULES, Quadrature, quadrature
 from proofs_checks.dahmen.schedules import HALF
 
@@ -48,7 +48,7 @@ def deviation(a: Field, scheme: Quadrature, path: ec.Composition, y: Vector) -> 
     depends_on=["dahmen.lemma-6.3.eq-6.30", "dahmen.remark-3.3.eq-3.17.corrected"],
     mutant={"factor": Rational(99, 100)},
 )
-def contraction(a: str, q: int, rule: str, paths: Sequence[Sequence[str]], factor: Expr = 1) -> Iterator[Comparison]:
+def contraction(a: str, q: int, rule: str, paths: Paths, factor: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
     scheme, apart = quadrature(v, q, rule), path_distance(paths)
     times = scheme.times(2)

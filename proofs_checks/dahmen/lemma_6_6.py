@@ -22,16 +22,16 @@ from proofs_checks.dahmen.fields import (
     clamp,
     distance,
     field,
+    spread,
     vector,
 )
-from proofs_checks.dahmen.lemma_6_2 import Paths, spread
-from proofs_checks.dahmen.picard import PATHS, path_distance, polyline
+from proofs_checks.dahmen.picard import PATHS, Paths, path_distance, polyline
 from proofs_checks.dahmen.quadrature import Quadrature, midpoint_growth, quadrature
 from proofs_checks.dahmen.schedules import HALF
 
 Comparison = ec.claims.Comparison
 IN_Y = {"q": 1, "k": 2, "paths": PATHS[0], "ys": ("1", "0")}
-IN_PATH = {"a": CLAMP, "q": 1, "k": 8, "paths": PATHS[2], "ys": PARAMETERS[0]}
+IN_PATH = {"a": CLAMP, "q": 1, "k": 8, "paths": PATHS[2]}
 IN_X = {"a": clamp("49*x1"), "q": 1, "k": 6}
 # A change of y alone, of the path alone, and of both.
 CHANGES: Sequence[tuple[Paths, Pair]] = [
@@ -94,14 +94,16 @@ def decay(a: str, q: int, k: int, paths: Paths, ys: Pair) -> Comparison:
     return factorial_decay(field(a), quadrature(field(a), q), HALF, k, paths, ys)
 
 
-ec.claim(
+@ec.claim(
     "dahmen.lemma-6.6.eq-6.55.factorial",
     r"|A^k_{x,I,q,N}(t,\bar z;y) - A^k_{x,I,q,N}(t,\bar z';y)| \le \frac{(\|a\||I|)^k}{k!}\|\bar z - \bar z'\|_\infty",
     instances=[IN_PATH],
     erratum="false",
     stands=DECAY_STANDS,
     corrected="dahmen.lemma-6.6.eq-6.55.corrected",
-)(lambda a, q, k, paths, ys: decay(a, q, k, paths, ys))
+)
+def decay_in_path(a: str, q: int, k: int, paths: Paths) -> object:
+    return decay(a, q, k, paths, PARAMETERS[0])
 
 
 @ec.claim(

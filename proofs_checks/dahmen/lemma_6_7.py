@@ -11,7 +11,6 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.fields import WINDOW, Field, Pair, clamp, field
-from proofs_checks.dahmen.lemma_6_2 import Paths
 from proofs_checks.dahmen.lemma_6_6 import (
     DECAY_STANDS,
     GROWTH,
@@ -21,6 +20,7 @@ from proofs_checks.dahmen.lemma_6_6 import (
     factorial_decay,
     start_changes,
 )
+from proofs_checks.dahmen.picard import Paths
 from proofs_checks.dahmen.quadrature import Quadrature, midpoint_growth
 
 Comparison = ec.claims.Comparison
@@ -80,7 +80,7 @@ def corrected_decay(coefficients: Coefficients, sizes: tuple[int, int], factor: 
     scope="a = clamp(2x), with t = t′, so that δ plays no part",
     depends_on=["dahmen.lemma-6.6.eq-6.56", decay],
     erratum="false",
-    stands="It serves only Remark 4.4, whose bound has an unnamed constant in the exponent. Theorem 4.2 does not use it.",
+    stands="It serves only Remark 4.4, which has an unnamed constant in the exponent. Theorem 4.2 does not use it.",
 )
 def growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Comparison]:
     a, scheme, theta = _implanted(coefficients, sizes[0])
@@ -96,7 +96,7 @@ def growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Compa
     sizes=SIZES,
     scope=SCOPE,
     depends_on=["dahmen.lemma-6.6.eq-6.56.corrected"],
-    mutant=growth.checker,
+    mutant=growth,
 )
 def corrected_growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Comparison]:
     a, scheme, theta = _implanted(coefficients, sizes[0])

@@ -13,7 +13,6 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.expansions import EXPANSIONS, UNIT_DRIFT, Expansion, Terms
 from proofs_checks.dahmen.fields import CLAMP, Field, Pair, clamp, distance, vector
-from proofs_checks.dahmen.lemma_6_2 import Paths
 from proofs_checks.dahmen.lemma_6_6 import (
     DECAY_STANDS,
     GROWTH,
@@ -23,6 +22,7 @@ from proofs_checks.dahmen.lemma_6_6 import (
     factorial_decay,
     start_changes,
 )
+from proofs_checks.dahmen.picard import Paths
 from proofs_checks.dahmen.quadrature import Quadrature, concatenation, midpoint_growth, quadrature
 from proofs_checks.dahmen.schedules import cell_count, iterations, macro_steps, sweep_tolerance
 
@@ -120,7 +120,7 @@ def any_constant(c3: int, q: int = 1) -> Comparison:
     sizes=SIZES,
     scope=SCOPE,
     depends_on=["dahmen.lemma-6.6.eq-6.56.corrected", "dahmen.eq-3.10.term", "dahmen.proposition-2.2.lipschitz"],
-    mutant=growth.checker,
+    mutant=growth,
 )
 def corrected_growth(terms: Terms, sizes: tuple[int, int]) -> Iterator[Comparison]:
     a, scheme, theta = _network(terms, sizes[0])
@@ -188,7 +188,7 @@ def exponential_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparis
     eps=["1"],
     scope="11 expansions, up to 4 macro steps, the steepest implants for c₃ = 1",
     depends_on=[corrected_growth],
-    mutant=exponential_horizon.checker,
+    mutant=exponential_horizon,
 )
 def corrected_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
     return _whole_horizon(terms, steps, eps, exponential=True, more_cells=True)

@@ -1,10 +1,9 @@
 """What the checkers of section 4 share: networks from `ec.transport`, and a limit on all networks.
 
-The theorems say that a network exists. One that is too large or too far off refutes nothing, so errors and sizes are
-compared up to a capped constant, which leaves such an instance undecided.
+The theorems say that a network exists. One that is too large or too far off refutes nothing, and leaves its instance
+undecided.
 """
 
-from collections.abc import Iterator
 from functools import cache
 
 import sympy
@@ -12,15 +11,26 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.closed_forms import CLOSED_FORMS, HAT, instance
-from proofs_checks.dahmen.fields import field, selection, wave
-from proofs_checks.dahmen.flows import flow, largest_error
+from proofs_checks.dahmen.fields import field, selection, wave, within
+from proofs_checks.dahmen.flows import Flow, flow, largest_error
 from proofs_checks.dahmen.rates import log2
 
-Comparison = ec.claims.Comparison
 ACCURACIES = ["1/4", "1/20", "1/100"]
+# Two fields that need implants. z′ = c·sin z multiplies tan(z/2) by e^{ct}.
+SCALED_SINE, SHIFTED_SINE = "y1*sin(x1)", "sin(x1 + y1)"
+_SMOOTH: dict[str, Flow] = {
+    SCALED_SINE: lambda _, x, y, t: (2 * sympy.atan(sympy.tan(x[0] / 2) * sympy.exp(y[0] * t)),),
+    SHIFTED_SINE: lambda _, x, y, t: (2 * sympy.atan(sympy.tan((x[0] + y[0]) / 2) * sympy.exp(t)) - y[0],),
+}
 PERIODIC = f"y1*{wave('x1')}"
 PERIODIC_SCOPE = "T̂ = 1; the computed value is a lower bound on the error of every network"
 BOUNDED_STANDS = "It stands for x in a bounded set, with constants that depend on that set."
+
+
+def achieved(comparison: ec.claims.Comparison) -> None:
+    """Go on only if a construction has the property that the comparison states."""
+    if not comparison.truth:
+        ec.claims.undecided(f"the construction failed: {comparison}")
 
 
 def error_floor(values: list[Expr]) -> ec.Bounds:
@@ -29,7 +39,7 @@ def error_floor(values: list[Expr]) -> ec.Bounds:
     A network has finitely many kinks, so far out it is one polynomial. To stay near a bounded function it must be a
     constant there, and a constant misses one of two values by half their distance.
     """
-    return ec.Bounds(sympy.Abs(values[0] - values[1], evaluate=False) / 2, sympy.oo)
+    return ec.Bounds((values[0] - values[1]) / 2, sympy.oo)
 
 
 def displacement_floor(a: str) -> ec.Bounds:
@@ -40,45 +50,33 @@ def displacement_floor(a: str) -> ec.Bounds:
 
 
 @cache
-def _characteristics(a: str, eps: str) -> ec.transport.TransportApproximation:
-    return ec.transport.characteristics(ec.transport.Problem(field=[a], box=[(-1, 1)], horizon=1), eps)
-
-
 def characteristics_size(a: str, eps: str) -> int:
-    """The weights of the network for [0, 1] × [−1, 1] × 𝒴, with each implant counted once for each use."""
-    return _characteristics(a, eps).weights
-
-
-def characteristics_at(a: str, eps: str, t: Expr) -> ec.Composition:
-    """That network at a fixed time, as a function of (x, y)."""
-    network = _characteristics(a, eps).composition
-    return network @ selection(network.input_size - 1, [t, *range(network.input_size - 1)])
-
-
-@cache
-def characteristics_error(a: str, eps: str) -> Comparison:
-    end = Rational(1)
-    error = largest_error(field(a), characteristics_at(a, eps, end), end)
-    return ec.claims.up_to_constant(error, eps, cap=1, label="error")
+    """The weights of a network within eps of z on [0, 1] × [−1, 1] × 𝒴, with each implant counted for each use."""
+    network, end = ec.transport.characteristics(ec.transport.Problem(field=[a]), eps), Rational(1)
+    count = network.composition.input_size - 1
+    at_end = network.composition @ selection(count, [end, *range(count)])
+    achieved(ec.at_most(largest_error(field(a), at_end, end, _SMOOTH.get(a, flow)), eps, label="error"))
+    return network.weights
 
 
 @cache
-def _solution(problem: str, eps: str) -> tuple[int, Comparison]:
+def _solution_size(problem: str, eps: str) -> int:
     form = CLOSED_FORMS[problem]
     m = len(form.field)
     data = ec.transport.Problem(field=list(form.field), initial=HAT, source=form.source, parameter_count=m)
-    network, errors = ec.transport.solution(data, eps), []
+    network = ec.transport.solution(data, eps)
     for t, x, y in [(Rational(1), "1/2", "1"), (Rational(2, 3), "-1", "-1/2")]:
         exact, point = instance(problem, x, y)
-        parameter = [Rational(y) / (j + 1) for j in range(m)]
-        errors.append(abs(ec.claims.ball(network.composition(t, *point, *parameter) - exact.u(t, point))))
-    return network.weights, ec.claims.up_to_constant(errors, eps, cap=1, label="error")
+        value = network.composition(t, *point, *(Rational(y) / (j + 1) for j in range(m)))
+        achieved(within([value], [exact.u(t, point)], Rational(eps), "error"))
+    return network.weights
 
 
-def solution_bounds(problem: str, eps: str, order: Expr, cap: Expr | int) -> Iterator[Comparison]:
-    """(4.19) with the given exponent, for a closed form on [0, 1] × [−1, 1]ᵐ × 𝒴. There d_y = m and L ≤ 2."""
-    size, error = _solution(problem, eps)
-    yield error
-    accuracy = sympy.exp(2) / Rational(eps)
+def solution_bound(problem: str, eps: str, order: Expr) -> ec.claims.Comparison:
+    """(4.19) with the given exponent, for a closed form on [0, 1] × [−1, 1]ᵐ × 𝒴, with d_y = m and L = 1.
+
+    A larger L only weakens the bound.
+    """
+    accuracy = sympy.E / Rational(eps)
     rate = len(CLOSED_FORMS[problem].field) * accuracy**order * log2(accuracy) ** 2
-    yield ec.claims.up_to_constant(size, rate, cap=cap, label="size")
+    return ec.claims.up_to_constant(_solution_size(problem, eps), rate, cap=1)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 from flint import fmpq, fmpq_poly
@@ -18,6 +18,7 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.fields import TIMES, WINDOW, Field, Vector, vector
 
+Paths = Sequence[Sequence[str]]
 TIME = fmpq_poly([0, 1])
 
 # Pairs of paths, by their values at equally spaced times: equal, close to a fixed point, far apart, and across kinks.
@@ -36,7 +37,7 @@ def polyline(values: Sequence[Expr | str | int], length: Expr, dimension: int) -
     return ec.stack(*(ec.interpolant(times, coordinate) for coordinate in zip(*points, strict=True)))
 
 
-def path_distance(paths: Sequence[Sequence[str]]) -> Expr:
+def path_distance(paths: Paths) -> Expr:
     """The distance in L∞ between the polylines through two lists of values."""
     first, second = (polyline(values, Rational(1), 1) for values in paths)
     return ec.norm(first - second, (0, 1), p="inf")
@@ -120,8 +121,9 @@ def _crossings(argument: fmpq_poly, knots: Sequence[fmpq], start: fmpq, end: fmp
             if factor.degree() == 1:
                 times.append(-factor[0] / factor[1])
             else:
-                roots = [root.real for root, _ in factor.complex_roots() if root.imag == 0]
-                ec.assume(all(root < start or root > end for root in roots))
+                # Comparisons of balls are true only when certain. The stub omits the multiplicities.
+                roots: list[Any] = factor.complex_roots()
+                ec.assume(all(root.imag != 0 or root.real < start or root.real > end for root, _ in roots))
     return [time for time in times if start < time < end]
 
 

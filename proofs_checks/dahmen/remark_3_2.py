@@ -76,14 +76,17 @@ def factor_bounds(terms: Terms) -> Iterator[Comparison]:
     yield ec.at_most(second, expansion.lipschitz, label="g²")
 
 
-ec.claim(
+@ec.claim(
     "dahmen.remark-3.2.eq-3.15.second-factor",
     r"|g^2|_{\mathrm{Lip}_1(\mathcal{Y} \times S_A)} \le A + \Lambda|\omega|_1",
     instances=[{"terms": [("1/2", CLAMP), ("1/2", CLAMP)]}],
     erratum="false",
     stands=STANDS,
     corrected="dahmen.remark-3.2.eq-3.15.corrected",
-)(lambda terms: factor_bounds(terms))
+)
+def second_factor_bound(terms: Terms) -> Comparison:
+    expansion = Expansion(terms)
+    return ec.at_most(_factor_constants(expansion)[1], expansion.lipschitz)
 
 
 @ec.claim(
@@ -93,7 +96,7 @@ ec.claim(
     terms=EXPANSIONS,
     scope="10 expansions with weights from 1/8 to 64",
     depends_on=["dahmen.eq-3.10.term"],
-    mutant=factor_bounds.checker,
+    mutant=factor_bounds,
 )
 def weighted_factor_bounds(terms: Terms) -> Iterator[Comparison]:
     expansion = Expansion(terms)

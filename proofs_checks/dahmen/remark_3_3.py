@@ -11,7 +11,7 @@ TWO_CLAMPS = [clamp("2*x")] * 2
 
 
 def chain(factors: Sequence[str]) -> ec.Composition:
-    """The representation with the given factors, innermost first, and the linear last factor that the paper asks for."""
+    """The given factors, innermost first, and the linear last factor that the paper asks for."""
     return ec.compose(ec.affine([[1]]), *map(ec.factor, reversed(factors)))
 
 

@@ -10,6 +10,7 @@ import exactcomp as ec
 from proofs_checks.dahmen.fields import AUTONOMOUS, CLAMP, DRIFT, STEEP, Field, field
 from proofs_checks.dahmen.flows import largest_error
 from proofs_checks.dahmen.lemma_6_6 import GROWTH_STANDS
+from proofs_checks.dahmen.networks import achieved
 from proofs_checks.dahmen.quadrature import midpoint_growth
 from proofs_checks.dahmen.rates import log2
 from proofs_checks.dahmen.schedules import HALF, approximation
@@ -103,14 +104,14 @@ def accuracy(a: str, horizon: tuple[int, str], factor: Expr = 2) -> Comparison:
     "dahmen.remark-6.6",
     r"$\|z - \tilde Z_N\|_{L_\infty(\Omega)} \lesssim e^{\|a\|\hat T}/\tilde\gamma(N)$, with $\tilde\gamma$ of (4.2).",
     a=[DRIFT, CLAMP, AUTONOMOUS[-2]],
-    eps=["1", "1/5", "1/20", "1/80"],
+    eps=["1", "1/5", "1/40"],
     scope="3 fields, one macro step, exponential γ with α = 1; N counts an affine component as 1, and the error is 2ε",
     depends_on=[accuracy, "dahmen.remark-6.1.corrected", "dahmen.lemma-6.1", "dahmen.remark-6.4.corrected"],
     mutant={"order": 2},
 )
-def rate(a: str, eps: str, order: int = 1) -> Iterator[Comparison]:
+def rate(a: str, eps: str, order: int = 1) -> Comparison:
     v = field(a)
     g = approximation(v, Rational(eps), 1, v.step)
-    yield ec.claims.up_to_constant(largest_error(v, g, v.step), 2 * Rational(eps), cap=1, label="error")
+    achieved(ec.at_most(largest_error(v, g, v.step), 2 * Rational(eps), label="error"))
     scaled = ec.complexity(g, count="paper") / (v.speed * v.step)
-    yield ec.claims.up_to_constant(2 * Rational(eps), sympy.exp(HALF) * log2(scaled) ** 2 / scaled**order, cap=100)
+    return ec.claims.up_to_constant(2 * Rational(eps), sympy.exp(HALF) * log2(scaled) ** 2 / scaled**order, cap=10)

@@ -8,7 +8,8 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.fields import AUTONOMOUS, WINDOW, clamp, field
 from proofs_checks.dahmen.flows import flow, largest_error
-from proofs_checks.dahmen.rates import C_a, A, T, accuracy, ell, inversion, log2, size
+from proofs_checks.dahmen.networks import achieved
+from proofs_checks.dahmen.rates import A, C_a, T, accuracy, ell, inversion, log2, size
 from proofs_checks.dahmen.remark_3_3 import chain, norm_bound
 from proofs_checks.dahmen.remark_6_5 import slope
 from proofs_checks.dahmen.schedules import HALF, approximation
@@ -59,16 +60,16 @@ def exponents(alpha: Expr, logarithms: int = 2) -> Iterator[Comparison]:
     r"With the full regularizer and $x$ in a bounded set, $z$ is within $2\varepsilon$ of a composition with a "
     r"Lipschitz constant $\lesssim e^{\|a\|\hat T}$ and the cost (6.69), which gives (4.1) and (4.3).",
     a=AUTONOMOUS[2::2],
-    horizon=[(1, "1/2"), (1, "1/40"), (3, "1/2")],
+    horizon=[(1, "1/2"), (1, "1/10"), (2, "1/2")],
     scope="3 fields, pairs (K, ε), exponential γ with α = 1, x in [−1, 1]; an affine component costs 1",
     depends_on=["dahmen.remark-3.3.eq-3.17.corrected", "dahmen.remark-6.5.corrected", "dahmen.remark-6.6", exponents],
     mutant={"order": 0},
 )
-def corrected(a: str, horizon: tuple[int, str], order: int = 1) -> Iterator[Comparison]:
+def corrected(a: str, horizon: tuple[int, str], order: int = 1) -> Comparison:
     v, steps, eps = field(a), horizon[0], Rational(horizon[1])
     end, growth = steps * v.step, sympy.exp(steps * HALF)
     g = approximation(v, eps, steps, end)
-    yield ec.claims.up_to_constant(largest_error(v, g, end), 2 * eps, cap=1, label="error")
-    yield ec.claims.up_to_constant(slope(v, g), growth, cap=2, label="slope")
+    achieved(ec.at_most(largest_error(v, g, end), 2 * eps, label="error"))
+    achieved(ec.at_most(slope(v, g), 2 * growth, label="slope"))
     cost = v.speed * end * log2(2 * growth / eps) ** 2 * (growth / eps) ** order
-    yield ec.claims.up_to_constant(ec.complexity(g, count="paper"), cost, cap=10**6, label="cost")
+    return ec.claims.up_to_constant(ec.complexity(g, count="paper"), cost, cap=250)

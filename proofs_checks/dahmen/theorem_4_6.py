@@ -1,25 +1,24 @@
 """Theorem 4.6: networks for the characteristics of a field that is affine in y."""
 
-from collections.abc import Iterator
-
 import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import TWO_TERMS, Expansion, Terms
-from proofs_checks.dahmen.fields import CLAMP, clamp
+from proofs_checks.dahmen.expansions import TWO_TERMS, Expansion
+from proofs_checks.dahmen.fields import SCALED_CLAMP, clamp, field
 from proofs_checks.dahmen.networks import (
     ACCURACIES,
     BOUNDED_STANDS,
     PERIODIC,
     PERIODIC_SCOPE,
-    characteristics_error,
+    SCALED_SINE,
     characteristics_size,
     displacement_floor,
 )
 from proofs_checks.dahmen.rates import A, T, accuracy, d_y, ell, inversion, log2, size
 
 Comparison = ec.claims.Comparison
+EIGHT_TERMS = [("1/8", clamp(f"x1 + {j}/8")) for j in range(8)]
 
 
 @ec.claim(
@@ -55,15 +54,13 @@ def exponents(m: Expr, logarithms: int = 2) -> Comparison:
     "dahmen.theorem-4.6.corrected",
     r"For $x$ in a bounded set, a network is within $\varepsilon$ of $z$ and has the size "
     r"$\lesssim d_y m^2 A\hat T(e^{L\hat T}/\varepsilon)^{m+1}|\log_2(e^{L\hat T}/\varepsilon)|^2$.",
-    terms=[[("1", CLAMP)], TWO_TERMS, [("1/8", clamp(f"x1 + {j}/8")) for j in range(8)]],
+    a=[SCALED_CLAMP, SCALED_SINE, Expansion(TWO_TERMS).text, Expansion(EIGHT_TERMS).text],
     eps=ACCURACIES,
-    scope="m = 1, d_y = 1, 2 and 8, T̂ = 1, x in [−1, 1], ε ≥ 1/100",
+    scope="4 fields with m = A = 1, L = 2 and d_y ≤ 8, T̂ = 1, x in [−1, 1], ε ≥ 1/100",
     depends_on=["dahmen.eq-6.19", "dahmen.eq-6.96", "dahmen.eq-6.108.corrected", exponents],
     mutant={"order": 0},
 )
-def bounded(terms: Terms, eps: str, order: int = 2) -> Iterator[Comparison]:
-    expansion = Expansion(terms)
-    yield characteristics_error(expansion.text, eps)
-    scaled = sympy.exp(expansion.lipschitz) / Rational(eps)
-    rate = len(terms) * expansion.speed * scaled**order * log2(scaled) ** 2
-    yield ec.claims.up_to_constant(characteristics_size(expansion.text, eps), rate, cap=1, label="size")
+def bounded(a: str, eps: str, order: int = 2) -> Comparison:
+    scaled = sympy.exp(2) / Rational(eps)
+    rate = field(a).parameter_count * scaled**order * log2(scaled) ** 2
+    return ec.claims.up_to_constant(characteristics_size(a, eps), rate, cap=1)

@@ -10,7 +10,7 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.fields import wave
-from proofs_checks.dahmen.networks import ACCURACIES, PERIODIC_SCOPE, error_floor, solution_bounds
+from proofs_checks.dahmen.networks import ACCURACIES, PERIODIC_SCOPE, error_floor, solution_bound
 from proofs_checks.dahmen.rates import accuracy, d_y, ell, exponents, inversion, size
 
 Comparison = ec.claims.Comparison
@@ -56,9 +56,9 @@ def algebraic_order(m: Expr, alpha: Expr, shift: int = 0) -> Iterator[Comparison
     depends_on=["dahmen.theorem-4.6.corrected", "dahmen.eq-3.23", "dahmen.eq-6.122", algebraic_order],
     mutant={"factor": 0},
 )
-def solution(problem: str, eps: str, alpha: int, factor: int = 1) -> Iterator[Comparison]:
+def solution(problem: str, eps: str, alpha: int, factor: int = 1) -> Comparison:
     m = PROBLEMS[problem]
-    return solution_bounds(problem, eps, factor * (m + 1 + _beta(m, alpha)), cap=1)
+    return solution_bound(problem, eps, factor * (m + 1 + _beta(m, alpha)))
 
 
 @ec.claim(
@@ -99,5 +99,5 @@ def exponential_order(m: Expr, alpha: Expr, least: int = 1) -> Comparison:
     depends_on=[solution, exponential_order],
     mutant={"factor": 0},
 )
-def exponential_data(problem: str, eps: str, factor: int = 1) -> Iterator[Comparison]:
-    return solution_bounds(problem, eps, Rational(factor * (PROBLEMS[problem] + 2)), cap=1)
+def exponential_data(problem: str, eps: str, factor: int = 1) -> Comparison:
+    return solution_bound(problem, eps, Rational(factor * (PROBLEMS[problem] + 2)))

@@ -1,0 +1,72 @@
+"""The witnesses of the transport errata: the values that the docs print, and how small they are."""
+
+import re
+from pathlib import Path
+
+import pytest
+import sympy
+from sympy import Rational
+
+import exactcomp as ec
+from proofs_checks.dahmen import lemma_6_6, remark_3_3, theorem_4_1
+from proofs_checks.dahmen.fields import CLAMP, clamp, field, wave
+from proofs_checks.dahmen.lemma_6_4 import deviation
+from proofs_checks.dahmen.picard import PATHS, polyline
+from proofs_checks.dahmen.quadrature import midpoint_growth, quadrature
+
+PAGE = Path(__file__).parents[2] / "docs" / "transport-errata.md"
+
+
+@pytest.mark.parametrize(
+    ("id", "computed", "claimed"),
+    [
+        ("eq-3.8", "1", "2"),
+        ("remark-3.2.eq-3.15", "2", "1"),
+        ("remark-3.2.eq-3.15.second-factor", "3", "2"),
+        ("eq-3.23", "5/4", "1/4"),
+        ("eq-3.23.times", "5/4", "3/2"),
+        ("theorem-4.1", "9/2", "4"),
+        ("lemma-6.2.eq-6.21", "1/4", "1/8"),
+        ("lemma-6.5.eq-6.47", "1/3", "5/16"),
+        ("remark-6.4", "4", "1"),
+        ("lemma-6.6.eq-6.55.factorial", "1/8388608", "1/10321920"),
+        ("lemma-6.7.eq-6.85", "1/4", "1/32"),
+        ("eq-6.98", "1/3", "1/4"),
+        ("eq-6.122", "1/32", "7/256"),
+        ("eq-6.122.quadrature", "17/32", "7/16"),
+    ],
+)
+def test_witness_values(id, computed, claimed):
+    result = ec.check(f"dahmen.{id}")[0]
+    assert (result.verdict, result.computed, result.claimed) == ("refuted", Rational(computed), Rational(claimed))
+
+
+def test_the_page_lists_exactly_the_errata_of_these_sections():
+    errata = {claim.id for claim in ec.claims.select(["dahmen.*"]) if claim.erratum}
+    # From (6.124) on, and Lemma 6.9, the numbers belong to the appendix of section 2.
+    ours = {id for id in errata if re.match(r"dahmen\.[a-z]+-[346]\.(?!12[4-9]|13\d|9\b)", id)}
+    listed = re.findall(r"`([a-z]+-[346]\.[^`]*)`", "".join(re.findall(r"(?m)^\| `[^|]*", PAGE.read_text("utf-8"))))
+    assert {f"dahmen.{id}" for id in listed} == ours
+
+
+def test_the_witness_against_6_56_is_the_least_of_its_family():
+    assert midpoint_growth(48 * field(clamp("48*x1")).step, 1) < sympy.sqrt(sympy.E)
+    a, q, k = lemma_6_6.IN_X.values()
+    assert all(lemma_6_6.growth(a, q, k - 1))
+    assert not all(lemma_6_6.growth(a, q, k))
+
+
+def test_the_factorial_first_fails_at_the_eighth_iterate():
+    assert [bool(lemma_6_6.decay(CLAMP, 1, k, PATHS[2], ("1", "1"))) for k in range(1, 9)] == [True] * 7 + [False]
+
+
+def test_milder_fields_meet_3_17_and_4_1():
+    assert remark_3_3.constants_below_norm([clamp("x")] * 2)
+    assert theorem_4_1.growth_rate(2)
+
+
+def test_the_midpoint_rule_of_lemma_6_4_needs_a_field_that_is_slow_in_time():
+    a = field(wave("8*t"))
+    error = deviation(a, quadrature(a, 1, "midpoint"), polyline(["0"], a.step, 1), a.parameter(0))
+    assert a.time_lipschitz > a.lipschitz
+    assert error > (1 + a.speed) * a.lipschitz * a.step**2 / 2
