@@ -1,18 +1,20 @@
 """ReLU networks in place of smooth factors, with a guaranteed error: Dahmen's Proposition 2.2 and Lemma 2.1."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from gmpy2 import mpq
 
 from exactcomp.constructions.implants.approximation import Approximation
-from exactcomp.constructions.implants.carving import Policy, carve, is_approximated
+from exactcomp.constructions.implants.carving import MAX_GRID_VARIABLES, Policy, carve, is_approximated
 from exactcomp.constructions.implants.tolerances import Implanter
 from exactcomp.constructions.implants.wiring import as_dag
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import Budget
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.dag import Dag, Node
+from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.measures.task import prepare
 
@@ -26,7 +28,7 @@ def implant(
 
     What is piecewise linear goes in exactly. Multi-affine components keep their products unless `products` is true.
     The `method` "split" interpolates the smooth functions of one variable from which a component is made;
-    "grid" interpolates a component of two or three variables as a whole; "auto" takes "grid" where "split" fails.
+    "grid" interpolates a component of two or three variables as a whole; "auto" tries "grid" if "split" fails.
 
     >>> import exactcomp as ec
     >>> network = ec.implant(ec.factor("x**2"), (0, 1), "1/50")
@@ -42,10 +44,12 @@ def implant(
     try:
         return _implant(F, checked, tolerance, policy)
     except InputError:
-        # Splitting forgets how the arguments of a part are related, and may then leave its domain.
-        if method != "auto":
-            raise
-    return _implant(F, checked, tolerance, policy._replace(grids=True))
+        if method == "auto":
+            # Splitting forgets how the arguments of a part are related, and may then leave its domain.
+            whole = Dag(F.input_size, (Node(F.dag),)) if F.input_size <= MAX_GRID_VARIABLES else F.dag
+            with suppress(Error):
+                return _implant(replace(F, dag=whole), checked, tolerance, policy._replace(grids=True))
+        raise
 
 
 def positive(value: Number, name: str) -> mpq:

@@ -45,11 +45,15 @@ def _carve_factor(factor: Factor, policy: Policy) -> Circuit:
     components = dict(zip(circuit.outputs, components_of(factor), strict=True))
     general = [output for output, component in components.items() if component.kind > policy.products_stay_in]
     replaced = set(circuit.needed(range(circuit.input_size), general))
+    exits = {
+        *circuit.outputs,
+        *(s for value, (_, read) in circuit.numbered() if not shapes[value].curved for s in read),
+    }
     draft = Draft(circuit.input_size)
     renamed = list(draft.inputs)
     for value, (rule, sources) in circuit.numbered():
         root, curved, _ = shapes[value]
-        if curved:
+        if curved and value in exits:
             sources = (root or 0,)
             rule = circuit.part(sources, [value])
         elif isinstance(rule, Times) and value in replaced and not any(shapes[source].flat for source in sources):

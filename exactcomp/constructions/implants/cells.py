@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box
@@ -58,11 +59,15 @@ def unbounded(box: Box) -> InputError:
     )
 
 
-def too_many_nodes(nodes: float, tolerance: mpq) -> LimitError:
+def too_many_nodes(nodes: int, tolerance: mpq) -> LimitError:
     return LimitError(
-        f"one implant needs about {nodes:.2g} nodes for its share {short_text(tolerance, 12)} of eps; "
+        f"one implant needs about {rough(nodes)} nodes for its share {short_text(tolerance, 12)} of eps; "
         f"the limit is {MAX_NODES:,}"
     )
+
+
+def rough(number: int) -> str:
+    return f"{number:,}" if number < 10**5 else str(sympy.N(number, 2))
 
 
 def power_of_two_below(number: mpq) -> mpq:

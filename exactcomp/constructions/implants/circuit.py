@@ -73,6 +73,11 @@ class Circuit:
                 terms += [(ONE, draft.add(rule, plain(source))) for source in step.sources]
         return draft.finish([plain(output) for output in program.outputs])
 
+    @property
+    def is_zero(self) -> bool:
+        """Whether it is written as the one number 0."""
+        return self.operations == (Operation(Sum(()), ()),)
+
     def numbered(self) -> Iterator[tuple[int, Operation]]:
         return enumerate(self.operations, self.input_size)
 
@@ -130,7 +135,7 @@ class Draft:
             weights[value] = weights.get(value, ZERO) + weight
         weights = {value: weight for value, weight in weights.items() if weight}
         if not bias and list(weights.values()) == [1]:
-            return next(iter(weights))
+            return int(next(iter(weights)))
         return self.add(Sum(tuple(weights.values()), bias), *weights)
 
     def apply(self, rule: Rule, sources: Values) -> int:

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants.cells import MAX_NODES, ceiling, too_many_nodes
 from exactcomp.constructions.implants.circuit import Draft
 from exactcomp.core.box import Box
-from exactcomp.core.numbers import ZERO, to_float
+from exactcomp.core.numbers import ZERO
 from exactcomp.core.table import Table
 
 
@@ -24,7 +24,7 @@ def add_product(draft: Draft, sources: tuple[int, ...], box: Box, tolerance: mpq
         cells = isqrt(ceiling(r * s / tolerance) - 1) + 1
         cells += cells % 2
         if cells > MAX_NODES:
-            raise too_many_nodes(to_float(mpq(cells)), tolerance)
+            raise too_many_nodes(cells, tolerance)
         for sign in (1, -1):
             argument = draft.combine([(1 / r, x), (sign / s, y)], -a / r - sign * b / s)
             terms.append((sign * r * s / 4, draft.add(_square(cells), argument)))

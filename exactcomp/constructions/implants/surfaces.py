@@ -39,7 +39,7 @@ class Surface:
             needed = cells * min(math.sqrt(to_float(error / goal)), 2 if error == math.inf else 1e100)
             cells = max(math.ceil(min(needed, 4 * cells)), cells + 1 + cells // 8)
             if (cells + 1) ** free > MAX_NODES:
-                raise too_many_nodes(max(needed + 1, cells + 1) ** free, tolerance)
+                raise too_many_nodes(max(int(needed) + 1, cells + 1) ** free, tolerance)
         axes = [
             [low + (high - low) * i / cells for i in range(cells + 1)] if low < high else [low, low]
             for low, high in self.box

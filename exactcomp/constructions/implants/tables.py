@@ -9,6 +9,7 @@ from exactcomp.constructions.implants.cells import (
     MAX_HALVINGS,
     MAX_NODES,
     NodeValues,
+    ceiling,
     interpolation_error,
     too_many_nodes,
     value_range,
@@ -91,7 +92,7 @@ def _knots(branch: Encloser, low: mpq, high: mpq, tolerance: mpq) -> tuple[list[
         if not starts:
             return sorted(knots), worst
         if len(starts) >= FORECAST_CELLS:
-            needed = sum(2 if e == INF else max(2, math.sqrt(to_float(e / tolerance))) for e in errors if e > tolerance)
+            needed = sum(2 if e == INF else 1 + math.isqrt(ceiling(e / tolerance)) for e in errors if e > tolerance)
             if len(knots) + needed > MAX_NODES:
                 raise too_many_nodes(len(knots) + needed, tolerance)
     raise LimitError(

@@ -10,12 +10,20 @@ so the tail constants are those of the implants. They are finite even where g is
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from math import isqrt
 
 import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.constructions.implants.carving import is_approximated
-from exactcomp.constructions.implants.cells import MAX_NODES, power_of_two_below, short_above, short_around
+from exactcomp.constructions.implants.cells import (
+    MAX_NODES,
+    ceiling,
+    power_of_two_below,
+    rough,
+    short_above,
+    short_around,
+)
 from exactcomp.constructions.implants.circuit import Circuit, Draft, Operation, Rule, Sum, Times
 from exactcomp.constructions.implants.products import add_product
 from exactcomp.constructions.implants.surfaces import Surface, grid_slopes
@@ -23,12 +31,12 @@ from exactcomp.constructions.implants.tables import Curve
 from exactcomp.core.box import Box
 from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.grid import Grid
-from exactcomp.core.numbers import ZERO, to_float
+from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.core.table import Floats, Table
 from exactcomp.engines.enclosure import Encloser
 from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude, product
 
-MAX_TOTAL_NODES = 8 * MAX_NODES
+MAX_TOTAL_NODES = 4 * MAX_NODES
 MAX_ATTEMPTS = 8
 JUMP = "a jump follows a value that is only approximated, so no network is close everywhere; expected no such jump"
 
@@ -42,7 +50,6 @@ class Implanter:
         self._shape = cache(lambda part, box: Curve(part, box[0]) if len(box) == 1 else Surface(part, box))
         self._part_range = cache(lambda part, box: self._shape(part, box).range())
         self._implants: dict[tuple[Circuit, Box, mpq], tuple[Table | Grid, mpq]] = {}
-        self._nodes = 0
         self.ranges: list[Interval] = list(box)
         for rule, sources in circuit.operations:
             self.ranges.append(short_around(self._range(rule, self._box(sources))))
@@ -52,12 +59,30 @@ class Implanter:
         """A circuit without smooth operations, and a bound on its error that is at most eps."""
         strictness = mpq(63, 64)
         for _ in range(MAX_ATTEMPTS):
+            if (knots := self.forecast(eps * strictness)) > MAX_TOTAL_NODES:
+                raise LimitError(f"the implants need about {rough(knots)} nodes; the limit is {MAX_TOTAL_NODES:,}")
             circuit, error = self._assemble(self._tolerances(eps, strictness))
             if error <= eps:
                 return circuit, error
             # Errors can carry a value to where what follows is steeper than on its true range.
             strictness *= mpq(1, 16) if error == INF else short_above(eps / error / 2)
         raise InputError(JUMP)
+
+    def forecast(self, eps: mpq) -> int:
+        """About the knots that the tables will have, from coarse ones. A table of two knots is a straight line."""
+        knots = {}
+        for value, tolerance in self._tolerances(eps, ONE, coarse=True).items():
+            rule, sources = self.circuit.operation(value)
+            if isinstance(rule, Circuit):
+                table, error = self._implant(rule, self._box(sources), max(tolerance, self._coarse(value)))
+                if isinstance(table, Table):
+                    finer = isqrt(max(1, ceiling(error / tolerance)))
+                    knots[table, tolerance] = max(len(table.knots) - 2, 0) * finer
+        return sum(knots.values())
+
+    def _coarse(self, value: int) -> mpq:
+        low, high = self.ranges[value]
+        return max((high - low) / 64, magnitude((low, high)) / 2**30)
 
     def _box(self, sources: Sequence[int]) -> Box:
         return tuple(self.ranges[source] for source in sources)
@@ -86,13 +111,10 @@ class Implanter:
     def _implant(self, part: Circuit, box: Box, tolerance: mpq) -> tuple[Table | Grid, mpq]:
         key = (part, box, tolerance)
         if key not in self._implants:
-            implant, _ = self._implants[key] = self._shape(part, box).interpolate(tolerance)
-            self._nodes += implant.values.size if isinstance(implant, Grid) else len(implant.knots)
-            if self._nodes > MAX_TOTAL_NODES:
-                raise LimitError(f"the implants need more than the limit of {MAX_TOTAL_NODES:,} nodes in all")
+            self._implants[key] = self._shape(part, box).interpolate(tolerance)
         return self._implants[key]
 
-    def _tolerances(self, eps: mpq, strictness: mpq) -> dict[int, mpq]:
+    def _tolerances(self, eps: mpq, strictness: mpq, *, coarse: bool = False) -> dict[int, mpq]:
         """For each approximated value its share of eps, divided by its tail constant. Floats only steer here."""
         outputs, tolerances = self.circuit.outputs, {}
         tails = {value: np.equal(outputs, value).astype(np.float64) for value in outputs}
@@ -103,7 +125,7 @@ class Implanter:
                 tolerance = _tolerance(eps * self.shares[value], tail.max().item(), max(high - low, eps))
                 tolerances[value] = strictness * tolerance
             if isinstance(rule, Circuit):
-                rule = self._implant(rule, box, tolerances[value])[0]
+                rule = self._implant(rule, box, max(tolerances[value], coarse * self._coarse(value)))[0]
             for source, slope in zip(sources, self._slopes(rule, box), strict=True):
                 tails[source] = tails.get(source, 0) + _scaled(tail, slope)
         return tolerances

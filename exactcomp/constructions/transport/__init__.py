@@ -4,6 +4,7 @@ from exactcomp.constructions.transport.building import TransportApproximation, c
 from exactcomp.constructions.transport.constants import Constants
 from exactcomp.constructions.transport.paper import PaperParameters, paper_parameters
 from exactcomp.constructions.transport.problem import Problem
+from exactcomp.constructions.transport.problem_file import load
 from exactcomp.constructions.transport.reference import reference_characteristics, reference_solution, sample
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Problem",
     "TransportApproximation",
     "characteristics",
+    "load",
     "paper_parameters",
     "reference_characteristics",
     "reference_solution",

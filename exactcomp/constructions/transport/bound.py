@@ -1,6 +1,7 @@
 """The error bound of the transport networks, and the least sizes that meet it. docs/transport.md derives it."""
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -13,11 +14,15 @@ MANY_CELLS, MANY_SWEEPS = 10**6, 16
 
 
 class Accuracy(NamedTuple):
-    """What the bound needs of an implanted datum: its error, and its Lipschitz constants in t and in x."""
+    """What the bound needs of a datum: its implant's error and Lipschitz constants in t and in x.
+
+    `bend` bounds the second derivative of the datum along a characteristic, if it has one.
+    """
 
     error: mpq = ZERO
     time: mpq = ZERO
     space: mpq = ZERO
+    bend: mpq | None = None
 
 
 class Plan(NamedTuple):
@@ -28,6 +33,28 @@ class Plan(NamedTuple):
     cells: int
 
 
+class _Quadrature(NamedTuple):
+    """With q cells the midpoint rule costs at most `linear`/q and, for a smooth datum, `quadratic`/q²."""
+
+    linear: mpq
+    quadratic: mpq | None
+
+    def error(self, cells: int) -> mpq:
+        return self.linear / cells if self.quadratic is None else min(self.linear / cells, self.quadratic / cells**2)
+
+    def cells(self, error: mpq) -> int:
+        needed = max(1, ceiling(self.linear / error))
+        return needed if self.quadratic is None else min(needed, max(1, math.isqrt(ceiling(self.quadratic / error))))
+
+
+class _Responses(NamedTuple):
+    """The final error from a unit defect σ, from a unit offset of all nodes, and from the sweeps' constant start."""
+
+    defect: mpq
+    offset: mpq
+    start: mpq
+
+
 class ErrorModel(NamedTuple):
     """For the characteristics themselves, `initial` is the identity and there is no source."""
 
@@ -35,7 +62,7 @@ class ErrorModel(NamedTuple):
     speed: mpq
     field: Accuracy
     initial: Accuracy = Accuracy(space=ONE)
-    source: Accuracy = Accuracy()
+    source: Accuracy = Accuracy(bend=ZERO)
 
     @property
     def steps(self) -> int:
@@ -43,62 +70,67 @@ class ErrorModel(NamedTuple):
         return max(1, ceiling(4 * self.field.space * self.horizon))
 
     def bound(self, plan: Plan) -> mpq:
-        fixed, quadrature = self._terms(plan)
-        return short_above(fixed + quadrature / plan.cells)
+        fixed, quadratures = self._terms(plan)
+        return short_above(fixed + sum(quadrature.error(plan.cells) for quadrature in quadratures))
 
     def gain(self) -> mpq:
         """About the error that results from an error of 1 in the field."""
-        return self._responses(Plan(self.steps, MANY_SWEEPS, MANY_CELLS))[0]
+        return self._responses(Plan(self.steps, MANY_SWEEPS, MANY_CELLS)).defect
 
     def least_cells(self, eps: mpq) -> int:
         """About the cells that a step needs if nothing but the quadrature errs."""
-        return max(1, ceiling(self._terms(Plan(self.steps, MANY_SWEEPS, MANY_CELLS))[1] / eps))
+        return max(quadrature.cells(eps) for quadrature in self._terms(Plan(self.steps, MANY_SWEEPS, MANY_CELLS))[1])
 
     def with_enough_cells(self, plan: Plan, eps: mpq) -> Plan | None:
         """The plan with its cells raised until it meets eps; None if that leaves the quadrature too little of eps."""
-        fixed, quadrature = self._terms(plan._replace(cells=MANY_CELLS))
+        fixed, quadratures = self._terms(plan._replace(cells=MANY_CELLS))
         if fixed > eps * 7 / 8:
             return None
-        cells = max(plan.cells, ceiling(quadrature / (eps - fixed)))
+        cells = max(plan.cells, *(quadrature.cells(eps - fixed) for quadrature in quadratures))
         while self.bound(plan._replace(cells=cells)) > eps:
             cells += 1 + cells // 32
         return plan._replace(cells=cells)
 
     def cheapest(self, eps: mpq) -> Plan | None:
         """The plan that evaluates the field least often; None if the implants are too coarse for eps."""
-        best = None
-        for sweeps in range(1, 2 * MANY_SWEEPS):
-            plan = self.with_enough_cells(Plan(self.steps, sweeps, 1), eps)
-            if best and (not plan or plan.sweeps * plan.cells >= best.sweeps * best.cells):
-                break
-            best = plan
-        return best
+        plans: list[Plan] = []
+        for steps in (self.steps, 2 * self.steps):
+            tried = (self.with_enough_cells(Plan(steps, sweeps, 1), eps) for sweeps in range(1, 2 * MANY_SWEEPS))
+            # One sweep more than the fewest may save enough cells to pay for itself.
+            plans += islice(filter(None, tried), 2)
+        return min(plans, key=math.prod, default=None)
 
-    def _terms(self, plan: Plan) -> tuple[mpq, mpq]:
-        """a and b of the bound a + b/q. They fall a little as q grows."""
-        per_defect, picard = self._responses(plan)
-        quarter = self.horizon / plan.steps / 4
-        field, source = (quarter * (datum.space * self.speed + datum.time) for datum in (self.field, self.source))
-        fixed = picard + per_defect * self.field.error + self.initial.error + self.horizon * self.source.error
-        return fixed, per_defect * field + self.horizon * source
+    def _terms(self, plan: Plan) -> tuple[mpq, list[_Quadrature]]:
+        """The part of the bound that more cells hardly reduce, and the field's and the source's quadrature."""
+        defect, offset, start = self._responses(plan)
+        field, source, length = self.field, self.source, self.horizon / plan.steps
+        fixed = start + defect * field.error + self.initial.error + self.horizon * source.error
+        quadratures = []
+        # The one cell that t cuts, and the half cell before each node, are of first order even for smooth data.
+        for datum, weight, uneven in ((field, defect, self.initial.space + offset * 3 / 2), (source, self.horizon, 1)):
+            rate = datum.space * self.speed + datum.time
+            smooth = None if datum.bend is None else length**2 * (weight * datum.bend / 24 + uneven * rate / 4)
+            quadratures.append(_Quadrature(length * weight * rate / 4, smooth))
+        return fixed, quadratures
 
-    def _responses(self, plan: Plan) -> tuple[mpq, mpq]:
-        """The error for each unit of the defect σ, and that from starting the sweeps with a constant path."""
+    def _responses(self, plan: Plan) -> _Responses:
         steps, sweeps, cells = plan
         slope, length = self.field.space, self.horizon / steps
         c = [short_above(length**k * _iterated_sum(k, cells)) for k in range(sweeps + 3)]
-        series = [sum(slope**k * c[k + shift] for k in range(sweeps + 1)) for shift in (0, 1)]
+        growth, spread = (sum(slope**k * c[k + shift] for k in range(sweeps + 1)) for shift in (0, 1))
+        # Each cause adds some error to the end of a step, and some to the integral over its nodes.
         defect = [sum(slope**k * c[k + shift] for k in range(sweeps)) for shift in (1, 2)]
         start = [self.speed * slope**sweeps * c[sweeps + shift] for shift in (1, 2)]
-        # For each unit of error that a step adds: the error at the end, and the sum of those at the steps' starts.
+        # If each step adds an error of 1: the error at the end, and the sum of those at the steps' starts.
         at_end = at_starts = ZERO
         for _ in range(steps):
-            at_starts, at_end = at_starts + at_end, short_above(series[0] * at_end + 1)
-        per_defect, picard = (
-            self.initial.space * at_end * added + self.source.space * (series[1] * at_starts * added + steps * inside)
-            for added, inside in (defect, start)
+            at_starts, at_end = at_starts + at_end, short_above(growth * at_end + 1)
+        return _Responses(
+            *(
+                self.initial.space * at_end * added + self.source.space * (spread * at_starts * added + steps * inside)
+                for added, inside in (defect, (growth - 1, spread), start)
+            )
         )
-        return per_defect, picard
 
 
 def _iterated_sum(k: int, cells: int) -> mpq:

@@ -5,27 +5,32 @@ from dataclasses import dataclass, replace
 
 import sympy
 from gmpy2 import mpq
+from numpy.typing import ArrayLike
 
 from exactcomp.constructions.implants import Approximation, positive
 from exactcomp.constructions.implants.carving import Policy, carve
-from exactcomp.constructions.implants.circuit import Sum
+from exactcomp.constructions.implants.cells import rough
 from exactcomp.constructions.implants.tolerances import Implanter
 from exactcomp.constructions.implants.wiring import as_dag
 from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan
-from exactcomp.constructions.transport.constants import rates, reachable
+from exactcomp.constructions.transport.constants import bend, rates, reachable
 from exactcomp.constructions.transport.network import characteristics_dag, solution_dag
 from exactcomp.constructions.transport.paper import paper_parameters
 from exactcomp.constructions.transport.problem import Problem, require_problem
+from exactcomp.constructions.transport.reference import reference_characteristics, reference_solution
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import Error, InputError, LimitError, quote
 from exactcomp.core.numbers import Number, short_text, to_sympy
+from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.intervals import INF
 from exactcomp.measures.task import prepare
 
 MAX_STORED = 10_000_000
+# A knot is four exact rationals, which take the memory of about this many machine numbers.
+KNOT_SIZE = 64
 MAX_EXPONENT = 200
 MAX_ROUNDS = 6
 # The parts of eps that the implants may use. An implant's size grows only with the square root of its accuracy.
@@ -34,11 +39,20 @@ FIELD_SHARE, SOURCE_SHARE, INITIAL_SHARE = mpq(1, 6), mpq(1, 12), mpq(1, 32)
 
 @dataclass(frozen=True, repr=False)
 class TransportApproximation(Approximation):
-    """An `Approximation` with inputs (t, x, y), made of K macro `steps` with μ Picard `sweeps` over q `cells` each."""
+    """An `Approximation` with inputs (t, x, y), made of K macro `steps` with μ Picard `sweeps` over q `cells` each.
 
+    `function` is "characteristics" or "solution".
+    """
+
+    function: str
     steps: int
     sweeps: int
     cells: int
+
+    def reference(self, problem: Problem, points: ArrayLike) -> Floats:
+        """The function that this network stands for, by SciPy, to a tolerance far below the error bound."""
+        integrate = reference_solution if self.function == "solution" else reference_characteristics
+        return integrate(problem, points, min(float(self.error_bound) / 10**5, 1e-7) or 1e-10)
 
 
 def characteristics(problem: Problem, eps: Number, *, parameters: str = "least") -> TransportApproximation:
@@ -55,7 +69,7 @@ def characteristics(problem: Problem, eps: Number, *, parameters: str = "least")
     field = _Datum(problem, "field", region)
     plan, bound = _settle(problem, [field], positive(eps, "eps"), parameters)
     composition = Composition(characteristics_dag(field.circuit, region, plan), names=problem.names, box=problem.domain)
-    return TransportApproximation(composition, to_sympy(bound), *plan)
+    return TransportApproximation(composition, to_sympy(bound), "characteristics", *plan)
 
 
 def solution(problem: Problem, eps: Number, *, parameters: str = "least") -> TransportApproximation:
@@ -68,9 +82,9 @@ def solution(problem: Problem, eps: Number, *, parameters: str = "least") -> Tra
     region = reachable(require_problem(problem).field, problem.domain, -1)
     field, initial, source = data = [_Datum(problem, name, region) for name in ("field", "initial", "source")]
     plan, bound = _settle(problem, data, positive(eps, "eps"), parameters)
-    has_source = [operation.rule for operation in source.circuit.operations] != [Sum(())]
-    dag = solution_dag(field.circuit, initial.circuit, source.circuit if has_source else None, region, plan)
-    return TransportApproximation(Composition(dag, names=problem.names, box=problem.domain), to_sympy(bound), *plan)
+    dag = solution_dag(field.circuit, initial.circuit, None if source.circuit.is_zero else source.circuit, region, plan)
+    composition = Composition(dag, names=problem.names, box=problem.domain)
+    return TransportApproximation(composition, to_sympy(bound), "solution", *plan)
 
 
 class _Datum:
@@ -106,21 +120,23 @@ def _settle(problem: Problem, data: Sequence[_Datum], eps: mpq, parameters: str)
     """Refine the implants until a plan meets eps. A finer implant may be steeper, and then ask for a finer one."""
     if parameters not in ("least", "paper"):
         raise InputError(f"parameters is {quote(parameters)}; expected 'least' or 'paper'")
+    field = data[0]
+    bends = [None if d.name == "initial" else bend(d.function, field.function, d.region, field.size) for d in data]
     for _ in range(MAX_ROUNDS):
-        model = _model(problem, data)
-        _require_storable(Plan(model.steps, 1, model.least_cells(eps)), data, eps)
-        gain = model.gain()
-        shares = [FIELD_SHARE / gain if gain else INF, INITIAL_SHARE, SOURCE_SHARE / problem.horizon]
-        for datum, share in zip(data, shares, strict=False):
+        model = _model(problem, data, bends)
+        shares = [FIELD_SHARE / max(model.gain(), eps), INITIAL_SHARE, SOURCE_SHARE / problem.horizon][: len(data)]
+        knots = sum(datum.implanter.forecast(share * eps) for datum, share in zip(data, shares, strict=True))
+        _require_storable(Plan(model.steps, 1, model.least_cells(eps)), knots, data, eps)
+        for datum, share in zip(data, shares, strict=True):
             datum.refine(share * eps)
-        model = _model(problem, data)
+        model = _model(problem, data, bends)
         if parameters == "paper":
             paper = paper_parameters(problem, eps)
             plan = _from_paper(model, Plan(paper.steps, paper.sweeps, paper.cells), eps)
         else:
             plan = model.cheapest(eps)
         if plan:
-            _require_storable(plan, data, eps)
+            _require_storable(plan, knots, data, eps)
             return plan, model.bound(plan)
     raise InputError("the field's implants grow steeper as they get finer; expected a field that is Lipschitz in x")
 
@@ -136,27 +152,25 @@ def _from_paper(model: ErrorModel, plan: Plan, eps: mpq) -> Plan | None:
     return None
 
 
-def _model(problem: Problem, data: Sequence[_Datum]) -> ErrorModel:
+def _model(problem: Problem, data: Sequence[_Datum], bends: Sequence[mpq | None]) -> ErrorModel:
     exponent = data[0].accuracy.space * problem.horizon
     if exponent > MAX_EXPONENT:
         raise LimitError(
             f"errors may grow by the factor exp({sympy.N(to_sympy(exponent), 3)}) over the horizon, and so would the "
             f"size of the network; the limit is {MAX_STORED:,} stored numbers"
         )
-    return ErrorModel(problem.horizon, data[0].size, *(datum.accuracy for datum in data))
+    accuracies = (datum.accuracy._replace(bend=bound) for datum, bound in zip(data, bends, strict=True))
+    return ErrorModel(problem.horizon, data[0].size, *accuracies)
 
 
-def _require_storable(plan: Plan, data: Sequence[_Datum], eps: mpq) -> None:
+def _require_storable(plan: Plan, knots: int, data: Sequence[_Datum], eps: mpq) -> None:
     """For each cell a network stores its part of the running sums, and where each operation finds its arguments."""
     operations = [operation for datum in data if datum.name != "initial" for operation in datum.circuit.operations]
     per_cell = 16 * data[0].dimension + sum(len(operation.sources) for operation in operations)
-    size = plan.cells * per_cell + plan.steps * plan.sweeps * (32 + len(operations))
+    size = plan.cells * per_cell + plan.steps * plan.sweeps * (32 + len(operations)) + KNOT_SIZE * knots
     if size > MAX_STORED:
         raise LimitError(
-            f"eps = {short_text(eps, 12).removeprefix('≈ ')} needs {plan.steps} step(s) of about {_rough(plan.cells)} "
-            f"cells, a size of about {_rough(size)} stored weights and indices; the limit is {MAX_STORED:,}"
+            f"eps = {short_text(eps, 12).removeprefix('≈ ')} needs {plan.steps} step(s) of about {rough(plan.cells)} "
+            f"cells and tables of {rough(knots)} knots, a size of about {rough(size)} stored numbers; "
+            f"the limit is {MAX_STORED:,}"
         )
-
-
-def _rough(number: int) -> str:
-    return f"{number:,}" if number < 10**9 else str(sympy.N(number, 2))

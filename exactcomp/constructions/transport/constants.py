@@ -10,19 +10,24 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants.cells import short_above
 from exactcomp.constructions.implants.circuit import Circuit, Sum, Times
 from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
 from exactcomp.core.components import components_of
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float, to_sympy
 from exactcomp.core.program import Program
-from exactcomp.engines.enclosure import Encloser
+from exactcomp.engines.enclosure import Encloser, enclose
 from exactcomp.engines.enclosure.boxes import halves, widest
-from exactcomp.engines.enclosure.intervals import INF, End, magnitude
+from exactcomp.engines.enclosure.continuity import Continuity
+from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude
+from exactcomp.engines.enclosure.tape import record
 from exactcomp.measures.lipschitz import lipschitz
 
 # How often a box is halved to tighten a bound, and how often while the bound is still infinite.
 SLOPE_HALVINGS, SPEED_HALVINGS, MAX_HALVINGS = 48, 3, 256
 MAX_GROWTH_STEPS = 300
+# A Hessian is enclosed in all the inputs, at a cost of their square.
+MAX_HESSIAN_INPUTS = 260
 
 
 @dataclass(frozen=True)
@@ -103,11 +108,42 @@ def rates(function: Composition, box: Box, m: int, original: Composition | None 
         return [max(map(magnitude, ranges)), *slopes]
 
     size, *slopes = _suprema(bounds_on, box, _axes(function, m), SLOPE_HALVINGS)
-    if INF in slopes:
-        # The measure can show that the branches of a Piecewise meet, but it gives one constant for all the inputs.
-        bound = lipschitz(original or function, box, tolerance="1/4").upper
+    if INF in slopes and _is_continuous((original := original or function).program, box):
+        # The measure copes with branches that meet, but it gives one constant for all the inputs.
+        bound = lipschitz(original, box, tolerance="1/4").upper
         slopes = [short_above(rational(bound), 12) if bound.is_Rational else INF] * len(slopes)
     return Rates(size, *slopes)
+
+
+def _is_continuous(program: Program, box: Box) -> bool:
+    """Whether it is shown to have no jump, not even on a set of measure zero: a node of the network may lie there."""
+    continuity = Continuity(*record(program), box)
+    continuity.evaluator.sticky = continuity.evaluator.switches
+    continuity.decide(Budget())
+    return continuity.is_shown
+
+
+def bend(datum: Composition, field: Composition, box: Box, speed: mpq) -> mpq | None:
+    """A bound on the second derivative of s ↦ datum(s, z(s), y), where z′ is the field; None if it may have a kink."""
+    if datum.input_size > MAX_HESSIAN_INPUTS:
+        return None
+    velocity = [ONE, *[speed] * field.output_size]
+    _, jacobian, hessians = enclose(datum.program, box, 2)
+    turning = jacobian if datum is field else enclose(field.program, box).jacobian
+
+    def along(row: Sequence[Interval], weights: Sequence[End]) -> End:
+        return _weighted([magnitude(entry) for entry in row[: len(weights)]], weights)
+
+    acceleration = [ZERO, *(along(row, velocity) for row in turning)]
+    bound = max(
+        along(gradient, acceleration) + _weighted([along(row, velocity) for row in hessian[: len(velocity)]], velocity)
+        for gradient, hessian in zip(jacobian, hessians, strict=True)
+    )
+    return None if bound == INF else short_above(bound, 12)
+
+
+def _weighted(sizes: Sequence[End], weights: Sequence[End]) -> End:
+    return sum((size * weight for size, weight in zip(sizes, weights, strict=True) if size and weight), ZERO)
 
 
 def reachable(field: Composition, domain: Box, direction: int) -> Box:

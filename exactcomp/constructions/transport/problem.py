@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactcomp.constructions.implants import positive
+from exactcomp.constructions.implants.circuit import Circuit
 from exactcomp.constructions.transport.constants import Constants, constants_of, curved_parameters
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box, BoxLike, as_box
@@ -70,6 +71,11 @@ class Problem:
         """Whether the field is written as an affine function of y."""
         return not curved_parameters(self.field.program, self.dimension)
 
+    @property
+    def has_data(self) -> bool:
+        """Whether there are initial values or a source, without which the solution is 0."""
+        return not all(Circuit.of(datum.program).is_zero for datum in (self.initial, self.source))
+
     def constants(self) -> Constants:
         """Rigorous upper bounds on the constants of the field, on a region that holds the characteristics."""
         if self._constants is None:
@@ -96,8 +102,9 @@ class Problem:
         if not any(component.variables for component in components_of(datum.dag)):
             return [None] * datum.input_size
         if first + datum.input_size not in (1 + self.dimension, len(self.names)):
+            leading = ", ".join(self.names[first : 1 + self.dimension])
             raise InputError(
-                f"{name} has {datum.input_size} input(s); expected {', '.join(self.names[first : 1 + self.dimension])}, "
+                f"{name} has {datum.input_size} input(s); expected {leading}, "
                 f"followed by none or all of the {self.parameter_count} parameter(s)"
             )
         return range(first, first + datum.input_size)

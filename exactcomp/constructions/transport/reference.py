@@ -50,8 +50,9 @@ def _trace(problem: Problem, points: Floats, tolerance: float, *, backward: bool
             raise InputError("the field or the source is undefined along a characteristic")
         return np.asarray(change.ravel())
 
+    tolerance = max(tolerance, 1e-13)  # SciPy warns below 100 times the machine epsilon
     start = np.hstack([points[:, 1 : 1 + m], np.zeros_like(ends)])
-    solver = RK45(rate, 0, start.ravel(), 1, max_step=1 / 16, rtol=max(tolerance, 1e-13), atol=tolerance)
+    solver = RK45(rate, 0, start.ravel(), 1, max_step=1 / 16, rtol=tolerance, atol=tolerance)
     while solver.status == "running":
         if failure := solver.step():
             raise InputError(f"the reference integrator failed: {failure}")
