@@ -17,6 +17,7 @@ from exactcomp.core.numbers import Number, count, rational, to_float
 Checker: TypeAlias = Callable[..., Any]
 Mutant: TypeAlias = Mapping[str, Any] | Checker
 Instances: TypeAlias = Iterable[Mapping[str, Any]]
+Uses: TypeAlias = "str | Claim | Iterable[str | Claim]"
 
 ERRATUM_CLASSES = ("false", "missing hypothesis", "proof step", "typo")
 REGISTER = "__exactcomp_claims__"
@@ -95,7 +96,7 @@ def claim(
     examples: int = 100,
     exhaustive: bool = False,
     scope: str = "",
-    depends_on: str | Iterable[str] = (),
+    depends_on: Uses = (),
     mutant: Mutant | Sequence[Mutant] | None = None,
     erratum: str | None = None,
     stands: str = "",
@@ -142,7 +143,7 @@ def claim(
     return decorate
 
 
-def not_checkable(id: str, statement: str, /, reason: str, *, depends_on: str | Iterable[str] = ()) -> Claim:
+def not_checkable(id: str, statement: str, /, reason: str, *, depends_on: Uses = ()) -> Claim:
     """Record a statement on which no finite instance bears, with the checked claims that its proof uses."""
     return _register(id, statement, depends_on, reason=reason, scope=reason)
 
@@ -154,7 +155,7 @@ def seconds(time_limit: Number) -> float | None:
     return None if time_limit is None else to_float(rational(time_limit))
 
 
-def _register(id: str, statement: str, depends_on: str | Iterable[str], **fields: Any) -> Claim:
+def _register(id: str, statement: str, depends_on: Uses, **fields: Any) -> Claim:
     """Make the claim and note it in the module being run, so that one made in a loop is found too."""
     if not isinstance(id, str) or not re.fullmatch(r"[^\s*?\[]+", id):
         raise InputError(f"the id is {quote(id)}; expected a name without spaces or wildcards, such as 'mine.lemma-1'")

@@ -1,5 +1,6 @@
 """Running many claims: here, on several cores, or on a cluster."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
@@ -72,4 +73,6 @@ def dask_executor(address: str) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {quote(address)}: {error}") from error
     with client:
+        if not client.nthreads():
+            logging.getLogger(__name__).warning("The scheduler has no workers yet; waiting for one.")
         yield client.get_executor(pure=False)

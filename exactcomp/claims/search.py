@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 import time
 import traceback
 from collections.abc import Iterator, Mapping
@@ -185,28 +186,27 @@ class _Search:
         if self.in_doubt:
             return Verdict.CHECKED, "on some instances a hypothesis could not be decided"
         if claim.exhaustive:
-            return (
-                Verdict.PROVED,
-                f"by {' and '.join(sorted(self.methods | ({'exhaustion'} if claim.lists else set())))}",
-            )
-        last = self.last
-        if (
-            not claim.lists
-            and last is not None
-            and last.methods
-            and (claim.symbols or "exhaustion" not in last.methods)
-        ):
-            return Verdict.PROVED, f"by {' and '.join(sorted(last.methods - {'exhaustion'} or ['symbolic algebra']))}"
-        return Verdict.CHECKED, ""
+            methods = self.methods | {"exhaustion"} if claim.lists else self.methods
+        elif self._covers_all_values():
+            methods = self.methods - {"exhaustion"} or {"symbolic algebra"}
+        else:
+            return Verdict.CHECKED, ""
+        return Verdict.PROVED, f"by {' and '.join(sorted(methods))}"
+
+    def _covers_all_values(self) -> bool:
+        """Whether the claim held with symbols for all its arguments or, if it has none, compared only symbols."""
+        if self.claim.lists or self.last is None or self.last.status is not Status.HOLDS:
+            return False
+        return bool(self.claim.symbols) or "exhaustion" not in self.last.methods
 
     def _raised(self, error: BaseException) -> Result:
         if extra := missing_extra(error):
             reason = f"the checker needs an extra: pip install 'exactcomp[{extra}]'"
             return self._result(Verdict.UNDECIDED, reason=reason, missing=extra)
-        own_files = (str(Path(__file__).parent), "hypothesis")
+        own_files = (str(Path(__file__).parent), f"{os.sep}hypothesis{os.sep}")
         frames = [f for f in traceback.extract_tb(error.__traceback__) if not any(p in f.filename for p in own_files)]
         reason = f"{type(error).__name__}: {error}"
-        trace = "".join(traceback.format_list(frames))
+        trace = "".join(traceback.format_list(frames[:3] + frames[3:][-2:]))
         return self._result(Verdict.ERROR, reason=reason, tightest=self.current, traceback=trace)
 
     def _result(self, verdict: Verdict, **evidence: Any) -> Result:

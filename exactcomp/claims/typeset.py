@@ -22,18 +22,26 @@ SYMBOLS = r"""
     implies iff uparrow downarrow nearrow searrow pm mp times div cdot circ ast star bullet oplus otimes odot bigoplus
     bigotimes sum prod int iint oint partial nabla infty ell hbar aleph prime dagger sharp flat square triangle
     ldots cdots vdots ddots dots langle rangle lfloor rfloor lceil rceil vert Vert lvert rvert lVert rVert backslash
+    eqsim approxeq doteq triangleq lessapprox gtrapprox leqq geqq nleq ngeq nless ngtr nsim ncong nsubseteq supsetneq
+    sqsubseteq sqcup sqcap uplus bigsqcup bigvee bigwedge smallsetminus complement nexists models vdash therefore
+    gets longleftarrow longleftrightarrow longmapsto Longleftarrow impliedby rightharpoonup rightrightarrows
+    twoheadrightarrow rightsquigarrow ominus oslash boxtimes ltimes rtimes diamond angle imath jmath Re Im wp
+    varkappa iiint coprod dotsb dotsc blacksquare checkmark
 """.split()  # noqa: SIM905
 OTHER_COMMANDS = r"""
     frac tfrac dfrac binom tbinom dbinom sqrt left right middle big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr
-    hat widehat tilde widetilde bar overline underline vec dot ddot check mathring overset underset stackrel substack
+    hat widehat tilde widetilde bar overline underline vec dot ddot check mathring overset underset stackrel
     overbrace underbrace mathbb mathcal mathfrak mathrm mathbf mathit mathsf mathtt boldsymbol operatorname text textrm
     textit textbf texttt min max sup inf lim limsup liminf log ln lg exp sin cos tan sinh cosh tanh arctan arcsin arccos
+    cot sec csc coth hom Biggl Biggr bigm Bigm breve acute grave overrightarrow xrightarrow cfrac textsf
     det dim deg ker gcd arg Pr bmod pmod mod not colon quad qquad limits nolimits displaystyle textstyle lbrace rbrace
     , ; : ! { } | # % & $ _
 """.split()  # noqa: SIM905
 _COMMANDS = frozenset([*SYMBOLS, *OTHER_COMMANDS, " "])
 _ENVIRONMENT = re.compile(r"\\begin\{(cases|[pbv]?matrix)\}(.*?)\\end\{\1\}", re.DOTALL)
-_TEXT_ARGUMENT = re.compile(r"\\text(?:rm|it|bf|tt)?\s*\{([^{}]*)")
+_TEXT_ARGUMENT = re.compile(r"\\text(?:rm|it|bf|tt|sf)?\s*\{([^{}]*)")
+_NAMES = re.compile(r"(?:\\(?:text|math|operatorname|begin|end)[a-z*]*\s*|[_^])\{[^{}]*\}|\\[A-Za-z]+")
+_WORDS = re.compile(r"[A-Za-z]{4,}|[A-Za-z]{2,}\s+[A-Za-z]{2,}")
 _TOKEN = re.compile(r"\\([A-Za-z]+|.)|(.)", re.DOTALL)
 _DELIMITED = re.compile(r"\$\$(.+?)\$\$|(?<!\\)\$((?:\\.|[^$\\])+)\$|\\\((.+?)\\\)", re.DOTALL)
 _ESCAPES = {
@@ -93,9 +101,7 @@ def _latex_accented(match: re.Match[str]) -> str:
 def _pieces(text: str, bare_formula: bool) -> Iterator[tuple[str, Element | None]]:
     """Runs of text, and formulas with their MathML. A formula that cannot be typeset stays as it was written."""
     if bare_formula and not _DELIMITED.search(text):
-        words = re.search(
-            r"[A-Za-z]{2,}\s+[A-Za-z]{2,}|^[A-Za-z ]{4,}", re.sub(r"\\\w+", "#", _TEXT_ARGUMENT.sub("", text))
-        )
+        words = _WORDS.search(_NAMES.sub("#", text))
         yield text, None if words else _formula(text)
         return
     start = 0
@@ -155,17 +161,18 @@ def _is_harmless(source: str) -> bool:
     """Whether TeX would read only known commands, in balanced groups. It takes ^^5c for a backslash."""
     if "^^" in source or any(re.search(r"[\\^_]", text) for text in _TEXT_ARGUMENT.findall(source)):
         return False
-    depth, flat = 0, _ENVIRONMENT.sub(lambda match: "{" + re.sub(r"\\\\|(\\.)|&", r"\1 ", match[2]) + "}", source)
-    for command, character in _TOKEN.findall(flat):
+    depth = 0
+    for command, character in _TOKEN.findall(_ENVIRONMENT.sub(_as_group, " ".join(source.split()))):
         depth += {"{": 1, "}": -1}.get(character, 0)
-        known = (
-            command in _COMMANDS
-            if command
-            else character not in "#$%&\\" and (character.isprintable() or character == "\n")
-        )
+        known = command in _COMMANDS if command else character not in "#$%&\\" and character.isprintable()
         if depth < 0 or not known:
             return False
     return depth == 0
+
+
+def _as_group(environment: re.Match[str]) -> str:
+    """The cells of a matrix or of cases, without the marks between them."""
+    return "{" + _TOKEN.sub(lambda token: " " if token[0] in ("&", "\\\\") else token[0], environment[2]) + "}"
 
 
 def _with_commands(formula: str) -> str:

@@ -16,7 +16,7 @@ from concurrent.futures import CancelledError, Executor, Future, as_completed
 from multiprocessing.connection import wait
 from typing import Any
 
-from loky.backend import get_context
+import loky
 
 from exactcomp.claims.definition import Claim
 from exactcomp.claims.parcel import pack, pack_result, run_packed
@@ -71,7 +71,7 @@ def run_on_cores(claims: Sequence[Claim], options: Options, jobs: int) -> Iterat
 
 class _Worker:
     def __init__(self, inherited: dict[str, Claim] | None, options: Options) -> None:
-        context: Any = get_context("loky") if inherited is None else multiprocessing.get_context("fork")
+        context: Any = loky.backend.get_context("loky") if inherited is None else multiprocessing.get_context("fork")
         self.options = options
         self.connection, far_end = context.Pipe()
         self.process = context.Process(target=_serve, args=(far_end, self.connection, inherited, options))

@@ -87,18 +87,20 @@ def _print_results(results: Results, *, every_detail: bool, self_test: bool) -> 
     print_table(rows, ("claim", "verdict", "cases", "mutant" if self_test else ""))
     # The failures come last, where a long run leaves them on the screen.
     for result in sorted(results, key=lambda result: not result.ok):
-        if every_detail or not result.ok or result.verdict in (ec.Verdict.REFUTED, ec.Verdict.UNDECIDED):
+        if every_detail or not result.ok or result.verdict is ec.Verdict.REFUTED:
             _print_evidence(result)
     click.echo("\n" + textwrap.fill(f"{results.summary}.", WIDTH))
+    for extra in sorted({result.missing for result in results if result.missing}):
+        click.echo(f"To decide the claims that need {extra}: pip install 'exactcomp[{extra}]'")
     if ec.Verdict.CHECKED in results.counts:
         click.echo('"checked" means true on the instances tried, and no more.')
 
 
 def _remark(result: Result) -> str:
     if not result.ok:
-        return "UNEXPECTED" if not result.as_expected else "SURVIVED" if result.mutants else "MISSING"
+        return "FAILED"
     if result.missing:
-        return f"needs {result.missing}"
+        return f"no {result.missing}"
     if result.mutants:
         return "not run" if any(mutant.missing for mutant in result.mutants) else "refuted"
     return "erratum" if result.erratum else "none" if result.mutants == () and result.instances else ""

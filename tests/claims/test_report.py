@@ -90,7 +90,13 @@ def test_the_diagram_shows_each_use_on_a_lane_of_its_own(uses):
 
 def test_prose_is_not_taken_for_a_formula():
     assert as_html("k^2 is at most 2^k", bare_formula=True) == "k^2 is at most 2^k"
+    assert as_html("<script>f()</script>", bare_formula=True) == "&lt;script&gt;f()&lt;/script&gt;"
+    assert "<mtable" in as_html(r"a b = \begin{cases} \alpha & L_{total} \le 0 \\ 2 \end{cases}", bare_formula=True)
     assert "<math>" in as_html(r"\max_x f(x) \le 1 \text{ for all small } f", bare_formula=True)
+
+
+def test_every_known_symbol_has_a_glyph():
+    assert [name for name in SYMBOLS if f"\\{name}" in as_html(f"$a \\{name} b$")] == []
 
 
 def test_no_command_of_a_claim_reaches_tex():

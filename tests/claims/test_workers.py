@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -104,7 +105,18 @@ def test_a_cluster_without_the_file_gives_the_same_results_though_a_worker_is_ki
         for file in Path(path).parent.glob("*.py"):
             file.unlink()
         remote = ec.check(claims, executor=client.get_executor())
+        elements = [ec.spoon.element(8, [[1, j], [j, 8]]) for j in range(2, 8)]
+        assert ec.gram(elements, (0, 1), executor=client.get_executor()) == ec.gram(elements, (0, 1))
     assert mark.exists()
     assert essence(remote.to_json()) == essence(ec.check(claims).to_json())
     assert essence(json.loads(command.stdout)) == essence(remote.to_json())[:4]
     assert remote["mine.lock"].verdict == "refuted"
+
+
+def test_a_scheduler_that_does_not_answer_is_bad_input(mine, monkeypatch):
+    monkeypatch.setattr("exactcomp.claims.runner.CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        outcome = CliRunner().invoke(main, ["check", mine(), "--scheduler", f"127.0.0.1:{silent.getsockname()[1]}"])
+    assert outcome.exit_code == 2
+    assert "cannot reach a Dask scheduler" in outcome.stderr
