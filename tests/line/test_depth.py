@@ -103,6 +103,14 @@ def test_long_numbers_agree_with_the_plain_walk(seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_listing_long_numbers_agrees_with_the_plain_expansion(seed):
+    random.seed(seed)
+    chain = random_chain(9)
+    listed, expanded = ec.pieces(ours_of(chain), UNIT), plain_walk.expand(plain_of(chain))
+    assert [listed.xs, listed.ys] == [[Fraction(str(value)) for value in values] for values in expanded]
+
+
 def tables(numbers):
     knots = st.lists(numbers, min_size=1, max_size=4, unique=True).map(sorted)
     return knots.flatmap(lambda xs: st.tuples(st.just(xs), st.lists(numbers, min_size=len(xs), max_size=len(xs))))

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.rational_array import Indices, Mask, RationalArray, concatenate
+from exactcomp.core.numbers import ONE
+from exactcomp.core.rational_array import Indices, Mask, RationalArray, concatenate, where
 from exactcomp.engines.line.circuit import IMPLANT_HINT
 from exactcomp.engines.line.frontier import Step
 from exactcomp.engines.line.grouping import label_columns
@@ -141,3 +142,9 @@ def require_affordable(pieces: int, weight: int, max_cost: int | None, step: Ste
 def interpolate(ends: RationalArray, times: RationalArray) -> RationalArray:
     """Values given at the two ends (the last axis but one), at other times."""
     return ends[..., :1, :] + ends.difference()[..., None, :] * times
+
+
+def lengths_or_one(ends: RationalArray) -> RationalArray:
+    """How far values move from one end to the other, with 1 in place of 0 so that it can divide."""
+    lengths = ends.difference()
+    return where(lengths.entries == 0, RationalArray.full(1, ONE), lengths)

@@ -41,6 +41,11 @@ class Step(NamedTuple):
     contributions: tuple[Contribution, ...]
     depth: int
 
+    def terms(self, outputs: int) -> list[Reading]:
+        """What the step adds to each output, 0 included."""
+        added = {output: reading for output, reading, _ in self.contributions}
+        return [added.get(output, Reading(0, ZERO)) for output in range(outputs)]
+
 
 class Frontier:
     """The cut between the nodes that have fired and the rest.

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.rational_array import Indices, RationalArray, concatenate, where
 from exactcomp.engines.line.crossing import Crossing, require_affordable
-from exactcomp.engines.line.frontier import Reading, Step
+from exactcomp.engines.line.frontier import Step
 from exactcomp.engines.line.grouping import label_columns
 from exactcomp.engines.line.members import Members, highest
 from exactcomp.engines.line.step_map import new_columns, read
@@ -80,9 +80,9 @@ class _Tracker:
         points, directions = _mapped(sides[:, 0], sides[:, 1], step, crossing)
         jumps, bends = defects[:, 0], defects[:, 1]
         if step.contributions:
-            readings = dict.fromkeys(range(self.outputs), _NOTHING) | {c.output: c.reading for c in step.contributions}
-            slopes = read(directions, list(readings.values()), linear=True)
-            jumps = jumps + read(points, list(readings.values()), linear=True).difference()
+            terms = step.terms(self.outputs)
+            slopes = read(directions, terms, linear=True)
+            jumps = jumps + read(points, terms, linear=True).difference()
             bends = bends + slopes[:, 0] + slopes[:, 1]
         count = points.entries.shape[-1]
         scaled = concatenate([directions.reshape(-1, count), bends])
@@ -96,9 +96,6 @@ class _Tracker:
             concatenate([jumps[:, None, chosen], bends[:, None, chosen]], axis=1),
         )
         return cuts, labels, chosen
-
-
-_NOTHING = Reading(0, ZERO)
 
 
 def _zeros(*shape: int) -> RationalArray:

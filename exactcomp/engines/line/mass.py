@@ -7,7 +7,7 @@ import numpy as np
 
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import RationalArray, where
-from exactcomp.engines.line.crossing import Crossing
+from exactcomp.engines.line.crossing import Crossing, lengths_or_one
 from exactcomp.engines.line.frontier import Step
 from exactcomp.engines.line.grouping import label_columns
 
@@ -30,7 +30,7 @@ class Mass:
 
     @cached_property
     def masses(self) -> RationalArray:
-        return self.weights * _lengths(self.segments) if self.is_density else self.weights
+        return self.weights * abs(lengths_or_one(self.segments[0])) if self.is_density else self.weights
 
     def crossed(self, step: Step, crossing: Crossing) -> "Mass":
         is_link = len(self.segments) == len(step.lookups) == 1 and step.columns == (((1, 1),),)
@@ -40,7 +40,7 @@ class Mass:
 
     def _densities_after(self, step: Step, crossing: Crossing) -> RationalArray:
         assert crossing.lookups is not None
-        densities = self.weights if self.is_density else self.weights / _lengths(self.segments)
+        densities = self.weights if self.is_density else self.weights / abs(lengths_or_one(self.segments[0]))
         slopes, cells = abs(crossing.lookups.slopes), crossing.stops.cells[0, crossing.ends[0]]
         factors = (_ONE / where(slopes.entries == 0, _ONE, slopes)).big()[cells]
         flat = (slopes.entries == 0)[cells]
@@ -52,11 +52,6 @@ class Mass:
 
 
 _ONE = RationalArray.full(1, ONE)
-
-
-def _lengths(segments: RationalArray) -> RationalArray:
-    lengths = abs(segments[0].difference())
-    return where(lengths.entries == 0, _ONE, lengths)
 
 
 def carry_mass(mass: RationalArray, crossing: Crossing) -> RationalArray:

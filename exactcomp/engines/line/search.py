@@ -115,11 +115,11 @@ class _Branch(NamedTuple):
     is_scout: bool = False
 
     @property
-    def count(self) -> int:  # type: ignore[override]
+    def size(self) -> int:
         return int(self.segments.entries.shape[2])
 
     def part(self, chosen: Indices) -> "_Branch":
-        return self._replace(segments=self.segments[..., chosen], members=self.members.within(chosen, self.count))
+        return self._replace(segments=self.segments[..., chosen], members=self.members.within(chosen, self.size))
 
 
 class Search:
@@ -156,21 +156,21 @@ class Search:
         if not self._beats(branch.ceiling):
             return True
         try:
-            crossing = self.walk.cross(branch.segments, step, self.budget.max_pieces // (1 if branch.count == 1 else 8))
+            crossing = self.walk.cross(branch.segments, step, self.budget.max_pieces // (1 if branch.size == 1 else 8))
         except LimitError:
             self.spent = self.spent or 0
-            self.stack += self._ranked(branch, branch.count // 2) if branch.count > 1 else [branch]
-            return branch.count > 1
+            self.stack += self._ranked(branch, branch.size // 2) if branch.size > 1 else [branch]
+            return branch.size > 1
         if self.spent is not None:
             self.spent += crossing.cost
         reached = "" if self.found is None else f"; best so far {self.objective.estimate(self.found):.7g}"
-        self.budget.report(f"layer {step.depth}: {branch.count:,} segments{reached}")
+        self.budget.report(f"layer {step.depth}: {branch.size:,} segments{reached}")
         branch = self._crossed(branch, step, crossing)
         if self.walk.step_at(branch.level, branch.segments) is None:
             self._record(branch)
-        elif branch.count > (8 * SCOUTS if branch.is_scout else PRUNE_ABOVE):
+        elif branch.size > (8 * SCOUTS if branch.is_scout else PRUNE_ABOVE):
             scouting = branch.is_scout or self.found is None
-            parts = self._ranked(branch._replace(is_scout=False), SCOUTS if scouting else branch.count)
+            parts = self._ranked(branch._replace(is_scout=False), SCOUTS if scouting else branch.size)
             self.stack += [*parts[:-1], *(part._replace(is_scout=scouting) for part in parts[-1:])]
         else:
             self.stack.append(branch)
@@ -190,7 +190,7 @@ class Search:
     def _finish_one_piece(self, branch: _Branch) -> None:
         """Follow a single piece to the end, which is quick whatever the circuit and fixes the order of the steps."""
         while (
-            step := self.walk.step_at(branch.level, (branch := branch.part(np.array([branch.count // 2]))).segments)
+            step := self.walk.step_at(branch.level, (branch := branch.part(np.array([branch.size // 2]))).segments)
         ) is not None:
             branch = self._crossed(branch, step, self.walk.cross(branch.segments, step, None))
         self._record(branch)
@@ -199,7 +199,7 @@ class Search:
         """For each segment, a bound on the scores that it can reach."""
         if self.walk.frontier.ready or self.found is None:
             self._finish_one_piece(branch)
-        ceilings = np.full(branch.count, -np.inf)
+        ceilings = np.full(branch.size, -np.inf)
         with np.errstate(all="ignore"):
             reach = self.objective.ceilings(branch.members, branch.segments, self.walk.steps[branch.level :])
         np.maximum.at(ceilings, branch.members.segments, reach)
