@@ -20,7 +20,7 @@ FUNCTIONS = [
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=2 * settings().max_examples)
 @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED + oracle.JUMPING), oracle.boxes)
 def test_both_arithmetics_hold_values_and_slopes(formula, box):
     encloser, exact_box = Encloser(ec.factor(formula, inputs=["x", "y"]).program), as_box(box, 2)

@@ -12,7 +12,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
 from exactcomp.core.table import ABS
 from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.derivatives import gradient
+from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import require_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, Enclosures, enclose
 from exactcomp.engines.enclosure.intervals import as_sympy
@@ -28,7 +28,7 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     tape, outputs = record(program)
     require_defined(tape, outputs, box, budget)
     search = Search([Objective(tape, outputs[0])], box, budget)
-    search.run("maximum")
+    search.run("maximum", MAX_WORK)
     return Bounds(as_sympy(search.lower), as_sympy(search.upper), search.witness)
 
 
@@ -40,15 +40,15 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     continuity.decide(budget)
     if continuity.jump is not None:
         return Bounds(sympy.oo, sympy.oo, continuity.jump)
-    norms = _norms(tape, [gradient(tape, output) for output in outputs], norm)
+    norms = _norms(tape, jacobian(tape, outputs, cones=True), norm)
     search = Search([Objective(tape, node) for node in dict.fromkeys(norms)], box, budget, least=ZERO)
     search.run("Lipschitz constant", MAX_WORK if continuity.is_shown else LAST_WORK)
     return Bounds(search.lower, as_sympy(search.upper) if continuity.is_shown else sympy.oo, search.witness)
 
 
-def _norms(tape: Tape, jacobian: Sequence[Sequence[int]], norm: str) -> list[int]:
-    """Nodes of which the greatest is the operator norm of the Jacobian."""
-    columns = [column for column in zip(*jacobian, strict=True) if set(column) != {tape.zero}]
+def _norms(tape: Tape, matrix: Sequence[Sequence[int]], norm: str) -> list[int]:
+    """Nodes of which the greatest is the operator norm of the matrix."""
+    columns = [column for column in zip(*matrix, strict=True) if set(column) != {tape.zero}]
     rows = [row for row in zip(*columns, strict=True) if set(row) != {tape.zero}]
     if not rows:
         return [tape.zero]

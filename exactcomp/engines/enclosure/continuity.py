@@ -26,7 +26,10 @@ class Continuity:
         self.tape, self.outputs, self.box = tape, outputs, box
         self.evaluator = Evaluator(tape, outputs)
         self.tables = [node for _, node in self.evaluator.steps if node.kind == "table" and not node.data.is_continuous]
-        self.is_shown = not self.tables
+        # Beside a pole the slopes are unbounded, unless a flat piece of a table hides them: 1/x, clamped, jumps at 0.
+        has_tables = any(node.kind == "table" for _, node in self.evaluator.steps)
+        self.poles = [number for number, node in self.evaluator.steps if has_tables and _has_poles(node)]
+        self.is_shown = not (self.tables or self.poles)
         self.jump: Point | None = None
         self._harmless: dict[tuple[int, mpq], bool] = {}
         self._work = 0
@@ -59,6 +62,8 @@ class Continuity:
 
     def _may_jump(self, run: Run, budget: Budget) -> bool:
         felt = self._felt(run)
+        if any(number in felt and run.values[number] and not is_bounded(run.values[number]) for number in self.poles):
+            return True
         knots = {(source, knot) for source, knot in run.jumps if source in felt}
         for _, (source,), table in self.tables:
             if source in felt and run.values[source]:
@@ -115,21 +120,17 @@ class Continuity:
         return None
 
 
+def _has_poles(node: Node) -> bool:
+    return node.kind == "smooth" and (node.data.name in ("log", "tan") or node.data.exponent < 0)
+
+
 def _rebuilt(scratch: Tape, number: int, node: Node, sources: list[int]) -> int:
-    kind, _, data = node
-    if kind == "input":
-        return number
-    if kind == "sum":
-        return scratch.sum(list(zip(sources, data[0], strict=True)), data[1])
-    if kind == "smooth":
-        return scratch.smooth(data, sources[0])
-    if kind != "table":
-        return scratch.product(*sources)
-    x = scratch.constant_of(sources[0])
-    if data.is_continuous or (x is not None and len({limit(data, x, side) for side in (-1, 0, 1)}) == 1):
-        return scratch.table(data, sources[0])
-    # Another table may jump at the same place, so its value stays unknown.
-    return scratch.add(Node("table", (sources[0],), number))
+    if node.kind == "table" and not node.data.is_continuous:
+        x = scratch.constant_of(sources[0])
+        if x is None or len({limit(node.data, x, side) for side in (-1, 0, 1)}) > 1:
+            # Another table may jump at the same place, so its value stays unknown.
+            return scratch.add(Node("table", (sources[0],), number))
+    return scratch.copy(node._replace(kind="product") if node.kind == "gate" else node, sources)
 
 
 def _gaps(intervals: list[Interval]) -> list[mpq]:

@@ -11,7 +11,7 @@ from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Program
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.batches import BatchEvaluator
-from exactcomp.engines.enclosure.derivatives import gradient
+from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
 from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, magnitude, rounding
 from exactcomp.engines.enclosure.tape import record
@@ -58,7 +58,7 @@ class Encloser:
         """The enclosures on boxes given as arrays (inputs, n), with the derivatives by the inputs listed in `by`."""
         size, by = len(self._outputs), tuple(by)
         if by not in self._batches:
-            rows = [gradient(self._tape, output) for output in self._outputs] if by else []
+            rows = jacobian(self._tape, self._outputs) if by else []
             self._batches[by] = BatchEvaluator(self._tape, self._outputs, [row[i] for row in rows for i in by])
         least, most, jumps = self._batches[by](low, high)
         is_unknown = ((jumps > 0) | np.isnan(least[:size]))[:, None]
@@ -80,7 +80,7 @@ class Encloser:
         return self._derived([node for row in rows for node in row], self._values.needed + evaluator.needed)
 
     def _derived(self, nodes: Sequence[int], known: list[int]) -> tuple[list[list[int]], Evaluator]:
-        rows = [gradient(self._tape, node) for node in nodes]
+        rows = jacobian(self._tape, nodes)
         return rows, Evaluator(self._tape, (node for row in rows for node in row), known)
 
     def __call__(self, box: Box, order: int = 1) -> Enclosure:
@@ -88,11 +88,9 @@ class Encloser:
         run = self._values.resume(Run(dict(enumerate(box)), rounding(FIRST_BITS), everywhere=True))
         is_defined = not any(run.values[number] for number in run.outside)
         ranges = [(is_defined and run.values[output]) or WHOLE_LINE for output in self._outputs]
-        jacobian = _derivatives(run, *self._first) if order >= 1 else []
+        first = _derivatives(run, *self._first) if order >= 1 else []
         second = _derivatives(run, *self._second) if order >= 2 else []
-        return Enclosure(
-            ranges, jacobian, [second[start : start + len(box)] for start in range(0, len(second), len(box))]
-        )
+        return Enclosure(ranges, first, [second[start : start + len(box)] for start in range(0, len(second), len(box))])
 
 
 def _derivatives(run: Run, rows: list[list[int]], evaluator: Evaluator) -> list[list[Interval]]:

@@ -7,9 +7,13 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
+from exactcomp.core.numbers import ZERO
+from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
 from exactcomp.engines.enclosure.intervals import (
+    INF,
     NOUGHT,
+    ROOT,
     WHOLE_LINE,
     Interval,
     Rounding,
@@ -26,6 +30,7 @@ from exactcomp.engines.enclosure.tape import Node, Tape
 
 FIRST_BITS = 80
 _COSTS = {"input": 1, "sum": 3, "product": 3, "gate": 3, "table": 10, "slope": 10, "smooth": 14, "spectral": 150}
+_LOG = SmoothFunction("log")
 _ENTIRE = frozenset(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "sigmoid"])
 
 Limits = Mapping[int, Interval]
@@ -97,6 +102,8 @@ class Evaluator:
                 value = shortened(weighted_sum(arguments, *data))
             elif kind == "product" or kind == "gate":
                 value = shortened(square(arguments[0]) if sources[0] == sources[1] else product(*arguments))
+                if value[0] == -INF and self.tape.nodes[sources[1]] == Node("smooth", sources[:1], _LOG):
+                    value = -run.rounding.image(ROOT, (ZERO, max(arguments[0][1], ZERO)))[1], value[1]  # x·log(x) ≥ −√x
             elif kind == "smooth":
                 value = _smooth(run, number, node)
             elif kind == "spectral":

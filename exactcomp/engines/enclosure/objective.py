@@ -4,9 +4,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from exactcomp.core.box import Box
-from exactcomp.engines.enclosure.derivatives import gradient
-from exactcomp.engines.enclosure.evaluation import Evaluator, Limits
+from exactcomp.core.table import Line
+from exactcomp.engines.enclosure.derivatives import jacobian
+from exactcomp.engines.enclosure.evaluation import Evaluator, Limits, Run
+from exactcomp.engines.enclosure.tables import line_inside
 from exactcomp.engines.enclosure.tape import Tape
+
+MAX_BRANCHES = 200
+MAX_BRANCH_COST = 3000
 
 
 class Objective:
@@ -15,14 +20,34 @@ class Objective:
     def __init__(self, tape: Tape, node: int) -> None:
         self.tape, self.node, self.value = tape, node, Evaluator(tape, [node])
         self.has_gradient = tape.nodes[node].kind != "spectral"
+        self._branches: dict[tuple[tuple[int, Line], ...], Objective] = {}
 
     @cached_property
     def gradient(self) -> list[int]:
-        return gradient(self.tape, self.node)
+        return jacobian(self.tape, [self.node])[0]
 
     @cached_property
     def slopes(self) -> Evaluator:
         return Evaluator(self.tape, self.gradient, self.value.needed)
+
+    def branch(self, case: Run) -> "Objective | None":
+        """The formula that holds in a case without jumps. With its tables written as lines, equal terms cancel."""
+        if not (self.has_gradient and case.is_continuous) or self.value.cost > MAX_BRANCH_COST:
+            return None
+        lines = {}
+        for number, (kind, sources, table) in self.value.steps:
+            is_table = kind in ("table", "slope") and (argument := case.values[sources[0]]) is not None
+            if is_table and argument[0] < argument[1] and (line := line_inside(table, argument)):
+                lines[number] = line
+        key = tuple(lines.items())
+        if key not in self._branches and len(self._branches) < MAX_BRANCHES:
+            tape, moved = Tape(self.tape.input_size), dict[int, int]()
+            for number, node in self.value.steps:
+                read = [moved[source] for source in node.sources]
+                line = lines.get(number)
+                moved[number] = tape.sum([(read[0], line[0])], line[1]) if line else tape.copy(node, read)
+            self._branches[key] = Objective(tape, moved[self.node])
+        return self._branches.get(key)
 
 
 class Part(NamedTuple):

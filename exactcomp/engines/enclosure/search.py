@@ -61,7 +61,7 @@ class Search:
         tolerance = self.budget.tolerance
         return self.lower * (1 + tolerance) if self.lower >= 0 else self.lower / (1 + tolerance)
 
-    def run(self, name: str, most_work: int = MAX_WORK) -> None:
+    def run(self, name: str, most_work: int) -> None:
         allowed = most_work if self.budget.time_limit is None or most_work < MAX_WORK else INF
         reported = 0
         while (upper := self._open_upper()) > self._enough() and self._work < allowed and not self._must_stop():
@@ -125,15 +125,28 @@ class Search:
         else:
             cases = objective.value.cases(box, run, 2**FEW_JUMPS if len(dict(run.jumps)) <= FEW_JUMPS else 1)
             self._work += 2 * (len(cases) - 1) * objective.value.cost
-            by_cases = max(((case.values[objective.node] or (0, -INF))[1] for case in cases), default=-INF)
+            by_cases = max((self._in_case(objective, box, case) for case in cases), default=-INF)
             upper, needs_cases = min(upper, by_cases), 3 * by_cases < 2 * enclosure[1] + self.lower
             self._try(objective, inner_point(box), limits, upper)
         if upper <= self.lower:
             return
-        if axis is None or (upper == INF and self._is_tiny(box, axis)):
+        if axis is None or ((upper == INF or run.has_pole) and self._is_tiny(box, axis)):
             self._settled = max(self._settled, upper)
         else:
             self._keep(Part(objective, box, limits, axis), upper, self._work > EXACT_WORK and not needs_cases)
+
+    def _in_case(self, objective: Objective, box: Box, case: Run) -> End:
+        """An upper bound where a case holds: also that of the case's own formula on the whole box."""
+        upper = (case.values[objective.node] or (-INF, -INF))[1]
+        if upper <= self._enough() or (branch := objective.branch(case)) is None:
+            return upper
+        run = branch.value.on(box, self.rounding)
+        self._work += 2 * branch.value.cost
+        if not run.is_continuous or run.values[branch.node] is None:
+            return upper
+        _, centre, gains = self._linearised(branch, box, run)
+        at_centre = branch.value.at(centre, self.rounding).values[branch.node] or WHOLE_LINE
+        return min(upper, run.values[branch.node][1], self.rounding.shortened((ZERO, at_centre[1] + sum(gains)))[1])
 
     def _is_tiny(self, box: Box, axis: int) -> bool:
         return bool(box[axis][1] - box[axis][0] < POLE_WIDTH * min(self.box[axis][1] - self.box[axis][0], ONE))
@@ -142,6 +155,14 @@ class Search:
         self, objective: Objective, box: Box, limits: Limits, run: Run, upper: End
     ) -> tuple[End, Box, int | None]:
         """A better upper bound, the face of the box on which the maximum lies, and the axis to halve."""
+        face, centre, gains = self._linearised(objective, box, run)
+        if (value := self._try(objective, centre, limits, upper)) is not None:
+            upper = min(upper, self.rounding.shortened((ZERO, value[1] + sum(gains)))[1])
+        most = max(gains)
+        return upper, face, widest(face, self.box, [axis for axis, gain in enumerate(gains) if gain == most])
+
+    def _linearised(self, objective: Objective, box: Box, run: Run) -> tuple[Box, Point, list[End]]:
+        """The face that holds the maximum, a centre on it, and the most that each input can add from there."""
         objective.slopes.resume(run)
         self._work += objective.slopes.cost
         slopes = [run.values[node] or WHOLE_LINE for node in objective.gradient]
@@ -153,10 +174,7 @@ class Search:
         gains = [
             product(slope, (low - x, high - x))[1] for slope, (low, high), x in zip(slopes, face, centre, strict=True)
         ]
-        if (value := self._try(objective, centre, limits, upper)) is not None:
-            upper = min(upper, self.rounding.shortened((ZERO, value[1] + sum(gains)))[1])
-        most = max(gains)
-        return upper, face, widest(face, self.box, [axis for axis, gain in enumerate(gains) if gain == most])
+        return face, centre, gains
 
     def _try(self, objective: Objective, point: Point, limits: Limits | None, upper: End) -> Interval | None:
         """The value at a point, which may raise the lower bound. Precision grows if rounding hides the answer."""

@@ -5,10 +5,7 @@ from flint import fmpq, fmpq_mat
 from gmpy2 import mpq
 
 from exactcomp.core.numbers import ZERO
-from exactcomp.core.smooth import SmoothFunction
-from exactcomp.engines.enclosure.intervals import INF, Interval, Rounding, is_bounded, magnitude
-
-_ROOT = SmoothFunction("power", mpq(1, 2))
+from exactcomp.engines.enclosure.intervals import INF, ROOT, Interval, Rounding, is_bounded, magnitude
 
 
 def spectral_norm(entries: list[Interval], rows: int, rounding: Rounding) -> Interval:
@@ -16,7 +13,7 @@ def spectral_norm(entries: list[Interval], rows: int, rounding: Rounding) -> Int
     if not all(map(is_bounded, entries)):
         return ZERO, INF
     least, most = _of_rationals([(low + high) / 2 for low, high in entries], rows, rounding)
-    spread = rounding.image(_ROOT, (ZERO, sum((high - low) ** 2 for low, high in entries) / 4))[1]
+    spread = rounding.image(ROOT, (ZERO, sum((high - low) ** 2 for low, high in entries) / 4))[1]
     if spread > most / 2**40:
         return max(least - spread, ZERO), min(
             most + spread, _of_rationals(list(map(magnitude, entries)), rows, rounding)[1]
@@ -38,7 +35,7 @@ def _of_rationals(entries: list[mpq], rows: int, rounding: Rounding) -> Interval
     )
     shortest = min(2 * row[index] - sum(map(abs, row)) for index, row in enumerate(overlaps))
     most = max(sum(map(abs, row)) for row in gram) / shortest if shortest > 0 else INF
-    return rounding.image(_ROOT, (gram[-1][-1] / overlaps[-1][-1], most))
+    return rounding.image(ROOT, (gram[-1][-1] / overlaps[-1][-1], most))
 
 
 def _matrix(entries: list[mpq], rows: int) -> fmpq_mat:

@@ -101,8 +101,8 @@ class Swarm:
             floor = np.fmax(below([lower])[0], values[0][best])
             is_blurred = 4 * (values[1] - values[0]) > boxes.upper - floor
             is_due = boxes.age >= 2 * len(self.objective.value.inputs)
-            # On a jump or two, a bound that has stopped falling needs the split into cases.
-            is_stalled = is_due & (boxes.upper - floor > (boxes.earlier - floor) * 0.6)
+            # On a jump or two, a bound that falls no faster than the width may need the split into cases.
+            is_stalled = is_due & (boxes.upper - floor > (boxes.earlier - floor) / 5)
             is_stuck |= is_blurred | (is_stalled & (batch.jumps > 0) & (batch.jumps <= FEW_JUMPS))
         boxes = boxes._replace(earlier=np.where(is_due, boxes.upper, boxes.earlier), age=~is_due * (boxes.age + 1))
         is_open = boxes.upper > floor

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.rational_array import RationalArray
-from exactcomp.core.table import Floor, Table
+from exactcomp.core.table import Floor, Line, Table
 from exactcomp.engines.enclosure.intervals import End, Interval, is_bounded
 
 
@@ -55,6 +55,16 @@ def range_inside(table: Table | Floor, interval: Interval, *, with_knots: bool) 
             if with_knots:
                 values += table.lists.values[first:last]
     return min(values), max(values)
+
+
+def line_inside(table: Table | Floor, interval: Interval) -> Line | None:
+    """The slope and offset that the table has on a whole open interval, if it has no knot there."""
+    if isinstance(table, Floor):
+        level = limit(table, interval[0], 1)
+        return (ZERO, level) if is_bounded(interval) and interval[1] <= level + 1 else None
+    knots, slopes, offsets, _ = table.lists
+    cell = bisect_right(knots, interval[0])
+    return (slopes[cell], offsets[cell]) if cell == bisect_left(knots, interval[1]) else None
 
 
 def jumps_inside(table: Table | Floor, interval: Interval, most: int) -> list[mpq]:

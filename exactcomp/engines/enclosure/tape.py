@@ -114,6 +114,19 @@ class Tape:
     def power(self, source: int, exponent: mpq) -> int:
         return self.smooth(SmoothFunction("power", exponent), source)
 
+    def copy(self, node: Node, sources: Sequence[int]) -> int:
+        """A node of this tape or another on new sources, simplified anew."""
+        kind, _, data = node
+        if kind == "input":
+            return int(data)
+        if kind == "sum":
+            return self.sum(list(zip(sources, data[0], strict=True)), data[1])
+        if kind in ("product", "gate"):
+            return self.product(*sources, gate=kind == "gate")
+        if kind == "spectral":
+            return self.add(Node(kind, tuple(sources), data))
+        return self.smooth(data, sources[0]) if kind == "smooth" else self.table(data, sources[0], kind)
+
     def needed_by(self, results: Iterable[int]) -> list[int]:
         """In order, the nodes from which the results are computed, themselves included."""
         needed = set(results)

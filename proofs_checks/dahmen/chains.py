@@ -1,0 +1,67 @@
+"""Small representations for the checkers of section 2, as plain data.
+
+A chain is a list of factors, innermost first, and a factor is a list of formulas in x1, x2, … The last one is affine.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+
+import sympy
+from hypothesis import strategies as st
+
+import exactcomp as ec
+
+Chain = list[list[str]]
+UNIT, SYMMETRIC = (0, 1), (-1, 1)
+IDENTITY, DOUBLE = [["x1"]], [["2*x1"]]
+TWICE_DOUBLE = DOUBLE + DOUBLE
+SCOPE = "chains of up to 3 piecewise-linear factors of width ≤ 2, searched"
+
+_AFFINE = ["{u}", "2*{u}", "{u}/2 + 1", "{u} + {v}", "{u} - 3*{v}/2"]
+_GENERIC = ["Abs({u})", "Max(3*{u} - 1, 0)", "Max({u}, -{v}/2)"]
+
+
+@st.composite
+def chains(draw: st.DrawFn, inputs: int = 1, outputs: int = 1) -> Chain:
+    hidden = draw(st.lists(st.integers(1, 2), max_size=2))
+    chain = []
+    for before, size in zip([inputs, *hidden], [*hidden, outputs], strict=True):
+        names = st.sampled_from([f"x{index + 1}" for index in range(before)])
+        shapes = st.sampled_from(_AFFINE + _GENERIC * 2 if len(chain) < len(hidden) else _AFFINE)
+        chain.append([draw(shapes).format(u=draw(names), v=draw(names)) for _ in range(size)])
+    return chain
+
+
+@cache
+def factor(formulas: tuple[str, ...], inputs: int = 1) -> ec.Composition:
+    return ec.factor(formulas, inputs=[f"x{index + 1}" for index in range(inputs)])
+
+
+def build(chain: Sequence[Sequence[str]], inputs: int = 1) -> ec.Composition:
+    sizes = [inputs, *map(len, chain)]
+    return ec.compose(*reversed([factor(tuple(formulas), size) for formulas, size in zip(chain, sizes, strict=False)]))
+
+
+# Maps of [0, 1] into itself, by their values at equally spaced points.
+Heights = list[Fraction]
+HEIGHTS = st.lists(st.fractions(0, 1, max_denominator=4), min_size=2, max_size=4)
+
+
+def self_map(heights: Heights) -> ec.Composition:
+    return ec.interpolant([Fraction(index, len(heights) - 1) for index in range(len(heights))], heights)
+
+
+def gap(F: ec.Composition, G: ec.Composition, box: object = UNIT) -> sympy.Expr:
+    """The exact distance of two piecewise-linear functions."""
+    return ec.representations.distance(F, G, box).value
+
+
+def any_regularizer(G: ec.Composition, box: object) -> ec.Bounds:
+    """Bounds that hold for each regularizer of every representation of G: its last factor takes all of G's values."""
+    return ec.Bounds(ec.representations.sup_norm(G, box).lower, sympy.oo)
+
+
+def any_network_size(g: ec.Composition, delta: object) -> ec.Bounds:
+    """Bounds on the size of every network within delta of g on [0, 1]: without weights it would be 0."""
+    return ec.Bounds(int(bool(ec.representations.sup_norm(g, UNIT).lower > delta)), sympy.oo)

@@ -1,0 +1,128 @@
+"""Lemma 2.1: the error and the size of the network that comes from implanting each factor on its own."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+
+import sympy
+
+import exactcomp as ec
+from proofs_checks.dahmen.chains import UNIT, Chain, any_network_size, build
+from proofs_checks.dahmen.remark_2_1 import tail_constant
+
+# Each factor maps this box into itself with room for its error, so all the norms can be taken on it.
+BOX = (-1, 1)
+CHAINS = [
+    [["x1**2/2"], ["3*x1/2"]],
+    [["sin(3*x1)/2"], ["x1**2 - 1/2"], ["x1"]],
+    [["cos(2*x1)/2", "x1**2/2"], ["Max(x1, x2)**2/2"], ["2*x1"]],
+]
+DELTAS = [Fraction(1, 4), Fraction(1, 30)]
+SCOPE = "3 chains of smooth factors on [−1, 1]; the first factor gets the tolerance δ, the second δ/2"
+ROUGHLY = Fraction(1, 20)
+STANDS = "Theorem 2.15 stands for small ε, where its bound has a constant."
+
+
+@cache
+def implant(factor: ec.Composition, delta: Fraction) -> ec.Approximation:
+    return ec.implant(factor, BOX, delta, products=True)
+
+
+@cache
+def factors_of(chain: tuple[tuple[str, ...], ...]) -> list[ec.Composition]:
+    return build(chain).layered()
+
+
+def implanted(g: Chain, delta: Fraction) -> tuple[list[ec.Composition], list[Fraction], list[ec.Approximation]]:
+    """The factors, the tolerances of all but the last, which stays as it is, and the networks."""
+    factors = factors_of(tuple(map(tuple, g)))
+    tolerances = [delta / 2**j for j in range(len(factors) - 1)]
+    return factors, tolerances, list(map(implant, factors, [*tolerances, delta]))
+
+
+@ec.claim(
+    "dahmen.lemma-2.1.error",
+    r"\|G - \mathcal{N}\|_\infty \le \delta_n + \sum_{j < n} \delta_j L_{[n,j+1]}",
+    g=CHAINS,
+    delta=DELTAS,
+    scope=SCOPE,
+    depends_on=["dahmen.remark-2.1", "dahmen.proposition-2.2.accuracy"],
+    mutant={"share": Fraction(1, 5)},
+)
+def error(g: Chain, delta: Fraction, share: Fraction = Fraction(1)) -> ec.claims.Comparison:
+    factors, tolerances, networks = implanted(g, delta)
+    network = ec.compose(*(part.composition for part in reversed(networks)))
+    claimed = sum(tolerance * tail_constant(factors[j + 1 :], BOX) for j, tolerance in enumerate(tolerances))
+    return ec.at_most(ec.representations.distance(build(g), network, BOX, tolerance=ROUGHLY), share * claimed)
+
+
+@ec.claim(
+    "dahmen.theorem-2.15.eq-2.31",
+    r"With each implant as one factor, the network has $\mathcal{R}^\circ \lesssim \mathcal{R}(\mathbf{g})$ and "
+    r"$\mathcal{R} \lesssim \mathcal{R}(\mathbf{g})^N$",
+    g=CHAINS,
+    delta=DELTAS,
+    scope=SCOPE,
+    depends_on=["dahmen.proposition-2.2.lipschitz", "dahmen.remark-2.8.eq-2.20"],
+    mutant={"power": -1},
+)
+def stability(g: Chain, delta: Fraction, power: int = 1) -> Iterator[ec.claims.Comparison]:
+    G, networks = build(g), implanted(g, delta)[2]
+    network = ec.compose(*(ec.representations.fuse(part.composition) for part in reversed(networks)))
+    table, norm = ec.factor_table(network, BOX), ec.regularizer(G, BOX, tolerance=ROUGHLY).lower ** power
+    yield ec.claims.up_to_constant(table.regularizer("weak"), norm, cap=2)
+    yield ec.claims.up_to_constant(table.regularizer(), norm ** ec.complexity(G), cap=2)
+
+
+def size_rate(G: ec.Composition, norm: sympy.Expr, delta: Fraction, sign: int = 1) -> sympy.Expr:
+    s = max(ec.sparsity(G), 1)
+    return ec.complexity(G) * norm**s * sympy.S(delta) ** (-sign * s) * abs(sympy.log(delta, 2))
+
+
+@ec.claim(
+    "dahmen.lemma-2.1.size",
+    r"\#\mathcal{N} \le N |||G|||_{N,s}^s \max_j \delta_j^{-s} |\log_2 \delta_j|",
+    instances=[{"g": [["2*x1"]], "delta": 1}],
+    depends_on=["dahmen.proposition-2.2.size", "dahmen.remark-2.4", "dahmen.proposition-2.9.dimensions"],
+    erratum="missing hypothesis",
+    stands=STANDS,
+)
+def size(g: Chain, delta: Fraction) -> ec.claims.Comparison:
+    G = build(g)
+    return ec.at_most(any_network_size(G, delta), size_rate(G, ec.regularizer(G, UNIT, "printed").upper, delta))
+
+
+@ec.claim(
+    "dahmen.lemma-2.1.size.corrected",
+    r"For $\delta_j \le 1/2$: $\#\mathcal{N} \le C N \mathcal{R}(\mathbf{g})^s \max_j \delta_j^{-s} |\log_2 \delta_j|$",
+    g=CHAINS,
+    delta=DELTAS,
+    scope=SCOPE,
+    depends_on=[
+        *("dahmen.proposition-2.2.size.corrected", "dahmen.remark-2.4"),
+        "dahmen.proposition-2.9.dimensions.corrected",
+    ],
+    mutant={"sign": -1},
+)
+def size_corrected(g: Chain, delta: Fraction, sign: int = 1) -> ec.claims.Comparison:
+    ec.assume(delta <= Fraction(1, 2))
+    G, (_, tolerances, networks) = build(g), implanted(g, delta)
+    rate = size_rate(G, ec.regularizer(G, BOX, tolerance=ROUGHLY).lower, min(tolerances), sign)
+    return ec.claims.up_to_constant(sum(part.weights for part in networks), rate, cap=4)
+
+
+@ec.claim(
+    "dahmen.lemma-2.1.eq-2.35",
+    r"\#\mathcal{N} \le \sum_{j < n} \|g^j\|_{\mathrm{Lip}}^s d_j \delta_j^{-s} |\log_2 \delta_j|",
+    instances=[{"g": [["Abs(x1)/3"], ["x1"]], "delta": Fraction(1, 2)}],
+    scope="on [−1, 1], against the weights of the last factor, which the network keeps",
+    erratum="false",
+    corrected="dahmen.lemma-2.1.size.corrected",
+    stands=STANDS,
+)
+def size_by_factor(g: Chain, delta: Fraction) -> ec.claims.Comparison:
+    G = build(g)
+    *rows, last = ec.factor_table(G, BOX)
+    norms = (max(row.sup_norm.upper, row.lipschitz.upper) for row in rows)
+    costs = ((norm / delta) ** ec.sparsity(G) * row.outputs for norm, row in zip(norms, rows, strict=True))
+    return ec.at_most(ec.Bounds(last.cost, sympy.oo), sum(costs) * abs(sympy.log(delta, 2)))

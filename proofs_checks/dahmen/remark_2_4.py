@@ -1,0 +1,64 @@
+"""Definition 2.3 and Remark 2.4: the complexity 𝔑 against the dimensions, and against the size of a network."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from hypothesis import strategies as st
+
+import exactcomp as ec
+from proofs_checks.dahmen.chains import IDENTITY, SCOPE, Chain, build, chains
+
+Layers = list[tuple[list[list[int]], list[int]]]
+WEIGHTS = st.sampled_from([1, 0, -2])
+
+
+@st.composite
+def networks(draw: st.DrawFn) -> Layers:
+    layers = []
+    for before, size in pairwise(draw(st.lists(st.integers(1, 3), min_size=2, max_size=4))):
+        rows = st.lists(WEIGHTS, min_size=before, max_size=before).filter(any)
+        layers.append(([draw(rows) for _ in range(size)], [draw(WEIGHTS) for _ in range(size)]))
+    return layers
+
+
+@ec.claim(
+    "dahmen.definition-2.3",
+    r"\mathfrak{N}(\mathbf{g}) \le \sum_j d_{j-1} d_j",
+    g=chains(2),
+    instances=[{"g": [["x1 + x2"], *IDENTITY]}],
+    examples=30,
+    scope=SCOPE,
+    mutant={"less": 1},
+)
+def dense_bound(g: Chain, less: int = 0) -> ec.claims.Comparison:
+    G = build(g, 2)
+    return ec.at_most(ec.complexity(G), sum(a * b for a, b in pairwise(ec.representations.dimensions(G))) - less)
+
+
+@ec.claim(
+    "dahmen.remark-2.4",
+    r"For a ReLU network in which every unit has an input, $\mathfrak{N}(\mathbf{g}) \eqsim \#\mathcal{N}$: "
+    r"indeed $\mathfrak{N} \le \#\mathcal{N} \le 2 \mathfrak{N}$",
+    layers=networks(),
+    instances=[{"layers": [([[1]], [1])]}],
+    examples=40,
+    scope="networks of depth and width ≤ 3, searched",
+    mutant={"constant": 1},
+)
+def network_size(layers: Layers, constant: int = 2) -> Iterator[ec.claims.Comparison]:
+    network = ec.network(layers)
+    yield ec.at_most(ec.complexity(network), ec.calculus.connectivity(network))
+    yield ec.at_most(ec.calculus.connectivity(network), constant * ec.complexity(network))
+
+
+@ec.claim(
+    "dahmen.remark-2.4.constant-units",
+    r"For every ReLU network, $\#\mathcal{N} \lesssim \mathfrak{N}(\mathbf{g})$",
+    layers=[[([[0]], [1])]],
+    erratum="missing hypothesis",
+    corrected="dahmen.remark-2.4",
+    stands="Every use stands: a unit without inputs can be folded into the biases of the next layer.",
+)
+def constant_units(layers: Layers) -> ec.claims.Comparison:
+    network = ec.network(layers)
+    return ec.claims.up_to_constant(ec.calculus.connectivity(network), ec.complexity(network))

@@ -1,0 +1,175 @@
+"""(2.13) and Remark 2.7: regularizers and compositional norms of sums and compositions.
+
+A compositional norm is an infimum over representations. An inequality between such norms follows if any
+representations on the right give one on the left that meets it, and fails only by a bound on all those on the left.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import sympy
+
+import exactcomp as ec
+from proofs_checks.dahmen.chains import (
+    DOUBLE,
+    IDENTITY,
+    SCOPE,
+    SYMMETRIC,
+    TWICE_DOUBLE,
+    Chain,
+    any_regularizer,
+    build,
+    chains,
+)
+from proofs_checks.dahmen.remark_2_5 import padding_cost
+
+KINDS = ["printed", "full"]
+SMALL_BOX = (Fraction(-1, 4), Fraction(1, 4))
+TWO_IDENTITIES = {"g": IDENTITY, "h": IDENTITY}
+ALMOST = Fraction(99, 100)
+SUM_STANDS = "Remark 2.13 stands with the repair, which changes only a constant."
+
+
+def sum_against_greatest(g: Chain, h: Chain) -> ec.claims.Comparison:
+    G, H = build(g), build(h)
+    claimed = max(ec.regularizer(F, SYMMETRIC, "printed").value for F in (G, H))
+    return ec.at_most(any_regularizer(G + H, SYMMETRIC), claimed)
+
+
+@ec.claim(
+    "dahmen.eq-2.13.sum",
+    r"The representation of a sum has $\mathcal{R} \le \max\{\mathcal{R}(\mathbf{g}), \mathcal{R}(\mathbf{g}')\}$",
+    instances=[TWO_IDENTITIES],
+    scope="on [−1, 1], against a lower bound for every representation of the sum",
+    erratum="false",
+    stands=SUM_STANDS,
+)
+def regularizer_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
+    return sum_against_greatest(g, h)
+
+
+@ec.claim(
+    "dahmen.eq-2.13.sum.corrected",
+    r"The representation of a sum has $\mathcal{R} \le \mathcal{R}(\mathbf{g}) + \mathcal{R}(\mathbf{g}')$; "
+    r"the greater of the two bounds that of the pair $(G, G')$",
+    g=chains(),
+    h=chains(),
+    kind=KINDS,
+    instances=[TWO_IDENTITIES | {"kind": "full"}],
+    examples=20,
+    scope=SCOPE,
+    mutant={"share": ALMOST},
+)
+def regularizer_of_sum_corrected(
+    g: Chain, h: Chain, kind: str, share: Fraction = Fraction(1)
+) -> Iterator[ec.claims.Comparison]:
+    G, H = build(g), build(h)
+    parts = [ec.regularizer(F, SYMMETRIC, kind).value for F in (G, H)]
+    yield ec.at_most(ec.regularizer(ec.representations.add(G, H), SYMMETRIC, kind), share * sum(parts), label="sum")
+    yield ec.at_most(ec.regularizer(ec.representations.parallel(G, H), SYMMETRIC, kind), max(parts), label="pair")
+
+
+def two_regularizers(G: ec.Composition, H: ec.Composition, kind: str) -> tuple[sympy.Expr, sympy.Expr]:
+    """That of G, and that of H on the box that holds the values of G's last factor."""
+    table = ec.factor_table(G, SMALL_BOX)
+    return table.regularizer(kind).value, ec.regularizer(H, table[-1].range, kind).value
+
+
+def concatenation(g: Chain, h: Chain, kind: str, share: Fraction) -> ec.claims.Comparison:
+    G, H = build(g), build(h)
+    inner, outer = two_regularizers(G, H, kind)
+    computed = ec.regularizer(ec.representations.compose(H, G), SMALL_BOX, kind)
+    return ec.at_most(computed, share * max(inner, outer, inner * outer))
+
+
+@ec.claim(
+    "dahmen.eq-2.13.composition",
+    r"With (2.17): $\mathcal{R}(\mathbf{g}' | \mathbf{g}) \le "
+    r"\max\{\mathcal{R}(\mathbf{g}), \mathcal{R}(\mathbf{g}'), "
+    r"\mathcal{R}(\mathbf{g}) \mathcal{R}(\mathbf{g}')\}$",
+    instances=[{"g": IDENTITY, "h": TWICE_DOUBLE}],
+    scope="on [−1/4, 1/4]",
+    erratum="false",
+    stands="(2.16) stands, by a rescaled representation. All else stands with the full regularizer.",
+)
+def regularizer_of_composition(g: Chain, h: Chain) -> ec.claims.Comparison:
+    return concatenation(g, h, "printed", Fraction(1))
+
+
+@ec.claim(
+    "dahmen.eq-2.13.composition.corrected",
+    r"The bound holds for the full regularizer, which also counts $L_{[n,1]}$",
+    g=chains(),
+    h=chains(),
+    instances=[{"g": IDENTITY, "h": TWICE_DOUBLE}],
+    examples=25,
+    scope=SCOPE,
+    mutant={"share": ALMOST},
+)
+def regularizer_of_composition_corrected(g: Chain, h: Chain, share: Fraction = Fraction(1)) -> ec.claims.Comparison:
+    return concatenation(g, h, "full", share)
+
+
+@ec.claim(
+    "dahmen.remark-2.7.eq-2.15",
+    r"|||G + \tilde G|||_{N + \tilde N, s} \le \max\{|||G|||_{N,s}, |||\tilde G|||_{\tilde N,s}\}",
+    instances=[TWO_IDENTITIES],
+    scope="on [−1, 1], against a lower bound for every representation of the sum",
+    depends_on=["dahmen.eq-2.9", "dahmen.eq-2.13.sum"],
+    erratum="false",
+    stands=SUM_STANDS,
+)
+def norm_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
+    return sum_against_greatest(g, h)
+
+
+@ec.claim(
+    "dahmen.remark-2.7.eq-2.15.corrected",
+    r"$|||G + \tilde G|||_{M,s} \le |||G|||_{N,s} + |||\tilde G|||_{\tilde N,s}$ "
+    r"for $M = N + \tilde N + d_n (|n - \tilde n| + 2)$",
+    g=chains(2),
+    h=chains(2),
+    instances=[TWO_IDENTITIES],
+    examples=10,
+    scope=f"{SCOPE}; two inputs",
+    depends_on=["dahmen.eq-2.9.corrected", "dahmen.eq-2.13.sum.corrected"],
+    mutant={"share": ALMOST},
+)
+def norm_of_sum_corrected(g: Chain, h: Chain, share: Fraction = Fraction(1)) -> Iterator[ec.claims.Comparison]:
+    G, H = build(g, 2), build(h, 2)
+    both = ec.representations.add(G, H)
+    yield ec.at_most(ec.regularizer(both, SYMMETRIC), share * sum(ec.regularizer(F, SYMMETRIC).value for F in (G, H)))
+    yield ec.at_most(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H))
+
+
+def rescaled_composition(G: ec.Composition, H: ec.Composition, scale: sympy.Expr) -> ec.Composition:
+    """H∘G with the values of every factor of G multiplied by the scale, which the next factor undoes as in (2.5)."""
+    inner, factors = ec.representations.depth(G), []
+    for j, factor in enumerate([*G.layered(), *H.layered()]):
+        if 0 < j <= inner:
+            factor = factor @ ec.affine(sympy.eye(factor.input_size) / scale)
+        factors.append(ec.representations.fuse(factor * scale if j < inner else factor))
+    return ec.compose(*reversed(factors))
+
+
+@ec.claim(
+    "dahmen.remark-2.7.eq-2.16",
+    r"$|||G_2 \circ G_1|||_{N_1 + N_2, s} \le \max\{|||G_1|||, |||G_2|||, |||G_1||| \cdot |||G_2|||\}$, "
+    r"with (2.17) too: the values inside $G_1$ are rescaled by $\mathcal{R}(\mathbf{g}_2)$",
+    g=chains(),
+    h=chains(),
+    kind=KINDS,
+    instances=[{"g": g, "h": TWICE_DOUBLE, "kind": "printed"} for g in (IDENTITY, DOUBLE, TWICE_DOUBLE)],
+    examples=20,
+    scope=SCOPE,
+    depends_on=["dahmen.eq-2.10"],
+    mutant={"rescale": False},
+)
+def norm_of_composition(g: Chain, h: Chain, kind: str, rescale: bool = True) -> Iterator[ec.claims.Comparison]:
+    G, H = build(g), build(h)
+    inner, outer = two_regularizers(G, H, kind)
+    both = rescaled_composition(G, H, outer if rescale else sympy.S.One)
+    yield ec.at_most(ec.regularizer(both, SMALL_BOX, kind), max(inner, outer, inner * outer))
+    yield ec.at_most(ec.complexity(both), ec.complexity(G) + ec.complexity(H))
+    yield ec.at_most(ec.sparsity(both), max(1, ec.sparsity(G), ec.sparsity(H)))
+    yield ec.claims.holds(ec.identical(both, H @ G, SMALL_BOX))

@@ -1,0 +1,204 @@
+from itertools import pairwise
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import E, Rational, cos, exp, log, oo, pi, sin, sqrt
+
+import exactcomp as ec
+from exactcomp.core.box import as_box
+from exactcomp.core.budget import Budget
+from exactcomp.core.numbers import rational
+from exactcomp.engines import enclosure
+from exactcomp.engines.enclosure import continuity, search
+from tests.enclosure import oracle
+
+TOLERANCE = Rational(1, 10**6)
+NORMS = {"inf": lambda g: abs(g[0]) + abs(g[1]), "1": lambda g: max(map(abs, g)), "2": lambda g: mpmath.hypot(*g)}
+
+
+@pytest.fixture(scope="class", params=[10**9, 0], ids=["rationals", "floats"])
+def short_search(request):
+    """Each arithmetic from the start, and little work: bounds must hold whenever a search ends."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "EXACT_WORK", request.param)
+        patch.setattr(enclosure, "MAX_WORK", 150_000)
+        patch.setattr(enclosure, "LAST_WORK", 50_000)
+        patch.setattr(continuity, "MAX_WORK", 50_000)
+        yield
+
+
+def ask(question, formula, box, *options):
+    program = ec.factor(formula, inputs=["x", "y"]).program
+    return question(program, as_box(box, 2), *options, Budget(tolerance=rational("1/1000")))
+
+
+def around(witness, box):
+    """Points of the box very near the witness, on all sides of it."""
+    step = mpmath.mpf(10) ** -40
+    for k in range(16):
+        moved = [
+            oracle.real(x) + step * f(k * 0.4 + 0.1) for x, f in zip(witness, (mpmath.cos, mpmath.sin), strict=True)
+        ]
+        if all(oracle.real(low) < x < oracle.real(high) for x, (low, high) in zip(moved, box, strict=True)):
+            yield moved
+
+
+@pytest.mark.usefixtures("short_search")
+class TestAgainstMpmath:
+    @settings(max_examples=settings().max_examples * 2 // 3)
+    @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 3 + oracle.JUMPING), oracle.boxes)
+    def test_maximum(self, formula, box):
+        bounds = ask(enclosure.maximum, formula, box)
+        assert all(oracle.holds(-oo, oracle.value(formula, point), bounds.upper) for point in oracle.points_in(box, 40))
+        assert oracle.holds(
+            bounds.lower, max(oracle.value(formula, x) for x in around(bounds.witness, box)), bounds.upper
+        )
+
+    @settings(max_examples=settings().max_examples * 2 // 3)
+    @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 4), oracle.boxes, st.sampled_from(list(NORMS)))
+    def test_lipschitz(self, formula, box, norm):
+        bounds = ask(enclosure.lipschitz, formula, box, norm)
+        far, near = (
+            max(NORMS[norm](oracle.slopes(formula, point)) for point in points)
+            for points in (oracle.points_in(box, 20), around(bounds.witness, box))
+        )
+        assert oracle.holds(-oo, far, bounds.upper) and oracle.holds(bounds.lower, near, bounds.upper)
+        assert bounds.upper < oo
+
+    @settings(max_examples=settings().max_examples // 2)
+    @given(oracle.formulas(oracle.SMOOTH[:6] + oracle.KINKED + oracle.JUMPING * 2), oracle.boxes)
+    def test_no_difference_quotient_exceeds_the_constant(self, formula, box):
+        bounds, points = ask(enclosure.lipschitz, formula, box, "inf"), oracle.points_in(box, 6)
+        for p, q in pairwise(points):
+            at_p, at_q = oracle.value(formula, p), oracle.value(formula, q)
+            for _ in range(25):  # following the greater change leads to a jump, if there is one
+                middle = [(a + b) / 2 for a, b in zip(p, q, strict=True)]
+                between = oracle.value(formula, middle)
+                if abs(between - at_p) > abs(between - at_q):
+                    q, at_q = middle, between
+                else:
+                    p, at_p = middle, between
+            assert oracle.holds(
+                -oo, abs(at_p - at_q) / max(abs(a - b) for a, b in zip(p, q, strict=True)), bounds.upper
+            )
+
+
+def assert_tight(bounds, truth, tolerance=TOLERANCE):
+    assert bounds.lower <= truth <= bounds.upper
+    assert bounds.upper - bounds.lower <= tolerance * abs(truth)
+
+
+@pytest.mark.parametrize(
+    ("formula", "box", "truth"),
+    [
+        ("sin(x)", (0, 3), 1),
+        ("sqrt(2)*x + 1", (0, 1), 1 + sqrt(2)),
+        ("-(x - 1/3)**2*exp(x)", (0, 1), 0),
+        ("(x**2 + y**2)*exp(-x**2 - y**2)", (-2, 2), 1 / E),
+        ("x*y*z*exp(-x**2 - y**2 - z**2)", (-2, 2), (2 * E) ** Rational(-3, 2)),
+        ("Min(x*y, 1 - x - y)", (0, 1), 3 - 2 * sqrt(2)),
+        ("sqrt(x - x**2)", (0, 1), Rational(1, 2)),
+        ("-x*log(x)", (0, 1), 1 / E),
+        ("x*floor(x*y)", (0, 2), 6),
+        ("sin(x) - Heaviside(x, -5)", (0, 1), sin(1) - 1),
+        ("sin(x) + Heaviside(Max(sin(x), 0), 5)", (-1, 1), 5),
+        ("Piecewise((log(x), x > 1), (-x**2, True))", (-2, 3), log(3)),
+        ("sin(x)", (10**40, 10**40 + 1), sin(10**40)),
+        ("exp(x)", (0, 2000), exp(2000)),
+        ("1e-400*x*cos(y)", (-1, 1), Rational(1, 10**400)),
+    ],
+)
+def test_known_maxima(formula, box, truth):
+    assert_tight(ec.maximum(ec.factor(formula), box), truth)
+
+
+@pytest.mark.parametrize(
+    ("formula", "box", "norm", "truth"),
+    [
+        ("Abs(x**2 - 2)", (0, 2), "inf", 4),
+        ("exp(-x**2)", (-3, 3), "inf", sqrt(2 / E)),
+        ("exp(-x**2 - y**2)", (-2, 2), 2, sqrt(2 / E)),
+        ("sin(x + y)", (-2, 2), "inf", 2),
+        ("Min(1, 1/x**2)", (-2, 2), "inf", 2),
+        ("Max(x, y)**2", (-1, 1), "inf", 2),
+        ("Min(x*y, 1 - x - y)", (0, 1), "inf", 2),
+        ("sin(x) + sign(x)", (0, 1), "inf", 1),
+        ("sin(x) + sign(x)", (1, 2), 1, cos(1)),
+        ("Piecewise((x**2, x < 1), (2*x - 1, True))", (0, 3), "inf", 2),
+        ("Piecewise((exp(x) - 1, x < 0), (x/2, True))", (-1, 1), "inf", 1),
+        ("Piecewise((x*y, x > y), (x**2, True))", (0, 1), "inf", 2),
+        ("x*Abs(frac(x) - 1/2)", (0, 3), "inf", Rational(7, 2)),
+        (["x*y", "x + 3*y"], (0, 1), 1, 4),
+        (["exp(x)*cos(y)", "exp(x)*sin(y)"], (0, "1/100"), 2, exp(Rational(1, 100))),
+        (["x**2", "y**3", "sin(z)"], (0, 1), 2, 3),
+        (["x + y + z**2/2", "x + y + z", "x + y + z"], (0, 1), 2, 3),
+    ],
+)
+def test_known_lipschitz_constants(formula, box, norm, truth):
+    assert_tight(ec.lipschitz(ec.factor(formula), box, norm), truth)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["sin(x) + sign(x)", "x**2 + Heaviside(x - 1/3)/10**12", "floor(4*x*y)*x", "sin(x) + sign(y)", "sign(Max(x*y, 0))"],
+)
+def test_a_jump_gives_exactly_infinity(formula):
+    assert ec.lipschitz(ec.factor(formula), (-1, 1)).value == oo
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["sqrt(Abs(x))", "1/x", "tan(2*x)", "atan(1/x)", "Max(-1, Min(1, 1/x))", "Max(-1, Min(1, 1/x + y/9)) + y**2"],
+)
+def test_an_unbounded_slope_has_no_upper_bound(formula):
+    assert ec.lipschitz(ec.factor(formula), (-1, 1)).upper == oo
+
+
+def test_the_tip_of_a_cone_is_not_a_pole():
+    bounds = ec.lipschitz(ec.factor("sqrt(x**2 + y**2)"), (-1, 1), time_limit=0.2)
+    assert bounds.lower <= sqrt(2) <= bounds.upper <= 2
+
+
+@pytest.mark.parametrize("formula", ["log(x)", "sin(sqrt(x + 999/1000))", "asin(2*x)", "sqrt((x - 1/3)**2 - 1e-12)"])
+@pytest.mark.parametrize("measure", [ec.maximum, ec.lipschitz])
+def test_a_part_without_values_is_an_error(formula, measure):
+    with pytest.raises(ec.InputError, match="no real value on part of the box"):
+        measure(ec.factor(formula), (-1, 1))
+
+
+def test_an_identically_zero_function_ends():
+    bounds = ec.maximum(ec.factor("sin(x)**2 + cos(x)**2 - 1"), (0, 1))
+    assert bounds.lower <= 0 <= bounds.upper < bounds.lower + TOLERANCE
+
+
+def test_a_tolerance_beyond_floats():
+    tolerance = Rational(1, 10**40)
+    assert_tight(ec.maximum(ec.factor("x*exp(-3*x/pi)"), (0, 3), tolerance=tolerance), pi / 3 / E, tolerance)
+
+
+def test_no_time_still_gives_bounds():
+    bounds = ec.lipschitz(ec.factor("x*sin(9*x*y)"), (-2, 3), time_limit=0)
+    assert bounds.lower < ec.lipschitz(ec.factor("x*sin(9*x*y)"), (-2, 3)).lower < bounds.upper < oo
+
+
+def test_unneeded_steps_are_ignored():
+    program = ec.factor(["x**2", "log(x)"]).program
+    assert enclosure.maximum(program.selecting(program.outputs[:1]), as_box((-2, 1), 1), Budget()).value == 4
+
+
+def test_depth_does_not_recurse():
+    assert ec.lipschitz(ec.compose(*[ec.factor("sin(x)")] * 1500), (0, 1)).value == 1
+
+
+def test_a_smooth_network_against_its_sampled_gradients():
+    rng = np.random.default_rng(0)
+    W, b, a = rng.normal(size=(12, 2)), rng.normal(size=12), rng.normal(size=12)
+    units = ec.factor([sympy.tanh(symbol) for symbol in sympy.symbols("x1:13")])
+    bounds = ec.lipschitz(ec.affine([a]) @ units @ ec.affine(W, b), (-1, 1))
+    grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 201)] * 2), -1)
+    sampled = np.abs(a / np.cosh(grid @ W.T + b) ** 2 @ W).sum(-1).max()
+    assert sampled * (1 - 1e-12) <= bounds.upper <= bounds.lower * (1 + TOLERANCE) <= sampled * 1.001
