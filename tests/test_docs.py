@@ -14,6 +14,7 @@ import matplotlib.pyplot as plt
 import pytest
 from click.testing import CliRunner
 
+from docs import build_api
 from exactcomp.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -50,3 +51,7 @@ def test_links(page):
     prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_page_is_current():
+    assert build_api.PAGE.read_text(encoding="utf-8") == build_api.render(), "run python docs/build_api.py"

@@ -33,7 +33,7 @@ class Budget:
     jobs: int = 1
     executor: Executor | None = None
     started: float = field(default_factory=time.monotonic)
-    _status: "Status | None" = None
+    _shown: "list[Status]" = field(default_factory=list)  # a list, so that copies of a budget share one line
 
     @property
     def expired(self) -> bool:
@@ -45,16 +45,16 @@ class Budget:
 
     def report(self, text: str, *, at_once: bool = False) -> None:
         """Show the state of long work, on a terminal only."""
-        if self._status is None:
+        if not self._shown:
             if not (at_once or time.monotonic() - self.started > QUIET_SECONDS) or not sys.stderr.isatty():
                 return
             from rich.console import Console
 
-            self._status = Console(stderr=True).status("")
-            self._status.start()
+            self._shown.append(Console(stderr=True).status(""))
+            self._shown[0].start()
         from rich.text import Text
 
-        self._status.update(Text(text))
+        self._shown[0].update(Text(text))
 
     def workers(self) -> Executor | None:
         """The caller's executor, else a pool of `jobs` processes, else None: the work is to be done here."""
@@ -70,9 +70,8 @@ class Budget:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._status is not None:
-            self._status.stop()
-            self._status = None
+        if self._shown:
+            self._shown.pop().stop()
 
 
 @contextmanager

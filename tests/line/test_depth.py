@@ -170,6 +170,13 @@ def test_exponential_work_stops_and_names_the_layer():
     assert not ec.identical(F, G, UNIT, **SMALL_BUDGET)
 
 
+def test_unrelated_parts_are_taken_one_by_one():
+    F, G = incommensurate(60)
+    assert ec.integrate(F + 3 * G + ec.factor("x + 1"), UNIT, **SMALL_BUDGET) == Fraction(7, 2)
+    assert ec.norm(ec.stack(F, 2 * G), UNIT, **SMALL_BUDGET) ** 2 == Fraction(5, 3)
+    assert ec.lipschitz(ec.stack(F, G), UNIT, **SMALL_BUDGET).value == 3**60
+
+
 @pytest.mark.parametrize("limits", [{"max_pieces": 3000}, {"time_limit": 0}])
 def test_exponential_searches_give_bounds(limits):
     F, G = incommensurate(30)

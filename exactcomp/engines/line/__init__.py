@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy
@@ -14,7 +15,7 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, square_root, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.line import junctions
-from exactcomp.engines.line.circuit import Circuit, combine, sample_points
+from exactcomp.engines.line.circuit import Circuit, Form, combine, sample_points
 from exactcomp.engines.line.crossing import NonlinearProductError
 from exactcomp.engines.line.listing import list_pieces
 from exactcomp.engines.line.moments import Pair, integrate_pairs
@@ -23,12 +24,29 @@ from exactcomp.engines.line.polynomials import Tail
 from exactcomp.engines.line.search import Best, Highest, Objective, Search, Steepest
 from exactcomp.engines.line.straightening import ask
 
-# Outputs are first walked together, on this share of the budget.
-JOINT_SHARE = 20
+JOINT_SHARE = 10
 
 
 def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
-    return _integrals(Circuit.of(program), box, pairs, budget)
+    circuit = Circuit.of(program)
+    if len(pairs) == 1 and pairs[0][1] is not None:
+        return _integrals(circuit, box, pairs, budget)
+    with suppress(LimitError):
+        return _integrals(circuit, box, pairs, _joint_share(budget))
+    # Unrelated deep parts are exponential together, though each may be cheap alone.
+    totals, tasks = [], list[tuple[list[Form], Pair]]()
+    for i, j in pairs:
+        if j is None:
+            tasks = [([part], (0, None)) for part in circuit.independent_parts(circuit.outputs[i])]
+        else:
+            tasks = [([circuit.outputs[i], circuit.outputs[j]], (0, 1))]
+        totals.append(sum(_integrals(circuit.asking(outputs), box, [pair], budget)[0] for outputs, pair in tasks))
+    return totals
+
+
+def _joint_share(budget: Budget) -> Budget:
+    """The budget on which outputs are first walked together."""
+    return replace(budget, max_pieces=budget.max_pieces // JOINT_SHARE)
 
 
 def _integrals(circuit: Circuit, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
@@ -73,7 +91,7 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     if norm != "inf":
         results = [_search(circuit, box, Steepest(norm), budget)]
     else:
-        results = [_search(circuit, box, Steepest(norm), replace(budget, max_pieces=budget.max_pieces // JOINT_SHARE))]
+        results = [_search(circuit, box, Steepest(norm), _joint_share(budget))]
         if results[0][1] > -math.inf:
             results = [_search(circuit.asking([output]), box, Steepest(norm), budget) for output in circuit.outputs]
     best = max(best for best, _ in results)

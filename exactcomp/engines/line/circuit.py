@@ -138,6 +138,34 @@ class Circuit:
                     needed.update(form.terms)
         return sorted(needed)
 
+    def independent_parts(self, form: Form) -> list[Form]:
+        """The form as a sum of forms that share no kink."""
+        from networkx.utils import UnionFind
+
+        terms, constant = self.without_sums(form)
+        needed = self.asking([Form(terms)]).live()
+        groups = UnionFind(needed)
+        for index in needed:
+            groups.union(index, *(node for argument in self.nodes[index].arguments for node in argument.terms if node))
+        parts = {groups[0]: Form({}, constant)}
+        for node, weight in terms.items():
+            parts.setdefault(groups[node], Form({})).terms[node] = weight
+        return list(parts.values())
+
+    def without_sums(self, form: Form) -> Form:
+        """The form over nodes that are not sums."""
+        terms, constant = dict(form.terms), form.constant
+        sums = {node for node in terms if self.nodes[node].kind == "sum"}
+        while sums:
+            sums.remove(index := max(sums))
+            weight, inner = terms.pop(index), self.nodes[index].arguments[0]
+            constant += weight * inner.constant
+            for node, coefficient in inner.terms.items():
+                terms[node] = terms.get(node, ZERO) + weight * coefficient
+                if self.nodes[node].kind == "sum":
+                    sums.add(node)
+        return Form({node: weight for node, weight in terms.items() if weight}, constant)
+
     def run(self, x: mpq, on_table: Callable[[int, mpq], None]) -> list[mpq]:
         """The outputs at x. `on_table` is told each table node and its argument."""
         values = {0: x}

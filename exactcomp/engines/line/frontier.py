@@ -69,7 +69,7 @@ class Frontier:
             if late:
                 self._open(-1 - output, form)
             else:
-                self._share_out(output, form)
+                self._share_out(output, circuit.without_sums(form))
         self.live = circuit.live()
         for index in reversed(self.live):
             if self.nodes[index].kind != "sum" or index in self.consumers:
@@ -82,19 +82,8 @@ class Frontier:
             self.consumers.setdefault(node, []).append((slot, weight))
 
     def _share_out(self, output: int, form: Form) -> None:
-        """Write the output as a sum over nodes that are not sums."""
-        terms, constant = dict(form.terms), form.constant
-        sums = {node for node in terms if self.nodes[node].kind == "sum"}
-        while sums:
-            sums.remove(index := max(sums))
-            weight, inner = terms.pop(index), self.nodes[index].arguments[0]
-            constant += weight * inner.constant
-            for node, coefficient in inner.terms.items():
-                terms[node] = terms.get(node, ZERO) + weight * coefficient
-                if self.nodes[node].kind == "sum":
-                    sums.add(node)
-        terms = {node: weight for node, weight in terms.items() if weight} or {0: ZERO}
-        self.outstanding[output], self.output_constants[output] = len(terms), constant
+        terms = form.terms or {0: ZERO}
+        self.outstanding[output], self.output_constants[output] = len(terms), form.constant
         for node, weight in terms.items():
             self.shares.setdefault(node, []).append((output, weight))
 

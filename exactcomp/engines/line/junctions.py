@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.rational_array import Indices, RationalArray, concatenate, where
 from exactcomp.engines.line.crossing import Crossing, require_affordable
@@ -45,6 +46,8 @@ def find_jump(walk: Walk) -> mpq | None:
     members, places = Members.of_domain(walk.domain), RationalArray.full(0, ZERO)
     tracker = _Tracker(walk)
     for step, crossing in walk:
+        if walk.budget.expired:
+            raise LimitError("the time ran out in the search for a jump")
         cuts, _, chosen = tracker.advance(step, crossing)
         xs = members.xs[:, crossing.parents[cuts]]
         places = concatenate([places, xs[0] + xs.difference() * crossing.spans[0, cuts]])[chosen]
