@@ -1,0 +1,5 @@
+"""Pictures, and the display of results in notebooks. Matplotlib is loaded only when something is drawn."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

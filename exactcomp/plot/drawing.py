@@ -1,0 +1,167 @@
+"""`draw`: checks its arguments, finds an exact picture if it can, and else a sampled one."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.lines import Line2D
+
+from exactcomp.claims.deadline import OutOfTime, deadline
+from exactcomp.core.box import Box, BoxLike, as_box
+from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, quote
+from exactcomp.core.numbers import Number, count, short_text, to_float
+from exactcomp.measures.lipschitz import lipschitz
+from exactcomp.measures.task import make_budget, norm_name
+from exactcomp.plot.curves import draw_curves, exact_curves, sampled_curves
+from exactcomp.plot.regions import Mosaic, Raster, draw_regions, exact_mosaic, mark_witness, sampled_raster
+
+T = TypeVar("T")
+METHODS, SHADES = ("auto", "exact", "sampled"), ("slope", "value")
+# For one and for two free inputs: the default and the greatest number of pixels along an input.
+PIXELS = {1: (1024, 100_000), 2: (300, 2000)}
+
+
+def draw(
+    F: Composition,
+    box: BoxLike = None,
+    *,
+    ax: Axes | None = None,
+    method: str = "auto",
+    time_limit: Number = 10,
+    pixels: int | None = None,
+    shade: str = "slope",
+    norm: int | str = "inf",
+    witness: bool = True,
+    cmap: Any = "viridis",
+    **style: Any,
+) -> Axes:
+    """Draw F on a box that leaves one or two inputs free, on `ax` or on a new pyplot figure.
+
+    One input gives a graph for each output: the exact pieces or, if they outnumber the `pixels`, the range of values
+    in each column. Other keywords, such as `label` and `color`, are those of Matplotlib's lines.
+    Two inputs give the cells, coloured from `cmap` by their slope in the `norm`, with the `witness` of the Lipschitz
+    constant marked; `shade="value"` colours by sampled values instead.
+
+    A function that is not piecewise linear, or takes more than `time_limit` seconds, is sampled in floats, and the
+    picture says so. `method="exact"` waits and never samples, and "sampled" always does.
+
+    >>> import exactcomp as ec
+    >>> from matplotlib.figure import Figure
+    >>> axes = draw(ec.factor("Abs(4*x - 1)"), (0, 1), ax=Figure().subplots())
+    >>> axes.lines[0].get_xydata().tolist()
+    [[0.0, 1.0], [0.25, 0.0], [0.25, 0.0], [1.0, 3.0]]
+    """
+    whole = as_box(require_composition(F, "F").box if box is None else box, F.input_size)
+    names = _free_names(F, whole)
+    size, seconds = _pixels(pixels, len(names)), make_budget(time_limit=time_limit).time_limit
+    _require_among(method, "method", METHODS)
+    _require_among(shade, "shade", SHADES)
+    slope_norm = norm_name(norm, "norm") if shade == "slope" else None
+    style = _checked_style(ax, cmap, style, len(names))
+    if len(names) == 1:
+        curves = _find(lambda: exact_curves(F, whole, size), lambda: sampled_curves(F, whole, size), method, seconds)
+        draw_curves(axes := ax or _new_axes(6.4, 3.6), curves, style)
+        return _labelled(axes, names, curves.note)
+    regions = _find_regions(F, whole, size, slope_norm, method, seconds)
+    draw_regions(axes := ax or _new_axes(6, 4.8), regions, whole, slope_norm, cmap)
+    if witness and slope_norm is not None:
+        # The search is no longer than the listing of the cells was.
+        limit = None if isinstance(regions, Mosaic) else seconds
+        # The picture stands without its star, as where a smooth factor is undefined on part of the box.
+        with suppress(Error):
+            mark_witness(axes, lipschitz(F, whole, slope_norm, limit), whole)
+    return _labelled(axes, names, regions.note)
+
+
+def _find_regions(
+    F: Composition, box: Box, pixels: int, norm: str | None, method: str, seconds: float | None
+) -> Mosaic | Raster:
+    if norm is not None:
+        return _find(lambda: exact_mosaic(F, box, norm), lambda: sampled_raster(F, box, pixels, norm), method, seconds)
+    if F.output_size > 1:
+        raise InputError(f"F has {F.output_size} outputs; shade='value' expects one")
+    if method == "exact":
+        raise InputError("shade='value' is always sampled; expected method='auto' or 'sampled'")
+    return sampled_raster(F, box, pixels, None)
+
+
+def _find(exact: Callable[[], T], sampled: Callable[[], T], method: str, seconds: float | None) -> T:
+    with np.errstate(all="ignore"):
+        if method == "exact":
+            return exact()
+        if method == "auto":
+            with suppress(NotExactError, LimitError):
+                return _in_time(exact, seconds)
+        return sampled()
+
+
+def _in_time(work: Callable[[], T], seconds: float | None) -> T:
+    if seconds is None:
+        return work()
+    if seconds > 0:
+        with suppress(OutOfTime), deadline(seconds):
+            return work()
+    raise LimitError("the time is up")
+
+
+def _free_names(F: Composition, box: Box) -> list[str]:
+    free = [(symbol.name, *side) for symbol, side in zip(F.symbols, box, strict=True) if side[0] < side[1]]
+    if len(free) not in PIXELS:
+        raise InputError(
+            f"the box leaves {len(free)} inputs free; expected 1 or 2. An input is held by giving it low = high"
+        )
+    for name, low, high in free:
+        size = to_float(max(abs(low), abs(high)))
+        if not 1e-200 < size < 1e200 or to_float(high - low) < size * 1e-10:
+            raise InputError(
+                f"{quote(name)} runs from {short_text(low)} to {short_text(high)}, which floats cannot resolve; "
+                "draw F @ ec.affine([[high - low]], [low]) on (0, 1)"
+            )
+    return [name for name, _, _ in free]
+
+
+def _pixels(pixels: int | None, inputs: int) -> int:
+    default, most = PIXELS[inputs]
+    if (size := default if pixels is None else count(pixels, "pixels", 2)) > most:
+        raise LimitError(f"pixels is {quote(pixels)}; the limit for {inputs} input(s) is {most:,}")
+    return size
+
+
+def _require_among(value: str, name: str, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} is {quote(value)}; expected one of {', '.join(map(repr, choices))}")
+
+
+def _checked_style(ax: object, cmap: Any, style: dict[str, Any], inputs: int) -> dict[str, Any]:
+    """The style under Matplotlib's full names. What it would refuse is refused here, before the work is done."""
+    if ax is not None and not isinstance(ax, Axes):
+        raise InputError(f"ax is {quote(ax)}; expected one Matplotlib Axes")
+    if style and inputs == 2:
+        raise InputError(f"{quote(next(iter(style)))} is not an option for two inputs; see help(ec.plot.draw)")
+    try:
+        colormaps.get_cmap(cmap)
+        Line2D([], [], **style)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"Matplotlib refuses an option: {str(error)[:200]}") from None
+    return normalize_kwargs(style, Line2D)
+
+
+def _new_axes(width: float, height: float) -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+
+
+def _labelled(axes: Axes, names: list[str], note: str) -> Axes:
+    for axis, name in zip((axes.xaxis, axes.yaxis), names, strict=False):
+        axis.set_label_text(name, parse_math=False)
+    notes = [text.get_text() for text in axes.texts if text.get_gid() == "note"]
+    if note and note not in notes:
+        text = axes.annotate(note, (1, 0), (0, -32 - 9 * len(notes)), "axes fraction", "offset points")
+        text.set(ha="right", va="top", size=7, color="0.4", gid="note")
+    return axes

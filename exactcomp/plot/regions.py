@@ -1,0 +1,108 @@
+"""A function of two inputs seen from above: its cells, or samples, coloured by slope or by value."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.image import AxesImage
+
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Box
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError
+from exactcomp.core.numbers import short_text
+from exactcomp.core.table import Floats
+from exactcomp.measures.pieces import pieces
+from exactcomp.plot.sampling import sample
+
+MAX_CELLS = 50_000
+_NORMS: dict[str, Any] = {"1": 1, "2": 2, "inf": np.inf}
+_NORM_WORDS = {"1": "1-norm", "2": "2-norm", "inf": "max-norm"}
+
+
+class Mosaic(NamedTuple):
+    """The corners of each cell, and its slope."""
+
+    polygons: list[Floats]
+    slopes: Floats
+    note: str = ""
+
+
+class Raster(NamedTuple):
+    """A number for each pixel, with the first input along the rows."""
+
+    shades: Floats
+    note: str
+
+
+def exact_mosaic(F: Composition, box: Box, norm: str) -> Mosaic:
+    """The cells, with the operator norms of their Jacobians."""
+    polygons, jacobians = [], []
+    for cell in pieces(F, box, max_pieces=MAX_CELLS):
+        polygons.append(_floats(cell.vertices))
+        jacobians.append(_floats(cell.matrix.tolist()))
+    if not np.abs(jacobians).max() < 1e150:
+        raise InputError("F has slopes beyond 1e150 on this box; expected ones that floats can draw, so divide F")
+    return Mosaic(polygons, np.linalg.matrix_norm(jacobians, ord=_NORMS[norm]))
+
+
+def _floats(rows: list[Any]) -> Floats:
+    return np.array([[float(entry) for entry in row] for row in rows])
+
+
+def sampled_raster(F: Composition, box: Box, pixels: int, norm: str | None) -> Raster:
+    """The values at the centres of the pixels or, given a norm, the slopes by differences between them."""
+    sides = _free_sides(box)
+    # The centres are moved a little, off the short binary fractions at which sawtooths vanish.
+    axes = [low + (high - low) * (np.arange(pixels) + np.pi / 6) / pixels for low, high in sides]
+    values, note = sample(F, box, np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2))
+    values = values.reshape(pixels, pixels, -1)
+    if norm is None:
+        return Raster(values[..., 0], note)
+    jacobians = np.stack(np.gradient(values, *((high - low) / pixels for low, high in sides), axis=(1, 0)), axis=-1)
+    is_defined = np.isfinite(jacobians).all(axis=(2, 3))
+    slopes = np.full((pixels, pixels), np.nan)
+    slopes[is_defined] = np.linalg.matrix_norm(jacobians[is_defined], ord=_NORMS[norm])
+    return Raster(slopes, note)
+
+
+def _free_sides(box: Box) -> list[tuple[float, float]]:
+    return [(float(low), float(high)) for low, high in box if low < high]
+
+
+def draw_regions(axes: Axes, found: Mosaic | Raster, box: Box, norm: str | None, cmap: Any) -> None:
+    """Fill the box, with a colour bar for the slope in the given norm or, without one, for the value."""
+    across, up = _free_sides(box)
+    artist: PolyCollection | AxesImage
+    if isinstance(found, Mosaic):
+        width = min(0.6, 8 / len(found.polygons) ** 0.5)
+        artist = PolyCollection(found.polygons, array=found.slopes, cmap=cmap, edgecolors=(1, 1, 1, 0.6), lw=width)
+        axes.add_collection(artist)
+    else:
+        artist = axes.imshow(found.shades, cmap=cmap, origin="lower", extent=(*across, *up), aspect="auto")
+    if norm is not None:
+        artist.set_clim(0, artist.norm.vmax or 1)
+    axes.set(xlim=across, ylim=up)
+    axes.figure.colorbar(artist, ax=axes, label="value" if norm is None else f"slope ({_NORM_WORDS[norm]})")
+
+
+def mark_witness(axes: Axes, lipschitz: Bounds, box: Box) -> None:
+    """Put a star on the witness of the Lipschitz constant, and the constant in a legend."""
+    if lipschitz.witness is None:
+        return
+    point = [float(x) for x, (low, high) in zip(lipschitz.witness, box, strict=True) if low < high]
+    label = _constant_text(lipschitz)
+    axes.plot(*point, "*", color="red", markeredgecolor="white", markersize=15, label=label, clip_on=False, zorder=6)
+    is_low = point[1] < np.mean(axes.get_ylim())
+    axes.legend(loc="upper center" if is_low else "lower center", fontsize="small", framealpha=0.9, handletextpad=0.2)
+
+
+def _constant_text(lipschitz: Bounds) -> str:
+    if lipschitz.lower is sympy.oo:
+        return "a jump: no Lipschitz constant"
+    if lipschitz.is_exact and lipschitz.lower.is_Rational and len(text := short_text(lipschitz.lower)) <= 7:
+        return f"Lipschitz constant = {text}"
+    lower, upper = (f"{float(end):.5g}" for end in (lipschitz.lower, lipschitz.upper))
+    return f"Lipschitz constant ≈ {lower}" + f" to {upper}" * (lower != upper)

@@ -1,0 +1,63 @@
+"""Float samples for pictures, with a test of whether rounding has taken them over."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from exactcomp.core.box import Box
+from exactcomp.core.composition import Composition
+from exactcomp.core.dag import Dag, Node
+from exactcomp.core.factors import Factor
+from exactcomp.core.program import Builder, Values
+from exactcomp.core.table import Floats
+
+SAMPLED = "sampled in floats"
+SWAMPED = "sampled in floats; rounding swamps single values"
+# Fewer factors than this are taken not to amplify a rounding error until it shows.
+SHALLOW = 4
+CHECKED_POINTS = 256
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Dithered(Factor):
+    """A factor whose float results have random last bits. Without them each tent map shifts a bit out, leaving 0."""
+
+    factor: Factor
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self._set_sizes(self.factor.input_size, self.factor.output_size)
+
+    @property
+    def width(self) -> int:
+        return self.factor.width
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        return self.factor.emit(builder, inputs)
+
+    def evaluate(self, inputs: Floats) -> Floats:
+        values = self.factor.evaluate(inputs)
+        # A short number, such as a result of floor, is likely to be exact.
+        is_long = values != values.astype(np.float32)
+        return np.asarray(values * (1 + is_long * self.rng.uniform(-(2.0**-50), 2.0**-50, values.shape)))
+
+
+def sample(F: Composition, box: Box, free_points: Floats) -> tuple[Floats, str]:
+    """The values (points, outputs), NaN where there is none, and a note on them. Points omit the held inputs."""
+    points = np.tile([float(low) for low, _ in box], (len(free_points), 1))
+    points[:, [low < high for low, high in box]] = free_points
+    values, note = F.evaluate(points), SAMPLED
+    if len(F.dag.nodes) >= SHALLOW:
+        rng = np.random.default_rng(0)
+        nodes = tuple(Node(_Dithered(factor, rng), sources) for factor, sources in F.dag.nodes)
+        dithered, some = replace(F, dag=Dag(F.input_size, nodes)), rng.integers(len(points), size=CHECKED_POINTS)
+        if _differ_visibly(values[some], dithered.evaluate(points[some])):
+            values, note = dithered.evaluate(points), SWAMPED
+    return np.where(np.isfinite(values), values, np.nan), note
+
+
+def _differ_visibly(first: Floats, second: Floats) -> bool:
+    both = np.isfinite(first) & np.isfinite(second)
+    if not both.any():
+        return False
+    return bool(np.mean(np.abs(first[both] - second[both]) > np.abs(second[both]).max() / 1000) > 1 / 20)

@@ -1,0 +1,154 @@
+"""Numbers and factors as HTML. What is too long to read is described instead, before any formula is built for it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from markupsafe import Markup, escape
+from sympy.printing.latex import LatexPrinter
+
+from exactcomp.claims.typeset import as_html
+from exactcomp.core.dag import Dag
+from exactcomp.core.expressions import postorder
+from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
+from exactcomp.core.formula import Formula
+from exactcomp.core.grid import Grid
+from exactcomp.core.numbers import full_text, short_text
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import ABS, RELU, Table
+
+MAX_TERMS, MAX_OUTPUTS, MAX_KNOTS, MAX_WEIGHTS, MAX_TEXT = 150, 6, 5, 18, 500
+# A number with more bits than this in numerator and denominator is shown as a decimal.
+MAX_BITS = 48
+
+
+class _Printer(LatexPrinter):  # type: ignore[misc]
+    """Rounds long numbers, and keeps to the commands that `as_html` typesets."""
+
+    has_rounded = False
+
+    def _print_Rational(self, number: sympy.Rational) -> str:
+        if number.p.bit_length() + number.q.bit_length() <= MAX_BITS:
+            return str(super()._print_Rational(number))
+        self.has_rounded = True
+        return str(self._print_Float(sympy.N(number, 5)))
+
+    _print_Integer = _print_Rational
+
+    def _print_Mul(self, product: sympy.Mul) -> str:
+        first, *others = product.args
+        if first.is_Rational and first.p.bit_length() + first.q.bit_length() > MAX_BITS:
+            rest = sympy.Mul(*others, evaluate=False)
+            return rf"{self._print_Rational(first)} \, {self.parenthesize(rest, 50, strict=True)}"
+        return str(super()._print_Mul(product))
+
+    def latex(self, expression: sympy.Basic) -> str:
+        return str(self.doprint(expression)).replace(r"\:", r"\;")
+
+
+def _typeset(latex: str, otherwise: str) -> Markup:
+    typeset = as_html(f"${latex}$")
+    return typeset if typeset.startswith("<span") else Markup("<code>{}</code>").format(otherwise)
+
+
+def number_html(number: sympy.Expr, *, decimal: bool = False) -> Markup:
+    """A number, typeset if it is short. With `decimal`, one that is not whole is followed by its decimal."""
+    if len(text := short_text(number, 40)) > 24 or "≈" in text:
+        return escape(text)
+    is_whole = number.is_Integer or not number.is_finite
+    typeset = _typeset(sympy.latex(number), text)
+    return typeset + f" ≈ {float(number):.7g}" if decimal and not is_whole else typeset
+
+
+def numbers_html(numbers: Any, most: int = 6) -> Markup:
+    """A number, or the first entries of a tuple of them."""
+    if not isinstance(numbers, tuple):
+        return number_html(numbers)
+    return _vector([*map(number_html, numbers[:most]), *[f"… {len(numbers) - most:,} more"] * (len(numbers) > most)])
+
+
+def factor_html(factor: Factor) -> Markup:
+    """The formula of a small factor, and a description of a large one."""
+    if isinstance(factor, Formula):
+        symbols, outputs = factor.symbols, list(factor.expressions)
+    elif _is_small(factor):
+        size = factor.input_size
+        symbols = sympy.symbols(f"x1:{size + 1}") if size > 1 else (sympy.Symbol("x"),)
+        outputs = _outputs(factor, symbols)
+    else:
+        return escape(_description(factor))
+    if len(outputs) > MAX_OUTPUTS or _terms(outputs) > MAX_TERMS:
+        return escape(_description(factor))
+    return _mapping(symbols, outputs)
+
+
+def _outputs(factor: Factor, symbols: Sequence[sympy.Symbol]) -> list[sympy.Expr]:
+    if isinstance(factor, Layer) and factor.activation is RELU:
+        return list(map(sympy.Function("relu"), Layer(factor.map).symbolic(symbols)))
+    return factor.symbolic(symbols)
+
+
+def _mapping(symbols: Sequence[sympy.Symbol], outputs: Sequence[sympy.Expr]) -> Markup:
+    printer = _Printer()
+    # SymPy passes a name on as LaTeX, so any but a plain one is shown as text.
+    is_plain = all(re.fullmatch(r"[^\W_]{1,40}(_[^\W_]{1,40})?", symbol.name) for symbol in symbols)
+
+    def formula(expression: sympy.Expr) -> Markup:
+        text = full_text(expression)
+        text = text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…"
+        return _typeset(printer.latex(expression), text) if is_plain else Markup("<code>{}</code>").format(text)
+
+    variables = list(map(formula, symbols)) if len(symbols) <= 8 else [formula(symbols[0]), "…", formula(symbols[-1])]
+    return _vector(variables) + " ↦ " + _vector(list(map(formula, outputs))) + " (rounded)" * printer.has_rounded
+
+
+def _vector(entries: Sequence[str]) -> Markup:
+    return Markup("({})" if len(entries) > 1 else "{}").format(Markup(", ").join(entries))
+
+
+def _terms(expressions: Sequence[sympy.Expr]) -> int:
+    """The size of the expressions written out, in which a shared part counts each time."""
+    sizes: dict[sympy.Basic, int] = {}
+    for part in postorder(expressions):
+        sizes[part] = 1 + sum(sizes[argument] for argument in part.args)
+    return sum(sizes[expression] for expression in expressions)
+
+
+def _is_small(factor: Factor) -> bool:
+    if factor.output_size > MAX_OUTPUTS or factor.input_size > MAX_WEIGHTS:
+        return False
+    if isinstance(factor, Layer):
+        is_plain = not isinstance(factor.activation, Table) or len(factor.activation.knots) <= 1
+        return is_plain and len(factor.map.weights) <= MAX_WEIGHTS
+    if isinstance(factor, Tabulated):
+        return len(factor.table.knots) <= MAX_KNOTS
+    return isinstance(factor, Lowered) and len(factor.program.steps) <= 2 and factor.expression_size <= MAX_WEIGHTS
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _activation_name(activation: Table | SmoothFunction) -> str:
+    return {RELU: "relu", ABS: "abs"}.get(activation, "table") if isinstance(activation, Table) else activation.name
+
+
+def _description(factor: Factor) -> str:
+    match factor:
+        case Layer(map=affine, activation=activation):
+            formula = "Wx + b" if activation is None else f"{_activation_name(activation)}(Wx + b)"
+            return f"x ↦ {formula}, with {counted(len(affine.weights), 'nonzero weight')} in W"
+        case Tabulated(table=table):
+            return f"piecewise linear, with {counted(len(table.knots), 'knot')}" + " and jumps" * (
+                not table.is_continuous
+            )
+        case Formula():
+            return "formulas too long to show here; see to_sympy()"
+        case Grid(values=values):
+            return f"piecewise linear on a grid of {' × '.join(map(str, values.shape))} nodes"
+        case Parallel(parts=parts):
+            return f"{counted(sum(len(uses) for _, uses in parts), 'factor')} side by side"
+        case Dag(nodes=nodes):
+            return f"a composition of {counted(len(nodes), 'factor')}"
+    return counted(len(factor.program.steps), "primitive step") if factor.program.steps else "a selection of its inputs"
