@@ -58,10 +58,9 @@ def transport(
     else:
         print_table(_rows(report))
     if save:
-        with warnings.catch_warnings(record=True, action="always") as notes:
-            ec.save(network.composition, save)
-        for note in notes or ():
-            click.echo(printable(f"Note: {note.message}"), err=True)
+        with warnings.catch_warnings(action="ignore", category=ec.formats.RoundingWarning):
+            for note in ec.save(network.composition, save):
+                click.echo(printable(f"Note: {save}: {note}"), err=True)
     if plot:
         from exactcomp.plot.transport import draw_transport
 

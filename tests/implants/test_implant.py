@@ -82,6 +82,12 @@ def test_piecewise_linear_functions_go_in_exactly():
     assert ec.implant(F, (0, 1), EPS).composition("1/7") == F("1/7")
 
 
+def test_a_smooth_part_that_no_output_needs_is_dropped():
+    network = ec.implant(ec.affine([[1, 0]]) @ ec.factor(["x", "sin(x)*x"]), (0, 1), EPS)
+    assert (network.error_bound, network.composition("1/3") * 3) == (0, 1)
+    assert not steps_of(network) & {Smooth, Product}
+
+
 def test_multi_affine_products_stay_unless_asked():
     F = ec.factor("x*y + z") @ ec.factor(["sin(x)", "y", "z"])
     assert Product in steps_of(ec.implant(F, (-1, 2), EPS))

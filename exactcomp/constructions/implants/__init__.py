@@ -16,6 +16,7 @@ from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.dag import Dag, Node
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
+from exactcomp.core.program import Product, Smooth
 from exactcomp.measures.task import prepare
 
 __all__ = ["Approximation", "implant"]
@@ -59,8 +60,9 @@ def positive(value: Number, name: str) -> mpq:
 
 
 def _implant(F: Composition, box: Box, eps: mpq, policy: Policy) -> Approximation:
-    circuit, error, dag = carve(F.dag, policy), ZERO, F.dag
+    if not any(isinstance(step, Smooth | Product) for step in F.program.steps):
+        return Approximation(replace(F, box=box), to_sympy(ZERO))
+    circuit, error = carve(F.dag, policy), ZERO
     if any(is_approximated(operation.rule) for operation in circuit.operations):
         circuit, error = Implanter(circuit, box).within(eps)
-        dag = as_dag(circuit)
-    return Approximation(replace(F, dag=dag, box=box), to_sympy(error))
+    return Approximation(replace(F, dag=as_dag(circuit), box=box), to_sympy(error))

@@ -108,7 +108,8 @@ def rates(function: Composition, box: Box, m: int, original: Composition | None 
         return [max(map(magnitude, ranges)), *slopes]
 
     size, *slopes = _suprema(bounds_on, box, _axes(function, m), SLOPE_HALVINGS)
-    if INF in slopes and _is_continuous((original := original or function).program, box):
+    original = original or function
+    if INF in slopes and _is_continuous(original.program, box):
         # The measure copes with branches that meet, but it gives one constant for all the inputs.
         bound = lipschitz(original, box, tolerance="1/4").upper
         slopes = [short_above(rational(bound), 12) if bound.is_Rational else INF] * len(slopes)
