@@ -1,10 +1,15 @@
 """Lipschitz constants."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
 
+import sympy
+
+from exactcomp.certificates.certificate import Certificate, Data
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import BoxLike
-from exactcomp.core.budget import MAX_PIECES, TOLERANCE
+from exactcomp.core.box import Box, BoxLike
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import Number
@@ -26,7 +31,8 @@ def lipschitz(
 
     It is exact for a piecewise-linear F, and `oo` across a jump; the witness lies inside a steepest piece.
     Products and smooth factors get bounds to the relative `tolerance`. When `time_limit` seconds or the budget of
-    `max_pieces` run out, the result is valid bounds.
+    `max_pieces` run out, the result is valid bounds. Its `certificate` is written when it is first used, with the
+    same limits. `jobs` threads, or any `executor`, share a search in several inputs.
 
     >>> import exactcomp as ec
     >>> ec.lipschitz(ec.factor("Abs(3*x - 1) - x"), (0, 1)).value
@@ -38,5 +44,14 @@ def lipschitz(
         try:
             bounds = task.engine.lipschitz(task.program, task.box, name, budget)
         except NotExactError:
-            bounds = task.enclosure.lipschitz(task.program, task.box, name, budget)
-    return task.result(bounds, abs(F.scale))
+            return task.result(task.enclosure.lipschitz(task.program, task.box, name, budget), abs(F.scale))
+    unscaled = task.result(bounds, sympy.S.One)
+    proof = partial(_certificate_data, F, task.whole_box, name, unscaled, budget.time_limit, budget.max_pieces)
+    return replace(task.result(bounds, abs(F.scale)), certificate=Certificate(proof))
+
+
+def _certificate_data(F: Composition, box: Box, norm: str, bounds: Bounds, seconds: float | None, steps: int) -> Data:
+    from exactcomp.engines.cells.prover import certificate_data
+
+    with Budget(seconds, steps) as budget:
+        return certificate_data(F.program, box, F.scale, norm, bounds, budget)

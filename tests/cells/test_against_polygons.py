@@ -2,12 +2,16 @@
 
 from fractions import Fraction
 
+import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
 from tests.cells import oracle
+
+ALL = oracle.CONTINUOUS + oracle.JUMPING
+pytestmark = pytest.mark.usefixtures("either_walk")
 
 
 def fractions(point):
@@ -19,10 +23,10 @@ def holds(polygon, point):
 
 
 @given(oracle.networks(), oracle.boxes, st.sampled_from(["inf", 1]))
-def test_lipschitz(layers, box, norm):
-    cells = oracle.cells(layers, box)
+def test_lipschitz(network, box, norm):
+    cells = oracle.cells(network, box)
     expected = max(oracle.norm(forms, norm) for _, forms in cells)
-    bounds = ec.lipschitz(ec.network(layers), box, norm)
+    bounds = ec.lipschitz(network.composition(), box, norm)
     assert bounds.value == expected
     witness = fractions(bounds.witness)
     touching = [forms for cell, forms in cells if all(oracle.area([p, q, witness]) >= 0 for p, q in oracle.edges(cell))]
@@ -30,30 +34,39 @@ def test_lipschitz(layers, box, norm):
 
 
 @given(oracle.networks(), oracle.boxes)
-def test_euclidean_lipschitz(layers, box):
-    bounds = ec.lipschitz(ec.network(layers), box, 2)
+def test_euclidean_lipschitz(network, box):
+    bounds = ec.lipschitz(network.composition(), box, 2)
     grams = [
         [sum(form[i] * form[j] for form in forms) for i, j in ((0, 0), (0, 1), (1, 1))]
-        for _, forms in oracle.cells(layers, box)
+        for _, forms in oracle.cells(network, box)
     ]
     lower, upper = fractions([bounds.lower**2, bounds.upper**2])
     assert all(upper >= max(a, c) and (upper - a) * (upper - c) >= b * b for a, b, c in grams)
     assert any(lower <= max(a, c) or (lower - a) * (lower - c) <= b * b for a, b, c in grams)
     assert upper - lower <= upper / 10**20
-    assert bounds.is_exact or len(layers[-1][1]) > 1
+    assert bounds.is_exact or len(network.layers[-1][1]) > 1
 
 
-@given(oracle.networks(outputs=1), oracle.boxes)
-def test_extrema(layers, box):
-    F = ec.network(layers)
-    values = [oracle.value(forms[0], point) for polygon, forms in oracle.cells(layers, box) for point in polygon]
+@given(oracle.networks(outputs=1, activations=ALL), oracle.boxes)
+def test_extrema(network, box):
+    F = network.composition()
+    values = [oracle.value(forms[0], point) for polygon, forms in oracle.cells(network, box) for point in polygon]
     top, bottom = ec.maximum(F, box), ec.minimum(F, box)
-    assert (top.value, bottom.value) == (max(values), min(values)) == (F(top.witness), F(bottom.witness))
+    assert (top.value, bottom.value) == (max(values), min(values))
+    if network.activation in oracle.CONTINUOUS:
+        assert (F(top.witness), F(bottom.witness)) == (top.value, bottom.value)
 
 
-@given(oracle.networks(), oracle.boxes)
-def test_pieces(layers, box):
-    F, expected = ec.network(layers), oracle.cells(layers, box)
+@given(oracle.networks(activations=oracle.JUMPING), oracle.boxes)
+def test_jumps(network, box):
+    cells = oracle.cells(network, box)
+    expected = sympy.oo if oracle.jumps(cells) else max(oracle.norm(forms, "inf") for _, forms in cells)
+    assert ec.lipschitz(network.composition(), box).value == expected
+
+
+@given(oracle.networks(activations=ALL), oracle.boxes)
+def test_pieces(network, box):
+    F, expected = network.composition(), oracle.cells(network, box)
     cells = ec.pieces(F, box)
     assert ec.count_pieces(F, box) == len(cells) == len(expected)
     by_corners = {frozenset(polygon): forms for polygon, forms in expected}
@@ -64,9 +77,9 @@ def test_pieces(layers, box):
         assert cell.volume == oracle.area(polygon)
 
 
-@given(oracle.networks(outputs=2), oracle.boxes)
-def test_integrals(layers, box):
-    F, cells = ec.network(layers), oracle.cells(layers, box)
+@given(oracle.networks(outputs=2, activations=ALL), oracle.boxes)
+def test_integrals(network, box):
+    F, cells = network.composition(), oracle.cells(network, box)
     first, second = ec.affine([[1, 0]]) @ F, ec.affine([[0, 1]]) @ F
     plain = sum(oracle.integral(polygon, lambda p, f=f: oracle.value(f, p)) for polygon, (f, _) in cells)
     mixed = sum(
@@ -77,10 +90,10 @@ def test_integrals(layers, box):
     assert ec.inner(first, second, box) == ec.integrate(first * second, box) == mixed
 
 
-@given(oracle.networks(outputs=1), oracle.boxes)
-def test_distinguish(layers, box):
-    F = ec.network(layers)
+@given(oracle.networks(outputs=1, activations=ALL), oracle.boxes)
+def test_distinguish(network, box):
+    F = network.composition()
     point = ec.distinguish(F, ec.affine([[0, 0]]), box)
-    assert (point is None) == all(not any(forms[0]) for _, forms in oracle.cells(layers, box))
+    assert (point is None) == all(not any(forms[0]) for _, forms in oracle.cells(network, box))
     assert point is None or F(point) != 0
     assert ec.identical(ec.factor("Abs(x)") @ F, ec.factor("Max(x, 0)") @ F * 2 - F, box)

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.engines.cells.circuit import Circuit
-from exactcomp.engines.cells.goals import VALUE, Found, Goal, on_cell, slope_bound, value_bound
+from exactcomp.engines.cells.goals import VALUE, Found, Goal, at_point, on_cell, slope_bound, value_bound
 from exactcomp.engines.cells.node import Cut, Node, Rebuilder, Span
 
 
@@ -50,7 +50,11 @@ class Explorer:
         return self.best is not None and bool(bound <= self.best.upper)
 
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:
-        """Try some points for a better lower bound. The exact search does without."""
+        """Try points for a better lower bound. The exact search tries one, and only to save a long first descent."""
+        if self.best is None and self.circuit.is_plain and len(self.circuit.units) > 16:
+            box = self.circuit.box
+            point = tuple(low + (high - low) * mpq(1 + pow(37, j + 1, 101), 103) for j, (low, high) in enumerate(box))
+            self.offer(at_point(self.circuit, goals[0], point))
 
     def explore(self, region: Region, until: float) -> list[Region]:
         """Search until `seconds` reaches the given number, and return what is left of the region."""
@@ -62,7 +66,8 @@ class Explorer:
                 self.nodes += 1
                 self.seconds += exact_node_seconds(self.circuit)
                 node.settle(with_ranges=goal.kind == VALUE)
-                if split := self.judge(node, goal):
+                descending = self.best is None and node.cuts and node.pending
+                if split := (bound, node.pending[0]) if descending else self.judge(node, goal):
                     stack += ((min(bound, split[0]), half) for half in node.halves(split[1]))
             if self.seconds >= until and self.best is not None:
                 break

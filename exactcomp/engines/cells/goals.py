@@ -4,10 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import flint
 from gmpy2 import mpq
 
 from exactcomp.core.box import Point
-from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.numbers import ONE, ZERO, to_flint
 from exactcomp.engines.cells.circuit import Circuit, Interval, Row
 from exactcomp.engines.cells.node import CURVED, Node, Span
 from exactcomp.engines.cells.polytope import negated
@@ -43,9 +44,7 @@ def norm_of(matrix: Matrix, kind: str) -> Interval:
 
 
 def _top_eigenvalue(matrix: Matrix) -> Interval:
-    import flint
-
-    jacobian = flint.fmpq_mat([[flint.fmpq(int(x.numerator), int(x.denominator)) for x in line] for line in matrix])
+    jacobian = flint.fmpq_mat([list(map(to_flint, line)) for line in matrix])
     gram = jacobian * jacobian.transpose() if len(matrix) < len(matrix[0]) else jacobian.transpose() * jacobian
     found = []
     for factor, _ in gram.charpoly().numer().factor()[1]:
@@ -163,5 +162,7 @@ def value_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
             ranges.append(unit.table.over(*over(unit.argument)))
         else:
             ranges.append((ZERO, ZERO) if node.circuit.is_plain else unit.over(ranges))
-    widest = max(node.ranges, key=lambda index: ranges[size + index][1] - ranges[size + index][0])
+    widest = max(
+        sorted(pending & node.ranges.keys()), key=lambda index: ranges[size + index][1] - ranges[size + index][0]
+    )
     return over(node.circuit.outputs[goal.outputs[0]])[1], widest

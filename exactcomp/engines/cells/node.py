@@ -4,10 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import count
 from operator import mul
 from typing import NamedTuple
-
-from gmpy2 import mpq
 
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ZERO
@@ -146,10 +145,11 @@ class Node:
         return (*[slope * entry for entry in argument[:-1]], slope * argument[-1] + offset)
 
 
-def walk(circuit: Circuit) -> Iterator[Node]:
-    """All cells, depth first."""
-    stack = [Node(circuit)]
-    while stack:
+def walk(stack: list[Node], limit: int | None = None) -> Iterator[Node]:
+    """The cells of the nodes, depth first. After `limit` nodes it stops, with the rest on the stack."""
+    for _ in count() if limit is None else range(limit):
+        if not stack:
+            return
         node = stack.pop()
         node.settle()
         if node.pending:

@@ -15,7 +15,7 @@ from exactcomp.core.program import Program
 from exactcomp.engines.cells.circuit import Circuit, circuit_of
 from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal, on_cell
 from exactcomp.engines.cells.jumps import JumpFinder
-from exactcomp.engines.cells.node import walk
+from exactcomp.engines.cells.node import Node, walk
 from exactcomp.engines.cells.parts import Part, joined_point, parts_of
 from exactcomp.engines.cells.search import search
 
@@ -81,7 +81,7 @@ def _steepest(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     if circuit.is_plain:
         return search(circuit, goals, budget)
     finder, best = JumpFinder(circuit.box), None
-    for number, node in enumerate(walk(circuit)):
+    for number, node in enumerate(walk([Node(circuit)])):
         if best is not None and (budget.expired or number >= min(budget.max_pieces, finder.CAPACITY)):
             return best._replace(upper=inf)
         if point := finder.jump_beside(node):

@@ -1,25 +1,183 @@
-"""The search as a whole: slices of work on the region with the highest bound."""
+"""The search as a whole: slices of work on the regions with the highest bounds, here or in an executor."""
 
-from collections.abc import Callable, Sequence
+import os
+import pickle
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
+from uuid import uuid4
 
-from gmpy2 import mpq
+from gmpy2 import mpfr, mpq, sqrt
 
 from exactcomp.core.budget import Budget
+from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.explorer import Explorer, Region
 from exactcomp.engines.cells.goals import Found, Goal
 from exactcomp.engines.cells.node import Node
 
+SHORTEST_SLICE, LONGEST_SLICE, LONGEST_TASK = 0.004, 0.05, 0.25
+GUESSING_SHARE = 0.08
+# Past this size the queue stops growing: each region is then searched to its end before the next.
+QUEUE_BYTES = 200_000_000
+
 
 def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     """The greatest of the goals over the box: bounds on it, and a point at which the lower one is reached."""
-    explorer = Explorer(circuit)
-    regions = [Region.of(Node(circuit), goal) for goal in goals]
-    regions = [left for region in regions for left in explorer.explore(region, 0)]
-    while regions and not budget.expired and explorer.nodes < budget.max_pieces:
-        regions += explorer.explore(regions.pop(), explorer.seconds + 0.05)
-    best = explorer.best
-    return best._replace(upper=max([best.upper, *(region.bound for region in regions)]))
+    state = _Search(circuit, goals, budget)
+    if budget.executor is not None:
+        state.run_in(budget.executor, budget.jobs if budget.jobs > 1 else os.cpu_count() or 1)
+    elif budget.jobs == 1:
+        state.run_here()
+    else:
+        state.run_here(choice.exact_allowance(circuit) + LONGEST_SLICE)
+        if state.is_compiled:
+            # The compiled walk releases the interpreter's lock, and threads start at once.
+            with ThreadPoolExecutor(budget.jobs) as threads:
+                state.run_in(threads, budget.jobs)
+        elif not state.is_over and (processes := budget.workers()):
+            state.run_in(processes, budget.jobs)
+    return state.result()
+
+
+class _Queue:
+    """Regions, the highest bound first."""
+
+    def __init__(self, capacity: int) -> None:
+        self.heap: list[tuple[mpq | float, int, Region]] = []
+        self.overflow: list[Region] = []
+        self.capacity, self.order = capacity, count(0, -1)
+
+    def __len__(self) -> int:
+        return len(self.heap) + len(self.overflow)
+
+    def extend(self, regions: Iterable[Region]) -> None:
+        for region in regions:
+            if len(self.heap) < self.capacity:
+                heappush(self.heap, (-region.bound, next(self.order), region))
+            else:
+                self.overflow.append(region)
+
+    def pop(self) -> Region:
+        return self.overflow.pop() if self.overflow else heappop(self.heap)[2]
+
+    def highest(self) -> list[Region]:
+        """Some regions, one of which has the highest bound."""
+        return [*(entry[2] for entry in self.heap[:1]), *self.overflow]
+
+
+class _Search:
+    def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> None:
+        self.circuit, self.goals, self.budget = circuit, goals, budget
+        self.explorer, self.exact_until = Explorer(circuit), choice.exact_allowance(circuit)
+        self.next_guess = 0.0
+        self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
+        self.running: dict[Future[_Outcome], list[Region]] = {}
+        root = Region.of(Node(circuit), goals[0])
+        for goal in goals:  # whatever the budget, each goal gets a finite bound
+            self._prepare()
+            self.queue.extend(self.explorer.explore(root._replace(goal=goal), 0))
+
+    @property
+    def is_over(self) -> bool:
+        # With a time limit, time is what the user chose to limit, unless max_pieces regions are waiting.
+        spent = self.explorer.nodes if self.budget.time_limit is None else len(self.queue)
+        return not (self.queue or self.running) or self.budget.expired or spent >= self.budget.max_pieces
+
+    @property
+    def is_compiled(self) -> bool:
+        return type(self.explorer) is not Explorer
+
+    def result(self) -> Found:
+        best = self.explorer.best
+        assert best is not None
+        regions = [*self.queue.highest(), *(region for batch in self.running.values() for region in batch)]
+        upper = max([best.upper, *(region.bound for region in regions)])
+        return best._replace(upper=upper if upper == float("inf") else mpq(upper))
+
+    def run_here(self, until: float = float("inf")) -> None:
+        while not self.is_over and self.explorer.seconds < until:
+            if not self.explorer.is_beaten((region := self.queue.pop()).bound):
+                self._prepare()
+                seconds = self.explorer.seconds
+                length = min(max(SHORTEST_SLICE, seconds / 4), LONGEST_SLICE)
+                self.queue.extend(self.explorer.explore(region, seconds + length))
+                self._report()
+
+    def run_in(self, executor: Executor, workers: int) -> None:
+        job = None if self.is_over else _Job(uuid4().hex, pickle.dumps(self.circuit))
+        try:
+            while job and not self.is_over:
+                self._prepare()
+                while self.queue and len(self.running) < workers:
+                    self._submit(executor, job, workers - len(self.running))
+                for future in wait(self.running, 0.1, FIRST_COMPLETED).done:
+                    best, regions, nodes, seconds = future.result()
+                    del self.running[future]
+                    self.explorer.offer(best)
+                    self.explorer.nodes += nodes
+                    self.explorer.seconds += seconds
+                    self.queue.extend(regions)
+                self._report()
+        finally:
+            for future in self.running:
+                future.cancel()
+
+    def _submit(self, executor: Executor, job: "_Job", idle: int) -> None:
+        popped = [self.queue.pop() for _ in range(min(64, -(-len(self.queue) // (2 * idle))))]
+        if batch := [region for region in popped if not self.explorer.is_beaten(region.bound)]:
+            seconds = min(max(SHORTEST_SLICE, self.explorer.seconds / 4), LONGEST_TASK)
+            self.running[executor.submit(_work, job, self.is_compiled, batch, self.explorer.best, seconds)] = batch
+
+    def _prepare(self) -> None:
+        """Change over to the compiled walk when that is due, and spend a share of the time on guessing."""
+        before = self.explorer
+        if before.seconds >= self.exact_until:
+            self.exact_until = float("inf")
+            waiting_since = time.monotonic()
+            self.explorer = choice.compiled_explorer(self.circuit) or before
+            self.budget.started += time.monotonic() - waiting_since  # or a first run would only compile
+            self.explorer.best, self.explorer.nodes, self.explorer.seconds = before.best, before.nodes, before.seconds
+        if before.seconds >= self.next_guess or self.explorer is not before:
+            seconds = min(max(SHORTEST_SLICE, before.seconds), 1.0)
+            self.explorer.guess(self.goals, GUESSING_SHARE * seconds)
+            self.next_guess = before.seconds + seconds
+
+    def _report(self) -> None:
+        if self.explorer.seconds > LONGEST_SLICE:
+            upper, lower, _ = self.result()
+            low, high = (sqrt(end) if self.goals[0].kind == "2" else mpfr(end) for end in (lower, upper))
+            self.budget.report(f"between {low:.7g} and {high:.7g} after {self.explorer.nodes:,} regions")
+
+
+class _Job(NamedTuple):
+    name: str
+    circuit: bytes
+
+
+class _Outcome(NamedTuple):
+    best: Found | None
+    regions: list[Region]
+    nodes: int
+    seconds: float
+
+
+_last = threading.local()
+
+
+def _work(job: _Job, compiled: bool, regions: list[Region], best: Found | None, seconds: float) -> _Outcome:
+    """One task: search the regions in turn for about that long. A worker unpacks the circuit once."""
+    if getattr(_last, "key", None) != (job.name, compiled):
+        circuit = pickle.loads(job.circuit)
+        _last.explorer = (choice.compiled_explorer(circuit) if compiled else None) or Explorer(circuit)
+        _last.key = job.name, compiled
+    explorer: Explorer = _last.explorer
+    explorer.best, explorer.nodes, explorer.seconds = best, 0, 0.0
+    left = []
+    for region in regions:
+        left += explorer.explore(region, seconds) if explorer.seconds < seconds else [region]
+    return _Outcome(explorer.best, left, explorer.nodes, explorer.seconds)

@@ -25,7 +25,7 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
     A sum of parts is 0 exactly if it is 0 at one point and each part is constant.
     """
     parts, outputs = expanded(circuit_of(program, box), whole_products=True)
-    firsts = [next(walk(part.circuit)) for part in parts]
+    firsts = [next(walk([Node(part.circuit)])) for part in parts]
     points = [node.polytope.inner_point() for node in firsts]
     base = joined_point(tuple(low for low, _ in box), zip(parts, points, strict=True))
     values = [value_at(form, point) for node, point in zip(firsts, points, strict=True) for form in node.outputs]

@@ -1,0 +1,58 @@
+"""A certificate as data and as a file. The format is described in docs/certificates.md."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import sympy
+
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.errors import Error, InputError, quote
+from exactcomp.core.numbers import rational, rationals, square_root, to_sympy
+
+FORMAT, VERSION = "exactcomp-lipschitz", 1
+Data = dict[str, Any]
+
+
+class CertificateError(Error):
+    """The certificate does not prove its bounds for this function."""
+
+
+class Certificate:
+    """A proof of bounds on a Lipschitz constant, for `ec.verify`. That of a result is made when it is first used."""
+
+    def __init__(self, source: Data | Callable[[], Data]) -> None:
+        self._source = source
+
+    @cached_property
+    def data(self) -> Data:
+        """The content, as JSON data."""
+        data = self._source() if callable(self._source) else self._source
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise InputError(f"the certificate is {quote(data)}; expected a JSON object with the format {FORMAT!r}")
+        if data.get("version") != VERSION:
+            raise InputError(f"the certificate has version {quote(data.get('version'))}; expected {VERSION}")
+        return data
+
+    def stated_bounds(self, scale: sympy.Expr) -> Bounds:
+        """The bounds that it claims for a function with this scale; only `ec.verify` shows that they hold."""
+        root = square_root if self.data["norm"] == "2" else to_sympy
+        texts = self.data["lower"], self.data["upper"]
+        lower, upper = (sympy.oo if text == "oo" else abs(scale) * root(rational(text)) for text in texts)
+        return Bounds(lower, upper, tuple(rationals(self.data["witness"], "the witness")))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(json.dumps(self.data, separators=(",", ":")) + "\n", encoding="utf-8")
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "Certificate":
+        try:
+            return Certificate(json.loads(Path(path).read_bytes()))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not a certificate; expected JSON ({error})") from None
+
+    def __repr__(self) -> str:
+        return "<Certificate of a Lipschitz constant>"

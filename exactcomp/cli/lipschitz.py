@@ -1,0 +1,87 @@
+"""`exactcomp lipschitz`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import click
+
+import exactcomp as ec
+from exactcomp.cli import arguments
+from exactcomp.cli.output import print_json, print_notes
+
+
+@click.command(context_settings=arguments.TAKES_FORMULAS)
+@click.argument("source", metavar="FILE_OR_FORMULA")
+@arguments.box_option
+@click.option("--norm", default="inf", show_default=True, metavar="inf|1|2", help="The norm on inputs and outputs.")
+@click.option("--time-limit", metavar="S", help="Stop after this many seconds, with valid bounds.")
+@click.option("--certificate", type=click.Path(dir_okay=False), metavar="OUT", help="Write a proof to this file.")
+@click.option("--tolerance", metavar="T", help="The relative gap to reach with smooth factors.  [default: 1e-6]")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Search with this many workers.")
+@click.option("--scheduler", metavar="ADDRESS", help="Search on the Dask cluster with this scheduler.")
+@arguments.max_pieces_option
+@arguments.json_option
+def lipschitz(
+    source: str,
+    box: arguments.BoxOption,
+    norm: str,
+    certificate: str | None,
+    scheduler: str | None,
+    as_json: bool,
+    **limits: Any,
+) -> None:
+    """The Lipschitz constant on a box. Ctrl-C ends the search with the bounds so far."""
+    from exactcomp.core.budget import bounds_on_interrupt
+
+    F = arguments.read_function(source)
+    whole_box = arguments.read_box(box, F)
+    if certificate is not None:
+        _require_room(certificate, source)
+    with bounds_on_interrupt():
+        with ec.claims.dask_executor(scheduler) if scheduler else nullcontext() as executor:
+            bounds = ec.lipschitz(F, whole_box, norm, executor=executor, **arguments.given(**limits))
+        print_bounds(bounds, as_json, F.notes)
+        if certificate is not None:
+            _save(bounds, F.scale, certificate)
+
+
+def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], **more: Any) -> None:
+    """Print a Lipschitz constant or its bounds, in full so that they can be cited."""
+    if as_json:
+        print_json(bounds.to_json() | {"witness": bounds.witness, **more, "notes": notes})
+        return
+    ends = {"lower bound": bounds.lower, "upper bound": bounds.upper}
+    rows = {"Lipschitz constant": bounds.lower} if bounds.is_exact else ends
+    lines = [line for label, number in rows.items() for line in _lines(label, number)]
+    if bounds.witness is not None:
+        lines.append(("witness", f"({', '.join(map(str, bounds.witness))})"))
+    for label, text in [*lines, *more.items()]:
+        click.echo(f"{label:20}{text}")
+    print_notes(notes)
+
+
+def _lines(label: str, number: Any) -> list[tuple[str, str]]:
+    from exactcomp.core.numbers import full_text
+
+    text = full_text(number)
+    return [(label, text)] if len(text) <= 12 else [(label, f"≈ {number.evalf(12)}"), ("  exactly", text)]
+
+
+def _require_room(path: str, source: str) -> None:
+    """Refuse before the search, which may be long, and not after it."""
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise ec.InputError(f"--certificate is in the folder {folder}, which does not exist")
+    if os.path.exists(path) and os.path.exists(source) and os.path.samefile(path, source):
+        raise ec.InputError(f"--certificate is {path}, which is the function's own file; expected another name")
+
+
+def _save(bounds: ec.Bounds, scale: Any, path: str) -> None:
+    if bounds.certificate is None:
+        raise ec.NotExactError("no certificate was written: there are certificates for piecewise-linear functions only")
+    bounds.certificate.save(path)
+    if (proved := bounds.certificate.stated_bounds(scale)) != bounds:
+        click.echo(f"The time ran out while the certificate was written, so it proves only {proved}.", err=True)

@@ -1,0 +1,255 @@
+"""Bounds on the Jacobian over a node, and a score for each unit that could be split."""
+
+from math import inf, sqrt
+
+from exactcomp.core.table import Floats
+from exactcomp.engines.cells.compiled.arrays import (
+    BOUNDED,
+    COLUMN_SUM,
+    EUCLIDEAN,
+    GREATEST,
+    LARGEST,
+    LEANING,
+    LEAST,
+    MIDDLE,
+    RADIUS,
+    ROW_SUM,
+    SCORE,
+    TANGENT,
+    TINY,
+    Ints,
+    Net,
+    Units,
+)
+from exactcomp.engines.cells.compiled.jit import inner
+
+MAX_SIGNS = 10
+SQUARINGS = 5
+
+
+@inner
+def slope_bound(
+    net: Net, units: Units, gram: Floats, work: Floats, depth: int, kind: int, rows: Ints, best: float
+) -> float:
+    """A bound on the norm of the Jacobian of some rows; for `EUCLIDEAN`, on its square."""
+    gradients, size = units.gradients, len(net.box)
+    for place in range(len(rows)):
+        enclose_gradient(net, units, depth, rows[place], place)
+        for j in range(size):
+            if not abs(gradients[place, 0, j]) + gradients[place, 1, j] < LARGEST:
+                return inf
+    total = 0.0
+    for j in range(size):
+        column = 0.0
+        for place in range(len(rows)):
+            entry = abs(gradients[place, 0, j]) + gradients[place, 1, j]
+            column += entry * entry if kind == EUCLIDEAN else entry
+        if kind == COLUMN_SUM and len(rows) == 1:
+            column = _tighten(net, units, depth, rows[0], j, max(best, total))
+        total = max(total, column) if kind == COLUMN_SUM else total + column
+    if total > best and kind == EUCLIDEAN:
+        several = len(rows) > 1
+        total = min(
+            total, _spectral_bound(gradients, gram, net.eps) if several else _square_bound(net, units, depth, rows[0])
+        )
+    elif total > best and kind == ROW_SUM:
+        total = min(total, _sign_search(net, units, work, depth, rows[0], best))
+    return total * (1 + net.eps) + TINY
+
+
+@inner
+def enclose_gradient(net: Net, units: Units, depth: int, row: int, place: int) -> None:
+    """Send intervals backward as far as the units with a known argument, whose gradients are then used whole."""
+    passes, forms, gradients, size = units.passes, units.forms, units.gradients, len(net.box)
+    for variable in range(passes.shape[1]):
+        passes[MIDDLE, variable] = passes[RADIUS, variable] = 0.0
+    for entry in range(net.starts[row], net.starts[row + 1]):
+        passes[MIDDLE, net.columns[entry]] = net.weights[entry]
+        passes[RADIUS, net.columns[entry]] = net.eps * abs(net.weights[entry])
+    for j in range(size):
+        gradients[place, 0, j] = gradients[place, 1, j] = 0.0
+    error = TINY
+    for unit in range(len(forms) - len(gradients) - 1, -1, -1):
+        middle, radius = passes[MIDDLE, size + unit], passes[RADIUS, size + unit]
+        low = high = 0.0
+        if not abs(middle) + radius < LARGEST:
+            error = inf
+        elif radius != 0:
+            low, high, start = inf, -inf, net.table_starts[unit]
+            for piece in range(start + units.spans[depth, unit, 0], start + units.spans[depth, unit, 1] + 1):
+                low, high = min(low, net.tables[piece, 0]), max(high, net.tables[piece, 0])
+        passes[LEAST, size + unit], passes[GREATEST, size + unit] = low, high
+        if low == 0 and high == 0:
+            continue
+        left, right = middle - radius, middle + radius
+        top = max(max(low * left, low * right), max(high * left, high * right))
+        bottom = min(min(low * left, low * right), min(high * left, high * right))
+        looseness = (high - low) * (abs(middle) + radius)
+        middle = 0.5 * (top + bottom)
+        radius = 0.5 * (top - bottom) + net.eps * max(abs(top), abs(bottom)) + TINY
+        if units.states[depth, unit] == BOUNDED:
+            for entry in range(net.starts[unit], net.starts[unit + 1]):
+                passes[MIDDLE, net.columns[entry]] += net.weights[entry] * middle
+                passes[RADIUS, net.columns[entry]] += abs(net.weights[entry]) * radius
+            continue
+        length = 0.0
+        for j in range(size):
+            gradients[place, 0, j] += middle * forms[unit, j]
+            gradients[place, 1, j] += radius * abs(forms[unit, j])
+            length += abs(forms[unit, j])
+        error += (abs(middle) + radius) * forms[unit, size + 1]
+        passes[SCORE, size + unit] += looseness * length
+    for j in range(size):
+        gradients[place, 0, j] = gradients[place, 0, j] / net.box[j, 1] + passes[MIDDLE, j]
+        gradients[place, 1, j] = (gradients[place, 1, j] + error) / net.box[j, 1] + passes[RADIUS, j]
+
+
+@inner
+def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, best: float) -> float:
+    """A bound on Σ|g_j| for a gradient g: lower than `best` if trying both signs of a few g_j shows that.
+
+    Each other |g_j| lies below its chord, which leaves the derivative along one direction.
+    """
+    signs, gradients, size = units.signs, units.gradients, len(net.box)
+    for j in range(size):
+        signs[0, j] = 0
+    fixed, first, highest = 0, inf, -inf
+    while True:
+        widest, widest_gap, gaps, sizes = -1, 0.0, 0.0, 0.0
+        for j in range(size):
+            middle, radius = gradients[0, 0, j], gradients[0, 1, j]
+            tangent = 1.0 if middle >= 0 else -1.0
+            if signs[0, j]:
+                tangent *= signs[0, j]
+            elif radius > abs(middle):
+                tangent = middle / radius
+                gap = (1 - abs(tangent)) * (radius + abs(middle))
+                gaps, sizes = gaps + gap, sizes + 4 * radius
+                if gap > widest_gap:
+                    widest, widest_gap = j, gap
+            units.passes[TANGENT, j] = tangent
+        bound = _along(net, units, depth, row) + gaps + net.eps * sizes
+        work[0] += 2 * len(net.weights)
+        if not fixed:
+            first = bound
+        if bound > best:
+            if bound - min(gaps, (MAX_SIGNS - fixed) * widest_gap) > best:
+                return first
+            signs[0, widest], signs[1, fixed] = 1, widest
+            fixed += 1
+            continue
+        highest = max(highest, bound)
+        while fixed and signs[0, signs[1, fixed - 1]] < 0:
+            fixed -= 1
+            signs[0, signs[1, fixed]] = 0
+        if not fixed:
+            return highest
+        signs[0, signs[1, fixed - 1]] = -1
+
+
+@inner
+def _square_bound(net: Net, units: Units, depth: int, row: int) -> float:
+    """A bound on Σ g_j² for a gradient g, by the chord of each square."""
+    gaps, sizes = 0.0, 0.0
+    for j in range(len(net.box)):
+        middle, radius = units.gradients[0, 0, j], units.gradients[0, 1, j]
+        units.passes[TANGENT, j] = 2 * middle
+        gaps, sizes = gaps + radius * radius - middle * middle, sizes + radius * radius + middle * middle
+    return _along(net, units, depth, row) + gaps + net.eps * sizes
+
+
+@inner
+def _tighten(net: Net, units: Units, depth: int, row: int, j: int, enough: float) -> float:
+    """A bound on |g_j| for a gradient g, with no effort spent on getting below `enough`."""
+    bound = 0.0
+    for end in range(2):
+        sign = 1.0 - 2 * end
+        side = sign * units.gradients[0, 0, j] + units.gradients[0, 1, j]
+        if side > enough:
+            for other in range(len(net.box)):
+                units.passes[TANGENT, other] = sign if other == j else 0.0
+            side = min(side, _along(net, units, depth, row))
+        bound = max(bound, side)
+    return bound
+
+
+@inner
+def _along(net: Net, units: Units, depth: int, row: int) -> float:
+    """After `enclose_gradient`: a bound on the derivative of a row along the tangents of the inputs.
+
+    Whatever tangents t the units get, the derivative is row·t + Σ adjoint × (slope × v − t), where v is the tangent of
+    a unit's argument. Each t is chosen to make the bound on its own summand small.
+    """
+    passes, forms, gradients, size = units.passes, units.forms, units.gradients, len(net.box)
+    total, sizes, longest = 0.0, 0.0, 0.0
+    for j in range(size):
+        passes[LEANING, j] = passes[TANGENT, j] / net.box[j, 1]
+        longest = max(longest, abs(passes[LEANING, j]))
+    for unit in range(len(forms) - len(gradients)):
+        low, high = passes[LEAST, size + unit], passes[GREATEST, size + unit]
+        passes[TANGENT, size + unit] = 0.0
+        if low == 0 and high == 0:
+            continue
+        along, error = 0.0, TINY
+        if units.states[depth, unit] == BOUNDED:
+            for entry in range(net.starts[unit], net.starts[unit + 1]):
+                term = net.weights[entry] * passes[TANGENT, net.columns[entry]]
+                along, error = along + term, error + net.eps * abs(term)
+        else:
+            for j in range(size):
+                along += forms[unit, j] * passes[LEANING, j]
+            error += 2 * forms[unit, size + 1] * longest
+        middle, radius = passes[MIDDLE, size + unit], passes[RADIUS, size + unit]
+        left, right = (middle - radius) * along, (middle + radius) * along
+        at_left, at_right = max(low * left, high * left), max(low * right, high * right)
+        steepest, adjoint = max(abs(low), abs(high)), abs(middle) + radius
+        tangent = max(low * along, high * along) if middle > 0 else min(low * along, high * along)
+        if radius > abs(middle):
+            tangent = (at_right - at_left) / (2 * radius)
+        passes[TANGENT, size + unit], passes[LEANING, size + unit] = tangent, middle * along
+        total += max(at_left - (middle - radius) * tangent, at_right - (middle + radius) * tangent)
+        total += adjoint * steepest * error
+        sizes += adjoint * (steepest * abs(along) + abs(tangent))
+    for entry in range(net.starts[row], net.starts[row + 1]):
+        term = net.weights[entry] * passes[TANGENT, net.columns[entry]]
+        total, sizes = total + term, sizes + abs(term)
+    return total + net.eps * sizes if abs(total) + sizes < inf else inf
+
+
+@inner
+def _spectral_bound(gradients: Floats, gram: Floats, eps: float) -> float:
+    """(‖middle‖₂ + ‖radius‖_F)², where ‖G‖₂ ≤ ‖G²‖₂^½ ≤ … ends in a Frobenius norm, for the Gram matrix G."""
+    outputs, size, side = gradients.shape[0], gradients.shape[2], gram.shape[1]
+    loose = 0.0
+    for i in range(outputs):
+        for j in range(size):
+            loose += gradients[i, 1, j] * gradients[i, 1, j]
+    for i in range(side):
+        for j in range(side):
+            total = 0.0
+            for k in range(max(outputs, size)):
+                if outputs < size:
+                    total += gradients[i, 0, k] * gradients[j, 0, k]
+                else:
+                    total += gradients[k, 0, i] * gradients[k, 0, j]
+            gram[0, i, j] = total
+    bound, exponent = 1.0, 1.0
+    for _ in range(SQUARINGS):
+        scale = TINY
+        for i in range(side):
+            for j in range(side):
+                scale += gram[0, i, j] * gram[0, i, j]
+        scale = sqrt(scale)
+        bound, exponent = bound * scale**exponent, 0.5 * exponent
+        for i in range(side):
+            for j in range(side):
+                gram[1, i, j] = gram[0, i, j] / scale
+        for i in range(side):
+            for j in range(side):
+                total = 0.0
+                for k in range(side):
+                    total += gram[1, i, k] * gram[1, j, k]
+                gram[0, i, j] = total
+    # Each product is off by at most eps times the squared Frobenius norm, and that is at most `side` times its norm.
+    root = sqrt(bound * (1 + 4 * side * eps) + 1e-99) + sqrt(loose + TINY)
+    return root * root

@@ -1,0 +1,68 @@
+"""Guesses in plain floats, which decide nothing: a steep or a high point to start from."""
+
+from math import inf
+
+from exactcomp.core.table import Floats
+from exactcomp.engines.cells.compiled.arrays import COLUMN_SUM, EUCLIDEAN, VALUE, Ints, Net
+from exactcomp.engines.cells.compiled.jit import entry, inner
+
+POPULATION = 8
+INSIDE = 1 - 2.0**-12
+
+
+@entry
+def climb(net: Net, kind: int, rows: Ints, people: Floats, scratch: Floats, seed: int, tries: int) -> None:
+    """Improve points of the cube by random steps. Each row of `people` is a point and then its score."""
+    size = len(net.box)
+    for attempt in range(tries):
+        person = attempt % POPULATION
+        seed = (seed * 48271 + 11) % 2147483647
+        reach = 4.0 if people[person, size] == -inf else 2.0 / (1 << seed // 7 % 5)
+        share = 1.0 if people[person, size] == -inf else 1.0 / (1 << seed // 64 % 3)
+        for j in range(size):
+            seed = (seed * 48271 + 11) % 2147483647
+            draw = seed / 2147483647 / share
+            step = reach * (2 * draw - 1) if draw < 1 else 0.0
+            scratch[3, j] = max(-INSIDE, min(INSIDE, people[person, j] + step))
+            scratch[0, j] = net.box[j, 0] + net.box[j, 1] * scratch[3, j]
+        score = _score(net, kind, rows, scratch)
+        if score >= people[person, size]:
+            people[person, size] = score
+            for j in range(size):
+                people[person, j] = scratch[3, j]
+
+
+@inner
+def _score(net: Net, kind: int, rows: Ints, scratch: Floats) -> float:
+    """The rows of `scratch` are values, slopes and adjoints. For several rows, the 2-norm is only imitated."""
+    size, count = len(net.box), len(net.table_starts)
+    for unit in range(count + 1):
+        row = unit if unit < count else rows[0]
+        x = net.biases[row]
+        for entry in range(net.starts[row], net.starts[row + 1]):
+            x += net.weights[entry] * scratch[0, net.columns[entry]]
+        if unit < count:
+            piece = net.table_starts[unit]
+            while x > net.tables[piece, 2]:
+                piece += 1
+            scratch[0, size + unit] = net.tables[piece, 0] * x + net.tables[piece, 1]
+            scratch[1, size + unit] = net.tables[piece, 0]
+        elif kind == VALUE:
+            return float(x)
+    for j in range(size):
+        scratch[1, j] = 0.0
+    for place in range(len(rows)):
+        for variable in range(size + count):
+            scratch[2, variable] = 0.0
+        for unit in range(count, -1, -1):
+            row = unit if unit < count else rows[place]
+            adjoint = scratch[2, size + unit] * scratch[1, size + unit] if unit < count else 1.0
+            if adjoint != 0:
+                for entry in range(net.starts[row], net.starts[row + 1]):
+                    scratch[2, net.columns[entry]] += net.weights[entry] * adjoint
+        for j in range(size):
+            scratch[1, j] += abs(scratch[2, j]) * (abs(scratch[2, j]) if kind == EUCLIDEAN else 1.0)
+    score = 0.0
+    for j in range(size):
+        score = max(score, scratch[1, j]) if kind == COLUMN_SUM else score + scratch[1, j]
+    return score

@@ -1,0 +1,47 @@
+"""How the functions of this package are compiled."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Nothing here allocates, so reference counting is off. Sums may be reordered: see `arrays` for the error bounds.
+OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+CHECKSUM = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+class _PackageCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache would miss a change to a function in another file, and says nothing while it compiles."""
+
+    def _index_key(self, *arguments: Any) -> Any:
+        return super()._index_key(*arguments), CHECKSUM
+
+    def load_overload(self, *arguments: Any) -> Any:
+        compiled = super().load_overload(*arguments)
+        if compiled is None:
+            _announce()
+        return compiled
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("exactcomp").warning("exactcomp is compiling its search, which takes about 15 s, this time only")
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the result on disk."""
+    compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)
+    compiled._cache = _PackageCache(function)
+    return cast(Function, compiled)

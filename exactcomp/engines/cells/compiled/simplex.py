@@ -1,0 +1,172 @@
+"""The simplex method in floats. It only suggests multipliers and points, which are then checked with error bounds."""
+
+from math import inf
+
+from exactcomp.core.table import Floats
+from exactcomp.engines.cells.compiled.arrays import TINY, Simplex
+from exactcomp.engines.cells.compiled.jit import inner
+
+NEGLIGIBLE = 1e-11
+
+
+@inner
+def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, stop_below: float) -> float:
+    """A proved lower bound on sign * form over a polytope, or −inf as soon as a vertex is below `stop_below`."""
+    rows, values, variables, scratch = simplex.rows, simplex.values, simplex.variables, simplex.scratch
+    size, base = rows.shape[1], depth * (depth - 1) // 2
+    value, scale = forms[index, size], 0.0
+    for j in range(size):
+        value += forms[index, j] * values[depth, j]
+        scale += abs(forms[index, j])
+    value *= sign
+    if value < stop_below:
+        return -inf
+    for j in range(size):
+        variable = variables[depth, j]
+        scratch[0, j] = sign * forms[index, variable] if variable < size else 0.0
+    for i in range(depth):
+        variable = variables[depth, size + i]
+        if variable < size:
+            weight = sign * forms[index, variable]
+            for j in range(size):
+                scratch[0, j] += weight * rows[base + i, j]
+    for _ in range(30 + 10 * (size + depth)):
+        place, steepest = -1, 1e-14 * scale
+        for j in range(size):
+            variable = variables[depth, j]
+            descent = scratch[0, j] * (values[depth, variable] if variable < size else -1.0)
+            if descent > steepest:
+                place, steepest = j, descent
+        if place < 0:
+            break
+        value += _step(simplex, depth, place)
+        if value < stop_below:
+            return -inf
+    simplex.work[0] += (depth + 8) * (size + 8)
+    # The form less a nonnegative combination of the cuts is bounded over the whole cube.
+    cuts, bound = simplex.cuts, sign * forms[index, size]
+    error = forms[index, size + 1] + simplex.eps * (scale + abs(bound))
+    for j in range(size):
+        scratch[1, j] = sign * forms[index, j]
+    for place in range(size):
+        cut, multiplier = int(variables[depth, place]) - size, scratch[0, place]
+        if cut >= 0 and 0 < multiplier < 1e100:
+            for j in range(size):
+                scratch[1, j] -= multiplier * cuts[cut, j]
+            bound -= multiplier * cuts[cut, size]
+            error += multiplier * cuts[cut, size + 1] + TINY
+    for j in range(size):
+        bound -= abs(scratch[1, j])
+    return float(bound - error) if abs(bound) + error < inf else -inf
+
+
+@inner
+def _step(simplex: Simplex, depth: int, place: int) -> float:
+    """Move one free variable downhill as far as it can go, and return the change of the objective."""
+    rows, values, variables, scratch = simplex.rows, simplex.values, simplex.variables, simplex.scratch
+    size, base = rows.shape[1], depth * (depth - 1) // 2
+    moving, cost = variables[depth, place], scratch[0, place]
+    direction = -1.0 if cost > 0 else 1.0
+    room, speed, blocker = (2.0 if moving < size else 4.0), 1.0, -1
+    for i in range(depth):
+        variable, rate = variables[depth, size + i], direction * rows[base + i, place]
+        if variable < size:
+            gap, rate = (1 - values[depth, variable] if rate > 0 else 1 + values[depth, variable]), abs(rate)
+        else:
+            gap, rate = values[depth, variable], -rate
+        # The small allowance breaks ties in favour of a large pivot.
+        gap = max(gap, 0.0) + 1e-15
+        if gap * speed < room * rate and rate > NEGLIGIBLE:
+            room, speed, blocker = gap, rate, i
+    step = direction * room / speed
+    values[depth, moving] += step
+    for i in range(depth):
+        values[depth, variables[depth, size + i]] += step * rows[base + i, place]
+    simplex.work[0] += 4 * (depth + size)
+    if blocker < 0:
+        return float(step * cost)
+    leaving, pivot = variables[depth, size + blocker], base + blocker
+    values[depth, leaving] = 0.0 if leaving >= size else 1.0 if values[depth, leaving] > 0 else -1.0
+    variables[depth, place], variables[depth, size + blocker] = leaving, moving
+    inverse = 1 / rows[pivot, place]
+    for j in range(size):
+        scratch[1, j] = -inverse * rows[pivot, j]
+    scratch[1, place] = inverse
+    for i in range(base, base + depth):
+        weight, rows[i, place] = rows[i, place], 0.0
+        for j in range(size):
+            rows[i, j] += weight * scratch[1, j]
+    scratch[0, place] = 0.0
+    for j in range(size):
+        rows[pivot, j] = scratch[1, j]
+        scratch[0, j] += cost * scratch[1, j]
+    simplex.work[0] += (depth + 8) * (size + 8)
+    return float(step * cost)
+
+
+@inner
+def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float, side: float) -> bool:
+    """Make the polytope of the next depth, where side * (form − knot) ≥ 0. False if that is proved to be empty."""
+    cuts, rows, values, variables = simplex.cuts, simplex.rows, simplex.values, simplex.variables
+    size, base = rows.shape[1], depth * (depth - 1) // 2
+    scale = 0.0
+    for j in range(size):
+        scale += abs(forms[index, j])
+    error = forms[index, size + 1] + simplex.eps * (scale + abs(forms[index, size]) + abs(knot)) + TINY
+    scale = max(scale, error)
+    for j in range(size):
+        cuts[depth, j] = side * forms[index, j] / scale
+    cuts[depth, size], cuts[depth, size + 1] = side * (forms[index, size] - knot) / scale, error / scale
+    if least(simplex, depth, cuts, depth, -1.0, -inf) >= 0:
+        return False
+    for i in range(base, base + depth):
+        for j in range(size):
+            rows[i + depth, j] = rows[i, j]
+    for j in range(size + depth):
+        values[depth + 1, j], variables[depth + 1, j] = values[depth, j], variables[depth, j]
+    value = cuts[depth, size]
+    for j in range(size):
+        rows[base + 2 * depth, j] = -simplex.scratch[0, j]
+        value += cuts[depth, j] * values[depth, j]
+    values[depth + 1, size + depth], variables[depth + 1, size + depth] = value, size + depth
+    return True
+
+
+@inner
+def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
+    """After `add_cut`: move the parent's point into the new polytope, and prove a cube around it to be inside."""
+    cuts, values = simplex.cuts, simplex.values
+    size = simplex.rows.shape[1]
+    here, there = value_at(cuts, depth - 1, points, depth - 1), values[depth, size + depth - 1]
+    share = (0.5 * (there + max(here, 0.0)) - here) / (there - here) if 4 * here < there and there > 0 else 0.0
+    for j in range(size):
+        points[depth, j] = points[depth - 1, j] + share * (values[depth, j] - points[depth - 1, j])
+    for i in range(depth):
+        simplex.slacks[i] = value_at(cuts, i, points, depth)
+    for j in range(size):
+        low, high = -1 - points[depth, j], 1 - points[depth, j]
+        for i in range(depth):
+            if simplex.slacks[i] + cuts[i, j] * low < 0 < cuts[i, j]:
+                low = -simplex.slacks[i] / cuts[i, j]
+            elif simplex.slacks[i] + cuts[i, j] * high < 0 < -cuts[i, j]:
+                high = -simplex.slacks[i] / cuts[i, j]
+        points[depth, j] += 0.5 * (low + high)
+        for i in range(depth):
+            simplex.slacks[i] += 0.5 * (low + high) * cuts[i, j]
+    radius = 1.0
+    for j in range(size):
+        margin = 1 - abs(points[depth, j])
+        radius = min(radius, margin) if margin > 0 else 0.0
+    for i in range(depth):
+        margin = value_at(cuts, i, points, depth) - cuts[i, size + 1]
+        radius = min(radius, margin) if margin > 0 else 0.0
+    points[depth, size] = 0.5 * radius
+
+
+@inner
+def value_at(forms: Floats, index: int, points: Floats, depth: int) -> float:
+    size = points.shape[1] - 1
+    value = forms[index, size]
+    for j in range(size):
+        value += forms[index, j] * points[depth, j]
+    return float(value)

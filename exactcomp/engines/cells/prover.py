@@ -1,0 +1,164 @@
+"""Writing certificates. The constant is known by then, so this search only has to satisfy the checker."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.certificates.certificate import FORMAT, VERSION, CertificateError, Data
+from exactcomp.certificates.checker import compare, output_groups
+from exactcomp.certificates.region import Function, Region
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
+from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.numbers import ZERO, full_text, rational
+from exactcomp.core.program import Program
+from exactcomp.engines.cells.goals import norm_of
+from exactcomp.engines.cells.polytope import Polytope, negated
+
+Step = list[Any]
+MAX_STEPS = 1_000_000
+MAX_SIGNS = 10
+
+
+def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, bounds: Bounds, budget: Budget) -> Data:
+    """The certificate of bounds for a program without its scale; the witness has all inputs, held ones included.
+
+    If the time runs out, it proves a higher upper bound.
+    """
+    function = Function(*program.restricted(box))
+    data = {
+        "format": FORMAT,
+        "version": VERSION,
+        "norm": norm,
+        "box": [list(map(full_text, ends)) for ends in box],
+        "scale": full_text(scale),
+        "witness": list(map(full_text, bounds.witness or ())),
+    }
+    if bounds.lower is sympy.oo:
+        return data | {"lower": "oo", "upper": "oo", "proofs": []}
+    if not function.is_continuous:
+        raise NotExactError(
+            "there is no certificate for a function that is written with jumps or products but has a finite constant; "
+            "write it with Abs, Min and Max"
+        )
+    if bounds.upper is sympy.oo or bounds.witness is None:
+        raise LimitError("the search ended before it had a finite upper bound to certify")
+    lower, upper = (rational(end ** (2 if norm == "2" else 1)) for end in (bounds.lower, bounds.upper))
+    prover = _Prover(function, norm, upper, budget)
+    proofs = [prover.proof(outputs) for outputs in output_groups(function, norm)]
+    return data | {"lower": full_text(lower), "upper": full_text(prover.upper), "proofs": proofs}
+
+
+class _Prover:
+    def __init__(self, function: Function, norm: str, upper: mpq, budget: Budget) -> None:
+        self.function, self.norm, self.upper, self.budget = function, norm, upper, budget
+        self.written = 0
+
+    def proof(self, outputs: Sequence[int]) -> list[Step]:
+        steps: list[Step] = []
+        stack = [(Region(self.function), Polytope(self.function.box))]
+        while stack:
+            region, polytope = stack.pop()
+            if self.budget.expired:
+                self.upper = max(self.upper, norm_of(self._matrix(region, outputs), self.norm)[1])
+            elif region.cuts or not self._is_within(region, outputs):
+                steps += self._deductions(region, polytope)
+            if closing := self._closing(region, outputs):
+                steps += closing
+                continue
+            unit, knot = self._branch(region, outputs)
+            steps.append(["split", unit, knot])
+            for half in reversed(region.halves(unit, knot)):
+                stack.append((half, polytope.cut(tuple(half.cuts[-1])) or polytope))
+            if self.written + len(steps) > (limit := min(MAX_STEPS, self.budget.max_pieces)):
+                raise LimitError(
+                    f"the certificate would have more than {limit:,} steps; a time limit gives a weaker one"
+                )
+            self.budget.report(f"writing the certificate: {self.written + len(steps):,} steps")
+        self.written += len(steps)
+        return steps
+
+    def _matrix(self, region: Region, outputs: Sequence[int]) -> Sequence[Sequence[mpq]]:
+        return [[region.row_sum_bound(outputs[0])]] if self.norm == "inf" else region.jacobian_bound(outputs)
+
+    def _is_within(self, region: Region, outputs: Sequence[int]) -> bool:
+        return compare(self._matrix(region, outputs), self.norm, self.upper) <= 0
+
+    def _open_units(self, region: Region) -> list[tuple[int, int, int]]:
+        """Each table that has a known argument and several pieces left: its number, its value and its argument."""
+        region.find_forms()
+        units = ((unit, value, self.function.sources[value][0]) for unit, value in enumerate(self.function.units))
+        return [
+            (unit, value, source)
+            for unit, value, source in units
+            if value not in region.forms and source in region.forms
+        ]
+
+    def _deductions(self, region: Region, polytope: Polytope) -> list[Step]:
+        steps: list[Step] = []
+        tested: set[tuple[int, int, int]] = set()
+        while untested := sorted(set(self._open_units(region)) - tested):
+            tested.update(untested)
+            for unit, value, source in untested:
+                knots, argument = region.tables[value].knots, tuple(region.forms[source])
+                for side in (1, -1):
+                    first, last = region.spans[value]
+                    if first == last:
+                        break
+                    if side > 0:
+                        knot = bisect_right(knots, polytope.least(argument, knots[first]), first, last) - 1
+                    else:
+                        knot = bisect_left(knots, -polytope.least(negated(argument), -knots[last - 1]), first, last)
+                    if first <= knot < last:
+                        multipliers = polytope.multipliers()
+                        region.deduce(unit, knot, side, [(w, region.cuts[cut]) for cut, w in multipliers.items()])
+                        texts = {str(cut): str(weight) for cut, weight in multipliers.items()}
+                        steps.append(["above" if side > 0 else "below", unit, knot, texts])
+        return steps
+
+    def _closing(self, region: Region, outputs: Sequence[int]) -> list[Step] | None:
+        """Steps that close the region without a cut, if there are any."""
+        if self.norm != "inf":
+            return [["bound"]] if self._is_within(region, outputs) else None
+        adjoints = region.adjoints(outputs[0])
+        ranges = [(index, *adjoints[index]) for index in self.function.inputs]
+        gaps = sorted(((2 * low * high / (low - high), j) for j, low, high in ranges if low < 0 < high), reverse=True)
+        steps: list[Step] = []
+        stack = [region]
+        while stack:
+            case = stack.pop()
+            excess = case.row_sum_bound(outputs[0]) - self.upper
+            left = gaps[len(case.signs) : MAX_SIGNS]
+            if excess <= 0:
+                steps.append(["bound"])
+            elif excess > sum(gap for gap, _ in left) or (
+                not case.signs and self._fails_at_best(region, outputs, left)
+            ):
+                return None
+            else:
+                steps.append(["sign", left[0][1]])
+                stack += reversed(case.signed(left[0][1]))
+        return steps
+
+    def _fails_at_best(self, region: Region, outputs: Sequence[int], gaps: Sequence[tuple[mpq, int]]) -> bool:
+        """Whether the likeliest signs are already too steep, which saves trying all the others."""
+        adjoints = region.adjoints(outputs[0])
+        for _, index in gaps:
+            region = region.signed(index)[sum(adjoints[index]) > 0]
+        return not self._is_within(region, outputs)
+
+    def _branch(self, region: Region, outputs: Sequence[int]) -> tuple[int, int]:
+        def looseness(candidate: tuple[int, int, int]) -> mpq:
+            _, value, source = candidate
+            low, high = region.slopes(value)
+            adjoint = sum((max(map(abs, region.adjoints(output)[value])) for output in outputs), ZERO)
+            return (high - low) * adjoint * sum(map(abs, region.forms[source][:-1]))
+
+        if not (candidates := self._open_units(region)):
+            raise CertificateError("a cell is steeper than the constant that was found; please report this as a bug")
+        unit, value, _ = max(candidates, key=looseness)
+        return unit, (sum(region.spans[value]) - 1) // 2

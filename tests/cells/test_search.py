@@ -1,0 +1,107 @@
+"""The compiled walk beside the exact one in more inputs, and the search's limits and workers."""
+
+import subprocess
+import sys
+from concurrent.futures import Executor, Future
+from fractions import Fraction
+
+import cloudpickle
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import exactcomp as ec
+from benchmarks.dense_networks import random_network
+from exactcomp.engines.cells import choice, search
+from exactcomp.engines.cells.compiled import arrays
+from tests.cells import oracle
+
+CUBE = (-1, 1)
+MEDIUM = ec.network(random_network([5, 14, 14, 2], seed=1))
+
+
+def by_both_walks(question):
+    answers = []
+    for allowance in (1e9, 0.0):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(choice, "exact_allowance", lambda circuit, allowance=allowance: allowance)
+            answers.append(question())
+    return answers
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(st.integers(3, 6).flatmap(oracle.networks), st.sampled_from([CUBE, (0, 1)]), st.sampled_from(["inf", 1, 2]))
+def test_the_walks_agree(network, box, norm):
+    F = ec.network(network.layers)
+    first = ec.affine([[1] + [0] * (F.output_size - 1)]) @ F
+    exact, compiled = by_both_walks(
+        lambda: (ec.lipschitz(F, box, norm), ec.maximum(first, box), ec.count_pieces(F, box))
+    )
+    assert exact == compiled
+
+
+@pytest.mark.parametrize("scale", [Fraction(1, 10**400), Fraction(1, 10**90), 10**50, 10**400])
+def test_scales_that_floats_cannot_hold(scale):
+    layers = random_network([3, 8, 8, 1], seed=2)
+    F, constant = ec.network(layers), ec.lipschitz(ec.network(layers), CUBE).value
+    stretch = ec.affine([[scale * (i == j) for i in range(3)] for j in range(3)])
+    box = (-1 / Fraction(scale), 1 / Fraction(scale))
+    assert by_both_walks(lambda: ec.lipschitz(F @ stretch * scale, box).value) == [constant * scale**2] * 2
+
+
+def test_a_stack_too_small_for_the_tree(monkeypatch):
+    F = ec.network(random_network([3, 8, 8, 1], seed=3))
+    monkeypatch.setattr(arrays, "_depth_limit", lambda circuit: 4)
+    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_pieces(F, CUBE)))
+    assert exact == compiled
+
+
+def test_a_full_queue(monkeypatch):
+    expected = ec.lipschitz(MEDIUM, CUBE)
+    monkeypatch.setattr(search, "QUEUE_BYTES", 3000)
+    monkeypatch.setattr(search, "SHORTEST_SLICE", 1e-6)
+    assert ec.lipschitz(MEDIUM, CUBE) == expected
+
+
+def test_bounds_are_valid_and_tighten():
+    F = ec.network(random_network([6, 20, 20, 1], seed=4))
+    steps = [ec.lipschitz(F, CUBE, time_limit=0), ec.lipschitz(F, CUBE, max_pieces=2000), ec.lipschitz(F, CUBE)]
+    assert steps[0].lower <= steps[1].lower <= steps[2].value < steps[1].upper < steps[0].upper < 1000
+
+
+def test_no_time_gives_bounds_across_jumps():
+    bounds = ec.lipschitz(ec.factor("Piecewise((x, x > y), (y, True))"), CUBE, time_limit=0)
+    assert bounds.lower <= 1 <= bounds.upper
+
+
+class Pickling(Executor):
+    """Runs a copy of each task, as another machine would."""
+
+    tasks = 0
+
+    def submit(self, *task):
+        self.tasks += 1
+        function, *arguments = cloudpickle.loads(cloudpickle.dumps(task))
+        future = Future()
+        future.set_result(cloudpickle.loads(cloudpickle.dumps(function(*arguments))))
+        return future
+
+
+@pytest.mark.parametrize("F", [MEDIUM, ec.network(random_network([2, 6, 6, 1], seed=5))])
+def test_an_executor_gives_the_same_answer(F):
+    executor = Pickling()
+    assert ec.lipschitz(F, CUBE, executor=executor) == ec.lipschitz(F, CUBE)
+    assert executor.tasks > 1
+
+
+def test_threads_give_the_same_answer(monkeypatch):
+    monkeypatch.setattr(search, "LONGEST_SLICE", 1e-4)
+    assert ec.lipschitz(MEDIUM, CUBE, jobs=2) == ec.lipschitz(MEDIUM, CUBE)
+
+
+def test_small_questions_do_not_load_numba():
+    code = (
+        "import sys, exactcomp as ec; F = ec.factor('Max(x, y, z) - Abs(x + y)');"
+        "ec.lipschitz(F, (-1, 1)), ec.maximum(F, (-1, 1)), ec.integrate(F, (-1, 1)); sys.exit('numba' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
