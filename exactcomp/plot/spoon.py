@@ -10,6 +10,7 @@ from exactcomp.constructions.spoon.elements import element
 from exactcomp.constructions.spoon.gaps import Gap
 from exactcomp.core.errors import InputError
 from exactcomp.measures.pieces import pieces
+from exactcomp.plot.figures import Picture
 
 _MAX_TICKS = 8
 _MAX_HATS = 16
@@ -20,7 +21,7 @@ def draw_gap(rows: Sequence[Gap]) -> Figure:
     if not rows:
         raise InputError("rows is empty; expected the result of ec.spoon.gap for at least one depth")
     ordered = sorted(rows, key=lambda row: row.level.k)
-    figure = Figure(figsize=(10, 4.5), layout="constrained")
+    figure = Picture(figsize=(10, 4.5), layout="constrained")
     left, right = figure.subplots(1, 2)
     _draw_member(left, ordered[-1])
     _draw_errors(right, ordered)

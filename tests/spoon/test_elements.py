@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -63,3 +64,8 @@ def test_supports_may_be_arrays_ranges_and_unsorted():
 def test_bad_input_is_named(m, supports, message):
     with pytest.raises(ec.InputError, match=message):
         ec.spoon.element(m, supports)
+
+
+def test_an_endless_support_is_refused():
+    with pytest.raises(ec.LimitError, match="hats a layer"):
+        ec.spoon.element(10**30, [repeat(1)])

@@ -91,7 +91,7 @@ def test_a_level_is_a_sequence():
     V = pickle.loads(pickle.dumps(ec.spoon.level(16, 2, "2/5", "1/5", 1)))
     assert len(V) == len(list(V)) == 25
     assert max(set(ec.gram(V[:7], UNIT)) - {V.norm**2}) == V.coherence * V.norm**2
-    with pytest.raises(IndexError, match="below 25"):
+    with pytest.raises(IndexError, match="for n = 25"):
         V[25]
 
 
@@ -147,3 +147,9 @@ HUGE = ec.spoon.level(10**6, 1, "2/5", "1/5", 1)
 def test_bad_input_is_named(call, message):
     with pytest.raises(ec.Error, match=message):
         call()
+
+
+def test_a_huge_family_is_reversed_and_searched_without_listing():
+    Q = ec.spoon.family(10**6, "2/5", "1/5")
+    assert next(reversed(Q)) == Q[-1]
+    assert (0, 1) not in Q and "text" not in Q and 7 not in Q

@@ -3,6 +3,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 from click.testing import CliRunner
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import exactcomp as ec
 from exactcomp.cli import main
-from exactcomp.constructions.spoon import cosine
+from exactcomp.constructions.spoon import cosine, sines
 
 UNIT = (0, 1)
 # Eight cells, each with its values at its two ends: kinks, jumps and flat parts.
@@ -77,6 +78,33 @@ def test_cosine_error_encloses_the_value(cells, terms):
     error = ec.spoon.cosine_error(function(cells), terms)
     assert error.lower - 1e-14 <= expected <= error.upper + 1e-14
     assert error.upper**2 - error.lower**2 < 1e-9
+
+
+@given(st.lists(st.floats(0, 2) | st.floats(0, 2**24) | st.integers(0, 99).map(lambda n: n / 2), min_size=1))
+def test_sines_are_within_their_stated_error(points):
+    t = np.array([*points, *np.nextafter(points, 0), *np.nextafter(points, np.inf)])
+    with mpmath.workdps(40):
+        for exact, values in zip(
+            (mpmath.sinpi, mpmath.cospi, mpmath.sincpi), (*sines.sin_cos_pi(t), sines.sinc(t)), strict=True
+        ):
+            assert max(abs(exact(x) - y) for x, y in zip(t.tolist(), values.tolist(), strict=True)) < sines.ERROR / 8
+
+
+@pytest.mark.parametrize(("chunk", "entries"), [(2, 1), (128, 2**16)])
+def test_cosine_error_on_pieces_of_many_lengths(monkeypatch, chunk, entries):
+    monkeypatch.setattr(cosine, "_CHUNK", chunk)
+    monkeypatch.setattr(cosine, "_ENTRIES", entries)
+    xs, ys = [x / 32 for x in (0, 1, 2, 3, 5, 7, 9, 12, 16, 21, 32)], [0, 3, -1, 2, 0, 5, 4, -2, 1, 3, 0]
+    F = ec.interpolant(xs, ys)
+    with mpmath.workdps(30):
+        kept = sum(sorted(cosine_squares(xs, list(pairwise(ys)), 200))[-6:])
+        expected = sympy.sqrt(1 - sympy.Float(kept, 30) / ec.inner(F, F, UNIT))
+    error = ec.spoon.cosine_error(F, 6)
+    assert error.lower <= expected <= error.upper < error.lower + 1e-10
+
+
+def test_a_few_cosines_miss_very_narrow_hats():
+    assert ec.spoon.cosine_error(ec.spoon.element(10**50, [[5, 9]]), 240).lower > 0.999999
 
 
 def test_cosine_bounds_stay_valid_when_the_work_runs_out(monkeypatch):
@@ -145,6 +173,7 @@ def test_the_command_prints_json():
         (["--alpha", "half"], "alpha is 'half'"),
         (["--samples", 0], "samples is 0"),
         (["-m", "1e12"], "limit"),
+        (["-m", "1e6", "--samples", 10**30], "samples is"),
         (["-k", 1, "--plot", "gap.unknown"], "--plot"),
     ],
 )

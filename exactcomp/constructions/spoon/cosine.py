@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.constructions.spoon import sines
 from exactcomp.constructions.spoon.graphs import MAX_PIECES, Graph, checked_terms, graph_of, root_below
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.composition import Composition
@@ -20,6 +21,8 @@ from exactcomp.core.table import Floats
 MAX_WORK = 4 * 10**9
 # A sine costs about as much as this many multiply-adds of a matrix product.
 _SINE_WORK = 200
+# So many pieces and entries at a time keep the arrays in the cache.
+_CHUNK, _ENTRIES = 128, 2**16
 _ROUNDOFF = 2.0**-53
 # Covers the rounding of the bounds themselves: they are products and sums of fewer than 2²⁴ positive terms.
 _SAFETY = 1 + 2.0**-28
@@ -62,31 +65,39 @@ class _Spectrum:
             if first != previous:
                 groups[ZERO].append((float(left), float(first - previous)))
             previous = last
-        arrays = {length: np.array(members) for length, members in groups.items()}
-        self.groups = [(float(length), members[:, 0], members[:, 1]) for length, members in arrays.items()]
+        lengths: defaultdict[int, list[mpq]] = defaultdict(list)
+        for length, members in groups.items():
+            lengths[len(members)].append(length)
+        # Groups of one size are stacked: their lengths, then their middles and their rises with a row for each group.
+        self.stacks = [
+            (np.array(same, dtype=np.float64), *np.moveaxis(np.array([groups[length] for length in same]), 2, 0))
+            for same in lengths.values()
+        ]
+        self.group_count = len(groups)
         self.area, self.count = float(area), sum(map(len, groups.values()))
-        self.variation = sum(float(np.abs(rises).sum()) for _, _, rises in self.groups)
+        self.variation = sum(float(np.abs(rises).sum()) for _, _, rises in self.stacks)
 
     def beyond(self, n: int) -> float:
         """A bound on every coefficient from n ≥ 1 on, by the L¹ norm and by |sinc(t)| ≤ min(1, 1/(πt))."""
-        decay = sum(np.abs(rises).sum() / max(1, math.pi * n * length / 2) for length, _, rises in self.groups)
+        decay = sum(
+            (np.abs(rises).sum(axis=1) / np.maximum(1, math.pi * n * lengths / 2)).sum()
+            for lengths, _, rises in self.stacks
+        )
         return float(math.sqrt(2) * min(self.area, decay / (math.pi * n)) * _SAFETY + _UNDERFLOW)
 
     def block(self, start: int, side: int) -> tuple[Floats, Floats]:
         """The sizes of the side² coefficients from `start` ≥ 1 on, and bounds on their errors."""
         coarse, fine = start + side * np.arange(side, dtype=np.float64), np.arange(side, dtype=np.float64)
         n, sums = coarse[:, None] + fine, np.zeros((side, side))
-        for length, middles, rises in self.groups:
-            group = np.zeros((side, side))
-            for part in range(0, len(middles), 1024):
-                first, second = (np.outer(k, math.pi * middles[part : part + 1024]) for k in (coarse, fine))
-                weights = rises[part : part + 1024]
-                # The addition theorem turns the sum over the pieces into matrix products.
-                group += (np.sin(first) * weights) @ np.cos(second).T + (np.cos(first) * weights) @ np.sin(second).T
-            sums += group * np.sinc(n * (length / 2))
-        # In units of roundoff: 8πn for the angles, 4 a piece for the sums in any order, and 512 for the functions,
-        # which lets each sine and cosine be off by 64 where NumPy's are off by at most 8.
-        errors = self.variation * _ROUNDOFF * (8 * math.pi * n + 4 * self.count + 512)
+        for stack in self.stacks:
+            step = max(1, _ENTRIES // (side * max(side, stack[1].shape[1])))
+            for first in range(0, len(stack[0]), step):
+                lengths, middles, rises = (array[first : first + step] for array in stack)
+                sincs = sines.sinc(n * (lengths[:, None, None] / 2))
+                sums += (_sine_sums(coarse, fine, middles, rises) * sincs).sum(axis=0)
+        # In units of roundoff: 8πn for the angles, 4 a piece for the sums in any order, and 64 for single operations.
+        # The errors of the four sines and cosines count 2√2 times in all, and that of the sinc once.
+        errors = self.variation * (_ROUNDOFF * (8 * math.pi * n + 4 * self.count + 64) + 4 * sines.ERROR)
         factor = math.sqrt(2) / (math.pi * n)
         return (factor * np.abs(sums)).ravel(), (factor * errors * _SAFETY + _UNDERFLOW).ravel()
 
@@ -96,7 +107,17 @@ class _Spectrum:
         while work <= MAX_WORK:
             yield start, side
             start, side = start + side**2, min(512, side + side // 2)
-            work += side * (side * (self.count + _SINE_WORK * (len(self.groups) + 1)) + 2 * _SINE_WORK * self.count)
+            work += side * (side * (self.count + _SINE_WORK * (self.group_count + 1)) + 2 * _SINE_WORK * self.count)
+
+
+def _sine_sums(coarse: Floats, fine: Floats, middles: Floats, rises: Floats) -> Floats:
+    """Σ rise · sin(π(a + b)·middle), for each group and all a and b. The addition theorem makes it a matrix product."""
+    sums = np.zeros((len(middles), len(coarse), len(fine)))
+    for part in (slice(first, first + _CHUNK) for first in range(0, middles.shape[1], _CHUNK)):
+        sin_a, cos_a = sines.sin_cos_pi(coarse[:, None] * middles[:, None, part])
+        sin_b, cos_b = sines.sin_cos_pi(middles[:, part, None] * fine)
+        sums += (sin_a * rises[:, None, part]) @ cos_b + (cos_a * rises[:, None, part]) @ sin_b
+    return sums
 
 
 def _largest(spectrum: _Spectrum, terms: int) -> tuple[Floats, Floats]:
@@ -110,7 +131,7 @@ def _largest(spectrum: _Spectrum, terms: int) -> tuple[Floats, Floats]:
     lows, highs = (top(zeros, np.nextafter([mean], direction)) for direction in (0, np.inf))
     for start, side in spectrum.blocks():
         sizes, errors = spectrum.block(start, side)
-        lows, highs = top(lows, sizes - errors), top(highs, sizes + errors)
+        lows, highs = top(lows, sizes - errors), top(highs, np.minimum(sizes + errors, spectrum.beyond(start)))
         if (rest := spectrum.beyond(start + side**2)) <= highs.min():
             break
     return lows, top(highs, np.full(terms, rest))

@@ -1,7 +1,7 @@
 """The compositions of hat sums F_a of Definition 4.1."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice
 from operator import index
 from typing import Any
 
@@ -10,12 +10,13 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Tabulated
 from exactcomp.core.numbers import ONE, count
 from exactcomp.core.rational_array import LIMIT, RationalArray
 from exactcomp.core.table import Table
 
+MAX_SUPPORT = 10**7
 Support = tuple[int, ...]
 Supports = Iterable[Iterable[int]]
 
@@ -48,9 +49,12 @@ def checked_supports(m: int, supports: Supports) -> list[Support]:
 
 def _checked_support(m: int, support: Any, position: int) -> Support:
     try:
-        indices = tuple(sorted(map(index, support.tolist() if isinstance(support, np.ndarray) else support)))
+        listed = support.tolist() if isinstance(support, np.ndarray) else support
+        indices = tuple(sorted(map(index, islice(listed, MAX_SUPPORT + 1))))
     except TypeError:
         raise InputError(f"supports[{position}] is {quote(support)}; expected a list of whole numbers") from None
+    if len(indices) > MAX_SUPPORT:
+        raise LimitError(f"supports[{position}] is {quote(support)}; the limit is {MAX_SUPPORT:,} hats a layer")
     if indices and (indices[0] < 1 or indices[-1] > m or len(set(indices)) < len(indices)):
         raise InputError(
             f"supports[{position}] is {quote(support)}; expected distinct indices from 1 to m = {quote(m)}, "

@@ -51,7 +51,7 @@ class LazySequence(ABC, Generic[T]):
             chosen = range(self.size)[key if isinstance(key, slice) else index(key)]
         except (IndexError, TypeError, ValueError):
             raise OutOfRangeError(
-                f"the index is {quote(key)}; expected a whole number below {short_text(self.size)}"
+                f"the index is {quote(key)}; expected a whole number from −n to n − 1, for n = {short_text(self.size)}"
             ) from None
         if isinstance(chosen, int):
             return self._member(chosen)
@@ -61,6 +61,9 @@ class LazySequence(ABC, Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         return map(self._member, range(self.size))
+
+    def __reversed__(self) -> Iterator[T]:
+        return map(self._member, reversed(range(self.size)))
 
     def __len__(self) -> int:
         if self.size > sys.maxsize:
@@ -121,7 +124,10 @@ class PolynomialFamily(LazySequence[Support]):
         return 0, int(reduce(lambda number, digit: number * self.prime + digit, coefficients.tolist()))
 
     def __contains__(self, support: Iterable[int]) -> bool:
-        [members] = checked_supports(self.m, [support])
+        try:
+            [members] = checked_supports(self.m, [support])
+        except InputError:
+            return False
         ys = np.array([j - 1 - x * self.prime for x, j in enumerate(members)], dtype=object)
         if len(ys) != self.set_size or not ((ys >= 0) & (ys < self.prime)).all():
             return False

@@ -13,13 +13,14 @@ from exactcomp.constructions.spoon.haar import haar_error
 from exactcomp.constructions.spoon.levels import Level, level
 from exactcomp.constructions.spoon.networks import network
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.errors import LimitError
+from exactcomp.core.errors import LimitError, quote
 from exactcomp.core.numbers import Number, count, rational, short_text, to_sympy
 from exactcomp.measures.equality import identical
 
 ATOMS = 10**6
 MAX_HATS = 25_000
 MAX_WEIGHTS = 200_000
+MAX_SAMPLES = 10_000
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,13 @@ def gap(
     >>> row.level.weights, row.identical, round(float(row.haar[0]), 2)
     (72, (True,), 0.34)
     """
+    if count(samples, "samples", 1) > MAX_SAMPLES:
+        raise LimitError(f"samples is {quote(samples)}; the limit is {MAX_SAMPLES:,}")
     levels = [level(m, k, alpha, beta, 1) for k in (depths if isinstance(depths, Iterable) else [depths])]
     for V in levels:
         if V.weights > MAX_WEIGHTS:
             raise LimitError(f"k = {V.k} needs {short_text(V.weights)} weights; the limit is {MAX_WEIGHTS:,}")
-    return [_gap(V, min(count(samples, "samples", 1), V.size), atoms, c) for V in levels]
+    return [_gap(V, min(int(samples), V.size), atoms, c) for V in levels]
 
 
 def _gap(V: Level, samples: int, atoms: int, c: Number) -> Gap:

@@ -1,0 +1,56 @@
+"""Sines of arrays with a proven error. NumPy promises none for its own, so these use only IEEE arithmetic.
+
+The argument is reduced without rounding to |r| ≤ 1/2, where 11 Taylor terms of sin(πr)/(πr) leave less than 2⁻⁶⁰.
+In units of roundoff, each term is off by at most 33 times its size: 2 for its coefficient, 10 for the power of r²,
+20 for Horner's rule and 1 for higher orders. The sizes add up to less than 3/2, which makes 50 units, and the
+products that follow bring that to less than 90.
+"""
+
+import math
+
+import numpy as np
+from flint import arb, ctx
+
+from exactcomp.core.table import Floats
+
+ERROR = 2.0**-46
+"""A bound on the absolute error of each function here: 128 units of roundoff."""
+
+with ctx.workprec(128):
+    _TAYLOR = [float((-(arb.pi() ** 2)) ** j / math.factorial(2 * j + 1)) for j in range(11)]
+
+
+def sin_cos_pi(t: Floats) -> tuple[Floats, Floats]:
+    """sin(πt) and cos(πt)."""
+    # Only 1/2 − |turn| can be rounded, by at most a quarter of a unit.
+    turn = _turn(t)
+    sine, cosine = (math.pi * r * _sinc_near_zero(r) for r in (_fold(turn), 0.5 - np.abs(turn)))
+    return sine, cosine
+
+
+def sinc(t: Floats) -> Floats:
+    """sin(πt)/(πt), which is 1 at 0."""
+    r = _fold(_turn(t))
+    product: Floats = _sinc_near_zero(r) * np.divide(r, t, out=np.ones_like(t), where=t != 0)
+    return product
+
+
+def _turn(t: Floats) -> Floats:
+    """t less the nearest even number."""
+    turn: Floats = t - 2 * np.rint(t / 2)
+    return turn
+
+
+def _fold(turn: Floats) -> Floats:
+    """The number from −1/2 to 1/2 with the same sine."""
+    size = np.abs(turn)
+    folded: Floats = np.copysign(np.minimum(size, 1 - size), turn)
+    return folded
+
+
+def _sinc_near_zero(r: Floats) -> Floats:
+    square, total = r * r, np.full_like(r, _TAYLOR[-1])
+    for coefficient in _TAYLOR[-2::-1]:
+        total *= square
+        total += coefficient
+    return total
