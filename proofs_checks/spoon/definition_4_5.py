@@ -14,7 +14,7 @@ from proofs_checks.spoon.vectors import cosine
 @ec.claim(
     "spoon.definition-4.5",
     r"|V_m| \ge 2^{m^\beta}, \quad \|v\| = m^{-\mu}, \quad "
-    r"\frac{|\langle v, v'\rangle|}{\|v\| \|v'\|} \le 2m^{-k(\alpha - \beta)}",
+    r"\frac{|\langle v, v'\rangle|}{\|v\| \|v'\|} \le 2m^{-k(\alpha - \beta)} \text{ for large } m",
     instances=[{**level, "mu": mu} for level, mu in zip(LEVELS, (1, Rational(1, 3), sqrt(5), 2), strict=True)],
     scope=SCOPE,
     depends_on=["spoon.lemma-4.2.norm", "spoon.lemma-4.4.eq-9", "spoon.lemma-4.4.eq-10"],

@@ -11,7 +11,7 @@ from proofs_checks.spoon.vectors import BOX, almost_orthogonal, combine, vector
 
 @ec.claim(
     "spoon.eq-3",
-    r"$\gamma^{\mathrm{super}} \le \gamma^*$, in finite form: for atoms of norm 1, $\pi(M) = M^\tau$ and "
+    r"$\gamma^{\mathrm{super}} \le \gamma^*$, in finite form: for $M \ge 2$, atoms of norm 1, $\pi(M) = M^\tau$ and "
     r"$\varepsilon = M^{-\gamma}$, rounding the coefficients to multiples of $2\varepsilon/M$ moves a sum by at most "
     r"$\varepsilon$, and leaves at most $2^{(2\tau + \gamma + 2) M \log M}$ sums",
     M=[2, 3, 8],

@@ -36,7 +36,7 @@ def ball_size(m: int, a: int, radius: int) -> int:
 
 @ec.claim(
     "spoon.lemma-4.3",
-    r"Some $Q$ of subsets of $[m]$ of size $\lfloor m^\alpha \rfloor$ has $|q \cap q'| \le m^\beta$ "
+    r"For large $m$, some $Q$ of subsets of $[m]$ of size $\lfloor m^\alpha \rfloor$ has $|q \cap q'| \le m^\beta$ "
     r"and $|Q| \ge m^{(1/2 - \alpha) m^\beta}$",
     instances=[{"m": m, **exponents} for m in (36, 100, 10**6, 10**9) for exponents in (FIFTHS, SIXTHS)]
     + [{"m": 10**4, **CLOSE}],
@@ -99,7 +99,7 @@ def increasing(m: Expr, a: Expr, t: Expr, j: Expr, power: int = 2) -> ec.claims.
 @ec.claim(
     "spoon.lemma-4.3.binomial-chain",
     r"\binom{m}{a}/n_{2t} \ge \frac{\binom{m}{a}}{(t+1)\binom{a}{t}\binom{m-a}{t}} \ge \dots "
-    r"\ge m^{(1-2\alpha)b}\frac{b!}{2^b(t+1)} \ge m^{(1/2 - \alpha)m^\beta}",
+    r"\ge m^{(1-2\alpha)b}\frac{b!}{2^b(t+1)} \ge m^{(1/2 - \alpha)m^\beta} \text{ for large } m",
     instances=[{"m": m, **FIFTHS} for m in (16**5 + 1, 18**5, 10**8)] + [{"m": 18**6, **SIXTHS}, {"m": 10**3, **CLOSE}],
     scope="each link, from the least m at which the proof applies for (α, β) = (2/5, 1/5)",
     depends_on=["spoon.lemma-4.3.eq-8", "spoon.lemma-4.3.increasing", "spoon.lemma-4.3.last-link.corrected"],

@@ -26,7 +26,7 @@ def some_members(V: ec.spoon.Level) -> list[ec.Composition]:
 
 @ec.claim(
     "spoon.lemma-4.4.eq-9",
-    r"\max_{h \ne h'} \frac{|\langle h, h'\rangle|}{\|h\| \|h'\|} \le 2m^{k(\beta - \alpha)}",
+    r"\max_{h \ne h'} \frac{|\langle h, h'\rangle|}{\|h\| \|h'\|} \le 2m^{k(\beta - \alpha)} \text{ for large } m",
     instances=LEVELS,
     scope=SCOPE,
     depends_on=["spoon.lemma-4.2.inner-product", "spoon.lemma-4.3", "spoon.lemma-4.4.floor"],
@@ -41,7 +41,7 @@ def eq_9(m: int, k: int, alpha: Expr, beta: Expr, constant: int = 2) -> ec.claim
 
 @ec.claim(
     "spoon.lemma-4.4.eq-10",
-    r"|H_{m,k,\alpha,\beta}| \ge \frac{1}{2k} m^{(1/2 - \alpha) m^\beta}",
+    r"|H_{m,k,\alpha,\beta}| \ge \frac{1}{2k} m^{(1/2 - \alpha) m^\beta} \text{ for large } m",
     instances=LEVELS,
     scope="the polynomial family, m ≤ 10⁶ and k ≤ 6: its size, and that three of its members differ",
     depends_on=["spoon.lemma-4.3", "spoon.lemma-4.4.sharp"],

@@ -3,7 +3,7 @@
 Logarithms are to base 2. The steps of the estimate of the tail are in the next file.
 """
 
-from sympy import Expr, Rational, S, log
+from sympy import Expr, Rational, S, ceiling, log
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_a_1_tail import STANDS, tail_constant
@@ -57,7 +57,7 @@ def no_rate(M: int, r: Expr, tau: int, b: int, c1: Expr, C: int, divisor: int = 
     return ec.at_least(left, C * Rational(M) ** -r, strict=True)
 
 
-def truncated_error(alphas: list[Expr], s_n: int, eps: Expr, eta: Expr) -> ec.claims.Comparison:
+def truncated_error(alphas: list[Expr], s_n: Expr, eps: Expr, eta: Expr) -> ec.claims.Comparison:
     """The error of Σ αₖψₖ when every ψₖ is off by η in one direction, against the ε/2 that is left for it."""
     ec.assume(0 < eps < S.Half and len(alphas) <= s_n)
     system = [vector([0] * k + [1]) for k in range(len(alphas) + 1)]
@@ -68,13 +68,17 @@ def truncated_error(alphas: list[Expr], s_n: int, eps: Expr, eta: Expr) -> ec.cl
 @ec.claim(
     "spoon.lemma-A.1.error-step",
     r"\|\sum_{k \le n} \alpha_k (e_k - \mathcal{R}(\psi_{\eta,k}))\| \le s_n \eta = \varepsilon/2",
-    instances=[{"alphas": [2], "s_n": 1, "eps": Rational(1, 4)}],
-    scope="a class with δ₁ = max |αₖ|",
+    instances=[{"alpha": 5, "eps": Rational(1, 4), "a": 1, "b": 9, "c2": 6, "c3": 2}],
+    scope="f = alpha·e₂ in a class with δ₂ = alpha, and with the n and the η that the proof takes for ε",
     erratum="proof step",
     stands=f"{STANDS} The step takes |αₖ| ≤ 1, and the repair changes η by a constant factor.",
 )
-def error_step(alphas: list[Expr], s_n: int, eps: Expr) -> ec.claims.Comparison:
-    return truncated_error(alphas, s_n, eps, eps / (2 * s_n))
+def error_step(alpha: Expr, eps: Expr, a: Expr, b: Expr, c2: Expr, c3: Expr) -> ec.claims.Comparison:
+    ec.assume(b > a and 0 < alpha < c2 and c3 > 1)
+    n = ceiling(2 ** ((eps / (2 * tail_constant(Rational(a), b, c2, c3))) ** (1 / Rational(a - b))))
+    s_n = c3 * log(n, 2) ** a
+    ec.assume(n >= 3)
+    return truncated_error([alpha], s_n, eps, eps / (2 * s_n))
 
 
 @ec.claim(

@@ -125,21 +125,23 @@ def index_set(alpha: Expr) -> ec.claims.Comparison:
     "spoon.proposition-4.6.degree",
     r"A polynomial $\pi$ of degree $\lceil 1/\alpha \rceil (k(1-\alpha)/2 - \mu)$ bounds the weights of $\Psi_a$",
     instances=[{"k": 1, "alpha": Rational(1, 3), "mu": 1}],
+    scope="the printed degree against 0, the least that a polynomial can have",
     erratum="proof step",
     stands=f"{STANDS} The rate is a supremum over all polynomials, so any degree will do.",
 )
 def degree(k: int, alpha: Expr, mu: Expr) -> ec.claims.Comparison:
+    """The weights of one network show nothing here, as another might have smaller ones."""
     ec.assume(0 < alpha < S.Half and mu > 0)
-    return ec.at_least(ceiling(1 / alpha) * (k * (1 - alpha) / 2 - mu), needed_growth(k, alpha, mu) / alpha)
+    return ec.at_least(ceiling(1 / alpha) * (k * (1 - alpha) / 2 - mu), 0)
 
 
 @ec.claim(
     "spoon.proposition-4.6.degree.corrected",
-    r"The degree $\lceil \max\{1, k(1-\alpha)/2 - \mu\}/\alpha \rceil$ is positive and bounds the weights of $\Psi_a$",
+    r"For the degree $d = \lceil \max\{1, k(1-\alpha)/2 - \mu\}/\alpha \rceil$, the power $(m^\alpha)^d$ grows at "
+    r"least as fast as both $m$ and $m^{k(1-\alpha)/2 - \mu}$, the terms of the bound on the weights",
     k=ec.claims.NATURAL,
     alpha=ec.claims.POSITIVE,
     mu=ec.claims.POSITIVE,
-    depends_on=["spoon.proposition-4.6.network"],
     mutant={"rounded": floor},
 )
 def degree_corrected(k: Expr, alpha: Expr, mu: Expr, rounded: Expr = ceiling) -> Iterator[ec.claims.Comparison]:
@@ -177,9 +179,10 @@ def network_rate(
 @ec.claim(
     "spoon.proposition-4.6.riesz-rate",
     r"$\gamma^{\mathrm{Riesz}} \le \frac12 + \frac{\mu}{\nu}$ for $\nu = k(\alpha - \beta)$, in finite form: "
+    r"for large $m$, "
     r"$M = \lceil m^\nu/8 \rceil$ of $M^5$ orthonormal atoms leave an error of $M^{-1/2 - \mu/\nu}$ on $V_m$",
     instances=[{"m": 10**6, "k": k, "mu": mu, **FIFTHS} for k, mu in ((3, S.Half), (5, 1), (8, 3))],
-    scope="m = 10⁶ and k ≤ 8, with the norm and the coherence measured on a closest pair",
+    scope="m = 10⁶ and k ≤ 8, by the bound of theorem-3.4.sharp, with the norm and coherence of a closest pair",
     depends_on=["spoon.theorem-3.4", "spoon.theorem-3.4.sharp", "spoon.definition-4.5"],
     mutant={"excess": -Rational(1, 10)},
 )

@@ -17,14 +17,15 @@ from proofs_checks.spoon.vectors import (
 
 @ec.claim(
     "spoon.theorem-3.4",
-    r"$\gamma^{\mathrm{Riesz}} \le \frac12 + \frac{\mu}{\nu}$, in finite form: $M = \lceil c\, m^\nu/8 \rceil$ of the "
-    r"first $M^\tau$ atoms of any $c$-Riesz dictionary leave an error of $M^{-1/2 - \mu/\nu}$ on $V_m$",
+    r"$\gamma^{\mathrm{Riesz}} \le \frac12 + \frac{\mu}{\nu}$, in finite form: for large $m$, "
+    r"$M = \lceil c\, m^\nu/8 \rceil$ of the first $M^\tau$ atoms of any $c$-Riesz dictionary leave an error of "
+    r"$M^{-1/2 - \mu/\nu}$ on $V_m$, if its coherence is at most $m^{-\nu}$",
     m=[10**6, 10**8],
     mu=[S.Half, 1],
     nu=[1, 3],
     c=[1, Rational(1, 10)],
     tau=[1, 10],
-    scope="every level with 2^√m members and coherence m^−ν, m = 10⁶ and 10⁸",
+    scope="every level with 2^√m members and coherence m^−ν, m = 10⁶ and 10⁸, by the bound of theorem-3.4.sharp",
     depends_on=[
         "spoon.theorem-3.4.sharp",
         "spoon.theorem-3.4.exponents",

@@ -83,7 +83,7 @@ def coherence_corrected(
 @ec.claim(
     "spoon.theorem-3.4.eq-6",
     r"\frac{|\langle A v, A w\rangle|}{\|A v\| \|A w\|} \le 4^{\mu+1} (c_S + C^2 + 8C) "
-    r"M^{-\min\{\sigma\nu,\, 2(r - \sigma\mu),\, r + 1/2 - \sigma\mu\}}",
+    r"M^{-\min\{\sigma\nu,\, 2(r - \sigma\mu),\, r + 1/2 - \sigma\mu\}} \text{ for } v \ne w",
     instances=LEVELS,
     scope=f"each line of (6), with residuals of the greatest norm allowed; {LEVELS_SCOPE}",
     mutant={"factor": S.Half},
@@ -106,6 +106,21 @@ def eq_6(M: int, m: int, mu: int, nu: int, sigma: int, r: int, factor: Expr = 4)
     ]
     for number, (left, right) in enumerate(pairwise(lines), 1):
         yield ec.at_most(left, right, label=f"line {number}")
+
+
+@ec.claim(
+    "spoon.theorem-3.4.equal-members",
+    r"(6) holds for all $v, w \in V_m$ with $v \notin P_w \cup Q_w$ and $w \notin P_v \cup Q_v$",
+    instances=[{"M": 30, "m": 901, "mu": 1, "nu": 1, "sigma": 2, "r": 3}],
+    scope="v = w, which P_v and Q_v leave out by definition, with no residual and C = c_S = 1",
+    erratum="typo",
+    corrected="spoon.theorem-3.4.eq-6",
+    stands=f"{STANDS} The condition v ≠ w is understood, and (6) is used only with it.",
+)
+def equal_members(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
+    assume_setting(M, m, mu, nu, sigma, r)
+    v = vector([Rational(1, m**mu)])
+    return ec.at_most(cosine(v, v), 4 ** (mu + 1) * (1 + 1 + 8) * Rational(M) ** -decay(mu, nu, sigma, r))
 
 
 def separation(v: list[int], w: list[int], Rv: list[int], Rw: list[int]) -> tuple[Expr, Expr, Expr, Expr]:
