@@ -127,12 +127,12 @@ class Result(Statement):
             "tightest" if room else "instance": assignments(self.tightest or {}),
             "fails" if refuted else "part": "" if comparison is None else comparison.label,
             "computed": "" if comparison is None else _with_decimal(comparison.computed),
-            "claimed": "" if comparison is None else f"{comparison.relation} {_with_decimal(comparison.claimed)}",
+            "claimed": "" if comparison is None else _claimed(comparison),
             "at": "" if comparison is None or not refuted else comparison.failing_entry,
             "room left": room,
             "constant": "" if self.constant is None else f"C = {_rounded_up(self.constant)} is enough for these",
             "how" if self.verdict is Verdict.PROVED else "why": "" if self.reason == self.scope else self.reason,
-            "self-test": self.self_test_failure,
+            "self-test": self.self_test_failure or "; ".join(map(_mutant_outcome, self.mutants or ())),
         }
         return [(heading, text) for heading, text in rows.items() if text]
 
@@ -153,6 +153,15 @@ class Result(Statement):
 
     def _repr_html_(self) -> str:
         return Results((self,))._repr_html_()
+
+
+def _claimed(comparison: Comparison) -> str:
+    return f"{comparison.relation} {_with_decimal(comparison.claimed)}".removeprefix("= ")
+
+
+def _mutant_outcome(mutant: Result) -> str:
+    where = f" at {assignments(mutant.witness)}" if mutant.witness else ""
+    return f"the mutant needs {mutant.missing}" if mutant.missing else f"the mutant is refuted{where}"
 
 
 def _with_decimal(side: Any) -> str:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -122,10 +123,13 @@ def _formula(source: str) -> Element | None:
     except Exception:  # its errors have no common base
         return None
     del tree.attrib["xmlns"]
+    neighbours = [pair for row in tree.iter() for pair in pairwise(row)]
+    beside_table = {one for pair in neighbours for one, other in (pair, pair[::-1]) if other.tag == "mtable"}
     for element in tree.iter():
         # latex2mathml stores character references as text and unescapes the whole output, tags in \text included.
         element.text = element.text and html.unescape(element.text)
-        element.attrib.update(_as_in_tex(element))
+        if element not in beside_table:
+            element.attrib.update(_as_in_tex(element))
     return _breakable(tree)
 
 

@@ -95,6 +95,10 @@ def test_prose_is_not_taken_for_a_formula():
     assert "<math>" in as_html(r"\max_x f(x) \le 1 \text{ for all small } f", bare_formula=True)
 
 
+def test_only_the_brackets_of_a_matrix_stretch():
+    assert as_html(r"$f(x) \begin{pmatrix} 1 \\ 2 \end{pmatrix}$").count('stretchy="false"') == 2
+
+
 def test_every_known_symbol_has_a_glyph():
     assert [name for name in SYMBOLS if f"\\{name}" in as_html(f"$a \\{name} b$")] == []
 

@@ -156,6 +156,9 @@ def test_self_test():
     def passes(mutant):
         return run(checker, k=range(4), mutant=mutant, check={"self_test": True}).ok
 
+    assert "the mutant is refuted at k = 3" in repr(
+        run(checker, k=range(4), mutant={"slack": -1}, check={"self_test": True})
+    )
     assert passes({"slack": -1})
     assert passes(lambda k: ec.at_most(k, 2))
     assert passes(None)
