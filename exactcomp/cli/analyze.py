@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -60,7 +61,7 @@ def analyze(source: str, box: arguments.BoxOption, time_limit: float, max_pieces
 class _Analysis:
     """The answers by name. Where there is none it is None, and `unanswered` says why."""
 
-    def __init__(self, F: ec.Composition, box: Box, time_limit: float, limits: dict[str, int]) -> None:
+    def __init__(self, F: ec.Composition, box: Box, time_limit: float, limits: dict[str, Any]) -> None:
         self.F, self.box, self.time_limit, self.limits = F, box, time_limit, limits
         self.answers: dict[str, Any] = {"inputs": F.input_size, "outputs": F.output_size}
         self.unanswered: dict[str, str] = {}
@@ -114,5 +115,14 @@ def _text(answer: Any) -> str:
     if isinstance(answer, tuple):
         return "\n".join(map(_text, answer))
     if isinstance(answer, ec.Bounds):
-        return _text(answer.value) if answer.is_exact else f"within {answer}"
+        if answer.is_exact:
+            return _text(answer.value)
+        return f"between {_decimal(answer.lower, ROUND_FLOOR)} and {_decimal(answer.upper, ROUND_CEILING)}"
     return short_text(answer, 50)
+
+
+def _decimal(number: Any, rounding: str) -> str:
+    """A bound to eight digits, rounded in the given direction so that it stays a bound."""
+    if not number.is_Rational:
+        return _text(number)
+    return f"{Context(8, rounding, MIN_EMIN, MAX_EMAX).divide(number.p, number.q):g}"

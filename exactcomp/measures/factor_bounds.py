@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.bounds import Bounds
@@ -40,7 +39,8 @@ class ComponentBounds(NamedTuple):
 
 def as_interval(bounds: Bounds) -> Interval:
     """Bounds that are rational or infinite, in the engines' numbers."""
-    return tuple(float(end) if end in (sympy.oo, -sympy.oo) else rational(end) for end in (bounds.lower, bounds.upper))
+    low, high = (float(end) if end.is_infinite else rational(end) for end in (bounds.lower, bounds.upper))
+    return low, high
 
 
 class FactorMeasurer:

@@ -78,6 +78,11 @@ class FactorTable:
             lines.insert(most // 2, ["…", *[""] * 6])
         return [["factor", "sizes", "sparsity", "cost", "values", "Lipschitz", "tail after it"], *lines]
 
+    def _repr_html_(self) -> str:
+        from exactcomp.plot.display import factor_table_html
+
+        return factor_table_html(self)
+
     def __repr__(self) -> str:
         lines = self.cells()
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -25,7 +25,7 @@ _GENERIC = ["Abs({u})", "Max(3*{u} - 1, 0)", "Max({u}, -{v}/2)"]
 @st.composite
 def chains(draw: st.DrawFn, inputs: int = 1, outputs: int = 1) -> Chain:
     hidden = draw(st.lists(st.integers(1, 2), max_size=2))
-    chain = []
+    chain: Chain = []
     for before, size in zip([inputs, *hidden], [*hidden, outputs], strict=True):
         names = st.sampled_from([f"x{index + 1}" for index in range(before)])
         shapes = st.sampled_from(_AFFINE + _GENERIC * 2 if len(chain) < len(hidden) else _AFFINE)

@@ -37,7 +37,7 @@ def dense_bound(g: Chain, less: int = 0) -> ec.claims.Comparison:
 
 @ec.claim(
     "dahmen.remark-2.4",
-    r"For a ReLU network in which every unit has an input, $\mathfrak{N}(\mathbf{g}) \eqsim \#\mathcal{N}$: "
+    r"For a ReLU network in which every unit has an input, $\mathfrak{N}(\mathbf{g}) \asymp \#\mathcal{N}$: "
     r"indeed $\mathfrak{N} \le \#\mathcal{N} \le 2 \mathfrak{N}$",
     layers=networks(),
     instances=[{"layers": [([[1]], [1])]}],

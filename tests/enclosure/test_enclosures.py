@@ -10,8 +10,11 @@ import exactcomp as ec
 from exactcomp.core.box import as_box
 from exactcomp.core.numbers import rational
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
-from exactcomp.engines.enclosure import Encloser, enclose, float_intervals
+from exactcomp.engines.enclosure import enclose, float_intervals
+from exactcomp.engines.enclosure.batches import BatchEvaluator
+from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.intervals import WHOLE_LINE, domain_of, rounding
+from exactcomp.engines.enclosure.tape import record
 from tests.enclosure import oracle
 
 FUNCTIONS = [
@@ -20,20 +23,28 @@ FUNCTIONS = [
 ]
 
 
+def in_floats(program, low, high):
+    """The batch for the one output and then its derivatives; these hold only where no jump is near."""
+    tape, outputs = record(program)
+    batch = BatchEvaluator(tape, outputs, jacobian(tape, outputs)[0])(low, high)
+    batch.low[1:, batch.jumps > 0] = np.nan
+    return batch
+
+
 @settings(max_examples=2 * settings().max_examples)
 @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED + oracle.JUMPING), oracle.boxes)
 def test_both_arithmetics_hold_values_and_slopes(formula, box):
-    encloser, exact_box = Encloser(ec.factor(formula, inputs=["x", "y"]).program), as_box(box, 2)
-    (interval,), (row,), _ = encloser(exact_box)
+    program, exact_box = ec.factor(formula, inputs=["x", "y"]).with_scale_as_factor().program, as_box(box, 2)
+    (interval,), (row,), _ = enclose(program, exact_box)
     low, high = zip(*exact_box, strict=True)
-    many = encloser.many(float_intervals.below(low)[:, None], float_intervals.above(high)[:, None], by=[0, 1])
+    many = in_floats(program, float_intervals.below(low)[:, None], float_intervals.above(high)[:, None])
     for point in oracle.points_in(box, 5):
         value = oracle.value(formula, point)
         assert oracle.holds(interval[0], value, interval[1])
         assert oracle.holds(many.low[0, 0], value, many.high[0, 0])
         for axis, slope in enumerate(oracle.slopes(formula, point)):
             assert oracle.holds(row[axis][0], slope, row[axis][1])
-            least, most = many.slope_low[0, axis, 0], many.slope_high[0, axis, 0]
+            least, most = many.low[1 + axis, 0], many.high[1 + axis, 0]
             assert math.isnan(least) or oracle.holds(least, slope, most)
 
 
@@ -61,7 +72,7 @@ def test_a_long_table_has_its_exact_range():
     rng = np.random.default_rng(1)
     F = ec.interpolant(range(100), rng.integers(-50, 50, 100))
     low, high = np.sort(rng.integers(-8, 408, (2, 1, 200)) / 4, axis=0)
-    many = Encloser(F.program).many(low, high)
+    many = in_floats(F.program, low, high)
     for index, (a, b) in enumerate(zip(low[0], high[0], strict=True)):
         values = [rational(F(x)) for x in (a, b, *range(math.ceil(a), math.floor(b) + 1))]
         assert enclose(F.program, ((mpq(a), mpq(b)),)).ranges == [(min(values), max(values))]
@@ -78,14 +89,14 @@ def test_derivatives_are_unbounded_across_jumps_and_kinks():
 
 def test_many_boxes_mark_what_is_unknown():
     low, high = np.array([[-2.0, -1.0, 0.0, 1.0]]), np.array([[-1.0, 1.0, 1.0, 4.0]])
-    root = Encloser(ec.factor("sin(sqrt(x))").program).many(low, high, by=[0])
+    root = in_floats(ec.factor("sin(sqrt(x))").program, low, high)
     assert np.isnan(root.low[0]).tolist() == [True, True, False, False]
-    assert np.isnan(root.slope_low[0, 0]).tolist() == [True, True, True, False]
-    gated = Encloser(ec.factor("Piecewise((log(x), x > 1/2), (x**2, True))").program).many(low, high, by=[0])
-    assert np.isnan(gated.slope_low[0, 0]).tolist() == [False, True, True, False]
+    assert np.isnan(root.low[1]).tolist() == [True, True, True, False]
+    gated = in_floats(ec.factor("Piecewise((log(x), x > 1/2), (x**2, True))").program, low, high)
+    assert np.isnan(gated.low[1]).tolist() == [False, True, True, False]
 
 
 @pytest.mark.parametrize("scale", ["1e-400", "1e-320", "1e-130", "1e300"])
 def test_floats_survive_underflow(scale):
-    many = Encloser((ec.factor("x*y") * scale).program).many(*np.full((2, 2, 1), 1e-200))
+    many = in_floats((ec.factor("x*y") * scale).program, *np.full((2, 2, 1), 1e-200))
     assert many.low[0, 0] <= mpq(scale) * mpq(1e-200) ** 2 <= many.high[0, 0]

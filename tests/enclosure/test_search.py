@@ -32,7 +32,7 @@ def short_search(request):
 
 
 def ask(question, formula, box, *options):
-    program = ec.factor(formula, inputs=["x", "y"]).program
+    program = ec.factor(formula, inputs=["x", "y"]).with_scale_as_factor().program
     return question(program, as_box(box, 2), *options, Budget(tolerance=rational("1/1000")))
 
 

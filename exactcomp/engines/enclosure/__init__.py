@@ -14,13 +14,13 @@ from exactcomp.core.table import ABS
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import require_defined
-from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, Enclosures, enclose
+from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, enclose
 from exactcomp.engines.enclosure.intervals import as_sympy
 from exactcomp.engines.enclosure.objective import Objective
 from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
 from exactcomp.engines.enclosure.tape import Node, Tape, record
 
-__all__ = ["Encloser", "Enclosure", "Enclosures", "enclose", "lipschitz", "maximum"]
+__all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum"]
 
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:

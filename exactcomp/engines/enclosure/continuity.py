@@ -20,11 +20,16 @@ MAX_CASES = 16
 
 
 class Continuity:
-    """After `decide`: `is_shown` if there is no jump, else `jump` is a point beside one, or None if in doubt."""
+    """After `decide`: `is_shown` if there is no jump, else `jump` is a point beside one, or None if in doubt.
 
-    def __init__(self, tape: Tape, outputs: Sequence[int], box: Box) -> None:
+    With `everywhere` a value on a set of measure zero counts too.
+    """
+
+    def __init__(self, tape: Tape, outputs: Sequence[int], box: Box, *, everywhere: bool = False) -> None:
         self.tape, self.outputs, self.box = tape, outputs, box
         self.evaluator = Evaluator(tape, outputs)
+        if everywhere:
+            self.evaluator.sticky = self.evaluator.switches
         self.tables = [node for _, node in self.evaluator.steps if node.kind == "table" and not node.data.is_continuous]
         # Beside a pole the slopes are unbounded, unless a flat piece of a table hides them: 1/x, clamped, jumps at 0.
         has_tables = any(node.kind == "table" for _, node in self.evaluator.steps)

@@ -4,13 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from exactcomp.core.box import Box
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Program
-from exactcomp.core.table import Floats
-from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
 from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, magnitude, rounding
@@ -35,40 +31,12 @@ class Enclosure(NamedTuple):
         return max(sum(map(magnitude, row), ZERO) for row in self.jacobian)
 
 
-class Enclosures(NamedTuple):
-    """Floats that hold on each of n closed boxes: the outputs (outputs, n) and their derivatives (outputs, inputs, n).
-
-    NaN says that no finite bound was found: the value may be undefined, or for a derivative the function may jump.
-    """
-
-    low: Floats
-    high: Floats
-    slope_low: Floats
-    slope_high: Floats
-
-
 class Encloser:
     """Encloses one program on any number of boxes, which may be flat or single points."""
 
     def __init__(self, program: Program) -> None:
         self._tape, self._outputs = record(program)
-        self._batches: dict[tuple[int, ...], BatchEvaluator] = {}
-
-    def many(self, low: Floats, high: Floats, by: Sequence[int] = ()) -> Enclosures:
-        """The enclosures on boxes given as arrays (inputs, n), with the derivatives by the inputs listed in `by`."""
-        size, by = len(self._outputs), tuple(by)
-        if by not in self._batches:
-            rows = jacobian(self._tape, self._outputs) if by else []
-            self._batches[by] = BatchEvaluator(self._tape, self._outputs, [row[i] for row in rows for i in by])
-        least, most, jumps = self._batches[by](low, high)
-        is_unknown = ((jumps > 0) | np.isnan(least[:size]))[:, None]
-        shape = (size, len(by), low.shape[1])
-        slope_low, slope_high = (np.where(is_unknown, np.nan, ends[size:].reshape(shape)) for ends in (least, most))
-        return Enclosures(least[:size], most[:size], slope_low, slope_high)
-
-    @cached_property
-    def _values(self) -> Evaluator:
-        return Evaluator(self._tape, self._outputs)
+        self._values = Evaluator(self._tape, self._outputs)
 
     @cached_property
     def _first(self) -> tuple[list[list[int]], Evaluator]:

@@ -140,7 +140,7 @@ class Evaluator:
 
     def cases(self, box: Box, run: Run, most: int) -> list[Run]:
         """Runs that cover the box together, split at jumps for as long as they are no more than `most`."""
-        finished, waiting = [], [run]
+        finished, waiting = list[Run](), [run]
         while waiting:
             run = waiting.pop(0)
             if run.jumps and len(finished) + len(waiting) + 2 <= most:

@@ -65,7 +65,7 @@ class Search:
         allowed = most_work if self.budget.time_limit is None or most_work < MAX_WORK else INF
         reported = 0
         while (upper := self._open_upper()) > self._enough() and self._work < allowed and not self._must_stop():
-            if self._settled == INF or self._is_near_zero():
+            if self._settled >= upper or self._is_near_zero():
                 allowed = min(allowed, self._work + LAST_WORK)
             if self._waiting and -self._waiting[0][0] == upper:
                 part = heapq.heappop(self._waiting)[2]

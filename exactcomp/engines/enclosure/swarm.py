@@ -33,7 +33,7 @@ class _Boxes(NamedTuple):
     age: Indices
 
     def chosen(self, which: Mask | Indices) -> "_Boxes":
-        return _Boxes(*(array[..., which] for array in self))
+        return _Boxes._make(array[..., which] for array in self)
 
     def joined(self, other: "_Boxes") -> "_Boxes":
         return _Boxes(*(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True)))
