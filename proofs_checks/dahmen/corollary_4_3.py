@@ -9,12 +9,14 @@ import exactcomp as ec
 from proofs_checks.dahmen.networks import (
     ACCURACIES,
     BOUNDED_STANDS,
+    COARSE,
+    GROWTH_SCOPE,
     PERIODIC,
     PERIODIC_SCOPE,
     characteristics_size,
     displacement_floor,
 )
-from proofs_checks.dahmen.rates import A, C_a, T, accuracy, ell, inversion, log2, norm, size
+from proofs_checks.dahmen.rates import INVERSION_SCOPE, A, C_a, T, accuracy, ell, inversion, log2, norm, size
 from proofs_checks.dahmen.schedules import HALF
 from proofs_checks.dahmen.theorem_4_2 import SPARSE, SPARSE_NORM, SPARSE_SCOPE
 
@@ -24,7 +26,8 @@ POSITIVE = ec.claims.POSITIVE
 
 @ec.claim(
     "dahmen.corollary-4.3",
-    r"Networks of size $N$ have $\|z - \mathcal{N}_N\|_{L_\infty(\Omega)} \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$, "
+    r"ReLU networks of size $N$ have "
+    r"$\|z - \mathcal{N}_N\|_{L_\infty(\Omega)} \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$, "
     r"where $\Omega = [0,\hat T) \times \mathbb{R}^m \times \mathcal{Y}$.",
     instances=[{"a": PERIODIC}],
     scope=PERIODIC_SCOPE + ", and the claimed one is the limit of the bound, for any constant",
@@ -46,6 +49,7 @@ def _exponential_growth(count: Expr, order: Expr = HALF) -> Expr:
     r"The growth functions (4.7), with the constants (4.8), invert the sizes (4.5), in every parameter.",
     alpha=POSITIVE,
     s=POSITIVE,
+    scope=INVERSION_SCOPE,
     depends_on=["dahmen.lemma-6.1"],
     mutant={"logarithms": 2},
 )
@@ -61,14 +65,15 @@ def inverse_rates(alpha: Expr, s: Expr, logarithms: int = 3) -> Iterator[Compari
 
 @ec.claim(
     "dahmen.corollary-4.3.corrected",
-    r"For $x$ in a bounded set, $\|z - \mathcal{N}_N\|_\infty \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$ "
+    r"Under the hypotheses of the corrected Theorem 4.2, and for large $N$, "
+    r"$\|z - \mathcal{N}_N\|_\infty \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$ "
     r"with $\tilde\gamma$ of (4.7).",
     a=SPARSE,
     eps=ACCURACIES,
-    scope=SPARSE_SCOPE,
+    scope=f"{SPARSE_SCOPE}, {GROWTH_SCOPE}",
     depends_on=["dahmen.theorem-4.2.corrected", inverse_rates, "dahmen.remark-6.1.corrected"],
-    mutant={"order": 4},
+    mutant={"order": 2},
 )
 def bounded_rate(a: str, eps: str, order: Expr = HALF) -> Comparison:
-    growth = _exponential_growth(Rational(characteristics_size(a, eps)), order)
-    return ec.claims.up_to_constant(eps, sympy.exp(SPARSE_NORM) / growth, cap=1)
+    fine, coarse = (_exponential_growth(Rational(characteristics_size(a, error)), order) for error in (eps, COARSE))
+    return ec.claims.up_to_constant(Rational(eps) / Rational(COARSE), coarse / fine, cap=1)

@@ -9,7 +9,7 @@ import exactcomp as ec
 from proofs_checks.dahmen.expansions import EXPANSIONS, GENTLE, UNIT_DRIFT, Expansion, Terms
 from proofs_checks.dahmen.fields import WINDOW, within
 from proofs_checks.dahmen.flows import flow
-from proofs_checks.dahmen.rates import A, T, accuracy, d_y, ell, inversion, norm, size
+from proofs_checks.dahmen.rates import INVERSION_SCOPE, A, T, accuracy, d_y, ell, inversion, norm, size
 from proofs_checks.dahmen.remark_3_2 import balanced_representation
 from proofs_checks.dahmen.remark_3_3 import norm_bound
 
@@ -21,14 +21,14 @@ def _half_spread(function: ec.Composition, box: object) -> Expr:
 
 
 @ec.claim(
-    "dahmen.corollary-4.5",
+    "dahmen.corollary-4.5.eq-4.11",
     r"\|a\|_{L_\infty(\hat I;\mathcal{A}^{\gamma,m})} \le 2A + \Lambda|\omega|_1 "
     r"\quad \text{with the proof's } \gamma(r) = e^{r/N_a}",
     instances=[{"terms": GENTLE}],
-    scope="(4.11); the computed value is a lower bound from N = 1, for every regularizer and either count",
+    scope="the computed value is a lower bound from N = 1, for every regularizer and either count",
     depends_on=["dahmen.remark-3.2.eq-3.12", "dahmen.remark-3.1"],
-    erratum="false",
-    stands="With a smaller multiple of γ it holds for L ≥ 2, and the rates stand. (4.13) needs x in a bounded set.",
+    erratum="proof step",
+    stands="The corollary leaves γ open. With a smaller multiple of it (4.11) holds for L ≥ 2, and the rates stand.",
 )
 def field_norm(terms: Terms) -> Comparison:
     """A bounded function of cost 1 ignores x or y, so it misses a by half of what a varies in that variable."""
@@ -42,7 +42,7 @@ def field_norm(terms: Terms) -> Comparison:
 
 
 @ec.claim(
-    "dahmen.corollary-4.5.corrected",
+    "dahmen.corollary-4.5.eq-4.11.corrected",
     r"\|a\|_{L_\infty(\hat I;\mathcal{A}^{\gamma,m})} \le A + \max\{2, A + \Lambda|\omega|_1\} "
     r"\quad \text{with } \gamma(r) = e^{r/N_a - 1}/2",
     terms=EXPANSIONS,
@@ -57,13 +57,14 @@ def corrected_field_norm(terms: Terms, gamma: Expr = Rational(1, 2)) -> Comparis
 
 
 @ec.claim(
-    "dahmen.corollary-4.5.eq-4.12",
+    "dahmen.corollary-4.5",
     r"\|z\|_{L_\infty([0,\hat T];\mathcal{A}^{\tilde\gamma,m})} \le e^{(2A + \Lambda|\omega|_1)\hat T}",
     instances=[{"terms": UNIT_DRIFT, "horizon": "1/4"}],
-    scope="x in [−1, 1]; the norm is at least twice the supremum, for every growth function and regularizer",
-    depends_on=["dahmen.theorem-4.1"],
+    scope="(4.12), even with x kept in [−1, 1]; the norm is at least twice the supremum, "
+    "for every growth function and regularizer",
+    depends_on=["dahmen.theorem-4.1", "dahmen.corollary-4.3", field_norm],
     erratum="false",
-    stands="It stands with ≲, as in (4.1), for x in a bounded set.",
+    stands="For x in a bounded set (4.12) stands with ≲, as in (4.1), and so does the rate (4.13).",
 )
 def characteristics_norm(terms: Terms, horizon: str) -> Comparison:
     expansion, end = Expansion(terms), Rational(horizon)
@@ -73,9 +74,10 @@ def characteristics_norm(terms: Terms, horizon: str) -> Comparison:
 
 
 @ec.claim(
-    "dahmen.corollary-4.5.eq-4.12.corrected",
+    "dahmen.corollary-4.5.corrected",
     r"$|z - x| \le A\hat T$, and $z(t,\cdot,\cdot)$ has a Lipschitz constant of at most "
-    r"$e^{(A + \Lambda|\omega|_1)\hat T}$. These are the two parts of the norm in (4.12), which holds with $\lesssim$.",
+    r"$e^{(A + \Lambda|\omega|_1)\hat T}$. These are the two parts of the norm in (4.12), which holds with $\lesssim$ "
+    r"for $x$ in a bounded set.",
     terms=EXPANSIONS[:7],
     horizon=["1/4", "2"],
     scope="7 expansions, by their exact characteristics at 3 points",
@@ -96,6 +98,7 @@ def corrected_characteristics_norm(terms: Terms, horizon: str, factor: Expr = 1)
     "dahmen.corollary-4.5.exponents",
     r"With $\alpha = 1/d_y$ and $s = m$, the rate (4.13) inverts the size (4.5), in every parameter.",
     m=ec.claims.POSITIVE,
+    scope=INVERSION_SCOPE,
     depends_on=["dahmen.corollary-4.3.exponents"],
     mutant={"delay": 0},
 )

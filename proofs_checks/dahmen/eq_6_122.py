@@ -55,8 +55,9 @@ def _printed_sides(source: str, speed: int, horizon: str, eps: str) -> _Sides:
 def short_horizon(source: str, speed: int, horizon: str, eps: str) -> Iterator[Comparison]:
     sides = _printed_sides(source, speed, horizon, eps)
     last = 7 * Rational(horizon) * sides.largest_norm * Rational(eps)
-    yield ec.at_most(sides.error, last, label="error")
-    yield ec.at_most([sides.error, sides.middle], [sides.middle, last], label="each inequality")
+    # The second inequality comes first, as it fails whichever approximations of the data are taken.
+    yield ec.at_most(sides.middle, last, label="second inequality")
+    yield ec.at_most(sides.error, sides.middle, label="first inequality")
 
 
 @ec.claim(

@@ -84,12 +84,13 @@ def corrected_decay(terms: Terms, sizes: tuple[int, int], factor: Expr = 1) -> I
 @ec.claim(
     "dahmen.lemma-6.8.eq-6.104",
     r"|\mathcal{N}^\ell_{x,I,q,\delta}(t,\bar z_x;y) - \mathcal{N}^\ell_{x',I,q,\delta}(t',\bar z_{x'};y')| "
-    r"\le (A + |\omega|_1\delta)|t - t'| + e^{L_\delta|I|}\max\{|y - y'|, |x - x'|\}",
+    r"\le (A + |\omega|_1\delta)|t - t'| + e^{L_\delta|I|}\max\{|y - y'|, |x - x'|\} "
+    r"\quad \text{for implants that meet (6.91) and (6.106)}",
     instances=[{"terms": STEEP, "sizes": (1, 4), "c3": 1}],
-    scope="δ = 1/100, and implants as steep as c₃ allows; the part .any-constant treats larger c₃",
+    scope="δ = 1/100, and implants as steep as c₃ allows; the part .every-constant treats all c₃ ≥ 1",
     depends_on=["dahmen.lemma-6.6.eq-6.56", decay],
     erratum="false",
-    stands=STANDS,
+    stands="It holds as printed for c₃ ≥ 2 and implants that are no steeper than their profiles. " + STANDS,
 )
 def growth(terms: Terms, sizes: tuple[int, int], c3: int = 1) -> Iterator[Comparison]:
     a, scheme, theta = _network(terms, sizes[0], c3)
@@ -109,6 +110,39 @@ def any_constant(c3: int, q: int = 1) -> Comparison:
     x = DELTA / (15 * (2 * c3 + 2) ** (4 * c3 + 1))
     iterate = scheme.iterate_from_rest(4 * c3, scheme.length)
     return ec.at_least((iterate(x, 1) - iterate(0, 1)) / x, sympy.exp(theta), strict=True)
+
+
+@ec.claim(
+    "dahmen.lemma-6.8.eq-6.104.every-constant",
+    r"For that field and any $c_3 \ge 1$ put $\kappa = \bar\Lambda|I|$. The slopes at 0 tend to "
+    r"$(2 + \kappa)/(2 - \kappa)$, or to infinity if $\kappa \ge 2$. The logarithm of that limit is at least "
+    r"$\kappa + \kappa^3/12$, by its series. This claim is the last step: $\kappa + \kappa^3/12 > L_\delta|I|$.",
+    c3=ec.claims.POSITIVE,
+    depends_on=[any_constant],
+    mutant={"least": Rational(1, 2)},
+)
+def every_constant(c3: Expr, least: Expr = 1) -> Comparison:
+    ec.assume(c3 >= least)
+    expansion = Expansion(STEEP)
+    kappa = c3 * _implants(expansion, 1, DELTA)[1] * expansion.step
+    return ec.at_least(kappa + kappa**3 / 12, kappa + _speed(STEEP) * expansion.step, strict=True)
+
+
+@ec.claim(
+    "dahmen.lemma-6.8.eq-6.104.gentle-implants",
+    r"(6.104) holds as printed if $c_3 \ge 2$ and the implants have the Lipschitz constant $\Lambda$, "
+    r"as interpolants in one variable do.",
+    terms=[*EXPANSIONS[:5], [("64", f"{clamp('999*x1')}/64")]],
+    sizes=SIZES[1:],
+    scope="6 expansions, δ = 1/100, c₃ = 2, (q, k) = (1, 12) and (3, 4)",
+    depends_on=["dahmen.lemma-6.6.midpoint-step"],
+    mutant={"c3": 1},
+)
+def gentle_implants(terms: Terms, sizes: tuple[int, int], c3: int = 2) -> Iterator[Comparison]:
+    expansion = Expansion(terms)
+    theta = (_speed(terms) + _implants(expansion, c3, DELTA)[1]) * expansion.step
+    scheme = quadrature(expansion.implanted(DELTA, Rational(0)), sizes[0], "average", expansion.step)
+    return start_changes(expansion.field, scheme, sizes[1], _speed(terms), sympy.exp(theta))
 
 
 @ec.claim(
@@ -161,34 +195,21 @@ def printed_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
     return _whole_horizon(terms, steps, eps, exponential=False, more_cells=False)
 
 
+# The paper takes q = 1 here, and for c₃ = 1 the exponential alone does not repair (6.108).
 FEW_CELLS = {"terms": [("1/7", f"7*{clamp('999*x1')}")], "steps": 1, "eps": "1/100"}
-
-
-@ec.claim(
-    "dahmen.eq-6.108.exponential",
-    r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + e^{\hat L\hat T}\max\{|x - x'|, |y - y'|\}",
-    instances=[FEW_CELLS],
-    scope="the paper's parameters, which give q = 1, and the steepest implants for c₃ = 1",
-    depends_on=[growth],
-    erratum="missing hypothesis",
-    stands=STANDS,
-    corrected="dahmen.eq-6.108.corrected",
-)
-def exponential_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
-    return _whole_horizon(terms, steps, eps, exponential=True, more_cells=False)
 
 
 @ec.claim(
     "dahmen.eq-6.108.corrected",
     r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + e^{\hat L\hat T}\max\{|x - x'|, |y - y'|\} "
-    r"\quad \text{if } q^2 \ge K(L_\delta|I|)^3",
+    r"\quad \text{if } \varepsilon \le 1 \text{ and } q^2 \ge K(L_\delta|I|)^3",
     instances=[FEW_CELLS, {"terms": [("1", CLAMP)], "steps": 4, "eps": "1"}],
     terms=EXPANSIONS,
     steps=[1, 2],
     eps=["1"],
     scope="11 expansions, up to 4 macro steps, the steepest implants for c₃ = 1",
     depends_on=[corrected_growth],
-    mutant=exponential_horizon,
+    mutant={"more_cells": False},
 )
-def corrected_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
-    return _whole_horizon(terms, steps, eps, exponential=True, more_cells=True)
+def corrected_horizon(terms: Terms, steps: int, eps: str, more_cells: bool = True) -> Iterator[Comparison]:
+    return _whole_horizon(terms, steps, eps, exponential=True, more_cells=more_cells)

@@ -4,7 +4,8 @@ The theorems say that a network exists. One that is too large or too far off ref
 undecided.
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import sympy
 from sympy import Expr, Rational
@@ -13,9 +14,12 @@ import exactcomp as ec
 from proofs_checks.dahmen.closed_forms import CLOSED_FORMS, HAT, instance
 from proofs_checks.dahmen.fields import field, selection, wave, within
 from proofs_checks.dahmen.flows import Flow, flow, largest_error
-from proofs_checks.dahmen.rates import log2
 
-ACCURACIES = ["1/4", "1/20", "1/100"]
+Comparison = ec.claims.Comparison
+COARSE, ACCURACIES = "1/4", ["1/20", "1/100"]
+GROWTH_SCOPE = "ε ≥ 1/100; both sides are divided by their values at ε = 1/4"
+# A bound with a logarithm vanishes at ε = e^{LT̂}, and one with the factor AT̂ can be below one weight.
+SMALL = r"\varepsilon \le \min\{1, A\hat T\}"
 # Two fields that need implants. z′ = c·sin z multiplies tan(z/2) by e^{ct}.
 SCALED_SINE, SHIFTED_SINE = "y1*sin(x1)", "sin(x1 + y1)"
 _SMOOTH: dict[str, Flow] = {
@@ -23,18 +27,18 @@ _SMOOTH: dict[str, Flow] = {
     SHIFTED_SINE: lambda _, x, y, t: (2 * sympy.atan(sympy.tan((x[0] + y[0]) / 2) * sympy.exp(t)) - y[0],),
 }
 PERIODIC = f"y1*{wave('x1')}"
-PERIODIC_SCOPE = "T̂ = 1; the computed value is a lower bound on the error of every network"
+PERIODIC_SCOPE = "T̂ = 1; the computed value is a lower bound on the error of every ReLU network"
 BOUNDED_STANDS = "It stands for x in a bounded set, with constants that depend on that set."
 
 
-def achieved(comparison: ec.claims.Comparison) -> None:
+def achieved(comparison: Comparison) -> None:
     """Go on only if a construction has the property that the comparison states."""
     if not comparison.truth:
         ec.claims.undecided(f"the construction failed: {comparison}")
 
 
 def error_floor(values: list[Expr]) -> ec.Bounds:
-    """A lower bound on the error of any network for a periodic function of x that takes the given values.
+    """A lower bound on the error of any ReLU network, products allowed, for a periodic function with these values.
 
     A network has finitely many kinks, so far out it is one polynomial. To stay near a bounded function it must be a
     constant there, and a constant misses one of two values by half their distance.
@@ -47,6 +51,20 @@ def displacement_floor(a: str) -> ec.Bounds:
     v = field(a)
     ec.assume(ec.identical(v.at(v.parameter(1)), v.at(v.parameter(1)) @ ec.affine([[1, 0], [0, 1]], [0, 2]), (0, 2)))
     return error_floor([flow(v, v.point(x), v.parameter(1), Rational(1))[0] - x for x in (1, 0)])
+
+
+def size_growth(weights: Callable[[str], int], eps: str, order: Expr | int) -> Comparison:
+    """size ≲ ε^−order, with the constant that is needed at the `COARSE` accuracy.
+
+    A free constant hides any order on so short a range of ε. Leaving out the logarithms only tightens the bound.
+    """
+    allowed = (Rational(COARSE) / Rational(eps)) ** order
+    return ec.claims.up_to_constant(Rational(weights(eps), weights(COARSE)), allowed, cap=1)
+
+
+def end_slope(network: ec.Composition, horizon: Expr | int, y: int) -> ec.Bounds:
+    """The Lipschitz constant in x on [−1, 1] of a network of (t, x, y), at t = T̂ and the given y."""
+    return ec.lipschitz(network @ selection(1, [Rational(horizon), 0, Rational(y)]), (-1, 1))
 
 
 @cache
@@ -72,11 +90,6 @@ def _solution_size(problem: str, eps: str) -> int:
     return network.weights
 
 
-def solution_bound(problem: str, eps: str, order: Expr) -> ec.claims.Comparison:
-    """(4.19) with the given exponent, for a closed form on [0, 1] × [−1, 1]ᵐ × 𝒴, with d_y = m and L = 1.
-
-    A larger L only weakens the bound.
-    """
-    accuracy = sympy.E / Rational(eps)
-    rate = len(CLOSED_FORMS[problem].field) * accuracy**order * log2(accuracy) ** 2
-    return ec.claims.up_to_constant(_solution_size(problem, eps), rate, cap=1)
+def solution_bound(problem: str, eps: str, order: Expr) -> Comparison:
+    """(4.19) with the given exponent, for a closed form on [0, 1] × [−1, 1]ᵐ × 𝒴."""
+    return size_growth(partial(_solution_size, problem), eps, order)

@@ -7,11 +7,12 @@ from sympy import Rational
 
 import exactcomp as ec
 
+TENT, PARABOLA = "Min(2*x, 2 - 2*x)", "x*(1 - x)"
+
 
 def _error(n: int) -> ec.Bounds:
-    """The error of gₙ. It is the same parabola on each cell, and a quarter of that of gₙ₋₁, for every n."""
-    tent = ec.factor("Min(2*x, 2 - 2*x)")
-    residual = ec.factor("x*(1 - x)")
+    """The error of gₙ, which is the same parabola on each cell."""
+    tent, residual = ec.factor(TENT), ec.factor(PARABOLA)
     for k in range(1, n + 1):
         residual -= ec.compose(*[tent] * k) / 4**k
     return ec.maximum(residual, (0, Rational(1, 2**n)), tolerance="1/1000")
@@ -28,6 +29,9 @@ def _error(n: int) -> ec.Bounds:
     stands="It is applied only to the functions of Lemma 6.1, which grow at least algebraically, so its uses stand.",
 )
 def geometric_decay(base: int, n: int) -> ec.claims.Comparison:
+    """g = (tent + g∘tent)/4 gives g − gₙ = g∘tentⁿ/4ⁿ, so the ratio at one n is the ratio at every n."""
+    tent, g = ec.factor(TENT), ec.factor(PARABOLA)
+    ec.assume(ec.norm(4 * g - tent - g @ tent, (0, 1)) == 0)
     return ec.at_most(ec.claims.ball(_error(n + 1)) / ec.claims.ball(_error(n)), Rational(1, base))
 
 

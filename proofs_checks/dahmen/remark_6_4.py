@@ -39,12 +39,13 @@ def _representations(layers: Layers, q: int) -> tuple[ec.Composition, ec.Composi
     "dahmen.remark-6.4",
     r"\mathfrak{N}(\mathsf{D}_{x,I,q,N}) \le q \max_i \mathfrak{N}(\mathsf{D}_{i,I,q,N}) \le qN",
     instances=[{"layers": CELLS[0], "q": 1}],
-    scope="(6.51) for the representation (6.42), by the smaller of the two counts",
+    scope="(6.51) for the representation (6.42), by the smaller of the two counts. No other has the cost 1",
     depends_on=["dahmen.remark-2.5.eq-2.8"],
     erratum="false",
     stands="The weights ρᵢ, the point x and the final sum cost a constant factor, which (6.52) absorbs.",
 )
 def cost(layers: Layers, q: int, count: str = "paper") -> ec.claims.Comparison:
+    """A function of cost 1 is multi-affine or has one variable. Even for a fixed t, x + ρ(t)·clamp(z) is neither."""
     cell, whole = _representations(layers, q)
     return ec.at_most(ec.complexity(whole, count), q * ec.complexity(cell, count))
 

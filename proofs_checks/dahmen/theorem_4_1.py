@@ -9,7 +9,7 @@ import exactcomp as ec
 from proofs_checks.dahmen.fields import AUTONOMOUS, WINDOW, clamp, field
 from proofs_checks.dahmen.flows import flow, largest_error
 from proofs_checks.dahmen.networks import achieved
-from proofs_checks.dahmen.rates import A, C_a, T, accuracy, ell, inversion, log2, size
+from proofs_checks.dahmen.rates import INVERSION_SCOPE, A, C_a, T, accuracy, ell, inversion, log2, size
 from proofs_checks.dahmen.remark_3_3 import chain, norm_bound
 from proofs_checks.dahmen.remark_6_5 import slope
 from proofs_checks.dahmen.schedules import HALF, approximation
@@ -26,7 +26,7 @@ Comparison = ec.claims.Comparison
     "larger rate exceeds every constant",
     depends_on=["dahmen.remark-3.3.eq-3.17", "dahmen.remark-6.5", "dahmen.remark-6.6"],
     erratum="false",
-    stands="It stands with the full regularizer and for x in a bounded set.",
+    stands="The rates stand for x in a bounded set and with the full regularizer, which (2.18) takes for granted.",
 )
 def growth_rate(c: int) -> Comparison:
     """A function's Lipschitz constant is at most the square of (2.17), so ‖z‖ ≥ √Lip(z) for every growth function.
@@ -44,6 +44,7 @@ def growth_rate(c: int) -> Comparison:
     "dahmen.theorem-4.1.exponents",
     r"The growth functions (4.2) invert the costs (6.68) and (6.69), in every parameter.",
     alpha=ec.claims.POSITIVE,
+    scope=INVERSION_SCOPE,
     depends_on=["dahmen.lemma-6.1"],
     mutant={"logarithms": 1},
 )
@@ -58,7 +59,8 @@ def exponents(alpha: Expr, logarithms: int = 2) -> Iterator[Comparison]:
 @ec.claim(
     "dahmen.theorem-4.1.corrected",
     r"With the full regularizer and $x$ in a bounded set, $z$ is within $2\varepsilon$ of a composition with a "
-    r"Lipschitz constant $\lesssim e^{\|a\|\hat T}$ and the cost (6.69), which gives (4.1) and (4.3).",
+    r"Lipschitz constant $\lesssim e^{\|a\|\hat T}$ and the cost (6.69). This gives (4.1), and (4.3) with "
+    r"$\lesssim$ in its constraint on the norm.",
     a=AUTONOMOUS[2::2],
     horizon=[(1, "1/2"), (1, "1/10"), (2, "1/2")],
     scope="3 fields, pairs (K, ε), exponential γ with α = 1, x in [−1, 1]; an affine component costs 1",

@@ -1,6 +1,7 @@
 """Theorem 4.2 and Remark 4.4: networks for the characteristics of a dimension-sparse field."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy
 from sympy import Expr, Rational
@@ -10,28 +11,31 @@ from proofs_checks.dahmen.fields import FAST_DRIFT, SCALED_CLAMP, STEEP, clamp, 
 from proofs_checks.dahmen.networks import (
     ACCURACIES,
     BOUNDED_STANDS,
+    GROWTH_SCOPE,
     PERIODIC,
     PERIODIC_SCOPE,
     SHIFTED_SINE,
+    SMALL,
     characteristics_size,
     displacement_floor,
+    size_growth,
 )
-from proofs_checks.dahmen.rates import C_a, accuracy, exponents, log2
+from proofs_checks.dahmen.rates import C_a, accuracy, exponents
 from proofs_checks.dahmen.remark_6_5 import slope
 from proofs_checks.dahmen.schedules import HALF, approximation
 
 Comparison = ec.claims.Comparison
 POSITIVE = ec.claims.POSITIVE
-# One-variable functions of sums, so s = 1. Each has A = 1 and L = 2, so ‖a‖ ≥ 3; a larger one weakens the bounds.
+# One-variable functions of sums, so s = 1. Each has A = 1 and L = 2, so ‖a‖ ≥ 3.
 SPARSE = [SHIFTED_SINE, clamp("x1 + y1"), wave("x1 + y1/2 + y2/2")]
 SPARSE_NORM = 3
-SPARSE_SCOPE = "3 fields that are not affine in y, s = 1, exponential γ with α = 1, T̂ = 1, x in [−1, 1], ε ≥ 1/100"
+SPARSE_SCOPE = "3 fields that are not affine in y, s = 1, exponential γ with α = 1, T̂ = 1, x in [−1, 1]"
 
 
 @ec.claim(
     "dahmen.theorem-4.2",
-    r"For each $\varepsilon > 0$ a network has $\|z - \mathcal{N}_\varepsilon\|_{L_\infty(\Omega)} \le \varepsilon$, "
-    r"where $\Omega = [0,\hat T) \times \mathbb{R}^m \times \mathcal{Y}$, and the size (4.5).",
+    r"For each $\varepsilon > 0$ a ReLU network has $\|z - \mathcal{N}_\varepsilon\|_{L_\infty(\Omega)} "
+    r"\le \varepsilon$, where $\Omega = [0,\hat T) \times \mathbb{R}^m \times \mathcal{Y}$, and the size (4.5).",
     instances=[{"a": PERIODIC, "eps": "1/4"}],
     scope=PERIODIC_SCOPE,
     depends_on=["dahmen.eq-6.63", "dahmen.lemma-2.1.error", "dahmen.lemma-2.1.size", "dahmen.theorem-4.2.eq-6.79"],
@@ -71,25 +75,24 @@ def printed_algebraic_cost(alpha: int, s: int) -> object:
 
 @ec.claim(
     "dahmen.theorem-4.2.corrected",
-    r"For $x$ in a bounded set, a network is within $\varepsilon$ of $z$ and has the size (4.5): for exponential "
-    r"$\gamma$, $\lesssim A\hat T2^s\|a\|^{2s}\alpha^{-1-s}(e^{\|a\|\hat T}/\varepsilon)^{1+s}"
+    rf"With the full regularizer, for $x$ in a bounded set and ${SMALL}$, a network is within $\varepsilon$ of $z$ "
+    r"and has the size (4.5), with $\min\{C_a, C_a^{1+s}\}$ for $C_a$. For exponential $\gamma$ that is "
+    r"$\lesssim A\hat T2^s\|a\|^{2s}\alpha^{-1-s}(e^{\|a\|\hat T}/\varepsilon)^{1+s}"
     r"|\log_2(e^{\|a\|\hat T}/\varepsilon)|^{3+s}$.",
     a=SPARSE,
     eps=ACCURACIES,
-    scope=SPARSE_SCOPE,
+    scope=f"{SPARSE_SCOPE}, {GROWTH_SCOPE}",
     depends_on=["dahmen.eq-6.63", "dahmen.lemma-2.1.error", "dahmen.proposition-2.2.accuracy", algebraic_cost],
-    mutant={"order": -1},
+    mutant={"order": 1},
 )
 def bounded(a: str, eps: str, order: int = 2) -> Comparison:
-    scaled = sympy.exp(SPARSE_NORM) / Rational(eps)
-    rate = 2 * SPARSE_NORM**2 * scaled**order * log2(scaled) ** 4
-    return ec.claims.up_to_constant(characteristics_size(a, eps), rate, cap=1)
+    return size_growth(partial(characteristics_size, a), eps, order)
 
 
 @ec.claim(
     "dahmen.remark-4.4",
-    r"The networks have Lipschitz constants $\lesssim \max\{1, \|a\|\}$ in $t$ and "
-    r"$\lesssim e^{L_\varepsilon\hat T}$ in $x$.",
+    r"For $x$ in a bounded set, the networks have Lipschitz constants "
+    r"$\lesssim \max\{1, \|a\|\}$ in $t$ and $\lesssim e^{L_\varepsilon\hat T}$ in $x$.",
     a=[FAST_DRIFT, SCALED_CLAMP, STEEP],
     horizon=[(1, "1/10"), (2, "1")],
     scope="3 fields that are their own implants, pairs (K, ε), x in [−1, 1], and ‖a‖ for the larger L_ε of (4.10)",

@@ -9,14 +9,23 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import wave
-from proofs_checks.dahmen.networks import ACCURACIES, PERIODIC_SCOPE, error_floor, solution_bound
-from proofs_checks.dahmen.rates import accuracy, d_y, ell, exponents, inversion, size
+from proofs_checks.dahmen.closed_forms import HAT
+from proofs_checks.dahmen.expansions import Expansion
+from proofs_checks.dahmen.fields import clamp, field, wave
+from proofs_checks.dahmen.networks import (
+    ACCURACIES,
+    GROWTH_SCOPE,
+    PERIODIC_SCOPE,
+    end_slope,
+    error_floor,
+    solution_bound,
+)
+from proofs_checks.dahmen.rates import INVERSION_SCOPE, accuracy, d_y, ell, exponents, inversion, size
 
 Comparison = ec.claims.Comparison
 POSITIVE = ec.claims.POSITIVE
 PROBLEMS = {"a = y, f = tx": 1, "a = yx, f = yx": 1, "a = (y1 x2, y2 t), f = x1": 2}
-SCOPE = "3 closed forms with m = 1 or 2, u₀ a hat, T̂ = 1, x in [−1, 1]ᵐ, ε ≥ 1/100"
+SCOPE = "3 closed forms with m = 1 or 2, u₀ a hat, T̂ = 1, x in [−1, 1]ᵐ, " + GROWTH_SCOPE
 
 
 def _beta(m: Expr | int, alpha: Expr | int) -> Expr:
@@ -35,6 +44,7 @@ def _order(m: Expr, data_cost: Expr, eta: Expr) -> Expr:
     r"inverts (4.19).",
     m=POSITIVE,
     alpha=POSITIVE,
+    scope=INVERSION_SCOPE,
     depends_on=["dahmen.lemma-6.1"],
     mutant={"shift": -1},
 )
@@ -54,16 +64,36 @@ def algebraic_order(m: Expr, alpha: Expr, shift: int = 0) -> Iterator[Comparison
     alpha=[1, 3],
     scope=SCOPE,
     depends_on=["dahmen.theorem-4.6.corrected", "dahmen.eq-3.23", "dahmen.eq-6.122", algebraic_order],
-    mutant={"factor": 0},
+    mutant={"factor": Rational(1, 8)},
 )
-def solution(problem: str, eps: str, alpha: int, factor: int = 1) -> Comparison:
+def solution(problem: str, eps: str, alpha: int, factor: Expr = 1) -> Comparison:
     m = PROBLEMS[problem]
     return solution_bound(problem, eps, factor * (m + 1 + _beta(m, alpha)))
 
 
 @ec.claim(
+    "dahmen.theorem-4.7.stability",
+    r"The networks for $u$ have a Lipschitz constant $\lesssim \max\{1, \|u_0\|, \|f\|\}e^{L\hat T}$.",
+    slope=[1, 2],
+    heights=[(1, 0), (1, 8), (8, 1)],
+    scope="a = y·clamp(slope·x), u₀ and f hats of the given heights, ε a quarter of the larger, all x in [−1, 1] at "
+    "t = T̂ = 1 and y = −1, where the characteristics close in",
+    depends_on=["dahmen.theorem-4.6.stability"],
+    mutant=[{"share": Rational(1, 3)}, {"with_source": False}],
+)
+def stability(slope: int, heights: tuple[int, int], share: Expr = 1, with_source: bool = True) -> Comparison:
+    expansion = Expansion([("1", clamp(f"{slope}*x1"))])
+    initial, source = (f"{height}*{HAT}" for height in heights)
+    problem = ec.transport.Problem(field=[expansion.text], initial=initial, source=source)
+    network = ec.transport.solution(problem, Rational(max(heights), 4)).composition
+    largest_norm = max(field(initial).norm, field(source).norm if with_source else 1)
+    bound = largest_norm * sympy.exp(share * expansion.lipschitz)
+    return ec.claims.up_to_constant(end_slope(network, 1, -1), bound, cap=1)
+
+
+@ec.claim(
     "dahmen.theorem-4.7.unbounded-source",
-    r"Under (4.17) alone, for each $\varepsilon > 0$ a network has "
+    r"Under (4.17) alone, for each $\varepsilon > 0$ a ReLU network has "
     r"$\|u - \mathcal{N}_{u,\varepsilon}\|_{L_\infty(\Omega)} \le \varepsilon$.",
     instances=[{"source": wave("x"), "eps": "1/4"}],
     scope="a = y at y = 0, beyond the support of u₀; " + PERIODIC_SCOPE,
@@ -97,7 +127,7 @@ def exponential_order(m: Expr, alpha: Expr, least: int = 1) -> Comparison:
     eps=ACCURACIES,
     scope=SCOPE,
     depends_on=[solution, exponential_order],
-    mutant={"factor": 0},
+    mutant={"factor": Rational(1, 8)},
 )
-def exponential_data(problem: str, eps: str, factor: int = 1) -> Comparison:
+def exponential_data(problem: str, eps: str, factor: Expr = 1) -> Comparison:
     return solution_bound(problem, eps, Rational(factor * (PROBLEMS[problem] + 2)))

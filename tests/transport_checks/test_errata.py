@@ -8,7 +8,7 @@ import sympy
 from sympy import Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen import lemma_6_6, remark_3_3, theorem_4_1
+from proofs_checks.dahmen import lemma_6_6, lemma_6_8, rates, remark_3_3, theorem_4_1
 from proofs_checks.dahmen.fields import CLAMP, clamp, field, wave
 from proofs_checks.dahmen.lemma_6_4 import deviation
 from proofs_checks.dahmen.picard import PATHS, polyline
@@ -32,7 +32,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "transport-errata.md"
         ("lemma-6.6.eq-6.55.factorial", "1/8388608", "1/10321920"),
         ("lemma-6.7.eq-6.85", "1/4", "1/32"),
         ("eq-6.98", "1/3", "1/4"),
-        ("eq-6.122", "1/32", "7/256"),
+        ("eq-6.122", "13/64", "7/256"),
         ("eq-6.122.quadrature", "17/32", "7/16"),
     ],
 )
@@ -63,6 +63,24 @@ def test_the_factorial_first_fails_at_the_eighth_iterate():
 def test_milder_fields_meet_3_17_and_4_1():
     assert remark_3_3.constants_below_norm([clamp("x")] * 2)
     assert theorem_4_1.growth_rate(2)
+
+
+def test_the_witness_against_corollary_4_5_needs_no_choice_of_growth_function():
+    result = ec.check("dahmen.corollary-4.5")[0]
+    assert (result.verdict, result.computed.lower, result.claimed) == ("refuted", Rational(5, 2), sympy.sqrt(sympy.E))
+
+
+@pytest.mark.parametrize("c3", [1, 2, 3])
+def test_the_slopes_against_6_104_are_the_geometric_series_of_the_proof(c3):
+    kappa = Rational(15, 16) * c3
+    assert lemma_6_8.any_constant(c3).computed == 1 + kappa * sum((kappa / 2) ** power for power in range(4 * c3))
+
+
+def test_an_inversion_sees_a_wrong_constant_factor():
+    alpha = sympy.Symbol("alpha", positive=True)
+    assert ec.equals(*rates.inversion(alpha * rates.size, rates.accuracy / alpha))
+    computed, claimed = rates.inversion(rates.size, rates.accuracy / alpha)
+    assert computed != claimed
 
 
 def test_the_midpoint_rule_of_lemma_6_4_needs_a_field_that_is_slow_in_time():
