@@ -1,17 +1,17 @@
 """Two workers beside one process: on local cores, and on a Dask cluster on loopback.
 
-Times are wall seconds, the best of a few runs, so the machine must have two idle cores. The workers are started and
-warm, the process pools of `jobs=2` are timed as users get them, and all three answers must agree.
+Times are wall seconds, the best of a few runs, so the machine must have two idle cores. Starting the cluster is not
+counted, and all three answers must agree.
 """
 
 import random
 import time
-from pathlib import Path
 
 import exactcomp as ec
+from benchmarks.dense_networks import random_network
 
 RUNS = 2
-NETWORK = Path(__file__).parent / "networks" / "random-4-32-32-1.onnx"
+WIDTHS = [6, 32, 32, 1]
 
 
 def verdicts(**where):
@@ -25,7 +25,7 @@ def gram_work():
 
 
 def lipschitz_work():
-    network = ec.load(NETWORK)
+    network = ec.network(random_network(WIDTHS, seed=1))
     return lambda **where: ec.lipschitz(network, (-1, 1), **where).value
 
 
@@ -42,19 +42,19 @@ def compare(name, work, executor):
     (alone, expected), *others = timed(work), timed(work, jobs=2), timed(work, executor=executor)
     if any(answer != expected for _, answer in others):
         raise AssertionError(f"{name}: the answers differ")
-    print(f"{name:42} {alone:8.2f}", *(f"{seconds:8.2f} {alone / seconds:5.2f}x" for seconds, _ in others), flush=True)
+    print(f"{name:44} {alone:8.2f}", *(f"{seconds:8.2f} {alone / seconds:5.2f}x" for seconds, _ in others), flush=True)
 
 
 def main():
     from distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "silence_logs": 40}
-    print(f"{'':42} {'1 process':>8} {'jobs=2':>14} {'2 Dask workers':>15}")
+    print(f"{'':44} {'1 process':>8} {'jobs=2':>14} {'2 Dask workers':>15}")
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
         executor = client.get_executor(pure=False)
         compare("the claims of the SPOON paper", verdicts, executor)
         compare("Gram matrix of 200 elements of depth 6", gram_work(), executor)
-        compare(f"Lipschitz constant, {NETWORK.stem}", lipschitz_work(), executor)
+        compare(f"Lipschitz constant, network {WIDTHS}", lipschitz_work(), executor)
 
 
 if __name__ == "__main__":

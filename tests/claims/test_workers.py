@@ -107,6 +107,8 @@ def test_a_cluster_without_the_file_gives_the_same_results_though_a_worker_is_ki
         remote = ec.check(claims, executor=client.get_executor())
         elements = [ec.spoon.element(8, [[1, j], [j, 8]]) for j in range(2, 8)]
         assert ec.gram(elements, (0, 1), executor=client.get_executor()) == ec.gram(elements, (0, 1))
+        ridge = ec.factor("Abs(Abs(x - y) - Abs(x + 2*y - 1/3)) - Max(x, y, 1/5)")
+        assert ec.lipschitz(ridge, (-1, 1), executor=client.get_executor()) == ec.lipschitz(ridge, (-1, 1))
     assert mark.exists()
     assert essence(remote.to_json()) == essence(ec.check(claims).to_json())
     assert essence(json.loads(command.stdout)) == essence(remote.to_json())[:4]
