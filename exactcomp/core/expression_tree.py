@@ -1,6 +1,6 @@
 """SymPy expressions as flat lists of plain data, for files and pickles. Nothing in them is evaluated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import sympy
@@ -49,7 +49,7 @@ def _row(expression: sympy.Basic, positions: dict[sympy.Basic, int]) -> list[Any
     return [str(expression)]
 
 
-def from_rows(rows: Rows, build: Callable[[Any, Sequence[sympy.Basic]], sympy.Basic] = unevaluated) -> list[Any]:
+def from_rows(rows: Rows) -> list[Any]:
     """The expression of each row."""
     built: list[sympy.Basic] = []
     for row in rows:
@@ -61,7 +61,7 @@ def from_rows(rows: Rows, build: Callable[[Any, Sequence[sympy.Basic]], sympy.Ba
             case [str(name)] if name in _ATOMS:
                 built.append(_ATOMS[name])
             case [str(name), *places] if name in _HEADS and _fit(_HEADS[name], places, built):
-                built.append(build(_HEADS[name], [built[place] for place in places]))
+                built.append(unevaluated(_HEADS[name], [built[place] for place in places]))
             case _:
                 raise InputError(f"a formula has the node {quote(row)}; expected a known head with its arguments")
         hash(built[-1])  # SymPy keeps it, and so never recurses for it
@@ -72,5 +72,7 @@ def _fit(head: Any, places: list[Any], built: list[sympy.Basic]) -> bool:
     if not places or ARITIES[head] not in (None, len(places)):
         return False
     if not all(type(place) is int and 0 <= place < len(built) for place in places):
+        return False
+    if head is sympy.Xor and len({built[place] for place in places}) < len(places):  # SymPy keeps them in a set
         return False
     return all(isinstance(built[place], ExprCondPair) == (head is sympy.Piecewise) for place in places)

@@ -5,7 +5,9 @@ SymPy simplifies constants only. Sums and products get the canonical form that i
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cmp_to_key
+from itertools import chain
 from typing import Any
 
 import sympy
@@ -17,12 +19,14 @@ from exactcomp.core.numbers import ONE, ZERO, short_text, square_root, to_sympy
 
 MAX_DIGITS = 100_000
 MAX_POWER = 1000
-# SymPy decides the sign of a constant by evaluating it, in a time that explodes with its depth and size.
+# SymPy decides the sign of a constant by evaluating it, and tests its integers for primality: both can take hours.
 MAX_CONSTANT_DEPTH = 12
-MAX_CONSTANT_ARGUMENT = 100_000
+MAX_CONSTANT_DIGITS = 1000
+MAX_CONSTANT_EXPONENT = 100_000
 
 _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
+_STAY_RATIONAL = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.Rel)
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
 
 
@@ -85,7 +89,7 @@ def _value(number: sympy.Rational) -> mpq:
 def total(terms: Iterable[sympy.Expr]) -> sympy.Expr:
     """The sum, with like terms collected."""
     weights: defaultdict[sympy.Expr, mpq] = defaultdict(mpq)
-    for term in (part for term in terms for part in sympy.Add.make_args(term)):
+    for term in chain.from_iterable(map(sympy.Add.make_args, terms)):
         weight, rest = term.as_coeff_Mul(rational=True)
         weights[rest] = limited(weights[rest] + _value(weight))
     constant = weights.pop(sympy.S.One, ZERO)
@@ -100,7 +104,7 @@ def _scaled(weight: mpq, term: sympy.Expr) -> sympy.Expr:
 def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
     """The product, with like factors collected. A number times a sum is multiplied out."""
     weight, irrational, exponents = ONE, [], Counter[sympy.Expr]()
-    for factor in (part for factor in factors for part in sympy.Mul.make_args(factor)):
+    for factor in chain.from_iterable(map(sympy.Mul.make_args, factors)):
         if factor.is_Rational:
             weight = limited(weight * _value(factor))
         elif is_constant(factor):
@@ -110,6 +114,7 @@ def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
         else:
             exponents[factor] += 1
     if len(irrational) > 1:
+        _require_tame(irrational)
         extra, rest = _real(sympy.Mul(*irrational), "a product").as_coeff_Mul(rational=True)
         weight, irrational = limited(weight * _value(extra)), [part for part in sympy.Mul.make_args(rest) if part != 1]
     powers = [b if n == 1 else unevaluated(sympy.Pow, [b, sympy.Integer(n)]) for b, n in exponents.items() if n]
@@ -151,15 +156,15 @@ def _constant_power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         if abs(number) in (0, 1):
             return base**exponent
         return to_sympy(limited(number, _value(exponent)) ** int(exponent))
-    _require_tame([base, exponent], bounded=[exponent])
+    _require_tame([base, exponent], [exponent])
+    if base.is_Rational and base >= 0 and exponent == sympy.S.Half:
+        return square_root(base)
     for part in postorder([base]):
         if part.is_Rational:
             limited(_value(part), mpq(int(abs(exponent.evalf())) + 1))
-    if base.is_Rational and base > 0 and exponent.is_Rational:
-        if exponent == sympy.S.Half:
-            return square_root(base)
-        if (base.p * base.q).bit_length() * exponent.q > 4096:  # SymPy would factor it, and raise the factors
-            return unevaluated(sympy.Pow, [base, exponent])
+    # SymPy would raise the factors of the base to powers as high as the root's order.
+    if base.is_Rational and base > 0 and exponent.is_Rational and (base.p * base.q).bit_length() * exponent.q > 2**14:
+        return unevaluated(sympy.Pow, [base, exponent])
     return _real(base**exponent, f"({short_text(base)})**({short_text(exponent)})")
 
 
@@ -168,18 +173,33 @@ def call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     if head is sympy.Mod and arguments[1] == 0:
         raise InputError("the formula divides by zero, in Mod")
     if all(map(is_constant, arguments)):
-        if all(argument.is_Rational for argument in arguments) and head in (sympy.Min, sympy.Max):
-            return (min if head is sympy.Min else max)(arguments)
-        _require_tame(arguments, bounded=arguments if head in (sympy.exp, sympy.sinh, sympy.cosh) else [])
-        value = head(*arguments)
-        return _real(value, f"{head.__name__}({short_text(arguments[0])})") if isinstance(value, sympy.Expr) else value
+        return _constant_call(head, arguments)
     if head in (sympy.And, sympy.Or):
         arguments = [head.zero] if head.zero in arguments else [part for part in arguments if part is not head.identity]
-    if head in _UNORDERED and head is not sympy.Xor:
-        arguments = list(sympy.ordered(dict.fromkeys(arguments)))
+    if head is sympy.Xor:
+        arguments = [part for part, times in Counter(arguments).items() if times % 2] or [sympy.false]
+    if head in _UNORDERED:
+        arguments = list(dict.fromkeys(arguments))
+        with suppress(RecursionError):  # SymPy's order serves only to make equal expressions compare equal
+            arguments = list(sympy.ordered(arguments))
         if len(arguments) == 1:
             return sympy.true if head is sympy.Equivalent else arguments[0]
     return unevaluated(head, arguments)
+
+
+def _constant_call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
+    if all(argument.is_Rational for argument in arguments):
+        if head in (sympy.Min, sympy.Max):
+            return (min if head is sympy.Min else max)(arguments)
+        if issubclass(head, _STAY_RATIONAL):
+            return head(*arguments)
+    _require_tame(arguments, arguments if head in (sympy.exp, sympy.sinh, sympy.cosh) else [])
+    written = f"{head.__name__}({short_text(arguments[0])})"
+    try:
+        value = head(*arguments)
+        return _real(value, written) if isinstance(value, sympy.Expr) else value
+    except sympy.core.evalf.PrecisionExhausted:
+        raise LimitError(f"the formula holds {written}, which is past the limit of SymPy's precision") from None
 
 
 def piecewise(branches: Iterable[Sequence[sympy.Basic]]) -> sympy.Expr:
@@ -205,16 +225,18 @@ def rebuilt(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     return builder(arguments) if builder else call(head, arguments)
 
 
-def _require_tame(constants: Sequence[sympy.Basic], bounded: Sequence[sympy.Expr]) -> None:
+def _require_tame(constants: Sequence[sympy.Basic], exponents: Sequence[sympy.Expr] = ()) -> None:
+    if any(part.is_Rational and max(abs(part.p), part.q) > 10**MAX_CONSTANT_DIGITS for part in postorder(constants)):
+        raise LimitError(f"an irrational constant has a number of over the limit of {MAX_CONSTANT_DIGITS:,} digits")
     level = list(constants)
     for _ in range(MAX_CONSTANT_DEPTH):
         level = [argument for part in level for argument in part.args]
     if level:
         raise LimitError(f"the formula has an irrational constant nested deeper than the limit of {MAX_CONSTANT_DEPTH}")
-    for exponent in bounded:
-        if abs(exponent.evalf()) > MAX_CONSTANT_ARGUMENT:
+    for exponent in exponents:
+        if abs(exponent.evalf()) > MAX_CONSTANT_EXPONENT:
             raise LimitError(
-                f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_CONSTANT_ARGUMENT:,}"
+                f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_CONSTANT_EXPONENT:,}"
             )
 
 

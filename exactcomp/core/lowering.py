@@ -209,7 +209,7 @@ class _Lowering(TableAlgebra):
 
     def _named(self, name: str, x: Quantity) -> Quantity:
         if x.number is not None and (
-            (name == "log" and x.number <= 0) or (name in "asin acos".split() and abs(x.number) > 1)
+            (name == "log" and x.number <= 0) or (name in ("asin", "acos") and abs(x.number) > 1)
         ):
             raise InputError(f"the formula holds {name}({short_text(x.number)}), which is not a finite real number")
         return self.smooth(SmoothFunction(name), x)

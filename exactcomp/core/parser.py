@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactcomp.core.errors import InputError
-from exactcomp.core.expressions import call, is_constant, limited, negative, piecewise, power, product, total
+from exactcomp.core.expressions import call, is_constant, limited, negative, piecewise, product, total
 from exactcomp.core.numbers import rational, to_sympy
 from exactcomp.core.tokens import MAX_NESTING, Token, misread, tokens_of, too_deep
 from exactcomp.core.vocabulary import CONSTANTS, FUNCTIONS, Function, reciprocal
@@ -20,7 +20,13 @@ Rule: TypeAlias = Generator["Rule", Any, Any]
 _CHOICE, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _POWER = range(1, 8)
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
 _LEVELS = {
-    **{"if": _CHOICE, "|": _OR, "or": _OR, "&": _AND, "+": _SUM, "-": _SUM, "^": _POWER},
+    "if": _CHOICE,
+    "|": _OR,
+    "or": _OR,
+    "&": _AND,
+    "+": _SUM,
+    "-": _SUM,
+    "^": _POWER,
     **dict.fromkeys(_RELATIONS, _COMPARISON),
     **dict.fromkeys(["*", "/", "%", "//", "number", "name", "("], _PRODUCT),
 }
@@ -156,10 +162,12 @@ class _Parser:
         return total(terms)
 
     def product(self, first: Any) -> Rule:
-        factors, previous = [self.factor(first, self.next)], "*"
+        factors, previous, depth = [self.factor(first, self.next)], "*", 0
         while self.level(factors[-1]) == _PRODUCT:
             token = self.take() if self.next.kind in ("*", "/", "%", "//") else self.implied_times(previous)
             right, previous = self.factor((yield self.expression(_POWER)), token), token.kind
+            if (depth := depth + (token.kind in ("%", "//"))) > MAX_NESTING:
+                raise too_deep()
             if token.kind == "%":
                 factors = [call(sympy.Mod, [product(factors), right])]
             elif token.kind == "//":

@@ -57,10 +57,10 @@ class Circuit:
         if tensor.is_constant and isinstance(activation, Table):
             values = np.fromiter(map(activation, as_rationals(tensor.bias)), object, tensor.size)
             return Tensor.of_constant(compact(values).reshape(tensor.shape))
-        self.weight_count += len(tensor.weights)
+        self.weight_count += max(len(tensor.weights), tensor.size)
         require_size([self.weight_count])
         sources, columns, width = locate(self.offsets, tensor.columns)
-        affine = AffineMap(width, tensor.starts, columns.astype(np.int32), tensor.weights, tensor.bias)
+        affine = AffineMap(width, tensor.starts, columns.astype(np.int32, copy=False), tensor.weights, tensor.bias)
         return self._add(Layer(affine, activation), sources, tensor.shape)
 
     def settled(self, tensor: Tensor) -> Tensor:

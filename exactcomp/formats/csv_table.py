@@ -66,15 +66,12 @@ def _data(rows: list[Row]) -> list[Row]:
     """The two cells x, y of each row below the title and the header."""
     first = next((place for place, (_, cells) in enumerate(rows) if _is_data(cells)), len(rows))
     named = [place for place, (_, cells) in enumerate(rows[:first]) if {"x", "y"} <= set(map(str.lower, cells))]
-    if named:
-        header, rows = [cell.lower() for cell in rows[named[-1]][1]], rows[named[-1] + 1 :]
-        columns = [header.index("x"), header.index("y")]
-    else:
-        # A row with any number, just above the data, is data with a mistake rather than a header.
-        first -= first > 0 and any(map(_NUMBER_LIKE.fullmatch, rows[first - 1][1]))
-        header, rows = [], rows[first:]
-        start = min((next(place for place, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
-        columns = [start, start + 1]
+    # A row with any number, below the header or just above the data, is data with a mistake rather than a heading.
+    doubtful = range(named[-1] + 1 if named else max(first - 1, 0), first)
+    first = next((place for place in doubtful if any(map(_NUMBER_LIKE.fullmatch, rows[place][1]))), first)
+    header, rows = [cell.lower() for cell in rows[named[-1]][1]] if named else [], rows[first:]
+    filled = sorted({place for _, cells in rows for place, cell in enumerate(cells) if cell})
+    columns = [header.index("x"), header.index("y")] if named else filled[:2] if len(filled) > 1 else [0, 1]
     if not rows:
         raise InputError("it has no rows of numbers; expected two columns, x and y")
     for line, cells in rows:

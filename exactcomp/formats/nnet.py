@@ -5,7 +5,7 @@ range·y + mean with the last mean and range.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +50,7 @@ class _Lines:
         self.rest = self._cells(lines)
 
     def _cells(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        for self.number, line in enumerate(lines, 1):  # noqa: B020
+        for self.number, line in enumerate(lines, 1):
             data = line.partition("//")[0].strip().rstrip(", \t")
             if data:
                 yield [cell.strip() for cell in data.split(",")] if " " in data else data.split(",")
@@ -105,7 +105,7 @@ def _network(lines: _Lines) -> Composition:
     for layer, (width, height) in enumerate(pairwise(sizes), 1):
         weights = np.array([lines.numbers(f"the weights of a unit of layer {layer}", width) for _ in range(height)])
         bias = np.concatenate([lines.numbers(f"the biases of layer {layer}", 1) for _ in range(height)])
-        if layer == depth:
+        if layer == depth and (ranges[-1], means[-1]) != (1, 0):
             weights, bias = weights * ranges[-1], bias * ranges[-1] + means[-1]
         factors.append(Layer(AffineMap.from_dense(weights, bias), RELU if layer < depth else None))
     if next(lines.rest, None):
@@ -133,7 +133,7 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
     require_size([sum(a * b for a, b in pairwise(sizes))])
     lows, highs, means, ranges = zip(*(inputs or [_Input()] * F.input_size), strict=True)
     scale = rational(F.scale if F.scale.is_Rational else F.scale.evalf(17))
-    rows = [
+    rows: list[Sequence[mpq | int | str]] = [
         [len(layers), sizes[0], sizes[-1], max(sizes)],
         sizes,
         [0],

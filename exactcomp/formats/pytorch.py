@@ -41,7 +41,7 @@ def _shape(torch: Any, module: Any, input_shape: Sequence[int] | None) -> tuple[
         sized = (part for part in module.modules() if getattr(getattr(part, "weight", None), "ndim", 0) > 1)
         if not isinstance(first := next(sized, None), torch.nn.Linear):
             raise InputError("input_shape is None; expected one such as (1, 3, 8, 8), as no Linear layer comes first")
-        return (1, first.in_features)  # type: ignore[union-attr]
+        return (1, first.in_features)
     if not isinstance(input_shape, tuple | list):
         raise InputError(f"input_shape is {quote(input_shape)}; expected sizes such as (1, 3, 8, 8)")
     return tuple(count(size, "a size in input_shape", 1) for size in input_shape)

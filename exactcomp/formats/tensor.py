@@ -66,7 +66,7 @@ class Tensor:
         lengths = np.diff(self.starts)
         if lengths.max(initial=0) > 1 or (self.weights != 1).any() or (self.bias != 0).any():
             return None
-        values = np.full(self.size, -1)
+        values = np.full(self.size, -1, np.int32)
         values[lengths == 1] = self.columns
         return values
 
@@ -123,7 +123,8 @@ class Tensor:
         columns = selection[index]
         kept = (columns >= 0) & (weights != 0)
         starts = _starts(kept.sum(axis=-1).ravel())
-        columns, weights = (np.broadcast_to(part, shape)[kept] for part in (columns, weights))
+        chosen = ... if starts[-1] == kept.size else kept  # a dense matrix is not copied
+        columns, weights = (np.broadcast_to(part, shape)[chosen].ravel() for part in (columns, weights))
         return Tensor(shape[:-1], starts, columns, weights, np.zeros(len(starts) - 1))._merged()
 
     def _merged(self) -> "Tensor":

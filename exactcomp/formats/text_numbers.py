@@ -10,12 +10,13 @@ from exactcomp.core.affine_map import Exact
 from exactcomp.core.numbers import rational
 
 # GMP reads these itself, several times faster.
-_PLAIN = re.compile(r"-?[0-9]+(?:/[1-9][0-9]*|(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?)")
+_PLAIN = re.compile(r"(?:-?[0-9]++(?:/[1-9][0-9]*+|(?:\.[0-9]++)?(?:[eE][-+]?[0-9]{1,3})?),)*+")
 
 
 def read_numbers(texts: Sequence[str], name: str) -> Exact:
-    is_plain = _PLAIN.fullmatch
-    return np.fromiter((mpq(text) if is_plain(text) else rational(text, name) for text in texts), object, len(texts))
+    line = ",".join(texts) + ","
+    is_plain = line.count(",") == len(texts) and _PLAIN.fullmatch(line)
+    return np.fromiter(map(mpq, texts) if is_plain else (rational(text, name) for text in texts), object, len(texts))
 
 
 def decimal_text(number: mpq) -> str | None:
@@ -26,4 +27,4 @@ def decimal_text(number: mpq) -> str | None:
         return None
     places = max(twos, fives)
     digits = str(abs(number.numerator) * mpz(10) ** places // number.denominator).rjust(places + 1, "0")
-    return "-" * (number < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return ("-" if number < 0 else "") + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)

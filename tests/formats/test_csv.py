@@ -28,6 +28,8 @@ def loaded(folder, text):
         "0\t1\n0,1\t-2,5\n2\t3\n",
         "# x y\n  0   1\n 0.1 -2.5 \n  2   3\n# end\n",
         "0, 1\n0.1 , -2.5\n+2, 3\n",
+        "x,,y\n[m],,-\n0,,1\n0.1,,-2.5\n2,,3\n",
+        "0,,1\n0.1,,-2.5\n2,,3\n",
         "Y,X\n1,0\n-2.5,0.1\n3,2\n",
         ",x,y,remark\n0,0,1,a\n1,0.1,-2.5,\n2,2,3,b; c\n",
         ",0,1\n,0.1,-2.5\n,2,3\n",
@@ -44,6 +46,7 @@ def test_tables_as_people_save_them(tmp_path, text):
     [
         ("x,y\n0,1\n\n1,2\n0.0,3\n", "line 5 .* line 2"),
         ("x,y\n", "no rows"),
+        ("1\n2\n", "two numbers"),
         ("0,abc\n1,2\n", "line 1"),
         ("t,h\nnan,nan\n1,2\n", "line 2"),
         ("x,y\n0,\n1,2\n", "line 2"),

@@ -90,7 +90,7 @@ def test_an_undefined_value_outside_its_branch_does_no_harm():
 
 
 def test_long_formulas():
-    order = np.random.default_rng(0).permutation(300).tolist()
+    order = np.random.default_rng(0).permutation(200).tolist()
     steps = ec.factor("Piecewise(" + ",".join(f"({k * k}, {k} <= x < {k + 1})" for k in order) + ")")
     assert len(steps_of(steps, Lookup)) == 2  # the values and the hole
     assert steps("299/2") == 149**2

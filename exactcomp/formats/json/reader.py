@@ -14,8 +14,7 @@ from exactcomp.core.box import as_box
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag, Node
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.expression_tree import from_rows
-from exactcomp.core.expressions import MAX_POWER, is_constant, rebuilt
+from exactcomp.core.expressions import MAX_POWER
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formula import Formula
 from exactcomp.core.grid import Grid
@@ -94,14 +93,21 @@ def _inputs(fields: Fields, least: int = 1) -> int:
     return size
 
 
-def _scale(rows: Any) -> sympy.Expr:
+def _formula(rows: list[Any], outputs: list[int], symbols: list[int]) -> Formula:
     try:
-        scale = from_rows(_list(rows, "scale"), rebuilt)[-1]
-        if isinstance(scale, sympy.Expr) and is_constant(scale) and scale.is_real and scale != 0:
-            return scale
-    except (TypeError, ValueError, AttributeError, IndexError):  # SymPy's, for a condition in place of a number
-        pass
-    raise InputError(f"scale is {quote(rows)}; expected the nodes of a nonzero real number")
+        formula = Formula.from_rows(rows, outputs, symbols)
+    except (TypeError, ValueError) as error:  # SymPy's, for a condition in place of a number
+        raise InputError(str(error).strip()) from None
+    _require(len({symbol for symbol in formula.symbols if symbol.is_Symbol}) == len(symbols), "distinct symbols")
+    _ = formula.program  # refuses here, not at first use, what cannot be lowered
+    return formula
+
+
+def _scale(rows: Any) -> sympy.Expr:
+    _require(_list(rows, "scale"), "the nodes of a number as the scale")
+    (scale,) = _formula(rows, [-1], []).expressions
+    _require(scale != 0, "a scale other than 0")
+    return scale
 
 
 class _Parts:
@@ -174,14 +180,8 @@ class _Parts:
     def read_formula(self, fields: Fields) -> Factor:
         rows = _list(fields.get("nodes"), "nodes")
         outputs, symbols = (_indices(fields.get(name), len(rows), name).tolist() for name in ("outputs", "symbols"))
-        try:
-            formula = Formula.from_rows(rows, outputs, symbols)
-        except (TypeError, ValueError) as error:  # SymPy's, for a condition in place of a number
-            raise InputError(str(error).strip()) from None
-        distinct = {symbol for symbol in formula.symbols if symbol.is_Symbol}
-        _require(outputs and 0 < len(distinct) == len(symbols), "outputs, and distinct symbols")
-        _ = formula.program  # refuses here, not at first use, what cannot be lowered
-        return formula
+        _require(outputs and symbols, "outputs and symbols")
+        return _formula(rows, outputs, symbols)
 
     def read_grid(self, fields: Fields) -> Factor:
         shape = [count(size, "a size in shape", 2) for size in _list(fields.get("shape"), "shape")]

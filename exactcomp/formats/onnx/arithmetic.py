@@ -116,12 +116,14 @@ def _gemm(call: Call) -> Value:
     sides = [_matrix(call, 0), _matrix(call, 1)]
     if call.opset < 7:  # exports of that time rely on Gemm to flatten its input
         sides[0] = rearranged(sides[0], lambda x: x.reshape(len(x), -1))
-    if sides[0].ndim != 2 or sides[1].ndim != 2:
+    if sides[1].ndim != 2 or (sides[0].ndim != 2 and call.opset < 29):
         raise InputError(f"it multiplies shapes {sides[0].shape} and {sides[1].shape}; expected two matrices")
-    flags = (call.attributes["transA"], call.attributes["transB"])
-    left, right = (rearranged(side, np.transpose) if flag else side for side, flag in zip(sides, flags, strict=True))
+    left, right = (
+        rearranged(side, np.matrix_transpose) if call.attributes[flag] and side.ndim > 1 else side
+        for side, flag in zip(sides, ("transA", "transB"), strict=True)
+    )
     result = matrix_product(call.circuit, left, right).scaled(exact(call.attributes["alpha"]))
-    if not call.has(2):
+    if not call.has(2) or not call.attributes["beta"]:
         return result
     return result + call.tensor(2).broadcast(result.shape).scaled(exact(call.attributes["beta"]))
 

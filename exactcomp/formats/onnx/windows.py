@@ -42,7 +42,7 @@ def _axis_windows(call: Call, axis: int, sizes: Sequence[int], kernel: Sequence[
 
 
 def _windows(call: Call, x: Tensor, kernel: Sequence[int]) -> Indices:
-    """Shape (*windows, window size): places in one flattened channel, or `_PADDING`, or `_OVERHANG` past the padding."""
+    """Shape (*windows, window size): places in one flattened channel, or `_PADDING`, or `_OVERHANG` beyond it."""
     sizes = x.shape[2:]
     if not sizes or len(kernel) != len(sizes):
         raise InputError(f"its kernel has shape {tuple(kernel)} and its input {x.shape}, which do not fit")
