@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -122,7 +122,6 @@ def _text(answer: Any) -> str:
 
 
 def _decimal(number: Any, rounding: str) -> str:
-    """A bound to eight digits, rounded in the given direction so that it stays a bound."""
-    if not number.is_Rational:
-        return _text(number)
-    return f"{Context(8, rounding, MIN_EMIN, MAX_EMAX).divide(number.p, number.q):g}"
+    from exactcomp.claims.values import decimal_text
+
+    return decimal_text(number, rounding) if number.is_Rational else _text(number)

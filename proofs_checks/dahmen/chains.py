@@ -14,6 +14,7 @@ import exactcomp as ec
 
 Chain = list[list[str]]
 UNIT, SYMMETRIC = (0, 1), (-1, 1)
+SMALL_BOX = (Fraction(-1, 4), Fraction(1, 4))
 IDENTITY, DOUBLE = [["x1"]], [["2*x1"]]
 TWICE_DOUBLE = DOUBLE + DOUBLE
 SCOPE = "chains of up to 3 piecewise-linear factors of width ≤ 2, searched"

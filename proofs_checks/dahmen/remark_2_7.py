@@ -14,6 +14,7 @@ from proofs_checks.dahmen.chains import (
     DOUBLE,
     IDENTITY,
     SCOPE,
+    SMALL_BOX,
     SYMMETRIC,
     TWICE_DOUBLE,
     Chain,
@@ -24,7 +25,6 @@ from proofs_checks.dahmen.chains import (
 from proofs_checks.dahmen.remark_2_5 import padding_cost
 
 KINDS = ["printed", "full"]
-SMALL_BOX = (Fraction(-1, 4), Fraction(1, 4))
 TWO_IDENTITIES = {"g": IDENTITY, "h": IDENTITY}
 ALMOST = Fraction(99, 100)
 SUM_STANDS = "Remark 2.13 stands with the repair, which changes only a constant."

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import DOUBLE, SCOPE, TWICE_DOUBLE, Chain, build, chains
+from proofs_checks.dahmen.chains import DOUBLE, SCOPE, SMALL_BOX, TWICE_DOUBLE, Chain, build, chains
 
-SMALL_BOX = (Fraction(-1, 4), Fraction(1, 4))
 TINY_BOX = (Fraction(-1, 8), Fraction(1, 8))
 STANDS = "Remarks 2.11 and 2.14 and Theorem 2.15 stand with the full regularizer."
 

@@ -41,6 +41,6 @@ def _message(tape: Tape, run: Run, part: Box) -> str:
     name = f"the power {short_text(function.exponent)}" if function.name == "power" else function.name
     expected = "that is not negative" if domain_of(function)[0] == 0 else "between -1 and 1"
     return (
-        f"the function has no real value on part of the box, near ({', '.join(map(short_text, inner_point(part)))}): "
-        f"{name} expects an argument {expected}"
+        f"the function has no real value on part of the box, where its free inputs are near "
+        f"({', '.join(map(short_text, inner_point(part)))}): {name} expects an argument {expected}"
     )
