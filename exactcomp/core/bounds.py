@@ -1,12 +1,13 @@
 """The result of a measure that may be known only within rigorous bounds."""
 
 from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
 import sympy
 
 from exactcomp.core.errors import NotExactError
-from exactcomp.core.numbers import full_text, short_text, to_sympy
+from exactcomp.core.numbers import decimal_text, full_text, short_text, to_sympy
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Bounds:
         return {"lower": full_text(self.lower), "upper": full_text(self.upper), "is_exact": self.is_exact}
 
     def __str__(self) -> str:
-        return short_text(self.lower) if self.is_exact else f"[{short_text(self.lower)}, {short_text(self.upper)}]"
+        return short_text(self.lower) if self.is_exact else f"[{_end_text(self.lower, -1)}, {_end_text(self.upper, 1)}]"
 
     def __repr__(self) -> str:
         return f"Bounds(exactly {self})" if self.is_exact else f"Bounds({self})"
@@ -54,3 +55,13 @@ class Bounds:
         from exactcomp.plot.display import bounds_html
 
         return bounds_html(self)
+
+
+def _end_text(end: sympy.Expr, outward: int) -> str:
+    """A bound in full if that is short, else as a decimal that is still a bound."""
+    if len(text := full_text(end)) <= 12:
+        return text
+    if not end.is_Rational:
+        near = sympy.Rational(end.evalf(30))
+        end = near + outward * abs(near) / 10**25
+    return decimal_text(end, ROUND_CEILING if outward > 0 else ROUND_FLOOR)

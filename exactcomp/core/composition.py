@@ -175,7 +175,7 @@ class Composition:
         return replace(self._then(last), scale=sympy.S.One)
 
     def _then(self, last: Factor) -> "Composition":
-        return replace(self, dag=Dag(self.input_size, (*self.dag.nodes, Node(last))))
+        return replace(self, dag=self.dag.followed_by([Node(last)]))
 
     def __matmul__(self, inner: "Composition") -> "Composition":
         return compose(self, inner)
@@ -261,7 +261,7 @@ def compose(*functions: Composition) -> Composition:
                 f"cannot compose: the inner function has {first.output_size} output(s) "
                 f"and the outer one expects {second.input_size} input(s)"
             )
-    dag = Dag(parts[0].input_size, tuple(chain.from_iterable(part.dag.nodes for part in parts)))
+    dag = parts[0].dag.followed_by(chain.from_iterable(part.dag.nodes for part in parts[1:]))
     return Composition(dag, outermost.scale, parts[0].names, parts[0].box, _all_notes(parts))
 
 

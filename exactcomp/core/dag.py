@@ -1,6 +1,6 @@
 """The DAG of a composition, as a tuple of nodes in topological order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -14,6 +14,9 @@ from exactcomp.core.program import Builder, Values
 from exactcomp.core.table import Floats
 
 T = TypeVar("T")
+Positions = dict[tuple[Factor, tuple[int, ...]], int]
+# A join extends its first DAG, unless another is longer by this many nodes.
+REORDER_ABOVE = 256
 
 
 class Node(NamedTuple):
@@ -45,6 +48,24 @@ class Dag(Factor):
             for distance in node.sources:
                 readers[position - distance] = position
         return readers
+
+    @cached_property
+    def _positions(self) -> tuple[Positions, int]:
+        """The positions of the first so many nodes, by their factor and the positions of their sources."""
+        return {}, 0
+
+    def take_positions(self) -> Positions:
+        """The positions of all nodes. They are handed on, not copied, so that a loop of sums indexes each node once."""
+        positions, known = self.__dict__.pop("_positions", ({}, 0))
+        for position, (factor, distances) in enumerate(self.nodes[known:], known + 1):
+            positions.setdefault((factor, tuple([position - distance for distance in distances])), position)
+        return positions
+
+    def followed_by(self, nodes: Iterable[Node]) -> "Dag":
+        """The DAG with further nodes, whose input is this one's output."""
+        longer = Dag(self.arity, self.nodes + tuple(nodes))
+        longer.__dict__["_positions"] = self.__dict__.pop("_positions", ({}, 0))
+        return longer
 
     def _run(self, inputs: T, apply: Callable[[Factor, T], T], join: Callable[[list[T]], T]) -> T:
         results, last_readers = {0: inputs}, self.last_readers
@@ -79,16 +100,24 @@ def _joined(parts: Sequence[Sequence[T]]) -> list[T]:
 
 def joined_by(last: Factor, dags: Sequence[Dag]) -> Dag:
     """`last` applied to the outputs of DAGs on one input. What they share, as F in F + G∘F, is kept once."""
-    nodes: list[Node] = []
-    positions: dict[tuple[Factor, tuple[int, ...]], int] = {}
+    base = max(dags, key=lambda dag: len(dag.nodes))
+    if len(base.nodes) < len(dags[0].nodes) + REORDER_ABOVE:
+        base = dags[0]
+    positions, size = base.take_positions(), len(base.nodes)
+    added: list[Node] = []
     ends = []
     for dag in dags:
-        moved = [0]
-        for factor, distances in dag.nodes:
-            sources = tuple([moved[-distance] for distance in distances])
-            position = positions.setdefault((factor, sources), len(nodes) + 1)
-            if position > len(nodes):
-                nodes.append(Node(factor, tuple([position - source for source in sources])))
-            moved.append(position)
-        ends.append(moved[-1])
-    return Dag(dags[0].input_size, (*nodes, Node(last, tuple(len(nodes) + 1 - end for end in ends))))
+        shared = min(size, len(dag.nodes))
+        if dag is not base and dag.nodes[:shared] != base.nodes[:shared]:
+            shared = 0
+        moved = {shared: shared}
+        for old, (factor, distances) in enumerate(dag.nodes[shared:], shared + 1):
+            sources = tuple([moved.get(old - distance, old - distance) for distance in distances])
+            moved[old] = position = positions.setdefault((factor, sources), size + len(added) + 1)
+            if position > size + len(added):
+                added.append(Node(factor, tuple([position - source for source in sources])))
+        ends.append(moved[len(dag.nodes)])
+    added.append(Node(last, tuple(size + len(added) + 1 - end for end in ends)))
+    joined = Dag(base.input_size, base.nodes + tuple(added))
+    joined.__dict__["_positions"] = positions, len(joined.nodes) - 1
+    return joined

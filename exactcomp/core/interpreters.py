@@ -10,7 +10,7 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError, NotExactError
-from exactcomp.core.numbers import rational, to_sympy
+from exactcomp.core.numbers import bounded_product, rational, to_sympy
 from exactcomp.core.program import Affine, Lookup, Product, Program, Smooth, Values, result_count
 from exactcomp.core.table import Floats, Floor, Table
 
@@ -35,7 +35,7 @@ def run_exact(program: Program, point: Sequence[Any]) -> list[Any]:
             for x, other in zip(sources, step.others, strict=True):
                 y = values[other]
                 if type(x) is type(y) is mpq:
-                    values.append(x * y)
+                    values.append(bounded_product(x, y))
                 else:
                     values.append(x if step.gate and x == 0 else _simplest(to_sympy(x) * to_sympy(y)))
         else:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -19,6 +19,7 @@ Number: TypeAlias = Any
 
 ZERO, ONE = mpq(0), mpq(1)
 MAX_EXPONENT = 100_000
+MAX_PRODUCT_BITS = 2**22
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18}))?")
 
 
@@ -114,6 +115,19 @@ def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
     return sympy.Pow(number, sympy.S.Half, evaluate=False)
 
 
+def bit_length(value: mpq) -> int:
+    return int(value.numerator.bit_length() + value.denominator.bit_length())
+
+
+def bounded_product(first: mpq, second: mpq, max_bits: int = MAX_PRODUCT_BITS) -> mpq:
+    """The product, unless both sides are longer than `max_bits`: nested products double the digits each time."""
+    if bit_length(first) > max_bits and bit_length(second) > max_bits:
+        raise LimitError(
+            f"nested products make exact numbers longer than the limit of {max_bits:,} bits; F.evaluate gives floats"
+        )
+    return first * second
+
+
 def to_flint(value: mpq) -> fmpq:
     return fmpq(int(value.numerator), int(value.denominator))
 
@@ -144,13 +158,18 @@ def full_text(value: mpq | int | sympy.Expr) -> str:
     return str(_Printer().doprint(to_sympy(value)))
 
 
+def decimal_text(number: sympy.Rational, rounding: str) -> str:
+    """A rational to seven digits, rounded in the given direction so that a bound stays one."""
+    return f"{Context(7, rounding, MIN_EMIN, MAX_EMAX).divide(Decimal(number.p), Decimal(number.q)):g}"
+
+
 def short_text(value: mpq | int | sympy.Expr, width: int = 30) -> str:
     """A number for a table: in full if it fits the width, else its ends and its decimal."""
     number = to_sympy(value)
     text = full_text(number)
     if len(text) <= width:
         return text
-    decimal = f"≈ {sympy.N(number, 7)}"
+    decimal = f"≈ {sympy.N(number, 7)!s}"
     if not number.is_Rational:
         return decimal
     ends = "/".join(part if len(part) <= 7 else f"{part[:3]}…{part[-3:]}" for part in text.split("/"))

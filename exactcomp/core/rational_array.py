@@ -8,7 +8,7 @@ import numpy as np
 from gmpy2 import gcd, lcm, mpq
 from numpy.typing import NDArray
 
-from exactcomp.core.numbers import ONE, ZERO, to_float
+from exactcomp.core.numbers import ONE, ZERO, bit_length, to_float
 
 LIMIT = 2**62
 Indices = NDArray[np.intp]
@@ -78,7 +78,7 @@ class RationalArray:
     def typical_bits(self) -> int:
         """About how long an entry is in big form, judged from a few."""
         sample = self.entries.ravel()[:: max(1, self.entries.size // 8)].tolist() if self.bound is None else [self.unit]
-        return max(int(value.numerator.bit_length() + value.denominator.bit_length()) for value in sample)
+        return max(map(bit_length, sample))
 
     def tolist(self) -> list[mpq]:
         values: list[mpq] = self.big().tolist()

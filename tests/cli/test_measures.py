@@ -20,7 +20,7 @@ def test_inner_takes_negative_numbers_and_formulas():
 def test_a_huge_rational_is_short_for_people_and_whole_in_json():
     arguments = ("inner", "x", "x", "--box", "0", "1e2000")
     table = run(*arguments).stdout
-    assert "3.333333E+5999" in table
+    assert "3.333333e+5999" in table
     assert max(map(len, table.splitlines())) <= 80
     assert json.loads(run(*arguments, "--json").stdout)["inner"] == f"1{'0' * 6000}/3"
 

@@ -37,7 +37,7 @@ def test_numbers_in(value, expected):
 def test_huge_numbers_out():
     huge = sympy.Rational(2**20000, 3)
     assert rational(full_text(huge)) == rational(huge)
-    assert short_text(huge) == "398…376/3 ≈ 1.326759E+6020"
+    assert short_text(huge) == "398…376/3 ≈ 1.326759e+6020"
     assert square_root(huge) == 2**10000 * sympy.sqrt(3) / 3
 
 
@@ -158,3 +158,10 @@ def test_a_deep_composition_pickles_small():
 def test_bad_input_names_the_cause(call, message):
     with pytest.raises(ec.Error, match=message):
         call()
+
+
+def test_long_bounds_are_printed_rounded_outward():
+    third, root = sympy.Rational(10**20, 3 * 10**20 + 1), sympy.sqrt(2) * sympy.Rational(10**9 + 1, 10**9)
+    assert str(ec.Bounds(-third, third)) == "[-0.3333334, 0.3333334]"
+    assert str(ec.Bounds(root, root + third)) == "[1.414213, 1.747547]"
+    assert str(ec.Bounds(sympy.Rational(1, 3), sympy.oo)) == "[1/3, oo]"

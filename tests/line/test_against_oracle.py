@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 import sympy
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
+from exactcomp.engines import line
 from exactcomp.engines.line import search, walk
 from tests.line.oracle import HUGE, SMALL, Plain, random_dags
 
@@ -27,6 +29,26 @@ def test_integrals(case):
     assert ec.integrate(F * G, box) == f.inner(g)
     assert ec.integrate(ec.stack(F, G), box) == (f.integral(), g.integral())
     assert ec.gram([F, G], box) == sympy.Matrix([[f.inner(f), f.inner(g)], [f.inner(g), g.inner(g)]])
+
+
+@given(dags, SMALL)
+def test_higher_moments(case, c):
+    box, made = case
+    (F, f), (G, g), x = made[-1], made[len(made) // 2], made[0][0]
+    product = ((2 * F + c) * G - x * x) * x
+
+    def at(x):
+        return ((2 * f.at(x) + c) * g.at(x) - x * x) * x
+
+    # Milne's rule is exact for cubics, and does not read the ends.
+    expected = sum(
+        (b - a) * (2 * at((3 * a + b) / 4) - at((a + b) / 2) + 2 * at((a + 3 * b) / 4)) / 3
+        for a, b in pairwise(sorted({*f.breaks, *g.breaks}))
+    )
+    assert ec.integrate(product, box) == expected
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(line, "BEFORE_MOMENTS", 0)
+        assert ec.integrate(product, box) == expected
 
 
 @given(dags)

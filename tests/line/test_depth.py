@@ -55,6 +55,23 @@ def test_two_spellings_advance_together(spellings):
     assert ec.inner(F, G, UNIT, **SMALL_BUDGET) == ec.inner(F, F, UNIT)
 
 
+@pytest.mark.parametrize("name", SQUARES)
+def test_the_distance_from_yarotskys_square_to_the_parabola(name):
+    F, N = SQUARES[name](40), 2**40
+    error = F - ec.factor("x**2")
+    assert ec.norm(error, UNIT) ** 2 == ec.integrate(error * error, UNIT) == Fraction(1, 30 * N**4)
+    assert ec.integrate(F * F, UNIT) == ec.inner(F, F, UNIT)
+
+
+def test_a_running_sum_in_a_mixed_basis():
+    """The values are u = g + s and v = g − s, for the sawtooth g and the running sum s."""
+    tent = "Min(u + v, 2 - u - v)"
+    sums = [f"((u - v)/2 - {tent}/{4**k})" for k in range(40, 0, -1)]
+    layers = [ec.factor([f"{tent} + {total}", f"{tent} - {total}"]) for total in sums]
+    F = ec.compose(ec.affine([[0.5, -0.5]]), *layers, ec.affine([[2], [0]]))
+    assert ec.identical(F, SQUARES["chain"](40), UNIT, **SMALL_BUDGET)
+
+
 def test_a_difference_on_one_tooth_is_found():
     F = SQUARES["network"](40)
     G = F + ec.interpolant([0, Fraction(1, 2**41), Fraction(1, 2**40)], [0, 1, 0])
@@ -91,6 +108,21 @@ def test_a_skip_connection_is_stored_once():
         F = F + ec.interpolant([2, 3], [0, 1]) @ F
     assert len(F.graph) == 122
     assert ec.integrate(F, UNIT) == Fraction(1, 2)
+
+
+def test_a_long_loop_of_sums_keeps_what_the_terms_share():
+    left = right = ec.affine([[1]])
+    for _ in range(1000):
+        left, right = left + TENT, TENT + right
+    twice = left + left
+    assert len(left.graph) == len(right.graph) == len(twice.graph) - 1 == 1003
+    assert (
+        left("1/4")
+        == right("1/4")
+        == twice("1/4") / 2
+        == (left - 3 * TENT)("1/4") + Fraction(3, 2)
+        == Fraction(2001, 4)
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -43,6 +43,14 @@ def test_composed_polynomials():
         ec.integrate(ec.compose(*[logistic] * 40), (0, 1))
 
 
+def test_nested_products_are_refused_before_their_digits_explode():
+    zigzag = ec.interpolant([Fraction(i, 99) for i in range(100)], [Fraction(i % 7, 100 + i) for i in range(100)])
+    F = ec.compose(*[ec.factor("4*x*(1 - x)")] * 40, zigzag + ec.factor("Abs(x - 1/2)"))
+    for question in (lambda: ec.integrate(F, (0, 1)), lambda: F("1/7")):
+        with pytest.raises(ec.LimitError, match="limit of"):
+            question()
+
+
 def test_polynomials_that_differ_on_a_sliver():
     F, G = ec.factor("x*Abs(x)"), ec.factor("Piecewise((x**2, x > 1e-9), (-x**2, True))")
     assert ec.identical(F, ec.factor("x**2*sign(x)"), (-1, 1))

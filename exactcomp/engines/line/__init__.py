@@ -12,7 +12,7 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, square_root, to_sympy
+from exactcomp.core.numbers import MAX_PRODUCT_BITS, ONE, square_root, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.line import junctions
 from exactcomp.engines.line.circuit import Circuit, Form, combine, sample_points
@@ -25,6 +25,7 @@ from exactcomp.engines.line.search import Best, Highest, Objective, Search, Stee
 from exactcomp.engines.line.straightening import ask
 
 JOINT_SHARE = 10
+BEFORE_MOMENTS = 5000
 
 
 def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
@@ -50,10 +51,19 @@ def _joint_share(budget: Budget) -> Budget:
 
 
 def _integrals(circuit: Circuit, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
-    try:
-        return ask(lambda walk: integrate_pairs(walk, pairs), circuit, box[0], budget)
-    except NonlinearProductError:
-        return Tail(circuit, box[0], budget).integrate_pairs(pairs)
+    def walked(share: Budget) -> list[mpq]:
+        try:
+            return ask(lambda walk: integrate_pairs(walk, pairs), circuit, box[0], share)
+        except NonlinearProductError:
+            return Tail(circuit, box[0]).integrate_pairs(pairs, share)
+
+    if any(node.kind == "product" for node in circuit.nodes):
+        # A running sum that enters a product, as in F * F, keeps segments apart unless its moments are carried.
+        with suppress(LimitError):
+            return walked(replace(budget, max_pieces=min(budget.max_pieces, BEFORE_MOMENTS)))
+        with suppress(LimitError):
+            return Tail(circuit, box[0]).by_moments(pairs, _joint_share(budget))
+    return walked(budget)
 
 
 def count_pieces(program: Program, box: Box, budget: Budget) -> int:
@@ -115,16 +125,14 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
             if best.score > 0:
                 # The output is affine and not 0 on that piece, so it vanishes at one inner point at most.
                 inside = (best.start + (best.end - best.start) / denominator for denominator in (2, 3))
-                return (next(x for x in inside if signed.run(x, lambda *_: None)[0]),)
+                return (next(x for x in inside if signed.run(x, lambda *_: None, MAX_PRODUCT_BITS)[0]),)
     except NonlinearProductError:
         pass
-    return (Tail(circuit, box[0], budget).nonzero_point(),)
+    return (Tail(circuit, box[0]).nonzero_point(budget),)
 
 
 def _sampled_nonzero(circuit: Circuit, box: Box) -> mpq | None:
     """A sample at which an output is continuous and not 0. Most pairs of different functions end here."""
-    if any(circuit.nodes[index].kind == "product" and circuit.nodes[index].depth > 12 for index in circuit.live()):
-        return None  # the digits of a sample double with each product
     jumps = []
 
     def note_jump(index: int, argument: mpq) -> None:
@@ -132,8 +140,9 @@ def _sampled_nonzero(circuit: Circuit, box: Box) -> mpq | None:
         if table is not None and not table.is_continuous and argument in table.on(argument, argument).lists.knots:
             jumps.append(index)
 
-    for x in sample_points(*box[0], 2):
-        jumps.clear()
-        if any(circuit.run(x, note_jump)) and not jumps:
-            return x
+    with suppress(LimitError):
+        for x in sample_points(*box[0], 2):
+            jumps.clear()
+            if any(circuit.run(x, note_jump)) and not jumps:
+                return x
     return None

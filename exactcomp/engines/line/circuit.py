@@ -6,12 +6,15 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from exactcomp.core.errors import NotExactError
-from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.numbers import ONE, ZERO, bounded_product
 from exactcomp.core.program import Affine, Lookup, Product, Program
 from exactcomp.core.table import Floor, Table
 
 # A longer form is named by a sum node before it is used again; else a skip connection would cost depth².
 SHORT_FORM = 8
+SAMPLE_BITS = 20_000
+# How many sums in one argument are still tried for a blend, and how many are opened in the attempt.
+BLENDED_SUMS = 6
 IMPLANT_HINT = "ec.implant gives a piecewise-linear approximation with an error bound"
 
 
@@ -49,6 +52,8 @@ class Circuit:
         self.outputs: list[Form] = []
         self._known: dict[object, Form] = {}
         self._kinks: dict[object, tuple[Form, mpq, mpq, mpq]] = {}
+        self._blends: dict[object, Form] = {}
+        self._sums: set[int] = set()
 
     @staticmethod
     def of(program: Program) -> "Circuit":
@@ -77,6 +82,8 @@ class Circuit:
     def _append(self, kind: str, arguments: tuple[Form, ...], table: Table | Floor | None = None) -> Form:
         nodes = self.nodes
         depth = max([nodes[node].depth for form in arguments for node in form.terms], default=0)
+        if kind == "sum":
+            self._sums.add(len(nodes))
         nodes.append(Node(kind, arguments, table, depth + (kind != "sum")))
         return Form({len(nodes) - 1: ONE})
 
@@ -102,7 +109,38 @@ class Circuit:
                 return combine([(constant.constant, other)])
         return self._append("product", (left, right))
 
+    def _blended(self, form: Form) -> Form:
+        """The form with one sum in place of several, if that one follows from an earlier such blend.
+
+        The sums u = g + s and v = g − s each carry s, which would keep segments apart; their blend u + v does not.
+        """
+        key, lead = self._sum_direction(form)
+        if not 2 <= len(key) <= BLENDED_SUMS:
+            return form
+        opened = Form(dict(key))
+        for _ in range(BLENDED_SUMS):
+            inner, scale = self._sum_direction(opened)
+            if inner in self._blends:
+                opened = combine([(ONE, opened), (-scale, Form(dict(inner))), (scale, self._blends[inner])])
+            elif len(inner) > 1:
+                newest, weight = inner[-1][0], opened.terms[inner[-1][0]]
+                opened = combine(
+                    [(ONE, opened), (-weight, Form({newest: ONE})), (weight, self.nodes[newest].arguments[0])]
+                )
+                continue
+            self._blends[key] = opened if len(opened.terms) <= 1 else self._shared("sum", opened)
+            return combine([(ONE, form), (-lead, Form(dict(key))), (lead, self._blends[key])])
+        return form
+
+    def _sum_direction(self, form: Form) -> tuple[tuple[tuple[int, mpq], ...], mpq]:
+        """The form's terms on sums, in order and divided by the first weight, and that weight."""
+        sums = sorted(self._sums.intersection(form.terms))
+        lead = form.terms[sums[0]] if sums else ONE
+        return tuple([(node, form.terms[node] / lead) for node in sums]), lead
+
     def look_up(self, table: Table | Floor, argument: Form) -> Form:
+        if len(argument.terms) > 1 and self._sums:
+            argument = self._blended(argument)
         if not argument.terms:
             return Form({}, table(argument.constant))
         if isinstance(table, Table) and len(table.knots) == 1 and table.is_continuous:
@@ -166,8 +204,8 @@ class Circuit:
                     sums.add(node)
         return Form({node: weight for node, weight in terms.items() if weight}, constant)
 
-    def run(self, x: mpq, on_table: Callable[[int, mpq], None]) -> list[mpq]:
-        """The outputs at x. `on_table` is told each table node and its argument."""
+    def run(self, x: mpq, on_table: Callable[[int, mpq], None], max_bits: int = SAMPLE_BITS) -> list[mpq]:
+        """The outputs at x. `on_table` is told each table node and its argument. See `bounded_product`."""
         values = {0: x}
 
         def value(form: Form) -> mpq:
@@ -180,7 +218,7 @@ class Circuit:
                 on_table(index, first)
                 values[index] = table(first)
             else:
-                values[index] = first * value(arguments[1]) if kind == "product" else first
+                values[index] = bounded_product(first, value(arguments[1]), max_bits) if kind == "product" else first
         return [value(output) for output in self.outputs]
 
 

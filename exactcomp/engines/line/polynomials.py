@@ -1,34 +1,49 @@
 """Products that no kink follows: polynomials in t on the segments at the end of a walk."""
 
 from collections.abc import Iterator, Sequence
+from math import comb
+from typing import NamedTuple, TypeVar
 
-from flint import fmpq, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 from gmpy2 import mpq
 
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import from_flint, to_flint
+from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.engines.line.circuit import Circuit, Form
 from exactcomp.engines.line.mass import carry_mass
 from exactcomp.engines.line.members import Members, highest
 from exactcomp.engines.line.moments import Pair
+from exactcomp.engines.line.powers import integrate_polynomials, lines
 from exactcomp.engines.line.step_map import read
+from exactcomp.engines.line.straightening import ask
 from exactcomp.engines.line.walk import Walk
 
+P = TypeVar("P", fmpq_poly, fmpq_mpoly)
 MAX_DEGREE = 4096
+MAX_MONOMIALS = 3000
+
+
+class _Split(NamedTuple):
+    """A form as a multiple of a head (an affine function of walked nodes), a constant, and weights on the tail."""
+
+    head: int
+    scale: fmpq
+    constant: fmpq
+    weights: dict[int, fmpq]
 
 
 class Tail:
     """The products that no table follows and the sums over them. The rest of the circuit is walked as usual."""
 
-    def __init__(self, circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget) -> None:
+    def __init__(self, circuit: Circuit, interval: tuple[mpq, mpq]) -> None:
         live, before_table = circuit.live(), set[int]()
         for index in reversed(live):
             if index in before_table or circuit.nodes[index].kind == "table":
                 before_table.update(node for form in circuit.nodes[index].arguments for node in form.terms)
-        self.heads: list[Form] = []
-        self.nodes: dict[int, list[tuple[int, dict[int, fmpq]]]] = {}
+        self.heads: dict[frozenset[tuple[int, mpq]], int] = {}
+        self.nodes: dict[int, list[_Split]] = {}
         degrees: dict[int, int] = {}
         for index in live:
             kind, arguments, _, depth = circuit.nodes[index]
@@ -38,46 +53,68 @@ class Tail:
                 if degrees[index] > MAX_DEGREE:
                     raise LimitError(f"layer {depth} makes a polynomial of degree above the limit of {MAX_DEGREE:,}")
         self.outputs = [self._split(form) for form in circuit.outputs]
-        self.walk = Walk(circuit.asking(self.heads), interval, budget, late=True)
+        self.degree = max([degrees.get(node, 1) for form in circuit.outputs for node in form.terms], default=0)
+        self.circuit = circuit.asking([Form(dict(sorted(terms))) for terms in self.heads])
+        self.interval = interval
 
-    def _split(self, form: Form) -> tuple[int, dict[int, fmpq]]:
-        """The number of the head that is the form's affine part, and its weights on nodes of the tail."""
-        self.heads.append(Form({n: w for n, w in form.terms.items() if n not in self.nodes}, form.constant))
-        return len(self.heads) - 1, {n: to_flint(w) for n, w in form.terms.items() if n in self.nodes}
+    def _split(self, form: Form) -> _Split:
+        affine = sorted((node, weight) for node, weight in form.terms.items() if node not in self.nodes)
+        lead = affine[0][1] if affine else ZERO
+        direction = frozenset([(node, weight / lead) for node, weight in affine] or [(0, ONE)])
+        return _Split(
+            self.heads.setdefault(direction, len(self.heads)),
+            to_flint(lead),
+            to_flint(form.constant),
+            {node: to_flint(weight) for node, weight in form.terms.items() if node in self.nodes},
+        )
 
-    def _polynomials(self, segments: RationalArray) -> Iterator[list[fmpq_poly]]:
+    def _outputs(self, heads: Sequence[P]) -> list[P]:
+        """The outputs as polynomials, from the heads as such."""
+        values: dict[int, P] = {}
+
+        def value(form: _Split) -> P:
+            terms = (values[node] * weight for node, weight in form.weights.items())
+            return sum(terms, heads[form.head] * form.scale + form.constant)
+
+        for index, arguments in self.nodes.items():
+            values[index] = value(arguments[0]) * value(arguments[1]) if len(arguments) == 2 else value(arguments[0])
+        return list(map(value, self.outputs))
+
+    def _polynomials(self, walk: Walk, segments: RationalArray) -> Iterator[list[fmpq_poly]]:
         """For each final segment, the outputs."""
-        heads = read(segments, [contribution.reading for contribution in self.walk.steps[-1].contributions])
+        heads = read(segments, [contribution.reading for contribution in walk.steps[-1].contributions])
         for starts, changes in zip(heads[:, 0].big().T, heads.difference().big().T, strict=True):
-            lines = [fmpq_poly([to_flint(a), to_flint(b)]) for a, b in zip(starts, changes, strict=True)]
-            values: dict[int, fmpq_poly] = {}
-            for index, arguments in self.nodes.items():
-                sides = [_value(lines[head], weights, values) for head, weights in arguments]
-                values[index] = sides[0] * sides[1] if len(sides) == 2 else sides[0]
-            yield [_value(lines[head], weights, values) for head, weights in self.outputs]
+            yield self._outputs(lines(starts, changes))
 
-    def integrate_pairs(self, pairs: Sequence[Pair]) -> list[mpq]:
-        mass = self.walk.domain.difference()[0]
-        for _, crossing in self.walk:
+    def by_moments(self, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
+        """As `integrate_pairs`, at more cost for each segment, but running sums keep none of them apart."""
+        order = self.degree * (1 if all(j is None for _, j in pairs) else 2)
+        if not self.nodes or comb(len(self.heads) + order, order) > MAX_MONOMIALS:
+            raise LimitError("moments do not help here")
+        outputs = self._outputs(fmpq_mpoly_ctx.get(("h", len(self.heads))).gens())
+        integrands = [outputs[i] if j is None else outputs[i] * outputs[j] for i, j in pairs]
+        return ask(lambda walk: integrate_polynomials(walk, integrands), self.circuit, self.interval, budget)
+
+    def integrate_pairs(self, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
+        walk = Walk(self.circuit, self.interval, budget, late=True)
+        mass = walk.domain.difference()[0]
+        for _, crossing in walk:
             mass = carry_mass(mass, crossing)
         means = [
             [from_flint((outputs[i] if j is None else outputs[i] * outputs[j]).integral()(1)) for i, j in pairs]
-            for outputs in self._polynomials(crossing.segments)
+            for outputs in self._polynomials(walk, crossing.segments)
         ]
         return [(RationalArray.of(column) * mass).total() for column in zip(*means, strict=True)]
 
-    def nonzero_point(self) -> mpq | None:
-        members = Members.of_domain(self.walk.domain)
-        for _, crossing in self.walk:
+    def nonzero_point(self, budget: Budget) -> mpq | None:
+        walk = Walk(self.circuit, self.interval, budget, late=True)
+        members = Members.of_domain(walk.domain)
+        for _, crossing in walk:
             members = members.crossed(crossing, highest)
-        for (start, end), outputs in zip(members.xs.big().T, self._polynomials(crossing.segments), strict=True):
+        for (start, end), outputs in zip(members.xs.big().T, self._polynomials(walk, crossing.segments), strict=True):
             for polynomial in outputs:
                 # A polynomial of degree n is nonzero at one of any n + 1 points.
                 for denominator in range(2, polynomial.degree() + 3):
                     if polynomial(fmpq(1, denominator)):
                         return start + (end - start) / denominator
         return None
-
-
-def _value(line: fmpq_poly, weights: dict[int, fmpq], values: dict[int, fmpq_poly]) -> fmpq_poly:
-    return sum((weight * values[node] for node, weight in weights.items()), line)

@@ -5,6 +5,7 @@ its cell when the earlier ones are taken as affine, then by induction they all a
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from gmpy2 import mpq
@@ -38,8 +39,9 @@ def ask(
     """The answer from a walk through the circuit or, if segments crowd, through its straightened form."""
 
     def straighten() -> None:
-        if (simpler := _straightened(circuit, interval, budget)) is not None:
-            raise _Straightened(simpler)
+        with suppress(Error):  # the walk itself meets whatever stops the attempt, if that matters
+            if (simpler := _straightened(circuit, interval, budget)) is not None:
+                raise _Straightened(simpler)
 
     try:
         return question(Walk(circuit, interval, budget, late=late, on_crowding=None if late else straighten))
@@ -58,10 +60,7 @@ def _straightened(circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget) -
         if not 0 < len(cells) <= MOST_PER_LAYER * depth:
             break
         simpler, conditions = _with_affine_cells(circuit, live, cells)
-        try:
-            failed = _violated(simpler, conditions, interval, budget)
-        except Error:
-            break
+        failed = _violated(simpler, conditions, interval, budget)
         if not failed:
             return simpler
         cells = {index: cell for index, cell in cells.items() if index not in failed}

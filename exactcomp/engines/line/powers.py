@@ -1,0 +1,83 @@
+"""Integrals of polynomials in the outputs, from the higher moments that segments carry.
+
+A segment's moment of a monomial is a polynomial in t: over the pieces behind it, the sum of each one's length times the
+monomial of the outputs' sums so far. So neither a running sum nor x itself keeps segments apart.
+"""
+
+from collections.abc import Iterable, Sequence
+from math import comb
+
+from flint import fmpq, fmpq_mpoly, fmpq_poly
+from gmpy2 import mpq
+
+from exactcomp.core.numbers import from_flint, to_flint
+from exactcomp.core.rational_array import RationalArray
+from exactcomp.engines.line.crossing import Crossing, require_affordable
+from exactcomp.engines.line.step_map import read
+from exactcomp.engines.line.walk import Walk
+
+Monomial = tuple[int, ...]
+Moments = dict[Monomial, fmpq_poly]
+# What one moment of one piece counts toward the budget.
+MOMENT_COST = 10
+
+
+def lines(starts: Iterable[mpq], changes: Iterable[mpq]) -> list[fmpq_poly]:
+    return [fmpq_poly([to_flint(a), to_flint(b)]) for a, b in zip(starts, changes, strict=True)]
+
+
+def integrate_polynomials(walk: Walk, integrands: Sequence[fmpq_mpoly]) -> list[mpq]:
+    """The integral of each polynomial, whose variables are the outputs."""
+    expanded = [{tuple(map(int, powers)): c for powers, c in each.to_dict().items()} for each in integrands]
+    monomials = _with_divisors(monomial for terms in expanded for monomial in terms)
+    length = to_flint(walk.interval[1] - walk.interval[0])
+    moments = [{monomial: fmpq_poly([] if any(monomial) else [length]) for monomial in monomials}]
+    for step, crossing in walk:
+        require_affordable(len(crossing.parents), MOMENT_COST * len(monomials), walk.budget.max_pieces, step)
+        moments = _crossed(moments, crossing)
+        for output, reading, _ in step.contributions:
+            terms = _between(read(crossing.segments, [reading])[0])
+            moments = [_plus(before, output, term) for before, term in zip(moments, terms, strict=True)]
+    totals = {key: sum((each[key] for each in moments), fmpq_poly()).integral()(1) for key in monomials}
+    return [from_flint(sum((c * totals[monomial] for monomial, c in terms.items()), fmpq())) for terms in expanded]
+
+
+def _with_divisors(monomials: Iterable[Monomial]) -> set[Monomial]:
+    found, new = set[Monomial](), set(monomials)
+    while new:
+        found |= new
+        new = {_lowered(monomial, i, 1) for monomial in new for i, power in enumerate(monomial) if power} - found
+    return found
+
+
+def _lowered(monomial: Monomial, output: int, by: int) -> Monomial:
+    return (*monomial[:output], monomial[output] - by, *monomial[output + 1 :])
+
+
+def _between(ends: RationalArray) -> list[fmpq_poly]:
+    return lines(ends[0].tolist(), ends.difference().tolist())
+
+
+def _crossed(moments: list[Moments], crossing: Crossing) -> list[Moments]:
+    after = [dict.fromkeys(moments[0], fmpq_poly()) for _ in range(crossing.segments.entries.shape[2])]
+    routes = zip(crossing.parents.tolist(), crossing.children.tolist(), _between(crossing.times), strict=True)
+    for parent, child, time in routes:
+        share, gathered = abs(time[1]), after[child]
+        for monomial, moment in moments[parent].items():
+            gathered[monomial] = gathered[monomial] + moment(time) * share
+    return after
+
+
+def _plus(moments: Moments, output: int, term: fmpq_poly) -> Moments:
+    """The moments once the term is added to the output, by the binomial theorem."""
+    powers = [term**k for k in range(1 + max((monomial[output] for monomial in moments), default=0))]
+    return {
+        monomial: sum(
+            (
+                moments[_lowered(monomial, output, k)] * powers[k] * comb(monomial[output], k)
+                for k in range(1, monomial[output] + 1)
+            ),
+            moment,
+        )
+        for monomial, moment in moments.items()
+    }
