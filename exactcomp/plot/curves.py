@@ -17,7 +17,7 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.line.pieces import Pieces
 from exactcomp.measures.task import Task, prepare
 from exactcomp.plot.envelope import envelope
-from exactcomp.plot.sampling import sample
+from exactcomp.plot.sampling import LARGEST, sample
 
 MAX_LISTED = 200_000
 MAX_MARKED_JUMPS = 40
@@ -54,7 +54,8 @@ class Curves(NamedTuple):
 def exact_curves(F: Composition, box: Box, pixels: int) -> Curves:
     """The pieces if there are at most `pixels` of them, and else the envelope."""
     task = prepare({"F": F}, box, Budget())
-    edges = np.linspace(*map(float, task.box[0]), pixels + 1)
+    ((low, high),) = task.box
+    edges = np.linspace(float(low), float(high), pixels + 1)
     try:
         pieces = task.engine.pieces(task.program, task.box, Budget(max_pieces=MAX_LISTED)).scaled(F.scale)
     except LimitError:
@@ -73,7 +74,7 @@ def exact_curves(F: Composition, box: Box, pixels: int) -> Curves:
 
 
 def _finite(values: Floats) -> Floats:
-    if not np.abs(values).max() < 1e300:
+    if not np.abs(values).max() < LARGEST:
         raise InputError("F has values beyond 1e300 on this box; expected ones that floats can draw, so divide F")
     return values
 
@@ -153,5 +154,6 @@ def _draw_band(axes: Axes, band: Band, style: dict[str, Any]) -> None:
     xs, lows, highs = band.edges.repeat(2)[1:-1], band.lows.repeat(2), band.highs.repeat(2)
     # The outline keeps the band visible where it is thinner than a pixel.
     outline = np.concatenate([[xs, highs], [[np.nan], [np.nan]], [xs, lows]], axis=1)
-    (line,) = axes.plot(*outline, **{"linewidth": 0.8} | style)
+    (line,) = axes.plot(*outline, **style)
+    line.set_linewidth(style.get("linewidth", 0.8))
     axes.fill_between(xs, lows, highs, color=line.get_color(), alpha=0.6 * (line.get_alpha() or 1), linewidth=0)

@@ -11,7 +11,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.factors import Factor
 from exactcomp.plot.diagram import Label, diagram_svg
 from exactcomp.plot.folding import Block, fold, sources_of
-from exactcomp.plot.typesetting import counted, factor_html, number_html, numbers_html
+from exactcomp.plot.typesetting import STYLE, counted, factor_html, number_html, numbers_html, rich
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,7 +37,7 @@ def composition_html(F: Composition) -> str:
         heading += ", times " + number_html(F.scale)
     notes = [f"Note: {note}" for note in F.notes[:FIRST_ROWS]]
     if len(F.dag.nodes) == 1:
-        return _stacked(heading, factor_html(F.dag.nodes[0].factor), *notes)
+        return _stacked(STYLE + heading, factor_html(F.dag.nodes[0].factor), *notes)
     blocks = fold(F.dag)
     formulas = {factor: factor_html(factor) for block in blocks for factor in block.factors}
     names = {factor: f"f{number}".translate(_SUBSCRIPTS) for number, factor in enumerate(formulas, 1)}
@@ -45,7 +45,8 @@ def composition_html(F: Composition) -> str:
     labels = [Label(variables if 0 < len(variables) <= 12 else "input", f"{F.input_size:,}", "bare")]
     labels += (_label(block, names, F) for block in blocks)
     table = _table([], ([names[factor], formula] for factor, formula in formulas.items()))
-    return _stacked(heading, diagram_svg(labels, [[], *sources_of(blocks, F.dag)]), table, *notes)
+    diagram = rich(diagram_svg(labels, [[], *sources_of(blocks, F.dag)]), "Run or trust the notebook to see the DAG.")
+    return _stacked(STYLE + heading, diagram, table, *notes)
 
 
 def _label(block: Block, names: dict[Factor, str], F: Composition) -> Label:

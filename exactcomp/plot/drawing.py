@@ -21,6 +21,7 @@ from exactcomp.plot.curves import draw_curves, exact_curves, sampled_curves
 from exactcomp.plot.regions import Mosaic, Raster, draw_regions, exact_mosaic, mark_witness, sampled_raster
 
 T = TypeVar("T")
+S = TypeVar("S")
 METHODS, SHADES = ("auto", "exact", "sampled"), ("slope", "value")
 # For one and for two free inputs: the default and the greatest number of pixels along an input.
 PIXELS = {1: (1024, 100_000), 2: (300, 2000)}
@@ -74,7 +75,7 @@ def draw(
         limit = None if isinstance(regions, Mosaic) else seconds
         # The picture stands without its star, as where a smooth factor is undefined on part of the box.
         with suppress(Error):
-            mark_witness(axes, lipschitz(F, whole, slope_norm, limit), whole)
+            mark_witness(axes, regions, lipschitz(F, whole, slope_norm, limit), whole)
     return _labelled(axes, names, regions.note)
 
 
@@ -90,7 +91,7 @@ def _find_regions(
     return sampled_raster(F, box, pixels, None)
 
 
-def _find(exact: Callable[[], T], sampled: Callable[[], T], method: str, seconds: float | None) -> T:
+def _find(exact: Callable[[], T], sampled: Callable[[], S], method: str, seconds: float | None) -> T | S:
     with np.errstate(all="ignore"):
         if method == "exact":
             return exact()

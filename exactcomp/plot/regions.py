@@ -7,6 +7,7 @@ import sympy
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.image import AxesImage
+from matplotlib.patches import Polygon
 
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
@@ -15,7 +16,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import short_text
 from exactcomp.core.table import Floats
 from exactcomp.measures.pieces import pieces
-from exactcomp.plot.sampling import sample
+from exactcomp.plot.sampling import LARGEST, sample
 
 MAX_CELLS = 50_000
 _NORMS: dict[str, Any] = {"1": 1, "2": 2, "inf": np.inf}
@@ -43,9 +44,13 @@ def exact_mosaic(F: Composition, box: Box, norm: str) -> Mosaic:
     for cell in pieces(F, box, max_pieces=MAX_CELLS):
         polygons.append(_floats(cell.vertices))
         jacobians.append(_floats(cell.matrix.tolist()))
-    if not np.abs(jacobians).max() < 1e150:
-        raise InputError("F has slopes beyond 1e150 on this box; expected ones that floats can draw, so divide F")
-    return Mosaic(polygons, np.linalg.matrix_norm(jacobians, ord=_NORMS[norm]))
+    if not np.abs(jacobians).max() < LARGEST:
+        raise InputError("F has slopes beyond 1e300 on this box; expected ones that floats can draw, so divide F")
+    return Mosaic(polygons, _operator_norms(np.array(jacobians), norm))
+
+
+def _operator_norms(matrices: Floats, norm: str) -> Floats:
+    return np.asarray(np.linalg.matrix_norm(matrices, ord=_NORMS[norm]))
 
 
 def _floats(rows: list[Any]) -> Floats:
@@ -62,9 +67,9 @@ def sampled_raster(F: Composition, box: Box, pixels: int, norm: str | None) -> R
     if norm is None:
         return Raster(values[..., 0], note)
     jacobians = np.stack(np.gradient(values, *((high - low) / pixels for low, high in sides), axis=(1, 0)), axis=-1)
-    is_defined = np.isfinite(jacobians).all(axis=(2, 3))
+    is_defined = (np.abs(jacobians) < LARGEST).all(axis=(2, 3))
     slopes = np.full((pixels, pixels), np.nan)
-    slopes[is_defined] = np.linalg.matrix_norm(jacobians[is_defined], ord=_NORMS[norm])
+    slopes[is_defined] = _operator_norms(jacobians[is_defined], norm)
     return Raster(slopes, note)
 
 
@@ -83,19 +88,27 @@ def draw_regions(axes: Axes, found: Mosaic | Raster, box: Box, norm: str | None,
     else:
         artist = axes.imshow(found.shades, cmap=cmap, origin="lower", extent=(*across, *up), aspect="auto")
     if norm is not None:
-        artist.set_clim(0, artist.norm.vmax or 1)
+        artist.set_clim(0, None if artist.get_clim()[1] else 1)
     axes.set(xlim=across, ylim=up)
-    axes.figure.colorbar(artist, ax=axes, label="value" if norm is None else f"slope ({_NORM_WORDS[norm]})")
+    axes.locator_params(nbins=5)
+    slope = "slope" if isinstance(found, Mosaic) else "slope between samples"
+    axes.figure.colorbar(artist, ax=axes, label="value" if norm is None else f"{slope} ({_NORM_WORDS[norm]})")
 
 
-def mark_witness(axes: Axes, lipschitz: Bounds, box: Box) -> None:
-    """Put a star on the witness of the Lipschitz constant, and the constant in a legend."""
+def mark_witness(axes: Axes, found: Mosaic | Raster, lipschitz: Bounds, box: Box) -> None:
+    """Put a star on the witness of the Lipschitz constant, a line around its cell, and the constant in a legend."""
     if lipschitz.witness is None:
         return
-    point = [float(x) for x, (low, high) in zip(lipschitz.witness, box, strict=True) if low < high]
+    across, up = (float(x) for x, (low, high) in zip(lipschitz.witness, box, strict=True) if low < high)
+    if isinstance(found, Mosaic) and lipschitz.lower is not sympy.oo:
+        steepest = (Polygon(found.polygons[cell]) for cell in np.flatnonzero(found.slopes == found.slopes.max()))
+        if outline := next((cell for cell in steepest if cell.contains_point((across, up), radius=0)), None):
+            axes.add_patch(outline).set(fill=False, edgecolor="red", linewidth=1.2, zorder=2)
     label = _constant_text(lipschitz)
-    axes.plot(*point, "*", color="red", markeredgecolor="white", markersize=15, label=label, clip_on=False, zorder=6)
-    is_low = point[1] < np.mean(axes.get_ylim())
+    axes.plot(
+        across, up, "*", color="red", markeredgecolor="white", markersize=15, label=label, clip_on=False, zorder=6
+    )
+    is_low = up < np.mean(axes.get_ylim())
     axes.legend(loc="upper center" if is_low else "lower center", fontsize="small", framealpha=0.9, handletextpad=0.2)
 
 
@@ -104,5 +117,5 @@ def _constant_text(lipschitz: Bounds) -> str:
         return "a jump: no Lipschitz constant"
     if lipschitz.is_exact and lipschitz.lower.is_Rational and len(text := short_text(lipschitz.lower)) <= 7:
         return f"Lipschitz constant = {text}"
-    lower, upper = (f"{float(end):.5g}" for end in (lipschitz.lower, lipschitz.upper))
-    return f"Lipschitz constant ≈ {lower}" + f" to {upper}" * (lower != upper)
+    lower, upper = (sympy.pretty(sympy.N(end, 5), use_unicode=True) for end in (lipschitz.lower, lipschitz.upper))
+    return f"Lipschitz constant ≈ {lower}" if lower == upper else f"Lipschitz constant ≈ {lower} to {upper}"

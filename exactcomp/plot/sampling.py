@@ -7,6 +7,7 @@ import numpy as np
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag, Node
+from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor
 from exactcomp.core.program import Builder, Values
 from exactcomp.core.table import Floats
@@ -16,6 +17,8 @@ SWAMPED = "sampled in floats; rounding swamps single values"
 # Fewer factors than this are taken not to amplify a rounding error until it shows.
 SHALLOW = 4
 CHECKED_POINTS = 256
+# Matplotlib overflows on values near the largest float.
+LARGEST = 1e300
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +56,9 @@ def sample(F: Composition, box: Box, free_points: Floats) -> tuple[Floats, str]:
         dithered, some = replace(F, dag=Dag(F.input_size, nodes)), rng.integers(len(points), size=CHECKED_POINTS)
         if _differ_visibly(values[some], dithered.evaluate(points[some])):
             values, note = dithered.evaluate(points), SWAMPED
-    return np.where(np.isfinite(values), values, np.nan), note
+    if not (is_drawn := np.abs(values) < LARGEST).any():
+        raise InputError("F is undefined or overflows at every sample; expected a box on which it has real values")
+    return np.where(is_drawn, values, np.nan), note
 
 
 def _differ_visibly(first: Floats, second: Floats) -> bool:

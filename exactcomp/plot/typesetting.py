@@ -18,9 +18,10 @@ from exactcomp.core.numbers import full_text, short_text
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import ABS, RELU, Table
 
-MAX_TERMS, MAX_OUTPUTS, MAX_KNOTS, MAX_WEIGHTS, MAX_TEXT = 150, 6, 5, 18, 500
+MAX_TERMS, MAX_INPUTS, MAX_OUTPUTS, MAX_KNOTS, MAX_WEIGHTS, MAX_TEXT = 150, 8, 6, 5, 18, 500
 # A number with more bits than this in numerator and denominator is shown as a decimal.
 MAX_BITS = 48
+STYLE = Markup("<style>span.ec-rich {display: inline !important} span.ec-plain {display: none}</style>")
 
 
 class _Printer(LatexPrinter):  # type: ignore[misc]
@@ -47,18 +48,19 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         return str(self.doprint(expression)).replace(r"\:", r"\;")
 
 
-def _typeset(latex: str, otherwise: str) -> Markup:
-    typeset = as_html(f"${latex}$")
-    return typeset if typeset.startswith("<span") else Markup("<code>{}</code>").format(otherwise)
+def rich(markup: Markup, fallback: str = "") -> Markup:
+    """MathML or SVG that only `STYLE` reveals.
+
+    Jupyter strips those tags and the style from an untrusted notebook but keeps their text, so ½ would read as 12.
+    """
+    return Markup('<span class="ec-rich" hidden="">{}</span><span class="ec-plain">{}</span>').format(markup, fallback)
 
 
 def number_html(number: sympy.Expr, *, decimal: bool = False) -> Markup:
-    """A number, typeset if it is short. With `decimal`, one that is not whole is followed by its decimal."""
-    if len(text := short_text(number, 40)) > 24 or "≈" in text:
-        return escape(text)
-    is_whole = number.is_Integer or not number.is_finite
-    typeset = _typeset(sympy.latex(number), text)
-    return typeset + f" ≈ {float(number):.7g}" if decimal and not is_whole else typeset
+    """A number as text that can be copied. With `decimal`, one that is not whole is followed by its decimal."""
+    text = short_text(number, 40) if number.is_finite else sympy.pretty(number, use_unicode=True)
+    is_enough = not decimal or number.is_Integer or not number.is_finite or "≈" in text
+    return escape(text if is_enough else f"{text} ≈ {float(number):.7g}")
 
 
 def numbers_html(numbers: Any, most: int = 6) -> Markup:
@@ -96,10 +98,13 @@ def _mapping(symbols: Sequence[sympy.Symbol], outputs: Sequence[sympy.Expr]) -> 
 
     def formula(expression: sympy.Expr) -> Markup:
         text = full_text(expression)
-        text = text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…"
-        return _typeset(printer.latex(expression), text) if is_plain else Markup("<code>{}</code>").format(text)
+        code = Markup("<code>{}</code>").format(text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…")
+        typeset = as_html(f"${printer.latex(expression)}$") if is_plain else code
+        return rich(typeset, code) if typeset.startswith("<span") else code
 
-    variables = list(map(formula, symbols)) if len(symbols) <= 8 else [formula(symbols[0]), "…", formula(symbols[-1])]
+    variables = (
+        list(map(formula, symbols)) if len(symbols) <= MAX_INPUTS else [formula(symbols[0]), "…", formula(symbols[-1])]
+    )
     return _vector(variables) + " ↦ " + _vector(list(map(formula, outputs))) + " (rounded)" * printer.has_rounded
 
 
@@ -116,7 +121,7 @@ def _terms(expressions: Sequence[sympy.Expr]) -> int:
 
 
 def _is_small(factor: Factor) -> bool:
-    if factor.output_size > MAX_OUTPUTS or factor.input_size > MAX_WEIGHTS:
+    if factor.output_size > MAX_OUTPUTS or factor.input_size > MAX_INPUTS:
         return False
     if isinstance(factor, Layer):
         is_plain = not isinstance(factor.activation, Table) or len(factor.activation.knots) <= 1

@@ -155,6 +155,7 @@ def test_no_time_means_samples_unless_the_method_is_exact():
         (ec.factor("x + y + z"), (0, 1), {}, "leaves 3 inputs free"),
         (TENT, (1, 1 + Fraction(1, 2**80)), {}, "floats cannot resolve"),
         (TENT * 10**400, (0, 1), {}, "beyond 1e300"),
+        (ec.factor("log(x)"), (-2, -1), {}, "undefined or overflows at every sample"),
         (TENT, (0, 1), {"method": "fast"}, "method is 'fast'"),
         (TENT, (0, 1), {"pixels": 10**9}, "limit"),
         (TENT, (0, 1), {"colour": "red"}, "colour"),

@@ -26,8 +26,13 @@ def parsed(html):
     return ElementTree.fromstring(html.replace("<br>", "<br/>"))
 
 
-def text_of(html):
-    return "".join(parsed(html).itertext())
+def text_of(html, hidden="ec-plain"):
+    """What a trusted notebook shows or, with "ec-rich" hidden, an untrusted one."""
+    page = parsed(html)
+    for element in page.iter():
+        if element.tag == "style" or element.get("class") == hidden:
+            element[:], element.text = [], ""
+    return "".join(page.itertext())
 
 
 def boxes_of(F):
@@ -96,7 +101,7 @@ def test_large_compositions_give_short_pages_and_are_not_lowered():
 def test_formulas_are_typeset(F, shown):
     html = F._repr_html_()
     assert "<math>" in html
-    assert "<code>" not in html
+    assert html.count("<code>") == html.count('ec-plain"><code>')
     assert shown in text_of(html)
 
 
@@ -104,13 +109,19 @@ def test_formulas_are_typeset(F, shown):
 def test_names_and_notes_stay_text(text):
     F = replace(TENT @ ec.factor(sympy.Abs(sympy.Symbol(text))), notes=(text,))
     page = parsed(F._repr_html_())
-    assert [code.text for code in page.iter("code")] == [text, f"Abs({text})"]
+    assert [code.text for code in page.iter("code")][:2] == [text, f"Abs({text})"]
     assert f"Note: {text}" in page.itertext()
     assert "mathjax_ignore" in page.get("class")
 
 
+def test_without_its_style_a_page_shows_plain_formulas():
+    html = (ec.factor("x**2/3") @ TENT)._repr_html_()
+    assert all("hidden" in span.attrib for span in parsed(html).iterfind(".//span[@class='ec-rich']"))
+    assert text_of(html, hidden="ec-rich").endswith("f₂x ↦ x**2/3")
+
+
 def test_bounds():
-    assert text_of(ec.maximum(ec.factor("Min(x, 1 - 2*x)"), (0, 1))._repr_html_()).startswith("exactly 13 ≈ 0.3333333")
+    assert text_of(ec.maximum(ec.factor("Min(x, 1 - 2*x)"), (0, 1))._repr_html_()).startswith("exactly 1/3 ≈ 0.3333333")
     assert text_of(ec.Bounds(2, sympy.oo, (5,) * 64)._repr_html_()) == (
         "between 2 and ∞witness: (5, 5, 5, 5, 5, 5, … 58 more)"
     )
@@ -121,7 +132,7 @@ def test_pieces_cells_and_factors():
     def rows(html):
         return [["".join(cell.itertext()) for cell in row] for row in parsed(html).iter("tr")][1:]
 
-    assert rows(ec.pieces(ABS, (-1, 2))._repr_html_()) == [["0", "−1", "0", "1", "0"], ["1", "0", "2", "0", "2"]]
+    assert rows(ec.pieces(ABS, (-1, 2))._repr_html_()) == [["0", "-1", "0", "1", "0"], ["1", "0", "2", "0", "2"]]
     assert [row[0] for row in rows(ec.pieces(power(TENT, 12), (0, 1))._repr_html_())][-4:] == [
         "5",
         "…",
@@ -129,7 +140,7 @@ def test_pieces_cells_and_factors():
         "4,095",
     ]
     cells = rows(pieces_html(ec.pieces(ec.factor("Abs(x) + 2*y + 3"), (-1, 1))))
-    assert sorted(row[2:] for row in cells) == [["(1, 2)", "3"], ["(−1, 2)", "3"]]
+    assert sorted(row[2:] for row in cells) == [["(-1, 2)", "3"], ["(1, 2)", "3"]]
     assert [row[5] for row in rows(factor_table_html(ec.factor_table(ABS @ TENT, (0, 1))))] == ["2", "1"]
 
 

@@ -35,11 +35,13 @@ def test_cells_tile_the_box_with_their_slopes_and_the_star_is_in_a_steepest(norm
     [star] = axes.lines[0].get_xydata()
     [starred] = [slope for corners, slope in zip(polygons, slopes, strict=True) if Path(corners).contains_point(star)]
     assert starred == slopes.max()
+    assert axes.patches[0].get_path().contains_point(star)
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("x1", "x3")
 
 
 def test_the_legend_gives_the_constant_or_names_the_jump():
     assert legend_of(drawn(ec.factor("Abs(x) + Max(0, y/2)"), (-1, 1))) == "Lipschitz constant = 3/2"
+    assert legend_of(drawn(ec.factor("Abs(x) + y/3000"), (-1, 1))) == "Lipschitz constant ≈ 1.0003"
     assert "jump" in legend_of(drawn(ec.factor("x + sign(y)"), (-1, 1)))
     assert not drawn(ec.factor("x + Abs(y)"), (-1, 1), witness=False).lines
 
@@ -51,7 +53,7 @@ def test_smooth_functions_are_sampled_the_right_way_up():
     np.testing.assert_allclose(values.get_array()[[0, -1], [-1, 0]], [4, 5], atol=0.05)
     axes = drawn(F, box, pixels=100)
     np.testing.assert_allclose(axes.images[0].get_array()[50, [0, -1]], [5, 9], atol=0.05)
-    assert legend_of(axes).endswith(" 9")
+    assert legend_of(axes).startswith(("Lipschitz constant = 9", "Lipschitz constant ≈ 9.0000"))
     assert "sampled" in axes.texts[0].get_text()
 
 
