@@ -1,6 +1,7 @@
 """Loading a dense network and evaluating it at one point, beside onnxruntime; and reading long formulas.
 
 Each network is timed in a process of its own, after the imports, in CPU seconds. Memory is that process's peak.
+The figures are those of the median of three runs.
 """
 
 import multiprocessing
@@ -14,7 +15,7 @@ import sympy
 
 import exactcomp as ec
 
-DEPTH = 4
+DEPTH, RUNS = 4, 3
 WIDTHS = {"10⁶": 500, "10⁷": 1581}
 
 
@@ -51,6 +52,10 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def _median(runs: list[tuple[float, float]]) -> tuple[float, float]:
+    return sorted(runs)[len(runs) // 2]
+
+
 def _peak_megabytes() -> float:
     """NaN where there is no /proc. `getrusage` would count the parent's memory too."""
     status = Path("/proc/self/status")
@@ -64,8 +69,8 @@ def networks() -> None:
             for suffix in (".onnx", ".json", ".nnet"):
                 pool.apply(_write, (width, path := Path(folder, "network" + suffix)))
                 if suffix == ".onnx":
-                    peer_seconds, peer_memory = pool.apply(_onnxruntime, (path, width))
-                seconds, memory = pool.apply(_ours, (path, width))
+                    peer_seconds, peer_memory = _median(pool.starmap(_onnxruntime, [(path, width)] * RUNS, 1))
+                seconds, memory = _median(pool.starmap(_ours, [(path, width)] * RUNS, 1))
                 ratios = f"{seconds / peer_seconds:20.1f}{memory / peer_memory:22.1f}"
                 print(f"{weights:8}{suffix:7}{seconds:9.2f}{memory:7.0f}{ratios}", flush=True)
 
@@ -80,7 +85,8 @@ FORMULAS: dict[str, Callable[[int], str]] = {
 def formulas() -> None:
     """`ec.factor` parses and lowers; `sympify` only parses."""
     print(f"{'formula':14}{'time / sympify, 50 terms':>26}{'seconds, 500':>14}{'seconds, 5,000':>16}")
-    ec.factor("Abs(x)")
+    for spell in FORMULAS.values():  # both sides import modules on first use
+        ec.factor(spell(3)), sympy.sympify(spell(3))
     for name, spell in FORMULAS.items():
         few, some, many = (_seconds(lambda text=spell(n): ec.factor(text)) for n in (50, 500, 5000))  # noqa: B008
         peer = _seconds(lambda text=spell(50): sympy.sympify(text))  # noqa: B008

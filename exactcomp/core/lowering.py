@@ -16,7 +16,7 @@ from exactcomp.core.numbers import ONE, ZERO, rational, short_text
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.core.table import ABS, FLOOR, RELU, Table
-from exactcomp.core.table_algebra import Quantity, TableAlgebra, weighted_sum
+from exactcomp.core.table_algebra import Quantity, TableAlgebra, common_terms, weighted_sum
 from exactcomp.core.tokens import too_deep
 
 T = TypeVar("T")
@@ -162,9 +162,7 @@ class _Lowering(TableAlgebra):
         if isinstance(expression, ExprCondPair):
             return _Meaning(None, _NEVER, is_partial, power)
         if isinstance(expression, sympy.Piecewise):
-            applies, value, hole = _in_pairs(self._in_turn, [self._branch(*pair.args) for pair in expression.args])
-            hole = _total(hole, _complement(applies))
-            return _Meaning(value, _NEVER if hole.number == 0 else hole, is_partial, power)
+            return _Meaning(*self._piecewise(expression), is_partial, power)
         if expression.is_Pow:
             exponent = self.number(expression.exp).number
             is_partial |= exponent is None or exponent < 0 or exponent.denominator != 1
@@ -260,11 +258,18 @@ class _Lowering(TableAlgebra):
     def _differ(self, left: Quantity, right: Quantity) -> Quantity:
         return weighted_sum([(ONE, left), (ONE, right), (mpq(-2), self._gated(left, right))])
 
-    def _branch(self, value: sympy.Expr, condition: sympy.Basic) -> _Branches:
+    def _piecewise(self, piecewise: sympy.Piecewise) -> tuple[Quantity, Quantity]:
+        """The value and the hole. Terms that all branches share, such as a running sum, pass through no gate."""
+        shared = common_terms([self.number(value) for value, _ in piecewise.args if value is not sympy.nan] or [_NEVER])
+        applies, value, hole = _in_pairs(self._in_turn, [self._branch(*pair.args, shared) for pair in piecewise.args])
+        hole = _total(hole, _complement(applies))
+        return _total(shared, value), _NEVER if hole.number == 0 else hole
+
+    def _branch(self, value: sympy.Expr, condition: sympy.Basic, shared: Quantity) -> _Branches:
         applies = self._truth(condition)
-        number, hole = (_NEVER, _ALWAYS) if value is sympy.nan else (self.number(value), self.known[value].hole)
+        number, hole = (shared, _ALWAYS) if value is sympy.nan else (self.number(value), self.known[value].hole)
         hole = _total(self.known[condition].hole, self._gated(applies, hole))
-        return _Branches(applies, self._gated(applies, number), hole)
+        return _Branches(applies, self._gated(applies, _difference(number, shared)), hole)
 
     def _in_turn(self, first: _Branches, second: _Branches) -> _Branches:
         undecided = _complement(first.applies)

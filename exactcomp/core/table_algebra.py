@@ -77,6 +77,16 @@ def weighted_sum(terms: Iterable[tuple[mpq, Quantity]], constant: mpq = ZERO) ->
     return Quantity(constant, {k: w for k, w in linear.items() if w}, {k: w for k, w in tables.items() if w})
 
 
+def common_terms(quantities: Sequence[Quantity]) -> Quantity:
+    """The values and tables that have the same weight in all the quantities."""
+    first, *others = quantities
+    return Quantity(
+        ZERO,
+        {key: w for key, w in first.linear.items() if all(other.linear.get(key) == w for other in others)},
+        {key: w for key, w in first.tables.items() if all(other.tables.get(key) == w for other in others)},
+    )
+
+
 def _direction_of(linear: dict[int, mpq]) -> Direction:
     first = linear[min(linear)]
     return tuple((value, weight / first) for value, weight in sorted(linear.items()))

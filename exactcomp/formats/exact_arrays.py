@@ -38,6 +38,7 @@ def times(left: Exact, right: Exact) -> Exact:
         fits = _odd_part(left) * _odd_part(right) < 2.0**53
         if ((in_range & fits) | (left == 0) | (right == 0)).all():
             return result
+        return as_objects(left) * as_objects(right)
     return compact(as_objects(left) * as_objects(right))
 
 

@@ -61,7 +61,7 @@ class Tensor:
     def is_constant(self) -> bool:
         return len(self.columns) == 0
 
-    def selection(self) -> Indices | None:
+    def selection(self) -> NDArray[Any] | None:
         """If each entry is just one value, or 0: for each row that value's number, or −1."""
         lengths = np.diff(self.starts)
         if lengths.max(initial=0) > 1 or (self.weights != 1).any() or (self.bias != 0).any():
@@ -152,6 +152,8 @@ def _starts(lengths: NDArray[Any]) -> Indices:
 
 def pooled(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Indices]]:
     """One flat tensor of all the entries, and each tensor's `index` into it."""
+    if len(tensors) == 1:
+        return replace(tensors[0], shape=(tensors[0].size,)), [tensors[0].index]
     require_size([sum(max(tensor.size, len(tensor.columns)) for tensor in tensors)])
     offsets = _starts(np.array([tensor.size for tensor in tensors]))
     whole = Tensor(

@@ -83,6 +83,12 @@ def test_what_cancels_leaves_no_step(text, at_three):
     assert F(3) == at_three
 
 
+def test_a_term_of_every_branch_passes_through_no_product():
+    F = ec.factor("Piecewise((s - g/2, g < 1/2), (s - (1 - g)/2, True))")
+    assert not steps_of(F, Product)
+    assert (F("1/4", 1), F("7/8", 1)) == (Fraction(7, 8), Fraction(15, 16))
+
+
 def test_an_undefined_value_outside_its_branch_does_no_harm():
     F = ec.factor("Piecewise((0, x < -5), (log(x), (log(x) < 1) & (x > 0)), (1/x, x > 0), (7, True))")
     assert [F(at) for at in (-6, -1, 0, 1, 4)] == [0, 7, 7, 0, Fraction(1, 4)]

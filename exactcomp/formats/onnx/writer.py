@@ -22,7 +22,7 @@ from exactcomp.formats.onnx.emitter import Emitter
 
 OPSET, IR_VERSION = 13, 7
 MAX_NODES = 2_000_000
-UNCOVERED = "where a Piecewise has no branch, the export takes it as 0"
+UNCOVERED = "where a Piecewise has no branch, the export gives an arbitrary value instead of an error"
 
 
 def encode(F: Composition) -> tuple[bytes, list[str]]:
