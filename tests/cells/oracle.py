@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -157,7 +157,7 @@ def networks(draw, inputs=2, outputs=None, activations=CONTINUOUS):
         return Fraction(random.randint(-reach, reach), reach) + nudge * random.randint(-1, 1)
 
     layers = []
-    for before, after in zip(widths, widths[1:], strict=False):
+    for before, after in pairwise(widths):
         scale = Fraction(10) ** random.choice([-30, -8, 0, 8, 30]) if scaled else 1
         rows = [[scale * entry() for _ in range(before + 1)] for _ in range(after)]
         if repeated:

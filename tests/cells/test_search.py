@@ -105,3 +105,16 @@ def test_small_questions_do_not_load_numba():
         "ec.lipschitz(F, (-1, 1)), ec.maximum(F, (-1, 1)), ec.integrate(F, (-1, 1)); sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("box", [[CUBE] * 3, [(0, 1), (-2, 0), (-1, 3)]])
+def test_networks_without_biases(box):
+    F = ec.network([(weights, None) for weights, _ in random_network([3, 9, 9, 1], seed=6)])
+    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, box), ec.maximum(F, box), ec.minimum(F + 1, box)))
+    assert exact == compiled
+
+
+def test_many_inputs():
+    F = ec.network(random_network([40, 5, 4, 1], seed=7))
+    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.maximum(F, CUBE)))
+    assert exact == compiled

@@ -76,19 +76,36 @@ def on_cell(node: Node, goal: Goal, to_beat: mpq | None) -> Found | None:
 def at_point(circuit: Circuit, goal: Goal, point: Point, spans: Sequence[Span] | None = None) -> Found | None:
     """The goal of a plain circuit at a point inside the cell with these spans; without them, None on a kink."""
     if spans is None:
-        values, spans = list(point), []
-        for argument, table, _, _ in circuit.units:
-            x = argument.at(values)
-            piece = bisect_left(table.knots, x)
-            if goal.kind != VALUE and table.knots[piece : piece + 1] == (x,):
-                return None
-            values.append(table.slopes[piece] * x + table.offsets[piece])
-            spans.append((piece, piece))
+        values, spans = _run(circuit, point)
         if goal.kind == VALUE:
             value = circuit.outputs[goal.outputs[0]].at(values)
             return Found(value, value, point)
+        if _is_on_kink(circuit, spans):
+            return None
     lower, upper = norm_of([_gradient(circuit, circuit.outputs[index], spans) for index in goal.outputs], goal.kind)
     return Found(upper, lower, point)
+
+
+def _run(circuit: Circuit, point: Point) -> tuple[list[mpq], list[Span]]:
+    """The values of all variables, and for each unit the one or two pieces that it touches."""
+    values, spans = list(point), []
+    for argument, table, _, _ in circuit.units:
+        x = argument.at(values)
+        piece = bisect_left(table.knots, x)
+        values.append(table.slopes[piece] * x + table.offsets[piece])
+        spans.append((piece, piece + (table.knots[piece : piece + 1] == (x,))))
+    return values, spans
+
+
+def _is_on_kink(circuit: Circuit, spans: Sequence[Span]) -> bool:
+    """Whether an argument is on a knot without being constant nearby, as it is behind units that are off."""
+    flat: set[int] = set()
+    for variable, (unit, (first, last)) in enumerate(zip(circuit.units, spans, strict=True), len(circuit.box)):
+        if first < last and not flat.issuperset(unit.sources) and any(_gradient(circuit, unit.argument, spans)):
+            return True
+        if first < last or not unit.table.slopes[first]:
+            flat.add(variable)
+    return False
 
 
 def _gradient(circuit: Circuit, output: Row, spans: Sequence[Span]) -> list[mpq]:
@@ -96,8 +113,9 @@ def _gradient(circuit: Circuit, output: Row, spans: Sequence[Span]) -> list[mpq]
     adjoints = [ZERO] * (size + len(circuit.units))
     _spread(adjoints, output, ONE)
     for index in reversed(range(len(circuit.units))):
-        unit = circuit.units[index]
-        _spread(adjoints, unit.argument, adjoints[size + index] * unit.table.slopes[spans[index][0]])
+        if adjoint := adjoints[size + index]:
+            unit = circuit.units[index]
+            _spread(adjoints, unit.argument, adjoint * unit.table.slopes[spans[index][0]])
     return adjoints[:size]
 
 

@@ -13,11 +13,11 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ZERO, square_root
 from exactcomp.core.program import Program
 from exactcomp.engines.cells.circuit import Circuit, circuit_of
+from exactcomp.engines.cells.cones import search_around_apex
 from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal, on_cell
 from exactcomp.engines.cells.jumps import JumpFinder
 from exactcomp.engines.cells.node import Node, walk
 from exactcomp.engines.cells.parts import Part, joined_point, parts_of
-from exactcomp.engines.cells.search import search
 
 Summands = Sequence[tuple[Part, Found]]
 
@@ -26,7 +26,9 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     """The greatest value of the one output."""
     circuit = circuit_of(program, box)
     parts = [part for part in parts_of(circuit) if part.outputs]
-    upper, lower, point = _total([(part, search(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box)
+    upper, lower, point = _total(
+        [(part, search_around_apex(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box
+    )
     return Bounds(lower + circuit.outputs[0].bias, upper + circuit.outputs[0].bias, point)
 
 
@@ -79,7 +81,7 @@ def _root(square: mpq, up: int) -> mpq:
 def _steepest(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     """Where tables jump or values multiply, only a visit to every cell shows that there is a finite constant."""
     if circuit.is_plain:
-        return search(circuit, goals, budget)
+        return search_around_apex(circuit, goals, budget)
     finder, best = JumpFinder(circuit.box), None
     for number, node in enumerate(walk([Node(circuit)])):
         if best is not None and (budget.expired or number >= min(budget.max_pieces, finder.CAPACITY)):

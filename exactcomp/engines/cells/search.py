@@ -26,9 +26,12 @@ GUESSING_SHARE = 0.08
 QUEUE_BYTES = 200_000_000
 
 
-def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
-    """The greatest of the goals over the box: bounds on it, and a point at which the lower one is reached."""
-    state = _Search(circuit, goals, budget)
+def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None = None) -> Found:
+    """The greatest of the goals over the box: bounds on it, and a point at which the lower one is reached.
+
+    The result is at least `best`, which was found elsewhere.
+    """
+    state = _Search(circuit, goals, budget, best)
     if budget.executor is not None:
         state.run_in(budget.executor, budget.jobs if budget.jobs > 1 else os.cpu_count() or 1)
     elif budget.jobs == 1:
@@ -71,10 +74,10 @@ class _Queue:
 
 
 class _Search:
-    def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> None:
+    def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
         self.circuit, self.goals, self.budget = circuit, goals, budget
         self.explorer, self.exact_until = Explorer(circuit), choice.exact_allowance(circuit)
-        self.next_guess = 0.0
+        self.explorer.best, self.next_guess = best, 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
         self.running: dict[Future[_Outcome], list[Region]] = {}
         root = Region.of(Node(circuit), goals[0])

@@ -7,7 +7,7 @@ from exactcomp.engines.cells.compiled.arrays import COLUMN_SUM, EUCLIDEAN, VALUE
 from exactcomp.engines.cells.compiled.jit import entry, inner
 
 POPULATION = 8
-INSIDE = 1 - 2.0**-12
+GRID = 2.0**-20
 
 
 @entry
@@ -23,7 +23,8 @@ def climb(net: Net, kind: int, rows: Ints, people: Floats, scratch: Floats, seed
             seed = (seed * 48271 + 11) % 2147483647
             draw = seed / 2147483647 / share
             step = reach * (2 * draw - 1) if draw < 1 else 0.0
-            scratch[3, j] = max(-INSIDE, min(INSIDE, people[person, j] + step))
+            inside = 1 - GRID * (1 + (j + 11) ** 3 % 1009)  # uneven, as kinks often pass through corners
+            scratch[3, j] = max(-inside, min(inside, people[person, j] + step))
             scratch[0, j] = net.box[j, 0] + net.box[j, 1] * scratch[3, j]
         score = _score(net, kind, rows, scratch)
         if score >= people[person, size]:
@@ -39,8 +40,8 @@ def _score(net: Net, kind: int, rows: Ints, scratch: Floats) -> float:
     for unit in range(count + 1):
         row = unit if unit < count else rows[0]
         x = net.biases[row]
-        for entry in range(net.starts[row], net.starts[row + 1]):
-            x += net.weights[entry] * scratch[0, net.columns[entry]]
+        for term in range(net.starts[row], net.starts[row + 1]):
+            x += net.weights[term] * scratch[0, net.columns[term]]
         if unit < count:
             piece = net.table_starts[unit]
             while x > net.tables[piece, 2]:
@@ -58,8 +59,8 @@ def _score(net: Net, kind: int, rows: Ints, scratch: Floats) -> float:
             row = unit if unit < count else rows[place]
             adjoint = scratch[2, size + unit] * scratch[1, size + unit] if unit < count else 1.0
             if adjoint != 0:
-                for entry in range(net.starts[row], net.starts[row + 1]):
-                    scratch[2, net.columns[entry]] += net.weights[entry] * adjoint
+                for term in range(net.starts[row], net.starts[row + 1]):
+                    scratch[2, net.columns[term]] += net.weights[term] * adjoint
         for j in range(size):
             scratch[1, j] += abs(scratch[2, j]) * (abs(scratch[2, j]) if kind == EUCLIDEAN else 1.0)
     score = 0.0

@@ -13,7 +13,7 @@ from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.compiled import arrays
 from exactcomp.engines.cells.compiled.arrays import DEPTH, FLOOR, KIND, LAST, NODES, PHASE, SIDE, Ints, Net
-from exactcomp.engines.cells.compiled.climbing import POPULATION, climb
+from exactcomp.engines.cells.compiled.climbing import GRID, POPULATION, climb
 from exactcomp.engines.cells.compiled.machine import advance
 from exactcomp.engines.cells.explorer import Explorer, Region, exact_node_seconds, unpacked
 from exactcomp.engines.cells.goals import Goal, at_point
@@ -54,7 +54,7 @@ class CompiledExplorer(Explorer):
         *point, score = max(self.people[goal].tolist(), key=lambda person: person[size])
         if self.best is None or score > max(self.guessed, to_float(self.best.upper)) + 1e-9 * abs(score):
             self.guessed = score
-            self.offer(at_point(self.circuit, goal, self._exact_point(point, 2.0**-13)))
+            self.offer(at_point(self.circuit, goal, self._exact_point(point, GRID)))
 
     def explore(self, region: Region, until: float) -> list[Region]:
         if len(region.cuts) + 1 >= len(self.walk.branches):

@@ -7,6 +7,7 @@ from exactcomp.engines.cells.compiled.arrays import TINY, Simplex
 from exactcomp.engines.cells.compiled.jit import inner
 
 NEGLIGIBLE = 1e-11
+WINDOW = 16
 
 
 @inner
@@ -30,9 +31,14 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
             weight = sign * forms[index, variable]
             for j in range(size):
                 scratch[0, j] += weight * rows[base + i, j]
+    cursor = -1
     for _ in range(30 + 10 * (size + depth)):
         place, steepest = -1, 1e-14 * scale
-        for j in range(size):
+        for seen in range(size):
+            # With many inputs, most steps only move one to its other bound: a look at all of them would cost more.
+            if seen >= WINDOW and place >= 0:
+                break
+            j = cursor = cursor + 1 if cursor + 1 < size else 0
             variable = variables[depth, j]
             descent = scratch[0, j] * (values[depth, variable] if variable < size else -1.0)
             if descent > steepest:
@@ -82,7 +88,7 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
     values[depth, moving] += step
     for i in range(depth):
         values[depth, variables[depth, size + i]] += step * rows[base + i, place]
-    simplex.work[0] += 4 * (depth + size)
+    simplex.work[0] += 4 * (depth + min(size, WINDOW))
     if blocker < 0:
         return float(step * cost)
     leaving, pivot = variables[depth, size + blocker], base + blocker
