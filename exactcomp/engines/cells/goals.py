@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import flint
 from gmpy2 import mpq
@@ -52,7 +52,8 @@ def _top_eigenvalue(matrix: Matrix) -> Interval:
             found.append((mpq(-int(factor[0]), int(factor[1])),) * 2)
             continue
         with flint.ctx.workprec(EIGENVALUE_BITS):
-            for root, _ in factor.complex_roots():
+            roots: Any = factor.complex_roots()
+            for root, _ in roots:
                 ends = (root.real.lower().man_exp(), root.real.upper().man_exp())
                 low, high = (int(mantissa) * mpq(2) ** int(exponent) for mantissa, exponent in ends)
                 found.append((low, high))

@@ -142,6 +142,11 @@ class Cells(Sequence[Cell]):
     def __repr__(self) -> str:
         return f"<{len(self):,} cell(s) in {len(self._box)} inputs>"
 
+    def _repr_html_(self) -> str:
+        from exactcomp.plot.display import pieces_html
+
+        return pieces_html(self)
+
 
 def _added(whole: Form, form: Form, part: Part) -> Form:
     total = list(whole)

@@ -124,7 +124,10 @@ class CompiledExplorer(Explorer):
         *point, radius = self.walk.points[control[DEPTH]].tolist()
         self.seconds += exact_node_seconds(self.circuit) / 8
         if event == arrays.CELL and goal.kind != goals.VALUE and radius > 0:
-            self.offer(at_point(self.circuit, goal, self._exact_point(point, radius), spans))
+            found = at_point(self.circuit, goal, self._exact_point(point, radius), spans)
+            if found and self.best and found[:2] == self.best[:2]:
+                self.best = found  # its point is well inside the cell, which a guess need not be
+            self.offer(found)
             return
         node = self.rebuilder.node(spans, cuts)
         if node is None:

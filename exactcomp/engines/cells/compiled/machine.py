@@ -2,7 +2,7 @@
 
 from math import inf
 
-import numpy as np
+from numba import int64  # a bare constant as an argument would have the function compiled once more
 
 from exactcomp.engines.cells.compiled.arrays import (
     CELL,
@@ -66,7 +66,7 @@ def advance(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, be
             if event != DONE:
                 return event
         elif phase == START:
-            settle(net, simplex, units, walk.points, depth, np.int64(FORMS))
+            settle(net, simplex, units, walk.points, depth, int64(FORMS))
             control[PHASE] = DESCEND if control[FLOOR] else VISIT
         elif phase == DESCEND:
             unit, control[DEPTH] = branches[depth, UNIT], depth + 1
@@ -130,7 +130,7 @@ def _visit(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, bes
         bound = -least(simplex, depth, units.forms, rows[0], -1.0, -inf)
         margin += CLOSE * abs(bound - units.forms[rows[0], size])
         if pending and bound > best:
-            enclose_gradient(net, units, depth, rows[0], np.int64(0))
+            enclose_gradient(net, units, depth, rows[0], int64(0))
             for unit in range(len(units.lines)):
                 adjoint = abs(passes[MIDDLE, size + unit]) + passes[RADIUS, size + unit]
                 passes[SCORE, size + unit] = adjoint * units.lines[unit, SPREAD]
