@@ -13,7 +13,8 @@ import sympy
 from exactcomp import __version__
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.definition import Statement
-from exactcomp.claims.values import as_json, assignments, brief, decimal_text
+from exactcomp.claims.values import as_json, assignments, brief
+from exactcomp.core.numbers import decimal_text
 
 
 class _Displayed:

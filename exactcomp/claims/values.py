@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Set
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -26,7 +25,7 @@ def brief(value: Any) -> str:
     if isinstance(value, _EXACT):
         return short_text(rational(value))
     if isinstance(value, Bounds):
-        return str(value) if value.is_exact else _interval(value)
+        return _interval(value)
     if isinstance(value, sympy.Basic):
         return short_text(value) if value.is_number else full_text(value)
     if isinstance(value, Mapping):
@@ -40,14 +39,7 @@ def brief(value: Any) -> str:
 def _interval(bounds: Bounds) -> str:
     if (bounds.lower is -sympy.oo) != (bounds.upper is sympy.oo):
         return f"(at least {brief(bounds.lower)})" if bounds.upper is sympy.oo else f"(at most {brief(bounds.upper)})"
-    if not (bounds.lower.is_Rational and bounds.upper.is_Rational) or len(str(bounds)) <= 20:
-        return str(bounds)
-    return f"[{decimal_text(bounds.lower, ROUND_FLOOR)}, {decimal_text(bounds.upper, ROUND_CEILING)}]"
-
-
-def decimal_text(number: sympy.Rational, rounding: str) -> str:
-    """A rational to seven digits, rounded in the given direction so that a bound stays one."""
-    return f"{Context(7, rounding, MIN_EMIN, MAX_EMAX).divide(Decimal(number.p), Decimal(number.q)):g}"
+    return str(bounds)
 
 
 def _joined(entries: list[str]) -> str:
