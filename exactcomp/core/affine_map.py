@@ -95,7 +95,10 @@ class AffineMap(Caching):
 
     def dense(self) -> Exact:
         """W as a full array, of the same type as `weights`."""
-        matrix = np.full((self.output_size, self.input_size), mpq(0) if self.weights.dtype == object else 0.0)
+        shape = (self.output_size, self.input_size)
+        if len(self.weights) == shape[0] * shape[1] and (self.columns.reshape(shape) == np.arange(shape[1])).all():
+            return self.weights.reshape(shape).copy()
+        matrix = np.full(shape, mpq(0) if self.weights.dtype == object else 0.0)
         matrix[np.repeat(np.arange(self.output_size), np.diff(self.starts)), self.columns] = self.weights
         return matrix
 

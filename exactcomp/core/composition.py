@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 import sympy
@@ -20,7 +20,7 @@ from exactcomp.core.formula import Formula
 from exactcomp.core.layering import chain_of, identity
 from exactcomp.core.numbers import ONE, ZERO, Number, rational, real, short_text, to_sympy
 from exactcomp.core.program import Builder, Product, Program
-from exactcomp.core.table import Floats
+from exactcomp.core.table import ABS, Floats
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -97,6 +97,8 @@ class Composition:
         With one input a flat array of n points will do. Where a smooth factor is undefined the value is NaN.
         """
         try:
+            if np.iscomplexobj(points):
+                raise TypeError
             array = np.asarray(points, dtype=np.float64)
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"points is {quote(points)}; expected an array of floats") from None
@@ -193,6 +195,10 @@ class Composition:
         size = self.output_size
         if not isinstance(other, Composition):
             constant = to_sympy(sign) * to_sympy(real(other, "the number added"))
+            if not constant:
+                return self
+            if (unscaled := constant / self.scale).is_Rational:
+                return self._then(_with_constant(size, sympy.S.One, unscaled))
             return self.with_scale_as_factor()._then(_with_constant(size, sympy.S.One, constant))
         if other.output_size != size:
             raise InputError(f"the terms of a sum have {size} and {other.output_size} outputs; expected the same")
@@ -221,6 +227,13 @@ class Composition:
 
     def __neg__(self) -> "Composition":
         return self * -1
+
+    def __abs__(self) -> "Composition":
+        sizes = Layer(_with_constant_map(self.output_size, ONE, ZERO), ABS)
+        return replace(self._then(sizes), scale=abs(self.scale))
+
+    def __pow__(self, exponent: object) -> "Composition":
+        raise InputError("F ** n is ambiguous; write F * F for a pointwise power, or ec.compose(*[F] * n) to iterate")
 
     def __truediv__(self, divisor: Number) -> "Composition":
         number = to_sympy(real(divisor, "the divisor"))
@@ -253,16 +266,20 @@ def compose(*functions: Composition) -> Composition:
     """
     if not functions:
         raise InputError("compose got no function; expected at least one")
-    outermost, *inner = (require_composition(function, "an argument of compose") for function in functions)
-    parts = [*(function.with_scale_as_factor() for function in reversed(inner)), outermost]
-    for first, second in pairwise(parts):
+    parts = [require_composition(function, "an argument of compose") for function in reversed(functions)]
+    for index, (first, second) in enumerate(pairwise(parts)):
         if first.output_size != second.input_size:
             raise InputError(
                 f"cannot compose: the inner function has {first.output_size} output(s) "
                 f"and the outer one expects {second.input_size} input(s)"
             )
+        if (scale := parts[index].scale) is not sympy.S.One:
+            if all(_is_linear(node.factor) for node in second.dag.nodes):
+                parts[index + 1] = second._times(scale)
+            else:
+                parts[index] = parts[index].with_scale_as_factor()
     dag = parts[0].dag.followed_by(chain.from_iterable(part.dag.nodes for part in parts[1:]))
-    return Composition(dag, outermost.scale, parts[0].names, parts[0].box, _all_notes(parts))
+    return Composition(dag, parts[-1].scale, parts[0].names, parts[0].box, _all_notes(parts))
 
 
 def stack(*functions: Composition) -> Composition:
@@ -280,11 +297,20 @@ def stack(*functions: Composition) -> Composition:
 
 def _common_scale(functions: Sequence[Composition]) -> tuple[sympy.Expr, list[Composition]]:
     """One scale, and the functions divided by it."""
-    scale = functions[0].scale
-    ratios = [function.scale / scale for function in functions]
+    scales = [None if _is_zero(function.dag.nodes[-1].factor) else function.scale for function in functions]
+    scale = next(filter(None, scales), sympy.S.One)
+    ratios = [sympy.S.One if own is None else own / scale for own in scales]
     if all(ratio.is_Rational for ratio in ratios):
         return scale, [replace(F, scale=sympy.S.One) * ratio for F, ratio in zip(functions, ratios, strict=True)]
     return sympy.S.One, [function.with_scale_as_factor() for function in functions]
+
+
+def _is_linear(factor: Factor) -> TypeGuard[Layer]:
+    return isinstance(factor, Layer) and factor.activation is None and not factor.map.bias.any()
+
+
+def _is_zero(factor: Factor) -> bool:
+    return _is_linear(factor) and not len(factor.map.weights)
 
 
 def _joined(last: Factor, functions: Sequence[Composition], scale: sympy.Expr) -> Composition:
@@ -310,11 +336,13 @@ def _all_notes(functions: Sequence[Composition]) -> tuple[str, ...]:
 
 def _with_constant(size: int, multiplier: sympy.Expr, summand: sympy.Expr) -> Factor:
     if multiplier.is_Rational and summand.is_Rational:
-        return Layer(
-            AffineMap.from_rows(size, [{i: rational(multiplier)} for i in range(size)], [rational(summand)] * size)
-        )
+        return Layer(_with_constant_map(size, rational(multiplier), rational(summand)))
     symbols = sympy.symbols(f"x1:{size + 1}")
     return Formula(tuple(multiplier * symbol + summand for symbol in symbols), symbols)
+
+
+def _with_constant_map(size: int, multiplier: mpq, summand: mpq) -> AffineMap:
+    return AffineMap.from_rows(size, [{i: multiplier} for i in range(size)], [summand] * size)
 
 
 @lru_cache(maxsize=64)

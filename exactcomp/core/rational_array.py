@@ -59,6 +59,10 @@ class RationalArray:
         """As `self[..., indices]`, at a third of NumPy's cost for that."""
         return RationalArray(self.entries.take(indices, -1), self.unit, self.bound)
 
+    def picked(self, indices: Indices) -> "RationalArray":
+        """The entries at positions in the flattened array."""
+        return RationalArray(self.entries.take(indices), self.unit, self.bound)
+
     def reshape(self, *shape: int) -> "RationalArray":
         return RationalArray(self.entries.reshape(shape), self.unit, self.bound)
 

@@ -5,6 +5,7 @@ from typing import Any
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES
 from exactcomp.core.composition import Composition
+from exactcomp.core.errors import InputError, quote
 from exactcomp.measures.task import make_budget, prepare
 
 
@@ -34,4 +35,6 @@ def pieces(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES)
     """
     with make_budget(max_pieces) as budget:
         task = prepare({"F": F}, box, budget)
+        if all(low == high for low, high in task.whole_box):
+            raise InputError(f"box is {quote(box)}, a single point; expected at least one input with low < high")
         return task.engine.pieces(task.program, task.box, budget).scaled(F.scale)

@@ -48,3 +48,14 @@ def test_joining(first, second):
     assert checked(concatenate([a, b])) == first + second
     assert checked(where(np.array([True, False, False, True]), a, b)) == [first[0], *second[1:3], first[3]]
     assert a.differs(b).tolist() == list(map(operator.ne, first, second))
+
+
+def test_floats_are_rounded_once():
+    values = [mpq(2**55 + k, 3) for k in range(1, 40)]
+    assert RationalArray.of(values).floats().tolist() == list(map(float, values))
+
+
+def test_a_quotient_knows_how_large_it_is():
+    quotients = RationalArray.of([mpq(1), mpq(2**30)]) / RationalArray.of([mpq(2**20 + 1), mpq(1)])
+    assert checked(quotients * quotients) == [mpq(1, 2**20 + 1) ** 2, 2**60]
+    assert checked(quotients) == [mpq(1, 2**20 + 1), 2**30]

@@ -142,5 +142,11 @@ def random_dags(draw, numbers=SMALL, jumps=True, steps=8):
             gap = f.joined(g, lambda u, v: u - v).then(abs, lambda *_: [0])
             made.append((ec.factor("Max(u, v)") @ ec.stack(F, G), Plain(f.joined(g, max).at, gap.breaks)))
         else:
-            made.append(((_FACTORS["sign(x)"] @ F) * G, f.then(*_JUMPING["sign(x)"]).joined(g, lambda u, v: u * v)))
+            sign = _FACTORS["sign(x)"] @ F
+            made.append(
+                (
+                    sign * G if draw(st.booleans()) else G * sign,
+                    f.then(*_JUMPING["sign(x)"]).joined(g, lambda u, v: u * v),
+                )
+            )
     return box, made

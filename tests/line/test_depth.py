@@ -63,6 +63,13 @@ def test_the_distance_from_yarotskys_square_to_the_parabola(name):
     assert ec.integrate(F * F, UNIT) == ec.inner(F, F, UNIT)
 
 
+def test_a_running_sum_inside_the_branches_of_a_piecewise():
+    fold = "Piecewise((2*g, g < 1/2), (2 - 2*g, True))"
+    sums = [f"Piecewise((s - 2*g/{4**k}, g < 1/2), (s - (2 - 2*g)/{4**k}, True))" for k in range(40, 0, -1)]
+    F = ec.compose(ec.affine([[0, 1]]), *(ec.factor([fold, total]) for total in sums), ec.affine([[1], [1]]))
+    assert ec.identical(F, SQUARES["chain"](40), UNIT, **SMALL_BUDGET)
+
+
 def test_a_running_sum_in_a_mixed_basis():
     """The values are u = g + s and v = g − s, for the sawtooth g and the running sum s."""
     tent = "Min(u + v, 2 - u - v)"
@@ -160,6 +167,17 @@ def test_gram_matrix_of_chains(chains):
         for xs, ys in chain:
             plains[-1] = plains[-1].then(interpolated(xs, ys), lambda *_, xs=xs: xs)
     assert ec.gram(map(ours_of, chains), (-1, 2)).tolist() == [[f.inner(g) for g in plains] for f in plains]
+
+
+def test_a_side_that_rests_at_zero_counts_if_any_later_factor_lifts_it():
+    ramp, lift = ec.interpolant(["1/2", 1], [0, 1]), ec.interpolant([0, 1], ["1/4", 1])
+    F = ec.compose(lift, ramp, ramp, ramp)
+    assert ec.gram([F], UNIT)[0] == ec.inner(F, F, UNIT)
+
+
+def test_a_remembered_step_is_not_reused_at_another_scale():
+    F = ec.compose(*[ec.interpolant([0, 1, 2], [0, "1/2", 0])] * 20)
+    assert ec.maximum(F, (0, 2)).value == ec.integrate(F, (0, 2)) == Fraction(1, 2**20)
 
 
 def test_gram_matrix_of_mixed_spellings_here_and_on_workers():

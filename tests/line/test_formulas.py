@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 import sympy
+from gmpy2 import mpq
 
 import exactcomp as ec
+from exactcomp.engines.line.circuit import sample_points
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "formulas.json").read_text())
 
@@ -78,12 +80,30 @@ def test_cancelling_kinks_and_jumps_do_not_count():
     assert (ec.lipschitz(G, (-3, 3)).value, ec.pieces(G, (-3, 3)).xs) == (1, [-3, 3])
 
 
+def test_a_kink_passes_through_either_side_of_a_product():
+    gate, bent = ec.factor("sign(x + 5)") @ ec.factor("Abs(x - 1/2)"), ec.factor("Abs(x)")
+    for F in (gate * bent, bent * gate):
+        assert ec.count_pieces(F, (-1, 1)) == 2
+
+
+def test_pieces_with_huge_ends_can_be_shown():
+    listed = ec.pieces(ec.interpolant([0, Fraction(1, 10**5000)], [0, 1]), (0, 1))
+    assert repr(listed) == "<2 piece(s) with ends [0, 1/100…000 ≈ 1.000000e-5000, 1]>"
+
+
+def test_a_spike_on_a_sample_is_no_difference():
+    (sample,) = sample_points(mpq(0), mpq(1), 1)
+    assert ec.identical(ec.factor(f"Piecewise((7, Eq(x, {sample})), (x, True))"), ec.factor("x"), (0, 1))
+
+
 def test_held_inputs():
     F = ec.factor("Abs(x - y)")
     box = [("1/4", "1/4"), (0, 1)]
     assert ec.integrate(F, box) == Fraction(5, 16)
     assert ec.maximum(F, box).witness == (Fraction(1, 4), 1)
     assert (ec.maximum(F, [(1, 1), (3, 3)]).value, ec.lipschitz(F, [(1, 1), (3, 3)]).value) == (2, 0)
+    with pytest.raises(ec.InputError, match="a single point"):
+        ec.pieces(F, (1, 1))
 
 
 def test_an_irrational_scale_stays_exact():
@@ -98,6 +118,17 @@ def test_an_irrational_scale_stays_exact():
     assert ec.identical(root * F, 3 * tent, (0, 1))
     assert not ec.identical(F, tent, (0, 1))
     assert ec.identical(F - F, tent - tent, (0, 1))
+
+
+def test_linear_operations_keep_an_irrational_scale_outside():
+    root, tent = sympy.sqrt(3), ec.factor("Min(2*x, 2 - 2*x)")
+    F = root * tent
+    assert ec.integrate(sum(c * F for c in (0, 1, 3)), (0, 1)) == 2 * root
+    assert ec.integrate(0 * F + tent, (0, 1)) == Fraction(1, 2)
+    assert ec.integrate(abs(-F + root / 2), (0, 1)) == root / 4
+    assert ec.integrate(ec.compose(root * ec.affine([[2]]), ec.affine([[0, 1]]), ec.stack(F, -F)), (0, 1)) == -3
+    assert (ec.affine([[1]], [1]) @ ec.affine([[2]]) @ F)("1/2") == 2 * root + 1
+    assert ec.compose(tent, ec.affine([[2]]), F)("1/2") == 2 - 4 * root
 
 
 def test_a_piecewise_must_cover_the_box():

@@ -75,8 +75,8 @@ def cross(
         arguments = read(segments, [reading for _, reading in step.lookups])
         lookups = lookups or Lookups.of(step, arguments)
         below, above = lookups.locate(arguments)
-        rising = arguments.entries[:, 1] > arguments.entries[:, 0]
-        moving = arguments.entries[:, 1] != arguments.entries[:, 0]
+        starts, ends = arguments.entries[:, 0], arguments.entries[:, 1]
+        rising, moving = ends > starts, ends != starts
         first = np.where(rising, above[:, 0], below[:, 0])
         turns = (np.where(rising, below[:, 1], above[:, 1]) - first) * moving
         require_affordable(count + int(np.abs(turns).sum()), weight, max_cost, step)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactcomp.core.numbers import to_sympy
+from exactcomp.core.numbers import short_text, to_sympy
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats
 
@@ -37,7 +37,12 @@ class _Lazy(Sequence[Any]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def __repr__(self) -> str:
-        return repr(self[:]) if len(self) <= 12 else f"{repr(self[:6])[:-1]}, … {len(self) - 6:,} more]"
+        shown = ", ".join(map(_text, self[: 12 if len(self) <= 12 else 6]))
+        return f"[{shown}]" if len(self) <= 12 else f"[{shown}, … {len(self) - 6:,} more]"
+
+
+def _text(entry: Any) -> str:
+    return f"({', '.join(map(short_text, entry))})" if isinstance(entry, tuple) else short_text(entry)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

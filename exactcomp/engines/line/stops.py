@@ -1,12 +1,13 @@
 """The points at which segments begin, meet knots and end, in order along each segment."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactcomp.core.numbers import ONE
-from exactcomp.core.rational_array import Indices, RationalArray, concatenate
+from exactcomp.core.rational_array import LIMIT, Indices, RationalArray, concatenate
 from exactcomp.engines.line.grouping import ragged_range, sorted_labels
 
 
@@ -29,6 +30,15 @@ class Cuts(NamedTuple):
         return Cuts(arguments, knots[met], owners, signs, first + turns - turns.cumsum(axis=1))
 
 
+def _sorting_keys(parents: Indices, times: RationalArray) -> NDArray[Any]:
+    """Rows that order stops by their segment, and then by t."""
+    if times.bound is None:
+        return np.asarray((times + RationalArray(2 * parents, ONE, 2 * len(parents))).entries[None])
+    if len(parents) * (times.bound + 1) < LIMIT:
+        return np.asarray(parents * (times.bound + 1) + times.entries)[None]
+    return np.array([times.entries, parents])
+
+
 class Stops:
     """`parents` gives the segment of each stop, and `cells` for each lookup the cell that follows it."""
 
@@ -42,10 +52,10 @@ class Stops:
         if self.has_one_lookup:
             # Its cuts are in order already, so t need not be worked out.
             ranks = np.concatenate([np.arange(len(cuts.owners)), (ends & 1) * len(parents) - 1])
-            keys = parents * (len(parents) + 1) + ranks
+            keys = (parents * (len(parents) + 1) + ranks)[None]
         else:
-            keys = (self._unordered_times + RationalArray(2 * parents, ONE, 2 * count)).entries
-        position, self.order = sorted_labels(keys[None])
+            keys = _sorting_keys(parents, self._unordered_times)
+        position, self.order = sorted_labels(keys)
         self.parents = parents[self.order]
         moves = np.zeros((len(cuts.arguments), len(self.order)), dtype=np.intp)
         moves[cuts.owners // count, position[: len(cuts.owners)]] = cuts.signs
@@ -66,7 +76,9 @@ class Stops:
         if self.cuts is None:
             return at_ends
         arguments, knots, owners, _, _ = self.cuts
-        return concatenate([(knots - arguments[:, 0].reshape(-1)[owners]) / self._changes.reshape(-1)[owners], at_ends])
+        times = concatenate([(knots - arguments[:, 0].picked(owners)) / self._changes.picked(owners), at_ends])
+        # No time exceeds the last, which is 1. The tight bound spares later steps a reduction.
+        return times if times.bound is None else RationalArray(times.entries, times.unit, times.entries.item(-1))
 
     @cached_property
     def times(self) -> RationalArray:
