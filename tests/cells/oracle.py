@@ -158,7 +158,7 @@ def networks(draw, inputs=2, outputs=None, activations=CONTINUOUS):
 
     layers = []
     for before, after in pairwise(widths):
-        scale = Fraction(10) ** random.choice([-30, -8, 0, 8, 30]) if scaled else 1
+        scale = Fraction(10) ** random.choice([-120, -30, -8, 0, 8, 30]) if scaled else 1
         rows = [[scale * entry() for _ in range(before + 1)] for _ in range(after)]
         if repeated:
             factor = random.choice([1, -1, 3])

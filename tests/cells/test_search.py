@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 import exactcomp as ec
 from benchmarks.dense_networks import random_network
+from exactcomp.core.box import as_box
 from exactcomp.engines.cells import choice, search
+from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.cells.compiled import arrays
 from tests.cells import oracle
 
@@ -118,3 +120,15 @@ def test_many_inputs():
     F = ec.network(random_network([40, 5, 4, 1], seed=7))
     exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.maximum(F, CUBE)))
     assert exact == compiled
+
+
+def test_a_dead_unit_with_weights_near_underflow_still_counts():
+    (first, bias), *rest = random_network([3, 8, 8, 1], seed=8)
+    first, bias = first.astype(float), bias.astype(float)
+    alive = ec.network([(first, bias), *rest])
+    first[0], bias[0] = first[0] * 2.0**-900, bias[0] * 2.0**-900
+    F = ec.network([(first, bias), *rest])
+    assert choice.compiled_explorer(circuit_of(F.program, as_box(CUBE, 3))) is not None
+    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_pieces(F, CUBE)))
+    assert exact == compiled
+    assert exact[0] != ec.lipschitz(alive, CUBE)

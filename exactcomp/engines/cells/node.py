@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import count
-from operator import mul
+from operator import mul, sub
 from typing import NamedTuple
+
+from gmpy2 import mpq
 
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ZERO
@@ -32,6 +34,11 @@ def require_affine(form: Form) -> Form:
     if form is CURVED:
         raise NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that both vary"))
     return form
+
+
+def _plus(start: Sequence[mpq], weights: Sequence[mpq], forms: Sequence[Form]) -> Form:
+    columns = zip(start, zip(*forms, strict=True), strict=True)
+    return tuple([sum(map(mul, weights, column), entry) for entry, column in columns])
 
 
 class Node:
@@ -67,13 +74,10 @@ class Node:
             elif form is not self.zero:
                 weights.append(weight)
                 forms.append(form)
-        if not forms:
-            return tuple(total)
-        columns = zip(total, zip(*forms, strict=True), strict=True)
-        return tuple([sum(map(mul, weights, column), start) for start, column in columns])
+        return _plus(total, weights, forms) if forms else tuple(total)
 
-    def settle(self, *, narrow: bool = True, with_ranges: bool = False) -> None:
-        """Find every argument and form that needs no further cut. `narrow` tests the knots against the polytope."""
+    def settle(self, *, with_ranges: bool = False) -> None:
+        """Find every argument and form that needs no further cut."""
         waiting: set[int] = set()
         pending = []
         for index in self.pending:
@@ -81,7 +85,7 @@ class Node:
             if index not in self.arguments and waiting.isdisjoint(unit.sources):
                 self.arguments[index] = self._argument(unit)
             if index in self.arguments:
-                if narrow and self.spans[index][0] < self.spans[index][1]:
+                if self.spans[index][0] < self.spans[index][1]:
                     self._narrow(index, with_ranges)
                 if self.spans[index][0] == self.spans[index][1]:
                     self.forms[index] = self._form(index)
@@ -164,23 +168,41 @@ class Rebuilder:
     def __init__(self, circuit: Circuit) -> None:
         self.last = Node(circuit)
         self.polytopes = [self.last.polytope]
+        self.weights: dict[int, dict[int, mpq]] = {}
 
     def forms_only(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Node:
         """The node without its polytope."""
         last, node = self.last, Node(self.last.circuit)
         node.spans, node.cuts, node.pending = list(spans), tuple(cuts), []
-        changed: set[int] = set()
+        waiting: set[int] = set()
+        changes: dict[int, Form] = {}
         for index, unit in enumerate(node.circuit.units):
-            if index in last.arguments and changed.isdisjoint(unit.sources):
-                node.arguments[index] = last.arguments[index]
-                if index in last.forms and spans[index] == last.spans[index]:
-                    node.forms[index] = last.forms[index]
+            if not waiting or waiting.isdisjoint(unit.sources):
+                argument = node.arguments[index] = self._argument(node, index, changes)
+                if spans[index][0] == spans[index][1]:
+                    old = last.forms.get(index)
+                    is_same = argument is last.arguments.get(index) and spans[index] == last.spans[index]
+                    form = node.forms[index] = old if is_same and old is not None else node._form(index)
+                    if old is not None and form != old:
+                        changes[node.size + index] = tuple(map(sub, form, old))
                     continue
-            changed.add(node.size + index)
+            waiting.add(node.size + index)
             node.pending.append(index)
-        node.settle(narrow=False)
         self.last = node._copy()
         return node
+
+    def _argument(self, node: Node, index: int, changes: dict[int, Form]) -> Form:
+        """Between neighbouring cells few sources change, and only their changes need to be added."""
+        unit, old = node.circuit.units[index], self.last.arguments.get(index)
+        if old is None:
+            return node._argument(unit)
+        if not (changed := changes.keys() & unit.sources if changes else ()):
+            return old
+        if not node.circuit.is_plain:
+            return node._argument(unit)
+        if index not in self.weights:
+            self.weights[index] = dict(zip(unit.argument.columns, unit.argument.weights, strict=True))
+        return _plus(old, [self.weights[index][source] for source in changed], [changes[source] for source in changed])
 
     def node(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Node | None:
         """The node, or None if the cuts leave no interior."""

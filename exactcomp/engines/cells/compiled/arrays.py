@@ -44,7 +44,9 @@ class Net(NamedTuple):
     starts: Ints
     columns: Ints
     weights: Floats
+    sizes: Floats
     biases: Floats
+    bias_sizes: Floats
     table_starts: Ints
     tables: Floats  # a row for each piece: slope, offset, and the knot that ends it
     box: Floats  # a row for each input: centre, radius
@@ -102,9 +104,13 @@ def net_of(circuit: Circuit) -> Net | None:
         weights, biases, pieces, box = floats = [np.fromiter(map(float, part), float, len(part)) for part in exact]
     except OverflowError:
         return None
-    for numbers, part in zip(floats, exact, strict=True):
-        if any(part[place] for place in np.flatnonzero((abs(numbers) < SMALLEST) | (abs(numbers) > LARGEST)).tolist()):
-            return None
+    tiny_weights, tiny_biases, tiny_pieces, tiny_box = map(_tiny_places, floats, exact)
+    if tiny_pieces or tiny_box or any(abs(numbers).max(initial=0) > LARGEST for numbers in floats):
+        return None
+    # Training leaves weights like 1e-300 on dead units. They count as 0, with a size whose error covers them.
+    weights[tiny_weights] = biases[tiny_biases] = 0
+    sizes, bias_sizes = abs(weights), abs(biases)
+    sizes[tiny_weights] = bias_sizes[tiny_biases] = SMALLEST * 2.0**53
     starts = np.cumsum([0, *(len(row.columns) for row in rows)]).astype(np.uint32)
     columns = np.fromiter(chain.from_iterable(row.columns for row in rows), np.uint32, len(weights))
     size, count = len(circuit.box), len(circuit.units)
@@ -113,9 +119,12 @@ def net_of(circuit: Circuit) -> Net | None:
     table_starts = np.array([places[id(unit.table)] for unit in circuit.units], np.int64)
     pieces[3 * np.cumsum(lengths) - 1] = inf
     eps = (2 * size + count + len(circuit.outputs) + _depth_limit(circuit) + 16) * 2.0**-50
-    return Net(
-        starts, columns, weights, biases, table_starts, pieces.reshape(-1, 3), box.reshape(-1, 2), feeds[size:], eps
-    )
+    tables_and_box = table_starts, pieces.reshape(-1, 3), box.reshape(-1, 2)
+    return Net(starts, columns, weights, sizes, biases, bias_sizes, *tables_and_box, feeds[size:], eps)
+
+
+def _tiny_places(numbers: Floats, exact: list[Any]) -> list[int]:
+    return [place for place in np.flatnonzero(abs(numbers) < SMALLEST).tolist() if exact[place]]
 
 
 def _depth_limit(circuit: Circuit) -> int:

@@ -65,7 +65,7 @@ def enclose_gradient(net: Net, units: Units, depth: int, row: int, place: int) -
         passes[MIDDLE, variable] = passes[RADIUS, variable] = 0.0
     for entry in range(net.starts[row], net.starts[row + 1]):
         passes[MIDDLE, net.columns[entry]] = net.weights[entry]
-        passes[RADIUS, net.columns[entry]] = net.eps * abs(net.weights[entry])
+        passes[RADIUS, net.columns[entry]] = net.eps * net.sizes[entry]
     for j in range(size):
         gradients[place, 0, j] = gradients[place, 1, j] = 0.0
     error = TINY
@@ -90,7 +90,7 @@ def enclose_gradient(net: Net, units: Units, depth: int, row: int, place: int) -
         if units.states[depth, unit] == BOUNDED:
             for entry in range(net.starts[unit], net.starts[unit + 1]):
                 passes[MIDDLE, net.columns[entry]] += net.weights[entry] * middle
-                passes[RADIUS, net.columns[entry]] += abs(net.weights[entry]) * radius
+                passes[RADIUS, net.columns[entry]] += net.sizes[entry] * radius
             continue
         length = 0.0
         for j in range(size):
@@ -193,8 +193,8 @@ def _along(net: Net, units: Units, depth: int, row: int) -> float:
         along, error = 0.0, TINY
         if units.states[depth, unit] == BOUNDED:
             for entry in range(net.starts[unit], net.starts[unit + 1]):
-                term = net.weights[entry] * passes[TANGENT, net.columns[entry]]
-                along, error = along + term, error + net.eps * abs(term)
+                along += net.weights[entry] * passes[TANGENT, net.columns[entry]]
+                error += net.eps * net.sizes[entry] * abs(passes[TANGENT, net.columns[entry]])
         else:
             for j in range(size):
                 along += forms[unit, j] * passes[LEANING, j]
@@ -211,8 +211,8 @@ def _along(net: Net, units: Units, depth: int, row: int) -> float:
         total += adjoint * steepest * error
         sizes += adjoint * (steepest * abs(along) + abs(tangent))
     for entry in range(net.starts[row], net.starts[row + 1]):
-        term = net.weights[entry] * passes[TANGENT, net.columns[entry]]
-        total, sizes = total + term, sizes + abs(term)
+        total += net.weights[entry] * passes[TANGENT, net.columns[entry]]
+        sizes += net.sizes[entry] * abs(passes[TANGENT, net.columns[entry]])
     return total + net.eps * sizes if abs(total) + sizes < inf else inf
 
 

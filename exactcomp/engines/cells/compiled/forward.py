@@ -65,13 +65,13 @@ def combine(net: Net, units: Units, row: int) -> None:
     forms, lines, size = units.forms, units.lines, len(net.box)
     for j in range(size + 1):
         forms[row, j] = 0.0
-    constant, total, error = net.biases[row], abs(net.biases[row]), 0.0
+    constant, total, error = net.biases[row], net.bias_sizes[row], 0.0
     for entry in range(net.starts[row], net.starts[row + 1]):
         column, weight = net.columns[entry], net.weights[entry]
         if column < size:
             forms[row, column] += weight * net.box[column, 1]
             constant += weight * net.box[column, 0]
-            total += abs(weight) * (abs(net.box[column, 0]) + net.box[column, 1])
+            total += net.sizes[entry] * (abs(net.box[column, 0]) + net.box[column, 1])
             continue
         source = column - size
         if lines[source, SIZE] != 0:
@@ -80,8 +80,8 @@ def combine(net: Net, units: Units, row: int) -> None:
                 for j in range(size + 1):
                     forms[row, j] += factor * forms[source, j]
             constant += weight * lines[source, SHIFT]
-            total += abs(weight) * lines[source, SIZE]
-            error += abs(weight) * lines[source, SPREAD] + TINY
+            total += net.sizes[entry] * lines[source, SIZE]
+            error += net.sizes[entry] * lines[source, SPREAD] + TINY
     forms[row, size] += constant
     forms[row, size + 1] = error + net.eps * total
 

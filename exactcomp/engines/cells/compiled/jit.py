@@ -24,7 +24,8 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
         return super()._index_key(*arguments), CHECKSUM
 
     def load_overload(self, *arguments: Any) -> Any:
-        compiled = super().load_overload(*arguments)
+        # The public method would first import all that compiling needs, SciPy included, and loading needs none of it.
+        compiled = self._load_overload(*arguments)
         if compiled is None:
             _announce()
         return compiled
