@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import exactcomp as ec
 from exactcomp.cli import main
-from exactcomp.constructions.spoon import cosine, sines
+from exactcomp.constructions.spoon import cosine
+from exactcomp.core import sines
 
 UNIT = (0, 1)
 # Eight cells, each with its values at its two ends: kinks, jumps and flat parts.

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 from gmpy2 import mpq
 
-from exactcomp.constructions.spoon import sines
 from exactcomp.constructions.spoon.graphs import MAX_PIECES, Graph, checked_terms, graph_of, root_below
+from exactcomp.core import sines
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.composition import Composition
 from exactcomp.core.numbers import ONE, ZERO

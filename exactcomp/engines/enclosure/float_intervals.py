@@ -15,6 +15,7 @@ from exactcomp.core.numbers import to_float
 from exactcomp.core.rational_array import Indices, Mask
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Floor, Table
+from exactcomp.engines.enclosure.elementary import value_and_error
 from exactcomp.engines.enclosure.intervals import domain_of
 from exactcomp.engines.enclosure.tables import knots_of
 
@@ -22,8 +23,6 @@ Ends: TypeAlias = tuple[Floats, Floats]
 
 ROUNDING = 2.0**-52
 SMALLEST = 2.0**-400
-# The relative error allowed to NumPy's and SciPy's functions: 4,096 units in the last place, where they need a few.
-FUNCTION_ERROR = 2.0**-40
 
 
 def slack(size: Floats, relative: float | Floats) -> Floats:
@@ -74,8 +73,8 @@ def image(function: SmoothFunction, low: Floats, high: Floats) -> Ends:
     is_known = (low >= first) & (high <= last) & np.isfinite(high - low)
     if name == "cosh" or (name == "power" and exponent % 2 == 0):
         low, high = magnitudes(low, high)
-    at_low, at_high = function.evaluate(low), function.evaluate(high)
-    least, most = widened(np.minimum(at_low, at_high), np.maximum(at_low, at_high), FUNCTION_ERROR)
+    values, errors = value_and_error(function, np.stack([low, high]))
+    least, most = without_tiny((values - errors).min(axis=0), (values + errors).max(axis=0))
     if name in ("sin", "cos"):
         top = 0.25 if name == "sin" else 0.0
         least = np.where(_meets(low, high, top + 0.5), -1, np.maximum(least, -1))
@@ -83,7 +82,7 @@ def image(function: SmoothFunction, low: Floats, high: Floats) -> Ends:
     elif name == "tan":
         is_known &= ~(_meets(low, high, 0.25) | _meets(low, high, 0.75))
     elif name in ("exp", "sigmoid", "power"):
-        # These can underflow to 0, and they keep their sign.
+        # A power can underflow to 0, and all three keep their sign.
         is_negative = (high < 0) & (name == "power")
         least = np.where(is_negative, np.minimum(least, -SMALLEST), np.maximum(least, 0))
         most = np.where(is_negative, np.minimum(most, 0), np.maximum(most, SMALLEST))

@@ -7,6 +7,7 @@ products that follow bring that to less than 90.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from flint import arb, ctx
@@ -22,10 +23,15 @@ with ctx.workprec(128):
 
 def sin_cos_pi(t: Floats) -> tuple[Floats, Floats]:
     """sin(πt) and cos(πt)."""
-    # Only 1/2 − |turn| can be rounded, by at most a quarter of a unit.
-    turn = _turn(t)
-    sine, cosine = (math.pi * r * _sinc_near_zero(r) for r in (_fold(turn), 0.5 - np.abs(turn)))
-    return sine, cosine
+    r = _fold(_turn(t))
+    return math.pi * r * _sinc_near_zero(r), cos_pi(t)
+
+
+def cos_pi(t: Floats) -> Floats:
+    """cos(πt)."""
+    # Only this difference can be rounded, by at most a quarter of a unit.
+    r = 0.5 - np.abs(_turn(t))
+    return math.pi * r * _sinc_near_zero(r)
 
 
 def sinc(t: Floats) -> Floats:
@@ -49,8 +55,13 @@ def _fold(turn: Floats) -> Floats:
 
 
 def _sinc_near_zero(r: Floats) -> Floats:
-    square, total = r * r, np.full_like(r, _TAYLOR[-1])
-    for coefficient in _TAYLOR[-2::-1]:
-        total *= square
+    return horner(_TAYLOR, r * r)
+
+
+def horner(coefficients: Sequence[float], x: Floats) -> Floats:
+    """The polynomial with these coefficients, the constant first, with two roundings for each degree."""
+    total = np.full_like(x, coefficients[-1])
+    for coefficient in coefficients[-2::-1]:
+        total *= x
         total += coefficient
     return total
