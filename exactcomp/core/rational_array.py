@@ -81,8 +81,10 @@ class RationalArray:
 
     def typical_bits(self) -> int:
         """About how long an entry is in big form, judged from a few."""
-        sample = self.entries.ravel()[:: max(1, self.entries.size // 8)].tolist() if self.bound is None else [self.unit]
-        return max(map(bit_length, sample))
+        if self.bound is not None:
+            return bit_length(self.unit)
+        # Thirteenths, because the entries at halves and quarters of a dyadic pattern are its shortest.
+        return max([bit_length(self.entries.item(self.entries.size * k // 13)) for k in range(1, 13, 2)])
 
     def tolist(self) -> list[mpq]:
         values: list[mpq] = self.big().tolist()

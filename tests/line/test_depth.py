@@ -70,6 +70,17 @@ def test_a_running_sum_inside_the_branches_of_a_piecewise():
     assert ec.identical(F, SQUARES["chain"](40), UNIT, **SMALL_BUDGET)
 
 
+def test_a_unit_that_carries_the_sawtooth_and_the_running_sum():
+    """The units are g + s, s and g − 1/2, and the next sawtooth is twice the first less twice the second, folded."""
+    fold = np.array([2, -2, -4])
+    sums = [np.array([0, 1, 0]) - fold * Fraction(1, 4**k) for k in range(1, 41)]
+    hidden = [([fold + total, total, fold], [0, 0, -0.5]) for total in sums[:-1]]
+    F = ec.network([([[2], [1], [1]], [0, 0, -0.5]), *hidden, ([sums[-1]], [0])])
+    assert ec.count_pieces(F, UNIT, **SMALL_BUDGET) == 2**40
+    assert ec.identical(F, SQUARES["network"](40), UNIT, **SMALL_BUDGET)
+    assert ec.identical(F, SQUARES["chain"](40), UNIT, **SMALL_BUDGET)
+
+
 def test_a_running_sum_in_a_mixed_basis():
     """The values are u = g + s and v = g − s, for the sawtooth g and the running sum s."""
     tent = "Min(u + v, 2 - u - v)"
@@ -218,6 +229,16 @@ def test_exponential_work_stops_and_names_the_layer():
     with pytest.raises(ec.LimitError, match="layer 23 "):
         ec.pieces(F, UNIT)
     assert not ec.identical(F, G, UNIT, **SMALL_BUDGET)
+
+
+def test_long_numbers_count_toward_the_budget():
+    F = ec.compose(*(ec.interpolant([0, 0.4 + k / 71, 1], [0, 1, 0]) for k in range(14)))
+    assert len(ec.pieces(ec.compose(*[TENT] * 14), UNIT, **SMALL_BUDGET)) == 2**14
+    with pytest.raises(ec.LimitError, match=r"16,384 pieces with numbers of about [\d,]+ bits"):
+        ec.pieces(F, UNIT, **SMALL_BUDGET)
+    assert ec.norm(ec.factor("frac(x) + frac(x/2)"), (0, 4000), **SMALL_BUDGET) > 0
+    with pytest.raises(ec.LimitError, match="each counting 9"):
+        ec.norm(ec.factor("frac(x) + frac(0.1234567*x)"), (0, 4000), **SMALL_BUDGET)
 
 
 def test_unrelated_parts_are_taken_one_by_one():

@@ -122,7 +122,7 @@ class Circuit:
             inner, scale = self._sum_direction(opened)
             if inner in self._blends:
                 opened = combine([(ONE, opened), (-scale, Form(dict(inner))), (scale, self._blends[inner])])
-            elif len(inner) > 1:
+            elif len(inner) > 1 or (inner and inner[0][0] >= key[0][0]):
                 newest, weight = inner[-1][0], opened.terms[inner[-1][0]]
                 opened = combine(
                     [(ONE, opened), (-weight, Form({newest: ONE})), (weight, self.nodes[newest].arguments[0])]

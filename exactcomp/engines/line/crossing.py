@@ -17,6 +17,9 @@ from exactcomp.engines.line.grouping import label_columns
 from exactcomp.engines.line.step_map import Lookups, new_columns, read
 from exactcomp.engines.line.stops import Cuts, Stops
 
+# What a number counts toward the budget once it may be a GMP rational.
+LONG = 3
+
 
 class NonlinearProductError(NotExactError):
     """Both sides of a product vary on one piece."""
@@ -81,6 +84,9 @@ def cross(
         turns = (np.where(rising, below[:, 1], above[:, 1]) - first) * moving
         require_affordable(count + int(np.abs(turns).sum()), weight, max_cost, step)
         stops = Stops(count, Cuts.of(lookups.knots, arguments, first, turns))
+        if not stops.has_one_lookup and stops.times_are_long:
+            weight = max(weight, LONG * _carried(step))
+            require_affordable(len(stops.parents) - count, weight, max_cost, step)
         if not lookups.is_continuous:
             resting = ~moving & (below[:, 0] != above[:, 0])
     else:
@@ -126,9 +132,13 @@ def _products(segments: RationalArray, step: Step) -> RationalArray:
 
 
 def _weight(segments: RationalArray, step: Step) -> int:
-    """What a piece costs: 1 for each number that it carries, and more for long ones. A unit is about 150 bytes."""
-    numbers = len(step.lookups) + len(step.products) + len(step.columns)
-    return numbers * (1 if segments.bound is not None and step.depth < 2 else 3 + segments.typical_bits() // 400)
+    """What a piece costs: 1 for each number that it carries, and more for long ones. A unit is up to 300 bytes."""
+    is_short = segments.bound is not None and step.depth < 2
+    return _carried(step) * (1 if is_short else LONG + segments.typical_bits() // 400)
+
+
+def _carried(step: Step) -> int:
+    return len(step.lookups) + len(step.products) + len(step.columns)
 
 
 def require_affordable(pieces: int, weight: int, max_cost: int | None, step: Step) -> None:

@@ -11,6 +11,9 @@ from exactcomp.engines.line.passage import Passage, Sequel
 from exactcomp.engines.line.pieces import Pieces
 from exactcomp.engines.line.walk import Walk
 
+# A listed GMP rational takes about 400 bytes at the peak, and as much again for so many bits.
+BITS_PER_UNIT = 2000
+
 
 def list_pieces(walk: Walk) -> Pieces:
     """The maximal intervals on which the outputs are affine.
@@ -21,6 +24,7 @@ def list_pieces(walk: Walk) -> Pieces:
     middle, one = _cheapest_middle(passages, counts_before), np.ones(1, dtype=np.intp)
     domain = Passage(one, walk.domain[0, 0], walk.domain.difference()[0], one - 1, walk.domain, None)
     first, later = reduce(Passage.then, passages[:middle], domain), reduce(Passage.then, passages[middle:])
+    _require_room(walk, first, later)
     sequel = Sequel(first, later)
     xs, values = concatenate([sequel.starts(), walk.domain[0, 1]]), sequel.values()
     assert values is not None
@@ -37,6 +41,21 @@ def list_pieces(walk: Walk) -> Pieces:
     if is_break.all():
         return Pieces(xs, values)
     return Pieces(xs[is_break], concatenate([values[:, :1, is_break[:-1]], values[:, 1:, is_break[1:]]], axis=1))
+
+
+def _require_room(walk: Walk, first: Passage, later: Passage) -> None:
+    """Refuse a list that is within the budget in pieces, but not once their long numbers are counted."""
+    if first.starts.bound is not None and later.starts.bound is not None:
+        return
+    bits = first.starts.typical_bits() + later.starts.typical_bits()
+    # The values of a running sum differ from piece to piece; others are shared.
+    weight = (1.1 + bits / BITS_PER_UNIT) * (1 if first.values is None else 1 + 2 * len(first.values))
+    count = int(later.sizes[first.states % first.image_count].sum())
+    if count * weight > walk.budget.max_pieces:
+        raise LimitError(
+            f"the function has up to {count:,} pieces with numbers of about {bits:,} bits, each counting {weight:.1f} "
+            f"toward max_pieces={walk.budget.max_pieces:,}; ec.count_pieces counts without listing"
+        )
 
 
 def _breaks(values: RationalArray, pieces: Indices, widths_before: RationalArray, widths: RationalArray) -> Mask:

@@ -65,6 +65,11 @@ class Stops:
     def has_one_lookup(self) -> bool:
         return self.cuts is not None and len(self.cuts.arguments) == 1
 
+    @property
+    def times_are_long(self) -> bool:
+        """Whether values at the stops are likely to overflow machine integers."""
+        return (self._unordered_times.bound or LIMIT) > 2**31
+
     @cached_property
     def _changes(self) -> RationalArray:
         assert self.cuts is not None

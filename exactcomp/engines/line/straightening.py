@@ -6,12 +6,13 @@ its cell when the earlier ones are taken as affine, then by induction they all a
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from gmpy2 import mpq
 
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import Error
+from exactcomp.core.errors import Error, LimitError
 from exactcomp.core.numbers import ONE
 from exactcomp.core.table import Table
 from exactcomp.engines.line.circuit import Circuit, Form, combine, sample_points
@@ -26,6 +27,8 @@ ATTEMPTS = 8
 LEAST_RUN = 4
 # More idle tables than this mean that the samples missed where the function lives, as with narrow hats.
 MOST_PER_LAYER = 32
+# Up to this many nodes a layer, idle tables that lead to other tables are tried too, on this budget.
+NARROW, BRIEF = 16, 1000
 
 
 class _Straightened(Exception):
@@ -55,8 +58,27 @@ def _straightened(circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget) -
     if all(len(form.terms) == 1 for index in live for form in circuit.nodes[index].arguments):
         return None
     cells, depth = _sampled_cells(circuit, interval), max(circuit.nodes[index].depth for index in live)
+    if depth >= 2 * LEAST_RUN and len(live) <= NARROW * depth:
+        # A unit may carry a running sum plus a value that later kinks need. If so, the proof merges on a small budget.
+        with suppress(LimitError):
+            brief = replace(budget, max_pieces=min(budget.max_pieces, BRIEF))
+            if (simpler := _proved(circuit, live, cells, dict, interval, brief)) is not None:
+                return simpler
+    return _proved(circuit, live, cells, lambda cells: _passengers(circuit, live, cells), interval, budget)
+
+
+def _proved(
+    circuit: Circuit,
+    live: list[int],
+    cells: dict[int, int],
+    choose: Callable[[dict[int, int]], dict[int, int]],
+    interval: tuple[mpq, mpq],
+    budget: Budget,
+) -> Circuit | None:
+    """The circuit without those of the chosen tables that do stay in their cells, if there are any."""
+    depth = max(circuit.nodes[index].depth for index in live)
     for _ in range(ATTEMPTS):
-        cells = _passengers(circuit, live, cells)
+        cells = choose(cells)
         if not 0 < len(cells) <= MOST_PER_LAYER * depth:
             break
         simpler, conditions = _with_affine_cells(circuit, live, cells)
