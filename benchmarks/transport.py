@@ -8,6 +8,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,8 @@ def trees() -> None:
         "tanh({a} + {b})",
         "atan({a}*{b} + {a})",
         "({a}**2 + {b}**2)/2",
+        "tanh({a}*{b})",
+        "sin({a}*{b})",
     ):
         levels = [[node.format(a=f"x{2 * i}", b=f"x{2 * i + 1}") for i in range(2**level)] for level in range(6)]
         tree = ec.compose(*map(ec.factor, levels))
@@ -60,6 +63,18 @@ def trees() -> None:
         ratios = [f"{float(network.error_bound) / part.max():.1f}" for part in (errors[:POINTS], errors)]
         rows.append([node.format(a="a", b="b"), f"{seconds:.2f}", f"{network.weights:,}", *ratios])
     print_table(rows, ["tree on 64 inputs, ε = 0.01", "s", "weights", "bound/seen, random", "with the diagonal"])
+
+
+def wide_networks() -> None:
+    rows, rng = [], np.random.default_rng(0)
+    for widths in ((2, 64, 1), (2, 32, 32, 32, 1), (8, 32, 32, 1)):
+        layers = [(rng.normal(size=(b, a)) / a**0.5, rng.normal(size=b) / 3) for a, b in pairwise(widths)]
+        function = ec.network(layers) @ ec.factor([f"sin(x{i})" for i in range(widths[0])])
+        network, seconds = timed(ec.implant, function, (-1, 1), "0.01")
+        points = rng.uniform(-1, 1, (POINTS, widths[0]))
+        seen = np.abs(function.evaluate(points) - network.composition.evaluate(points)).max()
+        rows.append(["-".join(map(str, widths)), f"{seconds:.2f}", f"{float(network.error_bound) / seen:.1f}"])
+    print_table(rows, ["ReLU network after sines, ε = 0.01", "s", "bound/seen, random"])
 
 
 def builds() -> None:
@@ -139,7 +154,7 @@ def rates(plot: str | None) -> None:
 
 
 def main(plot: str | None = None) -> None:
-    for suite in (trees, builds, sizes, evaluation):
+    for suite in (trees, wide_networks, builds, sizes, evaluation):
         suite()
         print()
     rates(plot)

@@ -7,13 +7,14 @@ from matplotlib.figure import Figure
 
 from exactcomp.constructions.transport import Problem, TransportApproximation, paper_parameters
 from exactcomp.core.table import Floats
+from exactcomp.plot.figures import Picture
 
 
 def draw_transport(
     problem: Problem, network: TransportApproximation, *, points: int = 300, rng: np.random.Generator | int | None = 0
 ) -> Figure:
     """The network's first output and its error at the last time, along x1 through the centre, for three values of y."""
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    figure = Picture(figsize=(10, 3.8), layout="constrained")
     values, errors = figure.subplots(1, 2)
     m, d = problem.dimension, problem.parameter_count
     choices = {"y = 1": np.ones(d), "y = −1": -np.ones(d), "random y": np.random.default_rng(rng).uniform(-1, 1, d)}
@@ -42,7 +43,7 @@ def draw_transport(
 
 def draw_sizes(problem: Problem, tolerances: Sequence[float], networks: Sequence[TransportApproximation]) -> Figure:
     """The sizes of networks for the characteristics against ε, beside the paper's and the rate of its Theorem 4.6."""
-    figure = Figure(figsize=(6.4, 4.4), layout="constrained")
+    figure = Picture(figsize=(6.4, 4.4), layout="constrained")
     axes, eps, power = figure.subplots(), np.array(tolerances), problem.dimension + 1
     papers = [paper_parameters(problem, tolerance).weights for tolerance in tolerances]
     if all(papers):

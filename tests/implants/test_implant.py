@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import onnxruntime
@@ -131,8 +132,45 @@ def test_the_whole_is_interpolated_where_splitting_leaves_the_domain(F):
     assert error_seen(F, network) <= network.error_bound <= EPS
 
 
+def tree(node):
+    return ec.compose(*(ec.factor([node.format(f"x{2 * i}", f"x{2 * i + 1}") for i in range(2**k)]) for k in range(6)))
+
+
+@pytest.mark.parametrize("node", ["tanh({}*{})", "sin({}*{})", "sin({})*{}", "{}*{}/2"])
+def test_a_tree_whose_ranges_shrink_below_its_errors_stays_small(node):
+    network = ec.implant(tree(node), (-1, 1), EPS, products=True)
+    assert error_seen(tree(node), network) <= network.error_bound <= EPS
+    assert network.weights < 5000
+
+
+def relu_network(widths, seed):
+    rng = np.random.default_rng(seed)
+    return ec.network([(rng.normal(size=(b, a)) / a**0.5, rng.normal(size=b) / 3) for a, b in pairwise(widths)])
+
+
+@pytest.mark.parametrize(("widths", "seed"), [((2, 64, 1), 0), ((2, 24, 24, 24, 1), 1), ((2, 16, 16, 3), 2)])
+def test_the_bound_stays_near_the_error_through_a_wide_network(widths, seed):
+    F = relu_network(widths, seed) @ ec.factor(["sin(2*x + y)", "cos(x*y)"])
+    network = ec.implant(F, (-1, 1), EPS)
+    assert network.error_bound / 10 <= error_seen(F, network) <= network.error_bound <= EPS
+
+
+def test_the_bound_is_attained_where_paths_cancel():
+    F = ec.network([([[1]] * 4, [1] * 4), ([[5, -4, 3, -3]], [0])]) @ ec.factor("x**2")
+    network = ec.implant(F, (0, 1), 4)
+    error = network.composition("1/2") - F("1/2")
+    assert error == sympy.Rational(1, 4) <= network.error_bound <= error * 1.001
+
+
+@pytest.mark.parametrize("low", ["0", "1/2", "0.3000000006", "1"])
+def test_rounding_adds_no_slope_on_a_tiny_box(low):
+    box = (sympy.Rational(low), sympy.Rational(low) + sympy.Rational(1, 10**8))
+    network = ec.implant(ec.factor("sin(x)"), box, 1)
+    assert float(ec.lipschitz(network.composition).value) == pytest.approx(np.cos(float(box[0])), abs=1e-3)
+
+
 def test_a_tree_on_64_inputs_shares_its_implants():
-    F = ec.compose(*(ec.factor([f"sin(x{2 * i} + x{2 * i + 1})/2" for i in range(2**k)]) for k in range(6)))
+    F = tree("sin({} + {})/2")
     network = ec.implant(F, (-1, 1), EPS)
     assert network.error_bound / 10 <= error_seen(F, network) <= network.error_bound <= EPS
     assert network.stored_weights * 5 < network.weights < 10_000

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan
 
 SIZES = st.integers(0, 18).map(lambda sixths: mpq(sixths, 6))
-ACCURACIES = st.builds(Accuracy, SIZES.map(lambda size: size / 100), SIZES, SIZES, st.none() | SIZES)
+ACCURACIES = st.builds(
+    Accuracy, SIZES.map(lambda size: size / 100), SIZES, SIZES, st.none() | SIZES, st.just(mpq(0)) | SIZES
+)
 
 
 def cell_by_cell(model, plan, smooth_field, smooth_source):
@@ -23,7 +25,7 @@ def cell_by_cell(model, plan, smooth_field, smooth_source):
         defect_and_cut(field, smooth_field),
         defect_and_cut(source, smooth_source),
     )
-    distance = cut
+    distance, gathered = cut + field.jumps * h, gathered + source.jumps * h
     for _ in range(plan.steps):
         errors = [distance + cut / 2 + speed * h * (i + mpq(1, 2)) for i in range(plan.cells)]
         for _ in range(plan.sweeps):
@@ -39,6 +41,6 @@ def cell_by_cell(model, plan, smooth_field, smooth_source):
     st.builds(Plan, st.integers(1, 4), st.integers(1, 5), st.integers(1, 7)),
 )
 def test_the_closed_form_solves_the_recurrence(model, plan):
-    choices = [{False, datum.bend is not None} for datum in (model.field, model.source)]
+    choices = [{False, datum.bend is not None and not datum.jumps} for datum in (model.field, model.source)]
     expected = min(cell_by_cell(model, plan, field, source) for field in choices[0] for source in choices[1])
     assert expected <= model.bound(plan) <= expected * mpq(1001, 1000)

@@ -46,6 +46,20 @@ CLOSED_FORMS = {
         ["x1 - y1*sin(100*t)/100"],
         "(1 - cos(90*t))/90",
     ),
+    "jumps in t": (
+        ["y1*sign(t - 1/3)*x1"],
+        "sign(frac(2*t) - 1/2)",
+        ["x1*exp(y1*(Abs(t - 1/3) - 1/3))"],
+        ["x1*exp(-y1*(Abs(t - 1/3) - 1/3))"],
+        "(Abs(frac(2*t) - 1/2) - 1/2)/2",
+    ),
+    "smooth between jumps": (
+        ["y1*Piecewise((cos(t), t < 2/7), (-1, True))"],
+        "0",
+        ["x1 + y1*(sin(Min(t, 2/7)) - Max(t - 2/7, 0))"],
+        ["x1 - y1*(sin(Min(t, 2/7)) - Max(t - 2/7, 0))"],
+        "0",
+    ),
     "rotation in 3D": (
         ["y1*x2", "-y1*x1", "y2**2"],
         "x3",
@@ -131,6 +145,22 @@ def test_the_bound_is_attained(field, point, exact):
     assert exact - network.composition(*point) == network.error_bound == exact
 
 
+@pytest.mark.parametrize(("field", "exact"), [("Piecewise((1, Eq(t, 1/2)), (-1, True))", -1), ("Heaviside(t, 9)", 1)])
+def test_a_value_at_one_time_does_not_move_the_characteristics(field, exact):
+    network = transport.characteristics(transport.Problem([field]), "2/5")
+    assert abs(network.composition(1, 0) - exact) == network.error_bound
+
+
+def test_an_interval_that_the_field_does_not_leave_is_not_widened():
+    problem = transport.Problem(["y1*x1*(1 - x1)"], box=(0, 1), horizon=3)
+    network, points = transport.characteristics(problem, "1/100"), transport.sample(problem, 200, 0)
+    logistic = ec.factor("x1/(x1 + (1 - x1)*exp(-y1*t))", inputs=problem.names)
+    assert problem.constants().region == ((0, 1),)
+    assert distance(network, points, logistic.evaluate(points)) <= network.error_bound
+    # Where the field is not Lipschitz, x = t²/4 leaves a face at which it is 0.
+    assert transport.Problem(["sqrt(Abs(x1))"], box=(-1, 0)).constants().region[0][1] >= 0.25
+
+
 def test_the_source_enters_with_a_plus_sign():
     network = transport.solution(transport.Problem(["y1"], HAT, "1"), "1/100")
     assert (network.composition("1/2", "1/2", "1/2"), network.error_bound) == (Fraction(5, 4), 0)
@@ -191,7 +221,9 @@ def test_building_with_the_papers_parameters():
         ("y1*x1**2", HAT, "1/10", ec.InputError, "at most linearly"),
         ("y1*log(x1)", HAT, "1/10", ec.InputError, "defined around"),
         ("y1*sign(x1)", HAT, "1/10", ec.InputError, "in field.*jump"),
-        ("Piecewise((9, Eq(t, 1/2)), (y1, True))", HAT, "1/10", ec.InputError, "in field.*jump"),
+        ("Piecewise((9, Eq(x1, 1/2)), (y1, True))", HAT, "1/10", ec.InputError, "in field.*jump"),
+        ("sign(t - 1/2) + sign(t - x1)", HAT, "1/10", ec.InputError, "in field.*jump"),
+        ("floor(5000*t)/5000", HAT, "1/10", ec.InputError, "at most 1,000 jumps"),
         ("y1", "sign(x1)**2", "1/10", ec.InputError, "in initial.*jump"),
         ("y1", "Heaviside(x1)", "1/10", ec.InputError, "in initial.*jump"),
         ("y1", "sqrt(x1 + 1)", "1/10", ec.InputError, "in initial.*defined"),

@@ -30,6 +30,11 @@ def test_constants_are_close_upper_bounds():
     assert np.e <= high < 1.5 * np.e
 
 
+def test_a_field_that_jumps_in_time_keeps_its_constants_in_space():
+    constants = Problem(["y1*sign(t - 1/3)*Max(-1, Min(1, x1))"]).constants()
+    assert (constants.speed, constants.lipschitz, constants.time_lipschitz) == (1, 2, sympy.oo)
+
+
 @pytest.mark.parametrize(
     ("field", "is_affine"), [("1 + y1*sin(x1) - y2*t*x1", True), ("y1*y2", False), ("Abs(y1)", False), ("x1", True)]
 )

@@ -7,6 +7,8 @@ from gmpy2 import mpq
 
 from exactcomp.constructions.implants.approximation import Approximation
 from exactcomp.constructions.implants.carving import MAX_GRID_VARIABLES, Policy, carve, is_approximated
+from exactcomp.constructions.implants.cells import short_above
+from exactcomp.constructions.implants.sharpening import sharpened
 from exactcomp.constructions.implants.tolerances import Implanter
 from exactcomp.constructions.implants.wiring import as_dag
 from exactcomp.core.box import Box, BoxLike
@@ -17,6 +19,7 @@ from exactcomp.core.dag import Dag, Node
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.core.program import Product, Smooth
+from exactcomp.engines.enclosure.intervals import magnitude
 from exactcomp.measures.task import prepare
 
 __all__ = ["Approximation", "implant"]
@@ -64,5 +67,11 @@ def _implant(F: Composition, box: Box, eps: mpq, policy: Policy) -> Approximatio
         return Approximation(replace(F, box=box), to_sympy(ZERO))
     circuit, error = carve(F.dag, policy), ZERO
     if any(is_approximated(operation.rule) for operation in circuit.operations):
-        circuit, error = Implanter(circuit, box).within(eps)
+        implanter = Implanter(circuit, box)
+        implanted = implanter.within(eps)
+        size = max(magnitude(implanter.ranges[output]) for output in circuit.outputs)
+        circuit, error = implanted.circuit, sharpened(circuit, implanted.implants, box, implanted.error)
+        if 0 < error < size / 2**30:
+            # So small a bound can be met all over the box, and a check in floats would then find it exceeded.
+            error = min(short_above(error + size / 2**48), eps)
     return Approximation(replace(F, dag=as_dag(circuit), box=box), to_sympy(error))

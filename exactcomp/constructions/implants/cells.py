@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.box import Box
 from exactcomp.core.errors import InputError, LimitError
-from exactcomp.core.numbers import ZERO, short_text, to_float
+from exactcomp.core.numbers import ZERO, short_text, to_float, to_sympy
 from exactcomp.engines.enclosure import Encloser, Enclosure
 from exactcomp.engines.enclosure.boxes import halves, widest
 from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, magnitude
@@ -61,7 +61,7 @@ def unbounded(box: Box) -> InputError:
 
 def too_many_nodes(nodes: int, tolerance: mpq) -> LimitError:
     return LimitError(
-        f"one implant needs about {rough(nodes)} nodes for its share {short_text(tolerance, 12)} of eps; "
+        f"one implant needs about {rough(nodes)} nodes just to come within {sympy.N(to_sympy(tolerance), 2)!s}; "
         f"the limit is {MAX_NODES:,}"
     )
 
@@ -102,10 +102,14 @@ def short_around(interval: Interval) -> Interval:
 
 
 class NodeValues:
-    """Rounds a function's values at nodes to short binary numbers. `error` is the most that this has cost."""
+    """Rounds a function's values at nodes to short binary numbers. `error` is the most that this has cost.
 
-    def __init__(self, tolerance: mpq) -> None:
-        self.quantum, self.error = power_of_two_below(tolerance) / 2**20, ZERO
+    The rounding is small beside the range of the `values` too, or it would add slopes that the function does not have.
+    """
+
+    def __init__(self, tolerance: mpq, values: Interval) -> None:
+        spread = max(values[1] - values[0], magnitude(values) / 2**20) or tolerance
+        self.quantum, self.error = power_of_two_below(min(tolerance, spread)) / 2**20, ZERO
         self.allowance = tolerance / 1024
 
     def at(self, encloser: Encloser, point: Sequence[mpq], *, as_float: bool = False) -> mpq:

@@ -16,7 +16,7 @@ def add_product(draft: Draft, sources: tuple[int, ...], box: Box, tolerance: mpq
     """The value that stands for the product of two sources in the box, and a bound on its error.
 
     With the box scaled to [−1, 1]², the interpolant of s² on n cells of [−2, 2] is too high by 0 to 4/n².
-    The result is the interpolant of the product on a grid of triangles.
+    The result is the interpolant of the product on a grid of triangles, so it stays in the product's range.
     """
     (x, y), (a, b), (r, s) = sources, [sum(ends) / 2 for ends in box], [(high - low) / 2 for low, high in box]
     terms, cells = [(b, x), (a, y)], 1

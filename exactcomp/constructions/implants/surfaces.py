@@ -1,6 +1,7 @@
 """A function of several variables as a `Grid`."""
 
 import math
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -27,12 +28,13 @@ class Surface:
     def __init__(self, part: Circuit, box: Box) -> None:
         self.encloser, self.box = Encloser(part.program()), box
 
+    @cached_property
     def range(self) -> Interval:
         return value_range(self.encloser, self.box)
 
     def interpolate(self, tolerance: mpq) -> tuple[Grid, mpq]:
         """A grid with the same number of cells on each side, and a bound on its error."""
-        nodes, cells = NodeValues(tolerance), 1
+        nodes, cells = NodeValues(tolerance, self.range), 1
         goal, free = tolerance - nodes.allowance, sum(low < high for low, high in self.box)
         while (error := self._error(cells, goal)) > goal:
             # The error falls at best with the square of the spacing; on a coarse grid it may be far overestimated.

@@ -1,6 +1,7 @@
 """A function of one variable as a table, with knots where it bends most."""
 
 import math
+from functools import cached_property
 from itertools import pairwise
 
 from gmpy2 import mpq
@@ -56,6 +57,7 @@ class Curve:
             self._enclosers[branch] = Encloser(branch.program())
         return self._enclosers[branch]
 
+    @cached_property
     def range(self) -> Interval:
         spans = [*pairwise(self.cuts), *((cut, cut) for cut in self.cuts)]
         lows, highs = zip(*(value_range(self._branch(*span), (span,)) for span in spans), strict=True)
@@ -63,7 +65,7 @@ class Curve:
 
     def interpolate(self, tolerance: mpq) -> tuple[Table, mpq]:
         """A table that is constant beyond the interval, and a bound on its error within it."""
-        nodes, error = NodeValues(tolerance), ZERO
+        nodes, error = NodeValues(tolerance, self.range), ZERO
         knots, values = self.cuts[:1], [nodes.at(self._branch(self.cuts[0], self.cuts[0]), self.cuts[:1])]
         slopes, offsets = [ZERO], values[:1]
         for low, high in pairwise(self.cuts):

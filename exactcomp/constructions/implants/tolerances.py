@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
@@ -41,6 +42,21 @@ MAX_ATTEMPTS = 8
 JUMP = "a jump follows a value that is only approximated, so no network is close everywhere; expected no such jump"
 
 
+class Implant(NamedTuple):
+    """The table or grid of a part, or a product as it was; and how much its replacement errs."""
+
+    rule: Rule
+    error: mpq
+
+
+class Implanted(NamedTuple):
+    """A circuit without smooth operations, a bound on its error, and an implant for each approximated value."""
+
+    circuit: Circuit
+    error: End
+    implants: dict[int, Implant]
+
+
 class Implanter:
     """Replaces the parts of a circuit on a box, to any tolerance. Equal parts on equal ranges share one implant."""
 
@@ -48,22 +64,21 @@ class Implanter:
         self.circuit = circuit
         self._encloser = cache(lambda rule: Encloser(Circuit(1, (Operation(rule, (0,)),), (1,)).program()))
         self._shape = cache(lambda part, box: Curve(part, box[0]) if len(box) == 1 else Surface(part, box))
-        self._part_range = cache(lambda part, box: self._shape(part, box).range())
         self._implants: dict[tuple[Circuit, Box, mpq], tuple[Table | Grid, mpq]] = {}
         self.ranges: list[Interval] = list(box)
         for rule, sources in circuit.operations:
             self.ranges.append(short_around(self._range(rule, self._box(sources))))
         self.shares = _shares(circuit)
 
-    def within(self, eps: mpq) -> tuple[Circuit, mpq]:
-        """A circuit without smooth operations, and a bound on its error that is at most eps."""
+    def within(self, eps: mpq) -> Implanted:
+        """The implanted circuit, with an error of at most eps."""
         strictness = mpq(63, 64)
         for _ in range(MAX_ATTEMPTS):
             if (knots := self.forecast(eps * strictness)) > MAX_TOTAL_NODES:
                 raise LimitError(f"the implants need about {rough(knots)} nodes; the limit is {MAX_TOTAL_NODES:,}")
-            circuit, error = self._assemble(self._tolerances(eps, strictness))
-            if error <= eps:
-                return circuit, error
+            implanted = self._assemble(self._tolerances(eps, strictness))
+            if (error := implanted.error) <= eps:
+                return implanted
             # Errors can carry a value to where what follows is steeper than on its true range.
             strictness *= mpq(1, 16) if error == INF else short_above(eps / error / 2)
         raise InputError(JUMP)
@@ -94,9 +109,11 @@ class Implanter:
             ]
             return sum((term[0] for term in terms), rule.bias), sum((term[1] for term in terms), rule.bias)
         if isinstance(rule, Times):
-            return product(*box)
+            return product(*box)  # which holds the values of its implant too
+        if isinstance(rule, Grid):
+            return mpq(rule.values.min().item()), mpq(rule.values.max().item())
         found: Interval = (
-            self._part_range(rule, box) if isinstance(rule, Circuit) else self._encloser(rule)(box, 0)[0][0]
+            self._shape(rule, box).range if isinstance(rule, Circuit) else self._encloser(rule)(box, 0)[0][0]
         )
         return found
 
@@ -130,28 +147,39 @@ class Implanter:
                 tails[source] = tails.get(source, 0) + _scaled(tail, slope)
         return tolerances
 
-    def _assemble(self, tolerances: dict[int, mpq]) -> tuple[Circuit, End]:
-        draft = Draft(self.circuit.input_size)
+    def _assemble(self, tolerances: dict[int, mpq]) -> Implanted:
+        draft, implants = Draft(self.circuit.input_size), {}
         renamed, errors = list(draft.inputs), [ZERO] * self.circuit.input_size
+        spans = self.ranges[: self.circuit.input_size]  # each holds the true value and the network's
         for value, (rule, sources) in self.circuit.numbered():
             read, box, own = tuple(renamed[source] for source in sources), self._box(sources), ZERO
-            inherited = [errors[source] for source in sources]
-            reached = tuple((low - e, high + e) for (low, high), e in zip(box, inherited, strict=True))
+            inherited, reached = [errors[source] for source in sources], tuple(spans[source] for source in sources)
             if isinstance(rule, Circuit):
                 rule, own = self._implant(rule, box, tolerances[value])
             if isinstance(rule, Times) and not rule.kept:
-                result, own = add_product(draft, read, tuple(map(short_around, reached)), tolerances[value])
+                result, own = add_product(draft, read, reached, tolerances[value])
             elif isinstance(rule, Table) and len(rule.knots) <= 2 and _is_constant(rule):
                 result = draft.combine([], rule.offsets.item(0))
             else:
                 result = draft.apply(rule, read)
             slopes = self._slopes(rule, reached) if any(inherited) else inherited
             if any(slope == INF and e for slope, e in zip(slopes, inherited, strict=True)):
-                return self.circuit, INF
+                return Implanted(self.circuit, INF, {})
+            if value in tolerances:
+                implants[value] = Implant(rule, own)
             renamed.append(result)
-            errors.append(short_above(sum((slope * e for slope, e in zip(slopes, inherited, strict=True) if e), own)))
+            error = short_above(sum((slope * e for slope, e in zip(slopes, inherited, strict=True) if e), own))
+            spans.append(_span(self.ranges[value], self._range(rule, reached), error) if error else self.ranges[value])
+            errors.append(min(error, spans[-1][1] - spans[-1][0]))
         outputs = self.circuit.outputs
-        return draft.finish([renamed[value] for value in outputs]), max(errors[value] for value in outputs)
+        circuit = draft.finish([renamed[value] for value in outputs])
+        return Implanted(circuit, max(errors[value] for value in outputs), implants)
+
+
+def _span(true: Interval, computed: Interval, error: mpq) -> Interval:
+    """An interval that holds the true range, and what lies both in the computed one and within the error of it."""
+    low, high = true
+    return short_around((min(low, max(computed[0], low - error)), max(high, min(computed[1], high + error))))
 
 
 def _is_constant(table: Table) -> bool:

@@ -17,12 +17,14 @@ class Accuracy(NamedTuple):
     """What the bound needs of a datum: its implant's error and Lipschitz constants in t and in x.
 
     `bend` bounds the second derivative of the datum along a characteristic, if it has one.
+    `jumps` is the number of its jumps in t, times a bound on the distance of any two of its values.
     """
 
     error: mpq = ZERO
     time: mpq = ZERO
     space: mpq = ZERO
     bend: mpq | None = None
+    jumps: mpq = ZERO
 
 
 class Plan(NamedTuple):
@@ -106,11 +108,14 @@ class ErrorModel(NamedTuple):
         field, source, length = self.field, self.source, self.horizon / plan.steps
         fixed = start + defect * field.error + self.initial.error + self.horizon * source.error
         quadratures = []
-        # The one cell that t cuts, and the half cell before each node, are of first order even for smooth data.
-        for datum, weight, uneven in ((field, defect, self.initial.space + offset * 3 / 2), (source, self.horizon, 1)):
-            rate = datum.space * self.speed + datum.time
-            smooth = None if datum.bend is None else length**2 * (weight * datum.bend / 24 + uneven * rate / 4)
-            quadratures.append(_Quadrature(length * weight * rate / 4, smooth))
+        # For each datum the final error from a unit defect in all cells, a unit error in one, and one in all nodes.
+        responses = ((field, defect, self.initial.space + offset, offset), (source, self.horizon, ONE, ZERO))
+        for datum, all_cells, one_cell, all_nodes in responses:
+            rate, smooth = datum.space * self.speed + datum.time, None
+            if datum.bend is not None and not datum.jumps:
+                # The one cell that t cuts, and the half cell before each node, are of first order even so.
+                smooth = length**2 * (all_cells * datum.bend / 24 + one_cell * rate / 4 + all_nodes * rate / 8)
+            quadratures.append(_Quadrature(length * (all_cells * rate / 4 + one_cell * datum.jumps), smooth))
         return fixed, quadratures
 
     def _responses(self, plan: Plan) -> _Responses:

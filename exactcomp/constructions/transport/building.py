@@ -16,6 +16,7 @@ from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan
 from exactcomp.constructions.transport.constants import bend, rates, reachable
 from exactcomp.constructions.transport.network import characteristics_dag, solution_dag
 from exactcomp.constructions.transport.paper import paper_parameters
+from exactcomp.constructions.transport.periods import MAX_JUMPS
 from exactcomp.constructions.transport.problem import Problem, require_problem
 from exactcomp.constructions.transport.reference import reference_characteristics, reference_solution
 from exactcomp.core.box import Box
@@ -108,12 +109,15 @@ class _Datum:
             self._implant(tolerance)
 
     def _implant(self, tolerance: mpq) -> None:
-        self.circuit, error = self.implanter.within(tolerance)
+        self.circuit, error, _ = self.implanter.within(tolerance)
         network = replace(self.function, dag=as_dag(self.circuit))
-        size, time, space, _ = rates(network, self.region, self.dimension, self.function)
+        size, time, space, _, jumps = rates(network, self.region, self.dimension, self.function)
         if INF in (time, space):
-            raise InputError("cannot rule out a jump; expected a function that is Lipschitz in t, x and y")
-        self.size, self.accuracy = size + error, Accuracy(error, time, space)
+            raise InputError(
+                "cannot rule out a jump; expected a function that is Lipschitz in x and y, "
+                f"and in t but for at most {MAX_JUMPS:,} jumps at fixed rational times"
+            )
+        self.size, self.accuracy = size + error, Accuracy(error, time, space, jumps=2 * jumps * (size + error))
 
 
 def _settle(problem: Problem, data: Sequence[_Datum], eps: mpq, parameters: str) -> tuple[Plan, mpq]:

@@ -9,17 +9,19 @@ from gmpy2 import mpq
 
 from exactcomp.constructions.implants.cells import short_above
 from exactcomp.constructions.implants.circuit import Circuit, Sum, Times
+from exactcomp.constructions.transport.periods import periods
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.components import components_of
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
+from exactcomp.core.factors import Lowered
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.enclosure import Encloser, enclose
 from exactcomp.engines.enclosure.boxes import halves, widest
 from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude
+from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, magnitude
 from exactcomp.engines.enclosure.tape import record
 from exactcomp.measures.lipschitz import lipschitz
 
@@ -45,18 +47,23 @@ class Constants:
 
 
 class Rates(NamedTuple):
-    """Bounds on a function of (t, x, y), and on its Lipschitz constants in t, in x, and in x and y together."""
+    """Bounds on a function of (t, x, y), and on its Lipschitz constants in t, in x, and in x and y together.
+
+    The constants hold between its `jumps` in t.
+    """
 
     size: End
     time: End
     space: End
     joint: End
+    jumps: int = 0
 
 
 def constants_of(field: Composition, domain: Box) -> Constants:
     m = field.output_size
     reach = reachable(field, domain, 1)
-    size, time, space, joint = rates(field, reach, m)
+    size, time, space, joint, jumps = rates(field, reach, m)
+    time = INF if jumps else time
     joint = max(size, joint) if curved_parameters(field.program, m) else size + space
     speed, *slopes = (sympy.oo if bound == INF else to_sympy(bound) for bound in (size, joint, space, time))
     region = tuple((to_sympy(low), to_sympy(high)) for low, high in reach[1 : 1 + m])
@@ -99,6 +106,30 @@ def _suprema(bounds_on: Callable[[Box], Sequence[End]], box: Box, axes: Sequence
 
 def rates(function: Composition, box: Box, m: int, original: Composition | None = None) -> Rates:
     """The function's rates or, if it has tables that jump, the slopes of the `original` that it stands for."""
+    original = original or function
+    whole = _rates(function, box, m, original, SLOPE_HALVINGS)
+    if INF not in whole:
+        return whole
+    circuit = Circuit.of(function.program)
+    parts = [
+        (period, meant.circuit)
+        for meant in periods(Circuit.of(original.program), box[0])
+        for period in periods(circuit, meant.span)
+    ]
+    slopes, halvings = [ZERO] * 3, SLOPE_HALVINGS // len(parts)
+    for (span, part), meant in parts:
+        found = _rates(_as_function(part), (span, *box[1:]), m, _as_function(meant), halvings)
+        slopes = list(map(max, slopes, (found.time, found.space, found.joint)))
+        if INF in slopes:
+            return whole
+    return Rates(whole.size, slopes[0], slopes[1], slopes[2], len(parts) - 1)
+
+
+def _as_function(circuit: Circuit) -> Composition:
+    return Composition.from_factors([Lowered(circuit.program())])
+
+
+def _rates(function: Composition, box: Box, m: int, original: Composition, halvings: int) -> Rates:
     encloser = Encloser(function.program)
     groups = (slice(0, 1), slice(1, 1 + m), slice(1, None))
 
@@ -107,19 +138,17 @@ def rates(function: Composition, box: Box, m: int, original: Composition | None 
         slopes = (max(sum(map(magnitude, row[group]), ZERO) for row in jacobian) for group in groups)
         return [max(map(magnitude, ranges)), *slopes]
 
-    size, *slopes = _suprema(bounds_on, box, _axes(function, m), SLOPE_HALVINGS)
-    original = original or function
+    size, *slopes = _suprema(bounds_on, box, _axes(function, m), halvings)
     if INF in slopes and _is_continuous(original.program, box):
         # The measure copes with branches that meet, but it gives one constant for all the inputs.
         bound = lipschitz(original, box, tolerance="1/4").upper
         slopes = [short_above(rational(bound), 12) if bound.is_Rational else INF] * len(slopes)
-    return Rates(size, *slopes)
+    return Rates(size, slopes[0], slopes[1], slopes[2])
 
 
 def _is_continuous(program: Program, box: Box) -> bool:
     """Whether it is shown to have no jump, not even on a set of measure zero: a node of the network may lie there."""
-    continuity = Continuity(*record(program), box)
-    continuity.evaluator.sticky = continuity.evaluator.switches
+    continuity = Continuity(*record(program), box, everywhere=True)
     continuity.decide(Budget())
     return continuity.is_shown
 
@@ -151,19 +180,23 @@ def reachable(field: Composition, domain: Box, direction: int) -> Box:
     """The domain widened in x to hold every characteristic that starts in it, forward (1) or backward (−1) in time.
 
     Each face moves out at the greatest outward speed in a slab beyond it, for as long as none can cross its slab.
+    It stays if the field is Lipschitz in the slab and nowhere points outward on the face itself.
     """
     m, horizon = field.output_size, domain[0][1]
     encloser, axes = Encloser(field.program), _axes(field, m)
     box, elapsed, thickness = list(domain), ZERO, mpq(1, 8)
 
     def speed(outer: Box, axis: int, side: int) -> End:
-        slab = (box[axis][1], outer[axis][1]) if side > 0 else (outer[axis][0], box[axis][0])
+        face, beyond = box[axis][side > 0], outer[axis][side > 0]
+        on_face, slab = ((*outer[:axis], (min(face, x), max(face, x)), *outer[axis + 1 :]) for x in (face, beyond))
 
         def outward(part: Box) -> list[End]:
             low, high = encloser(part, 0).ranges[axis - 1]
             return [max(ZERO, high if side * direction > 0 else -low)]
 
-        return _suprema(outward, (*outer[:axis], slab, *outer[axis + 1 :]), axes, SPEED_HALVINGS)[0]
+        if outward(on_face) == [0] and is_bounded(encloser(slab).jacobian[axis - 1][axis]):
+            return ZERO
+        return _suprema(outward, slab, axes, SPEED_HALVINGS)[0]
 
     for _ in range(MAX_GROWTH_STEPS):
         widths = [high - low for low, high in box[1 : 1 + m]]

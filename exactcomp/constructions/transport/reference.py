@@ -1,11 +1,18 @@
 """The same functions from SciPy's integrator, in floats and without any guarantee."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from exactcomp.constructions.implants.circuit import Circuit
+from exactcomp.constructions.transport.periods import periods
 from exactcomp.constructions.transport.problem import Problem, require_problem
 from exactcomp.core.errors import InputError
 from exactcomp.core.table import Floats
+
+# The data are read this part of a period inside its ends, where they may jump.
+MARGIN = 1e-12
 
 
 def sample(problem: Problem, count: int, rng: np.random.Generator | int | None = None) -> Floats:
@@ -36,22 +43,38 @@ def _rows(problem: Problem, points: ArrayLike) -> Floats:
 
 
 def _trace(problem: Problem, points: Floats, tolerance: float, *, backward: bool) -> Floats:
-    """The other end of each characteristic and, backward, the source's integral. All go as one system on [0, 1]."""
+    """The other end of each characteristic and, backward, the source's integral. It starts anew at each jump in t."""
+    data = (problem.field, problem.source) if backward else (problem.field,)
+    cuts = {
+        time for datum in data for span, _ in periods(Circuit.of(datum.program), problem.domain[0]) for time in span
+    }
+    # Times beyond the horizon belong to the first or the last period.
+    spans = list(pairwise([-np.inf, *map(float, sorted(cuts)[1:-1]), np.inf]))
+    state = np.hstack([points[:, 1 : 1 + problem.dimension], np.zeros((len(points), 1))])
+    for span in reversed(spans) if backward else spans:
+        start, ends = max(span[0], 0), np.clip(points[:, :1], *span)
+        state = _cross(problem, points, state, start, ends - start, tolerance, backward=backward)
+    return state
+
+
+def _cross(
+    problem: Problem, points: Floats, start: Floats, first: float, lengths: Floats, tolerance: float, *, backward: bool
+) -> Floats:
+    """The states after the times from `first` to `first + lengths`. All go as one system on [0, 1]."""
     from scipy.integrate import RK45
 
-    m, ends, moving = problem.dimension, points[:, :1], points.copy()
+    m, moving = problem.dimension, points.copy()
 
     def rate(fraction: float, state: Floats) -> Floats:
-        moving[:, :1] = ends * (1 - fraction if backward else fraction)
+        moving[:, :1] = first + lengths * np.clip(1 - fraction if backward else fraction, MARGIN, 1 - MARGIN)
         moving[:, 1 : 1 + m] = state.reshape(-1, m + 1)[:, :m]
         velocity = problem.field.evaluate(moving)
-        columns = [-velocity, problem.source.evaluate(moving)] if backward else [velocity, np.zeros_like(ends)]
-        if not np.isfinite(change := ends * np.hstack(columns)).all():
+        columns = [-velocity, problem.source.evaluate(moving)] if backward else [velocity, np.zeros_like(lengths)]
+        if not np.isfinite(change := lengths * np.hstack(columns)).all():
             raise InputError("the field or the source is undefined along a characteristic")
         return np.asarray(change.ravel())
 
     tolerance = max(tolerance, 1e-13)  # SciPy warns below 100 times the machine epsilon
-    start = np.hstack([points[:, 1 : 1 + m], np.zeros_like(ends)])
     solver = RK45(rate, 0, start.ravel(), 1, max_step=1 / 16, rtol=tolerance, atol=tolerance)
     while solver.status == "running":
         if failure := solver.step():
