@@ -1,6 +1,6 @@
-"""The checker. With `region.py` it is all that must be read to trust a certificate, given the function's program."""
+"""The checker. With `region.py` and `gluing.py` it is all that must be read to trust a certificate."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from typing import Any
 
@@ -8,6 +8,7 @@ from flint import fmpq_mat
 from gmpy2 import mpq
 
 from exactcomp.certificates.certificate import Certificate, CertificateError, Data
+from exactcomp.certificates.gluing import Cell, check_fit
 from exactcomp.certificates.region import Function, Matrix, Region, require
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import as_box
@@ -50,24 +51,33 @@ def _check(F: Composition, data: Data) -> None:
     lower, upper = rational(data["lower"]), rational(data["upper"])
     require(0 <= lower <= upper and compare(jacobian, norm, lower) >= 0, "the witness does not reach the lower bound")
     for outputs, steps in zip(output_groups(function, norm), data["proofs"], strict=True):
-        _check_upper(function, outputs, norm, upper, steps)
+        cells = []
+        for region in _leaves(first_region(function), steps):
+            require(compare(bounding_matrix(region, outputs, norm), norm, upper) <= 0, "a region may be too steep")
+            cells += [] if function.is_continuous else [region]
+        check_fit(cells, data["separations"] if cells else [])
 
 
 def output_groups(function: Function, norm: str) -> list[Sequence[int]]:
-    """The outputs that each proof is about. The max-norm takes them one at a time."""
-    return [[output] for output in function.outputs] if norm == "inf" else [function.outputs]
+    """The outputs that each proof is about. The max-norm of a continuous function takes them one at a time."""
+    return [[output] for output in function.outputs] if norm == "inf" and function.is_continuous else [function.outputs]
 
 
-def _check_upper(function: Function, outputs: Sequence[int], norm: str, upper: mpq, steps: Iterable[Any]) -> None:
-    """A continuous piecewise-linear function has the bound if each of some regions that cover the box has it."""
-    require(function.is_continuous, "the function has a table that jumps, or a product")
-    open_regions = [Region(function)]
+def first_region(function: Function) -> Region:
+    region = Region(function) if function.is_continuous else Cell(function)
+    region.find_forms()
+    return region
+
+
+def _leaves(whole: Region, steps: Iterable[Any]) -> Iterator[Region]:
+    """Regions that cover the box. A continuous piecewise-linear function has a bound if each of them has it."""
+    open_regions = [whole]
     for name, *details in steps:
         require(bool(open_regions), "the proof goes on after its last region")
         region = open_regions.pop()
         if name == "split":
             open_regions += reversed(region.halves(*details))
-        elif name == "sign":
+        elif name == "sign" and whole.function.is_continuous:
             open_regions += reversed(region.signed(*details))
         elif name in ("above", "below"):
             unit, knot, multipliers = details
@@ -76,9 +86,17 @@ def _check_upper(function: Function, outputs: Sequence[int], norm: str, upper: m
             open_regions.append(region)
         else:
             require(name == "bound", "a step is unknown")
-            matrix = [[region.row_sum_bound(outputs[0])]] if norm == "inf" else region.jacobian_bound(outputs)
-            require(compare(matrix, norm, upper) <= 0, "a region is not shown to stay within the upper bound")
+            yield region
     require(not open_regions, "the proof leaves a region open")
+
+
+def bounding_matrix(region: Region, outputs: Sequence[int], norm: str) -> Matrix:
+    """A matrix whose norm is at least that of the Jacobian on the region."""
+    if region.function.is_continuous:
+        return [[region.row_sum_bound(outputs[0])]] if norm == "inf" else region.jacobian_bound(outputs)
+    region.find_forms()
+    require(all(output in region.forms for output in outputs), "a region is not a single cell")
+    return [region.forms[output][:-1] for output in outputs]
 
 
 def compare(matrix: Matrix, norm: str, number: mpq) -> int:

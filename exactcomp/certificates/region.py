@@ -11,11 +11,12 @@ from exactcomp.certificates.certificate import CertificateError
 from exactcomp.core.box import Box
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Lookup, Product, Program
-from exactcomp.core.table import Floor, Table
+from exactcomp.core.table import Floor, Table, TableLists
 
 Form = list[mpq]
 """An affine function of the inputs: its gradient, and then its constant."""
 Matrix = Sequence[Sequence[mpq]]
+_CHANGING = ("forms", "tables", "spans", "cuts", "signs")
 
 
 def require(condition: bool, failure: str) -> None:
@@ -24,7 +25,7 @@ def require(condition: bool, failure: str) -> None:
 
 
 def combined(terms: Iterable[tuple[mpq, Form]], constant: mpq, size: int) -> Form:
-    weights, forms = zip((constant, [ZERO] * size + [ONE]), *terms, strict=True)
+    weights, forms = zip((constant, [ZERO] * size + [ONE]), *(term for term in terms if any(term[1])), strict=True)
     return [sum(map(mul, weights, column)) for column in zip(*forms, strict=True)]
 
 
@@ -60,6 +61,15 @@ class Function:
         weights, bias = self.sums[value]
         return combined(zip(weights, map(forms.__getitem__, self.sources[value]), strict=True), bias, self.size)
 
+    def product_form(self, value: int, forms: dict[int, Form]) -> Form:
+        constant, other = sorted((forms[source] for source in self.sources[value]), key=lambda form: any(form[:-1]))
+        require(not any(constant[:-1]), "the function has a product of two values that both vary")
+        return [constant[-1] * entry for entry in other]
+
+    def least(self, form: Form) -> mpq:
+        """The minimum over the whole box."""
+        return sum((min(a * low, a * high) for a, (low, high) in zip(form, self.box, strict=False)), form[-1])
+
     def beside(self, point: Sequence[mpq], side: int) -> tuple[list[mpq], Matrix]:
         """The limits and the Jacobian on the cell that holds point + side·(ε, ε², …) for all small ε > 0."""
         forms = {i: [*form[:-1], point[i]] for i, form in self.inputs.items()}  # with the point as origin
@@ -67,9 +77,7 @@ class Function:
             if value in self.sums:
                 forms[value] = self.sum_form(value, forms)
             elif value in self.products:
-                constant, other = sorted((forms[source] for source in sources), key=lambda form: any(form[:-1]))
-                require(not any(constant[:-1]), "the function is not piecewise linear at the witness")
-                forms[value] = [constant[-1] * entry for entry in other]
+                forms[value] = self.product_form(value, forms)
             else:
                 *gradient, x = forms[sources[0]]
                 table = self.tables[value].on(x - 1, x + 1)
@@ -95,34 +103,46 @@ class Region:
 
     def __init__(self, function: Function) -> None:
         self.function, self.forms = function, dict(function.inputs)
-        self.tables = {value: table.on(ZERO, ZERO).lists for value, table in function.tables.items()}
-        self.spans = {value: (0, len(table.knots)) for value, table in self.tables.items()}
+        self.tables: dict[int, TableLists] = {}
+        self.spans: dict[int, tuple[int, int]] = {}
         self.cuts: list[Form] = []
         self.signs: dict[int, int] = {}
         self.enclosures: dict[int, dict[int, tuple[mpq, mpq]]] = {}
+        for value, table in function.tables.items():
+            if isinstance(table, Table):
+                self.take_table(value, table)
+
+    def take_table(self, value: int, table: Table) -> None:
+        self.tables[value], self.spans[value] = table.lists, (0, len(table.knots))
 
     def find_forms(self) -> None:
         for value, sources in self.function.sources.items():
             if value not in self.forms and all(map(self.forms.__contains__, sources)):
-                if value in self.function.sums:
-                    self.forms[value] = self.function.sum_form(value, self.forms)
-                elif (piece := self.spans[value][0]) == self.spans[value][1]:
-                    slope, offset = self.tables[value].slopes[piece], self.tables[value].offsets[piece]
-                    self.forms[value] = combined([(slope, self.forms[sources[0]])], offset, self.function.size)
+                self.find_form(value)
+
+    def find_form(self, value: int) -> None:
+        """Give a form to a sum, or to a table that has one piece left. Its sources must have theirs."""
+        if value in self.function.sums:
+            self.forms[value] = self.function.sum_form(value, self.forms)
+        elif (piece := self.spans[value][0]) == self.spans[value][1]:
+            table, argument = self.tables[value], self.forms[self.function.sources[value][0]]
+            self.forms[value] = combined([(table.slopes[piece], argument)], table.offsets[piece], self.function.size)
 
     def _narrow(self, unit: int, knot: int, side: int) -> Form:
         """Assume that a table's argument is on one side of a knot, and return the form that is then at least 0."""
         value = self.function.units[unit]
-        (first, last), (source,) = self.spans[value], self.function.sources[value]
+        (source,) = self.function.sources[value]
         if source not in self.forms:
             self.find_forms()
-        require(first <= knot < last and source in self.forms, "a step names a knot that it cannot use")
+        require(source in self.forms and value not in self.forms, "a step names a table that it cannot use")
+        first, last = self.spans[value]
+        require(first <= knot < last, "a step names a knot that it cannot use")
         self.spans[value], self.enclosures = ((knot + 1, last) if side > 0 else (first, knot)), {}
         return combined([(side, self.forms[source])], -side * self.tables[value].knots[knot], self.function.size)
 
     def _copy(self) -> "Region":
         twin = copy(self)
-        twin.forms, twin.spans, twin.cuts, twin.signs = map(copy, (self.forms, self.spans, self.cuts, self.signs))  # type: ignore[assignment]
+        twin.__dict__ = vars(self) | {name: copy(vars(self)[name]) for name in _CHANGING}
         return twin
 
     def halves(self, unit: int, knot: int) -> list["Region"]:
@@ -141,10 +161,8 @@ class Region:
 
     def deduce(self, unit: int, knot: int, side: int, terms: Sequence[tuple[mpq, Form]]) -> None:
         """An argument is on one side of a knot if it is so on the whole box once multiples of cuts are taken off."""
-        *gradient, least = combined(
-            [(ONE, self._narrow(unit, knot, side)), *((-w, c) for w, c in terms)], ZERO, self.function.size
-        )
-        least += sum(min(a * low, a * high) for a, (low, high) in zip(gradient, self.function.box, strict=True))
+        rest = combined([(ONE, self._narrow(unit, knot, side)), *((-w, c) for w, c in terms)], ZERO, self.function.size)
+        least = self.function.least(rest)
         require(least >= 0 and all(weight >= 0 for weight, _ in terms), "some multipliers do not prove their claim")
 
     def slopes(self, value: int) -> tuple[mpq, mpq]:
@@ -195,7 +213,9 @@ class Region:
             total += offset
         direction = list(tangents.values())
         for value, sources in function.sources.items():
-            if value in self.forms:
+            if not any(adjoints[value]):
+                tangents[value] = ZERO  # any number will do where the adjoint is 0
+            elif value in self.forms:
                 tangents[value] = sum(map(mul, self.forms[value], direction))
             elif value in function.sums:
                 tangents[value] = sum(map(mul, function.sums[value][0], map(tangents.__getitem__, sources)), ZERO)

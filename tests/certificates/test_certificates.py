@@ -23,6 +23,7 @@ LAYERS = [
 ]
 NETWORK = ec.network(LAYERS)
 STORED = Path(__file__).with_name("version_1.json")
+WAVES = ec.factor("Abs(frac(x + y/2) - 1/2) + Piecewise((Min(x, y), (x > 0) & (y > 0)), (0, True))")
 TENT = ec.factor("Min(2*x, 2 - 2*x)")
 
 
@@ -67,6 +68,10 @@ def test_every_result_is_proved_and_no_lower_one(network, box, norm):
         (ec.factor("5"), SQUARE),
         (ec.factor("x + sign(y)"), SQUARE),
         (ec.factor("floor(3*x)"), (0, 1)),
+        (ec.factor("Abs(frac(3*x) - 1/2)"), SQUARE),
+        (ec.factor("Piecewise((2*x, x < 1/2), (2 - 2*x, x <= 1))"), (0, 1)),
+        (ec.factor(["Piecewise((x, x > y), (y, True))", "sign(Abs(x) + Abs(y))"]), SQUARE),
+        (WAVES, SQUARE),
         (ec.factor("Piecewise((x, x + y > 0), (y, True))"), SQUARE),
     ],
 )
@@ -137,6 +142,28 @@ def test_a_jump_cannot_hide_behind_a_proof_about_slopes():
     data = ec.lipschitz(ec.factor("x + y"), SQUARE).certificate.data
     with pytest.raises(CertificateError):
         ec.verify(ec.factor("x + y + sign(x - 1/3)"), data)
+
+
+def test_cells_must_be_shown_to_fit():
+    data = ec.lipschitz(WAVES, SQUARE).certificate.data
+    first, *others = data["separations"]
+    for separations in (others, [{}, *others], [dict.fromkeys(first, "-1"), *others]):
+        with pytest.raises(CertificateError):
+            ec.verify(WAVES, data | {"separations": separations})
+
+
+@pytest.mark.parametrize("separations", [[], [{"0": "1", "1": "1"}], [{"0": "1"}]])
+def test_a_wall_cannot_separate_its_own_sides(separations):
+    data = ec.lipschitz(ec.factor("Piecewise((x, x > y), (y, True))"), SQUARE).certificate.data
+    with pytest.raises(CertificateError, match=r"fit|malformed"):
+        ec.verify(ec.factor("Piecewise((x, x > y), (y + 1, True))"), data | {"separations": separations})
+
+
+@given(oracle.networks(activations=oracle.JUMPING), st.sampled_from([SQUARE, ("1/4", "1/2")]))
+def test_functions_with_jumps_are_proved(network, box):
+    F = network.composition()
+    bounds = ec.lipschitz(F, box)
+    assert ec.verify(F, bounds.certificate) == bounds
 
 
 def test_what_is_no_certificate_is_bad_input(data):

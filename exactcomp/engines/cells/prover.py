@@ -8,12 +8,13 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.certificates.certificate import FORMAT, VERSION, CertificateError, Data
-from exactcomp.certificates.checker import compare, output_groups
-from exactcomp.certificates.region import Function, Region
+from exactcomp.certificates.checker import bounding_matrix, compare, first_region, output_groups
+from exactcomp.certificates.gluing import is_multiple, misfits
+from exactcomp.certificates.region import Form, Function, Region
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ZERO, full_text, rational
 from exactcomp.core.program import Program
 from exactcomp.engines.cells.goals import norm_of
@@ -40,16 +41,13 @@ def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, b
     }
     if bounds.lower is sympy.oo:
         return data | {"lower": "oo", "upper": "oo", "proofs": []}
-    if not function.is_continuous:
-        raise NotExactError(
-            "there is no certificate for a function that is written with jumps or products but has a finite constant; "
-            "write it with Abs, Min and Max"
-        )
     if bounds.upper is sympy.oo or bounds.witness is None:
         raise LimitError("the search ended before it had a finite upper bound to certify")
     lower, upper = (rational(end ** (2 if norm == "2" else 1)) for end in (bounds.lower, bounds.upper))
     prover = _Prover(function, norm, upper, budget)
     proofs = [prover.proof(outputs) for outputs in output_groups(function, norm)]
+    if not function.is_continuous:
+        data["separations"] = prover.separations()
     return data | {"lower": full_text(lower), "upper": full_text(prover.upper), "proofs": proofs}
 
 
@@ -57,14 +55,17 @@ class _Prover:
     def __init__(self, function: Function, norm: str, upper: mpq, budget: Budget) -> None:
         self.function, self.norm, self.upper, self.budget = function, norm, upper, budget
         self.written = 0
+        self.cells: list[Region] = []
 
     def proof(self, outputs: Sequence[int]) -> list[Step]:
         steps: list[Step] = []
-        stack = [(Region(self.function), Polytope(self.function.box))]
+        stack = [(first_region(self.function), Polytope(self.function.box))]
         while stack:
             region, polytope = stack.pop()
-            if self.budget.expired:
-                self.upper = max(self.upper, norm_of(self._matrix(region, outputs), self.norm)[1])
+            if not self.function.is_continuous:
+                steps += self._deductions(region, polytope)
+            elif self.budget.expired:
+                self.upper = max(self.upper, norm_of(bounding_matrix(region, outputs, self.norm), self.norm)[1])
             elif region.cuts or not self._is_within(region, outputs):
                 steps += self._deductions(region, polytope)
             if closing := self._closing(region, outputs):
@@ -74,19 +75,28 @@ class _Prover:
             steps.append(["split", unit, knot])
             for half in reversed(region.halves(unit, knot)):
                 stack.append((half, polytope.cut(tuple(half.cuts[-1])) or polytope))
-            if self.written + len(steps) > (limit := min(MAX_STEPS, self.budget.max_pieces)):
-                raise LimitError(
-                    f"the certificate would have more than {limit:,} steps; a time limit gives a weaker one"
-                )
-            self.budget.report(f"writing the certificate: {self.written + len(steps):,} steps")
+            self._spend(len(steps) + len(self.cells) ** 2 // 2)
         self.written += len(steps)
         return steps
 
-    def _matrix(self, region: Region, outputs: Sequence[int]) -> Sequence[Sequence[mpq]]:
-        return [[region.row_sum_bound(outputs[0])]] if self.norm == "inf" else region.jacobian_bound(outputs)
+    def separations(self) -> list[dict[str, str]]:
+        """For each pair of cells that do not fit on their wall, multipliers that show that they share no facet."""
+        found = []
+        for i, j, wall in misfits(self.cells):
+            found.append(_separation(self.cells[i].cuts + self.cells[j].cuts, wall, self.function.box))
+            self._spend(len(found))
+        return found
+
+    def _spend(self, steps: int) -> None:
+        if self.written + steps > (limit := min(MAX_STEPS, self.budget.max_pieces)):
+            hint = "; a time limit gives a weaker one" if self.function.is_continuous else ""
+            raise LimitError(f"the certificate would have more than {limit:,} steps{hint}")
+        if self.budget.expired and not self.function.is_continuous:
+            raise LimitError("the time ran out before the certificate showed the function to be continuous")
+        self.budget.report(f"writing the certificate: {self.written + steps:,} steps")
 
     def _is_within(self, region: Region, outputs: Sequence[int]) -> bool:
-        return compare(self._matrix(region, outputs), self.norm, self.upper) <= 0
+        return compare(bounding_matrix(region, outputs, self.norm), self.norm, self.upper) <= 0
 
     def _open_units(self, region: Region) -> list[tuple[int, int, int]]:
         """Each table that has a known argument and several pieces left: its number, its value and its argument."""
@@ -122,6 +132,11 @@ class _Prover:
 
     def _closing(self, region: Region, outputs: Sequence[int]) -> list[Step] | None:
         """Steps that close the region without a cut, if there are any."""
+        if not self.function.is_continuous:
+            if self._open_units(region):
+                return None
+            self.cells.append(region)
+            return [["bound"]]
         if self.norm != "inf":
             return [["bound"]] if self._is_within(region, outputs) else None
         adjoints = region.adjoints(outputs[0])
@@ -160,5 +175,17 @@ class _Prover:
 
         if not (candidates := self._open_units(region)):
             raise CertificateError("a cell is steeper than the constant that was found; please report this as a bug")
-        unit, value, _ = max(candidates, key=looseness)
+        unit, value, _ = max(candidates, key=looseness) if self.function.is_continuous else candidates[0]
         return unit, (sum(region.spans[value]) - 1) // 2
+
+
+def _separation(cuts: list[Form], wall: Form, box: Box) -> dict[str, str]:
+    """Add the cuts one by one, the wall last, until one leaves no interior."""
+    polytope, added = Polytope(box), []
+    for index in sorted(range(len(cuts)), key=lambda index: is_multiple(cuts[index], wall)):
+        if not (smaller := polytope.cut(tuple(cuts[index]))):
+            return {str(index): "1"} | {str(added[cut]): str(weight) for cut, weight in polytope.multipliers().items()}
+        if not is_multiple(cuts[index], wall):
+            polytope = smaller
+            added.append(index)
+    raise CertificateError("the function jumps although a constant was found; please report this as a bug")
