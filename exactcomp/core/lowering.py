@@ -129,7 +129,11 @@ class _Lowering(TableAlgebra):
         }
 
     def visit(self, expressions: Sequence[sympy.Basic]) -> None:
-        for expression in postorder(expressions):
+        order = postorder(expressions)
+        for part in reversed(order):  # the outermost is the one that the user wrote
+            if part.args and type(part) not in ARITIES:
+                raise InputError(f"the formula uses {type(part).__name__}, which exactcomp does not know")
+        for expression in order:
             shorter = self.cancellation.visit(expression)
             for part in postorder([shorter]) if shorter is not expression else [expression]:
                 if part not in self.known:
@@ -155,8 +159,6 @@ class _Lowering(TableAlgebra):
     def _meaning(self, expression: sympy.Basic) -> _Meaning:
         if not expression.args:
             return _Meaning(self._leaf(expression))
-        if type(expression) not in ARITIES:
-            raise InputError(f"the formula uses {type(expression).__name__}, which exactcomp does not know")
         parts = [self.known[argument] for argument in expression.args]
         is_partial, power = any(part.is_partial for part in parts), max(part.power for part in parts)
         if isinstance(expression, ExprCondPair):

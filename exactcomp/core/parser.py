@@ -1,7 +1,6 @@
 """Formulas as people type them. The text is never evaluated as code."""
 
 import difflib
-import re
 from collections.abc import Collection, Generator, Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -10,8 +9,9 @@ import sympy
 
 from exactcomp.core.errors import InputError
 from exactcomp.core.expressions import call, is_constant, limited, negative, piecewise, product, total
+from exactcomp.core.names import SHORT_NAME, resolved
 from exactcomp.core.numbers import rational, to_sympy
-from exactcomp.core.tokens import MAX_NESTING, Token, misread, tokens_of, too_deep
+from exactcomp.core.tokens import CLOSING, MAX_NESTING, Token, misread, tokens_of, too_deep
 from exactcomp.core.vocabulary import CONSTANTS, FUNCTIONS, Function, reciprocal
 
 Rule: TypeAlias = Generator["Rule", Any, Any]
@@ -28,12 +28,12 @@ _LEVELS = {
     "-": _SUM,
     "^": _POWER,
     **dict.fromkeys(_RELATIONS, _COMPARISON),
-    **dict.fromkeys(["*", "/", "%", "//", "number", "name", "("], _PRODUCT),
+    **dict.fromkeys(["*", "/", "%", "//", "number", "name", "(", "⌊", "⌈"], _PRODUCT),
 }
-_CLOSING = {"(": ")", "[": "]", "|": "|"}
+_CLOSING = CLOSING | {"|": "|"}
+_BRACKETED = {"|": "abs", "⌊": "floor", "⌈": "ceiling"}
 _EXPECTED = {"n": "a finite real number", "b": "a number", "c": "a condition", "p": "a pair (value, condition)"}
 _NOT_FINITE = (sympy.oo, -sympy.oo, sympy.nan)
-_SHORT_NAME = re.compile(r"\w_?[0-9]*")
 
 
 def parse(text: str, names: Collection[str] = ()) -> sympy.Expr:
@@ -65,11 +65,22 @@ def _is_a(letter: str, value: Any) -> bool:
     return isinstance(value, sympy.Expr) and value not in (_NOT_FINITE if letter == "n" else [sympy.nan])
 
 
+def _arguments(function: Function, values: Sequence[Any]) -> Sequence[Any]:
+    """As meant by max([x, y]), Piecewise([(x, x > 0), (0, True)]) and clip(x, 0, None)."""
+    if function is FUNCTIONS["clip"] and len(values) == 3:
+        x, low, high = values
+        return [x, -sympy.oo if low is None else low, sympy.oo if high is None else high]
+    is_listed = function.signature.endswith("+") and len(values) == 1 and isinstance(values[0], tuple)
+    return values[0] if is_listed and not _is_a("p", values[0]) else values
+
+
 class _Parser:
     """Precedence climbing. A value is a number, a condition, or a tuple of values."""
 
     def __init__(self, text: str, names: Collection[str]) -> None:
-        self.text, self.names, self.tokens = text, set(names), tokens_of(text)
+        self.text, self.names = text, set(names)
+        self.tokens = resolved(text, tokens_of(text), self.names)
+        self.last_bar = max((place for place, token in enumerate(self.tokens) if token.kind == "|"), default=0)
         self.place = self.signs = 0
         self.brackets = [""]
         self.uncalled = {a.text for a, b in pairwise(self.tokens) if a.kind == "name" and b.kind != "("} | self.names
@@ -102,7 +113,10 @@ class _Parser:
     def level(self, left: Any) -> int:
         """How tightly the next token binds; 0 if it is no operator."""
         if self.next.kind == "|" and self.brackets[-1] == "|":
-            return 0
+            # In |2|x| - 1| the second bar opens.
+            before, _, after = (token.kind for token in self.tokens[self.place - 1 : self.place + 2])
+            may_follow = after in ("name", "number", "(")
+            return _PRODUCT if before == "number" and may_follow and self.place < self.last_bar else 0
         # After a number a bar opens an absolute value, unless that number ends a comparison.
         if self.next.kind == "|" and _is_a("n", left) and self.brackets[-1] != "<":
             return _PRODUCT
@@ -111,7 +125,10 @@ class _Parser:
     def expression(self, least: int) -> Rule:
         rules = {_CHOICE: self.choice, _COMPARISON: self.chain, _SUM: self.sum, _PRODUCT: self.product}
         rules |= {_OR: self.connective, _AND: self.connective, _POWER: self.power}
+        is_exponent = self.tokens[self.place - 1].kind == "^"
         value = yield self.operand()
+        if self.next.kind == "_+" and not is_exponent:
+            value = self.apply(FUNCTIONS["relu"], [value], self.take())
         while (level := self.level(value)) >= least:
             value = yield rules[level](value)
         return value
@@ -154,18 +171,18 @@ class _Parser:
         return call(sympy.And, links)
 
     def sum(self, first: Any) -> Rule:
-        terms = [self.checked("n", first, self.next)]
+        terms = [self.number(first, self.next)]
         while self.next.kind in ("+", "-"):
             token = self.take()
-            term = self.checked("n", (yield self.expression(_PRODUCT)), token)
+            term = self.number((yield self.expression(_PRODUCT)), token)
             terms.append(term if token.kind == "+" else negative(term))
         return total(terms)
 
     def product(self, first: Any) -> Rule:
-        factors, previous, depth = [self.factor(first, self.next)], "*", 0
+        factors, previous, depth = [self.number(first, self.next)], "*", 0
         while self.level(factors[-1]) == _PRODUCT:
             token = self.take() if self.next.kind in ("*", "/", "%", "//") else self.implied_times(previous)
-            right, previous = self.factor((yield self.expression(_POWER)), token), token.kind
+            right, previous = self.number((yield self.expression(_POWER)), token), token.kind
             if (depth := depth + (token.kind in ("%", "//"))) > MAX_NESTING:
                 raise too_deep()
             if token.kind == "%":
@@ -176,8 +193,8 @@ class _Parser:
                 factors.append(reciprocal(right) if token.kind == "/" else right)
         return product(factors)
 
-    def factor(self, value: Any, token: Token) -> sympy.Expr:
-        """In a product a condition counts as 1 or 0."""
+    def number(self, value: Any, token: Token) -> sympy.Expr:
+        """In a sum or a product a condition counts as 1 or 0."""
         if _is_a("c", value):
             return piecewise([(sympy.S.One, value), (sympy.S.Zero, sympy.true)])
         return self.checked("n", value, token)
@@ -187,14 +204,15 @@ class _Parser:
         if previous != "*":
             raise misread(self.text, token, f"a{previous}b c can be read in two ways; add * or brackets")
         is_word = token.kind == before.kind == "name" and not all(map(self.is_short, (self.place - 1, self.place)))
-        if token.kind == "number" or before.kind == "|" or is_word:
+        may_open = before.kind == "|" and token.kind != "|" and self.place < self.last_bar  # as in |x|y|z|
+        if token.kind == "number" or may_open or is_word:
             raise misread(self.text, token, "expected an operator before it")
         return token._replace(kind="*")
 
     def is_short(self, place: int) -> bool:
         """Whether a name can stand in a product without a sign, as in 2 pi x sin(x)."""
         name = self.tokens[place].text
-        return bool(_SHORT_NAME.fullmatch(name)) or name in CONSTANTS or name in self.names or name.lower() in FUNCTIONS
+        return bool(SHORT_NAME.fullmatch(name)) or name in CONSTANTS or name in self.names or name.lower() in FUNCTIONS
 
     def power(self, base: Any) -> Rule:
         token = self.take()
@@ -202,8 +220,8 @@ class _Parser:
         if _is_a("c", base):
             return self.apply(FUNCTIONS["xor"], [base, exponent], token)
         value = self.apply(FUNCTIONS["pow"], [base, exponent], token)
-        last = self.tokens[self.place - 1]
-        if last.kind == "number" and self.next[::2] == ("name", last.position + len(last.text)) and is_constant(base):
+        is_joined = self.next.kind == "name" and not self.text[self.next.position - 1].isspace()
+        if is_joined and self.tokens[self.place - 1].kind == "number" and is_constant(base):
             raise misread(self.text, self.next, "2^3x can be read in two ways; add * or brackets")
         return value
 
@@ -214,15 +232,17 @@ class _Parser:
         if token.kind == "name":
             return (yield self.named(token))
         if token.kind in ("+", "-"):
-            value = self.checked("b", (yield self.nested(_POWER)), token)
+            value = yield self.nested(_POWER)
+            value = value if _is_a("b", value) else self.number(value, token)
             return value if token.kind == "+" else -value if value in _NOT_FINITE else negative(value)
         if token.kind == "~":
             return self.apply(FUNCTIONS["not"], [(yield self.nested(_COMPARISON))], token)
-        if token.kind not in _CLOSING:
+        # Elsewhere braces may mean the fractional part.
+        if token.kind not in _CLOSING or (token.kind == "{" and self.tokens[self.place - 2].kind != "^"):
             raise misread(self.text, token, "expected a number, a name or a bracket")
         values = yield self.enclosed(token)
-        if token.kind == "|":
-            return self.apply(FUNCTIONS["abs"], values, token)
+        if token.kind in _BRACKETED:
+            return self.apply(FUNCTIONS[_BRACKETED[token.kind]], values, token)
         return values[0] if len(values) == 1 else tuple(values)
 
     def enclosed(self, opening: Token) -> Rule:
@@ -240,10 +260,8 @@ class _Parser:
 
     def named(self, token: Token) -> Rule:
         name, function = token.text, FUNCTIONS.get(token.text.lower())
-        if function and self.next.kind == "(":
-            values = yield self.enclosed(self.take())
-            is_listed = function.signature == "b+" and len(values) == 1 and isinstance(values[0], tuple)
-            return self.apply(function, values[0] if is_listed else values, token)
+        if function and self.next.kind in ("(", "{"):
+            return self.apply(function, _arguments(function, (yield self.enclosed(self.take()))), token)
         if name in self.names:
             return sympy.Symbol(name)
         if function and (len(name) > 2 or self.next.kind in ("name", "number")):

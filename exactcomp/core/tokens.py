@@ -1,6 +1,7 @@
 """The words of a formula."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from exactcomp.core.errors import InputError, LimitError, quote
@@ -9,16 +10,25 @@ MAX_LENGTH = 1_000_000
 MAX_NESTING = 200
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_SPELLINGS = str.maketrans("−–×·⋅∗÷" + "₀₁₂₃₄₅₆₇₈₉", "--****/" + "0123456789")
+_FRACTIONS = "¼-¾⅐-⅞"
+_SPELLINGS = str.maketrans("−–—‐‑×·⋅∙∗÷∕⩽⩾∣" + "₀₁₂₃₄₅₆₇₈₉", "-----*****//≤≥|" + "0123456789")
 _RAISED = str.maketrans(_SUPERSCRIPTS + "⁻", "0123456789-")
 _SYNONYMS = {"**": "^", "≤": "<=", "≥": ">=", "≠": "!=", "&&": "&", "and": "&", "∧": "&", "∨": "or"}
-_SYNONYMS |= {"not": "~", "¬": "~"}
+_SYNONYMS |= {"not": "~", "¬": "~", "₊": "_+", "_{+}": "_+"}
+_HINTS = {
+    "=": "write only the right side, with == in a condition and with arguments in order, without their names",
+    "\\": "LaTeX commands are not read; write a/b, max(a, b) and the like",
+}
+CLOSING = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉"}
+_DEPTHS = dict.fromkeys(CLOSING, 1) | dict.fromkeys(CLOSING.values(), -1)
 _TOKEN = re.compile(
     rf"""(?P<space>[\s\ufeff\u200b]+)
-    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+    |(?P<number>(?:[0-9]+(?:_[0-9]{{3}})*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+    |(?P<fraction>[{_FRACTIONS}])
     |(?P<raised>⁻?[{_SUPERSCRIPTS}]+)
-    |(?P<sign>\*\*|//|[<>=!]=|&&|(?:and|or|not|if|else)\b|[-+*/%^<>&|~,()\[\]≤≥≠∧∨¬])
-    |(?:(?:np|numpy|math|sp|sympy|torch)\.)?(?P<name>[^\W\d_{_SUPERSCRIPTS}][^\W{_SUPERSCRIPTS}]*|∞)
+    |(?P<sign>\*\*|//|[<>=!]=|&&|(?:and|or|not|if|else)\b|_\+|_\{{\+\}}|[-+*/%^<>&|~,()\[\]{{}}⌊⌋⌈⌉≤≥≠∧∨¬₊])
+    |(?P<name>(?:(?:np|jnp|numpy|math|sp|sympy|torch|tf|nn|functional|F)\.)*
+        [^\W\d_{_SUPERSCRIPTS}{_FRACTIONS}](?:_\{{[0-9]+\}}|(?!_\+|_\{{)[^\W{_SUPERSCRIPTS}{_FRACTIONS}])*|[∞√])
     |(?P<other>.)""",
     re.VERBOSE,
 )
@@ -41,18 +51,26 @@ def tokens_of(text: str) -> list[Token]:
         kind = match.lastgroup or ""
         token = Token(kind, match[kind], match.start())
         if kind == "other":
-            hint = "write only the right side, and == in a condition" if token.text == "=" else "it has no meaning here"
-            raise misread(text, token, hint)
+            raise misread(text, token, _HINTS.get(token.text, "it has no meaning here"))
         if kind == "raised":
             digits = token.text.translate(_RAISED)
             spelled = ["^", *"-"[: digits.count("-")], "number"]
             tokens += [Token(part, digits.lstrip("-"), token.position) for part in spelled]
         elif kind != "space":
-            tokens.append(token._replace(kind=_SYNONYMS.get(token.text, token.text)) if kind == "sign" else token)
-        depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+            tokens.append(_usual(token))
+        depth += _DEPTHS.get(token.text, 0)
         if depth > MAX_NESTING:
             raise too_deep()
     return [*tokens, Token("end", "", len(text))]
+
+
+def _usual(token: Token) -> Token:
+    kind, text, position = token
+    if kind == "sign":
+        return Token(_SYNONYMS.get(text, text), text, position)
+    if kind == "name":
+        return Token(kind, "sqrt" if text == "√" else text.replace("{", "").replace("}", ""), position)
+    return Token("number", unicodedata.normalize("NFKC", text).replace("⁄", "/").replace("_", ""), position)
 
 
 def misread(text: str, token: Token, cause: str) -> InputError:

@@ -78,6 +78,7 @@ FUNCTIONS: dict[str, Function] = {
     "rational": Function("nn?", lambda p, q=_ONE: product([p, reciprocal(q)])),
     "integer": Function("n", lambda x: x),
     "pow": Function("nn", power),
+    "square": Function("n", lambda x: power(x, sympy.Integer(2))),
     "sqrt": Function("n", lambda x: power(x, sympy.S.Half)),
     "log": Function("nn?", _log),
     "log2": Function("n", lambda x: _log(x, sympy.Integer(2))),
@@ -89,14 +90,17 @@ FUNCTIONS: dict[str, Function] = {
 
 _SYNONYMS = {"maximum": "max", "minimum": "min", "clamp": "clip", "fabs": "abs", "sgn": "sign", "ceil": "ceiling"}
 _SYNONYMS |= {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+_SYNONYMS |= {"absolute": "abs", "power": "pow", "remainder": "mod", "fraction": "rational"}
+_SYNONYMS |= {f"logical_{name}": name for name in ("and", "or", "xor", "not")}
 FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in _SYNONYMS.items()}
 
 CONSTANTS: dict[str, sympy.Basic] = {
     **dict.fromkeys(["pi", "Pi", "π"], sympy.pi),
     **dict.fromkeys(["oo", "inf", "∞"], sympy.oo),
     **dict.fromkeys(["nan", "NaN"], sympy.nan),
-    **dict.fromkeys(["True", "true"], sympy.true),
+    **dict.fromkeys(["True", "true", "otherwise"], sympy.true),
     **dict.fromkeys(["False", "false"], sympy.false),
+    "None": None,
     "E": sympy.E,
     "I": sympy.I,
     "zoo": sympy.zoo,

@@ -38,6 +38,17 @@ CASES = json.loads((Path(__file__).parents[1] / "data" / "formulas.json").read_t
         ("Rational(1, 3) * x / sqrt(2)", sqrt(2) * x / 6),
         ("Max(1, 2) * x + cos(pi) + log(8, 2)", 2 * x + 2),
         ("where((x > 0) ^ (x > 0), x, y)", y),
+        ("½x + sin(2πy)", x / 2 + sin(2 * pi * y)),
+        ("𝑥 + x — 1_000", 2 * x - 1000),
+        ("np.e*x + S(1)/2", sympy.E * x + Rational(1, 2)),
+        ("np.clip(x, 0, None) + F.relu(y)", Max(0, x) + Max(0, y)),
+        ("max{x, y}^{2} + x_{1}", Max(x, y) ** 2 + sympy.Symbol("x_1")),
+        ("x_+ - 2(y - 1)₊²", Max(0, x) - 2 * Max(0, y - 1) ** 2),
+        ("x - ⌊x⌋ + 2⌈y⌉", x - floor(x) + 2 * sympy.ceiling(y)),
+        ("|2|2|x| - 1| - 1|", Abs(2 * Abs(2 * Abs(x) - 1) - 1)),
+        ("|x||y| + |x - 1|y", Abs(x) * Abs(y) + Abs(x - 1) * y),
+        ("1 - (x > 0)", 1 - Piecewise((1, x > 0), (0, True))),
+        ("Piecewise([(x, x ⩽ 1), (y, otherwise)])", Piecewise((x, x <= 1), (y, True))),
         ("1 if x == 2 else y", Piecewise((1, Eq(x, 2)), (y, True))),
         ("\ufeff x\u00a0+\r\n y ", x + y),
     ],
@@ -65,6 +76,16 @@ def test_reported_formulas_have_sympys_values(case):
         assert F(at) == reference.subs(x, at)
 
 
+def test_inputs_settle_whether_letters_are_a_product():
+    assert parse("2xy^2", names=["x", "y"]) == 2 * x * y**2
+    assert parse("xy + dt", names=["xy"]) == sympy.Symbol("xy") + sympy.Symbol("dt")
+
+
+def test_an_unknown_sympy_function_is_named():
+    with pytest.raises(ec.InputError, match="uses Sum"):
+        ec.factor(sympy.Sum(x * y, (y, 1, 3)))
+
+
 def test_inputs_may_have_the_names_of_constants():
     assert parse("E*I", names=["E", "I"]) == sympy.Symbol("E") * sympy.Symbol("I")
 
@@ -77,6 +98,18 @@ def test_inputs_may_have_the_names_of_constants():
         ("x +* 2", "character 4"),
         ("1/2x", "two ways"),
         ("e^2x", "two ways"),
+        ("e^½x", "two ways"),
+        ("x + y + xy", "product"),
+        ("a*b + ab", "product"),
+        ("e^x + e", "Euler"),
+        ("eˣ", "power"),
+        ("math.tau*x", "does not know"),
+        ("max(x, None)", "undefined"),
+        ("1½", "operator"),
+        ("x^2_+", "operator"),
+        ("|x|y|z|", "operator"),
+        ("{x}", "expected a number"),
+        ("\\frac{x}{2}", "LaTeX"),
         ("2 3", "operator"),
         ("1,5", "operator"),
         ("import os", "operator"),
@@ -134,7 +167,7 @@ def test_at_the_limits():
     assert ec.factor("1" + "0" * 9_999 + "*x")(1) == 10**9_999
 
 
-WORDS = "x y 0 1 2.5 1e3 pi oo nan True + - * / ^ % // ( ) ( ) , , | < <= == & ~ if else ² [ ]"
+WORDS = "x y 0 1 2.5 1e3 pi oo nan True + - * / ^ % // ( ) ( ) , , | < <= == & ~ if else ² [ ] { } ⌊ ⌋ _+ ½ None"
 WORDS += " max( abs( sqrt( log( exp( floor( mod( Piecewise(( heaviside( clip( tan( asin( ITE("
 
 
