@@ -5,15 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exactcomp.core.affine_map import AffineMap, as_rationals
+from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
 from exactcomp.core.dag import Dag, Node
 from exactcomp.core.factors import Factor, Layer, Lowered
 from exactcomp.core.program import Builder, Lookup, Product, Step
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import FLOOR, RELU, Table
-from exactcomp.formats.exact_arrays import compact
+from exactcomp.formats.exact_arrays import compact, fit_floats
 from exactcomp.formats.tensor import Tensor, pooled, require_size
+
+MAX_FOLDED = 50_000
+"""Rationals take ten times the room of floats, so a layer of more weights is not folded into what follows it."""
 
 
 def locate(offsets: Sequence[int], values: Indices) -> tuple[list[int], Indices, int]:
@@ -29,6 +32,10 @@ def locate(offsets: Sequence[int], values: Indices) -> tuple[list[int], Indices,
     ends = np.cumsum([offsets[block + 1] - offsets[block] for block in blocks])
     shifts = np.concatenate([[0], ends[:-1]]) - begins
     return blocks, values + shifts[begins.searchsorted(values, "right") - 1], int(ends[-1])
+
+
+def _is_heavy(tensor: Tensor) -> bool:
+    return len(tensor.weights) > max(MAX_FOLDED, 2 * tensor.size)
 
 
 def _one_step(input_size: int, step: Step) -> Factor:
@@ -67,6 +74,27 @@ class Circuit:
         """The tensor as a selection of values, so that copies of its entries cost no further weights."""
         return tensor if tensor.is_constant or tensor.selection() is not None else self.activated(tensor, None)
 
+    def light(self, tensor: Tensor) -> Tensor:
+        """The tensor with few enough weights to compute with them in rationals."""
+        return self.settled(tensor) if _is_heavy(tensor) else tensor
+
+    def scaled(self, tensor: Tensor, factors: Exact) -> Tensor:
+        if _is_heavy(tensor) and (factors != 1).any():
+            is_spread = np.broadcast_shapes(tensor.shape, factors.shape) != tensor.shape
+            if is_spread or not fit_floats(tensor.weights, tensor.for_each_weight(factors)):
+                tensor = self.settled(tensor)
+        return tensor.scaled(factors)
+
+    def added(self, left: Tensor, right: Tensor) -> Tensor:
+        left, right = self.joinable([left, right])
+        if (_is_heavy(left) or _is_heavy(right)) and np.isin(left.columns, right.columns).any():
+            left, right = self.light(left), self.light(right)
+        return left + right
+
+    def joinable(self, tensors: list[Tensor]) -> list[Tensor]:
+        """Tensors whose weights can share one array, in which a rational would turn all floats into rationals."""
+        return [*map(self.light, tensors)] if len({tensor.weights.dtype for tensor in tensors}) > 1 else tensors
+
     def _read(self, tensors: Sequence[Tensor]) -> tuple[list[int], list[Indices], int]:
         """As `locate`, for the entries of the tensors."""
         plain = [
@@ -76,11 +104,11 @@ class Circuit:
         sources, places, width = locate(self.offsets, whole.columns)
         return sources, [places[index] for index in indices], width
 
-    def product(self, left: Tensor, right: Tensor) -> Tensor:
+    def product(self, left: Tensor, right: Tensor, *, gate: bool = False) -> Tensor:
         sources, places, width = self._read([left, right])
         require_size(shape := np.broadcast_shapes(left.shape, right.shape))
         first, second = (np.broadcast_to(side, shape).ravel().tolist() for side in places)
-        return self._add(_one_step(width, Product(first, second)), sources, shape)
+        return self._add(_one_step(width, Product(first, second, gate)), sources, shape)
 
     def floor(self, tensor: Tensor) -> Tensor:
         sources, (places,), width = self._read([tensor])

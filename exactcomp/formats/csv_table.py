@@ -2,6 +2,8 @@
 
 import csv
 import re
+from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from gmpy2 import mpq
@@ -19,11 +21,12 @@ Row = tuple[int, list[str]]
 
 MAX_SAVED_KNOTS = 1_000_000
 _NUMBER_LIKE = re.compile(r"[-+−(]?([.,]?[0-9][0-9.,/ eE+−)-]*|nan|inf|infinity)", re.IGNORECASE)
+_MARKS = ";\t|, "
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def read(path: Path) -> Composition:
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").replace("–", "-").split("\n")
     if "\0" in lines[0]:
         raise InputError("it is not text in UTF-8; in a spreadsheet, save it as CSV UTF-8")
     delimiter = _delimiter(lines)
@@ -42,11 +45,12 @@ def read(path: Path) -> Composition:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """That of the last line of numbers. A comma comes late in the order, since it may be a decimal mark."""
+    """That of most of the last lines of numbers. A comma comes late in the order, since it may be a decimal mark."""
     numeric = (line for line in reversed(lines) if re.search("[0-9]", line) and not re.search("[a-df-zA-DF-Z#]", line))
-    sample = next(numeric, None) or next((line for line in reversed(lines) if line.strip()), "")
-    sample = re.sub('"[^"]*"', "0", sample).strip()
-    return next((mark for mark in ";\t|, " if mark in sample), ",")
+    samples = list(islice(numeric, 100)) or [next((line for line in reversed(lines) if line.strip()), "")]
+    unquoted = (re.sub('"[^"]*"', "0", sample).strip() for sample in samples)
+    votes = Counter(next((mark for mark in _MARKS if mark in sample), ",") for sample in unquoted)
+    return max(_MARKS, key=votes.__getitem__)
 
 
 def _rows(lines: list[str], delimiter: str) -> list[Row]:
@@ -64,18 +68,21 @@ def _rows(lines: list[str], delimiter: str) -> list[Row]:
 
 def _data(rows: list[Row]) -> list[Row]:
     """The two cells x, y of each row below the title and the header."""
-    first = next((place for place, (_, cells) in enumerate(rows) if _is_data(cells)), len(rows))
-    named = [place for place, (_, cells) in enumerate(rows[:first]) if {"x", "y"} <= set(map(str.lower, cells))]
-    # A row with any number, below the header or just above the data, is data with a mistake rather than a heading.
-    doubtful = range(named[-1] + 1 if named else max(first - 1, 0), first)
-    first = next((place for place in doubtful if any(map(_NUMBER_LIKE.fullmatch, rows[place][1]))), first)
-    header, rows = [cell.lower() for cell in rows[named[-1]][1]] if named else [], rows[first:]
-    filled = sorted({place for _, cells in rows for place, cell in enumerate(cells) if cell})
-    columns = [header.index("x"), header.index("y")] if named else filled[:2] if len(filled) > 1 else [0, 1]
+    first = _first_of_data(rows)
+    headings, rows = [[cell.lower() for cell in cells] for _, cells in rows[:first]], rows[first:]
     if not rows:
         raise InputError("it has no rows of numbers; expected two columns, x and y")
+    if header := next(filter(_names_both, reversed(headings)), []):
+        columns = [header.index("x"), header.index("y")]
+    else:
+        filled = sorted({place for _, cells in rows for place, cell in enumerate(cells) if cell})
+        columns = filled[:2] if len(filled) > 1 else [0, 1]
+        if headings and headings[-1][columns[1] :][:1] == ["x"]:
+            columns.reverse()
+    width = max([*columns, *(place for place, name in enumerate(header) if name)]) + 1
     for line, cells in rows:
-        if len(cells) <= max(columns) or any(cells[max(len(header), max(columns) + 1) :]):
+        is_longer = any(cells[max(len(header), width) :]) or any(map(_NUMBER_LIKE.fullmatch, cells[width:]))
+        if len(cells) <= max(columns) or is_longer:
             raise InputError(
                 f"line {line} has the cells {quote(cells)}; expected two numbers, or a header that names the columns x "
                 "and y (with decimal commas, separate the cells by semicolons)"
@@ -83,9 +90,31 @@ def _data(rows: list[Row]) -> list[Row]:
     return [(line, [cells[column] for column in columns]) for line, cells in rows]
 
 
+def _first_of_data(rows: list[Row]) -> int:
+    """A row with any number, below the header or just above the data, is data with a mistake rather than a heading."""
+    first = next((place for place, (_, cells) in enumerate(rows) if _is_data(cells)), len(rows))
+    named = [place for place, (_, cells) in enumerate(rows[:first]) if _names_both(cells)]
+    if named:
+        return next((place for place in range(named[-1] + 1, first) if _has_number(rows[place][1])), first)
+    while first and _has_number(rows[first - 1][1]):
+        first -= 1
+    is_title = rows and not first and re.match(r"[^\W\d]{4}", rows[0][1][0])  # such as: Results, 2024
+    return 1 if is_title and not _is_data(rows[0][1]) else first
+
+
+def _names_both(cells: list[str]) -> bool:
+    return {"x", "y"} <= set(map(str.lower, cells))
+
+
 def _is_data(cells: list[str]) -> bool:
-    return sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in cells) >= 2 and not {"x", "y"} <= set(
-        map(str.lower, cells)
+    return sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in cells) >= 2 and not _names_both(cells)
+
+
+def _has_number(cells: list[str]) -> bool:
+    """Numbers that cannot be read count too, such as 5% or ½."""
+    return any(
+        _NUMBER_LIKE.fullmatch(cell) or (any(map(str.isnumeric, cell)) and not any(map(str.isalpha, cell)))
+        for cell in cells
     )
 
 

@@ -31,15 +31,21 @@ def joined(parts: Sequence[Exact]) -> Exact:
 
 def times(left: Exact, right: Exact) -> Exact:
     """The products of two flat arrays of one length."""
-    if left.dtype != object and right.dtype != object:
-        with np.errstate(all="ignore"):
-            result: Floats = left * right
-        in_range = np.isfinite(result) & (np.abs(result) >= np.finfo(np.float64).tiny)
-        fits = _odd_part(left) * _odd_part(right) < 2.0**53
-        if ((in_range & fits) | (left == 0) | (right == 0)).all():
-            return result
-        return as_objects(left) * as_objects(right)
-    return compact(as_objects(left) * as_objects(right))
+    if fit_floats(left, right):
+        return np.asarray(left * right)
+    products = as_objects(left) * as_objects(right)
+    return compact(products) if object in (left.dtype, right.dtype) else products
+
+
+def fit_floats(left: Exact, right: Exact) -> bool:
+    """Whether both hold floats, and their products are floats too."""
+    if object in (left.dtype, right.dtype):
+        return False
+    with np.errstate(all="ignore"):
+        sizes = np.abs(left * right)
+    in_range = np.isfinite(sizes) & (sizes >= np.finfo(np.float64).tiny)
+    fits = _odd_part(left) * _odd_part(right) < 2.0**53
+    return bool(((in_range & fits) | (left == 0) | (right == 0)).all())
 
 
 def _odd_part(values: Floats) -> Floats:

@@ -50,9 +50,13 @@ class _Lines:
         self.rest = self._cells(lines)
 
     def _cells(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        previous = ""
         for self.number, line in enumerate(lines, 1):
-            data = line.partition("//")[0].strip().rstrip(", \t")
-            if data:
+            # A file cut within its last number would give another number.
+            if previous.endswith(",") and line[-1] in "0123456789." and "//" not in line:
+                raise InputError("the file ends without the comma that ends the line before; it may be truncated")
+            previous = line.partition("//")[0].strip()
+            if data := previous.rstrip(", \t"):
                 yield [cell.strip() for cell in data.split(",")] if " " in data else data.split(",")
 
     def cells(self, what: str, *sizes: int) -> list[str]:

@@ -90,9 +90,13 @@ class Tensor:
         whole = self.broadcast(np.broadcast_shapes(self.shape, factors.shape))
         if (factors == 1).all():
             return whole
-        by_row = np.broadcast_to(factors, whole.shape).ravel()
-        weights = times(whole.weights, np.repeat(by_row, np.diff(whole.starts)))
-        return replace(whole, weights=weights, bias=times(whole.bias, by_row)).without_zeros()
+        weights = times(whole.weights, whole.for_each_weight(factors))
+        bias = times(whole.bias, np.broadcast_to(factors, whole.shape).ravel())
+        return replace(whole, weights=weights, bias=bias).without_zeros()
+
+    def for_each_weight(self, by_entry: Exact) -> Exact:
+        """Constants in a shape that broadcasts to the tensor's, repeated to line up with `weights`."""
+        return np.repeat(np.broadcast_to(by_entry, self.shape).ravel(), np.diff(self.starts))
 
     def __neg__(self) -> "Tensor":
         return replace(self, weights=-self.weights, bias=-self.bias)

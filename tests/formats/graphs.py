@@ -87,6 +87,7 @@ def _entrywise(g, x, shape, rng):
             lambda: g.add(rng.choice(["LeakyRelu", "HardSigmoid"]), x, **slope()),
             lambda: g.add("PRelu", x, constant()),
             lambda: g.add("Cast", g.add("Cast", x, to=onnx.TensorProto.DOUBLE), to=g.kind),
+            lambda: g.add("Where", g.add(rng.choice(["Less", "Greater"]), x, constant()), other(), x),
             clip,
         ]
     )()

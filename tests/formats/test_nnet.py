@@ -42,6 +42,8 @@ def test_acas_xu():
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace(",\n", "\n\n"),
+        lambda text: text.replace(",\n", "\n").strip(),
+        str.strip,
         lambda text: text.replace(",", ", ").replace("e", "E"),
     ],
 )
@@ -54,6 +56,7 @@ def test_other_spellings(tmp_path, change):
     ("old", "new", "cause"),
     [
         ("-0.7,\n", "", "truncated"),
+        ("-0.7,\n", "-0.", "truncated"),
         ("-0.7,\n", "-0.7,\n1,\n", "more after"),
         ("-1.5,0.25", "-1.5,nan", "line 10.*nan"),
         ("-1.5,0.25", "-1,5,0,25", "line 10.*expected 2"),

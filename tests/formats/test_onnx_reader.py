@@ -84,6 +84,64 @@ def test_broadcasting_before_opset_7(tmp_path):
     assert ec.load(g.save(tmp_path, y))(0, 0, 0, 3) == (-2, -2, -8, 1)
 
 
+def test_what_ceil_mode_adds_is_not_padding(tmp_path):
+    """count_include_pad counts what `pads` adds. The last window reads 6, and then passes the end."""
+    g = Graph([1, 1, 6], opset=19)
+    options = {"strides": [3], "dilations": [2], "pads": [1, 0], "ceil_mode": 1, "count_include_pad": 1}
+    y = g.add("AveragePool", "x0", kernel_shape=[2], **options)
+    point = [1, 2, 3, 4, 5, 6]
+    assert list(ec.load(g.save(tmp_path, y))(*point)) == [1, 4, 6] == run(g.model(y), point)[0].ravel().tolist()
+
+
+def test_casts_to_float16(tmp_path):
+    g = Graph([1])
+    x, third = (g.add("Cast", value, to=onnx.TensorProto.FLOAT16) for value in ("x0", g.add("Div", 1.0, 3.0)))
+    F = ec.load(g.save(tmp_path, g.add("Mul", x, third)))
+    assert F("1/7") == Fraction(float(np.float16(1 / 3))) / 7
+    assert "float16" in F.notes[0]
+
+
+def test_clip_between_variables(tmp_path):
+    g = Graph([3], [], [])
+    assert ec.load(g.save(tmp_path, g.add("Clip", "x0", "x1", "x2")))(-5, 1, 5, 0, 2) == (0, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        lambda g, z: g.add("Relu", g.add("Div", z, 3.0)),
+        lambda g, z: g.add("HardSigmoid", z),
+        lambda g, z: g.add("Mul", z, np.linspace(0.1, 1, 30)),
+        lambda g, z: g.add("Add", z, "x0"),
+        lambda g, z: g.add("Concat", z, g.add("Div", "x0", 3.0), axis=1),
+        lambda g, z: g.add("ReduceMean", z),
+    ],
+)
+def test_a_large_layer_stays_in_floats(tmp_path, monkeypatch, after):
+    g, rng = Graph([1, 30], dtype=np.float64), np.random.default_rng(0)
+    path = g.save(tmp_path, after(g, g.add("MatMul", "x0", rng.normal(size=(30, 30)))))
+    folded = ec.load(path)
+    monkeypatch.setattr("exactcomp.formats.circuit.MAX_FOLDED", 100)
+    F, point = ec.load(path), rng.normal(size=30)
+    assert F(*point) == folded(*point)
+    assert sum(len(n.factor.map.weights) for n in F.dag.nodes if n.factor.map.weights.dtype == object) <= 60
+
+
+def test_external_data_must_lie_beside_the_model(tmp_path):
+    g = Graph([1])
+    model = g.model(g.add("Mul", "x0", [2.0]))
+    (weights,) = model.graph.initializer
+    (tmp_path / "w.bin").write_bytes(weights.raw_data)
+    (tmp_path / "inner").mkdir()
+    for location in ("../w.bin", str(tmp_path / "w.bin")):
+        weights.raw_data = b""
+        onnx.external_data_helper.set_external_data(weights, location)
+        weights.ClearField("raw_data")
+        (tmp_path / "inner" / "m.onnx").write_bytes(model.SerializeToString())
+        with pytest.raises(ec.InputError, match="cannot be read"):
+            ec.load(tmp_path / "inner" / "m.onnx")
+
+
 def test_unused_nodes_and_their_order_do_not_matter(tmp_path):
     g = Graph([2])
     g.add("Softmax", "x0")
@@ -109,6 +167,7 @@ def test_unused_nodes_and_their_order_do_not_matter(tmp_path):
         (lambda g: g.add("Relu", "x0", slope=1), "slope"),
         (lambda g: g.add("Relu", "nothing"), "not defined"),
         (lambda g: g.add("Relu", g.add("Add", "x0", "v1.0")), "cyclic"),
+        (lambda g: g.add("Pad", "x0", [0, -3, 0, 2]), "remove more"),
         (lambda g: g.add("Pad", "x0", [10**6] * 4), "limit"),
         (lambda g: g.add("Expand", "x0", [10**10, 2]), "limit"),
     ],

@@ -32,8 +32,7 @@ def test_exports_run_in_onnxruntime(tmp_path, name):
     saved(F, tmp_path / "f.onnx")
     points = np.random.default_rng(0).choice([-2, -1, -0.375, 0.125, 0.5, 0.75, 1, 3], (40, F.input_size))
     assert in_onnxruntime(tmp_path / "f.onnx", points) == pytest.approx(F.evaluate(points), rel=1e-5, abs=1e-5)
-    if name != "smooth formula":
-        assert ec.load(tmp_path / "f.onnx").evaluate(points) == pytest.approx(F.evaluate(points))
+    assert ec.load(tmp_path / "f.onnx").evaluate(points) == pytest.approx(F.evaluate(points))
 
 
 @settings(max_examples=settings.default.max_examples // 2)

@@ -33,7 +33,7 @@ Fields = dict[str, Any]
 
 def read(path: Path) -> Composition:
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_text(encoding="utf-8-sig"), object_hook=_packed)
     except ValueError as error:
         raise InputError(f"it is truncated, or not JSON: {error}") from None
     except RecursionError:
@@ -56,6 +56,13 @@ def read(path: Path) -> Composition:
         None if box is None else as_box(box, dag.input_size),
         _texts(document.get("notes", []), "notes"),
     )
+
+
+def _packed(fields: Fields) -> Fields:
+    """Float weights become an array as soon as their part is read, so that the next part reuses their memory."""
+    if isinstance(weights := fields.get("weights"), list) and set(map(type, weights)) == {float}:
+        fields["weights"] = np.fromiter(weights, np.float64, len(weights))
+    return fields
 
 
 def _require(holds: Any, expected: str) -> None:
@@ -81,11 +88,13 @@ def _indices(value: Any, end: int, name: str) -> Indices:
 
 
 def _numbers(value: Any, name: str) -> Exact:
+    if isinstance(value, np.ndarray):
+        return exact_array(value, name)
     kinds = set(map(type, _list(value, name)))
     _require(kinds <= {str, float, int}, f"{name} to be a list of numbers")
     if kinds == {str}:
         return read_numbers(value, f"an entry of {name}")
-    return exact_array(np.array(value) if kinds == {float} else value, name)
+    return exact_array(value, name)
 
 
 def _inputs(fields: Fields, least: int = 1) -> int:

@@ -1,6 +1,5 @@
 """The operators that compute: entry by entry, or with matrices."""
 
-import operator
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
@@ -29,10 +28,13 @@ ON_INTEGERS: dict[str, Callable[..., Any]] = {
     "Div": lambda a, b: np.sign(a) * np.sign(b) * (np.abs(a) // np.abs(b)),
     "Neg": np.negative,
     "Abs": np.abs,
+    "Equal": np.equal,
+    "Where": np.where,
+    "Clip": np.clip,
     "Min": lambda *arrays: reduce(np.minimum, arrays),
     "Max": lambda *arrays: reduce(np.maximum, arrays),
 }
-"""What operators mean on integer constants, with which graphs compute shapes."""
+"""What operators mean on integer and Boolean constants, with which graphs compute shapes."""
 
 
 def _values(constant: Tensor) -> Exact:
@@ -56,14 +58,14 @@ def _binary(apply: Callable[[Circuit, Tensor, Tensor], Tensor]) -> Operator:
 
 def _multiply(circuit: Circuit, left: Tensor, right: Tensor) -> Tensor:
     if left.is_constant or right.is_constant:
-        return left.scaled(_values(right)) if right.is_constant else right.scaled(_values(left))
+        return circuit.scaled(left, _values(right)) if right.is_constant else circuit.scaled(right, _values(left))
     return circuit.product(left, right)
 
 
-def _divide(_: Circuit, left: Tensor, right: Tensor) -> Tensor:
+def _divide(circuit: Circuit, left: Tensor, right: Tensor) -> Tensor:
     if not right.is_constant or (right.bias == 0).any():
-        raise InputError("its divisor is 0 or depends on the model's input; expected a nonzero constant")
-    return left.scaled(reciprocals(_values(right)))
+        raise InputError("its divisor is 0, irrational or variable; expected a nonzero rational constant")
+    return circuit.scaled(left, reciprocals(_values(right)))
 
 
 def _power(circuit: Circuit, base: Tensor, exponents: Tensor) -> Tensor:
@@ -122,10 +124,11 @@ def _gemm(call: Call) -> Value:
         rearranged(side, np.matrix_transpose) if call.attributes[flag] and side.ndim > 1 else side
         for side, flag in zip(sides, ("transA", "transB"), strict=True)
     )
-    result = matrix_product(call.circuit, left, right).scaled(exact(call.attributes["alpha"]))
+    result = call.circuit.scaled(matrix_product(call.circuit, left, right), exact(call.attributes["alpha"]))
     if not call.has(2) or not call.attributes["beta"]:
         return result
-    return result + call.tensor(2).broadcast(result.shape).scaled(exact(call.attributes["beta"]))
+    addend = call.circuit.scaled(call.tensor(2).broadcast(result.shape), exact(call.attributes["beta"]))
+    return call.circuit.added(result, addend)
 
 
 def _batch_normalization(call: Call) -> Value:
@@ -142,11 +145,11 @@ def _batch_normalization(call: Call) -> Value:
             [mpq(isqrt(square.denominator), isqrt(square.numerator)) for square in squares.flat], object
         )
         factors = times(gain.ravel(), compact(inverses)).reshape(gain.shape)
-        return centred.scaled(factors) + Tensor.of_constant(shift)
+        return call.circuit.scaled(centred, factors) + Tensor.of_constant(shift)
     call.circuit.notes.append(ROUNDED_NORMALISATION)
-    factors = np.broadcast_to(as_floats(gain) / np.sqrt(as_floats(squares)), x.shape).ravel()
-    weights = as_floats(centred.weights) * np.repeat(factors, np.diff(centred.starts))
-    bias = as_floats(centred.bias) * factors + np.broadcast_to(as_floats(shift), x.shape).ravel()
+    factors = as_floats(gain) / np.sqrt(as_floats(squares))
+    weights = as_floats(centred.weights) * centred.for_each_weight(factors)
+    bias = (as_floats(_values(centred)) * factors + as_floats(shift)).ravel()
     return replace(centred, weights=exact(weights), bias=exact(bias)).without_zeros()
 
 
@@ -183,6 +186,9 @@ def _clamped(circuit: Circuit, x: Tensor, low: mpq | None, high: mpq | None) -> 
 
 
 def _clip(call: Call) -> Value:
+    if any(isinstance(bound, Tensor) for bound in call.inputs[1:]):
+        x = _largest(call.circuit, [call.tensor(0), call.tensor(1)]) if call.has(1) else call.tensor(0)
+        return -_largest(call.circuit, [-x, -call.tensor(2)]) if call.has(2) else x
     # The largest float32 is how the format, and exporters, spell "no bound".
     largest = float(np.finfo(np.float32).max)
     low, high = (np.asarray(call.setting(*end)).item() for end in (("min", 1, -largest), ("max", 2, largest)))
@@ -193,8 +199,29 @@ def _clip(call: Call) -> Value:
 
 
 def _hard_sigmoid(call: Call) -> Value:
-    line = call.tensor(0).scaled(exact(call.attributes["alpha"])) + Tensor.of_constant(exact(call.attributes["beta"]))
-    return _clamped(call.circuit, line, ZERO, ONE)
+    alpha, beta = (_number(call.attributes[name]) for name in ("alpha", "beta"))
+    xs = sorted([-beta / alpha, (1 - beta) / alpha]) if alpha else [ZERO]
+    table = Table.through(xs, [min(max(alpha * x + beta, ZERO), ONE) for x in xs])
+    return call.circuit.activated(call.tensor(0), table)
+
+
+def _where(call: Call) -> Value:
+    chosen = call.tensor(0)
+    sides = [(chosen, call.tensor(1)), (Tensor.of_constant(np.ones(())) - chosen, call.tensor(2))]
+    # A gate gives 0 even where the side that is not chosen is undefined.
+    first, second = (
+        _multiply(call.circuit, truth, x)
+        if truth.is_constant or x.is_constant
+        else call.circuit.product(truth, x, gate=True)
+        for truth, x in sides
+    )
+    return call.circuit.added(first, second)
+
+
+def _comparison(*truths: int) -> Operator:
+    """From its truth where the first input is below, at and above the second. A Boolean is 0 or 1."""
+    table = Table.step(*truths)
+    return _binary(lambda circuit, left, right: circuit.activated(circuit.added(left, -right), table))
 
 
 def _largest(circuit: Circuit, tensors: list[Tensor]) -> Tensor:
@@ -213,13 +240,13 @@ def _largest(circuit: Circuit, tensors: list[Tensor]) -> Tensor:
 
 
 OPERATORS: dict[str, Operator] = {
-    "Add": _binary(lambda _, left, right: left + right),
-    "Sub": _binary(lambda _, left, right: left - right),
+    "Add": _binary(Circuit.added),
+    "Sub": _binary(lambda circuit, left, right: circuit.added(left, -right)),
     "Mul": _binary(_multiply),
     "Div": _binary(_divide),
     "Pow": _binary(_power),
     "Neg": lambda call: -call.tensor(0),
-    "Sum": lambda call: reduce(operator.add, call.tensors()),
+    "Sum": lambda call: reduce(call.circuit.added, call.tensors()),
     "MatMul": lambda call: matrix_product(call.circuit, _matrix(call, 0), _matrix(call, 1)),
     "Gemm": _gemm,
     "BatchNormalization": _batch_normalization,
@@ -233,6 +260,12 @@ OPERATORS: dict[str, Operator] = {
     "HardSigmoid": _hard_sigmoid,
     "Max": lambda call: _largest(call.circuit, call.tensors()),
     "Min": lambda call: -_largest(call.circuit, [-tensor for tensor in call.tensors()]),
+    "Where": _where,
+    "Equal": _comparison(0, 1, 0),
+    "Less": _comparison(1, 0, 0),
+    "LessOrEqual": _comparison(1, 1, 0),
+    "Greater": _comparison(0, 0, 1),
+    "GreaterOrEqual": _comparison(0, 1, 1),
     "Sqrt": _activation(SmoothFunction("power", mpq(1, 2))),
     **{name.capitalize(): _activation(SmoothFunction(name)) for name in IN_FLOATS},
 }

@@ -39,7 +39,7 @@ class Call:
         return value if isinstance(value, Tensor) else Tensor.of_constant(exact(value))
 
     def tensors(self) -> list[Tensor]:
-        return [self.tensor(place) for place in range(len(self.inputs))]
+        return self.circuit.joinable([self.tensor(place) for place in range(len(self.inputs))])
 
     def array(self, place: int) -> NDArray[Any]:
         value = self.value(place)

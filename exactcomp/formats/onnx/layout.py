@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
-from onnx import helper
+from onnx import TensorProto, helper
 
 from exactcomp.core.errors import InputError
 from exactcomp.formats.onnx.call import Call, Operator, Value, exact, rearranged, rounded
@@ -25,12 +25,16 @@ def _constant_of_shape(call: Call) -> Value:
 
 
 def _cast(call: Call) -> Value:
-    value, target = call.value(0), helper.tensor_dtype_to_np_dtype(call.attributes["to"])
+    value, to = call.value(0), call.attributes["to"]
+    target = helper.tensor_dtype_to_np_dtype(TensorProto.DataType.Value(to) if call.opset < 6 else to)
+    is_wide = target.name in ("float32", "float64")
     if not isinstance(value, Tensor):
-        is_kept = value.dtype == object and target.kind == "f"  # a folded constant stands for its real value
+        is_kept = value.dtype == object and is_wide  # a folded constant stands for its real value
         with np.errstate(all="ignore"):
             return value if is_kept else rounded(value).astype(target)
-    if target.name not in ("float16", "bfloat16", "float32", "float64"):
+    if target.name in ("float16", "bfloat16"):
+        call.circuit.notes.append(f"a Cast of a variable to {target.name} is read as the identity, without rounding")
+    elif not is_wide:
         raise InputError(f"it casts a variable to {target.name}; expected a floating-point type")
     return value
 
@@ -98,6 +102,8 @@ def _pad(call: Call) -> Value:
     widths = np.zeros((tensor.ndim, 2), int)
     widths[[normalize_axis_index(axis, tensor.ndim) for axis in axes]] = np.reshape(pads, (2, len(axes))).T
     require_size(np.maximum(widths, 0).sum(axis=1) + tensor.shape)
+    if (np.minimum(widths, 0).sum(axis=1) + tensor.shape < 0).any():
+        raise InputError(f"its pads {pads} remove more than the input of shape {tensor.shape} has")
     mode = call.attributes["mode"]
     if mode not in ("constant", "reflect", "edge", "wrap"):
         raise InputError(f"its mode is {mode!r}; expected constant, reflect, edge or wrap")

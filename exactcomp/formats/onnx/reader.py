@@ -185,7 +185,7 @@ class _Reader:
 
 
 def _run(name: str, call: Call) -> list[Value]:
-    if name in arithmetic.ON_INTEGERS and all(isinstance(x, np.ndarray) and x.dtype.kind in "iu" for x in call.inputs):
+    if name in arithmetic.ON_INTEGERS and all(isinstance(x, np.ndarray) and x.dtype.kind in "iub" for x in call.inputs):
         arrays = [call.array(place) for place in range(len(call.inputs))]
         require_size(np.broadcast_shapes(*(array.shape for array in arrays)))
         return [np.asarray(arithmetic.ON_INTEGERS[name](*arrays))]

@@ -112,7 +112,7 @@ def _reduction(kind: str, *, is_global: bool = False) -> Operator:
         windows = np.moveaxis(x.index, axes, range(x.ndim - len(axes), x.ndim)).reshape(*shape, count)
         if kind in ("Max", "Min"):
             return call.circuit.largest(x, windows) if kind == "Max" else -call.circuit.largest(-x, windows)
-        sums = x.take(windows).summed()
+        sums = call.circuit.light(x).take(windows).summed()
         return sums if kind == "Sum" else sums.scaled(reciprocals(np.array(float(count))))
 
     return run
