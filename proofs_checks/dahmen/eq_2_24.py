@@ -52,8 +52,31 @@ def enough_complexity(kind: str, alpha: Fraction, eps: Fraction, seminorm: int, 
 
 @ec.claim(
     "dahmen.remark-2.12",
-    r"In the finer scale, $\|v - G_N\| \le \gamma(N)^{-\beta} |v|_{\mathcal{A}^{\gamma,\beta}}$ and the norms grow at "
-    r"most like $\gamma(N)^{1 - \beta}$: $\gamma(N)^{\beta - 1} |||G_N||| \le |v|_{\mathcal{A}^{\gamma,\beta}}$",
+    r"In the finer scale, for $N$ with $\gamma(N) \ge 1$: $\|v - G_N\| \le \gamma(N)^{-\beta} "
+    r"|v|_{\mathcal{A}^{\gamma,\beta,s}}$ and $\gamma(N)^{\beta - 1} |||G_N||| \le \|v\|_{\mathcal{A}^{\gamma,s}}$",
+    error=NONNEGATIVE,
+    norm=NONNEGATIVE,
+    gamma=POSITIVE,
+    gamma_to_beta=POSITIVE,
+    depends_on=["dahmen.remark-2.12.sharp"],
+    mutant={"power": 2},
+)
+def as_printed(
+    error: sympy.Expr, norm: sympy.Expr, gamma: sympy.Expr, gamma_to_beta: sympy.Expr, power: int = 1
+) -> Iterator[ec.claims.Comparison]:
+    finer, seminorm, size = sympy.symbols("finer seminorm size", nonnegative=True)
+    # From γ(N) ≥ 1 and β ≤ 1.
+    ec.assume(gamma_to_beta <= gamma)
+    ec.assume(gamma_to_beta * (error + norm / gamma) <= finer)
+    ec.assume(gamma * (error + norm / gamma) <= seminorm)
+    yield ec.at_most(error, finer / gamma_to_beta**power)
+    yield ec.at_most(gamma_to_beta / gamma * norm, size + seminorm)
+
+
+@ec.claim(
+    "dahmen.remark-2.12.sharp",
+    r"For every $N$, the norms grow at most like $\gamma(N)^{1 - \beta}$: "
+    r"$\gamma(N)^{\beta - 1} |||G_N||| \le |v|_{\mathcal{A}^{\gamma,\beta,s}}$",
     error=NONNEGATIVE,
     norm=NONNEGATIVE,
     gamma=POSITIVE,
@@ -69,20 +92,19 @@ def finer_scale(
     gamma_to_beta: sympy.Expr,
     seminorm: sympy.Expr,
     power: int = 1,
-) -> Iterator[ec.claims.Comparison]:
+) -> ec.claims.Comparison:
     ec.assume(gamma_to_beta * (error + norm / gamma) <= seminorm)
-    yield ec.at_most(error, seminorm / gamma_to_beta)
-    yield ec.at_most((gamma_to_beta / gamma) ** power * norm, seminorm)
+    return ec.at_most((gamma_to_beta / gamma) ** power * norm, seminorm)
 
 
 @ec.claim(
     "dahmen.remark-2.12.unweighted-norm",
-    r"$\gamma(N)^{\beta - 1} |||G_N||| \le \|v\|_{\mathcal{A}^{\gamma,s}}$, with no $\beta$ on the right",
+    r"$\gamma(N)^{\beta - 1} |||G_N||| \le \|v\|_{\mathcal{A}^{\gamma,s}}$, also where $\gamma(N) < 1$",
     instances=[{"v": "0", "constant": Fraction(1, 4), "beta": Fraction(1, 2), "N": 1}],
     scope="γ(N) = constant · N; every representation has 𝓡 ≥ L_[n,n+1] = 1",
     erratum="typo",
-    corrected="dahmen.remark-2.12",
-    stands="Nothing rests on it: the paper goes on with β = 1. As printed it holds where γ(N) ≥ 1.",
+    corrected="dahmen.remark-2.12.sharp",
+    stands="The remark stands: the bound holds where γ(N) ≥ 1, and for every N with β in the norm on the right.",
 )
 def unweighted_norm(v: str, constant: Fraction, beta: Fraction, N: int) -> ec.claims.Comparison:
     growth, function = ec.growth.algebraic(1, constant), ec.factor(v)

@@ -94,7 +94,8 @@ def size(g: Chain, delta: Fraction) -> ec.claims.Comparison:
 
 @ec.claim(
     "dahmen.lemma-2.1.size.corrected",
-    r"For $\delta_j \le 1/2$: $\#\mathcal{N} \le C N \mathcal{R}(\mathbf{g})^s \max_j \delta_j^{-s} |\log_2 \delta_j|$",
+    r"For $\delta_j \le 1/2$: $\#\mathcal{N} \le C N \mathcal{R}(\mathbf{g})^s \max_j \delta_j^{-s} |\log_2 \delta_j|$"
+    r" if no component is constant, where $C$ depends on $s$ and on the sides of the factors' boxes",
     g=CHAINS,
     delta=DELTAS,
     scope=SCOPE,
@@ -118,7 +119,7 @@ def size_corrected(g: Chain, delta: Fraction, sign: int = 1) -> ec.claims.Compar
     scope="on [−1, 1], against the weights of the last factor, which the network keeps",
     erratum="false",
     corrected="dahmen.lemma-2.1.size.corrected",
-    stands=STANDS,
+    stands="Theorem 2.15 stands: this bound lacks only a constant and the weights of the last factor.",
 )
 def size_by_factor(g: Chain, delta: Fraction) -> ec.claims.Comparison:
     G = build(g)

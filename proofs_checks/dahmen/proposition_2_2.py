@@ -11,7 +11,7 @@ from functools import cache
 import sympy
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import UNIT, any_network_size
+from proofs_checks.dahmen.chains import UNIT, any_network_size, self_map
 
 CURVES = ["x**2", "sin(7*x)/3", "5*exp(-x)", "Abs(x**2 - 1/2)", "x**2/50"]
 SURFACES = ["x*y**2", "Abs(x - y)*sin(y)"]
@@ -76,7 +76,7 @@ def size(g: str, delta: Fraction) -> ec.claims.Comparison:
 
 @ec.claim(
     "dahmen.proposition-2.2.size.corrected",
-    r"For $\delta \le 1/2$: $\#\mathcal{N}_\delta \le c_1 (1 + \|g\|_{\mathrm{Lip}}^s) \delta^{-s} \log_2 (1/\delta)$",
+    r"For $\delta \le 1/2$: $\#\mathcal{N}_\delta \le c_1 \|g\|_{\mathrm{Lip}}^s \delta^{-s} \log_2 (1/\delta)$",
     instances=CASES,
     scope=SCOPE,
     depends_on=["dahmen.eq-6.124"],
@@ -86,8 +86,10 @@ def size_corrected(g: str, delta: Fraction, sign: int = 1) -> ec.claims.Comparis
     ec.assume(delta <= Fraction(1, 2))
     function, network = implanted(g, delta)
     s = function.input_size
-    rate = (1 + lipschitz_norm(function).lower ** s) * sympy.S(delta) ** (-sign * s) * -sympy.log(delta, 2)
-    return ec.claims.up_to_constant(network.weights, rate, cap=20)
+    rate = lipschitz_norm(function).lower ** s * sympy.S(delta) ** (-sign * s) * -sympy.log(delta, 2)
+    # The network without weights serves for a function within δ of 0.
+    is_small = ec.representations.sup_norm(function, UNIT).upper <= delta
+    return ec.claims.up_to_constant(0 if is_small else network.weights, rate, cap=20)
 
 
 def partials_and_constant(g: str) -> tuple[int, sympy.Expr, ec.Bounds]:
@@ -101,7 +103,7 @@ def partials_and_constant(g: str) -> tuple[int, sympy.Expr, ec.Bounds]:
     r"If every $|\partial_j g_h| \le M$, then $|g_h(x) - g_h(x')| \le \sqrt{s}\, M |x - x'|$ in the max-norm",
     g=["x + y"],
     erratum="proof step",
-    stands="Proposition 2.2 stands: its constants may depend on s.",
+    stands="Proposition 2.2 stands: its constants may depend on s. With the Euclidean distance the step holds.",
 )
 def partials(g: str) -> ec.claims.Comparison:
     s, greatest, constant = partials_and_constant(g)
@@ -120,8 +122,8 @@ def partials_corrected(g: str, less: Fraction = Fraction(0)) -> ec.claims.Compar
 
 
 def error_with_inexact_hats(level: int, accuracy: Fraction) -> sympy.Expr:
-    """For the constant g = level and h = 1: the error when both hats are too high by the factor 1 + accuracy."""
-    hats = [ec.interpolant([0, 1], heights) for heights in ([1, 0], [0, 1])]
+    """For the constant g = level and h = 1/100: the error when every hat is too high by the factor 1 + accuracy."""
+    hats = [self_map([Fraction((node + parity) % 2) for node in range(101)]) for parity in (0, 1)]
     network = (hats[0] + hats[1]) * (level * (1 + accuracy))
     return ec.representations.distance(network, ec.factor(level), UNIT).value
 
@@ -132,7 +134,7 @@ def error_with_inexact_hats(level: int, accuracy: Fraction) -> sympy.Expr:
     r"$\|g - \sum_i g(ih) \mathcal{N}_{i,\delta}\|_\infty \le \delta$",
     level=range(1, 9),
     delta=[Fraction(1, 2)],
-    scope="constant functions of one variable, where at most two hats meet",
+    scope="constant functions of one variable with h = 1/100, where at most two hats meet",
     erratum="proof step",
     stands="Proposition 2.2 stands, as hats on simplices are exact ReLU networks.",
 )
@@ -145,7 +147,7 @@ def inexact_hats(level: int, delta: Fraction) -> ec.claims.Comparison:
     r"Hats of accuracy $c^* \delta / \max\{1, \|g\|_\infty\}$ add at most $\delta/2$ to the error",
     level=[0, 1, 5, -7, 1000],
     delta=[Fraction(1, 2), Fraction(1, 100)],
-    scope="constant functions of one variable, where at most two hats meet",
+    scope="constant functions of one variable with h = 1/100, where at most two hats meet",
     mutant={"divisor": 1},
 )
 def inexact_hats_corrected(level: int, delta: Fraction, divisor: int = 4) -> ec.claims.Comparison:

@@ -1,6 +1,7 @@
 """Remarks 2.13 and 2.14: the approximation classes are nested, and closed under sums and compositions.
 
 Membership is a supremum over all N. What is checked is the inequality, for one N, from which each part follows.
+It does not bound the seminorm itself, whose first few N may cost more.
 """
 
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from proofs_checks.dahmen.chains import (
     gap,
     self_map,
 )
+from proofs_checks.dahmen.remark_2_7 import rescaled_composition
 
 NONNEGATIVE, POSITIVE = ec.claims.NONNEGATIVE, ec.claims.POSITIVE
 PAIRS = st.tuples(HEIGHTS, HEIGHTS)
@@ -30,9 +32,9 @@ PAIRS_SCOPE = "piecewise-linear self-maps of [0, 1] with one approximant each, s
 FAR_APART = ([1, 1], [0, 0])
 
 
-def weighted_distance(v: ec.Composition, G: ec.Composition, gamma: sympy.Expr) -> sympy.Expr:
+def weighted_distance(v: ec.Composition, G: ec.Composition, gamma: sympy.Expr, kind: str = "full") -> sympy.Expr:
     """γ(N)‖v − G‖ + 𝓡(g), whose infimum over G is γ(N)·K(v, N, 1/γ(N))."""
-    return gamma * gap(v, G) + ec.regularizer(G, UNIT).value
+    return gamma * gap(v, G) + ec.regularizer(G, UNIT, kind).value
 
 
 def approximated(pair: tuple[Heights, Heights]) -> tuple[ec.Composition, ec.Composition]:
@@ -60,8 +62,8 @@ def nested(
 @ec.claim(
     "dahmen.remark-2.13",
     r"If $\gamma(N) \ge c_\gamma \gamma(2N)$, then $\mathcal{A}^{\gamma,s} + \mathcal{A}^{\gamma,s} \subset "
-    r"\mathcal{A}^{\gamma,s}$: for one output, approximants of cost $N$ give one of cost $4N$ and "
-    r"$|v + w| \le c_\gamma^{-2} (|v| + |w|)$",
+    r"\mathcal{A}^{\gamma,s}$: for one output, $E_{4N}(v + w) \le c_\gamma^{-2} (E_N(v) + E_N(w))$, where "
+    r"$E_N(v) = \gamma(N) K_s(v, N, 1/\gamma(N))$",
     v=PAIRS,
     w=PAIRS,
     alpha=[1, 2],
@@ -102,14 +104,16 @@ def members(g: Chain, kind: str, share: int = 1) -> ec.claims.Comparison:
 
 @ec.claim(
     "dahmen.remark-2.14",
-    r"If $\gamma(N) \ge c_\gamma \gamma(2N)$, then $\mathcal{A}^{\gamma,s}$ is closed under composition: with the full "
-    r"regularizer, $|w \circ v| \le c_\gamma^{-1} |w| (1 + |v|) + |w| |v|$",
+    r"If $\gamma(N) \ge c_\gamma \gamma(2N)$, then $\mathcal{A}^{\gamma,s}$ is closed under composition: with "
+    r"$E_N(v) = \gamma(N) K_s(v, N, 1/\gamma(N))$, $E_{2N}(w \circ v) \le c_\gamma^{-1} (E_N(w) + E_N(w)^p E_N(v)) + "
+    r"E_N(w) E_N(v)$, where $p = 2$ for (2.17) and $p = 1$ for the full regularizer",
     v=PAIRS,
     w=PAIRS,
     alpha=[1, 2],
-    instances=[{"v": ([0, 0], [0, 0]), "w": FAR_APART, "alpha": 3}],
-    examples=16,
-    scope=PAIRS_SCOPE,
+    kind=["printed", "full"],
+    instances=[{"v": ([0, 0], [0, 0]), "w": FAR_APART, "alpha": 3, "kind": "full"}],
+    examples=20,
+    scope=f"{PAIRS_SCOPE}; not the sentence on an outer function in the weak class",
     depends_on=[
         *("dahmen.remark-2.14.members", "dahmen.eq-2.10", "dahmen.remark-2.7.eq-2.16"),
         *("dahmen.eq-2.18.corrected", "dahmen.eq-2.24", "dahmen.eq-2.28.corrected"),
@@ -117,14 +121,15 @@ def members(g: Chain, kind: str, share: int = 1) -> ec.claims.Comparison:
     mutant={"doublings": 0},
 )
 def compositions(
-    v: tuple[Heights, Heights], w: tuple[Heights, Heights], alpha: int, doublings: int = 1
+    v: tuple[Heights, Heights], w: tuple[Heights, Heights], alpha: int, kind: str, doublings: int = 1
 ) -> Iterator[ec.claims.Comparison]:
     growth, (inner, G), (outer, H) = ec.growth.algebraic(alpha), approximated(v), approximated(w)
-    N, both = max(ec.complexity(G), ec.complexity(H), 1), ec.representations.compose(H, G)
-    of_v, of_w = weighted_distance(inner, G, growth(N)), weighted_distance(outer, H, growth(N))
-    claimed = of_w * (1 + of_v) / growth.doubling**doublings + of_w * of_v
+    N = max(ec.complexity(G), ec.complexity(H), 1)
+    both = rescaled_composition(G, H, ec.regularizer(H, UNIT, kind).value)
+    of_v, of_w = weighted_distance(inner, G, growth(N), kind), weighted_distance(outer, H, growth(N), kind)
+    claimed = (of_w + of_w ** (2 if kind == "printed" else 1) * of_v) / growth.doubling**doublings + of_w * of_v
     yield ec.at_most(ec.complexity(both), 2 * N)
-    yield ec.at_most(weighted_distance(outer @ inner, both, growth(2 * N)), claimed)
+    yield ec.at_most(weighted_distance(outer @ inner, both, growth(2 * N), kind), claimed)
 
 
 @ec.claim(
@@ -165,17 +170,15 @@ def takagi(terms: int) -> ec.Composition:
 
 
 @ec.claim(
-    "dahmen.remark-2.14.weak-outer",
-    r"For an outer function in the weak class, as (2.28) needs: "
-    r"$|w|_{\mathrm{Lip}} \le \|w\|_{\mathcal{A}^{\tilde\gamma,s}_{\mathcal{R}^\circ}}$",
-    terms=[4],
-    scope="partial sums of Takagi's function, whose class norms stay bounded; γ̃(N) = N/4",
-    erratum="proof step",
-    corrected="dahmen.remark-2.14",
-    stands="The remark stands for an outer function in the class of the full regularizer. The argument does not cover "
-    "the weak class, which holds Takagi's function and so functions that are not Lipschitz.",
+    "dahmen.eq-2.26.weak-class",
+    r"The norm of the weak class does not bound the Lipschitz constant, even for $s = d_0 = 1$: $k$ terms of Takagi's "
+    r"series have constant $k$ and $\|v\|_{\mathcal{A}^{\gamma,s}_{\mathcal{R}^\circ}} \le 3$",
+    terms=range(1, 7),
+    scope="up to 6 terms, with γ(N) = N/4",
+    mutant={"kind": "full"},
 )
-def weak_outer(terms: int) -> ec.claims.Comparison:
+def weak_class(terms: int, kind: str = "weak") -> Iterator[ec.claims.Comparison]:
     sums = [takagi(k + 1) for k in range(terms)]
-    claimed = ec.growth.Approximants(sums[-1], sums, UNIT, kind="weak").norm_bound(ec.growth.algebraic(1, "1/4"))
-    return ec.at_most(ec.lipschitz(sums[-1], UNIT), ec.Bounds(0, claimed))
+    known = ec.growth.Approximants(sums[-1], sums, UNIT, kind=kind)
+    yield ec.equals(ec.lipschitz(sums[-1], UNIT), terms)
+    yield ec.at_most(known.norm_bound(ec.growth.algebraic(1, "1/4")), 3)

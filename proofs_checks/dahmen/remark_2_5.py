@@ -30,19 +30,36 @@ def composition(g: Chain, h: Chain, count: str, extra: int = 0) -> ec.claims.Com
     return ec.equals(ec.complexity(both, count), ec.complexity(G, count) + ec.complexity(H, count) + extra)
 
 
+def variables_read(G: ec.Composition) -> int:
+    """A lower bound on how many variables G depends on: those in which it varies along the axes."""
+    axes = [[SYMMETRIC if i == j else (0, 0) for i in range(G.input_size)] for j in range(G.input_size)]
+    return sum(bool(ec.lipschitz(G, axis).lower > 0) for axis in axes)
+
+
+def least_sparse_cost(G: ec.Composition) -> int:
+    """A lower bound on 𝔑 for every 1-sparse representation of a function of two variables that depends on both.
+
+    The first factor reads both, and so costs 2, and each later one at least 1. At cost 3 or less, then, G is an
+    affine function of one component that reads both variables. Being 1-sparse, that component is multi-affine.
+    """
+    ec.assume(variables_read(G) == G.input_size == 2)
+    return 4 if ec.count_pieces(G, [(0, 0), SYMMETRIC]) > 1 else 2
+
+
 @ec.claim(
     "dahmen.remark-2.5.eq-2.8",
     r"The sum has a representation by parallelization with "
     r"$\mathfrak{N}(\hat{\mathbf{g}}) = \mathfrak{N}(\mathbf{g}) + \mathfrak{N}(\mathbf{g}')$",
     instances=[UNEQUAL_DEPTHS],
-    scope="the parallelization with its affine factors merged; by dahmen.eq-2.9 no equally sparse one costs less",
+    scope="against every representation as sparse as the terms (s = 1), which includes each parallelization",
     erratum="false",
     stands=STANDS,
 )
 def total(g: Chain, h: Chain) -> ec.claims.Comparison:
     G, H = build(g, 2), build(h, 2)
+    ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1)
     merged = ec.representations.merge_affine(ec.representations.add(G, H))
-    return ec.equals(ec.complexity(merged), ec.complexity(G) + ec.complexity(H))
+    return ec.equals(ec.Bounds(least_sparse_cost(G + H), ec.complexity(merged)), ec.complexity(G) + ec.complexity(H))
 
 
 def padding_cost(G: ec.Composition, H: ec.Composition) -> int:
@@ -64,22 +81,6 @@ def total_corrected(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.claims.Com
     both = ec.representations.add(G, H)
     yield ec.equals(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H) - less)
     yield ec.claims.holds(ec.identical(both, G + H, SYMMETRIC))
-
-
-def variables_read(G: ec.Composition) -> int:
-    """A lower bound on how many variables G depends on: those in which it varies along the axes."""
-    axes = [[SYMMETRIC if i == j else (0, 0) for i in range(G.input_size)] for j in range(G.input_size)]
-    return sum(bool(ec.lipschitz(G, axis).lower > 0) for axis in axes)
-
-
-def least_sparse_cost(G: ec.Composition) -> int:
-    """A lower bound on 𝔑 for every 1-sparse representation of a function of two variables that depends on both.
-
-    The first factor reads both, and so costs 2, and each later one at least 1. At cost 3 or less, then, G is an
-    affine function of one component that reads both variables. Being 1-sparse, that component is multi-affine.
-    """
-    ec.assume(variables_read(G) == G.input_size == 2)
-    return 4 if ec.count_pieces(G, [(0, 0), SYMMETRIC]) > 1 else 2
 
 
 @ec.claim(
