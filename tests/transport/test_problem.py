@@ -30,6 +30,12 @@ def test_constants_are_close_upper_bounds():
     assert np.e <= high < 1.5 * np.e
 
 
+def test_branches_that_meet_have_a_constant_for_each_group_of_inputs():
+    constants = Problem(["Piecewise((y1*x1, x1 > 0), (sin(x1), True)) + sin(40*t)"], box=(-1, 20)).constants()
+    assert 1 <= constants.space_lipschitz <= 1.5
+    assert 40 <= constants.time_lipschitz <= 60
+
+
 def test_a_field_that_jumps_in_time_keeps_its_constants_in_space():
     constants = Problem(["y1*sign(t - 1/3)*Max(-1, Min(1, x1))"]).constants()
     assert (constants.speed, constants.lipschitz, constants.time_lipschitz) == (1, 2, sympy.oo)

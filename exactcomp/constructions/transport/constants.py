@@ -10,12 +10,13 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants.cells import short_above
 from exactcomp.constructions.implants.circuit import Circuit, Sum, Times
 from exactcomp.constructions.transport.periods import periods
+from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.components import components_of
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
-from exactcomp.core.factors import Lowered
+from exactcomp.core.factors import Layer, Lowered
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.enclosure import Encloser, enclose
@@ -28,6 +29,7 @@ from exactcomp.measures.lipschitz import lipschitz
 # How often a box is halved to tighten a bound, and how often while the bound is still infinite.
 SLOPE_HALVINGS, SPEED_HALVINGS, MAX_HALVINGS = 48, 3, 256
 MAX_GROWTH_STEPS = 300
+STRETCH = mpq(2**16)
 # A Hessian is enclosed in all the inputs, at a cost of their square.
 MAX_HESSIAN_INPUTS = 260
 
@@ -140,10 +142,20 @@ def _rates(function: Composition, box: Box, m: int, original: Composition, halvi
 
     size, *slopes = _suprema(bounds_on, box, _axes(function, m), halvings)
     if INF in slopes and _is_continuous(original.program, box):
-        # The measure copes with branches that meet, but it gives one constant for all the inputs.
-        bound = lipschitz(original, box, tolerance="1/4").upper
-        slopes = [short_above(rational(bound), 12) if bound.is_Rational else INF] * len(slopes)
+        slopes = [_measured_slope(original, box, range(len(box))[group]) for group in groups]
     return Rates(size, slopes[0], slopes[1], slopes[2])
+
+
+def _measured_slope(function: Composition, box: Box, group: range) -> End:
+    """A Lipschitz constant in a group of inputs, from the measure, which copes with branches that meet.
+
+    The measure takes all the inputs, so the others are stretched until their slopes hardly count.
+    """
+    scales = [ONE if index in group else 1 / STRETCH for index in range(len(box))]
+    shrink = AffineMap.from_rows(len(box), [{index: scale} for index, scale in enumerate(scales)], [ZERO] * len(box))
+    stretched = [(low / scale, high / scale) for (low, high), scale in zip(box, scales, strict=True)]
+    bound = lipschitz(function @ Composition.from_factors([Layer(shrink)]), stretched, tolerance="1/4").upper
+    return short_above(rational(bound), 12) if bound.is_Rational else INF
 
 
 def _is_continuous(program: Program, box: Box) -> bool:
