@@ -56,6 +56,10 @@ class Crossing:
         """The part of its parent that each piece is."""
         return self.spans.difference()
 
+    def restricted(self, ends: RationalArray) -> RationalArray:
+        """An affine function on each parent, by its values at the two ends, on each piece as its child runs."""
+        return self.stops.along(ends[None])[0, np.where(self.flipped, self.ends[::-1], self.ends)]
+
     def gather(self, values: RationalArray) -> RationalArray:
         """For each child, the sum of the values of its pieces."""
         return values.group_sums(self.children, self.segments.entries.shape[2])
@@ -93,27 +97,30 @@ def cross(
         stops = Stops(count, None)
     lefts = (stops.parents[:-1] == stops.parents[1:]).nonzero()[0]
     parents, ends = stops.parents[lefts], np.array([lefts, lefts + 1])
-    keeps_old = any(symbol < len(segments) for column in step.columns for symbol, _ in column)
+    kept = sorted({symbol for column in step.columns for symbol, _ in column if symbol < len(segments)})
+    old = [stops.along(segments[kept])] if kept else []
 
     # Images are worked out at `sites`, and `corners` give each piece's two.
     sites: Indices | slice
     if resting is not None:
         # With jumps, the two pieces at a stop each need their own image of it.
         sites, corners = ends.ravel(), np.arange(ends.size).reshape(2, -1)
-    elif stops.has_one_lookup and not keeps_old and not step.products and stops.arguments.bound is None:
-        # Stops at one knot, or at an end that segments share, hold the very same object.
-        site_of_stop, sites = label_columns(np.fromiter(map(id, stops.arguments.entries[0]), np.intp)[None])
+    elif lanes is None and not step.products and step.lookups and _are_big(stops.arguments, *old):
+        # Stops at one knot, or at an end that segments share, hold the very same objects.
+        objects = concatenate([stops.arguments, *old]).entries
+        site_of_stop, sites = label_columns(np.fromiter(map(id, objects.flat), np.intp).reshape(objects.shape))
         corners = site_of_stop[ends]
     else:
         sites, corners = slice(None), ends
-    symbols = [stops.along(segments)[:, sites]] if keeps_old else []
+    # The rows of the old columns that are not kept are never read.
+    symbols = [part[:, sites][np.searchsorted(kept[:-1], np.arange(len(segments)))] for part in old]
     if lookups is not None:
         cells = stops.cells[:, sites] if resting is None else np.tile(stops.cells[:, lefts], 2)
         at_rest = None if resting is None else np.tile(resting[:, parents], 2)
         symbols.append(lookups.apply(stops.arguments[:, sites], cells, at_rest))
     if step.products:
         symbols.append(stops.along(_products(segments, step))[:, sites])
-    points = new_columns(step, 0 if keeps_old else len(segments), concatenate(symbols))
+    points = new_columns(step, 0 if kept else len(segments), concatenate(symbols))
 
     labels = label_columns(points.entries)[0]
     flipped = labels[corners[0]] > labels[corners[1]]
@@ -122,6 +129,10 @@ def cross(
     children, chosen = label_columns(keys if lanes is None else np.concatenate([keys, lanes[None, parents]]))
     images = points.take(corners.take(chosen, 1))
     return Crossing(images, parents, children, flipped, stops, ends, lookups, weight * len(parents))
+
+
+def _are_big(*arrays: RationalArray) -> bool:
+    return all(array.bound is None for array in arrays)
 
 
 def _products(segments: RationalArray, step: Step) -> RationalArray:

@@ -6,7 +6,6 @@ from gmpy2 import mpq
 
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.rational_array import RationalArray
-from exactcomp.engines.line.crossing import interpolate
 from exactcomp.engines.line.mass import Mass
 from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.walk import Walk
@@ -26,30 +25,31 @@ def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
         if second is not None and second != first:
             partners.setdefault(second, []).append((position, first))
     totals, unfinished = [ZERO] * len(pairs), set(partners)
-    carried = Mass.of_domain(walk.domain)
+    carried, needs_mass = Mass.of_domain(walk.domain), True
     moments: dict[int, RationalArray] = {}
     for step, crossing in walk:
         for output, moment in moments.items():
-            on_pieces = interpolate(moment.take(crossing.parents), crossing.times) * crossing.shares
+            on_pieces = crossing.restricted(moment) * crossing.shares
             moments[output] = crossing.gather(on_pieces.transposed()).transposed()
-        carried = carried.crossed(step, crossing)
+        if needs_mass:
+            carried = carried.crossed(step, crossing)
         for output, reading, is_last in step.contributions:
             if output not in partners:
                 continue
-            mass = carried.masses
             term, before = read(crossing.segments, [reading])[0], moments.get(output)
             if is_last:
                 unfinished.remove(output)
             if any(other == output or other in unfinished for _, other in partners[output]):
-                moments[output] = term * mass if before is None else before + term * mass
+                moments[output] = term * carried.masses if before is None else before + term * carried.masses
             for position, other in partners[output]:
                 if other is None:
-                    totals[position] += ((term[0] + term[1]) * mass).total() / 2
+                    totals[position] += ((term[0] + term[1]) * carried.masses).total() / 2
                 elif other in moments:
                     squared = other == output and before is not None
                     weighted = moments[other] + before if squared and before is not None else moments[other]
                     totals[position] += segment_products(weighted, term).total() / 6
         if step.contributions:
+            needs_mass = any(other is None or other in unfinished for own in unfinished for _, other in partners[own])
             moments = {
                 output: moment
                 for output, moment in moments.items()

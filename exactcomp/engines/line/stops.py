@@ -92,7 +92,13 @@ class Stops:
     def along(self, ends: RationalArray, changes: RationalArray | None = None) -> RationalArray:
         """Rows of affine functions, given at the ends of the segments, at the stops."""
         changes = ends.difference() if changes is None else changes
-        return ends[:, 0].take(self.parents) + changes.take(self.parents) * self.times
+        if ends.bound is not None or self.cuts is None:
+            return ends[:, 0].take(self.parents) + changes.take(self.parents) * self.times
+        # Long numbers are worked out at the cuts only; the ends keep their objects.
+        cut = self.cuts.owners % self.count
+        inner = ends[:, 0].take(cut) + changes.take(cut) * self._unordered_times[: len(cut)]
+        outer = RationalArray(ends.entries.transpose(0, 2, 1).reshape(len(ends), -1))
+        return concatenate([inner, outer], axis=1).take(self.order)
 
     @cached_property
     def arguments(self) -> RationalArray:
