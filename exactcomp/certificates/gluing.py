@@ -1,4 +1,4 @@
-"""The part of the checker for functions written with jumps or products. It takes every cell, and shows that they fit."""
+"""The part of the checker for functions written with jumps or products. It shows that all cells fit together."""
 
 from collections.abc import Sequence
 from itertools import combinations

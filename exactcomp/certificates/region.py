@@ -90,9 +90,10 @@ class Function:
 
 def _chord(below: mpq, above: mpq, low: mpq, high: mpq) -> tuple[mpq, mpq]:
     """A slope and an offset of a line that lies above max(below·y, above·y) for low ≤ y ≤ high."""
-    share = ONE if low >= 0 else ZERO if high <= 0 else mpq(256 * high // (high - low), 256)
-    slope = below + share * (above - below)
-    return slope, max(max(below * y, above * y) - slope * y for y in (low, high))
+    if low >= 0 or high <= 0:
+        return (above if low >= 0 else below), ZERO
+    slope = below + mpq(256 * high // (high - low), 256) * (above - below)  # rounded, to keep denominators small
+    return slope, max((below - slope) * low, (above - slope) * high)
 
 
 class Region:
@@ -141,13 +142,13 @@ class Region:
         return combined([(side, self.forms[source])], -side * self.tables[value].knots[knot], self.function.size)
 
     def _copy(self) -> "Region":
+        self.find_forms()  # copies share their `enclosures`, which hold for one set of forms
         twin = copy(self)
         twin.__dict__ = vars(self) | {name: copy(vars(self)[name]) for name in _CHANGING}
         return twin
 
     def halves(self, unit: int, knot: int) -> list["Region"]:
         """The parts below and above a knot."""
-        self.find_forms()
         halves = [self._copy(), self._copy()]
         for half, side in zip(halves, (-1, 1), strict=True):
             half.cuts.append(half._narrow(unit, knot, side))
@@ -220,7 +221,7 @@ class Region:
             elif value in function.sums:
                 tangents[value] = sum(map(mul, function.sums[value][0], map(tangents.__getitem__, sources)), ZERO)
             else:
-                below, above = sorted(slope * tangents[sources[0]] for slope in self.slopes(value))
+                below, above = sorted([slope * tangents[sources[0]] for slope in self.slopes(value)])
                 tangents[value], offset = _chord(below, above, *adjoints[value])
                 total += offset
         return total + tangents[output]

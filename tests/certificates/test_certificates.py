@@ -82,6 +82,13 @@ def test_kinds_of_functions(F, box, norm, tmp_path):
     assert ec.verify(F, tmp_path / "proof.json") == bounds
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_networks_that_need_cases_of_signs(seed):
+    F = ec.network(random_network([4, 6, 6, 5, 1], seed))
+    bounds = ec.lipschitz(F, SQUARE)
+    assert ec.verify(F, bounds.certificate) == bounds
+
+
 def test_bounds_from_a_time_limit_are_proved():
     F = ec.network(random_network([4, 12, 12, 1], seed=0))
     proved = ec.verify(F, ec.lipschitz(F, SQUARE, time_limit=0).certificate)
