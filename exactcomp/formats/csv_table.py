@@ -14,7 +14,7 @@ from exactcomp.core.factors import Tabulated
 from exactcomp.core.numbers import ZERO, short_text
 from exactcomp.core.program import Affine, Lookup, Program
 from exactcomp.core.table import IDENTITY, Table, Term, add_tables
-from exactcomp.formats.text_numbers import decimal_text, read_numbers
+from exactcomp.formats.text_numbers import all_digits, read_numbers
 
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
@@ -143,7 +143,7 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
             "a table holds a rational, continuous, piecewise-linear function of one input that is constant beyond its "
             "ends; save this one as .json, or make an ec.interpolant of the xs and ys of ec.pieces(F, box)"
         )
-    rows = (f"{decimal_text(x) or x},{decimal_text(y) or y}\n" for x in table.lists.knots or [ZERO] for y in [table(x)])
+    rows = (f"{all_digits(x) or x},{all_digits(y) or y}\n" for x in table.lists.knots or [ZERO] for y in [table(x)])
     return ("x,y\n" + "".join(rows)).encode(), []
 
 

@@ -20,7 +20,7 @@ from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
 from exactcomp.core.numbers import ONE, ZERO, count, rational, short_text, to_float
 from exactcomp.core.table import RELU, Table
 from exactcomp.formats.tensor import require_size
-from exactcomp.formats.text_numbers import decimal_text, read_numbers
+from exactcomp.formats.text_numbers import all_digits, read_numbers
 
 
 class _Input(NamedTuple):
@@ -151,7 +151,7 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
     def text(number: mpq | int | str) -> str:
         if isinstance(number, int | str):
             return str(number)
-        if digits := decimal_text(number):
+        if digits := all_digits(number):
             return digits
         rounded.append(number)
         if not math.isfinite(to_float(number)):

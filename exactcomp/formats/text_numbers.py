@@ -19,7 +19,7 @@ def read_numbers(texts: Sequence[str], name: str) -> Exact:
     return np.fromiter(map(mpq, texts) if is_plain else (rational(text, name) for text in texts), object, len(texts))
 
 
-def decimal_text(number: mpq) -> str | None:
+def all_digits(number: mpq) -> str | None:
     """All the decimal digits of the number, if they end."""
     rest, twos = remove(number.denominator, 2)
     rest, fives = remove(rest, 5)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.formats.text_numbers import decimal_text, read_numbers
+from exactcomp.formats.text_numbers import all_digits, read_numbers
 
 
 def loaded(folder, text):
@@ -83,7 +83,7 @@ def test_save_then_load(tmp_path):
 @given(st.from_regex(r"[-+]?0?[0-9]{1,3}(/0?[1-9]|(\.[0-9]{0,3})?([eE][-+]?[0-9]{1,2})?)", fullmatch=True))
 def test_numbers_are_read_and_written_exactly(text):
     (number,) = read_numbers([text], "number")
-    assert number == Fraction(text) == Fraction(decimal_text(number) or text)
+    assert number == Fraction(text) == Fraction(all_digits(number) or text)
 
 
 @given(text=st.text('019,;."\n\t -/ex#y\0', max_size=20))
