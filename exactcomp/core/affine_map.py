@@ -93,11 +93,11 @@ class AffineMap(Caching):
         spans = pairwise(self.starts.tolist())
         return [(columns[a:b], weights[a:b], bias) for (a, b), bias in zip(spans, as_rationals(self.bias), strict=True)]
 
-    def dense(self) -> Exact:
-        """W as a full array, of the same type as `weights`."""
+    def dense(self, *, copy: bool = True) -> Exact:
+        """W as a full array, of the same type as `weights`. Without `copy` it may be a view of them."""
         shape = (self.output_size, self.input_size)
         if len(self.weights) == shape[0] * shape[1] and (self.columns.reshape(shape) == np.arange(shape[1])).all():
-            return self.weights.reshape(shape).copy()
+            return self.weights.reshape(shape).copy() if copy else self.weights.reshape(shape)
         matrix = np.full(shape, mpq(0) if self.weights.dtype == object else 0.0)
         matrix[np.repeat(np.arange(self.output_size), np.diff(self.starts)), self.columns] = self.weights
         return matrix
@@ -115,7 +115,7 @@ class AffineMap(Caching):
         shape = (self.output_size, self.input_size)
         weights, bias = as_floats(self.weights), as_floats(self.bias)[:, None]
         if shape[0] * shape[1] <= 16 * len(weights) + 64:
-            matrix = AffineMap(self.input_size, self.starts, self.columns, weights, bias).dense()
+            matrix = AffineMap(self.input_size, self.starts, self.columns, weights, bias).dense(copy=False)
         else:
             from scipy.sparse import csr_array
 
