@@ -9,17 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel
-from exactcomp.core.numbers import ONE, ZERO, rational
+from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
 from exactcomp.engines.enclosure import enclose
-from exactcomp.engines.enclosure.intervals import Interval, magnitude, product, weighted_sum
+from exactcomp.engines.enclosure.intervals import Interval, as_interval, magnitude, product, weighted_sum
 from exactcomp.engines.enclosure.tables import range_inside, slopes_of
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.task import Task, prepare
@@ -35,12 +34,6 @@ class ComponentBounds(NamedTuple):
     @staticmethod
     def exactly(values: Interval, slope: mpq) -> "ComponentBounds":
         return ComponentBounds((values[0],) * 2, (values[1],) * 2, (slope, slope))
-
-
-def as_interval(bounds: Bounds) -> Interval:
-    """Bounds that are rational or infinite, in the engines' numbers."""
-    low, high = (float(end) if end.is_infinite else rational(end) for end in (bounds.lower, bounds.upper))
-    return low, high
 
 
 class FactorMeasurer:

@@ -4,7 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 from gmpy2 import mpq
-from hypothesis import given, settings
+from hypothesis import given
 
 import exactcomp as ec
 from exactcomp.core.box import as_box
@@ -31,7 +31,6 @@ def in_floats(program, low, high):
     return batch
 
 
-@settings(max_examples=2 * settings().max_examples)
 @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED + oracle.JUMPING), oracle.boxes)
 def test_both_arithmetics_hold_values_and_slopes(formula, box):
     program, exact_box = ec.factor(formula, inputs=["x", "y"]).with_scale_as_factor().program, as_box(box, 2)

@@ -170,6 +170,39 @@ def test_a_part_without_values_is_an_error(formula, measure):
         measure(ec.factor(formula), (-1, 1))
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sqrt((x - 1/3)**2 + (y - 1/7)**2 - 1e-40)",
+        "sqrt(Abs(x*y - 1/3) - 1e-30)",
+        "Piecewise((sqrt(3*x - 1 - 1e-40), x > 1/3), (0, True))",
+        "sin(Piecewise((log(x), x < 1/2), (0, True)))",
+        "atan(1/Max(0, Abs(x - 1/3) - 1e-30))",
+    ],
+)
+def test_a_sliver_without_values_is_found(formula):
+    with pytest.raises(ec.InputError, match="no real value on part of the box"):
+        ec.maximum(ec.factor(formula), (-1, 1))
+
+
+@pytest.mark.parametrize("measure", [ec.maximum, ec.lipschitz])
+def test_a_sliver_that_is_not_found_leaves_no_finite_bound(measure):
+    F = ec.factor("x + 1e-9*sin(sqrt((x - pi*y/4)**2 - 1e-900))")
+    assert measure(F, (0, 1), time_limit=0.2).upper == oo
+
+
+@pytest.mark.parametrize(
+    ("formula", "box", "true"),
+    [
+        ("sqrt(x - x**3)", (0, 1), sqrt(2 / sqrt(27))),
+        ("Piecewise((sqrt(1 - x**2 - y**2), x**2 + y**2 < 1), (0, True))", (-1, 1), 1),
+        ("Piecewise((exp(-1/(1 - x**2)), Abs(x) < 1), (0, True))", (-2, 2), 1 / E),
+    ],
+)
+def test_an_argument_may_touch_the_end_of_its_domain(formula, box, true):
+    assert_tight(ec.maximum(ec.factor(formula), box), true)
+
+
 def test_an_identically_zero_function_ends():
     bounds = ec.maximum(ec.factor("sin(x)**2 + cos(x)**2 - 1"), (0, 1))
     assert bounds.lower <= 0 <= bounds.upper < bounds.lower + TOLERANCE

@@ -13,10 +13,11 @@ from exactcomp.core.program import Program
 from exactcomp.core.table import ABS
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.domain import require_defined
+from exactcomp.engines.enclosure.domain import is_shown_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, enclose
 from exactcomp.engines.enclosure.intervals import as_sympy
 from exactcomp.engines.enclosure.objective import Objective
+from exactcomp.engines.enclosure.outer import Outer, split
 from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
 from exactcomp.engines.enclosure.tape import Node, Tape, record
 
@@ -24,26 +25,32 @@ __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum"]
 
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
-    """Bounds on the essential supremum of a program with one output."""
+    """Bounds on the essential supremum of the one output; the upper one is infinite unless it is shown defined."""
+    if (parts := split(program)) and (bounds := Outer(*parts, box, budget).maximum()):
+        return bounds
     tape, outputs = record(program)
-    require_defined(tape, outputs, box, budget)
-    search = Search([Objective(tape, outputs[0])], box, budget)
-    search.run("maximum", MAX_WORK)
-    return Bounds(as_sympy(search.lower), as_sympy(search.upper), search.witness)
+    is_shown = is_shown_defined(tape, outputs, box, budget)
+    return _result(Search([Objective(tape, outputs[0])], box, budget), "maximum", is_shown)
 
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
-    """Bounds on the Lipschitz constant. The upper one is infinite unless every jump is ruled out."""
+    """Bounds on the Lipschitz constant. The upper one is infinite unless every jump and undefined part is ruled out."""
+    if (parts := split(program)) and (bounds := Outer(*parts, box, budget).lipschitz(norm)):
+        return bounds
     tape, outputs = record(program)
-    require_defined(tape, outputs, box, budget)
+    is_defined = is_shown_defined(tape, outputs, box, budget)
     continuity = Continuity(tape, outputs, box)
     continuity.decide(budget)
     if continuity.jump is not None:
         return Bounds(sympy.oo, sympy.oo, continuity.jump)
     norms = _norms(tape, jacobian(tape, outputs, cones=True), norm)
     search = Search([Objective(tape, node) for node in dict.fromkeys(norms)], box, budget, least=ZERO)
-    search.run("Lipschitz constant", MAX_WORK if continuity.is_shown else LAST_WORK)
-    return Bounds(search.lower, as_sympy(search.upper) if continuity.is_shown else sympy.oo, search.witness)
+    return _result(search, "Lipschitz constant", is_defined and continuity.is_shown)
+
+
+def _result(search: Search, name: str, is_shown: bool) -> Bounds:
+    search.run(name, MAX_WORK if is_shown else LAST_WORK)
+    return Bounds(as_sympy(search.lower), as_sympy(search.upper) if is_shown else sympy.oo, search.witness)
 
 
 def _norms(tape: Tape, matrix: Sequence[Sequence[int]], norm: str) -> list[int]:

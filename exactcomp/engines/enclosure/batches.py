@@ -24,9 +24,11 @@ class Batch(NamedTuple):
     high: Floats
     jumps: Indices
     """For each box, how many of the tables that the leading results need may jump there."""
+    forms: Floats | None = None
+    """From a `FormEvaluator`: the forms of the inputs, and of the results after the first."""
 
 
-class _Sums:
+class Sums:
     """Sums as one matrix without negative entries, which maps the pairs (low, −high) to such pairs."""
 
     def __init__(self, nodes: Sequence[Node], rows_of: dict[int, int]) -> None:
@@ -36,6 +38,7 @@ class _Sums:
         signs = np.array([weight < 0 for node in nodes for weight in node.data[0]], dtype=bool)
         weights = np.abs([to_float(weight) for node in nodes for weight in node.data[0]])
         rows, width = np.repeat(np.arange(len(nodes)), lengths), len(self.sources)
+        self.nodes, self.rows, self.columns = nodes, rows, columns
         self.shape = 2 * len(nodes), 2 * width
         self.places = np.r_[rows, rows + len(nodes)], np.r_[columns + width * signs, columns + width * ~signs]
         # A weight too small for floats counts in full in the error, and not at all in the sum.
@@ -69,7 +72,7 @@ class _Sums:
         return least, -most
 
 
-class _Group(NamedTuple):
+class Group(NamedTuple):
     kind: str
     rows: slice
     sources: Indices
@@ -90,21 +93,21 @@ class BatchEvaluator:
                 name = "square" if kind == "product" and sources[0] == sources[1] else kind
                 alike[depths[number], name, None if kind == "sum" else data, number in first].append(number)
         rows_of = {index: index for index in range(tape.input_size)}
-        self._groups, self.cost = [], 0
+        self.groups, self.cost = [], 0
         for (_, name, data, is_leading), numbers in sorted(alike.items(), key=lambda item: item[0][0]):
             nodes = [tape.nodes[number] for number in numbers]
             read = [] if name == "sum" else [[rows_of[source] for source in node.sources] for node in nodes]
             rows = slice(len(rows_of), len(rows_of) + len(numbers))
-            data = _Sums(nodes, rows_of) if name == "sum" else data
-            self._groups.append(_Group(name, rows, np.array(read, dtype=np.intp).T, data, is_leading))
+            data = Sums(nodes, rows_of) if name == "sum" else data
+            self.groups.append(Group(name, rows, np.array(read, dtype=np.intp).T, data, is_leading))
             rows_of.update(zip(numbers, range(rows.start, rows.stop), strict=True))
             self.cost += sum(1 + len(node.sources) // 64 for node in nodes)
-        self._size, self._results = len(rows_of), [rows_of[number] for number in (*leading, *others)]
-        self.overhead = len(self._groups)
+        self.size, self.results = len(rows_of), [rows_of[number] for number in (*leading, *others)]
+        self.overhead, self.chunk = len(self.groups), min(max(CHUNK_FLOATS // self.size, 64), 4096)
 
     def __call__(self, low: Floats, high: Floats) -> Batch:
         """Both arrays have one row for each input and one column for each box."""
-        shape, chunk = (len(self._results), low.shape[1]), min(max(CHUNK_FLOATS // self._size, 64), 4096)
+        shape, chunk = (len(self.results), low.shape[1]), self.chunk
         batch = Batch(np.empty(shape), np.empty(shape), np.zeros(shape[1], dtype=np.intp))
         with np.errstate(all="ignore"):
             for start in range(0, shape[1], chunk):
@@ -115,24 +118,33 @@ class BatchEvaluator:
         return batch
 
     def _run(self, first: Floats, last: Floats, jumps: Indices) -> Ends:
-        low, high = np.empty((2, self._size, first.shape[1]))
+        low, high = self._start(first, last)
+        for group in self.groups:
+            self._apply(group, low, high, jumps)
+        return low[self.results], high[self.results]
+
+    def _start(self, first: Floats, last: Floats) -> Ends:
+        low, high = np.empty((2, self.size, first.shape[1]))
         low[: len(first)], high[: len(first)] = floats.without_tiny(first, last)
-        for kind, rows, sources, data, is_leading in self._groups:
-            if kind == "sum":
-                low[rows], high[rows] = data(low, high)
-                continue
-            left = low[sources[0]], high[sources[0]]
-            if kind == "square":
-                low[rows], high[rows] = floats.square(*left)
-            elif kind == "smooth":
-                low[rows], high[rows] = floats.image(data, *left)
-            elif kind in ("table", "slope"):
-                low[rows], high[rows], meets_jump = floats.look_up(data, *left)
-                if is_leading:
-                    jumps += meets_jump.sum(axis=0)
-            else:
-                low[rows], high[rows] = floats.product(left, (low[sources[1]], high[sources[1]]))
-                if kind == "gate":
-                    is_shut = (left[0] == 0) & (left[1] == 0)
-                    low[rows][is_shut] = high[rows][is_shut] = 0
-        return low[self._results], high[self._results]
+        return low, high
+
+    @staticmethod
+    def _apply(group: Group, low: Floats, high: Floats, jumps: Indices) -> None:
+        kind, rows, sources, data, is_leading = group
+        if kind == "sum":
+            low[rows], high[rows] = data(low, high)
+            return
+        left = low[sources[0]], high[sources[0]]
+        if kind == "square":
+            low[rows], high[rows] = floats.square(*left)
+        elif kind == "smooth":
+            low[rows], high[rows] = floats.image(data, *left)
+        elif kind in ("table", "slope"):
+            low[rows], high[rows], meets_jump = floats.look_up(data, *left)
+            if is_leading:
+                jumps += meets_jump.sum(axis=0)
+        else:
+            low[rows], high[rows] = floats.product(left, (low[sources[1]], high[sources[1]]))
+            if kind == "gate":
+                is_shut = (left[0] == 0) & (left[1] == 0)
+                low[rows][is_shut] = high[rows][is_shut] = 0

@@ -1,46 +1,183 @@
-"""Looking for a part of the box on which a function has no real value."""
+"""Whether a function has a real value almost everywhere on a box: shown, disproved, or left in doubt."""
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
-from exactcomp.core.box import Box
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import InputError
-from exactcomp.core.numbers import short_text
+from exactcomp.core.numbers import ONE, ZERO, short_text
+from exactcomp.core.smooth import SmoothFunction
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
-from exactcomp.engines.enclosure.intervals import WHOLE_LINE, domain_of, rounding
+from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run, has_poles, never_level
+from exactcomp.engines.enclosure.intervals import (
+    INF,
+    NOUGHT,
+    WHOLE_LINE,
+    End,
+    Interval,
+    domain_of,
+    is_bounded,
+    least_magnitude,
+    rounding,
+    weighted_sum,
+)
+from exactcomp.engines.enclosure.objective import Objective
+from exactcomp.engines.enclosure.search import Search
 from exactcomp.engines.enclosure.tape import Tape
 
-MAX_WORK = 300_000
-MAX_BOXES = 1500
+MAX_SEARCH_WORK = 10_000_000
+MAX_WORK = 1_000_000
+MAX_CASES = 16
 
 
-def require_defined(tape: Tape, outputs: Sequence[int], box: Box, budget: Budget) -> None:
-    """Raise if an output is undefined on a part with volume. Boxes in doubt are halved, within a bound on the work."""
-    functions = [node.data for node in tape.nodes if node.kind == "smooth"]
-    if all(domain_of(function) == WHOLE_LINE and function.name != "power" for function in functions):
-        return
-    evaluator, waiting = Evaluator(tape, outputs), deque([box])
-    for _ in range(min(MAX_BOXES, 1 + MAX_WORK // evaluator.cost)):
-        part = waiting.popleft()
-        run = evaluator.on(part, rounding(FIRST_BITS))
-        for tried in (run, evaluator.at(inner_point(part), run.rounding)) if run.outside else ():
-            if any(tried.values[output] is None for output in outputs):
-                raise InputError(_message(tape, tried, part))
-        # Only a gate can make a value out of one that is defined nowhere, and then the branch is not taken.
-        is_doubtful = run.outside and (run.has_pole or any(run.values[number] for number in run.outside))
-        if is_doubtful and (axis := widest(part, box, evaluator.inputs)) is not None:
-            waiting += halves(part, axis)
-        if not waiting or budget.expired:
-            return
+def is_shown_defined(tape: Tape, outputs: Sequence[int], box: Box, budget: Budget) -> bool:
+    """Whether the outputs are proved to be defined almost everywhere. Raises if a part with volume has no value."""
+    functions = [node for node in tape.nodes if node.kind == "smooth"]
+    if not any(domain_of(node.data) != WHOLE_LINE or has_poles(node) for node in functions):
+        return True
+    return _Domain(tape, outputs, box, budget).decide()
 
 
-def _message(tape: Tape, run: Run, part: Box) -> str:
-    function = next(tape.nodes[number].data for number in reversed(run.outside) if run.values[number] is None)
+class _Domain:
+    """Holds the nodes whose argument may leave their domain (`strays`), or stay at a pole on a volume (`rests`)."""
+
+    def __init__(self, tape: Tape, outputs: Sequence[int], box: Box, budget: Budget) -> None:
+        self.tape, self.outputs, self.box = tape, outputs, box
+        # Only the sign of a maximum matters.
+        self.budget = replace(budget, tolerance=ONE)
+        self.evaluator = Evaluator(tape, outputs)
+        self.objective = cache(lambda node: Objective(tape, node))
+        self.whole = self.evaluator.on(box, rounding(FIRST_BITS))
+        poles = {number for number, node in self.evaluator.steps if has_poles(node) and self._meets_pole(number)}
+        moving = never_level(tape, set(map(self._argument, poles)))
+        self.rests = {number for number in poles if self._argument(number) not in moving}
+        self.strays = set(self.whole.outside)
+        self._work = self._search_work = 0
+
+    def decide(self) -> bool:
+        self._refuse_at(inner_point(self.box))
+        if not self._is_in_doubt(self.box, self.whole):
+            return True
+        self.strays = {number for number in sorted(self.strays) if not self._stays_inside(number)}
+        self.rests = {number for number in sorted(self.rests) if not self._avoids_zero(number)}
+        # What is left may be harmless, in a branch of a Piecewise that is not taken there.
+        waiting = deque([self.box])
+        while waiting:
+            part = waiting.popleft()
+            if self._is_in_doubt(part, self.evaluator.on(part, self.whole.rounding)):
+                self._refuse_at(inner_point(part))
+                axis = widest(part, self.box, self.evaluator.inputs)
+                if axis is None or self._work > MAX_WORK or self.budget.expired:
+                    return False
+                waiting += halves(part, axis)
+        return True
+
+    def _argument(self, number: int) -> int:
+        return self.tape.nodes[number].sources[0]
+
+    def _search(self, node: int, least: End) -> Search:
+        search = Search([self.objective(node)], self.box, self.budget, least)
+        search.run("domain", MAX_SEARCH_WORK - self._search_work)
+        self._search_work += search.work
+        return search
+
+    def _stays_inside(self, number: int) -> bool:
+        for end, sign in zip(domain_of(self.tape.nodes[number].data), (-ONE, ONE), strict=True):
+            if abs(end) < INF:
+                search = self._search(self.tape.sum([(self._argument(number), sign)], -sign * end), ZERO)
+                if search.upper > 0:
+                    self._refuse_at(search.witness)
+                    return False
+        return True
+
+    def _avoids_zero(self, number: int) -> bool:
+        if self.tape.nodes[number].data.name == "tan":
+            return False
+        square = self.tape.product(*[self._argument(number)] * 2)
+        return bool(self._search(self.tape.sum([(square, -ONE)]), -INF).upper < 0)
+
+    def _is_in_doubt(self, part: Box, run: Run) -> bool:
+        if not (self.strays or self.rests):
+            return False
+        cases = self.evaluator.cases(part, run, MAX_CASES)
+        self._work += (60 + self.evaluator.cost) * 2 * len(cases)
+        for case in cases:
+            used = self._used(case)
+            if any(self._may_stray(number, case) for number in used & self.strays):
+                return True
+            for number in used & self.rests:
+                if self._may_rest(number, case):
+                    if not run.jumps and run.values[self._argument(number)] == NOUGHT:
+                        raise InputError(_message(self.tape.nodes[number].data, inner_point(part), "that is not 0"))
+                    return True
+        return False
+
+    def _used(self, run: Run) -> set[int]:
+        """The nodes that the outputs need, without those behind a gate that is shut."""
+        used = set(self.outputs)
+        for number, (kind, sources, _) in reversed(self.evaluator.steps):
+            if number in used:
+                used.update(sources[:1] if kind == "gate" and run.values[sources[0]] == NOUGHT else sources)
+        return used
+
+    def _may_stray(self, number: int, case: Run) -> bool:
+        if number not in case.outside:
+            return False
+        argument, (first, last) = self._argument(number), domain_of(self.tape.nodes[number].data)
+        ranges = [case.values[argument], *(self._by_limit(argument, source, case) for source in case.limits)]
+        return bool(max(low for low, _ in ranges) < first or min(high for _, high in ranges) > last)
+
+    def _by_limit(self, argument: int, source: int, case: Run) -> Interval:
+        """The argument's range, with it written as a multiple of a limited source plus a remainder."""
+        (terms, constant), (others, offset) = self._linear(argument), self._linear(source)
+        if not (shared := terms.keys() & others.keys()):
+            return WHOLE_LINE
+        ratio = terms[min(shared)] / others[min(shared)]
+        rest = {node: terms.get(node, ZERO) - ratio * others.get(node, ZERO) for node in terms | others}
+        weighted = [(source, ratio), *((node, weight) for node, weight in rest.items() if weight)]
+        ranges = [case.values[node] or WHOLE_LINE for node, _ in weighted]
+        return weighted_sum(ranges, [weight for _, weight in weighted], constant - ratio * offset)
+
+    def _linear(self, number: int) -> tuple[dict[int, mpq], mpq]:
+        kind, sources, data = self.tape.nodes[number]
+        return (dict(zip(sources, data[0], strict=True)), data[1]) if kind == "sum" else ({number: ONE}, ZERO)
+
+    def _meets_pole(self, number: int, run: Run | None = None) -> bool:
+        values = (run or self.whole).values
+        if values[number] is None or is_bounded(values[number]):
+            return False
+        return self.tape.nodes[number].data.name == "tan" or not least_magnitude(values[self._argument(number)])
+
+    def _may_rest(self, number: int, case: Run) -> bool:
+        if not self._meets_pole(number, case):
+            return False
+        argument = self._argument(number)
+        low, high = case.limits.get(argument, WHOLE_LINE)
+        if low < high and 0 in (low, high) and self.tape.nodes[number].data.name != "tan":
+            return False
+        # On a level set the gradient vanishes almost everywhere.
+        objective = self.objective(argument)
+        slopes = objective.slopes.resume(Run(dict(case.values), case.rounding, case.limits))
+        self._work += objective.slopes.cost
+        return not any(least_magnitude(slopes.values.get(node) or WHOLE_LINE) for node in objective.gradient)
+
+    def _refuse_at(self, point: Point) -> None:
+        run = self.evaluator.at(point, self.whole.rounding)
+        if any(run.values[output] is None for output in self.outputs):
+            used = self._used(run)
+            function = next(self.tape.nodes[n].data for n in run.outside if n in used and run.values[n] is None)
+            expected = "that is not negative" if domain_of(function)[0] == 0 else "between -1 and 1"
+            raise InputError(_message(function, point, expected))
+
+
+def _message(function: SmoothFunction, point: Point, expected: str) -> str:
     name = f"the power {short_text(function.exponent)}" if function.name == "power" else function.name
-    expected = "that is not negative" if domain_of(function)[0] == 0 else "between -1 and 1"
     return (
         f"the function has no real value on part of the box, where its free inputs are near "
-        f"({', '.join(map(short_text, inner_point(part)))}): {name} expects an argument {expected}"
+        f"({', '.join(map(short_text, point))}): {name} expects an argument {expected}"
     )

@@ -19,6 +19,7 @@ from exactcomp.engines.enclosure.intervals import (
     Rounding,
     domain_of,
     is_bounded,
+    least_magnitude,
     product,
     rounding,
     square,
@@ -77,7 +78,7 @@ class Evaluator:
         self.sticky = {node.sources[0] for node in stepping if node.kind == "table"}
         """Those at whose knots a table's own value may matter, since they may stay there on a set with volume."""
         if self.sticky:
-            self.sticky -= _never_level(tape, self.sticky)
+            self.sticky -= never_level(tape, self.sticky)
 
     def on(self, box: Box, rounding: Rounding, limits: Limits | None = None) -> Run:
         return self.resume(Run(dict(enumerate(box)), rounding, limits or {}))
@@ -95,7 +96,7 @@ class Evaluator:
             if kind == "input":
                 value = values[number]
             elif None in arguments:
-                gate = arguments[0] if kind == "gate" else None
+                gate = arguments[0] if kind == "gate" and not least_magnitude(arguments[0] or NOUGHT) else None
                 value = gate and (NOUGHT if gate == NOUGHT else WHOLE_LINE)
                 run.has_pole |= value == WHOLE_LINE
             elif kind == "sum":
@@ -174,7 +175,11 @@ def _smooth(run: Run, number: int, node: Node) -> Interval | None:
     return value
 
 
-def _never_level(tape: Tape, candidates: set[int]) -> set[int]:
+def has_poles(node: Node) -> bool:
+    return node.kind == "smooth" and (node.data.name in ("log", "tan") or node.data.exponent < 0)
+
+
+def never_level(tape: Tape, candidates: set[int]) -> set[int]:
     """Nodes that take each value on a null set only: analytic ones that vary, and their images under like maps."""
     needed = tape.needed_by(candidates)
     analytic = set[int]()

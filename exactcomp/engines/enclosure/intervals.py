@@ -9,7 +9,8 @@ import gmpy2
 import sympy
 from gmpy2 import mpfr, mpq
 
-from exactcomp.core.numbers import ONE, ZERO, to_sympy
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.core.smooth import SmoothFunction
 
 End: TypeAlias = Any
@@ -29,6 +30,12 @@ _DOMAINS = {"log": (ZERO, INF), "asin": (-ONE, ONE), "acos": (-ONE, ONE)}
 
 def as_sympy(end: End) -> sympy.Expr:
     return to_sympy(end) if type(end) is mpq else sympy.oo if end > 0 else -sympy.oo
+
+
+def as_interval(bounds: Bounds) -> Interval:
+    """Bounds that are rational or infinite, in the engines' numbers."""
+    low, high = (float(end) if end.is_infinite else rational(end) for end in (bounds.lower, bounds.upper))
+    return low, high
 
 
 def is_bounded(interval: Interval) -> bool:

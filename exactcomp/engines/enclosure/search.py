@@ -39,7 +39,7 @@ class Search:
         self._settled: End = least
         self._waiting: list[tuple[End, int, Part]] = []
         self._order = count(0, -1)
-        self._work = 0
+        self.work = 0
         self._size = ZERO
         self._swarms: dict[Objective, Swarm] = {}
         self._suits_floats = Swarm.suits(box)
@@ -64,17 +64,17 @@ class Search:
     def run(self, name: str, most_work: int) -> None:
         allowed = most_work if self.budget.time_limit is None or most_work < MAX_WORK else INF
         reported = 0
-        while (upper := self._open_upper()) > self._enough() and self._work < allowed and not self._must_stop():
+        while (upper := self._open_upper()) > self._enough() and self.work < allowed and not self._must_stop():
             if self._settled >= upper or self._is_near_zero():
-                allowed = min(allowed, self._work + LAST_WORK)
+                allowed = min(allowed, self.work + LAST_WORK)
             if self._waiting and -self._waiting[0][0] == upper:
                 part = heapq.heappop(self._waiting)[2]
                 for half in halves(part.box, part.axis):
                     self._examine(part.objective, half, part.limits, upper)
             else:
                 self._advance(max(self._swarms.values(), key=lambda swarm: swarm.upper))
-            if self._work > reported + LAST_WORK:
-                reported = self._work
+            if self.work > reported + LAST_WORK:
+                reported = self.work
                 self.budget.report(f"{name}: between {to_float(self.lower):.7g} and {to_float(self.upper):.7g}")
         self._simplify_witness()
 
@@ -84,14 +84,14 @@ class Search:
 
     def _advance(self, swarm: Swarm) -> None:
         lower, point, returned, work = swarm.step(self.lower, self._enough())
-        self._work += work
+        self.work += work
         if lower > self.lower:
             self.lower, self.witness, self._best = lower, point, swarm.objective
         for part, upper in returned:
             if (axis := widest(part.box, self.box, part.objective.value.inputs)) is None:
                 self._examine(part.objective, part.box, part.limits, upper)
             else:
-                self._work += 60
+                self.work += 60
                 heapq.heappush(self._waiting, (-upper, next(self._order), part._replace(axis=axis)))
 
     def _keep(self, part: Part, upper: End, is_for_floats: bool) -> None:
@@ -110,7 +110,7 @@ class Search:
     def _examine(self, objective: Objective, box: Box, limits: Limits | None, upper: End) -> None:
         """Bound the objective on a box, try a point of it, and keep the box if it may hold more."""
         run = objective.value.on(box, self.rounding, limits)
-        self._work += 60 + objective.value.cost
+        self.work += 60 + objective.value.cost
         if run.is_impossible or (enclosure := run.values[objective.node]) is None:
             return
         if not self._size and is_bounded(enclosure):
@@ -124,7 +124,7 @@ class Search:
             upper, box, axis = self._by_mean_value(objective, box, limits, run, upper)
         else:
             cases = objective.value.cases(box, run, 2**FEW_JUMPS if len(dict(run.jumps)) <= FEW_JUMPS else 1)
-            self._work += 2 * (len(cases) - 1) * objective.value.cost
+            self.work += 2 * (len(cases) - 1) * objective.value.cost
             by_cases = max((self._in_case(objective, box, case) for case in cases), default=-INF)
             upper, needs_cases = min(upper, by_cases), 3 * by_cases < 2 * enclosure[1] + self.lower
             self._try(objective, inner_point(box), limits, upper)
@@ -133,7 +133,7 @@ class Search:
         if axis is None or ((upper == INF or run.has_pole) and self._is_tiny(box, axis)):
             self._settled = max(self._settled, upper)
         else:
-            self._keep(Part(objective, box, limits, axis), upper, self._work > EXACT_WORK and not needs_cases)
+            self._keep(Part(objective, box, limits, axis), upper, self.work > EXACT_WORK and not needs_cases)
 
     def _in_case(self, objective: Objective, box: Box, case: Run) -> End:
         """An upper bound where a case holds: also that of the case's own formula on the whole box."""
@@ -141,7 +141,7 @@ class Search:
         if upper <= self._enough() or (branch := objective.branch(case)) is None:
             return upper
         run = branch.value.on(box, self.rounding)
-        self._work += 2 * branch.value.cost
+        self.work += 2 * branch.value.cost
         if not run.is_continuous or run.values[branch.node] is None:
             return upper
         _, centre, gains = self._linearised(branch, box, run)
@@ -164,7 +164,7 @@ class Search:
     def _linearised(self, objective: Objective, box: Box, run: Run) -> tuple[Box, Point, list[End]]:
         """The face that holds the maximum, a centre on it, and the most that each input can add from there."""
         objective.slopes.resume(run)
-        self._work += objective.slopes.cost
+        self.work += objective.slopes.cost
         slopes = [run.values[node] or WHOLE_LINE for node in objective.gradient]
         face = tuple(
             (high, high) if least >= 0 else (low, low) if most <= 0 else (low, high)
@@ -180,7 +180,7 @@ class Search:
         """The value at a point, which may raise the lower bound. Precision grows if rounding hides the answer."""
         while True:
             run = objective.value.at(point, self.rounding, limits)
-            self._work += objective.value.cost * self.rounding.bits // FIRST_BITS
+            self.work += objective.value.cost * self.rounding.bits // FIRST_BITS
             if run.is_impossible or (value := run.values[objective.node]) is None:
                 return None
             is_known = not run.has_pole and (limits is not None or not any(run.values[n] for n in run.outside))

@@ -10,12 +10,16 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.rational_array import Indices, Mask
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.batches import Batch, BatchEvaluator
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, above, below
+from exactcomp.engines.enclosure.curvature import Quadratic
+from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends, above, below
 from exactcomp.engines.enclosure.intervals import End
+from exactcomp.engines.enclosure.linear_forms import FormEvaluator
 from exactcomp.engines.enclosure.objective import Objective, Part
 
 MAX_STEP_WORK = 400_000
 FEW_JUMPS = 3
+# With fewer inputs plain intervals are quick enough; with more, forms cost more than they save.
+INPUTS_FOR_FORMS = range(3, 13)
 
 
 class _Boxes(NamedTuple):
@@ -89,7 +93,9 @@ class Swarm:
         """Halve the best boxes of those whose bound is above `enough`; those below `lower` are dropped."""
         if self._evaluators is None:
             tape, node = self.objective.tape, self.objective.node
-            self._evaluators = BatchEvaluator(tape, [node]), BatchEvaluator(tape, [node], self.objective.gradient)
+            suits_forms = tape.input_size in INPUTS_FOR_FORMS and not self.objective.value.switches
+            kind = FormEvaluator if suits_forms else BatchEvaluator
+            self._evaluators = BatchEvaluator(tape, [node]), kind(tape, [node], self.objective.gradient)
         at_points, on_boxes = self._evaluators
         cost = 6 + (at_points.cost + on_boxes.cost + 6 * len(self._sizes)) // 8
         boxes, waiting = self._take(below([enough])[0], max(MAX_STEP_WORK // cost // 2, 8))
@@ -97,6 +103,8 @@ class Swarm:
             boxes = boxes.halved()
             batch = on_boxes(boxes.low, boxes.high)
             boxes, centres, values, is_stuck = self._bounded(boxes, batch, at_points)
+            if batch.forms is not None:
+                self._sharpen(boxes, centres, values, batch, below([lower])[0])
             best = int(np.nan_to_num(values[0], nan=-np.inf).argmax())
             floor = np.fmax(below([lower])[0], values[0][best])
             is_blurred = 4 * (values[1] - values[0]) > boxes.upper - floor
@@ -132,9 +140,8 @@ class Swarm:
         self, boxes: _Boxes, batch: Batch, at_points: BatchEvaluator
     ) -> tuple[_Boxes, Floats, tuple[Floats, Floats], Mask]:
         """The steps of `Search._by_mean_value`. A face stays one float thick, so it holds the exact face."""
-        least, most, jumps = batch
-        natural, is_smooth = most[0], (jumps == 0) & np.isfinite(most).all(axis=0)
-        least, most = np.where(is_smooth, least[1:], np.nan), np.where(is_smooth, most[1:], np.nan)
+        natural, is_smooth = batch.high[0], _is_smooth(batch)
+        least, most = np.where(is_smooth, batch.low[1:], np.nan), np.where(is_smooth, batch.high[1:], np.nan)
         low = np.where(least >= 0, np.maximum(np.nextafter(boxes.high, -np.inf), boxes.low), boxes.low)
         high = np.where((most <= 0) & (least < 0), np.minimum(np.nextafter(low, np.inf), boxes.high), boxes.high)
         off_diagonal = 0.45 + np.arange(len(low))[:, None] % 5 / 41
@@ -152,6 +159,19 @@ class Swarm:
         result = boxes._replace(low=low, high=high, upper=upper, axis=merit.argmax(axis=0))
         return result, centres, (values.low[0], values.high[0]), is_stuck
 
+    def _sharpen(self, boxes: _Boxes, centres: Floats, values: Ends, batch: Batch, lower: float) -> None:
+        """Improve the upper bounds, and the points with their values, by the gradient's forms."""
+        assert batch.forms is not None and self._evaluators is not None
+        is_inside = ((boxes.low <= centres) & (centres <= boxes.high)).all(axis=0)
+        which = np.flatnonzero((boxes.upper > lower) & is_inside & _is_smooth(batch))
+        low, high, quadratic = boxes.low[:, which], boxes.high[:, which], Quadratic(batch.forms[..., which])
+        points = quadratic.summit(centres[:, which], np.maximum(low, self._inner[0]), np.minimum(high, self._inner[1]))
+        (least,), (most,) = self._evaluators[0](points, points)[:2]
+        boxes.upper[which] = np.fmin(boxes.upper[which], np.nextafter(most + quadratic.gain(points, low, high), np.inf))
+        is_higher = least > values[0][which]
+        centres[:, which[is_higher]] = points[:, is_higher]
+        values[0][which[is_higher]], values[1][which[is_higher]] = least[is_higher], most[is_higher]
+
     def _exact(self, boxes: _Boxes) -> list[tuple[Part, End]]:
         """The boxes cut back to the parts from which they came; rounding had made them a little larger."""
         parts = []
@@ -163,3 +183,7 @@ class Swarm:
             if all(a < b or (a == b and part.limits is not None) for a, b in box):
                 parts.append((part._replace(box=box), mpq(upper) if np.isfinite(upper) else math.inf))
         return parts
+
+
+def _is_smooth(batch: Batch) -> Mask:
+    return np.asarray((batch.jumps == 0) & np.isfinite(batch.high).all(axis=0))

@@ -14,6 +14,7 @@ from exactcomp.engines.enclosure.intervals import domain_of, rounding
 # Sums of sums are written out while they stay this short, so that equal terms cancel.
 MAX_FLAT_TERMS = 24
 MAX_CONSTANT_BITS = 2**14
+_EXP, _RECIPROCAL = SmoothFunction("exp"), SmoothFunction("power", -ONE)
 
 Kind = Literal["input", "sum", "product", "gate", "table", "slope", "smooth", "spectral"]
 
@@ -109,6 +110,11 @@ class Tape:
             low, high = rounding(64).image(function, (x, x))
             if low == high:
                 return self.sum([], low)
+        base, weight, constant = self._as_line(source)
+        if function == _RECIPROCAL and weight == constant and self.nodes[base].data == _EXP:
+            # The sigmoid's derivative reads its argument once, which keeps enclosures tight.
+            negated = self.sum([(self.nodes[base].sources[0], -ONE)])
+            return self.sum([(self.smooth(SmoothFunction("sigmoid"), negated), 1 / weight)])
         return self.add(Node("smooth", (source,), function))
 
     def power(self, source: int, exponent: mpq) -> int:

@@ -1,0 +1,117 @@
+"""Forms, curvature and the slabs of an outer function, which networks need."""
+
+from itertools import pairwise
+
+import mpmath
+import numpy as np
+import pytest
+from gmpy2 import mpq
+from hypothesis import given
+from sympy import Rational, oo
+
+import exactcomp as ec
+from exactcomp.core.box import as_box
+from exactcomp.core.budget import Budget
+from exactcomp.engines import enclosure
+from exactcomp.engines.enclosure import float_intervals
+from exactcomp.engines.enclosure.curvature import Quadratic
+from exactcomp.engines.enclosure.derivatives import jacobian
+from exactcomp.engines.enclosure.linear_forms import FormEvaluator
+from exactcomp.engines.enclosure.tape import record
+from tests.enclosure import oracle
+
+TOLERANCE = Rational(1, 10**6)
+
+
+def layers(sizes, seed):
+    rng = np.random.default_rng(seed)
+    return [(rng.integers(-8, 9, (b, a)) / 8, rng.integers(-4, 5, b) / 8) for a, b in pairwise(sizes)]
+
+
+def is_tight(bounds):
+    return bounds.upper - bounds.lower <= TOLERANCE * max(abs(bounds.lower), abs(bounds.upper))
+
+
+@given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 3 + oracle.JUMPING), oracle.boxes)
+def test_forms_hold_values_and_slopes_and_curvature_bounds_the_gain(formula, box):
+    tape, outputs = record(ec.factor(formula, inputs=["x", "y"]).with_scale_as_factor().program)
+    first, last = zip(*as_box(box, 2), strict=True)
+    low, high = float_intervals.below(first)[:, None], float_intervals.above(last)[:, None]
+    batch = FormEvaluator(tape, outputs, jacobian(tape, outputs)[0])(low, high)
+    with np.errstate(all="ignore"):
+        quadratic = Quadratic(batch.forms)
+        start = low + (high - low) * 0.377
+        tops = [(top, quadratic.gain(top, low, high)[0]) for top in (start, quadratic.summit(start, low, high))]
+    for point in oracle.points_in(box, 8):
+        value = oracle.value(formula, point)
+        assert oracle.holds(batch.low[0, 0], value, batch.high[0, 0])
+        if batch.jumps[0] or not np.isfinite(batch.high).all():
+            continue
+        for axis, slope in enumerate(oracle.slopes(formula, point)):
+            assert oracle.holds(batch.low[1 + axis, 0], slope, batch.high[1 + axis, 0])
+        for top, gain in tops:
+            assert oracle.holds(-oo, value - oracle.value(formula, list(map(mpmath.mpf, top[:, 0]))), gain)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-20, 1, 1e30])
+def test_forms_count_their_rounding(scale):
+    F = ec.factor("(x + y/3)*(x - y/7) - x*x - 4*x*y/21 + y*y/21 + z/10")
+    points = np.random.default_rng(0).normal(size=(3, 50)) * scale
+    batch = FormEvaluator(*record(F.program))(points, np.nextafter(points, np.inf))
+    assert all(low <= mpq(z) / 10 <= high for low, z, high in zip(batch.low[0], points[2], batch.high[0], strict=True))
+
+
+def test_a_ridge_meets_the_tolerance():
+    F = ec.factor("1 + cos(x + y - z - 1/3) + cos(x - 2*y + w) + exp(-(x + z + w)**2)/100 + sin(x)/1000")
+    bounds = ec.maximum(F, (-2, 2))
+    assert is_tight(bounds) and F.evaluate([list(map(float, bounds.witness))])[0, 0] == pytest.approx(bounds.lower)
+
+
+def test_a_dense_smooth_network_meets_the_tolerance():
+    (A, a), (B, b), (C, c) = layers([3, 6, 6, 1], 0)
+    tanh = ec.factor([f"tanh(x{i})" for i in range(6)])
+    F = ec.compose(ec.affine(C, c), tanh, ec.affine(B, b), tanh, ec.affine(A, a))
+    bounds = ec.lipschitz(F, (-1, 1))
+    x = np.r_[np.random.default_rng(0).uniform(-1, 1, (20_000, 3)), [list(map(float, bounds.witness))]]
+    hidden = np.tanh(x @ A.T + a)
+    slopes = np.abs((C * (1 - np.tanh(hidden @ B.T + b) ** 2)) @ B * (1 - hidden**2) @ A).sum(axis=1)
+    assert is_tight(bounds) and slopes.max() <= bounds.upper and slopes[-1] == pytest.approx(float(bounds.lower))
+
+
+@pytest.mark.parametrize(
+    ("last", "slope", "norm"),
+    [
+        ("tanh(x)", lambda t: 1 - np.tanh(t) ** 2, "inf"),
+        ("-3*sigmoid(2*x - 1)", lambda t: 1.5 * (1 - np.tanh(t - 0.5) ** 2), 2),
+        ("x*x", lambda t: 2 * np.abs(t), 1),
+    ],
+)
+def test_a_relu_network_under_a_smooth_function_agrees_with_its_cells(last, slope, norm):
+    N = ec.network(layers([2, 4, 3, 1], 1))
+    bounds, greatest = ec.lipschitz(ec.factor(last) @ N, (-2, 2), norm), 0
+    for cell in ec.pieces(N, (-2, 2)):
+        values = [float(N(*vertex)) for vertex in cell.vertices]
+        steepness = np.linalg.norm(np.array(cell.matrix, dtype=float)[0], {"inf": 1, 2: 2, 1: np.inf}[norm])
+        greatest = max(greatest, steepness * slope(np.linspace(min(values), max(values), 200_001)).max())
+    assert is_tight(bounds) and bounds.lower - 1e-9 <= greatest <= bounds.upper + 1e-12
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_extrema_pass_through_a_monotone_function(sign):
+    N = ec.network(layers([6, 5, 1], 2))
+    bounds = ec.maximum(ec.factor(f"sigmoid({sign}*x)") @ N, (-1, 1))
+    true = 1 / (1 + mpmath.exp(-oracle.real(ec.maximum(sign * N, (-1, 1)).value)))
+    assert is_tight(bounds) and oracle.holds(bounds.lower, true, bounds.upper)
+
+
+def test_a_deep_sawtooth_under_tanh_and_a_jump_under_it():
+    F = ec.factor("tanh(x - 1/2)") @ ec.compose(*[ec.factor("Min(2*x, 2 - 2*x)")] * 40)
+    bounds = ec.lipschitz(F, (0, 1))
+    assert is_tight(bounds) and bounds.lower <= 2**40 <= bounds.upper
+    assert ec.lipschitz(ec.factor("tanh(x + sign(y))"), (-1, 1)).value == oo
+
+
+def test_no_time_gives_bounds_for_an_outer_function():
+    program, box = (ec.factor("tanh(x)") @ ec.network(layers([2, 4, 3, 1], 1))).program, as_box((-2, 2), 2)
+    hasty, patient = (enclosure.lipschitz(program, box, "inf", Budget(limit)) for limit in (0, None))
+    assert hasty.lower <= patient.upper and patient.lower <= hasty.upper < oo
