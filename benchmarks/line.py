@@ -121,6 +121,7 @@ def against_the_plain_walk():
         lambda: (random_chain(60),),
         lambda chain: ec.norm(ours_of(chain), UNIT) ** 2,
         lambda chain: plain.inner(*[plain_of(chain)] * 2),
+        runs=30,
     )
     compare(
         "inner product of two chains of 8",
@@ -128,6 +129,7 @@ def against_the_plain_walk():
         lambda: (random_chain(8), random_chain(8)),
         lambda first, second: ec.inner(ours_of(first), ours_of(second), UNIT),
         lambda first, second: plain.inner(plain_of(first), plain_of(second)),
+        runs=30,
     )
     listing = (our_pieces, lambda chain: plain.expand(plain_of(chain)))
     compare("listing 2²⁰ pieces of a sawtooth", "20x", lambda: ([TENT] * 20,), *listing, runs=1, agree=same_pieces)

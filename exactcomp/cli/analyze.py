@@ -122,6 +122,6 @@ def _text(answer: Any) -> str:
 
 
 def _decimal(number: Any, rounding: str) -> str:
-    from exactcomp.claims.values import decimal_text
+    from exactcomp.core.numbers import decimal_text
 
     return decimal_text(number, rounding) if number.is_Rational else _text(number)

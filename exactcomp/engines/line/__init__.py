@@ -24,7 +24,7 @@ from exactcomp.engines.line.polynomials import Tail
 from exactcomp.engines.line.search import Best, Highest, Objective, Search, Steepest
 from exactcomp.engines.line.straightening import ask
 
-JOINT_SHARE = 10
+JOINT_SHARE, SHALLOW = 10, 4
 BEFORE_MOMENTS = 5000
 
 
@@ -33,7 +33,7 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget)
     if len(pairs) == 1 and pairs[0][1] is not None:
         return _integrals(circuit, box, pairs, budget)
     with suppress(LimitError):
-        return _integrals(circuit, box, pairs, _joint_share(budget))
+        return _integrals(circuit, box, pairs, _joint_share(circuit, budget))
     # Unrelated deep parts are exponential together, though each may be cheap alone.
     totals, tasks = [], list[tuple[list[Form], Pair]]()
     for i, j in pairs:
@@ -45,8 +45,10 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget)
     return totals
 
 
-def _joint_share(budget: Budget) -> Budget:
-    """The budget on which outputs are first walked together."""
+def _joint_share(circuit: Circuit, budget: Budget) -> Budget:
+    """The budget on which outputs are first walked together. A shallow circuit is large only for being wide."""
+    if max(node.depth for node in circuit.nodes) <= SHALLOW:
+        return budget
     return replace(budget, max_pieces=budget.max_pieces // JOINT_SHARE)
 
 
@@ -62,7 +64,7 @@ def _integrals(circuit: Circuit, box: Box, pairs: Sequence[Pair], budget: Budget
         with suppress(LimitError):
             return walked(replace(budget, max_pieces=min(budget.max_pieces, BEFORE_MOMENTS)))
         with suppress(LimitError):
-            return Tail(circuit, box[0]).by_moments(pairs, _joint_share(budget))
+            return Tail(circuit, box[0]).by_moments(pairs, _joint_share(circuit, budget))
     return walked(budget)
 
 
@@ -101,7 +103,7 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     if norm != "inf":
         results = [_search(circuit, box, Steepest(norm), budget)]
     else:
-        results = [_search(circuit, box, Steepest(norm), _joint_share(budget))]
+        results = [_search(circuit, box, Steepest(norm), _joint_share(circuit, budget))]
         if results[0][1] > -math.inf:
             results = [_search(circuit.asking([output]), box, Steepest(norm), budget) for output in circuit.outputs]
     best = max(best for best, _ in results)
