@@ -50,7 +50,9 @@ def analyze(source: str, box: arguments.BoxOption, time_limit: float, max_pieces
         print_json(answers | {"unanswered": unanswered, "notes": F.notes})
         return
     table = answers.pop("factors") if answers["factors"] else None
-    print_table((_LABELS.get(name, name), unanswered.get(name) or _text(answer)) for name, answer in answers.items())
+    shared = (name for name in ("norm", "pieces") if unanswered.get(name, "") == unanswered.get("integral"))
+    reasons = unanswered | dict.fromkeys(shared, "as for the integral")
+    print_table((_LABELS.get(name, name), reasons.get(name) or _text(answer)) for name, answer in answers.items())
     if table is not None:
         headings, *rows = table.cells()
         click.echo()

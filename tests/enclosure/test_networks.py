@@ -108,7 +108,11 @@ def test_a_deep_sawtooth_under_tanh_and_a_jump_under_it():
     F = ec.factor("tanh(x - 1/2)") @ ec.compose(*[ec.factor("Min(2*x, 2 - 2*x)")] * 40)
     bounds = ec.lipschitz(F, (0, 1))
     assert is_tight(bounds) and bounds.lower <= 2**40 <= bounds.upper
-    assert ec.lipschitz(ec.factor("tanh(x + sign(y))"), (-1, 1)).value == oo
+    assert ec.lipschitz(ec.factor("tanh(x + sign(y) + Abs(x) + Abs(x - y) + Abs(x + y))"), (-1, 1)).value == oo
+
+
+def test_a_single_kink_under_a_square_stays_exact():
+    assert ec.lipschitz(ec.factor("x*x") @ ec.factor("Max(x, 0)"), (-1, 1)).value == 2
 
 
 def test_no_time_gives_bounds_for_an_outer_function():

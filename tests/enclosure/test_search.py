@@ -13,18 +13,19 @@ from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import rational
 from exactcomp.engines import enclosure
-from exactcomp.engines.enclosure import continuity, search
+from exactcomp.engines.enclosure import continuity, search, swarm
 from tests.enclosure import oracle
 
 TOLERANCE = Rational(1, 10**6)
 NORMS = {"inf": lambda g: abs(g[0]) + abs(g[1]), "1": lambda g: max(map(abs, g)), "2": lambda g: mpmath.hypot(*g)}
 
 
-@pytest.fixture(scope="class", params=[10**9, 0], ids=["rationals", "floats"])
+@pytest.fixture(scope="class", params=["rationals", "floats", "forms"])
 def short_search(request):
     """Each arithmetic from the start, and little work: bounds must hold whenever a search ends."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "EXACT_WORK", request.param)
+        patch.setattr(search, "EXACT_WORK", 10**9 * (request.param == "rationals"))
+        patch.setattr(swarm, "INPUTS_FOR_FORMS", [2] * (request.param == "forms"))
         patch.setattr(enclosure, "MAX_WORK", 150_000)
         patch.setattr(enclosure, "LAST_WORK", 50_000)
         patch.setattr(continuity, "MAX_WORK", 50_000)
@@ -49,7 +50,7 @@ def around(witness, box):
 
 @pytest.mark.usefixtures("short_search")
 class TestAgainstMpmath:
-    @settings(max_examples=settings().max_examples * 2 // 3)
+    @settings(max_examples=settings().max_examples // 2)
     @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 3 + oracle.JUMPING), oracle.boxes)
     def test_maximum(self, formula, box):
         bounds = ask(enclosure.maximum, formula, box)
@@ -58,7 +59,7 @@ class TestAgainstMpmath:
             bounds.lower, max(oracle.value(formula, x) for x in around(bounds.witness, box)), bounds.upper
         )
 
-    @settings(max_examples=settings().max_examples * 2 // 3)
+    @settings(max_examples=settings().max_examples // 2)
     @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 4), oracle.boxes, st.sampled_from(list(NORMS)))
     def test_lipschitz(self, formula, box, norm):
         bounds = ask(enclosure.lipschitz, formula, box, norm)

@@ -93,7 +93,8 @@ class FormEvaluator(BatchEvaluator):
     def _by_chord(self, function: SmoothFunction | Table, argument: Floats, low: Floats, high: Floats) -> Floats:
         """f(x) = slope·x + g(x), where g strays from its values at the two ends as far as f does from its chord."""
         ends = np.stack([low, high])
-        values, errors, (below, above) = (_of_table if isinstance(function, Table) else _of_smooth)(function, ends)
+        found = _of_table(function, ends) if isinstance(function, Table) else _of_smooth(function, ends)
+        values, errors, (below, above) = found
         slope = np.where(low < high, (values[1] - values[0]) / (high - low), 0)
         offsets = values - slope * ends
         least, most = (offsets - errors).min(axis=0) - below, (offsets + errors).max(axis=0) + above

@@ -34,6 +34,7 @@ from exactcomp.engines.enclosure.intervals import (
 )
 from exactcomp.engines.enclosure.objective import Objective
 from exactcomp.engines.enclosure.search import LAST_WORK, Search
+from exactcomp.engines.enclosure.swarm import FEW_JUMPS
 from exactcomp.engines.enclosure.tape import record
 
 MAX_SLABS = 400
@@ -51,8 +52,11 @@ def split(program: Program) -> tuple[Program, Program] | None:
     """The inner and the outer function, if the program is of this form."""
     cut = next((place for place, step in enumerate(program.steps) if isinstance(step, Smooth | Product)), 0)
     head, tail = Program(program.input_size, program.steps[:cut], ()), program.steps[cut:]
-    has_kinks = [any(isinstance(step, Lookup) for step in steps) for steps in (head.steps, tail)]
-    if len(program.outputs) > 1 or has_kinks != [True, False]:
+    before, after = (
+        sum(len(step.sources) for step in steps if isinstance(step, Lookup)) for steps in (head.steps, tail)
+    )
+    # Bisection splits a few kinks into cases, and may then meet the answer exactly.
+    if len(program.outputs) > 1 or before <= FEW_JUMPS or after:
         return None
     read = [*program.outputs, *(value for step in tail for value in (*step.sources, *getattr(step, "others", ())))]
     if len(passed := {value for value in read if value < head.size}) != 1:
