@@ -7,6 +7,7 @@ import site
 import sys
 import sysconfig
 import threading
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
@@ -88,6 +89,8 @@ def run_packed(packed: bytes, options: Options) -> bytes:
     claim = find(loaded) if isinstance(loaded, str) else loaded
     if threading.current_thread() is threading.main_thread():
         return pack_result(run_claim(claim, options))
+    # Dask's own threads draw random numbers, which Hypothesis takes for a strategy's doing.
+    warnings.filterwarnings("ignore", "Do not use the `random` module inside strategies")
     # Nothing can interrupt a blocked thread, so the claim gets one of its own that can be left behind.
     future: Future[Result] = Future()
     threading.Thread(target=lambda: future.set_result(run_claim(claim, options)), daemon=True).start()
