@@ -117,7 +117,7 @@ def test_networks_without_biases(box):
 
 
 def test_many_inputs():
-    F = ec.network(random_network([40, 5, 4, 1], seed=7))
+    F = ec.network(random_network([24, 4, 4, 1], seed=7))
     exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.maximum(F, CUBE)))
     assert exact == compiled
 

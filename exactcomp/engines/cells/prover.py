@@ -181,7 +181,7 @@ class _Prover:
 
 def _separation(cuts: list[Form], wall: Form, box: Box) -> dict[str, str]:
     """Add the cuts one by one, the wall last, until one leaves no interior."""
-    polytope, added = Polytope(box), []
+    polytope, added = Polytope(box), list[int]()
     for index in sorted(range(len(cuts)), key=lambda index: is_multiple(cuts[index], wall)):
         if not (smaller := polytope.cut(tuple(cuts[index]))):
             return {str(index): "1"} | {str(added[cut]): str(weight) for cut, weight in polytope.multipliers().items()}

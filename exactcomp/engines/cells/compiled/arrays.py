@@ -109,7 +109,7 @@ def net_of(circuit: Circuit) -> Net | None:
         return None
     # Training leaves weights like 1e-300 on dead units. They count as 0, with a size whose error covers them.
     weights[tiny_weights] = biases[tiny_biases] = 0
-    sizes, bias_sizes = abs(weights), abs(biases)
+    sizes, bias_sizes = np.abs(weights), np.abs(biases)
     sizes[tiny_weights] = bias_sizes[tiny_biases] = SMALLEST * 2.0**53
     starts = np.cumsum([0, *(len(row.columns) for row in rows)]).astype(np.uint32)
     columns = np.fromiter(chain.from_iterable(row.columns for row in rows), np.uint32, len(weights))
