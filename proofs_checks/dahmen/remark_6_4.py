@@ -11,8 +11,8 @@ Layers = Sequence[Sequence[str]]
 # Representations Ã of (z…, y…), by the formulas of their layers; the inputs of a layer are its variables in order.
 CELLS: list[Layers] = [
     [[clamp("z")]],
-    [[clamp("z"), "zy"], ["u*v"]],
-    [["Abs(z1 - z2)", "Max(z2, zy)"], ["Abs(u)", "u + v"], ["u - v", "v"]],
+    [[clamp("z"), "z9"], ["u*v"]],
+    [["Abs(z1 - z2)", "Max(z2, z9)"], ["Abs(u)", "u + v"], ["u - v", "v"]],
 ]
 
 
