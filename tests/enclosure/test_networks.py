@@ -115,6 +115,12 @@ def test_a_single_kink_under_a_square_stays_exact():
     assert ec.lipschitz(ec.factor("x*x") @ ec.factor("Max(x, 0)"), (-1, 1)).value == 2
 
 
+def test_an_inner_function_past_the_exact_limits_is_bisected():
+    program = ec.factor("tanh(floor(1e12*x)/1e12 + Abs(y) + Abs(x - y) + Abs(x + y - 1/3))").program
+    bounds = enclosure.maximum(program, as_box((0, 1), 2), Budget())
+    assert is_tight(bounds) and float(bounds.upper) == pytest.approx(np.tanh(11 / 3), rel=2e-6)
+
+
 def test_no_time_gives_bounds_for_an_outer_function():
     program, box = (ec.factor("tanh(x)") @ ec.network(layers([2, 4, 3, 1], 1))).program, as_box((-2, 2), 2)
     hasty, patient = (enclosure.lipschitz(program, box, "inf", Budget(limit)) for limit in (0, None))

@@ -1,6 +1,7 @@
 """Rigorous bounds for functions with products and smooth factors, by interval arithmetic and bisection."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import sympy
 from gmpy2 import mpq
@@ -8,6 +9,7 @@ from gmpy2 import mpq
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
+from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
 from exactcomp.core.table import ABS
@@ -26,8 +28,9 @@ __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum"]
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     """Bounds on the essential supremum of the one output; the upper one is infinite unless it is shown defined."""
-    if (parts := split(program)) and (bounds := Outer(*parts, box, budget).maximum()):
-        return bounds
+    with suppress(LimitError):
+        if (parts := split(program)) and (bounds := Outer(*parts, box, budget).maximum()):
+            return bounds
     tape, outputs = record(program)
     is_shown = is_shown_defined(tape, outputs, box, budget)
     return _result(Search([Objective(tape, outputs[0])], box, budget), "maximum", is_shown)
@@ -35,8 +38,9 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     """Bounds on the Lipschitz constant. The upper one is infinite unless every jump and undefined part is ruled out."""
-    if (parts := split(program)) and (bounds := Outer(*parts, box, budget).lipschitz(norm)):
-        return bounds
+    with suppress(LimitError):
+        if (parts := split(program)) and (bounds := Outer(*parts, box, budget).lipschitz(norm)):
+            return bounds
     tape, outputs = record(program)
     is_defined = is_shown_defined(tape, outputs, box, budget)
     continuity = Continuity(tape, outputs, box)

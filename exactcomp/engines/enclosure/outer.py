@@ -4,6 +4,7 @@ Bisection would have to trace every kink, so the inner function goes to an exact
 """
 
 import heapq
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from itertools import count
@@ -17,7 +18,7 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float
-from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth
+from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
 from exactcomp.core.table import Table
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.enclosures import Encloser
@@ -52,11 +53,8 @@ def split(program: Program) -> tuple[Program, Program] | None:
     """The inner and the outer function, if the program is of this form."""
     cut = next((place for place, step in enumerate(program.steps) if isinstance(step, Smooth | Product)), 0)
     head, tail = Program(program.input_size, program.steps[:cut], ()), program.steps[cut:]
-    before, after = (
-        sum(len(step.sources) for step in steps if isinstance(step, Lookup)) for steps in (head.steps, tail)
-    )
     # Bisection splits a few kinks into cases, and may then meet the answer exactly.
-    if len(program.outputs) > 1 or before <= FEW_JUMPS or after:
+    if len(program.outputs) > 1 or _table_count(head.steps) <= FEW_JUMPS or _table_count(tail):
         return None
     read = [*program.outputs, *(value for step in tail for value in (*step.sources, *getattr(step, "others", ())))]
     if len(passed := {value for value in read if value < head.size}) != 1:
@@ -64,6 +62,10 @@ def split(program: Program) -> tuple[Program, Program] | None:
     builder = Builder(1)
     outer = builder.finish(builder.inline(Program(head.size, tail, program.outputs), [0] * head.size))
     return head.selecting(list(passed)), outer
+
+
+def _table_count(steps: Sequence[Step]) -> int:
+    return sum(len(step.sources) for step in steps if isinstance(step, Lookup))
 
 
 class Outer:
