@@ -37,6 +37,8 @@ def factor(formulas: Any, inputs: Sequence[str | sympy.Symbol] | None = None) ->
     occurring: dict[str, sympy.Symbol] = {}
     for symbol in variables(*expressions):
         if occurring.setdefault(str(symbol), symbol) != symbol:
+            if symbol.is_Dummy:
+                raise InputError(f"the formula has two different symbols named {quote(str(symbol))}; rename one")
             # Text has plain symbols, and a SymPy expression beside it may have real ones.
             expressions = [expression.xreplace({symbol: occurring[str(symbol)]}) for expression in expressions]
     names = declared or tuple(sorted(occurring, key=_natural_order))

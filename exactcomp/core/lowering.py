@@ -122,7 +122,7 @@ class _Lowering(TableAlgebra):
             sympy.Or: lambda *truths: _in_pairs(lambda a, b: self._either(a, _ALWAYS, b), truths),
             sympy.Xor: lambda *truths: _in_pairs(self._differ, truths),
             sympy.ITE: self._either,
-            sympy.Implies: lambda a, b: self._either(a, b, _ALWAYS),
+            sympy.Implies: lambda *truths: self._either(truths[0], truths[1], _ALWAYS),
             sympy.Equivalent: lambda *truths: _in_pairs(
                 self._gated, [_ALWAYS, *(_complement(self._differ(a, b)) for a, b in pairwise(truths))]
             ),
@@ -263,11 +263,11 @@ class _Lowering(TableAlgebra):
     def _piecewise(self, piecewise: sympy.Piecewise) -> tuple[Quantity, Quantity]:
         """The value and the hole. Terms that all branches share, such as a running sum, pass through no gate."""
         shared = common_terms([self.number(value) for value, _ in piecewise.args if value is not sympy.nan] or [_NEVER])
-        applies, value, hole = _in_pairs(self._in_turn, [self._branch(*pair.args, shared) for pair in piecewise.args])
+        applies, value, hole = _in_pairs(self._in_turn, [self._branch(*pair, shared=shared) for pair in piecewise.args])
         hole = _total(hole, _complement(applies))
         return _total(shared, value), _NEVER if hole.number == 0 else hole
 
-    def _branch(self, value: sympy.Expr, condition: sympy.Basic, shared: Quantity) -> _Branches:
+    def _branch(self, value: sympy.Expr, condition: sympy.Basic, *, shared: Quantity) -> _Branches:
         applies = self._truth(condition)
         number, hole = (shared, _ALWAYS) if value is sympy.nan else (self.number(value), self.known[value].hole)
         hole = _total(self.known[condition].hole, self._gated(applies, hole))

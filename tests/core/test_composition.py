@@ -122,6 +122,7 @@ def test_a_deep_composition_pickles_small():
         (lambda: ec.factor("x + y", inputs=["x"]), "'y', which is not among inputs"),
         (lambda: ec.factor(sympy.Function("f")(sympy.Symbol("x"))), "uses f"),
         (lambda: ec.factor(sympy.nan), "finite real"),
+        (lambda: ec.factor(sympy.Dummy("x") - sympy.Dummy("x")), "two different symbols"),
         (lambda: ec.factor(None), "the formula is None"),
         (lambda: ec.factor("x") + ec.factor("y"), "inputs="),
         (lambda: TENT + ec.affine([[1, 1]]), "1 and 2 inputs"),

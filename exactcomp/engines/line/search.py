@@ -9,13 +9,12 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, to_float
+from exactcomp.core.numbers import to_float
 from exactcomp.core.rational_array import Indices, RationalArray
 from exactcomp.core.table import Floats
 from exactcomp.engines.line.crossing import Crossing
 from exactcomp.engines.line.frontier import Step
 from exactcomp.engines.line.members import Members, highest, steepest
-from exactcomp.engines.line.remainder import Interval, add, enclose, multiply, remaining
 from exactcomp.engines.line.walk import Walk
 
 # Above this many segments it pays to bound what they can still reach; the best few then go ahead for a first result.
@@ -59,11 +58,9 @@ class Highest(Objective):
         )
 
     def ceilings(self, members: Members, segments: RationalArray, steps: Sequence[Step]) -> Floats:
-        total = _of_members(remaining(segments, steps, slopes=False).get(0), members)
-        if members.values is not None:
-            lows, highs = enclose(members.values[0])
-            total = add(total, (lows.min(axis=0), highs.max(axis=0)))
-        return total[1]
+        from exactcomp.engines.line.remainder import value_ceilings  # loads interval code that few walks need
+
+        return value_ceilings(members, segments, steps)
 
 
 class Steepest(Objective):
@@ -85,24 +82,9 @@ class Steepest(Objective):
         return Best(scores[member], members.xs.item((0, member)), members.xs.item((1, member)))
 
     def ceilings(self, members: Members, segments: RationalArray, steps: Sequence[Step]) -> Floats:
-        lengths = abs(members.xs.difference())
-        speeds = enclose(RationalArray.full(len(lengths), ONE) / lengths)
-        total = _of_members(None, members)
-        rates: list[Interval | None] = list(remaining(segments, steps, slopes=True).values())
-        for rate in rates or [None]:
-            rise = _of_members(rate, members)
-            if members.values is not None:
-                rise = add(rise, enclose(members.values[0].difference()))
-            size = np.abs(multiply(rise, speeds)).max(axis=0)
-            slope = multiply((size, size), (size, size)) if self.norm == "2" else (size, size)
-            total = (total[0], np.maximum(total[1], size)) if self.norm == "inf" else add(total, slope)
-        return total[1]
+        from exactcomp.engines.line.remainder import slope_ceilings
 
-
-def _of_members(of_segments: Interval | None, members: Members) -> Interval:
-    if of_segments is None:
-        return np.zeros(len(members.segments)), np.zeros(len(members.segments))
-    return of_segments[0][members.segments], of_segments[1][members.segments]
+        return slope_ceilings(members, segments, steps, self.norm)
 
 
 class _Branch(NamedTuple):
@@ -202,7 +184,7 @@ class Search:
         ceilings = np.full(branch.size, -np.inf)
         with np.errstate(all="ignore"):
             reach = self.objective.ceilings(branch.members, branch.segments, self.walk.steps[branch.level :])
-        np.maximum.at(ceilings, branch.members.segments, reach)
+        np.maximum.at(ceilings, branch.members.segments, np.fmin(reach, np.inf))  # NaN is no bound
         return ceilings.clip(max=branch.ceiling)
 
     def _ranked(self, branch: _Branch, leaders: int) -> list[_Branch]:
