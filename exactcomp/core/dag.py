@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import sympy
@@ -56,8 +56,7 @@ class Dag(Factor):
 
     def take_positions(self) -> Positions:
         """The positions of all nodes. They are handed on, not copied, so that a loop of sums indexes each node once."""
-        positions: Positions
-        positions, known = self.__dict__.pop("_positions", ({}, 0))
+        positions, known = cast(tuple[Positions, int], self.__dict__.pop("_positions", ({}, 0)))
         for position, (factor, distances) in enumerate(self.nodes[known:], known + 1):
             positions.setdefault((factor, tuple([position - distance for distance in distances])), position)
         return positions

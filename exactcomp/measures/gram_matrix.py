@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import cache, partial
 from itertools import combinations_with_replacement, product
+from math import isqrt
 
 import sympy
 
@@ -15,8 +16,8 @@ from exactcomp.core.numbers import to_sympy
 from exactcomp.measures.integrals import inner
 from exactcomp.measures.task import make_budget, prepare, require_same_sizes
 
-# With workers, the functions are dealt into this many groups, and each pair of groups is one task.
-GROUPS = 6
+# With workers, the functions are dealt into groups of about this size, and each pair of groups is one task.
+GROUP_SIZE = 100
 
 
 def gram(
@@ -41,7 +42,7 @@ def gram(
     with make_budget(max_pieces, jobs=jobs, executor=executor) as budget:
         whole_box = prepare({"functions[0]": members[0]}, box, budget).whole_box
         workers = budget.workers()
-        count = 1 if workers is None else min(GROUPS, size)
+        count = 1 if workers is None else min(size, max(size // GROUP_SIZE, 1 + isqrt(2 * max(jobs, 2))))
         groups = [range(first, size, count) for first in range(count)]
         blocks = [
             list(combinations_with_replacement(rows, 2) if rows is columns else product(rows, columns))
