@@ -40,7 +40,15 @@ def _check(F: Composition, data: Data) -> None:
     norm, box = data["norm"], as_box(data["box"], F.input_size)
     require(norm in ("1", "2", "inf"), "the norm is unknown")
     require(data["scale"] == full_text(F.scale), "the function has another scale")
-    function, witness = Function(*F.program.restricted(box)), rationals(data["witness"], "the witness")
+    program, free_box = F.program.restricted(box)
+    function, witness = Function(program, free_box), rationals(data["witness"], "the witness")
+    if program.holes:
+        holes = Function(program.selecting(program.holes), free_box)
+        for region in _leaves(first_region(holes), data.get("coverage", [["bound"]])):
+            region.find_forms()
+            require(
+                not any(any(region.forms.get(hole, [1])) for hole in holes.outputs), "a Piecewise may have no branch"
+            )
     sides = list(zip(witness, box, strict=True))
     require(all(low < x < high or low == x == high for x, (low, high) in sides), "the witness is not inside the box")
     point = [x for x, (low, high) in sides if low < high] or [mpq(1, 2)]

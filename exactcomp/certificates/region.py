@@ -59,7 +59,13 @@ class Function:
 
     def sum_form(self, value: int, forms: dict[int, Form]) -> Form:
         weights, bias = self.sums[value]
-        return combined(zip(weights, map(forms.__getitem__, self.sources[value]), strict=True), bias, self.size)
+        terms = list(zip(weights, self.sources[value], strict=True))
+        form = combined([(weight, forms[source]) for weight, source in terms if source >= self.size], bias, self.size)
+        for weight, source in terms:
+            if source < self.size:  # the form of an input is nearly all zeros
+                form[source] += weight
+                form[-1] += weight * forms[source][-1]
+        return form
 
     def product_form(self, value: int, forms: dict[int, Form]) -> Form:
         constant, other = sorted((forms[source] for source in self.sources[value]), key=lambda form: any(form[:-1]))

@@ -51,6 +51,8 @@ def lipschitz(
 
 def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], **more: Any) -> None:
     """Print a Lipschitz constant or its bounds, in full so that they can be cited."""
+    from exactcomp.core.numbers import full_text
+
     if as_json:
         print_json(bounds.to_json() | {"witness": bounds.witness, **more, "notes": notes})
         return
@@ -58,7 +60,7 @@ def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], **more:
     rows = {"Lipschitz constant": bounds.lower} if bounds.is_exact else ends
     lines = [line for label, number in rows.items() for line in _lines(label, number)]
     if bounds.witness is not None:
-        lines.append(("witness", f"({', '.join(map(str, bounds.witness))})"))
+        lines.append(("witness", f"({', '.join(map(full_text, bounds.witness))})"))
     for label, text in [*lines, *more.items()]:
         click.echo(f"{label:20}{text}")
     print_notes(notes)

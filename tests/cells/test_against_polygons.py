@@ -4,10 +4,11 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactcomp as ec
+from exactcomp.engines.cells import integration
 from tests.cells import oracle
 
 ALL = oracle.CONTINUOUS + oracle.JUMPING
@@ -29,8 +30,7 @@ def test_lipschitz(network, box, norm):
     bounds = ec.lipschitz(network.composition(), box, norm)
     assert bounds.value == expected
     witness = fractions(bounds.witness)
-    touching = [forms for cell, forms in cells if all(oracle.area([p, q, witness]) >= 0 for p, q in oracle.edges(cell))]
-    assert {oracle.norm(forms, norm) for forms in touching} == {expected}
+    assert [oracle.norm(forms, norm) for cell, forms in cells if holds(cell, witness)] == [expected]
 
 
 @given(oracle.networks(), oracle.boxes)
@@ -79,6 +79,18 @@ def test_pieces(network, box):
 
 @given(oracle.networks(outputs=2, activations=ALL), oracle.boxes)
 def test_integrals(network, box):
+    check_integrals(network, box)
+
+
+@settings(max_examples=settings().max_examples // 3)
+@given(oracle.networks(outputs=2, activations=ALL).filter(lambda network: len(network.layers) == 2), oracle.boxes)
+def test_integrals_unit_by_unit(network, box):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(integration, "_is_cheaper_by_units", lambda *_: True)
+        check_integrals(network, box)
+
+
+def check_integrals(network, box):
     F, cells = network.composition(), oracle.cells(network, box)
     first, second = ec.affine([[1, 0]]) @ F, ec.affine([[0, 1]]) @ F
     plain = sum(oracle.integral(polygon, lambda p, f=f: oracle.value(f, p)) for polygon, (f, _) in cells)

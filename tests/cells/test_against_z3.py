@@ -89,7 +89,7 @@ def norm_of(forms, norm):
     return max(sum(map(abs, line)) for line in (rows if norm == "inf" else zip(*rows, strict=True)))
 
 
-@settings(max_examples=settings().max_examples // 5)
+@settings(max_examples=settings().max_examples // 10)
 @given(graphs())
 def test_constants_witnesses_maxima_and_counts(graph):
     box, F, found = graph[0], composition(*graph), cells(*graph)

@@ -72,6 +72,8 @@ def test_every_result_is_proved_and_no_lower_one(network, box, norm):
         (ec.factor("Piecewise((2*x, x < 1/2), (2 - 2*x, x <= 1))"), (0, 1)),
         (ec.factor(["Piecewise((x, x > y), (y, True))", "sign(Abs(x) + Abs(y))"]), SQUARE),
         (WAVES, SQUARE),
+        (ec.factor("Piecewise((x, x > y), (y + 1, x < y))"), SQUARE),
+        (ec.factor("Piecewise((x, x >= y), (y, x + y < 2))"), SQUARE),
         (ec.factor("Piecewise((x, x + y > 0), (y, True))"), SQUARE),
     ],
 )
@@ -149,6 +151,14 @@ def test_a_jump_cannot_hide_behind_a_proof_about_slopes():
     data = ec.lipschitz(ec.factor("x + y"), SQUARE).certificate.data
     with pytest.raises(CertificateError):
         ec.verify(ec.factor("x + y + sign(x - 1/3)"), data)
+
+
+@pytest.mark.parametrize("branch", ["(x, x > 0)", "(x - y, x > y)", "(x + 5, x > y)"])
+def test_a_piecewise_must_cover_the_box(branch):
+    data = ec.lipschitz(ec.factor(f"Piecewise({branch}, (0, True))"), SQUARE).certificate.data
+    for coverage in ({}, {"coverage": [["split", 0, 0], ["bound"], ["bound"]]}):
+        with pytest.raises(CertificateError, match="no branch"):
+            ec.verify(ec.factor(f"Piecewise({branch})"), data | coverage)
 
 
 def test_cells_must_be_shown_to_fit():

@@ -60,6 +60,10 @@ def test_refusals(options, cause):
     assert not Path("proof.json").exists()
 
 
+def test_a_witness_of_any_length_is_printed():
+    assert "0" * 5000 in run("lipschitz", "Abs(x + y)", "--box", 0, "1e-5000").stdout
+
+
 def test_ctrl_c_gives_bounds(monkeypatch):
     ec.save(ec.network(random_network([20, 40, 40, 1], seed=0)), "hard.json")
     monkeypatch.setattr(Budget, "report", lambda *_: signal.raise_signal(signal.SIGINT))

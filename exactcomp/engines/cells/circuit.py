@@ -116,6 +116,11 @@ class Circuit:
         """Whether it has only continuous tables, and so is continuous and piecewise linear."""
         return not any(unit.other is not None or unit.table.jumps for unit in self.units)
 
+    @property
+    def is_large(self) -> bool:
+        """Whether reaching a first cell in rationals may take long."""
+        return len(self.units) > 16 or len(self.box) > 16
+
     @cached_property
     def weight_count(self) -> int:
         return sum(len(unit.sources) for unit in self.units) + sum(len(row.columns) for row in self.outputs)

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.engines.cells.circuit import Circuit
-from exactcomp.engines.cells.goals import VALUE, Found, Goal, at_point, on_cell, slope_bound, value_bound
+from exactcomp.engines.cells.goals import VALUE, Found, Goal, at_some_point, on_cell, slope_bound, value_bound
 from exactcomp.engines.cells.node import Cut, Node, Rebuilder, Span
 
 
@@ -51,10 +51,8 @@ class Explorer:
 
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:
         """Try points for a better lower bound. The exact search tries one, and only to save a long first descent."""
-        if self.best is None and self.circuit.is_plain and len(self.circuit.units) > 16:
-            box = self.circuit.box
-            point = tuple(low + (high - low) * mpq(1 + pow(37, j + 1, 101), 103) for j, (low, high) in enumerate(box))
-            self.offer(at_point(self.circuit, goals[0], point))
+        if self.best is None and self.circuit.is_large:
+            self.offer(at_some_point(self.circuit, goals[0]))
 
     def explore(self, region: Region, until: float) -> list[Region]:
         """Search until `seconds` reaches the given number, and return what is left of the region."""
@@ -83,4 +81,4 @@ class Explorer:
 
 
 def exact_node_seconds(circuit: Circuit) -> float:
-    return 1e-4 + 2e-7 * circuit.weight_count * (len(circuit.box) + 4)
+    return 1e-4 + 2e-5 * len(circuit.units) + 2e-7 * circuit.weight_count * (len(circuit.box) + 4)

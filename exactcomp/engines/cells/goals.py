@@ -1,7 +1,7 @@
 """What a search maximises, in exact arithmetic: its value on a cell, and a bound on a node."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import flint
@@ -12,6 +12,7 @@ from exactcomp.core.numbers import ONE, ZERO, to_flint
 from exactcomp.engines.cells.circuit import Circuit, Interval, Row
 from exactcomp.engines.cells.node import CURVED, Node, Span
 from exactcomp.engines.cells.polytope import negated
+from exactcomp.engines.cells.probes import gradient, is_on_kink, run, scattered_points, spread
 
 Matrix = Sequence[Sequence[mpq]]
 VALUE = "value"
@@ -75,55 +76,22 @@ def on_cell(node: Node, goal: Goal, to_beat: mpq | None) -> Found | None:
 
 
 def at_point(circuit: Circuit, goal: Goal, point: Point, spans: Sequence[Span] | None = None) -> Found | None:
-    """The goal of a plain circuit at a point inside the cell with these spans; without them, None on a kink."""
+    """The goal at a point, or None on a kink. In a plain circuit the spans of the point's cell may be given."""
+    values: list[mpq] = []
     if spans is None:
-        values, spans = _run(circuit, point)
-        if goal.kind == VALUE:
-            value = circuit.outputs[goal.outputs[0]].at(values)
-            return Found(value, value, point)
-        if _is_on_kink(circuit, spans):
+        values, spans = run(circuit, point)
+        if (goal.kind != VALUE or not circuit.is_plain) and is_on_kink(circuit, values, spans):
             return None
-    lower, upper = norm_of([_gradient(circuit, circuit.outputs[index], spans) for index in goal.outputs], goal.kind)
+    rows = [circuit.outputs[index] for index in goal.outputs]
+    if goal.kind == VALUE:
+        return Found(value := rows[0].at(values), value, point)
+    lower, upper = norm_of([gradient(circuit, row, spans, values) for row in rows], goal.kind)
     return Found(upper, lower, point)
 
 
-def _run(circuit: Circuit, point: Point) -> tuple[list[mpq], list[Span]]:
-    """The values of all variables, and for each unit the one or two pieces that it touches."""
-    values, spans = list(point), []
-    for argument, table, _, _ in circuit.units:
-        x = argument.at(values)
-        piece = bisect_left(table.knots, x)
-        values.append(table.slopes[piece] * x + table.offsets[piece])
-        spans.append((piece, piece + (table.knots[piece : piece + 1] == (x,))))
-    return values, spans
-
-
-def _is_on_kink(circuit: Circuit, spans: Sequence[Span]) -> bool:
-    """Whether an argument is on a knot without being constant nearby, as it is behind units that are off."""
-    flat: set[int] = set()
-    for variable, (unit, (first, last)) in enumerate(zip(circuit.units, spans, strict=True), len(circuit.box)):
-        if first < last and not flat.issuperset(unit.sources) and any(_gradient(circuit, unit.argument, spans)):
-            return True
-        if first < last or not unit.table.slopes[first]:
-            flat.add(variable)
-    return False
-
-
-def _gradient(circuit: Circuit, output: Row, spans: Sequence[Span]) -> list[mpq]:
-    size = len(circuit.box)
-    adjoints = [ZERO] * (size + len(circuit.units))
-    _spread(adjoints, output, ONE)
-    for index in reversed(range(len(circuit.units))):
-        if adjoint := adjoints[size + index]:
-            unit = circuit.units[index]
-            _spread(adjoints, unit.argument, adjoint * unit.table.slopes[spans[index][0]])
-    return adjoints[:size]
-
-
-def _spread(adjoints: list[mpq], row: Row, factor: mpq) -> None:
-    if factor:
-        for column, weight in zip(row.columns, row.weights, strict=True):
-            adjoints[column] += factor * weight
+def at_some_point(circuit: Circuit, goal: Goal) -> Found | None:
+    """The goal at a point off the kinks, if a few tries find one."""
+    return next(filter(None, (at_point(circuit, goal, x) for x in islice(scattered_points(circuit.box), 4))), None)
 
 
 def slope_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
@@ -141,7 +109,7 @@ def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq
     """Bounds on the partial derivatives: intervals go backward as far as the units that have an argument."""
     size, units = node.size, node.circuit.units
     middles, radii = ([ZERO] * (size + len(units)) for _ in range(2))
-    _spread(middles, output, ONE)
+    spread(middles, output, ONE)
     for index in reversed(range(len(units))):
         middle, radius = middles[size + index], radii[size + index]
         if not (middle or radius):
@@ -154,9 +122,9 @@ def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq
             row = Row(tuple(range(size)), node.arguments[index][:-1], ZERO)
         if index in scores:
             scores[index] += radius * sum(map(abs, row.weights))
-        _spread(middles, row, middle)
+        spread(middles, row, middle)
         if radius:
-            _spread(radii, row._replace(weights=tuple(map(abs, row.weights))), radius)
+            spread(radii, row._replace(weights=tuple(map(abs, row.weights))), radius)
     return [abs(middle) + radius for middle, radius in zip(middles[:size], radii, strict=False)]
 
 

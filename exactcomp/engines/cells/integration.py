@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from math import prod
+from functools import cache
+from itertools import compress
+from math import comb, prod
 
 from gmpy2 import mpq
 
@@ -10,10 +12,11 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
-from exactcomp.engines.cells.circuit import Circuit, circuit_of
+from exactcomp.engines.cells.circuit import Circuit, Row, circuit_of
 from exactcomp.engines.cells.enumeration import cells_of
 from exactcomp.engines.cells.expansion import expanded
-from exactcomp.engines.cells.polynomials import Monomial, from_form, product, times
+from exactcomp.engines.cells.node import Node
+from exactcomp.engines.cells.polynomials import Monomial, Polynomial, from_form, product, times
 from exactcomp.engines.cells.solid import Carver
 
 
@@ -44,7 +47,49 @@ def _volume(box: Box) -> mpq:
 
 def _means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
     """The mean over the box of each product of outputs."""
-    carver = Carver(circuit.box)
+    carver, size, degree = Carver(circuit.box), len(circuit.box), max(map(len, monomials))
+    if all(unit.other is None and max(unit.sources) < size for unit in circuit.units):
+        root = Node(circuit)
+        root.settle()
+        if _is_cheaper_by_units(len(root.pending), size, degree, budget):
+            return _means_by_units(root, monomials, carver, budget)
+    return _means_by_cells(circuit, monomials, carver, budget)
+
+
+def _is_cheaper_by_units(count: int, size: int, degree: int, budget: Budget) -> bool:
+    """Whether the products of `degree` units of a layer have fewer cells in all than the whole layer is likely to."""
+    whole = sum(comb(count, k) for k in range(size + 1)) // 2
+    return bool(comb(count + degree, degree) * 2**degree < min(whole, budget.max_pieces))
+
+
+def _means_by_units(root: Node, monomials: Collection[Monomial], carver: Carver, budget: Budget) -> dict[Monomial, mpq]:
+    """Each output is its affine part plus multiples of the units that switch. Products of such terms go one by one."""
+    circuit, size = root.circuit, root.size
+    places = {size + unit: place for place, unit in enumerate(root.pending)}
+    terms = [Row((variable,), (ONE,), ZERO) for variable in places]
+    outputs: list[Polynomial] = []
+    for row in circuit.outputs:
+        *gradient, constant = root.form_of(row)
+        weights = zip(row.columns, row.weights, strict=True)
+        outputs.append({(len(terms),): ONE} | {(places[column],): w for column, w in weights if column in places})
+        terms.append(Row(tuple(compress(range(size), gradient)), tuple(filter(None, gradient)), constant))
+
+    @cache
+    def mean(indices: Monomial) -> mpq:
+        factors, whole = [terms[index] for index in indices], tuple(range(len(indices)))
+        variables = sorted({column for row in factors for column in row.columns if column >= size})
+        return _means_by_cells(circuit.keeping(range(size), variables, factors), [whole], carver, budget)[whole]
+
+    totals = {monomial: _Sum() for monomial in monomials}
+    for monomial, total in totals.items():
+        for indices, weight in product(monomial, outputs).items():
+            total.add(weight * mean(indices))
+    return {monomial: sum(total.partial, ZERO) for monomial, total in totals.items()}
+
+
+def _means_by_cells(
+    circuit: Circuit, monomials: Collection[Monomial], carver: Carver, budget: Budget
+) -> dict[Monomial, mpq]:
     totals = {monomial: _Sum() for monomial in monomials}
     for node in cells_of(circuit, budget):
         outputs = list(map(from_form, node.outputs))

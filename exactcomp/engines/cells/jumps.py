@@ -1,12 +1,43 @@
-"""Finding out whether the outputs jump between two cells."""
+"""Lipschitz constants where tables jump or values multiply, so that the outputs may jump between two cells."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
+from math import inf
 from typing import NamedTuple
 
 from exactcomp.core.box import Box, Point
-from exactcomp.engines.cells.node import Node
+from exactcomp.core.budget import Budget
+from exactcomp.engines.cells import deadline
+from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.goals import Found, Goal, at_some_point, on_cell
+from exactcomp.engines.cells.node import Node, walk
 from exactcomp.engines.cells.polytope import Form, Polytope, negated
+from exactcomp.engines.cells.probes import jump_on_segment, scattered_points
+
+SEGMENTS = 8
+
+
+def steepest_or_jump(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+    """Most jumps show on a few segments, but only a visit to every cell shows that there is none."""
+    finder, best = JumpFinder(circuit.box), at_some_point(circuit, goals[0]) if circuit.is_large else None
+    with deadline.until(lambda: best is not None and budget.expired):
+        for ends in pairwise(islice(scattered_points(circuit.box), SEGMENTS + 1)) if circuit.is_large else ():
+            if point := jump_on_segment(circuit, *ends):
+                return Found(inf, inf, point)
+        for number, node in enumerate(walk([Node(circuit)])):
+            if number >= min(budget.max_pieces, finder.CAPACITY):
+                break
+            if point := finder.jump_beside(node):
+                return Found(inf, inf, point)
+            for goal in goals:
+                best = on_cell(node, goal, best and best.upper) or best
+            budget.report(f"no jump in {number + 1:,} cells")
+        else:
+            assert best is not None
+            return best
+    assert best is not None
+    return best._replace(upper=inf)
 
 
 class _Side(NamedTuple):

@@ -12,6 +12,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ZERO
+from exactcomp.engines.cells import deadline
 from exactcomp.engines.cells.circuit import NOT_PIECEWISE_LINEAR, Circuit, Interval, Row, Unit
 from exactcomp.engines.cells.polytope import Form, Polytope, beyond, is_constant
 
@@ -30,9 +31,13 @@ class Cut(NamedTuple):
     side: int
 
 
+def curved_error() -> NotExactError:
+    return NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that both vary"))
+
+
 def require_affine(form: Form) -> Form:
     if form is CURVED:
-        raise NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that both vary"))
+        raise curved_error()
     return form
 
 
@@ -65,6 +70,7 @@ class Node:
 
     def form_of(self, row: Row) -> Form:
         """The form of a row, leaving out its pending units."""
+        deadline.poll()
         total, weights, forms = [*self.zero[1:], row.bias], [], []
         for column, weight in zip(row.columns, row.weights, strict=True):
             if column < self.size:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from math import inf
 
 import sympy
@@ -10,14 +11,15 @@ from gmpy2 import isqrt, mpq
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
+from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ZERO, square_root
-from exactcomp.core.program import Program
+from exactcomp.core.program import Lookup, Program
 from exactcomp.engines.cells.circuit import Circuit, circuit_of
 from exactcomp.engines.cells.cones import search_around_apex
-from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal, on_cell
-from exactcomp.engines.cells.jumps import JumpFinder
-from exactcomp.engines.cells.node import Node, walk
+from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal
+from exactcomp.engines.cells.jumps import steepest_or_jump
 from exactcomp.engines.cells.parts import Part, joined_point, parts_of
+from exactcomp.engines.cells.probes import off_kinks
 
 Summands = Sequence[tuple[Part, Found]]
 
@@ -54,6 +56,8 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     others = _total([summand for summands in sums.values() for summand in summands], box).point
     point = joined_point(others, [(part, found.point) for part, found in best])
     lower = sum((found.lower for _, found in best), ZERO)
+    if lower != inf:
+        point = _inside_a_cell(program, circuit, point, is_joined=len(parts) > 1)
     if norm == "2" and lower == upper != inf:
         return Bounds(*(square_root(lower),) * 2, point)
     if norm == "2":
@@ -79,17 +83,14 @@ def _root(square: mpq, up: int) -> mpq:
 
 
 def _steepest(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
-    """Where tables jump or values multiply, only a visit to every cell shows that there is a finite constant."""
     if circuit.is_plain:
         return search_around_apex(circuit, goals, budget)
-    finder, best = JumpFinder(circuit.box), None
-    for number, node in enumerate(walk([Node(circuit)])):
-        if best is not None and (budget.expired or number >= min(budget.max_pieces, finder.CAPACITY)):
-            return best._replace(upper=inf)
-        if point := finder.jump_beside(node):
-            return Found(inf, inf, point)
-        for goal in goals:
-            best = on_cell(node, goal, best and best.upper) or best
-        budget.report(f"no jump in {number + 1:,} cells")
-    assert best is not None
-    return best
+    return steepest_or_jump(circuit, goals, budget)
+
+
+def _inside_a_cell(program: Program, circuit: Circuit, point: Point, *, is_joined: bool) -> Point:
+    """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units."""
+    if sum(len(step.sources) for step in program.steps if isinstance(step, Lookup)) > len(circuit.units):
+        with suppress(NotExactError, LimitError):
+            circuit, is_joined = circuit_of(program, circuit.box, every_kink=True), True
+    return off_kinks(circuit, point) if is_joined and not any(unit.other for unit in circuit.units) else point

@@ -9,6 +9,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
 from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.cells import deadline
 
 Form = tuple[mpq, ...]
 """An affine function of the inputs: its gradient, and then its constant."""
@@ -76,8 +77,14 @@ class Polytope:
         for variable, row in self.rows.items():
             if variable < size and (weight := form[variable]):
                 self.costs = [cost + weight * entry for cost, entry in zip(self.costs, row, strict=True)]
+        if not self.rows and not frozen:
+            # On the box alone, each input goes straight to its better end.
+            for variable, cost in zip(self.free, self.costs, strict=True):
+                if cost:
+                    self.values[variable] = self.box[variable][cost < 0]
         value, stalled = value_at(form, self.values[:size]), 0
         while stop_below is None or value >= stop_below:
+            deadline.poll()
             downhill = [
                 place
                 for place, cost in enumerate(self.costs)

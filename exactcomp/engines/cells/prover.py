@@ -30,8 +30,9 @@ def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, b
 
     If the time runs out, it proves a higher upper bound.
     """
-    function = Function(*program.restricted(box))
-    data = {
+    program, free_box = program.restricted(box)
+    function = Function(program, free_box)
+    data: Data = {
         "format": FORMAT,
         "version": VERSION,
         "norm": norm,
@@ -39,6 +40,9 @@ def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, b
         "scale": full_text(scale),
         "witness": list(map(full_text, bounds.witness or ())),
     }
+    if program.holes:
+        holes = Function(program.selecting(program.holes), free_box)
+        data["coverage"] = _Prover(holes, "1", ZERO, budget).proof(holes.outputs)
     if bounds.lower is sympy.oo:
         return data | {"lower": "oo", "upper": "oo", "proofs": []}
     if bounds.upper is sympy.oo or bounds.witness is None:
@@ -62,12 +66,10 @@ class _Prover:
         stack = [(first_region(self.function), Polytope(self.function.box))]
         while stack:
             region, polytope = stack.pop()
-            if not self.function.is_continuous:
+            if not self.function.is_continuous or region.cuts or not self._is_within(region, outputs):
                 steps += self._deductions(region, polytope)
-            elif self.budget.expired:
+            if self.function.is_continuous and self.budget.expired:
                 self.upper = max(self.upper, norm_of(bounding_matrix(region, outputs, self.norm), self.norm)[1])
-            elif region.cuts or not self._is_within(region, outputs):
-                steps += self._deductions(region, polytope)
             if closing := self._closing(region, outputs):
                 steps += closing
                 continue
@@ -114,6 +116,8 @@ class _Prover:
         while untested := sorted(set(self._open_units(region)) - tested):
             tested.update(untested)
             for unit, value, source in untested:
+                if self.budget.expired and self.function.is_continuous:
+                    return steps
                 knots, argument = region.tables[value].knots, tuple(region.forms[source])
                 for side in (1, -1):
                     first, last = region.spans[value]

@@ -14,7 +14,7 @@ from uuid import uuid4
 from gmpy2 import mpfr, mpq, sqrt
 
 from exactcomp.core.budget import Budget
-from exactcomp.engines.cells import choice
+from exactcomp.engines.cells import choice, deadline
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.explorer import Explorer, Region
 from exactcomp.engines.cells.goals import Found, Goal
@@ -37,11 +37,15 @@ def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found 
     elif budget.jobs == 1:
         state.run_here()
     else:
-        state.run_here(choice.exact_allowance(circuit) + LONGEST_SLICE)
+        state.run_here(choice.search_allowance(circuit) + LONGEST_SLICE)
         if state.is_compiled:
             # The compiled walk releases the interpreter's lock, and threads start at once.
-            with ThreadPoolExecutor(budget.jobs) as threads:
-                state.run_in(threads, budget.jobs)
+            over = threading.Event()
+            with ThreadPoolExecutor(budget.jobs, initializer=deadline.is_late.set, initargs=(over.is_set,)) as threads:
+                try:
+                    state.run_in(threads, budget.jobs)
+                finally:
+                    over.set()
         elif not state.is_over and (processes := budget.workers()):
             state.run_in(processes, budget.jobs)
     return state.result()
@@ -76,7 +80,7 @@ class _Queue:
 class _Search:
     def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
         self.circuit, self.goals, self.budget = circuit, goals, budget
-        self.explorer, self.exact_until = Explorer(circuit), choice.exact_allowance(circuit)
+        self.explorer, self.exact_until = Explorer(circuit), choice.search_allowance(circuit)
         self.explorer.best, self.next_guess = best, 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
         self.running: dict[Future[_Outcome], list[Region]] = {}
@@ -108,7 +112,10 @@ class _Search:
                 self._prepare()
                 seconds = self.explorer.seconds
                 length = min(max(SHORTEST_SLICE, seconds / 4), LONGEST_SLICE)
-                self.queue.extend(self.explorer.explore(region, seconds + length))
+                left = [region]
+                with deadline.until(lambda: self.budget.expired):
+                    left = self.explorer.explore(region, seconds + length)
+                self.queue.extend(left)
                 self._report()
 
     def run_in(self, executor: Executor, workers: int) -> None:

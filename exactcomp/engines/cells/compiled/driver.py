@@ -55,6 +55,7 @@ class CompiledExplorer(Explorer):
         if self.best is None or score > max(self.guessed, to_float(self.best.upper)) + 1e-9 * abs(score):
             self.guessed = score
             self.offer(at_point(self.circuit, goal, self._exact_point(point, GRID)))
+        super().guess(goals, seconds)
 
     def explore(self, region: Region, until: float) -> list[Region]:
         if len(region.cuts) + 1 >= len(self.walk.branches):
