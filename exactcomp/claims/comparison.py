@@ -27,6 +27,7 @@ class Comparison:
     claimed: Side
     label: str = ""
     cap: sympy.Expr | None = None
+    has_float: bool = False
 
     @cached_property
     def symbols(self) -> set[sympy.Symbol]:
@@ -69,6 +70,16 @@ class Comparison:
                 computed, claimed = pair[::-1] if self.relation in "≥>" else pair
                 return f"entry {number}, where {brief(computed)} {self.relation} {brief(claimed)} is false"
         return ""
+
+    @property
+    def is_within_rounding(self) -> bool:
+        """Whether a side was given as a float, and the other is so close that its rounding may be all that differs."""
+        sides = (self.computed, self.claimed)
+        if not self.has_float or not all(isinstance(side, sympy.Expr) and side.is_finite for side in sides):
+            return False
+        return (
+            self.computed != self.claimed and abs(ball(self.computed - self.claimed)) < abs(ball(self.claimed)) / 10**14
+        )
 
     def at(self, point: Mapping[sympy.Symbol, sympy.Expr]) -> "Comparison":
         """The comparison with numbers for its symbols."""
@@ -124,7 +135,10 @@ def up_to_constant(computed: Any, rate: Any, *, cap: Any = None, label: str = ""
 
 
 def _compare(relation: str, computed: Any, claimed: Any, label: str) -> Comparison:
-    comparison = Comparison(relation, as_side(computed, "computed"), as_side(claimed, "claimed"), label)
+    has_float = any(isinstance(side, float | sympy.Float) for side in (computed, claimed))
+    comparison = Comparison(
+        relation, as_side(computed, "computed"), as_side(claimed, "claimed"), label, None, has_float
+    )
     if relation != "=" and not same_shape(comparison.computed, comparison.claimed):
         raise InputError(f"computed is {quote(computed)} and claimed is {quote(claimed)}; expected the same shape")
     return comparison

@@ -96,7 +96,7 @@ def _package_claims(paper: str, package: str) -> tuple[list[Claim], list[Claim]]
         name = pending.pop()
         try:
             module = import_module(name)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             broken.append(_stand_in(f"{paper}.module{name.removeprefix(package)}", name, error))
             continue
         if name == package:
@@ -166,6 +166,9 @@ def _distinct(claims: Iterable[Claim]) -> list[Claim]:
     by_id: dict[str, Claim] = {}
     for claim in claims:
         first = by_id.setdefault(claim.id, claim)
-        if (first.checker, first.statement) != (claim.checker, claim.statement):
+        # Sources may hold arrays, which == cannot compare.
+        sources = ((first.domains, claim.domains), (first.instances, claim.instances))
+        same_sources = all(one is other or not (one or other) for one, other in sources)
+        if not same_sources or (first.checker, first.statement) != (claim.checker, claim.statement):
             raise InputError(f"two claims have the id {claim.id}; expected each to have its own")
     return list(by_id.values())

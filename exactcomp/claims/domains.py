@@ -1,7 +1,9 @@
 """Where the arguments of a checker come from: lists, Hypothesis strategies and symbols."""
 
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +11,8 @@ import sympy
 
 from exactcomp.claims.values import brief
 from exactcomp.core.errors import InputError, quote
+
+MAX_STRATEGY_TEXT = 200
 
 
 @dataclass(frozen=True)
@@ -53,4 +57,6 @@ def describe(name: str, domain: Any) -> str:
         return f"{name} = {', '.join(map(brief, start))}, …, {brief(domain[-1])}"
     if isinstance(domain, Sequence):
         return f"{name} in {brief(list(domain))}"
-    return f"{name} sampled from {quote(domain)}"
+    with suppress(ValueError):  # Python will not print a bound of thousands of digits
+        return f"{name} sampled from {textwrap.shorten(repr(domain), MAX_STRATEGY_TEXT, placeholder=' …')}"
+    return f"{name} sampled from a strategy"

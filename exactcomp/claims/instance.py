@@ -1,5 +1,6 @@
 """Running a checker on one instance."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
@@ -16,6 +17,7 @@ from exactcomp.claims.values import assignments, brief
 from exactcomp.core.errors import Error, InputError, LimitError
 
 SPELLING_HINT = "== and != compare how symbols are written: use ec.equals, sympy.Eq or sympy.Ne"
+FLOAT_HINT = "the sides agree up to rounding, and a float is its binary value: for 1 / 3 write Fraction(1, 3)"
 _hypotheses: ContextVar[list[Comparison] | None] = ContextVar("hypotheses", default=None)
 
 
@@ -117,6 +119,8 @@ def _examine(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> Outco
         return Outcome(Status.NOT_COUNTED, reason=str(skipped), in_doubt=isinstance(skipped, _InDoubt))
     except (Unsettled, LimitError) as stopped:
         return Outcome(Status.UNDECIDED, reason=str(stopped))
+    except getattr(sys.modules.get("hypothesis.errors"), "UnsatisfiedAssumption", ()):  # from hypothesis.assume
+        return Outcome(Status.NOT_COUNTED, reason="a hypothesis is not met")
     comparisons = [comparison for comparison in comparisons if comparison.entries]
     if not comparisons:
         return Outcome(Status.NOT_COUNTED, reason="the checker compared nothing")
@@ -135,7 +139,7 @@ def _numeric(comparison: Comparison) -> Outcome:
     if comparison.truth is None:
         return Outcome(Status.UNDECIDED, (comparison,), "the two sides overlap")
     if not comparison.truth:
-        return Outcome(Status.FAILS, (comparison,))
+        return Outcome(Status.FAILS, (comparison,), FLOAT_HINT * comparison.is_within_rounding)
     if comparison.cap is not None and order(comparison.constant, comparison.cap) == 1:
         reason = f"the constant must be {brief(comparison.constant)}, above the cap of {brief(comparison.cap)}"
         return Outcome(Status.ABOVE_CAP, (comparison,), reason)

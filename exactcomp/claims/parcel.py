@@ -116,7 +116,7 @@ def _portable(result: Result) -> Result:
 
 def _portable_value(value: Any) -> Any:
     try:
-        cloudpickle.dumps(value)
-    except (pickle.PicklingError, TypeError, RecursionError):
+        pickle.loads(cloudpickle.dumps(value))
+    except Exception:  # a class's own code runs both ways, and some values can be written but not read
         return quote(value)
     return value

@@ -14,6 +14,7 @@ from exactcomp import __version__
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.definition import Statement
 from exactcomp.claims.values import as_json, assignments, brief
+from exactcomp.core.bounds import Bounds
 from exactcomp.core.numbers import decimal_text
 
 
@@ -112,6 +113,11 @@ class Result(Statement):
         return self.as_expected and not self.self_test_failure
 
     @property
+    def erratum_label(self) -> str:
+        """The class of an erratum in words; "erratum: false" would read as "no erratum"."""
+        return f"erratum: {self.erratum}{' statement' * (self.erratum == 'false')}" if self.erratum else ""
+
+    @property
     def tally(self) -> str:
         """How many instances were decided, in words; nothing where that would not describe the evidence."""
         if self.verdict is Verdict.REFUTED or (self.verdict is Verdict.PROVED and self.instances == 1):
@@ -167,6 +173,8 @@ def _mutant_outcome(mutant: Result) -> str:
 
 def _with_decimal(side: Any) -> str:
     text = brief(side)
+    if isinstance(side, Bounds) and text.startswith("["):  # not to be taken for a list
+        return f"a value in {text}"
     if isinstance(side, sympy.Expr) and side.is_number and side.is_finite and "≈" not in text:
         return text if side.is_Rational and (side.q == 1 or len(text) < 8) else f"{text} ≈ {sympy.N(side, 7)}"
     return text

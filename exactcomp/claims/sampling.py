@@ -12,6 +12,22 @@ from hypothesis.internal.conjecture.providers import HypothesisProvider
 _sampling: ContextVar[bool] = ContextVar("sampling", default=False)
 
 
+class _Draws(list[Any]):
+    """The value of `st.data()`. It lists what the checker drew, so that a witness can show it."""
+
+    def __init__(self, data: st.DataObject) -> None:
+        self.data = data
+
+    def draw(self, strategy: st.SearchStrategy[Any], label: Any = None) -> Any:
+        self.append(self.data.draw(strategy, label=label))
+        return self[-1]
+
+    __call__ = draw
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
 def sample(
     strategies: Mapping[str, Any], counts: Callable[[dict[str, Any]], bool], examples: int, seed: str, *, shrink: bool
 ) -> None:
@@ -33,7 +49,8 @@ def sample(
     @settings
     @hypothesis.given(st.tuples(*strategies.values()))
     def attempt(drawn: tuple[Any, ...]) -> None:
-        hypothesis.assume(counts(dict(zip(strategies, drawn, strict=True))))
+        values = (_Draws(value) if isinstance(value, st.DataObject) else value for value in drawn)
+        hypothesis.assume(counts(dict(zip(strategies, values, strict=True))))
 
     token = _sampling.set(True)
     try:

@@ -6,7 +6,7 @@ import os
 import time
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from exactcomp.claims.definition import Checker, Claim
 from exactcomp.claims.instance import Outcome, Status, examine
 from exactcomp.claims.replay import arguments_source, replay_code
 from exactcomp.claims.result import Result, Verdict
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import Error, InputError, quote
 
 DEFAULT_SECONDS = 120
 GRACE_SECONDS = 5
@@ -88,7 +88,8 @@ class _Search:
 
     def run(self) -> Result:
         try:
-            with deadline(self.options.seconds_for(self.claim)), suppress(_Refuted):
+            # chdir undoes a checker's change of folder, which would move later claims and the report.
+            with chdir(os.curdir), deadline(self.options.seconds_for(self.claim)), suppress(_Refuted):
                 self._try_all()
         except OutOfTime:
             if self.failure is None:
@@ -167,7 +168,8 @@ class _Search:
             arguments, outcome = self.failure
             witness = {**arguments, **outcome.point}
             replay = replay_code(self.claim, witness, self.options.seed, self.options.effort)
-            return self._result(Verdict.REFUTED, witness=witness, comparison=outcome.comparisons[0], replay=replay)
+            evidence = {"witness": witness, "comparison": outcome.comparisons[0], "replay": replay}
+            return self._result(Verdict.REFUTED, reason=outcome.reason, **evidence)
         if self.unsettled is not None:
             arguments, outcome = self.unsettled
             evidence = {"tightest": arguments, "comparison": next(iter(outcome.comparisons), None)}
@@ -203,9 +205,10 @@ class _Search:
         if extra := missing_extra(error):
             reason = f"the checker needs an extra: pip install 'exactcomp[{extra}]'"
             return self._result(Verdict.UNDECIDED, reason=reason, missing=extra)
-        own_files = (str(Path(__file__).parent), f"{os.sep}hypothesis{os.sep}")
+        library = Path(__file__).parents[isinstance(error, Error)]  # an ec.Error is about the caller's line
+        own_files = (f"{library}{os.sep}", f"{os.sep}hypothesis{os.sep}")
         frames = [f for f in traceback.extract_tb(error.__traceback__) if not any(p in f.filename for p in own_files)]
-        reason = f"{type(error).__name__}: {error}"
+        reason = f"{type(error).__name__}: {error}".removesuffix(": ")
         trace = "".join(traceback.format_list(frames[:3] + frames[3:][-2:]))
         return self._result(Verdict.ERROR, reason=reason, tightest=self.current, traceback=trace)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -10,10 +11,12 @@ import sympy
 from gmpy2 import mpq, mpz
 
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.errors import quote
+from exactcomp.core.composition import Composition
+from exactcomp.core.errors import Error, quote
 from exactcomp.core.numbers import full_text, rational, short_text
 
 MAX_ENTRIES = 12
+MAX_FORMULA_SIZE = 200
 _EXACT = (int, Fraction, mpq, mpz, np.integer, sympy.Rational)
 PRINTABLE_BITS = 4000
 
@@ -28,6 +31,8 @@ def brief(value: Any) -> str:
         return _interval(value)
     if isinstance(value, sympy.Basic):
         return short_text(value) if value.is_number else full_text(value)
+    if isinstance(value, np.ndarray):
+        return brief(value.tolist())
     if isinstance(value, Mapping):
         return "{" + _joined([f"{brief(key)}: {brief(entry)}" for key, entry in value.items()]) + "}"
     if isinstance(value, list | tuple | Set):
@@ -53,7 +58,17 @@ def ordered(values: Any) -> list[Any]:
 
 def assignments(arguments: Mapping[str, Any]) -> str:
     """An instance for people, such as "k = 3, x = 1/2"."""
-    return ", ".join(f"{name} = {brief(value)}" for name, value in arguments.items())
+    shown = {name: _function(v) if isinstance(v, Composition) else brief(v) for name, v in arguments.items()}
+    return ", ".join(f"{name} {text}" if text.startswith("≈") else f"{name} = {text}" for name, text in shown.items())
+
+
+def _function(F: Composition) -> str:
+    """The formula of a small composition, and the sizes of any other."""
+    sizes = [factor.expression_size * factor.output_size for factor, _ in F.dag.nodes[:MAX_ENTRIES]]
+    if len(F.dag.nodes) < MAX_ENTRIES and math.prod(sizes) <= MAX_FORMULA_SIZE:
+        with suppress(Error):
+            return f"({brief(F.symbols if F.input_size > 1 else F.symbols[0])} ↦ {brief(F.to_sympy())})"
+    return quote(F)
 
 
 def as_json(value: Any) -> Any:
@@ -76,4 +91,4 @@ def as_json(value: Any) -> Any:
         return {key if isinstance(key, str) else brief(key): as_json(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple | range | Set):
         return [as_json(entry) for entry in ordered(value)]
-    return quote(value)
+    return _function(value) if isinstance(value, Composition) else quote(value)

@@ -11,8 +11,9 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, as_completed
+from dataclasses import replace
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -32,10 +33,7 @@ def run_on_executor(claims: Sequence[Claim], options: Options, executor: Executo
         futures.update((executor.submit(run_packed, parcel, options), claim) for claim, parcel in parcels)
         yield from (run_claim(claim, options) for claim in local)
         for future in as_completed(futures):
-            try:
-                yield pickle.loads(future.result())
-            except (Exception, CancelledError) as error:
-                yield _failed(futures[future], f"{type(error).__name__}: {error}")
+            yield _unpacked(futures[future], future.result)
     finally:
         for future in futures:
             future.cancel()
@@ -89,7 +87,7 @@ class _Worker:
     def result(self) -> Result:
         if not self.connection.poll() and self.process.is_alive():
             self.stop()
-            return self.options.out_of_time(self.claim)
+            return replace(self.options.out_of_time(self.claim), seconds=self.options.patience_for(self.claim))
         try:
             reply = self.connection.recv() if self.connection.poll() else None
         except (EOFError, ConnectionError):
@@ -97,7 +95,7 @@ class _Worker:
         if reply is None:
             self.process.join()
             return _failed(self.claim, f"its process ended with status {self.process.exitcode}")
-        return _failed(self.claim, reply) if isinstance(reply, str) else pickle.loads(reply)
+        return _failed(self.claim, reply) if isinstance(reply, str) else _unpacked(self.claim, lambda: reply)
 
     def stop(self) -> None:
         self.process.terminate()
@@ -133,6 +131,13 @@ def _packed(claims: Sequence[Claim]) -> tuple[list[tuple[Claim, bytes]], list[Cl
         except (pickle.PicklingError, TypeError, RecursionError):
             local.append(claim)
     return parcels, local
+
+
+def _unpacked(claim: Claim, reply: Callable[[], bytes]) -> Result:
+    try:
+        return pickle.loads(reply())  # type: ignore[no-any-return]
+    except (Exception, CancelledError) as error:
+        return _failed(claim, f"{type(error).__name__}: {error}")
 
 
 def _failed(claim: Claim, cause: str) -> Result:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sys
 import textwrap
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -54,9 +55,9 @@ def check(
     from exactcomp.claims.runner import dask_executor
     from exactcomp.core.budget import Budget
 
-    paths = [report_path(report) for report in reports]
+    paths = [report_path(report).absolute() for report in reports]
     with ExitStack() as stack:
-        stack.enter_context(redirect_stdout(sys.stderr))  # what a checker prints must not spoil the JSON
+        stack.enter_context(_output_diverted())
         claims, arrived = ec.claims.select(*selection), count(1)
         budget = stack.enter_context(Budget())
         results = ec.check(
@@ -65,7 +66,7 @@ def check(
             effort=effort,
             self_test=self_test,
             time_limit=time_limit,
-            jobs=jobs or _cores(),
+            jobs=jobs or max(2, _cores()),  # with 1, a checker that crashes would end the run
             executor=None if scheduler is None else stack.enter_context(dask_executor(scheduler)),
             progress=lambda result: budget.report(f"{next(arrived)} of {len(claims)} claims: {printable(result.id)}"),
         )
@@ -76,6 +77,21 @@ def check(
     for path in paths:
         results.report(path)
     sys.exit(0 if results.ok else 1)
+
+
+@contextmanager
+def _output_diverted() -> Iterator[None]:
+    """Send what checkers print to stderr, where it cannot spoil the JSON. Subprocesses write to descriptor 1."""
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)
 
 
 def _cores() -> int:
@@ -107,12 +123,13 @@ def _remark(result: Result) -> str:
 
 
 def _print_evidence(result: Result) -> None:
-    erratum = f" (erratum: {result.erratum})" if result.erratum else ""
+    erratum = f" ({result.erratum_label})" if result.erratum else ""
     title = f"{result.id}: {result.verdict}{erratum}, {result.seconds:.2f} s"
     click.echo("\n" + textwrap.fill(printable(title), WIDTH, break_on_hyphens=False))
     for heading, text in [("scope", result.scope), *result.evidence(), ("repair", result.corrected)]:
         if text:
             indents = {"initial_indent": f"  {heading:<11}", "subsequent_indent": " " * 13}
             click.echo(textwrap.fill(printable(text), WIDTH, break_on_hyphens=False, **indents))  # type: ignore[arg-type]
-    if result.traceback:
-        click.echo(printable(result.traceback.rstrip()))
+    for line in result.traceback.splitlines():
+        if line.strip(" ^~"):  # carets would not line up under a wrapped line
+            click.echo(textwrap.fill(printable(line), WIDTH, subsequent_indent=" " * 6, break_on_hyphens=False))

@@ -103,6 +103,7 @@ def test_a_package_adds_a_paper_and_a_broken_module_stops_no_other(write, tmp_pa
     claim = "ec.claim({!r}, 'true', k=[1])(lambda k: True)"
     write("", "other_checks/__init__.py")
     write("import no_such_module", "other_checks/broken.py")
+    write("raise SystemExit(0)", "other_checks/leaves.py")
     write(claim.format("other.lemma-10"), "other_checks/part/__init__.py")
     write(claim.format("other.lemma-9"), "other_checks/part/lemma.py")
     (info := tmp_path / "other_checks-1.dist-info").mkdir()
@@ -113,9 +114,10 @@ def test_a_package_adds_a_paper_and_a_broken_module_stops_no_other(write, tmp_pa
     assert [(r.id, r.verdict) for r in results] == [
         ("other.lemma-9", "checked"),
         ("other.lemma-10", "checked"),
+        ("other.module.leaves", "error"),
         ("other.module.broken", "error"),
     ]
-    assert "other_checks.broken, line 3: ModuleNotFoundError" in results[2].reason
+    assert "other_checks.broken, line 3: ModuleNotFoundError" in results[3].reason
     assert check("other.lemma-9").exit_code == 0
     without_mutant = check("other.lemma-9", "--self-test")
     assert without_mutant.exit_code == 1
@@ -128,3 +130,31 @@ def test_claims_run_under_pytest(write, tmp_path, monkeypatch):
     shown = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
     assert "1 failed, 2 passed, 1 skipped" in shown
     assert "witness: k = 15002" in shown
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_checker_spoils_neither_the_json_nor_the_folder(write, tmp_path, jobs):
+    source = """
+        import os
+
+        @ec.claim("mine.noisy", "It prints and moves")
+        def _():
+            os.write(1, b"noise")
+            os.chdir("elsewhere")
+            return True
+
+        for name in "ab":
+            ec.claim(f"mine.{name}", "It is where it began")(lambda: os.path.exists("mine.py"))
+    """
+    (tmp_path / "elsewhere").mkdir()
+    command = [sys.executable, "-m", "exactcomp", "check", write(source), "--json", "--jobs", jobs, "--report", "r.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert [claim["verdict"] for claim in json.loads(done.stdout)["claims"]] == ["checked"] * 3
+    assert "noise" in done.stderr
+    assert (tmp_path / "r.tex").exists()
+
+
+def test_a_traceback_fits_80_columns_and_ends_at_the_users_line(write):
+    shown = check(write(f"ec.claim('mine.nan', 'A')(lambda: ec.at_most(float('nan'), 1))  # {'long ' * 20}")).stdout
+    assert max(map(len, shown.splitlines())) <= 80
+    assert shown.count("File") == 1

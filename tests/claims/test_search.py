@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 import sympy
 from hypothesis import strategies as st
+from hypothesis.errors import UnsatisfiedAssumption
 
 import exactcomp as ec
 from exactcomp.claims import undecided, up_to_constant, vacuous
@@ -202,3 +203,41 @@ def test_the_replay_runs_the_witness(value, capsys):
 def test_bad_options(options, message):
     with pytest.raises(ec.InputError, match=message):
         run(lambda k: True, **options)
+
+
+def test_an_instance_that_hypothesis_rejects_is_not_counted():
+    def checker(k):
+        if k < 2:
+            raise UnsatisfiedAssumption
+        return ec.at_least(k, 2)
+
+    result = run(checker, k=range(5))
+    assert (result.verdict, result.instances, result.skipped) == ("checked", 3, 2)
+
+
+def test_a_refutation_by_rounding_says_so():
+    assert "Fraction(1, 3)" in run(lambda: ec.equals(Fraction(1, 3), 1 / 3)).reason
+    assert run(lambda: ec.equals(Fraction(1, 3), 0.3)).reason == ""
+    assert run(lambda: ec.equals(Fraction(1, 3), Fraction(1 / 3))).reason == ""
+
+
+def test_a_function_in_a_witness_shows_its_formula():
+    functions = st.integers(1, 9).map(lambda k: ec.factor(f"{k}*x"))
+    result = run(lambda f: ec.at_most(f(1), 2), f=functions)
+    assert ("witness", "f = (x ↦ 3*x)") in result.evidence()
+    assert result.to_json()["witness"] == {"f": "(x ↦ 3*x)"}
+    deep = ec.compose(*[ec.factor("Abs(x) - 1")] * 1000)
+    assert "1000 factor" in repr(run(lambda f: False, f=[deep]))
+
+
+def test_the_scope_gives_a_nested_strategy_in_full():
+    strategy = st.lists(st.fractions(0, 1, max_denominator=8), min_size=2, max_size=6)
+    assert run(lambda v: True, v=strategy, examples=1).scope == f"v sampled from {strategy!r}"
+
+
+def test_one_checker_cannot_have_one_id_twice():
+    def checker(k):
+        return k == 1
+
+    with pytest.raises(ec.InputError, match="two claims"):
+        ec.check([ec.claim("test.twice", "k = 1", k=[k])(checker) for k in (1, 2)])

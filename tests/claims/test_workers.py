@@ -122,3 +122,13 @@ def test_a_scheduler_that_does_not_answer_is_bad_input(mine, monkeypatch):
         outcome = CliRunner().invoke(main, ["check", mine(), "--scheduler", f"127.0.0.1:{silent.getsockname()[1]}"])
     assert outcome.exit_code == 2
     assert "cannot reach a Dask scheduler" in outcome.stderr
+
+
+def test_witnesses_that_hypothesis_builds_come_back_from_a_worker(write):
+    source = """
+        ec.claim("mine.random", "A", r=st.randoms(use_true_random=False))(lambda r: r.randint(0, 99) <= 10)
+        ec.claim("mine.data", "B", data=st.data())(lambda data: data.draw(st.integers(0, 99)) <= 10)
+    """
+    results = ec.check(write(source), jobs=2)
+    assert [result.verdict for result in results] == ["refuted", "refuted"]
+    assert results["mine.data"].witness == {"data": [11]}
