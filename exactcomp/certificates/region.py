@@ -148,7 +148,8 @@ class Region:
         return combined([(side, self.forms[source])], -side * self.tables[value].knots[knot], self.function.size)
 
     def _copy(self) -> "Region":
-        self.find_forms()  # copies share their `enclosures`, which hold for one set of forms
+        if not self.enclosures:  # copies share them, and they hold for one set of forms
+            self.find_forms()
         twin = copy(self)
         twin.__dict__ = vars(self) | {name: copy(vars(self)[name]) for name in _CHANGING}
         return twin

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import Executor, Future
 from fractions import Fraction
+from random import Random
 
 import cloudpickle
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 import exactcomp as ec
 from benchmarks.dense_networks import random_network
 from exactcomp.core.box import as_box
+from exactcomp.core.budget import Budget
 from exactcomp.engines.cells import choice, search
 from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.cells.compiled import arrays
@@ -132,3 +134,30 @@ def test_a_dead_unit_with_weights_near_underflow_still_counts():
     exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_pieces(F, CUBE)))
     assert exact == compiled
     assert exact[0] != ec.lipschitz(alive, CUBE)
+
+
+def test_regions_in_flight_count_toward_the_upper_bound(monkeypatch):
+    class Stalled(Executor):
+        def submit(self, *task):
+            monkeypatch.setattr(Budget, "expired", True)
+            return Future()
+
+    F = ec.network(random_network([6, 20, 20, 1], seed=4))
+    constant = ec.lipschitz(F, CUBE).value
+    assert ec.lipschitz(F, CUBE, executor=Stalled(), jobs=64).upper > constant
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_cells_that_floats_cannot_tell_apart(seed):
+    """Three kinks meet in each of some points but for 1e-25, and the slopes of several cells are as close."""
+    random = Random(seed)
+
+    def nudged(*numbers):
+        return [x + Fraction(random.randint(-9, 9), 10**25) for x in numbers]
+
+    rows = [nudged(Fraction(a, 3), Fraction(b, 7)) for a, b in [(1, 0), (0, 1), (1, 1), (1, -1), (1, 1), (2, 1)]]
+    biases = nudged(*(-row[0] / 11 - row[1] / 13 for row in rows))
+    network = oracle.Network([(rows, biases), ([nudged(0, 0, 1, 0, -1, 0), nudged(0, 0, 1, 0, 0, 0)], [0, 0])])
+    F, cells = network.composition(), oracle.cells(network, [CUBE] * 2)
+    expected = len(cells), max(oracle.norm(forms, "inf") for _, forms in cells)
+    assert by_both_walks(lambda: (ec.count_pieces(F, CUBE), ec.lipschitz(F, CUBE).value)) == [expected] * 2
