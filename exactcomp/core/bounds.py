@@ -1,27 +1,32 @@
 """The result of a measure that may be known only within rigorous bounds."""
 
-from dataclasses import dataclass, field
+import math
+import numbers
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
 import sympy
 
 from exactcomp.core.errors import NotExactError
-from exactcomp.core.numbers import decimal_text, full_text, short_text, to_sympy
+from exactcomp.core.numbers import Number, decimal_text, full_text, real, short_text, to_sympy
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bounds:
     """A number known to lie between `lower` and `upper`, which are SymPy numbers.
 
     `witness` is a rational point, as a tuple: where an extremum is reached or approached, or inside a steepest piece.
     `certificate` is a proof that `ec.verify` can check, where the engine made one.
+    Comparing with a number gives what holds for every value within the bounds, and else raises `ec.NotExactError`.
     """
 
     lower: sympy.Expr
     upper: sympy.Expr
-    witness: tuple[sympy.Expr, ...] | None = field(default=None, compare=False)
-    certificate: Any = field(default=None, compare=False)
+    witness: tuple[sympy.Expr, ...] | None = None
+    certificate: Any = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "lower", to_sympy(self.lower))
@@ -44,6 +49,39 @@ class Bounds:
     def to_json(self) -> dict[str, str | bool]:
         """The bounds as JSON data, with rationals as the text "p/q"."""
         return {"lower": full_text(self.lower), "upper": full_text(self.upper), "is_exact": self.is_exact}
+
+    def _decide(self, relation: Callable[[Any, Any], Any], other: Any) -> bool:
+        other = other.value if isinstance(other, Bounds) else other
+        number = sympy.oo if other == math.inf else to_sympy(real(other, "the number compared with Bounds"))
+        inside = [number] if self.lower <= number <= self.upper else []
+        answers = {bool(relation(value, number)) for value in (self.lower, self.upper, *inside)}
+        if len(answers) > 1:
+            raise NotExactError(f"cannot compare with {short_text(number)}: the value is only known to lie in {self}")
+        return answers.pop()
+
+    def __lt__(self, other: Number) -> bool:
+        return self._decide(operator.lt, other)
+
+    def __le__(self, other: Number) -> bool:
+        return self._decide(operator.le, other)
+
+    def __gt__(self, other: Number) -> bool:
+        return self._decide(operator.gt, other)
+
+    def __ge__(self, other: Number) -> bool:
+        return self._decide(operator.ge, other)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Bounds):
+            return bool(self.lower == other.lower and self.upper == other.upper)
+        is_number = isinstance(other, numbers.Real) or (isinstance(other, sympy.Expr) and other.is_number)
+        return self._decide(operator.eq, other) if is_number else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.lower)
+
+    def __float__(self) -> float:
+        return float(self.value)
 
     def __str__(self) -> str:
         return short_text(self.lower) if self.is_exact else f"[{_end_text(self.lower, -1)}, {_end_text(self.upper, 1)}]"

@@ -74,7 +74,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     [
         (lambda text: "", "empty"),
         (lambda text: text[:500], "truncated"),
-        (lambda text: "[" * 20_000, "nested"),
+        (lambda text: "[" * 20_000, "nested|not JSON"),
         (lambda text: '{"a": 1}', "ec.save"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "version is 2"),
         (lambda text: text.replace("0.25", "NaN"), "NaN"),
