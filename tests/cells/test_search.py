@@ -161,3 +161,11 @@ def test_cells_that_floats_cannot_tell_apart(seed):
     F, cells = network.composition(), oracle.cells(network, [CUBE] * 2)
     expected = len(cells), max(oracle.norm(forms, "inf") for _, forms in cells)
     assert by_both_walks(lambda: (ec.count_pieces(F, CUBE), ec.lipschitz(F, CUBE).value)) == [expected] * 2
+
+
+def test_splitting_the_highest_regions_tightens_sooner_and_changes_no_answer(monkeypatch):
+    F, expected = ec.network(random_network([10, 30, 30, 1], seed=1)), ec.lipschitz(MEDIUM, CUBE)
+    plain = ec.lipschitz(F, CUBE, max_pieces=10_000)
+    monkeypatch.setattr(search, "SHARPENING_FROM", 0)
+    assert plain.lower < ec.lipschitz(F, CUBE, max_pieces=10_000).upper < plain.upper
+    assert ec.lipschitz(MEDIUM, CUBE) == ec.lipschitz(MEDIUM, CUBE, jobs=2) == expected

@@ -67,6 +67,7 @@ def test_every_result_is_proved_and_no_lower_one(network, box, norm):
         (NETWORK, (1, 1)),
         (ec.factor("5"), SQUARE),
         (ec.factor("x + sign(y)"), SQUARE),
+        (ec.factor("sign(x) - sign(y)"), SQUARE),
         (ec.factor("floor(3*x)"), (0, 1)),
         (ec.factor("Abs(frac(3*x) - 1/2)"), SQUARE),
         (ec.factor("Piecewise((2*x, x < 1/2), (2 - 2*x, x <= 1))"), (0, 1)),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from math import inf
 
 import sympy
@@ -19,7 +20,7 @@ from exactcomp.engines.cells.cones import search_around_apex
 from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal
 from exactcomp.engines.cells.jumps import steepest_or_jump
 from exactcomp.engines.cells.parts import Part, joined_point, parts_of
-from exactcomp.engines.cells.probes import off_kinks
+from exactcomp.engines.cells.probes import is_on_kink, off_kinks, run, scattered_points
 
 Summands = Sequence[tuple[Part, Found]]
 
@@ -44,25 +45,28 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     for number, part in enumerate(parts):
         indices = tuple(range(len(part.outputs)))
         if norm == "inf" and len(parts) > 1:
-            for index, output in enumerate(part.outputs):
-                alone = part.circuit.giving([part.circuit.outputs[index]])
-                sums[output].append((part, _steepest(alone, [Goal(norm, (0,))], budget)))
+            alone = (part.circuit.giving([row]) for row in part.circuit.outputs)
+            searches = [(output, own, [Goal(norm, (0,))]) for output, own in zip(part.outputs, alone, strict=True)]
         else:
             goals = [Goal(norm, (index,)) for index in indices] if norm == "inf" else [Goal(norm, indices)]
-            sums[number if several or norm == "1" else 0].append((part, _steepest(part.circuit, goals, budget)))
+            searches = [(number if several or norm == "1" else 0, part.circuit, goals)]
+        for key, own, goals in searches:
+            found = (search_around_apex if own.is_plain else steepest_or_jump)(own, goals, budget)
+            if found.lower == inf:
+                return Bounds(sympy.oo, sympy.oo, joined_point(_off_jumps(circuit), [(part, found.point)]))
+            sums[key].append((part, found))
     best = max(sums.values(), key=lambda summands: sum(found.lower for _, found in summands), default=[])
     upper = max((sum(found.upper for _, found in summands) for summands in sums.values()), default=ZERO)
     # The parts that do not add to the constant still need coordinates that are off their kinks.
     others = _total([summand for summands in sums.values() for summand in summands], box).point
     point = joined_point(others, [(part, found.point) for part, found in best])
     lower = sum((found.lower for _, found in best), ZERO)
-    if lower != inf:
-        point = _inside_a_cell(program, circuit, point, is_joined=len(parts) > 1)
-    if norm == "2" and lower == upper != inf:
+    point = _inside_a_cell(program, circuit, point, is_joined=len(parts) > 1)
+    if norm == "2" and lower == upper:
         return Bounds(*(square_root(lower),) * 2, point)
     if norm == "2":
         lower, upper = _root(lower, 0), _root(upper, 1)
-    return Bounds(sympy.oo if lower == inf else lower, sympy.oo if upper == inf else upper, point)
+    return Bounds(lower, sympy.oo if upper == inf else upper, point)
 
 
 def _total(summands: Summands, box: Box) -> Found:
@@ -82,10 +86,10 @@ def _root(square: mpq, up: int) -> mpq:
     return (isqrt((square / unit**2).__floor__()) + up) * unit
 
 
-def _steepest(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
-    if circuit.is_plain:
-        return search_around_apex(circuit, goals, budget)
-    return steepest_or_jump(circuit, goals, budget)
+def _off_jumps(circuit: Circuit) -> Point:
+    """Coordinates for the other parts beside a jump. If one of them jumped there too, the two could cancel."""
+    points = list(islice(scattered_points(circuit.box), 4))
+    return next((point for point in points if not is_on_kink(circuit, *run(circuit, point))), points[-1])
 
 
 def _inside_a_cell(program: Program, circuit: Circuit, point: Point, *, is_joined: bool) -> Point:

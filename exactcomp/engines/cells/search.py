@@ -22,6 +22,7 @@ from exactcomp.engines.cells.node import Node
 
 SHORTEST_SLICE, LONGEST_SLICE, LONGEST_TASK = 0.004, 0.05, 0.25
 GUESSING_SHARE = 0.08
+SHARPENING_SHARE, SHARPENING_FROM, SLICE_OVERHEAD = 0.15, 3.0, 1e-4
 # Past this size the queue stops growing: each region is then searched to its end before the next.
 QUEUE_BYTES = 200_000_000
 
@@ -62,6 +63,10 @@ class _Queue:
     def __len__(self) -> int:
         return len(self.heap) + len(self.overflow)
 
+    @property
+    def has_room(self) -> bool:
+        return 2 * len(self.heap) < self.capacity
+
     def extend(self, regions: Iterable[Region]) -> None:
         for region in regions:
             if len(self.heap) < self.capacity:
@@ -81,7 +86,7 @@ class _Search:
     def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
         self.circuit, self.goals, self.budget = circuit, goals, budget
         self.explorer, self.exact_until = Explorer(circuit), choice.search_allowance(circuit)
-        self.explorer.best, self.next_guess = best, 0.0
+        self.explorer.best, self.next_guess, self.sharpened = best, 0.0, 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
         self.running: dict[Future[_Outcome], list[Region]] = {}
         root = Region.of(Node(circuit), goals[0])
@@ -108,15 +113,26 @@ class _Search:
 
     def run_here(self, until: float = float("inf")) -> None:
         while not self.is_over and self.explorer.seconds < until:
-            if not self.explorer.is_beaten((region := self.queue.pop()).bound):
-                self._prepare()
-                seconds = self.explorer.seconds
-                length = min(max(SHORTEST_SLICE, seconds / 4), LONGEST_SLICE)
-                left = [region]
-                with deadline.until(lambda: self.budget.expired):
-                    left = self.explorer.explore(region, seconds + length)
-                self.queue.extend(left)
-                self._report()
+            self._slice(min(max(SHORTEST_SLICE, self.explorer.seconds / 4), LONGEST_SLICE))
+            self._sharpen()
+            self._report()
+
+    def _slice(self, length: float) -> None:
+        if not self.explorer.is_beaten((region := self.queue.pop()).bound):
+            self._prepare()
+            left = [region]
+            with deadline.until(lambda: self.budget.expired):
+                left = self.explorer.explore(region, self.explorer.seconds + length)
+            self.queue.extend(left)
+
+    def _sharpen(self) -> None:
+        """Only splitting the highest regions lowers the upper bound, and a long slice does that just once."""
+        start = min(SHARPENING_FROM, (self.budget.time_limit or float("inf")) / 10)
+        due = SHARPENING_SHARE * (self.explorer.seconds - start)
+        while self.is_compiled and self.sharpened < due and self.queue.has_room and self.queue and not self.is_over:
+            before = self.explorer.seconds
+            self._slice(0)
+            self.sharpened += self.explorer.seconds - before + SLICE_OVERHEAD
 
     def run_in(self, executor: Executor, workers: int) -> None:
         job = None if self.is_over else _Job(uuid4().hex, pickle.dumps(self.circuit))
@@ -132,6 +148,7 @@ class _Search:
                     self.explorer.nodes += nodes
                     self.explorer.seconds += seconds
                     self.queue.extend(regions)
+                self._sharpen()
                 self._report()
         finally:
             for future in self.running:
