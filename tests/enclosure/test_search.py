@@ -236,3 +236,9 @@ def test_a_smooth_network_against_its_sampled_gradients():
     grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 201)] * 2), -1)
     sampled = np.abs(a / np.cosh(grid @ W.T + b) ** 2 @ W).sum(-1).max()
     assert sampled * (1 - 1e-12) <= bounds.upper <= bounds.lower * (1 + TOLERANCE) <= sampled * 1.001
+
+
+def test_high_bounds_along_a_jump_do_not_starve_the_lower_bound():
+    F = ec.factor("u*Max(-1, Min(1, x))/131072 + v*Abs(Mod(x + 1, 2) - 1)/131072")
+    bounds = ec.lipschitz(F, [(-65536, 65536), (-65536, 65536), ("-3785/2048", "61427/33280")], tolerance="1/4")
+    assert 0.8 < bounds.lower <= bounds.upper < 1.3

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from fractions import Fraction
+from random import Random
 from itertools import count
 
 from gmpy2 import mpq
@@ -10,7 +11,7 @@ from gmpy2 import mpq
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, ZERO, to_float
-from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
+from exactcomp.engines.enclosure.boxes import halves, inner_point, scattered_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Limits, Run
 from exactcomp.engines.enclosure.intervals import INF, WHOLE_LINE, End, Interval, is_bounded, product, rounding
 from exactcomp.engines.enclosure.objective import Objective, Part
@@ -35,7 +36,8 @@ class Search:
         self.box, self.budget, self.rounding = box, budget, rounding(FIRST_BITS)
         self.lower: End = least
         self.witness: Point = inner_point(box)
-        self._best = objectives[0]
+        self._objectives, self._best = objectives, objectives[0]
+        self._rng = Random(0)
         self._settled: End = least
         self._waiting: list[tuple[End, int, Part]] = []
         self._order = count(0, -1)
@@ -75,8 +77,16 @@ class Search:
                 self._advance(max(self._swarms.values(), key=lambda swarm: swarm.upper))
             if self.work > reported + LAST_WORK:
                 reported = self.work
+                self._scout()
                 self.budget.report(f"{name}: between {to_float(self.lower):.7g} and {to_float(self.upper):.7g}")
         self._simplify_witness()
+
+    def _scout(self) -> None:
+        """Try points far from the highest bounds: along a jump those can stay high while the values there are low."""
+        until = self.work + LAST_WORK // 50
+        while self.work < until:
+            self.work += 60
+            self._try(self._rng.choice(self._objectives), scattered_point(self.box, self._rng), None, self.lower)
 
     def _must_stop(self) -> bool:
         held = sum(swarm.floats_held for swarm in self._swarms.values())
