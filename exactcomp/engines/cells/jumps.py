@@ -6,14 +6,16 @@ from itertools import islice, pairwise
 from math import inf
 from typing import NamedTuple
 
+from gmpy2 import mpq
+
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.engines.cells import deadline
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.goals import Found, Goal, at_some_point, on_cell
 from exactcomp.engines.cells.node import Node, walk
-from exactcomp.engines.cells.polytope import Form, Polytope, negated
-from exactcomp.engines.cells.probes import jump_on_segment, scattered_points
+from exactcomp.engines.cells.polytope import Form, Polytope, negated, value_at
+from exactcomp.engines.cells.probes import between, jump_on_segment, scattered_points
 
 SEGMENTS = 8
 
@@ -73,11 +75,24 @@ class JumpFinder:
             others = cuts[:place] + cuts[place + 1 :]
             self.sides[wall].append(_Side(others, opposites, trace))
             for side in self.sides[negated(wall)]:
-                if side.trace != trace and side.opposites.isdisjoint(others):
-                    shared = _crossed(around, side.others, wall)
-                    if half := shared and shared.cut(wall):
-                        return half.lowest_face_centre(wall)
+                may_jump = side.trace != trace and side.opposites.isdisjoint(others)
+                if may_jump and (shared := _crossed(around, side.others, wall)):
+                    return _apart_on(wall, shared, trace, side.trace)
         return None
+
+
+def _apart_on(wall: Form, polytope: Polytope, first: Sequence[Form], second: Sequence[Form]) -> Point:
+    """A point of the wall, inside a polytope that it crosses, at which two traces that are not the same differ."""
+    above, below = polytope.cut(wall), polytope.cut(negated(wall))
+    assert above is not None and below is not None
+    start, end = above.inner_point(), below.inner_point()
+    for digits, target in enumerate(scattered_points(polytope.box), 1):
+        point = between(start, end, value_at(wall, start) / (value_at(wall, start) - value_at(wall, end)))
+        if any(value_at(a, point) != value_at(b, point) for a, b in zip(first, second, strict=True)):
+            break
+        if above.holds(moved := between(start, target, mpq(1, 2**digits))):
+            start = moved
+    return point
 
 
 def _normalised(form: Form) -> Form:

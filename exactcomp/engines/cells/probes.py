@@ -110,7 +110,7 @@ def _stretch(circuit: Circuit, start: Point, end: Point) -> _Stretch:
     return _Stretch(share, first, last)
 
 
-def _between(start: Point, end: Point, share: mpq) -> Point:
+def between(start: Point, end: Point, share: mpq) -> Point:
     return tuple(a + share * (b - a) for a, b in zip(start, end, strict=True))
 
 
@@ -119,7 +119,7 @@ def off_kinks(circuit: Circuit, point: Point) -> Point:
     targets = scattered_points(circuit.box)
     while is_on_kink(circuit, *run(circuit, point)):
         stretch = _stretch(circuit, point, target := next(targets))
-        point = _between(point, target, mpq(1, 2 ** int(1 / stretch.share).bit_length()))
+        point = between(point, target, mpq(1, 2 ** int(1 / stretch.share).bit_length()))
     return point
 
 
@@ -129,10 +129,10 @@ def jump_on_segment(circuit: Circuit, start: Point, end: Point) -> Point | None:
     for _ in range(MAX_CROSSINGS):
         stretch = _stretch(circuit, start, end)
         deadline.poll()
-        middle = _between(start, end, stretch.share / 2)
+        middle = between(start, end, stretch.share / 2)
         if before and before[0] != stretch.first:
             return None if any(is_on_kink(circuit, *run(circuit, x)) for x in (before[1], middle)) else start
         if stretch.share == 1:
             break
-        before, start = (stretch.last, middle), _between(start, end, stretch.share)
+        before, start = (stretch.last, middle), between(start, end, stretch.share)
     return None
