@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Sequence
 from fractions import Fraction
-from random import Random
 from itertools import count
+from random import Random
 
 from gmpy2 import mpq
 
