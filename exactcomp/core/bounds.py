@@ -20,7 +20,8 @@ class Bounds:
 
     `witness` is a rational point, as a tuple: where an extremum is reached or approached, or inside a steepest piece.
     `certificate` is a proof that `ec.verify` can check, where the engine made one.
-    Comparing with a number gives what holds for every value within the bounds, and else raises `ec.NotExactError`.
+    `<`, `<=`, `>` and `>=` with a number give what holds for every value within the bounds, and else raise
+    `ec.NotExactError`. Only exact bounds equal a number.
     """
 
     lower: sympy.Expr
@@ -75,7 +76,7 @@ class Bounds:
         if isinstance(other, Bounds):
             return bool(self.lower == other.lower and self.upper == other.upper)
         is_number = isinstance(other, numbers.Real) or (isinstance(other, sympy.Expr) and other.is_number)
-        return self._decide(operator.eq, other) if is_number else NotImplemented
+        return self.is_exact and self._decide(operator.eq, other) if is_number else NotImplemented
 
     def __hash__(self) -> int:
         return hash(self.lower)
