@@ -54,8 +54,7 @@ class Bounds:
     def _decide(self, relation: Callable[[Any, Any], Any], other: Any) -> bool:
         other = other.value if isinstance(other, Bounds) else other
         number = sympy.oo if other == math.inf else to_sympy(real(other, "the number compared with Bounds"))
-        inside = [number] if self.lower <= number <= self.upper else []
-        answers = {bool(relation(value, number)) for value in (self.lower, self.upper, *inside)}
+        answers = {bool(relation(value, number)) for value in (self.lower, self.upper)}
         if len(answers) > 1:
             raise NotExactError(f"cannot compare with {short_text(number)}: the value is only known to lie in {self}")
         return answers.pop()

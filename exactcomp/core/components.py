@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exactcomp.core.factors import Factor, Parallel
 from exactcomp.core.program import Affine, Lookup, Product
-from exactcomp.core.table import Table, Term, add_tables
+from exactcomp.core.table import Table
 
 
 class Kind(IntEnum):
@@ -44,13 +44,9 @@ def components_of(factor: Factor) -> list[Component]:
                 kind = Kind.MULTI_AFFINE if left.variables and right.variables else Kind.AFFINE
                 values.append(_joined(Kind.GENERIC if left.variables & right.variables else kind, [left, right]))
         else:
-            is_flat = isinstance(step, Lookup) and isinstance(step.table, Table) and _is_constant(step.table)
+            is_flat = isinstance(step, Lookup) and isinstance(step.table, Table) and step.table.is_constant
             values += [_CONSTANT if is_flat else _joined(Kind.GENERIC, [source]) for source in sources]
     return [values[output] for output in program.outputs]
-
-
-def _is_constant(table: Table) -> bool:
-    return not table.slopes.entries.any() and len(add_tables([[Term(table)]])[0].knots) == 0
 
 
 def _joined(least: Kind, parts: list[Component]) -> Component:

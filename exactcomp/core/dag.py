@@ -51,7 +51,10 @@ class Dag(Factor):
 
     @cached_property
     def _positions(self) -> tuple[Positions, int]:
-        """The positions of the first so many nodes, by their factor and the positions of their sources."""
+        """The positions of the first so many nodes, by their factor and the positions of their sources.
+
+        It is only ever popped from `__dict__`; being a cached property keeps it out of pickles.
+        """
         return {}, 0
 
     def take_positions(self) -> Positions:

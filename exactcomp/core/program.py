@@ -74,6 +74,24 @@ class Program:
         """The number of values, inputs included."""
         return self.input_size + sum(map(result_count, self.steps))
 
+    def needed_values(self, *, zero_weights: bool = False) -> set[int]:
+        """The values that the outputs depend on; with `zero_weights`, also those that an affine map weighs by 0."""
+        needed, end = set(self.outputs), self.size
+        for step in reversed(self.steps):
+            first = end - result_count(step)
+            places = [value - first for value in range(first, end) if value in needed]
+            end = first
+            if not isinstance(step, Affine):
+                needed.update(step.sources[place] for place in places)
+                if isinstance(step, Product):
+                    needed.update(step.others[place] for place in places)
+            elif places and zero_weights:
+                needed.update(step.sources)
+            else:
+                columns = set[int]().union(*(step.map.rows[place][0] for place in places))
+                needed.update(step.sources[column] for column in columns)
+        return needed
+
     def selecting(self, outputs: Values) -> "Program":
         """The same steps with other values as the outputs."""
         return Program(self.input_size, self.steps, outputs, self.holes)

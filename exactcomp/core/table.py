@@ -103,6 +103,10 @@ class Table(Caching):
             (self.slopes[side] * self.knots + self.offsets[side]).differs(self.values).any() for side in sides
         )
 
+    @property
+    def is_constant(self) -> bool:
+        return not self.slopes.entries.any() and self.is_continuous
+
     def line_at(self, x: mpq) -> Line:
         """The slope and offset of the cell that holds x; at a knot, the constant of its value."""
         knots, slopes, offsets, values = self.lists

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.box import Box
 from exactcomp.core.errors import InputError, LimitError
-from exactcomp.core.numbers import ZERO, short_text, to_float, to_sympy
+from exactcomp.core.numbers import ZERO, bit_length, short_text, to_float, to_sympy
 from exactcomp.engines.enclosure import Encloser, Enclosure
 from exactcomp.engines.enclosure.boxes import halves, widest
 from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, magnitude
@@ -85,7 +85,7 @@ def rounded_up(number: mpq, quantum: mpq) -> mpq:
 
 def short_above(number: mpq, bits: int = 20) -> mpq:
     """The number if it is short, else a binary one that is greater by about one part in 2^bits."""
-    if number.numerator.bit_length() + number.denominator.bit_length() <= 2 * bits:
+    if bit_length(number) <= 2 * bits:
         return number
     return rounded_up(number, power_of_two_below(abs(number)) / 2**bits)
 

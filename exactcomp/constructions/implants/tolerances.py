@@ -158,7 +158,7 @@ class Implanter:
                 rule, own = self._implant(rule, box, tolerances[value])
             if isinstance(rule, Times) and not rule.kept:
                 result, own = add_product(draft, read, reached, tolerances[value])
-            elif isinstance(rule, Table) and len(rule.knots) <= 2 and _is_constant(rule):
+            elif isinstance(rule, Table) and len(rule.knots) <= 2 and rule.is_constant:
                 result = draft.combine([], rule.offsets.item(0))
             else:
                 result = draft.apply(rule, read)
@@ -180,10 +180,6 @@ def _span(true: Interval, computed: Interval, error: mpq) -> Interval:
     """An interval that holds the true range, and what lies both in the computed one and within the error of it."""
     low, high = true
     return short_around((min(low, max(computed[0], low - error)), max(high, min(computed[1], high + error))))
-
-
-def _is_constant(table: Table) -> bool:
-    return table.is_continuous and not table.slopes.entries.any()
 
 
 def _scaled(tail: Floats, slope: End) -> Floats:

@@ -12,12 +12,12 @@ from operator import index
 from typing import Generic, TypeVar, overload
 
 import numpy as np
-from flint import arb, ctx, fmpq, fmpz
+from flint import arb, ctx, fmpz
 from gmpy2 import iroot, mpq, mpz
 
 from exactcomp.constructions.spoon.elements import Support, checked_supports
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.numbers import Number, count, rational, short_text
+from exactcomp.core.numbers import Number, count, rational, short_text, to_flint
 
 MAX_M = 10**100
 MAX_SIZE_BITS = 10**7
@@ -233,7 +233,7 @@ def floor_power(m: int, exponent: Number) -> int:
     precision = m.bit_length() + 32
     while True:
         with ctx.workprec(precision := 2 * precision):
-            floor = (arb(m).log() * fmpq(int(power.numerator), int(power.denominator))).exp().floor().unique_fmpz()
+            floor = (arb(m).log() * to_flint(power)).exp().floor().unique_fmpz()
         if floor is not None:
             return int(floor)
 

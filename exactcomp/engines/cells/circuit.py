@@ -152,29 +152,11 @@ class Circuit:
 def circuit_of(program: Program, box: Box, *, every_kink: bool = False) -> Circuit:
     """The circuit of a program. With `every_kink`, a unit stays even if its weight in the outputs is 0."""
     folder = _Folder(box)
-    needed = _needed_values(program, every_kink)
+    needed = program.needed_values(zero_weights=every_kink)
     for step in program.steps:
         folder.add(step, needed)
     circuit = Circuit(box, folder.units, [folder.rows[output] for output in program.outputs])
     return circuit if every_kink else circuit.giving(circuit.outputs)
-
-
-def _needed_values(program: Program, every_kink: bool) -> set[int]:
-    needed, end = set(program.outputs), program.size
-    for step in reversed(program.steps):
-        first = end - result_count(step)
-        places = [value - first for value in range(first, end) if value in needed]
-        end = first
-        if not isinstance(step, Affine):
-            needed.update(step.sources[place] for place in places)
-            if isinstance(step, Product):
-                needed.update(step.others[place] for place in places)
-        elif places and every_kink:
-            needed.update(step.sources)
-        else:
-            columns = set[int]().union(*(step.map.rows[place][0] for place in places))
-            needed.update(step.sources[column] for column in columns)
-    return needed
 
 
 def weighted_sum(terms: Iterable[tuple[mpq, Row]], bias: mpq = ZERO) -> Row:

@@ -1,10 +1,10 @@
 """The 2-norm of a matrix of intervals."""
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 from gmpy2 import mpq
 
-from exactcomp.core.numbers import ZERO
+from exactcomp.core.numbers import ZERO, from_flint, to_flint
 from exactcomp.engines.enclosure.intervals import INF, ROOT, Interval, Rounding, is_bounded, magnitude
 
 
@@ -30,8 +30,7 @@ def _of_rationals(entries: list[mpq], rows: int, rounding: Rounding) -> Interval
     basis = _matrix(list(map(mpq, np.linalg.eigh(floats @ floats.T)[1].T.ravel().tolist())), rows)
     image = basis * _matrix(entries, rows)
     gram, overlaps = (
-        [[mpq(int(entry.p), int(entry.q)) for entry in row] for row in (part * part.transpose()).tolist()]
-        for part in (image, basis)
+        [[from_flint(entry) for entry in row] for row in (part * part.transpose()).tolist()] for part in (image, basis)
     )
     shortest = min(2 * row[index] - sum(map(abs, row)) for index, row in enumerate(overlaps))
     most = max(sum(map(abs, row)) for row in gram) / shortest if shortest > 0 else INF
@@ -39,4 +38,4 @@ def _of_rationals(entries: list[mpq], rows: int, rounding: Rounding) -> Interval
 
 
 def _matrix(entries: list[mpq], rows: int) -> fmpq_mat:
-    return fmpq_mat(rows, len(entries) // rows, [fmpq(int(x.numerator), int(x.denominator)) for x in entries])
+    return fmpq_mat(rows, len(entries) // rows, [to_flint(x) for x in entries])

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.numbers import ONE, ZERO, bit_length
 from exactcomp.core.program import Affine, Lookup, Product, Program, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
@@ -72,7 +72,7 @@ class Tape:
         kind, sources, data = self.nodes[number]
         if kind == "sum" and len(sources) + bool(data[1]) <= 1:
             base, weight = (sources[0], data[0][0]) if sources else (self.one, data[1])
-            if weight.numerator.bit_length() + weight.denominator.bit_length() <= MAX_CONSTANT_BITS:
+            if bit_length(weight) <= MAX_CONSTANT_BITS:
                 return base, weight
         return number, ONE
 
@@ -144,7 +144,7 @@ class Tape:
 
 def record(program: Program) -> tuple[Tape, list[int]]:
     """The tape of what the outputs need, and the nodes of the outputs."""
-    tape, needed = Tape(program.input_size), _needed_values(program)
+    tape, needed = Tape(program.input_size), program.needed_values()
     numbers = list(range(program.input_size))
     for step in program.steps:
         sources = [numbers[source] for source in step.sources]
@@ -161,19 +161,3 @@ def record(program: Program) -> tuple[Tape, list[int]]:
             else:
                 numbers.append(tape.smooth(step.function, sources[row]))
     return tape, [numbers[output] for output in program.outputs]
-
-
-def _needed_values(program: Program) -> set[int]:
-    needed, first = set(program.outputs), program.size
-    for step in reversed(program.steps):
-        first -= result_count(step)
-        for row in range(result_count(step)):
-            if first + row not in needed:
-                continue
-            if isinstance(step, Affine):
-                needed.update(map(step.sources.__getitem__, step.map.rows[row][0]))
-            else:
-                needed.update(
-                    [step.sources[row], step.others[row]] if isinstance(step, Product) else [step.sources[row]]
-                )
-    return needed
