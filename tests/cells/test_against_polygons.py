@@ -4,12 +4,13 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
 from exactcomp.engines.cells import integration
 from tests.cells import oracle
+from tests.examples import examples
 
 ALL = oracle.CONTINUOUS + oracle.JUMPING
 pytestmark = pytest.mark.usefixtures("either_walk")
@@ -82,7 +83,7 @@ def test_integrals(network, box):
     check_integrals(network, box)
 
 
-@settings(max_examples=settings().max_examples // 3)
+@examples(1 / 3)
 @given(oracle.networks(outputs=2, activations=ALL).filter(lambda network: len(network.layers) == 2), oracle.boxes)
 def test_integrals_unit_by_unit(network, box):
     with pytest.MonkeyPatch.context() as patch:

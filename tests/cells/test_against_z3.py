@@ -5,11 +5,12 @@ from operator import mul
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
 from tests.cells import oracle
+from tests.examples import examples
 
 z3 = pytest.importorskip("z3")
 pytestmark = pytest.mark.usefixtures("either_walk")
@@ -89,7 +90,7 @@ def norm_of(forms, norm):
     return max(sum(map(abs, line)) for line in (rows if norm == "inf" else zip(*rows, strict=True)))
 
 
-@settings(max_examples=settings().max_examples // 10)
+@examples(1 / 10)
 @given(graphs())
 def test_constants_witnesses_maxima_and_counts(graph):
     box, F, found = graph[0], composition(*graph), cells(*graph)

@@ -2,7 +2,7 @@
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 
 import exactcomp as ec
 from benchmarks.dense_networks import random_network
@@ -10,12 +10,13 @@ from exactcomp.core.budget import Budget
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.polytope import Polytope
 from tests.cells import oracle
+from tests.examples import examples
 
 CUBE = (-1, 1)
 LARGE = ec.network(random_network([20, 24, 24, 1], seed=1))
 
 
-@settings(max_examples=settings().max_examples // 2)
+@examples(1 / 2)
 @given(oracle.networks(outputs=1, activations=oracle.JUMPING), oracle.boxes)
 def test_probes_change_no_answer(network, box):
     F, cells = network.composition(), oracle.cells(network, box)

@@ -8,7 +8,7 @@ from random import Random
 
 import cloudpickle
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
@@ -19,6 +19,7 @@ from exactcomp.engines.cells import choice, search
 from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.cells.compiled import arrays
 from tests.cells import oracle
+from tests.examples import examples
 
 CUBE = (-1, 1)
 MEDIUM = ec.network(random_network([5, 14, 14, 2], seed=1))
@@ -33,7 +34,7 @@ def by_both_walks(question):
     return answers
 
 
-@settings(max_examples=settings().max_examples // 2)
+@examples(1 / 2)
 @given(st.integers(3, 6).flatmap(oracle.networks), st.sampled_from([CUBE, (0, 1)]), st.sampled_from(["inf", 1, 2]))
 def test_the_walks_agree(network, box, norm):
     F = ec.network(network.layers)

@@ -3,13 +3,14 @@ from itertools import product
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Abs, Max, Min, Piecewise, Rational, ceiling, exp, floor, sqrt
 
 import exactcomp as ec
 from exactcomp.claims import INTEGER, NATURAL, POSITIVE, REAL, holds
 from tests.claims.verdicts import run
+from tests.examples import examples
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ terms = st.recursive(
 )
 
 
-@settings(max_examples=25)
+@examples(1 / 2)
 @given(terms, terms)
 def test_the_solver_agrees_with_trying_every_point(left, right):
     def checker(x, y):

@@ -4,10 +4,11 @@ import operator
 
 import numpy as np
 from gmpy2 import mpq
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from exactcomp.core.rational_array import LIMIT, RationalArray, concatenate, where
+from tests.examples import examples
 
 near_powers = st.builds(
     lambda sign, bits, offset: sign * (2**bits + offset),
@@ -26,7 +27,7 @@ def checked(array):
     return array.tolist()
 
 
-@settings(max_examples=settings().max_examples * 5)
+@examples(5)
 @given(lists, st.lists(st.tuples(st.sampled_from(["add", "sub", "mul", "truediv"]), lists), max_size=3))
 def test_arithmetic(values, operations):
     array = RationalArray.of(values)

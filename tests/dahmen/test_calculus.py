@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from sympy import Rational, Symbol, exp, log, oo, sqrt
 
 import exactcomp as ec
 from exactcomp.constructions import growth, representations
 from proofs_checks.dahmen.chains import build, chains
+from tests.examples import examples
 
 BOX = (-1, 1)
 ABS = ec.factor("Abs(x)")
@@ -24,7 +25,7 @@ def test_counts(F, sparsity, literal, paper):
     assert (ec.sparsity(F), ec.complexity(F), ec.complexity(F, "paper")) == (sparsity, literal, paper)
 
 
-@settings(max_examples=25)
+@examples(1 / 2)
 @given(chains(2, 2), chains(2, 2))
 def test_operations_keep_their_functions(g, h):
     G, H, point = build(g, 2), build(h, 2), ("1/3", "-5/7")

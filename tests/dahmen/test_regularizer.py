@@ -5,12 +5,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import E, Rational, oo, sqrt
 
 import exactcomp as ec
 from exactcomp.cli import main
+from tests.examples import examples
 
 KINDS = ("weak", "printed", "full")
 TENT = ec.factor("Min(2*x, 2 - 2*x)")
@@ -59,7 +60,7 @@ def test_against_plain_fractions(chain):
         assert ec.regularizer(F, (-1, 3), kind).value == table.regularizer(kind).value == max(norms + more)
 
 
-@settings(max_examples=15)
+@examples(1 / 4)
 @given(st.integers(0, 10**6))
 def test_a_network_agrees_with_the_general_measures(seed):
     rng = np.random.default_rng(seed)

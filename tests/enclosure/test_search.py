@@ -4,7 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import E, Rational, cos, exp, log, oo, pi, sin, sqrt
 
@@ -15,6 +15,7 @@ from exactcomp.core.numbers import rational
 from exactcomp.engines import enclosure
 from exactcomp.engines.enclosure import continuity, search, swarm
 from tests.enclosure import oracle
+from tests.examples import examples
 
 TOLERANCE = Rational(1, 10**6)
 NORMS = {"inf": lambda g: abs(g[0]) + abs(g[1]), "1": lambda g: max(map(abs, g)), "2": lambda g: mpmath.hypot(*g)}
@@ -50,7 +51,7 @@ def around(witness, box):
 
 @pytest.mark.usefixtures("short_search")
 class TestAgainstMpmath:
-    @settings(max_examples=settings().max_examples // 2)
+    @examples(1 / 2)
     @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 3 + oracle.JUMPING), oracle.boxes)
     def test_maximum(self, formula, box):
         bounds = ask(enclosure.maximum, formula, box)
@@ -59,7 +60,7 @@ class TestAgainstMpmath:
             bounds.lower, max(oracle.value(formula, x) for x in around(bounds.witness, box)), bounds.upper
         )
 
-    @settings(max_examples=settings().max_examples // 2)
+    @examples(1 / 2)
     @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 4), oracle.boxes, st.sampled_from(list(NORMS)))
     def test_lipschitz(self, formula, box, norm):
         bounds = ask(enclosure.lipschitz, formula, box, norm)
@@ -70,7 +71,7 @@ class TestAgainstMpmath:
         assert oracle.holds(-oo, far, bounds.upper) and oracle.holds(bounds.lower, near, bounds.upper)
         assert bounds.upper < oo
 
-    @settings(max_examples=settings().max_examples // 2)
+    @examples(1 / 2)
     @given(oracle.formulas(oracle.SMOOTH[:6] + oracle.KINKED + oracle.JUMPING * 2), oracle.boxes)
     def test_no_difference_quotient_exceeds_the_constant(self, formula, box):
         bounds, points = ask(enclosure.lipschitz, formula, box, "inf"), oracle.points_in(box, 6)

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 import sympy
 from gmpy2 import mpq
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
+from tests.examples import examples
 from tests.formats.samples import SAMPLES, every_kind
 
 STORED = Path(__file__).parent / "data" / "version-1.json"
@@ -127,7 +128,7 @@ JUNK = [
 ]
 
 
-@settings(max_examples=settings.default.max_examples * 5)
+@examples(5)
 @given(changes=st.lists(st.tuples(st.integers(0, 10**6), st.sampled_from(JUNK)), min_size=1, max_size=2))
 def test_only_our_errors_come_out(tmp_path_factory, changes):
     document, path = json.loads(STORED.read_text()), tmp_path_factory.getbasetemp() / "fuzzed.json"

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
+from tests.examples import examples
 from tests.formats.samples import network
 
 SMALL = Path(__file__).parent / "data" / "small.nnet"
@@ -85,7 +86,7 @@ def test_what_the_format_cannot_hold(tmp_path):
         ec.save(ec.factor("Abs(x)"), tmp_path / "n.nnet")
 
 
-@settings(max_examples=settings.default.max_examples * 3)
+@examples(3)
 @given(start=st.integers(40, 160), length=st.integers(0, 4), junk=st.text("0123456789,.-+e/\n inf\0é", max_size=4))
 def test_only_our_errors_come_out(tmp_path_factory, start, length, junk):
     text, path = SMALL.read_text(), tmp_path_factory.getbasetemp() / "fuzzed.nnet"

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import exactcomp as ec
+from tests.examples import examples
 from tests.formats.graphs import Graph, graphs, run
 
 DATA = Path(__file__).parent / "data" / "onnx"
@@ -35,7 +36,7 @@ def test_published_models_agree_with_onnxruntime(path):
     assert_agrees(path)
 
 
-@settings(max_examples=settings.default.max_examples * 3)
+@examples(3)
 @given(drawn=graphs())
 def test_random_graphs_agree_with_onnxruntime(tmp_path_factory, drawn):
     graph, outputs = drawn

@@ -5,11 +5,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import exactcomp as ec
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.factors import Layer
+from tests.examples import examples
 from tests.formats.graphs import OPTIONS
 from tests.formats.samples import SAMPLES, network, side_by_side
 from tests.formulas.oracle import formulas, points
@@ -35,7 +36,7 @@ def test_exports_run_in_onnxruntime(tmp_path, name):
     assert ec.load(tmp_path / "f.onnx").evaluate(points) == pytest.approx(F.evaluate(points))
 
 
-@settings(max_examples=settings.default.max_examples // 2)
+@examples(1 / 2)
 @given(case=formulas("x") | formulas("xy"), points=points)
 def test_an_export_without_notes_is_the_same_function(tmp_path_factory, case, points):
     path = tmp_path_factory.getbasetemp() / "formula.onnx"

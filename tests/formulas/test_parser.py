@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Abs, Eq, Max, Min, Mod, Piecewise, Rational, exp, floor, pi, sin, sqrt
 
 import exactcomp as ec
 from exactcomp.core.parser import parse
+from tests.examples import examples
 
 x, y = sympy.symbols("x y")
 CASES = json.loads((Path(__file__).parents[1] / "data" / "formulas.json").read_text())
@@ -171,7 +172,7 @@ WORDS = "x y 0 1 2.5 1e3 pi oo nan True + - * / ^ % // ( ) ( ) , , | < <= == & ~
 WORDS += " max( abs( sqrt( log( exp( floor( mod( Piecewise(( heaviside( clip( tan( asin( ITE("
 
 
-@settings(max_examples=settings.default.max_examples * 8)
+@examples(8)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join) | st.text(max_size=8))
 def test_only_our_errors_come_out(text):
     with contextlib.suppress(ec.Error):

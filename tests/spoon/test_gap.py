@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 import sympy
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
 from exactcomp.cli import main
 from exactcomp.constructions.spoon import cosine
 from exactcomp.core import sines
+from tests.examples import examples
 
 UNIT = (0, 1)
 # Eight cells, each with its values at its two ends: kinks, jumps and flat parts.
@@ -55,7 +56,7 @@ def cosine_squares(knots, cells, count):
         yield 2 * sum(parts) ** 2
 
 
-@settings(max_examples=25)
+@examples(1 / 2)
 @given(CELLS, st.integers(0, 30))
 def test_haar_error_agrees_with_the_fast_transform(cells, terms):
     # A coefficient below these levels is smaller than 31 others on its own cell.
@@ -69,7 +70,7 @@ def test_haar_error_where_the_expansion_ends_and_where_it_does_not():
     assert ec.spoon.haar_error(sympy.sqrt(2) * ec.factor("Heaviside(x - 1/3)"), 41) ** 2 == Fraction(1, 3 * 2**40)
 
 
-@settings(max_examples=10)
+@examples(1 / 6)
 @given(CELLS, st.integers(0, 8))
 def test_cosine_error_encloses_the_value(cells, terms):
     with mpmath.workdps(30):

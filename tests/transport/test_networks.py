@@ -5,12 +5,13 @@ import numpy as np
 import onnxruntime
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 import exactcomp as ec
 from exactcomp.core.program import Smooth
+from tests.examples import examples
 
 transport = ec.transport
 HAT = "Max(0, 1 - Abs(x1))"
@@ -124,7 +125,7 @@ def integrated(problem, point, backward):
     return [initial(0, *end, *rest[m:]) + gathered] if backward else end
 
 
-@settings(max_examples=settings().max_examples // 3)
+@examples(1 / 3)
 @given(st.lists(SUMS, min_size=1, max_size=2), TERMS, st.sampled_from(["1/8", 1]), st.sampled_from(["1/3", "1/50"]))
 def test_random_problems_against_scipy(field, source, horizon, eps):
     *field, source = (text.format(m=len(field)) for text in (*field, source))

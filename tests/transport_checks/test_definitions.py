@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, reject, settings
+from hypothesis import given, reject
 from hypothesis import strategies as st
 from scipy.integrate import cumulative_trapezoid, solve_ivp
 from sympy import Rational
@@ -15,10 +15,11 @@ from proofs_checks.dahmen.flows import flow
 from proofs_checks.dahmen.picard import apply_once, concatenate, iterate_from_path, polyline
 from proofs_checks.dahmen.quadrature import cell_function, concatenation, quadrature, ramp
 from proofs_checks.dahmen.schedules import cell_count, iterations, macro_steps
+from tests.examples import examples
 
 numbers = st.fractions(-1, 1, max_denominator=12).map(Rational)
 paths = st.lists(numbers.map(lambda value: 2 * value), min_size=2, max_size=4)
-few = settings(max_examples=25, deadline=None)
+few = examples(1 / 2)
 
 
 def floats(values):
