@@ -16,7 +16,7 @@ from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.dag import Dag, Node, joined_by
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor, Layer, Lowered
-from exactcomp.core.formula import Formula
+from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.layering import chain_of, identity
 from exactcomp.core.numbers import ONE, ZERO, Number, rational, real, short_text, to_sympy
 from exactcomp.core.program import Builder, Product, Program

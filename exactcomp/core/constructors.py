@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from exactcomp.core.affine_map import AffineMap, exact_array
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.expressions import is_constant, product, total, variables
 from exactcomp.core.factors import Layer, Tabulated
-from exactcomp.core.formula import Formula
+from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.formulas.parser import parse
+from exactcomp.core.formulas.sympy_nodes import is_constant, product, total, variables
 from exactcomp.core.numbers import Number, rational, rationals, short_text, to_sympy
-from exactcomp.core.parser import parse
 from exactcomp.core.table import RELU, Table
 
 

@@ -10,9 +10,9 @@ from sympy.printing.latex import LatexPrinter
 
 from exactcomp.claims.typeset import as_html
 from exactcomp.core.dag import Dag
-from exactcomp.core.expressions import postorder
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
-from exactcomp.core.formula import Formula
+from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.formulas.sympy_nodes import postorder
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import full_text, short_text
 from exactcomp.core.smooth import SmoothFunction

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.core.formula import Formula
+from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Lookup, Product, Smooth
 from tests.formulas.oracle import Uncovered, formulas, partial_formulas, points

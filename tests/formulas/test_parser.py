@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sympy import Abs, Eq, Max, Min, Mod, Piecewise, Rational, exp, floor, pi, sin, sqrt
 
 import exactcomp as ec
-from exactcomp.core.parser import parse
+from exactcomp.core.formulas.parser import parse
 from tests.examples import examples
 
 x, y = sympy.symbols("x y")

@@ -14,9 +14,9 @@ from exactcomp.core.box import as_box
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag, Node
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.expressions import MAX_POWER
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
-from exactcomp.core.formula import Formula
+from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.formulas.sympy_nodes import MAX_POWER
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import count, rational
 from exactcomp.core.program import Affine, Builder, Lookup, Product, Smooth, Step

@@ -10,9 +10,9 @@ from exactcomp.core.affine_map import AffineMap, Exact
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag
-from exactcomp.core.expression_tree import to_rows
 from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
-from exactcomp.core.formula import Formula
+from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.formulas.serialization import to_rows
 from exactcomp.core.grid import Grid
 from exactcomp.core.program import Product, Step
 from exactcomp.core.smooth import SmoothFunction

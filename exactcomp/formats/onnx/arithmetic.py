@@ -10,7 +10,7 @@ from gmpy2 import is_square, isqrt, mpq
 
 from exactcomp.core.affine_map import Exact, as_floats, as_rationals
 from exactcomp.core.errors import InputError, LimitError
-from exactcomp.core.expressions import MAX_POWER
+from exactcomp.core.formulas.sympy_nodes import MAX_POWER
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.core.table import ABS, RELU, Table

@@ -8,16 +8,16 @@ import sympy
 from gmpy2 import mpq
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from exactcomp.core.cancellation import Cancellation
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.expression_tree import ARITIES
-from exactcomp.core.expressions import MAX_POWER, limited, postorder
+from exactcomp.core.formulas.cancellation import Cancellation
+from exactcomp.core.formulas.serialization import ARITIES
+from exactcomp.core.formulas.sympy_nodes import MAX_POWER, limited, postorder
+from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, weighted_sum
+from exactcomp.core.formulas.tokens import too_deep
 from exactcomp.core.numbers import ONE, ZERO, rational, short_text
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.core.table import ABS, FLOOR, RELU, Table
-from exactcomp.core.table_algebra import Quantity, TableAlgebra, common_terms, weighted_sum
-from exactcomp.core.tokens import too_deep
 
 T = TypeVar("T")
 MAX_NESTED_POWER = 1_000_000

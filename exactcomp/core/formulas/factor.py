@@ -7,10 +7,10 @@ from typing import Any
 
 import sympy
 
-from exactcomp.core.expression_tree import Rows, from_rows, to_rows
-from exactcomp.core.expressions import postorder, rebuilt
 from exactcomp.core.factors import Factor
-from exactcomp.core.lowering import lower
+from exactcomp.core.formulas.lowering import lower
+from exactcomp.core.formulas.serialization import Rows, from_rows, to_rows
+from exactcomp.core.formulas.sympy_nodes import postorder, rebuilt
 from exactcomp.core.program import Builder, Program, Values
 
 

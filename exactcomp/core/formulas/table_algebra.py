@@ -11,7 +11,7 @@ from functools import cached_property
 from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError
-from exactcomp.core.expressions import limited
+from exactcomp.core.formulas.sympy_nodes import limited
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
 from exactcomp.core.smooth import SmoothFunction

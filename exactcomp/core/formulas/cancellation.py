@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy
 
-from exactcomp.core.expressions import postorder, product, total
+from exactcomp.core.formulas.sympy_nodes import postorder, product, total
 
 MAX_EXPANDED_TERMS = 200
 MAX_EXPANDED_DEGREE = 16

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-from exactcomp.core.tokens import Token, misread
-from exactcomp.core.vocabulary import CONSTANTS, FUNCTIONS
+from exactcomp.core.formulas.tokens import Token, misread
+from exactcomp.core.formulas.vocabulary import CONSTANTS, FUNCTIONS
 
 SHORT_NAME = re.compile(r"[^\W\d_](?:_?[0-9]+)?")
 _USUAL = set("xyztπ")

@@ -7,7 +7,7 @@ import sympy
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.expressions import postorder, unevaluated
+from exactcomp.core.formulas.sympy_nodes import postorder, unevaluated
 from exactcomp.core.numbers import full_text, rational, to_sympy
 
 Rows = list[list[Any]]

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactcomp.core.errors import InputError
-from exactcomp.core.expressions import call, is_constant, limited, negative, piecewise, product, total
-from exactcomp.core.names import SHORT_NAME, resolved
+from exactcomp.core.formulas.ambiguous_names import SHORT_NAME, resolved
+from exactcomp.core.formulas.sympy_nodes import call, is_constant, limited, negative, piecewise, product, total
+from exactcomp.core.formulas.tokens import CLOSING, MAX_NESTING, Token, misread, tokens_of, too_deep
+from exactcomp.core.formulas.vocabulary import CONSTANTS, FUNCTIONS, Function, reciprocal
 from exactcomp.core.numbers import rational, to_sympy
-from exactcomp.core.tokens import CLOSING, MAX_NESTING, Token, misread, tokens_of, too_deep
-from exactcomp.core.vocabulary import CONSTANTS, FUNCTIONS, Function, reciprocal
 
 Rule: TypeAlias = Generator["Rule", Any, Any]
 """A rule of the grammar. It yields the rules that it needs and is sent their values, so that nothing recurses."""

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactcomp.core.expression_tree import ARITIES
-from exactcomp.core.expressions import call, negative, piecewise, power, product, total
+from exactcomp.core.formulas.serialization import ARITIES
+from exactcomp.core.formulas.sympy_nodes import call, negative, piecewise, power, product, total
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 

@@ -1,0 +1,6 @@
+"""Formulas, on their way from text to primitives.
+
+Text becomes a SymPy expression through `tokens`, `ambiguous_names` and `parser`, which knows the functions in
+`vocabulary`. `sympy_nodes` builds and walks expressions, and `serialization` stores them. `factor` holds them as a
+`Factor`, whose program comes from `lowering`, with the help of `cancellation` and `table_algebra`.
+"""
