@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import lshift, mul
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
+from gmpy2 import lcm, mpq
 from numpy.typing import ArrayLike, NDArray
 
 from exactcomp.core.caching import Caching
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import rational, to_float
 from exactcomp.core.table import Floats
+
+FLOAT_BITS = 53
+MANY_WEIGHTS = 2000
 
 Exact = NDArray[Any]
 """An array of float64, each taken at its exact binary value, or of `mpq` objects."""
@@ -101,6 +105,23 @@ class AffineMap(Caching):
         matrix = np.full(shape, mpq(0) if self.weights.dtype == object else 0.0)
         matrix[np.repeat(np.arange(self.output_size), np.diff(self.starts)), self.columns] = self.weights
         return matrix
+
+    def exact(self, point: Sequence[mpq]) -> list[mpq]:
+        """The map at one rational point."""
+        if self.weights.dtype == object or len(self.weights) < MANY_WEIGHTS:
+            pick = point.__getitem__
+            return [sum(map(mul, weights, map(pick, columns)), bias) for columns, weights, bias in self.rows]
+        # Floats are integers times powers of two, and sums of integers need no gcd.
+        denominator = lcm(*(x.denominator for x in point))
+        numerators = np.fromiter((int(x * denominator) for x in point), object, len(point))
+        results = as_rationals(self.bias)
+        for row, (start, stop) in enumerate(pairwise(self.starts.tolist())):
+            fractions, exponents = np.frexp(self.weights[start:stop])
+            least, digits = int(exponents.min(initial=0)), np.ldexp(fractions, FLOAT_BITS).astype(np.int64)
+            products = map(mul, digits.tolist(), numerators[self.columns[start:stop]].tolist())
+            total = sum(map(lshift, products, (exponents - least).tolist()))
+            results[row] += mpq(total, denominator << (FLOAT_BITS - least))
+        return results
 
     def evaluate(self, x: Floats) -> Floats:
         """The map in floats, on an array with one row for each input and one column for each point."""

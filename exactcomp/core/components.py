@@ -1,13 +1,17 @@
 """What each output of a factor is, and on which inputs it depends, read from how it is written."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import singledispatch
-from itertools import pairwise
 from typing import NamedTuple
 
+from gmpy2 import mpq
+
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.algebra import Algebra
 from exactcomp.core.factors import Factor, Parallel
-from exactcomp.core.program import Affine, Lookup, Product
-from exactcomp.core.table import Table
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floor, Table
 
 
 class Kind(IntEnum):
@@ -29,27 +33,40 @@ _CONSTANT = Component(Kind.CONSTANT, frozenset())
 @singledispatch
 def components_of(factor: Factor) -> list[Component]:
     """The components of a factor. A kind of factor that is too large to lower registers its own rule."""
-    program = factor.program
-    values = [Component(Kind.COPY, frozenset([index])) for index in range(program.input_size)]
-    for step in program.steps:
-        sources = [values[source] for source in step.sources]
-        if isinstance(step, Affine):
-            columns, weights, bias = step.map.columns.tolist(), step.map.weights, step.map.bias
-            for row, (start, stop) in enumerate(pairwise(step.map.starts.tolist())):
-                terms = [sources[column] for column in columns[start:stop]]
-                is_copy = len(terms) == 1 and weights[start] == 1 and bias[row] == 0
-                values.append(terms[0] if is_copy else _joined(Kind.AFFINE, terms))
-        elif isinstance(step, Product):
-            for left, right in zip(sources, (values[other] for other in step.others), strict=True):
-                kind = Kind.MULTI_AFFINE if left.variables and right.variables else Kind.AFFINE
-                values.append(_joined(Kind.GENERIC if left.variables & right.variables else kind, [left, right]))
-        else:
-            is_flat = isinstance(step, Lookup) and isinstance(step.table, Table) and step.table.is_constant
-            values += [_CONSTANT if is_flat else _joined(Kind.GENERIC, [source]) for source in sources]
-    return [values[output] for output in program.outputs]
+    inputs = (Component(Kind.COPY, frozenset([index])) for index in range(factor.input_size))
+    return _Components().outputs_of(factor.program, inputs)
 
 
-def _joined(least: Kind, parts: list[Component]) -> Component:
+class _Components(Algebra[Component]):
+    def add(self, weights: Sequence[mpq], terms: Sequence[Component], constant: mpq) -> Component:
+        return terms[0] if len(terms) == 1 and weights[0] == 1 and constant == 0 else _joined(Kind.AFFINE, terms)
+
+    def affine(self, affine: AffineMap, sources: Sequence[Component], rows: Iterable[int]) -> Iterator[Component]:
+        """No weight becomes a rational, and the rows of a dense layer share one component."""
+        starts, known = affine.starts.tolist(), dict[bytes, Component]()
+        for row in rows:
+            columns, weights = (part[starts[row] : starts[row + 1]] for part in (affine.columns, affine.weights))
+            if len(columns) == 1 or (pattern := columns.tobytes()) not in known:
+                terms = [sources[column] for column in columns.tolist()]
+                known[pattern := columns.tobytes()] = self.add(weights.tolist(), terms, affine.bias[row])
+            yield known[pattern]
+
+    def look_up(self, table: Table | Floor, x: Component) -> Component:
+        return _CONSTANT if isinstance(table, Table) and table.is_constant else _generic(x)
+
+    def multiply(self, left: Component, right: Component, gate: bool) -> Component:
+        kind = Kind.MULTI_AFFINE if left.variables and right.variables else Kind.AFFINE
+        return _joined(Kind.GENERIC if left.variables & right.variables else kind, [left, right])
+
+    def apply(self, function: SmoothFunction, x: Component) -> Component:
+        return _generic(x)
+
+
+def _generic(x: Component) -> Component:
+    return Component(Kind.GENERIC, x.variables) if x.variables else _CONSTANT
+
+
+def _joined(least: Kind, parts: Sequence[Component]) -> Component:
     variables = frozenset[int]().union(*(part.variables for part in parts))
     return Component(max(least, *(part.kind for part in parts)), variables) if variables else _CONSTANT
 

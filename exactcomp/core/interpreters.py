@@ -1,57 +1,62 @@
 """Running a program: on exact numbers, on floats, and on symbols."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from operator import mul
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.algebra import Algebra
 from exactcomp.core.errors import InputError, NotExactError
 from exactcomp.core.numbers import bounded_product, rational, to_sympy
-from exactcomp.core.program import Affine, Lookup, Product, Program, Smooth, Values, result_count
+from exactcomp.core.program import Affine, Lookup, Program, Smooth, Values, result_count
+from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Floor, Table
 
+Real: TypeAlias = "mpq | sympy.Expr"
 UNCOVERED = "a Piecewise has no branch for"
 UNCOVERED_HINT = "add a last branch with the condition True"
 
 
-def run_exact(program: Program, point: Sequence[Any]) -> list[Any]:
+def run_exact(program: Program, point: Sequence[Real]) -> list[Real]:
     """The outputs as written: `mpq` where they are rational, else SymPy numbers, with `nan` where undefined."""
-    values = list(point)
-    for step in program.steps:
-        sources = [values[source] for source in step.sources]
-        if isinstance(step, Affine):
-            if not all(type(source) is mpq for source in sources):
-                values += map(_simplest, _affine_symbolic(step, [to_sympy(source) for source in sources]))
-                continue
-            pick = sources.__getitem__
-            values += [sum(map(mul, weights, map(pick, columns)), bias) for columns, weights, bias in step.map.rows]
-        elif isinstance(step, Lookup):
-            values += [step.table(x) if type(x) is mpq else _at_irrational(step.table, x) for x in sources]
-        elif isinstance(step, Product):
-            for x, other in zip(sources, step.others, strict=True):
-                y = values[other]
-                if type(x) is type(y) is mpq:
-                    values.append(bounded_product(x, y))
-                else:
-                    values.append(x if step.gate and x == 0 else _simplest(to_sympy(x) * to_sympy(y)))
-        else:
-            values += [_simplest(step.function.symbolic(to_sympy(x))) for x in sources]
+    values = _Exact().values_of(program, point)
     if any(values[hole] != 0 for hole in program.holes):
         raise InputError(f"{UNCOVERED} this point; {UNCOVERED_HINT}")
     return [values[output] for output in program.outputs]
 
 
-def _simplest(number: sympy.Expr) -> Any:
+class _Exact(Algebra[Real]):
+    def add(self, weights: Sequence[mpq], terms: Sequence[Real], constant: mpq) -> Real:
+        return _simplest(_Symbolic().add(weights, list(map(to_sympy, terms)), constant))
+
+    def affine(self, affine: AffineMap, sources: Sequence[Real], rows: Iterable[int]) -> Iterable[Real]:
+        if all(type(source) is mpq for source in sources):
+            return map(affine.exact(sources).__getitem__, rows)
+        return super().affine(affine, sources, rows)
+
+    def look_up(self, table: Table | Floor, x: Real) -> Real:
+        return table(x) if type(x) is mpq else _at_irrational(table, x)
+
+    def multiply(self, left: Real, right: Real, gate: bool) -> Real:
+        if type(left) is type(right) is mpq:
+            return bounded_product(left, right)
+        return left if gate and left == 0 else _simplest(to_sympy(left) * to_sympy(right))
+
+    def apply(self, function: SmoothFunction, x: Real) -> Real:
+        return _simplest(function.symbolic(to_sympy(x)))
+
+
+def _simplest(number: sympy.Expr) -> Real:
     if number.is_Rational:
         return rational(number)
     return sympy.nan if number.is_real is False else number
 
 
-def _at_irrational(table: Table | Floor, x: sympy.Expr) -> Any:
+def _at_irrational(table: Table | Floor, x: sympy.Expr) -> Real:
     if x is sympy.nan:
         return x
     if isinstance(table, Floor):
@@ -103,47 +108,43 @@ def _rows(values: Floats, chosen: Values) -> Floats:
 
 def run_symbolic(program: Program, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
     """The outputs as SymPy expressions."""
-    values = list(arguments)
-    for step in program.steps:
-        sources = [values[source] for source in step.sources]
-        if isinstance(step, Affine):
-            values += _affine_symbolic(step, sources)
-        elif isinstance(step, Lookup):
-            values += [_table_symbolic(step.table, x) for x in sources]
-        elif isinstance(step, Product):
-            values += [x * values[other] for x, other in zip(sources, step.others, strict=True)]
-        else:
-            values += map(step.function.symbolic, sources)
-    return [values[output] for output in program.outputs]
+    return _Symbolic().outputs_of(program, arguments)
+
+
+class _Symbolic(Algebra[sympy.Expr]):
+    def add(self, weights: Sequence[mpq], terms: Sequence[sympy.Expr], constant: mpq) -> sympy.Expr:
+        return sympy.Add(to_sympy(constant), *(to_sympy(w) * term for w, term in zip(weights, terms, strict=True)))
+
+    def look_up(self, table: Table | Floor, x: sympy.Expr) -> sympy.Expr:
+        return sympy.floor(x) if isinstance(table, Floor) else _table_symbolic(table, x)
+
+    def multiply(self, left: sympy.Expr, right: sympy.Expr, gate: bool) -> sympy.Expr:
+        return left * right
+
+    def apply(self, function: SmoothFunction, x: sympy.Expr) -> sympy.Expr:
+        return function.symbolic(x)
 
 
 def count_occurrences(program: Program) -> int:
     """About how often the inputs occur in the longest expression that `run_symbolic` gives."""
-    counts = [1] * program.input_size
-    for step in program.steps:
-        sources = [counts[source] for source in step.sources]
-        if isinstance(step, Affine):
-            counts += [sum(sources[column] for column in columns) for columns, _, _ in step.map.rows]
-        elif isinstance(step, Product):
-            counts += [count + counts[other] for count, other in zip(sources, step.others, strict=True)]
-        elif isinstance(step, Lookup) and isinstance(step.table, Table):
-            copies = len(step.table.knots) + int(np.count_nonzero(step.table.slopes.entries))
-            counts += [count * copies for count in sources]
-        else:
-            counts += sources
-    return max(1, *(counts[output] for output in program.outputs))
+    return max(1, *_Occurrences().outputs_of(program, [1] * program.input_size))
 
 
-def _affine_symbolic(step: Affine, sources: Sequence[sympy.Expr]) -> list[sympy.Expr]:
-    return [
-        sympy.Add(to_sympy(bias), *(to_sympy(w) * sources[column] for column, w in zip(columns, weights, strict=True)))
-        for columns, weights, bias in step.map.rows
-    ]
+class _Occurrences(Algebra[int]):
+    def add(self, weights: Sequence[mpq], terms: Sequence[int], constant: mpq) -> int:
+        return sum(terms)
+
+    def look_up(self, table: Table | Floor, x: int) -> int:
+        return x if isinstance(table, Floor) else x * (len(table.knots) + int(np.count_nonzero(table.slopes.entries)))
+
+    def multiply(self, left: int, right: int, gate: bool) -> int:
+        return left + right
+
+    def apply(self, function: SmoothFunction, x: int) -> int:
+        return x
 
 
-def _table_symbolic(table: Table | Floor, x: sympy.Expr) -> sympy.Expr:
-    if isinstance(table, Floor):
-        return sympy.floor(x)
+def _table_symbolic(table: Table, x: sympy.Expr) -> sympy.Expr:
     knots, slopes, offsets, values = table.lists
     lines = [to_sympy(slope) * x + to_sympy(offset) for slope, offset in zip(slopes, offsets, strict=True)]
     if len(knots) == 1 and table.is_continuous:

@@ -103,7 +103,7 @@ class Table(Caching):
             (self.slopes[side] * self.knots + self.offsets[side]).differs(self.values).any() for side in sides
         )
 
-    @property
+    @cached_property
     def is_constant(self) -> bool:
         return not self.slopes.entries.any() and self.is_continuous
 

@@ -176,3 +176,15 @@ def test_long_bounds_are_printed_rounded_outward():
     assert str(ec.Bounds(-third, third)) == "[-0.3333334, 0.3333334]"
     assert str(ec.Bounds(root, root + third)) == "[1.414213, 1.747547]"
     assert str(ec.Bounds(sympy.Rational(1, 3), sympy.oo)) == "[1/3, oo]"
+
+
+def test_a_large_layer_of_floats_is_exact_at_a_point():
+    rng = np.random.default_rng(0)
+    weights = rng.normal(size=(60, 70)) * 2.0 ** rng.integers(-1070, 900, (60, 70)) * (rng.random((60, 70)) < 0.8)
+    weights[3], weights[4] = 0, 2.0**60
+    point, bias = [Fraction(j - 30, j + 1) for j in range(70)], rng.normal(size=60)
+    expected = [
+        Fraction(b) + sum(Fraction(w) * x for w, x in zip(row, point, strict=True))
+        for row, b in zip(weights, bias, strict=True)
+    ]
+    assert list(map(rational, ec.affine(weights, bias)(point))) == expected

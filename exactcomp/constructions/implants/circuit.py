@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.algebra import Algebra
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, Values
@@ -52,26 +53,8 @@ class Circuit:
     def of(program: Program) -> "Circuit":
         """The program's operations. Constant multipliers move past products, into the next sum."""
         draft = Draft(program.input_size)
-        terms = [(ONE, value) for value in draft.inputs]
-
-        def plain(index: int) -> int:
-            weight, value = terms[index]
-            return draft.combine([(weight, value)])
-
-        for step in program.steps:
-            if isinstance(step, Affine):
-                for columns, weights, bias in step.map.rows:
-                    read = (terms[step.sources[column]] for column in columns)
-                    row = [(w * weight, value) for w, (weight, value) in zip(weights, read, strict=True)]
-                    terms.append(row[0] if len(row) == 1 and not bias else (ONE, draft.combine(row, bias)))
-            elif isinstance(step, Product):
-                for source, other in zip(step.sources, step.others, strict=True):
-                    (a, left), (b, right) = (ONE, plain(source)) if step.gate else terms[source], terms[other]
-                    terms.append((a * b, draft.add(Times(step.gate), left, right)))
-            else:
-                rule = step.table if isinstance(step, Lookup) else step.function
-                terms += [(ONE, draft.add(rule, plain(source))) for source in step.sources]
-        return draft.finish([plain(output) for output in program.outputs])
+        outputs = _Multiples(draft).outputs_of(program, [(ONE, value) for value in draft.inputs])
+        return draft.finish([draft.combine([output]) for output in outputs])
 
     @property
     def is_zero(self) -> bool:
@@ -153,3 +136,26 @@ class Draft:
     def finish(self, outputs: Values) -> Circuit:
         """The circuit, without the operations that no output needs."""
         return Circuit(len(self.inputs), tuple(self.operations), ()).part(self.inputs, outputs)
+
+
+Multiple = tuple[mpq, int]
+
+
+class _Multiples(Algebra[Multiple]):
+    """Drafts a program's values as multiples of operations."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+
+    def add(self, weights: Sequence[mpq], terms: Sequence[Multiple], constant: mpq) -> Multiple:
+        row = [(outer * inner, value) for outer, (inner, value) in zip(weights, terms, strict=True)]
+        return row[0] if len(row) == 1 and not constant else (ONE, self.draft.combine(row, constant))
+
+    def multiply(self, left: Multiple, right: Multiple, gate: bool) -> Multiple:
+        (a, first), (b, second) = (ONE, self.draft.combine([left])) if gate else left, right
+        return a * b, self.draft.add(Times(gate), first, second)
+
+    def apply(self, rule: Table | Floor | SmoothFunction, x: Multiple) -> Multiple:
+        return ONE, self.draft.add(rule, self.draft.combine([x]))
+
+    look_up = apply

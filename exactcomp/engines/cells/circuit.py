@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.algebra import Algebra
 from exactcomp.core.box import Box
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Affine, Lookup, Product, Program, Step, result_count
+from exactcomp.core.program import Program
+from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
 
 Interval = tuple[mpq, mpq]
@@ -151,11 +154,9 @@ class Circuit:
 
 def circuit_of(program: Program, box: Box, *, every_kink: bool = False) -> Circuit:
     """The circuit of a program. With `every_kink`, a unit stays even if its weight in the outputs is 0."""
-    folder = _Folder(box)
-    needed = program.needed_values(zero_weights=every_kink)
-    for step in program.steps:
-        folder.add(step, needed)
-    circuit = Circuit(box, folder.units, [folder.rows[output] for output in program.outputs])
+    folder, inputs = _Folder(box), (Row((index,), (ONE,), ZERO) for index in range(len(box)))
+    outputs = folder.outputs_of(program, inputs, program.needed_values(zero_weights=every_kink))
+    circuit = Circuit(box, folder.units, outputs)
     return circuit if every_kink else circuit.giving(circuit.outputs)
 
 
@@ -169,45 +170,32 @@ def weighted_sum(terms: Iterable[tuple[mpq, Row]], bias: mpq = ZERO) -> Row:
     return Row(columns, tuple(map(total.__getitem__, columns)), bias)
 
 
-_NOTHING = Row((), (), ZERO)
-
-
-class _Folder:
+class _Folder(Algebra[Row]):
     """Turns each value of a program into a row, making each distinct unit once."""
 
     def __init__(self, box: Box) -> None:
         self.size = len(box)
-        self.rows = [Row((index,), (ONE,), ZERO) for index in range(self.size)]
         self.units: list[Unit] = []
         self.ranges = list(box)
         self.tables: dict[Table, Kinks] = {}
         self.distinct_tables: dict[Kinks, Kinks] = {}
         self.variables: dict[tuple[Row, int, Row | None], int] = {}
 
-    def add(self, step: Step, needed: set[int]) -> None:
-        first = len(self.rows)
-        sources = [self.rows[source] for source in step.sources]
+    def add(self, weights: Sequence[mpq], terms: Sequence[Row], constant: mpq) -> Row:
+        return weighted_sum(zip(weights, terms, strict=True), constant)
+
+    def affine(self, affine: AffineMap, sources: Sequence[Row], rows: Iterable[int]) -> Iterable[Row]:
         # Most affine steps read bare variables in rising order, and their weights need no arithmetic.
         bare = [row.columns[0] for row in sources if row.weights == (1,) and not row.bias]
-        direct = len(bare) == len(sources) and bare == sorted(set(bare))
-        for place in range(result_count(step)):
-            if first + place not in needed:
-                row = _NOTHING
-            elif isinstance(step, Affine):
-                columns, weights, bias = step.map.rows[place]
-                if direct:
-                    row = Row(tuple(map(bare.__getitem__, columns)), tuple(weights), bias)
-                else:
-                    row = weighted_sum(zip(weights, map(sources.__getitem__, columns), strict=True), bias)
-            elif isinstance(step, Lookup):
-                row = self._look_up(step.table, sources[place])
-            elif isinstance(step, Product):
-                row = self._multiply(sources[place], self.rows[step.others[place]], step.gate)
-            else:
-                raise NotExactError(NOT_PIECEWISE_LINEAR.format("a smooth factor or an irrational coefficient"))
-            self.rows.append(row)
+        if len(bare) < len(sources) or bare != sorted(set(bare)):
+            return super().affine(affine, sources, rows)
+        chosen = map(affine.rows.__getitem__, rows)
+        return [Row(tuple(map(bare.__getitem__, columns)), tuple(weights), bias) for columns, weights, bias in chosen]
 
-    def _look_up(self, table: Table | Floor, argument: Row) -> Row:
+    def apply(self, function: SmoothFunction, argument: Row) -> Row:
+        raise NotExactError(NOT_PIECEWISE_LINEAR.format("a smooth factor or an irrational coefficient"))
+
+    def look_up(self, table: Table | Floor, argument: Row) -> Row:
         if not argument.columns:
             return Row((), (), table(argument.bias))
         if isinstance(table, Floor):
@@ -222,7 +210,7 @@ class _Folder:
             return weighted_sum([(kinks.slopes[0], argument)], kinks.offsets[0])
         return self._variable(Unit(argument, kinks))
 
-    def _multiply(self, left: Row, right: Row, gate: bool) -> Row:
+    def multiply(self, left: Row, right: Row, gate: bool) -> Row:
         for constant, other in ((left, right), (right, left)):
             if not constant.columns:
                 return weighted_sum([(constant.bias, other)])

@@ -5,8 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.core.algebra import Algebra
 from exactcomp.core.numbers import ONE, ZERO, bit_length
-from exactcomp.core.program import Affine, Lookup, Product, Program, result_count
+from exactcomp.core.program import Program
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
 from exactcomp.engines.enclosure.intervals import domain_of, rounding
@@ -142,22 +143,24 @@ class Tape:
         return sorted(needed)
 
 
+class _Recorder(Algebra[int]):
+    def __init__(self, tape: Tape) -> None:
+        self.tape = tape
+
+    def add(self, weights: Sequence[mpq], terms: Sequence[int], constant: mpq) -> int:
+        return self.tape.sum(list(zip(terms, weights, strict=True)), constant)
+
+    def look_up(self, table: Table | Floor, x: int) -> int:
+        return self.tape.table(table, x)
+
+    def multiply(self, left: int, right: int, gate: bool) -> int:
+        return self.tape.product(left, right, gate=gate)
+
+    def apply(self, function: SmoothFunction, x: int) -> int:
+        return self.tape.smooth(function, x)
+
+
 def record(program: Program) -> tuple[Tape, list[int]]:
     """The tape of what the outputs need, and the nodes of the outputs."""
-    tape, needed = Tape(program.input_size), program.needed_values()
-    numbers = list(range(program.input_size))
-    for step in program.steps:
-        sources = [numbers[source] for source in step.sources]
-        for row in range(result_count(step)):
-            if len(numbers) not in needed:
-                numbers.append(tape.zero)
-            elif isinstance(step, Affine):
-                columns, weights, bias = step.map.rows[row]
-                numbers.append(tape.sum(list(zip(map(sources.__getitem__, columns), weights, strict=True)), bias))
-            elif isinstance(step, Lookup):
-                numbers.append(tape.table(step.table, sources[row]))
-            elif isinstance(step, Product):
-                numbers.append(tape.product(sources[row], numbers[step.others[row]], gate=step.gate))
-            else:
-                numbers.append(tape.smooth(step.function, sources[row]))
-    return tape, [numbers[output] for output in program.outputs]
+    tape = Tape(program.input_size)
+    return tape, _Recorder(tape).outputs_of(program, range(program.input_size), program.needed_values())

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.core.algebra import Algebra
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ONE, ZERO, bounded_product
-from exactcomp.core.program import Affine, Lookup, Product, Program
+from exactcomp.core.program import Program
+from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
 
 # A longer form is named by a sum node before it is used again; else a skip connection would cost depth².
@@ -44,7 +46,7 @@ def combine(terms: Iterable[tuple[mpq, Form]], constant: mpq = ZERO) -> Form:
     return Form({node: coefficient for node, coefficient in total.items() if coefficient}, constant)
 
 
-class Circuit:
+class Circuit(Algebra[Form]):
     """Nodes in topological order, node 0 being the input, and the outputs as forms."""
 
     def __init__(self) -> None:
@@ -58,19 +60,7 @@ class Circuit:
     @staticmethod
     def of(program: Program) -> "Circuit":
         circuit = Circuit()
-        values = [Form({0: ONE})]
-        for step in program.steps:
-            sources = [values[source] for source in step.sources]
-            if isinstance(step, Lookup):
-                values += [circuit.look_up(step.table, source) for source in sources]
-            elif isinstance(step, Affine):
-                for columns, weights, bias in step.map.rows:
-                    values.append(circuit.add(weights, [sources[column] for column in columns], bias))
-            elif isinstance(step, Product):
-                values += map(circuit.multiply, sources, [values[other] for other in step.others])
-            else:
-                values += [circuit._append("smooth", (source,)) for source in sources]
-        circuit.outputs = [values[output] for output in program.outputs]
+        circuit.outputs = circuit.outputs_of(program, [Form({0: ONE})])
         return circuit
 
     def asking(self, outputs: Sequence[Form]) -> "Circuit":
@@ -103,11 +93,14 @@ class Circuit:
         named = [form if len(form.terms) <= 2 else self._shared("sum", form) for form in forms]
         return combine(zip(weights, named, strict=True), constant)
 
-    def multiply(self, left: Form, right: Form) -> Form:
+    def multiply(self, left: Form, right: Form, gate: bool = False) -> Form:
         for constant, other in ((left, right), (right, left)):
             if not constant.terms:
                 return combine([(constant.constant, other)])
         return self._append("product", (left, right))
+
+    def apply(self, function: SmoothFunction, argument: Form) -> Form:
+        return self._append("smooth", (argument,))
 
     def _blended(self, form: Form) -> Form:
         """The form with one sum in place of several, if that one follows from an earlier such blend.
