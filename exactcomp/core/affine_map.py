@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from exactcomp.core.caching import Caching
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.numbers import rational, to_float
+from exactcomp.core.numbers import rational
+from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats
 
 FLOAT_BITS = 53
@@ -45,7 +46,7 @@ def as_floats(values: Exact) -> Floats:
     """The nearest floats."""
     if values.dtype != object:
         return values
-    return np.fromiter(map(to_float, values.flat), np.float64, values.size).reshape(values.shape)
+    return RationalArray(values).floats()
 
 
 def as_rationals(values: Exact) -> list[mpq]:

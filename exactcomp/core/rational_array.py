@@ -98,7 +98,11 @@ class RationalArray:
         """The nearest floats."""
         if self.bound is not None and max(self.bound * self.unit.numerator, self.unit.denominator) < 2**53:
             return np.asarray(self.entries * float(self.unit.numerator) / float(self.unit.denominator))
-        return np.fromiter(map(to_float, self.big().flat), np.float64, self.entries.size).reshape(self.entries.shape)
+        numbers = self.big()
+        try:
+            return numbers.astype(np.float64)
+        except OverflowError:
+            return np.fromiter(map(to_float, numbers.flat), np.float64, numbers.size).reshape(numbers.shape)
 
     def reduced(self) -> "RationalArray":
         """The same numbers, with machine entries and a bound that are as small as they can be."""
@@ -170,11 +174,15 @@ class RationalArray:
         terms = self if self.bound is None or self.bound * len(groups) < LIMIT else self.reduced()
         shape = (count, *terms.entries.shape[1:])
         if terms.bound is not None and (bound := terms.bound * len(groups)) < LIMIT:
-            sums = RationalArray(np.zeros(shape, dtype=np.int64), terms.unit, bound)
-        else:
-            terms, sums = RationalArray(terms.big()), RationalArray(np.full(shape, ZERO))
-        np.add.at(sums.entries, groups, terms.entries)
-        return sums
+            np.add.at(sums := np.zeros(shape, dtype=np.int64), groups, terms.entries)
+            return RationalArray(sums, terms.unit, bound)
+        # One term of each group is taken as it is: adding a long number to 0 would copy it.
+        numbers, places, leaders = terms.big(), np.arange(len(groups)), np.full(count, -1)
+        leaders[groups] = places
+        sums = np.concatenate([numbers, np.full((1, *shape[1:]), ZERO)])[leaders]
+        others = leaders[groups] != places
+        np.add.at(sums, groups[others], numbers[others])
+        return RationalArray(sums)
 
     def total(self) -> mpq:
         if self.bound is not None:

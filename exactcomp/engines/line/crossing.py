@@ -13,7 +13,7 @@ from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, concatenate, where
 from exactcomp.engines.line.circuit import IMPLANT_HINT
 from exactcomp.engines.line.frontier import Step
-from exactcomp.engines.line.grouping import label_columns
+from exactcomp.engines.line.grouping import identities, label_columns
 from exactcomp.engines.line.step_map import Lookups, new_columns, read
 from exactcomp.engines.line.stops import Cuts, Stops
 
@@ -107,8 +107,7 @@ def cross(
         sites, corners = ends.ravel(), np.arange(ends.size).reshape(2, -1)
     elif lanes is None and not step.products and step.lookups and _are_big(stops.arguments, *old):
         # Stops at one knot, or at an end that segments share, hold the very same objects.
-        objects = concatenate([stops.arguments, *old]).entries
-        site_of_stop, sites = label_columns(np.fromiter(map(id, objects.flat), np.intp).reshape(objects.shape))
+        site_of_stop, sites = label_columns(identities(concatenate([stops.arguments, *old]).entries))
         corners = site_of_stop[ends]
     else:
         sites, corners = slice(None), ends

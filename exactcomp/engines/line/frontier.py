@@ -14,6 +14,8 @@ from exactcomp.core.table import Floor, Table, Term, add_tables
 from exactcomp.engines.line.circuit import Circuit, Form
 
 Vector = dict[int, mpq]
+# So few tables with so many knots in all are quicker read side by side than added up.
+FEW_TABLES, LONG_TABLES = 4, 2000
 
 
 class Reading(NamedTuple):
@@ -187,7 +189,8 @@ def _fused(
     by_symbol = dict(enumerate(lookups, first))
     for source, group in groups.items():
         fed = [column for column in columns if not group.keys().isdisjoint(column)] if len(group) > 1 else columns
-        if len(fed) < len(group):
+        is_costly = len(group) <= FEW_TABLES and sum(len(term.table.knots) for term in group.values()) > LONG_TABLES
+        if len(fed) < len(group) and not is_costly:
             sums = [[group[s]._replace(weight=column.pop(s)) for s in group if s in column] for column in fed]
             for symbol in group:
                 del by_symbol[symbol]

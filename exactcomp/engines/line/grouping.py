@@ -1,17 +1,14 @@
 """Index arithmetic on groups of array entries."""
 
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactcomp.core.rational_array import Indices
+from exactcomp.core.rational_array import Indices, RationalArray
 
-# Below this many entries a dict is quicker than NumPy's sort.
-FEW = 200
-# Not `as_integer_ratio`, which leaks its results in gmpy2 2.3.
-_integer_pair = attrgetter("numerator", "denominator")
+# Below this many entries, integers or rationals, a dict is quicker than NumPy's sort.
+FEW, FEW_RATIONALS = 200, 24
 
 
 def ragged_range(counts: Indices) -> tuple[Indices, Indices]:
@@ -25,14 +22,38 @@ def run_starts(ordered: NDArray[Any]) -> Indices:
     return np.concatenate([[True], ordered[1:] != ordered[:-1]]).nonzero()[0]
 
 
+def ranks(entries: NDArray[Any]) -> NDArray[np.int64]:
+    """Machine integers that compare with each other as the entries do.
+
+    Rounding never reverses an order, so rationals are compared only where their floats are equal.
+    """
+    if entries.dtype != object:
+        return entries
+    exact = entries.ravel()
+    near = RationalArray(exact).floats()
+    order = near.argsort()
+    near = near[order]
+    ties = (near[1:] == near[:-1]).nonzero()[0]
+    differs = exact[order[ties]] != exact[order[ties + 1]]
+    if differs.any():
+        doubtful = np.isin(near, near[ties[differs]]).nonzero()[0]
+        order[doubtful] = order[doubtful[exact[order[doubtful]].argsort(kind="stable")]]
+        differs = exact[order[ties]] != exact[order[ties + 1]]
+    rises = np.ones(len(order), dtype=np.int64)
+    rises[ties + 1] = differs
+    result = np.empty_like(rises)
+    result[order] = rises.cumsum()
+    return result.reshape(entries.shape)
+
+
 def label_columns(entries: NDArray[Any]) -> tuple[Indices, Indices]:
     """A label from 0 for each column, the same for equal columns, and for each label a column that has it."""
     size = entries.shape[1]
-    if entries.dtype == object or size < FEW:
+    if entries.dtype == object and entries.size > FEW_RATIONALS:
+        entries = ranks(entries)
+    if size < FEW:
         seen: dict[Any, int] = {}
-        # Hashing a rational takes a modular inverse; its two integers are three times quicker.
-        rows = [map(_integer_pair, row) for row in entries.tolist()] if entries.dtype == object else entries.tolist()
-        keys = rows[0] if len(rows) == 1 else zip(*rows, strict=True)
+        keys = entries[0].tolist() if len(entries) == 1 else zip(*entries.tolist(), strict=True)
         labels = np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.intp)
         chosen = np.empty(len(seen), dtype=np.intp)
         chosen[labels] = np.arange(size)
@@ -40,8 +61,13 @@ def label_columns(entries: NDArray[Any]) -> tuple[Indices, Indices]:
     return sorted_labels(entries)
 
 
+def identities(entries: NDArray[np.object_]) -> Indices:
+    """The `id` of each entry. Long numbers that are the very same object need to be worked on only once."""
+    return np.fromiter(map(id, entries.flat), np.intp, entries.size).reshape(entries.shape)
+
+
 def sorted_labels(entries: NDArray[Any]) -> tuple[Indices, Indices]:
-    """As `label_columns`, with labels in the order of the columns."""
+    """As `label_columns` for integers, with labels in the order of the columns."""
     order = entries[0].argsort(kind="stable") if len(entries) == 1 else np.lexsort(entries)
     ordered = entries.take(order, 1)
     differs = ordered[:, 1:] != ordered[:, :-1]

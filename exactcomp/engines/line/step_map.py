@@ -10,9 +10,13 @@ from exactcomp.core.numbers import ZERO, from_flint, to_flint
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, aligned, concatenate, where
 from exactcomp.core.table import Floor, Table
 from exactcomp.engines.line.frontier import Reading, Step
+from exactcomp.engines.line.grouping import identities, label_columns, ranks
 
 # From this many multiplications on, FLINT's matrix product repays the conversion of the numbers.
 DENSE_WORK = 20_000
+# Among more knots than this, bisection in rationals is slower than ranking them with the arguments.
+MANY_KNOTS = 200
+MANY_ARGUMENTS = 100
 
 
 def read(points: RationalArray, readings: Sequence[Reading], *, linear: bool = False) -> RationalArray:
@@ -60,6 +64,9 @@ class Lookups:
     def locate(self, arguments: RationalArray) -> tuple[Indices, Indices]:
         """The cells just below and just above each argument. They differ where it is on a knot."""
         (knots, values), _, _ = aligned(self.knots, arguments)
+        if values.dtype == object and MANY_KNOTS < len(knots) < 4 * values.size:
+            knots, values = np.split(ranks(np.concatenate([knots, values.ravel()])), [len(knots)])
+            values = values.reshape(arguments.entries.shape)
         below = np.empty(values.shape, dtype=np.intp)
         is_on_knot = np.zeros(values.shape, dtype=bool)
         for rows, first, following in zip(self.rows, self.firsts, self.firsts[1:], strict=False):
@@ -72,11 +79,18 @@ class Lookups:
 
     def apply(self, arguments: RationalArray, cells: Indices, resting: Mask | None) -> RationalArray:
         """The values in the given cells or, for arguments `resting` on the knot above their cell, at that knot."""
-        values = self.slopes[cells] * arguments + self.offsets[cells]
+        if arguments.bound is None and len(arguments) > 1 and cells.size > MANY_ARGUMENTS:
+            labels, chosen = label_columns(np.array([identities(arguments.entries).ravel(), cells.ravel()]))
+            values = self._on_lines(arguments.picked(chosen), cells.take(chosen))[labels].reshape(*cells.shape)
+        else:
+            values = self._on_lines(arguments, cells)
         if resting is None or not resting.any():
             return values
         at_knots = self._padded([table.values for table in self.tables])
         return where(resting, at_knots[np.where(resting, cells, 0)], values)
+
+    def _on_lines(self, arguments: RationalArray, cells: Indices) -> RationalArray:
+        return self.slopes[cells] * arguments + self.offsets[cells]
 
 
 _PADDING = RationalArray.full(1, ZERO)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import LIMIT, Indices, RationalArray, concatenate
-from exactcomp.engines.line.grouping import ragged_range, sorted_labels
+from exactcomp.engines.line.grouping import ragged_range, ranks, sorted_labels
 
 
 class Cuts(NamedTuple):
@@ -32,11 +32,11 @@ class Cuts(NamedTuple):
 
 def _sorting_keys(parents: Indices, times: RationalArray) -> NDArray[Any]:
     """Rows that order stops by their segment, and then by t."""
-    if times.bound is None:
-        return np.asarray((times + RationalArray(2 * parents, ONE, 2 * len(parents))).entries[None])
-    if len(parents) * (times.bound + 1) < LIMIT:
-        return np.asarray(parents * (times.bound + 1) + times.entries)[None]
-    return np.array([times.entries, parents])
+    entries = ranks(times.entries)
+    bound = len(parents) if times.bound is None else times.bound
+    if len(parents) * (bound + 1) < LIMIT:
+        return np.asarray(parents * (bound + 1) + entries)[None]
+    return np.array([entries, parents])
 
 
 class Stops:
@@ -51,8 +51,8 @@ class Stops:
         parents = np.concatenate([cuts.owners % count, ends >> 1])
         if self.has_one_lookup:
             # Its cuts are in order already, so t need not be worked out.
-            ranks = np.concatenate([np.arange(len(cuts.owners)), (ends & 1) * len(parents) - 1])
-            keys = (parents * (len(parents) + 1) + ranks)[None]
+            places = np.concatenate([np.arange(len(cuts.owners)), (ends & 1) * len(parents) - 1])
+            keys = (parents * (len(parents) + 1) + places)[None]
         else:
             keys = _sorting_keys(parents, self._unordered_times)
         position, self.order = sorted_labels(keys)
@@ -94,17 +94,26 @@ class Stops:
         changes = ends.difference() if changes is None else changes
         if ends.bound is not None or self.cuts is None:
             return ends[:, 0].take(self.parents) + changes.take(self.parents) * self.times
-        # Long numbers are worked out at the cuts only; the ends keep their objects.
         cut = self.cuts.owners % self.count
-        inner = ends[:, 0].take(cut) + changes.take(cut) * self._unordered_times[: len(cut)]
-        outer = RationalArray(ends.entries.transpose(0, 2, 1).reshape(len(ends), -1))
-        return concatenate([inner, outer], axis=1).take(self.order)
+        return self._in_order(ends[:, 0].take(cut) + changes.take(cut) * self._unordered_times[: len(cut)], ends)
+
+    def _in_order(self, at_cuts: RationalArray, ends: RationalArray) -> RationalArray:
+        """Rows of values at the stops. The ends keep their objects, so long numbers are not worked out again."""
+        at_ends = RationalArray(ends.entries.transpose(0, 2, 1).reshape(len(ends), -1), ends.unit, ends.bound)
+        return concatenate([at_cuts, at_ends], axis=1).take(self.order)
 
     @cached_property
     def arguments(self) -> RationalArray:
         """The lookups' arguments at the stops."""
         assert self.cuts is not None
-        arguments = self.cuts.arguments
-        if not self.has_one_lookup:
+        arguments, knots, owners, _, _ = self.cuts
+        if self.has_one_lookup:
+            return self._in_order(knots[None], arguments)
+        if arguments.bound is not None:
             return self.along(arguments, self._changes)
-        return concatenate([self.cuts.knots, arguments[0].transposed().reshape(-1)])[None, self.order]
+        # At its own cuts a lookup's argument is the knot.
+        rows, cuts = (np.arange(len(arguments))[:, None] != owners // self.count).nonzero()
+        places, at_cuts = rows * self.count + owners[cuts] % self.count, knots.big()[None].repeat(len(arguments), 0)
+        moved = self._changes.picked(places) * RationalArray(self._unordered_times.big()[cuts])
+        at_cuts[rows, cuts] = (arguments[:, 0].picked(places) + moved).entries
+        return self._in_order(RationalArray(at_cuts), arguments)

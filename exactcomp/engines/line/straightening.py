@@ -55,9 +55,10 @@ def ask(
 
 def _straightened(circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget) -> Circuit | None:
     live = circuit.live()
-    if all(len(form.terms) == 1 for index in live for form in circuit.nodes[index].arguments):
+    depth = max(circuit.nodes[index].depth for index in live)
+    if depth < LEAST_RUN or all(len(form.terms) == 1 for index in live for form in circuit.nodes[index].arguments):
         return None
-    cells, depth = _sampled_cells(circuit, interval), max(circuit.nodes[index].depth for index in live)
+    cells = _sampled_cells(circuit, interval)
     if depth >= 2 * LEAST_RUN and len(live) <= NARROW * depth:
         # A unit may carry a running sum plus a value that later kinks need. If so, the proof merges on a small budget.
         with suppress(LimitError):
