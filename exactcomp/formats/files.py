@@ -30,7 +30,7 @@ _FORMATS = {
     ".json": _Format("json.reader", "json.writer", 500 * MEGABYTE),
     ".onnx": _Format("onnx.reader", "onnx.writer", 1000 * MEGABYTE),
     ".nnet": _Format("nnet", "nnet", 250 * MEGABYTE),
-    ".csv": _Format("csv_table", "csv_table", 100 * MEGABYTE),
+    ".csv": _Format("csv.reader", "csv.writer", 100 * MEGABYTE),
 }
 
 

@@ -59,16 +59,16 @@ class _Lines:
             if data := previous.rstrip(", \t"):
                 yield [cell.strip() for cell in data.split(",")] if " " in data else data.split(",")
 
-    def cells(self, what: str, *sizes: int) -> list[str]:
+    def cells(self, what: str, size: int | None = None) -> list[str]:
         cells = next(self.rest, None)
         if cells is None:
             raise InputError(f"the file ends before {what}; it may be truncated")
-        if sizes and len(cells) not in sizes:
-            raise InputError(f"it has {len(cells)} value(s), separated by commas; expected {sizes[0]}: {what}")
+        if size not in (None, len(cells)):
+            raise InputError(f"it has {len(cells)} value(s), separated by commas; expected {size}: {what}")
         return cells
 
-    def numbers(self, what: str, *sizes: int) -> Exact:
-        return read_numbers(self.cells(what, *sizes), f"one of {what}")
+    def numbers(self, what: str, size: int) -> Exact:
+        return read_numbers(self.cells(what, size), f"one of {what}")
 
     def counts(self, what: str, size: int) -> list[int]:
         numbers = self.numbers(what, size)
@@ -142,14 +142,16 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
         sizes,
         [0],
         ["-inf" if low is None else low for low in lows],
+        ["inf" if high is None else high for high in highs],
+        [*means, 0],
+        [*ranges, scale],
     ]
-    rows += [["inf" if high is None else high for high in highs], [*means, 0], [*ranges, scale]]
     for layer in layers:
         rows += [*map(as_rationals, layer.map.dense()), *([bias] for bias in as_rationals(layer.map.bias))]
     rounded = [] if F.scale.is_Rational else [F.scale]
 
     def text(number: mpq | int | str) -> str:
-        if isinstance(number, int | str):
+        if not isinstance(number, mpq):
             return str(number)
         if digits := all_digits(number):
             return digits

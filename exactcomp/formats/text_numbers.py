@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from gmpy2 import mpq, mpz, remove
@@ -21,10 +22,16 @@ def read_numbers(texts: Sequence[str], name: str) -> Exact:
 
 def all_digits(number: mpq) -> str | None:
     """All the decimal digits of the number, if they end."""
-    rest, twos = remove(number.denominator, 2)
-    rest, fives = remove(rest, 5)
-    if rest != 1:
+    if (scaling := _to_power_of_ten(number.denominator)) is None:
         return None
-    places = max(twos, fives)
-    digits = str(abs(number.numerator) * mpz(10) ** places // number.denominator).rjust(places + 1, "0")
-    return ("-" if number < 0 else "") + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    factor, places = scaling
+    digits = str(number.numerator * factor).zfill(places + 1 + (number < 0))
+    return f"{digits[:-places]}.{digits[-places:]}" if places else digits
+
+
+@lru_cache(1024)  # the numbers of one file have few denominators
+def _to_power_of_ten(denominator: mpz) -> tuple[mpz, int] | None:
+    """The least factor that makes it a power of ten, and that power's exponent."""
+    rest, twos = remove(denominator, 2)
+    rest, fives = remove(rest, 5)
+    return (mpz(10) ** max(twos, fives) // denominator, max(twos, fives)) if rest == 1 else None

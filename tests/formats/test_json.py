@@ -1,10 +1,12 @@
 import contextlib
 import json
 import os
+import re
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sympy
 from gmpy2 import mpq
@@ -51,8 +53,16 @@ def test_huge_numbers_and_symbols_with_assumptions(tmp_path):
     assert round_trip(G, tmp_path)(Fraction(1, 7**9001)) == (1 + sympy.pi) / 7
 
 
-def test_the_stored_file_of_version_1():
-    F, expected = ec.load(STORED), every_kind()
+def test_long_lists_are_packed_without_loss(tmp_path):
+    weights = np.random.default_rng(0).normal(size=(60, 60))
+    F = ec.network([(weights.astype("f4"), None), (np.tril(weights), weights[0])])
+    assert round_trip(F, tmp_path)(*weights[1]) == F(*weights[1])
+    assert re.findall(r'{"(\w+\d\d)":', (tmp_path / "first.json").read_text()) == ["float32", "int32", "float64"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_stored_file_of_each_version(version):
+    F, expected = ec.load(STORED.with_name(f"version-{version}.json")), every_kind()
     for point in [("1/2", "3/4"), ("1/5", "-1/9"), (2, 2)]:
         assert F(*point) == expected(*point)
     assert F.names == ("x", "y")
@@ -77,8 +87,10 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         (lambda text: text[:500], "truncated"),
         (lambda text: "[" * 20_000, "nested|not JSON"),
         (lambda text: '{"a": 1}', "ec.save"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version is 2"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version is 3"),
         (lambda text: text.replace("0.25", "NaN"), "NaN"),
+        (lambda text: text.replace("[0.0,1.0]", '{"float32":"AADAfwAAAAA="}'), "NaN"),
+        (lambda text: text.replace("[0.0,1.0]", '{"float32":"AAA="}'), "base64"),
         (lambda text: text.replace('"floor"', '"system"'), "known head"),
         (lambda text: text.replace('"nodes":[[0,1]', '"nodes":[[0,0]'), "cycle"),
     ],
@@ -103,29 +115,8 @@ def slots(value):
     return [slot for key in keys for slot in [(value, key), *slots(value[key])]]
 
 
-JUNK = [
-    None,
-    True,
-    -1,
-    0,
-    1,
-    2,
-    5,
-    10**30,
-    0.5,
-    "",
-    "1/0",
-    "7",
-    "Pow",
-    "And",
-    "Piecewise",
-    "dag",
-    "oo",
-    [],
-    [0],
-    [[]],
-    {},
-]
+JUNK = [None, True, -1, 0, 1, 2, 5, 10**30, 0.5, [], [0], [[]], {}, {"int32": "AAAAAA=="}, {"float32": "AAAAAA=="}]
+JUNK += ["", "1/0", "7", "Pow", "And", "Piecewise", "dag", "oo"]
 
 
 @examples(5)

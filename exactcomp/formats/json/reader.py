@@ -2,12 +2,14 @@
 
 import json
 import math
+from base64 import b64decode
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from exactcomp.core.affine_map import AffineMap, Exact, exact_array
 from exactcomp.core.box import as_box
@@ -24,7 +26,7 @@ from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.core.table import ABS, FLOOR, IDENTITY, RELU, Floor, Table, TableLists
 from exactcomp.formats.exact_arrays import as_objects
-from exactcomp.formats.json import FORMAT, VERSION, nesting_above
+from exactcomp.formats.json import FORMAT, PACKED_TYPES, VERSION, nesting_above
 from exactcomp.formats.tensor import MAX_ENTRIES, require_size
 from exactcomp.formats.text_numbers import read_numbers
 
@@ -33,15 +35,15 @@ Fields = dict[str, Any]
 
 def read(path: Path) -> Composition:
     try:
-        document = json.loads(path.read_text(encoding="utf-8-sig"), object_hook=_packed)
+        document = json.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(f"it is truncated, or not JSON: {error}") from None
     except RecursionError:
         raise LimitError("its brackets are nested past the limit of Python's JSON reader") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'it is JSON, but has no "format": "{FORMAT}"; expected a file that ec.save wrote')
-    if document.get("version") != VERSION:
-        raise InputError(f"its version is {quote(document.get('version'))}; this release reads version {VERSION}")
+    if document.get("version") not in range(1, VERSION + 1):
+        raise InputError(f"its version is {quote(document.get('version'))}; this release reads 1 to {VERSION}")
     parts = _Parts()
     for fields in _list(document.get("parts"), "parts"):
         parts.add(fields)
@@ -56,13 +58,6 @@ def read(path: Path) -> Composition:
         None if box is None else as_box(box, dag.input_size),
         _texts(document.get("notes", []), "notes"),
     )
-
-
-def _packed(fields: Fields) -> Fields:
-    """Float weights become an array as soon as their part is read, so that the next part reuses their memory."""
-    if isinstance(weights := fields.get("weights"), list) and set(map(type, weights)) == {float}:
-        fields["weights"] = np.fromiter(weights, np.float64, len(weights))
-    return fields
 
 
 def _require(holds: Any, expected: str) -> None:
@@ -81,15 +76,27 @@ def _texts(value: Any, name: str) -> tuple[str, ...]:
     return tuple(value)
 
 
+def _unpacked(value: Fields, name: str, *types: str) -> NDArray[Any]:
+    try:
+        ((kind, text),) = value.items()
+        if kind in types:
+            return np.frombuffer(b64decode(text, validate=True), PACKED_TYPES[kind])
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} is {quote(value)}; expected a list, or {' or '.join(types)} numbers in base64")
+
+
 def _indices(value: Any, end: int, name: str) -> Indices:
-    is_whole = set(map(type, _list(value, name))) <= {int}
-    _require(is_whole and (not value or 0 <= min(value) <= max(value) < end), f"{name} to be from 0 to {end - 1}")
-    return np.array(value, np.intp)
+    entries = _unpacked(value, name, "int32").tolist() if isinstance(value, dict) else _list(value, name)
+    is_whole = set(map(type, entries)) <= {int}
+    is_within = is_whole and (not entries or 0 <= min(entries) <= max(entries) < end)
+    _require(is_within, f"{name} to be whole numbers from 0 to {end - 1}")
+    return np.array(entries, np.intp)
 
 
 def _numbers(value: Any, name: str) -> Exact:
-    if isinstance(value, np.ndarray):
-        return exact_array(value, name)
+    if isinstance(value, dict):
+        return exact_array(_unpacked(value, name, "float32", "float64"), name)
     kinds = set(map(type, _list(value, name)))
     _require(kinds <= {str, float, int}, f"{name} to be a list of numbers")
     if kinds == {str}:
@@ -147,13 +154,11 @@ class _Parts:
 
     def read_table(self, fields: Fields) -> Table:
         lists = TableLists(*(as_objects(_numbers(fields.get(name), name)).tolist() for name in TableLists._fields))
-        _require(
-            [len(part) - len(lists.knots) for part in lists] == [0, 1, 1, 0], "a line for each cell, a value a knot"
-        )
+        surplus = [len(part) - len(lists.knots) for part in lists]
+        _require(surplus == [0, 1, 1, 0], "a slope and an offset for each cell, and a value for each knot")
         _require(all(a < b for a, b in pairwise(lists.knots)), "increasing knots")
-        return next((table for table in (RELU, ABS, IDENTITY) if table.lists == lists), None) or Table.from_lists(
-            *lists
-        )
+        known = [table for table in (RELU, ABS, IDENTITY) if table.lists == lists]
+        return known[0] if known else Table.from_lists(*lists)
 
     def read_floor(self, _: Fields) -> Floor:
         return FLOOR
@@ -173,7 +178,9 @@ class _Parts:
         starts = _indices(fields.get("starts"), len(weights) + 1, "starts")
         columns, lengths = _indices(fields["columns"], size, "columns"), np.diff(starts)
         _require(len(lengths) == len(bias) and lengths.min() >= 0, "starts to increase, one for each row and the end")
-        _require(lengths.sum() == len(columns) == len(weights) and (weights != 0).all(), "a nonzero weight a column")
+        _require(
+            lengths.sum() == len(columns) == len(weights) and (weights != 0).all(), "one nonzero weight per column"
+        )
         entries = np.sort(np.repeat(np.arange(len(bias)), lengths) * size + columns)
         _require(np.diff(entries).all(), "each column at most once in a row")
         return AffineMap(size, starts, columns.astype(np.int32), weights, bias)
@@ -210,8 +217,9 @@ class _Parts:
         _require(len(_list(step, "a step")) == 3 and step[0] in ("apply", "product", "gate"), "a step of a known kind")
         sources = _indices(step[2], size, "the sources of a step").tolist()
         if step[0] != "apply":
-            _require(len(_indices(step[1], size, "the sources of a step")) == len(sources), "pairs to multiply")
-            return Product(step[1], sources, step[0] == "gate")
+            firsts = _indices(step[1], size, "the sources of a step").tolist()
+            _require(len(firsts) == len(sources), "pairs to multiply")
+            return Product(firsts, sources, step[0] == "gate")
         part = self.get(step[1], AffineMap | Table | Floor | SmoothFunction, "the function of a step")
         if isinstance(part, AffineMap):
             _require(part.input_size == len(sources), "a source for each input of an affine step")

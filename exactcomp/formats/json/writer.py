@@ -1,12 +1,14 @@
 """Writing our JSON."""
 
 import json
+from base64 import b64encode
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from exactcomp.core.affine_map import AffineMap, Exact
+from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag
@@ -17,9 +19,11 @@ from exactcomp.core.grid import Grid
 from exactcomp.core.program import Product, Step
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
-from exactcomp.formats.json import FORMAT, VERSION, nesting_above
+from exactcomp.formats.json import FORMAT, PACKED_TYPES, VERSION, nesting_above
 
 Part = Factor | AffineMap | Table | Floor | SmoothFunction
+MAX_SPELLED_OUT = 1000
+"""A longer list of floats or indices is packed, as decimal digits take most of the time to write and read."""
 
 
 def encode(F: Composition) -> tuple[bytes, list[str]]:
@@ -84,7 +88,7 @@ def _described(part: Part, place: Callable[[Part], int]) -> dict[str, Any]:
         case Formula():
             return {"kind": "formula", **dict(zip(("nodes", "outputs", "symbols"), part.as_rows(), strict=True))}
         case Grid():
-            values = part.values.ravel().tolist()
+            values = _numbers(part.values.ravel())
             return {"kind": "grid", "box": _box(part.box), "shape": part.values.shape, "values": values}
         case Parallel():
             parts = [[place(factor), uses.tolist()] for factor, uses in part.parts]
@@ -110,12 +114,19 @@ def _step(step: Step, place: Callable[[Part], int]) -> list[Any]:
 def _affine(map: AffineMap) -> dict[str, Any]:
     is_dense = len(map.weights) == map.input_size * map.output_size
     is_dense = is_dense and bool((map.columns.reshape(map.output_size, -1) == np.arange(map.input_size)).all())
-    sparsity = {} if is_dense else {"starts": map.starts.tolist(), "columns": map.columns.tolist()}
+    sparsity = {} if is_dense else {"starts": _numbers(map.starts), "columns": _numbers(map.columns)}
     return {"inputs": map.input_size, **sparsity, "weights": _numbers(map.weights), "bias": _numbers(map.bias)}
 
 
-def _numbers(values: Exact) -> list[Any]:
-    return list(map(str, values.tolist())) if values.dtype == object else list(values.tolist())
+def _numbers(values: NDArray[Any]) -> list[Any] | dict[str, str]:
+    if values.dtype == object:
+        return list(map(str, values.tolist()))
+    if len(values) <= MAX_SPELLED_OUT:
+        return list(values.tolist())
+    with np.errstate(all="ignore"):
+        is_narrow = np.array_equal(values, values.astype(np.float32))
+    name = "int32" if values.dtype.kind in "iu" else "float32" if is_narrow else "float64"
+    return {name: b64encode(values.astype(PACKED_TYPES[name]).data).decode()}
 
 
 def _box(box: Box) -> list[list[str]]:
