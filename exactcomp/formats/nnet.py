@@ -19,7 +19,7 @@ from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
 from exactcomp.core.numbers import ONE, ZERO, count, rational, short_text, to_float
 from exactcomp.core.table import RELU, Table
-from exactcomp.formats.tensor import require_size
+from exactcomp.formats.limits import require_size
 from exactcomp.formats.text_numbers import all_digits, read_numbers
 
 

@@ -74,6 +74,10 @@ def _entrywise(g, x, shape, rng):
             return g.add("Clip", x, **{end: bound for end, bound in bounds.items() if rng.random() < 0.7})
         return g.add("Clip", x, *(bound if rng.random() < 0.7 else None for bound in bounds.values()))
 
+    def truth():
+        left, right = (g.add("Cast", g.add("Less", x, constant()), to=onnx.TensorProto.BOOL) for _ in range(2))
+        return g.add(rng.choice(["And", "Or", "Xor"]), left, g.add("Not", right))
+
     def slope():
         return {"alpha": rng.normal()} if rng.random() < 0.5 else {}
 
@@ -88,6 +92,8 @@ def _entrywise(g, x, shape, rng):
             lambda: g.add("PRelu", x, constant()),
             lambda: g.add("Cast", g.add("Cast", x, to=onnx.TensorProto.DOUBLE), to=g.kind),
             lambda: g.add("Where", g.add(rng.choice(["Less", "Greater"]), x, constant()), other(), x),
+            lambda: g.add("Where", truth(), g.add("Ceil", x), x),
+            lambda: g.add("Mul", x, g.add(rng.choice(["Sqrt", "Reciprocal", "Log"]), 1 + constant() ** 2)),
             clip,
         ]
     )()
@@ -140,7 +146,8 @@ def _layout(g, x, shape, rng):
             lambda: g.moved(13, "Squeeze", g.moved(13, "Unsqueeze", x, axes=[0, 2]), axes=[2]),
             lambda: g.add("Concat", x, rng.normal(size=shape), g.add("Relu", x), axis=axis),
             lambda: g.add("Gather", x, rng.integers(-size, size, size=3), axis=axis),
-            lambda: g.moved(18, rng.choice(["ReduceMean", "ReduceMax", "ReduceMin"]), x, axes=[axis]),
+            lambda: g.moved(18, "Reduce" + rng.choice(["Mean", "Max", "Min", "L1", "L2"]), x, axes=[axis]),
+            lambda: g.add("Tile", x, rng.integers(1, 3, size=rank)),
             *(sliced, split, padded, viewed),
         ]
     )()
@@ -178,19 +185,24 @@ def _matrix(g, x, shape, rng):
 def _window(g, x, shape, rng):
     if not 3 <= len(shape) <= 5:
         return _matrix(g, x, shape, rng)
-    kind, sizes = rng.choice(["Conv", "MaxPool", "AveragePool"]), shape[2:]
+    kind, sizes = rng.choice(["Conv", "ConvTranspose", "MaxPool", "AveragePool"]), shape[2:]
     kernel = [int(rng.integers(1, min(size, 3) + 1)) for size in sizes]
     options = {"kernel_shape": kernel, "strides": [int(rng.integers(1, k + 1)) for k in kernel]}
     if rng.random() < 0.3:
         options["auto_pad"] = rng.choice(["SAME_UPPER", "SAME_LOWER", "VALID"])
     else:
         options["pads"] = [int(rng.integers(k)) for k in kernel * 2]
-        if g.opset >= {"Conv": 1, "MaxPool": 10, "AveragePool": 19}[kind]:
+        if g.opset >= {"MaxPool": 10, "AveragePool": 19}.get(kind, 1):
             options["dilations"] = [
                 int(rng.integers(1, 3)) if 2 * k - 1 <= n else 1 for k, n in zip(kernel, sizes, strict=True)
             ]
-        if kind != "Conv" and g.opset >= 19:
+        if "Pool" in kind and g.opset >= 19:
             options["ceil_mode"] = int(rng.integers(2))
+    if kind == "ConvTranspose":
+        if "pads" in options:
+            options["pads"] = [int(rng.integers((k + 1) // 2)) for k in kernel * 2]
+            options["output_padding"] = [int(rng.integers(stride)) for stride in options["strides"]]
+        return g.add(kind, x, rng.normal(size=(shape[1], 2, *kernel)), group=int(rng.choice([1, shape[1]])), **options)
     if kind == "Conv":
         groups = int(rng.choice([1, shape[1]]))
         filters = rng.normal(size=(2 * groups, shape[1] // groups, *kernel))

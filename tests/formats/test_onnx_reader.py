@@ -74,6 +74,22 @@ def test_batch_normalisation_says_when_it_rounds(tmp_path, variance, is_noted):
     assert F(2) == (pytest.approx(2**-0.5) if is_noted else Fraction(1, 3))
 
 
+@pytest.mark.parametrize(("variance", "is_noted"), [(2.0, True), (9.0, False)])
+def test_a_root_of_constants_is_a_weight(tmp_path, variance, is_noted):
+    g = Graph([1])
+    F = ec.load(g.save(tmp_path, g.add("Div", "x0", g.add("Sqrt", g.add("ReduceMax", [variance, 1.0])))))
+    assert bool(F.notes) == is_noted
+    assert ec.lipschitz(F, (0, 1)).value == (pytest.approx(2**-0.5) if is_noted else Fraction(1, 3))
+
+
+def test_constant_integers_stay_integers(tmp_path):
+    g = Graph([3])
+    half = g.add("Div", g.add("ReduceSum", [-3, -4]), [2])
+    end = g.add("Sub", g.add("Min", [2**63 - 1], [2**63 - 2]), [2**63 - 4])
+    y = g.add("Mul", g.add("Slice", "x0", [0], end), g.add("Cast", half, to=g.kind))
+    assert list(ec.load(g.save(tmp_path, y))(1, 2, 3)) == [-3, -6] == run(g.model(y), [1, 2, 3])[0].tolist()
+
+
 def test_defaults_are_the_32_bit_ones_of_the_specification(tmp_path):
     g = Graph([1])
     assert ec.load(g.save(tmp_path, g.add("LeakyRelu", "x0")))(-1) == -Fraction(float(np.float32(0.01)))
@@ -122,7 +138,7 @@ def test_a_large_layer_stays_in_floats(tmp_path, monkeypatch, after):
     g, rng = Graph([1, 30], dtype=np.float64), np.random.default_rng(0)
     path = g.save(tmp_path, after(g, g.add("MatMul", "x0", rng.normal(size=(30, 30)))))
     folded = ec.load(path)
-    monkeypatch.setattr("exactcomp.formats.circuit.MAX_FOLDED", 100)
+    monkeypatch.setattr("exactcomp.formats.onnx.circuit.MAX_FOLDED", 100)
     F, point = ec.load(path), rng.normal(size=30)
     assert F(*point) == folded(*point)
     assert sum(len(n.factor.map.weights) for n in F.dag.nodes if n.factor.map.weights.dtype == object) <= 60

@@ -11,7 +11,7 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from exactcomp.core.affine_map import AffineMap, Exact, exact_array
+from exactcomp.core.affine_map import AffineMap, Exact, as_rationals, exact_array
 from exactcomp.core.box import as_box
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag, Node
@@ -25,9 +25,8 @@ from exactcomp.core.program import Affine, Builder, Lookup, Product, Smooth, Ste
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.core.table import ABS, FLOOR, IDENTITY, RELU, Floor, Table, TableLists
-from exactcomp.formats.exact_arrays import as_objects
 from exactcomp.formats.json import FORMAT, PACKED_TYPES, VERSION, nesting_above
-from exactcomp.formats.tensor import MAX_ENTRIES, require_size
+from exactcomp.formats.limits import MAX_INPUTS, require_size
 from exactcomp.formats.text_numbers import read_numbers
 
 Fields = dict[str, Any]
@@ -105,7 +104,7 @@ def _numbers(value: Any, name: str) -> Exact:
 
 
 def _inputs(fields: Fields, least: int = 1) -> int:
-    require_size([size := count(fields.get("inputs"), "inputs", least)], MAX_ENTRIES)
+    require_size([size := count(fields.get("inputs"), "inputs", least)], MAX_INPUTS)
     return size
 
 
@@ -153,7 +152,7 @@ class _Parts:
         return self.built[place]
 
     def read_table(self, fields: Fields) -> Table:
-        lists = TableLists(*(as_objects(_numbers(fields.get(name), name)).tolist() for name in TableLists._fields))
+        lists = TableLists(*(as_rationals(_numbers(fields.get(name), name)) for name in TableLists._fields))
         surplus = [len(part) - len(lists.knots) for part in lists]
         _require(surplus == [0, 1, 1, 0], "a slope and an offset for each cell, and a value for each knot")
         _require(all(a < b for a, b in pairwise(lists.knots)), "increasing knots")

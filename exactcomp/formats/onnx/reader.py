@@ -16,12 +16,12 @@ from onnx import helper, numpy_helper
 
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import Error, InputError, LimitError, quote
-from exactcomp.formats.circuit import Circuit
-from exactcomp.formats.onnx import NOTES_KEY, arithmetic, layout, windows
-from exactcomp.formats.onnx.call import Call, Value
-from exactcomp.formats.tensor import MAX_ENTRIES, Shape, Tensor, pooled, require_size
+from exactcomp.formats.limits import MAX_INPUTS, require_size
+from exactcomp.formats.onnx import NOTES_KEY, operators
+from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.operators.call import Call, Value
+from exactcomp.formats.onnx.tensor import Shape, Tensor, pooled
 
-OPERATORS = layout.OPERATORS | arithmetic.OPERATORS | windows.OPERATORS
 _DOMAINS = ("", "ai.onnx")
 _FLOATS = (onnx.TensorProto.FLOAT16, onnx.TensorProto.BFLOAT16, onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
 _COMPLEX = (onnx.TensorProto.COMPLEX64, onnx.TensorProto.COMPLEX128)
@@ -86,7 +86,7 @@ class _Reader:
         if not shapes:
             raise InputError("the model has no inputs")
         offsets = [0, *accumulate(map(math.prod, shapes.values()))]
-        require_size(offsets[-1:], MAX_ENTRIES)
+        require_size(offsets[-1:], MAX_INPUTS)
         self.circuit = Circuit(offsets[-1])
         self.values: dict[str, Value] = {
             name: Tensor.of_values(np.arange(math.prod(shape)).reshape(shape) + offset)
@@ -96,7 +96,7 @@ class _Reader:
     def run(self) -> Tensor:
         """The outputs, flattened and joined."""
         nodes, outputs = self._needed_nodes(), [output.name for output in self.graph.output]
-        unknown = [_operator_name(node) for node in nodes if _operator_name(node) not in OPERATORS]
+        unknown = [_operator_name(node) for node in nodes if _operator_name(node) not in operators.OPERATORS]
         if unknown:
             names = ", ".join(map(quote, list(dict.fromkeys(unknown))[:10]))
             raise InputError(f"the model uses the operator(s) {names}, which exactcomp does not read")
@@ -104,8 +104,8 @@ class _Reader:
         readers = waiting - Counter(name for node in nodes if node.op_type == "Shape" for name in node.input)
         for node in nodes:
             for name, value in zip(node.output, self._results(node), strict=False):
-                is_shared = isinstance(value, Tensor) and readers[name] > 1
-                self.values[name] = self.circuit.settled(value) if is_shared else value  # type: ignore[arg-type]
+                is_shared = readers[name] > 1
+                self.values[name] = self.circuit.settled(value) if is_shared and isinstance(value, Tensor) else value
             for name in node.input:
                 waiting[name] -= 1
                 if not waiting[name]:
@@ -173,24 +173,11 @@ class _Reader:
             inputs = [self._value(name) if name else None for name in node.input]
             call = Call(self.circuit, self.opset, inputs, self._attributes(node), sum(map(bool, node.output)))
             with np.errstate(all="raise", under="ignore"):
-                results = _run(node.op_type, call)
+                return operators.run(node.op_type, call)
         except (Error, *_MISFITS) as error:
             cause = f"its attribute {error} is missing" if isinstance(error, KeyError) else error
-            raise (LimitError if isinstance(error, LimitError) else InputError)(
-                f"{_described(node)}: {cause}"
-            ) from None
-        if any(isinstance(value, Tensor) for value in inputs):
-            return results
-        return [x.bias.reshape(x.shape) if isinstance(x, Tensor) and x.is_constant else x for x in results]
-
-
-def _run(name: str, call: Call) -> list[Value]:
-    if name in arithmetic.ON_INTEGERS and all(isinstance(x, np.ndarray) and x.dtype.kind in "iub" for x in call.inputs):
-        arrays = [call.array(place) for place in range(len(call.inputs))]
-        require_size(np.broadcast_shapes(*(array.shape for array in arrays)))
-        return [np.asarray(arithmetic.ON_INTEGERS[name](*arrays))]
-    results = OPERATORS[name](call)
-    return results if isinstance(results, list) else [results]
+            kind = LimitError if isinstance(error, LimitError) else InputError
+            raise kind(f"{_described(node)}: {cause}") from None
 
 
 def _operator_name(node: onnx.NodeProto) -> str:

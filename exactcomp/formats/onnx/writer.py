@@ -16,8 +16,8 @@ from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Affine, Product, Program, Smooth, Step, Values, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import RELU, Floor, Table
-from exactcomp.formats.circuit import locate
 from exactcomp.formats.onnx import NOTES_KEY
+from exactcomp.formats.onnx.circuit import locate
 from exactcomp.formats.onnx.emitter import Emitter
 
 OPSET, IR_VERSION = 13, 7

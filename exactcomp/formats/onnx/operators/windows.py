@@ -1,32 +1,41 @@
-"""The operators that slide a window, or reduce along axes."""
+"""The operators that slide a window: convolution and pooling."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
+from exactcomp.core.affine_map import Exact
 from exactcomp.core.errors import InputError
 from exactcomp.core.rational_array import Indices
-from exactcomp.formats.exact_arrays import reciprocals
-from exactcomp.formats.onnx.call import Call, Operator, Value
-from exactcomp.formats.tensor import Tensor, pooled, require_size
+from exactcomp.formats.limits import require_size
+from exactcomp.formats.onnx.exact_arrays import reciprocals
+from exactcomp.formats.onnx.operators.call import Call, Operator, Value
+from exactcomp.formats.onnx.tensor import Tensor, pooled
 
 _PADDING, _OVERHANG = -1, -2
 
 
-def _axis_windows(call: Call, axis: int, sizes: Sequence[int], kernel: Sequence[int]) -> Indices:
-    """For each window along one axis, its positions, or `_PADDING`, or `_OVERHANG`."""
-    size, rank, mode = sizes[axis], len(sizes), call.attributes["auto_pad"]
+def _settings(call: Call, axis: int, kernel: Sequence[int]) -> tuple[int, int, str, int, int]:
+    """Along one axis: the stride, the dilation, `auto_pad`, and the stated padding before and after."""
+    rank, mode = len(kernel), call.attributes["auto_pad"]
     stride, dilation = (call.attributes.get(name, [1] * rank)[axis] for name in ("strides", "dilations"))
     if min(stride, dilation, kernel[axis]) < 1 or mode not in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"):
         raise InputError("it has an unknown auto_pad, or a stride, dilation or kernel size below 1")
-    span = (kernel[axis] - 1) * dilation + 1
     before, after = call.attributes.get("pads", [0] * 2 * rank)[axis::rank] if mode == "NOTSET" else (0, 0)
+    return stride, dilation, mode, before, after
+
+
+def _halves(padding: int, mode: str) -> tuple[int, int]:
+    less, more = padding // 2, padding - padding // 2
+    return (less, more) if mode == "SAME_UPPER" else (more, less)
+
+
+def _sliding(call: Call, axis: int, size: int, kernel: Sequence[int]) -> Indices:
+    """For each window along one axis, its positions, or `_PADDING`, or `_OVERHANG`."""
+    stride, dilation, mode, before, after = _settings(call, axis, kernel)
+    span = (kernel[axis] - 1) * dilation + 1
     if mode.startswith("SAME"):
-        missing = max((-(-size // stride) - 1) * stride + span - size, 0)
-        before = missing // 2 if mode == "SAME_UPPER" else missing - missing // 2
-        after = missing - before
+        before, after = _halves(max((-(-size // stride) - 1) * stride + span - size, 0), mode)
     room = size + before + after - span
     count = room // stride + 1
     # Rounding up adds a window, unless it would begin in the padding.
@@ -41,7 +50,24 @@ def _axis_windows(call: Call, axis: int, sizes: Sequence[int], kernel: Sequence[
     )
 
 
-def _windows(call: Call, x: Tensor, kernel: Sequence[int]) -> Indices:
+def _spreading(call: Call, axis: int, size: int, kernel: Sequence[int]) -> Indices:
+    """As `_sliding`, for a transposed convolution: the input that reaches each output through each weight."""
+    stride, dilation, mode, before, after = _settings(call, axis, kernel)
+    extra = call.attributes.get("output_padding", [0] * len(kernel))[axis]
+    whole = stride * (size - 1) + extra + (kernel[axis] - 1) * dilation + 1
+    if "output_shape" in call.attributes or mode.startswith("SAME"):
+        wanted = call.attributes.get("output_shape", [size * stride] * len(kernel))[axis - len(kernel)]
+        before, after = _halves(whole - wanted, mode)
+    if min(before, after) < 0 or before + after >= whole:
+        raise InputError(f"it pads an output of {whole} by {before} and {after}; expected padding that crops it")
+    require_size([whole, kernel[axis]])
+    positions, misses = np.divmod(
+        np.arange(before, whole - after)[:, None] - np.arange(kernel[axis]) * dilation, stride
+    )
+    return np.where((misses == 0) & (positions >= 0) & (positions < size), positions, _PADDING)
+
+
+def _windows(call: Call, x: Tensor, kernel: Sequence[int], on_axis: Callable[..., Indices] = _sliding) -> Indices:
     """Shape (*windows, window size): places in one flattened channel, or `_PADDING`, or `_OVERHANG` beyond it."""
     sizes = x.shape[2:]
     if not sizes or len(kernel) != len(sizes):
@@ -49,7 +75,7 @@ def _windows(call: Call, x: Tensor, kernel: Sequence[int]) -> Indices:
     places = np.zeros((1, 1), np.intp)
     counts = []
     for axis, size in enumerate(sizes):
-        along = _axis_windows(call, axis, sizes, kernel)
+        along = on_axis(call, axis, size, kernel)
         require_size([places.size, along.size, *x.shape[:2]])
         outer, inner = places[:, None, :, None], along[None, :, None, :]
         outside = np.minimum(outer, inner)
@@ -63,9 +89,15 @@ def _by_channel(x: Tensor, windows: Indices) -> Indices:
     return x.index.reshape(*x.shape[:2], -1)[:, :, np.maximum(windows, 0)]
 
 
-def _conv(call: Call) -> Value:
-    x, filters, groups = call.circuit.settled(call.tensor(0)), call.constant(1), call.attributes["group"]
-    windows = _windows(call, x, filters.shape[2:])
+def _transposed_conv(call: Call) -> Value:
+    filters, groups = call.constant(1), call.attributes["group"]
+    by_map = filters.reshape(groups, -1, *filters.shape[1:]).swapaxes(1, 2)
+    return _conv(call, by_map.reshape(-1, *by_map.shape[2:]), _spreading)
+
+
+def _conv(call: Call, filters: Exact, on_axis: Callable[..., Indices]) -> Value:
+    x, groups = call.circuit.settled(call.tensor(0)), call.attributes["group"]
+    windows = _windows(call, x, filters.shape[2:], on_axis)
     (batch, channels), (maps, depth), size = x.shape[:2], filters.shape[:2], windows.shape[-1]
     if channels != depth * groups or maps % groups:
         raise InputError(f"its filters have shape {filters.shape} and its input {x.shape}, in {groups} group(s)")
@@ -100,29 +132,9 @@ def _average_pool(call: Call) -> Value:
     return sums.scaled(reciprocals(counted.sum(axis=-1, dtype=np.float64)))
 
 
-def _reduction(kind: str, *, is_global: bool = False) -> Operator:
-    def run(call: Call) -> Value:
-        x = call.tensor(0)
-        axes = range(2, x.ndim) if is_global else normalize_axis_tuple(call.integers("axes", 1), x.ndim)
-        if not axes and not is_global and not call.attributes.get("noop_with_empty_axes"):
-            axes = range(x.ndim)
-        keeps = call.attributes.get("keepdims", 1)
-        shape = [1 if axis in axes else size for axis, size in enumerate(x.shape) if keeps or axis not in axes]
-        count = math.prod(x.shape[axis] for axis in axes)
-        windows = np.moveaxis(x.index, axes, range(x.ndim - len(axes), x.ndim)).reshape(*shape, count)
-        if kind in ("Max", "Min"):
-            return call.circuit.largest(x, windows) if kind == "Max" else -call.circuit.largest(-x, windows)
-        sums = call.circuit.light(x).take(windows).summed()
-        return sums if kind == "Sum" else sums.scaled(reciprocals(np.array(float(count))))
-
-    return run
-
-
 OPERATORS: dict[str, Operator] = {
-    "Conv": _conv,
+    "Conv": lambda call: _conv(call, call.constant(1), _sliding),
+    "ConvTranspose": _transposed_conv,
     "MaxPool": _max_pool,
     "AveragePool": _average_pool,
-    "GlobalAveragePool": _reduction("Mean", is_global=True),
-    "GlobalMaxPool": _reduction("Max", is_global=True),
-    **{f"Reduce{kind}": _reduction(kind) for kind in ("Sum", "Mean", "Max", "Min")},
 }

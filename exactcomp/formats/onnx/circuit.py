@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
+from exactcomp.core.affine_map import AffineMap, Exact, as_floats, as_rationals
 from exactcomp.core.dag import Dag, Node
 from exactcomp.core.factors import Factor, Layer, Lowered
 from exactcomp.core.program import Builder, Lookup, Product, Step
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import SmoothFunction
-from exactcomp.core.table import FLOOR, RELU, Table
-from exactcomp.formats.exact_arrays import compact, fit_floats
-from exactcomp.formats.tensor import Tensor, pooled, require_size
+from exactcomp.core.table import FLOOR, RELU, Floor, Table
+from exactcomp.formats.limits import require_size
+from exactcomp.formats.onnx.exact_arrays import compact, fit_floats, rational_powers
+from exactcomp.formats.onnx.tensor import Tensor, pooled
 
 MAX_FOLDED = 50_000
 """Rationals take ten times the room of floats, so a layer of more weights is not folded into what follows it."""
@@ -36,6 +37,11 @@ def locate(offsets: Sequence[int], values: Indices) -> tuple[list[int], Indices,
 
 def _is_heavy(tensor: Tensor) -> bool:
     return len(tensor.weights) > max(MAX_FOLDED, 2 * tensor.size)
+
+
+def _looked_up(table: Table | Floor, constant: Tensor) -> Tensor:
+    values = np.fromiter(map(table, as_rationals(constant.bias)), object, constant.size)
+    return Tensor.of_constant(compact(values).reshape(constant.shape))
 
 
 def _one_step(input_size: int, step: Step) -> Factor:
@@ -62,8 +68,7 @@ class Circuit:
 
     def activated(self, tensor: Tensor, activation: Table | SmoothFunction | None) -> Tensor:
         if tensor.is_constant and isinstance(activation, Table):
-            values = np.fromiter(map(activation, as_rationals(tensor.bias)), object, tensor.size)
-            return Tensor.of_constant(compact(values).reshape(tensor.shape))
+            return _looked_up(activation, tensor)
         self.weight_count += max(len(tensor.weights), tensor.size)
         require_size([self.weight_count])
         sources, columns, width = locate(self.offsets, tensor.columns)
@@ -111,11 +116,15 @@ class Circuit:
         return self._add(_one_step(width, Product(first, second, gate)), sources, shape)
 
     def floor(self, tensor: Tensor) -> Tensor:
+        if tensor.is_constant:
+            return _looked_up(FLOOR, tensor)
         sources, (places,), width = self._read([tensor])
         return self._add(_one_step(width, Lookup(FLOOR, places.ravel().tolist())), sources, tensor.shape)
 
     def largest(self, tensor: Tensor, windows: Indices) -> Tensor:
         """The greatest of the rows that `windows` names along its last axis, as one factor."""
+        if tensor.is_constant:
+            return Tensor.of_constant(np.asarray(tensor.bias[windows].max(axis=-1)))
         if windows.shape[-1] == 1:
             return tensor.take(windows[..., 0])
         sources, (places,), width = self._read([tensor])
@@ -146,3 +155,20 @@ class Circuit:
             if position in needed
         )
         return Dag(self.offsets[1], tuple(nodes))
+
+
+class Folding(Circuit):
+    """For an operator that reads only constants. Its result is a weight, so an irrational one is rounded."""
+
+    def __init__(self, notes: list[str]) -> None:
+        super().__init__(0)
+        self.notes = notes
+
+    def activated(self, tensor: Tensor, activation: Table | SmoothFunction | None) -> Tensor:
+        if not isinstance(activation, SmoothFunction):
+            return super().activated(tensor, activation)
+        values = rational_powers(tensor.constant_part, activation.exponent) if activation.name == "power" else None
+        if values is None:
+            self.notes.append(f"a smooth function of constants ({activation.name}) was folded in 64-bit floats")
+            values = np.asarray(activation.evaluate(as_floats(tensor.constant_part)))
+        return Tensor.of_constant(values)

@@ -10,8 +10,12 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
 from exactcomp.core.errors import InputError
-from exactcomp.formats.onnx.call import Call, Operator, Value, exact, rearranged, rounded
-from exactcomp.formats.tensor import Tensor, pooled, require_size
+from exactcomp.core.table import Table
+from exactcomp.formats.limits import require_size
+from exactcomp.formats.onnx.operators.call import Call, Operator, Value, exact, rearranged, rounded
+from exactcomp.formats.onnx.tensor import Tensor, pooled
+
+_IS_NONZERO = Table.step(1, 0, 1)
 
 
 def _constant(call: Call) -> Value:
@@ -32,6 +36,8 @@ def _cast(call: Call) -> Value:
         is_kept = value.dtype == object and is_wide  # a folded constant stands for its real value
         with np.errstate(all="ignore"):
             return value if is_kept else rounded(value).astype(target)
+    if target.name == "bool":
+        return call.circuit.activated(value, _IS_NONZERO)
     if target.name in ("float16", "bfloat16"):
         call.circuit.notes.append(f"a Cast of a variable to {target.name} is read as the identity, without rounding")
     elif not is_wide:
@@ -43,6 +49,10 @@ def _dropout(call: Call) -> Value:
     if call.has(2) and call.array(2).any() and (not call.has(1) or call.array(1).any()):
         raise InputError("it is in training mode, and so random; export the model in evaluation mode")
     return call.value(0)
+
+
+def _shape(call: Call) -> Value:
+    return np.array(call.value(0).shape[call.attributes.get("start") : call.attributes.get("end")], np.int64)
 
 
 def _reshape(call: Call) -> Value:
@@ -59,6 +69,13 @@ def _flatten(call: Call) -> Value:
 def _expand(call: Call) -> Value:
     require_size(shape := np.broadcast_shapes(call.value(0).shape, tuple(call.integers("", 1))))
     return rearranged(call.value(0), lambda x: np.broadcast_to(x, shape))
+
+
+def _tile(call: Call) -> Value:
+    if call.opset < 6 or len(repeats := call.integers("", 1)) != call.value(0).ndim:
+        raise InputError("it does not give one number of repeats for each axis, as from opset 6 on")
+    require_size([call.value(0).size, *repeats])
+    return rearranged(call.value(0), lambda x: np.tile(x, repeats))
 
 
 def _concat(call: Call) -> Value:
@@ -110,10 +127,7 @@ def _pad(call: Call) -> Value:
     whole, (index, filler) = pooled([tensor, Tensor.of_constant(exact(call.setting("value", 2, 0.0)))])
     kept = index[tuple(slice(max(-a, 0), size - max(-b, 0)) for (a, b), size in zip(widths, index.shape, strict=True))]
     options = {"constant_values": filler.item()} if mode == "constant" else {}
-    padded = whole.take(np.pad(kept, np.maximum(widths, 0), mode, **options))
-    source = call.value(0)
-    is_integer = isinstance(source, np.ndarray) and source.dtype.kind == "i"
-    return padded.bias.astype(np.int64).reshape(padded.shape) if is_integer else padded
+    return whole.take(np.pad(kept, np.maximum(widths, 0), mode, **options))
 
 
 OPERATORS: dict[str, Operator] = {
@@ -122,12 +136,11 @@ OPERATORS: dict[str, Operator] = {
     "Identity": lambda call: call.value(0),
     "Dropout": _dropout,
     "Cast": _cast,
-    "Shape": lambda call: np.array(call.value(0).shape, np.int64)[
-        call.attributes.get("start") : call.attributes.get("end")
-    ],
+    "Shape": _shape,
     "Reshape": _reshape,
     "Flatten": _flatten,
     "Expand": _expand,
+    "Tile": _tile,
     "Transpose": lambda call: rearranged(call.value(0), lambda x: x.transpose(call.attributes.get("perm"))),
     "Squeeze": lambda call: rearranged(call.value(0), lambda x: x.squeeze(tuple(call.integers("axes", 1)) or None)),
     "Unsqueeze": lambda call: rearranged(call.value(0), lambda x: np.expand_dims(x, call.integers("axes", 1))),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
+from gmpy2 import is_square, isqrt, mpq
 from numpy.typing import NDArray
 
 from exactcomp.core.affine_map import Exact, as_floats, as_rationals
@@ -55,6 +55,16 @@ def _odd_part(values: Floats) -> Floats:
 
 def reciprocals(values: Exact) -> Exact:
     return compact(np.asarray(mpq(1) / as_objects(values.ravel()))).reshape(values.shape)
+
+
+def rational_powers(values: Exact, exponent: mpq) -> Exact | None:
+    """The powers, if the exponent is whole, or half of a whole number and each value a square."""
+    bases = as_rationals(values.ravel())
+    if exponent.denominator == 2 and all(is_square(base.numerator * base.denominator) for base in bases):
+        bases = [mpq(isqrt(base.numerator), isqrt(base.denominator)) for base in bases]
+    elif exponent.denominator != 1:
+        return None
+    return compact(np.fromiter((base**exponent.numerator for base in bases), object, len(bases))).reshape(values.shape)
 
 
 def run_sums(values: Exact, starts: NDArray[np.integer[Any]]) -> Exact:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from exactcomp.core.affine_map import Exact, as_floats
+from exactcomp.core.affine_map import Exact, as_floats, as_rationals
 from exactcomp.core.errors import InputError
-from exactcomp.formats.circuit import Circuit
-from exactcomp.formats.tensor import Tensor
+from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.tensor import Tensor
 
 Value: TypeAlias = Tensor | NDArray[Any]
 """A constant is an array, and anything that depends on the inputs a `Tensor`."""
@@ -67,10 +68,22 @@ def exact(constant: Any) -> Exact:
     if array.dtype == object:
         return array
     with np.errstate(invalid="ignore"):
-        floats = array.astype(np.float64, copy=False)
+        floats = array.astype(np.float64, order="C", copy=False)
     if not np.isfinite(floats).all():
         raise InputError("a weight is NaN or infinite; expected finite numbers")
+    if array.dtype.kind in "iu" and (np.abs(floats) >= 2**53).any():  # such as the open end of a slice
+        return np.fromiter(as_rationals(array.ravel()), object, array.size).reshape(array.shape)
     return floats
+
+
+def number(constant: Any) -> mpq:
+    return as_rationals(exact(constant).reshape(1))[0]
+
+
+def shared(values: Exact) -> mpq | None:
+    """The one number that all entries are, if there is one."""
+    flat = values.ravel()
+    return as_rationals(flat[:1])[0] if flat.size and (flat == flat[0]).all() else None
 
 
 def rounded(constant: NDArray[Any]) -> NDArray[Any]:
@@ -82,3 +95,8 @@ def rearranged(value: Value, move: Callable[[NDArray[Any]], Any]) -> Value:
     if isinstance(value, Tensor):
         return value.take(np.asarray(move(value.index)))
     return np.asarray(move(value))
+
+
+def along(value: Any, axis: int, rank: int) -> Any:
+    """The value with axes added, so that its first lines up with `axis` of a tensor of that rank."""
+    return rearranged(value, lambda x: x.reshape(x.shape + (1,) * (rank - axis - x.ndim)))

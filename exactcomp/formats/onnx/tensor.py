@@ -1,6 +1,5 @@
 """Tensors whose entries are affine in the values computed so far. Arithmetic on them is exact."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,18 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactcomp.core.affine_map import Exact
-from exactcomp.core.errors import LimitError
 from exactcomp.core.rational_array import Indices
-from exactcomp.formats.exact_arrays import joined, run_sums, times
+from exactcomp.formats.limits import require_size
+from exactcomp.formats.onnx.exact_arrays import joined, run_sums, times
 
-MAX_WEIGHTS = 40_000_000
-MAX_ENTRIES = 10_000_000
 Shape = tuple[int, ...]
-
-
-def require_size(shape: Sequence[int], limit: int = MAX_WEIGHTS) -> None:
-    if (size := math.prod(map(int, shape))) > limit:
-        raise LimitError(f"written out, it has {size:,} entries or weights; the limit is {limit:,}")
 
 
 @dataclass
@@ -60,6 +52,10 @@ class Tensor:
     @property
     def is_constant(self) -> bool:
         return len(self.columns) == 0
+
+    @property
+    def constant_part(self) -> Exact:
+        return self.bias.reshape(self.shape)
 
     def selection(self) -> NDArray[Any] | None:
         """If each entry is just one value, or 0: for each row that value's number, or −1."""
