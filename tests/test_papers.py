@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 import exactcomp as ec
-from exactcomp.claims.typeset import as_html
+from exactcomp.claims.reports.typeset import as_html
 
 CLAIMS = {claim.id: claim for claim in ec.claims.select()}
 ERRATA = [claim for claim in CLAIMS.values() if claim.erratum]

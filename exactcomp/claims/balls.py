@@ -13,12 +13,13 @@ from gmpy2 import mpq
 
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.errors import LimitError, NotExactError, quote
+from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.numbers import Number, real, to_sympy
 
 MAX_BITS = 2**25
 # python-flint has one precision for all threads.
 _precision_lock = threading.Lock()
-_METHODS = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf gamma floor"
+_METHODS = "exp log sin cos tan cot sec csc asin acos atan sinh cosh tanh asinh acosh atanh erf erfc gamma zeta floor"
 _OPERATIONS: dict[Any, Callable[..., arb]] = {
     **{getattr(sympy, name): getattr(arb, name) for name in _METHODS.split()},
     sympy.Add: lambda *terms: sum(terms, arb(0)),
@@ -26,6 +27,7 @@ _OPERATIONS: dict[Any, Callable[..., arb]] = {
     sympy.Max: lambda *entries: reduce(arb.max, entries),
     sympy.Min: lambda *entries: reduce(arb.min, entries),
     sympy.Pow: pow,
+    LongRoot: pow,
     sympy.Abs: abs,
     sympy.sign: arb.sgn,
     sympy.ceiling: arb.ceil,
@@ -42,18 +44,19 @@ def ball(number: Number | Bounds) -> arb:
     if isinstance(number, arb):
         return number
     if isinstance(number, Bounds):
-        return _enclose(number.lower).union(_enclose(number.upper))
-    return _enclose(to_sympy(real(number, "number")))
+        return enclose(number.lower).union(enclose(number.upper))
+    return enclose(to_sympy(real(number, "number")))
 
 
-def _enclose(number: sympy.Expr) -> arb:
+def enclose(number: sympy.Expr) -> arb:
+    """The same for a SymPy number."""
     if number.is_Rational:
         return arb(number.p) / arb(number.q)
     if number in (sympy.oo, -sympy.oo):
         return arb(float(number))
     if number.func not in _OPERATIONS:
         raise NotExactError(f"cannot enclose {quote(number)} in a ball; expected a number made of elementary functions")
-    return _OPERATIONS[number.func](*map(_enclose, number.args))
+    return _OPERATIONS[number.func](*map(enclose, number.args))
 
 
 def ball_bounds(value: arb) -> Bounds:
@@ -80,7 +83,7 @@ def order(left: sympy.Expr, right: sympy.Expr) -> int | None:
         return -1
     for bits in (128, 1024, 16384):
         with _precision_lock, flint.ctx.workprec(bits):
-            difference = _enclose(left) - _enclose(right)
+            difference = enclose(left) - enclose(right)
         if difference > 0 or difference < 0:
             return 1 if difference > 0 else -1
         if bits == 1024 and _is_zero(left - right):

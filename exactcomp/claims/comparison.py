@@ -10,12 +10,22 @@ import numpy as np
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
-from exactcomp.claims.balls import ball, ball_bounds, order
-from exactcomp.claims.sides import Side, as_side, ends, entry_pairs, same_shape, substituted, symbols_of
+from exactcomp.claims.balls import ball_bounds, enclose, order
+from exactcomp.claims.sides import (
+    Side,
+    as_side,
+    collections_equal,
+    ends,
+    entry_pairs,
+    same_shape,
+    substituted,
+    symbols_of,
+)
 from exactcomp.claims.values import brief
 from exactcomp.core.errors import InputError, NotExactError, quote
 
 UP_TO_CONSTANT = "≤ C ×"
+_NO_BOUND = (math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Comparison:
     label: str = ""
     cap: sympy.Expr | None = None
     has_float: bool = False
+    is_python_truth: bool = False
 
     @cached_property
     def symbols(self) -> set[sympy.Symbol]:
@@ -49,11 +60,17 @@ class Comparison:
         return False if False in truths else None if None in truths else True
 
     @cached_property
-    def margin(self) -> float:
-        """The room that an inequality leaves, relative to its larger side. It ranks instances and decides nothing."""
+    def room(self) -> tuple[float, float]:
+        """What an inequality leaves, as a share of its larger side and as a difference. This only ranks instances."""
         if self.symbols or self.relation in ("=", UP_TO_CONSTANT):
-            return math.inf
-        return min((_margin(ends(small)[1], ends(large)[0]) for small, large in self.entries), default=math.inf)
+            return _NO_BOUND
+        return min((_room(ends(small)[1], ends(large)[0]) for small, large in self.entries), default=_NO_BOUND)
+
+    @property
+    def margin(self) -> float:
+        """The room as a share of the larger side; 0 only where the sides are equal."""
+        share, difference = self.room
+        return share if difference else 0.0
 
     @cached_property
     def constant(self) -> sympy.Expr | None:
@@ -77,9 +94,8 @@ class Comparison:
         sides = (self.computed, self.claimed)
         if not self.has_float or not all(isinstance(side, sympy.Expr) and side.is_finite for side in sides):
             return False
-        return (
-            self.computed != self.claimed and abs(ball(self.computed - self.claimed)) < abs(ball(self.claimed)) / 10**14
-        )
+        difference = self.computed - self.claimed
+        return bool(difference != 0 and abs(enclose(difference)) < abs(enclose(self.claimed)) / 10**14)
 
     def at(self, point: Mapping[sympy.Symbol, sympy.Expr]) -> "Comparison":
         """The comparison with numbers for its symbols."""
@@ -120,7 +136,7 @@ def equals(computed: Any, claimed: Any, *, label: str = "") -> Comparison:
 def holds(condition: Any, *, label: str = "") -> Comparison:
     """The comparison that a truth value, or a SymPy condition, is true."""
     if isinstance(condition, bool | np.bool_ | BooleanAtom):
-        return Comparison("=", bool(condition), True, label)
+        return Comparison("=", bool(condition), True, label, is_python_truth=not isinstance(condition, BooleanAtom))
     if isinstance(condition, Boolean) and not isinstance(condition, sympy.Symbol):
         return Comparison("=", condition, True, label)
     raise InputError(f"the condition is {quote(condition)}; expected True, False, a comparison or a SymPy condition")
@@ -136,9 +152,8 @@ def up_to_constant(computed: Any, rate: Any, *, cap: Any = None, label: str = ""
 
 def _compare(relation: str, computed: Any, claimed: Any, label: str) -> Comparison:
     has_float = any(isinstance(side, float | sympy.Float) for side in (computed, claimed))
-    comparison = Comparison(
-        relation, as_side(computed, "computed"), as_side(claimed, "claimed"), label, None, has_float
-    )
+    sides = as_side(computed, "computed"), as_side(claimed, "claimed")
+    comparison = Comparison(relation, *sides, label, has_float=has_float)
     if relation != "=" and not same_shape(comparison.computed, comparison.claimed):
         raise InputError(f"computed is {quote(computed)} and claimed is {quote(claimed)}; expected the same shape")
     return comparison
@@ -146,7 +161,7 @@ def _compare(relation: str, computed: Any, claimed: Any, label: str) -> Comparis
 
 def _decide(relation: str, small: Side, large: Side) -> bool | None:
     if relation == "=" and isinstance(small, Set | Mapping) and isinstance(large, Set | Mapping):
-        return small == large
+        return collections_equal(small, large)
     if isinstance(small, Boolean):  # a condition on numbers that SymPy could not settle
         return None
     (low, high), (claimed_low, claimed_high) = ends(small), ends(large)
@@ -163,18 +178,22 @@ def _decide(relation: str, small: Side, large: Side) -> bool | None:
     return True if worst in true_orders else None if best is None or best in true_orders else False
 
 
-def _margin(small: sympy.Expr, large: sympy.Expr) -> float:
-    if small is -sympy.oo or large is sympy.oo or small is sympy.oo or large is -sympy.oo or small == large == 0:
-        return math.inf
-    size = abs(ball(small)).max(abs(ball(large)))
-    margin = float((ball(large - small) / size).mid())
-    if not margin > 1e-12 and order(small, large) == 0:
-        return 0.0
-    return math.inf if math.isnan(margin) else max(margin, math.ulp(0))
+def _room(small: sympy.Expr, large: sympy.Expr) -> tuple[float, float]:
+    if any(side is sympy.oo or side is sympy.S.NegativeInfinity for side in (small, large)):
+        return _NO_BOUND
+    if small == large == 0:  # often a trivial instance, so it leads only the others that have a side of 0
+        return 1.0, 0.0
+    difference = enclose(large - small)
+    share = float(difference / abs(enclose(small)).max(abs(enclose(large))))
+    if not share > 1e-12 and order(small, large) == 0:
+        return 0.0, 0.0
+    if math.isnan(share):
+        return _NO_BOUND
+    return 1.0 if 0 in (small, large) else max(share, math.ulp(0)), max(float(difference), math.ulp(0))
 
 
 def _needed_constant(value: sympy.Expr, rate: sympy.Expr) -> sympy.Expr:
     if order(value, sympy.S.Zero) in (-1, 0) or rate is sympy.oo:
         return sympy.S.Zero
     ratio = value / rate
-    return ratio if ratio.is_Rational else ball_bounds(ball(ratio)).upper
+    return ratio if ratio.is_Rational else ball_bounds(enclose(ratio)).upper

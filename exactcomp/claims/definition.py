@@ -84,7 +84,7 @@ class Claim(Statement):
         if not comparisons or not all(hypothesis.at(point).truth for hypothesis in hypotheses):
             raise NotCounted("a hypothesis is not met")
         ranks = {False: 0, None: 1, True: 2}
-        return min((c.at(point) for c in comparisons), key=lambda c: (ranks[c.truth], c.margin if c.truth else 0))
+        return min((c.at(point) for c in comparisons), key=lambda c: (ranks[c.truth], c.room if c.truth else ()))
 
 
 def claim(

@@ -5,14 +5,17 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import sympy
 
-from exactcomp.claims.values import brief
-from exactcomp.core.errors import InputError, quote
+from exactcomp.claims.values import brief, ordered
+from exactcomp.core.errors import InputError, LimitError, quote
 
 MAX_STRATEGY_TEXT = 200
+MAX_LISTED = 10**6  # from an iterator, which may have no end
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,14 @@ def as_domain(name: str, source: Any) -> Any:
     """A strategy, a `Symbolic` or a sequence that can be read many times."""
     if is_strategy(source) or isinstance(source, Symbolic | range):
         return source
+    if isinstance(source, np.ndarray) and source.ndim == 1:
+        return source.tolist()  # on NumPy's integers 2**k would overflow in silence
+    if isinstance(source, list | tuple | Set):
+        return ordered(source)
     if isinstance(source, Iterable) and not isinstance(source, str | bytes | Mapping):
-        return sorted(source, key=brief) if isinstance(source, Set) else list(source)
+        if len(values := list(islice(source, MAX_LISTED + 1))) > MAX_LISTED:
+            raise LimitError(f"{name} gives over {MAX_LISTED:,} values; expected a range, a list or a strategy")
+        return values
     raise InputError(f"{name} is {quote(source)}; expected a range, a list, a Hypothesis strategy or ec.claims.REAL")
 
 

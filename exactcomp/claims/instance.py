@@ -35,6 +35,8 @@ class Unsettled(Error):
 
 def assume(condition: Any) -> None:
     """State a hypothesis. An instance that is not known to meet it ends here and is not counted."""
+    if condition is True:
+        return
     hypothesis = condition if isinstance(condition, Comparison) else holds(condition)
     if not hypothesis.symbols:
         if hypothesis.truth is None:
@@ -90,13 +92,14 @@ def gather(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> tuple[l
 def _comparisons(returned: Any, symbolic: bool) -> Iterator[Comparison]:
     if returned is None:
         raise InputError("the checker returned None; expected a comparison such as ec.at_most(computed, claimed)")
-    if symbolic and isinstance(returned, bool):
-        raise InputError(f"the checker returned {returned}; expected a comparison, as {SPELLING_HINT}")
     if isinstance(returned, list | tuple | Iterator):
         for entry in returned:
             yield from _comparisons(entry, symbolic)
-    else:
-        yield returned if isinstance(returned, Comparison) else holds(returned)
+        return
+    comparison = returned if isinstance(returned, Comparison) else holds(returned)
+    if symbolic and comparison.is_python_truth:
+        raise InputError(f"the checker gave Python's {comparison.computed}; expected a comparison, as {SPELLING_HINT}")
+    yield comparison
 
 
 def examine(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> Outcome:

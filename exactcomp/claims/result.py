@@ -224,7 +224,7 @@ class Results:
         counts = ", ".join(f"{number} {verdict}" for verdict, number in self.counts.items())
         failures = sum(not result.ok for result in self)
         ending = f"{failures} not as expected" if failures else "all as expected"
-        return f"{len(self)} claim{'s' * (len(self) != 1)}: {counts}; {ending}"
+        return f"{len(self)} claim{'s' * (len(self) != 1)}: {counts}; {ending}" if counts else "no claims"
 
     @property
     def errata(self) -> list[Result]:
@@ -235,9 +235,8 @@ class Results:
         """The results for each paper's title. A user's claims are grouped by the first part of their ids."""
         groups: dict[str, list[Result]] = {}
         for result in self:
-            groups.setdefault(result.paper or (result.id.split(".")[0] if "." in result.id else "Claims"), []).append(
-                result
-            )
+            prefix, dot, _ = result.id.partition(".")
+            groups.setdefault(result.paper or (prefix if dot else "Claims"), []).append(result)
         return {title: replace(self, claims=tuple(group)) for title, group in groups.items()}
 
     def rests_on_refuted(self) -> dict[str, list[str]]:
@@ -256,7 +255,7 @@ class Results:
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write a self-contained page (.html) or an appendix for a paper (.tex)."""
-        from exactcomp.claims.report import write_report
+        from exactcomp.claims.reports.rendering import write_report
 
         write_report(self, path)
 
@@ -264,6 +263,6 @@ class Results:
         return "\n".join(map(repr, self))
 
     def _repr_html_(self) -> str:
-        from exactcomp.claims.report import notebook_html
+        from exactcomp.claims.reports.rendering import notebook_html
 
         return notebook_html(self)

@@ -1,5 +1,6 @@
 """Drawing instances from Hypothesis strategies, the same ones for a seed in every process."""
 
+import pkgutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
@@ -7,7 +8,6 @@ from typing import Any
 
 import hypothesis
 from hypothesis import strategies as st
-from hypothesis.internal.conjecture.providers import HypothesisProvider
 
 _sampling: ContextVar[bool] = ContextVar("sampling", default=False)
 
@@ -60,11 +60,16 @@ def sample(
         _sampling.reset(token)
 
 
-def _draw_constant(provider: Any, *arguments: Any, **options: Any) -> Any:
-    return None if _sampling.get() else _original_draw(provider, *arguments, **options)
+def _ignore_literals() -> None:
+    """Keep Hypothesis from mixing in the literals of whatever local modules are loaded, while `sample` runs.
+
+    The instances would depend on which claims a worker ran before. No setting turns that off, so this wraps a private
+    method; in a version without it the searches run all the same.
+    """
+    with suppress(ImportError, AttributeError):
+        provider = pkgutil.resolve_name("hypothesis.internal.conjecture.providers:HypothesisProvider")
+        draw = provider._maybe_draw_constant
+        provider._maybe_draw_constant = lambda *given, **named: None if _sampling.get() else draw(*given, **named)
 
 
-# Hypothesis mixes in the literals of whatever local modules are loaded, and has no setting against it. The instances
-# would then depend on which claims a worker ran before. Other users of Hypothesis in the process are not affected.
-_original_draw: Any = getattr(HypothesisProvider, "_maybe_draw_constant", None)
-HypothesisProvider._maybe_draw_constant = _draw_constant  # type: ignore[method-assign, assignment]
+_ignore_literals()

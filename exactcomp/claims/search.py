@@ -243,4 +243,4 @@ def _combinations(lists: Mapping[str, Any]) -> Iterator[Arguments]:
 
 def _looseness(comparison: Comparison) -> tuple[Any, ...]:
     """Ranks the comparisons that held; the least one is shown."""
-    return comparison.margin, -(comparison.constant or 0), comparison.computed in (0, 1)
+    return comparison.room, -(comparison.constant or 0), comparison.computed in (0, 1)

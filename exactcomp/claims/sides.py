@@ -1,19 +1,19 @@
 """The sides of a comparison, brought to one form and paired entry by entry."""
 
+import numbers
 from collections.abc import Iterator, Mapping, Set
 from typing import Any, TypeAlias
 
 import flint
 import numpy as np
 import sympy
-from gmpy2 import mpq
-from sympy.logic.boolalg import BooleanAtom
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
-from exactcomp.claims.balls import ball_bounds
+from exactcomp.claims.balls import ball_bounds, order
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.numbers import rational, to_sympy
+from exactcomp.core.numbers import from_flint, rational, to_sympy
 
 Side: TypeAlias = Any
 """A SymPy expression, an inexact `Bounds`, a truth value, a set, a dict, or a tuple of sides."""
@@ -34,9 +34,9 @@ def as_side(value: Any, name: str) -> Side:
     if isinstance(value, list | tuple | range | sympy.Tuple):
         return tuple(as_side(entry, name) for entry in value)
     if isinstance(value, Set | Mapping):
-        return value
+        return _member(value, name)
     if isinstance(value, flint.fmpq | flint.fmpz):
-        return to_sympy(mpq(int(value.numerator), int(value.denominator)))
+        return to_sympy(from_flint(flint.fmpq(value)))
     if isinstance(value, float) and np.isinf(value):
         return sympy.oo if value > 0 else -sympy.oo
     if isinstance(value, sympy.Expr):
@@ -46,9 +46,42 @@ def as_side(value: Any, name: str) -> Side:
     return to_sympy(rational(value, name))
 
 
+def _member(value: Any, name: str) -> Any:
+    """Part of a set or a dict, with its numbers in one type: Fraction(1, 2) and SymPy's 1/2 hash differently."""
+    if isinstance(value, Mapping):
+        return {_member(key, name): _member(entry, name) for key, entry in value.items()}
+    if isinstance(value, Set | list | tuple):
+        return (frozenset if isinstance(value, Set) else tuple)(_member(entry, name) for entry in value)
+    if isinstance(value, bool) or not isinstance(value, (numbers.Number, sympy.Expr, Bounds, flint.arb, *_MATRICES)):
+        return value
+    return as_side(value, name)
+
+
+def collections_equal(left: Side, right: Side) -> bool | None:
+    """Whether two sets or dicts are equal; None if they hold bounds, or numbers that may be one in two forms."""
+    leaves = list(_leaves((left, right)))
+    if any(isinstance(leaf, Bounds) for leaf in leaves):
+        return None
+    if left == right:
+        return True
+    terms = {leaf for leaf in leaves if isinstance(leaf, sympy.Expr)}
+    pairs = ((one, other) for one in terms if not one.is_Rational for other in terms - {one})
+    return False if all(one.is_number and other.is_number and order(one, other) for one, other in pairs) else None
+
+
+def _leaves(side: Side) -> Iterator[Any]:
+    if isinstance(side, tuple | Set | Mapping):
+        for entry in side.items() if isinstance(side, Mapping) else side:
+            yield from _leaves(entry)
+    else:
+        yield side
+
+
 def _expression(value: sympy.Expr, name: str) -> sympy.Expr:
     if value.is_Rational:
         return value
+    if value.has(sympy.Sum, sympy.Product) and not value.free_symbols:
+        value = value.doit()
     if value.has(sympy.nan, sympy.zoo, sympy.I) or (value.is_number and value.is_extended_real is False):
         raise InputError(f"{name} is {quote(value)}; expected a real number")
     return value.xreplace({number: sympy.Rational(number) for number in value.atoms(sympy.Float)})
@@ -85,7 +118,7 @@ def symbols_of(side: Side) -> set[sympy.Symbol]:
     """The free symbols of a side."""
     if isinstance(side, tuple):
         return set().union(*map(symbols_of, side))
-    return set(side.free_symbols) if isinstance(side, sympy.Basic) else set()
+    return set(side.free_symbols) if isinstance(side, sympy.Basic) and not side.is_Rational else set()
 
 
 def substituted(side: Side, point: Mapping[sympy.Symbol, sympy.Expr]) -> Side:
@@ -95,8 +128,8 @@ def substituted(side: Side, point: Mapping[sympy.Symbol, sympy.Expr]) -> Side:
     if not isinstance(side, sympy.Basic):
         return side
     try:
-        value = side.subs(point)
+        value = side.xreplace(point)  # subs takes one symbol at a time, and would give x/y a value at (0, 0)
         value = value.doit() if value.has(sympy.Sum, sympy.Product) else value
     except (TypeError, ValueError, ZeroDivisionError) as error:  # how SymPy refuses Max(zoo, 1) or I < 1
         raise InputError(f"{quote(side)} has no real value at {quote(point)}") from error
-    return value if isinstance(value, sympy.logic.boolalg.Boolean) and not value.is_Atom else as_side(value, "a side")
+    return value if isinstance(value, Boolean) and not value.is_Atom else as_side(value, "a side")

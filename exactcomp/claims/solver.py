@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
@@ -10,10 +11,11 @@ import sympy
 import z3
 from gmpy2 import mpq
 
+from exactcomp.claims.balls import ball_bounds, enclose
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.sides import Side
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import full_text, to_sympy
 
 SOLVER_SECONDS = 30
@@ -34,6 +36,9 @@ _OPERATIONS: dict[Any, Callable[..., Any]] = {
     sympy.Min: lambda *entries: reduce(lambda x, y: z3.If(x < y, x, y), entries),
     sympy.floor: lambda x: z3.ToReal(z3.ToInt(x)),
     sympy.ceiling: lambda x: -z3.ToReal(z3.ToInt(-x)),
+    sympy.frac: lambda x: x - z3.ToReal(z3.ToInt(x)),
+    sympy.Mod: lambda x, period: x - period * z3.ToReal(z3.ToInt(x / period)),
+    sympy.Heaviside: lambda x, at_zero: z3.If(x < 0, 0, z3.If(x > 0, 1, at_zero)),
     sympy.Eq: operator.eq,
     sympy.Ne: operator.ne,
     sympy.Le: operator.le,
@@ -86,8 +91,11 @@ class Problem:
 
     def _variable(self, symbol: sympy.Symbol) -> Any:
         term = z3.ToReal(z3.FreshInt(ctx=self.context)) if symbol.is_integer else self._unknown()
-        self.facts.extend(relation(term, 0) for name, relation in _SIGNS.items() if getattr(symbol, f"is_{name}"))
+        self._state_sign(symbol, term)
         return term
+
+    def _state_sign(self, node: sympy.Expr, term: Any) -> None:
+        self.facts.extend(relation(term, 0) for name, relation in _SIGNS.items() if getattr(node, f"is_{name}"))
 
     def _unknown(self) -> Any:
         return z3.FreshReal(ctx=self.context)
@@ -133,9 +141,15 @@ class Problem:
 
     def _opaque(self, node: sympy.Expr) -> Any:
         term = self._unknown()
-        self.facts.extend(relation(term, 0) for name, relation in _SIGNS.items() if getattr(node, f"is_{name}"))
+        self._state_sign(node, term)
         if isinstance(node, sympy.exp) or node is sympy.E:
             self.facts += [term > 0, term >= 1 + self._term(node.as_base_exp()[1])]
+        if isinstance(node, sympy.sin | sympy.cos) and node.args[0].is_real:
+            self.facts += [term >= -1, term <= 1]
+        if node.is_number:
+            with suppress(Error):  # no ball holds it
+                bounds = ball_bounds(enclose(node))
+                self.facts += [term >= self._term(bounds.lower), term <= self._term(bounds.upper)]
         return term
 
 

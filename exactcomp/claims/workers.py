@@ -4,6 +4,7 @@ A worker that dies or hangs must cost only the claim that it was running. A proc
 loses a worker, so the processes are kept here one by one.
 """
 
+import gc
 import multiprocessing
 import pickle
 import signal
@@ -46,24 +47,31 @@ def run_on_cores(claims: Sequence[Claim], options: Options, jobs: int) -> Iterat
     parcels, local = ([(claim, b"") for claim in claims], []) if forks else _packed(claims)
     yield from (run_claim(claim, options) for claim in local)
     inherited = {claim.id: claim for claim in claims} if forks else None
-    pending, busy = deque(parcels), list[_Worker]()
+    # Neighbouring claims share cached work, so each worker has a run of them. When that is done it helps another.
+    jobs = min(jobs, len(parcels))
+    shares = [deque(parcels[len(parcels) * job // jobs : len(parcels) * (job + 1) // jobs]) for job in range(jobs)]
+    busy: dict[int, _Worker] = {}
+
+    def advance(job: int) -> None:
+        if job in busy and not (any(shares) and busy[job].process.is_alive()):
+            busy.pop(job).stop()
+        if any(shares):
+            if job not in busy:
+                busy[job] = _Worker(inherited, options)
+            busy[job].start(*(shares[job].popleft() if shares[job] else max(shares, key=len).pop()))
+
     try:
-        while pending or busy:
-            while pending and len(busy) < jobs:
-                busy.append(_Worker(inherited, options))
-                busy[-1].start(*pending.popleft())
-            handles = [handle for worker in busy for handle in (worker.connection, worker.process.sentinel)]
-            wait(handles, min(3600, *(worker.due - time.monotonic() for worker in busy)))
-            for worker in [worker for worker in busy if worker.is_ready]:
-                result = worker.result()
-                if pending and worker.process.is_alive():
-                    worker.start(*pending.popleft())
-                else:
-                    worker.stop()
-                    busy.remove(worker)
+        for job in range(jobs):
+            advance(job)
+        while busy:
+            handles = [handle for worker in busy.values() for handle in (worker.connection, worker.process.sentinel)]
+            wait(handles, min(3600, *(worker.due - time.monotonic() for worker in busy.values())))
+            for job in [job for job, worker in busy.items() if worker.is_ready]:
+                result = busy[job].result()
+                advance(job)
                 yield result
     finally:
-        for worker in busy:
+        for worker in busy.values():
             worker.stop()
 
 
@@ -107,6 +115,7 @@ def _serve(connection: Any, parents_end: Any, inherited: dict[str, Claim] | None
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops its workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     parents_end.close()
+    gc.freeze()  # the imported modules are no garbage, and scanning them again and again takes a twentieth of a run
     while True:
         try:
             id, parcel = connection.recv()

@@ -51,7 +51,9 @@ def check(
     A pattern looks like 'spoon.*'. The exit status is 1 if a verdict is not the expected one; a recorded erratum is
     expected to be refuted.
     """
-    from exactcomp.claims.report import report_path
+    from loky import cpu_count
+
+    from exactcomp.claims.reports import report_path
     from exactcomp.claims.runner import dask_executor
     from exactcomp.core.budget import Budget
 
@@ -66,7 +68,7 @@ def check(
             effort=effort,
             self_test=self_test,
             time_limit=time_limit,
-            jobs=jobs or max(2, _cores()),  # with 1, a checker that crashes would end the run
+            jobs=jobs or max(2, cpu_count()),  # with 1, a checker that crashes would end the run
             executor=None if scheduler is None else stack.enter_context(dask_executor(scheduler)),
             progress=lambda result: budget.report(f"{next(arrived)} of {len(claims)} claims: {printable(result.id)}"),
         )
@@ -92,10 +94,6 @@ def _output_diverted() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(original, 1)
         os.close(original)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _print_results(results: Results, *, every_detail: bool, self_test: bool) -> None:

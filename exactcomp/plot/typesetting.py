@@ -8,7 +8,7 @@ import sympy
 from markupsafe import Markup, escape
 from sympy.printing.latex import LatexPrinter
 
-from exactcomp.claims.typeset import as_html
+from exactcomp.claims.reports.typeset import as_html
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula

@@ -39,7 +39,7 @@ def remark(k: int, alpha: Expr, beta: Expr, gain: Expr = 0, excess: Expr = S.Hal
 )
 def limits(beta: Expr, difference: Expr, power: Expr = S.Half) -> Iterator[ec.claims.Comparison]:
     k, alpha = Symbol("k", positive=True), beta + difference
-    yield ec.claims.holds(limit(k**power / alpha, k, oo) is oo, label="networks")
+    yield ec.equals(limit(k**power / alpha, k, oo), oo, label="networks")
     yield ec.equals(limit(S.Half + k**power / (k * (alpha - beta)), k, oo), S.Half, label="dictionaries")
 
 

@@ -23,6 +23,7 @@ from tests.examples import examples
         (lambda x, y: ec.at_most(sqrt(x * y), (x + y) / 2), POSITIVE, "z3"),
         (lambda x, y: ec.at_least(exp(x), 1 + x), REAL, "z3"),
         (lambda x, y: ec.at_least(x * x, x), INTEGER, "z3"),
+        (lambda x, y: ec.at_most(3 * x * sympy.sin(y), sympy.pi * x), POSITIVE, "z3"),
         (lambda x, y: holds(sympy.Implies(x > y, floor(x) >= ceiling(y) - 1)), REAL, "z3"),
     ],
 )
@@ -53,7 +54,16 @@ terms = st.recursive(
     lambda parts: st.builds(
         lambda operation, a, b: operation(a, b),
         st.sampled_from(
-            [Max, Min, sympy.Add, sympy.Mul, lambda a, b: Abs(a - b), lambda a, b: floor(a / 3) - ceiling(b / 2)]
+            [
+                Max,
+                Min,
+                sympy.Add,
+                sympy.Mul,
+                lambda a, b: Abs(a - b),
+                lambda a, b: floor(a / 3) - ceiling(b / 2),
+                lambda a, b: sympy.Mod(a, -3) + sympy.frac(b / 4),
+                lambda a, b: 9 * sympy.Heaviside(a + b),
+            ]
         ),
         parts,
         parts,
@@ -110,6 +120,13 @@ def test_pythons_equality_on_symbols_gives_no_verdict():
 
     assert run(checker, x=REAL).verdict == "undecided"
     assert run(lambda x, y: x != y, x=REAL, y=REAL).verdict == "error"
+    assert run(lambda x: holds(x != 0), x=REAL).verdict == "error"
+    assert run(lambda x: holds(x * (x + 1) == x * x + x), x=REAL).verdict == "error"
+    assert run(lambda x: holds(x * x >= 0), x=REAL).verdict == "proved"
+
+
+def test_a_point_where_a_side_is_undefined_is_no_witness():
+    assert run(lambda x, y: ec.at_least(x**2 / y**2 + Abs(y), 0, strict=True), x=REAL, y=REAL).verdict != "refuted"
 
 
 def test_without_z3_a_proof_is_undecided_and_the_run_passes(monkeypatch):

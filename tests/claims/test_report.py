@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.claims.diagram import lay_out
-from exactcomp.claims.typeset import OTHER_COMMANDS, SYMBOLS, as_html, as_latex
+from exactcomp.claims.reports.diagram import lay_out
+from exactcomp.claims.reports.typeset import OTHER_COMMANDS, SYMBOLS, as_html, as_latex
 
 MARKUP = [
     "<script>alert(1)</script> & 100% of #1 ~ a_b",

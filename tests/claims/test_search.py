@@ -1,16 +1,18 @@
+import runpy
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from itertools import product
+from itertools import count, product
 
+import numpy as np
 import pytest
 import sympy
 from hypothesis import strategies as st
 from hypothesis.errors import UnsatisfiedAssumption
 
 import exactcomp as ec
-from exactcomp.claims import undecided, up_to_constant, vacuous
+from exactcomp.claims import sampling, undecided, up_to_constant, vacuous
 from tests.claims.verdicts import run
 
 
@@ -102,6 +104,31 @@ def test_the_failing_comparison_of_several_is_reported():
 def test_the_tightest_instance_is_kept():
     result = run(lambda k: ec.at_most(k * (6 - k), 10), k=range(7))
     assert (result.tightest, result.computed, result.margin) == ({"k": 3}, 9, pytest.approx(0.1))
+
+
+def test_against_zero_the_tightest_instance_is_the_nearest():
+    assert run(lambda k: ec.at_most(Fraction(k - 9, 7), 0), k=[1, 8, 3]).tightest == {"k": 8}
+    reached = run(lambda k: ec.at_most(k - 5, 0), k=range(6))
+    assert (reached.tightest, reached.margin) == ({"k": 5}, 0)
+    assert run(lambda k: ec.at_most(k, 2 * k), k=range(3)).tightest == {"k": 1}
+
+
+def test_the_entries_of_an_array_do_not_overflow():
+    assert run(lambda k: ec.at_least(2**k, k), k=np.arange(70)).verdict == "checked"
+
+
+def test_an_endless_source_is_refused():
+    with pytest.raises(ec.LimitError, match="k gives over"):
+        run(lambda k: True, k=count())
+
+
+def test_a_search_needs_no_private_name_of_hypothesis(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr("hypothesis.internal.conjecture.providers.HypothesisProvider")
+        sample = runpy.run_path(sampling.__file__)["sample"]
+    drawn = set()
+    sample({"k": st.integers(1, 3)}, lambda instance: not drawn.add(instance["k"]), 20, "0", shrink=False)
+    assert drawn == {1, 2, 3}
 
 
 def test_an_unnamed_constant_is_measured_and_never_refuted():

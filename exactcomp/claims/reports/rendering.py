@@ -2,33 +2,22 @@
 
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from exactcomp import __version__
-from exactcomp.claims.diagram import lay_out
+from exactcomp.claims.reports import report_path
+from exactcomp.claims.reports.diagram import lay_out
+from exactcomp.claims.reports.typeset import as_html, as_latex, escape_latex
 from exactcomp.claims.result import MARKS, MEANINGS, Results
-from exactcomp.claims.typeset import as_html, as_latex, escape_latex
-from exactcomp.core.errors import InputError, quote
 
-_LOADER = jinja2.PackageLoader("exactcomp.claims")
+_LOADER = jinja2.PackageLoader("exactcomp.claims.reports")
 _STRICT: dict[str, Any] = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
 
 
 class _Latex(str):
     """LaTeX that is not to be escaped again."""
-
-
-def report_path(path: str | PathLike[str]) -> Path:
-    """The path, if a report can be written there."""
-    target = Path(path)
-    if target.suffix.lower() not in (".html", ".htm", ".tex"):
-        raise InputError(f"the report is {quote(str(path))}; expected a name that ends in .html or .tex")
-    if not target.parent.is_dir() or target.is_dir():
-        raise InputError(f"the report is {quote(str(path))}; expected a file in a folder that exists")
-    return target
 
 
 def write_report(results: Results, path: str | PathLike[str]) -> None:
