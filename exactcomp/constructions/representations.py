@@ -1,15 +1,14 @@
 """Dahmen's operations on representations. Each reads `F.layered()` and gives a plain chain of factors."""
 
-from collections import defaultdict
 from dataclasses import replace
-from functools import lru_cache
+from functools import reduce
 from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
 import sympy
-from gmpy2 import mpq
 
+from exactcomp.constructions.calculus.maps import map_with_rows, product, product_rows
 from exactcomp.core import composition
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
@@ -21,10 +20,10 @@ from exactcomp.core.factors import Factor, Layer, Parallel
 from exactcomp.core.layering import chain_of, identity
 from exactcomp.core.numbers import ONE, ZERO, count
 from exactcomp.core.program import Affine
-from exactcomp.measures.extrema import maximum, minimum
 from exactcomp.measures.lipschitz import lipschitz
+from exactcomp.measures.options import make_budget
 from exactcomp.measures.regularizer import greatest_of
-from exactcomp.measures.task import require_same_sizes
+from exactcomp.measures.task import prepare, require_same_sizes
 
 __all__ = [
     *("add", "compose", "depth", "dimensions", "distance", "fuse", "lipschitz_norm"),
@@ -137,36 +136,30 @@ def merge_affine(F: Composition) -> Composition:
     return _with_factors(F, factors)
 
 
-@lru_cache(maxsize=256)
 def _is_affine(factor: Factor) -> bool:
     return all(isinstance(step, Affine) for step in factor.program.steps)
 
 
 def _multiplied_out(run: list[Factor]) -> Factor:
-    program = Composition.from_factors(run).program
-    rows, biases = [{index: ONE} for index in range(program.input_size)], [ZERO] * program.input_size
-    for step in program.steps:
+    return Layer(reduce(lambda inner, outer: product(outer, inner), map(_affine_map, run)))
+
+
+def _affine_map(factor: Factor) -> AffineMap:
+    if isinstance(factor, Layer):
+        return factor.map
+    rows = [([index], [ONE], ZERO) for index in range(factor.input_size)]
+    for step in factor.program.steps:
         assert isinstance(step, Affine)
-        for columns, weights, bias in step.map.rows:
-            row: defaultdict[int, mpq] = defaultdict(mpq)
-            for source, weight in zip(map(step.sources.__getitem__, columns), weights, strict=True):
-                bias += weight * biases[source]
-                for index, inner in rows[source].items():
-                    row[index] += weight * inner
-            rows.append(row)
-            biases.append(bias)
-    outputs = program.outputs
-    return Layer(AffineMap.from_rows(program.input_size, [rows[i] for i in outputs], [biases[i] for i in outputs]))
+        rows += product_rows(step.map, [rows[source] for source in step.sources])
+    return map_with_rows(factor.input_size, [rows[output] for output in factor.program.outputs])
 
 
 def sup_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
     """The greatest absolute value of an output, for smooth factors too. The options are those of `ec.maximum`."""
-    size, sides = require_composition(F, "F").output_size, []
-    for index in range(size):
-        output = _with_factors(F, [F.dag, Layer(AffineMap.from_rows(size, [{index: ONE}], [ZERO]))])
-        top, bottom = maximum(output, box, **options), minimum(output, box, **options)
-        sides += [top, Bounds(-bottom.upper, -bottom.lower)]
-    return greatest_of(sides)
+    with make_budget(**options) as budget:
+        task = prepare({"F": F}, box, budget)
+        signed = (task.combined([{output: sign}]) for output in range(F.output_size) for sign in (ONE, -ONE))
+        return greatest_of([task.result(side.maximum(budget), abs(F.scale)) for side in signed])
 
 
 def distance(F: Composition, G: Composition, box: BoxLike = None, **options: Any) -> Bounds:

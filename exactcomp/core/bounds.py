@@ -20,8 +20,8 @@ class Bounds:
 
     `witness` is a rational point, as a tuple: where an extremum is reached or approached, or inside a steepest piece.
     `certificate` is a proof that `ec.verify` can check, where the engine made one.
-    `<`, `<=`, `>` and `>=` with a number give what holds for every value within the bounds, and else raise
-    `ec.NotExactError`. Only exact bounds equal a number.
+    `<`, `<=`, `>` and `>=` with a number or other bounds give what holds for every value within the bounds, and
+    else raise `ec.NotExactError`. Only exact bounds equal a number.
     """
 
     lower: sympy.Expr
@@ -52,11 +52,13 @@ class Bounds:
         return {"lower": full_text(self.lower), "upper": full_text(self.upper), "is_exact": self.is_exact}
 
     def _decide(self, relation: Callable[[Any, Any], Any], other: Any) -> bool:
-        other = other.value if isinstance(other, Bounds) else other
-        number = sympy.oo if other == math.inf else to_sympy(real(other, "the number compared with Bounds"))
-        answers = {bool(relation(value, number)) for value in (self.lower, self.upper)}
+        if not isinstance(other, Bounds):
+            is_infinite = other in (math.inf, -math.inf)
+            number = sympy.Float(float(other)) if is_infinite else real(other, "the number compared with Bounds")
+            other = Bounds(number, number)
+        answers = {bool(relation(a, b)) for a in (self.lower, self.upper) for b in (other.lower, other.upper)}
         if len(answers) > 1:
-            raise NotExactError(f"cannot compare with {short_text(number)}: the value is only known to lie in {self}")
+            raise NotExactError(f"cannot compare {self} with {other}: only the bounds are known")
         return answers.pop()
 
     def __lt__(self, other: Number) -> bool:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Self
 
 from gmpy2 import mpq
 
+from exactcomp.core.errors import InputError, quote
+
 if TYPE_CHECKING:
     from rich.status import Status
 
@@ -72,6 +74,13 @@ class Budget:
     def __exit__(self, *exception: object) -> None:
         if self._shown:
             self._shown.pop().stop()
+
+
+def executor_or_none(executor: object) -> Executor | None:
+    """A user's `executor=`, checked."""
+    if executor is None or isinstance(executor, Executor):
+        return executor
+    raise InputError(f"executor is {quote(executor)}; expected a concurrent.futures.Executor")
 
 
 @contextmanager

@@ -2,33 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
 from gmpy2 import mpq
 from numpy.typing import ArrayLike
 
-from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.arithmetic import absolute_value, addition, is_linear, is_zero, multiplication, rescaling
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.dag import Dag, Node, joined_by
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.factors import Factor, Layer, Lowered
+from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.layering import chain_of, identity
-from exactcomp.core.numbers import ONE, ZERO, Number, rational, real, short_text, to_sympy
-from exactcomp.core.program import Builder, Product, Program
-from exactcomp.core.table import ABS, Floats
+from exactcomp.core.numbers import ONE, Number, real, scaled, short_text, to_sympy
+from exactcomp.core.program import Program
+from exactcomp.core.table import Floats
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.axes import Axes
 
 MAX_EXPRESSION_SIZE = 200_000
-# Points go through all the factors in batches of about this many floats, which stay in the processor's cache.
-BATCH_FLOATS = 2**16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +83,7 @@ class Composition:
         if len(point) != self.input_size:
             raise InputError(f"the point has {len(point)} coordinate(s); expected {self.input_size}")
         coordinates = [real(coordinate, "a coordinate of the point") for coordinate in point]
-        values = tuple(self.scale * to_sympy(value) for value in self.dag.exact(coordinates))
+        values = tuple(scaled(self.scale, value) for value in self.dag.exact(coordinates))
         if any(value is sympy.nan for value in values):
             raise InputError(f"the function has no real value at ({', '.join(map(short_text, coordinates))})")
         return values if len(values) > 1 else values[0]
@@ -108,12 +105,7 @@ class Composition:
             raise InputError(f"points has shape {array.shape}; expected (n, {self.input_size})")
         if not np.isfinite(array).all():
             raise InputError("points holds NaN or an infinity; expected finite numbers")
-        result = np.empty((len(array), self.output_size))
-        width = self.dag.width
-        batch = max(BATCH_FLOATS // width, min(512, 256 * BATCH_FLOATS // width), 1)
-        with np.errstate(all="ignore"):
-            for start in range(0, len(array), batch):
-                result[start : start + batch] = self.dag.evaluate(array[start : start + batch].T).T
+        result = self.dag.evaluate_in_batches(array)
         return result if self.scale == 1 else result * float(self.scale)
 
     @property
@@ -146,22 +138,15 @@ class Composition:
     def to_sympy(self) -> Any:
         """One SymPy expression in `symbols`, or a tuple of them for several outputs."""
         try:
-            self._require_short_expression()
-            expressions = tuple(self.scale * expression for expression in self.dag.symbolic(self.symbols))
-        except RecursionError:
-            raise LimitError("this composition is too deep for one SymPy expression; look at F.layered()") from None
-        return expressions if len(expressions) > 1 else expressions[0]
-
-    def _require_short_expression(self) -> None:
-        sizes = [1]
-        for factor, sources in self.dag.nodes:
-            argument = max(sizes[-distance] for distance in sources)
-            sizes.append(argument * factor.expression_size)
-            if sizes[-1] > MAX_EXPRESSION_SIZE:
+            if self.dag.expression_size > MAX_EXPRESSION_SIZE:
                 raise LimitError(
                     f"written as one expression this composition has more than {MAX_EXPRESSION_SIZE:,} terms; "
                     "look at F.layered()"
                 )
+            expressions = tuple(self.scale * expression for expression in self.dag.symbolic(self.symbols))
+        except RecursionError:
+            raise LimitError("this composition is too deep for one SymPy expression; look at F.layered()") from None
+        return expressions if len(expressions) > 1 else expressions[0]
 
     def plot(self, box: BoxLike = None, **options: Any) -> "Axes":
         """Draw the function of one or two inputs; the options are those of `ec.plot.draw`."""
@@ -173,7 +158,7 @@ class Composition:
         """The same function with scale 1. An irrational scale becomes a factor, which exact engines refuse."""
         if self.scale == 1:
             return self
-        last = _with_constant(self.output_size, self.scale, sympy.S.Zero)
+        last = rescaling(self.output_size, self.scale)
         return replace(self._then(last), scale=sympy.S.One)
 
     def _then(self, last: Factor) -> "Composition":
@@ -198,12 +183,12 @@ class Composition:
             if not constant:
                 return self
             if (unscaled := constant / self.scale).is_Rational:
-                return self._then(_with_constant(size, sympy.S.One, unscaled))
-            return self.with_scale_as_factor()._then(_with_constant(size, sympy.S.One, constant))
+                return self._then(rescaling(size, summand=unscaled))
+            return self.with_scale_as_factor()._then(rescaling(size, summand=constant))
         if other.output_size != size:
             raise InputError(f"the terms of a sum have {size} and {other.output_size} outputs; expected the same")
         scale, terms = _common_scale([self, other])
-        return _joined(_sum(size, sign), terms, scale)
+        return _joined(addition(size, sign), terms, scale)
 
     def __mul__(self, other: "Composition | Number") -> "Composition":
         if isinstance(other, Composition):
@@ -212,7 +197,7 @@ class Composition:
                 raise InputError(
                     f"the sides of a product have {sizes[0]} and {sizes[1]} outputs; expected the same, or 1"
                 )
-            return _joined(_product(*sizes), [self, other], self.scale)._times(other.scale)
+            return _joined(multiplication(*sizes), [self, other], self.scale)._times(other.scale)
         return self._times(to_sympy(real(other, "the multiplier")))
 
     def _times(self, number: sympy.Expr) -> "Composition":
@@ -220,7 +205,7 @@ class Composition:
         if not scale.is_Rational:
             return replace(self, scale=scale)
         plain = replace(self, scale=sympy.S.One)
-        return plain if scale == 1 else plain._then(_with_constant(self.output_size, scale, sympy.S.Zero))
+        return plain if scale == 1 else plain._then(rescaling(self.output_size, scale))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -229,8 +214,7 @@ class Composition:
         return self * -1
 
     def __abs__(self) -> "Composition":
-        sizes = Layer(_with_constant_map(self.output_size, ONE, ZERO), ABS)
-        return replace(self._then(sizes), scale=abs(self.scale))
+        return replace(self._then(absolute_value(self.output_size)), scale=abs(self.scale))
 
     def __pow__(self, exponent: object) -> "Composition":
         raise InputError("F ** n is ambiguous; write F * F for a pointwise power, or ec.compose(*[F] * n) to iterate")
@@ -274,7 +258,7 @@ def compose(*functions: Composition) -> Composition:
                 f"and the outer one expects {second.input_size} input(s)"
             )
         if (scale := parts[index].scale) is not sympy.S.One:
-            if all(_is_linear(node.factor) for node in second.dag.nodes):
+            if all(is_linear(node.factor) for node in second.dag.nodes):
                 parts[index + 1] = second._times(scale)
             else:
                 parts[index] = parts[index].with_scale_as_factor()
@@ -297,20 +281,12 @@ def stack(*functions: Composition) -> Composition:
 
 def _common_scale(functions: Sequence[Composition]) -> tuple[sympy.Expr, list[Composition]]:
     """One scale, and the functions divided by it."""
-    scales = [None if _is_zero(function.dag.nodes[-1].factor) else function.scale for function in functions]
+    scales = [None if is_zero(function.dag.nodes[-1].factor) else function.scale for function in functions]
     scale = next(filter(None, scales), sympy.S.One)
     ratios = [sympy.S.One if own is None else own / scale for own in scales]
     if all(ratio.is_Rational for ratio in ratios):
         return scale, [replace(F, scale=sympy.S.One) * ratio for F, ratio in zip(functions, ratios, strict=True)]
     return sympy.S.One, [function.with_scale_as_factor() for function in functions]
-
-
-def _is_linear(factor: Factor) -> TypeGuard[Layer]:
-    return isinstance(factor, Layer) and factor.activation is None and not factor.map.bias.any()
-
-
-def _is_zero(factor: Factor) -> bool:
-    return _is_linear(factor) and not len(factor.map.weights)
 
 
 def _joined(last: Factor, functions: Sequence[Composition], scale: sympy.Expr) -> Composition:
@@ -332,26 +308,3 @@ def _joined(last: Factor, functions: Sequence[Composition], scale: sympy.Expr) -
 
 def _all_notes(functions: Sequence[Composition]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(note for function in functions for note in function.notes))
-
-
-def _with_constant(size: int, multiplier: sympy.Expr, summand: sympy.Expr) -> Factor:
-    if multiplier.is_Rational and summand.is_Rational:
-        return Layer(_with_constant_map(size, rational(multiplier), rational(summand)))
-    symbols = sympy.symbols(f"x1:{size + 1}")
-    return Formula(tuple(multiplier * symbol + summand for symbol in symbols), symbols)
-
-
-def _with_constant_map(size: int, multiplier: mpq, summand: mpq) -> AffineMap:
-    return AffineMap.from_rows(size, [{i: multiplier} for i in range(size)], [summand] * size)
-
-
-@lru_cache(maxsize=64)
-def _sum(size: int, sign: mpq) -> Factor:
-    return Layer(AffineMap.from_rows(2 * size, [{i: ONE, size + i: sign} for i in range(size)], [ZERO] * size))
-
-
-@lru_cache(maxsize=64)
-def _product(left: int, right: int) -> Factor:
-    builder, size = Builder(left + right), max(left, right)
-    step = Product([i % left for i in range(size)], [left + i % right for i in range(size)])
-    return Lowered(builder.finish(builder.add(step)))

@@ -1,5 +1,6 @@
 """The DAG of a composition, as a tuple of nodes in topological order."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,8 @@ T = TypeVar("T")
 Positions = dict[tuple[Factor, tuple[int, ...]], int]
 # A join extends its first DAG, unless another is longer by this many nodes.
 REORDER_ABOVE = 256
+# Points go through all the factors in batches of about this many floats, which stay in the processor's cache.
+BATCH_FLOATS = 2**16
 
 
 class Node(NamedTuple):
@@ -91,6 +94,19 @@ class Dag(Factor):
 
     def evaluate(self, inputs: Floats) -> Floats:
         return self._run(inputs, lambda factor, values: factor.evaluate(values), np.concatenate)
+
+    def evaluate_in_batches(self, points: Floats) -> Floats:
+        """As `evaluate`, but with one row for each point, and in bounded memory."""
+        result = np.empty((len(points), self.output_size))
+        batch = max(BATCH_FLOATS // self.width, min(512, 256 * BATCH_FLOATS // self.width), 1)
+        with np.errstate(all="ignore"):
+            for start in range(0, len(points), batch):
+                result[start : start + batch] = self.evaluate(points[start : start + batch].T).T
+        return result
+
+    @cached_property
+    def expression_size(self) -> int:
+        return self._run(1, lambda factor, size: min(size * factor.expression_size, sys.maxsize), max)
 
     @cached_property
     def width(self) -> int:

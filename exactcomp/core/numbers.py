@@ -13,6 +13,7 @@ from flint import fmpq
 from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.long_numbers import LongInteger, LongRational, LongRoot, digits
 
 Number: TypeAlias = Any
 """What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
@@ -20,6 +21,10 @@ Number: TypeAlias = Any
 ZERO, ONE = mpq(0), mpq(1)
 MAX_EXPONENT = 100_000
 MAX_PRODUCT_BITS = 2**22
+# Python prints 4,300 digits at most.
+PRINTABLE_BITS = 14_000
+# SymPy factors what is under a root, and overflows at 1,024 bits; this leaves room for a product of two roots.
+FACTORED_BITS = 500
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18}))?")
 
 
@@ -89,30 +94,42 @@ def to_sympy(value: mpq | int | sympy.Expr) -> sympy.Expr:
     """The SymPy number for an engine's result."""
     if isinstance(value, sympy.Basic):
         return value
-    if value.denominator == 1:
-        return sympy.Integer(int(value))
-    if value.denominator == 2:
-        return sympy.Rational(int(value.numerator), 2)  # 1/2 is a class of its own
+    p, q = int(value.numerator), int(value.denominator)
+    is_long = max(p.bit_length(), q.bit_length()) > PRINTABLE_BITS
+    if q == 1:
+        return LongInteger(p) if is_long else sympy.Integer(p)
+    if (p, q) == (1, 2):
+        return sympy.S.Half
     # SymPy's public constructor would reduce the fraction again, in quadratic time.
-    result = sympy.Expr.__new__(sympy.Rational)
-    result.p, result.q = int(value.numerator), int(value.denominator)
+    result = sympy.Expr.__new__(LongRational if is_long else sympy.Rational)
+    result.p, result.q = p, q
     return result
 
 
+def scaled(scale: sympy.Expr, value: mpq | sympy.Expr) -> sympy.Expr:
+    """The product as a SymPy number. Of rationals GMP takes it, which is quick and gives a result that prints."""
+    if scale.is_Rational and (type(value) is mpq or value.is_Rational):
+        return to_sympy(value if scale is sympy.S.One else rational(scale) * rational(value))
+    return scale * to_sympy(value)
+
+
 def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
-    """The exact root. Under a huge one, square factors stay where they are: SymPy would try to factor the number."""
+    """The exact root. Under a long one, square factors stay where they are; see `LongRoot`."""
     number = to_sympy(value)
-    if not number.is_Rational or (number.p * number.q).bit_length() <= 256:
+    if not number.is_Rational:
+        weight, rest = number.as_coeff_Mul(rational=True)
+        return square_root(weight) * sympy.sqrt(rest) if weight > 0 else sympy.sqrt(number)
+    radicand, outside = mpz(number.p) * number.q, mpq(1, number.q)
+    if radicand.bit_length() <= FACTORED_BITS:
         return sympy.sqrt(number)
-    radicand, outside = mpz(number.p * number.q), mpq(1, number.q)
     for prime in sympy.primerange(1000):
         radicand, power = remove(radicand, prime)
         radicand, outside = radicand * prime ** (power % 2), outside * mpz(prime) ** (power // 2)
     if is_square(radicand):
         return to_sympy(outside * isqrt(radicand))
-    if radicand.bit_length() <= 256:
+    if radicand.bit_length() <= FACTORED_BITS:
         return to_sympy(outside) * sympy.sqrt(int(radicand))
-    return sympy.Pow(number, sympy.S.Half, evaluate=False)
+    return LongRoot(number, sympy.S.Half)
 
 
 def bit_length(value: mpq) -> int:
@@ -148,7 +165,7 @@ class _Printer(sympy.printing.StrPrinter):  # type: ignore[misc]
     """Prints through GMP, which has no limit of 4,300 digits."""
 
     def _print_Rational(self, number: sympy.Rational) -> str:
-        return str(mpz(number.p)) + ("" if number.q == 1 else f"/{mpz(number.q)}")
+        return digits(number)
 
     _print_Integer = _print_Rational
 

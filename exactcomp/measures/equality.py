@@ -7,7 +7,8 @@ from exactcomp.core.budget import MAX_PIECES
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ONE, full_text, rational
-from exactcomp.measures.task import make_budget, prepare
+from exactcomp.measures.options import make_budget
+from exactcomp.measures.task import prepare
 
 
 def identical(F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> bool:

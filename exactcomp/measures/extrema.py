@@ -6,7 +6,8 @@ from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, Number
-from exactcomp.measures.task import make_budget, prepare
+from exactcomp.measures.options import make_budget
+from exactcomp.measures.task import prepare
 
 
 def maximum(

@@ -12,9 +12,10 @@ from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.numbers import to_sympy
+from exactcomp.core.numbers import scaled
 from exactcomp.measures.integrals import inner
-from exactcomp.measures.task import make_budget, prepare, require_same_sizes
+from exactcomp.measures.options import make_budget
+from exactcomp.measures.task import prepare, require_same_sizes
 
 # With workers, the functions are dealt into groups of about this size, and each pair of groups is one task.
 GROUP_SIZE = 100
@@ -70,7 +71,7 @@ def _block(
             found = inner_products_of_chains(programs, pairs, tasks[pairs[0][0]].box, budget)
     scale = cache(sympy.Mul)
     return [
-        scale(functions[i].scale, functions[j].scale) * to_sympy(found[i, j])
+        scaled(scale(functions[i].scale, functions[j].scale), found[i, j])
         if (i, j) in found
         else inner(functions[i], functions[j], box, max_pieces=max_pieces)
         for i, j in pairs

@@ -10,10 +10,11 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, ZERO, square_root, to_sympy
+from exactcomp.core.numbers import ONE, ZERO, scaled, square_root
 from exactcomp.core.program import Builder, Lookup
 from exactcomp.core.table import ABS
-from exactcomp.measures.task import Task, make_budget, norm_name, prepare
+from exactcomp.measures.options import make_budget, norm_name
+from exactcomp.measures.task import Task, prepare
 
 
 def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> Any:
@@ -25,7 +26,7 @@ def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIEC
     """
     with make_budget(max_pieces) as budget:
         totals = _integrals(prepare({"F": F}, box, budget), budget)
-    values = tuple(F.scale * to_sympy(total) for total in totals)
+    values = tuple(scaled(F.scale, total) for total in totals)
     return values if len(values) > 1 else values[0]
 
 
@@ -44,7 +45,7 @@ def inner(F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: in
         task = prepare({"F": F} if F is G else {"F": F, "G": G}, box, budget)
         pairs = [(i, i if F is G else F.output_size + i) for i in range(F.output_size)]
         total = sum(task.engine.integrals(task.program, task.box, pairs, budget), ZERO)
-    return to_sympy(total) if F.scale is G.scale is sympy.S.One else F.scale * G.scale * to_sympy(total)
+    return scaled(F.scale * G.scale, total)
 
 
 def norm(F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: int = MAX_PIECES) -> sympy.Expr:
@@ -62,10 +63,10 @@ def norm(F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: i
         if name == "1":
             builder = Builder(len(task.box))
             sizes = builder.add(Lookup(ABS, builder.inline(task.program, builder.inputs)))
-            return abs(F.scale) * to_sympy(sum(_integrals(replace(task, program=builder.finish(sizes)), budget)))
+            return scaled(abs(F.scale), sum(_integrals(replace(task, program=builder.finish(sizes)), budget)))
         signed = [task.combined([{i: sign}]).program for i in range(F.output_size) for sign in (ONE, -ONE)]
         extremes = [task.engine.maximum(program, task.box, budget) for program in signed]
     largest = max(bounds.lower for bounds in extremes)
     if any(bounds.upper > largest for bounds in extremes):
         raise LimitError(f"the maximum needs more than max_pieces={max_pieces:,}; ec.maximum gives bounds on it")
-    return abs(F.scale) * largest
+    return scaled(abs(F.scale), largest)

@@ -13,7 +13,8 @@ from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import Number
-from exactcomp.measures.task import make_budget, norm_name, prepare
+from exactcomp.measures.options import make_budget, norm_name
+from exactcomp.measures.task import prepare
 
 
 def lipschitz(

@@ -6,7 +6,8 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
-from exactcomp.measures.task import make_budget, prepare
+from exactcomp.measures.options import make_budget
+from exactcomp.measures.task import prepare
 
 
 def count_pieces(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> int:

@@ -18,7 +18,8 @@ from exactcomp.core.numbers import ONE, Number
 from exactcomp.engines.enclosure.intervals import Interval, as_sympy, product, rounding
 from exactcomp.measures.chain import Chain, greatest
 from exactcomp.measures.complexity import complexity, sparsity
-from exactcomp.measures.task import make_budget, prepare
+from exactcomp.measures.options import make_budget
+from exactcomp.measures.task import prepare
 
 KINDS = ("full", "printed", "weak")
 Sides = tuple[tuple[sympy.Expr, sympy.Expr], ...]

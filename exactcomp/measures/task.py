@@ -1,7 +1,6 @@
 """What every measure does first: check the arguments, lower the functions and pick the engine."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Protocol
@@ -12,11 +11,11 @@ from gmpy2 import mpq
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, BoxLike, Point, as_box
-from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
+from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.errors import InputError, NotExactError, quote
+from exactcomp.core.errors import InputError, NotExactError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
-from exactcomp.core.numbers import ONE, ZERO, Number, count, rational, short_text, to_float, to_sympy
+from exactcomp.core.numbers import ONE, ZERO, scaled, short_text, to_sympy
 from exactcomp.core.program import Builder, Program
 
 
@@ -75,7 +74,7 @@ class Task:
 
     def result(self, bounds: Bounds, multiplier: sympy.Expr) -> Bounds:
         """An engine's bounds times a nonzero number, as the user gets them."""
-        ends = (multiplier * bounds.lower, multiplier * bounds.upper)
+        ends = (scaled(multiplier, bounds.lower), scaled(multiplier, bounds.upper))
         lower, upper = ends if multiplier > 0 else ends[::-1]
         witness = None if bounds.witness is None else self.whole_point(bounds.witness)
         return replace(bounds, lower=lower, upper=upper, witness=witness)
@@ -116,29 +115,3 @@ def _require_covered(task: Task, budget: Budget) -> None:
         raise InputError(f"{UNCOVERED} part of the box, near ({point}); {UNCOVERED_HINT}")
     if bounds.upper > 0:
         raise InputError(f"cannot show that the branches of a Piecewise cover the box; {UNCOVERED_HINT}")
-
-
-def make_budget(
-    max_pieces: int = MAX_PIECES,
-    time_limit: Number = None,
-    tolerance: Number = TOLERANCE,
-    jobs: int = 1,
-    executor: Executor | None = None,
-) -> Budget:
-    """The budget for a user's options."""
-    seconds = None if time_limit is None else to_float(rational(time_limit, "time_limit"))
-    if seconds is not None and seconds < 0:
-        raise InputError(f"time_limit is {quote(time_limit)}; expected a number of seconds that is not negative")
-    if (relative := rational(tolerance, "tolerance")) <= 0:
-        raise InputError(f"tolerance is {quote(tolerance)}; expected a positive number")
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputError(f"executor is {quote(executor)}; expected a concurrent.futures.Executor")
-    return Budget(seconds, count(max_pieces, "max_pieces", 1), relative, count(jobs, "jobs", 1), executor)
-
-
-def norm_name(norm: object, name: str) -> str:
-    """One of "1", "2" and "inf"."""
-    names = {"1": "1", "1.0": "1", "2": "2", "2.0": "2", "inf": "inf", "oo": "inf", "∞": "inf"}
-    if str(norm).lower() not in names:
-        raise InputError(f"{name} is {quote(norm)}; expected 1, 2 or 'inf'")
-    return names[str(norm).lower()]

@@ -16,7 +16,7 @@ from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, quote
 from exactcomp.core.numbers import Number, count, short_text, to_float
 from exactcomp.measures.lipschitz import lipschitz
-from exactcomp.measures.task import make_budget, norm_name
+from exactcomp.measures.options import make_budget, norm_name
 from exactcomp.plot.curves import draw_curves, exact_curves, sampled_curves
 from exactcomp.plot.regions import Mosaic, Raster, draw_regions, exact_mosaic, mark_witness, sampled_raster
 

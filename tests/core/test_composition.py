@@ -79,8 +79,9 @@ def test_bounds_compare_with_a_number_only_where_they_decide():
     assert (exact == 2, exact != 3, exact <= "2", exact < 2, sympy.sqrt(2) < exact) == (True, True, True, False, True)
     assert (float(exact), exact == ec.Bounds(2, 2), exact == "text") == (2.0, True, False)
     assert (wide >= 1, wide == 1, wide < 1, wide <= sympy.oo) == (True, False, False, True)
-    for undecided in (lambda: wide <= 5, lambda: wide > 1, lambda: wide < sympy.oo):
-        with pytest.raises(ec.NotExactError, match="only known"):
+    assert (ec.Bounds(-1, 0) < wide, wide > -sympy.oo) == (True, True)
+    for undecided in (lambda: wide <= 5, lambda: wide > 1, lambda: wide < sympy.oo, lambda: exact < wide):
+        with pytest.raises(ec.NotExactError, match="only the bounds"):
             undecided()
 
 

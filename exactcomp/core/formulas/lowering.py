@@ -14,6 +14,7 @@ from exactcomp.core.formulas.serialization import ARITIES
 from exactcomp.core.formulas.sympy_nodes import MAX_POWER, limited, postorder
 from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, weighted_sum
 from exactcomp.core.formulas.tokens import too_deep
+from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.numbers import ONE, ZERO, rational, short_text
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
@@ -100,6 +101,7 @@ class _Lowering(TableAlgebra):
         self.cancellation = Cancellation()
         self.functions: dict[Any, Callable[..., Quantity]] = {
             sympy.Add: _total,
+            LongRoot: self._power,
             sympy.Mul: lambda first, *rest: self.multiply(first, _in_pairs(self.multiply, rest or [_ALWAYS])),
             sympy.Max: lambda *parts: _in_pairs(self._larger, parts),
             sympy.Min: lambda *parts: _negative(_in_pairs(self._larger, [_negative(part) for part in parts])),

@@ -8,6 +8,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.formulas.sympy_nodes import postorder, unevaluated
+from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.numbers import full_text, rational, to_sympy
 
 Rows = list[list[Any]]
@@ -22,10 +23,11 @@ ARITIES: dict[Any, int | None] = {
     **{getattr(sympy, name): None for name in _VARIADIC.split()},
     ExprCondPair: 2,
     sympy.ITE: 3,
+    LongRoot: 2,
 }
 """The kinds of node that a formula may have, and their numbers of arguments."""
 
-_HEADS = {head.__name__: head for head in ARITIES}
+_HEADS = {head.__name__: head for head in ARITIES if head is not LongRoot}
 _ATOMS = {str(atom): atom for atom in (sympy.pi, sympy.E, sympy.oo, -sympy.oo, sympy.nan, sympy.true, sympy.false)}
 
 
@@ -43,7 +45,8 @@ def _row(expression: sympy.Basic, positions: dict[sympy.Basic, int]) -> list[Any
     if expression.is_Rational or expression.is_Float:
         return ["Rational", full_text(rational(expression))]
     if type(expression) in ARITIES:
-        return [type(expression).__name__, *(positions[argument] for argument in expression.args)]
+        name = "Pow" if isinstance(expression, LongRoot) else type(expression).__name__
+        return [name, *(positions[argument] for argument in expression.args)]
     if expression not in _ATOMS.values():
         raise InputError(f"the formula uses {type(expression).__name__}, which exactcomp does not know")
     return [str(expression)]

@@ -1,0 +1,77 @@
+"""SymPy numbers for results that are too long for SymPy's own: a float network's norm has thousands of digits."""
+
+from contextlib import suppress
+from typing import Any
+
+import sympy
+from gmpy2 import mpz
+
+
+def digits(number: sympy.Rational) -> str:
+    """The text "p/q" through GMP, which has no limit of 4,300 digits."""
+    return str(mpz(number.p)) + ("" if number.q == 1 else f"/{mpz(number.q)}")
+
+
+class _Printable:
+    __slots__ = ()
+
+    def _sympystr(self, printer: Any) -> str:
+        return digits(self)
+
+    _latex = _sympystr
+
+    def _repr_latex_(self) -> None:
+        """Notebooks get plain text, as they cannot typeset so many digits."""
+
+
+class LongRational(_Printable, sympy.Rational):  # type: ignore[misc]
+    """A rational like any other, but one that prints."""
+
+    def __hash__(self) -> int:
+        return hash(("Rational", self.p, self.q))
+
+
+class LongInteger(_Printable, sympy.Integer):  # type: ignore[misc]
+    """The same for an integer."""
+
+
+class LongRoot(sympy.Expr):  # type: ignore[misc]
+    """The square root of a positive rational that is no square, with the arguments of a `Pow`.
+
+    Whenever a `Pow` is multiplied SymPy tries to factor its base, which overflows or takes hours if that is long.
+    """
+
+    is_commutative = is_positive = is_irrational = is_algebraic = True
+
+    @property
+    def base(self) -> sympy.Rational:
+        return self.args[0]
+
+    @property
+    def exp(self) -> sympy.Rational:
+        return self.args[1]
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        """SymPy's own root where it can make that quickly, so that `simplify` sees the two as equal."""
+        if max(self.base.p, self.base.q).bit_length() <= 2048:
+            with suppress(OverflowError):
+                return sympy.sqrt(self.base)
+        return self
+
+    def _eval_power(self, exponent: sympy.Expr) -> sympy.Expr | None:
+        if not exponent.is_Integer:
+            return None
+        whole = self.base ** (exponent // 2)
+        return whole * self if exponent % 2 else whole
+
+    def _eval_evalf(self, bits: int) -> sympy.Float:
+        return sympy.sqrt(self.base._eval_evalf(bits + 10))._eval_evalf(bits)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"sqrt({printer._print(self.base)})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\sqrt{{{printer._print(self.base)}}}"
+
+    def _repr_latex_(self) -> str | None:
+        return None if isinstance(self.base, _Printable) else str(super()._repr_latex_())
