@@ -32,6 +32,9 @@ def steps_of(network):
         ("sin(5*x)", (0, 3)),
         ("sqrt(x)", (0, 1)),
         ("sqrt(1 - x**2)", (-1, 1)),
+        ("sqrt(x - x**3)", (0, 1)),
+        ("asin(x*(2 - x))", (0, 1)),
+        ("Piecewise((exp(-1/(1 - x**2)), Abs(x) < 1), (0, True))", (-2, 2)),
         ("Abs(x*x - 2)", (0, 2)),
         ("floor(x) + exp(x)", (0, 3)),
         ("Piecewise((sqrt(x), x > 0), (1, True))", (-1, 1)),
@@ -123,11 +126,17 @@ def test_chaos_is_refused_before_any_fine_table_is_built():
 
 
 @pytest.mark.parametrize(
-    "F", [ec.factor("log(1/4 + x*y - x*sin(y))"), ec.factor("log(x)") @ (ec.factor("x**2") - ec.factor("x") + "1/2")]
+    "F",
+    [
+        ec.factor("log(1/4 + x*y - x*sin(y))"),
+        ec.factor("log(x)") @ (ec.factor("x**2") - ec.factor("x") + "1/2"),
+        ec.factor("1/(1/2 + a**2 - a*b + b**2 + c**2 - c*d + d**2)"),
+        ec.factor("sqrt(x**2 - 2*x*y + y**2)"),
+        ec.factor("sqrt(sin(pi*x))"),
+        ec.factor("x*floor(1/4 + x*y - x*sin(y))") + ec.factor("sin(y)", inputs="x y"),
+    ],
 )
-def test_the_whole_is_interpolated_where_splitting_leaves_the_domain(F):
-    with pytest.raises(ec.InputError, match="defined and bounded"):
-        ec.implant(F, (0, 1), EPS, method="split")
+def test_an_argument_may_stay_in_a_domain_that_its_enclosure_leaves(F):
     network = ec.implant(F, (0, 1), EPS)
     assert error_seen(F, network) <= network.error_bound <= EPS
 
@@ -151,6 +160,13 @@ def relu_network(widths, seed):
 @pytest.mark.parametrize(("widths", "seed"), [((2, 64, 1), 0), ((2, 24, 24, 24, 1), 1), ((2, 16, 16, 3), 2)])
 def test_the_bound_stays_near_the_error_through_a_wide_network(widths, seed):
     F = relu_network(widths, seed) @ ec.factor(["sin(2*x + y)", "cos(x*y)"])
+    network = ec.implant(F, (-1, 1), EPS)
+    assert network.error_bound / 10 <= error_seen(F, network) <= network.error_bound <= EPS
+
+
+@pytest.mark.parametrize("widths", [(8, 32, 32, 1), (6, 16, 16, 3)])
+def test_the_bound_stays_near_the_error_with_many_inputs(widths):
+    F = relu_network(widths, 0) @ ec.factor([f"sin(x{i})" for i in range(widths[0])])
     network = ec.implant(F, (-1, 1), EPS)
     assert network.error_bound / 10 <= error_seen(F, network) <= network.error_bound <= EPS
 
@@ -202,7 +218,8 @@ def test_implants_pickle_save_and_export(method, tmp_path):
     [
         ("sin(x)", 0, ec.InputError, "eps is 0"),
         ("1/x", EPS, ec.InputError, "defined and bounded"),
-        ("log(x)", EPS, ec.InputError, "defined and bounded"),
+        ("log(x)", EPS, ec.InputError, "no real value"),
+        ("sqrt(x + 1 - 1e-30)", EPS, ec.InputError, "no real value"),
         ("sign(sin(x))", EPS, ec.InputError, "a jump follows"),
         ("Piecewise((sin(x), x > 0))", EPS, ec.InputError, "no branch"),
         ("sin(x)", "1e-14", ec.LimitError, r"about \d.\de\+6 nodes"),

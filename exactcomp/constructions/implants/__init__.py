@@ -7,7 +7,7 @@ from gmpy2 import mpq
 
 from exactcomp.constructions.implants.approximation import Approximation
 from exactcomp.constructions.implants.carving import MAX_GRID_VARIABLES, Policy, carve, is_approximated
-from exactcomp.constructions.implants.cells import short_above
+from exactcomp.constructions.implants.rounding import short_above
 from exactcomp.constructions.implants.sharpening import sharpened
 from exactcomp.constructions.implants.tolerances import Implanter
 from exactcomp.constructions.implants.wiring import as_dag
@@ -19,6 +19,7 @@ from exactcomp.core.dag import Dag, Node
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.core.program import Product, Smooth
+from exactcomp.engines.enclosure import refuse_undefined
 from exactcomp.engines.enclosure.intervals import magnitude
 from exactcomp.measures.task import prepare
 
@@ -43,13 +44,14 @@ def implant(
         raise InputError(f"method is {quote(method)}; expected 'auto', 'split' or 'grid'")
     tolerance, F = positive(eps, "eps"), require_composition(F, "F").with_scale_as_factor()
     with Budget() as budget:
-        checked = prepare({"F": F}, box, budget).whole_box
-    policy = Policy(method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE)
+        task = prepare({"F": F}, box, budget)
+        refuse_undefined(task.program, task.box, budget)
+    checked, policy = task.whole_box, Policy(method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE, True)
     try:
         return _implant(F, checked, tolerance, policy)
     except InputError:
         if method == "auto":
-            # Splitting forgets how the arguments of a part are related, and may then leave its domain.
+            # A part may have a pole or a jump that the whole does not have.
             whole = Dag(F.input_size, (Node(F.dag),)) if F.input_size <= MAX_GRID_VARIABLES else F.dag
             with suppress(Error):
                 return _implant(replace(F, dag=whole), checked, tolerance, policy._replace(grids=True))
@@ -70,7 +72,7 @@ def _implant(F: Composition, box: Box, eps: mpq, policy: Policy) -> Approximatio
         implanter = Implanter(circuit, box)
         implanted = implanter.within(eps)
         size = max(magnitude(implanter.ranges[output]) for output in circuit.outputs)
-        circuit, error = implanted.circuit, sharpened(circuit, implanted.implants, box, implanted.error)
+        circuit, error = implanted.circuit, sharpened(circuit, implanted.links, box, implanted.error)
         if 0 < error < size / 2**30:
             # So small a bound can be met all over the box, and a check in floats would then find it exceeded.
             error = min(short_above(error + size / 2**48), eps)

@@ -7,17 +7,24 @@ from exactcomp.constructions.implants.circuit import Circuit, Draft, Rule, Times
 from exactcomp.core.components import Kind, components_of
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor
+from exactcomp.core.numbers import ONE
 from exactcomp.core.smooth import SmoothFunction
-from exactcomp.core.table import Floor, Table
+from exactcomp.core.table import RELU, Floor, Table
+from exactcomp.engines.enclosure.intervals import has_poles, is_partial
 
 MAX_GRID_VARIABLES = 3
+_UNIT_CLAMP = Table.through([-ONE, ONE], [-ONE, ONE])
 
 
 class Policy(NamedTuple):
-    """Whether whole components go on grids, and the most general kind of component in which products stay."""
+    """Whether whole components go on grids, and the most general kind of component in which products stay.
+
+    With `clamps` the function is known to have values, so an argument may be clamped to the domain of its root or arc.
+    """
 
     grids: bool
     products_stay_in: Kind
+    clamps: bool = False
 
 
 class _Shape(NamedTuple):
@@ -40,7 +47,7 @@ def carve(dag: Dag, policy: Policy) -> Circuit:
 
 
 def _carve_factor(factor: Factor, policy: Policy) -> Circuit:
-    circuit = Circuit.of(factor.program)
+    circuit = _clamped(Circuit.of(factor.program)) if policy.clamps else Circuit.of(factor.program)
     shapes = _shapes(circuit)
     components = dict(zip(circuit.outputs, components_of(factor), strict=True))
     general = [output for output, component in components.items() if component.kind > policy.products_stay_in]
@@ -66,6 +73,18 @@ def _carve_factor(factor: Factor, policy: Policy) -> Circuit:
         is_exact = not any(map(is_approximated, _rules_before(split, split.outputs[circuit.outputs.index(output)])))
         if kind == Kind.GENERIC and 1 < len(variables) <= MAX_GRID_VARIABLES and not is_exact:
             renamed[output] = draft.add(circuit.part(sorted(variables), [output]), *sorted(variables))
+    return draft.finish([renamed[output] for output in circuit.outputs])
+
+
+def _clamped(circuit: Circuit) -> Circuit:
+    """The same function, in which no enclosure that is too wide can leave the domain of a function."""
+    draft = Draft(circuit.input_size)
+    renamed = list(draft.inputs)
+    for rule, sources in circuit.operations:
+        read = [renamed[source] for source in sources]
+        if isinstance(rule, SmoothFunction) and is_partial(rule) and not has_poles(rule):
+            read = [draft.add(RELU if rule.name == "power" else _UNIT_CLAMP, *read)]
+        renamed.append(draft.add(rule, *read))
     return draft.finish([renamed[output] for output in circuit.outputs])
 
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.constructions.implants.rounding import power_of_two_below
 from exactcomp.core.box import Box
 from exactcomp.core.errors import InputError, LimitError
-from exactcomp.core.numbers import ZERO, bit_length, short_text, to_float, to_sympy
+from exactcomp.core.numbers import ZERO, short_text, to_float, to_sympy
 from exactcomp.engines.enclosure import Encloser, Enclosure
 from exactcomp.engines.enclosure.boxes import halves, widest
 from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, magnitude
@@ -16,6 +17,7 @@ from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded
 MAX_NODES = 250_000
 MAX_HALVINGS = 200
 RANGE_HALVINGS = 5
+NEAR = mpq(1, 2**64)
 
 
 def interpolation_error(enclosure: Enclosure, sides: Sequence[mpq]) -> End:
@@ -54,8 +56,8 @@ def value_range(encloser: Encloser, box: Box) -> Interval:
 def unbounded(box: Box) -> InputError:
     place = ", ".join(f"{to_float(low):.6g}" for low, _ in box)
     return InputError(
-        f"cannot show that a smooth part is defined and bounded where its argument is near {place}; expected a "
-        "bounded function (if a root's argument only touches 0, write it as sqrt(Max(0, …)))"
+        f"cannot show that a smooth part is defined and bounded where its argument is near {place}; "
+        "expected a function that divides by no 0 on the box"
     )
 
 
@@ -70,37 +72,6 @@ def rough(number: int) -> str:
     return f"{number:,}" if number < 10**5 else str(sympy.N(number, 2))
 
 
-def power_of_two_below(number: mpq) -> mpq:
-    """A power of two between a quarter of the positive number and the number."""
-    return mpq(2) ** (number.numerator.bit_length() - number.denominator.bit_length() - 1)
-
-
-def ceiling(number: mpq) -> int:
-    return int(-(-number // 1))
-
-
-def rounded_up(number: mpq, quantum: mpq) -> mpq:
-    return ceiling(number / quantum) * quantum
-
-
-def short_above(number: mpq, bits: int = 20) -> mpq:
-    """The number if it is short, else a binary one that is greater by about one part in 2^bits."""
-    if bit_length(number) <= 2 * bits:
-        return number
-    return rounded_up(number, power_of_two_below(abs(number)) / 2**bits)
-
-
-def short_around(interval: Interval) -> Interval:
-    """An interval with short ends that is slightly wider. No end changes its sign."""
-    low, high = interval
-
-    def above(end: mpq) -> mpq:
-        is_short = end.denominator.bit_length() <= 24 or low == high
-        return end if is_short else rounded_up(end, power_of_two_below(min(high - low, abs(end))) / 1024)
-
-    return -above(-low), above(high)
-
-
 class NodeValues:
     """Rounds a function's values at nodes to short binary numbers. `error` is the most that this has cost.
 
@@ -112,10 +83,14 @@ class NodeValues:
         self.quantum, self.error = power_of_two_below(min(tolerance, spread)) / 2**20, ZERO
         self.allowance = tolerance / 1024
 
-    def at(self, encloser: Encloser, point: Sequence[mpq], *, as_float: bool = False) -> mpq:
+    def at(self, encloser: Encloser, point: Sequence[mpq], whole: Box, *, as_float: bool = False) -> mpq:
+        """The value at a point of a box or, as for exp(−1/x) at 0, the limit there from within the box."""
         box = tuple((x, x) for x in point)
-        low, high = values = encloser(box, 0).ranges[0]
-        if not is_bounded(values):
+        low, high = encloser(box, 0).ranges[0]
+        if high - low > self.allowance:
+            near = tuple((x + (a - x) * NEAR, x + (b - x) * NEAR) for x, (a, b) in zip(point, whole, strict=True))
+            low, high = encloser(near, 0).ranges[0]
+        if not is_bounded((low, high)):
             raise unbounded(box)
         value = round((low + high) / 2 / self.quantum) * self.quantum
         if as_float and math.isfinite(to_float(value)):

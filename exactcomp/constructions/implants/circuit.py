@@ -84,20 +84,26 @@ class Circuit:
         return Circuit(len(inputs), tuple(operations), tuple(renamed[value] for value in outputs))
 
     def program(self) -> Program:
-        """The same function in primitives. It must hold no grid and no part."""
+        """The same function in primitives."""
         builder = Builder(self.input_size)
+        values = list(builder.inputs)
         for rule, sources in self.operations:
-            if isinstance(rule, Sum):
-                row = AffineMap.from_rows(len(sources), [dict(enumerate(rule.weights))], [rule.bias])
-                builder.add(Affine(row, sources))
-            elif isinstance(rule, Times):
-                builder.add(Product(sources[:1], sources[1:], rule.gate))
-            elif isinstance(rule, SmoothFunction):
-                builder.add(Smooth(rule, sources))
-            else:
-                assert isinstance(rule, Table | Floor)
-                builder.add(Lookup(rule, sources))
-        return builder.finish(self.outputs)
+            values += _emit(builder, rule, [values[source] for source in sources])
+        return builder.finish([values[output] for output in self.outputs])
+
+
+def _emit(builder: Builder, rule: Rule, sources: Values) -> Values:
+    if isinstance(rule, Sum):
+        return builder.add(
+            Affine(AffineMap.from_rows(len(sources), [dict(enumerate(rule.weights))], [rule.bias]), sources)
+        )
+    if isinstance(rule, Times):
+        return builder.add(Product(sources[:1], sources[1:], rule.gate))
+    if isinstance(rule, Circuit):
+        return builder.inline(rule.program(), sources)
+    if isinstance(rule, Grid):
+        return rule.emit(builder, sources)
+    return builder.add(Smooth(rule, sources) if isinstance(rule, SmoothFunction) else Lookup(rule, sources))
 
 
 class Draft:

@@ -5,8 +5,9 @@ from math import isqrt
 
 from gmpy2 import mpq
 
-from exactcomp.constructions.implants.cells import MAX_NODES, ceiling, too_many_nodes
+from exactcomp.constructions.implants.cells import MAX_NODES, too_many_nodes
 from exactcomp.constructions.implants.circuit import Draft
+from exactcomp.constructions.implants.rounding import ceiling
 from exactcomp.core.box import Box
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.table import Table

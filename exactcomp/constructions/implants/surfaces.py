@@ -46,7 +46,7 @@ class Surface:
             [low + (high - low) * i / cells for i in range(cells + 1)] if low < high else [low, low]
             for low, high in self.box
         ]
-        values = [float(nodes.at(self.encloser, point, as_float=True)) for point in product(*axes)]
+        values = [float(nodes.at(self.encloser, point, self.box, as_float=True)) for point in product(*axes)]
         box = tuple((low, high if low < high else low + 1) for low, high in self.box)
         return Grid(box, np.reshape(values, [len(axis) for axis in axes])), error + nodes.error
 

@@ -10,12 +10,12 @@ from exactcomp.constructions.implants.cells import (
     MAX_HALVINGS,
     MAX_NODES,
     NodeValues,
-    ceiling,
     interpolation_error,
     too_many_nodes,
     value_range,
 )
 from exactcomp.constructions.implants.circuit import Circuit, Operation, Sum
+from exactcomp.constructions.implants.rounding import ceiling
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ZERO, to_float
 from exactcomp.core.table import Floor, Table
@@ -57,6 +57,9 @@ class Curve:
             self._enclosers[branch] = Encloser(branch.program())
         return self._enclosers[branch]
 
+    def _at_cut(self, cut: mpq, nodes: NodeValues) -> mpq:
+        return nodes.at(self._branch(cut, cut), [cut], ((cut, cut),))
+
     @cached_property
     def range(self) -> Interval:
         spans = [*pairwise(self.cuts), *((cut, cut) for cut in self.cuts)]
@@ -66,13 +69,13 @@ class Curve:
     def interpolate(self, tolerance: mpq) -> tuple[Table, mpq]:
         """A table that is constant beyond the interval, and a bound on its error within it."""
         nodes, error = NodeValues(tolerance, self.range), ZERO
-        knots, values = self.cuts[:1], [nodes.at(self._branch(self.cuts[0], self.cuts[0]), self.cuts[:1])]
+        knots, values = self.cuts[:1], [self._at_cut(self.cuts[0], nodes)]
         slopes, offsets = [ZERO], values[:1]
         for low, high in pairwise(self.cuts):
             branch = self._branch(low, high)
             xs, worst = _knots(branch, low, high, tolerance - nodes.allowance)
-            ys = [nodes.at(branch, [x]) for x in xs]
-            last = nodes.at(self._branch(high, high), [high])
+            ys = [nodes.at(branch, [x], ((low, high),)) for x in xs]
+            last = self._at_cut(high, nodes)
             for end, written in ((0, values[-1]), (-1, last)):
                 if abs(ys[end] - written) <= 2 * nodes.error:
                     ys[end] = written

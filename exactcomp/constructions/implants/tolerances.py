@@ -17,16 +17,10 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.constructions.implants.carving import is_approximated
-from exactcomp.constructions.implants.cells import (
-    MAX_NODES,
-    ceiling,
-    power_of_two_below,
-    rough,
-    short_above,
-    short_around,
-)
+from exactcomp.constructions.implants.cells import MAX_NODES, rough
 from exactcomp.constructions.implants.circuit import Circuit, Draft, Operation, Rule, Sum, Times
 from exactcomp.constructions.implants.products import add_product
+from exactcomp.constructions.implants.rounding import ceiling, power_of_two_below, short_above, short_around
 from exactcomp.constructions.implants.surfaces import Surface, grid_slopes
 from exactcomp.constructions.implants.tables import Curve
 from exactcomp.core.box import Box
@@ -34,27 +28,31 @@ from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.core.table import Floats, Table
-from exactcomp.engines.enclosure import Encloser
-from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude, product
+from exactcomp.engines.enclosure import Encloser, range_by_search
+from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude, product, weighted_sum
 
 MAX_TOTAL_NODES = 4 * MAX_NODES
 MAX_ATTEMPTS = 8
 JUMP = "a jump follows a value that is only approximated, so no network is close everywhere; expected no such jump"
 
 
-class Implant(NamedTuple):
-    """The table or grid of a part, or a product as it was; and how much its replacement errs."""
+class Link(NamedTuple):
+    """A value's operation in the network, with a table or grid in place of a part, and how errors arise in it.
+
+    Its error is at most its `own`, plus the error of each inexact source times a number within that one's `slopes`.
+    """
 
     rule: Rule
-    error: mpq
+    own: mpq
+    slopes: Sequence[tuple[int, Interval]]
 
 
 class Implanted(NamedTuple):
-    """A circuit without smooth operations, a bound on its error, and an implant for each approximated value."""
+    """A circuit without smooth operations, a bound on its error, and a link for each value of the original."""
 
     circuit: Circuit
     error: End
-    implants: dict[int, Implant]
+    links: list[Link]
 
 
 class Implanter:
@@ -67,7 +65,16 @@ class Implanter:
         self._implants: dict[tuple[Circuit, Box, mpq], tuple[Table | Grid, mpq]] = {}
         self.ranges: list[Interval] = list(box)
         for rule, sources in circuit.operations:
-            self.ranges.append(short_around(self._range(rule, self._box(sources))))
+            try:
+                found = self._range(rule, self._box(sources))
+            except InputError:
+                # Intervals forget how the terms of an argument are related, and may so reach a pole that it avoids.
+                for source in sources:
+                    first, last = range_by_search(circuit.part(range(len(box)), [source]).program(), box)
+                    low, high = self.ranges[source]
+                    self.ranges[source] = short_around((max(low, first), min(high, last)))
+                found = self._range(rule, self._box(sources))
+            self.ranges.append(short_around(found))
         self.shares = _shares(circuit)
 
     def within(self, eps: mpq) -> Implanted:
@@ -104,26 +111,22 @@ class Implanter:
 
     def _range(self, rule: Rule, box: Box) -> Interval:
         if isinstance(rule, Sum):
-            terms = [
-                sorted((weight * low, weight * high)) for weight, (low, high) in zip(rule.weights, box, strict=True)
-            ]
-            return sum((term[0] for term in terms), rule.bias), sum((term[1] for term in terms), rule.bias)
+            return weighted_sum(box, rule.weights, rule.bias)
         if isinstance(rule, Times):
             return product(*box)  # which holds the values of its implant too
         if isinstance(rule, Grid):
             return mpq(rule.values.min().item()), mpq(rule.values.max().item())
-        found: Interval = (
-            self._shape(rule, box).range if isinstance(rule, Circuit) else self._encloser(rule)(box, 0)[0][0]
-        )
-        return found
+        return self._shape(rule, box).range if isinstance(rule, Circuit) else self._encloser(rule)(box, 0).ranges[0]
 
-    def _slopes(self, rule: Rule, box: Box) -> list[End]:
-        """For each source a bound on the derivative of an operation of the network; infinite across a jump."""
+    def _slopes(self, rule: Rule, box: Box) -> Sequence[Interval]:
+        """For each source the range of the derivative of an operation of the network; the whole line across a jump."""
         if isinstance(rule, Sum):
-            return [abs(weight) for weight in rule.weights]
+            return [(weight, weight) for weight in rule.weights]
         if isinstance(rule, Times):
-            return [magnitude(box[1]), magnitude(box[0])]
-        return grid_slopes(rule) if isinstance(rule, Grid) else [self._encloser(rule)(box).lipschitz]
+            return box[::-1]
+        if isinstance(rule, Grid):
+            return [(-steepest, steepest) for steepest in grid_slopes(rule)]
+        return self._encloser(rule)(box).jacobian[0]
 
     def _implant(self, part: Circuit, box: Box, tolerance: mpq) -> tuple[Table | Grid, mpq]:
         key = (part, box, tolerance)
@@ -144,16 +147,16 @@ class Implanter:
             if isinstance(rule, Circuit):
                 rule = self._implant(rule, box, max(tolerances[value], coarse * self._coarse(value)))[0]
             for source, slope in zip(sources, self._slopes(rule, box), strict=True):
-                tails[source] = tails.get(source, 0) + _scaled(tail, slope)
+                tails[source] = tails.get(source, 0) + _scaled(tail, magnitude(slope))
         return tolerances
 
     def _assemble(self, tolerances: dict[int, mpq]) -> Implanted:
-        draft, implants = Draft(self.circuit.input_size), {}
+        draft, links = Draft(self.circuit.input_size), [Link(Sum(()), ZERO, ())] * self.circuit.input_size
         renamed, errors = list(draft.inputs), [ZERO] * self.circuit.input_size
         spans = self.ranges[: self.circuit.input_size]  # each holds the true value and the network's
         for value, (rule, sources) in self.circuit.numbered():
             read, box, own = tuple(renamed[source] for source in sources), self._box(sources), ZERO
-            inherited, reached = [errors[source] for source in sources], tuple(spans[source] for source in sources)
+            reached = tuple(spans[source] for source in sources)
             if isinstance(rule, Circuit):
                 rule, own = self._implant(rule, box, tolerances[value])
             if isinstance(rule, Times) and not rule.kept:
@@ -162,18 +165,18 @@ class Implanter:
                 result = draft.combine([], rule.offsets.item(0))
             else:
                 result = draft.apply(rule, read)
-            slopes = self._slopes(rule, reached) if any(inherited) else inherited
-            if any(slope == INF and e for slope, e in zip(slopes, inherited, strict=True)):
-                return Implanted(self.circuit, INF, {})
-            if value in tolerances:
-                implants[value] = Implant(rule, own)
             renamed.append(result)
-            error = short_above(sum((slope * e for slope, e in zip(slopes, inherited, strict=True) if e), own))
+            inexact = [place for place, source in enumerate(sources) if errors[source]]
+            slopes = self._slopes(rule, reached) if inexact else []
+            links.append(Link(rule, own, [(sources[place], slopes[place]) for place in inexact]))
+            if (error := sum((magnitude(slope) * errors[source] for source, slope in links[-1].slopes), own)) == INF:
+                return Implanted(self.circuit, INF, [])
+            error = short_above(error)
             spans.append(_span(self.ranges[value], self._range(rule, reached), error) if error else self.ranges[value])
             errors.append(min(error, spans[-1][1] - spans[-1][0]))
         outputs = self.circuit.outputs
         circuit = draft.finish([renamed[value] for value in outputs])
-        return Implanted(circuit, max(errors[value] for value in outputs), implants)
+        return Implanted(circuit, max(errors[value] for value in outputs), links)
 
 
 def _span(true: Interval, computed: Interval, error: mpq) -> Interval:
@@ -190,11 +193,11 @@ def _scaled(tail: Floats, slope: End) -> Floats:
     return np.where(np.isnan(scaled), 0, scaled)
 
 
-def _tolerance(share: mpq, tail: float, ceiling: mpq) -> mpq:
+def _tolerance(share: mpq, tail: float, most: mpq) -> mpq:
     """Rounded down to a few bits, so that parts in like places get the same tolerance and can share an implant."""
     if tail == INF:
         raise InputError(JUMP)
-    tolerance = min(share / mpq(tail), ceiling) if tail else ceiling
+    tolerance = min(share / mpq(tail), most) if tail else most
     quantum = power_of_two_below(tolerance) / 16
     return tolerance // quantum * quantum
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.constructions.implants.cells import ceiling, short_above
+from exactcomp.constructions.implants.rounding import ceiling, short_above
 from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.engines.enclosure.intervals import ROOT, End, rounding
 
 # With this many cells, or sweeps, more of them no longer change a constant of the bound to speak of.
 MANY_CELLS, MANY_SWEEPS = 10**6, 16
@@ -25,6 +27,14 @@ class Accuracy(NamedTuple):
     space: mpq = ZERO
     bend: mpq | None = None
     jumps: mpq = ZERO
+
+
+class Stability(NamedTuple):
+    """Characteristics part at most like exp(`spread`·t) in the 2-norm, on the region and a `margin` around it."""
+
+    spread: mpq
+    dimension: int
+    margin: mpq
 
 
 class Plan(NamedTuple):
@@ -50,26 +60,34 @@ class _Quadrature(NamedTuple):
 
 
 class _Responses(NamedTuple):
-    """The final error from a unit defect σ, from a unit offset of all nodes, and from the sweeps' constant start."""
+    """The final error from a unit defect σ, a unit offset of all nodes, the sweeps' constant start, and a unit error
+    in one cell."""
 
     defect: mpq
     offset: mpq
     start: mpq
+    cell: mpq
 
 
 class ErrorModel(NamedTuple):
-    """For the characteristics themselves, `initial` is the identity and there is no source."""
+    """For the characteristics themselves, `initial` is the identity and there is no source.
 
+    With `stability`, the bound holds only if it is at most `eps`.
+    """
+
+    eps: mpq
     horizon: mpq
     speed: mpq
     field: Accuracy
     initial: Accuracy = Accuracy(space=ONE)
     source: Accuracy = Accuracy(bend=ZERO)
+    stability: Stability | None = None
 
     @property
     def steps(self) -> int:
         """So many that a sweep contracts by 1/4 or better."""
-        return max(1, ceiling(4 * self.field.space * self.horizon))
+        slope = max(self.field.space, self.stability.spread) if self.stability else self.field.space
+        return max(1, ceiling(4 * slope * self.horizon))
 
     def bound(self, plan: Plan) -> mpq:
         fixed, quadratures = self._terms(plan)
@@ -79,37 +97,39 @@ class ErrorModel(NamedTuple):
         """About the error that results from an error of 1 in the field."""
         return self._responses(Plan(self.steps, MANY_SWEEPS, MANY_CELLS)).defect
 
-    def least_cells(self, eps: mpq) -> int:
+    def least_cells(self) -> int:
         """About the cells that a step needs if nothing but the quadrature errs."""
-        return max(quadrature.cells(eps) for quadrature in self._terms(Plan(self.steps, MANY_SWEEPS, MANY_CELLS))[1])
+        return max(
+            quadrature.cells(self.eps) for quadrature in self._terms(Plan(self.steps, MANY_SWEEPS, MANY_CELLS))[1]
+        )
 
-    def with_enough_cells(self, plan: Plan, eps: mpq) -> Plan | None:
+    def with_enough_cells(self, plan: Plan) -> Plan | None:
         """The plan with its cells raised until it meets eps; None if that leaves the quadrature too little of eps."""
         fixed, quadratures = self._terms(plan._replace(cells=MANY_CELLS))
-        if fixed > eps * 7 / 8:
+        if fixed > self.eps * 7 / 8:
             return None
-        cells = max(plan.cells, *(quadrature.cells(eps - fixed) for quadrature in quadratures))
-        while self.bound(plan._replace(cells=cells)) > eps:
+        cells = max(plan.cells, *(quadrature.cells(self.eps - fixed) for quadrature in quadratures))
+        while self.bound(plan._replace(cells=cells)) > self.eps:
             cells += 1 + cells // 32
         return plan._replace(cells=cells)
 
-    def cheapest(self, eps: mpq) -> Plan | None:
+    def cheapest(self) -> Plan | None:
         """The plan that evaluates the field least often; None if the implants are too coarse for eps."""
         plans: list[Plan] = []
         for steps in (self.steps, 2 * self.steps):
-            tried = (self.with_enough_cells(Plan(steps, sweeps, 1), eps) for sweeps in range(1, 2 * MANY_SWEEPS))
+            tried = (self.with_enough_cells(Plan(steps, sweeps, 1)) for sweeps in range(1, 2 * MANY_SWEEPS))
             # One sweep more than the fewest may save enough cells to pay for itself.
             plans += islice(filter(None, tried), 2)
         return min(plans, key=math.prod, default=None)
 
     def _terms(self, plan: Plan) -> tuple[mpq, list[_Quadrature]]:
         """The part of the bound that more cells hardly reduce, and the field's and the source's quadrature."""
-        defect, offset, start = self._responses(plan)
+        defect, offset, start, cell = self._responses(plan)
         field, source, length = self.field, self.source, self.horizon / plan.steps
         fixed = start + defect * field.error + self.initial.error + self.horizon * source.error
         quadratures = []
         # For each datum the final error from a unit defect in all cells, a unit error in one, and one in all nodes.
-        responses = ((field, defect, self.initial.space + offset, offset), (source, self.horizon, ONE, ZERO))
+        responses = ((field, defect, cell, offset), (source, self.horizon, ONE, ZERO))
         for datum, all_cells, one_cell, all_nodes in responses:
             rate, smooth = datum.space * self.speed + datum.time, None
             if datum.bend is not None and not datum.jumps:
@@ -122,20 +142,41 @@ class ErrorModel(NamedTuple):
         steps, sweeps, cells = plan
         slope, length = self.field.space, self.horizon / steps
         c = [short_above(length**k * _iterated_sum(k, cells)) for k in range(sweeps + 3)]
-        growth, spread = (sum(slope**k * c[k + shift] for k in range(sweeps + 1)) for shift in (0, 1))
-        # Each cause adds some error to the end of a step, and some to the integral over its nodes.
+        # What an error of 1 at the start of a step becomes at its end, and in the integral over its nodes.
+        growth, in_nodes = (sum(slope**k * c[k + shift] for k in range(sweeps + 1)) for shift in (0, 1))
+        # Each cause adds some error to the end of a step, and some to that integral.
         defect = [sum(slope**k * c[k + shift] for k in range(sweeps)) for shift in (1, 2)]
         start = [self.speed * slope**sweeps * c[sweeps + shift] for shift in (1, 2)]
-        # If each step adds an error of 1: the error at the end, and the sum of those at the steps' starts.
-        at_end = at_starts = ZERO
+        carried, to_initial, to_source = self._passed_on(length, growth, in_nodes)
+        # If each step adds an error of 1: the error at the end, at the last step's start, and summed over the starts.
+        at_end = at_last_start = at_starts = ZERO
         for _ in range(steps):
-            at_starts, at_end = at_starts + at_end, short_above(growth * at_end + 1)
+            at_last_start, at_starts, at_end = at_end, at_starts + at_end, short_above(carried * at_end + 1)
+        in_every_step = to_initial * at_end + to_source * at_starts
+        in_one_step = to_initial * (1 + max(carried - 1, ZERO) * at_last_start) + to_source * at_last_start
+        causes = (defect, (growth - 1, in_nodes), start)
         return _Responses(
-            *(
-                self.initial.space * at_end * added + self.source.space * (spread * at_starts * added + steps * inside)
-                for added, inside in (defect, (growth - 1, spread), start)
-            )
+            *(in_every_step * added + self.source.space * steps * inside for added, inside in causes),
+            in_one_step * growth + self.source.space * in_nodes,
         )
+
+    def _passed_on(self, length: mpq, growth: mpq, in_nodes: mpq) -> tuple[mpq, mpq, mpq]:
+        """The factor by which a step carries an earlier error, and that error's cost through u₀ and, a step, f."""
+        if self.stability is None:
+            return growth, self.initial.space, self.source.space * in_nodes
+        spread, dimension, margin = self.stability
+        carried, to_euclidean = exp_above(spread * length), root_above(mpq(dimension))
+        # With u₀ taken at least this steep, a bound within eps keeps the network's path inside the margin.
+        steepness = max(self.initial.space, 2 * max(carried, ONE) * self.eps / margin)
+        return carried, to_euclidean * steepness, to_euclidean * self.source.space * length * max(carried, ONE)
+
+
+def exp_above(x: mpq) -> End:
+    return rounding(24).image(SmoothFunction("exp"), (x, x))[1]
+
+
+def root_above(x: mpq) -> mpq:
+    return rounding(24).image(ROOT, (x, x))[1]
 
 
 def _iterated_sum(k: int, cells: int) -> mpq:

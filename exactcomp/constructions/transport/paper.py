@@ -7,7 +7,7 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.constructions.implants import positive
-from exactcomp.constructions.implants.cells import ceiling
+from exactcomp.constructions.implants.rounding import ceiling
 from exactcomp.constructions.transport.problem import Problem, require_problem
 from exactcomp.core.components import components_of
 from exactcomp.core.errors import InputError, LimitError

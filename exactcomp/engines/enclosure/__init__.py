@@ -11,19 +11,19 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Program
+from exactcomp.core.program import Lookup, Program, Smooth
 from exactcomp.core.table import ABS
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import is_shown_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, enclose
-from exactcomp.engines.enclosure.intervals import as_sympy
+from exactcomp.engines.enclosure.intervals import WHOLE_LINE, Interval, as_sympy, is_partial
 from exactcomp.engines.enclosure.objective import Objective
 from exactcomp.engines.enclosure.outer import Outer, split
 from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
 from exactcomp.engines.enclosure.tape import Node, Tape, record
 
-__all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum"]
+__all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by_search", "refuse_undefined"]
 
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
@@ -50,6 +50,26 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     norms = _norms(tape, jacobian(tape, outputs, cones=True), norm)
     search = Search([Objective(tape, node) for node in dict.fromkeys(norms)], box, budget, least=ZERO)
     return _result(search, "Lipschitz constant", is_defined and continuity.is_shown)
+
+
+def refuse_undefined(program: Program, box: Box, budget: Budget) -> None:
+    """Raise if a part of the box is found on which an output has no real value."""
+    if any(isinstance(step, Smooth) and is_partial(step.function) for step in program.steps):
+        is_shown_defined(*record(program), box, budget)
+
+
+def range_by_search(program: Program, box: Box) -> Interval:
+    """An interval that holds the one output wherever it has a value, and whose ends have their true signs if it can."""
+    if any(isinstance(step, Lookup) and not step.table.is_continuous for step in program.steps):
+        return WHOLE_LINE  # a search would miss values on sets of measure zero
+    program, box = program.restricted(box)
+    tape, (output,) = record(program)
+    searches = [
+        Search([Objective(tape, tape.sum([(output, sign)]))], box, Budget(tolerance=ONE / 8)) for sign in (-ONE, ONE)
+    ]
+    for search in searches:
+        search.run("range", MAX_WORK // 8)
+    return -searches[0].upper, searches[1].upper
 
 
 def _result(search: Search, name: str, is_shown: bool) -> Bounds:

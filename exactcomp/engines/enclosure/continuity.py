@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run, has_poles
+from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
 from exactcomp.engines.enclosure.intervals import INF, Interval, is_bounded, rounding
 from exactcomp.engines.enclosure.tables import jumps_inside, limit
 from exactcomp.engines.enclosure.tape import Node, Tape
@@ -33,7 +33,7 @@ class Continuity:
         self.tables = [node for _, node in self.evaluator.steps if node.kind == "table" and not node.data.is_continuous]
         # Beside a pole the slopes are unbounded, unless a flat piece of a table hides them: 1/x, clamped, jumps at 0.
         has_tables = any(node.kind == "table" for _, node in self.evaluator.steps)
-        self.poles = [number for number, node in self.evaluator.steps if has_tables and has_poles(node)]
+        self.poles = self.evaluator.poles if has_tables else []
         self.is_shown = not (self.tables or self.poles)
         self.jump: Point | None = None
         self._harmless: dict[tuple[int, mpq], bool] = {}

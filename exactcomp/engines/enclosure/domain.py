@@ -13,7 +13,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, ZERO, short_text
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run, has_poles, never_level
+from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run, never_level
 from exactcomp.engines.enclosure.intervals import (
     INF,
     NOUGHT,
@@ -22,6 +22,7 @@ from exactcomp.engines.enclosure.intervals import (
     Interval,
     domain_of,
     is_bounded,
+    is_partial,
     least_magnitude,
     rounding,
     weighted_sum,
@@ -37,8 +38,7 @@ MAX_CASES = 16
 
 def is_shown_defined(tape: Tape, outputs: Sequence[int], box: Box, budget: Budget) -> bool:
     """Whether the outputs are proved to be defined almost everywhere. Raises if a part with volume has no value."""
-    functions = [node for node in tape.nodes if node.kind == "smooth"]
-    if not any(domain_of(node.data) != WHOLE_LINE or has_poles(node) for node in functions):
+    if not any(node.kind == "smooth" and is_partial(node.data) for node in tape.nodes):
         return True
     return _Domain(tape, outputs, box, budget).decide()
 
@@ -53,7 +53,7 @@ class _Domain:
         self.evaluator = Evaluator(tape, outputs)
         self.objective = cache(lambda node: Objective(tape, node))
         self.whole = self.evaluator.on(box, rounding(FIRST_BITS))
-        poles = {number for number, node in self.evaluator.steps if has_poles(node) and self._meets_pole(number)}
+        poles = set(filter(self._meets_pole, self.evaluator.poles))
         moving = never_level(tape, set(map(self._argument, poles)))
         self.rests = {number for number in poles if self._argument(number) not in moving}
         self.strays = set(self.whole.outside)

@@ -18,6 +18,7 @@ from exactcomp.engines.enclosure.intervals import (
     Interval,
     Rounding,
     domain_of,
+    has_poles,
     is_bounded,
     least_magnitude,
     product,
@@ -71,6 +72,7 @@ class Evaluator:
         skipped = set(known)
         self.steps = [(number, tape.nodes[number]) for number in self.needed if number not in skipped]
         self.inputs = [number for number in self.needed if number < tape.input_size]
+        self.poles = [number for number, node in self.steps if node.kind == "smooth" and has_poles(node.data)]
         self.cost = sum(_COSTS[node.kind] * (len(node.sources) + 2) for _, node in self.steps)
         stepping = [node for _, node in self.steps if node.kind in ("table", "slope") and not node.data.is_continuous]
         self.switches = {node.sources[0] for node in stepping}
@@ -173,10 +175,6 @@ def _smooth(run: Run, number: int, node: Node) -> Interval | None:
     value = run.rounding.image(node.data, (low, high))
     run.has_pole |= not is_bounded(value)
     return value
-
-
-def has_poles(node: Node) -> bool:
-    return node.kind == "smooth" and (node.data.name in ("log", "tan") or node.data.exponent < 0)
 
 
 def never_level(tape: Tape, candidates: set[int]) -> set[int]:

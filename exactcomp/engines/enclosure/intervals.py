@@ -83,6 +83,14 @@ def domain_of(function: SmoothFunction) -> Interval:
     return (ZERO, INF) if function.exponent.denominator != 1 else _DOMAINS.get(function.name, WHOLE_LINE)
 
 
+def has_poles(function: SmoothFunction) -> bool:
+    return function.name in ("log", "tan") or function.exponent < 0
+
+
+def is_partial(function: SmoothFunction) -> bool:
+    return has_poles(function) or domain_of(function) != WHOLE_LINE
+
+
 def _exact(number: mpfr) -> End:
     return mpq(number) if gmpy2.is_finite(number) else float(number)
 
