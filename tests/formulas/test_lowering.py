@@ -89,6 +89,22 @@ def test_a_term_of_every_branch_passes_through_no_product():
     assert (F("1/4", 1), F("7/8", 1)) == (Fraction(7, 8), Fraction(15, 16))
 
 
+@pytest.mark.parametrize(
+    ("cases", "kinks"),
+    [
+        ("x if x > y else y", "max(x, y)"),
+        ("Piecewise((y, x < y), (x, x <= y + 1), (y + 1, x > y + 1))", "clip(x, y, y + 1)"),
+        ("Piecewise((x + 2y, 2x >= y), (3x + y, True))", "min(x + 2y, 3x + y)"),
+        ("(x + y if y > 0 else x) if x > 0 else (y if y > 0 else 0)", "relu(x) + relu(y)"),
+    ],
+)
+def test_cases_that_meet_along_one_direction_are_kinks(cases, kinks):
+    F = ec.factor(cases)
+    assert not steps_of(F, Product)
+    assert all(step.table.is_continuous for step in steps_of(F, Lookup))
+    assert ec.identical(F, ec.factor(kinks), (-3, 3))
+
+
 def test_an_undefined_value_outside_its_branch_does_no_harm():
     F = ec.factor("Piecewise((0, x < -5), (log(x), (log(x) < 1) & (x > 0)), (1/x, x > 0), (7, True))")
     assert [F(at) for at in (-6, -1, 0, 1, 4)] == [0, 7, 7, 0, Fraction(1, 4)]

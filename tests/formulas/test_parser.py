@@ -79,7 +79,21 @@ def test_reported_formulas_have_sympys_values(case):
 
 def test_inputs_settle_whether_letters_are_a_product():
     assert parse("2xy^2", names=["x", "y"]) == 2 * x * y**2
-    assert parse("xy + dt", names=["xy"]) == sympy.Symbol("xy") + sympy.Symbol("dt")
+    assert parse("ax + b", names=["a", "b", "x"]) == parse("a*x + b")
+    assert parse("xy + dt", names=["xy", "dt"]) == sympy.Symbol("xy") + sympy.Symbol("dt")
+
+
+@pytest.mark.parametrize(
+    "name", ["ax", "ab", "w1x1", "a_1x_1", "axy", "αx", "πkn", "sinx", "Sin2x", "xsinx", "pix", "sqrt2"]
+)
+def test_what_may_be_several_names_is_refused(name):
+    with pytest.raises(ec.InputError, match="for a product or a function"):
+        parse(f"{name} + c")
+
+
+@pytest.mark.parametrize("name", ["eta", "xi", "mu1", "lo", "cost", "weight", "input1", "v_x", "höhe", "next", "prey"])
+def test_words_are_variables(name):
+    assert parse(f"{name} + t") == sympy.Symbol(name) + sympy.Symbol("t")
 
 
 def test_an_unknown_sympy_function_is_named():
@@ -103,6 +117,13 @@ def test_inputs_may_have_the_names_of_constants():
         ("x + y + xy", "product"),
         ("a*b + ab", "product"),
         ("e^x + e", "Euler"),
+        ("x/e", "Euler"),
+        ("max(x, 1,000)", "thousands"),
+        ("x₁ + x_1", "one spelling"),
+        ("fraction(x)", "rational constant"),
+        ("Integer(2.5)", "whole constant"),
+        ("math.remainder(x, 2)", "does not know"),
+        ("tg(x)", "does not know"),
         ("eˣ", "power"),
         ("math.tau*x", "does not know"),
         ("max(x, None)", "undefined"),
@@ -113,7 +134,7 @@ def test_inputs_may_have_the_names_of_constants():
         ("\\frac{x}{2}", "LaTeX"),
         ("2 3", "operator"),
         ("1,5", "operator"),
-        ("import os", "operator"),
+        ("import math", "operator"),
         ("y = 2x", "right side"),
         ("sin x", "brackets"),
         ("rellu(x)", "did you mean relu"),

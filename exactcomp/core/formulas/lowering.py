@@ -10,9 +10,8 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.formulas.cancellation import Cancellation
-from exactcomp.core.formulas.serialization import ARITIES
-from exactcomp.core.formulas.sympy_nodes import MAX_POWER, limited, postorder
-from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, weighted_sum
+from exactcomp.core.formulas.sympy_nodes import ARITIES, MAX_POWER, limited, postorder
+from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, has_one_direction, weighted_sum
 from exactcomp.core.formulas.tokens import too_deep
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.numbers import ONE, ZERO, rational, short_text
@@ -92,6 +91,21 @@ def _in_pairs(join: Callable[[T, T], T], parts: Sequence[T]) -> T:
     return parts[0]
 
 
+def _base_and_rests(values: Sequence[Quantity], truths: Sequence[Quantity]) -> tuple[Quantity, list[Quantity]]:
+    """The values of a Piecewise's branches as one base, which passes through no gate, plus a rest for each.
+
+    The base is what they share, such as a running sum. Or it is the last value, if that leaves one table and no gate:
+    `x if x > y else y` is y + relu(x − y).
+    """
+    shared = common_terms(values)
+    rests = [_difference(value, shared) for value in values]
+    if has_one_direction(truths) and not has_one_direction([*truths, *rests]):
+        differences = [_difference(value, values[-1]) for value in values]
+        if has_one_direction([*truths, *differences]):
+            return values[-1], differences
+    return shared, rests
+
+
 class _Lowering(TableAlgebra):
     """Translates expressions from their leaves up, each distinct one once."""
 
@@ -147,9 +161,7 @@ class _Lowering(TableAlgebra):
         if not isinstance(expression, sympy.Expr):
             raise InputError("the formula holds a condition where a number is expected")
         if value is None:
-            raise InputError(
-                f"the formula holds {expression}; expected finite real numbers (is there a division by 0?)"
-            )
+            raise InputError(f"the formula holds {expression}; expected finite real numbers (is there a 1/0?)")
         return value
 
     def _truth(self, condition: sympy.Basic) -> Quantity:
@@ -233,9 +245,8 @@ class _Lowering(TableAlgebra):
     def _power(self, base: Quantity, power: Quantity) -> Quantity:
         exponent, number = power.number, base.number
         if exponent is not None and exponent.denominator == 1 and number:
-            return Quantity(
-                limited(number, exponent) ** (exponent.numerator % 2 if abs(number) == 1 else int(exponent))
-            )
+            times = exponent.numerator % 2 if abs(number) == 1 else int(exponent)
+            return Quantity(limited(number, exponent) ** times)
         if number is not None and (number <= 0 if exponent is None else number < 0):
             raise InputError(f"the formula has a power of {short_text(number)} that is not a real number")
         if exponent is None:
@@ -263,17 +274,18 @@ class _Lowering(TableAlgebra):
         return weighted_sum([(ONE, left), (ONE, right), (mpq(-2), self._gated(left, right))])
 
     def _piecewise(self, piecewise: sympy.Piecewise) -> tuple[Quantity, Quantity]:
-        """The value and the hole. Terms that all branches share, such as a running sum, pass through no gate."""
-        shared = common_terms([self.number(value) for value, _ in piecewise.args if value is not sympy.nan] or [_NEVER])
-        applies, value, hole = _in_pairs(self._in_turn, [self._branch(*pair, shared=shared) for pair in piecewise.args])
+        """The value and the hole."""
+        truths = [self._truth(condition) for _, condition in piecewise.args]
+        values = {value: self.number(value) for value, _ in piecewise.args if value is not sympy.nan}
+        base, rests = _base_and_rests(list(values.values()) or [_NEVER], truths)
+        rest_of, branches = dict(zip(values, rests, strict=False)), []
+        for (value, condition), truth in zip(piecewise.args, truths, strict=True):
+            rest, hole = (_NEVER, _ALWAYS) if value is sympy.nan else (rest_of[value], self.known[value].hole)
+            hole = _total(self.known[condition].hole, self._gated(truth, hole))
+            branches.append(_Branches(truth, self._gated(truth, rest), hole))
+        applies, rest, hole = _in_pairs(self._in_turn, branches)
         hole = _total(hole, _complement(applies))
-        return _total(shared, value), _NEVER if hole.number == 0 else hole
-
-    def _branch(self, value: sympy.Expr, condition: sympy.Basic, *, shared: Quantity) -> _Branches:
-        applies = self._truth(condition)
-        number, hole = (shared, _ALWAYS) if value is sympy.nan else (self.number(value), self.known[value].hole)
-        hole = _total(self.known[condition].hole, self._gated(applies, hole))
-        return _Branches(applies, self._gated(applies, _difference(number, shared)), hole)
+        return _total(base, rest), _NEVER if hole.number == 0 else hole
 
     def _in_turn(self, first: _Branches, second: _Branches) -> _Branches:
         undecided = _complement(first.applies)

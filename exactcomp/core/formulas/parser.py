@@ -33,6 +33,7 @@ _LEVELS = {
 _CLOSING = CLOSING | {"|": "|"}
 _BRACKETED = {"|": "abs", "⌊": "floor", "⌈": "ceiling"}
 _EXPECTED = {"n": "a finite real number", "b": "a number", "c": "a condition", "p": "a pair (value, condition)"}
+_EXPECTED |= {"r": "a rational constant", "w": "a whole constant"}
 _NOT_FINITE = (sympy.oo, -sympy.oo, sympy.nan)
 
 
@@ -60,6 +61,8 @@ def _is_a(letter: str, value: Any) -> bool:
     if letter == "p":
         is_pair = isinstance(value, tuple) and len(value) == 2
         return is_pair and (value[0] is sympy.nan or _is_a("n", value[0])) and _is_a("c", value[1])
+    if letter in "rw":
+        return isinstance(value, sympy.Rational if letter == "r" else sympy.Integer)
     if letter == "c":
         return isinstance(value, sympy.Basic) and not isinstance(value, sympy.Expr)
     return isinstance(value, sympy.Expr) and value not in (_NOT_FINITE if letter == "n" else [sympy.nan])
@@ -102,7 +105,8 @@ class _Parser:
         if not _is_a(letter, value):
             found = next((_EXPECTED[kind] for kind in "nc" if _is_a(kind, value)), "an infinite or undefined value")
             found = "a list" if isinstance(value, tuple) else found
-            raise misread(self.text, token, f"expected {_EXPECTED[letter]}, not {found}")
+            contrast = "" if letter in "rw" else f", not {found}"
+            raise misread(self.text, token, f"expected {_EXPECTED[letter]}{contrast}")
         return value
 
     def formula(self) -> Rule:

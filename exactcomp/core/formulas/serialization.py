@@ -7,25 +7,12 @@ import sympy
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.formulas.sympy_nodes import postorder, unevaluated
+from exactcomp.core.formulas.sympy_nodes import ARITIES, postorder, unevaluated
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.numbers import full_text, rational, to_sympy
 
 Rows = list[list[Any]]
 """Each row is a head followed by its data, or by the positions of its arguments among the earlier rows."""
-
-_UNARY = "Abs sign floor ceiling frac exp log sin cos tan cot asin acos atan sinh cosh tanh erf re im conjugate Not"
-_BINARY = "Pow Mod Heaviside Equality Unequality StrictLessThan LessThan GreaterThan StrictGreaterThan Implies"
-_VARIADIC = "Add Mul Min Max Piecewise And Or Xor Equivalent"
-ARITIES: dict[Any, int | None] = {
-    **{getattr(sympy, name): 1 for name in _UNARY.split()},
-    **{getattr(sympy, name): 2 for name in _BINARY.split()},
-    **{getattr(sympy, name): None for name in _VARIADIC.split()},
-    ExprCondPair: 2,
-    sympy.ITE: 3,
-    LongRoot: 2,
-}
-"""The kinds of node that a formula may have, and their numbers of arguments."""
 
 _HEADS = {head.__name__: head for head in ARITIES if head is not LongRoot}
 _ATOMS = {str(atom): atom for atom in (sympy.pi, sympy.E, sympy.oo, -sympy.oo, sympy.nan, sympy.true, sympy.false)}

@@ -25,6 +25,19 @@ MAX_CONSTANT_DEPTH = 12
 MAX_CONSTANT_DIGITS = 1000
 MAX_CONSTANT_EXPONENT = 100_000
 
+_UNARY = "Abs sign floor ceiling frac exp log sin cos tan cot asin acos atan sinh cosh tanh erf re im conjugate Not"
+_BINARY = "Pow Mod Heaviside Equality Unequality StrictLessThan LessThan GreaterThan StrictGreaterThan Implies"
+_VARIADIC = "Add Mul Min Max Piecewise And Or Xor Equivalent"
+ARITIES: dict[Any, int | None] = {
+    **{getattr(sympy, name): 1 for name in _UNARY.split()},
+    **{getattr(sympy, name): 2 for name in _BINARY.split()},
+    **{getattr(sympy, name): None for name in _VARIADIC.split()},
+    ExprCondPair: 2,
+    sympy.ITE: 3,
+    LongRoot: 2,
+}
+"""The kinds of node that a formula may have, and their numbers of arguments."""
+
 _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
 _STAY_RATIONAL = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.Rel)

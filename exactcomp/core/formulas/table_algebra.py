@@ -87,6 +87,17 @@ def common_terms(quantities: Sequence[Quantity]) -> Quantity:
     )
 
 
+def has_one_direction(quantities: Iterable[Quantity]) -> bool:
+    """Whether all are functions of one linear form."""
+    directions = set[Direction | None]()
+    for quantity in quantities:
+        if quantity.number is None:
+            directions.add(quantity.as_table[0] if quantity.as_table else None)
+        if None in directions or len(directions) > 1:
+            return False
+    return True
+
+
 def _direction_of(linear: dict[int, mpq]) -> Direction:
     first = linear[min(linear)]
     return tuple((value, weight / first) for value, weight in sorted(linear.items()))
@@ -181,19 +192,12 @@ class TableAlgebra:
         """The program, without the steps whose results cancelled or went unused."""
         results = [self.emit(output) for output in outputs]
         flags = [self.emit(hole) for hole in holes if hole.number != 0]
-        size, needed = self.builder.input_size, {*results, *flags}
-        steps = dict(enumerate(self.builder.steps, size))
-        for value in reversed(steps):
-            if value in needed:
-                needed.update(_read_by(steps[value]))
+        size = self.builder.input_size
+        steps, needed = dict(enumerate(self.builder.steps, size)), self.builder.finish(results + flags).needed_values()
         kept = [value for value in steps if value in needed]
         place = {value: index for index, value in enumerate([*range(size), *kept])}
         renamed = [_renamed(steps[value], place) for value in kept]
         return Program(size, renamed, [place[value] for value in results], [place[value] for value in flags])
-
-
-def _read_by(step: Step) -> list[int]:
-    return [*step.sources, *(step.others if isinstance(step, Product) else ())]
 
 
 def _renamed(step: Step, place: dict[int, int]) -> Step:

@@ -12,7 +12,7 @@ MAX_NESTING = 200
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FRACTIONS = "¼-¾⅐-⅞"
 _SPELLINGS = str.maketrans("−–—‐‑×·⋅∙∗÷∕⩽⩾∣" + "₀₁₂₃₄₅₆₇₈₉", "-----*****//≤≥|" + "0123456789")
-_RAISED = str.maketrans(_SUPERSCRIPTS + "⁻", "0123456789-")
+_RAISED = str.maketrans(_SUPERSCRIPTS, "0123456789", "⁻")
 _SYNONYMS = {"**": "^", "≤": "<=", "≥": ">=", "≠": "!=", "&&": "&", "and": "&", "∧": "&", "∨": "or"}
 _SYNONYMS |= {"not": "~", "¬": "~", "₊": "_+", "_{+}": "_+"}
 _HINTS = {
@@ -23,6 +23,7 @@ CLOSING = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉"}
 _DEPTHS = dict.fromkeys(CLOSING, 1) | dict.fromkeys(CLOSING.values(), -1)
 _TOKEN = re.compile(
     rf"""(?P<space>[\s\ufeff\u200b]+)
+    |(?P<after_comma>(?<=[0-9],)0[0-9]+)
     |(?P<number>(?:[0-9]+(?:_[0-9]{{3}})*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<fraction>[{_FRACTIONS}])
     |(?P<raised>⁻?[{_SUPERSCRIPTS}]+)
@@ -52,10 +53,11 @@ def tokens_of(text: str) -> list[Token]:
         token = Token(kind, match[kind], match.start())
         if kind == "other":
             raise misread(text, token, _HINTS.get(token.text, "it has no meaning here"))
+        if kind == "after_comma":  # as in max(x, 1,000) and max(x, 0,05)
+            raise misread(text, token, "a comma separates arguments; write a decimal point, and no mark for thousands")
         if kind == "raised":
-            digits = token.text.translate(_RAISED)
-            spelled = ["^", *"-"[: digits.count("-")], "number"]
-            tokens += [Token(part, digits.lstrip("-"), token.position) for part in spelled]
+            kinds = ["^", "-", "number"] if token.text.startswith("⁻") else ["^", "number"]
+            tokens += [Token(each, token.text.translate(_RAISED), token.position) for each in kinds]
         elif kind != "space":
             tokens.append(_usual(token))
         depth += _DEPTHS.get(token.text, 0)

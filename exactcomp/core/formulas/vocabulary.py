@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactcomp.core.formulas.serialization import ARITIES
-from exactcomp.core.formulas.sympy_nodes import call, negative, piecewise, power, product, total
+from exactcomp.core.formulas.sympy_nodes import ARITIES, call, negative, piecewise, power, product, total
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 
 
 class Function(NamedTuple):
-    """`signature` has a letter for each argument: n a number, b a bound (a number or ±oo), c a condition, and p a
-    pair of a value and a condition. A ? makes the last one optional, and a + lets it repeat."""
+    """`signature` has a letter for each argument: n a number, b a bound (a number or ±oo), c a condition, p a pair
+    of a value and a condition, r a rational constant and w a whole one. A ? makes the last one optional, and a + lets
+    it repeat."""
 
     signature: str
     build: Callable[..., sympy.Basic]
@@ -34,7 +34,7 @@ def _extremum(head: Any, *bounds: sympy.Expr) -> sympy.Expr:
     return call(head, finite) if finite else head.identity
 
 
-def comparison(head: Any) -> Function:
+def _comparison(head: Any) -> Function:
     def compare(*sides: sympy.Expr) -> sympy.Basic:
         if any(side in (sympy.oo, -sympy.oo) for side in sides):
             return head(*(side if side in (sympy.oo, -sympy.oo) else _ZERO for side in sides))
@@ -61,7 +61,7 @@ def _leaky_relu(x: sympy.Expr, slope: sympy.Expr) -> sympy.Expr:
 
 FUNCTIONS: dict[str, Function] = {
     **{head.__name__.lower(): Function("n", _applying(head)) for head, arity in ARITIES.items() if arity == 1},
-    **{name.lower(): comparison(getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
+    **{name.lower(): _comparison(getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
     **{name.lower(): Function("c+", _applying(getattr(sympy, name))) for name in ("And", "Or", "Xor", "Equivalent")},
     "not": Function("c", _applying(sympy.Not)),
     "implies": Function("cc", _applying(sympy.Implies)),
@@ -75,8 +75,8 @@ FUNCTIONS: dict[str, Function] = {
     "mod": Function("nn", _applying(sympy.Mod)),
     "piecewise": Function("p+", lambda *branches: piecewise(branches)),
     "where": Function("cnn", lambda condition, x, y: piecewise([(x, condition), (y, sympy.true)])),
-    "rational": Function("nn?", lambda p, q=_ONE: product([p, reciprocal(q)])),
-    "integer": Function("n", lambda x: x),
+    "rational": Function("rr?", lambda p, q=_ONE: product([p, reciprocal(q)])),
+    "integer": Function("w", lambda x: x),
     "pow": Function("nn", power),
     "square": Function("n", lambda x: power(x, sympy.Integer(2))),
     "sqrt": Function("n", lambda x: power(x, sympy.S.Half)),
