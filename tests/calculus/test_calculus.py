@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.spoon.small_networks import NUMBERS, networks
+from proofs_checks.spoon.shared.small_networks import NUMBERS, networks
 
 calculus = ec.calculus
 POINTS = st.lists(st.fractions(-9, 9, max_denominator=7), min_size=2, max_size=2)
@@ -58,6 +58,14 @@ def test_multiples_and_plain_compositions_are_networks():
     scaled = sympy.sqrt(2) * network
     assert calculus.weight_size(scaled) == calculus.layers(scaled)[1][0][1] == 3 * sympy.sqrt(2)
     assert calculus.compose(scaled, network)(1) == calculus.extend(scaled, 4)(2) == 3 * sympy.sqrt(2)
+
+
+def test_wide_float_layers_are_combined_exactly():
+    rng = np.random.default_rng(0)
+    network = ec.network([(rng.normal(size=(20, 20)), rng.normal(size=20)) for _ in range(2)])
+    thirds, x = network / 3, [Fraction(j - 9, 7) for j in range(20)]
+    assert calculus.extend(network @ thirds, 3)(x) == calculus.compose(network, thirds)(x) == network(thirds(x))
+    assert calculus.parallel([network, thirds], 3)(x) == network(x) + thirds(x)
 
 
 LINE, PLANE, PAIR = ec.affine([[1]]), ec.affine([[1, 1]]), ec.affine([[1], [1]])

@@ -4,14 +4,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from flint import fmpq_mat
 from gmpy2 import mpq
 
-from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Layer
-from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.core.table import RELU
+
+Row = tuple[list[int], list[mpq], mpq]
+"""Columns, their weights and a bias, as in `AffineMap.rows`."""
+
+# Passing an entry to FLINT or back costs about as much as this many multiplications in Python.
+CONVERSION_COST = 4
 
 
 def maps_of(network: Composition, name: str) -> list[AffineMap]:
@@ -39,27 +47,66 @@ def blocks(pattern: Sequence[Sequence[mpq]], size: int) -> AffineMap:
     return AffineMap.from_rows(len(pattern[0]) * size, rows, [ZERO] * len(rows))
 
 
-def product(outer: AffineMap, inner: AffineMap) -> AffineMap:
-    """The map x ↦ outer(inner(x))."""
-    rows, biases = [], []
-    for units, weights, bias in outer.rows:
-        row: defaultdict[int, mpq] = defaultdict(mpq)
-        for unit, weight in zip(units, weights, strict=True):
-            columns, entries, shift = inner.rows[unit]
-            bias += weight * shift
-            for column, entry in zip(columns, entries, strict=True):
-                row[column] += weight * entry
-        rows.append(row)
-        biases.append(bias)
-    return AffineMap.from_rows(inner.input_size, rows, biases)
+def split(inner: AffineMap) -> AffineMap:
+    """The map x ↦ (inner(x), −inner(x))."""
+    negated = AffineMap(inner.input_size, inner.starts, inner.columns, -inner.weights, 0 - inner.bias)
+    return side_by_side([inner, negated], shared_input=True)
+
+
+def of_difference(outer: AffineMap) -> AffineMap:
+    """The map (u, v) ↦ outer(u − v)."""
+    columns = np.column_stack([outer.columns, outer.columns + outer.input_size]).ravel()
+    weights = np.column_stack([outer.weights, -outer.weights]).ravel()
+    return AffineMap(2 * outer.input_size, 2 * outer.starts, columns, weights, outer.bias)
 
 
 def side_by_side(maps: Sequence[AffineMap], *, shared_input: bool) -> AffineMap:
     """The outputs of all the maps, which read one input or each its own."""
-    rows, biases, start = [], [], 0
+    starts, columns = [maps[0].starts[:1]], []
+    weight_count = input_size = 0
     for part in maps:
-        for columns, weights, bias in part.rows:
-            rows.append({start + column: weight for column, weight in zip(columns, weights, strict=True)})
-            biases.append(bias)
-        start += 0 if shared_input else part.input_size
-    return AffineMap.from_rows(start or maps[0].input_size, rows, biases)
+        starts.append(part.starts[1:] + weight_count)
+        columns.append(part.columns + input_size)
+        weight_count += len(part.weights)
+        input_size += 0 if shared_input else part.input_size
+    weights, bias = _joined([part.weights for part in maps]), _joined([part.bias for part in maps])
+    return AffineMap(input_size or maps[0].input_size, np.concatenate(starts), np.concatenate(columns), weights, bias)
+
+
+def _joined(parts: Sequence[Exact]) -> Exact:
+    whole = np.concatenate(parts)
+    is_mixed = len({part.dtype for part in parts}) > 1
+    return np.fromiter(as_rationals(whole), object, len(whole)) if is_mixed else whole
+
+
+def product(outer: AffineMap, inner: AffineMap) -> AffineMap:
+    """The map x ↦ outer(inner(x))."""
+    outputs, units, inputs = outer.output_size, inner.output_size, inner.input_size
+    multiplications = np.diff(inner.starts)[outer.columns].sum()
+    if multiplications <= CONVERSION_COST * (outputs * units + (outputs + units) * (inputs + 1)):
+        return map_with_rows(inputs, product_rows(outer, inner.rows))
+    left, right = (
+        fmpq_mat([list(map(to_flint, as_rationals(row))) for row in matrix])
+        for matrix in (outer.dense(), np.column_stack([inner.dense(), inner.bias]))
+    )
+    entries = np.fromiter(map(from_flint, (left * right).entries()), object).reshape(outputs, inputs + 1)
+    return AffineMap.from_dense(entries[:, :-1], entries[:, -1] + as_rationals(outer.bias))
+
+
+def product_rows(outer: AffineMap, inner: Sequence[Row]) -> list[Row]:
+    """The rows of `outer` after the map with the given rows."""
+    rows = []
+    for units, weights, bias in outer.rows:
+        row: defaultdict[int, mpq] = defaultdict(mpq)
+        for unit, weight in zip(units, weights, strict=True):
+            columns, entries, shift = inner[unit]
+            bias += weight * shift
+            for column, entry in zip(columns, entries, strict=True):
+                row[column] += weight * entry
+        rows.append((list(row), list(row.values()), bias))
+    return rows
+
+
+def map_with_rows(input_size: int, rows: Sequence[Row]) -> AffineMap:
+    weights = [dict(zip(columns, entries, strict=True)) for columns, entries, _ in rows]
+    return AffineMap.from_rows(input_size, weights, [bias for _, _, bias in rows])

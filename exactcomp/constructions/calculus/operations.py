@@ -2,14 +2,21 @@
 
 from collections.abc import Iterable
 
-from exactcomp.constructions.calculus.maps import blocks, maps_of, network_of, product, side_by_side
+from exactcomp.constructions.calculus.maps import (
+    blocks,
+    maps_of,
+    network_of,
+    of_difference,
+    product,
+    side_by_side,
+    split,
+)
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, NotExactError, quote
-from exactcomp.core.numbers import ONE, ZERO, Number, count, rationals, short_text
+from exactcomp.core.numbers import ONE, Number, count, rationals, short_text
 
 MAX_DEPTH = 10**6
-_SPLIT, _CARRY, _JOIN = [[ONE], [-ONE]], [[ONE, ZERO], [ZERO, ONE]], [[ONE, -ONE]]
 
 
 def compose(*networks: Composition) -> Composition:
@@ -31,7 +38,7 @@ def compose(*networks: Composition) -> Composition:
                 f"cannot compose: the inner network has {size} output(s) "
                 f"and the outer one expects {first.input_size} input(s)"
             )
-        maps[-1:] = product(blocks(_SPLIT, size), maps[-1]), product(first, blocks(_JOIN, size)), *rest
+        maps[-1:] = split(maps[-1]), of_difference(first), *rest
     return network_of(maps, scale=networks[0].scale)
 
 
@@ -47,8 +54,8 @@ def _extended(maps: list[AffineMap], depth: int) -> list[AffineMap]:
     if depth > MAX_DEPTH:
         raise LimitError(f"depth is {quote(depth)}; the limit is {MAX_DEPTH:,}")
     size = maps[-1].output_size
-    carries = [blocks(_CARRY, size)] * (depth - len(maps) - 1)
-    return [*maps[:-1], product(blocks(_SPLIT, size), maps[-1]), *carries, blocks(_JOIN, size)]
+    carries = [blocks([[ONE]], 2 * size)] * (depth - len(maps) - 1)
+    return [*maps[:-1], split(maps[-1]), *carries, blocks([[ONE, -ONE]], size)]
 
 
 def parallel(networks: Iterable[Composition], depth: int | None = None) -> Composition:

@@ -47,4 +47,4 @@ def layers(network: Composition) -> list[tuple[sympy.ImmutableMatrix, sympy.Immu
         return sympy.ImmutableMatrix(*entries.shape, list(map(to_sympy, as_rationals(entries.ravel()))))
 
     *hidden, (weights, bias) = ((matrix(W.dense()), matrix(W.bias[:, None])) for W in maps_of(network, "network"))
-    return [*hidden, (network.scale * weights, network.scale * bias)]
+    return [*hidden, (weights, bias) if network.scale == 1 else (network.scale * weights, network.scale * bias)]

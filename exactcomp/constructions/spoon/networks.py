@@ -35,7 +35,8 @@ def network(m: int, supports: Supports, *, copies: int = 1) -> Composition:
     *inner, last = checked_supports(m, supports)
     if (hats := sum(map(len, inner)) + copies * max(1, len(last))) > MAX_HATS:
         raise LimitError(f"the network would have {short_text(hats)} hats; the limit is {MAX_HATS:,}")
-    return compose(_hats(m, last, copies), *(_hats(m, support, 1) for support in reversed(inner)))
+    distinct = {support: _hats(m, support, 1) for support in set(inner)}
+    return compose(_hats(m, last, copies), *(distinct[support] for support in reversed(inner)))
 
 
 def _hats(m: int, support: Support, copies: int) -> Composition:
