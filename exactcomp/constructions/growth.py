@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from exactcomp.constructions.powers import power
 from exactcomp.constructions.representations import distance, sup_norm, with_linear_end
 from exactcomp.core.box import BoxLike
 from exactcomp.core.composition import Composition, require_composition
@@ -57,10 +58,10 @@ class Growth(ABC):
 
 class Algebraic(Growth):
     def __call__(self, r: Number) -> sympy.Expr:
-        return self.constant * _positive(r, "r", or_zero=True) ** self.alpha
+        return self.constant * power(_positive(r, "r", or_zero=True), self.alpha)
 
     def inverse(self, s: Number) -> sympy.Expr:
-        return (_positive(s, "s", or_zero=True) / self.constant) ** (1 / self.alpha)
+        return power(_positive(s, "s", or_zero=True) / self.constant, 1 / self.alpha)
 
     @property
     def doubling(self) -> sympy.Expr:

@@ -1,10 +1,12 @@
+import math
+
 import pytest
 from hypothesis import given
 from sympy import Rational, Symbol, exp, log, oo, sqrt
 
 import exactcomp as ec
 from exactcomp.constructions import growth, representations
-from proofs_checks.dahmen.chains import build, chains
+from proofs_checks.dahmen.shared.chains import build, chains
 from tests.examples import examples
 
 BOX = (-1, 1)
@@ -72,6 +74,10 @@ def test_growth_functions():
     assert (growth.algebraic(3).doubling, growth.exponential(1).doubling) == (Rational(1, 8), 0)
     assert [growth.algebraic(2).complexity_for(eps) for eps in ("1/9", "1/10", 5)] == [3, 4, 1]
     assert growth.exponential(1).complexity_for("1/1000", 2) == 8
+
+
+def test_a_float_rate_is_its_binary_value():
+    assert growth.algebraic(0.3).complexity_for("1/360") == math.ceil(360 ** (1 / 0.3))
 
 
 def test_class_bounds_against_their_definition():

@@ -24,6 +24,14 @@ def test_floor_power_next_to_a_whole_number():
     assert [ec.spoon.floor_power(10**6, Fraction(1, 3) + shift) for shift in (-tiny, 0, tiny)] == [99, 100, 100]
 
 
+def test_a_float_exponent_is_refused_only_where_its_rounding_decides():
+    assert [ec.spoon.floor_power(m, x) for m, x in [(10**5, 0.4), (2**16, 0.25), (10**6 - 1, 1 / 3)]] == [100, 16, 99]
+    with pytest.raises(ec.InputError, match=r"alpha is the float .* 99 in place of 100; expected the text '1/3'"):
+        ec.spoon.level(10**6, 1, 1 / 3, "1/6", 1)
+    with pytest.raises(ec.InputError, match="beta is the float"):
+        ec.spoon.greedy_family(32, 0.4, 0.2)
+
+
 @pytest.mark.parametrize(
     ("m", "alpha", "beta", "expected"),
     [

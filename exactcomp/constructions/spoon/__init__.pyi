@@ -1,8 +1,8 @@
 from .cosine import cosine_error as cosine_error
 from .elements import element as element
+from .exponents import floor_power as floor_power
 from .families import PolynomialFamily as PolynomialFamily
 from .families import family as family
-from .families import floor_power as floor_power
 from .families import greedy_family as greedy_family
 from .gaps import Gap as Gap
 from .gaps import gap as gap

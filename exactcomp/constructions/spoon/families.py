@@ -1,77 +1,26 @@
 """Families of subsets of {1, …, m} with small intersections, as in Lemma 4.3."""
 
 import math
-import sys
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import combinations
-from operator import index
-from typing import Generic, TypeVar, overload
 
 import numpy as np
-from flint import arb, ctx, fmpz
-from gmpy2 import iroot, mpq, mpz
+from flint import fmpz
+from gmpy2 import mpz
 
 from exactcomp.constructions.spoon.elements import Support, checked_supports
+from exactcomp.constructions.spoon.exponents import checked_m, lemma_sizes
+from exactcomp.constructions.spoon.lazy_sequence import LazySequence
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.numbers import Number, count, rational, short_text, to_flint
+from exactcomp.core.numbers import Number, count, short_text
 
-MAX_M = 10**100
 MAX_SIZE_BITS = 10**7
 MAX_SET_SIZE = 10**6
 MAX_SET_STEPS = 10**9
 MAX_GREEDY_STEPS = 3 * 10**6
-T = TypeVar("T")
-
-
-class OutOfRangeError(InputError, IndexError):
-    """An index past the end of a family or a level."""
-
-
-class LazySequence(ABC, Generic[T]):
-    """A sequence whose members are made on request. Its `size` may be too large for `len`."""
-
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """The number of members."""
-
-    @abstractmethod
-    def _member(self, position: int) -> T: ...
-
-    @overload
-    def __getitem__(self, key: int) -> T: ...
-    @overload
-    def __getitem__(self, key: slice) -> list[T]: ...
-    def __getitem__(self, key: int | slice) -> T | list[T]:
-        try:
-            chosen = range(self.size)[key if isinstance(key, slice) else index(key)]
-        except (IndexError, TypeError, ValueError):
-            raise OutOfRangeError(
-                f"the index is {quote(key)}; expected a whole number from −n to n − 1, for n = {short_text(self.size)}"
-            ) from None
-        if isinstance(chosen, int):
-            return self._member(chosen)
-        if chosen[MAX_SET_SIZE:]:
-            raise LimitError(f"the slice {quote(key)} is too long; the limit is {MAX_SET_SIZE:,} members")
-        return list(map(self._member, chosen))
-
-    def __iter__(self) -> Iterator[T]:
-        return map(self._member, range(self.size))
-
-    def __reversed__(self) -> Iterator[T]:
-        return map(self._member, reversed(range(self.size)))
-
-    def __len__(self) -> int:
-        if self.size > sys.maxsize:
-            raise LimitError(f"there are {short_text(self.size)} members, too many for len(); use .size")
-        return self.size
-
-    def __bool__(self) -> bool:
-        return True
 
 
 @dataclass(frozen=True)
@@ -92,7 +41,7 @@ class PolynomialFamily(LazySequence[Support]):
     def __post_init__(self) -> None:
         for name, least in (("m", 1), ("set_size", 1), ("overlap", 0)):
             object.__setattr__(self, name, count(getattr(self, name), name, least))
-        _require_moderate(self.m)
+        checked_m(self.m)
         if self.overlap >= self.set_size:
             raise InputError(f"overlap is {quote(self.overlap)}; expected less than set_size = {quote(self.set_size)}")
         if (self.overlap + 1) * self.prime.bit_length() > MAX_SIZE_BITS:
@@ -161,7 +110,7 @@ def family(m: int, alpha: Number, beta: Number) -> PolynomialFamily:
     >>> Q.size, Q.overlap, Q[2000]
     (2197, 2, (12, 20, 37, 50, 59, 77))
     """
-    set_size, overlap = _powers(m, alpha, beta)
+    set_size, overlap = lemma_sizes(m, alpha, beta)
     return PolynomialFamily(m, set_size, min(overlap, set_size - 1))
 
 
@@ -172,10 +121,8 @@ def greedy_family(m: int, alpha: Number, beta: Number) -> list[Support]:
     >>> greedy_family(7, "2/5", "1/5")
     [(1, 2), (3, 4), (5, 6)]
     """
-    set_size, overlap = _powers(m, alpha, beta)
-    m, root = int(m), rational(beta).denominator
-    power_is_whole = root <= m.bit_length() and iroot(m, root)[1]
-    return list(_greedy(m, set_size, (overlap - power_is_whole) // 2))
+    set_size, overlap = lemma_sizes(m, alpha, beta, halved=True)
+    return list(_greedy(int(m), set_size, overlap))
 
 
 def _greedy(m: int, set_size: int, overlap: int) -> Iterator[Support]:
@@ -207,37 +154,3 @@ def _greedy(m: int, set_size: int, overlap: int) -> Iterator[Support]:
                 blocked[subset] |= members
             del chosen[overlap:], allowed[overlap + 1 :]
             allowed[-1] &= ~members
-
-
-def _powers(m: int, alpha: Number, beta: Number) -> tuple[int, int]:
-    if not 0 < rational(alpha, "alpha") < mpq(1, 2):
-        raise InputError(f"alpha is {quote(alpha)}; expected a number between 0 and 1/2")
-    if not 0 < rational(beta, "beta") < rational(alpha):
-        raise InputError(f"beta is {quote(beta)}; expected a number between 0 and alpha = {quote(alpha)}")
-    return floor_power(m, alpha), floor_power(m, beta)
-
-
-def floor_power(m: int, exponent: Number) -> int:
-    """⌊m^exponent⌋, exactly, for a rational exponent from 0 to 1.
-
-    >>> floor_power(10**6, "1/3"), floor_power(10**6, 1 / 3)
-    (100, 99)
-    """
-    m, power = count(m, "m", 1), rational(exponent, "exponent")
-    _require_moderate(m)
-    if not 0 <= power <= 1:
-        raise InputError(f"exponent is {quote(exponent)}; expected a number from 0 to 1")
-    if power.denominator <= m.bit_length():
-        return int(iroot(m**power.numerator, power.denominator)[0])
-    # No number above 1 has so high a whole root, so some precision separates the power from every integer.
-    precision = m.bit_length() + 32
-    while True:
-        with ctx.workprec(precision := 2 * precision):
-            floor = (arb(m).log() * to_flint(power)).exp().floor().unique_fmpz()
-        if floor is not None:
-            return int(floor)
-
-
-def _require_moderate(m: int) -> None:
-    if m > MAX_M:
-        raise LimitError(f"m is {short_text(m)}; the limit is 10^100")

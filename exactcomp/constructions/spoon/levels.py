@@ -7,9 +7,11 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.constructions.calculus.maps import maps_of, network_of
+from exactcomp.constructions.powers import power
 from exactcomp.constructions.spoon.elements import Support, element
-from exactcomp.constructions.spoon.families import LazySequence, PolynomialFamily, family
+from exactcomp.constructions.spoon.families import PolynomialFamily, family
 from exactcomp.constructions.spoon.graphs import root_below
+from exactcomp.constructions.spoon.lazy_sequence import LazySequence
 from exactcomp.constructions.spoon.networks import network
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
@@ -51,11 +53,7 @@ class Level(LazySequence[Composition]):
     @cached_property
     def norm(self) -> sympy.Expr:
         """The norm m^−μ of every member."""
-        if not self.mu.is_Rational:
-            return self.m**-self.mu
-        # Prime by prime: for a composite base SymPy builds integers as long as the exponent's denominator.
-        primes = sympy.factorint(self.m, limit=2**15)
-        return sympy.Mul(*(sympy.Integer(prime) ** (-power * self.mu) for prime, power in primes.items()))
+        return power(sympy.Integer(self.m), -self.mu)
 
     @cached_property
     def scale(self) -> sympy.Expr:
@@ -78,15 +76,12 @@ class Level(LazySequence[Composition]):
         return [self.family[position]] * self.k
 
     def _member(self, position: int) -> Composition:
-        return self._scaled(element(self.m, self.supports(position)))
-
-    def _scaled(self, F: Composition) -> Composition:
-        scaled: Composition = F * self.scale
-        return scaled
+        member: Composition = element(self.m, self.supports(position)) * self.scale
+        return member
 
     def network(self, position: int, *, copies: int = 1) -> Composition:
         """The ReLU network Ψ_a of Proposition 4.6 that equals a member; see `ec.spoon.network`."""
-        scaled = self._scaled(network(self.m, self.supports(position), copies=copies))
+        scaled = network(self.m, self.supports(position), copies=copies) * self.scale
         # A rational scale came as one more factor, and goes into the last layer.
         return network_of(maps_of(scaled, "the network"), scale=scaled.scale)
 
