@@ -1,19 +1,30 @@
 """`exactcomp plot`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from exactcomp.cli import arguments
 from exactcomp.cli.output import print_notes
 
-SUFFIXES = (".png", ".svg", ".pdf")
+DPI = 150
+
+
+def _checked_picture(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and not (path.suffix.lower() in (".png", ".svg", ".pdf") and path.parent.is_dir()):
+        raise click.BadParameter("expected a .png, .svg or .pdf file in a folder that exists")
+    return path
+
+
+# For an option that names a picture to write. It is checked before the work is done.
+PICTURE: dict[str, Any] = {"type": click.Path(dir_okay=False, path_type=Path), "callback": _checked_picture}
 
 
 @click.command(context_settings=arguments.TAKES_FORMULAS)
 @click.argument("source", metavar="FILE_OR_FORMULA")
 @arguments.box_option
-@click.option("--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .png, .svg or .pdf.")
+@click.option("--output", required=True, help="A .png, .svg or .pdf.", **PICTURE)
 @click.option("--shade", type=click.Choice(["slope", "value"]), default="slope", help="The colours, for two inputs.")
 @click.option("--norm", type=click.Choice(["1", "2", "inf"]), default="inf", show_default=True, help="For the slope.")
 @click.option(
@@ -25,15 +36,13 @@ SUFFIXES = (".png", ".svg", ".pdf")
 @click.option(
     "--time-limit", type=click.FloatRange(0), default=10, show_default=True, metavar="S", help="For an exact picture."
 )
-def plot(source: str, box: arguments.BoxOption, output: Path, **options: str | float) -> None:
+def plot(source: str, box: arguments.BoxOption, output: Path, **options: Any) -> None:
     """Draw a function of one or two inputs. Hold any others with --box VALUE VALUE."""
-    if output.suffix.lower() not in SUFFIXES or not output.parent.is_dir():
-        raise click.BadParameter("expected a .png, .svg or .pdf file in a folder that exists", param_hint="--output")
-    from exactcomp.plot.display import draw
+    from exactcomp.plot.drawing import draw
     from exactcomp.plot.figures import Picture
 
     F = arguments.read_function(source)
     figure = Picture(figsize=(7, 5), layout="constrained")
     draw(F, arguments.read_box(box, F), ax=figure.add_subplot(), **options)
-    figure.savefig(output, dpi=150)
+    figure.savefig(output, dpi=DPI)
     print_notes(F.notes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +11,7 @@ import click
 import exactcomp as ec
 from exactcomp.cli.arguments import json_option
 from exactcomp.cli.output import print_json, print_table
+from exactcomp.cli.plot import DPI, PICTURE
 
 if TYPE_CHECKING:
     from exactcomp.constructions.spoon.gaps import Gap
@@ -23,10 +25,18 @@ if TYPE_CHECKING:
 @click.option("--samples", default=3, help="How many members of each level to try.")
 @click.option("--atoms", default="1e6", metavar="N", help="How deep any dictionary may be searched.")
 @click.option("--riesz", "c", default="1", metavar="C", help="Its lower Riesz constant; 1 is orthonormal.")
-@click.option("--plot", "picture", type=click.Path(dir_okay=False), help="Also draw to a .png, .svg or .pdf file.")
+@click.option("--plot", "picture", help="Also draw to a .png, .svg or .pdf file.", **PICTURE)
 @json_option
 def spoon(
-    m: str, depths: Sequence[int], alpha: str, beta: str, samples: int, atoms: str, c: str, picture: str, as_json: bool
+    m: str,
+    depths: Sequence[int],
+    alpha: str,
+    beta: str,
+    samples: int,
+    atoms: str,
+    c: str,
+    picture: Path | None,
+    as_json: bool,
 ) -> None:
     """Set ReLU networks against dictionaries on a SPOON.
 
@@ -43,12 +53,7 @@ def spoon(
     else:
         _print(rows)
     if picture:
-        from exactcomp.plot.spoon import draw_gap
-
-        try:
-            draw_gap(rows).savefig(picture)
-        except ValueError as error:
-            raise ec.InputError(f"cannot write --plot {picture}: {error}") from None
+        ec.plot.draw_gap(rows).savefig(picture, dpi=DPI)
 
 
 def _whole(text: str, name: str) -> int:

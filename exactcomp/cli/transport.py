@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import suppress
 from dataclasses import asdict
 from decimal import ROUND_CEILING, Context, Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +14,7 @@ import click
 import exactcomp as ec
 from exactcomp.cli.arguments import json_option
 from exactcomp.cli.output import print_json, print_table, printable
+from exactcomp.cli.plot import DPI, PICTURE
 
 if TYPE_CHECKING:
     from exactcomp.constructions.transport import Problem, TransportApproximation
@@ -27,7 +30,7 @@ SAMPLE_WORK = 20_000_000
 @click.option("--paper", is_flag=True, help="Take the paper's numbers of steps, sweeps and cells.")
 @click.option("--points", type=click.IntRange(1, 10**6), metavar="N", help="How many points to compare with SciPy.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The seed of those points.")
-@click.option("--plot", type=click.Path(dir_okay=False), help="Draw the result and its error to a .png, .svg or .pdf.")
+@click.option("--plot", help="Draw the result and its error to a .png, .svg or .pdf.", **PICTURE)
 @click.option("--save", type=click.Path(dir_okay=False), help="Write the network to a .json or .onnx file.")
 @json_option
 def transport(
@@ -37,7 +40,7 @@ def transport(
     paper: bool,
     points: int | None,
     seed: int,
-    plot: str | None,
+    plot: Path | None,
     save: str | None,
     as_json: bool,
 ) -> None:
@@ -45,8 +48,6 @@ def transport(
 
     For a problem with neither initial values nor a source it builds the characteristics.
     """
-    if plot and not plot.lower().endswith((".png", ".svg", ".pdf")):
-        raise click.BadParameter("expected a file name that ends in .png, .svg or .pdf", param_hint="--plot")
     problem = ec.transport.load(file)
     build = ec.transport.characteristics if characteristics or not problem.has_data else ec.transport.solution
     network = build(problem, eps, parameters="paper" if paper else "least")
@@ -62,18 +63,17 @@ def transport(
             for note in ec.save(network.composition, save):
                 click.echo(printable(f"Note: {save}: {note}"), err=True)
     if plot:
-        from exactcomp.plot.transport import draw_transport
-
-        draw_transport(problem, network, points=min(count, 300), rng=seed).savefig(plot, dpi=150)
+        ec.plot.draw_transport(problem, network, points=min(count, 300), rng=seed).savefig(plot, dpi=DPI)
 
 
 def _report(problem: Problem, network: TransportApproximation, eps: str, count: int, seed: int) -> dict[str, Any]:
     sample = ec.transport.sample(problem, count, seed)
-    try:
+    # These concern the characteristics forward in time, which may blow up where the solution is sound.
+    constants = paper = None
+    with suppress(ec.Error):
+        constants = asdict(problem.constants())
         counted = ec.transport.paper_parameters(problem, eps)
         paper = {key: getattr(counted, key) for key in ("steps", "sweeps", "cells", "weights")}
-    except ec.Error:  # a field whose L is not shown finite, or is huge
-        paper = None
     return {
         "function": network.function,
         "inputs": list(problem.names),
@@ -81,7 +81,7 @@ def _report(problem: Problem, network: TransportApproximation, eps: str, count: 
         "error_seen": float(abs(network.composition.evaluate(sample) - network.reference(problem, sample)).max()),
         "points": count,
         **{key: getattr(network, key) for key in ("steps", "sweeps", "cells", "weights", "stored_weights")},
-        "constants": asdict(problem.constants()),
+        "constants": constants,
         "paper": paper,
     }
 
@@ -98,10 +98,11 @@ def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         ("network", f"{report['function']} of ({', '.join(report['inputs'])})"),
         ("error bound", _above(report["error_bound"])),
         ("error seen", f"{report['error_seen']:.3g} at {report['points']:,} points, against SciPy's RK45"),
-        ("field", ", ".join(f"{symbol} ≤ {_above(constants[key])}" for key, symbol in symbols.items())),
         ("steps, sweeps, cells", sizes(report)),
         ("weights", f"{report['weights']:,} written out, {report['stored_weights']:,} stored"),
     ]
+    if constants:
+        rows.append(("field", ", ".join(f"{symbol} ≤ {_above(constants[key])}" for key, symbol in symbols.items())))
     if paper:
         weights = f", {Decimal(paper['weights']):.2g} weights" if paper["weights"] else ""
         rows.append(("the paper's z", sizes(paper) + weights))

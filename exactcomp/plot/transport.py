@@ -6,6 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from exactcomp.constructions.transport import Problem, TransportApproximation, paper_parameters
+from exactcomp.constructions.transport.problem import require_problem
+from exactcomp.core.errors import InputError
+from exactcomp.core.numbers import Number, count, rationals
 from exactcomp.core.table import Floats
 from exactcomp.plot.figures import Picture
 
@@ -16,7 +19,7 @@ def draw_transport(
     """The network's first output and its error at the last time, along x1 through the centre, for three values of y."""
     figure = Picture(figsize=(10, 3.8), layout="constrained")
     values, errors = figure.subplots(1, 2)
-    m, d = problem.dimension, problem.parameter_count
+    m, d, points = require_problem(problem).dimension, problem.parameter_count, count(points, "points", 1)
     choices = {"y = 1": np.ones(d), "y = −1": -np.ones(d), "random y": np.random.default_rng(rng).uniform(-1, 1, d)}
     low, high = map(float, problem.box[0])
     line = np.tile(np.array(problem.domain, dtype=np.float64).mean(axis=1), (points, 1))
@@ -41,10 +44,13 @@ def draw_transport(
     return figure
 
 
-def draw_sizes(problem: Problem, tolerances: Sequence[float], networks: Sequence[TransportApproximation]) -> Figure:
+def draw_sizes(problem: Problem, tolerances: Sequence[Number], networks: Sequence[TransportApproximation]) -> Figure:
     """The sizes of networks for the characteristics against ε, beside the paper's and the rate of its Theorem 4.6."""
+    eps = np.array(rationals(tolerances, "tolerances"), dtype=np.float64)
+    if not 0 < len(eps) == len(networks):
+        raise InputError(f"there are {len(eps)} tolerance(s) and {len(networks)} network(s); expected one for each")
     figure = Picture(figsize=(6.4, 4.4), layout="constrained")
-    axes, eps, power = figure.subplots(), np.array(tolerances), problem.dimension + 1
+    axes, power = figure.subplots(), require_problem(problem).dimension + 1
     papers = [paper_parameters(problem, tolerance).weights for tolerance in tolerances]
     if all(papers):
         counted: Floats = np.array(papers, dtype=np.float64)

@@ -176,7 +176,7 @@ def test_the_command_prints_json():
         (["--samples", 0], "samples is 0"),
         (["-m", "1e12"], "limit"),
         (["-m", "1e6", "--samples", 10**30], "samples is"),
-        (["-k", 1, "--plot", "gap.unknown"], "--plot"),
+        (["-k", 1, "--plot", "gap"], ".png, .svg or .pdf"),
     ],
 )
 def test_the_command_names_bad_input(arguments, message):

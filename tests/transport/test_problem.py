@@ -93,6 +93,11 @@ def test_the_command_saves_and_plots(tmp_path):
     assert "<svg" in (tmp_path / "z.svg").read_text()
 
 
+def test_the_command_solves_a_problem_that_blows_up_only_forward_in_time(tmp_path):
+    (tmp_path / "problem.toml").write_text('field = "x1**2"\ninitial = "x1"\nbox = [1, 2]')
+    assert "solution of (t, x1)" in run(tmp_path / "problem.toml", "--eps", "0.1", "--points", 9).stdout
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -113,7 +118,7 @@ def test_the_command_refuses_with_status_2(content, message, tmp_path):
 
 
 def test_the_plot_of_sizes_shows_each_network():
-    problem, tolerances = Problem(["y1*sin(x1)"]), [0.1, 0.01]
+    problem, tolerances = Problem(["y1*sin(x1)"]), ["1/10", 0.01]
     networks = [ec.transport.characteristics(problem, eps) for eps in tolerances]
     lines = {line.get_label(): line for line in draw_sizes(problem, tolerances, networks).axes[0].lines}
     assert list(lines["built, written out"].get_ydata()) == [network.weights for network in networks]
