@@ -162,6 +162,31 @@ def test_an_interval_that_the_field_does_not_leave_is_not_widened():
     assert transport.Problem(["sqrt(Abs(x1))"], box=(-1, 0)).constants().region[0][1] >= 0.25
 
 
+@pytest.mark.parametrize(
+    ("field", "horizon", "builds"),
+    [
+        (["-x2", "x1"], 13, (transport.characteristics, transport.solution)),
+        (["-(1 + y1/9)*x2 + Abs(t - 1)/9", "(1 + y1/9)*x1"], 4, (transport.characteristics, transport.solution)),
+        (["x2 - x1/2", "-x1 - x2/2 + y1*cos(t)"], 15, [transport.characteristics]),
+        (["y1 - x1 - Max(x1, 0)"], 20, [transport.characteristics]),
+        (["x1 + x1**3 + y1*sin(t)"], 5, [transport.solution]),
+    ],
+)
+def test_flows_that_turn_or_contract_stay_small_over_long_times(field, horizon, builds):
+    problem = transport.Problem(field, "sin(2*x1 + y1)", "x1/4", (-1, "1/2"), horizon)
+    points = transport.sample(problem, 6, 1)
+    for build in builds:
+        network = build(problem, "1/20")
+        expected = [integrated(problem, point, build is transport.solution) for point in points.tolist()]
+        assert distance(network, points, expected) <= network.error_bound <= 0.05
+        assert network.cells < 200
+
+
+def test_the_region_of_a_rotation_is_close_to_its_disc():
+    for low, high in transport.Problem(["-x2", "x1"], horizon=20).constants().region:
+        assert 2 <= low**2 == high**2 < 2.001
+
+
 def test_the_source_enters_with_a_plus_sign():
     network = transport.solution(transport.Problem(["y1"], HAT, "1"), "1/100")
     assert (network.composition("1/2", "1/2", "1/2"), network.error_bound) == (Fraction(5, 4), 0)
@@ -218,7 +243,7 @@ def test_building_with_the_papers_parameters():
     [
         ("y1*sin(x1)", HAT, "1e-12", ec.LimitError, r"a size of about \d.\de\+\d+ stored numbers"),
         ("y1*Abs(x1)", HAT, "1e-9", ec.LimitError, "cells"),
-        ("y1*sin(300*x1)", HAT, "1/10", ec.LimitError, "errors may grow"),
+        ("y1*sin(300*x1)", HAT, "1/10", ec.LimitError, "times the horizon is"),
         ("y1*x1**2", HAT, "1/10", ec.InputError, "at most linearly"),
         ("y1*log(x1)", HAT, "1/10", ec.InputError, "defined around"),
         ("y1*sign(x1)", HAT, "1/10", ec.InputError, "in field.*jump"),

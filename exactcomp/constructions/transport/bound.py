@@ -60,8 +60,7 @@ class _Quadrature(NamedTuple):
 
 
 class _Responses(NamedTuple):
-    """The final error from a unit defect σ, a unit offset of all nodes, the sweeps' constant start, and a unit error
-    in one cell."""
+    """The final error from a unit defect σ, a unit offset of all nodes, the sweeps' start, and a unit in one cell."""
 
     defect: mpq
     offset: mpq
@@ -154,14 +153,14 @@ class ErrorModel(NamedTuple):
             at_last_start, at_starts, at_end = at_end, at_starts + at_end, short_above(carried * at_end + 1)
         in_every_step = to_initial * at_end + to_source * at_starts
         in_one_step = to_initial * (1 + max(carried - 1, ZERO) * at_last_start) + to_source * at_last_start
-        causes = (defect, (growth - 1, in_nodes), start)
-        return _Responses(
-            *(in_every_step * added + self.source.space * steps * inside for added, inside in causes),
-            in_one_step * growth + self.source.space * in_nodes,
+        from_defect, from_offset, from_start = (
+            in_every_step * added + self.source.space * steps * inside
+            for added, inside in (defect, (growth - 1, in_nodes), start)
         )
+        return _Responses(from_defect, from_offset, from_start, in_one_step * growth + self.source.space * in_nodes)
 
     def _passed_on(self, length: mpq, growth: mpq, in_nodes: mpq) -> tuple[mpq, mpq, mpq]:
-        """The factor by which a step carries an earlier error, and that error's cost through u₀ and, a step, f."""
+        """The factor by which a step carries an earlier error, and its cost through u₀ and through f in one step."""
         if self.stability is None:
             return growth, self.initial.space, self.source.space * in_nodes
         spread, dimension, margin = self.stability

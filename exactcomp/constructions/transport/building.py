@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from exactcomp.constructions.implants import Approximation, positive
 from exactcomp.constructions.implants.carving import Policy, carve
 from exactcomp.constructions.implants.cells import rough
+from exactcomp.constructions.implants.circuit import Circuit
 from exactcomp.constructions.implants.tolerances import Implanter
 from exactcomp.constructions.implants.wiring import as_dag
-from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan
-from exactcomp.constructions.transport.constants import bend, rates, reachable
-from exactcomp.constructions.transport.network import characteristics_dag, solution_dag
+from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan, Stability
+from exactcomp.constructions.transport.constants import bend, rates
+from exactcomp.constructions.transport.network import characteristics_dag, clamped, solution_dag
 from exactcomp.constructions.transport.paper import paper_parameters
 from exactcomp.constructions.transport.periods import MAX_JUMPS
 from exactcomp.constructions.transport.problem import Problem, require_problem
 from exactcomp.constructions.transport.reference import reference_characteristics, reference_solution
+from exactcomp.constructions.transport.region import reach, widened
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.components import Kind
@@ -66,10 +68,10 @@ def characteristics(problem: Problem, eps: Number, *, parameters: str = "least")
     >>> bool(abs(network.composition(1, 1, 1) - sympy.E) <= network.error_bound)
     True
     """
-    region = reachable(require_problem(problem).field, problem.domain, 1)
-    field = _Datum(problem, "field", region)
-    plan, bound = _settle(problem, [field], positive(eps, "eps"), parameters)
-    composition = Composition(characteristics_dag(field.circuit, region, plan), names=problem.names, box=problem.domain)
+    [field], plan, bound = _design(problem, ["field"], 1, eps, parameters)
+    composition = Composition(
+        characteristics_dag(field, problem.horizon, plan), names=problem.names, box=problem.domain
+    )
     return TransportApproximation(composition, to_sympy(bound), "characteristics", *plan)
 
 
@@ -80,10 +82,8 @@ def solution(problem: Problem, eps: Number, *, parameters: str = "least") -> Tra
     >>> network.composition("1/2", "1/2", "1/2"), network.error_bound
     (5/4, 0)
     """
-    region = reachable(require_problem(problem).field, problem.domain, -1)
-    field, initial, source = data = [_Datum(problem, name, region) for name in ("field", "initial", "source")]
-    plan, bound = _settle(problem, data, positive(eps, "eps"), parameters)
-    dag = solution_dag(field.circuit, initial.circuit, None if source.circuit.is_zero else source.circuit, region, plan)
+    (field, initial, source), plan, bound = _design(problem, ["field", "initial", "source"], -1, eps, parameters)
+    dag = solution_dag(field, initial, None if source.is_zero else source, problem.horizon, plan)
     composition = Composition(dag, names=problem.names, box=problem.domain)
     return TransportApproximation(composition, to_sympy(bound), "solution", *plan)
 
@@ -120,51 +120,67 @@ class _Datum:
         self.size, self.accuracy = size + error, Accuracy(error, time, space, jumps=2 * jumps * (size + error))
 
 
-def _settle(problem: Problem, data: Sequence[_Datum], eps: mpq, parameters: str) -> tuple[Plan, mpq]:
-    """Refine the implants until a plan meets eps. A finer implant may be steeper, and then ask for a finer one."""
+def _design(
+    problem: Problem, names: Sequence[str], direction: int, eps: Number, parameters: str
+) -> tuple[list[Circuit], Plan, mpq]:
+    """The implants of the named data, of which the field is the first, with a plan and its bound."""
+    m, tolerance = require_problem(problem).dimension, positive(eps, "eps")
     if parameters not in ("least", "paper"):
         raise InputError(f"parameters is {quote(parameters)}; expected 'least' or 'paper'")
+    region, stability = reach(problem.field, problem.domain, direction)
+    around = widened(region, m, stability.margin) if stability else region
+    data = [_Datum(problem, name, around if name == "field" else region) for name in names]
+    plan, bound = _settle(problem, data, stability, tolerance, parameters)
+    return [clamped(datum.circuit, datum.region, m) for datum in data], plan, bound
+
+
+def _settle(
+    problem: Problem, data: Sequence[_Datum], stability: Stability | None, eps: mpq, parameters: str
+) -> tuple[Plan, mpq]:
+    """Refine the implants until a plan meets eps. A finer implant may be steeper, and then ask for a finer one."""
     field = data[0]
     bends = [None if d.name == "initial" else bend(d.function, field.function, d.region, field.size) for d in data]
     for _ in range(MAX_ROUNDS):
-        model = _model(problem, data, bends)
+        model = _model(problem, data, bends, stability, eps)
         shares = [FIELD_SHARE / max(model.gain(), eps), INITIAL_SHARE, SOURCE_SHARE / problem.horizon][: len(data)]
         knots = sum(datum.implanter.forecast(share * eps) for datum, share in zip(data, shares, strict=True))
-        _require_storable(Plan(model.steps, 1, model.least_cells(eps)), knots, data, eps)
+        _require_storable(Plan(model.steps, 1, model.least_cells()), knots, data, eps)
         for datum, share in zip(data, shares, strict=True):
             datum.refine(share * eps)
-        model = _model(problem, data, bends)
+        model = _model(problem, data, bends, stability, eps)
         if parameters == "paper":
             paper = paper_parameters(problem, eps)
-            plan = _from_paper(model, Plan(paper.steps, paper.sweeps, paper.cells), eps)
+            plan = _from_paper(model, Plan(paper.steps, paper.sweeps, paper.cells))
         else:
-            plan = model.cheapest(eps)
+            plan = model.cheapest()
         if plan:
             _require_storable(plan, knots, data, eps)
             return plan, model.bound(plan)
     raise InputError("the field's implants grow steeper as they get finer; expected a field that is Lipschitz in x")
 
 
-def _from_paper(model: ErrorModel, plan: Plan, eps: mpq) -> Plan | None:
+def _from_paper(model: ErrorModel, plan: Plan) -> Plan | None:
     """The paper's plan. It knows only the field, so steep data can need more sweeps as well as more cells."""
-    least = model.cheapest(eps)
-    if least is None or model.bound(plan) <= eps:
+    least = model.cheapest()
+    if least is None or model.bound(plan) <= model.eps:
         return least and plan
     for extra in range(least.sweeps + least.steps):
-        if raised := model.with_enough_cells(plan._replace(sweeps=plan.sweeps + extra), eps):
+        if raised := model.with_enough_cells(plan._replace(sweeps=plan.sweeps + extra)):
             return raised
     return None
 
 
-def _model(problem: Problem, data: Sequence[_Datum], bends: Sequence[mpq | None]) -> ErrorModel:
-    exponent = data[0].accuracy.space * problem.horizon
+def _model(
+    problem: Problem, data: Sequence[_Datum], bends: Sequence[mpq | None], stability: Stability | None, eps: mpq
+) -> ErrorModel:
+    exponent = max(data[0].accuracy.space, stability.spread if stability else 0) * problem.horizon
     if exponent > MAX_EXPONENT:
         raise LimitError(
-            f"errors may grow by the factor exp({sympy.N(to_sympy(exponent), 3)}) over the horizon, and so would the "
-            f"size of the network; the limit is {MAX_STORED:,} stored numbers"
+            f"the field's Lipschitz constant in x times the horizon is {sympy.N(to_sympy(exponent), 3)!s}; "
+            f"the limit is {MAX_EXPONENT}, as errors may grow by the exponential of that"
         )
-    accuracies = (datum.accuracy._replace(bend=bound) for datum, bound in zip(data, bends, strict=True))
-    return ErrorModel(problem.horizon, data[0].size, *accuracies)
+    accuracies = {datum.name: datum.accuracy._replace(bend=bound) for datum, bound in zip(data, bends, strict=True)}
+    return ErrorModel(eps, problem.horizon, data[0].size, stability=stability, **accuracies)
 
 
 def _require_storable(plan: Plan, knots: int, data: Sequence[_Datum], eps: mpq) -> None:

@@ -1,7 +1,7 @@
 """The DAG of a transport network. All its steps share their factors, and so do all the sweeps of a step.
 
 Cell i of the time axis is crossed for the time ρᵢ(t), the length of its part before t. Forward in time that leads
-from (0, x) to time t, and backward from (t, x) to time 0.
+from (0, x) to time t, and backward from (t, x) to time 0. The data are circuits of (t, x, y).
 """
 
 import numpy as np
@@ -22,40 +22,41 @@ RADIX = 4
 HALF = mpq(1, 2)
 
 
-def characteristics_dag(field: Circuit, region: Box, plan: Plan) -> Dag:
-    return _Assembler(field, None, region, plan, 1).flow().dag()
+def characteristics_dag(field: Circuit, horizon: mpq, plan: Plan) -> Dag:
+    return _Assembler(field, None, horizon, plan, 1).flow().dag()
 
 
-def solution_dag(field: Circuit, initial: Circuit, source: Circuit | None, region: Box, plan: Plan) -> Dag:
-    m = len(field.outputs)
-    wiring = _Assembler(field, source, region, plan, -1).flow()
+def solution_dag(field: Circuit, initial: Circuit, source: Circuit | None, horizon: mpq, plan: Plan) -> Dag:
+    m, size = len(field.outputs), field.input_size
+    wiring = _Assembler(field, source, horizon, plan, -1).flow()
     state = len(wiring.sizes) - 1
-    draft = Draft(len(region) + 1)
+    draft = Draft(size + 1)
     *variables, gathered = draft.inputs
-    terms = [*draft.inline(initial, _clamped(draft, variables, region, m)), *([gathered] if source else [])]
-    places = [(0, 0), *((state, i) for i in range(m)), *((0, j) for j in range(1 + m, len(region))), (state, m)]
+    terms = [*draft.inline(initial, variables), *([gathered] if source else [])]
+    places = [(0, 0), *((state, i) for i in range(m)), *((0, j) for j in range(1 + m, size)), (state, m)]
     last = draft.finish([draft.combine([(ONE, term) for term in terms])])
     wiring.place(last, [Signal(node, np.array([place])) for node, place in places])
     return wiring.dag()
 
 
-def _clamped(draft: Draft, variables: list[int], region: Box, m: int) -> list[int]:
-    """(t, x, y) with x moved to the nearest point of the region, which is no farther from any characteristic."""
+def clamped(datum: Circuit, region: Box, m: int) -> Circuit:
+    """The datum read with x moved to the nearest point of the region, which is no farther from any characteristic."""
+    draft = Draft(datum.input_size)
     ends = [sorted(set(interval)) for interval in region[1 : 1 + m]]
-    clamped = [draft.add(Table.through(pair, pair), x) for pair, x in zip(ends, variables[1:], strict=False)]
-    return [variables[0], *clamped, *variables[1 + m :]]
+    space = [draft.add(Table.through(pair, pair), x) for x, pair in enumerate(ends, 1)]
+    return draft.finish(draft.inline(datum, [0, *space, *draft.inputs[1 + m :]]))
 
 
 class _Assembler:
     """The state between steps is the position and, if there is a source, its integral so far."""
 
-    def __init__(self, field: Circuit, source: Circuit | None, region: Box, plan: Plan, direction: int) -> None:
-        self.field, self.source, self.region, self.plan, self.direction = field, source, region, plan, direction
-        self.m, self.length = len(field.outputs), region[0][1] / plan.steps
+    def __init__(self, field: Circuit, source: Circuit | None, horizon: mpq, plan: Plan, direction: int) -> None:
+        self.field, self.source, self.plan, self.direction = field, source, plan, direction
+        self.m, self.length = len(field.outputs), horizon / plan.steps
         self.state_size = self.m + (source is not None)
 
     def flow(self) -> Wiring:
-        wiring, step = Wiring(len(self.region)), self._step()
+        wiring, step = Wiring(self.field.input_size), self._step()
         state = wiring.affine([{1 + i: ONE} if i < self.m else {} for i in range(self.state_size)], 0)
         for index in range(self.plan.steps)[:: self.direction]:
             clock = wiring.affine([{0: ONE}, {}], 0, bias=[-index * self.length, index * self.length])
@@ -65,7 +66,7 @@ class _Assembler:
     def _step(self) -> Wiring:
         """From the inputs, a clock (t less the step's start, and that start) and the state to the next state."""
         m, cells = self.m, self.plan.cells
-        wiring = Wiring(len(self.region), 2, self.state_size)
+        wiring = Wiring(self.field.input_size, 2, self.state_size)
         inputs, clock, state = wiring.inputs
         side = self.length / cells
         starts = [side * index for index in range(cells)[:: self.direction]]
@@ -90,10 +91,10 @@ class _Assembler:
 
     def _increments(self, datum: Circuit, sign: int) -> Wiring:
         """For each cell ±ρ·datum(its middle time, its node, y), from the inputs, times, nodes and durations."""
-        m, cells, size = self.m, np.arange(self.plan.cells), len(self.region)
+        m, cells, size = self.m, np.arange(self.plan.cells), datum.input_size
         draft = Draft(size + 1)
         *variables, duration = draft.inputs
-        values = draft.inline(datum, _clamped(draft, variables, self.region, m))
+        values = draft.inline(datum, variables)
         circuit = draft.finish([draft.combine([(mpq(sign), draft.add(Times(), duration, value))]) for value in values])
         wiring = Wiring(size, len(cells), len(cells) * m, len(cells))
         space = [Signal(2, cells * m + i) for i in range(m)]

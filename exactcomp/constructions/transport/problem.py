@@ -7,7 +7,8 @@ from typing import Any
 
 from exactcomp.constructions.implants import positive
 from exactcomp.constructions.implants.circuit import Circuit
-from exactcomp.constructions.transport.constants import Constants, constants_of, curved_parameters
+from exactcomp.constructions.transport.constants import Constants, constants_of
+from exactcomp.constructions.transport.suprema import curved_parameters
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box, BoxLike, as_box
 from exactcomp.core.components import components_of

@@ -9,6 +9,7 @@ from exactcomp.constructions.implants.circuit import Circuit
 from exactcomp.constructions.transport.periods import periods
 from exactcomp.constructions.transport.problem import Problem, require_problem
 from exactcomp.core.errors import InputError
+from exactcomp.core.numbers import count as whole_number
 from exactcomp.core.table import Floats
 
 # The data are read this part of a period inside its ends, where they may jump.
@@ -19,7 +20,7 @@ def sample(problem: Problem, count: int, rng: np.random.Generator | int | None =
     """Random points (t, x, y) of the domain. Every other one has the last time and y in a corner: errors peak there."""
     generator, m = np.random.default_rng(rng), require_problem(problem).dimension
     low, high = np.array(problem.domain, dtype=np.float64).T
-    points = generator.uniform(low, high, (count, len(low)))
+    points = generator.uniform(low, high, (whole_number(count, "count"), len(low)))
     points[::2, 0], points[::2, 1 + m :] = high[0], np.sign(points[::2, 1 + m :])
     return points
 
