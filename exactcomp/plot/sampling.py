@@ -10,10 +10,14 @@ from exactcomp.core.dag import Dag, Node
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor
 from exactcomp.core.program import Builder, Values
+from exactcomp.core.rational_array import Mask
 from exactcomp.core.table import Floats
+from exactcomp.engines.enclosure import enclose
+from exactcomp.engines.enclosure.intervals import is_bounded
 
 SAMPLED = "sampled in floats"
 SWAMPED = "sampled in floats; rounding swamps single values"
+CUT_OFF = "; cut off near poles"
 # Fewer factors than this are taken not to amplify a rounding error until it shows.
 SHALLOW = 4
 CHECKED_POINTS = 256
@@ -58,7 +62,22 @@ def sample(F: Composition, box: Box, free_points: Floats) -> tuple[Floats, str]:
             values, note = dithered.evaluate(points), SWAMPED
     if not (is_drawn := np.abs(values) < LARGEST).any():
         raise InputError("F is undefined or overflows at every sample; expected a box on which it has real values")
-    return np.where(is_drawn, values, np.nan), note
+    values = np.where(is_drawn, values, np.nan)
+    is_far = np.column_stack([_outliers(column) for column in values.T])
+    if is_far.any():
+        # A narrow peak of a bounded function is drawn in full.
+        is_far &= [not is_bounded(interval) for interval in enclose(F.program, box, 0).ranges]
+    return np.where(is_far, np.nan, values), note + CUT_OFF * bool(is_far.any())
+
+
+def _outliers(values: Floats) -> Mask:
+    """If a few values would squeeze all the others into a tenth of the picture, those that lie far out."""
+    known = values[~np.isnan(values)]
+    low, high = np.quantile(known, [0.05, 0.95]) if len(known) else (0, 0)
+    spread = high - low
+    if not spread or np.ptp(known) < 10 * spread:
+        return np.zeros(len(values), dtype=bool)
+    return np.asarray((values < low - spread) | (values > high + spread))
 
 
 def _differ_visibly(first: Floats, second: Floats) -> bool:

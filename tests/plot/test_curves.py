@@ -15,7 +15,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.measures.task import prepare
 from exactcomp.plot.curves import LOOSE, TIGHT, Band, exact_curves, sampled_curves
 from exactcomp.plot.envelope import envelope
-from exactcomp.plot.sampling import SAMPLED, SWAMPED
+from exactcomp.plot.sampling import CUT_OFF, SAMPLED, SWAMPED
 
 TENT = ec.factor("Min(2*x, 2 - 2*x)")
 UNIT = as_box((0, 1), 1)
@@ -130,7 +130,14 @@ def test_smooth_functions_are_sampled_and_say_so():
 @pytest.mark.parametrize(("formula", "gaps"), [("floor(3*x*x)/3", 4), ("1/(x - 1/7)", 1), ("tanh(50*x)", 0)])
 def test_samples_are_not_joined_across_jumps_and_poles(formula, gaps):
     [line], _ = sampled_curves(ec.factor(formula), as_box(("-0.99", "0.99"), 1), 500)
-    assert np.isnan(line.xs).sum() == gaps
+    assert np.count_nonzero(np.isnan(line.ys[1:]) & ~np.isnan(line.ys[:-1])) == gaps
+
+
+@pytest.mark.parametrize(("formula", "top"), [("tan(x)", 100), ("1/x**2", 200), ("x + 500*exp(-9000*x**2)", None)])
+def test_a_pole_is_cut_off_and_a_narrow_peak_is_not(formula, top):
+    axes = drawn(ec.factor(formula), (-3, 3))
+    assert axes.texts[0].get_text() == SAMPLED + CUT_OFF * bool(top)
+    assert 10 < axes.dataLim.y1 < top if top else axes.dataLim.y1 > 499
 
 
 def test_samples_do_not_collapse_behind_a_smooth_factor():
