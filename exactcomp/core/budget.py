@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import TYPE_CHECKING, Self
 
@@ -44,6 +44,10 @@ class Budget:
         if interrupt is not None and interrupt.is_set():
             return True
         return self.time_limit is not None and time.monotonic() - self.started >= self.time_limit
+
+    def at_most(self, max_pieces: int) -> "Budget":
+        """The budget for an attempt that is to give up early."""
+        return replace(self, max_pieces=min(self.max_pieces, max_pieces))
 
     def report(self, text: str, *, at_once: bool = False) -> None:
         """Show the state of long work, on a terminal only."""

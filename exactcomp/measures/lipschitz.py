@@ -45,7 +45,8 @@ def lipschitz(
         try:
             bounds = task.engine.lipschitz(task.program, task.box, name, budget)
         except NotExactError:
-            return task.result(task.enclosure.lipschitz(task.program, task.box, name, budget), abs(F.scale))
+            bounds = task.bounded(lambda engine: engine.lipschitz(task.program, task.box, name, budget))
+            return task.result(bounds, abs(F.scale))
     unscaled = task.result(bounds, sympy.S.One)
     proof = partial(_certificate_data, F, task.whole_box, name, unscaled, budget.time_limit, budget.max_pieces)
     return replace(task.result(bounds, abs(F.scale)), certificate=Certificate(proof))

@@ -1,6 +1,7 @@
 """What every measure does first: check the arguments, lower the functions and pick the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Protocol
@@ -13,7 +14,7 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, BoxLike, Point, as_box
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.errors import InputError, NotExactError
+from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.numbers import ONE, ZERO, scaled, short_text, to_sympy
 from exactcomp.core.program import Builder, Program
@@ -52,9 +53,12 @@ class Task:
     def engine(self) -> ExactEngine:
         return import_module("exactcomp.engines.line" if len(self.box) == 1 else "exactcomp.engines.cells")
 
-    @property
-    def enclosure(self) -> BoundsEngine:
-        return import_module("exactcomp.engines.enclosure")
+    def bounded(self, question: Callable[[BoundsEngine], Bounds]) -> Bounds:
+        """The answer for a function that is not piecewise linear."""
+        if len(self.box) == 1:
+            with suppress(NotExactError, LimitError):
+                return question(import_module("exactcomp.engines.line.curved"))
+        return question(import_module("exactcomp.engines.enclosure"))
 
     def combined(self, rows: Sequence[dict[int, mpq]]) -> "Task":
         """The task for linear combinations of the outputs."""
@@ -65,7 +69,7 @@ class Task:
         try:
             return self.engine.maximum(self.program, self.box, budget)
         except NotExactError:
-            return self.enclosure.maximum(self.program, self.box, budget)
+            return self.bounded(lambda engine: engine.maximum(self.program, self.box, budget))
 
     def whole_point(self, point: Sequence[Any]) -> tuple[sympy.Expr, ...]:
         """An engine's point with the held inputs put back."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import sympy
 from gmpy2 import mpq
@@ -24,7 +23,9 @@ from exactcomp.engines.line.polynomials import Tail
 from exactcomp.engines.line.search import Best, Highest, Objective, Search, Steepest
 from exactcomp.engines.line.straightening import ask
 
+# Outputs are first walked together on this fraction of the budget, unless the circuit is no deeper than SHALLOW.
 JOINT_SHARE, SHALLOW = 10, 4
+# The budget on which products are walked plainly, before higher moments are tried.
 BEFORE_MOMENTS = 5000
 
 
@@ -49,7 +50,7 @@ def _joint_share(circuit: Circuit, budget: Budget) -> Budget:
     """The budget on which outputs are first walked together. A shallow circuit is large only for being wide."""
     if max(node.depth for node in circuit.nodes) <= SHALLOW:
         return budget
-    return replace(budget, max_pieces=budget.max_pieces // JOINT_SHARE)
+    return budget.at_most(budget.max_pieces // JOINT_SHARE)
 
 
 def _integrals(circuit: Circuit, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
@@ -62,7 +63,7 @@ def _integrals(circuit: Circuit, box: Box, pairs: Sequence[Pair], budget: Budget
     if any(node.kind == "product" for node in circuit.nodes):
         # A running sum that enters a product, as in F * F, keeps segments apart unless its moments are carried.
         with suppress(LimitError):
-            return walked(replace(budget, max_pieces=min(budget.max_pieces, BEFORE_MOMENTS)))
+            return walked(budget.at_most(BEFORE_MOMENTS))
         with suppress(LimitError):
             return Tail(circuit, box[0]).by_moments(pairs, _joint_share(circuit, budget))
     return walked(budget)
@@ -91,7 +92,7 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     circuit = Circuit.of(program)
-    is_continuous = all(table.is_continuous for index in circuit.live() if (table := circuit.nodes[index].table))
+    is_continuous = circuit.is_continuous_as_written
     if not is_continuous:
         try:
             if (jump := ask(junctions.find_jump, circuit, box[0], budget)) is not None:

@@ -169,6 +169,10 @@ class Circuit(Algebra[Form]):
                     needed.update(form.terms)
         return sorted(needed)
 
+    @property
+    def is_continuous_as_written(self) -> bool:
+        return all(table.is_continuous for index in self.live() if (table := self.nodes[index].table))
+
     def independent_parts(self, form: Form) -> list[Form]:
         """The form as a sum of forms that share no kink."""
         from networkx.utils import UnionFind

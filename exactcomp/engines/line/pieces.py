@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactcomp.core.numbers import short_text, to_sympy
+from exactcomp.core.numbers import scaled, short_text, to_sympy
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats
 
@@ -82,9 +82,7 @@ class Pieces(Sequence[Piece]):
         return to_sympy(self.breakpoints.item(index))
 
     def _y(self, end: int, index: int) -> Any:
-        values = [to_sympy(self.limits.item((output, end, index))) for output in range(len(self.limits))]
-        if self.scale is not sympy.S.One:
-            values = [self.scale * value for value in values]
+        values = [scaled(self.scale, self.limits.item((output, end, index))) for output in range(len(self.limits))]
         return tuple(values) if len(values) > 1 else values[0]
 
     def __repr__(self) -> str:

@@ -68,7 +68,7 @@ class Tail:
             {node: to_flint(weight) for node, weight in form.terms.items() if node in self.nodes},
         )
 
-    def _outputs(self, heads: Sequence[P]) -> list[P]:
+    def outputs_from(self, heads: Sequence[P]) -> list[P]:
         """The outputs as polynomials, from the heads as such."""
         values: dict[int, P] = {}
 
@@ -84,14 +84,14 @@ class Tail:
         """For each final segment, the outputs."""
         heads = read(segments, [contribution.reading for contribution in walk.steps[-1].contributions])
         for starts, changes in zip(heads[:, 0].big().T, heads.difference().big().T, strict=True):
-            yield self._outputs(lines(starts, changes))
+            yield self.outputs_from(lines(starts, changes))
 
     def by_moments(self, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
         """As `integrate_pairs`, at more cost for each segment, but running sums keep none of them apart."""
         order = self.degree * (1 if all(j is None for _, j in pairs) else 2)
         if not self.nodes or comb(len(self.heads) + order, order) > MAX_MONOMIALS:
             raise LimitError("moments do not help here")
-        outputs = self._outputs(fmpq_mpoly_ctx.get(("h", len(self.heads))).gens())
+        outputs = self.outputs_from(fmpq_mpoly_ctx.get(("h", len(self.heads))).gens())
         integrands = [outputs[i] if j is None else outputs[i] * outputs[j] for i, j in pairs]
         return ask(lambda walk: integrate_polynomials(walk, integrands), self.circuit, self.interval, budget)
 

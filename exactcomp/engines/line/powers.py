@@ -36,7 +36,7 @@ def integrate_polynomials(walk: Walk, integrands: Sequence[fmpq_mpoly]) -> list[
         require_affordable(len(crossing.parents), MOMENT_COST * len(monomials), walk.budget.max_pieces, step)
         moments = _crossed(moments, crossing)
         for output, reading, _ in step.contributions:
-            terms = _between(read(crossing.segments, [reading])[0])
+            terms = between(read(crossing.segments, [reading])[0])
             moments = [_plus(before, output, term) for before, term in zip(moments, terms, strict=True)]
     totals = {key: sum((each[key] for each in moments), fmpq_poly()).integral()(1) for key in monomials}
     return [from_flint(sum((c * totals[monomial] for monomial, c in terms.items()), fmpq())) for terms in expanded]
@@ -54,13 +54,13 @@ def _lowered(monomial: Monomial, output: int, by: int) -> Monomial:
     return (*monomial[:output], monomial[output] - by, *monomial[output + 1 :])
 
 
-def _between(ends: RationalArray) -> list[fmpq_poly]:
+def between(ends: RationalArray) -> list[fmpq_poly]:
     return lines(ends[0].tolist(), ends.difference().tolist())
 
 
 def _crossed(moments: list[Moments], crossing: Crossing) -> list[Moments]:
     after = [dict.fromkeys(moments[0], fmpq_poly()) for _ in range(crossing.segments.entries.shape[2])]
-    routes = zip(crossing.parents.tolist(), crossing.children.tolist(), _between(crossing.times), strict=True)
+    routes = zip(crossing.parents.tolist(), crossing.children.tolist(), between(crossing.times), strict=True)
     for parent, child, time in routes:
         share, gathered = abs(time[1]), after[child]
         for monomial, moment in moments[parent].items():

@@ -6,7 +6,6 @@ its cell when the earlier ones are taken as affine, then by induction they all a
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import TypeVar
 
 from gmpy2 import mpq
@@ -62,8 +61,7 @@ def _straightened(circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget) -
     if depth >= 2 * LEAST_RUN and len(live) <= NARROW * depth:
         # A unit may carry a running sum plus a value that later kinks need. If so, the proof merges on a small budget.
         with suppress(LimitError):
-            brief = replace(budget, max_pieces=min(budget.max_pieces, BRIEF))
-            if (simpler := _proved(circuit, live, cells, dict, interval, brief)) is not None:
+            if (simpler := _proved(circuit, live, cells, dict, interval, budget.at_most(BRIEF))) is not None:
                 return simpler
     return _proved(circuit, live, cells, lambda cells: _passengers(circuit, live, cells), interval, budget)
 
