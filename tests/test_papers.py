@@ -3,11 +3,13 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import networkx as nx
 import pytest
 
 import exactcomp as ec
+from exactcomp.claims.definition import ERRATUM_CLASSES
 from exactcomp.claims.reports.typeset import as_html
 
 CLAIMS = {claim.id: claim for claim in ec.claims.select()}
@@ -28,6 +30,24 @@ def test_verdict_and_mutants(id, capsys):
 def test_dependencies_exist_and_form_no_circle():
     assert [(c.id, used) for c in CLAIMS.values() for used in c.depends_on if used not in CLAIMS] == []
     assert list(nx.simple_cycles(nx.DiGraph({c.id: c.depends_on for c in CLAIMS.values()}))) == []
+
+
+def test_each_claim_is_in_the_file_of_its_label():
+    for claim in CLAIMS.values():
+        paper, kind, major, minor = re.match(r"(\w+)\.([a-z-]+?)(?:-(\w+)(?:\.(\d+))?)?(?:\.|$)", claim.id).groups()
+        if claim.checker is not None:
+            module, label = claim.checker.__module__, "_".join(filter(None, [kind, major, minor])).replace("-", "_")
+            run = re.fullmatch(rf"proofs_checks\.{paper}\.{kind}_{major}_(\d+)_to_{major}_(\d+)", module)
+            in_run = run and int(run[1]) <= int(minor) <= int(run[2])
+            assert in_run or f"{module}_".startswith(f"proofs_checks.{paper}.{label.lower()}_"), claim.id
+
+
+@pytest.mark.parametrize(("paper", "pages"), [("spoon", ["spoon"]), ("dahmen", ["dahmen", "transport-errata"])])
+def test_the_manual_lists_exactly_the_errata_with_their_classes(paper, pages):
+    text = "".join((Path(__file__).parents[1] / "docs" / f"{page}.md").read_text("utf-8") for page in pages)
+    rows = re.findall(rf"(?m)(`[^|\n]*`) \| ({'|'.join(ERRATUM_CLASSES)}) \|", text)
+    listed = {f"{paper}.{id}": kind for ids, kind in rows for id in re.findall("`([^`]+)`", ids)}
+    assert listed == {claim.id: claim.erratum for claim in ERRATA if claim.id.startswith(paper)}
 
 
 def test_each_erratum_has_a_repair_and_says_what_stands():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import starmap
 from typing import Any, TypeAlias
 
 from exactcomp.claims.comparison import Comparison
@@ -118,7 +119,7 @@ def claim(
     """
     domains = {name: as_domain(name, source) for name, source in arguments.items()}
     fixed = instances if callable(instances) else list(instances)
-    described = [describe(name, domain) for name, domain in domains.items()] + ["fixed instances"] * bool(fixed)
+    scope = scope or "; ".join([*starmap(describe, domains.items()), *["fixed instances"] * bool(fixed)])
 
     def decorate(checker: Checker) -> Claim:
         _require_arguments(id, checker, domains, complete=bool(domains) or not fixed)
@@ -132,7 +133,7 @@ def claim(
             instances=fixed,
             examples=count(examples, "examples", 1),
             exhaustive=exhaustive,
-            scope=scope or "; ".join(described) or "the statement's one instance",
+            scope=scope or "the statement's one instance",
             mutants=tuple(_as_checker(id, entry, checker, domains) for entry in mutants),
             erratum=_erratum_class(erratum),
             stands=stands,

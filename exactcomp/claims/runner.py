@@ -1,16 +1,16 @@
 """Running many claims: here, on several cores, or on a cluster."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import Any
 
 from exactcomp.claims.definition import Claim, seconds
 from exactcomp.claims.discovery import Selector, select
 from exactcomp.claims.result import Result, Results
 from exactcomp.claims.search import Options, run_claim
+from exactcomp.core.budget import executor_or_none
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import Number, count
 
@@ -34,10 +34,9 @@ def check(
     Dask's `client.get_executor()`. The results are the same wherever they run; `progress` gets each as it arrives.
     """
     options = Options(count(seed, "seed"), count(effort, "effort", 1), seconds(time_limit), self_test)
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputError(f"executor is {quote(executor)}; expected an Executor, such as Dask's client.get_executor()")
+    jobs, executor = count(jobs, "jobs", 1), executor_or_none(executor)
     claims, results = select(*selection), {}
-    with closing(_run(claims, options, count(jobs, "jobs", 1), executor)) as arrivals:
+    with closing(_run(claims, options, jobs, executor)) as arrivals:
         for result in arrivals:
             results[result.id] = result
             if progress is not None:
@@ -45,7 +44,9 @@ def check(
     return Results(tuple(_linked(results[claim.id], results) for claim in claims), options.seed, options.effort)
 
 
-def _run(claims: Sequence[Claim], options: Options, jobs: int, executor: Executor | None) -> Any:
+def _run(
+    claims: Sequence[Claim], options: Options, jobs: int, executor: Executor | None
+) -> Generator[Result, None, None]:
     if executor is None and jobs == 1:
         return (run_claim(claim, options) for claim in claims)
     from exactcomp.claims.workers import run_on_cores, run_on_executor

@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, as_completed
 from dataclasses import replace
 from multiprocessing.connection import wait
@@ -26,7 +26,7 @@ from exactcomp.claims.result import Result, Verdict
 from exactcomp.claims.search import Options, run_claim
 
 
-def run_on_executor(claims: Sequence[Claim], options: Options, executor: Executor) -> Iterator[Result]:
+def run_on_executor(claims: Sequence[Claim], options: Options, executor: Executor) -> Generator[Result, None, None]:
     """The results as they arrive from the caller's executor."""
     parcels, local = _packed(claims)
     futures: dict[Future[bytes], Claim] = {}
@@ -40,7 +40,7 @@ def run_on_executor(claims: Sequence[Claim], options: Options, executor: Executo
             future.cancel()
 
 
-def run_on_cores(claims: Sequence[Claim], options: Options, jobs: int) -> Iterator[Result]:
+def run_on_cores(claims: Sequence[Claim], options: Options, jobs: int) -> Generator[Result, None, None]:
     """The results as they arrive from up to `jobs` processes."""
     # A fork starts at once and inherits the claims, but is safe only on Linux and with no other thread.
     forks = sys.platform == "linux" and threading.active_count() == 1

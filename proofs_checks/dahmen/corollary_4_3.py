@@ -6,7 +6,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.networks import (
+from proofs_checks.dahmen.shared.networks import (
     ACCURACIES,
     BOUNDED_STANDS,
     COARSE,
@@ -16,8 +16,8 @@ from proofs_checks.dahmen.networks import (
     characteristics_size,
     displacement_floor,
 )
-from proofs_checks.dahmen.rates import INVERSION_SCOPE, A, C_a, T, accuracy, ell, inversion, log2, norm, size
-from proofs_checks.dahmen.schedules import HALF
+from proofs_checks.dahmen.shared.rates import INVERSION_SCOPE, A, C_a, T, accuracy, ell, inversion, log2, norm, size
+from proofs_checks.dahmen.shared.schedules import HALF
 from proofs_checks.dahmen.theorem_4_2 import SPARSE, SPARSE_NORM, SPARSE_SCOPE
 
 Comparison = ec.claims.Comparison

@@ -6,12 +6,12 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import EXPANSIONS, GENTLE, UNIT_DRIFT, Expansion, Terms
-from proofs_checks.dahmen.fields import WINDOW, within
-from proofs_checks.dahmen.flows import flow
-from proofs_checks.dahmen.rates import INVERSION_SCOPE, A, T, accuracy, d_y, ell, inversion, norm, size
 from proofs_checks.dahmen.remark_3_2 import balanced_representation
 from proofs_checks.dahmen.remark_3_3 import norm_bound
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, GENTLE, UNIT_DRIFT, Expansion, Terms
+from proofs_checks.dahmen.shared.fields import WINDOW, within
+from proofs_checks.dahmen.shared.flows import flow
+from proofs_checks.dahmen.shared.rates import INVERSION_SCOPE, A, T, accuracy, d_y, ell, inversion, norm, size
 
 Comparison = ec.claims.Comparison
 

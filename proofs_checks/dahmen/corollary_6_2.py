@@ -4,9 +4,19 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import FAST_DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
-from proofs_checks.dahmen.picard import concatenate
-from proofs_checks.dahmen.schedules import HALF, iterations
+from proofs_checks.dahmen.shared.fields import (
+    FAST_DRIFT,
+    FIELDS,
+    PARAMETERS,
+    STARTS,
+    Field,
+    Pair,
+    distance,
+    field,
+    spread,
+)
+from proofs_checks.dahmen.shared.picard import concatenate
+from proofs_checks.dahmen.shared.schedules import HALF, iterations
 
 Comparison = ec.claims.Comparison
 WITNESS = {"a": FAST_DRIFT, "span": (1, 0), "count": 1, "starts": STARTS[0], "ys": PARAMETERS[0]}

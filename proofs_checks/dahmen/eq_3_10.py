@@ -3,7 +3,7 @@
 from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import EXPANSIONS, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion, Terms
 
 REAL = ec.claims.REAL
 

@@ -3,8 +3,8 @@
 from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import CROSSED, EXPANSIONS, Expansion, Terms
-from proofs_checks.dahmen.fields import TIMES, WINDOW
+from proofs_checks.dahmen.shared.expansions import CROSSED, EXPANSIONS, Expansion, Terms
+from proofs_checks.dahmen.shared.fields import TIMES, WINDOW
 
 
 def _largest_sum(expansion: Expansion, components: list[int]) -> Expr:

@@ -11,8 +11,8 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.closed_forms import HAT
-from proofs_checks.dahmen.fields import field, wave
+from proofs_checks.dahmen.shared.closed_forms import HAT
+from proofs_checks.dahmen.shared.fields import field, wave
 
 Comparison = ec.claims.Comparison
 WAVES = f"Min({wave('x1')}, Max(0, 40 - Abs(x1)))"

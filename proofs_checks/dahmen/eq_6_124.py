@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import UNIT
+from proofs_checks.dahmen.shared.chains import UNIT
 
 HALF = Fraction(1, 2)
 
@@ -36,9 +36,9 @@ def product_network(m: int) -> ec.Composition:
 )
 def product(m: int, saved: int = 0) -> Iterator[ec.claims.Comparison]:
     delta, network = Fraction(1, 2**m), product_network(max(m - saved, 0))
-    cells = ec.pieces(network, UNIT)
+    cells = [(*cell.matrix, cell.vertices) for cell in ec.pieces(network, UNIT)]
     # On a cell the error's gradient (y − a, x − b) is affine, so it is greatest at a vertex.
-    slopes = [max(abs(y - cell.matrix[0, 0]), abs(x - cell.matrix[0, 1])) for cell in cells for x, y in cell.vertices]
+    slopes = [max(abs(y - a), abs(x - b)) for a, b, vertices in cells for x, y in vertices]
     yield ec.at_most(max(slopes), delta, label="derivatives")
     yield ec.at_most(ec.representations.distance(ec.factor("x*y"), network, UNIT, tolerance=8), delta, label="values")
     yield ec.equals(network(0, 0), 0, label="at 0")

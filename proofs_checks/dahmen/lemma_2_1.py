@@ -1,14 +1,12 @@
 """Lemma 2.1: the error and the size of the network that comes from implanting each factor on its own."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
 import sympy
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import UNIT, Chain, any_network_size, build
-from proofs_checks.dahmen.remark_2_1 import tail_constant
+from proofs_checks.dahmen.shared.chains import ROUGHLY, UNIT, Chain, any_network_size, build, tail_constant
 
 # Each factor maps this box into itself with room for its error, so all the norms can be taken on it.
 BOX = (-1, 1)
@@ -19,7 +17,6 @@ CHAINS = [
 ]
 DELTAS = [Fraction(1, 4), Fraction(1, 30)]
 SCOPE = "3 chains of smooth factors on [−1, 1]; the first factor gets the tolerance δ, the second δ/2"
-ROUGHLY = Fraction(1, 20)
 STANDS = "Theorem 2.15 stands for small ε, where its bound has a constant."
 
 
@@ -54,24 +51,6 @@ def error(g: Chain, delta: Fraction, share: Fraction = Fraction(1)) -> ec.claims
     network = ec.compose(*(part.composition for part in reversed(networks)))
     claimed = sum(tolerance * tail_constant(factors[j + 1 :], BOX) for j, tolerance in enumerate(tolerances))
     return ec.at_most(ec.representations.distance(build(g), network, BOX, tolerance=ROUGHLY), share * claimed)
-
-
-@ec.claim(
-    "dahmen.theorem-2.15.eq-2.31",
-    r"With each implant as one factor, the network has $\mathcal{R}^\circ \lesssim \mathcal{R}(\mathbf{g})$ and "
-    r"$\mathcal{R} \lesssim \mathcal{R}(\mathbf{g})^N$",
-    g=CHAINS,
-    delta=DELTAS,
-    scope=SCOPE,
-    depends_on=["dahmen.proposition-2.2.lipschitz", "dahmen.remark-2.8.eq-2.20"],
-    mutant={"power": -1},
-)
-def stability(g: Chain, delta: Fraction, power: int = 1) -> Iterator[ec.claims.Comparison]:
-    G, networks = build(g), implanted(g, delta)[2]
-    network = ec.compose(*(ec.representations.fuse(part.composition) for part in reversed(networks)))
-    table, norm = ec.factor_table(network, BOX), ec.regularizer(G, BOX, tolerance=ROUGHLY).lower ** power
-    yield ec.claims.up_to_constant(table.regularizer("weak"), norm, cap=2)
-    yield ec.claims.up_to_constant(table.regularizer(), norm ** ec.complexity(G), cap=2)
 
 
 def size_rate(G: ec.Composition, norm: sympy.Expr, delta: Fraction, sign: int = 1) -> sympy.Expr:

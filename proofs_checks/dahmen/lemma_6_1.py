@@ -4,7 +4,7 @@ import sympy
 from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.rates import log2
+from proofs_checks.dahmen.shared.rates import log2
 
 POSITIVE = ec.claims.POSITIVE
 

@@ -6,9 +6,9 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
-from proofs_checks.dahmen.picard import PATHS, Paths, iterate_from_path, iterate_from_rest, path_distance
-from proofs_checks.dahmen.schedules import HALF
+from proofs_checks.dahmen.shared.fields import DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
+from proofs_checks.dahmen.shared.picard import PATHS, Paths, iterate_from_path, iterate_from_rest, path_distance
+from proofs_checks.dahmen.shared.schedules import HALF
 
 Comparison = ec.claims.Comparison
 WITNESS = {"a": DRIFT, "k": 2, "starts": STARTS[0], "paths": PATHS[0], "ys": ("1", "0")}

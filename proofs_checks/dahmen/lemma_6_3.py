@@ -6,11 +6,11 @@ from itertools import pairwise
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.picard import polyline
-from proofs_checks.dahmen.quadrature import ramp
+from proofs_checks.dahmen.shared.picard import polyline
+from proofs_checks.dahmen.shared.quadrature import ramp
 
 Comparison = ec.claims.Comparison
-REAL, POSITIVE = ec.claims.REAL, ec.claims.POSITIVE
+POSITIVE, REAL = ec.claims.POSITIVE, ec.claims.REAL
 LENGTHS = ["1/64", "1/2", "3"]
 # Integrands by their values at equally spaced times: nearly a jump, a line, and waves in and out of step with cells.
 INTEGRANDS = [[*["1"] * 8, *["-1"] * 8], ["0", "1"], ["1", "0", "1"], ["1", "0"] * 4 + ["1"], ["3", "-2", "1/2", "5"]]

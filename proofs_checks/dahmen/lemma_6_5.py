@@ -6,10 +6,10 @@ from dataclasses import replace
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import CLAMP, FIELDS, field
-from proofs_checks.dahmen.lemma_6_4 import SHAPES, deviation, fastest_path
-from proofs_checks.dahmen.picard import polyline
-from proofs_checks.dahmen.quadrature import RULES, quadrature
+from proofs_checks.dahmen.shared.deviations import SHAPES, deviation, fastest_path
+from proofs_checks.dahmen.shared.fields import CLAMP, FIELDS, field
+from proofs_checks.dahmen.shared.picard import polyline
+from proofs_checks.dahmen.shared.quadrature import RULES, quadrature
 
 BOUND = r"|\Phi_{x,I}(t;\bar z;y) - A_{x,I,q,N}(t,\bar z;y)| \le |I|\{A/q + \|a\|/\gamma(N)\}"
 

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import (
+from proofs_checks.dahmen.shared.fields import (
     CLAMP,
     DRIFT,
     FIELDS,
@@ -25,9 +25,9 @@ from proofs_checks.dahmen.fields import (
     spread,
     vector,
 )
-from proofs_checks.dahmen.picard import PATHS, Paths, path_distance, polyline
-from proofs_checks.dahmen.quadrature import Quadrature, midpoint_growth, quadrature
-from proofs_checks.dahmen.schedules import HALF
+from proofs_checks.dahmen.shared.picard import PATHS, Paths, path_distance, polyline
+from proofs_checks.dahmen.shared.quadrature import Quadrature, midpoint_growth, quadrature
+from proofs_checks.dahmen.shared.schedules import HALF
 
 Comparison = ec.claims.Comparison
 IN_Y = {"q": 1, "k": 2, "paths": PATHS[0], "ys": ("1", "0")}

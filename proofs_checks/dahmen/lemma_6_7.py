@@ -10,7 +10,6 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import WINDOW, Field, Pair, clamp, field
 from proofs_checks.dahmen.lemma_6_6 import (
     DECAY_STANDS,
     GROWTH,
@@ -20,8 +19,9 @@ from proofs_checks.dahmen.lemma_6_6 import (
     factorial_decay,
     start_changes,
 )
-from proofs_checks.dahmen.picard import Paths
-from proofs_checks.dahmen.quadrature import Quadrature, midpoint_growth
+from proofs_checks.dahmen.shared.fields import WINDOW, Field, Pair, clamp, field
+from proofs_checks.dahmen.shared.picard import Paths
+from proofs_checks.dahmen.shared.quadrature import Quadrature, midpoint_growth
 
 Comparison = ec.claims.Comparison
 Coefficients = tuple[str, str, str]

@@ -1,18 +1,15 @@
-"""Lemma 6.8 and (6.108): Lipschitz bounds for the networks (6.92) of a field that is affine in y.
+"""Lemma 6.8: Lipschitz bounds for the networks (6.92) of a field that is affine in y.
 
 The constant c₃ of Proposition 2.2 is not named, and is at least 1. Where it matters the implants are as steep as it
 allows, and where Λ = 0 it does not matter.
 """
 
 from collections.abc import Iterator
-from math import isqrt
 
 import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import EXPANSIONS, UNIT_DRIFT, Expansion, Terms
-from proofs_checks.dahmen.fields import CLAMP, Field, Pair, clamp, distance, vector
 from proofs_checks.dahmen.lemma_6_6 import (
     DECAY_STANDS,
     GROWTH,
@@ -22,9 +19,10 @@ from proofs_checks.dahmen.lemma_6_6 import (
     factorial_decay,
     start_changes,
 )
-from proofs_checks.dahmen.picard import Paths
-from proofs_checks.dahmen.quadrature import Quadrature, concatenation, midpoint_growth, quadrature
-from proofs_checks.dahmen.schedules import cell_count, iterations, macro_steps, sweep_tolerance
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, UNIT_DRIFT, Expansion, Terms
+from proofs_checks.dahmen.shared.fields import Field, Pair, clamp
+from proofs_checks.dahmen.shared.picard import Paths
+from proofs_checks.dahmen.shared.quadrature import Quadrature, midpoint_growth, quadrature
 
 Comparison = ec.claims.Comparison
 DELTA = Rational(1, 100)
@@ -33,7 +31,7 @@ SCOPE = "10 expansions, δ = 1/100, the steepest implants for c₃ = 1, (q, k) u
 STANDS = "With q ≥ √(Kθ³) cells, θ = L_δ|I|, the stability bound of Theorem 4.6 holds, at the same rate in ε."
 
 
-def _implants(expansion: Expansion, c3: int, delta: Expr) -> tuple[Field, Expr]:
+def steepest_implants(expansion: Expansion, c3: int, delta: Expr) -> tuple[Field, Expr]:
     """The field of the steepest implants that (6.106) allows, and Λ̄|ω|₁."""
     allowed = c3 * (1 + expansion.profile_bound) * expansion.profile_lipschitz
     return expansion.implanted(delta, allowed - expansion.profile_lipschitz), allowed * expansion.total_weight
@@ -42,7 +40,7 @@ def _implants(expansion: Expansion, c3: int, delta: Expr) -> tuple[Field, Expr]:
 def _network(terms: Terms, q: int, c3: int = 1) -> tuple[Field, Quadrature, Expr]:
     """The field, the map (6.92), and L_δ·|I|."""
     expansion = Expansion(terms)
-    implanted, slope = _implants(expansion, c3, DELTA)
+    implanted, slope = steepest_implants(expansion, c3, DELTA)
     theta = (_speed(terms) + slope) * expansion.step
     return expansion.field, quadrature(implanted, q, "average", expansion.step), theta
 
@@ -124,7 +122,7 @@ def any_constant(c3: int, q: int = 1) -> Comparison:
 def every_constant(c3: Expr, least: Expr = 1) -> Comparison:
     ec.assume(c3 >= least)
     expansion = Expansion(STEEP)
-    kappa = c3 * _implants(expansion, 1, DELTA)[1] * expansion.step
+    kappa = c3 * steepest_implants(expansion, 1, DELTA)[1] * expansion.step
     return ec.at_least(kappa + kappa**3 / 12, kappa + _speed(STEEP) * expansion.step, strict=True)
 
 
@@ -140,7 +138,7 @@ def every_constant(c3: Expr, least: Expr = 1) -> Comparison:
 )
 def gentle_implants(terms: Terms, sizes: tuple[int, int], c3: int = 2) -> Iterator[Comparison]:
     expansion = Expansion(terms)
-    theta = (_speed(terms) + _implants(expansion, c3, DELTA)[1]) * expansion.step
+    theta = (_speed(terms) + steepest_implants(expansion, c3, DELTA)[1]) * expansion.step
     scheme = quadrature(expansion.implanted(DELTA, Rational(0)), sizes[0], "average", expansion.step)
     return start_changes(expansion.field, scheme, sizes[1], _speed(terms), sympy.exp(theta))
 
@@ -159,57 +157,3 @@ def gentle_implants(terms: Terms, sizes: tuple[int, int], c3: int = 2) -> Iterat
 def corrected_growth(terms: Terms, sizes: tuple[int, int]) -> Iterator[Comparison]:
     a, scheme, theta = _network(terms, sizes[0])
     return start_changes(a, scheme, sizes[1], _speed(terms), midpoint_growth(theta, sizes[0]))
-
-
-def _whole_horizon(terms: Terms, steps: int, eps: str, exponential: bool, more_cells: bool) -> Iterator[Comparison]:
-    """(6.108) for the paper's parameters and c₃ = 1, with a rational δ a little below that of (6.97)."""
-    expansion, accuracy = Expansion(terms), Rational(eps)
-    a, step, horizon = expansion.field, expansion.step, steps * expansion.step
-    delta = 1 / sympy.ceiling(2 * step * expansion.total_weight / sweep_tolerance(accuracy, steps))
-    implanted, slope = _implants(expansion, 1, delta)
-    speed = expansion.speed + 1 / horizon
-    q = cell_count(expansion.speed, step, accuracy, steps)
-    if more_cells:
-        theta = (expansion.speed + slope + delta * expansion.total_weight) * step
-        q = max(q, isqrt(int(sympy.ceiling(steps * theta**3)) - 1) + 1)
-    schemes = macro_steps(implanted, q, steps, step)
-    late, early = (concatenation(schemes, iterations(accuracy, steps), t) for t in (horizon, horizon / 3))
-    factor = sympy.exp((speed + slope) * horizon) if exponential else speed + slope
-    base = vector(late(*a.point(0), *a.parameter(1)))
-    for x, y in [(Rational(1, 10**12), 1), (Rational(-1, 2), Rational(1, 2))]:
-        change = factor * max(abs(x), 1 - y)
-        computed = [distance(base, vector(other(*a.point(x), *a.parameter(y)))) for other in (late, early)]
-        yield ec.at_most(computed, [change, speed * 2 * horizon / 3 + change])
-
-
-@ec.claim(
-    "dahmen.eq-6.108",
-    r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + \hat L\max\{|x - x'|, |y - y'|\}",
-    instances=[{"terms": UNIT_DRIFT, "steps": 3, "eps": "1"}],
-    scope="a = y and T̂ = 3/2, with the paper's parameters; Λ = 0, so c₃ plays no part",
-    depends_on=[growth],
-    erratum="typo",
-    stands="The next line of the paper has the exponential. " + STANDS,
-)
-def printed_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
-    return _whole_horizon(terms, steps, eps, exponential=False, more_cells=False)
-
-
-# The paper takes q = 1 here, and for c₃ = 1 the exponential alone does not repair (6.108).
-FEW_CELLS = {"terms": [("1/7", f"7*{clamp('999*x1')}")], "steps": 1, "eps": "1/100"}
-
-
-@ec.claim(
-    "dahmen.eq-6.108.corrected",
-    r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + e^{\hat L\hat T}\max\{|x - x'|, |y - y'|\} "
-    r"\quad \text{if } \varepsilon \le 1 \text{ and } q^2 \ge K(L_\delta|I|)^3",
-    instances=[FEW_CELLS, {"terms": [("1", CLAMP)], "steps": 4, "eps": "1"}],
-    terms=EXPANSIONS,
-    steps=[1, 2],
-    eps=["1"],
-    scope="11 expansions, up to 4 macro steps, the steepest implants for c₃ = 1",
-    depends_on=[corrected_growth],
-    mutant={"more_cells": False},
-)
-def corrected_horizon(terms: Terms, steps: int, eps: str, more_cells: bool = True) -> Iterator[Comparison]:
-    return _whole_horizon(terms, steps, eps, exponential=True, more_cells=more_cells)

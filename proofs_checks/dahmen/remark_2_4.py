@@ -1,4 +1,4 @@
-"""Definition 2.3 and Remark 2.4: the complexity 𝔑 against the dimensions, and against the size of a network."""
+"""Remark 2.4: the complexity 𝔑 against the size of a network."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -6,7 +6,6 @@ from itertools import pairwise
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import IDENTITY, SCOPE, Chain, build, chains
 
 Layers = list[tuple[list[list[int]], list[int]]]
 WEIGHTS = st.sampled_from([1, 0, -2])
@@ -19,20 +18,6 @@ def networks(draw: st.DrawFn) -> Layers:
         rows = st.lists(WEIGHTS, min_size=before, max_size=before).filter(any)
         layers.append(([draw(rows) for _ in range(size)], [draw(WEIGHTS) for _ in range(size)]))
     return layers
-
-
-@ec.claim(
-    "dahmen.definition-2.3",
-    r"\mathfrak{N}(\mathbf{g}) \le \sum_j d_{j-1} d_j",
-    g=chains(2),
-    instances=[{"g": [["x1 + x2"], *IDENTITY]}],
-    examples=30,
-    scope=SCOPE,
-    mutant={"less": 1},
-)
-def dense_bound(g: Chain, less: int = 0) -> ec.claims.Comparison:
-    G = build(g, 2)
-    return ec.at_most(ec.complexity(G), sum(a * b for a, b in pairwise(ec.representations.dimensions(G))) - less)
 
 
 @ec.claim(

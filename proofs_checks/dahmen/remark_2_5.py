@@ -1,12 +1,11 @@
-"""Remark 2.5, (2.9) and (2.10): the complexity of compositions and sums."""
+"""Remark 2.5: the complexity of compositions and sums."""
 
 from collections.abc import Iterator
 
-import sympy
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import IDENTITY, SCOPE, SYMMETRIC, Chain, build, chains
+from proofs_checks.dahmen.shared.chains import IDENTITY, SCOPE, SYMMETRIC, Chain, build, chains, variables_read
 
 OUTPUTS = st.shared(st.integers(1, 2), key="outputs")
 TERMS = OUTPUTS.flatmap(lambda outputs: chains(2, outputs))
@@ -28,12 +27,6 @@ def composition(g: Chain, h: Chain, count: str, extra: int = 0) -> ec.claims.Com
     G, H = build(g), build(h, 2)
     both = ec.representations.compose(H, G)
     return ec.equals(ec.complexity(both, count), ec.complexity(G, count) + ec.complexity(H, count) + extra)
-
-
-def variables_read(G: ec.Composition) -> int:
-    """A lower bound on how many variables G depends on: those in which it varies along the axes."""
-    axes = [[SYMMETRIC if i == j else (0, 0) for i in range(G.input_size)] for j in range(G.input_size)]
-    return sum(bool(ec.lipschitz(G, axis).lower > 0) for axis in axes)
 
 
 def least_sparse_cost(G: ec.Composition) -> int:
@@ -81,56 +74,3 @@ def total_corrected(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.claims.Com
     both = ec.representations.add(G, H)
     yield ec.equals(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H) - less)
     yield ec.claims.holds(ec.identical(both, G + H, SYMMETRIC))
-
-
-@ec.claim(
-    "dahmen.eq-2.9",
-    r"\mathfrak{C}_{N,s} + \mathfrak{C}_{N',s} \subset \mathfrak{C}_{N+N',s}",
-    instances=[UNEQUAL_DEPTHS],
-    scope="s = 1, against a lower bound on the cost of every representation",
-    depends_on=["dahmen.remark-2.5.eq-2.8"],
-    erratum="false",
-    stands=STANDS,
-)
-def sums_of_classes(g: Chain, h: Chain) -> ec.claims.Comparison:
-    G, H = build(g, 2), build(h, 2)
-    ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1)
-    return ec.at_most(ec.Bounds(least_sparse_cost(G + H), sympy.oo), ec.complexity(G) + ec.complexity(H))
-
-
-@ec.claim(
-    "dahmen.eq-2.9.corrected",
-    r"For $s \ge 1$ and $d'$ outputs: $\mathfrak{C}_{N,s} + \mathfrak{C}_{N',s} \subset \mathfrak{C}_{M,s}$ "
-    r"with $M = N + N' + d' (\max\{N, N'\} + 1)$",
-    g=TERMS,
-    h=TERMS,
-    instances=[UNEQUAL_DEPTHS],
-    examples=30,
-    scope=SCOPE,
-    depends_on=["dahmen.remark-2.5.eq-2.8.corrected"],
-    mutant={"less": 1},
-)
-def sums_of_classes_corrected(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g, 2), build(h, 2)
-    both, costs = ec.representations.add(G, H), [ec.complexity(G), ec.complexity(H)]
-    yield ec.at_most(ec.complexity(both), sum(costs) + G.output_size * (max(costs) + 1) - less)
-    yield ec.at_most(ec.sparsity(both), max(1, ec.sparsity(G), ec.sparsity(H)))
-
-
-@ec.claim(
-    "dahmen.eq-2.10",
-    r"For $s \ge 1$: $G \in \mathfrak{C}_{N,s}$ and $\tilde G \in \mathfrak{C}_{N',s}$ give "
-    r"$\tilde G \circ G \in \mathfrak{C}_{N+N',s}$",
-    g=chains(1, 2),
-    h=chains(2),
-    examples=25,
-    scope=SCOPE,
-    depends_on=["dahmen.remark-2.5.eq-2.7"],
-    mutant={"less": 1},
-)
-def compositions_of_classes(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g), build(h, 2)
-    both = ec.representations.compose(H, G)
-    yield ec.at_most(ec.complexity(both), ec.complexity(G) + ec.complexity(H) - less)
-    yield ec.at_most(ec.sparsity(both), max(1, ec.sparsity(G), ec.sparsity(H)))
-    yield ec.claims.holds(ec.identical(both, H @ G, SYMMETRIC))

@@ -1,4 +1,4 @@
-"""(2.13) and Remark 2.7: regularizers and compositional norms of sums and compositions.
+"""Remark 2.7: compositional norms of sums and compositions.
 
 A compositional norm is an infimum over representations. An inequality between such norms follows if any
 representations on the right give one on the left that meets it, and fails only by a bound on all those on the left.
@@ -10,7 +10,16 @@ from fractions import Fraction
 import sympy
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import (
+from proofs_checks.dahmen.eq_2_13 import (
+    ALMOST,
+    KINDS,
+    SUM_STANDS,
+    TWO_IDENTITIES,
+    sum_against_greatest,
+    two_regularizers,
+)
+from proofs_checks.dahmen.remark_2_5 import padding_cost
+from proofs_checks.dahmen.shared.chains import (
     DOUBLE,
     IDENTITY,
     SCOPE,
@@ -18,96 +27,9 @@ from proofs_checks.dahmen.chains import (
     SYMMETRIC,
     TWICE_DOUBLE,
     Chain,
-    any_regularizer,
     build,
     chains,
 )
-from proofs_checks.dahmen.remark_2_5 import padding_cost
-
-KINDS = ["printed", "full"]
-TWO_IDENTITIES = {"g": IDENTITY, "h": IDENTITY}
-ALMOST = Fraction(99, 100)
-SUM_STANDS = "Remark 2.13 stands with the repair, which changes only a constant."
-
-
-def sum_against_greatest(g: Chain, h: Chain) -> ec.claims.Comparison:
-    G, H = build(g), build(h)
-    claimed = max(ec.regularizer(F, SYMMETRIC, "printed").value for F in (G, H))
-    return ec.at_most(any_regularizer(G + H, SYMMETRIC), claimed)
-
-
-@ec.claim(
-    "dahmen.eq-2.13.sum",
-    r"The representation of a sum has $\mathcal{R} \le \max\{\mathcal{R}(\mathbf{g}), \mathcal{R}(\mathbf{g}')\}$",
-    instances=[TWO_IDENTITIES],
-    scope="on [−1, 1], against a lower bound for every representation of the sum",
-    erratum="false",
-    stands=SUM_STANDS,
-)
-def regularizer_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
-    return sum_against_greatest(g, h)
-
-
-@ec.claim(
-    "dahmen.eq-2.13.sum.corrected",
-    r"The representation of a sum has $\mathcal{R} \le \mathcal{R}(\mathbf{g}) + \mathcal{R}(\mathbf{g}')$; "
-    r"the greater of the two bounds that of the pair $(G, G')$",
-    g=chains(),
-    h=chains(),
-    kind=KINDS,
-    instances=[TWO_IDENTITIES | {"kind": "full"}],
-    examples=20,
-    scope=SCOPE,
-    mutant={"share": ALMOST},
-)
-def regularizer_of_sum_corrected(
-    g: Chain, h: Chain, kind: str, share: Fraction = Fraction(1)
-) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g), build(h)
-    parts = [ec.regularizer(F, SYMMETRIC, kind).value for F in (G, H)]
-    yield ec.at_most(ec.regularizer(ec.representations.add(G, H), SYMMETRIC, kind), share * sum(parts), label="sum")
-    yield ec.at_most(ec.regularizer(ec.representations.parallel(G, H), SYMMETRIC, kind), max(parts), label="pair")
-
-
-def two_regularizers(G: ec.Composition, H: ec.Composition, kind: str) -> tuple[sympy.Expr, sympy.Expr]:
-    """That of G, and that of H on the box that holds the values of G's last factor."""
-    table = ec.factor_table(G, SMALL_BOX)
-    return table.regularizer(kind).value, ec.regularizer(H, table[-1].range, kind).value
-
-
-def concatenation(g: Chain, h: Chain, kind: str, share: Fraction) -> ec.claims.Comparison:
-    G, H = build(g), build(h)
-    inner, outer = two_regularizers(G, H, kind)
-    computed = ec.regularizer(ec.representations.compose(H, G), SMALL_BOX, kind)
-    return ec.at_most(computed, share * max(inner, outer, inner * outer))
-
-
-@ec.claim(
-    "dahmen.eq-2.13.composition",
-    r"With (2.17): $\mathcal{R}(\mathbf{g}' | \mathbf{g}) \le "
-    r"\max\{\mathcal{R}(\mathbf{g}), \mathcal{R}(\mathbf{g}'), "
-    r"\mathcal{R}(\mathbf{g}) \mathcal{R}(\mathbf{g}')\}$",
-    instances=[{"g": IDENTITY, "h": TWICE_DOUBLE}],
-    scope="on [−1/4, 1/4]",
-    erratum="false",
-    stands="(2.16) stands, by a rescaled representation. All else stands with the full regularizer.",
-)
-def regularizer_of_composition(g: Chain, h: Chain) -> ec.claims.Comparison:
-    return concatenation(g, h, "printed", Fraction(1))
-
-
-@ec.claim(
-    "dahmen.eq-2.13.composition.corrected",
-    r"The bound holds for the full regularizer, which also counts $L_{[n,1]}$",
-    g=chains(),
-    h=chains(),
-    instances=[{"g": IDENTITY, "h": TWICE_DOUBLE}],
-    examples=25,
-    scope=SCOPE,
-    mutant={"share": ALMOST},
-)
-def regularizer_of_composition_corrected(g: Chain, h: Chain, share: Fraction = Fraction(1)) -> ec.claims.Comparison:
-    return concatenation(g, h, "full", share)
 
 
 @ec.claim(

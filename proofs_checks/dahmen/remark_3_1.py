@@ -5,7 +5,7 @@ from itertools import pairwise
 from sympy import Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import clamp, wave
+from proofs_checks.dahmen.shared.fields import clamp, wave
 
 
 @ec.claim(

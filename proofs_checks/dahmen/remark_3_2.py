@@ -6,8 +6,8 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import EXPANSIONS, GENTLE, Expansion, Terms
-from proofs_checks.dahmen.fields import CLAMP, clamp
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, GENTLE, Expansion, Terms
+from proofs_checks.dahmen.shared.fields import CLAMP, clamp
 
 Comparison = ec.claims.Comparison
 STANDS = "The field stays in every class, with a norm of the same order, so the theorems stand."

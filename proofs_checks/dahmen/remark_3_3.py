@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import WINDOW, clamp, wave
+from proofs_checks.dahmen.shared.fields import WINDOW, clamp, wave
 
 TWO_CLAMPS = [clamp("2*x")] * 2
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import clamp, vector
+from proofs_checks.dahmen.shared.fields import clamp, vector
 
 Layers = Sequence[Sequence[str]]
 # Representations Ã of (z…, y…), by the formulas of their layers; the inputs of a layer are its variables in order.

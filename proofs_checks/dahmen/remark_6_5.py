@@ -1,4 +1,4 @@
-"""Remarks 6.5 and 6.6: the stability and the rate of the pointwise approximation Z̃ of (6.63)."""
+"""Remark 6.5: the stability of the pointwise approximation Z̃ of (6.63)."""
 
 from collections.abc import Iterator
 from math import isqrt
@@ -7,21 +7,14 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import AUTONOMOUS, CLAMP, DRIFT, STEEP, Field, field
-from proofs_checks.dahmen.flows import largest_error
 from proofs_checks.dahmen.lemma_6_6 import GROWTH_STANDS
-from proofs_checks.dahmen.networks import achieved
-from proofs_checks.dahmen.quadrature import midpoint_growth
-from proofs_checks.dahmen.rates import log2
-from proofs_checks.dahmen.schedules import HALF, approximation
+from proofs_checks.dahmen.shared.fields import AUTONOMOUS, DRIFT, STEEP, field
+from proofs_checks.dahmen.shared.networks import slope
+from proofs_checks.dahmen.shared.quadrature import midpoint_growth
+from proofs_checks.dahmen.shared.schedules import HALF, approximation
 
 Comparison = ec.claims.Comparison
 FEW_CELLS = {"a": STEEP, "steps": 1, "eps": "1/10"}
-
-
-def slope(a: Field, g: ec.Composition) -> ec.Bounds:
-    """The Lipschitz constant in x on D = [−1, 1], at y = 1."""
-    return ec.lipschitz(g, [(-1, 1), *[(1, 1)] * a.parameter_count])
 
 
 @ec.claim(
@@ -84,34 +77,3 @@ def corrected(a: str, steps: int, eps: str, excess: Expr = Rational(1, 90)) -> I
     yield ec.at_most(slope(v, g), sympy.exp(steps * HALF + excess), label="slope")
     moved = g - ec.affine([[1, *[0] * v.parameter_count]])
     yield ec.at_most(ec.norm(moved, [(-1, 1), *[(1, 1)] * v.parameter_count], p="inf"), steps * HALF, label="reach")
-
-
-@ec.claim(
-    "dahmen.eq-6.63",
-    r"\|z - \tilde Z_\varepsilon\|_{L_\infty(\Omega)} \le 2\varepsilon",
-    a=AUTONOMOUS,
-    horizon=[(1, "1"), (1, "1/20"), (3, "1")],
-    scope="8 fields, pairs (K, ε), against the exact characteristics at 3 points",
-    depends_on=["dahmen.eq-6.19", "dahmen.lemma-6.2.eq-6.21.corrected", "dahmen.lemma-6.5.eq-6.47.corrected"],
-    mutant={"factor": Rational(1, 1000)},
-)
-def accuracy(a: str, horizon: tuple[int, str], factor: Expr = 2) -> Comparison:
-    v, steps, eps = field(a), horizon[0], Rational(horizon[1])
-    return ec.at_most(largest_error(v, approximation(v, eps, steps, steps * v.step), steps * v.step), factor * eps)
-
-
-@ec.claim(
-    "dahmen.remark-6.6",
-    r"$\|z - \tilde Z_N\|_{L_\infty(\Omega)} \lesssim e^{\|a\|\hat T}/\tilde\gamma(N)$, with $\tilde\gamma$ of (4.2).",
-    a=[DRIFT, CLAMP, AUTONOMOUS[-2]],
-    eps=["1", "1/5", "1/40"],
-    scope="3 fields, one macro step, exponential γ with α = 1; N counts an affine component as 1, and the error is 2ε",
-    depends_on=[accuracy, "dahmen.remark-6.1.corrected", "dahmen.lemma-6.1", "dahmen.remark-6.4.corrected"],
-    mutant={"order": 2},
-)
-def rate(a: str, eps: str, order: int = 1) -> Comparison:
-    v = field(a)
-    g = approximation(v, Rational(eps), 1, v.step)
-    achieved(ec.at_most(largest_error(v, g, v.step), 2 * Rational(eps), label="error"))
-    scaled = ec.complexity(g, count="paper") / (v.speed * v.step)
-    return ec.claims.up_to_constant(2 * Rational(eps), sympy.exp(HALF) * log2(scaled) ** 2 / scaled**order, cap=10)

@@ -6,13 +6,12 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import AUTONOMOUS, WINDOW, clamp, field
-from proofs_checks.dahmen.flows import flow, largest_error
-from proofs_checks.dahmen.networks import achieved
-from proofs_checks.dahmen.rates import INVERSION_SCOPE, A, C_a, T, accuracy, ell, inversion, log2, size
 from proofs_checks.dahmen.remark_3_3 import chain, norm_bound
-from proofs_checks.dahmen.remark_6_5 import slope
-from proofs_checks.dahmen.schedules import HALF, approximation
+from proofs_checks.dahmen.shared.fields import AUTONOMOUS, WINDOW, clamp, field
+from proofs_checks.dahmen.shared.flows import flow, largest_error
+from proofs_checks.dahmen.shared.networks import achieved, slope
+from proofs_checks.dahmen.shared.rates import INVERSION_SCOPE, A, C_a, T, accuracy, ell, inversion, log2, size
+from proofs_checks.dahmen.shared.schedules import HALF, approximation
 
 Comparison = ec.claims.Comparison
 

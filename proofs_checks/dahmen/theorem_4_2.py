@@ -1,14 +1,12 @@
-"""Theorem 4.2 and Remark 4.4: networks for the characteristics of a dimension-sparse field."""
+"""Theorem 4.2: networks for the characteristics of a dimension-sparse field."""
 
-from collections.abc import Iterator
 from functools import partial
 
-import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import FAST_DRIFT, SCALED_CLAMP, STEEP, clamp, field, wave
-from proofs_checks.dahmen.networks import (
+from proofs_checks.dahmen.shared.fields import clamp, wave
+from proofs_checks.dahmen.shared.networks import (
     ACCURACIES,
     BOUNDED_STANDS,
     GROWTH_SCOPE,
@@ -20,9 +18,7 @@ from proofs_checks.dahmen.networks import (
     displacement_floor,
     size_growth,
 )
-from proofs_checks.dahmen.rates import C_a, accuracy, exponents
-from proofs_checks.dahmen.remark_6_5 import slope
-from proofs_checks.dahmen.schedules import HALF, approximation
+from proofs_checks.dahmen.shared.rates import C_a, accuracy, exponents
 
 Comparison = ec.claims.Comparison
 POSITIVE = ec.claims.POSITIVE
@@ -87,22 +83,3 @@ def printed_algebraic_cost(alpha: int, s: int) -> object:
 )
 def bounded(a: str, eps: str, order: int = 2) -> Comparison:
     return size_growth(partial(characteristics_size, a), eps, order)
-
-
-@ec.claim(
-    "dahmen.remark-4.4",
-    r"For $x$ in a bounded set, the networks have Lipschitz constants "
-    r"$\lesssim \max\{1, \|a\|\}$ in $t$ and $\lesssim e^{L_\varepsilon\hat T}$ in $x$.",
-    a=[FAST_DRIFT, SCALED_CLAMP, STEEP],
-    horizon=[(1, "1/10"), (2, "1")],
-    scope="3 fields that are their own implants, pairs (K, ε), x in [−1, 1], and ‖a‖ for the larger L_ε of (4.10)",
-    depends_on=["dahmen.lemma-6.7.eq-6.86"],
-    mutant={"exponent": 0},
-)
-def stability(a: str, horizon: tuple[int, str], exponent: int = 1) -> Iterator[Comparison]:
-    v, steps, eps = field(a), horizon[0], Rational(horizon[1])
-    end = steps * v.step
-    late, early = (approximation(v, eps, steps, t) for t in (end, end / 2))
-    change = max(abs(late(x, 1) - early(x, 1)) for x in (-1, HALF))
-    yield ec.claims.up_to_constant(2 * change / end, max(1, v.norm), cap=1, label="in t")
-    yield ec.claims.up_to_constant(slope(v, late), sympy.exp(exponent * v.norm * end), cap=2, label="in x")

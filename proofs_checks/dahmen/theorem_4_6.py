@@ -6,9 +6,9 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import TWO_TERMS, Expansion
-from proofs_checks.dahmen.fields import SCALED_CLAMP, clamp
-from proofs_checks.dahmen.networks import (
+from proofs_checks.dahmen.shared.expansions import TWO_TERMS, Expansion
+from proofs_checks.dahmen.shared.fields import SCALED_CLAMP, clamp
+from proofs_checks.dahmen.shared.networks import (
     ACCURACIES,
     BOUNDED_STANDS,
     GROWTH_SCOPE,
@@ -21,7 +21,7 @@ from proofs_checks.dahmen.networks import (
     end_slope,
     size_growth,
 )
-from proofs_checks.dahmen.rates import INVERSION_SCOPE, A, T, accuracy, d_y, ell, inversion, log2, size
+from proofs_checks.dahmen.shared.rates import INVERSION_SCOPE, A, T, accuracy, d_y, ell, inversion, log2, size
 
 Comparison = ec.claims.Comparison
 EIGHT_TERMS = [("1/8", clamp(f"x1 + {j}/8")) for j in range(8)]

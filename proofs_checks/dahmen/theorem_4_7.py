@@ -1,4 +1,4 @@
-"""Theorem 4.7 and Remark 4.8: networks for the solution.
+"""Theorem 4.7: networks for the solution.
 
 Section 3.1 takes the solution to vanish outside a bounded set, so the main claims keep x in a box.
 """
@@ -9,10 +9,10 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.closed_forms import HAT
-from proofs_checks.dahmen.expansions import Expansion
-from proofs_checks.dahmen.fields import clamp, field, wave
-from proofs_checks.dahmen.networks import (
+from proofs_checks.dahmen.shared.closed_forms import HAT
+from proofs_checks.dahmen.shared.expansions import Expansion
+from proofs_checks.dahmen.shared.fields import clamp, field, wave
+from proofs_checks.dahmen.shared.networks import (
     ACCURACIES,
     GROWTH_SCOPE,
     PERIODIC_SCOPE,
@@ -20,7 +20,7 @@ from proofs_checks.dahmen.networks import (
     error_floor,
     solution_bound,
 )
-from proofs_checks.dahmen.rates import INVERSION_SCOPE, accuracy, d_y, ell, exponents, inversion, size
+from proofs_checks.dahmen.shared.rates import INVERSION_SCOPE, accuracy, d_y, ell, exponents, inversion, size
 
 Comparison = ec.claims.Comparison
 POSITIVE = ec.claims.POSITIVE
@@ -28,11 +28,11 @@ PROBLEMS = {"a = y, f = tx": 1, "a = yx, f = yx": 1, "a = (y1 x2, y2 t), f = x1"
 SCOPE = "3 closed forms with m = 1 or 2, u₀ a hat, T̂ = 1, x in [−1, 1]ᵐ, " + GROWTH_SCOPE
 
 
-def _beta(m: Expr | int, alpha: Expr | int) -> Expr:
+def beta(m: Expr | int, alpha: Expr | int) -> Expr:
     return sympy.Max(1, (m + sympy.S.One) / alpha)
 
 
-def _order(m: Expr, data_cost: Expr, eta: Expr) -> Expr:
+def size_order(m: Expr, data_cost: Expr, eta: Expr) -> Expr:
     """The exponent of 1/ε̃ in (6.117) with q ≃ 1/ε̃, for the given cost of the data and tolerance of their implants."""
     terms = [accuracy * data_cost * eta**-m * ell, accuracy * accuracy ** (m + 1) * ell**2]
     return sympy.Max(*(exponents(term, [accuracy])[0] for term in terms))
@@ -49,7 +49,8 @@ def _order(m: Expr, data_cost: Expr, eta: Expr) -> Expr:
     mutant={"shift": -1},
 )
 def algebraic_order(m: Expr, alpha: Expr, shift: int = 0) -> Iterator[Comparison]:
-    yield ec.equals(_order(m, accuracy ** (1 / alpha), accuracy ** (-1 - 1 / alpha)), m + 1 + _beta(m + shift, alpha))
+    computed = size_order(m, accuracy ** (1 / alpha), accuracy ** (-1 - 1 / alpha))
+    yield ec.equals(computed, m + 1 + beta(m + shift, alpha))
     order = sympy.Symbol("order", positive=True)
     yield ec.equals(*inversion((size / (d_y * ell**2)) ** (1 / order), d_y * accuracy**order * ell**2))
 
@@ -68,7 +69,7 @@ def algebraic_order(m: Expr, alpha: Expr, shift: int = 0) -> Iterator[Comparison
 )
 def solution(problem: str, eps: str, alpha: int, factor: Expr = 1) -> Comparison:
     m = PROBLEMS[problem]
-    return solution_bound(problem, eps, factor * (m + 1 + _beta(m, alpha)))
+    return solution_bound(problem, eps, factor * (m + 1 + beta(m, alpha)))
 
 
 @ec.claim(
@@ -105,29 +106,3 @@ def periodic_source(source: str, eps: str) -> Comparison:
     f = ec.factor(source, inputs=["t", "x"])
     ec.assume(ec.identical(f, f @ ec.affine([[1, 0], [0, 1]], [0, 2]), (0, 2)))
     return ec.at_most(error_floor([ec.integrate(f, [(0, 1), (x, x)]) for x in (1, 0)]), eps)
-
-
-@ec.claim(
-    "dahmen.remark-4.8.exponents",
-    r"$\beta = 1$ for $\alpha \ge m + 1$, and for exponential $\gamma$ the size (6.117) has the order $m + 2$.",
-    m=POSITIVE,
-    alpha=POSITIVE,
-    mutant={"least": 0},
-)
-def exponential_order(m: Expr, alpha: Expr, least: int = 1) -> Comparison:
-    ec.assume(alpha >= m + least)
-    return ec.equals([_beta(m, alpha), _order(m, ell, 1 / (accuracy * ell))], [1, m + 2])
-
-
-@ec.claim(
-    "dahmen.remark-4.8",
-    r"For data of exponential order, and on the same bounded set, the size is "
-    r"$\lesssim Bd_y(e^{L\hat T}/\varepsilon)^{m+2}|\log_2(e^{L\hat T}/\varepsilon)|^2$.",
-    problem=list(PROBLEMS),
-    eps=ACCURACIES,
-    scope=SCOPE,
-    depends_on=[solution, exponential_order],
-    mutant={"factor": Rational(1, 8)},
-)
-def exponential_data(problem: str, eps: str, factor: Expr = 1) -> Comparison:
-    return solution_bound(problem, eps, Rational(factor * (PROBLEMS[problem] + 2)))

@@ -6,7 +6,7 @@ from sympy import Expr, Rational, sqrt
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_3_1 import admissible
-from proofs_checks.spoon.vectors import BOX, almost_orthogonal, assume_almost_orthogonal, combine
+from proofs_checks.spoon.shared.vectors import almost_orthogonal, assume_almost_orthogonal, combine, correlations
 
 
 @ec.claim(
@@ -27,6 +27,5 @@ def corollary(n: int, T: int, theta: Expr, signs: str, constant: int = 4) -> Ite
     assume_almost_orthogonal(z := almost_orthogonal(n, eta, signs), eta)
     for aimed in (1, 2, T):
         x = combine([1] * aimed, z[:aimed])
-        threshold = constant * ec.norm(x, BOX) / sqrt(T)
-        inside = [z_j for z_j in z if ec.at_least(abs(ec.inner(z_j, x, BOX)), threshold, strict=True)]
+        inside = [value for value in correlations(x, z) if ec.at_least(value, constant / sqrt(T), strict=True)]
         yield ec.at_most(len(inside), T, strict=True)

@@ -8,7 +8,7 @@ from sympy import Expr, Rational, sqrt
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import UNIT
 from proofs_checks.spoon.lemma_4_4 import LEVELS, SCOPE, some_members
-from proofs_checks.spoon.vectors import cosine
+from proofs_checks.spoon.shared.vectors import cosine
 
 
 @ec.claim(

@@ -6,7 +6,7 @@ from math import comb
 from sympy import Rational, ceiling
 
 import exactcomp as ec
-from proofs_checks.spoon.vectors import BOX, almost_orthogonal, combine, vector
+from proofs_checks.spoon.shared.vectors import BOX, almost_orthogonal, combine, vector
 
 
 @ec.claim(

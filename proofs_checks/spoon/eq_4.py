@@ -6,7 +6,7 @@ from math import trunc
 from sympy import Expr, Rational, oo
 
 import exactcomp as ec
-from proofs_checks.spoon.small_networks import Layers, networks
+from proofs_checks.spoon.shared.small_networks import Layers, networks
 
 
 @ec.claim(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sympy import Expr, Rational, ones, sqrt
 
 import exactcomp as ec
-from proofs_checks.spoon.vectors import BOX, almost_orthogonal, assume_almost_orthogonal, combine
+from proofs_checks.spoon.shared.vectors import BOX, almost_orthogonal, assume_almost_orthogonal, combine, correlations
 
 # The lemma says nothing up to T = 16, where its bound is at least 1.
 LARGE = [{"T": 17, "theta": 2, "signs": signs} for signs in ("+", "-", "mixed")] + [
@@ -28,7 +28,7 @@ def least_correlation(T: int, theta: Expr, signs: str) -> Expr:
     eta = admissible(T, theta)
     z = almost_orthogonal(T, eta, signs)
     x = combine(assume_almost_orthogonal(z, eta).inv() * ones(T, 1), z)
-    return min(abs(ec.inner(x, z_j, BOX)) for z_j in z) / ec.norm(x, BOX)
+    return min(correlations(x, z))
 
 
 @ec.claim(

@@ -8,7 +8,7 @@ from sympy import Expr, Rational, S, floor
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import UNIT
 from proofs_checks.spoon.lemma_4_3 import FIFTHS, SIXTHS, size_bound
-from proofs_checks.spoon.vectors import cosine
+from proofs_checks.spoon.shared.vectors import cosine
 
 LEVELS = [
     {"m": 32, "k": 1, **FIFTHS},

@@ -7,7 +7,7 @@ from sympy import Expr, Rational, S, ceiling, log
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_a_1_tail import STANDS, tail_constant
-from proofs_checks.spoon.vectors import BOX, combine, vector
+from proofs_checks.spoon.shared.vectors import BOX, combine, vector
 
 
 @ec.claim(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.spoon.small_networks import IDENTITY, WIDE_BOX, Layers, networks
+from proofs_checks.spoon.shared.small_networks import IDENTITY, WIDE_BOX, Layers, networks
 
 MIDDLE = st.shared(st.integers(1, 2), key="middle")
 ZERO: Layers = [([[0]], [0])]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sympy import Matrix, eye, oo, sqrt, zeros
 
 import exactcomp as ec
-from proofs_checks.spoon.small_networks import IDENTITY, NUMBERS, RELU, WIDE_BOX, Layers, networks
+from proofs_checks.spoon.shared.small_networks import IDENTITY, NUMBERS, RELU, WIDE_BOX, Layers, networks
 
 Terms = list[tuple[Fraction, Layers]]
 OUTPUTS = st.shared(st.integers(1, 2), key="outputs")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from sympy import Expr, Rational, sqrt
 
 import exactcomp as ec
-from proofs_checks.spoon.vectors import BOX, almost_orthogonal, assume_riesz, combine
+from proofs_checks.spoon.shared.vectors import almost_orthogonal, assume_riesz, combine, correlations
 
 
 @ec.claim(
@@ -24,4 +24,4 @@ def lemma(coefficients: list[int], eta: Expr, signs: str, factor: Expr = 1) -> e
     atoms, c = almost_orthogonal(M, eta, signs), 1 - (min(1, M - 1) if signs == "+" else M - 1) * Rational(eta)
     assume_riesz(atoms, c)
     x = combine(coefficients, atoms)
-    return ec.at_least(max(abs(ec.inner(x, atom, BOX)) for atom in atoms) / ec.norm(x, BOX), factor * sqrt(c / M))
+    return ec.at_least(max(correlations(x, atoms)), factor * sqrt(c / M))

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from sympy import Expr, Matrix, Rational, S, sqrt
 
 import exactcomp as ec
-from proofs_checks.spoon.vectors import squared_distance, vector
+from proofs_checks.spoon.shared.vectors import squared_distance, vector
 
 BASES = st.lists(st.lists(st.integers(-2, 2), min_size=5, max_size=5), min_size=1, max_size=3)
 SCOPE = "k ≤ 4 and subspaces of ℝ⁵, searched; subspaces spanned by the indicators of equal blocks"

@@ -7,7 +7,7 @@ from sympy import Expr, Max, Piecewise, Rational, S, Symbol, ceiling, floor, lim
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import LAYER, UNIT, M
 from proofs_checks.spoon.lemma_4_3 import FIFTHS, SIXTHS
-from proofs_checks.spoon.vectors import cosine
+from proofs_checks.spoon.shared.vectors import cosine
 
 HAT = "Piecewise((0, x < 0), (2*x, x < 1/2), (2*(1 - x), x <= 1), (0, True))"
 STANDS = "Proposition 4.6 stands."

@@ -6,7 +6,7 @@ from itertools import combinations
 from sympy import Expr, Rational, S, ceiling
 
 import exactcomp as ec
-from proofs_checks.spoon.vectors import (
+from proofs_checks.spoon.shared.vectors import (
     almost_orthogonal,
     assume_almost_orthogonal,
     assume_riesz,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sympy import Expr, Min, Rational, S, ceiling, floor, sqrt
 
 import exactcomp as ec
-from proofs_checks.spoon.vectors import BOX, almost_orthogonal, cosine, vector
+from proofs_checks.spoon.shared.vectors import BOX, almost_orthogonal, cosine, vector
 
 STANDS = "Theorem 3.4 and Proposition 4.6 stand."
 POINT = st.lists(st.integers(-3, 3), min_size=2, max_size=2)
@@ -64,7 +64,7 @@ def coherence(M: int, m: int, sigma: Expr, nu: Expr, c_S: Expr) -> ec.claims.Com
     "spoon.theorem-3.4.coherence.corrected",
     r"c_S m^{-\nu} \le M^{-\theta} \text{ for } \theta = (\sigma\nu + 1)/2,\ m > M^\sigma,"
     r"\ M \ge c_S^{2/(\sigma\nu - 1)}",
-    log_M=ec.claims.POSITIVE,
+    log_M=ec.claims.NONNEGATIVE,
     log_m=ec.claims.POSITIVE,
     log_c=ec.claims.REAL,
     sigma=ec.claims.POSITIVE,
@@ -205,7 +205,7 @@ def threshold(c: Expr, M: int) -> ec.claims.Comparison:
 
 @ec.claim(
     "spoon.theorem-3.4.threshold.corrected",
-    r"T = (\lfloor 16/c \rfloor + 1) M \text{ has } c/M > 16/T \text{ and } T \le 32M/c",
+    r"T = (\lfloor 16/c \rfloor + 1) M \text{ has } c/M > 16/T \text{ and } T \le 32M/c \text{ for } c \le 1",
     inverse_c=ec.claims.POSITIVE,
     M=ec.claims.NATURAL,
     mutant={"extra": 0},

@@ -9,12 +9,12 @@ from sympy import Rational
 
 import exactcomp as ec
 from exactcomp.claims.instance import NotCounted
-from proofs_checks.dahmen.expansions import EXPANSIONS, Expansion
-from proofs_checks.dahmen.fields import AUTONOMOUS, CLAMP, FIELDS, SHEAR, SWINGING, WINDOW, field, vector
-from proofs_checks.dahmen.flows import flow
-from proofs_checks.dahmen.picard import apply_once, concatenate, iterate_from_path, polyline
-from proofs_checks.dahmen.quadrature import cell_function, concatenation, quadrature, ramp
-from proofs_checks.dahmen.schedules import cell_count, iterations, macro_steps
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion
+from proofs_checks.dahmen.shared.fields import AUTONOMOUS, CLAMP, FIELDS, SHEAR, SWINGING, WINDOW, field, vector
+from proofs_checks.dahmen.shared.flows import flow
+from proofs_checks.dahmen.shared.picard import apply_once, concatenate, iterate_from_path, polyline
+from proofs_checks.dahmen.shared.quadrature import cell_function, concatenation, quadrature, ramp
+from proofs_checks.dahmen.shared.schedules import cell_count, iterations, macro_steps
 from tests.examples import examples
 
 numbers = st.fractions(-1, 1, max_denominator=12).map(Rational)
@@ -51,7 +51,7 @@ def test_picard_iterates_agree_with_the_trapezoidal_rule(text, x, y, values, cou
 @given(st.sampled_from(FIELDS), numbers, numbers, paths)
 def test_one_iterate_is_the_engines_integral(text, x, y, values):
     a = field(text)
-    x, y, times = a.point(x), a.parameter(y), [a.step / 3, a.step]
+    x, y, times = a.point(x), a.parameter(y), (a.step / 3, a.step)
     by_engine = apply_once(a, x, polyline(values, a.step, a.dimension), y, times)
     assert by_engine == [iterate_from_path(a, x, values, y, 1)(t) for t in times]
 

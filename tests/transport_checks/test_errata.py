@@ -1,20 +1,16 @@
 """The witnesses of the transport errata: the values that the docs print, and how small they are."""
 
-import re
-from pathlib import Path
-
 import pytest
 import sympy
 from sympy import Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen import lemma_6_6, lemma_6_8, rates, remark_3_3, theorem_4_1
-from proofs_checks.dahmen.fields import CLAMP, clamp, field, wave
-from proofs_checks.dahmen.lemma_6_4 import deviation
-from proofs_checks.dahmen.picard import PATHS, polyline
-from proofs_checks.dahmen.quadrature import midpoint_growth, quadrature
-
-PAGE = Path(__file__).parents[2] / "docs" / "transport-errata.md"
+from proofs_checks.dahmen import lemma_6_6, lemma_6_8, remark_3_3, theorem_4_1
+from proofs_checks.dahmen.shared import rates
+from proofs_checks.dahmen.shared.deviations import deviation
+from proofs_checks.dahmen.shared.fields import CLAMP, clamp, field, wave
+from proofs_checks.dahmen.shared.picard import PATHS, polyline
+from proofs_checks.dahmen.shared.quadrature import midpoint_growth, quadrature
 
 
 @pytest.mark.parametrize(
@@ -39,14 +35,6 @@ PAGE = Path(__file__).parents[2] / "docs" / "transport-errata.md"
 def test_witness_values(id, computed, claimed):
     result = ec.check(f"dahmen.{id}")[0]
     assert (result.verdict, result.computed, result.claimed) == ("refuted", Rational(computed), Rational(claimed))
-
-
-def test_the_page_lists_exactly_the_errata_of_these_sections():
-    errata = {claim.id for claim in ec.claims.select(["dahmen.*"]) if claim.erratum}
-    # From (6.124) on, and Lemma 6.9, the numbers belong to the appendix of section 2.
-    ours = {id for id in errata if re.match(r"dahmen\.[a-z]+-[346]\.(?!12[4-9]|13\d|9\b)", id)}
-    listed = re.findall(r"`([a-z]+-[346]\.[^`]*)`", "".join(re.findall(r"(?m)^\| `[^|]*", PAGE.read_text("utf-8"))))
-    assert {f"dahmen.{id}" for id in listed} == ours
 
 
 def test_the_witness_against_6_56_is_the_least_of_its_family():

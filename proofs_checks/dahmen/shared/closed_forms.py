@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import Vector
+from proofs_checks.dahmen.shared.fields import Vector
 
 s, t, x1, x2, y1, y2 = sympy.symbols("s t x1 x2 y1 y2", real=True)
 HAT = "Max(0, 1 - Abs(x1))"

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import Field, Vector, selection, vector
+from proofs_checks.dahmen.shared.fields import Field, Vector, selection, vector
 
 RULES = ["midpoint", "average"]
 
@@ -36,13 +36,13 @@ class Quadrature:
     def _parameter_count(self) -> int:
         return self.cells[0].input_size - self._dimension
 
-    def times(self, per_cell: int) -> list[Expr]:
+    def times(self, per_cell: int) -> tuple[Expr, ...]:
         """Equally spaced times, so many in each cell, without the start of the step."""
         count = per_cell * len(self.cells)
-        return [self.start + self.length * index / count for index in range(1, count + 1)]
+        return tuple(self.start + self.length * index / count for index in range(1, count + 1))
 
     @property
-    def midpoints(self) -> list[Expr]:
+    def midpoints(self) -> tuple[Expr, ...]:
         return self.times(2)[::2]
 
     def nodes(self, path: ec.Composition) -> Vector:

@@ -6,11 +6,11 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.expansions import EXPANSIONS, Expansion, Terms
-from proofs_checks.dahmen.fields import CLAMP
-from proofs_checks.dahmen.lemma_6_4 import SHAPES, deviation, fastest_path
-from proofs_checks.dahmen.picard import polyline
-from proofs_checks.dahmen.quadrature import quadrature
+from proofs_checks.dahmen.shared.deviations import SHAPES, deviation, fastest_path
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion, Terms
+from proofs_checks.dahmen.shared.fields import CLAMP
+from proofs_checks.dahmen.shared.picard import polyline
+from proofs_checks.dahmen.shared.quadrature import quadrature
 
 
 @ec.claim(

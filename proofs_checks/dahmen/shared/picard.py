@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_poly
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import TIMES, WINDOW, Field, Vector, vector
+from proofs_checks.dahmen.shared.fields import TIMES, WINDOW, Field, Vector, vector
 
 Paths = Sequence[Sequence[str]]
 TIME = fmpq_poly([0, 1])
@@ -33,17 +33,27 @@ def _corners(values: Sequence[Expr | str | int], length: Expr, dimension: int) -
 
 def polyline(values: Sequence[Expr | str | int], length: Expr, dimension: int) -> ec.Composition:
     """The path through the values at equally spaced times of [0, length]. A second coordinate takes them backwards."""
+    return _polyline(tuple(values), length, dimension)
+
+
+@cache
+def _polyline(values: tuple[Expr | str | int, ...], length: Expr, dimension: int) -> ec.Composition:
     times, points = _corners(values, length, dimension)
     return ec.stack(*(ec.interpolant(times, coordinate) for coordinate in zip(*points, strict=True)))
 
 
 def path_distance(paths: Paths) -> Expr:
     """The distance in L∞ between the polylines through two lists of values."""
-    first, second = (polyline(values, Rational(1), 1) for values in paths)
+    return _sup_distance(*(polyline(values, Rational(1), 1) for values in paths))
+
+
+@cache
+def _sup_distance(first: ec.Composition, second: ec.Composition) -> Expr:
     return ec.norm(first - second, (0, 1), p="inf")
 
 
-def apply_once(a: Field, x: Vector, path: ec.Composition, y: Vector, times: Sequence[Expr]) -> list[Vector]:
+@cache
+def apply_once(a: Field, x: Vector, path: ec.Composition, y: Vector, times: tuple[Expr, ...]) -> list[Vector]:
     """Φ(t, path; y) from x at time 0, for each of the increasing positive times t."""
     integrand = a.at(y) @ ec.stack(ec.affine([[1]]), path)
     values = [x]

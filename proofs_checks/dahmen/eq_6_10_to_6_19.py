@@ -6,9 +6,9 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import AUTONOMOUS, FIELDS, STARTS, Pair, distance, field, within
-from proofs_checks.dahmen.flows import flow
-from proofs_checks.dahmen.picard import (
+from proofs_checks.dahmen.shared.fields import AUTONOMOUS, FIELDS, STARTS, Pair, distance, field, within
+from proofs_checks.dahmen.shared.flows import flow
+from proofs_checks.dahmen.shared.picard import (
     PATHS,
     Paths,
     apply_once,
@@ -17,7 +17,7 @@ from proofs_checks.dahmen.picard import (
     path_distance,
     polyline,
 )
-from proofs_checks.dahmen.schedules import HALF, iterations, step_tolerance
+from proofs_checks.dahmen.shared.schedules import HALF, iterations, step_tolerance
 
 Comparison = ec.claims.Comparison
 NORM = "dahmen.remark-3.3.eq-3.17.corrected"
@@ -36,7 +36,7 @@ NORM = "dahmen.remark-3.3.eq-3.17.corrected"
 )
 def contraction(a: str, paths: Paths, y: str, factor: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
-    times = [v.step / 3, v.step]
+    times = (v.step / 3, v.step)
     images = [apply_once(v, v.point(0), polyline(path, v.step, v.dimension), v.parameter(y), times) for path in paths]
     apart = path_distance(paths)
     yield ec.at_most(list(map(distance, *images)), [factor * t * v.lipschitz * apart for t in times])

@@ -6,8 +6,8 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen import closed_forms
-from proofs_checks.dahmen.closed_forms import CLOSED_FORMS, POLYNOMIAL, initial, instance, integral, s
+from proofs_checks.dahmen.shared import closed_forms
+from proofs_checks.dahmen.shared.closed_forms import CLOSED_FORMS, POLYNOMIAL, initial, instance, integral, s
 
 Comparison = ec.claims.Comparison
 POINTS: dict[str, Any] = {"problem": list(POLYNOMIAL), "t": ["1/2", "3"], "x": ["1/2", "-2"], "y": ["1/2", "-1"]}

@@ -6,8 +6,8 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import Field
-from proofs_checks.dahmen.quadrature import Quadrature, concatenation, quadrature
+from proofs_checks.dahmen.shared.fields import Field
+from proofs_checks.dahmen.shared.quadrature import Quadrature, concatenation, quadrature
 
 HALF = Rational(1, 2)
 

@@ -57,6 +57,12 @@ def selection(size: int, entries: Sequence[int | Expr]) -> ec.Composition:
     return ec.affine(rows, [0 if isinstance(entry, int) else entry for entry in entries])
 
 
+@cache
+def _with_parameter(function: ec.Composition, y: Vector) -> ec.Composition:
+    size = function.input_size - len(y)
+    return function @ selection(size, [*range(size), *y])
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """The field `function` of (t, x…, y…), with y in [−1, 1]ᵈ."""
@@ -85,7 +91,7 @@ class Field:
 
     def at(self, y: Vector) -> ec.Composition:
         """The piecewise-linear function (t, x…) ↦ a(t, x; y)."""
-        return self.function @ selection(1 + self.dimension, [*range(1 + self.dimension), *y])
+        return _with_parameter(self.function, y)
 
     @cached_property
     def _extremes(self) -> list[ec.Composition]:

@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import CLAMP, WINDOW, Field, Pair, clamp, field, vector, wave
+from proofs_checks.dahmen.shared.fields import CLAMP, WINDOW, Field, Pair, clamp, field, vector, wave
 
 Terms = Sequence[Pair]
 

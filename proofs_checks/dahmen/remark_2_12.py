@@ -1,7 +1,4 @@
-"""(2.24), (2.25) and Remark 2.12: what a bound on the K-functional says of the G_N that attains it.
-
-The symbols are its `error` ‖v − G_N‖ and its compositional `norm`, the value `gamma` of γ(N), and v's `seminorm`.
-"""
+"""Remark 2.12: the finer scale of approximation classes. The symbols are those of (2.24)."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -9,45 +6,9 @@ from fractions import Fraction
 import sympy
 
 import exactcomp as ec
-from proofs_checks.dahmen.chains import UNIT
+from proofs_checks.dahmen.shared.chains import UNIT
 
 NONNEGATIVE, POSITIVE = ec.claims.NONNEGATIVE, ec.claims.POSITIVE
-
-
-@ec.claim(
-    "dahmen.eq-2.24",
-    r"A $G_N$ that attains $K_s(v, N, 1/\gamma(N))$ has $\|v - G_N\| \le |v|_{\mathcal{A}} / \gamma(N)$ and "
-    r"$|||G_N||| \le \|v\|_{\mathcal{A}}$",
-    error=NONNEGATIVE,
-    norm=NONNEGATIVE,
-    gamma=POSITIVE,
-    seminorm=NONNEGATIVE,
-    size=NONNEGATIVE,
-    depends_on=["dahmen.proposition-2.9"],
-    mutant={"power": 2},
-)
-def attained(
-    error: sympy.Expr, norm: sympy.Expr, gamma: sympy.Expr, seminorm: sympy.Expr, size: sympy.Expr, power: int = 1
-) -> Iterator[ec.claims.Comparison]:
-    ec.assume(gamma * (error + norm / gamma) <= seminorm)
-    yield ec.at_most(error, seminorm / gamma**power)
-    yield ec.at_most(norm, size + seminorm)
-
-
-@ec.claim(
-    "dahmen.eq-2.25",
-    r"$N_\varepsilon = \lceil \gamma^{-1}(|v|_{\mathcal{A}} / \varepsilon) \rceil$ gives "
-    r"$|v|_{\mathcal{A}} / \gamma(N_\varepsilon) \le \varepsilon$",
-    kind=["algebraic", "exponential"],
-    alpha=[Fraction(1, 2), 2],
-    eps=[Fraction(1, 3), Fraction(1, 1000)],
-    seminorm=[3],
-    depends_on=["dahmen.eq-2.24"],
-    mutant={"less": 1},
-)
-def enough_complexity(kind: str, alpha: Fraction, eps: Fraction, seminorm: int, less: int = 0) -> ec.claims.Comparison:
-    growth = getattr(ec.growth, kind)(alpha)
-    return ec.at_most(seminorm / growth(growth.complexity_for(eps, seminorm) - less), eps)
 
 
 @ec.claim(

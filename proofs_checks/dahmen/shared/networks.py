@@ -11,9 +11,9 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.closed_forms import CLOSED_FORMS, HAT, instance
-from proofs_checks.dahmen.fields import field, selection, wave, within
-from proofs_checks.dahmen.flows import Flow, flow, largest_error
+from proofs_checks.dahmen.shared.closed_forms import CLOSED_FORMS, HAT, instance
+from proofs_checks.dahmen.shared.fields import Field, field, selection, wave, within
+from proofs_checks.dahmen.shared.flows import Flow, flow, largest_error
 
 Comparison = ec.claims.Comparison
 COARSE, ACCURACIES = "1/4", ["1/20", "1/100"]
@@ -93,3 +93,8 @@ def _solution_size(problem: str, eps: str) -> int:
 def solution_bound(problem: str, eps: str, order: Expr) -> Comparison:
     """(4.19) with the given exponent, for a closed form on [0, 1] × [−1, 1]ᵐ × 𝒴."""
     return size_growth(partial(_solution_size, problem), eps, order)
+
+
+def slope(a: Field, g: ec.Composition) -> ec.Bounds:
+    """The Lipschitz constant in x on D = [−1, 1], at y = 1."""
+    return ec.lipschitz(g, [(-1, 1), *[(1, 1)] * a.parameter_count])

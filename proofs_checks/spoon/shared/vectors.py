@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any
 
-from sympy import Expr, ImmutableMatrix, Rational, diag
+from sympy import Expr, ImmutableMatrix, Rational, diag, sqrt
 
 import exactcomp as ec
 
@@ -46,6 +46,12 @@ def combine(coefficients: Iterable[Any], vectors: Iterable[ec.Composition]) -> e
 def cosine(f: ec.Composition, g: ec.Composition, box: tuple[int, int] = BOX) -> Expr:
     """The absolute value of the normalised inner product."""
     return abs(ec.inner(f, g, box)) / (ec.norm(f, box) * ec.norm(g, box))
+
+
+def correlations(x: ec.Composition, vectors: Sequence[ec.Composition]) -> list[Expr]:
+    """|⟨x, v⟩|/‖x‖ for each of the vectors."""
+    squared_norm, *products = ec.gram([x, *vectors], BOX).row(0)
+    return [abs(product) / sqrt(squared_norm) for product in products]
 
 
 def assume_almost_orthogonal(vectors: Sequence[ec.Composition], eta: Expr) -> ImmutableMatrix:

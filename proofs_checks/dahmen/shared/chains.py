@@ -14,7 +14,8 @@ import exactcomp as ec
 
 Chain = list[list[str]]
 UNIT, SYMMETRIC = (0, 1), (-1, 1)
-SMALL_BOX = (Fraction(-1, 4), Fraction(1, 4))
+SMALL_BOX, TINY_BOX = (Fraction(-1, 4), Fraction(1, 4)), (Fraction(-1, 8), Fraction(1, 8))
+ROUGHLY = Fraction(1, 20)  # the tolerance of the bounds on smooth functions
 IDENTITY, DOUBLE = [["x1"]], [["2*x1"]]
 TWICE_DOUBLE = DOUBLE + DOUBLE
 SCOPE = "chains of up to 3 piecewise-linear factors of width ≤ 2, searched"
@@ -46,7 +47,8 @@ def build(chain: Sequence[Sequence[str]], inputs: int = 1) -> ec.Composition:
 
 # Maps of [0, 1] into itself, by their values at equally spaced points.
 Heights = list[Fraction]
-HEIGHTS = st.lists(st.fractions(0, 1, max_denominator=4), min_size=2, max_size=4)
+_HEIGHT = st.sampled_from([Fraction(text) for text in ("0", "1", "1/2", "1/3", "2/3", "1/4", "3/4")])
+HEIGHTS = st.lists(_HEIGHT, min_size=2, max_size=4)
 
 
 def self_map(heights: Heights) -> ec.Composition:
@@ -66,3 +68,14 @@ def any_regularizer(G: ec.Composition, box: object) -> ec.Bounds:
 def any_network_size(g: ec.Composition, delta: object) -> ec.Bounds:
     """Bounds on the size of every network within delta of g on [0, 1]: without weights it would be 0."""
     return ec.Bounds(int(bool(ec.representations.sup_norm(g, UNIT).lower > delta)), sympy.oo)
+
+
+def tail_constant(factors: list[ec.Composition], box: object = UNIT) -> sympy.Expr:
+    """An upper bound, exact for piecewise-linear factors, on L_[n,k] for the factors from k on."""
+    return ec.lipschitz(ec.compose(*reversed(factors)), box).upper if factors else sympy.S.One
+
+
+def variables_read(G: ec.Composition) -> int:
+    """A lower bound on how many variables G depends on: those in which it varies along the axes."""
+    axes = [[SYMMETRIC if i == j else (0, 0) for i in range(G.input_size)] for j in range(G.input_size)]
+    return sum(bool(ec.lipschitz(G, axis).lower > 0) for axis in axes)

@@ -9,7 +9,7 @@ from flint import arb
 from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.fields import WINDOW, Field, Vector
+from proofs_checks.dahmen.shared.fields import WINDOW, Field, Vector
 
 Flow = Callable[[Field, Vector, Vector, Expr], Vector]
 
