@@ -1,5 +1,6 @@
 """The factors by which compositions are added, multiplied and scaled."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypeGuard
 
@@ -20,6 +21,10 @@ def rescaling(size: int, multiplier: sympy.Expr = sympy.S.One, summand: sympy.Ex
         return Layer(_diagonal(size, rational(multiplier), rational(summand)))
     symbols = sympy.symbols(f"x1:{size + 1}")
     return Formula(tuple(multiplier * symbol + summand for symbol in symbols), symbols)
+
+
+def selection(size: int, chosen: Sequence[int]) -> Factor:
+    return Layer(AffineMap.from_rows(size, [{index: ONE} for index in chosen], [ZERO] * len(chosen)))
 
 
 def absolute_value(size: int) -> Factor:

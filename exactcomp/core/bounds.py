@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 from exactcomp.core.errors import NotExactError
-from exactcomp.core.numbers import Number, decimal_text, full_text, real, short_text, to_sympy
+from exactcomp.core.numbers import Number, decimal_text, full_text, rational, short_text, to_sympy
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,8 @@ class Bounds:
     certificate: Any = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "lower", to_sympy(self.lower))
-        object.__setattr__(self, "upper", to_sympy(self.upper))
+        object.__setattr__(self, "lower", _end(self.lower))
+        object.__setattr__(self, "upper", _end(self.upper))
         if self.witness is not None:
             object.__setattr__(self, "witness", tuple(map(to_sympy, self.witness)))
 
@@ -52,10 +52,7 @@ class Bounds:
         return {"lower": full_text(self.lower), "upper": full_text(self.upper), "is_exact": self.is_exact}
 
     def _decide(self, relation: Callable[[Any, Any], Any], other: Any) -> bool:
-        if not isinstance(other, Bounds):
-            is_infinite = other in (math.inf, -math.inf)
-            number = sympy.Float(float(other)) if is_infinite else real(other, "the number compared with Bounds")
-            other = Bounds(number, number)
+        other = other if isinstance(other, Bounds) else Bounds(other, other)
         answers = {bool(relation(a, b)) for a in (self.lower, self.upper) for b in (other.lower, other.upper)}
         if len(answers) > 1:
             raise NotExactError(f"cannot compare {self} with {other}: only the bounds are known")
@@ -95,6 +92,14 @@ class Bounds:
         from exactcomp.plot.display import bounds_html
 
         return bounds_html(self)
+
+
+def _end(number: Number) -> sympy.Expr:
+    if isinstance(number, sympy.Expr) and not number.is_Float and number.is_number:
+        return number
+    if isinstance(number, float) and math.isinf(number):
+        return sympy.oo if number > 0 else -sympy.oo
+    return to_sympy(rational(number, "a bound"))
 
 
 def _end_text(end: sympy.Expr, outward: int) -> str:

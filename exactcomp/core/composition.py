@@ -1,6 +1,7 @@
 """`Composition`, the one object that users hold, and the ways of combining compositions."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ import sympy
 from gmpy2 import mpq
 from numpy.typing import ArrayLike
 
-from exactcomp.core.arithmetic import absolute_value, addition, is_linear, is_zero, multiplication, rescaling
+from exactcomp.core.arithmetic import absolute_value, addition, is_linear, is_zero, multiplication, rescaling, selection
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.dag import Dag, Node, joined_by
 from exactcomp.core.errors import InputError, LimitError, quote
@@ -163,6 +164,17 @@ class Composition:
 
     def _then(self, last: Factor) -> "Composition":
         return replace(self, dag=self.dag.followed_by([Node(last)]))
+
+    def __getitem__(self, index: int | slice) -> "Composition":
+        """One output, counted from 0, or a slice of them."""
+        size = self.output_size
+        with suppress(IndexError, TypeError, ValueError):
+            if chosen := range(size)[index] if isinstance(index, slice) else [range(size)[index]]:
+                return self._then(selection(size, chosen))
+        raise InputError(f"the index is {quote(index)}; expected it to pick some of the outputs 0 to {size - 1}")
+
+    # Else Python would iterate by index, and libraries would take a composition for a list.
+    __iter__ = None
 
     def __matmul__(self, inner: "Composition") -> "Composition":
         return compose(self, inner)

@@ -129,7 +129,7 @@ def network(layers: Iterable[Sequence[Any]]) -> Composition:
     3
     """
     maps: list[AffineMap] = []
-    if not hasattr(layers, "__iter__"):
+    if not np.iterable(layers):
         raise InputError(f"layers is {quote(layers)}; expected a list of pairs (W, b)")
     for number, layer in enumerate(layers, 1):
         if not isinstance(layer, tuple | list) or len(layer) != 2:

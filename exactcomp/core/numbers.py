@@ -1,8 +1,9 @@
 """Numbers on their way in (to GMP rationals) and out (to SymPy, text and floats)."""
 
 import math
+import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -32,7 +33,7 @@ def rational(value: Number, name: str = "value") -> mpq:
     """The exact value of a number: a float is its binary value, and the text "0.1" is 1/10."""
     if type(value) is mpq:
         return value
-    if isinstance(value, int | Fraction | mpz):
+    if isinstance(value, int | Fraction | mpz) or (type(value) is float and math.isfinite(value)):
         return mpq(value)
     if isinstance(value, np.integer | np.bool_):
         return mpq(int(value))
@@ -61,8 +62,10 @@ def _decimal(text: str, name: str) -> mpq | None:
 
 def rationals(values: Iterable[Number], name: str) -> list[mpq]:
     """The exact values of a list of numbers."""
-    if isinstance(values, str) or not hasattr(values, "__iter__"):
+    if isinstance(values, str | Set) or not np.iterable(values):
         raise InputError(f"{name} is {quote(values)}; expected a list of numbers")
+    if isinstance(values, np.ndarray) and values.dtype == np.float64 and values.ndim == 1 and np.isfinite(values).all():
+        return list(map(mpq, values.tolist()))
     entry = f"an entry of {name}"
     return [rational(value, entry) for value in values]
 
@@ -79,13 +82,10 @@ def real(value: Number, name: str = "value") -> mpq | sympy.Expr:
     return rational(value, name)
 
 
-def count(value: object, name: str, least: int = 0) -> int:
+def count(value: Number, name: str, least: int = 0) -> int:
     """A whole number that is at least `least`."""
-    if (
-        isinstance(value, int | np.integer | mpz | sympy.Integer)
-        and not isinstance(value, bool)
-        and int(value) >= least
-    ):
+    is_whole = isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer())
+    if is_whole and not isinstance(value, bool) and int(value) >= least:
         return int(value)
     raise InputError(f"{name} is {quote(value)}; expected a whole number of at least {least}")
 

@@ -48,7 +48,7 @@ class Table(Caching):
     ) -> "Table":
         lists = TableLists(*(list(map(mpq, entries)) for entries in (knots, slopes, offsets, values)))
         table = Table(*map(RationalArray.of, lists))
-        table.__dict__["lists"] = lists
+        table.lists = lists
         return table
 
     @staticmethod
@@ -57,7 +57,7 @@ class Table(Caching):
         slopes = [ZERO, *((d - c) / (b - a) for (a, b), (c, d) in zip(pairwise(xs), pairwise(ys), strict=True)), ZERO]
         offsets = [ys[0], *(y - slope * x for x, y, slope in zip(xs, ys, slopes[1:], strict=True))]
         table = Table.from_lists(xs, slopes, offsets, ys)
-        table.__dict__["is_continuous"] = True
+        table.is_continuous = True
         return table
 
     @staticmethod
@@ -93,7 +93,7 @@ class Table(Caching):
     def in_big_form(self) -> "Table":
         """The same table with arrays of `mpq`, converted once for all the long numbers that it will meet."""
         table = Table(*(RationalArray(np.fromiter(part, object, len(part))) for part in self.lists))
-        table.__dict__["is_continuous"] = self.is_continuous
+        table.is_continuous = self.is_continuous
         return table
 
     @cached_property

@@ -48,7 +48,7 @@ def _extremum(F: Composition, box: BoxLike, sign: int, budget: Budget) -> Bounds
     with budget:
         task = prepare({"F": F}, box, budget)
         if F.output_size != 1:
-            raise InputError(f"F has {F.output_size} outputs; expected one, such as ec.affine([[1, 0, …]]) @ F")
+            raise InputError(f"F has {F.output_size} outputs; expected one, such as F[0]")
         if sign * F.scale > 0:
             return task.result(task.maximum(budget), F.scale)
         return task.result(task.combined([{0: -ONE}]).maximum(budget), -F.scale)

@@ -35,7 +35,7 @@ def gram(
     >>> ec.gram([ec.factor("1"), ec.factor("Abs(x)")], (-1, 1)).tolist()
     [[2, 1], [1, 2/3]]
     """
-    members = list(functions) if hasattr(functions, "__iter__") else []
+    members = list(functions) if isinstance(functions, Iterable) else []
     if not members:
         raise InputError(f"functions is {quote(functions)}; expected a list of at least one Composition")
     require_same_sizes({f"functions[{index}]": F for index, F in enumerate(members)})

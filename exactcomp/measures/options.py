@@ -1,5 +1,6 @@
 """The options that several measures take."""
 
+import math
 from concurrent.futures import Executor
 
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, executor_or_none
@@ -15,7 +16,7 @@ def make_budget(
     executor: Executor | None = None,
 ) -> Budget:
     """The budget for a user's options."""
-    seconds = None if time_limit is None else to_float(rational(time_limit, "time_limit"))
+    seconds = None if time_limit in (None, math.inf) else to_float(rational(time_limit, "time_limit"))
     if seconds is not None and seconds < 0:
         raise InputError(f"time_limit is {quote(time_limit)}; expected a number of seconds that is not negative")
     if (relative := rational(tolerance, "tolerance")) <= 0:

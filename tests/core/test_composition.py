@@ -93,6 +93,19 @@ def test_operators():
     assert (sympy.sqrt(2) * G + 1)(1) == 2 * sympy.sqrt(2) + 1
 
 
+def test_outputs_are_picked_by_index():
+    F = sympy.sqrt(2) * ec.factor(["x", "Abs(x)", "3*x"])
+    assert ((F[1] - F[-1])(-1), F[::-2](1)) == (4 * sympy.sqrt(2), (3 * sympy.sqrt(2), sympy.sqrt(2)))
+    for index in (3, "x", slice(2, 1)):
+        with pytest.raises(ec.InputError, match="outputs 0 to 2"):
+            F[index]
+
+
+def test_options_and_bounds_take_floats():
+    assert ec.lipschitz(TENT, (0, 1), time_limit=float("inf"), max_pieces=1e6) == 2
+    assert ec.Bounds(0.5, "3/4") == ec.Bounds(Fraction(1, 2), sympy.Float(0.75))
+
+
 def test_inputs_are_in_natural_order_unless_named():
     assert ec.factor("x10 - x2")(1, 5) == 4
     assert ec.factor("x10 - x2", inputs=["x10", "y", "x2"])(1, 0, 5) == -4
@@ -164,6 +177,8 @@ def test_a_deep_composition_pickles_small():
         (lambda: ec.maximum(ec.stack(TENT, TENT), (0, 1)), "2 outputs"),
         (lambda: ec.gram([], (0, 1)), "at least one"),
         (lambda: ec.complexity(TENT, count="all"), "count is 'all'"),
+        (lambda: ec.interpolant([0, 1], {5, 2}), "expected a list of numbers"),
+        (lambda: ec.integrate(TENT, np.array(1)), "box is array"),
         (lambda: ec.Bounds(0, 1).value, "only known to lie in"),
     ],
 )

@@ -91,7 +91,7 @@ def linear_combination(
 
 
 def _members(networks: Iterable[Composition]) -> list[list[AffineMap]]:
-    listed = networks if hasattr(networks, "__iter__") else []
+    listed = networks if isinstance(networks, Iterable) else []
     members = [_rational_maps(network, f"networks[{i}]") for i, network in enumerate(listed)]
     if not members:
         raise InputError(f"networks is {quote(networks)}; expected a list of at least one network")

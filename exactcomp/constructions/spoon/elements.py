@@ -40,7 +40,7 @@ def element(m: int, supports: Supports) -> Composition:
 
 def checked_supports(m: int, supports: Supports) -> list[Support]:
     """A user's supports as increasing tuples of ints."""
-    iterable = hasattr(supports, "__iter__") and not isinstance(supports, str)
+    iterable = isinstance(supports, Iterable) and not isinstance(supports, str)
     layers = [_checked_support(m, support, position) for position, support in enumerate(supports if iterable else ())]
     if not layers:
         raise InputError(f"supports is {quote(supports)}; expected a list with one list of indices for each layer")
@@ -89,7 +89,7 @@ def _hat_tables(m: int, layers: Sequence[Support]) -> list[Table]:
             RationalArray(offsets[start : stop + 1], ONE, bound),
             RationalArray(values[start:stop], ONE, 1),
         )
-        table.__dict__["is_continuous"] = True
+        table.is_continuous = True
         tables.append(table)
         start = stop
     return tables
