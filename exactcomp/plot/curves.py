@@ -17,7 +17,7 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.line.pieces import Pieces
 from exactcomp.measures.task import Task, prepare
 from exactcomp.plot.envelope import envelope
-from exactcomp.plot.sampling import LARGEST, sample
+from exactcomp.plot.sampling import LARGEST, free_sides, sample
 
 MAX_LISTED = 200_000
 MAX_MARKED_JUMPS = 40
@@ -108,7 +108,7 @@ def _binned(edges: Floats, xs: Floats, ys: Floats) -> Band:
 
 def sampled_curves(F: Composition, box: Box, pixels: int) -> Curves:
     """Lines through samples, or their band where they turn more often than there are pixels."""
-    [(low, high)] = [(float(low), float(high)) for low, high in box if low < high]
+    [(low, high)] = free_sides(box)
     # Samples on a regular grid would all meet a sawtooth in the same phase.
     count = pixels * SAMPLES_PER_PIXEL
     shares = (np.arange(count) + np.random.default_rng(0).uniform(0.1, 0.9, count)) / count

@@ -16,7 +16,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import short_text
 from exactcomp.core.table import Floats
 from exactcomp.measures.pieces import pieces
-from exactcomp.plot.sampling import LARGEST, sample
+from exactcomp.plot.sampling import LARGEST, free_sides, sample
 
 MAX_CELLS = 50_000
 _NORMS: dict[str, Any] = {"1": 1, "2": 2, "inf": np.inf}
@@ -59,7 +59,7 @@ def _floats(rows: list[Any]) -> Floats:
 
 def sampled_raster(F: Composition, box: Box, pixels: int, norm: str | None) -> Raster:
     """The values at the centres of the pixels or, given a norm, the slopes by differences between them."""
-    sides = _free_sides(box)
+    sides = free_sides(box)
     # The centres are moved a little, off the short binary fractions at which sawtooths vanish.
     axes = [low + (high - low) * (np.arange(pixels) + np.pi / 6) / pixels for low, high in sides]
     values, note = sample(F, box, np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2))
@@ -73,13 +73,9 @@ def sampled_raster(F: Composition, box: Box, pixels: int, norm: str | None) -> R
     return Raster(slopes, note)
 
 
-def _free_sides(box: Box) -> list[tuple[float, float]]:
-    return [(float(low), float(high)) for low, high in box if low < high]
-
-
 def draw_regions(axes: Axes, found: Mosaic | Raster, box: Box, norm: str | None, cmap: Any) -> None:
     """Fill the box, with a colour bar for the slope in the given norm or, without one, for the value."""
-    across, up = _free_sides(box)
+    across, up = free_sides(box)
     artist: PolyCollection | AxesImage
     if isinstance(found, Mosaic):
         width = min(0.6, 8 / len(found.polygons) ** 0.5)

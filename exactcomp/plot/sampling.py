@@ -49,6 +49,10 @@ class _Dithered(Factor):
         return np.asarray(values * (1 + is_long * self.rng.uniform(-(2.0**-50), 2.0**-50, values.shape)))
 
 
+def free_sides(box: Box) -> list[tuple[float, float]]:
+    return [(float(low), float(high)) for low, high in box if low < high]
+
+
 def sample(F: Composition, box: Box, free_points: Floats) -> tuple[Floats, str]:
     """The values (points, outputs), NaN where there is none, and a note on them. Points omit the held inputs."""
     points = np.tile([float(low) for low, _ in box], (len(free_points), 1))

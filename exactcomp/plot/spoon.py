@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from exactcomp.constructions.spoon.elements import element
 from exactcomp.constructions.spoon.gaps import Gap
-from exactcomp.core.errors import InputError
+from exactcomp.core.errors import InputError, quote
 from exactcomp.measures.pieces import pieces
 from exactcomp.plot.figures import Picture
 
@@ -18,8 +18,8 @@ _MAX_HATS = 16
 
 def draw_gap(rows: Sequence[Gap]) -> Figure:
     """A figure of the result of `ec.spoon.gap`: the first layers of one member, and the errors against the depth."""
-    if not rows:
-        raise InputError("rows is empty; expected the result of ec.spoon.gap for at least one depth")
+    if not (isinstance(rows, Sequence) and rows and all(isinstance(row, Gap) for row in rows)):
+        raise InputError(f"rows is {quote(rows)}; expected the result of ec.spoon.gap for at least one depth")
     ordered = sorted(rows, key=lambda row: row.level.k)
     figure = Picture(figsize=(10, 4.5), layout="constrained")
     left, right = figure.subplots(1, 2)

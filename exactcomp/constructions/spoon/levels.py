@@ -81,9 +81,9 @@ class Level(LazySequence[Composition]):
 
     def network(self, position: int, *, copies: int = 1) -> Composition:
         """The ReLU network Ψ_a of Proposition 4.6 that equals a member; see `ec.spoon.network`."""
-        scaled = network(self.m, self.supports(position), copies=copies) * self.scale
+        member = network(self.m, self.supports(position), copies=copies) * self.scale
         # A rational scale came as one more factor, and goes into the last layer.
-        return network_of(maps_of(scaled, "the network"), scale=scaled.scale)
+        return network_of(maps_of(member, "the network"), scale=member.scale)
 
     def __contains__(self, F: object) -> bool:
         raise InputError("a level cannot be searched for a function; use ec.identical, or `support in V.family`")
