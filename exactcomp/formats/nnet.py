@@ -6,6 +6,7 @@ range·y + mean with the last mean and range.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
+from exactcomp.core.affine_map import AffineMap, Exact
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
@@ -126,18 +127,12 @@ def _normalisation(inputs: list[_Input]) -> list[Factor]:
 
 
 def encode(F: Composition) -> tuple[bytes, list[str]]:
-    factors = [node.factor for node in F.dag.nodes]
-    inputs = _inputs_of(factors[0])
-    layers = [factor for factor in factors[bool(inputs) :] if isinstance(factor, Layer)]
-    activations = [isinstance(layer.activation, Table) and layer.activation.lists == RELU.lists for layer in layers]
-    is_chain = len(layers) == len(factors) - bool(inputs) > 0 and all(node.sources == (1,) for node in F.dag.nodes)
-    if not is_chain or not all(activations[:-1]) or layers[-1].activation is not None:
-        raise InputError("the function is not a chain of ReLU layers and a last affine one; save it as .json or .onnx")
+    inputs, layers = _chain_of(F)
     sizes = [F.input_size, *(layer.output_size for layer in layers)]
     require_size([sum(a * b for a, b in pairwise(sizes))])
     lows, highs, means, ranges = zip(*(inputs or [_Input()] * F.input_size), strict=True)
     scale = rational(F.scale if F.scale.is_Rational else F.scale.evalf(17))
-    rows: list[Sequence[mpq | int | str]] = [
+    rows: list[Sequence[mpq | float | str]] = [
         [len(layers), sizes[0], sizes[-1], max(sizes)],
         sizes,
         [0],
@@ -147,10 +142,12 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
         [*ranges, scale],
     ]
     for layer in layers:
-        rows += [*map(as_rationals, layer.map.dense()), *([bias] for bias in as_rationals(layer.map.bias))]
+        rows += layer.map.dense(copy=False).tolist() + layer.map.bias[:, None].tolist()
     rounded = [] if F.scale.is_Rational else [F.scale]
 
-    def text(number: mpq | int | str) -> str:
+    def text(number: mpq | float | str) -> str:
+        if isinstance(number, float):
+            return f"{Decimal.from_float(number):f}"
         if not isinstance(number, mpq):
             return str(number)
         if digits := all_digits(number):
@@ -163,6 +160,18 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
     body = "".join(",".join(map(text, row)) + ",\n" for row in rows)
     notes = [f"{len(rounded):,} number(s) with no finite decimal form were rounded to 17 digits"] if rounded else []
     return ("// A dense ReLU network, written by exactcomp\n" + body).encode(), notes
+
+
+def _chain_of(F: Composition) -> tuple[list[_Input], list[Layer]]:
+    factors = [node.factor for node in F.dag.nodes]
+    inputs = _inputs_of(factors[0])
+    rest = factors[1:] if inputs else factors
+    layers = [factor for factor in rest if isinstance(factor, Layer)]
+    is_relu = [isinstance(layer.activation, Table) and layer.activation.lists == RELU.lists for layer in layers]
+    is_chain = len(layers) == len(rest) > 0 and all(node.sources == (1,) for node in F.dag.nodes)
+    if not is_chain or not all(is_relu[:-1]) or layers[-1].activation is not None:
+        raise InputError("the function is not a chain of ReLU layers and a last affine one; save it as .json or .onnx")
+    return inputs, layers
 
 
 def _inputs_of(factor: Factor) -> list[_Input]:

@@ -58,6 +58,13 @@ def test_weights_are_exact(torch, dtype):
     assert (F("1/3", -1), ec.complexity(F)) == (N("1/3", -1), ec.complexity(N))
 
 
+@pytest.mark.parametrize("name", ["spectral_norm", "orthogonal", "weight_norm"])
+def test_a_parametrised_weight_is_taken_as_torch_computes_it(torch, name):
+    layer = getattr(torch.nn.utils.parametrizations, name)(torch.nn.Linear(3, 3)).eval()
+    assert ec.from_torch(layer)("1/3", 1, -2) == ec.affine(layer.weight.tolist(), layer.bias.tolist())("1/3", 1, -2)
+    assert layer.weight.requires_grad
+
+
 def test_refusals(torch):
     class Branching(torch.nn.Module):
         def forward(self, x):
@@ -69,6 +76,31 @@ def test_refusals(torch):
         ec.from_torch(torch.nn.Conv1d(1, 1, 2))
     with pytest.raises(ec.InputError, match="Softmax"):
         ec.from_torch(torch.nn.Softmax(1), (1, 2))
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [
+        lambda x: (x.view(-1).add_(1), x)[1],
+        lambda x: (x.data.clamp_(min=0), x)[1],
+        lambda x: x - x.data.mean(),
+    ],
+)
+def test_what_the_exporter_drops_is_refused(torch, forward):
+    module = type("Module", (torch.nn.Module,), {"forward": lambda _, x: forward(2 * x)})()
+    with pytest.raises(ec.InputError, match="does not give the module's values"):
+        ec.from_torch(module, (1, 4))
+
+
+@pytest.mark.parametrize("slope", [2.0, 1.9])
+@pytest.mark.parametrize("depth", [15, 70])
+def test_a_sawtooth_may_magnify_rounding(torch, slope, depth):
+    class Tent(torch.nn.Module):
+        def forward(self, x):
+            return slope * torch.minimum(x, 1 - x)
+
+    module = torch.nn.Sequential(torch.nn.Linear(1, 1), torch.nn.Hardsigmoid(), *[Tent() for _ in range(depth)])
+    assert ec.from_torch(module).output_size == 1
 
 
 def test_anything_else_is_refused_without_importing_torch_or_onnx():
