@@ -1,16 +1,17 @@
-"""Every public function and command on a small input, a usual one and one ten times larger.
+"""The public functions and commands on a small input, a usual one and one ten times larger.
 
 Each cell is CPU seconds and peak MB of its own process: a fork with everything imported for Python, a new process for a
 command. It has no peer; it is there to show what grows faster than the job needs. Arguments pick rows by a word.
 """
 
+import json
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir, suppress
+from contextlib import chdir
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
@@ -53,6 +54,42 @@ def field(terms):
 def spoons(count):
     level = ec.spoon.level(1000, 3, "2/5", "1/5", 1)
     return [level[index] for index in range(count)]
+
+
+def supports(hats):
+    return [range(1 + layer, 1 + layer + 3 * hats, 3) for layer in range(5)]
+
+
+def rewritten(F):
+    R = ec.representations
+    return ec.complexity(R.merge_affine(R.add(F, R.pad(R.compose(F, F), 2 * R.depth(F)))))
+
+
+def joined(N):
+    C = ec.calculus
+    return C.connectivity(C.linear_combination([1, -2], [N, C.extend(N, 5)])), C.weight_size(C.parallel([N, N]))
+
+
+def write_claims(count):
+    Path("mine.py").write_text(
+        "import exactcomp as ec\n"
+        f"@ec.claim('mine.hat', 'a hat has area 1/2', j=range(1, {count} + 1))\n"
+        "def hat(j):\n"
+        "    return ec.equals(ec.integrate(ec.interpolant([0, f'1/{j + 1}', 1], [0, 1, 0]), (0, 1)), '1/2')\n"
+    )
+
+
+def write_problem(terms):
+    Path("p.toml").write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in field(terms).items()))
+
+
+def write_certificate(units):
+    ec.save(F := network(2, units, 1), "f.onnx")
+    ec.lipschitz(F, CUBE).certificate.save("proof.json")
+
+
+def saved(name, sizes, make):
+    return sizes, lambda size: ec.save(make(size), name)
 
 
 def certified(F):
@@ -103,6 +140,8 @@ CALLS = {
         lambda n: ec.factor("+".join(f"sin({j}*x + y)/{j * j}" for j in range(1, n + 1))),
         lambda F: ec.lipschitz(F, UNIT),
     ),
+    "lipschitz, 4-n-n-1": ((4, 12, 24), lambda n: network(4, n, n, 1), lambda F: ec.lipschitz(F, CUBE)),
+    "maximum, 4-n-n-1": ((4, 12, 24), lambda n: network(4, n, n, 1), lambda F: ec.maximum(F, CUBE)),
     "regularizer, depth": ((3, 100, 1000), deep, lambda F: ec.regularizer(F, UNIT)),
     "implant, 1/eps": ((10, 10**4, 10**5), int, lambda n: ec.implant(ec.factor("exp(x*y)"), UNIT, Fraction(1, n))),
     "transport, parameters": (
@@ -110,26 +149,48 @@ CALLS = {
         field,
         lambda data: ec.transport.solution(ec.transport.Problem(**data), "0.01"),
     ),
-    **{f"save and load {suffix}, weights": (*WEIGHTS, partial(round_trip, suffix)) for suffix in ("json", "onnx")},
+    "spoon element and network, hats": (
+        (3, 300, 3000),
+        supports,
+        lambda a: (ec.norm(ec.spoon.element(10**6, a), UNIT), ec.spoon.network(10**6, a)),
+    ),
+    "spoon level and member, m": ((100, 10**8, 10**9), int, lambda m: ec.spoon.level(m, 3, "2/5", "1/5", 1)[1]),
+    "Haar and cosine errors, terms": (
+        (10, 100, 1000),
+        lambda terms: (ec.spoon.element(16, supports(3)[:3]), terms),
+        lambda pair: (ec.spoon.haar_error(*pair), ec.spoon.cosine_error(*pair)),
+    ),
+    "calculus, weights": ((100, 10**4, 10**5), WEIGHTS[1], joined),
+    "representations, depth": (*SHAPES["deep, narrow"], rewritten),
+    "to_sympy, rows": ((10, 1000, 10**4), table, lambda F: F.to_sympy()),
+    **{
+        f"save and load {suffix}, weights": (*WEIGHTS, partial(round_trip, suffix))
+        for suffix in ("json", "onnx", "nnet")
+    },
     "save and load csv, rows": (*SHAPES["rows of a table"], partial(round_trip, "csv")),
     "plot, depth": (*SHAPES["deep, narrow"], lambda F: F.plot(UNIT)),
 }
+# command: sizes, what is written beforehand
 COMMANDS = {
-    "analyze f.json --box 0 1": SHAPES["deep, narrow"],
-    "inner f.csv x --box 0 1": SHAPES["rows of a table"],
-    "lipschitz f.onnx --box -1 1": UNITS,
-    "plot f.json --box 0 1 --output f.png": SHAPES["wide, float weights"],
+    "analyze f.json --box 0 1": saved("f.json", *SHAPES["deep, narrow"]),
+    "inner f.csv x --box 0 1": saved("f.csv", *SHAPES["rows of a table"]),
+    "lipschitz f.onnx --box -1 1": saved("f.onnx", *UNITS),
+    "verify f.onnx proof.json": (UNITS[0], write_certificate),
+    "plot f.json --box 0 1 --output f.png": saved("f.json", *SHAPES["wide, float weights"]),
+    "spoon -m {size} -k 2": ((16, 100, 1000), int),
+    "transport p.toml --eps 0.01": ((1, 6, 60), write_problem),
+    "check mine.py": ((10, 300, 3000), write_claims),
 }
 
 
-def cell(work, size, make, timed=None):
-    """Run `make(size)` and then `timed` of that, in a fork."""
+def cell(measure, *arguments):
+    """What `measure` says of itself, run in a fork and an empty folder."""
     read_end, write_end = os.pipe()
     if not (child := os.fork()):
-        with suppress(BaseException), tempfile.TemporaryDirectory() as folder, chdir(folder):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
             try:
-                os.write(write_end, work(make(size), timed).encode())
-            except ec.Error as error:
+                os.write(write_end, measure(*arguments).encode())
+            except BaseException as error:
                 os.write(write_end, type(error).__name__.encode())
         os._exit(0)
     os.close(write_end)
@@ -138,19 +199,16 @@ def cell(work, size, make, timed=None):
         return answer.read() or "failed"
 
 
-def in_python(made, timed):
-
-    start = time.process_time()
+def in_python(size, make, timed):
+    made, start = make(size), time.process_time()
     timed(made)
     return f"{time.process_time() - start:.3f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB"
 
 
-def as_command(made, command):
-    ec.save(made, command.split()[1])
-    process = subprocess.Popen(
-        [Path(sys.executable).with_name("exactcomp"), *command.split()], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
+def as_command(size, write, command):
+    write(size)
+    words = [Path(sys.executable).with_name("exactcomp"), *command.format(size=size).split()]
+    _, status, usage = os.wait4(subprocess.Popen(words, stdout=subprocess.DEVNULL).pid, 0)
     return "failed" if status else f"{usage.ru_utime + usage.ru_stime:.2f} s, {usage.ru_maxrss >> 10} MB"
 
 

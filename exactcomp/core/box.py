@@ -19,7 +19,7 @@ _SEQUENCES = (tuple, list, np.ndarray, sympy.Tuple)
 
 def as_box(box: BoxLike, input_size: int) -> Box:
     """Check a user's box against the number of inputs."""
-    if not isinstance(box, _SEQUENCES) or not np.iterable(box) or len(box) == 0:
+    if not isinstance(box, _SEQUENCES) or getattr(box, "ndim", 1) == 0 or len(box) == 0:
         raise InputError(f"box is {quote(box)}; expected (low, high), or one such pair for each input")
     if not isinstance(box[0], _SEQUENCES):
         return (_interval(box),) * input_size
