@@ -21,6 +21,11 @@ class CertificateError(Error):
     """The certificate does not prove its bounds for this function."""
 
 
+def require(condition: bool, failure: str) -> None:
+    if not condition:
+        raise CertificateError(failure)
+
+
 class Certificate:
     """A proof of bounds on a Lipschitz constant, for `ec.verify`. That of a result is made when it is first used."""
 

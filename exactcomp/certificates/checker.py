@@ -1,23 +1,30 @@
-"""The checker. With `region.py` and `gluing.py` it is all that must be read to trust a certificate."""
+"""The checker: a witness for the lower bound, and regions that cover the box for the upper one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
-from flint import fmpq_mat
 from gmpy2 import mpq
 
-from exactcomp.certificates.certificate import Certificate, CertificateError, Data
-from exactcomp.certificates.gluing import Cell, check_fit
-from exactcomp.certificates.region import Function, Matrix, Region, require
+from exactcomp.certificates.certificate import Certificate, CertificateError, Data, require
+from exactcomp.certificates.function import Function, Unit
+from exactcomp.certificates.gluing import check_fit
+from exactcomp.certificates.jacobian import Gradient, Matrix, compare, is_within
+from exactcomp.certificates.network import Network
+from exactcomp.certificates.region import Region, leaves
+from exactcomp.certificates.rows import least
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import as_box
+from exactcomp.core.box import Box, as_box
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.numbers import full_text, rational, rationals, to_flint
+from exactcomp.core.numbers import ONE, ZERO, full_text, rational, rationals
+from exactcomp.core.table import Table, TableLists
 
 
 def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]) -> Bounds:
     """The bounds that a certificate, or the file that holds it, proves for F. Raises `CertificateError` otherwise.
+
+    They hold for the box and the norm that the certificate names.
 
     >>> import exactcomp as ec
     >>> F = ec.factor("Max(x, y) - Abs(x + y)")
@@ -25,9 +32,10 @@ def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]
     Bounds(exactly 3)
     """
     require_composition(F, "F")
-    if not isinstance(certificate, Certificate):
-        is_path = isinstance(certificate, str | PathLike)
-        certificate = Certificate.load(certificate) if is_path else Certificate(certificate)  # type: ignore[arg-type]
+    if isinstance(certificate, str | PathLike):
+        certificate = Certificate.load(certificate)
+    elif not isinstance(certificate, Certificate):
+        certificate = Certificate(certificate)
     data = certificate.data
     try:
         _check(F, data)
@@ -41,82 +49,72 @@ def _check(F: Composition, data: Data) -> None:
     require(norm in ("1", "2", "inf"), "the norm is unknown")
     require(data["scale"] == full_text(F.scale), "the function has another scale")
     program, free_box = F.program.restricted(box)
-    function, witness = Function(program, free_box), rationals(data["witness"], "the witness")
     if program.holes:
-        holes = Function(program.selecting(program.holes), free_box)
-        for region in _leaves(first_region(holes), data.get("coverage", [["bound"]])):
-            region.find_forms()
-            require(
-                not any(any(region.forms.get(hole, [1])) for hole in holes.outputs), "a Piecewise may have no branch"
-            )
-    sides = list(zip(witness, box, strict=True))
-    require(all(low < x < high or low == x == high for x, (low, high) in sides), "the witness is not inside the box")
-    point = [x for x, (low, high) in sides if low < high] or [mpq(1, 2)]
-    values, jacobian = function.beside(point, 1)
+        cells = _cells(Function(program.selecting(program.holes), free_box), data["coverage"])
+        require(not any(any(cell.outputs) for cell in cells), "a Piecewise may have no branch")
+    function = Function(program, free_box)
+    germ = Germ(function, box, data["witness"], 1)
     if data["lower"] == data["upper"] == "oo":
-        require(function.beside(point, -1)[0] != values, "the function does not jump at the witness")
+        require(germ.limits() != Germ(function, box, data["witness"], -1).limits(), "the witness is not on a jump")
         return
     lower, upper = rational(data["lower"]), rational(data["upper"])
-    require(0 <= lower <= upper and compare(jacobian, norm, lower) >= 0, "the witness does not reach the lower bound")
-    for outputs, steps in zip(output_groups(function, norm), data["proofs"], strict=True):
-        cells = []
-        for region in _leaves(first_region(function), steps):
-            require(compare(bounding_matrix(region, outputs, norm), norm, upper) <= 0, "a region may be too steep")
-            cells += [] if function.is_continuous else [region]
-        check_fit(cells, data["separations"] if cells else [])
+    require(lower >= 0 and compare(jacobian(germ), norm, lower) >= 0, "the witness does not reach the lower bound")
+    if function.is_continuous:
+        network = Network(function)
+        for outputs, parts in zip(output_groups(function, norm), data["proofs"], strict=True):
+            require(_proved_bound(network, outputs, norm, parts) <= upper, "the proofs do not reach the upper bound")
+    else:
+        cells = _cells(function, data["cells"])
+        require(all(compare(jacobian(cell), norm, upper) <= 0 for cell in cells), "a cell is too steep")
+        check_fit(cells, data["separations"])
+
+
+class Germ(Region):
+    """The cell that holds witness + side·(ε, ε², …) for all small ε > 0. It is always full-dimensional."""
+
+    def __init__(self, function: Function, box: Box, witness: Any, side: int) -> None:
+        sides = list(zip(rationals(witness, "the witness"), box, strict=True))
+        is_inside = all(low < x < high or low == x == high for x, (low, high) in sides)
+        require(is_inside, "the witness is not inside the box")
+        free = [x for x, (low, high) in sides if low < high] or [ONE / 2]
+        self.point = function.box | {key: (x, x) for key, x in zip(function.inputs, free, strict=True)}
+        self.side = side
+        super().__init__(function, function.units, function.outputs)
+
+    def pieces(self, unit: Unit) -> tuple[TableLists, int, int]:
+        x, drift = least(unit.argument, self.point), unit.argument[max(key for key in unit.argument if key < -1)]
+        table = cast(Table, unit.rule).on(x - 1, x + 1).lists
+        piece = (bisect_right if self.side * drift > 0 else bisect_left)(table.knots, x)
+        return table, piece, piece
+
+    def limits(self) -> list[mpq]:
+        return [least(row, self.point) for row in self.outputs]
+
+
+def jacobian(cell: Region) -> Matrix:
+    return [[row.get(key, ZERO) for key in cell.function.inputs] for row in cell.outputs]
 
 
 def output_groups(function: Function, norm: str) -> list[Sequence[int]]:
-    """The outputs that each proof is about. The max-norm of a continuous function takes them one at a time."""
-    return [[output] for output in function.outputs] if norm == "inf" and function.is_continuous else [function.outputs]
+    """The max-norm of a Jacobian is the greatest of those of its rows, so each gets a proof of its own."""
+    outputs = range(len(function.outputs))
+    return [[output] for output in outputs] if norm == "inf" else [outputs]
 
 
-def first_region(function: Function) -> Region:
-    region = Region(function) if function.is_continuous else Cell(function)
-    region.find_forms()
-    return region
+def _proved_bound(network: Network, outputs: Sequence[int], norm: str, parts: Sequence[Data]) -> mpq:
+    """A bound for some rows of the Jacobian, from a proof for each part of its columns."""
+    keys, bounds = network.function.inputs, [rational(part["bound"]) for part in parts]
+    require(sorted(j for part in parts for j in part["inputs"]) == [*range(len(keys))], "the parts are no partition")
+    require(min(bounds) >= 0, "a part has a negative bound")
+    for part, bound in zip(parts, bounds, strict=True):
+        inputs = [keys[index] for index in part["inputs"]]
+        for region in leaves(network, part["steps"]):
+            gradients = [Gradient(region, output, inputs) for output in outputs]
+            require(is_within(gradients, norm, bound), "a region may be too steep")
+    return max(bounds) if norm == "1" else sum(bounds)
 
 
-def _leaves(whole: Region, steps: Iterable[Any]) -> Iterator[Region]:
-    """Regions that cover the box. A continuous piecewise-linear function has a bound if each of them has it."""
-    open_regions = [whole]
-    for name, *details in steps:
-        require(bool(open_regions), "the proof goes on after its last region")
-        region = open_regions.pop()
-        if name == "split":
-            open_regions += reversed(region.halves(*details))
-        elif name == "sign" and whole.function.is_continuous:
-            open_regions += reversed(region.signed(*details))
-        elif name in ("above", "below"):
-            unit, knot, multipliers = details
-            terms = [(rational(weight), region.cuts[int(cut)]) for cut, weight in multipliers.items()]
-            region.deduce(unit, knot, 1 if name == "above" else -1, terms)
-            open_regions.append(region)
-        else:
-            require(name == "bound", "a step is unknown")
-            yield region
-    require(not open_regions, "the proof leaves a region open")
-
-
-def bounding_matrix(region: Region, outputs: Sequence[int], norm: str) -> Matrix:
-    """A matrix whose norm is at least that of the Jacobian on the region."""
-    if region.function.is_continuous:
-        return [[region.row_sum_bound(outputs[0])]] if norm == "inf" else region.jacobian_bound(outputs)
-    region.find_forms()
-    require(all(output in region.forms for output in outputs), "a region is not a single cell")
-    return [region.forms[output][:-1] for output in outputs]
-
-
-def compare(matrix: Matrix, norm: str, number: mpq) -> int:
-    """The sign of the operator norm less the number; for the 2-norm, of its square less the number."""
-    if norm != "2":
-        lines = matrix if norm == "inf" else zip(*matrix, strict=True)
-        excess = max(sum(map(abs, line)) for line in lines) - number
-        return int(excess > 0) - int(excess < 0)
-    jacobian = fmpq_mat([list(map(to_flint, line)) for line in matrix])
-    gram = jacobian * jacobian.transpose() if len(matrix) < len(matrix[0]) else jacobian.transpose() * jacobian
-    for index in range(gram.nrows()):
-        gram[index, index] -= to_flint(number)
-    # The roots are real. All are negative if all coefficients are positive, and none is positive if none is negative.
-    least = min(gram.charpoly().coeffs())
-    return int(least < 0) - int(least > 0)
+def _cells(function: Function, steps: Sequence[Any]) -> list[Region]:
+    cells = list(leaves(Region(function, function.units, function.outputs), steps))
+    require(not any(cell.units for cell in cells), "a region is not a single cell")
+    return cells

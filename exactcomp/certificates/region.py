@@ -1,234 +1,139 @@
-"""What the checker knows about a function on a region of its box, and the bounds that follow."""
+"""Parts of the box, and the steps by which a proof divides it and learns about each part."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from operator import mul
+from functools import lru_cache
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 from gmpy2 import mpq
 
-from exactcomp.certificates.certificate import CertificateError
-from exactcomp.core.box import Box
-from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Affine, Lookup, Product, Program
-from exactcomp.core.table import Floor, Table, TableLists
+from exactcomp.certificates import rows
+from exactcomp.certificates.certificate import require
+from exactcomp.certificates.function import Function, Unit
+from exactcomp.certificates.rows import CONSTANT, Row, combined, is_affine, substituted, varies
+from exactcomp.core.numbers import ONE, ZERO, rational
+from exactcomp.core.table import Table, TableLists
 
-Form = list[mpq]
-"""An affine function of the inputs: its gradient, and then its constant."""
-Matrix = Sequence[Sequence[mpq]]
-_CHANGING = ("forms", "tables", "spans", "cuts", "signs")
-
-
-def require(condition: bool, failure: str) -> None:
-    if not condition:
-        raise CertificateError(failure)
+SIDES = {">=": 1, "<=": -1}
+Multipliers = dict[str, str]
+Fact = tuple[int, int, mpq]
+"""The argument of a unit is at least (side 1) or at most (side −1) a level."""
+number_in = lru_cache(maxsize=2**14)(rational)  # short multipliers repeat, and reading them takes time
 
 
-def combined(terms: Iterable[tuple[mpq, Form]], constant: mpq, size: int) -> Form:
-    weights, forms = zip((constant, [ZERO] * size + [ONE]), *(term for term in terms if any(term[1])), strict=True)
-    return [sum(map(mul, weights, column)) for column in zip(*forms, strict=True)]
+class Enclosure(NamedTuple):
+    """On a region, some quantity times `scale` is within `error` of an affine `row`."""
 
+    row: Row
+    error: mpq = 0
+    scale: mpq = 1
 
-class Function:
-    """The values that the outputs need, in order. Each is a weighted sum, a table of one value, or a product."""
-
-    def __init__(self, program: Program, box: Box) -> None:
-        self.box, self.size, self.outputs = box, len(box), program.outputs
-        self.inputs = {i: [mpq(int(i == j)) for j in range(self.size + 1)] for i in range(self.size)}
-        values: list[tuple[list[int], object]] = [([], None)] * self.size
-        for step in program.steps:
-            if isinstance(step, Affine):
-                values += [([step.sources[c] for c in columns], (w, bias)) for columns, w, bias in step.map.rows]
-            elif isinstance(step, Product):
-                values += [([a, b], step) for a, b in zip(step.sources, step.others, strict=True)]
-            else:
-                values += [([source], step.table if isinstance(step, Lookup) else step) for source in step.sources]
-        needed = set(self.outputs)
-        for value in reversed(range(len(values))):
-            needed.update(values[value][0] if value in needed else ())
-        self.sources = {value: values[value][0] for value in sorted(needed) if value >= self.size}
-        rules = [(value, values[value][1]) for value in self.sources]
-        self.sums = {value: rule for value, rule in rules if type(rule) is tuple}
-        self.tables = {value: rule for value, rule in rules if isinstance(rule, Table | Floor)}
-        self.products = {value for value, rule in rules if isinstance(rule, Product)}
-        require(
-            len(rules) == len(self.sums) + len(self.tables) + len(self.products), "the function has a smooth factor"
-        )
-        self.is_continuous = not self.products and all(table.is_continuous for table in self.tables.values())
-        self.units = list(self.tables)
-
-    def sum_form(self, value: int, forms: dict[int, Form]) -> Form:
-        weights, bias = self.sums[value]
-        terms = list(zip(weights, self.sources[value], strict=True))
-        form = combined([(weight, forms[source]) for weight, source in terms if source >= self.size], bias, self.size)
-        for weight, source in terms:
-            if source < self.size:  # the form of an input is nearly all zeros
-                form[source] += weight
-                form[-1] += weight * forms[source][-1]
-        return form
-
-    def product_form(self, value: int, forms: dict[int, Form]) -> Form:
-        constant, other = sorted((forms[source] for source in self.sources[value]), key=lambda form: any(form[:-1]))
-        require(not any(constant[:-1]), "the function has a product of two values that both vary")
-        return [constant[-1] * entry for entry in other]
-
-    def least(self, form: Form) -> mpq:
-        """The minimum over the whole box."""
-        return sum((min(a * low, a * high) for a, (low, high) in zip(form, self.box, strict=False)), form[-1])
-
-    def beside(self, point: Sequence[mpq], side: int) -> tuple[list[mpq], Matrix]:
-        """The limits and the Jacobian on the cell that holds point + side·(ε, ε², …) for all small ε > 0."""
-        forms = {i: [*form[:-1], point[i]] for i, form in self.inputs.items()}  # with the point as origin
-        for value, sources in self.sources.items():
-            if value in self.sums:
-                forms[value] = self.sum_form(value, forms)
-            elif value in self.products:
-                forms[value] = self.product_form(value, forms)
-            else:
-                *gradient, x = forms[sources[0]]
-                table = self.tables[value].on(x - 1, x + 1)
-                drift = side * next((entry for entry in gradient if entry), ZERO)
-                piece = (bisect_right if drift > 0 else bisect_left)(table.lists.knots, x)
-                slope, offset = (table.lists.slopes[piece], table.lists.offsets[piece]) if drift else (ZERO, table(x))
-                forms[value] = combined([(slope, forms[sources[0]])], offset, self.size)
-        return [forms[output][-1] for output in self.outputs], [forms[output][:-1] for output in self.outputs]
-
-
-def _chord(below: mpq, above: mpq, low: mpq, high: mpq) -> tuple[mpq, mpq]:
-    """A slope and an offset of a line that lies above max(below·y, above·y) for low ≤ y ≤ high."""
-    if low >= 0 or high <= 0:
-        return (above if low >= 0 else below), ZERO
-    slope = below + mpq(256 * high // (high - low), 256) * (above - below)  # rounded, to keep denominators small
-    return slope, max((below - slope) * low, (above - slope) * high)
+    def beyond(self, side: int, level: mpq) -> "Enclosure":
+        """An affine function that is at most side × (quantity − level)."""
+        row = combined([(side, self.row)], {CONSTANT: rows.whole(-side * level * self.scale - self.error)})
+        return Enclosure(row, 0, self.scale)
 
 
 class Region:
-    """The points of the box at which all `cuts` are at least 0, for a continuous function.
+    """The points of the box at which all `cuts` are at least 0.
 
-    On it the table of value v stays within the pieces `spans[v]`, and some values are known to be affine `forms`.
+    A unit that stays on one piece in its interior is taken out of `units`: the rows that read it get its value.
     """
 
-    def __init__(self, function: Function) -> None:
-        self.function, self.forms = function, dict(function.inputs)
-        self.tables: dict[int, TableLists] = {}
-        self.spans: dict[int, tuple[int, int]] = {}
-        self.cuts: list[Form] = []
-        self.signs: dict[int, int] = {}
-        self.enclosures: dict[int, dict[int, tuple[mpq, mpq]]] = {}
-        for value, table in function.tables.items():
-            if isinstance(table, Table):
-                self.take_table(value, table)
+    def __init__(self, function: Function, units: dict[int, Unit], outputs: list[Row]) -> None:
+        self.function, self.units, self.outputs = function, units, outputs
+        self.cuts: list[Enclosure] = []
+        self._take_out_units()
 
-    def take_table(self, value: int, table: Table) -> None:
-        self.tables[value], self.spans[value] = table.lists, (0, len(table.knots))
-
-    def find_forms(self) -> None:
-        for value, sources in self.function.sources.items():
-            if value not in self.forms and all(map(self.forms.__contains__, sources)):
-                self.find_form(value)
-
-    def find_form(self, value: int) -> None:
-        """Give a form to a sum, or to a table that has one piece left. Its sources must have theirs."""
-        if value in self.function.sums:
-            self.forms[value] = self.function.sum_form(value, self.forms)
-        elif (piece := self.spans[value][0]) == self.spans[value][1]:
-            table, argument = self.tables[value], self.forms[self.function.sources[value][0]]
-            self.forms[value] = combined([(table.slopes[piece], argument)], table.offsets[piece], self.function.size)
-
-    def _narrow(self, unit: int, knot: int, side: int) -> Form:
-        """Assume that a table's argument is on one side of a knot, and return the form that is then at least 0."""
-        value = self.function.units[unit]
-        (source,) = self.function.sources[value]
-        if source not in self.forms:
-            self.find_forms()
-        require(source in self.forms and value not in self.forms, "a step names a table that it cannot use")
-        first, last = self.spans[value]
-        require(first <= knot < last, "a step names a knot that it cannot use")
-        self.spans[value], self.enclosures = ((knot + 1, last) if side > 0 else (first, knot)), {}
-        return combined([(side, self.forms[source])], -side * self.tables[value].knots[knot], self.function.size)
-
-    def _copy(self) -> "Region":
-        if not self.enclosures:  # copies share them, and they hold for one set of forms
-            self.find_forms()
-        twin = copy(self)
-        twin.__dict__ = vars(self) | {name: copy(vars(self)[name]) for name in _CHANGING}
-        return twin
-
-    def halves(self, unit: int, knot: int) -> list["Region"]:
-        """The parts below and above a knot."""
-        halves = [self._copy(), self._copy()]
-        for half, side in zip(halves, (-1, 1), strict=True):
-            half.cuts.append(half._narrow(unit, knot, side))
-        return halves
-
-    def signed(self, index: int) -> list["Region"]:
-        """The cases that a partial derivative is at most 0, and at least 0."""
-        halves = [self._copy(), self._copy()]
-        halves[0].signs[index], halves[1].signs[index] = -1, 1
-        return halves
-
-    def deduce(self, unit: int, knot: int, side: int, terms: Sequence[tuple[mpq, Form]]) -> None:
-        """An argument is on one side of a knot if it is so on the whole box once multiples of cuts are taken off."""
-        rest = combined([(ONE, self._narrow(unit, knot, side)), *((-w, c) for w, c in terms)], ZERO, self.function.size)
-        least = self.function.least(rest)
-        require(least >= 0 and all(weight >= 0 for weight, _ in terms), "some multipliers do not prove their claim")
-
-    def slopes(self, value: int) -> tuple[mpq, mpq]:
-        first, last = self.spans[value]
-        return min(self.tables[value].slopes[first : last + 1]), max(self.tables[value].slopes[first : last + 1])
-
-    def adjoints(self, output: int) -> dict[int, tuple[mpq, mpq]]:
-        """Intervals for the derivatives of an output, by the chain rule, backward as far as the values with forms.
-
-        Those pass theirs straight to the inputs, which so end up with the whole gradient.
-        """
-        if output not in self.enclosures:
-            self.find_forms()
-            function = self.function
-            lows, highs = (dict.fromkeys([*function.inputs, *function.sources], ZERO) | {output: ONE} for _ in range(2))
-            for value, sources in reversed(function.sources.items()):
-                low, high = lows[value], highs[value]
-                if value in self.forms:
-                    terms: Iterable[tuple[int, mpq]] = enumerate(self.forms[value][:-1])
-                elif value in function.sums:
-                    terms = zip(sources, function.sums[value][0], strict=True)
-                else:
-                    corners = [slope * end for slope in self.slopes(value) for end in (low, high)]
-                    terms, low, high = [(sources[0], ONE)], min(corners), max(corners)
-                for source, weight in terms if low or high else ():
-                    lows[source] += weight * (low if weight > 0 else high)
-                    highs[source] += weight * (high if weight > 0 else low)
-            self.enclosures[output] = {value: (low, highs[value]) for value, low in lows.items()}
-        return self.enclosures[output]
-
-    def jacobian_bound(self, outputs: Sequence[int]) -> Matrix:
-        """A matrix whose norms are at least those of the Jacobian: itself if it is known, else bounds on its sizes."""
-        rows = [[self.adjoints(output)[index] for index in self.function.inputs] for output in outputs]
-        is_known = all(low == high for row in rows for low, high in row)
-        return [[low if is_known else max(-low, high) for low, high in row] for row in rows]
-
-    def row_sum_bound(self, output: int) -> mpq:
-        """A bound on Σ|g_j| for the gradient g of an output, where g has the assumed `signs`.
-
-        A line above each |g_j| leaves the derivative along a direction. Whatever numbers t the tables get, that is
-        t(output) + Σ adjoint × (slope × t(argument) − t(table)), with t passed through sums and forms linearly.
-        """
-        function, adjoints, total = self.function, self.adjoints(output), ZERO
-        tangents: dict[int, mpq] = {}
-        for index in function.inputs:
-            sign = self.signs.get(index)
-            tangents[index], offset = (sign, ZERO) if sign else _chord(-ONE, ONE, *adjoints[index])
-            total += offset
-        direction = list(tangents.values())
-        for value, sources in function.sources.items():
-            if not any(adjoints[value]):
-                tangents[value] = ZERO  # any number will do where the adjoint is 0
-            elif value in self.forms:
-                tangents[value] = sum(map(mul, self.forms[value], direction))
-            elif value in function.sums:
-                tangents[value] = sum(map(mul, function.sums[value][0], map(tangents.__getitem__, sources)), ZERO)
+    def _take_out_units(self) -> None:
+        units, values = {}, dict[int, Row]()
+        for number, unit in self.units.items():
+            rule = substituted(unit.rule, values) if isinstance(unit.rule, dict) else unit.rule
+            unit = Unit(substituted(unit.argument, values), rule, unit.low, unit.high)
+            if (value := self.value(number, unit)) is None:
+                units[number] = unit
             else:
-                below, above = sorted([slope * tangents[sources[0]] for slope in self.slopes(value)])
-                tangents[value], offset = _chord(below, above, *adjoints[value])
-                total += offset
-        return total + tangents[output]
+                values[number] = value
+        self.units, self.outputs = units, [substituted(row, values) for row in self.outputs]
+
+    def value(self, number: int, unit: Unit) -> Row | None:
+        """The value of a unit as a row, if it has one."""
+        argument, rule = unit.argument, unit.rule
+        if not is_affine(argument) or (isinstance(rule, dict) and not is_affine(rule)):
+            return None
+        if isinstance(rule, dict):
+            constant, other = sorted([argument, rule], key=varies)
+            require(not varies(constant), "the function has a product of two values that both vary")
+            return combined([(constant.get(CONSTANT, ZERO), other)], {})
+        if not varies(argument):
+            return combined([], {CONSTANT: rule(argument.get(CONSTANT, ZERO))})
+        table, first, last = self.pieces(unit)
+        return combined([(table.slopes[first], argument)], {CONSTANT: table.offsets[first]}) if first == last else None
+
+    def pieces(self, unit: Unit) -> tuple[TableLists, int, int]:
+        """A unit's table, and the first and the last piece that it may be on in the interior."""
+        low, high = rows.extent(unit.argument, self.function.box)
+        return pieces(cast(Table, unit.rule).on(low, high), max(low, unit.low), min(high, unit.high))
+
+    def argument(self, number: int) -> Enclosure:
+        require(is_affine(self.units[number].argument), "a step names a unit whose argument is not known")
+        return Enclosure(self.units[number].argument)
+
+    def assuming(self, facts: Iterable[Fact], *cuts: Enclosure) -> Self:
+        region = copy(self)
+        region.units, region.cuts = self.units.copy(), [*self.cuts, *cuts]
+        for number, side, level in facts:
+            argument, rule, low, high = region.units[number]
+            ends = (max(low, level), high) if side > 0 else (low, min(high, level))
+            region.units[number] = Unit(argument, rule, *ends)
+        region._take_out_units()
+        return region
+
+    def halves(self, number: int, level: mpq) -> list[Self]:
+        """The parts where the argument of a unit is below and above a level."""
+        argument = self.argument(number)
+        require(not argument.error and varies(argument.row), "a split is not along a hyperplane")
+        return [self.assuming([(number, side, level)], argument.beyond(side, level)) for side in (-1, 1)]
+
+    def implies(self, cuts: Sequence[Enclosure], multipliers: Multipliers, *claim: Enclosure) -> bool:
+        """Whether the claim, or else 0, less positive multiples of cuts, is at least 0 on the whole box."""
+        terms = [(-number_in(weight), cuts[int(cut)]) for cut, weight in multipliers.items()]
+        require(all(weight < 0 for weight, _ in terms), "some multipliers are not positive")
+        weighted = [(weight / part.scale, part.row) for weight, part in [*terms, *((ONE, part) for part in claim)]]
+        scale, rest = rows.common_scale(weight for weight, _ in weighted), Row()
+        for weight, row in weighted:
+            rows.add_to(rest, rows.whole(weight * scale), row)
+        return bool(weighted and rows.least(rest, self.function.box) >= 0)
+
+
+def pieces(table: Table, low: mpq, high: mpq) -> tuple[TableLists, int, int]:
+    """The first and the last piece of a table that the open interval meets; some one piece if that is empty."""
+    first = bisect_right(table.lists.knots, low)
+    return table.lists, first, bisect_left(table.lists.knots, high, first)
+
+
+R = TypeVar("R", bound=Region)
+
+
+def leaves(box: R, steps: Iterable[Any]) -> Iterator[R]:
+    """The regions that a proof bounds. They cover the box but for a set of measure zero."""
+    open_regions = [box]
+    for name, *details in steps:
+        require(bool(open_regions), "the proof goes on after its last region")
+        region = open_regions.pop()
+        if name == "split":
+            open_regions += reversed(region.halves(details[0], number_in(details[1])))
+        elif name == "narrow":
+            facts = [(unit, SIDES[side], number_in(level)) for unit, side, level, _ in details]
+            arguments = {unit: region.argument(unit) for unit in {unit for unit, _, _ in facts}}
+            for (unit, side, level), (*_, multipliers) in zip(facts, details, strict=True):
+                is_proved = region.implies(region.cuts, multipliers, arguments[unit].beyond(side, level))
+                require(is_proved, "some multipliers do not prove their claim")
+            open_regions.append(region.assuming(facts))
+        elif name == "flat":  # each cut that has a multiplier is then 0 on the region
+            require(region.implies(region.cuts, details[0]), "some multipliers do not show a region to be flat")
+        else:
+            require(name == "bound", "a step is unknown")
+            yield region
+    require(not open_regions, "the proof leaves a region open")

@@ -53,7 +53,7 @@ def lipschitz(
 
 
 def _certificate_data(F: Composition, box: Box, norm: str, bounds: Bounds, seconds: float | None, steps: int) -> Data:
-    from exactcomp.engines.cells.prover import certificate_data
+    from exactcomp.engines.cells.proving import certificate_data
 
     with Budget(seconds, steps) as budget:
         return certificate_data(F.program, box, F.scale, norm, bounds, budget)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import exactcomp as ec
 from exactcomp.certificates import CertificateError
-from exactcomp.certificates.region import _chord
+from exactcomp.certificates.jacobian import chord
 
 SQUARE = (-1, 1)
 BOUND = ["bound"]
@@ -16,14 +16,34 @@ pairs = st.lists(st.fractions(-9, 9, max_denominator=300).map(mpq), min_size=2, 
 
 def claiming(lower, upper, steps, **more):
     data = ec.lipschitz(ec.factor("x + y"), SQUARE).certificate.data
-    return data | {"lower": lower, "upper": upper, "proofs": [steps], **more}
+    proofs = [[{"inputs": [0, 1], "bound": upper, "steps": steps}]]
+    return data | {"lower": lower, "upper": upper, "proofs": proofs, "cells": steps, **more}
 
 
 def test_a_negative_multiplier_cannot_switch_a_unit_off():
     F = ec.network([([[1, 0], [2, 0]], [0, 0]), ([[1, 5]], [0])])
-    steps = [["split", 0, 0], ["below", 1, 0, {"0": "2"}], BOUND, ["below", 1, 0, {"0": "-2"}], BOUND]
+    off = [["narrow", [1, "<=", "0", {"0": weight}]] for weight in ("2", "-2")]
+    steps = [["split", 0, "0"], off[0], BOUND, off[1], BOUND]
     with pytest.raises(CertificateError, match="multipliers"):
         ec.verify(F, claiming("0", "1", steps))
+
+
+def test_a_split_cannot_take_a_bound_on_an_argument_for_the_argument():
+    F = ec.network([([[1, 0]], [0]), ([[1]], ["-3/4"]), ([[1]], [0])])
+    with pytest.raises(CertificateError, match="hyperplane"):
+        ec.verify(F, claiming("0", "1", [["split", 1, "0"], BOUND, BOUND]))
+
+
+def test_a_cut_that_is_zero_cannot_make_a_region_flat():
+    F = ec.network([([[1, 0], [1, 0], [0, 1]], [2, 3, 0]), ([[1, -1, 0], [0, 0, 1]], [1, 0]), ([[1, 5]], [0])])
+    with pytest.raises(CertificateError, match="hyperplane"):
+        ec.verify(F, claiming("0", "0", [["split", 3, "0"], *[["flat", {"0": "1"}]] * 2]))
+
+
+def test_a_part_without_inputs_cannot_lower_the_sum():
+    parts = [{"inputs": [0, 1], "bound": "2", "steps": [BOUND]}, {"inputs": [], "bound": "-1", "steps": [BOUND]}]
+    with pytest.raises(CertificateError, match="negative"):
+        ec.verify(ec.factor("x + y"), claiming("1", "1", [], norm="2", proofs=[parts]))
 
 
 def test_a_witness_on_a_face_cannot_see_beyond_the_box():
@@ -35,15 +55,15 @@ def test_a_witness_on_a_face_cannot_see_beyond_the_box():
 @pytest.mark.parametrize("weight", ["-1", "0", "1"])
 def test_cells_that_meet_at_a_jump_cannot_be_separated(weight):
     F = ec.network([([[1, 0]], [0]), ([[1]], [0])]) + ec.affine([[0, 1]]) @ ec.factor(["x", "sign(y)"])
-    split_twice = [["split", 0, 0], *[["split", 1, 0], BOUND, BOUND] * 2]
+    split_twice = [["split", 0, "0"], *[["split", 1, "0"], BOUND, BOUND] * 2]
     for count in range(7):
         separations = [{"0": weight, "1": weight}] * count
-        with pytest.raises(CertificateError, match=r"fit|zip"):
+        with pytest.raises(CertificateError, match=r"fit|zip|not positive"):
             ec.verify(F, claiming("0", "1", split_twice, separations=separations))
 
 
 @given(pairs, pairs)
 def test_a_chord_lies_above_its_corner(slopes, ends):
-    slope, offset = _chord(*slopes, *ends)
+    slope, offset = chord(*slopes, *ends)
     for y in (*ends, sum(ends) / 2):
         assert slope * y + offset >= max(side * y for side in slopes)

@@ -1,0 +1,66 @@
+"""Multipliers from linear programs in rationals."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.certificates.function import Function
+from exactcomp.certificates.gluing import is_multiple
+from exactcomp.certificates.region import Enclosure, Multipliers
+from exactcomp.certificates.rows import CONSTANT, Row
+from exactcomp.engines.cells.polytope import Form, Polytope, negated
+
+
+class Extent(NamedTuple):
+    """The range of an affine row on a region, give or take `doubt`, and for each side the multipliers of the cuts."""
+
+    low: mpq
+    high: mpq
+    doubt: mpq
+    multipliers: Callable[[int], dict[int, mpq]]
+
+
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a is not b), min(len(first), len(second)))
+
+
+class ExactSolver:
+    """Holds one region at a time, and the polytopes on the way to it."""
+
+    def __init__(self, function: Function) -> None:
+        self.keys = [*function.inputs, CONSTANT]
+        box = (function.box[key] for key in function.inputs)
+        self.polytopes = [Polytope(tuple((mpq(low), mpq(high)) for low, high in box))]
+        self.cuts: list[Enclosure] = []
+
+    def load(self, cuts: Sequence[Enclosure]) -> Multipliers | None:
+        """Move to a region. If it has no interior, return multipliers that show it."""
+        shared = shared_length(self.cuts, cuts)
+        del self.cuts[shared:], self.polytopes[shared + 1 :]
+        for cut in cuts[shared:]:
+            if not (smaller := self.polytopes[-1].cut(self._form(cut.row))):
+                weights = {len(self.cuts): 1} | self.polytopes[-1].multipliers()
+                return {str(index): str(mpq(w * cuts[index].scale, cut.scale)) for index, w in weights.items()}
+            self.cuts.append(cut)
+            self.polytopes.append(smaller)
+        return None
+
+    def extents(self, rows: Sequence[Row]) -> Iterator[Extent]:
+        polytope = self.polytopes[-1]
+        for form in map(self._form, rows):
+            low, lower = polytope.least(form), polytope.multipliers()
+            high, upper = -polytope.least(negated(form)), polytope.multipliers()
+            yield Extent(low, high, 0, {1: lower, -1: upper}.__getitem__)
+
+    def separation(self, cuts: Sequence[Enclosure], wall: Row) -> Multipliers | None:
+        """Multipliers that show two cells to meet in less than a facet: their other cuts keep clear of the wall."""
+        others = [index for index, cut in enumerate(cuts) if not is_multiple(cut.row, wall)]
+        for order in ([*others, index] for index in range(len(cuts)) if index not in others):
+            if found := self.load([cuts[index] for index in order]):
+                return {str(order[int(place)]): weight for place, weight in found.items()}
+        return None
+
+    def _form(self, row: Row) -> Form:
+        return tuple([mpq(row.get(key, 0)) for key in self.keys])
