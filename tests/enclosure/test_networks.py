@@ -1,23 +1,22 @@
-"""Forms, curvature and the slabs of an outer function, which networks need."""
+"""Taylor models and the slabs of an outer function, which networks need."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import mpmath
 import numpy as np
 import pytest
 from gmpy2 import mpq
 from hypothesis import given
+from hypothesis import strategies as st
 from sympy import Rational, oo
 
 import exactcomp as ec
 from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
 from exactcomp.engines import enclosure
-from exactcomp.engines.enclosure import float_intervals
-from exactcomp.engines.enclosure.curvature import Quadratic
-from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.linear_forms import FormEvaluator
+from exactcomp.engines.enclosure.float_intervals import above, below
 from exactcomp.engines.enclosure.tape import record
+from exactcomp.engines.enclosure.taylor import TaylorEvaluator
 from tests.enclosure import oracle
 
 TOLERANCE = Rational(1, 10**6)
@@ -32,33 +31,39 @@ def is_tight(bounds):
     return bounds.upper - bounds.lower <= TOLERANCE * max(abs(bounds.lower), abs(bounds.upper))
 
 
-@given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 3 + oracle.JUMPING), oracle.boxes)
-def test_forms_hold_values_and_slopes_and_curvature_bounds_the_gain(formula, box):
-    tape, outputs = record(ec.factor(formula, inputs=["x", "y"]).with_scale_as_factor().program)
+@given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 3), oracle.boxes, st.sampled_from([1, -1]))
+def test_a_taylor_model_lies_above_the_function_and_below_its_bound(formula, box, sign):
+    tape, (output,) = record(ec.factor(sign * formula, inputs=["x", "y"]).with_scale_as_factor().program)
     first, last = zip(*as_box(box, 2), strict=True)
-    low, high = float_intervals.below(first)[:, None], float_intervals.above(last)[:, None]
-    batch = FormEvaluator(tape, outputs, jacobian(tape, outputs)[0])(low, high)
     with np.errstate(all="ignore"):
-        quadratic = Quadratic(batch.forms)
-        start = low + (high - low) * 0.377
-        tops = [(top, quadratic.gain(top, low, high)[0]) for top in (start, quadratic.summit(start, low, high))]
-    for point in oracle.points_in(box, 8):
-        value = oracle.value(formula, point)
-        assert oracle.holds(batch.low[0, 0], value, batch.high[0, 0])
-        if batch.jumps[0] or not np.isfinite(batch.high).all():
-            continue
-        for axis, slope in enumerate(oracle.slopes(formula, point)):
-            assert oracle.holds(batch.low[1 + axis, 0], slope, batch.high[1 + axis, 0])
-        for top, gain in tops:
-            assert oracle.holds(-oo, value - oracle.value(formula, list(map(mpmath.mpf, top[:, 0]))), gain)
+        model = TaylorEvaluator(tape, output)(below(first)[:, None], above(last)[:, None])
+        (upper,), _ = model.maximum(model.constant[0])
+    middle, radius, constant, slopes, matrix = (part[..., 0] for part in model)
+    for point in [*oracle.points_in(box, 8), *product(*([oracle.real(end) for end in side] for side in box))]:
+        moved = (np.array(point) - middle) / radius
+        assert oracle.holds(-oo, sign * oracle.value(formula, point) - moved @ (slopes + matrix @ moved), constant)
+        assert oracle.holds(-oo, constant + moved @ (slopes + matrix @ moved), upper)
+
+
+def test_the_excess_of_a_taylor_model_is_of_third_order():
+    tape, (output,) = record(ec.factor("sin(x*y + z)*exp(x - z)/(2 + y)").program)
+    centre, radii = np.array([[0.3], [0.5], [-0.2]]), np.array([1e-2, 1e-3])
+    model = TaylorEvaluator(tape, output)(centre - radii, centre + radii)
+    excess = model.constant - np.sin(-0.05) * np.exp(0.5) / 2.5
+    assert 0 < 900 * excess[1] < excess[0]
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e-20, 1, 1e30])
-def test_forms_count_their_rounding(scale):
-    F = ec.factor("(x + y/3)*(x - y/7) - x*x - 4*x*y/21 + y*y/21 + z/10")
+@pytest.mark.parametrize("sign", [1, -1])
+def test_taylor_models_count_their_rounding(scale, sign):
+    x, y, z = (ec.factor(name, inputs="x y z") for name in "xyz")
+    F = (x + y / 3) * (x - y / 7) - x * x - x * y * 4 / 21 + y * y / 21 + z / 10
+    tape, (output,) = record(F.program)
     points = np.random.default_rng(0).normal(size=(3, 50)) * scale
-    batch = FormEvaluator(*record(F.program))(points, np.nextafter(points, np.inf))
-    assert all(low <= mpq(z) / 10 <= high for low, z, high in zip(batch.low[0], points[2], batch.high[0], strict=True))
+    with np.errstate(all="ignore"):
+        models = TaylorEvaluator(tape, tape.sum([(output, mpq(sign))]))(points, np.nextafter(points, np.inf))
+        uppers, _ = models.maximum(0)
+    assert all(sign * mpq(z) / 10 <= upper for z, upper in zip(points[2], uppers, strict=True))
 
 
 def test_a_ridge_meets_the_tolerance():
@@ -67,12 +72,13 @@ def test_a_ridge_meets_the_tolerance():
     assert is_tight(bounds) and F.evaluate([list(map(float, bounds.witness))])[0, 0] == pytest.approx(bounds.lower)
 
 
-def test_a_dense_smooth_network_meets_the_tolerance():
-    (A, a), (B, b), (C, c) = layers([3, 6, 6, 1], 0)
+@pytest.mark.parametrize("inputs", [3, 5])
+def test_a_dense_smooth_network_meets_the_tolerance(inputs):
+    (A, a), (B, b), (C, c) = layers([inputs, 6, 6, 1], 0)
     tanh = ec.factor([f"tanh(x{i})" for i in range(6)])
     F = ec.compose(ec.affine(C, c), tanh, ec.affine(B, b), tanh, ec.affine(A, a))
-    bounds = ec.lipschitz(F, (-1, 1))
-    x = np.r_[np.random.default_rng(0).uniform(-1, 1, (20_000, 3)), [list(map(float, bounds.witness))]]
+    bounds = ec.lipschitz(F, ("-1/2", "1/2"))
+    x = np.r_[np.random.default_rng(0).uniform(-0.5, 0.5, (20_000, inputs)), [list(map(float, bounds.witness))]]
     hidden = np.tanh(x @ A.T + a)
     slopes = np.abs((C * (1 - np.tanh(hidden @ B.T + b) ** 2)) @ B * (1 - hidden**2) @ A).sum(axis=1)
     assert is_tight(bounds) and slopes.max() <= bounds.upper and slopes[-1] == pytest.approx(float(bounds.lower))

@@ -21,12 +21,12 @@ TOLERANCE = Rational(1, 10**6)
 NORMS = {"inf": lambda g: abs(g[0]) + abs(g[1]), "1": lambda g: max(map(abs, g)), "2": lambda g: mpmath.hypot(*g)}
 
 
-@pytest.fixture(scope="class", params=["rationals", "floats", "forms"])
+@pytest.fixture(scope="class", params=["rationals", "floats", "models"])
 def short_search(request):
     """Each arithmetic from the start, and little work: bounds must hold whenever a search ends."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(search, "EXACT_WORK", 10**9 * (request.param == "rationals"))
-        patch.setattr(swarm, "INPUTS_FOR_FORMS", [2] * (request.param == "forms"))
+        patch.setattr(swarm, "INPUTS_FOR_MODELS", [2] * (request.param == "models"))
         patch.setattr(enclosure, "MAX_WORK", 150_000)
         patch.setattr(enclosure, "LAST_WORK", 50_000)
         patch.setattr(continuity, "MAX_WORK", 50_000)

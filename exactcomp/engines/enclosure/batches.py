@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends
 from exactcomp.engines.enclosure.tape import Node, Tape
 
 CHUNK_FLOATS = 2**19
+Matrix: TypeAlias = Any
+"""A NumPy array or one of SciPy's sparse ones."""
 
 
 class Batch(NamedTuple):
@@ -24,60 +26,97 @@ class Batch(NamedTuple):
     high: Floats
     jumps: Indices
     """For each box, how many of the tables that the leading results need may jump there."""
-    forms: Floats | None = None
-    """From a `FormEvaluator`: the forms of the inputs, and of the results after the first."""
+
+
+class SignedSums(NamedTuple):
+    """The weights in floats, their sizes, of which none is tiny, and the constants as a column."""
+
+    weights: Matrix
+    sizes: Matrix
+    constants: Floats
 
 
 class Sums:
     """Sums as one matrix without negative entries, which maps the pairs (low, −high) to such pairs."""
 
     def __init__(self, nodes: Sequence[Node], rows_of: dict[int, int]) -> None:
-        lengths = np.array([len(node.sources) for node in nodes])
-        self.sources, columns = np.unique([rows_of[n] for node in nodes for n in node.sources], return_inverse=True)
-        self.sources = self.sources.astype(np.intp)
-        signs = np.array([weight < 0 for node in nodes for weight in node.data[0]], dtype=bool)
-        weights = np.abs([to_float(weight) for node in nodes for weight in node.data[0]])
-        rows, width = np.repeat(np.arange(len(nodes)), lengths), len(self.sources)
-        self.nodes, self.rows, self.columns = nodes, rows, columns
-        self.shape = 2 * len(nodes), 2 * width
-        self.places = np.r_[rows, rows + len(nodes)], np.r_[columns + width * signs, columns + width * ~signs]
-        # A weight too small for floats counts in full in the error, and not at all in the sum.
-        self.weights = np.tile(np.where(weights < SMALLEST, 0, weights), 2)
-        relative = (lengths + 3) * ROUNDING
-        self.errors = np.tile(np.where(weights < SMALLEST, 2 * SMALLEST, weights * relative[rows]), 2)
+        self.lengths = np.array([[len(node.sources)] for node in nodes])
+        read = np.array([rows_of[source] for node in nodes for source in node.sources], dtype=np.intp)
+        self.sources, self._columns = np.unique(read, return_inverse=True)
+        self._rows = np.repeat(np.arange(len(nodes)), self.lengths[:, 0])
+        self._weights = np.array([to_float(weight) for node in nodes for weight in node.data[0]])
         constants = [node.data[1] for node in nodes]
         least, most = floats.without_tiny(floats.below(constants), floats.above(constants))
-        self.constants = np.r_[least, -most][:, None]
-        self.constant_errors = np.abs(self.constants) * np.tile(relative * (lengths > 0), 2)[:, None]
-        self.is_dense = self.shape[0] * self.shape[1] <= 16 * len(self.weights) + 64
+        self._constants = np.r_[least, -most][:, None]
+        self._relative = np.tile((self.lengths + 3) * (self.lengths > 0) * ROUNDING, (2, 1))
+        self._is_dense = len(nodes) * len(self.sources) <= 8 * len(self._weights) + 16
+        self._paired = cache(self._pair)
 
-    @cached_property
-    def _sparse(self) -> list[Any]:
+    def _matrix(self, entries: Floats, rows: Indices, columns: Indices, copies: int, *, dense: bool) -> Matrix:
+        shape = copies * len(self.lengths), copies * len(self.sources)
+        if dense:
+            matrix = np.zeros(shape)
+            matrix[rows, columns] = entries
+            return matrix
         from scipy.sparse import csr_array
 
-        return [csr_array((entries, self.places), shape=self.shape) for entries in (self.weights, self.errors)]
+        return csr_array((entries, (rows, columns)), shape=shape)
+
+    def _pair(self, dense: bool) -> list[Matrix]:
+        """The matrix, and that of its errors. A weight too small for floats counts in full there, and only there."""
+        sizes, signs, width = np.tile(np.abs(self._weights), 2), np.signbit(self._weights), len(self.sources)
+        rows = np.r_[self._rows, self._rows + len(self.lengths)]
+        columns = np.r_[self._columns + width * signs, self._columns + width * ~signs]
+        entries = np.where(sizes < SMALLEST, [[0], [2 * SMALLEST]], [sizes, sizes * self._relative[rows, 0]])
+        return [self._matrix(part, rows, columns, 2, dense=dense) for part in entries]
 
     @cached_property
-    def _dense(self) -> Floats:
-        matrices = np.zeros((2, *self.shape))
-        matrices[:, *self.places] = self.weights, self.errors
-        return matrices
+    def signed(self) -> SignedSums:
+        weights, sizes = (
+            self._matrix(entries, self._rows, self._columns, 1, dense=self._is_dense)
+            for entries in (self._weights, np.maximum(np.abs(self._weights), SMALLEST))
+        )
+        return SignedSums(weights, sizes, self._constants[: len(self.lengths)])
 
     def __call__(self, low: Floats, high: Floats) -> Ends:
         pairs = np.concatenate([low[self.sources], -high[self.sources]])
         # In a full matrix 0 × NaN would spoil the sums that do not read the NaN.
-        weights, errors = self._dense if self.is_dense and np.isfinite(pairs).all() else self._sparse
-        error = floats.slack(errors @ np.abs(pairs) + self.constant_errors, 1)
-        least, most = np.split(weights @ pairs + self.constants - error, 2)
-        return least, -most
+        weights, errors = self._paired(self._is_dense and bool(np.isfinite(pairs).all()))
+        error = floats.slack(errors @ np.abs(pairs) + np.abs(self._constants) * self._relative, 1)
+        ends = weights @ pairs + self._constants - error
+        # A partial sum that overflows is no lower bound.
+        ends[ends == np.inf] = np.nan
+        return ends[: len(self.lengths)], -ends[len(self.lengths) :]
 
 
 class Group(NamedTuple):
+    """Like nodes of one depth, which fill some `rows`. Each row of `sources` holds one operand of all the nodes."""
+
     kind: str
     rows: slice
     sources: Indices
     data: Any
     is_leading: bool
+
+    def apply(self, low: Floats, high: Floats) -> Indices | int:
+        """Fill in the rows, and count for each box the nodes that may meet a jump."""
+        kind, rows, sources, data, _ = self
+        operands = [(low[places], high[places]) for places in sources]
+        if kind == "sum":
+            low[rows], high[rows] = data(low, high)
+        elif kind == "square":
+            low[rows], high[rows] = floats.square(*operands[0])
+        elif kind == "smooth":
+            low[rows], high[rows] = floats.image(data, *operands[0])
+        elif kind in ("table", "slope"):
+            low[rows], high[rows], meets_jump = floats.look_up(data, *operands[0])
+            return np.asarray(meets_jump.sum(axis=0))
+        else:
+            low[rows], high[rows] = floats.product(*operands)
+            if kind == "gate":
+                is_shut = (operands[0][0] == 0) & (operands[0][1] == 0)
+                low[rows][is_shut] = high[rows][is_shut] = 0
+        return 0
 
 
 class BatchEvaluator:
@@ -97,6 +136,7 @@ class BatchEvaluator:
         for (_, name, data, is_leading), numbers in sorted(alike.items(), key=lambda item: item[0][0]):
             nodes = [tape.nodes[number] for number in numbers]
             read = [] if name == "sum" else [[rows_of[source] for source in node.sources] for node in nodes]
+            read = [pair[:1] for pair in read] if name == "square" else read
             rows = slice(len(rows_of), len(rows_of) + len(numbers))
             data = Sums(nodes, rows_of) if name == "sum" else data
             self.groups.append(Group(name, rows, np.array(read, dtype=np.intp).T, data, is_leading))
@@ -118,33 +158,13 @@ class BatchEvaluator:
         return batch
 
     def _run(self, first: Floats, last: Floats, jumps: Indices) -> Ends:
-        low, high = self._start(first, last)
+        low, high = self.start(first, last)
         for group in self.groups:
-            self._apply(group, low, high, jumps)
+            jumps += group.apply(low, high) * group.is_leading
         return low[self.results], high[self.results]
 
-    def _start(self, first: Floats, last: Floats) -> Ends:
+    def start(self, first: Floats, last: Floats) -> Ends:
+        """Arrays with a row for each node, of which those of the inputs are filled in."""
         low, high = np.empty((2, self.size, first.shape[1]))
         low[: len(first)], high[: len(first)] = floats.without_tiny(first, last)
         return low, high
-
-    @staticmethod
-    def _apply(group: Group, low: Floats, high: Floats, jumps: Indices) -> None:
-        kind, rows, sources, data, is_leading = group
-        if kind == "sum":
-            low[rows], high[rows] = data(low, high)
-            return
-        left = low[sources[0]], high[sources[0]]
-        if kind == "square":
-            low[rows], high[rows] = floats.square(*left)
-        elif kind == "smooth":
-            low[rows], high[rows] = floats.image(data, *left)
-        elif kind in ("table", "slope"):
-            low[rows], high[rows], meets_jump = floats.look_up(data, *left)
-            if is_leading:
-                jumps += meets_jump.sum(axis=0)
-        else:
-            low[rows], high[rows] = floats.product(left, (low[sources[1]], high[sources[1]]))
-            if kind == "gate":
-                is_shut = (left[0] == 0) & (left[1] == 0)
-                low[rows][is_shut] = high[rows][is_shut] = 0

@@ -73,7 +73,7 @@ def image(function: SmoothFunction, low: Floats, high: Floats) -> Ends:
     is_known = (low >= first) & (high <= last) & np.isfinite(high - low)
     if name == "cosh" or (name == "power" and exponent % 2 == 0):
         low, high = magnitudes(low, high)
-    values, errors = value_and_error(function, np.stack([low, high]))
+    values, errors = value_and_error(function, low[None] if np.array_equal(low, high) else np.stack([low, high]))
     least, most = without_tiny((values - errors).min(axis=0), (values + errors).max(axis=0))
     if name in ("sin", "cos"):
         top = 0.25 if name == "sin" else 0.0

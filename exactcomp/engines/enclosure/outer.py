@@ -135,10 +135,12 @@ class Outer:
         if bounds.upper == sympy.oo or bounds.witness is None:
             return None
         # A constant in the 2-norm may be a square root.
-        is_rational = bounds.lower.is_Rational
-        slope = as_interval(bounds) if is_rational else self.rounding.image(ROOT, (rational(bounds.lower**2),) * 2)
+        low, high = (
+            (rational(end),) * 2 if end.is_Rational else self.rounding.image(ROOT, (rational(end**2),) * 2)
+            for end in (bounds.lower, bounds.upper)
+        )
         point = tuple(map(rational, bounds.witness))
-        return _Steepest(slope, point, self.values(tuple((x, x) for x in point), 0).ranges[0])
+        return _Steepest((low[0], high[1]), point, self.values(tuple((x, x) for x in point), 0).ranges[0])
 
     def _reached(self, found: _Steepest) -> mpq:
         return found.slope[0] * least_magnitude(self._enclose(self.slope, found.value))

@@ -84,7 +84,7 @@ class Search:
     def _scout(self) -> None:
         """Try points far from the highest bounds: along a jump those can stay high while the values there are low."""
         until = self.work + LAST_WORK // 50
-        while self.work < until:
+        while self.work < until and (self._waiting or any(objective.value.switches for objective in self._swarms)):
             self.work += 60
             self._try(self._rng.choice(self._objectives), scattered_point(self.box, self._rng), None, self.lower)
 

@@ -1,0 +1,229 @@
+"""Taylor models of second order on many boxes at once, in which the terms of a dense layer cancel.
+
+On a box, each node is centre + Σ slopeᵢ·εᵢ ± rest, where εᵢ ∈ [−1, 1] is input i moved and scaled. Its form is the
+array (centre, slopes…, rest) on axis 1, with nodes on axis 0 and boxes on axis 2. What the rest stands for is linear in
+those of the sources, plus a part of the node's own: a product of two linear terms, and an error of third order that
+holds all rounding. One pass backward gathers the products with their signs, so only the errors add up.
+"""
+
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from exactcomp.core.rational_array import Indices
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floats, Table
+from exactcomp.engines.enclosure import float_intervals as floats
+from exactcomp.engines.enclosure.batches import BatchEvaluator, Group, Matrix
+from exactcomp.engines.enclosure.derivatives import jacobian
+from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends
+from exactcomp.engines.enclosure.quadratics import Quadratic
+from exactcomp.engines.enclosure.tables import slopes_of
+from exactcomp.engines.enclosure.tape import Tape
+
+
+class _Expansion(NamedTuple):
+    """Nodes as value + slopes·(a, b) + bend·a·b ± error, where a and b are their sources less the centres of these.
+
+    With one source there is one slope, and b is a.
+    """
+
+    value: Floats
+    slopes: list[Floats]
+    bend: Floats | float
+    error: Floats | float
+
+
+class TaylorEvaluator:
+    """Bounds one node, whose tables must not jump, from above by a `Quadratic` in the inputs."""
+
+    def __init__(self, tape: Tape, node: int) -> None:
+        self.intervals, self.inputs = BatchEvaluator(tape, [node]), tape.input_size
+        self.scatters = [list(map(_Scatter, group.sources)) for group in self.intervals.groups]
+        # A step takes fewer than inputs + 16 roundings, each relative to a size that it names.
+        self.relative = (self.inputs + 16) * ROUNDING
+        self.backward_relative = 4 * sum(len(tape.nodes[n].sources) + 8 for n in tape.needed_by([node])) * ROUNDING
+        self.cost, self.overhead = self.intervals.cost * (self.inputs + 6) * 2 // 3, 4 * self.intervals.overhead
+
+    def __call__(self, low: Floats, high: Floats) -> Quadratic:
+        """Both arrays have one row for each input and one column for each box. Where there is no bound it is NaN."""
+        chunk = max(self.intervals.chunk // 2, 64)
+        spans = (slice(start, start + chunk) for start in range(0, low.shape[1], chunk))
+        parts = [_Pass(self, low[:, span], high[:, span]).quadratic() for span in spans]
+        return Quadratic(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+
+
+class _Pass:
+    """The nodes on some boxes. `owns` bounds their own parts of their rests, and `errors` those less the products."""
+
+    def __init__(self, evaluator: TaylorEvaluator, first: Floats, last: Floats) -> None:
+        self.evaluator, inputs = evaluator, np.arange(evaluator.inputs)
+        self.low, self.high = low, high = evaluator.intervals.start(first, last)
+        self.forms = np.zeros((len(low), len(inputs) + 2, low.shape[1]))
+        self.errors, self.owns = np.zeros((2, *low.shape))
+        self.middle, self.radius = _middle_and_radius(low[inputs], high[inputs])
+        self.forms[inputs, 0], self.forms[inputs, inputs + 1] = self.middle, self.radius
+        self.slopes: list[list[Floats]] = []
+        self.bends: list[tuple[Group, Floats | float, Floats | float]] = []
+        for group in evaluator.intervals.groups:
+            if group.kind == "table" and len(places := group.sources[0]) <= len(inputs):
+                # A chord errs in proportion to the range of its argument, so that is worth a pass of its own.
+                self._narrow(places, self._gathered(self._derivatives(places), self.owns, places))
+            group.apply(low, high)
+            self.slopes.append(self._sum(group) if group.kind == "sum" else self._curved(group))
+
+    def quadratic(self) -> Quadratic:
+        result = np.array(self.evaluator.intervals.results)
+        derivatives, (form,), inputs = self._derivatives(result), self.forms[result], self.evaluator.inputs
+        (excess,), matrix = self._gathered(derivatives, self.errors, result), np.zeros((inputs, *self.middle.shape))
+        for group, bend, shift in self.bends:
+            outer = derivatives[group.rows, 0]
+            left, right = (self.forms[group.sources[side], 1:-1] for side in (0, -1))
+            matrix += np.einsum("kib,kjb->ijb", (outer * bend)[:, None] * left, right)
+            excess -= (outer * shift).sum(axis=0)
+        return Quadratic(self.middle, self.radius, np.nextafter(form[0] + excess, np.inf), form[1:-1], matrix)
+
+    def _sum(self, group: Group) -> list[Floats]:
+        sums, rows, form = group.data, group.rows, self.forms[group.rows]
+        sources, (weights, sizes, constants) = self.forms[sums.sources], sums.signed
+        form[:] = _times(weights, sources)
+        form[:, 0] += constants
+        size = sizes @ np.abs(sources).sum(axis=1) + np.abs(constants)
+        self.errors[rows] = self.owns[rows] = size * (2 * ROUNDING * sums.lengths + self.evaluator.relative) + SMALLEST
+        form[:, -1] = sizes @ sources[:, -1] + self.errors[rows]
+        self._narrow(rows, form[:, -1])
+        return []
+
+    def _narrow(self, rows: slice | Indices, rest: Floats) -> None:
+        """Narrow the intervals of some nodes by their forms."""
+        centre, radius = self.forms[rows, 0], np.abs(self.forms[rows, 1:-1]).sum(axis=1) + rest
+        radius += (np.abs(centre) + radius) * self.evaluator.relative
+        least, most = floats.without_tiny(centre - radius, centre + radius)
+        low, high = self.low[rows], self.high[rows]
+        self.low[rows], self.high[rows] = np.where(least > low, least, low), np.where(most < high, most, high)
+
+    def _curved(self, group: Group) -> list[Floats]:
+        """Fill in a group of products, tables or smooth functions, and give its slopes."""
+        sources, rows, form = [self.forms[places] for places in group.sources], group.rows, self.forms[group.rows]
+        centres, rests = ([source[:, part] for source in sources] for part in (0, -1))
+        reaches = [np.abs(source[:, 1:-1]).sum(axis=1) for source in sources]
+        value, slopes, bend, error = _expand(group, centres, self.low[group.sources[0]], self.high[group.sources[0]])
+        spread = np.abs(bend) * reaches[0] * reaches[-1]
+        error = error + np.abs(bend) * (reaches[0] * rests[-1] + (reaches[-1] + rests[-1]) * rests[0])
+        size, passed = np.abs(value) + spread + error, np.zeros_like(value)
+        for slope, source, reach, rest in zip(slopes, sources, reaches, rests, strict=True):
+            form += slope[:, None] * source
+            size, passed = size + np.abs(slope) * (reach + rest), passed + np.abs(slope) * rest
+        error += size * (4 * self.evaluator.relative) + SMALLEST
+        # A square lies between 0 and its greatest value.
+        shift, spread = (np.copysign(spread / 2, bend), spread / 2) if len(sources) == 1 else (0.0, spread)
+        middle, radius = _middle_and_radius(self.low[rows], self.high[rows])
+        centre, own = value + shift, spread + error
+        # On a wide box a node may be better off as its interval alone.
+        if (is_flat := ~(error <= radius)).any():
+            np.copyto(form, 0, where=is_flat[:, None])
+            *slopes, bend, shift, passed = (np.where(is_flat, 0, part) for part in (*slopes, bend, shift, passed))
+            centre, error, own = np.where(is_flat, [middle, radius, radius], [centre, error, own])
+        form[:, 0], form[:, -1], self.errors[rows], self.owns[rows] = centre, passed + own, error, own
+        if group.kind != "table":
+            self.bends.append((group, bend, shift))
+        return slopes
+
+    def _derivatives(self, results: Indices) -> Floats:
+        """For each node, on axis 1 for each result, the factor with which its own part enters the result's rest."""
+        factors = np.zeros((len(self.low), len(results), self.low.shape[1]))
+        factors[results, np.arange(len(results))] = 1
+        done = zip(self.evaluator.intervals.groups, self.evaluator.scatters, self.slopes, strict=False)
+        for group, scatters, slopes in reversed(list(done)):
+            if group.kind == "sum":
+                factors[group.data.sources] += _times(group.data.signed.weights.T, factors[group.rows])
+            for scatter, slope in zip(scatters, slopes, strict=True):
+                scatter.add(factors, factors[group.rows] * slope[:, None])
+        return factors
+
+    def _gathered(self, derivatives: Floats, parts: Floats, results: Indices) -> Floats:
+        """What the parts add to the results. Rounding is small beside the rests, which add the same terms unsigned."""
+        rests = self.forms[:, -1]
+        lost = rests[results] * self.evaluator.backward_relative + (1 + rests.sum(axis=0)) * SMALLEST
+        return np.asarray(np.einsum("krb,kb->rb", np.abs(derivatives), parts) + lost)
+
+
+class _Scatter:
+    """Adds rows to some places of an array, of which one may occur twice. `np.add.at` is far slower."""
+
+    def __init__(self, places: Indices) -> None:
+        order = np.argsort(places)
+        ranks = np.empty_like(places)
+        ranks[order] = np.arange(len(places)) - np.searchsorted(places[order], places[order])
+        self._turns = [(places[ranks == rank], ranks == rank) for rank in range(ranks.max() + 1)]
+
+    def add(self, array: Floats, rows: Floats) -> None:
+        for places, chosen in self._turns:
+            array[places] += rows[chosen]
+
+
+def _times(matrix: Matrix, array: Floats) -> Floats:
+    """The product along axis 0 of an array with three axes."""
+    count, *shape = array.shape
+    return np.asarray(matrix @ array.reshape(count, shape[0] * shape[1])).reshape(-1, *shape)
+
+
+def _middle_and_radius(low: Floats, high: Floats) -> Ends:
+    return (low + high) / 2, (high - low) / 2 + (np.abs(low) + np.abs(high)) * (2 * ROUNDING)
+
+
+def _expand(group: Group, centres: list[Floats], low: Floats, high: Floats) -> _Expansion:
+    """The expansion of a group whose first source lies between `low` and `high`."""
+    if group.kind == "smooth":
+        return _of_smooth(group.data, centres[0], low, high)
+    if group.kind == "square":
+        return _Expansion(centres[0] ** 2, [2 * centres[0]], 1.0, 0.0)
+    if group.kind in ("product", "gate"):
+        return _Expansion(centres[0] * centres[1], centres[::-1], 1.0, 0.0)
+    return _of_table(group.data, centres[0], low, high)
+
+
+def _of_smooth(function: SmoothFunction, centre: Floats, low: Floats, high: Floats) -> _Expansion:
+    """Taylor's polynomial, and as much of the cubic term as a line can take: a³ is 3r²a/4 ± r³/4 for |a| ≤ r."""
+    at_point, third = _derivatives(function)
+    reach = np.maximum(high - centre, centre - low)
+    hull = (bound(end, centre).reshape(1, -1) for bound, end in ((np.minimum, low), (np.maximum, high)))
+    (value, slope, second), (a, b, c) = _enclosed(at_point, *[centre.reshape(1, -1)] * 2, centre.shape)
+    (cubic,), (d,) = _enclosed(third, *hull, centre.shape)
+    error = a + reach * (b + reach * (c / 2 + reach * (d + np.abs(cubic) / 3.99) / 6))
+    return _Expansion(value, [slope + cubic * reach**2 / 8], second / 2, error + np.abs(slope) * reach * ROUNDING)
+
+
+def _enclosed(evaluator: BatchEvaluator, low: Floats, high: Floats, shape: tuple[int, ...]) -> Ends:
+    batch = evaluator(low, high)
+    return _middle_and_radius(batch.low.reshape(-1, *shape), batch.high.reshape(-1, *shape))
+
+
+@cache
+def _derivatives(function: SmoothFunction) -> tuple[BatchEvaluator, BatchEvaluator]:
+    """Evaluators for the orders 0 to 2, and for the order 3."""
+    tape = Tape(1)
+    nodes = [tape.smooth(function, 0)]
+    for _ in range(3):
+        nodes += jacobian(tape, nodes[-1:])[0]
+    return BatchEvaluator(tape, nodes[:3]), BatchEvaluator(tape, nodes[3:])
+
+
+def _of_table(table: Table, centre: Floats, low: Floats, high: Floats) -> _Expansion:
+    """The chord, which a continuous table leaves by at most a quarter of width × spread of slopes."""
+    ends = np.stack([low, high])
+    least, most, _ = floats.look_up(table, ends, ends)
+    flattest, steepest, _ = floats.look_up(slopes_of(table), low, high)
+    bulge = (high - low) * (steepest - flattest) / 4
+    slope = np.where(low < high, (least[1] - least[0]) / (high - low), 0)
+    line = slope * (ends - centre)
+    value, error = _middle_and_radius(
+        (least - line).min(axis=0) - bulge, (most - line).max(axis=0) + bulge * (not _is_convex(table))
+    )
+    return _Expansion(value, [slope], 0.0, error + (np.abs(line) + np.abs(most) + bulge).max(axis=0) * (8 * ROUNDING))
+
+
+@lru_cache(maxsize=1024)
+def _is_convex(table: Table) -> bool:
+    return list(table.lists.slopes) == sorted(table.lists.slopes)
