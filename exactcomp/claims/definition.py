@@ -36,6 +36,7 @@ class Statement:
     stands: str = ""
     corrected: str | None = None
     paper: str = ""
+    file: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,7 +51,6 @@ class Claim(Statement):
     exhaustive: bool = False
     mutants: tuple[Checker, ...] = ()
     time_limit: float | None = None
-    file: str | None = None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if self.checker is None:

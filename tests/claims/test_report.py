@@ -76,6 +76,15 @@ def test_errata_come_first_with_witness_repair_and_replay(results, tmp_path):
     assert "– p.corollary ! rests on a refuted one" in text
 
 
+@pytest.mark.parametrize("name", ["out.html", "out.tex"])
+def test_a_report_names_no_folder(write, tmp_path, name):
+    source = "ec.claim('mine.false', '')(lambda: False)\nec.claim('mine.raises', '')(lambda: 1 / 0)"
+    ec.check(write(source, "private/mine.py")).report(tmp_path / name)
+    text = (tmp_path / name).read_text("utf-8")
+    assert "mine.py" in text
+    assert "private" not in text
+
+
 @given(st.lists(st.lists(st.integers(0, 7), max_size=3), min_size=8, max_size=8))
 def test_the_diagram_shows_each_use_on_a_lane_of_its_own(uses):
     claims = [ec.claims.not_checkable(str(n), "", "", depends_on=map(str, used)) for n, used in enumerate(uses)]

@@ -1,7 +1,10 @@
 """The results of a run as a web page, a LaTeX appendix or a notebook table."""
 
+import re
+from dataclasses import replace
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -10,7 +13,7 @@ from exactcomp import __version__
 from exactcomp.claims.reports import report_path
 from exactcomp.claims.reports.diagram import lay_out
 from exactcomp.claims.reports.typeset import as_html, as_latex, escape_latex
-from exactcomp.claims.result import MARKS, MEANINGS, Results
+from exactcomp.claims.result import MARKS, MEANINGS, Result, Results
 
 _LOADER = jinja2.PackageLoader("exactcomp.claims.reports")
 _STRICT: dict[str, Any] = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
@@ -25,7 +28,14 @@ def write_report(results: Results, path: str | PathLike[str]) -> None:
     target = report_path(path)
     is_latex = target.suffix.lower() == ".tex"
     template = _latex().get_template("appendix.tex") if is_latex else _html().get_template("page.html")
-    target.write_text(template.render(_context(results)), encoding="utf-8", errors="backslashreplace")
+    shown = replace(results, claims=tuple(map(_without_folders, results)))
+    target.write_text(template.render(_context(shown)), encoding="utf-8", errors="backslashreplace")
+
+
+def _without_folders(result: Result) -> Result:
+    """A report is for other people, so it names files without the folders of this machine."""
+    replay = result.replay.replace(repr(result.file), repr(Path(result.file).name)) if result.file else result.replay
+    return replace(result, replay=replay, traceback=re.sub(r'(?<=  File ")[^"]*[/\\]', "", result.traceback))
 
 
 def notebook_html(results: Results) -> str:
