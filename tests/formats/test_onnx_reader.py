@@ -84,9 +84,9 @@ def test_a_root_of_constants_is_a_weight(tmp_path, variance, is_noted):
 
 def test_constant_integers_stay_integers(tmp_path):
     g = Graph([3])
-    half = g.add("Div", g.add("ReduceSum", [-3, -4]), [2])
+    third = g.add("Div", g.add("ReduceSum", [-3, -8]), [3])
     end = g.add("Sub", g.add("Min", [2**63 - 1], [2**63 - 2]), [2**63 - 4])
-    y = g.add("Mul", g.add("Slice", "x0", [0], end), g.add("Cast", half, to=g.kind))
+    y = g.add("Mul", g.add("Slice", "x0", [0], end), g.add("Cast", third, to=g.kind))
     assert list(ec.load(g.save(tmp_path, y))(1, 2, 3)) == [-3, -6] == run(g.model(y), [1, 2, 3])[0].tolist()
 
 
