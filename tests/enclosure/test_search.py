@@ -71,6 +71,16 @@ class TestAgainstMpmath:
         assert oracle.holds(-oo, far, bounds.upper) and oracle.holds(bounds.lower, near, bounds.upper)
         assert bounds.upper < oo
 
+    @examples(1 / 4)
+    @given(st.lists(oracle.formulas(oracle.SMOOTH[:6]), min_size=2, max_size=2), st.sampled_from(list(NORMS)))
+    def test_the_tip_of_a_cone(self, legs, norm):
+        u, v = (leg * coordinate for leg, coordinate in zip(legs, (oracle.x, oracle.y - oracle.x), strict=True))
+        F, box = ec.factor("sqrt(u**2 - u*v + v**2) - u/2") @ ec.factor([u, v], inputs="x y"), (-sympy.S.Half, 1)
+        bounds = enclosure.lipschitz(F.program, as_box(box, 2), norm, Budget(tolerance=rational("1/1000")))
+        for point in [*oracle.points_in([box] * 2), *around((0, 0), [box] * 2)]:
+            slopes = oracle.slopes(sqrt(u**2 - u * v + v**2) - u / 2, point)
+            assert NORMS[norm](slopes) - 1e-9 <= oracle.real(bounds.upper) < mpmath.inf
+
     @examples(1 / 2)
     @given(oracle.formulas(oracle.SMOOTH[:6] + oracle.KINKED + oracle.JUMPING * 2), oracle.boxes)
     def test_no_difference_quotient_exceeds_the_constant(self, formula, box):
@@ -126,6 +136,11 @@ def test_known_maxima(formula, box, truth):
         ("exp(-x**2 - y**2)", (-2, 2), 2, sqrt(2 / E)),
         ("sin(x + y)", (-2, 2), "inf", 2),
         ("Min(1, 1/x**2)", (-2, 2), "inf", 2),
+        ("sqrt(x**2 - 2*x*y + y**2)", (0, 1), "inf", 2),
+        ("sqrt(x**2 + y**2)", (-1, 1), "inf", sqrt(2)),
+        ("sqrt(x**2 + 4*y**2 - 2*x + 1)", (-1, 2), 1, 2),
+        ("Max(0, 1 - sqrt(x**2 + y**2 + z**2))", (-2, 2), 2, 1),
+        ("Max(0, x**2 - x) + x/3", (0, 1), "inf", Rational(1, 3)),
         ("Max(x, y)**2", (-1, 1), "inf", 2),
         ("Min(x*y, 1 - x - y)", (0, 1), "inf", 2),
         ("sin(x) + sign(x)", (0, 1), "inf", 1),
@@ -160,9 +175,25 @@ def test_an_unbounded_slope_has_no_upper_bound(formula):
     assert ec.lipschitz(ec.factor(formula), (-1, 1)).upper == oo
 
 
-def test_the_tip_of_a_cone_is_not_a_pole():
-    bounds = ec.lipschitz(ec.factor("sqrt(x**2 + y**2)"), (-1, 1), time_limit=0.2)
-    assert bounds.lower <= sqrt(2) <= bounds.upper <= 2
+@pytest.mark.parametrize("norm", [1, 2, "inf"])
+def test_cones_within_cones_have_a_finite_bound(norm):
+    F = ec.factor(["sqrt(x**2 + 4*y**2)", "x"]) @ ec.factor(["sqrt(x**2 + y**2)", "y"])
+    bounds = ec.lipschitz(F, (-1, 1), norm, time_limit=0.1)
+    points, steps = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 2000, 2))
+    rises = F.evaluate(points + steps) - F.evaluate(points)
+    assert max(np.linalg.norm(rises, float(norm), 1) / np.linalg.norm(steps, float(norm), 1)) <= bounds.upper < 5
+
+
+def test_the_2_norm_of_three_rows_meets_the_tolerance_inside_the_box():
+    F = ec.factor(["2*sin(x) + y + z", "x + sin(y) + z", "x + y + 2*atan(z)"])
+    assert_tight(ec.lipschitz(F, ("-1/3", "1/2"), 2), 2 + sqrt(3))
+
+
+def test_an_argument_that_stays_on_a_kink_keeps_its_box():
+    F = ec.factor("Abs(u) + x**2", inputs="u x") @ ec.stack(
+        ec.affine([[1, -1, -1]]) @ ec.factor(["Max(x, 0)", "Max(-x, 0)", "x"]), ec.factor("x")
+    )
+    assert_tight(ec.lipschitz(F, (1, 2)), 4)
 
 
 @pytest.mark.parametrize("formula", ["log(x)", "sin(sqrt(x + 999/1000))", "asin(2*x)", "sqrt((x - 1/3)**2 - 1e-12)"])
@@ -187,16 +218,18 @@ def test_a_sliver_without_values_is_found(formula):
         ec.maximum(ec.factor(formula), (-1, 1))
 
 
-@pytest.mark.parametrize("measure", [ec.maximum, ec.lipschitz])
-def test_a_sliver_that_is_not_found_leaves_no_finite_bound(measure):
-    F = ec.factor("x + 1e-9*sin(sqrt((x - pi*y/4)**2 - 1e-900))")
-    assert measure(F, (0, 1), time_limit=0.2).upper == oo
+def test_a_sliver_that_is_not_found_leaves_the_maximum_of_the_rest_and_no_lipschitz_constant():
+    F = ec.factor("x + 1e-9*((x - pi*y/4)**2 - 1e-900)**(3/2)")
+    assert_tight(ec.maximum(F, (0, 1), time_limit=0.2), 1 + Rational(1, 10**9), 1)
+    assert ec.lipschitz(F, (0, 1), time_limit=0.2).upper == oo
 
 
 @pytest.mark.parametrize(
     ("formula", "box", "true"),
     [
         ("sqrt(x - x**3)", (0, 1), sqrt(2 / sqrt(27))),
+        ("sqrt(sin(pi*x))", (0, 1), 1),
+        ("sqrt(x**2 - 2*x*y + y**2)", (0, 1), 1),
         ("Piecewise((sqrt(1 - x**2 - y**2), x**2 + y**2 < 1), (0, True))", (-1, 1), 1),
         ("Piecewise((exp(-1/(1 - x**2)), Abs(x) < 1), (0, True))", (-2, 2), 1 / E),
     ],

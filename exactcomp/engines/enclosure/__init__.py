@@ -1,39 +1,42 @@
 """Rigorous bounds for functions with products and smooth factors, by interval arithmetic and bisection."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import sympy
-from gmpy2 import mpq
 
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import Box
+from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Lookup, Program, Smooth
-from exactcomp.core.table import ABS
+from exactcomp.engines.enclosure.cones import Cones
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import is_shown_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, enclose
-from exactcomp.engines.enclosure.intervals import WHOLE_LINE, Interval, as_sympy, is_partial
+from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, as_sympy, is_partial
+from exactcomp.engines.enclosure.norms import lines_of, norms_of, stretches_of
 from exactcomp.engines.enclosure.objective import Objective
 from exactcomp.engines.enclosure.outer import Outer, split
 from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
-from exactcomp.engines.enclosure.tape import Node, Tape, record
+from exactcomp.engines.enclosure.tape import Tape, record
 
 __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by_search", "refuse_undefined"]
 
+MAX_INPUTS_WITH_DIRECTION = 8
+
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
-    """Bounds on the essential supremum of the one output; the upper one is infinite unless it is shown defined."""
+    """Bounds on the essential supremum of the one output, where it has a value. Raises on finding a part without."""
     with suppress(LimitError):
         if (parts := split(program)) and (bounds := Outer(*parts, box, budget).maximum()):
             return bounds
-    tape, outputs = record(program)
-    is_shown = is_shown_defined(tape, outputs, box, budget)
-    return _result(Search([Objective(tape, outputs[0])], box, budget), "maximum", is_shown)
+    refuse_undefined(program, box, budget)
+    tape, (output,) = record(program)
+    search = Search([Objective(tape, output)], box, budget)
+    search.run("maximum", MAX_WORK)
+    return Bounds(as_sympy(search.lower), as_sympy(search.upper), search.witness)
 
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
@@ -47,9 +50,27 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     continuity.decide(budget)
     if continuity.jump is not None:
         return Bounds(sympy.oo, sympy.oo, continuity.jump)
-    norms = _norms(tape, jacobian(tape, outputs, cones=True), norm)
-    search = Search([Objective(tape, node) for node in dict.fromkeys(norms)], box, budget, least=ZERO)
-    return _result(search, "Lipschitz constant", is_defined and continuity.is_shown)
+    is_shown = is_defined and continuity.is_shown
+    lower, upper, witness = _steepest(tape, outputs, box, norm, budget, MAX_WORK if is_shown else LAST_WORK)
+    return Bounds(as_sympy(lower), as_sympy(upper) if is_shown else sympy.oo, witness)
+
+
+def _steepest(tape: Tape, outputs: list[int], box: Box, norm: str, budget: Budget, work: int) -> tuple[End, End, Point]:
+    """Bounds on the essential supremum of the Jacobian's norm, and a witness."""
+    lines, cones = lines_of(tape, jacobian(tape, outputs), norm), Cones(tape, outputs, norm)
+    objectives = [Objective(tape, node) for node in norms_of(tape, lines, norm)]
+    search = Search(objectives, box, budget, ZERO, cones.bound if cones.legs else None)
+    # A spectral norm has no gradient, so its search is quick only if the maximum is at a corner.
+    has_second = not objectives[0].has_gradient and len(box) + len(lines) - 1 <= MAX_INPUTS_WITH_DIRECTION
+    search.run("Lipschitz constant", min(work, 4 * LAST_WORK) if has_second else work)
+    if not has_second or search.upper <= search.enough:
+        return search.lower, search.upper, search.witness
+    wider, nodes = stretches_of(tape, lines)
+    directions = ((-ONE, ONE),) * (len(lines) - 1)
+    second = Search([Objective(wider, node) for node in nodes], box + directions, budget, search.lower)
+    second.run("Lipschitz constant", work)
+    witness = second.witness[: len(box)] if second.lower > search.lower else search.witness
+    return second.lower, min(search.upper, second.upper), witness
 
 
 def refuse_undefined(program: Program, box: Box, budget: Budget) -> None:
@@ -70,37 +91,3 @@ def range_by_search(program: Program, box: Box) -> Interval:
     for search in searches:
         search.run("range", MAX_WORK // 8)
     return -searches[0].upper, searches[1].upper
-
-
-def _result(search: Search, name: str, is_shown: bool) -> Bounds:
-    search.run(name, MAX_WORK if is_shown else LAST_WORK)
-    return Bounds(as_sympy(search.lower), as_sympy(search.upper) if is_shown else sympy.oo, search.witness)
-
-
-def _norms(tape: Tape, matrix: Sequence[Sequence[int]], norm: str) -> list[int]:
-    """Nodes of which the greatest is the operator norm of the matrix."""
-    columns = [column for column in zip(*matrix, strict=True) if set(column) != {tape.zero}]
-    rows = [row for row in zip(*columns, strict=True) if set(row) != {tape.zero}]
-    if not rows:
-        return [tape.zero]
-    columns = list(zip(*rows, strict=True))
-    if norm == "2" and len(rows) + len(columns) > 2:
-        return [_euclidean(tape, min(rows, columns, key=len))]
-    lines = rows if norm == "inf" else columns
-    return [tape.sum([(tape.table(ABS, entry), ONE) for entry in line]) for line in lines]
-
-
-def _euclidean(tape: Tape, lines: Sequence[Sequence[int]]) -> int:
-    """The greatest singular value: by a formula for one or two lines, which then has a gradient."""
-    if len(lines) > 2:
-        return tape.add(Node("spectral", tuple(entry for line in lines for entry in line), len(lines)))
-
-    def dot(left: Sequence[int], right: Sequence[int]) -> int:
-        return tape.sum([(tape.product(a, b), ONE) for a, b in zip(left, right, strict=True)])
-
-    half = mpq(1, 2)
-    if len(lines) == 1:
-        return tape.power(dot(lines[0], lines[0]), half)
-    first, second = (dot(line, line) for line in lines)
-    legs = [tape.sum([(first, half), (second, -half)]), dot(*lines)]
-    return tape.power(tape.sum([(first, half), (second, half), (tape.power(dot(legs, legs), half), ONE)]), half)

@@ -8,7 +8,6 @@ from gmpy2 import mpq
 from exactcomp.core.numbers import ONE
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
-from exactcomp.engines.enclosure.intervals import ROOT, rounding
 from exactcomp.engines.enclosure.tables import slopes_of
 from exactcomp.engines.enclosure.tape import Tape
 
@@ -17,21 +16,20 @@ _HALF = mpq(1, 2)
 _DERIVED = {"sin": ("cos", ONE), "cos": ("sin", -ONE), "sinh": ("cosh", ONE), "cosh": ("sinh", ONE)}
 
 
-def jacobian(tape: Tape, results: Sequence[int], *, cones: bool = False) -> list[list[int]]:
+def jacobian(tape: Tape, results: Sequence[int]) -> list[list[int]]:
     """For each result the nodes of its derivative by each input.
 
     From the inside out the enclosures are tighter, but the tape grows with the number of inputs.
-    With `cones` the slopes of a Euclidean norm stay bounded at its tip, at the price of kinks.
     """
     needed = tape.needed_by(results)
     inputs = [number for number in needed if number < tape.input_size]
     if len(inputs) > FEW_INPUTS * len(results):
-        return [_from_outside(tape, result, cones) for result in results]
-    columns = {index: _from_inside(tape, needed, index, cones) for index in inputs}
+        return [_from_outside(tape, result) for result in results]
+    columns = {index: _from_inside(tape, needed, index) for index in inputs}
     return [[columns.get(i, {}).get(result, tape.zero) for i in range(tape.input_size)] for result in results]
 
 
-def _from_inside(tape: Tape, needed: list[int], index: int, cones: bool) -> dict[int, int]:
+def _from_inside(tape: Tape, needed: list[int], index: int) -> dict[int, int]:
     """The derivative by one input of each node for which it is not 0."""
     slopes = {index: tape.one}
     for number in needed:
@@ -42,16 +40,14 @@ def _from_inside(tape: Tape, needed: list[int], index: int, cones: bool) -> dict
             terms = [(slopes[source], w) for source, w in zip(sources, data[0], strict=True) if source in slopes]
         else:
             # Gates, since the branches of a Piecewise that are not taken may be undefined.
-            parts = [
-                (partial, slopes[source]) for source, partial in _partials(tape, number, cones) if source in slopes
-            ]
+            parts = [(partial, slopes[source]) for source, partial in _partials(tape, number) if source in slopes]
             terms = [(tape.product(*part, gate=kind == "gate"), ONE) for part in parts]
         if (slope := tape.sum(terms)) != tape.zero:
             slopes[number] = slope
     return slopes
 
 
-def _from_outside(tape: Tape, result: int, cones: bool) -> list[int]:
+def _from_outside(tape: Tape, result: int) -> list[int]:
     terms: defaultdict[int, list[tuple[int, mpq]]] = defaultdict(list, {result: [(tape.one, ONE)]})
     varying = set(range(tape.input_size))
     for number in (needed := tape.needed_by([result])):
@@ -66,16 +62,14 @@ def _from_outside(tape: Tape, result: int, cones: bool) -> list[int]:
             for source, weight in zip(sources, data[0], strict=True):
                 terms[source].append((outer, weight))
             continue
-        for source, inner in _partials(tape, number, cones):
+        for source, inner in _partials(tape, number):
             # A gate, since the branches of a Piecewise that are not taken may be undefined.
             terms[source].append((tape.product(outer, inner, gate=True), ONE))
     return [tape.sum(terms[index]) for index in range(tape.input_size)]
 
 
-def _partials(tape: Tape, number: int, cones: bool) -> list[tuple[int, int]]:
+def _partials(tape: Tape, number: int) -> list[tuple[int, int]]:
     kind, sources, data = tape.nodes[number]
-    if cones and data == ROOT and (partials := _of_cone(tape, sources[0])):
-        return partials
     if kind in ("product", "gate"):
         return [(sources[0], sources[1]), (sources[1], sources[0])]
     if kind == "smooth":
@@ -83,22 +77,6 @@ def _partials(tape: Tape, number: int, cones: bool) -> list[tuple[int, int]]:
     if isinstance(data, Table) and data.slopes.entries.any():
         return [(sources[0], tape.table(slopes_of(data), sources[0], "slope"))]
     return []
-
-
-def _of_cone(tape: Tape, radicand: int) -> list[tuple[int, int]]:
-    """If the radicand is Σ wᵢuᵢ², the root's derivative by each uᵢ, clamped to the ±√wᵢ that it never exceeds."""
-    kind, terms, data = tape.nodes[radicand]
-    if kind != "sum" or data[1] or min(data[0], default=0) <= 0:
-        return []
-    squares = [tape.nodes[term] for term in terms]
-    if any(square.kind != "product" or len(set(square.sources)) > 1 for square in squares):
-        return []
-    partials = []
-    for (_, (base, _), _), weight in zip(squares, data[0], strict=True):
-        most = rounding(64).image(ROOT, (weight, weight))[1]
-        slope = tape.sum([(tape.product(base, tape.power(radicand, -_HALF)), weight)])
-        partials.append((base, tape.table(Table.through([-most, most], [-most, most]), slope)))
-    return partials
 
 
 def _derivative(tape: Tape, function: SmoothFunction, x: int, y: int) -> int:

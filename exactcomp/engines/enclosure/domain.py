@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from gmpy2 import mpq
-
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import InputError
@@ -134,18 +132,15 @@ class _Domain:
 
     def _by_limit(self, argument: int, source: int, case: Run) -> Interval:
         """The argument's range, with it written as a multiple of a limited source plus a remainder."""
-        (terms, constant), (others, offset) = self._linear(argument), self._linear(source)
-        if not (shared := terms.keys() & others.keys()):
+        terms, others = self.tape.terms_of(argument), self.tape.terms_of(source)
+        if not (shared := terms.keys() & others.keys() - {self.tape.one}):
             return WHOLE_LINE
         ratio = terms[min(shared)] / others[min(shared)]
         rest = {node: terms.get(node, ZERO) - ratio * others.get(node, ZERO) for node in terms | others}
+        constant = rest.pop(self.tape.one, ZERO)
         weighted = [(source, ratio), *((node, weight) for node, weight in rest.items() if weight)]
         ranges = [case.values[node] or WHOLE_LINE for node, _ in weighted]
-        return weighted_sum(ranges, [weight for _, weight in weighted], constant - ratio * offset)
-
-    def _linear(self, number: int) -> tuple[dict[int, mpq], mpq]:
-        kind, sources, data = self.tape.nodes[number]
-        return (dict(zip(sources, data[0], strict=True)), data[1]) if kind == "sum" else ({number: ONE}, ZERO)
+        return weighted_sum(ranges, [weight for _, weight in weighted], constant)
 
     def _meets_pole(self, number: int, run: Run | None = None) -> bool:
         values = (run or self.whole).values

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from gmpy2 import mpq
+
 from exactcomp.core.box import Box
 from exactcomp.core.table import Line
 from exactcomp.engines.enclosure.derivatives import jacobian
@@ -21,6 +23,7 @@ class Objective:
         self.tape, self.node, self.value = tape, node, Evaluator(tape, [node])
         self.has_gradient = tape.nodes[node].kind != "spectral"
         self._branches: dict[tuple[tuple[int, Line], ...], Objective] = {}
+        self._others: dict[int, Objective] = {}
 
     @cached_property
     def gradient(self) -> list[int]:
@@ -29,6 +32,12 @@ class Objective:
     @cached_property
     def slopes(self) -> Evaluator:
         return Evaluator(self.tape, self.gradient, self.value.needed)
+
+    def signed(self, node: int, sign: mpq) -> "Objective":
+        """The objective for another node of the tape, times ±1."""
+        if (number := self.tape.sum([(node, sign)])) not in self._others:
+            self._others[number] = Objective(self.tape, number)
+        return self._others[number]
 
     def branch(self, case: Run) -> "Objective | None":
         """The formula that holds in a case without jumps. With its tables written as lines, equal terms cancel."""

@@ -1,7 +1,7 @@
 """The greatest value of some nodes on a box, by best-first bisection."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import count
 from random import Random
@@ -30,9 +30,20 @@ POLE_WIDTH = mpq(1, 2**64)
 
 
 class Search:
-    """`lower` is reached or approached at `witness`, and `upper` holds almost everywhere, at any time."""
+    """`lower` is reached or approached at `witness`, and `upper` holds almost everywhere, at any time.
 
-    def __init__(self, objectives: Sequence[Objective], box: Box, budget: Budget, least: End = -INF) -> None:
+    `ceiling` is another upper bound on a box, which is asked for the whole one and where enclosures meet a pole.
+    """
+
+    def __init__(
+        self,
+        objectives: Sequence[Objective],
+        box: Box,
+        budget: Budget,
+        least: End = -INF,
+        ceiling: Callable[[Box], End] | None = None,
+    ) -> None:
+        self._ceiling = ceiling
         self.box, self.budget, self.rounding = box, budget, rounding(FIRST_BITS)
         self.lower: End = least
         self.witness: Point = inner_point(box)
@@ -58,7 +69,8 @@ class Search:
             mpq(in_floats) if abs(in_floats) < INF else in_floats, -self._waiting[0][0] if self._waiting else -INF
         )
 
-    def _enough(self) -> End:
+    @property
+    def enough(self) -> End:
         """An upper bound that would meet the tolerance."""
         tolerance = self.budget.tolerance
         return self.lower * (1 + tolerance) if self.lower >= 0 else self.lower / (1 + tolerance)
@@ -66,7 +78,7 @@ class Search:
     def run(self, name: str, most_work: int) -> None:
         allowed = most_work if self.budget.time_limit is None or most_work < MAX_WORK else INF
         reported = 0
-        while (upper := self._open_upper()) > self._enough() and self.work < allowed and not self._must_stop():
+        while (upper := self._open_upper()) > self.enough and self.work < allowed and not self._must_stop():
             if self._settled >= upper or self._is_near_zero():
                 allowed = min(allowed, self.work + LAST_WORK)
             if self._waiting and -self._waiting[0][0] == upper:
@@ -93,7 +105,7 @@ class Search:
         return len(self._waiting) > MAX_WAITING or held > MAX_FLOATS or self.budget.expired
 
     def _advance(self, swarm: Swarm) -> None:
-        lower, point, returned, work = swarm.step(self.lower, self._enough())
+        lower, point, returned, work = swarm.step(self.lower, self.enough)
         self.work += work
         if lower > self.lower:
             self.lower, self.witness, self._best = lower, point, swarm.objective
@@ -125,6 +137,8 @@ class Search:
             return
         if not self._size and is_bounded(enclosure):
             self._size = min(enclosure[1] - enclosure[0], ONE)
+        if self._ceiling and (run.has_pole or box is self.box):
+            upper, self.work = min(upper, self._ceiling(box)), self.work + 2 * objective.value.cost
         if (upper := min(upper, enclosure[1])) <= self.lower:
             return
         axis, needs_cases = widest(box, self.box, objective.value.inputs), False
@@ -133,8 +147,7 @@ class Search:
         if limits is not None and run.is_continuous and objective.has_gradient:
             upper, box, axis = self._by_mean_value(objective, box, limits, run, upper)
         else:
-            cases = objective.value.cases(box, run, 2**FEW_JUMPS if len(dict(run.jumps)) <= FEW_JUMPS else 1)
-            self.work += 2 * (len(cases) - 1) * objective.value.cost
+            cases = self._cases(objective, box, run)
             by_cases = max((self._in_case(objective, box, case) for case in cases), default=-INF)
             upper, needs_cases = min(upper, by_cases), 3 * by_cases < 2 * enclosure[1] + self.lower
             self._try(objective, inner_point(box), limits, upper)
@@ -148,15 +161,34 @@ class Search:
     def _in_case(self, objective: Objective, box: Box, case: Run) -> End:
         """An upper bound where a case holds: also that of the case's own formula on the whole box."""
         upper = (case.values[objective.node] or (-INF, -INF))[1]
-        if upper <= self._enough() or (branch := objective.branch(case)) is None:
+        if upper <= self.enough or (branch := objective.branch(case)) is None:
             return upper
-        run = branch.value.on(box, self.rounding)
-        self.work += 2 * branch.value.cost
-        if not run.is_continuous or run.values[branch.node] is None:
-            return upper
-        _, centre, gains = self._linearised(branch, box, run)
-        at_centre = branch.value.at(centre, self.rounding).values[branch.node] or WHOLE_LINE
-        return min(upper, run.values[branch.node][1], self.rounding.shortened((ZERO, at_centre[1] + sum(gains)))[1])
+        return min(upper, self._upper_of(branch, box))
+
+    def _cases(self, objective: Objective, box: Box, run: Run) -> list[Run]:
+        """The run split at a few jumps. An argument that only touches a knot, as x² − x at 0, has one side of it."""
+        if len(sources := dict(run.jumps)) > FEW_JUMPS:
+            return [run]
+        cases = objective.value.cases(box, run, 2**FEW_JUMPS)
+        self.work += 2 * (len(cases) - 1) * objective.value.cost
+        for source in sources.keys() - run.limits.keys():
+            negated, high = (self._upper_of(objective.signed(source, sign), box) for sign in (-ONE, ONE))
+            if -negated < high:
+                sides = (case.limits.get(source, WHOLE_LINE) for case in cases)
+                cases = [
+                    case for case, (a, b) in zip(cases, sides, strict=True) if a == b or (a < high and -negated < b)
+                ]
+        return cases
+
+    def _upper_of(self, objective: Objective, box: Box) -> End:
+        """A bound on another objective, by the mean-value form; infinite unless it is continuous on the box."""
+        run = objective.value.on(box, self.rounding)
+        self.work += 2 * objective.value.cost
+        if not run.is_continuous or run.values[objective.node] is None:
+            return INF
+        _, centre, gains = self._linearised(objective, box, run)
+        at_centre = objective.value.at(centre, self.rounding).values[objective.node] or WHOLE_LINE
+        return min(run.values[objective.node][1], self.rounding.shortened((ZERO, at_centre[1] + sum(gains)))[1])
 
     def _is_tiny(self, box: Box, axis: int) -> bool:
         return bool(box[axis][1] - box[axis][0] < POLE_WIDTH * min(self.box[axis][1] - self.box[axis][0], ONE))

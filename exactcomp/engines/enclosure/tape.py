@@ -1,6 +1,7 @@
 """A program as scalar nodes, simplified a little and each stored once, so that derivatives can be added to it."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from gmpy2 import mpq
@@ -9,8 +10,8 @@ from exactcomp.core.algebra import Algebra
 from exactcomp.core.numbers import ONE, ZERO, bit_length
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import SmoothFunction
-from exactcomp.core.table import Floor, Table
-from exactcomp.engines.enclosure.intervals import domain_of, rounding
+from exactcomp.core.table import ABS, Floor, Table
+from exactcomp.engines.enclosure.intervals import ROOT, domain_of, is_partial, rounding
 
 # Sums of sums are written out while they stay this short, so that equal terms cancel.
 MAX_FLAT_TERMS = 24
@@ -51,6 +52,13 @@ class Tape:
     def constant_of(self, number: int) -> mpq | None:
         kind, sources, data = self.nodes[number]
         return data[1] if kind == "sum" and not sources else None
+
+    def terms_of(self, number: int) -> dict[int, mpq]:
+        """The node as a weighted sum of others, with its constant as the weight of `one`."""
+        kind, sources, data = self.nodes[number]
+        if kind != "sum":
+            return {number: ONE}
+        return dict(zip(sources, data[0], strict=True)) | ({self.one: data[1]} if data[1] else {})
 
     def sum(self, terms: Sequence[tuple[int, mpq]], constant: mpq = ZERO) -> int:
         weights: dict[int, mpq] = {}
@@ -134,6 +142,41 @@ class Tape:
             return self.add(Node(kind, tuple(sources), data))
         return self.smooth(data, sources[0]) if kind == "smooth" else self.table(data, sources[0], kind)
 
+    def take(self, other: "Tape", results: Iterable[int], given: Mapping[int, int]) -> dict[int, int]:
+        """Copy what the results of another tape need, but for the nodes `given`; for each node its number here."""
+        moved = dict(given)
+        for number in other.needed_by(results):
+            if number not in given:
+                moved[number] = self.copy(other.nodes[number], [moved[n] for n in other.nodes[number].sources])
+        return moved
+
+    def as_squares(self, number: int) -> list[tuple[int, mpq]] | None:
+        """The node as Σ w·u² with each w > 0, in pairs (u, w), if it is a quadratic that is nowhere negative."""
+        products = [
+            (self.nodes[term].sources if self.nodes[term].kind == "product" else (term, self.one), weight)
+            for term, weight in self.terms_of(number).items()
+        ]
+        if all(left == right and weight > 0 for (left, right), weight in products):
+            return [(left, weight) for (left, _), weight in products]
+        variables = {term for pair, _ in products for factor in pair for term in self.terms_of(factor)}
+        if len(variables) > MAX_FLAT_TERMS:
+            return None
+        matrix = {row: dict.fromkeys(variables, ZERO) for row in sorted(variables, key=lambda n: (n == self.one, n))}
+        for pair, weight in products:
+            for (row, a), (column, b) in itertools.product(*(self.terms_of(factor).items() for factor in pair)):
+                matrix[row][column] += weight * a * b / 2
+                matrix[column][row] += weight * a * b / 2
+        squares = []
+        for variable, entries in matrix.items():
+            if (pivot := entries[variable]) <= 0 and any(entries.values()):
+                return None
+            if pivot:
+                line = [(other, entry / pivot) for other, entry in entries.items() if entry]
+                squares.append((self.sum(line), pivot))
+                for (row, a), (column, b) in itertools.product(line, line):
+                    matrix[row][column] -= pivot * a * b
+        return squares
+
     def needed_by(self, results: Iterable[int]) -> list[int]:
         """In order, the nodes from which the results are computed, themselves included."""
         needed = set(results)
@@ -157,7 +200,13 @@ class _Recorder(Algebra[int]):
         return self.tape.product(left, right, gate=gate)
 
     def apply(self, function: SmoothFunction, x: int) -> int:
-        return self.tape.smooth(function, x)
+        tape = self.tape
+        # Written as squares, x² − 2xy + y² has enclosures that stay in the domain of a root.
+        if is_partial(function) and (squares := tape.as_squares(x)):
+            if function == ROOT and len(squares) == 1:
+                return tape.product(tape.smooth(ROOT, tape.sum([], squares[0][1])), tape.table(ABS, squares[0][0]))
+            x = tape.sum([(tape.product(base, base), weight) for base, weight in squares])
+        return tape.smooth(function, x)
 
 
 def record(program: Program) -> tuple[Tape, list[int]]:
