@@ -1,7 +1,7 @@
 """The range and the Lipschitz constant of one factor on a box, found component by component."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -59,10 +59,9 @@ class FactorMeasurer:
                     yield self._of_program(Parallel(factor.arity, ((part, np.array([use])),)).program, box)
 
     def _of_layer(self, layer: Layer, box: Box) -> Iterator[ComponentBounds]:
-        activation, is_free = layer.activation, [low < high for low, high in box]
+        activation = layer.activation
         for columns, weights, bias in layer.map.rows:
-            values = weighted_sum([box[column] for column in columns], weights, bias)
-            slope = sum((abs(w) for column, w in zip(columns, weights, strict=True) if is_free[column]), ZERO)
+            values, slope = _of_sum([box[column] for column in columns], weights, bias)
             if activation is None:
                 yield ComponentBounds.exactly(values, slope)
             elif slope and isinstance(activation, Table) and activation.is_continuous:
@@ -78,18 +77,26 @@ class FactorMeasurer:
         return [self._scalar(part, tuple(box[i] for i in inputs)) for part, inputs in self._slices(program)]
 
     def _of_scalar(self, program: Program, box: Box) -> ComponentBounds:
+        if not program.steps:
+            return ComponentBounds.exactly(*_of_sum(box, [ONE], ZERO))
+        if len(program.steps) == 1 and isinstance(step := program.steps[0], Affine):
+            columns, weights, bias = step.map.rows[0]
+            return ComponentBounds.exactly(*_of_sum([box[step.sources[column]] for column in columns], weights, bias))
         task = Task(*program.restricted(box), box)
-        is_affine = not program.steps or (len(program.steps) == 1 and isinstance(program.steps[0], Affine))
-        if is_affine or self.budget.expired:
+        if self.budget.expired:
             enclosure = enclose(task.program, task.box)
-            if is_affine:
-                return ComponentBounds.exactly(enclosure.ranges[0], enclosure.lipschitz)
             return ComponentBounds(enclosure.ranges[0], enclosure.ranges[0], (ZERO, enclosure.lipschitz))
         most, negated = (as_interval(signed.maximum(self._share())) for signed in (task, task.combined([{0: -ONE}])))
         return ComponentBounds((-negated[1], -negated[0]), most, steepness([Lowered(program)], box, self._share()))
 
     def _share(self) -> Budget:
         return share_of(self.budget, 4)
+
+
+def _of_sum(sides: Sequence[Interval], weights: Sequence[mpq], bias: mpq) -> tuple[Interval, mpq]:
+    """The exact range and Lipschitz constant of a weighted sum of distinct inputs."""
+    slope = sum((abs(weight) for weight, (low, high) in zip(weights, sides, strict=True) if low < high), ZERO)
+    return weighted_sum(sides, weights, bias), slope
 
 
 def steepness(factors: list[Factor], box: Box, budget: Budget) -> Interval:

@@ -96,6 +96,14 @@ def test_an_irrational_scale_is_exact():
     assert ec.factor_table(F, (0, 1))[1].range == ((-sqrt(2), 0),)
 
 
+def test_long_numbers_stay_exact():
+    slope = 1 + Rational(1, 10**200)
+    row = ec.factor_table(ec.factor(["(1 + 1e-200)*x + y + 3", "y"]), [(0, 1), (slope, slope)])[0]
+    assert (row.lipschitz.value, row.range) == (slope, ((3 + slope, 3 + 2 * slope), (slope, slope)))
+    F = ec.compose(*[ec.factor("3*x + 1/7")] * 300)
+    assert ec.regularizer(F, (0, 1), "weak").value == F(1)
+
+
 def test_a_square_reads_one_input():
     x = ec.factor("x")
     assert ec.factor_table(x * x, (-1, 2))[-1].range == ((0, 4),)
