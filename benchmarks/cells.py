@@ -1,4 +1,4 @@
-"""Several inputs: exact max-norm Lipschitz constants beside a mixed-integer program that HiGHS solves in floats.
+"""Several inputs: exact max-norm Lipschitz constants and maxima beside mixed-integer programs that HiGHS solves.
 
 Times are CPU seconds on one thread and include building. HiGHS is stopped after 60 s by the clock; ">" then marks
 the ratio to the CPU time that it had. `python -m benchmarks.cells ACAS.onnx` also times that ACAS Xu network.
@@ -31,6 +31,7 @@ STORED = {
     "digits-64-32-16-10": (1 / 4, 3 / 8),
 }
 FRESH_WIDTHS = ([3, 16, 16, 1], [8, 16, 16, 1], [5, 20, 20, 2])
+MAXIMUM_WIDTHS = ([4, 32, 32, 1], [8, 16, 16, 1], [10, 20, 20, 1], [20, 20, 20, 1], [50, 16, 16, 1], [200, 12, 12, 1])
 ACAS_PROPERTY_3 = [
     (-0.3035311561, -0.2985528119),
     (-0.0095492966, 0.0095492966),
@@ -46,15 +47,20 @@ def timed(work):
     return time.process_time() - start, result
 
 
-def compare(name, layers, box):
+def compare(name, layers, box, measure="lipschitz"):
     """Print one row and return its ratio."""
-    our_time, constant = timed(lambda: float(ec.lipschitz(ec.network(layers), box).value))
-    peer_time, peer = timed(lambda: milp.lipschitz(layers, *box))
-    if peer is not None and abs(peer - constant) > 1e-5 * constant:
+    our_time, constant = timed(lambda: float(getattr(ec, measure)(ec.network(layers), box).value))
+    peer_time, peer = timed(lambda: getattr(milp, measure)(layers, *box))
+    if peer is not None and abs(peer - constant) > 1e-5 * max(abs(constant), 1):
         raise AssertionError(f"{name}: HiGHS gives {peer} and exactcomp {constant}")
     ratio = f"{'>' if peer is None else ''}{peer_time / our_time:.0f}x"
     print(f"{name:36} {constant:14.9f} {our_time:9.4f} {peer_time:8.2f} {ratio:>8}", flush=True)
     return peer_time / our_time
+
+
+def compare_fresh(widths, measure):
+    seed = random.randrange(10**6)
+    return compare(f"{'-'.join(map(str, widths))}, seed {seed}", random_network(widths, seed), (-1, 1), measure)
 
 
 def command_seconds(*arguments, **environment):
@@ -79,18 +85,19 @@ def other_targets(acas):
 
 
 def main(acas=None):
-    ec.lipschitz(ec.network(random_network([3, 16, 16, 1], 0)), (-1, 1))  # loads the compiled code
+    ec.lipschitz(ec.network(random_network([3, 16, 16, 1], 0)), (-1, 1))  # these load the compiled code
+    ec.maximum(ec.network(random_network([8, 12, 12, 1], 0)), (-1, 1))
     other_targets(acas)
     print(f"{'network':36} {'constant':>14} {'exactcomp':>9} {'HiGHS':>8} {'ratio':>8}")
     stored = [compare(name, read(FOLDER / f"{name}.onnx"), box) for name, box in STORED.items()]
-    fresh = []
-    for widths in FRESH_WIDTHS:
-        seed = random.randrange(10**6)
-        fresh.append(compare(f"{'-'.join(map(str, widths))}, seed {seed}", random_network(widths, seed), (-1, 1)))
+    fresh = [compare_fresh(widths, "lipschitz") for widths in FRESH_WIDTHS]
     for name, ratios in (("stored", stored), ("fresh", fresh)):
         print(
             f"{name}: geometric mean {geometric_mean(ratios):.0f}x (target 50x), least {min(ratios):.0f}x (target 2x)"
         )
+    print(f"{'network':36} {'maximum':>14} {'exactcomp':>9} {'HiGHS':>8} {'ratio':>8}")
+    ratios = [compare_fresh(widths, "maximum") for widths in MAXIMUM_WIDTHS]
+    print(f"maxima: geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.1f}x (target 2x)")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     print(f"peak memory, HiGHS included: {peak:.0f} MB (target 1,000 MB)")
 

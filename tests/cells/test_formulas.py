@@ -1,10 +1,13 @@
 """Jumps, products, tables with many knots and parts that share no input."""
 
+import pickle
+
 import pytest
 import sympy
 from sympy import Rational, oo, sqrt
 
 import exactcomp as ec
+from benchmarks.dense_networks import random_network
 
 SQUARE = (-1, 1)
 TENT = ec.factor("Min(2*x, 2 - 2*x)")
@@ -23,7 +26,7 @@ def of_xy(formula):
         ("sign(Max(x + y, 0) + Max(x - y, 0))", oo),
         ("Piecewise((x, x + y > 0), (y, True))", oo),
         ("Piecewise((1, (x > 0) & (y > 0)), (0, True))", oo),
-        ("Piecewise((x, x > y), (y, True))", 1),
+        ("x*(x > y) + y*(x <= y)", 1),
         ("Piecewise((Min(3*x, y), (x > 0) & (y > 0)), (0, True))", 3),
         ("Piecewise((7, Eq(x, y)), (x, True))", 1),
         ("Piecewise((x*y, x + y > 5), (2*x, True))", 2),
@@ -139,6 +142,13 @@ def test_scaled_cells():
     assert cells[-1].bias == (sqrt(2),)
     assert cells[-1].vertices == [(0, -1), (1, -1), (1, 1), (0, 1)]
     assert all(sympy.Matrix(a).dot(cells[0].point) + b > 0 for a, b in cells[0].inequalities)
+
+
+def test_cells_can_be_read_in_any_order_and_pickled():
+    cells = ec.pieces(ec.network(random_network([2, 16, 16, 1], seed=1)), SQUARE)
+    listed, copy = list(cells), pickle.loads(pickle.dumps(cells))
+    assert sum(cell.volume for cell in listed) == 4
+    assert all(cells[place] == copy[place] == listed[place] for place in (-1, 0, 40, 7, 41))
 
 
 def test_a_rational_square_makes_the_two_norm_exact():

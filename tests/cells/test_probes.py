@@ -26,13 +26,15 @@ def test_probes_change_no_answer(network, box):
         patch.setattr(Circuit, "is_large", True)
         bounds = ec.lipschitz(F, box)
         assert (bounds.value, ec.maximum(F, box).value) == (steepest, highest)
+        point = ec.distinguish(F, 0 * F, box)
+    assert F(point) != 0 if any(any(forms[0]) for _, forms in cells) else point is None
     assert ec.verify(F, bounds.certificate) == bounds
 
 
 @pytest.mark.parametrize(
     ("formula", "constant"),
     [
-        ("Piecewise((3*x, x > y), (2*y + x, True))", 3),
+        ("3*x*(x > y) + (2*y + x)*(x <= y)", 3),
         ("Piecewise((x*y, x > 5), (x + y, True))", 2),
         ("sign(x - y)*(x - y) + y*sign(Abs(x) + Abs(y))", 3),
         ("Piecewise((9*x, Eq(x, y)), (x - y, True))", 2),

@@ -8,6 +8,7 @@ from random import Random
 
 import cloudpickle
 import pytest
+import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -75,8 +76,8 @@ def test_bounds_are_valid_and_tighten():
 
 
 def test_no_time_gives_bounds_across_jumps():
-    bounds = ec.lipschitz(ec.factor("Piecewise((x, x > y), (y, True))"), CUBE, time_limit=0)
-    assert bounds.lower <= 1 <= bounds.upper
+    bounds = ec.lipschitz(ec.factor("x*(x > y) + y*(x <= y)"), CUBE, time_limit=0)
+    assert (bounds.lower, bounds.upper) == (1, sympy.oo)
 
 
 class Pickling(Executor):
@@ -107,6 +108,7 @@ def test_threads_give_the_same_answer(monkeypatch):
 def test_small_questions_do_not_load_numba():
     code = (
         "import sys, exactcomp as ec; F = ec.factor('Max(x, y, z) - Abs(x + y)');"
+        "ec.pieces(ec.compose(*[ec.factor(['Abs(2*x) - 1', 'Abs(x + y) - 1/2'])] * 6), (-1, 1));"
         "ec.lipschitz(F, (-1, 1)), ec.maximum(F, (-1, 1)), ec.integrate(F, (-1, 1)); sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -131,7 +133,7 @@ def test_a_dead_unit_with_weights_near_underflow_still_counts():
     alive = ec.network([(first, bias), *rest])
     first[0], bias[0] = first[0] * 2.0**-900, bias[0] * 2.0**-900
     F = ec.network([(first, bias), *rest])
-    assert choice.compiled_explorer(circuit_of(F.program, as_box(CUBE, 3))) is not None
+    assert choice.compiled_walk(circuit_of(F.program, as_box(CUBE, 3))) is not None
     exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_pieces(F, CUBE)))
     assert exact == compiled
     assert exact[0] != ec.lipschitz(alive, CUBE)

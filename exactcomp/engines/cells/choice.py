@@ -1,16 +1,26 @@
-"""When the compiled walk is worth loading."""
+"""Which method takes a circuit. Each but the exact walk is imported only when it is chosen, as that takes time."""
 
 import sys
 from typing import TYPE_CHECKING
 
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.compiled.arrays import net_of
+from exactcomp.engines.cells.explorer import Explorer
+from exactcomp.engines.cells.goals import VALUE, Goal
 
 if TYPE_CHECKING:
     from exactcomp.engines.cells.compiled.driver import CompiledExplorer
 
-EXACT_SECONDS = 0.25
-SHARE_ONCE_LOADED = 0.02
+# About what loading compiled code costs, and the share of that which is still worth spending once it is loaded.
+EXACT_SECONDS, SHARE_ONCE_LOADED = 0.5, 0.01
+# In fewer dimensions, cuts in the first layer soon decide the later ones, and the walk over cells finds maxima sooner.
+MAXIMIZER_DIMENSION = 6
+LINE_KNOTS = 16
+
+
+def is_long_line(circuit: Circuit) -> bool:
+    """Whether it should go to the engine for one input."""
+    return len(circuit.box) == 1 and sum(len(unit.table.knots) for unit in circuit.units) >= LINE_KNOTS
 
 
 def exact_allowance(circuit: Circuit) -> float:
@@ -20,19 +30,33 @@ def exact_allowance(circuit: Circuit) -> float:
     return 0.0 if is_dense or is_wide else EXACT_SECONDS
 
 
-def search_allowance(circuit: Circuit) -> float:
+def search_allowance(circuit: Circuit, goal: Goal) -> float:
     """Less once the loading is paid for. Listings do not use this, so that the order of their cells is fixed."""
-    is_loaded = "exactcomp.engines.cells.compiled.driver" in sys.modules
-    return exact_allowance(circuit) * (SHARE_ONCE_LOADED if is_loaded else 1)
+    module = "maximizer" if _suits_maximizer(circuit, goal) else "driver"
+    return exact_allowance(circuit) * (SHARE_ONCE_LOADED if f"{__package__}.compiled.{module}" in sys.modules else 1)
 
 
-def compiled_explorer(circuit: Circuit) -> "CompiledExplorer | None":
+def compiled_explorer(circuit: Circuit, goal: Goal) -> Explorer | None:
     """None for a circuit that only the exact walk can take."""
-    net = net_of(circuit) if circuit.is_plain and circuit.units else None
-    if net is None:
+    if not _suits_maximizer(circuit, goal):
+        return compiled_walk(circuit)
+    if (net := net_of(circuit)) is None:
+        return None
+    from exactcomp.engines.cells.compiled.maximizer import Maximizer
+
+    return Maximizer(circuit, net)
+
+
+def compiled_walk(circuit: Circuit) -> "CompiledExplorer | None":
+    """The explorer that can also count and list cells, or None."""
+    if (net := net_of(circuit)) is None:
         return None
     from exactcomp.engines.cells.compiled.driver import CompiledExplorer
 
-    explorer = CompiledExplorer(circuit, net)
-    explorer.compile()
-    return explorer
+    return CompiledExplorer(circuit, net)
+
+
+def _suits_maximizer(circuit: Circuit, goal: Goal) -> bool:
+    size = len(circuit.box)
+    readers = sum(min(unit.sources) < size for unit in circuit.units)
+    return goal.kind == VALUE and min(size, readers) >= MAXIMIZER_DIMENSION

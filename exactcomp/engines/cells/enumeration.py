@@ -8,7 +8,12 @@ from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.explorer import Region, exact_node_seconds
 from exactcomp.engines.cells.goals import VALUE, Goal
-from exactcomp.engines.cells.node import Node, walk
+from exactcomp.engines.cells.node import Node, Rebuilder, walk
+
+# What a node costs when it needs no bound, beside one that does.
+WALKING_SHARE = 0.25
+_NO_GOAL = Goal(VALUE, (0,))
+_Find = Node | Region | int
 
 
 def too_many(budget: Budget) -> LimitError:
@@ -17,18 +22,28 @@ def too_many(budget: Budget) -> LimitError:
 
 def cells_of(circuit: Circuit, budget: Budget) -> Iterator[Node]:
     """Each cell once, with its forms and its cuts but perhaps without its polytope."""
-    return (found for found in _within(budget, _cells(circuit, listed=True)) if isinstance(found, Node))
+    rebuilder = Rebuilder(circuit)
+    for found in _within(budget, _cells(circuit, listed=True)):
+        assert not isinstance(found, int)
+        yield found if isinstance(found, Node) else rebuilder.forms_only(*found.path)
+
+
+def regions_of(circuit: Circuit, budget: Budget) -> Iterator[Region]:
+    """Each cell once, in a small form that holds no rationals."""
+    for found in _within(budget, _cells(circuit, listed=True)):
+        assert not isinstance(found, int)
+        yield Region.of(found, _NO_GOAL) if isinstance(found, Node) else found
 
 
 def count_cells(circuit: Circuit, budget: Budget) -> int:
     return sum(map(_number, _within(budget, _cells(circuit, listed=False))))
 
 
-def _number(found: Node | int) -> int:
+def _number(found: _Find) -> int:
     return found if isinstance(found, int) else 1
 
 
-def _within(budget: Budget, cells: Iterator[Node | int]) -> Iterator[Node | int]:
+def _within(budget: Budget, cells: Iterator[_Find]) -> Iterator[_Find]:
     total = 0
     for found in cells:
         if (total := total + _number(found)) > budget.max_pieces:
@@ -39,12 +54,12 @@ def _within(budget: Budget, cells: Iterator[Node | int]) -> Iterator[Node | int]
         yield found
 
 
-def _cells(circuit: Circuit, *, listed: bool) -> Iterator[Node | int]:
+def _cells(circuit: Circuit, *, listed: bool) -> Iterator[_Find]:
     """Cells or, unless they must be `listed`, numbers of cells."""
     stack = [Node(circuit)]
-    yield from walk(stack, int(choice.exact_allowance(circuit) / exact_node_seconds(circuit)))
-    if stack and (explorer := choice.compiled_explorer(circuit)):
+    yield from walk(stack, int(choice.exact_allowance(circuit) / (WALKING_SHARE * exact_node_seconds(circuit))))
+    if stack and (explorer := choice.compiled_walk(circuit)):
         for node in reversed(stack):
-            yield from explorer.cells(Region.of(node, Goal(VALUE, (0,))), listed=listed)
+            yield from explorer.cells(Region.of(node, _NO_GOAL), listed=listed)
     else:
         yield from walk(stack)

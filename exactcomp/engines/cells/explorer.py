@@ -14,21 +14,31 @@ from exactcomp.engines.cells.node import Cut, Node, Rebuilder, Span
 
 
 class Region(NamedTuple):
-    """A subtree that is still to be searched, in a form that is small and can be sent to another process."""
+    """A subtree that is still to be searched, in a form that is small and can be sent to another process.
+
+    `doubts` counts the splits on its path that the `Maximizer` could not judge; its cuts may be on any unit.
+    """
 
     bound: mpq | float
     goal: Goal
     spans: NDArray[np.int32]
     cuts: NDArray[np.int32]
+    doubts: int = 0
 
     @staticmethod
     def of(node: Node, goal: Goal, bound: mpq | float = inf) -> "Region":
         spans, cuts = np.array(node.spans, np.int32), np.array(node.cuts, np.int32)
         return Region(bound, goal, spans.reshape(-1, 2), cuts.reshape(-1, 3))
 
+    @property
+    def path(self) -> tuple[Sequence[Span], Sequence[Cut]]:
+        return list(map(tuple, self.spans.tolist())), list(map(Cut._make, self.cuts.tolist()))
 
-def unpacked(spans: NDArray[np.int32], cuts: NDArray[np.int32]) -> tuple[Sequence[Span], Sequence[Cut]]:
-    return list(map(tuple, spans.tolist())), list(map(Cut._make, cuts.tolist()))
+    def half(self, unit: int, knot: int, side: int) -> "Region":
+        """The region with one more cut."""
+        spans = self.spans.copy()
+        spans[unit, int(side < 0)] = knot + (side > 0)
+        return self._replace(spans=spans, cuts=np.concatenate([self.cuts, [(unit, knot, side)]], dtype=np.int32))
 
 
 class Explorer:
@@ -56,20 +66,20 @@ class Explorer:
 
     def explore(self, region: Region, until: float) -> list[Region]:
         """Search until `seconds` reaches the given number, and return what is left of the region."""
-        root, goal = self.rebuilder.node(*unpacked(region.spans, region.cuts)), region.goal
+        (spans, cuts), goal = region.path, region.goal
+        root = Node(self.circuit, cuts) if region.doubts else self.rebuilder.node(spans, cuts)
         stack = [(region.bound, root)] if root else []
         while stack:
             bound, node = stack.pop()
-            if not self.is_beaten(bound):
+            if not self.is_beaten(bound) and node.settle(with_ranges=goal.kind == VALUE):
                 self.nodes += 1
                 self.seconds += exact_node_seconds(self.circuit)
-                node.settle(with_ranges=goal.kind == VALUE)
                 descending = self.best is None and node.cuts and node.pending
                 if split := (bound, node.pending[0]) if descending else self.judge(node, goal):
                     stack += ((min(bound, split[0]), half) for half in node.halves(split[1]))
             if self.seconds >= until and self.best is not None:
                 break
-        return [Region.of(node, goal, bound) for bound, node in stack]
+        return [Region.of(node, goal, bound)._replace(doubts=region.doubts) for bound, node in stack]
 
     def judge(self, node: Node, goal: Goal) -> tuple[mpq, int] | None:
         """The bound of a node and the unit to split, or None if nothing more is to be had from it."""

@@ -12,6 +12,7 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
+from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import Circuit, Row, circuit_of
 from exactcomp.engines.cells.enumeration import cells_of
 from exactcomp.engines.cells.expansion import expanded
@@ -47,6 +48,10 @@ def _volume(box: Box) -> mpq:
 
 def _means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
     """The mean over the box of each product of outputs."""
+    if choice.is_long_line(circuit):
+        from exactcomp.engines.cells import lines
+
+        return lines.means(circuit, monomials, budget)
     carver, size, degree = Carver(circuit.box), len(circuit.box), max(map(len, monomials))
     if all(unit.other is None and max(unit.sources) < size for unit in circuit.units):
         root = Node(circuit)

@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from math import prod
-from typing import Any, overload
+from typing import overload
 
 import sympy
+from gmpy2 import mpq
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
+from exactcomp.core.caching import Caching
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ZERO, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.cells.circuit import circuit_of
-from exactcomp.engines.cells.enumeration import cells_of, count_cells, too_many
+from exactcomp.engines.cells.enumeration import count_cells, regions_of, too_many
+from exactcomp.engines.cells.explorer import Region
+from exactcomp.engines.cells.node import Rebuilder
 from exactcomp.engines.cells.parts import Part, parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
 from exactcomp.engines.cells.solid import Solid, box_forms
 
 Numbers = tuple[sympy.Expr, ...]
-# A listing holds at most about this many bytes of numbers.
+# A listing holds at most about this many bytes.
 MAX_BYTES = 700_000_000
 
 
@@ -33,15 +37,12 @@ def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
     """The cells."""
     circuit = circuit_of(program, box, every_kink=True)
     parts, total, held = parts_of(circuit), 1, 0
-    listed: list[list[tuple[tuple[Form, ...], list[Form]]]] = []
+    listed: list[list[Region]] = []
     for part in parts:
         listed.append([])
-        shared: dict[Form, Form] = {}
-        for node in cells_of(part.circuit, budget):
-            known = len(shared)
-            cuts = tuple(shared.setdefault(form, form) for form in map(node.cut_form, node.cuts))
-            listed[-1].append((cuts, node.outputs))
-            held += 200 + 8 * len(cuts) + 150 * (node.size + 1) * (len(shared) - known + len(node.outputs))
+        for region in regions_of(part.circuit, budget):
+            listed[-1].append(region)
+            held += 500 + region.spans.nbytes + region.cuts.nbytes
             if held > MAX_BYTES:
                 raise LimitError("the list of cells would take too much memory; ec.count_pieces can still count them")
         if (total := total * len(listed[-1])) > budget.max_pieces:
@@ -49,7 +50,7 @@ def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
     return Cells(box, parts, listed, tuple(row.bias for row in circuit.outputs))
 
 
-def _numbers(values: Sequence[Any]) -> Numbers:
+def _numbers(values: Sequence[mpq]) -> Numbers:
     return tuple(map(to_sympy, values))
 
 
@@ -106,18 +107,22 @@ class Cell:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Cells(Sequence[Cell]):
-    """The cells of a function of several inputs. Each is put together from its parts when it is asked for."""
+class Cells(Caching, Sequence[Cell]):
+    """The cells of a function of several inputs. Each is worked out when it is asked for, soonest if in order."""
 
     _box: Box
     _parts: Sequence[Part]
-    _listed: Sequence[Sequence[tuple[tuple[Form, ...], list[Form]]]]
+    _listed: Sequence[Sequence[Region]]
     _biases: Form
     _scale: sympy.Expr = field(default=sympy.S.One)
 
     def scaled(self, scale: sympy.Expr) -> "Cells":
         """The cells of the function times a number."""
         return replace(self, _scale=self._scale * scale)
+
+    @cached_property
+    def _rebuilders(self) -> list[Rebuilder]:
+        return [Rebuilder(part.circuit) for part in self._parts]
 
     def __len__(self) -> int:
         return prod(map(len, self._listed))
@@ -132,10 +137,11 @@ class Cells(Sequence[Cell]):
         index = range(len(self))[index]
         zeros = [ZERO] * len(self._box)
         cuts, outputs = list[Form](), [(*zeros, bias) for bias in self._biases]
-        for part, listed in zip(self._parts, self._listed, strict=True):
+        for part, listed, rebuilder in zip(self._parts, self._listed, self._rebuilders, strict=True):
             index, place = divmod(index, len(listed))
-            cuts += (_added((*zeros, ZERO), cut, part) for cut in listed[place][0])
-            for output, form in zip(part.outputs, listed[place][1], strict=True):
+            node = rebuilder.forms_only(*listed[place].path)
+            cuts += (_added((*zeros, ZERO), node.cut_form(cut), part) for cut in node.cuts)
+            for output, form in zip(part.outputs, node.outputs, strict=True):
                 outputs[output] = _added(outputs[output], form, part)
         return Cell(self._box, tuple(cuts), tuple(outputs), self._scale)
 

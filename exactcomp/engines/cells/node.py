@@ -49,14 +49,14 @@ def _plus(start: Sequence[mpq], weights: Sequence[mpq], forms: Sequence[Form]) -
 class Node:
     """A unit has an argument once all its sources have forms, and a form once it is also on one piece.
 
-    The pending units are those without a form.
+    The pending units are those without a form. The `owed` cuts are made as soon as their units have arguments.
     """
 
-    def __init__(self, circuit: Circuit) -> None:
+    def __init__(self, circuit: Circuit, owed: Sequence[Cut] = ()) -> None:
         self.circuit, self.size = circuit, len(circuit.box)
         self.zero = (ZERO,) * (self.size + 1)
         self.polytope = Polytope(circuit.box)
-        self.cuts: tuple[Cut, ...] = ()
+        self.cuts = self.owed = tuple(owed)
         self.spans: list[Span] = [(0, len(unit.table.knots)) for unit in circuit.units]
         self.arguments: dict[int, Form] = {}
         self.forms: dict[int, Form] = {}
@@ -82,14 +82,16 @@ class Node:
                 forms.append(form)
         return _plus(total, weights, forms) if forms else tuple(total)
 
-    def settle(self, *, with_ranges: bool = False) -> None:
-        """Find every argument and form that needs no further cut."""
+    def settle(self, *, with_ranges: bool = False) -> bool:
+        """Find every argument and form that needs no further cut. False if an owed cut leaves nothing."""
         waiting: set[int] = set()
         pending = []
         for index in self.pending:
             unit = self.circuit.units[index]
             if index not in self.arguments and waiting.isdisjoint(unit.sources):
                 self.arguments[index] = self._argument(unit)
+                if not all(self._pay(cut) for cut in self.owed if cut.unit == index):
+                    return False
             if index in self.arguments:
                 if self.spans[index][0] < self.spans[index][1]:
                     self._narrow(index, with_ranges)
@@ -99,6 +101,7 @@ class Node:
             waiting.add(self.size + index)
             pending.append(index)
         self.pending = pending
+        return True
 
     def halves(self, index: int) -> Iterator["Node"]:
         """The full-dimensional parts on either side of the middle knot of a unit that has an argument."""
@@ -113,6 +116,13 @@ class Node:
 
     def cut_form(self, cut: Cut) -> Form:
         return beyond(self.arguments[cut.unit], self.circuit.units[cut.unit].table.knots[cut.knot], cut.side)
+
+    def _pay(self, cut: Cut) -> bool:
+        """Make an owed cut. An argument that is constant on the knot counts as above it."""
+        form = self.cut_form(cut)
+        polytope = self.polytope.cut(form) if any(form) or cut.side < 0 else self.polytope
+        self.polytope = polytope or self.polytope
+        return polytope is not None
 
     def _copy(self) -> "Node":
         twin = copy(self)

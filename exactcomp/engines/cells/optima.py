@@ -15,6 +15,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ZERO, square_root
 from exactcomp.core.program import Lookup, Program
+from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import Circuit, circuit_of
 from exactcomp.engines.cells.cones import search_around_apex
 from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal
@@ -29,9 +30,7 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     """The greatest value of the one output."""
     circuit = circuit_of(program, box)
     parts = [part for part in parts_of(circuit) if part.outputs]
-    upper, lower, point = _total(
-        [(part, search_around_apex(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box
-    )
+    upper, lower, point = _total([(part, _search(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box)
     return Bounds(lower + circuit.outputs[0].bias, upper + circuit.outputs[0].bias, point)
 
 
@@ -51,7 +50,7 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
             goals = [Goal(norm, (index,)) for index in indices] if norm == "inf" else [Goal(norm, indices)]
             searches = [(number if several or norm == "1" else 0, part.circuit, goals)]
         for key, own, goals in searches:
-            found = (search_around_apex if own.is_plain else steepest_or_jump)(own, goals, budget)
+            found = _search(own, goals, budget)
             if found.lower == inf:
                 return Bounds(sympy.oo, sympy.oo, joined_point(_off_jumps(circuit), [(part, found.point)]))
             sums[key].append((part, found))
@@ -61,12 +60,22 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     others = _total([summand for summands in sums.values() for summand in summands], box).point
     point = joined_point(others, [(part, found.point) for part, found in best])
     lower = sum((found.lower for _, found in best), ZERO)
-    point = _inside_a_cell(program, circuit, point, is_joined=len(parts) > 1)
+    point = _inside_a_cell(program, circuit, point, is_joined=any(len(part.inputs) < len(box) for part in parts))
     if norm == "2" and lower == upper:
         return Bounds(*(square_root(lower),) * 2, point)
     if norm == "2":
         lower, upper = _root(lower, 0), _root(upper, 1)
     return Bounds(lower, sympy.oo if upper == inf else upper, point)
+
+
+def _search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+    if choice.is_long_line(circuit):
+        from exactcomp.engines.cells import lines
+
+        return lines.search(circuit, goals, budget)
+    if circuit.is_plain or goals[0].kind == VALUE:
+        return search_around_apex(circuit, goals, budget)
+    return steepest_or_jump(circuit, goals, budget)
 
 
 def _total(summands: Summands, box: Box) -> Found:

@@ -38,7 +38,7 @@ def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found 
     elif budget.jobs == 1:
         state.run_here()
     else:
-        state.run_here(choice.search_allowance(circuit) + LONGEST_SLICE)
+        state.run_here(choice.search_allowance(circuit, goals[0]) + LONGEST_SLICE)
         if state.is_compiled:
             # The compiled walk releases the interpreter's lock, and threads start at once.
             over = threading.Event()
@@ -85,7 +85,7 @@ class _Queue:
 class _Search:
     def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
         self.circuit, self.goals, self.budget = circuit, goals, budget
-        self.explorer, self.exact_until = Explorer(circuit), choice.search_allowance(circuit)
+        self.explorer, self.exact_until = Explorer(circuit), choice.search_allowance(circuit, goals[0])
         self.explorer.best, self.next_guess, self.sharpened = best, 0.0, 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
         self.running: dict[Future[_Outcome], list[Region]] = {}
@@ -166,7 +166,7 @@ class _Search:
         if before.seconds >= self.exact_until:
             self.exact_until = float("inf")
             waiting_since = time.monotonic()
-            self.explorer = choice.compiled_explorer(self.circuit) or before
+            self.explorer = choice.compiled_explorer(self.circuit, self.goals[0]) or before
             self.budget.started += time.monotonic() - waiting_since  # or a first run would only compile
             self.explorer.best, self.explorer.nodes, self.explorer.seconds = before.best, before.nodes, before.seconds
         if before.seconds >= self.next_guess or self.explorer is not before:
@@ -200,7 +200,7 @@ def _work(job: _Job, compiled: bool, regions: list[Region], best: Found | None, 
     """One task: search the regions in turn for about that long. A worker unpacks the circuit once."""
     if getattr(_last, "key", None) != (job.name, compiled):
         circuit = pickle.loads(job.circuit)
-        _last.explorer = (choice.compiled_explorer(circuit) if compiled else None) or Explorer(circuit)
+        _last.explorer = (choice.compiled_explorer(circuit, regions[0].goal) if compiled else None) or Explorer(circuit)
         _last.key = job.name, compiled
     explorer: Explorer = _last.explorer
     explorer.best, explorer.nodes, explorer.seconds = best, 0, 0.0

@@ -1,22 +1,22 @@
 """Looking for a point at which a function is not zero."""
 
 from collections.abc import Sequence
-from itertools import count
-from random import Random
+from itertools import chain
 
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
-from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Program
-from exactcomp.engines.cells.circuit import circuit_of
+from exactcomp.engines.cells import choice
+from exactcomp.engines.cells.circuit import Circuit, circuit_of
 from exactcomp.engines.cells.enumeration import cells_of
 from exactcomp.engines.cells.expansion import expanded
 from exactcomp.engines.cells.node import Node, Rebuilder, walk
 from exactcomp.engines.cells.parts import joined_point
 from exactcomp.engines.cells.polynomials import Polynomial, combination, evaluated, from_form, product
 from exactcomp.engines.cells.polytope import value_at
+from exactcomp.engines.cells.probes import between, off_kinks, run, scattered_points
 
 
 def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
@@ -25,10 +25,9 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
     A sum of parts is 0 exactly if it is 0 at one point and each part is constant.
     """
     parts, outputs = expanded(circuit_of(program, box), whole_products=True)
-    firsts = [next(walk([Node(part.circuit)])) for part in parts]
-    points = [node.polytope.inner_point() for node in firsts]
-    base = joined_point(tuple(low for low, _ in box), zip(parts, points, strict=True))
-    values = [value_at(form, point) for node, point in zip(firsts, points, strict=True) for form in node.outputs]
+    samples = [_sample(part.circuit) for part in parts]
+    base = joined_point(tuple(low for low, _ in box), zip(parts, (point for point, _ in samples), strict=True))
+    values = [value for _, own in samples for value in own]
     if any(evaluated(output, values) for output in outputs):
         return base
     start = 0
@@ -40,11 +39,32 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
             for summand in summands
             if summand
         ]
-        for node in cells_of(part.circuit, budget) if changes else ():
-            forms = list(map(from_form, node.outputs))
-            for change in changes:
-                if polynomial := combination((c, product(m, forms)) for m, c in change.items()):
-                    return joined_point(base, [(part, _off_zeros(polynomial, node))])
+        if changes and (point := _nonzero_in(part.circuit, changes, budget)):
+            return joined_point(base, [(part, point)])
+    return None
+
+
+def _sample(circuit: Circuit) -> tuple[Point, list[mpq]]:
+    """A point inside a cell, and the outputs there. A first cell gives a simpler point, but may take long to reach."""
+    if circuit.is_large and not any(unit.other for unit in circuit.units):
+        values, _ = run(circuit, point := off_kinks(circuit, next(scattered_points(circuit.box))))
+        return point, [row.at(values) for row in circuit.outputs]
+    cell = next(walk([Node(circuit)]))
+    point = cell.polytope.inner_point()
+    return point, [value_at(form, point) for form in cell.outputs]
+
+
+def _nonzero_in(circuit: Circuit, polynomials: Sequence[Polynomial], budget: Budget) -> Point | None:
+    """A point off the kinks at which one of some polynomials in the outputs is not 0."""
+    if choice.is_long_line(circuit):
+        from exactcomp.engines.cells import lines
+
+        return lines.nonzero_point(circuit, polynomials, budget)
+    for node in cells_of(circuit, budget):
+        forms = list(map(from_form, node.outputs))
+        for polynomial in polynomials:
+            if on_cell := combination((c, product(m, forms)) for m, c in polynomial.items()):
+                return _off_zeros(on_cell, node)
     return None
 
 
@@ -53,13 +73,6 @@ def _off_zeros(polynomial: Polynomial, cell: Node) -> Point:
     node = Rebuilder(cell.circuit).node(cell.spans, cell.cuts)
     assert node is not None
     centre = node.polytope.inner_point()
-    point: Sequence[mpq] = centre
-    random = Random(0)
-    for digits in count(1):
-        if node.polytope.holds(point) and evaluated(polynomial, point):
-            break
-        point = [
-            x + (high - low) * random.randint(-(2**digits), 2**digits) * ONE / 4**digits
-            for x, (low, high) in zip(centre, node.circuit.box, strict=True)
-        ]
-    return tuple(point)
+    targets = enumerate(scattered_points(node.circuit.box), 1)
+    points = chain([centre], (between(centre, target, mpq(1, 2**digits)) for digits, target in targets))
+    return next(point for point in points if node.polytope.holds(point) and evaluated(polynomial, point))

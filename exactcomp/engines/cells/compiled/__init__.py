@@ -1,4 +1,7 @@
-"""The same walk in compiled floats, for large plain circuits. Importing this package's `driver` loads Numba.
+"""Searches in compiled floats, for large plain circuits. Importing `driver` or `maximizer` loads Numba.
 
-Every float that decides something carries a bound on its error. What stays in doubt goes to the exact walk.
+Every float that decides something carries a bound on its error. What stays in doubt goes to exact arithmetic.
+
+The walk over cells is `driver` → `machine` → `forward`, `backward` → `simplex`, with guesses from `climbing`.
+Maxima over many inputs are `maximizer` → `relaxation` → `dual`. Both read the circuit as `arrays`.
 """

@@ -6,14 +6,19 @@ function over the cube. Each operation adds `eps` times the sum of the sizes of 
 the rounding of the circuit's own numbers, and the rounding of the bound itself. `TINY` covers underflow.
 """
 
+from collections.abc import Iterable
 from itertools import chain
-from math import inf, isqrt
+from math import inf, isqrt, nextafter
 from typing import Any, NamedTuple
 
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from exactcomp.core.box import Box, Point
+from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
+from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import Circuit
 
 Ints = NDArray[Any]
@@ -33,6 +38,7 @@ UNIT, KNOT, SIDE, LAST = range(4)
 # The entries of `Walk.control`.
 PHASE, DEPTH, FLOOR, KIND, NODES, CELLS = range(6)
 COUNT, LIST, VALUE, ROW_SUM, COLUMN_SUM, EUCLIDEAN = range(6)
+KINDS = {goals.VALUE: VALUE, "inf": ROW_SUM, "1": COLUMN_SUM, "2": EUCLIDEAN}
 # The phases of the walk, and the events with which it returns.
 START, VISIT, DESCEND, DISCARD, RETREAT = range(5)
 DONE, PAUSED, DOUBT, CELL, TIE = range(5)
@@ -89,7 +95,9 @@ class Walk(NamedTuple):
 
 
 def net_of(circuit: Circuit) -> Net | None:
-    """The circuit in floats, or None if one of its numbers is too large or too small for them."""
+    """The circuit in floats, or None if it is not plain, or one of its numbers is too large or too small for them."""
+    if not (circuit.is_plain and circuit.units):
+        return None
     rows = [*(unit.argument for unit in circuit.units), *circuit.outputs]
     tables = {id(unit.table): unit.table for unit in circuit.units}
     lengths = [len(table.slopes) for table in tables.values()]
@@ -121,6 +129,18 @@ def net_of(circuit: Circuit) -> Net | None:
     eps = (2 * size + count + len(circuit.outputs) + _depth_limit(circuit) + 16) * 2.0**-50
     tables_and_box = table_starts, pieces.reshape(-1, 3), box.reshape(-1, 2)
     return Net(starts, columns, weights, sizes, biases, bias_sizes, *tables_and_box, feeds[size:], eps)
+
+
+def point_of_box(box: Box, point: Iterable[float], grid: int) -> Point:
+    """The point of the box for a point of the cube, which is first rounded to multiples of 1/grid."""
+    shares = (mpq(round(mpq(float(x)) * grid), grid) for x in point)
+    return tuple((low + high + (high - low) * share) / 2 for share, (low, high) in zip(shares, box, strict=True))
+
+
+def float_below(number: mpq | float) -> float:
+    """The greatest float that is at most the number."""
+    nearest = to_float(number)
+    return nearest if nearest <= number else nextafter(nearest, -inf)
 
 
 def _tiny_places(numbers: Floats, exact: list[Any]) -> list[int]:

@@ -25,6 +25,8 @@ from exactcomp.engines.cells.compiled.jit import inner
 
 MAX_SIGNS = 10
 SQUARINGS = 5
+# With more inputs, a pass for each end of each partial derivative is too dear.
+MAX_TIGHTENED = 32
 
 
 @inner
@@ -38,22 +40,21 @@ def slope_bound(
         for j in range(size):
             if not abs(gradients[place, 0, j]) + gradients[place, 1, j] < LARGEST:
                 return inf
+        if kind == COLUMN_SUM and len(rows) == 1:
+            _tighten(net, units, work, depth, rows[place], place, best)
+        elif kind != ROW_SUM and size <= MAX_TIGHTENED:
+            _tighten(net, units, work, depth, rows[place], place, -inf)
     total = 0.0
     for j in range(size):
         column = 0.0
         for place in range(len(rows)):
             entry = abs(gradients[place, 0, j]) + gradients[place, 1, j]
             column += entry * entry if kind == EUCLIDEAN else entry
-        if kind == COLUMN_SUM and len(rows) == 1:
-            column = _tighten(net, units, depth, rows[0], j, max(best, total))
         total = max(total, column) if kind == COLUMN_SUM else total + column
-    if total > best and kind == EUCLIDEAN:
-        several = len(rows) > 1
-        total = min(
-            total, _spectral_bound(gradients, gram, net.eps) if several else _square_bound(net, units, depth, rows[0])
-        )
-    elif total > best and kind == ROW_SUM:
-        total = min(total, _sign_search(net, units, work, depth, rows[0], best))
+    if total > best and kind == EUCLIDEAN and len(rows) > 1:
+        total = min(total, _spectral_bound(gradients, gram, net.eps))
+    elif total > best and kind != COLUMN_SUM:
+        total = min(total, _sign_search(net, units, work, depth, rows[0], best, kind == EUCLIDEAN))
     return total * (1 + net.eps) + TINY
 
 
@@ -105,30 +106,35 @@ def enclose_gradient(net: Net, units: Units, depth: int, row: int, place: int) -
 
 
 @inner
-def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, best: float) -> float:
-    """A bound on Σ|g_j| for a gradient g: lower than `best` if trying both signs of a few g_j shows that.
+def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, best: float, squares: bool) -> float:
+    """A bound on Σ|g_j| or Σg_j² for a gradient g: lower than `best` if splitting the ranges of a few g_j shows that.
 
-    Each other |g_j| lies below its chord, which leaves the derivative along one direction.
+    Each term lies below its chord, which leaves the derivative along one direction. The range of |g_j| is split at 0,
+    and that of g_j² in the middle; sign 1 stands for the part that is farther from 0.
     """
     signs, gradients, size = units.signs, units.gradients, len(net.box)
     for j in range(size):
         signs[0, j] = 0
     fixed, first, highest = 0, inf, -inf
     while True:
-        widest, widest_gap, gaps, sizes = -1, 0.0, 0.0, 0.0
+        widest, widest_gap, gaps, offsets, sizes = -1, 0.0, 0.0, 0.0, 0.0
         for j in range(size):
             middle, radius = gradients[0, 0, j], gradients[0, 1, j]
-            tangent = 1.0 if middle >= 0 else -1.0
-            if signs[0, j]:
-                tangent *= signs[0, j]
-            elif radius > abs(middle):
+            tangent, gap = (1.0 if middle >= 0 else -1.0) * (signs[0, j] or 1), 0.0
+            if squares:
+                other = middle + tangent * radius
+                one = middle if signs[0, j] else middle - tangent * radius
+                tangent, gap = one + other, 0.0 if signs[0, j] else radius * radius
+                offsets, sizes = offsets - one * other, sizes + 4 * (abs(middle) + radius) ** 2
+            elif radius > abs(middle) and not signs[0, j]:
                 tangent = middle / radius
                 gap = (1 - abs(tangent)) * (radius + abs(middle))
-                gaps, sizes = gaps + gap, sizes + 4 * radius
-                if gap > widest_gap:
-                    widest, widest_gap = j, gap
+                offsets, sizes = offsets + gap, sizes + 4 * radius
+            gaps += gap
+            if gap > widest_gap:
+                widest, widest_gap = j, gap
             units.passes[TANGENT, j] = tangent
-        bound = _along(net, units, depth, row) + gaps + net.eps * sizes
+        bound = _along(net, units, depth, row) + offsets + net.eps * sizes
         work[0] += 2 * len(net.weights)
         if not fixed:
             first = bound
@@ -148,29 +154,22 @@ def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, bes
 
 
 @inner
-def _square_bound(net: Net, units: Units, depth: int, row: int) -> float:
-    """A bound on Σ g_j² for a gradient g, by the chord of each square."""
-    gaps, sizes = 0.0, 0.0
-    for j in range(len(net.box)):
-        middle, radius = units.gradients[0, 0, j], units.gradients[0, 1, j]
-        units.passes[TANGENT, j] = 2 * middle
-        gaps, sizes = gaps + radius * radius - middle * middle, sizes + radius * radius + middle * middle
-    return _along(net, units, depth, row) + gaps + net.eps * sizes
-
-
-@inner
-def _tighten(net: Net, units: Units, depth: int, row: int, j: int, enough: float) -> float:
-    """A bound on |g_j| for a gradient g, with no effort spent on getting below `enough`."""
-    bound = 0.0
-    for end in range(2):
-        sign = 1.0 - 2 * end
-        side = sign * units.gradients[0, 0, j] + units.gradients[0, 1, j]
-        if side > enough:
-            for other in range(len(net.box)):
-                units.passes[TANGENT, other] = sign if other == j else 0.0
-            side = min(side, _along(net, units, depth, row))
-        bound = max(bound, side)
-    return bound
+def _tighten(net: Net, units: Units, work: Floats, depth: int, row: int, place: int, enough: float) -> None:
+    """Narrow the range of each partial derivative, but for ends whose size is already below `enough`."""
+    gradients, size = units.gradients, len(net.box)
+    for j in range(size):
+        # The ends are those of −g_j and then of g_j, each from above.
+        previous = reach = 0.0
+        for end in range(2):
+            sign = 2.0 * end - 1
+            previous, reach = reach, sign * gradients[place, 0, j] + gradients[place, 1, j]
+            if reach > enough:
+                for other in range(size):
+                    units.passes[TANGENT, other] = sign if other == j else 0.0
+                reach = min(reach, _along(net, units, depth, row))
+                work[0] += 2 * len(net.weights)
+        gradients[place, 0, j] = 0.5 * (reach - previous)
+        gradients[place, 1, j] = 0.5 * (reach + previous) + net.eps * (abs(reach) + abs(previous))
 
 
 @inner

@@ -1,13 +1,51 @@
 """Guesses in plain floats, which decide nothing: a steep or a high point to start from."""
 
+from collections.abc import Sequence
 from math import inf
 
+import numpy as np
+
+from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
-from exactcomp.engines.cells.compiled.arrays import COLUMN_SUM, EUCLIDEAN, VALUE, Ints, Net
+from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.compiled.arrays import COLUMN_SUM, EUCLIDEAN, KINDS, VALUE, Ints, Net, point_of_box
 from exactcomp.engines.cells.compiled.jit import entry, inner
+from exactcomp.engines.cells.explorer import Explorer
+from exactcomp.engines.cells.goals import Goal, at_point
 
 POPULATION = 8
 GRID = 2.0**-20
+
+
+class Climber(Explorer):
+    """An explorer that has the circuit in floats, and guesses with them."""
+
+    def __init__(self, circuit: Circuit, net: Net) -> None:
+        super().__init__(circuit)
+        self.net, self.guessed = net, -inf
+        self.people: dict[Goal, Floats] = {}
+        # A call that does nothing loads or compiles the machine code now, while the clock is stopped.
+        climb(net, 0, np.zeros(1, np.int64), net.box, net.box, 0, 0)
+
+    def guess(self, goals: Sequence[Goal], seconds: float) -> None:
+        size = len(self.circuit.box)
+        scratch = np.empty((4, size + len(self.circuit.units)))
+        rows = sum(len(goal.outputs) for goal in goals)
+        tries = POPULATION + int(seconds / (1.2e-9 * rows * (len(self.net.weights) + 400)))
+        for goal in goals:
+            people = self.people.setdefault(goal, np.zeros((POPULATION, size + 1)))
+            weakest = people[:, size] <= np.sort(people[:, size])[POPULATION // 2 - 1]
+            people[weakest] = [*[0.0] * size, -inf]
+            climb(self.net, KINDS[goal.kind], self._rows(goal), people, scratch, self.nodes + 12345, tries)
+        goal = max(goals, key=lambda goal: self.people[goal][:, size].max())
+        *point, score = max(self.people[goal].tolist(), key=lambda person: person[size])
+        if self.best is None or score > max(self.guessed, to_float(self.best.upper)) + 1e-9 * abs(score):
+            self.guessed = score
+            self.offer(at_point(self.circuit, goal, point_of_box(self.circuit.box, point, round(1 / GRID))))
+        super().guess(goals, seconds)
+
+    def _rows(self, goal: Goal) -> Ints:
+        return np.array(goal.outputs, np.int64) + len(self.circuit.units)
 
 
 @entry

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -33,7 +34,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _announce() -> None:
-    logging.getLogger("exactcomp").warning("exactcomp is compiling its search, which takes about 15 s, this time only")
+    logging.getLogger("exactcomp").warning("exactcomp is compiling a search, which takes up to 15 s, this time only")
 
 
 def inner(function: Function) -> Function:
@@ -44,5 +45,6 @@ def inner(function: Function) -> Function:
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
     compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)
-    compiled._cache = _PackageCache(function)
+    with suppress(RuntimeError):  # Numba finds no folder to write to, and so each process compiles
+        compiled._cache = _PackageCache(function)
     return cast(Function, compiled)

@@ -1,0 +1,171 @@
+"""The dual simplex method on a cube with two-sided constraints, in plain floats. It only suggests multipliers."""
+
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64
+
+from exactcomp.core.table import Floats
+from exactcomp.engines.cells.compiled.arrays import Ints
+from exactcomp.engines.cells.compiled.jit import inner
+
+VIOLATION, PIVOT = 1e-10, 1e-9
+# The rows of `Tableau.slots`: of each free variable the reduced cost, the end at which it rests (±1), and scratch.
+COST, END, RATE, RATIO = range(4)
+
+
+class Tableau(NamedTuple):
+    """The variables are the coordinates of the cube and then, from `len(free)` on, the values of the constraints.
+
+    The `free` ones rest on a bound. Each `basic` coordinate has a row of its derivatives with respect to them.
+    """
+
+    shape: Ints  # how many coordinates and constraints are in use
+    constraints: Floats
+    limits: Floats  # the least and the greatest value of each variable
+    values: Floats
+    multipliers: Floats  # of each variable
+    free: Ints
+    basic: Ints
+    rows: Floats
+    slots: Floats
+    work: Floats  # a count of operations
+
+    @staticmethod
+    def empty(width: int, height: int) -> "Tableau":
+        """Room for that many coordinates and constraints."""
+        most_basic = min(width, height) + 1
+        return Tableau(
+            np.zeros(2, np.int64),
+            np.empty((height, width)),
+            np.tile([-1.0, 1.0], (width + height, 1)),
+            np.empty(width + height),
+            np.empty(width + height),
+            np.empty(width, np.int64),
+            np.empty(most_basic, np.int64),
+            np.empty((most_basic, width)),
+            np.empty((4, width)),
+            np.zeros(1),
+        )
+
+
+@inner
+def maximize(tableau: Tableau, enough: float, steps: int) -> None:
+    """Maximise the form in the `COST` row, until a bound on it falls below `enough` or the steps are spent."""
+    slots, values, free, first = tableau.slots, tableau.values, tableau.free, len(tableau.free)
+    width, height, bound, basics = tableau.shape[0], tableau.shape[1], 0.0, int64(0)
+    for j in range(width):
+        free[j] = j
+        values[j] = slots[END, j] = 1.0 if slots[COST, j] > 0 else -1.0
+        bound += abs(slots[COST, j])
+    for variable in range(first, first + height):
+        tableau.multipliers[variable] = 0.0
+    radius = bound
+    for _ in range(steps):
+        if bound < enough - 1e-7 * radius or basics == len(tableau.basic):
+            break
+        tableau.work[0] += (height + 3 * basics + 40) * (width + 8)
+        leaving, place, excess = _most_violated(tableau, width, height, basics)
+        if leaving < 0:
+            break
+        sign = 1.0 if excess > 0 else -1.0
+        entering, left, ratio, fall = _long_step(tableau, width, basics, sign, abs(excess))
+        bound -= fall
+        if entering < 0:
+            # Nothing is feasible, so the multiplier may grow until the bound is as low as anyone wants.
+            ratio += 4 * (radius + (abs(enough) if enough > -inf else 0.0)) / max(left, VIOLATION)
+            tableau.multipliers[leaving] = sign * ratio
+            for j in range(width):
+                slots[COST, j] -= sign * ratio * slots[RATE, j]
+            break
+        _move(tableau, basics, entering, -sign * left / slots[RATE, entering])
+        basics = _pivot(tableau, width, basics, entering, leaving, place)
+        slots[END, entering] = sign
+    for j in range(width):
+        tableau.multipliers[free[j]] = slots[COST, j]
+
+
+@inner
+def _most_violated(tableau: Tableau, width: int, height: int, basics: int) -> tuple[int, int, float]:
+    """A variable, its place among the basic coordinates or −1, and its signed excess. Its row goes to `RATE`."""
+    constraints, values, slots, first = tableau.constraints, tableau.values, tableau.slots, len(tableau.free)
+    for i in range(height):
+        total = 0.0
+        for j in range(width):
+            total += constraints[i, j] * values[j]
+        values[first + i] = total
+    leaving, place, worst = -1, -1, VIOLATION
+    for i in range(basics + height):
+        variable = tableau.basic[i] if i < basics else first + i - basics
+        excess = values[variable] - min(max(values[variable], tableau.limits[variable, 0]), tableau.limits[variable, 1])
+        if abs(excess) > abs(worst):
+            leaving, place, worst = variable, i if i < basics else -1, excess
+    if place >= 0:
+        for j in range(width):
+            slots[RATE, j] = tableau.rows[place, j]
+    elif leaving >= 0:
+        for j in range(width):
+            slots[RATE, j] = constraints[leaving - first, tableau.free[j]] if tableau.free[j] < first else 0.0
+        for i in range(basics):
+            weight = constraints[leaving - first, tableau.basic[i]]
+            for j in range(width):
+                slots[RATE, j] += weight * tableau.rows[i, j]
+    return leaving, place, worst
+
+
+@inner
+def _long_step(tableau: Tableau, width: int, basics: int, sign: float, left: float) -> tuple[int, float, float, float]:
+    """Send free variables to their other ends, the cheapest first, until one can take what is left of the excess.
+
+    Gives that one or −1, what is left, its cost for each unit of excess, and the fall of the objective.
+    """
+    slots, ratio, fall = tableau.slots, 0.0, 0.0
+    for j in range(width):
+        helps = sign * slots[RATE, j] * slots[END, j]
+        slots[RATIO, j] = (abs(slots[COST, j]) + 1e-99) / helps if helps > PIVOT else inf
+    while True:
+        entering, lowest = -1, inf
+        for j in range(width):
+            if slots[RATIO, j] < lowest:
+                entering, lowest = j, slots[RATIO, j]
+        if entering < 0:
+            return entering, left, ratio, fall
+        variable, ratio = tableau.free[entering], lowest
+        length = tableau.limits[variable, 1] - tableau.limits[variable, 0]
+        taken = length * abs(slots[RATE, entering])
+        if taken >= left - VIOLATION / 2:
+            return entering, left, ratio, fall + ratio * left
+        _move(tableau, basics, entering, -length * slots[END, entering])
+        slots[END, entering], slots[RATIO, entering] = -slots[END, entering], inf
+        left, fall = left - taken, fall + ratio * taken
+        tableau.work[0] += 3 * width
+
+
+@inner
+def _move(tableau: Tableau, basics: int, slot: int, step: float) -> None:
+    tableau.values[tableau.free[slot]] += step
+    for i in range(basics):
+        tableau.values[tableau.basic[i]] += step * tableau.rows[i, slot]
+
+
+@inner
+def _pivot(tableau: Tableau, width: int, basics: int, slot: int, leaving: int, place: int) -> int:
+    """Make the leaving variable the free one of a slot, and return the new number of basic coordinates."""
+    slots, rows = tableau.slots, tableau.rows
+    if place >= 0:
+        basics -= 1
+        tableau.basic[place] = tableau.basic[basics]
+        for j in range(width):
+            rows[place, j] = rows[basics, j]
+    inverse = 1 / slots[RATE, slot]
+    cost, slots[COST, slot], slots[RATE, slot] = slots[COST, slot], 0.0, -1.0
+    for j in range(width):
+        rows[basics, j] = slots[RATE, j] = -inverse * slots[RATE, j]
+        slots[COST, j] += cost * slots[RATE, j]
+    for i in range(basics):
+        weight, rows[i, slot] = rows[i, slot], 0.0
+        for j in range(width):
+            rows[i, j] += weight * slots[RATE, j]
+    tableau.basic[basics], tableau.free[slot] = tableau.free[slot], leaving
+    return int(basics + (tableau.basic[basics] < len(tableau.free)))

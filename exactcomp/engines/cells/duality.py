@@ -1,0 +1,113 @@
+"""Exact bounds on an output from multipliers, and the exact vertices and multipliers that floats come close to.
+
+Give each unit a multiplier λ, and add λ(argument − z) to the output, where z is a new variable that the unit reads in
+place of its argument. That changes nothing where z = argument. The sum now falls apart into a term for each input and
+a term adjoint × table(z) − λz for each unit, so the greatest values of the terms add up to a bound, whatever the λ.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from math import inf
+
+import flint
+from gmpy2 import mpq
+
+from exactcomp.core.box import Point
+from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
+from exactcomp.engines.cells.circuit import Circuit, Row
+from exactcomp.engines.cells.node import Span
+from exactcomp.engines.cells.probes import run, spread
+
+
+def dual_bound(
+    circuit: Circuit, output: Row, multipliers: Sequence[mpq], spans: Sequence[Span], ranges: Sequence[Sequence[float]]
+) -> tuple[mpq | float, dict[int, mpq]]:
+    """A bound where the arguments keep to their spans and ranges, and how far each open unit's term dips at a knot."""
+    size, values = len(circuit.box), list(circuit.box)
+    adjoints, total, dips = [ZERO] * (size + len(circuit.units)), output.bias, {}
+    spread(adjoints, output, ONE)
+    for unit, multiplier in zip(circuit.units, multipliers, strict=True):
+        spread(adjoints, unit.argument, multiplier)
+        total += multiplier * unit.argument.bias
+    for index, (argument, table, _, _) in enumerate(circuit.units):
+        # Intervals find the ends that are exactly 0, which floats with their error bounds just miss.
+        (low, high), (first, last) = argument.over(values), spans[index]
+        low = mpq(max(low, ranges[index][0], *table.knots[:first][-1:]))
+        high = mpq(min(high, ranges[index][1], *table.knots[last : last + 1]))
+        if low > high:
+            return -inf, {}
+        values.append(table.over(low, high))
+        knots = table.knots[bisect_right(table.knots, low) : bisect_left(table.knots, high)]
+        terms = [adjoints[size + index] * table.at(z) - multipliers[index] * z for z in (low, high, *knots)]
+        total += max(terms)
+        if knots:
+            dips[index] = max(terms) - min(terms[2:])
+    return total + sum(max(a * low, a * high) for a, (low, high) in zip(adjoints, circuit.box, strict=False)), dips
+
+
+def exact_multipliers(
+    circuit: Circuit, output: Row, slopes: Sequence[mpq], loose: Mapping[int, mpq], balanced: Sequence[int]
+) -> list[mpq]:
+    """Multipliers that are adjoint × slope, but for the `loose` ones.
+
+    Those have slope 0, and are moved from the given values until the adjoints of the `balanced` variables are 0.
+    """
+    size, arguments = len(circuit.box), [unit.argument for unit in circuit.units]
+    *columns, start = _derivatives(circuit, [*map(arguments.__getitem__, loose), output], slopes, balanced)
+    equations = [
+        [*row, -first - sum(x * entry for x, entry in zip(loose.values(), row, strict=True))]
+        for first, *row in zip(start, *columns, strict=True)
+    ]
+    moved = {unit: x + step for (unit, x), step in zip(loose.items(), _solution(equations, len(loose)), strict=True)}
+    adjoints, multipliers = [ZERO] * (size + len(arguments)), [ZERO] * len(arguments)
+    spread(adjoints, output, ONE)
+    for index in reversed(range(len(arguments))):
+        multipliers[index] = moved.get(index, adjoints[size + index] * slopes[index])
+        spread(adjoints, arguments[index], multipliers[index])
+    return multipliers
+
+
+def exact_vertex(circuit: Circuit, point: Point, knots: Mapping[int, mpq]) -> Point:
+    """The point, moved along its face of the box until the arguments of some units are on the given knots."""
+    values, spans = run(circuit, point)
+    slopes = [unit.table.slopes[first] for unit, (first, _) in zip(circuit.units, spans, strict=True)]
+    movable = [index for index, x in enumerate(point) if x not in circuit.box[index]]
+    rows = [circuit.units[unit].argument for unit in knots]
+    misses = (knot - row.at(values) for row, knot in zip(rows, knots.values(), strict=True))
+    equations = [
+        [*rates, miss] for rates, miss in zip(_derivatives(circuit, rows, slopes, movable), misses, strict=True)
+    ]
+    steps = dict(zip(movable, _solution(equations, len(movable)), strict=True))
+    return tuple(min(max(point[j] + steps.get(j, ZERO), low), high) for j, (low, high) in enumerate(circuit.box))
+
+
+def _derivatives(
+    circuit: Circuit, rows: Sequence[Row], slopes: Sequence[mpq], variables: Sequence[int]
+) -> list[list[mpq]]:
+    """Of each row, with respect to some variables. The other inputs are left out first, as they may be very many."""
+    size, wanted, found = len(circuit.box), set(variables), []
+    live = [(index, unit.argument) for index, unit in enumerate(circuit.units) if slopes[index]]
+    terms = {
+        index: [(c, w) for c, w in zip(row.columns, row.weights, strict=True) if c >= size or c in wanted]
+        for index, row in reversed(live)
+    }
+    for row in rows:
+        adjoints = [ZERO] * (size + len(slopes))
+        spread(adjoints, row, ONE)
+        for index, own in terms.items():
+            if factor := adjoints[size + index] * slopes[index]:
+                for column, weight in own:
+                    adjoints[column] += factor * weight
+        found.append([adjoints[variable] for variable in variables])
+    return found
+
+
+def _solution(equations: Sequence[Sequence[mpq]], unknowns: int) -> list[mpq]:
+    """A solution of linear equations that end in their right-hand sides, or zeros if there is none."""
+    solution = [ZERO] * unknowns
+    if equations and unknowns:
+        reduced, rank = flint.fmpq_mat([list(map(to_flint, equation)) for equation in equations]).rref()
+        for row in reduced.tolist()[:rank]:
+            if any(row[:-1]):
+                solution[row.index(flint.fmpq(1))] = from_flint(row[-1])
+    return solution

@@ -1,0 +1,74 @@
+"""Handing a part with one input to the engine for one input, which merges pieces where this one would visit each."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from math import inf
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Point
+from exactcomp.core.budget import Budget
+from exactcomp.core.numbers import ONE, ZERO, rational
+from exactcomp.core.program import Builder, Lookup, Product, Program
+from exactcomp.core.table import Table
+from exactcomp.engines import line
+from exactcomp.engines.cells.circuit import Circuit, Row
+from exactcomp.engines.cells.goals import VALUE, Found, Goal
+from exactcomp.engines.cells.polynomials import Monomial, Polynomial
+
+
+def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+    """For goals that together cover the outputs."""
+    program, kind = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs)))), goals[0].kind
+    if kind == VALUE:
+        return _found(line.maximum(program, circuit.box, budget), 1)
+    return _found(line.lipschitz(program, circuit.box, kind, budget), 2 if kind == "2" else 1)
+
+
+def means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
+    """The mean over the box of each product of outputs."""
+    factors = sorted({factor for m in monomials for factor in (m[:1], m[1:]) if factor})
+    places = {factor: place for place, factor in enumerate(factors)}
+    program, ((low, high),) = _program(circuit, ({factor: ONE} for factor in factors)), circuit.box
+    totals = line.integrals(program, circuit.box, [(places[m[:1]], places.get(m[1:])) for m in monomials], budget)
+    return {monomial: total / (high - low) for monomial, total in zip(monomials, totals, strict=True)}
+
+
+def nonzero_point(circuit: Circuit, polynomials: Iterable[Polynomial], budget: Budget) -> Point | None:
+    """A point off the kinks at which one of some polynomials in the outputs is not 0."""
+    return line.nonzero_point(_program(circuit, polynomials), circuit.box, budget)
+
+
+def _found(bounds: Bounds, power: int) -> Found:
+    upper, lower = (inf if end == sympy.oo else rational(end**power) for end in (bounds.upper, bounds.lower))
+    return Found(upper, lower, tuple(map(rational, bounds.witness or ())))
+
+
+def _program(circuit: Circuit, polynomials: Iterable[Polynomial]) -> Program:
+    """The program of some polynomials in the circuit's outputs."""
+    builder, values = Builder(1), [0]
+    distinct = {id(unit.table): unit.table for unit in circuit.units}
+    tables = {key: Table.from_lists(t.knots, t.slopes, t.offsets, t.values) for key, t in distinct.items()}
+
+    def value(row: Row) -> int:
+        weights = {values[column]: weight for column, weight in zip(row.columns, row.weights, strict=True)}
+        return builder.combine(weights or {0: ZERO}, row.bias)
+
+    def product(left: int, right: int, gate: bool = False) -> int:
+        return builder.add(Product([left], [right], gate))[0]
+
+    for argument, table, other, gate in circuit.units:
+        if other is None:
+            values += builder.add(Lookup(tables[id(table)], [value(argument)]))
+        else:
+            values.append(product(value(argument), value(other), gate))
+    outputs, results = list(map(value, circuit.outputs)), []
+    for polynomial in polynomials:
+        weights: dict[int, mpq] = {}
+        for monomial in filter(None, polynomial):
+            term = reduce(product, map(outputs.__getitem__, monomial))
+            weights[term] = weights.get(term, ZERO) + polynomial[monomial]
+        results.append(builder.combine(weights, polynomial.get((), ZERO)))
+    return builder.finish(results)
