@@ -11,6 +11,7 @@ from typing import Any
 import sympy
 
 from exactcomp.core.errors import NotExactError
+from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import Number, decimal_text, full_text, rational, short_text, to_sympy
 
 
@@ -30,10 +31,10 @@ class Bounds:
     certificate: Any = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "lower", _end(self.lower))
-        object.__setattr__(self, "upper", _end(self.upper))
+        object.__setattr__(self, "lower", in_printable_form(_end(self.lower)))
+        object.__setattr__(self, "upper", in_printable_form(_end(self.upper)))
         if self.witness is not None:
-            object.__setattr__(self, "witness", tuple(map(to_sympy, self.witness)))
+            object.__setattr__(self, "witness", tuple(in_printable_form(to_sympy(x)) for x in self.witness))
 
     @property
     def is_exact(self) -> bool:

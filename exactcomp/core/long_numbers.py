@@ -6,10 +6,28 @@ from typing import Any
 import sympy
 from gmpy2 import mpz
 
+# Python prints 4,300 digits at most.
+PRINTABLE_BITS = 14_000
+
 
 def digits(number: sympy.Rational) -> str:
     """The text "p/q" through GMP, which has no limit of 4,300 digits."""
     return str(mpz(number.p)) + ("" if number.q == 1 else f"/{mpz(number.q)}")
+
+
+def _is_too_long(number: sympy.Rational) -> bool:
+    return bool(max(number.p.bit_length(), number.q.bit_length()) > PRINTABLE_BITS)
+
+
+def in_printable_form(number: sympy.Expr) -> sympy.Expr:
+    """The number in a form that prints. For results only: inside an expression SymPy tells the two forms apart."""
+    if not number.is_Rational or not _is_too_long(number):
+        return number
+    if number.q == 1:
+        return LongInteger(number.p)
+    result = sympy.Expr.__new__(LongRational)
+    result.p, result.q = number.p, number.q
+    return result
 
 
 class _Printable:
@@ -68,10 +86,10 @@ class LongRoot(sympy.Expr):  # type: ignore[misc]
         return sympy.sqrt(self.base._eval_evalf(bits + 10))._eval_evalf(bits)
 
     def _sympystr(self, printer: Any) -> str:
-        return f"sqrt({printer._print(self.base)})"
+        return f"sqrt({digits(self.base)})"
 
     def _latex(self, printer: Any) -> str:
-        return rf"\sqrt{{{printer._print(self.base)}}}"
+        return rf"\sqrt{{{printer._print(in_printable_form(self.base))}}}"
 
     def _repr_latex_(self) -> str | None:
-        return None if isinstance(self.base, _Printable) else str(super()._repr_latex_())
+        return None if _is_too_long(self.base) else str(super()._repr_latex_())

@@ -14,7 +14,7 @@ from flint import fmpq
 from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.long_numbers import LongInteger, LongRational, LongRoot, digits
+from exactcomp.core.long_numbers import LongRoot, digits, in_printable_form
 
 Number: TypeAlias = Any
 """What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
@@ -22,8 +22,6 @@ Number: TypeAlias = Any
 ZERO, ONE = mpq(0), mpq(1)
 MAX_EXPONENT = 100_000
 MAX_PRODUCT_BITS = 2**22
-# Python prints 4,300 digits at most.
-PRINTABLE_BITS = 14_000
 # SymPy factors what is under a root, and overflows at 1,024 bits; this leaves room for a product of two roots.
 FACTORED_BITS = 500
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18}))?")
@@ -95,21 +93,20 @@ def to_sympy(value: mpq | int | sympy.Expr) -> sympy.Expr:
     if isinstance(value, sympy.Basic):
         return value
     p, q = int(value.numerator), int(value.denominator)
-    is_long = max(p.bit_length(), q.bit_length()) > PRINTABLE_BITS
     if q == 1:
-        return LongInteger(p) if is_long else sympy.Integer(p)
+        return sympy.Integer(p)
     if (p, q) == (1, 2):
         return sympy.S.Half
     # SymPy's public constructor would reduce the fraction again, in quadratic time.
-    result = sympy.Expr.__new__(LongRational if is_long else sympy.Rational)
+    result = sympy.Expr.__new__(sympy.Rational)
     result.p, result.q = p, q
     return result
 
 
 def scaled(scale: sympy.Expr, value: mpq | sympy.Expr) -> sympy.Expr:
-    """The product as a SymPy number. Of rationals GMP takes it, which is quick and gives a result that prints."""
+    """The product as a result for the user. Of rationals GMP takes it, which is quick."""
     if scale.is_Rational and (type(value) is mpq or value.is_Rational):
-        return to_sympy(value if scale is sympy.S.One else rational(scale) * rational(value))
+        return in_printable_form(to_sympy(value if scale is sympy.S.One else rational(scale) * rational(value)))
     return scale * to_sympy(value)
 
 
@@ -126,7 +123,7 @@ def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
         radicand, power = remove(radicand, prime)
         radicand, outside = radicand * prime ** (power % 2), outside * mpz(prime) ** (power // 2)
     if is_square(radicand):
-        return to_sympy(outside * isqrt(radicand))
+        return in_printable_form(to_sympy(outside * isqrt(radicand)))
     if radicand.bit_length() <= FACTORED_BITS:
         return to_sympy(outside) * sympy.sqrt(int(radicand))
     return LongRoot(number, sympy.S.Half)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from gmpy2 import mpq
@@ -118,6 +118,10 @@ class Table(Caching):
     def __call__(self, x: mpq) -> mpq:
         slope, offset = self.line_at(x)
         return slope * x + offset
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        # The named tables are recognised by identity, which a copy must keep.
+        return "RELU" if self is RELU else "ABS" if self is ABS else super().__reduce_ex__(protocol)
 
     def on(self, low: mpq, high: mpq) -> "Table":
         """A table that agrees with this function on [low, high]; see `Floor`."""

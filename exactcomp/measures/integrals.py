@@ -1,5 +1,6 @@
 """Integrals, inner products and norms."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +11,13 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, ZERO, scaled, square_root
+from exactcomp.core.numbers import ONE, ZERO, rational, scaled, square_root
 from exactcomp.core.program import Builder, Lookup
 from exactcomp.core.table import ABS
 from exactcomp.measures.options import make_budget, norm_name
 from exactcomp.measures.task import Task, prepare
+
+LISTED_PIECES = 5000
 
 
 def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> Any:
@@ -60,13 +63,25 @@ def norm(F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: i
         return square_root(inner(F, F, box, max_pieces=max_pieces))
     with make_budget(max_pieces) as budget:
         task = prepare({"F": F}, box, budget)
-        if name == "1":
-            builder = Builder(len(task.box))
-            sizes = builder.add(Lookup(ABS, builder.inline(task.program, builder.inputs)))
-            return scaled(abs(F.scale), sum(_integrals(replace(task, program=builder.finish(sizes)), budget)))
-        signed = [task.combined([{i: sign}]).program for i in range(F.output_size) for sign in (ONE, -ONE)]
-        extremes = [task.engine.maximum(program, task.box, budget) for program in signed]
+        return scaled(abs(F.scale), _integral_of_sizes(task, budget) if name == "1" else _largest_size(task, budget))
+
+
+def _integral_of_sizes(task: Task, budget: Budget) -> mpq:
+    builder = Builder(len(task.box))
+    sizes = builder.add(Lookup(ABS, builder.inline(task.program, builder.inputs)))
+    return sum(_integrals(replace(task, program=builder.finish(sizes)), budget), ZERO)
+
+
+def _largest_size(task: Task, budget: Budget) -> mpq:
+    outputs = range(len(task.program.outputs))
+    if len(task.box) == 1 and len(outputs) > 2:
+        # One short list of pieces serves all the outputs, where each would need two searches.
+        with suppress(LimitError):
+            listed = task.engine.pieces(task.program, task.box, budget.at_most(LISTED_PIECES * len(outputs)))
+            return abs(listed.limits.reshape(-1)).extremes()[1]
+    signed = (task.combined([{i: sign}]).program for i in outputs for sign in (ONE, -ONE))
+    extremes = [task.engine.maximum(program, task.box, budget) for program in signed]
     largest = max(bounds.lower for bounds in extremes)
     if any(bounds.upper > largest for bounds in extremes):
-        raise LimitError(f"the maximum needs more than max_pieces={max_pieces:,}; ec.maximum gives bounds on it")
-    return scaled(abs(F.scale), largest)
+        raise LimitError(f"the maximum needs more than max_pieces={budget.max_pieces:,}; ec.maximum gives bounds on it")
+    return rational(largest)

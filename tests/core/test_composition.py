@@ -101,6 +101,11 @@ def test_outputs_are_picked_by_index():
             F[index]
 
 
+def test_a_copy_of_a_network_is_a_network():
+    N = ec.network([([[1], [-1]], [0, 0]), ([[1, 1]], [0])])
+    assert ec.calculus.depth(pickle.loads(pickle.dumps(N))) == ec.calculus.depth(copy.deepcopy(N)) == 2
+
+
 def test_options_and_bounds_take_floats():
     assert ec.lipschitz(TENT, (0, 1), time_limit=float("inf"), max_pieces=1e6) == 2
     assert ec.Bounds(0.5, "3/4") == ec.Bounds(Fraction(1, 2), sympy.Float(0.75))

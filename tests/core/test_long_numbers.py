@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 import exactcomp as ec
-from exactcomp.core.numbers import rational, square_root, to_sympy
+from exactcomp.core.numbers import rational, square_root
 
 BOX = (-1, 1)
 
@@ -46,7 +46,7 @@ def test_a_network_can_be_normalised_and_saved(N, tmp_path):
 
 @pytest.mark.parametrize("value", [Fraction(2**20000), Fraction(-(3**10000), 2**20000)], ids=["whole", "fraction"])
 def test_long_results_print_and_equal_plain_ones(value):
-    number, plain = to_sympy(rational(value)), sympy.Rational(value)
+    number, plain = ec.affine([[1]])(value), sympy.Rational(value)
     assert number == plain and plain == number and hash(number) == hash(plain)
     assert rational(str(number)) == rational(repr(number)) == value
     assert pickle.loads(pickle.dumps(number)) == number

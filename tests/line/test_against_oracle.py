@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import exactcomp as ec
 from exactcomp.engines import line
 from exactcomp.engines.line import search, walk
+from tests.examples import examples
 from tests.line.oracle import HUGE, SMALL, Plain, random_dags
 
 dags = st.one_of(random_dags(SMALL), random_dags(SMALL, jumps=False, steps=12), random_dags(HUGE, steps=6))
@@ -29,6 +30,14 @@ def test_integrals(case):
     assert ec.integrate(F * G, box) == f.inner(g)
     assert ec.integrate(ec.stack(F, G), box) == (f.integral(), g.integral())
     assert ec.gram([F, G], box) == sympy.Matrix([[f.inner(f), f.inner(g)], [f.inner(g), g.inner(g)]])
+
+
+@given(dags)
+@examples(1 / 2)
+def test_sup_norm_of_several_outputs(case):
+    box, made = case
+    functions, plain = zip(*made[-3:], strict=True)
+    assert ec.norm(ec.stack(*functions), box, "inf") == max(abs(y) for f in plain for y in f.limits())
 
 
 @given(dags, SMALL)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import scaled, short_text, to_sympy
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats
@@ -79,7 +80,7 @@ class Pieces(Sequence[Piece]):
         return replace(self, scale=self.scale * scale)
 
     def _x(self, index: int) -> sympy.Expr:
-        return to_sympy(self.breakpoints.item(index))
+        return in_printable_form(to_sympy(self.breakpoints.item(index)))
 
     def _y(self, end: int, index: int) -> Any:
         values = [scaled(self.scale, self.limits.item((output, end, index))) for output in range(len(self.limits))]
