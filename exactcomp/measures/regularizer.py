@@ -14,7 +14,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.layering import chain_of
-from exactcomp.core.numbers import ONE, Number
+from exactcomp.core.numbers import ONE, Number, scaled
 from exactcomp.engines.enclosure.intervals import Interval, as_sympy, product, rounding
 from exactcomp.measures.chain import Chain, greatest
 from exactcomp.measures.complexity import complexity, sparsity
@@ -148,8 +148,8 @@ def regularizer(
         unscaled = _bounds(greatest([*norms[:last], (ONE * (kind != "weak"),) * 2]))
         tails = range(_first_tail(kind, last + 1), last)
         while True:
-            scaled = greatest([norms[last], *(chain.tails[j] for j in tails)])
-            found = greatest_of([unscaled, _bounds(scaled, F.scale)])
+            under_scale = greatest([norms[last], *(chain.tails[j] for j in tails)])
+            found = greatest_of([unscaled, _bounds(under_scale, F.scale)])
             # Only the tail with the greatest upper bound can still change the result.
             j = max(filter(chain.is_open, tails), key=lambda j: chain.tails[j][1], default=None)
             if j is None or budget.expired or _bounds(chain.tails[j], F.scale).upper <= found.lower:
@@ -169,7 +169,7 @@ def _chain(F: Composition, box: BoxLike, budget: Budget) -> Chain:
 
 
 def _bounds(interval: Interval, scale: sympy.Expr = sympy.S.One) -> Bounds:
-    return Bounds(*(as_sympy(end) if scale == 1 else abs(scale) * as_sympy(end) for end in interval))
+    return Bounds(*(scaled(abs(scale), as_sympy(end)) for end in interval))
 
 
 def greatest_of(bounds: Iterable[Bounds]) -> Bounds:
@@ -187,9 +187,8 @@ def _rows(chain: Chain, last_scale: sympy.Expr) -> Iterator[FactorRow]:
     for j, factor in enumerate(chain.factors):
         is_last = j == len(chain.factors) - 1
         scale, tail_scale = (last_scale, sympy.S.One) if is_last else (sympy.S.One, last_scale)
-        values = tuple(
-            (scale * as_sympy(part.least[0]), scale * as_sympy(part.most[1])) for part in chain.components[j]
-        )
+        ends = ((as_sympy(part.least[0]), as_sympy(part.most[1])) for part in chain.components[j])
+        values = tuple((scaled(scale, low), scaled(scale, high)) for low, high in ends)
         values = values if scale > 0 else tuple((high, low) for low, high in values)
         norms = _bounds(chain.size(j), scale), _bounds(chain.slopes[j], scale)
         yield FactorRow(*structure(factor, scale), box, values, *norms, _bounds(chain.tails[j + 1], tail_scale))

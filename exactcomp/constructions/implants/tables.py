@@ -19,8 +19,8 @@ from exactcomp.constructions.implants.rounding import ceiling
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ZERO, to_float
 from exactcomp.core.table import Floor, Table
-from exactcomp.engines.enclosure import Encloser
-from exactcomp.engines.enclosure.intervals import INF, Interval
+from exactcomp.engines.enclosure import Encloser, Enclosure
+from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, least_magnitude, magnitude
 
 # From this many cells on, their errors predict the size of the table.
 FORECAST_CELLS = 256
@@ -85,21 +85,37 @@ class Curve:
         return Table.from_lists(knots, [*slopes, ZERO], [*offsets, values[-1]], values), error + 3 * nodes.error
 
 
+def _cut(cell: Enclosure, side: mpq, tolerance: mpq) -> tuple[int, End]:
+    """Into how many equal parts to cut a cell at once, and a bound on their error.
+
+    Where the second derivative is nearly constant, it tells how many halvings will be needed.
+    """
+    error, bend = interpolation_error(cell, [side]), cell.hessians[0][0][0]
+    if error > tolerance and is_bounded(bend):
+        least, most = (size * side**2 / 8 for size in (least_magnitude(bend), magnitude(bend)))
+        parts = 1 << ((ceiling(most / tolerance) - 1).bit_length() + 1) // 2
+        if 16 * most <= 17 * least and 4 * least > tolerance * parts**2:
+            return parts, most / parts**2
+    return 1, error
+
+
 def _knots(branch: Encloser, low: mpq, high: mpq, tolerance: mpq) -> tuple[list[mpq], mpq]:
     """Knots from halving each cell until its error is within the tolerance, and the greatest such error."""
     knots, worst, starts, side = [high], ZERO, [low], high - low
     for _ in range(MAX_HALVINGS):
-        errors = [interpolation_error(branch(((x, x + side),), 2), [side]) for x in starts]
-        knots += [x for x, error in zip(starts, errors, strict=True) if error <= tolerance]
-        worst = max([worst, *(error for error in errors if error <= tolerance)])
-        side /= 2
-        starts = [x for start, e in zip(starts, errors, strict=True) if e > tolerance for x in (start, start + side)]
-        if not starts:
+        cells = [(x, *_cut(branch(((x, x + side),), 2), side, tolerance)) for x in starts]
+        done, waiting = (
+            [cell for cell in cells if cell[2] <= tolerance],
+            [cell for cell in cells if cell[2] > tolerance],
+        )
+        known = len(knots) + sum(parts for _, parts, _ in done)
+        expected = sum(2 if error == INF else 1 + math.isqrt(ceiling(error / tolerance)) for *_, error in waiting)
+        if known + expected * (2 * len(waiting) >= FORECAST_CELLS) > MAX_NODES:
+            raise too_many_nodes(known + expected, tolerance)
+        knots += [x + side * index / parts for x, parts, _ in done for index in range(parts)]
+        worst, side = max([worst, *(error for *_, error in done)]), side / 2
+        if not (starts := [x for start, *_ in waiting for x in (start, start + side)]):
             return sorted(knots), worst
-        if len(starts) >= FORECAST_CELLS:
-            needed = sum(2 if e == INF else 1 + math.isqrt(ceiling(e / tolerance)) for e in errors if e > tolerance)
-            if len(knots) + needed > MAX_NODES:
-                raise too_many_nodes(len(knots) + needed, tolerance)
     raise LimitError(
         f"a smooth part is too steep where its argument is near {to_float(starts[0]):.6g}: "
         f"{MAX_HALVINGS} halvings of its cells do not reach eps"
