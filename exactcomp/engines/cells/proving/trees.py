@@ -22,7 +22,7 @@ from exactcomp.engines.cells.proving.narrowing import Narrower, Step, splittable
 MAX_STEPS = 1_000_000
 # The steepest region goes first, so that an early end leaves a good bound. When this many are waiting, or with a time
 # limit as many as hold this many numbers, the rest go depth first.
-WAITING, WAITING_NUMBERS = 100, 20_000_000
+WAITING, WAITING_NUMBERS = 100, 5_000_000
 
 
 @dataclass
