@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.core.program import Product, Smooth
+from exactcomp.core.program import Lookup, Product, Smooth
 
 EPS = sympy.Rational(1, 100)
 
@@ -112,6 +112,30 @@ def test_branches_that_meet_are_joined_and_jumps_are_kept():
     assert ec.lipschitz(bump.composition).value <= sympy.pi / 2
     step = ec.implant(ec.factor("Heaviside(x)*exp(x)"), (-1, 1), EPS).composition
     assert [step("-1/1000"), step(0)] == [0, sympy.S.Half]
+
+
+@pytest.mark.parametrize(
+    ("formula", "products"),
+    [
+        ("Piecewise((x*y, (x > 0) & (y > 0)), (0, True))", True),
+        ("Piecewise((x*y, x > y), (x**2, True))", True),
+        ("Piecewise(((1 - x**2 - y**2)*cos(x), x**2 + y**2 < 1), (0, True))", False),
+    ],
+)
+def test_branches_that_meet_in_several_variables_become_relus(formula, products):
+    F = ec.factor(formula)
+    network = ec.implant(F, (-1, 1), "1/10", products)
+    assert error_seen(F, network) <= network.error_bound <= 0.1
+    assert Product not in steps_of(network)
+    assert all(step.table.is_continuous for step in network.composition.program.steps if isinstance(step, Lookup))
+
+
+@pytest.mark.parametrize("condition", ["x > y", "Eq(x, y)"])
+def test_a_jump_in_several_variables_stays_even_on_a_line(condition):
+    F = ec.factor(f"Piecewise((cos(x), {condition}), (0, True))")
+    network = ec.implant(F, (0, 1), EPS, products=True)
+    for point in [(0, 0), ("1e-9", 0), (0, "1e-9")]:
+        assert abs(network.composition(*point) - F(*point)) <= network.error_bound
 
 
 def test_a_root_after_an_approximated_value():

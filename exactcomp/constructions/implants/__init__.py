@@ -7,9 +7,10 @@ from gmpy2 import mpq
 
 from exactcomp.constructions.implants.approximation import Approximation
 from exactcomp.constructions.implants.carving import MAX_GRID_VARIABLES, Policy, carve, is_approximated
+from exactcomp.constructions.implants.ramps import with_ramps
 from exactcomp.constructions.implants.rounding import short_above
 from exactcomp.constructions.implants.sharpening import sharpened
-from exactcomp.constructions.implants.tolerances import Implanter
+from exactcomp.constructions.implants.tolerances import JUMP, Implanter
 from exactcomp.constructions.implants.wiring import as_dag
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import Budget
@@ -46,15 +47,18 @@ def implant(
     with Budget() as budget:
         task = prepare({"F": F}, box, budget)
         refuse_undefined(task.program, task.box, budget)
-    checked, policy = task.whole_box, Policy(method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE, True)
+    policy = Policy(method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE, clamps=True, ramps=products)
     try:
-        return _implant(F, checked, tolerance, policy)
-    except InputError:
-        if method == "auto":
-            # A part may have a pole or a jump that the whole does not have.
-            whole = Dag(F.input_size, (Node(F.dag),)) if F.input_size <= MAX_GRID_VARIABLES else F.dag
+        return _implant(F, task.whole_box, tolerance, policy)
+    except InputError as refusal:
+        # A part may have a pole or a jump that the whole does not have.
+        whole = replace(F, dag=Dag(F.input_size, (Node(F.dag),))) if F.input_size <= MAX_GRID_VARIABLES else F
+        if not products and refusal.args == (JUMP,):
             with suppress(Error):
-                return _implant(replace(F, dag=whole), checked, tolerance, policy._replace(grids=True))
+                return _implant(F, task.whole_box, tolerance, policy._replace(ramps=True))
+        if method == "auto":
+            with suppress(Error):
+                return _implant(whole, task.whole_box, tolerance, policy._replace(grids=True))
         raise
 
 
@@ -69,10 +73,12 @@ def _implant(F: Composition, box: Box, eps: mpq, policy: Policy) -> Approximatio
         return Approximation(replace(F, box=box), to_sympy(ZERO))
     circuit, error = carve(F.dag, policy), ZERO
     if any(is_approximated(operation.rule) for operation in circuit.operations):
+        if policy.ramps:
+            circuit, error = with_ramps(circuit, box, eps / 2) or (circuit, ZERO)
         implanter = Implanter(circuit, box)
-        implanted = implanter.within(eps)
+        implanted = implanter.within(eps - error)
         size = max(magnitude(implanter.ranges[output]) for output in circuit.outputs)
-        circuit, error = implanted.circuit, sharpened(circuit, implanted.links, box, implanted.error)
+        circuit, error = implanted.circuit, error + sharpened(circuit, implanted.links, box, implanted.error)
         if 0 < error < size / 2**30:
             # So small a bound can be met all over the box, and a check in floats would then find it exceeded.
             error = min(short_above(error + size / 2**48), eps)

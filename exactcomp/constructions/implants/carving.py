@@ -20,11 +20,13 @@ class Policy(NamedTuple):
     """Whether whole components go on grids, and the most general kind of component in which products stay.
 
     With `clamps` the function is known to have values, so an argument may be clamped to the domain of its root or arc.
+    With `ramps` the jumps of a function that is continuous as a whole are replaced too.
     """
 
     grids: bool
     products_stay_in: Kind
     clamps: bool = False
+    ramps: bool = False
 
 
 class _Shape(NamedTuple):

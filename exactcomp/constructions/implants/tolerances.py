@@ -33,7 +33,10 @@ from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude,
 
 MAX_TOTAL_NODES = 4 * MAX_NODES
 MAX_ATTEMPTS = 8
-JUMP = "a jump follows a value that is only approximated, so no network is close everywhere; expected no such jump"
+JUMP = (
+    "a jump follows a value that is only approximated, so the network could take the wrong side of it; "
+    "expected a piecewise-linear argument, or branches that are shown to meet with finite slopes"
+)
 
 
 class Link(NamedTuple):

@@ -9,7 +9,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Lookup, Program, Smooth
+from exactcomp.core.program import Program, Smooth
 from exactcomp.engines.enclosure.cones import Cones
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
@@ -80,14 +80,17 @@ def refuse_undefined(program: Program, box: Box, budget: Budget) -> None:
 
 
 def range_by_search(program: Program, box: Box) -> Interval:
-    """An interval that holds the one output wherever it has a value, and whose ends have their true signs if it can."""
-    if any(isinstance(step, Lookup) and not step.table.is_continuous for step in program.steps):
-        return WHOLE_LINE  # a search would miss values on sets of measure zero
+    """The range of the one output, to about an eighth of each end; the whole line unless it is shown continuous.
+
+    Unlike an essential supremum it holds at every point that has a value, and the box may be flat.
+    """
     program, box = program.restricted(box)
-    tape, (output,) = record(program)
-    searches = [
-        Search([Objective(tape, tape.sum([(output, sign)]))], box, Budget(tolerance=ONE / 8)) for sign in (-ONE, ONE)
-    ]
+    (tape, outputs), budget = record(program), Budget(tolerance=ONE / 8)
+    continuity = Continuity(tape, outputs, box, everywhere=True)
+    continuity.decide(budget)
+    if not continuity.is_shown:
+        return WHOLE_LINE
+    searches = [Search([Objective(tape, tape.sum([(outputs[0], sign)]))], box, budget) for sign in (-ONE, ONE)]
     for search in searches:
-        search.run("range", MAX_WORK // 8)
+        search.run("range", MAX_WORK // 4)
     return -searches[0].upper, searches[1].upper

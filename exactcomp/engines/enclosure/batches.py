@@ -67,7 +67,8 @@ class Sums:
         sizes, signs, width = np.tile(np.abs(self._weights), 2), np.signbit(self._weights), len(self.sources)
         rows = np.r_[self._rows, self._rows + len(self.lengths)]
         columns = np.r_[self._columns + width * signs, self._columns + width * ~signs]
-        entries = np.where(sizes < SMALLEST, [[0], [2 * SMALLEST]], [sizes, sizes * self._relative[rows, 0]])
+        is_tiny = sizes < SMALLEST
+        entries = np.where(is_tiny, 0, sizes), np.where(is_tiny, 2 * SMALLEST, sizes * self._relative[rows, 0])
         return [self._matrix(part, rows, columns, 2, dense=dense) for part in entries]
 
     @cached_property

@@ -81,7 +81,8 @@ class Swarm:
         self._at_points, self._on_boxes = BatchEvaluator(tape, [node]), BatchEvaluator(tape, [node], objective.gradient)
         suits_models = tape.input_size in INPUTS_FOR_MODELS and not objective.value.switches
         self._models = TaylorEvaluator(tape, node) if suits_models else None
-        evaluators = [self._at_points, self._on_boxes, *filter(None, [self._models])]
+        evaluators: list[BatchEvaluator | TaylorEvaluator] = [self._at_points, self._on_boxes]
+        evaluators += [self._models] if self._models else []
         self._cost = 6 + (sum(evaluator.cost for evaluator in evaluators) + 6 * len(whole)) // 8
         self._overhead = 150 * (sum(evaluator.overhead for evaluator in evaluators) + 10)
 

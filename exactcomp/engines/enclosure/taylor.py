@@ -69,16 +69,16 @@ class _Pass:
         for group in evaluator.intervals.groups:
             if group.kind == "table" and len(places := group.sources[0]) <= len(inputs):
                 # A chord errs in proportion to the range of its argument, so that is worth a pass of its own.
-                self._narrow(places, self._gathered(self._derivatives(places), self.owns, places))
+                self._narrow(places, self._gathered(self._backward(places), self.owns, places))
             group.apply(low, high)
             self.slopes.append(self._sum(group) if group.kind == "sum" else self._curved(group))
 
     def quadratic(self) -> Quadratic:
         result = np.array(self.evaluator.intervals.results)
-        derivatives, (form,), inputs = self._derivatives(result), self.forms[result], self.evaluator.inputs
-        (excess,), matrix = self._gathered(derivatives, self.errors, result), np.zeros((inputs, *self.middle.shape))
+        factors, (form,), inputs = self._backward(result), self.forms[result], self.evaluator.inputs
+        (excess,), matrix = self._gathered(factors, self.errors, result), np.zeros((inputs, *self.middle.shape))
         for group, bend, shift in self.bends:
-            outer = derivatives[group.rows, 0]
+            outer = factors[group.rows, 0]
             left, right = (self.forms[group.sources[side], 1:-1] for side in (0, -1))
             matrix += np.einsum("kib,kjb->ijb", (outer * bend)[:, None] * left, right)
             excess -= (outer * shift).sum(axis=0)
@@ -130,7 +130,7 @@ class _Pass:
             self.bends.append((group, bend, shift))
         return slopes
 
-    def _derivatives(self, results: Indices) -> Floats:
+    def _backward(self, results: Indices) -> Floats:
         """For each node, on axis 1 for each result, the factor with which its own part enters the result's rest."""
         factors = np.zeros((len(self.low), len(results), self.low.shape[1]))
         factors[results, np.arange(len(results))] = 1
@@ -142,11 +142,11 @@ class _Pass:
                 scatter.add(factors, factors[group.rows] * slope[:, None])
         return factors
 
-    def _gathered(self, derivatives: Floats, parts: Floats, results: Indices) -> Floats:
+    def _gathered(self, factors: Floats, parts: Floats, results: Indices) -> Floats:
         """What the parts add to the results. Rounding is small beside the rests, which add the same terms unsigned."""
         rests = self.forms[:, -1]
         lost = rests[results] * self.evaluator.backward_relative + (1 + rests.sum(axis=0)) * SMALLEST
-        return np.asarray(np.einsum("krb,kb->rb", np.abs(derivatives), parts) + lost)
+        return np.asarray(np.einsum("krb,kb->rb", np.abs(factors), parts) + lost)
 
 
 class _Scatter:
@@ -188,16 +188,18 @@ def _of_smooth(function: SmoothFunction, centre: Floats, low: Floats, high: Floa
     """Taylor's polynomial, and as much of the cubic term as a line can take: a³ is 3r²a/4 ± r³/4 for |a| ≤ r."""
     at_point, third = _derivatives(function)
     reach = np.maximum(high - centre, centre - low)
-    hull = (bound(end, centre).reshape(1, -1) for bound, end in ((np.minimum, low), (np.maximum, high)))
-    (value, slope, second), (a, b, c) = _enclosed(at_point, *[centre.reshape(1, -1)] * 2, centre.shape)
-    (cubic,), (d,) = _enclosed(third, *hull, centre.shape)
-    error = a + reach * (b + reach * (c / 2 + reach * (d + np.abs(cubic) / 3.99) / 6))
-    return _Expansion(value, [slope + cubic * reach**2 / 8], second / 2, error + np.abs(slope) * reach * ROUNDING)
+    (value, slope, second), radii = _enclosed(at_point, centre, centre)
+    (cubic,), (cubic_radius,) = _enclosed(third, np.minimum(low, centre), np.maximum(high, centre))
+    # The quarter is raised a little for the rounding of the reach.
+    error = radii[2] / 2 + reach * (cubic_radius + 0.251 * np.abs(cubic)) / 6
+    error = radii[0] + reach * (radii[1] + np.abs(slope) * ROUNDING + reach * error)
+    return _Expansion(value, [slope + cubic * reach**2 / 8], second / 2, error)
 
 
-def _enclosed(evaluator: BatchEvaluator, low: Floats, high: Floats, shape: tuple[int, ...]) -> Ends:
-    batch = evaluator(low, high)
-    return _middle_and_radius(batch.low.reshape(-1, *shape), batch.high.reshape(-1, *shape))
+def _enclosed(evaluator: BatchEvaluator, low: Floats, high: Floats) -> Ends:
+    """Middles and radii for each result of a function of one variable, on intervals in an array of any shape."""
+    batch = evaluator(low.reshape(1, -1), high.reshape(1, -1))
+    return _middle_and_radius(batch.low.reshape(-1, *low.shape), batch.high.reshape(-1, *low.shape))
 
 
 @cache
