@@ -13,6 +13,7 @@ from benchmarks import milp
 from benchmarks.dense_networks import random_network
 from exactcomp.engines.cells import choice, duality, search
 from exactcomp.engines.cells.compiled import maximizer, relaxation
+from exactcomp.engines.cells.explorer import Explorer
 from tests.cells import oracle
 from tests.cells.test_search import CUBE, by_both_walks
 from tests.examples import examples
@@ -87,6 +88,12 @@ def test_plateaus_and_whole_weights_need_few_regions(outer):
     F = ec.factor(outer) @ ec.network(layers)
     top = ec.maximum(F, CUBE, max_pieces=3000)
     assert F(top.witness) == top.value
+
+
+def test_floats_close_the_empty_regions_of_a_deep_narrow_network(monkeypatch):
+    monkeypatch.delattr(Explorer, "explore")
+    top = ec.maximum(ec.network(random_network([30, 8, 8, 8, 8, 1], seed=139112)), CUBE)
+    assert float(top) == pytest.approx(-0.100404881)
 
 
 def test_a_linear_program_without_room(monkeypatch):

@@ -31,7 +31,7 @@ class Climber(Explorer):
         size = len(self.circuit.box)
         scratch = np.empty((4, size + len(self.circuit.units)))
         rows = sum(len(goal.outputs) for goal in goals)
-        tries = POPULATION + int(seconds / (1.2e-9 * rows * (len(self.net.weights) + 400)))
+        tries = POPULATION + int(seconds / (1.2e-9 * rows * (len(self.net.weights) + 16 * size + 400)))
         for goal in goals:
             people = self.people.setdefault(goal, np.zeros((POPULATION, size + 1)))
             weakest = people[:, size] <= np.sort(people[:, size])[POPULATION // 2 - 1]

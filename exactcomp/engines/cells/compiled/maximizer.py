@@ -29,6 +29,8 @@ from exactcomp.engines.cells.goals import Goal, at_point
 WORK_A_SECOND = 7e9
 # The most simplex steps for the range of an argument: at the root, and at every third depth. Between, ranges are kept.
 ROOT_STEPS, LATER_STEPS, RANGE_PERIOD = 50, 8, 3
+# With this many times more inputs than units, a few cuts hardly narrow any range.
+FAR_MORE = 16
 # Floats count as equal within this relative distance, or within this many times their error bound.
 CLOSE, NOISE_MARGIN = 1e-9, 1e3
 # After so many splits that floats could not judge, the exact walk takes over.
@@ -75,7 +77,8 @@ class Maximizer(Climber):
         """What is left of a branch after bounding it. It may instead be put off until `later`."""
         is_first, best = branch.ranges is self.ranges, -inf if self.best is None else float_below(self.best.upper)
         row = len(self.ranges) + branch.region.goal.outputs[0]
-        steps = LATER_STEPS if is_first or len(branch.region.cuts) % RANGE_PERIOD == 0 else -1
+        is_due = is_first or len(branch.region.cuts) % RANGE_PERIOD == 0
+        steps = LATER_STEPS if is_due and self.size < FAR_MORE * len(self.ranges) else -1
         bound, value = self._relax(branch, row, best, steps)
         self._learn(branch, max(bound, best))
         if bound <= best:

@@ -192,21 +192,19 @@ def _constrain(net: Net, lp: Relaxation, tableau: Tableau, unit: int, on_value: 
         rate, own, centre = rate + facts[GAIN, variable], facts[SPREAD, variable], facts[SHIFT, variable]
         least, greatest, _ = _extremes(net, lp, unit, on_value, on_argument)
     centre += rate * facts[CENTRE, variable]
-    length, reach = own * own, own
+    length = own * own
     for j in range(constraints.shape[1]):
         length += (rate * lp.forms[unit, j]) ** 2
-        reach += abs(rate * lp.forms[unit, j])
-    length, height = sqrt(length), tableau.shape[1]
-    if height == len(constraints) or not SMALLEST < length < LARGEST:
+    # A constant row counts too: behind units that are off, it may be what shows the region to be empty.
+    length, height = sqrt(length) if length > TINY else 1.0, tableau.shape[1]
+    if height == len(constraints) or not length < LARGEST:
         return
     for j in range(constraints.shape[1]):
         constraints[height, j] = rate / length * lp.forms[unit, j]
     if on_value:
         constraints[height, lp.coordinates[unit]] = own / length
-    # Both limits must be finite, as the dual simplex method may send a variable to either.
-    least, greatest = least - centre, greatest - centre
-    tableau.limits[len(tableau.free) + height, 0] = max(least, min(-reach, greatest)) / length
-    tableau.limits[len(tableau.free) + height, 1] = min(greatest, max(reach, least)) / length
+    tableau.limits[len(tableau.free) + height, 0] = (least - centre) / length
+    tableau.limits[len(tableau.free) + height, 1] = (greatest - centre) / length
     lp.owners[height], lp.mixtures[height, 0], lp.mixtures[height, 1] = unit, on_value / length, on_argument / length
     tableau.shape[1] += 1
 
