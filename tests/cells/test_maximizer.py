@@ -90,9 +90,9 @@ def test_plateaus_and_whole_weights_need_few_regions(outer):
     assert F(top.witness) == top.value
 
 
-def test_floats_close_the_empty_regions_of_a_deep_narrow_network(monkeypatch):
+def test_floats_alone_get_through_the_plateaus_of_a_deep_narrow_network(monkeypatch):
     monkeypatch.delattr(Explorer, "explore")
-    top = ec.maximum(ec.network(random_network([30, 8, 8, 8, 8, 1], seed=139112)), CUBE)
+    top = ec.maximum(ec.network(random_network([30, 8, 8, 8, 8, 1], seed=139112)), CUBE, max_pieces=3000)
     assert float(top) == pytest.approx(-0.100404881)
 
 

@@ -20,8 +20,9 @@ CENTRE, GAIN, SHIFT, SPREAD = range(4)
 # Of the last bound: the multipliers of a unit's constraints, summed; those of `duality`; the size of the terms of each
 # adjoint; and the rounding error, which is kept for each row.
 ON_VALUE, ON_ARGUMENT, MULTIPLIER, ADJOINT, SIZE, NOISE = range(4, 10)
-# At the solution of the linear program: the true arguments and values, and how much a split promises.
-ARGUMENT, RESULT, SCORE = range(10, 13)
+# At the solution of the linear program: the true arguments and values, about how much the output can change for a
+# change of a value by 1, and how much a split promises.
+ARGUMENT, RESULT, SWAY, SCORE = range(10, 14)
 # About the most operations for the output's linear program, and again for those of all the ranges.
 MOST_WORK = 10**9
 
@@ -89,7 +90,7 @@ def relax(net: Net, lp: Relaxation, tableau: Tableau, row: int, best: float, ste
     bound = _bound(net, lp, tableau, row, 1.0, best, most)
     if bound <= best:
         return bound, -inf
-    _score(net, lp, tableau)
+    _score(net, lp, tableau, row)
     return bound, _evaluate(net, lp.facts, tableau.values, row)
 
 
@@ -255,11 +256,12 @@ def _spread(net: Net, facts: Floats, work: Floats, row: int, multiplier: float) 
 
 
 @inner
-def _score(net: Net, lp: Relaxation, tableau: Tableau) -> None:
+def _score(net: Net, lp: Relaxation, tableau: Tableau, row: int) -> None:
     """What each undecided unit adds to the bound: by its own polygon, and by widening the ranges of later ones."""
     facts, size, handed = lp.facts, len(net.box), tableau.slots[COST]
     for j in range(tableau.shape[0]):
         handed[j] = 0.0
+    _find_sway(net, lp, row)
     for place in range(len(lp.order) - 1, -1, -1):
         unit = lp.order[place]
         variable, first, last = size + unit, lp.spans[unit, 0], lp.spans[unit, 1]
@@ -275,12 +277,30 @@ def _score(net: Net, lp: Relaxation, tableau: Tableau) -> None:
             adjoint * _table_at(net, unit, argument) - multiplier * argument,
             adjoint * _table_at(net, unit, knot) - multiplier * knot,
         )
+        # On a plateau all that is 0, and what counts is how far the program's solution is from the table.
+        relaxed = facts[GAIN, variable] * argument + facts[SHIFT, variable]
+        if lp.coordinates[unit] >= 0:
+            relaxed += facts[SPREAD, variable] * tableau.values[lp.coordinates[unit]]
+        score += 1e-5 * facts[SWAY, variable] * abs(relaxed - _table_at(net, unit, argument))
         score += handed[lp.coordinates[unit]] if lp.coordinates[unit] >= 0 else 0.0
         facts[SCORE, variable] = score = score if score > 0 else 0.0
         # With few inputs, a split of an earlier unit does more to narrow this one.
         share = (2 + 12 / size) * score / (lp.ranges[unit, 1] - lp.ranges[unit, 0] + TINY)
         for j in range(tableau.shape[0]):
             handed[j] += share * abs(lp.forms[unit, j])
+
+
+@inner
+def _find_sway(net: Net, lp: Relaxation, row: int) -> None:
+    facts, size, count = lp.facts, len(net.box), len(lp.spans)
+    for variable in range(size + count):
+        facts[SWAY, variable] = 0.0
+    for unit in range(count, -1, -1):
+        source, sway = row, 1.0
+        if unit < count:
+            source, sway = unit, facts[SWAY, size + unit] * abs(facts[GAIN, size + unit])
+        for term in range(net.starts[source], net.starts[source + 1]):
+            facts[SWAY, net.columns[term]] += sway * net.sizes[term]
 
 
 @inner
