@@ -14,7 +14,7 @@ from exactcomp.engines.enclosure import enclose, float_intervals
 from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.intervals import WHOLE_LINE, domain_of, rounding
-from exactcomp.engines.enclosure.tape import record
+from exactcomp.engines.enclosure.recording import record
 from tests.enclosure import oracle
 
 FUNCTIONS = [

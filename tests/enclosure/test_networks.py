@@ -15,7 +15,7 @@ from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
 from exactcomp.engines import enclosure
 from exactcomp.engines.enclosure.float_intervals import above, below
-from exactcomp.engines.enclosure.tape import record
+from exactcomp.engines.enclosure.recording import record
 from exactcomp.engines.enclosure.taylor import TaylorEvaluator
 from tests.enclosure import oracle
 

@@ -138,6 +138,7 @@ def test_known_maxima(formula, box, truth):
         ("Min(1, 1/x**2)", (-2, 2), "inf", 2),
         ("sqrt(x**2 - 2*x*y + y**2)", (0, 1), "inf", 2),
         ("sqrt(x**2 + y**2)", (-1, 1), "inf", sqrt(2)),
+        ("sqrt(x**2*y**2 + z**2)", (-1, 1), 1, 1),
         ("sqrt(x**2 + 4*y**2 - 2*x + 1)", (-1, 2), 1, 2),
         ("Max(0, 1 - sqrt(x**2 + y**2 + z**2))", (-2, 2), 2, 1),
         ("Max(0, x**2 - x) + x/3", (0, 1), "inf", Rational(1, 3)),

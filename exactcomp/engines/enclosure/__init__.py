@@ -19,8 +19,9 @@ from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, as_
 from exactcomp.engines.enclosure.norms import lines_of, norms_of, stretches_of
 from exactcomp.engines.enclosure.objective import Objective
 from exactcomp.engines.enclosure.outer import Outer, split
+from exactcomp.engines.enclosure.recording import record
 from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
-from exactcomp.engines.enclosure.tape import Tape, record
+from exactcomp.engines.enclosure.tape import Tape
 
 __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by_search", "refuse_undefined"]
 

@@ -15,6 +15,7 @@ from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
 from exactcomp.engines.enclosure.intervals import ROOT, WHOLE_LINE, End, Interval, magnitude, rounding
 from exactcomp.engines.enclosure.spectral import spectral_norm
+from exactcomp.engines.enclosure.squares import as_squares
 from exactcomp.engines.enclosure.tape import Tape
 
 FEW_CONES = 8
@@ -29,7 +30,7 @@ class Cones:
         self.legs = {
             number: [tape.product(base, tape.power(tape.sum([], weight), mpq(1, 2))) for base, weight in squares]
             for number, node in self._values.steps
-            if node.data == ROOT and (squares := tape.as_squares(node.sources[0]))
+            if node.data == ROOT and (squares := as_squares(tape, node.sources[0]))
         }
 
     def bound(self, box: Box) -> End:

@@ -10,7 +10,7 @@ from exactcomp.core.program import Program
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
 from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, magnitude, rounding
-from exactcomp.engines.enclosure.tape import record
+from exactcomp.engines.enclosure.recording import record
 
 
 class Enclosure(NamedTuple):

@@ -34,9 +34,9 @@ from exactcomp.engines.enclosure.intervals import (
     rounding,
 )
 from exactcomp.engines.enclosure.objective import Objective
+from exactcomp.engines.enclosure.recording import record
 from exactcomp.engines.enclosure.search import LAST_WORK, Search
 from exactcomp.engines.enclosure.swarm import FEW_JUMPS
-from exactcomp.engines.enclosure.tape import record
 
 MAX_SLABS = 400
 

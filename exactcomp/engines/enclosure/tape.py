@@ -1,17 +1,14 @@
-"""A program as scalar nodes, simplified a little and each stored once, so that derivatives can be added to it."""
+"""Scalar operations as nodes, simplified a little and each stored once, so that derivatives can be added to it."""
 
-import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.core.algebra import Algebra
 from exactcomp.core.numbers import ONE, ZERO, bit_length
-from exactcomp.core.program import Program
 from exactcomp.core.smooth import SmoothFunction
-from exactcomp.core.table import ABS, Floor, Table
-from exactcomp.engines.enclosure.intervals import ROOT, domain_of, is_partial, rounding
+from exactcomp.core.table import Floor, Table
+from exactcomp.engines.enclosure.intervals import domain_of, rounding
 
 # Sums of sums are written out while they stay this short, so that equal terms cancel.
 MAX_FLAT_TERMS = 24
@@ -150,33 +147,6 @@ class Tape:
                 moved[number] = self.copy(other.nodes[number], [moved[n] for n in other.nodes[number].sources])
         return moved
 
-    def as_squares(self, number: int) -> list[tuple[int, mpq]] | None:
-        """The node as Σ w·u² with each w > 0, in pairs (u, w), if it is a quadratic that is nowhere negative."""
-        products = [
-            (self.nodes[term].sources if self.nodes[term].kind == "product" else (term, self.one), weight)
-            for term, weight in self.terms_of(number).items()
-        ]
-        if all(left == right and weight > 0 for (left, right), weight in products):
-            return [(left, weight) for (left, _), weight in products]
-        variables = {term for pair, _ in products for factor in pair for term in self.terms_of(factor)}
-        if len(variables) > MAX_FLAT_TERMS:
-            return None
-        matrix = {row: dict.fromkeys(variables, ZERO) for row in sorted(variables, key=lambda n: (n == self.one, n))}
-        for pair, weight in products:
-            for (row, a), (column, b) in itertools.product(*(self.terms_of(factor).items() for factor in pair)):
-                matrix[row][column] += weight * a * b / 2
-                matrix[column][row] += weight * a * b / 2
-        squares = []
-        for variable, entries in matrix.items():
-            if (pivot := entries[variable]) <= 0 and any(entries.values()):
-                return None
-            if pivot:
-                line = [(other, entry / pivot) for other, entry in entries.items() if entry]
-                squares.append((self.sum(line), pivot))
-                for (row, a), (column, b) in itertools.product(line, line):
-                    matrix[row][column] -= pivot * a * b
-        return squares
-
     def needed_by(self, results: Iterable[int]) -> list[int]:
         """In order, the nodes from which the results are computed, themselves included."""
         needed = set(results)
@@ -184,32 +154,3 @@ class Tape:
             if number in needed:
                 needed.update(self.nodes[number].sources)
         return sorted(needed)
-
-
-class _Recorder(Algebra[int]):
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
-
-    def add(self, weights: Sequence[mpq], terms: Sequence[int], constant: mpq) -> int:
-        return self.tape.sum(list(zip(terms, weights, strict=True)), constant)
-
-    def look_up(self, table: Table | Floor, x: int) -> int:
-        return self.tape.table(table, x)
-
-    def multiply(self, left: int, right: int, gate: bool) -> int:
-        return self.tape.product(left, right, gate=gate)
-
-    def apply(self, function: SmoothFunction, x: int) -> int:
-        tape = self.tape
-        # Written as squares, x² − 2xy + y² has enclosures that stay in the domain of a root.
-        if is_partial(function) and (squares := tape.as_squares(x)):
-            if function == ROOT and len(squares) == 1:
-                return tape.product(tape.smooth(ROOT, tape.sum([], squares[0][1])), tape.table(ABS, squares[0][0]))
-            x = tape.sum([(tape.product(base, base), weight) for base, weight in squares])
-        return tape.smooth(function, x)
-
-
-def record(program: Program) -> tuple[Tape, list[int]]:
-    """The tape of what the outputs need, and the nodes of the outputs."""
-    tape = Tape(program.input_size)
-    return tape, _Recorder(tape).outputs_of(program, range(program.input_size), program.needed_values())
