@@ -13,17 +13,18 @@ from exactcomp.constructions.implants.tolerances import Link
 from exactcomp.core.box import Box
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE
-from exactcomp.core.table import ABS, Floor, Table
+from exactcomp.core.table import ABS, Floats, Floor, Table
 from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.float_intervals import above, below
-from exactcomp.engines.enclosure.tape import record
+from exactcomp.engines.enclosure.recording import record
 
 # With fewer readers of an inexact value, too little can cancel to be worth the work.
 MIN_READERS = 4
 # The most terms in all the gradients, and how many of them are enclosed in all: a second or two of each.
 MAX_TERMS, MAX_WORK = 400_000, 200_000_000
-MAX_PARTS, MIN_PARTS_PER_SIDE = 2**14, 8
+MAX_PARTS, MAX_FLOATS, MIN_PARTS_PER_SIDE = 2**15, 2**22, 8
+GOOD_RATIO = 1.5
 
 
 def sharpened(circuit: Circuit, links: Sequence[Link], box: Box, error: mpq) -> mpq:
@@ -43,30 +44,44 @@ def _bound_on_parts(circuit: Circuit, links: Sequence[Link], box: Box) -> float:
     So the error is at most the supremum of Σ δₖ·|∂H/∂dₖ|.
     """
     terms = len(circuit.outputs) * sum(len(operation.sources) for operation in circuit.operations)
-    counts = [int(min(MAX_PARTS, MAX_WORK / terms) ** (1 / len(box)))] * len(box)
-    if terms > MAX_TERMS or counts[0] < MIN_PARTS_PER_SIDE or not all(map(_has_gradient, links)):
+    implants = sum(bool(link.own) for link in links)
+    per_side = int(min(MAX_PARTS, MAX_WORK / terms, MAX_FLOATS / implants) ** (1 / len(box)))
+    if terms > MAX_TERMS or per_side < MIN_PARTS_PER_SIDE or not _has_gradient(circuit, links):
         return np.inf
-    disturbed = _disturbed(circuit, links)
-    tape, outputs = record(disturbed.program())
+    tape, outputs = record(_disturbed(circuit, links, implants).program())
     sums = [tape.sum([(tape.table(ABS, node), ONE) for node in row[len(box) :]]) for row in jacobian(tape, outputs)]
-    cuts = [[low + (high - low) * i / counts[0] for i in range(counts[0] + 1)] for low, high in box]
-    places = np.indices(counts).reshape(len(box), -1)
-    ones = np.ones((disturbed.input_size - len(box), places.shape[1]))
-    low = [below(side)[place] for side, place in zip(cuts, places, strict=True)]
-    high = [above(side)[place + 1] for side, place in zip(cuts, places, strict=True)]
-    return float(BatchEvaluator(tape, sums)(np.vstack([*low, -ones]), np.vstack([*high, ones])).high.max())
+    evaluator, (low, high) = BatchEvaluator(tape, sums), _parts(box, max(per_side // 4, 4))
+
+    def bound_on(low: Floats, high: Floats) -> float:
+        ones = np.ones((implants, low.shape[1]))
+        return float(evaluator(np.vstack([low, -ones]), np.vstack([high, ones])).high.max())
+
+    coarse = bound_on(low, high)
+    return coarse if coarse <= GOOD_RATIO * bound_on(low, low) else bound_on(*_parts(box, per_side))
 
 
-def _has_gradient(link: Link) -> bool:
-    """A derivative would miss a jump that an error meets, and a tape holds no grid."""
-    if isinstance(link.rule, Table | Floor):
-        return link.rule.is_continuous or not link.slopes
-    return not isinstance(link.rule, Grid)
+def _parts(box: Box, per_side: int) -> tuple[Floats, Floats]:
+    """The corners of equal parts that cover the box, as columns."""
+    cuts = [[low + (high - low) * i / per_side for i in range(per_side + 1)] for low, high in box]
+    sides = list(zip(cuts, np.indices([per_side] * len(box)).reshape(len(box), -1), strict=True))
+    return np.array([below(side)[at] for side, at in sides]), np.array([above(side)[at + 1] for side, at in sides])
 
 
-def _disturbed(circuit: Circuit, links: Sequence[Link]) -> Circuit:
+def _has_gradient(circuit: Circuit, links: Sequence[Link]) -> bool:
+    """A derivative would miss a jump that follows an implant, and a grid is too large to be written out."""
+    disturbed = set[int]()
+    for value, (_, sources) in circuit.numbered():
+        (rule, own, _), follows = links[value], not disturbed.isdisjoint(sources)
+        if isinstance(rule, Grid) or (follows and isinstance(rule, Table | Floor) and not rule.is_continuous):
+            return False
+        if own or follows:
+            disturbed.add(value)
+    return True
+
+
+def _disturbed(circuit: Circuit, links: Sequence[Link], implants: int) -> Circuit:
     """H, with the further inputs dₖ/δₖ."""
-    draft = Draft(circuit.input_size + sum(bool(link.own) for link in links))
+    draft = Draft(circuit.input_size + implants)
     renamed, disturbances = list(draft.inputs[: circuit.input_size]), iter(draft.inputs[circuit.input_size :])
     for (_, sources), (rule, own, _) in zip(circuit.operations, links[circuit.input_size :], strict=True):
         result = draft.apply(rule, [renamed[source] for source in sources])
