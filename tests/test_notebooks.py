@@ -27,7 +27,8 @@ def test_it_runs_without_warnings_and_draws_its_pictures(path, tmp_path, monkeyp
     stored = pictures_of(notebook)
     NotebookClient(notebook, timeout=300).execute(cwd=str(tmp_path))
     streams = [output.text for output in outputs_of(notebook) if output.get("name") == "stderr"]
-    assert [text for text in streams if "font cache" not in text] == []
+    # Matplotlib and the compiled search each say once that they are filling a cache.
+    assert [text for text in streams if not re.search("font cache|is compiling", text)] == []
     assert pictures_of(notebook) == stored > 0
 
 
