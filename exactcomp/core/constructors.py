@@ -93,9 +93,9 @@ def _split_scale(expressions: list[sympy.Expr]) -> tuple[sympy.Expr, list[sympy.
             terms.append(product(part for part in parts if part not in irrational))
         rests.append(total(terms))
     scale = scales.pop() if scales else sympy.S.One
-    return (
-        (scale, rests) if scale.is_real and scale.is_nonzero and not scale.is_Rational else (sympy.S.One, expressions)
-    )
+    # An unevaluated constant such as Max(1, 2) is no scale: lowering works it out.
+    is_irrational = scale.is_real and scale.is_nonzero and not scale.is_rational and not scale.has(sympy.Piecewise)
+    return (scale, rests) if is_irrational else (sympy.S.One, expressions)
 
 
 def interpolant(xs: Iterable[Number], ys: Iterable[Number]) -> Composition:

@@ -116,6 +116,8 @@ class _Symbolic(Algebra[sympy.Expr]):
         return sympy.Add(to_sympy(constant), *(to_sympy(w) * term for w, term in zip(weights, terms, strict=True)))
 
     def look_up(self, table: Table | Floor, x: sympy.Expr) -> sympy.Expr:
+        if x.is_Rational:
+            return to_sympy(table(rational(x)))
         return sympy.floor(x) if isinstance(table, Floor) else _table_symbolic(table, x)
 
     def multiply(self, left: sympy.Expr, right: sympy.Expr, gate: bool) -> sympy.Expr:

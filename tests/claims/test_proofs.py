@@ -80,7 +80,8 @@ def test_the_solver_agrees_with_trying_every_point(left, right):
         return ec.at_most(left + x, right - y)
 
     x, y = sympy.symbols("x y", integer=True)
-    true = all((left + x - right + y).subs({x: a, y: b}) <= 0 for a, b in product(range(30, 33), range(-33, -30)))
+    points = product(map(sympy.Integer, range(30, 33)), map(sympy.Integer, range(-33, -30)))
+    true = all((left + x - right + y).xreplace({x: a, y: b}) <= 0 for a, b in points)
     assert run(checker, x=INTEGER, y=INTEGER).verdict == ("proved" if true else "refuted")
 
 

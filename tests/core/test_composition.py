@@ -63,6 +63,13 @@ def test_to_sympy_is_the_same_function(case, x):
     assert ec.factor(F.to_sympy(), inputs=F.symbols)(x) == f.at(x)
 
 
+def test_unevaluated_constants_are_worked_out():
+    x, holds = sympy.Symbol("x"), sympy.Le(0, 1, evaluate=False)
+    for two in (sympy.Piecewise((2, holds), (1, True), evaluate=False), sympy.Max(1, 2, evaluate=False)):
+        assert ec.integrate(ec.factor(sympy.Mul(two, x, evaluate=False)), (0, 1)) is sympy.S.One
+    assert (ec.interpolant([0, 1], [1, 3]) @ ec.factor("1/2")).to_sympy() is sympy.Integer(2)
+
+
 def test_to_sympy_keeps_the_users_symbols_and_refuses_a_huge_expression():
     t = sympy.Symbol("t", real=True)
     assert (TENT @ ec.factor(3 * t)).to_sympy().subs(t, sympy.Rational(1, 4)) == Fraction(1, 2)

@@ -5,6 +5,7 @@ from hypothesis import given
 
 import exactcomp as ec
 from benchmarks.spellings import SQUARES
+from exactcomp.core.program import Product
 from tests.line.oracle import SMALL, Plain, random_dags
 
 UNIT = (0, 1)
@@ -33,8 +34,10 @@ def test_maximum_of_a_piecewise_parabola(case):
         for x in (start, end, min(max(-b / (2 * a), start), end) if a else start)
     }
     top = ec.maximum(F * G + H, box)
-    assert top.value == max(peaks)[0]
-    assert any(
+    assert top.lower <= max(peaks)[0] <= top.upper
+    # Many gates make a polynomial of too high a degree as written.
+    assert top.is_exact or sum(isinstance(step, Product) for step in (F * G + H).program.steps) > 3
+    assert not top.is_exact or any(
         start <= (x := top.witness[0]) <= end and a * x * x + b * x + c == top.value
         for start, end, a, b, c in parabolas(*plain)
     )

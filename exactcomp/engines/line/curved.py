@@ -18,14 +18,14 @@ from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import from_flint, to_flint
 from exactcomp.core.program import Program
 from exactcomp.engines.line.circuit import Circuit
-from exactcomp.engines.line.polynomials import Tail
+from exactcomp.engines.line.polynomials import MAX_MONOMIALS, Tail
 from exactcomp.engines.line.powers import between
 from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.straightening import ask
 from exactcomp.engines.line.walk import Walk
 
 # Past these the enclosure engine, which prunes, is the better bet.
-MAX_ARCS, MAX_MONOMIALS, MAX_COST = 2000, 200, 100_000
+MAX_TERMS, MAX_COST = 10_000, 100_000
 
 
 class _Arc(NamedTuple):
@@ -78,7 +78,7 @@ def _walked(walk: Walk, output: fmpq_mpoly) -> list[_Arc]:
     for step, crossing in walk:
         routes = zip(crossing.parents.tolist(), crossing.children.tolist(), between(crossing.times), strict=True)
         onward = {parent: list(group) for parent, group in groupby(routes, key=lambda route: route[0])}
-        if sum(len(onward[arc.segment]) for arc in arcs) > MAX_ARCS or walk.budget.expired:
+        if sum(len(onward[segment]) * (1 + len(y)) for segment, _, y in arcs) > MAX_TERMS or walk.budget.expired:
             raise LimitError("too few polynomials merge")
         rests = [list(heads) for _ in range(crossing.segments.entries.shape[2])]
         for head, reading, is_last in step.contributions:
