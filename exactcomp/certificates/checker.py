@@ -17,7 +17,8 @@ from exactcomp.certificates.rows import least
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, as_box
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.numbers import ONE, ZERO, full_text, rational, rationals
+from exactcomp.core.number_text import full_text
+from exactcomp.core.numbers import ONE, ZERO, rational, rationals
 from exactcomp.core.table import Table, TableLists
 
 

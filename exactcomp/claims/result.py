@@ -15,7 +15,7 @@ from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.definition import Statement
 from exactcomp.claims.values import as_json, assignments, brief
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.numbers import decimal_text
+from exactcomp.core.number_text import decimal_text
 
 
 class _Displayed:

@@ -16,7 +16,8 @@ from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.sides import Side
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.errors import Error, InputError, quote
-from exactcomp.core.numbers import full_text, to_sympy
+from exactcomp.core.number_text import full_text
+from exactcomp.core.numbers import to_sympy
 
 SOLVER_SECONDS = 30
 _RELATIONS = {"=": operator.eq, "≤": operator.le, "≥": operator.le, "<": operator.lt, ">": operator.lt}

@@ -13,7 +13,8 @@ from gmpy2 import mpq, mpz
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import Error, quote
-from exactcomp.core.numbers import full_text, rational, short_text
+from exactcomp.core.number_text import full_text, short_text
+from exactcomp.core.numbers import rational
 
 MAX_ENTRIES = 12
 MAX_FORMULA_SIZE = 200

@@ -112,7 +112,7 @@ class _Analysis:
 
 
 def _text(answer: Any) -> str:
-    from exactcomp.core.numbers import short_text
+    from exactcomp.core.number_text import short_text
 
     if isinstance(answer, tuple):
         return "\n".join(map(_text, answer))
@@ -124,6 +124,6 @@ def _text(answer: Any) -> str:
 
 
 def _decimal(number: Any, rounding: str) -> str:
-    from exactcomp.core.numbers import decimal_text
+    from exactcomp.core.number_text import decimal_text
 
     return decimal_text(number, rounding) if number.is_Rational else _text(number)

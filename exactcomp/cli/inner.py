@@ -15,7 +15,7 @@ from exactcomp.cli.output import print_json, print_notes, print_table
 @arguments.json_option
 def inner(first: str, second: str, box: arguments.BoxOption, max_pieces: int | None, as_json: bool) -> None:
     """The exact L² inner product of two functions, each a file or a formula."""
-    from exactcomp.core.numbers import short_text
+    from exactcomp.core.number_text import short_text
 
     F, G = arguments.read_function(first), arguments.read_function(second)
     value = ec.inner(F, G, arguments.read_box(box, F if F.box else G), **arguments.given(max_pieces=max_pieces))

@@ -51,7 +51,7 @@ def lipschitz(
 
 def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], **more: Any) -> None:
     """Print a Lipschitz constant or its bounds, in full so that they can be cited."""
-    from exactcomp.core.numbers import full_text
+    from exactcomp.core.number_text import full_text
 
     if as_json:
         print_json(bounds.to_json() | {"witness": bounds.witness, **more, "notes": notes})
@@ -67,7 +67,7 @@ def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], **more:
 
 
 def _lines(label: str, number: Any) -> list[tuple[str, str]]:
-    from exactcomp.core.numbers import full_text
+    from exactcomp.core.number_text import full_text
 
     text = full_text(number)
     return [(label, text)] if len(text) <= 12 else [(label, f"≈ {number.evalf(12)}"), ("  exactly", text)]

@@ -16,7 +16,7 @@ def print_json(data: Any) -> None:
     """Print data in which SymPy numbers become text such as "p/q", and `Bounds` an object."""
     import sys
 
-    from exactcomp.core.numbers import full_text
+    from exactcomp.core.number_text import full_text
 
     sys.set_int_max_str_digits(0)  # a count of pieces can have any length
     click.echo(json.dumps(data, indent=2, default=lambda v: v.to_json() if hasattr(v, "to_json") else full_text(v)))

@@ -74,7 +74,7 @@ def _data(row: Gap) -> dict[str, Any]:
 
 
 def _print(rows: Sequence[Gap]) -> None:
-    from exactcomp.core.numbers import short_text
+    from exactcomp.core.number_text import short_text
 
     first, family = rows[0], rows[0].level.family
     click.echo(

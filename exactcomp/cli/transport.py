@@ -87,7 +87,7 @@ def _report(problem: Problem, network: TransportApproximation, eps: str, count: 
 
 
 def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:
-    from exactcomp.core.numbers import short_text
+    from exactcomp.core.number_text import short_text
 
     def sizes(of: dict[str, Any]) -> str:
         return f"K = {of['steps']}, μ = {of['sweeps']}, q = {short_text(of['cells'], 12)}"

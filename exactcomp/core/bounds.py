@@ -12,7 +12,8 @@ import sympy
 
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.long_numbers import in_printable_form
-from exactcomp.core.numbers import Number, decimal_text, full_text, rational, short_text, to_sympy
+from exactcomp.core.number_text import decimal_text, full_text, short_text
+from exactcomp.core.numbers import Number, rational, to_sympy
 
 
 @dataclass(frozen=True, eq=False)

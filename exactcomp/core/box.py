@@ -7,7 +7,8 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.numbers import rational, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import rational
 
 Box: TypeAlias = tuple[tuple[mpq, mpq], ...]
 Point: TypeAlias = tuple[mpq, ...]

@@ -18,7 +18,8 @@ from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.layering import chain_of, identity
-from exactcomp.core.numbers import ONE, Number, real, scaled, short_text, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, Number, real, scaled, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.core.table import Floats
 

@@ -16,7 +16,8 @@ from exactcomp.core.factors import Layer, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.parser import parse
 from exactcomp.core.formulas.sympy_nodes import is_constant, product, total, variables
-from exactcomp.core.numbers import Number, rational, rationals, short_text, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import Number, rational, rationals, to_sympy
 from exactcomp.core.table import RELU, Table
 
 

@@ -1,10 +1,10 @@
-"""Numbers on their way in (to GMP rationals) and out (to SymPy, text and floats)."""
+"""Numbers on their way in (to GMP rationals) and out (to SymPy, FLINT and floats)."""
 
 import math
 import numbers
 import re
 from collections.abc import Iterable, Set
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from flint import fmpq
 from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.long_numbers import LongRoot, digits, in_printable_form
+from exactcomp.core.long_numbers import LongRoot, in_printable_form
 
 Number: TypeAlias = Any
 """What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
@@ -156,35 +156,3 @@ def to_float(value: mpq) -> float:
         return float(value)
     except OverflowError:
         return math.inf if value > 0 else -math.inf
-
-
-class _Printer(sympy.printing.StrPrinter):  # type: ignore[misc]
-    """Prints through GMP, which has no limit of 4,300 digits."""
-
-    def _print_Rational(self, number: sympy.Rational) -> str:
-        return digits(number)
-
-    _print_Integer = _print_Rational
-
-
-def full_text(value: mpq | int | sympy.Expr) -> str:
-    """A number or a formula in full; a rational is "p/q"."""
-    return str(_Printer().doprint(to_sympy(value)))
-
-
-def decimal_text(number: sympy.Rational, rounding: str) -> str:
-    """A rational to seven digits, rounded in the given direction so that a bound stays one."""
-    return f"{Context(7, rounding, MIN_EMIN, MAX_EMAX).divide(Decimal(number.p), Decimal(number.q)):g}"
-
-
-def short_text(value: mpq | int | sympy.Expr, width: int = 30) -> str:
-    """A number for a table: in full if it fits the width, else its ends and its decimal."""
-    number = to_sympy(value)
-    text = full_text(number)
-    if len(text) <= width:
-        return text
-    decimal = f"≈ {sympy.N(number, 7)!s}"
-    if not number.is_Rational:
-        return decimal
-    ends = "/".join(part if len(part) <= 7 else f"{part[:3]}…{part[-3:]}" for part in text.split("/"))
-    return f"{ends} {decimal}" if len(ends) + len(decimal) < width else decimal

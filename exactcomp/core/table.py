@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from exactcomp.core.caching import Caching
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, ZERO, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.rational_array import RationalArray
 
 Floats = NDArray[np.float64]

@@ -18,7 +18,8 @@ from exactcomp.core.affine_map import AffineMap, Exact
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
-from exactcomp.core.numbers import ONE, ZERO, count, rational, short_text, to_float
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, ZERO, count, rational, to_float
 from exactcomp.core.table import RELU, Table
 from exactcomp.formats.limits import require_size
 from exactcomp.formats.text_numbers import all_digits, read_numbers

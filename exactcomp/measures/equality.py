@@ -6,7 +6,8 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import NotExactError
-from exactcomp.core.numbers import ONE, full_text, rational
+from exactcomp.core.number_text import full_text
+from exactcomp.core.numbers import ONE, rational
 from exactcomp.measures.options import make_budget
 from exactcomp.measures.task import prepare
 

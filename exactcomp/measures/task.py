@@ -16,7 +16,8 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
-from exactcomp.core.numbers import ONE, ZERO, scaled, short_text, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, ZERO, scaled, to_sympy
 from exactcomp.core.program import Builder, Program
 
 

@@ -14,7 +14,8 @@ from exactcomp.claims.deadline import OutOfTime, deadline
 from exactcomp.core.box import Box, BoxLike, as_box
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, quote
-from exactcomp.core.numbers import Number, count, short_text, to_float
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import Number, count, to_float
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.options import make_budget, norm_name
 from exactcomp.plot.curves import draw_curves, exact_curves, sampled_curves

@@ -13,7 +13,7 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
-from exactcomp.core.numbers import short_text
+from exactcomp.core.number_text import short_text
 from exactcomp.core.table import Floats
 from exactcomp.measures.pieces import pieces
 from exactcomp.plot.sampling import LARGEST, free_sides, sample

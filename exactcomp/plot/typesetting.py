@@ -14,7 +14,7 @@ from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.sympy_nodes import postorder
 from exactcomp.core.grid import Grid
-from exactcomp.core.numbers import full_text, short_text
+from exactcomp.core.number_text import full_text, short_text
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import ABS, RELU, Table
 

@@ -10,7 +10,8 @@ import sympy
 from hypothesis import given
 
 import exactcomp as ec
-from exactcomp.core.numbers import full_text, rational, short_text, square_root
+from exactcomp.core.number_text import full_text, short_text
+from exactcomp.core.numbers import rational, square_root
 from tests.line.oracle import SMALL, random_dags
 
 TENT = ec.factor("Min(2*x, 2 - 2*x)")

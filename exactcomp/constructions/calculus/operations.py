@@ -14,7 +14,8 @@ from exactcomp.constructions.calculus.maps import (
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, NotExactError, quote
-from exactcomp.core.numbers import ONE, Number, count, rationals, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, Number, count, rationals
 
 MAX_DEPTH = 10**6
 

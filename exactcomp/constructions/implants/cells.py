@@ -9,7 +9,8 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants.rounding import power_of_two_below
 from exactcomp.core.box import Box
 from exactcomp.core.errors import InputError, LimitError
-from exactcomp.core.numbers import ZERO, short_text, to_float, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ZERO, to_float, to_sympy
 from exactcomp.engines.enclosure import Encloser, Enclosure
 from exactcomp.engines.enclosure.boxes import halves, widest
 from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, magnitude

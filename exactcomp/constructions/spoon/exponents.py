@@ -9,7 +9,8 @@ from flint import arb, ctx
 from gmpy2 import iroot, mpq
 
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.numbers import Number, count, rational, short_text, to_flint
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import Number, count, rational, to_flint
 
 MAX_M = 10**100
 # A float that is nearest to a fraction with at most this denominator was probably typed as that fraction.

@@ -15,7 +15,8 @@ from exactcomp.constructions.spoon.elements import Support, checked_supports
 from exactcomp.constructions.spoon.exponents import checked_m, lemma_sizes
 from exactcomp.constructions.spoon.lazy_sequence import LazySequence
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.numbers import Number, count, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import Number, count
 
 MAX_SIZE_BITS = 10**7
 MAX_SET_SIZE = 10**6

@@ -14,7 +14,8 @@ from exactcomp.constructions.spoon.levels import Level, level
 from exactcomp.constructions.spoon.networks import network
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.errors import LimitError, quote
-from exactcomp.core.numbers import Number, count, rational, short_text, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import Number, count, rational, to_sympy
 from exactcomp.measures.equality import identical
 
 ATOMS = 10**6

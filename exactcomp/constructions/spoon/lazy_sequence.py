@@ -7,7 +7,7 @@ from operator import index
 from typing import Generic, TypeVar, overload
 
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.numbers import short_text
+from exactcomp.core.number_text import short_text
 
 MAX_SLICE = 10**6
 T = TypeVar("T")

@@ -15,7 +15,8 @@ from exactcomp.constructions.spoon.lazy_sequence import LazySequence
 from exactcomp.constructions.spoon.networks import network
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.numbers import ZERO, Number, count, rational, real, short_text, square_root, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ZERO, Number, count, rational, real, square_root, to_sympy
 
 MAX_DEPTH = 100_000
 MAX_MU = 10_000

@@ -10,7 +10,8 @@ from exactcomp.constructions.spoon.elements import Support, Supports, checked_su
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ZERO, count, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ZERO, count
 
 MAX_HATS = 250_000
 # The hat is 2 relu(x) − 4 relu(x − 1/2) + 2 relu(x − 1).

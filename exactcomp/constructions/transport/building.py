@@ -26,7 +26,8 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import Error, InputError, LimitError, quote
-from exactcomp.core.numbers import Number, short_text, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import Number, to_sympy
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.intervals import INF
 from exactcomp.measures.task import prepare

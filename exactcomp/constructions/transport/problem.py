@@ -16,7 +16,8 @@ from exactcomp.core.composition import Composition, stack
 from exactcomp.core.constructors import factor
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Layer
-from exactcomp.core.numbers import ONE, ZERO, Number, count, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, ZERO, Number, count
 
 MAX_PARAMETERS = 1000
 _VARIABLE = re.compile(r"t|[xy]([1-9][0-9]{0,8})?")

@@ -14,7 +14,8 @@ from exactcomp.core.formulas.sympy_nodes import ARITIES, MAX_POWER, limited, pos
 from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, has_one_direction, weighted_sum
 from exactcomp.core.formulas.tokens import too_deep
 from exactcomp.core.long_numbers import LongRoot
-from exactcomp.core.numbers import ONE, ZERO, rational, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.core.table import ABS, FLOOR, RELU, Table

@@ -9,7 +9,8 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.formulas.sympy_nodes import ARITIES, postorder, unevaluated
 from exactcomp.core.long_numbers import LongRoot
-from exactcomp.core.numbers import full_text, rational, to_sympy
+from exactcomp.core.number_text import full_text
+from exactcomp.core.numbers import rational, to_sympy
 
 Rows = list[list[Any]]
 """Each row is a head followed by its data, or by the positions of its arguments among the earlier rows."""

@@ -16,7 +16,8 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.long_numbers import LongRoot
-from exactcomp.core.numbers import FACTORED_BITS, ONE, ZERO, short_text, square_root, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import FACTORED_BITS, ONE, ZERO, square_root, to_sympy
 
 MAX_DIGITS = 100_000
 MAX_POWER = 1000

@@ -8,7 +8,8 @@ from functools import cache
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import InputError
-from exactcomp.core.numbers import ONE, ZERO, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run, never_level

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import sympy
 
 from exactcomp.core.long_numbers import in_printable_form
-from exactcomp.core.numbers import scaled, short_text, to_sympy
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import scaled, to_sympy
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats
 

@@ -12,7 +12,8 @@ from gmpy2 import mpq
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.factors import Tabulated
-from exactcomp.core.numbers import rational, short_text
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import rational
 from exactcomp.core.table import Table
 from exactcomp.formats.text_numbers import read_numbers
 

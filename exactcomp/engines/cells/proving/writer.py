@@ -16,7 +16,8 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import Error, LimitError
-from exactcomp.core.numbers import full_text, rational
+from exactcomp.core.number_text import full_text
+from exactcomp.core.numbers import rational
 from exactcomp.core.program import Program
 from exactcomp.engines.cells.goals import norm_of
 from exactcomp.engines.cells.proving.trees import Block, Prover
