@@ -14,9 +14,9 @@ from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.interpreters import run_exact
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
+from exactcomp.engines.line.envelope import envelope
 from exactcomp.engines.line.pieces import Pieces
 from exactcomp.measures.task import Task, prepare
-from exactcomp.plot.envelope import envelope
 from exactcomp.plot.sampling import LARGEST, free_sides, sample
 
 MAX_LISTED = 200_000
@@ -59,7 +59,7 @@ def exact_curves(F: Composition, box: Box, pixels: int) -> Curves:
     try:
         pieces = task.engine.pieces(task.program, task.box, Budget(max_pieces=MAX_LISTED)).scaled(F.scale)
     except LimitError:
-        found = envelope(task, pixels, Budget())
+        found = envelope(task.program, task.box, pixels, Budget())
         lows, highs = np.sort(_finite(float(F.scale) * np.array([found.lows, found.highs])), axis=0)
         return Curves(
             [Band(edges, *sides) for sides in zip(lows, highs, strict=True)], TIGHT if found.is_tight else LOOSE

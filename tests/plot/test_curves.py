@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 import exactcomp as ec
 from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
+from exactcomp.engines.line.envelope import envelope
 from exactcomp.measures.task import prepare
 from exactcomp.plot.curves import LOOSE, TIGHT, Band, exact_curves, sampled_curves
-from exactcomp.plot.envelope import envelope
 from exactcomp.plot.sampling import CUT_OFF, SAMPLED, SWAMPED
 
 TENT = ec.factor("Min(2*x, 2 - 2*x)")
@@ -57,7 +57,8 @@ def listed_ranges(F, low, high, columns):
 
 @given(functions, st.integers(2, 5))
 def test_the_envelope_is_the_range_of_each_column(F, columns):
-    found = envelope(prepare({"F": F}, ("-1/3", 1), Budget()), columns, Budget())
+    task = prepare({"F": F}, ("-1/3", 1), Budget())
+    found = envelope(task.program, task.box, columns, Budget())
     assert found.is_tight
     np.testing.assert_allclose(found[:2], listed_ranges(F, Fraction(-1, 3), 1, columns), atol=1e-12)
 

@@ -13,8 +13,8 @@ from gmpy2 import mpz
 
 from exactcomp.constructions.spoon.elements import Support, checked_supports
 from exactcomp.constructions.spoon.exponents import checked_m, lemma_sizes
-from exactcomp.constructions.spoon.lazy_sequence import LazySequence
 from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, count
 

@@ -11,10 +11,10 @@ from exactcomp.constructions.powers import power
 from exactcomp.constructions.spoon.elements import Support, element
 from exactcomp.constructions.spoon.families import PolynomialFamily, family
 from exactcomp.constructions.spoon.graphs import root_below
-from exactcomp.constructions.spoon.lazy_sequence import LazySequence
 from exactcomp.constructions.spoon.networks import network
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ZERO, Number, count, rational, real, square_root, to_sympy
 

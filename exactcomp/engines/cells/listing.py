@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from math import prod
-from typing import overload
 
 import sympy
 from gmpy2 import mpq
@@ -13,6 +12,7 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.caching import Caching
 from exactcomp.core.errors import LimitError
+from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.numbers import ZERO, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.cells.circuit import circuit_of
@@ -107,7 +107,7 @@ class Cell:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Cells(Caching, Sequence[Cell]):
+class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
     """The cells of a function of several inputs. Each is worked out when it is asked for, soonest if in order."""
 
     _box: Box
@@ -124,17 +124,11 @@ class Cells(Caching, Sequence[Cell]):
     def _rebuilders(self) -> list[Rebuilder]:
         return [Rebuilder(part.circuit) for part in self._parts]
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return prod(map(len, self._listed))
 
-    @overload
-    def __getitem__(self, index: int) -> Cell: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Cell]: ...
-    def __getitem__(self, index: int | slice) -> Cell | list[Cell]:
-        if isinstance(index, slice):
-            return [self[place] for place in range(len(self))[index]]
-        index = range(len(self))[index]
+    def _member(self, index: int) -> Cell:
         zeros = [ZERO] * len(self._box)
         cuts, outputs = list[Form](), [(*zeros, bias) for bias in self._biases]
         for part, listed, rebuilder in zip(self._parts, self._listed, self._rebuilders, strict=True):

@@ -1,11 +1,13 @@
 """The listed pieces of a function of one input."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import sympy
 
+from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import scaled, to_sympy
@@ -22,18 +24,20 @@ class Piece(NamedTuple):
     end_value: Any
 
 
-class _Lazy(Sequence[Any]):
-    """A sequence whose entries are made when asked for: a SymPy number takes ten times the memory of ours."""
+class _Column(LazySequence[Any], Sequence[Any]):
+    """Entries that are made when asked for: a SymPy number takes ten times the memory of ours."""
+
+    max_slice = sys.maxsize
 
     def __init__(self, size: int, entry: Callable[[int], Any]) -> None:
-        self._indices, self._entry = range(size), entry
+        self._size, self._entry = size, entry
 
-    def __len__(self) -> int:
-        return len(self._indices)
+    @property
+    def size(self) -> int:
+        return self._size
 
-    def __getitem__(self, index: Any) -> Any:
-        chosen = self._indices[index]
-        return list(map(self._entry, chosen)) if isinstance(chosen, range) else self._entry(chosen)
+    def _member(self, position: int) -> Any:
+        return self._entry(position)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
@@ -48,7 +52,7 @@ def _text(entry: Any) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pieces(Sequence[Piece]):
+class Pieces(LazySequence[Piece], Sequence[Piece]):
     """The maximal intervals on which a function is affine, from left to right."""
 
     breakpoints: RationalArray
@@ -56,21 +60,24 @@ class Pieces(Sequence[Piece]):
     """Shape (outputs, 2 ends, pieces), without the scale."""
     scale: sympy.Expr = sympy.S.One
 
-    def __len__(self) -> int:
+    max_slice = sys.maxsize
+
+    @property
+    def size(self) -> int:
         return len(self.breakpoints) - 1
 
-    def __getitem__(self, index: Any) -> Any:
-        return _Lazy(len(self), lambda i: Piece(self._x(i), self._x(i + 1), self._y(0, i), self._y(1, i)))[index]
+    def _member(self, position: int) -> Piece:
+        return Piece(self._x(position), self._x(position + 1), self._y(0, position), self._y(1, position))
 
     @property
     def xs(self) -> Sequence[sympy.Expr]:
         """The ends of the pieces, one more than there are pieces."""
-        return _Lazy(len(self) + 1, self._x)
+        return _Column(len(self) + 1, self._x)
 
     @property
     def ys(self) -> Sequence[Any]:
         """The values at `xs`. At a jump it is the limit from the right; the `Piece` before has the other."""
-        return _Lazy(len(self) + 1, lambda i: self._y(0, i) if i < len(self) else self._y(1, i - 1))
+        return _Column(len(self) + 1, lambda i: self._y(0, i) if i < len(self) else self._y(1, i - 1))
 
     def floats(self) -> tuple[Floats, Floats]:
         """`xs` in floats, and the limits as an array of the shape (outputs, 2 ends, pieces)."""

@@ -9,16 +9,17 @@ from typing import Generic, TypeVar, overload
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.number_text import short_text
 
-MAX_SLICE = 10**6
 T = TypeVar("T")
 
 
 class OutOfRangeError(InputError, IndexError):
-    """An index past the end of a family or a level."""
+    """An index past the end of a sequence."""
 
 
 class LazySequence(ABC, Generic[T]):
     """A sequence whose members are made on request. Its `size` may be too large for `len`."""
+
+    max_slice = 10**6
 
     @property
     @abstractmethod
@@ -41,8 +42,8 @@ class LazySequence(ABC, Generic[T]):
             ) from None
         if isinstance(chosen, int):
             return self._member(chosen)
-        if chosen[MAX_SLICE:]:
-            raise LimitError(f"the slice {quote(key)} is too long; the limit is {MAX_SLICE:,} members")
+        if chosen[self.max_slice :]:
+            raise LimitError(f"the slice {quote(key)} is too long; the limit is {self.max_slice:,} members")
         return list(map(self._member, chosen))
 
     def __iter__(self) -> Iterator[T]:

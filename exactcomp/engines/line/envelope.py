@@ -3,13 +3,14 @@
 All columns start the merging walk together, as segments. The ranges are then handed back from children to parents.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
+from exactcomp.core.program import Program
 from exactcomp.core.rational_array import Indices, RationalArray
 from exactcomp.core.table import Floats
 from exactcomp.engines.line.circuit import Circuit
@@ -19,7 +20,6 @@ from exactcomp.engines.line.grouping import label_columns, run_starts
 from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.straightening import ask
 from exactcomp.engines.line.walk import Walk
-from exactcomp.measures.task import Task
 
 # A running sum that keeps segments apart is followed on this share of the budget.
 SUM_SHARE = 10
@@ -44,16 +44,14 @@ class _Links(NamedTuple):
     added: Floats
 
 
-def envelope(task: Task, columns: int, budget: Budget) -> Envelope:
-    """The ranges on equal columns that fill the task's interval."""
-    circuit, (interval,) = Circuit.of(task.program), task.box
+def envelope(program: Program, box: Box, columns: int, budget: Budget) -> Envelope:
+    """The ranges on equal columns that fill the interval."""
+    circuit, (interval,) = Circuit.of(program), box
     found = ask(lambda walk: _ranges(walk, columns), circuit, interval, budget)
     if found.is_tight:
         return found
     try:
-        return _ranges(
-            Walk(circuit, interval, replace(budget, max_pieces=budget.max_pieces // SUM_SHARE), late=True), columns
-        )
+        return _ranges(Walk(circuit, interval, budget.at_most(budget.max_pieces // SUM_SHARE), late=True), columns)
     except LimitError:
         return found
 
