@@ -102,3 +102,10 @@ def test_a_linear_program_without_room(monkeypatch):
     forced(monkeypatch)
     monkeypatch.setattr(relaxation, "MAX_TABLEAU_FLOATS", 300)
     assert ec.maximum(F, CUBE) == expected
+
+
+@pytest.mark.parametrize("limit", [{"time_limit": 0}, {"max_pieces": 1}])
+def test_values_past_the_range_of_the_floats_get_finite_bounds_at_once(limit):
+    F = ec.network(random_network([16, 12, 12, 1], seed=1))
+    top = ec.maximum(10**40 * F, (-(10**30), 10**30), **limit)
+    assert 10**40 * F(top.witness) == top.lower < top.upper < 10**73
