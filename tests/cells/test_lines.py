@@ -40,3 +40,11 @@ def test_both_engines_agree(first, second, box, norm, is_stacked):
             measures = ec.lipschitz(F, box, norm), ec.maximum(last, box), ec.norm(F, box), ec.integrate(F, box)
             answers.append((point is None, *measures))
     assert answers[0] == answers[1]
+
+
+def test_bounds_from_a_search_that_was_cut_short_stay_bounds():
+    zigzag = ec.compose(*[ec.interpolant([0, "1/3", "4/7", 1], ["1/5", "9/10", "1/11", "6/7"])] * 9)
+    F = (zigzag - ec.factor("x")) @ X + Y
+    for measure in (ec.maximum, ec.lipschitz):
+        early = measure(F, (0, 1), max_pieces=2)
+        assert early.lower <= measure(F, (0, 1)).value < early.upper

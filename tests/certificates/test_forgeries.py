@@ -62,6 +62,41 @@ def test_cells_that_meet_at_a_jump_cannot_be_separated(weight):
             ec.verify(F, claiming("0", "1", split_twice, separations=separations))
 
 
+@pytest.mark.parametrize("norm", ["inf", "2"])
+def test_the_bounds_of_parts_add_up(norm):
+    parts = [{"inputs": [index], "bound": "1", "steps": [BOUND]} for index in range(2)]
+    assert ec.verify(ec.factor("x + y"), claiming("0", "2", [], norm=norm, proofs=[parts])).lower == 0
+    with pytest.raises(CertificateError, match="do not reach"):
+        ec.verify(ec.factor("x + y"), claiming("0", "1", [], norm=norm, proofs=[parts]))
+
+
+@pytest.mark.parametrize("weight", [1, -1])
+def test_a_witness_on_a_kink_cannot_switch_on_both_its_sides(weight):
+    F = ec.network([([[weight, 0], [-weight, 0]], [0, 0]), ([[1, -1]], [0])])
+    assert ec.verify(F, claiming("1", "2", [BOUND], witness=["0", "0"])).lower == 1
+    with pytest.raises(CertificateError, match="witness"):
+        ec.verify(F, claiming("2", "2", [BOUND], witness=["0", "0"]))
+
+
+def test_a_continuous_output_cannot_hide_the_jump_of_another():
+    data = claiming("0", "1", [["split", 0, "0"], BOUND, BOUND], separations=[])
+    with pytest.raises(CertificateError, match="zip"):
+        ec.verify(ec.factor(["x", "sign(y)"]), data)
+
+
+def test_each_cell_of_a_function_written_with_jumps_is_bounded():
+    F = ec.factor("x*(x > y) + y*(x <= y)")
+    with pytest.raises(CertificateError, match="cell is too steep"):
+        ec.verify(F, ec.lipschitz(F, SQUARE).certificate.data | {"lower": "0", "upper": "99/100"})
+
+
+@pytest.mark.parametrize("norm", ["1", "2"])
+@pytest.mark.parametrize("outputs", [["5*Abs(x)", "5*Abs(y)"], ["5*x", "5*y"]])
+def test_middles_and_radii_cannot_shrink_several_outputs(outputs, norm):
+    with pytest.raises(CertificateError, match="too steep"):
+        ec.verify(ec.factor(outputs), claiming("0", "4", [BOUND], norm=norm))
+
+
 @given(pairs, pairs)
 def test_a_chord_lies_above_its_corner(slopes, ends):
     slope, offset = chord(*slopes, *ends)

@@ -61,3 +61,9 @@ def test_an_irrational_peak_gets_bounds_and_a_jump_no_constant():
     top = ec.maximum(ec.factor("x - x**3"), UNIT)
     assert top.lower**2 < Fraction(4, 27) < top.upper**2
     assert ec.lipschitz(ec.factor("x*x + sign(x)"), (-1, 1)).lower > 10**9
+
+
+@pytest.mark.parametrize("peak", [Fraction(1, 4), Fraction(3, 4)])
+def test_equal_arcs_of_unequal_length_keep_their_own_slopes(peak):
+    F = ec.compose(*[ec.interpolant([0, peak, 1], [0, 1, 0])] * 4)
+    assert ec.lipschitz(F * F, UNIT).value == 2 * 4**4
