@@ -142,6 +142,9 @@ def test_known_maxima(formula, box, truth):
         ("sqrt(x**2 + 4*y**2 - 2*x + 1)", (-1, 2), 1, 2),
         ("Max(0, 1 - sqrt(x**2 + y**2 + z**2))", (-2, 2), 2, 1),
         ("Max(0, x**2 - x) + x/3", (0, 1), "inf", Rational(1, 3)),
+        ("x*sign(x - x**2)", (0, 1), "inf", 1),
+        ("y*sign(x**3 - x)", (0, 1), "inf", 1),
+        ("x*floor(4*x - 4*x**2) + x", (0, 1), "inf", 1),
         ("Max(x, y)**2", (-1, 1), "inf", 2),
         ("Min(x*y, 1 - x - y)", (0, 1), "inf", 2),
         ("sin(x) + sign(x)", (0, 1), "inf", 1),
@@ -168,6 +171,11 @@ def test_a_jump_gives_exactly_infinity(formula):
     assert ec.lipschitz(ec.factor(formula), (-1, 1)).value == oo
 
 
+@pytest.mark.parametrize("argument", ["x - x**2 + 1e-30*(x - 1/2)", "(x - 1/3)**2 - 1e-40", "Max(0, x - x**2 - 1/5)"])
+def test_an_argument_that_barely_crosses_a_jump_or_rests_on_it_leaves_no_upper_bound(argument):
+    assert ec.lipschitz(ec.factor(f"x + sign({argument})"), (0, 1)).upper == oo
+
+
 @pytest.mark.parametrize(
     "formula",
     ["sqrt(Abs(x))", "1/x", "tan(2*x)", "atan(1/x)", "Max(-1, Min(1, 1/x))", "Max(-1, Min(1, 1/x + y/9)) + y**2"],
@@ -185,8 +193,9 @@ def test_cones_within_cones_have_a_finite_bound(norm):
     assert max(np.linalg.norm(rises, float(norm), 1) / np.linalg.norm(steps, float(norm), 1)) <= bounds.upper < 5
 
 
-def test_the_2_norm_of_three_rows_meets_the_tolerance_inside_the_box():
-    F = ec.factor(["2*sin(x) + y + z", "x + sin(y) + z", "x + y + 2*atan(z)"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_2_norm_of_three_rows_meets_the_tolerance_inside_the_box(sign):
+    F = ec.factor(["2*sin(x) + y + z", f"{sign}*(x + sin(y) + z)", "x + y + 2*atan(z)"])
     assert_tight(ec.lipschitz(F, ("-1/3", "1/2"), 2), 2 + sqrt(3))
 
 

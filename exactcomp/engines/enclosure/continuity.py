@@ -2,15 +2,19 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
+from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
 from exactcomp.engines.enclosure.intervals import INF, Interval, is_bounded, rounding
+from exactcomp.engines.enclosure.objective import Objective
+from exactcomp.engines.enclosure.search import EXACT_WORK, Search
 from exactcomp.engines.enclosure.tables import jumps_inside, limit
 from exactcomp.engines.enclosure.tape import Node, Tape
 
@@ -75,7 +79,7 @@ class Continuity:
                 knots.update((source, knot) for knot in jumps_inside(table, run.values[source], MAX_KNOTS + 1))
         for place in sorted(knots) if len(knots) <= MAX_KNOTS else ():
             if place not in self._harmless and self._work < MAX_WORK and not budget.expired:
-                self._harmless[place] = self._sides_agree(*place)
+                self._harmless[place] = self._sides_agree(*place) or self._only_touches(*place, budget)
             if not self._harmless.get(place):
                 return True
         return len(knots) > MAX_KNOTS
@@ -94,6 +98,20 @@ class Continuity:
         sides = (-1, 0, 1) if source in self.evaluator.sticky else (-1, 1)
         self._work += 4 * len(sides) * self.evaluator.cost
         return len({self._on_side(scratch, source, knot, side) for side in sides}) == 1
+
+    def _only_touches(self, source: int, knot: mpq, budget: Budget) -> bool:
+        """Whether the source stays on one side of the knot but for a null set, as x − x² does on [0, 1]."""
+        if source in self.evaluator.sticky:
+            return False
+        for sign in (ONE, -ONE):
+            # Only the sign of the maximum matters.
+            excess = Objective(self.tape, self.tape.sum([(source, sign)], -sign * knot))
+            search = Search([excess], self.box, replace(budget, tolerance=ONE), ZERO)
+            search.run("side of a jump", 0 if search.lower > 0 else EXACT_WORK)
+            self._work += search.work
+            if search.upper <= 0:
+                return True
+        return False
 
     def _on_side(self, scratch: Tape, source: int, knot: mpq, side: int) -> tuple[int, ...]:
         solved, terms, constant = source, [], knot

@@ -187,9 +187,10 @@ def never_level(tape: Tape, candidates: set[int]) -> set[int]:
         if is_entire and analytic.issuperset(sources):
             analytic.add(number)
     evaluator = Evaluator(tape, analytic)
+    # Two points that no common symmetry exchanges, as that of x − x² does 1/3 and 2/3.
     here, there = (
-        evaluator.at(tuple(mpq(top, 3 + index**2) for index in range(tape.input_size)), rounding(FIRST_BITS)).values
-        for top in (1, 2)
+        evaluator.at(tuple(mpq(top, 23 + index**2) for index in range(tape.input_size)), rounding(FIRST_BITS)).values
+        for top in (5, 14)
     )
     found = {number for number in analytic if here[number][1] < there[number][0] or there[number][1] < here[number][0]}
     for number in needed:
