@@ -99,3 +99,13 @@ def test_many_boxes_mark_what_is_unknown():
 def test_floats_survive_underflow(scale):
     many = in_floats((ec.factor("x*y") * scale).program, *np.full((2, 2, 1), 1e-200))
     assert many.low[0, 0] <= mpq(scale) * mpq(1e-200) ** 2 <= many.high[0, 0]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sum_that_overflows_has_no_infinite_inner_end(sign):
+    tape, outputs = record(ec.affine([[2 * sign, -2 * sign, sign]]).program)
+    evaluator, point = BatchEvaluator(tape, outputs), np.array([[1e308], [8e307], [1.0]])
+    (low, high), (group,) = evaluator.start(point, point), evaluator.groups
+    with np.errstate(all="ignore"):
+        group.apply(low, high)
+    assert not low[-1, 0] > sign * 4e307 + 1e300 and not high[-1, 0] < sign * 4e307 - 1e300

@@ -8,13 +8,14 @@ import pytest
 from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
-from sympy import Rational, oo
+from sympy import Rational, oo, sqrt
 
 import exactcomp as ec
 from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
-from exactcomp.engines import enclosure
+from exactcomp.engines import cells, enclosure
 from exactcomp.engines.enclosure.float_intervals import above, below
+from exactcomp.engines.enclosure.quadratics import Quadratic
 from exactcomp.engines.enclosure.recording import record
 from exactcomp.engines.enclosure.taylor import TaylorEvaluator
 from tests.enclosure import oracle
@@ -43,6 +44,25 @@ def test_a_taylor_model_lies_above_the_function_and_below_its_bound(formula, box
         moved = (np.array(point) - middle) / radius
         assert oracle.holds(-oo, sign * oracle.value(formula, point) - moved @ (slopes + matrix @ moved), constant)
         assert oracle.holds(-oo, constant + moved @ (slopes + matrix @ moved), upper)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("values", [[0, 3, 4], [0, 1, 4]], ids=["concave", "convex"])
+def test_a_taylor_model_holds_a_table_on_either_side_of_its_chord(values, sign):
+    tape, (output,) = record(ec.interpolant([-1, 0, 1], values).program)
+    model = TaylorEvaluator(tape, tape.sum([(output, mpq(sign))]))(-np.ones((1, 1)), np.ones((1, 1)))
+    assert sign * values[1] <= model.constant[0]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_the_bound_on_a_quadratic_holds_where_ascent_finds_a_lesser_summit(size):
+    rng, count = np.random.default_rng(0), 2000
+    slopes, matrix = rng.normal(size=(size, count)), rng.normal(size=(size, size, count))
+    grid = np.array(list(product(np.linspace(-1, 1, 7), repeat=size)))
+    greatest = (grid @ slopes + np.einsum("pi,pj,ijb->pb", grid, grid, matrix)).max(axis=0)
+    with np.errstate(all="ignore"):
+        upper, _ = Quadratic(0 * slopes, 1 + 0 * slopes, -greatest, slopes, matrix).maximum(-0.01)
+    assert upper.min() >= 0 and (upper < 1e-9).mean() > 0.1
 
 
 def test_the_excess_of_a_taylor_model_is_of_third_order():
@@ -131,3 +151,16 @@ def test_no_time_gives_bounds_for_an_outer_function():
     program, box = (ec.factor("tanh(x)") @ ec.network(layers([2, 4, 3, 1], 1))).program, as_box((-2, 2), 2)
     hasty, patient = (enclosure.lipschitz(program, box, "inf", Budget(limit)) for limit in (0, None))
     assert hasty.lower <= patient.upper and patient.lower <= hasty.upper < oo
+
+
+def test_an_inner_search_cut_short_at_an_irrational_slope_passes_on_its_upper_bound(monkeypatch):
+    F, exact = ec.factor("tanh(x)") @ ec.network(layers([2, 4, 3, 1], 1)), cells.lipschitz
+    true = ec.lipschitz(F, (-2, 2), 2)
+
+    def cut_short(*arguments):
+        bounds = exact(*arguments)
+        return ec.Bounds(bounds.lower / sqrt(1009), bounds.upper, bounds.witness)
+
+    monkeypatch.setattr(cells, "lipschitz", cut_short)
+    bounds = enclosure.lipschitz(F.program, as_box((-2, 2), 2), "2", Budget(0.05))
+    assert 0 < bounds.lower < true.lower / 10 and true.lower <= bounds.upper

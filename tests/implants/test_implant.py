@@ -79,6 +79,12 @@ def test_the_bound_for_a_square_is_the_exact_error():
     assert network.weights == network.stored_weights == 27
 
 
+def test_a_cell_that_is_cut_in_one_step_counts_its_greatest_curvature():
+    F = ec.factor("x**2 + x**3/100")
+    network = ec.implant(F, (0, 1), "1/2000")
+    assert network.error_bound * 0.99 <= error_seen(F, network) <= network.error_bound
+
+
 def test_piecewise_linear_functions_go_in_exactly():
     F = ec.compose(*[ec.factor("Min(2*x, 2 - 2*x)")] * 50) * ec.factor("sign(x - 1/3)")
     network = ec.implant(ec.factor("Max(x, y) + sign(x)*y"), (0, 1), EPS, products=True)
@@ -128,6 +134,12 @@ def test_branches_that_meet_in_several_variables_become_relus(formula, products)
     assert error_seen(F, network) <= network.error_bound <= 0.1
     assert Product not in steps_of(network)
     assert all(step.table.is_continuous for step in network.composition.program.steps if isinstance(step, Lookup))
+
+
+def test_the_bound_counts_what_a_ramp_loses():
+    F = ec.factor("Piecewise((Max(0, Min(1, 30*(x - y)))*cos(y/9), x > y), (0, True))")
+    network = ec.implant(F, (0, 1), 2, products=True)
+    assert 0.25 < abs(network.composition("1/30", 0) - F("1/30", 0)) <= network.error_bound
 
 
 @pytest.mark.parametrize("condition", ["x > y", "Eq(x, y)"])
