@@ -9,6 +9,7 @@ from random import Random
 import cloudpickle
 import pytest
 import sympy
+from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,7 +19,8 @@ from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
 from exactcomp.engines.cells import choice, search
 from exactcomp.engines.cells.circuit import circuit_of
-from exactcomp.engines.cells.compiled import arrays
+from exactcomp.engines.cells.compiled import arrays, climbing
+from exactcomp.engines.cells.goals import Found, Goal
 from tests.cells import oracle
 from tests.examples import examples
 
@@ -172,3 +174,16 @@ def test_splitting_the_highest_regions_tightens_sooner_and_changes_no_answer(mon
     monkeypatch.setattr(search, "SHARPENING_FROM", 0)
     assert plain.lower < ec.lipschitz(F, CUBE, max_pieces=10_000).upper < plain.upper
     assert ec.lipschitz(MEDIUM, CUBE) == ec.lipschitz(MEDIUM, CUBE, jobs=2) == expected
+
+
+@pytest.mark.parametrize("norm", ["inf", "1", "2"])
+def test_no_bound_hides_the_steepest_cell_from_a_search_that_nearly_has_it(norm, monkeypatch):
+    """A good guess would find that cell even if a bound on it were too low."""
+    monkeypatch.setattr(climbing.Climber, "guess", lambda *_: None)
+    monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
+    for seed in range(20):
+        F = ec.network(random_network([3, 5, 5, 1], seed))
+        circuit, goals = circuit_of(F.program, as_box(CUBE, 3)), [Goal(norm, (0,))]
+        steepest = search.search(circuit, goals, Budget())
+        nearly = steepest.lower * mpq(999_999, 10**6)
+        assert search.search(circuit, goals, Budget(), Found(nearly, nearly, steepest.point)).lower == steepest.lower

@@ -97,6 +97,12 @@ def test_middles_and_radii_cannot_shrink_several_outputs(outputs, norm):
         ec.verify(ec.factor(outputs), claiming("0", "4", [BOUND], norm=norm))
 
 
+def test_the_root_of_the_radii_is_rounded_up():
+    F = ec.network([([[1, 0]], [0]), ([[1], [1]], [0, 0])])
+    with pytest.raises(CertificateError, match="too steep"):
+        ec.verify(F, claiming("0", "1.999999", [BOUND], norm="2"))
+
+
 @given(pairs, pairs)
 def test_a_chord_lies_above_its_corner(slopes, ends):
     slope, offset = chord(*slopes, *ends)

@@ -6,6 +6,7 @@ from gmpy2 import mpq, mpz
 from hypothesis import given
 from hypothesis import strategies as st
 
+import exactcomp as ec
 from exactcomp.certificates.checker import output_groups
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.jacobian import Gradient, compare, is_within
@@ -56,6 +57,14 @@ def test_each_argument_stays_in_its_enclosure(network, data):
                 assert all(isinstance(entry, int | mpz | mpq) for entry in (*row.values(), error, scale))
                 assert abs(x * scale - sum(weight * values[key] for key, weight in row.items())) <= error
                 assert region.units[number].low <= x <= region.units[number].high
+
+
+def test_the_spread_of_a_fit_is_rounded_up():
+    for bias in (mpq(1, 7), mpq(2, 7), mpq(3, 7)):
+        region = Network(Function(ec.network([([[1, 0]], [bias]), ([[1]], [0])]).program, ((mpq(-1), mpq(2, 3)),) * 2))
+        (gain, shift, spread, _), (inner, outer) = region.fit(0), region.scales[0]
+        for z in (bias - 1, 0, bias + mpq(2, 3)):
+            assert abs(max(z, 0) * outer - gain * z * inner - shift) <= spread
 
 
 def test_a_spectral_norm_is_compared_exactly():
