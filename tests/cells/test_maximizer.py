@@ -105,7 +105,12 @@ def test_a_linear_program_without_room(monkeypatch):
 
 
 @pytest.mark.parametrize("limit", [{"time_limit": 0}, {"max_pieces": 1}])
-def test_values_past_the_range_of_the_floats_get_finite_bounds_at_once(limit):
-    F = ec.network(random_network([16, 12, 12, 1], seed=1))
-    top = ec.maximum(10**40 * F, (-(10**30), 10**30), **limit)
-    assert 10**40 * F(top.witness) == top.lower < top.upper < 10**73
+@pytest.mark.parametrize("inputs", [2, 6])
+def test_values_past_the_range_of_the_floats_get_finite_bounds_at_once(inputs, limit, monkeypatch):
+    stretch, box = ec.affine(np.eye(inputs, dtype=object) * 10**40), (-(10**40), 10**40)
+    F = ec.network(random_network([inputs, 6, 3, 1], seed=1)) @ stretch
+    monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 1e9)
+    expected = ec.maximum(F, box).value
+    monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
+    top = ec.maximum(F, box, **limit)
+    assert top.lower <= expected < top.upper < 10**83

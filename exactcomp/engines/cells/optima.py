@@ -31,7 +31,8 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     circuit = circuit_of(program, box)
     parts = [part for part in parts_of(circuit) if part.outputs]
     upper, lower, point = _total([(part, _search(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box)
-    return Bounds(lower + circuit.outputs[0].bias, upper + circuit.outputs[0].bias, point)
+    bias = circuit.outputs[0].bias
+    return Bounds(lower + bias, _interval_bound(circuit) if upper == inf else upper + bias, point)
 
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
@@ -76,6 +77,14 @@ def _search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     if circuit.is_plain or goals[0].kind == VALUE:
         return search_around_apex(circuit, goals, budget)
     return steepest_or_jump(circuit, goals, budget)
+
+
+def _interval_bound(circuit: Circuit) -> mpq:
+    """A bound on the one output, for a search that was cut short where its floats overflowed."""
+    ranges = list(circuit.box)
+    for unit in circuit.units:
+        ranges.append(unit.over(ranges))
+    return circuit.outputs[0].over(ranges)[1]
 
 
 def _total(summands: Summands, box: Box) -> Found:

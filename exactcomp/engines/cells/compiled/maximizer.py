@@ -84,9 +84,8 @@ class Maximizer(Climber):
         if bound <= best:
             return []
         region, ranges = branch.region._replace(spans=self.relaxation.spans.copy()), self.relaxation.ranges.copy()
-        if bound == inf:  # the exact walk gives a finite one now, as the search may stop here
-            later.extend(super().explore(region._replace(doubts=MAX_DOUBTS), 0))
-            return []
+        if bound == inf:
+            return [_Branch(region._replace(doubts=MAX_DOUBTS), ranges)]
         region, margin = region._replace(bound=min(bound, region.bound)), NOISE_MARGIN * self.facts[NOISE, row]
         if is_record := value > max(best, self.guessed) + margin:
             self.guessed = value
