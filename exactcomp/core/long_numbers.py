@@ -8,6 +8,8 @@ from gmpy2 import mpz
 
 # Python prints 4,300 digits at most.
 PRINTABLE_BITS = 14_000
+# What SymPy 1.14 raises for a root of a number past 1,024 bits, or of one with two close composite factors.
+FACTORING_FAULTS = (OverflowError, ValueError)
 
 
 def digits(number: sympy.Rational) -> str:
@@ -56,7 +58,7 @@ class LongInteger(_Printable, sympy.Integer):  # type: ignore[misc]
 class LongRoot(sympy.Expr):  # type: ignore[misc]
     """The square root of a positive rational that is no square, with the arguments of a `Pow`.
 
-    Whenever a `Pow` is multiplied SymPy tries to factor its base, which overflows or takes hours if that is long.
+    Whenever a `Pow` is multiplied SymPy tries to factor its base, which can fail or take hours if that is long.
     """
 
     is_commutative = is_positive = is_irrational = is_algebraic = True
@@ -72,7 +74,7 @@ class LongRoot(sympy.Expr):  # type: ignore[misc]
     def doit(self, **hints: Any) -> sympy.Expr:
         """SymPy's own root where it can make that quickly, so that `simplify` sees the two as equal."""
         if max(self.base.p, self.base.q).bit_length() <= 2048:
-            with suppress(OverflowError):
+            with suppress(*FACTORING_FAULTS):
                 return sympy.sqrt(self.base)
         return self
 

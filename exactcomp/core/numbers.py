@@ -4,6 +4,7 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Set
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -14,7 +15,7 @@ from flint import fmpq
 from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.long_numbers import LongRoot, in_printable_form
+from exactcomp.core.long_numbers import FACTORING_FAULTS, LongRoot, in_printable_form
 
 Number: TypeAlias = Any
 """What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
@@ -118,14 +119,16 @@ def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
         return square_root(weight) * sympy.sqrt(rest) if weight > 0 else sympy.sqrt(number)
     radicand, outside = mpz(number.p) * number.q, mpq(1, number.q)
     if radicand.bit_length() <= FACTORED_BITS:
-        return sympy.sqrt(number)
+        with suppress(*FACTORING_FAULTS):
+            return sympy.sqrt(number)
     for prime in sympy.primerange(1000):
         radicand, power = remove(radicand, prime)
         radicand, outside = radicand * prime ** (power % 2), outside * mpz(prime) ** (power // 2)
     if is_square(radicand):
         return in_printable_form(to_sympy(outside * isqrt(radicand)))
     if radicand.bit_length() <= FACTORED_BITS:
-        return to_sympy(outside) * sympy.sqrt(int(radicand))
+        with suppress(*FACTORING_FAULTS):
+            return to_sympy(outside) * sympy.sqrt(int(radicand))
     return LongRoot(number, sympy.S.Half)
 
 

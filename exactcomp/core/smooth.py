@@ -7,7 +7,10 @@ import numpy as np
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.core.numbers import ONE, to_sympy
+from exactcomp.core.errors import LimitError
+from exactcomp.core.long_numbers import FACTORING_FAULTS
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, square_root, to_sympy
 from exactcomp.core.table import Floats
 
 
@@ -42,5 +45,16 @@ class SmoothFunction(NamedTuple):
 
     def symbolic(self, x: sympy.Expr) -> sympy.Expr:
         if self.name == "power":
-            return x ** to_sympy(self.exponent)
+            return _power(x, to_sympy(self.exponent))
         return 1 / (1 + sympy.exp(-x)) if self.name == "sigmoid" else getattr(sympy, self.name)(x)
+
+
+def _power(x: sympy.Expr, exponent: sympy.Rational) -> sympy.Expr:
+    if exponent.q == 2 and x.is_Rational and x.p > 0:
+        return square_root(x) ** exponent.p
+    try:
+        return x**exponent
+    except FACTORING_FAULTS:
+        raise LimitError(
+            f"SymPy cannot raise {short_text(x)} to the power {exponent}; F.evaluate gives floats"
+        ) from None

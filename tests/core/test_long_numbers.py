@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 
@@ -63,3 +64,17 @@ def test_every_measure_gives_a_long_result_that_prints():
     results = [F(0), ec.integrate(F, BOX), ec.inner(F, F, BOX), ec.norm(F, BOX), ec.norm(F, BOX, 1)]
     results += [ec.minimum(F, BOX).value, ec.lipschitz(F, BOX).value, ec.pieces(F, BOX)[0], ec.norm(1 - F, BOX, "inf")]
     assert all(len(repr(result)) > 4300 for result in results)
+
+
+@pytest.mark.parametrize("square", [25 * 10**98 + 1, 2 * 3**1000 + 2], ids=["close factors", "past floats"])
+def test_roots_that_sympy_fails_to_factor(square, tmp_path):
+    root = ec.factor("sqrt(x)")(square)
+    assert (3 * root) ** 2 == 9 * square
+    with suppress(ec.LimitError):
+        assert ec.factor("x**(1/3)")(square) ** 3 == square
+    ec.save(root * ec.factor("x"), tmp_path / "scaled.json")
+    assert ec.maximum(ec.load(tmp_path / "scaled.json"), (0, 2)).value == 2 * root
+
+
+def test_a_euclidean_constant_whose_square_has_close_factors():
+    assert ec.lipschitz(ec.affine([[5 * 10**49, 1]]), BOX, 2).value ** 2 == 25 * 10**98 + 1

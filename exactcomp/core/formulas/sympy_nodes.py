@@ -17,7 +17,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.number_text import short_text
-from exactcomp.core.numbers import FACTORED_BITS, ONE, ZERO, square_root, to_sympy
+from exactcomp.core.numbers import ONE, ZERO, square_root, to_sympy
 
 MAX_DIGITS = 100_000
 MAX_POWER = 1000
@@ -79,7 +79,12 @@ def unevaluated(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     """The node with exactly these arguments."""
     if head in (sympy.Add, sympy.Mul):
         return head._from_args(arguments, True)
-    if head in (sympy.Pow, LongRoot) and arguments[1] is sympy.S.Half and _is_long(arguments[0]):
+    if (
+        head in (sympy.Pow, LongRoot)
+        and arguments[1] is sympy.S.Half
+        and arguments[0].is_Rational
+        and arguments[0].p > 0
+    ):
         return square_root(arguments[0])
     if head not in (*_UNORDERED, sympy.Pow, sympy.Piecewise, ExprCondPair, sympy.ITE, sympy.Not, sympy.Implies):
         return head(*arguments, evaluate=False)
@@ -90,10 +95,6 @@ def unevaluated(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     elif head is sympy.Pow:
         node.is_commutative = True
     return node
-
-
-def _is_long(base: sympy.Basic) -> bool:
-    return bool(base.is_Rational and base.p > 0 and base.p.bit_length() + base.q.bit_length() > FACTORED_BITS)
 
 
 def limited(number: mpq, exponent: mpq = ONE) -> mpq:
