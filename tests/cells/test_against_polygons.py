@@ -48,6 +48,16 @@ def test_euclidean_lipschitz(network, box):
     assert bounds.is_exact or len(network.layers[-1][1]) > 1
 
 
+@pytest.mark.parametrize("scale", [Fraction(1, 10**300), 1, 10**300], ids=["tiny", "one", "huge"])
+@pytest.mark.parametrize("digits", [25, 2000])
+def test_singular_values_that_nearly_coincide(scale, digits):
+    hair = Fraction(1, 10**digits)
+    bounds = ec.lipschitz(ec.affine([[scale, scale * hair], [0, scale]]), (0, 1), 2)
+    lower, upper = (end / scale for end in fractions([bounds.lower, bounds.upper]))
+    # The greater singular value s of the unscaled matrix has s − 1/s = hair.
+    assert lower - 1 / lower <= hair <= upper - 1 / upper and upper - lower < Fraction(1, 10**23)
+
+
 @given(oracle.networks(outputs=1, activations=ALL), oracle.boxes)
 def test_extrema(network, box):
     F = network.composition()

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import flint
 from gmpy2 import mpq
 
 from exactcomp.core.box import Point
-from exactcomp.core.numbers import ONE, ZERO, to_flint
+from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.engines.cells.circuit import Circuit, Interval, Row
 from exactcomp.engines.cells.node import CURVED, Node, Span
 from exactcomp.engines.cells.polytope import negated
@@ -47,18 +47,22 @@ def norm_of(matrix: Matrix, kind: str) -> Interval:
 def _top_eigenvalue(matrix: Matrix) -> Interval:
     jacobian = flint.fmpq_mat([list(map(to_flint, line)) for line in matrix])
     gram = jacobian * jacobian.transpose() if len(matrix) < len(matrix[0]) else jacobian.transpose() * jacobian
-    found = []
-    for factor, _ in gram.charpoly().numer().factor()[1]:
-        if factor.degree() == 1:
-            found.append((mpq(-int(factor[0]), int(factor[1])),) * 2)
-            continue
-        with flint.ctx.workprec(EIGENVALUE_BITS):
-            roots: Any = factor.complex_roots()
-            for root, _ in roots:
-                ends = (root.real.lower().man_exp(), root.real.upper().man_exp())
-                low, high = (int(mantissa) * mpq(2) ** int(exponent) for mantissa, exponent in ends)
-                found.append((low, high))
+    found = [_top_root(factor) for factor, _ in gram.charpoly().factor()[1]]
     return max(low for low, _ in found), max(high for _, high in found)
+
+
+def _top_root(polynomial: flint.fmpq_poly) -> Interval:
+    """For an irreducible polynomial whose roots are real and not negative. FLINT's isolation stalls on close ones.
+
+    From above, a Newton step covers at least 1/degree of the way to the greatest root, and never passes it.
+    """
+    degree, derivative = polynomial.degree(), polynomial.derivative()
+    x = -polynomial[degree - 1] / polynomial[degree]  # the sum of the roots
+    width = x / (degree << EIGENVALUE_BITS)
+    unit = width / (4 * degree)
+    while degree * (step := polynomial(x) / derivative(x)) > width:
+        x -= (step / unit).floor() * unit
+    return from_flint(x - degree * step), from_flint(x)
 
 
 def on_cell(node: Node, goal: Goal, to_beat: mpq | None) -> Found | None:
