@@ -1,5 +1,7 @@
 """The `exactcomp` command. Its modules import the rest of the package only when they run, so that --help is quick."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -37,3 +39,6 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="exactcomp")
 def main() -> None:
     """Exact answers about compositions of piecewise-linear functions."""
+    # Most of a small command is imports, whose objects Python would search for cycles again and again, and at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
