@@ -34,7 +34,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _announce() -> None:
-    logging.getLogger("exactcomp").warning("exactcomp is compiling a search, which takes up to 15 s, this time only")
+    logging.getLogger("exactcomp").warning("exactcomp is compiling a search, which takes about 15 s, this time only")
 
 
 def inner(function: Function) -> Function:
