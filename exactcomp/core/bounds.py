@@ -32,8 +32,8 @@ class Bounds:
     certificate: Any = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "lower", in_printable_form(_end(self.lower)))
-        object.__setattr__(self, "upper", in_printable_form(_end(self.upper)))
+        object.__setattr__(self, "lower", _end(self.lower))
+        object.__setattr__(self, "upper", _end(self.upper))
         if self.witness is not None:
             object.__setattr__(self, "witness", tuple(in_printable_form(to_sympy(x)) for x in self.witness))
 
@@ -97,11 +97,10 @@ class Bounds:
 
 
 def _end(number: Number) -> sympy.Expr:
-    if isinstance(number, sympy.Expr) and not number.is_Float and number.is_number:
-        return number
     if isinstance(number, float) and math.isinf(number):
         return sympy.oo if number > 0 else -sympy.oo
-    return to_sympy(rational(number, "a bound"))
+    is_symbolic = isinstance(number, sympy.Expr) and not number.is_Float and number.is_number
+    return in_printable_form(number if is_symbolic else to_sympy(rational(number, "a bound")))
 
 
 def _end_text(end: sympy.Expr, outward: int) -> str:

@@ -17,6 +17,13 @@ def digits(number: sympy.Rational) -> str:
     return str(mpz(number.p)) + ("" if number.q == 1 else f"/{mpz(number.q)}")
 
 
+def already_reduced(kind: type[sympy.Rational], p: int, q: int) -> sympy.Rational:
+    """The fraction p/q in lowest terms. SymPy's public constructor would reduce it again, in quadratic time."""
+    result = sympy.Expr.__new__(kind)
+    result.p, result.q = p, q
+    return result
+
+
 def _is_too_long(number: sympy.Rational) -> bool:
     return bool(max(number.p.bit_length(), number.q.bit_length()) > PRINTABLE_BITS)
 
@@ -25,11 +32,7 @@ def in_printable_form(number: sympy.Expr) -> sympy.Expr:
     """The number in a form that prints. For results only: inside an expression SymPy tells the two forms apart."""
     if not number.is_Rational or not _is_too_long(number):
         return number
-    if number.q == 1:
-        return LongInteger(number.p)
-    result = sympy.Expr.__new__(LongRational)
-    result.p, result.q = number.p, number.q
-    return result
+    return LongInteger(number.p) if number.q == 1 else already_reduced(LongRational, number.p, number.q)
 
 
 class _Printable:

@@ -15,7 +15,7 @@ from flint import fmpq
 from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.long_numbers import FACTORING_FAULTS, LongRoot, in_printable_form
+from exactcomp.core.long_numbers import FACTORING_FAULTS, LongRoot, already_reduced, in_printable_form
 
 Number: TypeAlias = Any
 """What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
@@ -98,10 +98,7 @@ def to_sympy(value: mpq | int | sympy.Expr) -> sympy.Expr:
         return sympy.Integer(p)
     if (p, q) == (1, 2):
         return sympy.S.Half
-    # SymPy's public constructor would reduce the fraction again, in quadratic time.
-    result = sympy.Expr.__new__(sympy.Rational)
-    result.p, result.q = p, q
-    return result
+    return already_reduced(sympy.Rational, p, q)
 
 
 def scaled(scale: sympy.Expr, value: mpq | sympy.Expr) -> sympy.Expr:
