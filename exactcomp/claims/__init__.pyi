@@ -15,6 +15,7 @@ from .domains import NATURAL as NATURAL
 from .domains import NONNEGATIVE as NONNEGATIVE
 from .domains import POSITIVE as POSITIVE
 from .domains import REAL as REAL
+from .errata import Erratum as Erratum
 from .instance import assume as assume
 from .instance import undecided as undecided
 from .instance import vacuous as vacuous

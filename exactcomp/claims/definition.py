@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.domains import Symbolic, as_domain, describe, is_strategy
+from exactcomp.claims.errata import Erratum
 from exactcomp.claims.instance import NotCounted, gather
 from exactcomp.claims.sides import as_side
 from exactcomp.core.errors import InputError, quote
@@ -32,7 +33,11 @@ class Statement:
     statement: str
     scope: str = ""
     depends_on: tuple[str, ...] = ()
+    hypotheses: tuple[str, ...] = ()
+    argument: str | None = None
+    main_result: str | None = None
     erratum: str | None = None
+    cause: Erratum | None = None
     stands: str = ""
     corrected: str | None = None
     paper: str = ""
@@ -99,7 +104,11 @@ def claim(
     scope: str = "",
     depends_on: Uses = (),
     mutant: Mutant | Sequence[Mutant] | None = None,
+    hypotheses: str | Iterable[str] = (),
+    argument: str | None = None,
+    main_result: str | None = None,
     erratum: str | None = None,
+    cause: Erratum | None = None,
     stands: str = "",
     corrected: str | None = None,
     time_limit: Number = None,
@@ -135,7 +144,11 @@ def claim(
             exhaustive=exhaustive,
             scope=scope or "the statement's one instance",
             mutants=tuple(_as_checker(id, entry, checker, domains) for entry in mutants),
-            erratum=_erratum_class(erratum),
+            hypotheses=_texts(hypotheses, "hypotheses"),
+            argument=_text(argument, "argument"),
+            main_result=_text(main_result, "main_result"),
+            erratum=_erratum_class(erratum, cause),
+            cause=cause,
             stands=stands,
             corrected=corrected,
             time_limit=seconds(time_limit),
@@ -144,9 +157,28 @@ def claim(
     return decorate
 
 
-def not_checkable(id: str, statement: str, /, reason: str, *, depends_on: Uses = ()) -> Claim:
+def not_checkable(
+    id: str,
+    statement: str,
+    /,
+    reason: str,
+    *,
+    depends_on: Uses = (),
+    hypotheses: str | Iterable[str] = (),
+    argument: str | None = None,
+    main_result: str | None = None,
+) -> Claim:
     """Record a statement on which no finite instance bears, with the checked claims that its proof uses."""
-    return _register(id, statement, depends_on, reason=reason, scope=reason)
+    return _register(
+        id,
+        statement,
+        depends_on,
+        reason=reason,
+        scope=reason,
+        hypotheses=_texts(hypotheses, "hypotheses"),
+        argument=_text(argument, "argument"),
+        main_result=_text(main_result, "main_result"),
+    )
 
 
 def seconds(time_limit: Number) -> float | None:
@@ -190,7 +222,22 @@ def _as_checker(id: str, mutant: Any, checker: Checker, domains: Mapping[str, An
     return partial(checker, **mutant)
 
 
-def _erratum_class(erratum: str | None) -> str | None:
+def _text(value: str | None, option: str) -> str | None:
+    if value is not None and not isinstance(value, str):
+        raise InputError(f"{option} is {quote(value)}; expected text (no argument of a checker can have this name)")
+    return value or None
+
+
+def _texts(value: str | Iterable[str], option: str) -> tuple[str, ...]:
+    entries = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return tuple(filter(None, (_text(entry, option) for entry in entries)))
+
+
+def _erratum_class(erratum: str | None, cause: Erratum | None) -> str | None:
+    if cause is not None and not isinstance(cause, Erratum):
+        raise InputError(f"cause is {quote(cause)}; expected an ec.claims.Erratum")
+    if cause is not None and erratum is None:
+        return "false"
     name = None if erratum is None else re.sub("[-_]", " ", str(erratum))
     if name is not None and name not in ERRATUM_CLASSES:
         raise InputError(f"erratum is {quote(erratum)}; expected one of {', '.join(map(repr, ERRATUM_CLASSES))}")
