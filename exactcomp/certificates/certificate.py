@@ -12,6 +12,7 @@ import sympy
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import rational, rationals, square_root, to_sympy
+from exactcomp.core.writing import write_file
 
 FORMAT, VERSION = "exactcomp-lipschitz", 1
 Data = dict[str, Any]
@@ -50,7 +51,7 @@ class Certificate:
         return Bounds(lower, upper, tuple(rationals(self.data["witness"], "the witness")))
 
     def save(self, path: str | PathLike[str]) -> None:
-        Path(path).write_text(json.dumps(self.data, separators=(",", ":")) + "\n", encoding="utf-8")
+        write_file(path, (json.dumps(self.data, separators=(",", ":")) + "\n").encode())
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Certificate":

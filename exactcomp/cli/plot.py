@@ -1,5 +1,6 @@
 """`exactcomp plot`."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import click
 
 from exactcomp.cli import arguments
 from exactcomp.cli.output import print_notes
+from exactcomp.core.writing import write_file
 
 DPI = 150
 
@@ -19,6 +21,13 @@ def _checked_picture(_context: click.Context, _option: click.Parameter, path: Pa
 
 # For an option that names a picture to write. It is checked before the work is done.
 PICTURE: dict[str, Any] = {"type": click.Path(dir_okay=False, path_type=Path), "callback": _checked_picture}
+
+
+def save_picture(figure: Any, path: Path) -> None:
+    """Write a Matplotlib figure in the format of the suffix."""
+    image = BytesIO()
+    figure.savefig(image, format=path.suffix[1:].lower(), dpi=DPI)
+    write_file(path, image.getvalue())
 
 
 @click.command(context_settings=arguments.TAKES_FORMULAS)
@@ -44,5 +53,5 @@ def plot(source: str, box: arguments.BoxOption, output: Path, **options: Any) ->
     F = arguments.read_function(source)
     figure = Picture(figsize=(7, 5), layout="constrained")
     draw(F, arguments.read_box(box, F), ax=figure.add_subplot(), **options)
-    figure.savefig(output, dpi=DPI)
+    save_picture(figure, output)
     print_notes(F.notes)

@@ -11,7 +11,7 @@ import click
 import exactcomp as ec
 from exactcomp.cli.arguments import json_option
 from exactcomp.cli.output import print_json, print_table
-from exactcomp.cli.plot import DPI, PICTURE
+from exactcomp.cli.plot import PICTURE, save_picture
 
 if TYPE_CHECKING:
     from exactcomp.constructions.spoon.gaps import Gap
@@ -53,7 +53,7 @@ def spoon(
     else:
         _print(rows)
     if picture:
-        ec.plot.draw_gap(rows).savefig(picture, dpi=DPI)
+        save_picture(ec.plot.draw_gap(rows), picture)
 
 
 def _whole(text: str, name: str) -> int:

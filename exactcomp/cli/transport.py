@@ -14,7 +14,7 @@ import click
 import exactcomp as ec
 from exactcomp.cli.arguments import json_option
 from exactcomp.cli.output import print_json, print_table, printable
-from exactcomp.cli.plot import DPI, PICTURE
+from exactcomp.cli.plot import PICTURE, save_picture
 
 if TYPE_CHECKING:
     from exactcomp.constructions.transport import Problem, TransportApproximation
@@ -63,7 +63,7 @@ def transport(
             for note in ec.save(network.composition, save):
                 click.echo(printable(f"Note: {save}: {note}"), err=True)
     if plot:
-        ec.plot.draw_transport(problem, network, points=min(count, 300), rng=seed).savefig(plot, dpi=DPI)
+        save_picture(ec.plot.draw_transport(problem, network, points=min(count, 300), rng=seed), plot)
 
 
 def _report(problem: Problem, network: TransportApproximation, eps: str, count: int, seed: int) -> dict[str, Any]:

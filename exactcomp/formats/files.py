@@ -1,8 +1,6 @@
 """`load` and `save`, which choose a format by the file's suffix."""
 
 import os
-import secrets
-import shutil
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any, NamedTuple
 
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.writing import write_file
 
 MEGABYTE = 10**6
 
@@ -75,25 +74,9 @@ def save(F: Composition, path: str | os.PathLike[str]) -> tuple[str, ...]:
         content, notes = import_module(f"exactcomp.formats.{kind.writer}").encode(F)
         if len(content) > kind.max_bytes:
             raise LimitError(f"it would have {len(content):,} bytes; the limit for this format is {kind.max_bytes:,}")
-        _replace(Path(os.path.realpath(file)), content)
     except (InputError, LimitError) as error:
         raise type(error)(f"cannot write {file}: {error}") from None
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from None
+    write_file(file, content)
     for note in notes:
         warnings.warn(f"{file}: {note}", RoundingWarning, stacklevel=2)
     return tuple(notes)
-
-
-def _replace(file: Path, content: bytes) -> None:
-    draft = file.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as stream:
-            if file.exists():
-                shutil.copymode(file, draft)
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)

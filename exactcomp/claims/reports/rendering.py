@@ -14,6 +14,7 @@ from exactcomp.claims.reports import report_path
 from exactcomp.claims.reports.diagram import lay_out
 from exactcomp.claims.reports.typeset import as_html, as_latex, escape_latex
 from exactcomp.claims.result import MARKS, MEANINGS, Result, Results
+from exactcomp.core.writing import write_file
 
 _LOADER = jinja2.PackageLoader("exactcomp.claims.reports")
 _STRICT: dict[str, Any] = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
@@ -29,7 +30,7 @@ def write_report(results: Results, path: str | PathLike[str]) -> None:
     is_latex = target.suffix.lower() == ".tex"
     template = _latex().get_template("appendix.tex") if is_latex else _html().get_template("page.html")
     shown = replace(results, claims=tuple(map(_without_folders, results)))
-    target.write_text(template.render(_context(shown)), encoding="utf-8", errors="backslashreplace")
+    write_file(target, template.render(_context(shown)).encode(errors="backslashreplace"))
 
 
 def _without_folders(result: Result) -> Result:
