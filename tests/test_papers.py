@@ -9,7 +9,6 @@ import networkx as nx
 import pytest
 
 import exactcomp as ec
-from exactcomp.claims.definition import ERRATUM_CLASSES
 from exactcomp.claims.reports.typeset import as_html
 
 CLAIMS = {claim.id: claim for claim in ec.claims.select()}
@@ -42,12 +41,23 @@ def test_each_claim_is_in_the_file_of_its_label():
             assert in_run or f"{module}_".startswith(f"proofs_checks.{paper}.{label.lower()}_"), claim.id
 
 
-@pytest.mark.parametrize(("paper", "pages"), [("spoon", ["spoon"]), ("dahmen", ["dahmen", "transport-errata"])])
-def test_the_manual_lists_exactly_the_errata_with_their_classes(paper, pages):
-    text = "".join((Path(__file__).parents[1] / "docs" / f"{page}.md").read_text("utf-8") for page in pages)
-    rows = re.findall(rf"(?m)(`[^|\n]*`) \| ({'|'.join(ERRATUM_CLASSES)}) \|", text)
-    listed = {f"{paper}.{id}": kind for ids, kind in rows for id in re.findall("`([^`]+)`", ids)}
-    assert listed == {claim.id: claim.erratum for claim in ERRATA if claim.id.startswith(paper)}
+@pytest.mark.parametrize("paper", ["spoon", "dahmen"])
+def test_the_manual_lists_exactly_the_errata_with_their_weights_and_claims(paper):
+    text = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[1] / "docs").glob("*.md"))
+    rows = [line.replace("\\|", "|") for line in text.splitlines() if line.startswith("|")]
+    errata = [claim for claim in ERRATA if claim.id.startswith(paper)]
+    for cause in {claim.cause for claim in errata}:
+        [row] = [row for row in rows if cause.title in row]
+        named = {f"{paper}.{id}" for id in re.findall("`([^`]+)`", row)}
+        assert f"| {cause.severity} |" in row, cause.title
+        assert named & {claim.id for claim in errata} == {c.id for c in errata if c.cause == cause}, cause.title
+
+
+def test_each_erratum_has_one_cause_with_a_short_title_and_a_repair():
+    causes = {claim.cause for claim in ERRATA}
+    assert [claim.id for claim in ERRATA if claim.cause is None] == []
+    assert len({cause.title for cause in causes}) == len(causes)
+    assert [cause.title for cause in causes if len(cause.title) > 76 or not cause.repair] == []
 
 
 def test_each_erratum_has_a_repair_and_says_what_stands():
@@ -62,7 +72,8 @@ def test_a_statement_that_is_not_checkable_names_what_its_proof_uses():
 
 def test_every_formula_is_typeset():
     for claim in CLAIMS.values():
-        shown = as_html(claim.statement, bare_formula=True) + as_html(claim.scope) + as_html(claim.stands)
+        prose = [claim.scope, claim.stands, *claim.hypotheses, claim.argument or "", claim.cause and claim.cause.repair]
+        shown = as_html(claim.statement, bare_formula=True) + "".join(map(as_html, filter(None, prose)))
         assert not re.search(r"\$|\\[A-Za-z]", shown), claim.id
 
 

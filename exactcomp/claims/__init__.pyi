@@ -20,7 +20,9 @@ from .instance import assume as assume
 from .instance import undecided as undecided
 from .instance import vacuous as vacuous
 from .result import Result as Result
-from .result import Results as Results
 from .result import Verdict as Verdict
+from .results import Results as Results
 from .runner import check as check
 from .runner import dask_executor as dask_executor
+from .standing import Finding as Finding
+from .standing import MainResult as MainResult

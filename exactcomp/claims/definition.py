@@ -42,6 +42,8 @@ class Statement:
     corrected: str | None = None
     paper: str = ""
     file: str | None = None
+    # For a main result, the claims of its paper or file on which its standing depends.
+    support: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

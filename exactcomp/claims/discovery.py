@@ -18,6 +18,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from exactcomp.claims.definition import REGISTER, Claim
 from exactcomp.claims.search import missing_extra
+from exactcomp.claims.standing import support
 from exactcomp.core.errors import InputError, quote
 
 GROUP = "exactcomp.claims"
@@ -91,7 +92,11 @@ def _no_match(pattern: str, claims: list[Claim]) -> NoReturn:
 
 def _package_claims(paper: str, package: str) -> tuple[list[Claim], list[Claim]]:
     """The claims of a package's modules, and a stand-in for each module that cannot be imported."""
-    claims, broken, pending, title = [], [], [package], paper
+    claims = []
+    broken = []
+    pending = [package]
+    title = paper
+    labels: Sequence[str] = ()
     while pending:
         name = pending.pop()
         try:
@@ -101,10 +106,29 @@ def _package_claims(paper: str, package: str) -> tuple[list[Claim], list[Claim]]
             continue
         if name == package:
             title = " ".join((module.__doc__ or paper).strip().split("\n\n")[0].split())
+            labels = getattr(module, "ORDER", ())
         claims += _module_claims(module)
         pending += [found.name for found in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")]
-    ordered = sorted(_distinct(claims), key=lambda claim: _natural(claim.id))
-    return [replace(claim, paper=title) for claim in ordered], [replace(claim, paper=title) for claim in broken]
+    positions = {f"{paper}.{label}": position for position, label in enumerate(labels)}
+    ordered = sorted(_distinct(claims), key=lambda claim: (_position(claim.id, positions), _natural(claim.id)))
+    return _placed(ordered, paper=title), _placed(broken, paper=title)
+
+
+def _position(id: str, positions: Mapping[str, int]) -> int:
+    """Where the paper has this statement, or the one of which it is a part. Those that it does not list come last."""
+    while id and id not in positions:
+        id = id.rpartition(".")[0]
+    return positions.get(id, len(positions))
+
+
+def _placed(claims: list[Claim], **place: Any) -> list[Claim]:
+    """The claims with their paper or file, and each main result with those of them that bear on it."""
+    by_id = {claim.id: claim for claim in claims}
+    placed = []
+    for claim in claims:
+        needed = support(claim, by_id) if claim.main_result else []
+        placed.append(replace(claim, support=tuple(id for id in needed if id in by_id), **place))
+    return placed
 
 
 @dataclass(frozen=True)
@@ -155,7 +179,7 @@ def _file_claims(path: Path) -> list[Claim]:
     claims = _module_claims(module) or _imported_claims(vars(module))
     if not claims:
         raise InputError(f"{path} holds no claim; expected a function under @ec.claim(id, statement, …)")
-    return [replace(claim, file=str(path)) for claim in claims]
+    return _placed(claims, file=str(path))
 
 
 def _imported_claims(names: Mapping[str, Any]) -> list[Claim]:

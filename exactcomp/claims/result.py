@@ -1,16 +1,13 @@
-"""Verdicts, and the results of a run."""
+"""Verdicts, and the result of one claim."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from decimal import ROUND_CEILING
 from enum import StrEnum
-from os import PathLike
 from typing import Any, Self
 
 import sympy
 
-from exactcomp import __version__
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.definition import Statement
 from exactcomp.claims.values import as_json, assignments, brief
@@ -125,6 +122,17 @@ class Result(Statement):
         skipped = f"; {self.skipped:,} more not counted" if self.skipped else ""
         return f"{self.instances:,} instance{'s' * (self.instances != 1)}{skipped}"
 
+    def premises(self) -> list[tuple[str, str]]:
+        """What the verdict rests on, as pairs of a heading and prose with formulas between `$` signs."""
+        if self.verdict is Verdict.NOT_CHECKABLE:
+            scope = ("why", self.scope)
+        else:
+            scope = ("scope", f"{self.scope} ({self.tally})" if self.tally else self.scope)
+        rows = [*(("assumes", hypothesis) for hypothesis in self.hypotheses), scope]
+        if self.argument:
+            rows.append(("argument", f"(prose, not machine-checked) {self.argument}"))
+        return rows
+
     def evidence(self) -> list[tuple[str, str]]:
         """What there is to say beside the verdict, as pairs of a heading and plain text."""
         comparison, refuted = self.comparison, self.verdict is Verdict.REFUTED
@@ -147,7 +155,7 @@ class Result(Statement):
         """The result as JSON data, with rationals as the text "p/q"."""
         names = (
             "id statement verdict scope instances computed claimed witness depends_on seconds "
-            "ok reason skipped tightest margin constant erratum stands corrected replay"
+            "ok reason skipped tightest margin constant erratum stands corrected replay hypotheses argument"
         )
         data = {name: as_json(getattr(self, name)) for name in names.split()}
         data["relation"] = None if self.comparison is None else self.comparison.relation
@@ -156,10 +164,13 @@ class Result(Statement):
         return data
 
     def __repr__(self) -> str:
-        return "\n  ".join([f"{self.id}: {self.verdict}", *(f"{heading}: {text}" for heading, text in self.evidence())])
+        rows = [row for row in self.premises() if row[0] in ("assumes", "argument")] + self.evidence()
+        return "\n  ".join([f"{self.id}: {self.verdict}", *(f"{heading}: {text}" for heading, text in rows)])
 
     def _repr_html_(self) -> str:
-        return Results((self,))._repr_html_()
+        from exactcomp.claims.reports.rendering import render
+
+        return render("notebook.html", run=[self], main_results=[], marks=MARKS, meanings=MEANINGS)
 
 
 def _claimed(comparison: Comparison) -> str:
@@ -188,81 +199,3 @@ def _room(margin: float) -> str:
 
 def _rounded_up(constant: sympy.Rational) -> str:
     return brief(constant) if max(constant.p, constant.q) < 10**4 else decimal_text(constant, ROUND_CEILING)
-
-
-@dataclass(frozen=True, repr=False)
-class Results:
-    """The results of one run, in the order of its claims. Index it by position or by id."""
-
-    claims: tuple[Result, ...]
-    seed: int = 0
-    effort: int = 1
-
-    def __iter__(self) -> Iterator[Result]:
-        return iter(self.claims)
-
-    def __len__(self) -> int:
-        return len(self.claims)
-
-    def __getitem__(self, key: int | str) -> Result:
-        return {result.id: result for result in self}[key] if isinstance(key, str) else self.claims[key]
-
-    @property
-    def ok(self) -> bool:
-        """Whether every verdict is the expected one."""
-        return all(result.ok for result in self)
-
-    @property
-    def counts(self) -> dict[Verdict, int]:
-        """How many claims have each verdict that occurs."""
-        counts = Counter(result.verdict for result in self)
-        return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
-
-    @property
-    def summary(self) -> str:
-        """The counts in words."""
-        counts = ", ".join(f"{number} {verdict}" for verdict, number in self.counts.items())
-        failures = sum(not result.ok for result in self)
-        ending = f"{failures} not as expected" if failures else "all as expected"
-        return f"{len(self)} claim{'s' * (len(self) != 1)}: {counts}; {ending}" if counts else "no claims"
-
-    @property
-    def errata(self) -> list[Result]:
-        """The refuted claims."""
-        return [result for result in self if result.verdict is Verdict.REFUTED]
-
-    def by_paper(self) -> dict[str, "Results"]:
-        """The results for each paper's title. A user's claims are grouped by the first part of their ids."""
-        groups: dict[str, list[Result]] = {}
-        for result in self:
-            prefix, dot, _ = result.id.partition(".")
-            groups.setdefault(result.paper or (prefix if dot else "Claims"), []).append(result)
-        return {title: replace(self, claims=tuple(group)) for title, group in groups.items()}
-
-    def rests_on_refuted(self) -> dict[str, list[str]]:
-        """For each claim, the statements refuted in this run that its proof uses, directly or not."""
-        import networkx as nx
-
-        graph: nx.DiGraph[str] = nx.DiGraph([(result.id, used) for result in self for used in result.depends_on])
-        graph.add_nodes_from(result.id for result in self)
-        refuted = {result.id for result in self.errata}
-        return {result.id: sorted(nx.descendants(graph, result.id) & refuted) for result in self}
-
-    def to_json(self) -> dict[str, Any]:
-        """The run as JSON data."""
-        claims = [result.to_json() for result in self]
-        return {"claims": claims, "version": __version__, "seed": self.seed, "effort": self.effort}
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write a self-contained page (.html) or an appendix for a paper (.tex)."""
-        from exactcomp.claims.reports.rendering import write_report
-
-        write_report(self, path)
-
-    def __repr__(self) -> str:
-        return "\n".join(map(repr, self))
-
-    def _repr_html_(self) -> str:
-        from exactcomp.claims.reports.rendering import notebook_html
-
-        return notebook_html(self)

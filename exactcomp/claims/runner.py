@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from exactcomp.claims.definition import Claim, seconds
 from exactcomp.claims.discovery import Selector, select
-from exactcomp.claims.result import Result, Results
+from exactcomp.claims.result import Result
+from exactcomp.claims.results import Results
 from exactcomp.claims.search import Options, run_claim
 from exactcomp.core.budget import executor_or_none
 from exactcomp.core.errors import Error, InputError, quote

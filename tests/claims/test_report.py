@@ -12,6 +12,8 @@ import exactcomp as ec
 from exactcomp.claims.reports.diagram import lay_out
 from exactcomp.claims.reports.typeset import OTHER_COMMANDS, SYMBOLS, as_html, as_latex
 
+SLIP = ec.claims.Erratum("The lemma fails at 3", "local", "Assume $k > 3$.")
+TYPO = ec.claims.Erratum("A sign is misprinted", "notation")
 MARKUP = [
     "<script>alert(1)</script> & 100% of #1 ~ a_b",
     r"\text{<img src=x onerror=alert(1)>} \le 1",
@@ -28,14 +30,23 @@ MARKUP = [
 def results():
     return ec.check(
         [
-            ec.claim(f"odd.<b>{n}_&", text, scope=text, x=[text])(lambda x: len(x) % 2 == 0)
+            ec.claim(
+                f"odd.<b>{n}_&",
+                text,
+                x=[text],
+                cause=ec.claims.Erratum(text, "local", text),
+                **dict.fromkeys(["scope", "hypotheses", "argument", "main_result"], text),
+            )(lambda x: len(x) % 2 == 0)
             for n, text in enumerate(MARKUP)
         ],
-        ec.claim("p.lemma", r"k^2 \le 2^k", k=range(9), erratum="missing hypothesis", stands="All for $k > 3$.")(
-            lambda k: ec.at_most(k * k, 2**k)
-        ),
+        ec.claim(
+            "p.lemma", r"k^2 \le 2^k", k=range(9), erratum="missing hypothesis", cause=SLIP, stands="All for $k > 3$."
+        )(lambda k: ec.at_most(k * k, 2**k)),
         ec.claim("p.lemma.corrected", r"$k^2 \le 2^k$ if $k \ne 3$", k=range(4, 9))(lambda k: ec.at_most(k * k, 2**k)),
-        ec.claim("p.theorem", r"f = \begin{cases} 1 & x < 0 \\ 2 \end{cases}", depends_on="p.lemma")(lambda: True),
+        ec.claim("p.typo", "A sign", cause=TYPO)(lambda: False),
+        ec.claim("p.theorem", r"f = \begin{cases} 1 & x < 0 \\ 2 \end{cases}", depends_on="p.lemma", main_result="T")(
+            lambda: True
+        ),
         ec.claims.not_checkable("p.corollary", "A rate", "it is asymptotic", depends_on=["p.theorem", "elsewhere"]),
     )
 
@@ -66,12 +77,17 @@ def test_the_page_is_self_contained_and_text_stays_text(results, tmp_path):
         )
 
 
-def test_errata_come_first_with_witness_repair_and_replay(results, tmp_path):
+def test_the_summary_comes_first_and_notation_is_folded(results, tmp_path):
     results.report(tmp_path / "out.html")
-    text = Page((tmp_path / "out.html").read_text("utf-8")).text
-    errata = text[text.rindex("Errata") : text.rindex("All claims")]
-    assert all(part in errata for part in ("missing hypothesis", "k = 3", "p.lemma.corrected", "claim.replay(k=3)"))
-    assert "p.theorem" not in errata
+    source = (tmp_path / "out.html").read_text("utf-8")
+    text = Page(source).text
+    summary, _, claims = text.rpartition("All claims")
+    assert all(part in summary for part in ("Main results", "stands with a repair", SLIP.title, "1 of notation"))
+    assert all(part in claims for part in ("missing hypothesis", "k = 3", "p.lemma.corrected", "claim.replay(k=3)"))
+    assert f"<details><summary>Notation: {TYPO.title}" in source
+    results.report(tmp_path / "out.tex")
+    tex = (tmp_path / "out.tex").read_text("utf-8")
+    assert tex.index("Main results") < tex.index(SLIP.title) < tex.index("Statements: p") < tex.index(TYPO.title)
     assert {id for id, refuted in results.rests_on_refuted().items() if refuted} == {"p.theorem", "p.corollary"}
     assert "– p.corollary ! rests on a refuted one" in text
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import networkx as nx
 
-from exactcomp.claims.result import Result
+from exactcomp.claims.definition import Statement
 
 
 @dataclass(frozen=True)
 class Lane:
     """A claim's line down the rows. Lane 0 is next to the names."""
 
-    result: Result
+    result: Statement
     number: int
     first_row: int
     last_row: int
@@ -22,19 +22,18 @@ class Lane:
 class Row:
     """A claim, its own lane if it is used, and the lanes of the claims that it uses."""
 
-    result: Result
+    result: Statement
     own: Lane | None
     uses: list[Lane]
 
 
-def lay_out(results: Sequence[Result]) -> list[Row]:
+def lay_out(results: Sequence[Statement]) -> list[Row]:
     """The claims that use or are used by another of these, each soon after those that it uses."""
     by_id = {result.id: result for result in results}
     edges = [(r.id, used) for r in results for used in r.depends_on if used in by_id and used != r.id]
     graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(
-        sorted(dict(edges), key={used for _, used in edges}.__contains__)
-    )  # the search starts at the top
+    # The search must start at the claims that no other uses.
+    graph.add_nodes_from(sorted(dict(edges), key={used for _, used in edges}.__contains__))
     graph.add_edges_from(edges)
     rows = {id: row for row, id in enumerate(nx.dfs_postorder_nodes(graph))}
     spans = {

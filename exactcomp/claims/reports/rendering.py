@@ -1,19 +1,14 @@
 """The results of a run as a web page, a LaTeX appendix or a notebook table."""
 
-import re
-from dataclasses import replace
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from exactcomp import __version__
 from exactcomp.claims.reports import report_path
 from exactcomp.claims.reports.diagram import lay_out
 from exactcomp.claims.reports.typeset import as_html, as_latex, escape_latex
-from exactcomp.claims.result import MARKS, MEANINGS, Result, Results
 from exactcomp.core.writing import write_file
 
 _LOADER = jinja2.PackageLoader("exactcomp.claims.reports")
@@ -24,36 +19,17 @@ class _Latex(str):
     """LaTeX that is not to be escaped again."""
 
 
-def write_report(results: Results, path: str | PathLike[str]) -> None:
+def write_report(path: str | PathLike[str], **context: Any) -> None:
     """Write the report that the path's ending asks for."""
     target = report_path(path)
-    is_latex = target.suffix.lower() == ".tex"
-    template = _latex().get_template("appendix.tex") if is_latex else _html().get_template("page.html")
-    shown = replace(results, claims=tuple(map(_without_folders, results)))
-    write_file(target, template.render(_context(shown)).encode(errors="backslashreplace"))
+    template = "appendix.tex" if target.suffix.lower() == ".tex" else "page.html"
+    write_file(target, render(template, **context).encode(errors="backslashreplace"))
 
 
-def _without_folders(result: Result) -> Result:
-    """A report is for other people, so it names files without the folders of this machine."""
-    replay = result.replay.replace(repr(result.file), repr(Path(result.file).name)) if result.file else result.replay
-    return replace(result, replay=replay, traceback=re.sub(r'(?<=  File ")[^"]*[/\\]', "", result.traceback))
-
-
-def notebook_html(results: Results) -> str:
-    """A table that takes its style from the notebook."""
-    return _html().get_template("notebook.html").render(_context(results))
-
-
-def _context(results: Results) -> dict[str, Any]:
-    return {
-        "run": results,
-        "papers": results.by_paper(),
-        "by_id": {result.id: result for result in results},
-        "rests_on": results.rests_on_refuted(),
-        "marks": MARKS,
-        "meanings": MEANINGS,
-        "version": __version__,
-    }
+def render(template: str, **context: Any) -> str:
+    """Fill one of the files in `templates`."""
+    environment = _latex() if template.endswith(".tex") else _html()
+    return environment.get_template(template).render(context)
 
 
 def _html() -> jinja2.Environment:
