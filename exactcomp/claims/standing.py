@@ -112,7 +112,7 @@ def _holds_or_is_repaired(id: str, results: Mapping[str, Result]) -> bool:
     if results[id].verdict is not Verdict.REFUTED:
         return results[id].verdict in _PASSED
     repair = _repair(results[id], results)
-    return repair in results and results[repair].verdict in _PASSED
+    return repair is not None and results[repair].verdict in _PASSED
 
 
 def _repair(claim: Statement, claims: Mapping[str, Statement]) -> str | None:
