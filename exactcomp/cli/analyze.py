@@ -38,6 +38,7 @@ _LABELS = {
     help="For the Lipschitz constant; each other question gets a third of it.",
 )
 @arguments.max_pieces_option
+@arguments.loading_options
 @arguments.json_option
 def analyze(source: str, box: arguments.BoxOption, time_limit: float, max_pieces: int | None, as_json: bool) -> None:
     """Measure a function and its factors: complexity, integral, norm, extrema, pieces and Lipschitz constants."""

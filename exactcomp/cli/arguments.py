@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -27,12 +29,31 @@ max_pieces_option = click.option(
 )
 
 
+_LOADING = "exactcomp.loading"
+
+
+def _keep_for_loading(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value != option.default and value != ():
+        context.meta.setdefault(_LOADING, {})[option.name] = value
+
+
+def loading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of `ec.load`, which `read_function` applies to each file."""
+    option = partial(click.option, expose_value=False, callback=_keep_for_loading)
+    for decorate in (
+        option("--outputs", multiple=True, metavar="NAME", help="Take this ONNX tensor as an output; may be repeated."),
+        option("--logits", is_flag=True, default=False, help="Leave out an ONNX model's last Softmax or Sigmoid."),
+    ):
+        command = decorate(command)
+    return command
+
+
 def read_function(source: str) -> ec.Composition:
     """The function in a file or, if the text is no file name, in a formula."""
     if source.startswith("--"):
         raise click.NoSuchOption(source)
     if os.path.exists(source) or re.search(r"\.[A-Za-z]{2,}[0-9]?$", source):
-        return ec.load(source)
+        return ec.load(source, **click.get_current_context().meta.get(_LOADING, {}))
     return ec.factor(source)
 
 

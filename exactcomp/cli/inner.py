@@ -12,6 +12,7 @@ from exactcomp.cli.output import print_json, print_notes, print_table
 @click.argument("second", metavar="B")
 @arguments.box_option
 @arguments.max_pieces_option
+@arguments.loading_options
 @arguments.json_option
 def inner(first: str, second: str, box: arguments.BoxOption, max_pieces: int | None, as_json: bool) -> None:
     """The exact L² inner product of two functions, each a file or a formula."""

@@ -24,6 +24,7 @@ from exactcomp.cli.output import print_json, print_notes
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Search with this many workers.")
 @click.option("--scheduler", metavar="ADDRESS", help="Search on the Dask cluster with this scheduler.")
 @arguments.max_pieces_option
+@arguments.loading_options
 @arguments.json_option
 def lipschitz(
     source: str,

@@ -45,6 +45,7 @@ def save_picture(figure: Any, path: Path) -> None:
 @click.option(
     "--time-limit", type=click.FloatRange(0), default=10, show_default=True, metavar="S", help="For an exact picture."
 )
+@arguments.loading_options
 def plot(source: str, box: arguments.BoxOption, output: Path, **options: Any) -> None:
     """Draw a function of one or two inputs. Hold any others with --box VALUE VALUE."""
     from exactcomp.plot.drawing import draw

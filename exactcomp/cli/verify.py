@@ -11,6 +11,7 @@ from exactcomp.cli.output import print_json, printable
 @click.command(context_settings=arguments.TAKES_FORMULAS)
 @click.argument("source", metavar="FILE_OR_FORMULA")
 @click.argument("path", metavar="CERTIFICATE")
+@arguments.loading_options
 @arguments.json_option
 def verify(source: str, path: str, as_json: bool) -> None:
     """Check a certificate from `exactcomp lipschitz`. The exit status is 1 if it is rejected."""

@@ -1,9 +1,14 @@
 """`load` and `save`, which choose a format by the file's suffix."""
 
+import gzip
 import os
 import warnings
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from exactcomp.core.composition import Composition, require_composition
@@ -18,7 +23,7 @@ class RoundingWarning(UserWarning):
 
 
 class _Format(NamedTuple):
-    """Modules with `read(path)`, and with `encode(F)`, which gives the file's bytes and notes on what changed."""
+    """Modules with `read(path, **options)`, and with `encode(F)`, which gives bytes and notes on what changed."""
 
     reader: str
     writer: str
@@ -33,28 +38,86 @@ _FORMATS = {
 }
 
 
+def _is_packed(file: Path) -> bool:
+    return file.suffix.lower() == ".gz"
+
+
+@contextmanager
+def _unpacked(file: Path, max_bytes: int) -> Iterator[Path]:
+    """The file itself or, for a .gz file, a temporary one with its content."""
+    if not _is_packed(file):
+        yield file
+        return
+    with TemporaryDirectory() as folder:
+        plain = Path(folder, file.stem)
+        try:
+            with gzip.open(file) as source, plain.open("wb") as target:
+                while chunk := source.read(MEGABYTE):
+                    target.write(chunk)
+                    if target.tell() > max_bytes:
+                        raise LimitError(f"unpacked, it is past the limit of {max_bytes:,} bytes for this format")
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError("it is truncated, or not a gzip file") from None
+        yield plain
+
+
 def _format_of(path: Any) -> tuple[Path, _Format]:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise InputError(f"path is {quote(path)}; expected the name of a file")
     file = Path(os.path.expanduser(path))
-    if file.suffix.lower() not in _FORMATS:
-        hint = "; for a PyTorch module use ec.from_torch" if file.suffix in (".pt", ".pth") else ""
+    suffix = Path(file.stem if _is_packed(file) else file).suffix.lower()
+    if suffix not in _FORMATS:
+        hint = "; for a PyTorch module use ec.from_torch" if suffix in (".pt", ".pth") else ""
         raise InputError(f"path is {quote(str(path))}; expected a name that ends in {', '.join(_FORMATS)}{hint}")
-    return file, _FORMATS[file.suffix.lower()]
+    return file, _FORMATS[suffix]
 
 
-def load(path: str | os.PathLike[str]) -> Composition:
+def _tensor_names(outputs: Any) -> list[str] | None:
+    if outputs is None:
+        return None
+    names = [outputs] if isinstance(outputs, str) else outputs
+    if not isinstance(names, list | tuple) or not names or not all(isinstance(name, str) for name in names):
+        raise InputError(f"outputs is {quote(outputs)}; expected a list of names of tensors")
+    return list(names)
+
+
+def load(path: str | os.PathLike[str], *, logits: bool = False, outputs: Sequence[str] | None = None) -> Composition:
     """The function in an .onnx, .nnet, .json or .csv file, each number taken exactly. No code in it is run.
 
-    The result's `notes` say what had to be rounded, and its `box` is the input box, if the file has one.
+    Parameters
+    ----------
+    path : str or path
+        The suffix gives the format. A further suffix .gz means that the file is compressed.
+    logits : bool
+        For ONNX: leave out a last Softmax, LogSoftmax or Sigmoid.
+    outputs : list of str, optional
+        For ONNX: the names of any tensors, to be the outputs in place of the model's own.
+
+    Returns
+    -------
+    Composition
+        Its `notes` say what was rounded or left out, and its `box` is the input box, if the file has one.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or an option is not one of its format.
+    LimitError
+        If the file or its network is too large.
     """
     file, kind = _format_of(path)
+    options: dict[str, Any] = {}
+    if kind is _FORMATS[".onnx"]:
+        options = {"folder": file.parent, "logits": logits, "outputs": _tensor_names(outputs)}
+    elif logits or outputs is not None:
+        raise InputError(f"logits and outputs are options for ONNX models, and {file} is none")
     try:
         if (size := file.stat().st_size) > kind.max_bytes:
             raise LimitError(f"it has {size:,} bytes; the limit for this format is {kind.max_bytes:,}")
         if not size or not file.is_file():
             raise InputError("it is empty" if file.is_file() else "it is not a file")
-        function: Composition = import_module(f"exactcomp.formats.{kind.reader}").read(file)
+        with _unpacked(file, kind.max_bytes) as plain:
+            function: Composition = import_module(f"exactcomp.formats.{kind.reader}").read(plain, **options)
     except (InputError, LimitError) as error:
         raise type(error)(f"cannot read {file}: {error}") from None
     except OSError as error:
@@ -63,7 +126,7 @@ def load(path: str | os.PathLike[str]) -> Composition:
 
 
 def save(F: Composition, path: str | os.PathLike[str]) -> tuple[str, ...]:
-    """Write F in the format of the suffix: .json, which is lossless, .onnx, .nnet or .csv.
+    """Write F in the format of the suffix: .json, which is lossless, .onnx, .nnet or .csv, and perhaps then .gz.
 
     Returns notes on what the format could not hold exactly, and gives each as a `RoundingWarning`.
     The file is replaced in one step, so a failure leaves the old one.
@@ -76,7 +139,7 @@ def save(F: Composition, path: str | os.PathLike[str]) -> tuple[str, ...]:
             raise LimitError(f"it would have {len(content):,} bytes; the limit for this format is {kind.max_bytes:,}")
     except (InputError, LimitError) as error:
         raise type(error)(f"cannot write {file}: {error}") from None
-    write_file(file, content)
+    write_file(file, gzip.compress(content, mtime=0) if _is_packed(file) else content)
     for note in notes:
         warnings.warn(f"{file}: {note}", RoundingWarning, stacklevel=2)
     return tuple(notes)

@@ -20,6 +20,7 @@ from exactcomp.formats.limits import MAX_INPUTS, require_size
 from exactcomp.formats.onnx import NOTES_KEY, operators
 from exactcomp.formats.onnx.circuit import Circuit
 from exactcomp.formats.onnx.operators.call import Call, Value
+from exactcomp.formats.onnx.outputs import chosen_outputs
 from exactcomp.formats.onnx.tensor import Shape, Tensor, pooled
 
 _DOMAINS = ("", "ai.onnx")
@@ -29,11 +30,11 @@ _COMPLEX = (onnx.TensorProto.COMPLEX64, onnx.TensorProto.COMPLEX128)
 _MISFITS = (ValueError, LookupError, TypeError, ArithmeticError, OSError, onnx.checker.ValidationError)
 
 
-def read(path: Path) -> Composition:
-    return from_bytes(path.read_bytes(), path.parent)
+def read(path: Path, folder: Path, *, logits: bool, outputs: list[str] | None) -> Composition:
+    return from_bytes(path.read_bytes(), folder, logits=logits, outputs=outputs)
 
 
-def from_bytes(content: bytes, folder: Path) -> Composition:
+def from_bytes(content: bytes, folder: Path, *, logits: bool = False, outputs: list[str] | None = None) -> Composition:
     """The function of a serialised model whose external data, if any, lie in the folder."""
     try:
         model = onnx.ModelProto.FromString(content)
@@ -50,7 +51,8 @@ def from_bytes(content: bytes, folder: Path) -> Composition:
             raise InputError(f"its local functions cannot be inlined: {error}") from None
     reader = _Reader(model.graph, max(opsets, default=1), folder)
     earlier = [line for entry in model.metadata_props if entry.key == NOTES_KEY for line in entry.value.splitlines()]
-    dag = reader.circuit.finish(reader.run())
+    chosen = chosen_outputs(model.graph, outputs, logits=logits, notes=reader.circuit.notes)
+    dag = reader.circuit.finish(reader.run(chosen))
     return Composition(dag, notes=tuple(dict.fromkeys(earlier + reader.circuit.notes)))
 
 
@@ -93,9 +95,9 @@ class _Reader:
             for (name, shape), offset in zip(shapes.items(), offsets, strict=False)
         }
 
-    def run(self) -> Tensor:
+    def run(self, outputs: list[str]) -> Tensor:
         """The outputs, flattened and joined."""
-        nodes, outputs = self._needed_nodes(), [output.name for output in self.graph.output]
+        nodes = self._needed_nodes(outputs)
         unknown = [_operator_name(node) for node in nodes if _operator_name(node) not in operators.OPERATORS]
         if unknown:
             names = ", ".join(map(quote, list(dict.fromkeys(unknown))[:10]))
@@ -115,7 +117,7 @@ class _Reader:
             raise InputError("the model's output is empty")
         return whole
 
-    def _needed_nodes(self) -> list[onnx.NodeProto]:
+    def _needed_nodes(self, outputs: list[str]) -> list[onnx.NodeProto]:
         """The nodes on which the outputs depend, in an order in which they can run."""
         nodes = list(self.graph.node)
         written = Counter([*self.values, *(name for node in nodes for name in node.output if name)])
@@ -123,7 +125,7 @@ class _Reader:
             raise InputError(f"the tensor {quote(twice[0])} is written twice; the graph may be cyclic")
         makers = {name: place for place, node in enumerate(nodes) for name in node.output if name}
         sources: dict[int, list[int]] = {}
-        stack = [makers[output.name] for output in self.graph.output if output.name in makers]
+        stack = [makers[name] for name in outputs if name in makers]
         while stack:
             if (place := stack.pop()) not in sources:
                 sources[place] = [makers[name] for name in nodes[place].input if name in makers]
