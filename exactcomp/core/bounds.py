@@ -9,11 +9,13 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
 import sympy
+from flint import arb
 
+from exactcomp.core.balls import approximation, ball_ends, compare, enclose, enclosure, order
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import decimal_text, full_text, short_text
-from exactcomp.core.numbers import Number, rational, to_sympy
+from exactcomp.core.numbers import Number, rational, real, to_sympy
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Bounds:
     @property
     def is_exact(self) -> bool:
         """Whether the two bounds meet."""
-        return bool(self.lower == self.upper)
+        return order(self.lower, self.upper) == 0
 
     @property
     def value(self) -> sympy.Expr:
@@ -55,7 +57,7 @@ class Bounds:
 
     def _decide(self, relation: Callable[[Any, Any], Any], other: Any) -> bool:
         other = other if isinstance(other, Bounds) else Bounds(other, other)
-        answers = {bool(relation(a, b)) for a in (self.lower, self.upper) for b in (other.lower, other.upper)}
+        answers = {relation(compare(a, b), 0) for a in (self.lower, self.upper) for b in (other.lower, other.upper)}
         if len(answers) > 1:
             raise NotExactError(f"cannot compare {self} with {other}: only the bounds are known")
         return answers.pop()
@@ -74,7 +76,7 @@ class Bounds:
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Bounds):
-            return bool(self.lower == other.lower and self.upper == other.upper)
+            return compare(self.lower, other.lower) == compare(self.upper, other.upper) == 0
         is_number = isinstance(other, numbers.Real) or (isinstance(other, sympy.Expr) and other.is_number)
         return self.is_exact and self._decide(operator.eq, other) if is_number else NotImplemented
 
@@ -82,7 +84,7 @@ class Bounds:
         return hash(self.lower)
 
     def __float__(self) -> float:
-        return float(self.value)
+        return float(approximation(self.value))
 
     def __str__(self) -> str:
         return short_text(self.lower) if self.is_exact else f"[{_end_text(self.lower, -1)}, {_end_text(self.upper, 1)}]"
@@ -94,6 +96,20 @@ class Bounds:
         from exactcomp.plot.display import bounds_html
 
         return bounds_html(self)
+
+
+def ball(number: Number | Bounds) -> arb:
+    """An `arb` ball, at python-flint's current precision, that holds the number or all of a `Bounds`."""
+    if isinstance(number, arb):
+        return number
+    if isinstance(number, Bounds):
+        return enclose(number.lower).union(enclose(number.upper))
+    return enclose(to_sympy(real(number, "number")))
+
+
+def ball_bounds(value: arb) -> Bounds:
+    """The exact ends of a ball; one that is not finite says nothing."""
+    return Bounds(*ball_ends(value)) if value.is_finite() else Bounds(-sympy.oo, sympy.oo)
 
 
 def _end(number: Number) -> sympy.Expr:
@@ -108,6 +124,5 @@ def _end_text(end: sympy.Expr, outward: int) -> str:
     if len(text := full_text(end)) <= 12:
         return text
     if not end.is_Rational:
-        near = sympy.Rational(end.evalf(30))
-        end = near + outward * abs(near) / 10**25
+        end = to_sympy(enclosure(end)[outward > 0])
     return decimal_text(end, ROUND_CEILING if outward > 0 else ROUND_FLOOR)

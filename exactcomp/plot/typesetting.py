@@ -12,10 +12,10 @@ from exactcomp.claims.reports.typeset import as_html
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
-from exactcomp.core.formulas.sympy_nodes import postorder
 from exactcomp.core.grid import Grid
 from exactcomp.core.number_text import full_text, short_text
 from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.subexpressions import postorder
 from exactcomp.core.table import ABS, RELU, Table
 
 MAX_TERMS, MAX_INPUTS, MAX_OUTPUTS, MAX_KNOTS, MAX_WEIGHTS, MAX_TEXT = 150, 8, 6, 5, 18, 500

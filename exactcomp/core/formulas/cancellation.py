@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import sympy
 
-from exactcomp.core.formulas.sympy_nodes import postorder, product, total
+from exactcomp.core.formulas.sympy_nodes import product, total
+from exactcomp.core.subexpressions import postorder
 
 MAX_EXPANDED_TERMS = 200
 MAX_EXPANDED_DEGREE = 16

@@ -10,8 +10,9 @@ import sympy
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.lowering import lower
 from exactcomp.core.formulas.serialization import Rows, from_rows, to_rows
-from exactcomp.core.formulas.sympy_nodes import postorder, rebuilt
+from exactcomp.core.formulas.sympy_nodes import rebuilt
 from exactcomp.core.program import Builder, Program, Values
+from exactcomp.core.subexpressions import postorder
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,7 +10,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.formulas.cancellation import Cancellation
-from exactcomp.core.formulas.sympy_nodes import ARITIES, MAX_POWER, limited, postorder
+from exactcomp.core.formulas.sympy_nodes import ARITIES, MAX_POWER, limited
 from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, has_one_direction, weighted_sum
 from exactcomp.core.formulas.tokens import too_deep
 from exactcomp.core.long_numbers import LongRoot
@@ -18,6 +18,7 @@ from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
+from exactcomp.core.subexpressions import postorder
 from exactcomp.core.table import ABS, FLOOR, RELU, Table
 
 T = TypeVar("T")

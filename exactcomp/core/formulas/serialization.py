@@ -7,10 +7,11 @@ import sympy
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.formulas.sympy_nodes import ARITIES, postorder, unevaluated
+from exactcomp.core.formulas.sympy_nodes import ARITIES, unevaluated
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import rational, to_sympy
+from exactcomp.core.subexpressions import postorder
 
 Rows = list[list[Any]]
 """Each row is a head followed by its data, or by the positions of its arguments among the earlier rows."""

@@ -18,6 +18,7 @@ from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, square_root, to_sympy
+from exactcomp.core.subexpressions import postorder
 
 MAX_DIGITS = 100_000
 MAX_POWER = 1000
@@ -43,21 +44,6 @@ _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
 _STAY_RATIONAL = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.Rel)
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
-
-
-def postorder(roots: Iterable[sympy.Basic]) -> list[sympy.Basic]:
-    """Each distinct subexpression once, after its arguments."""
-    order: dict[sympy.Basic, None] = {}
-    seen = set()
-    stack = [(root, False) for root in roots][::-1]
-    while stack:
-        expression, is_expanded = stack.pop()
-        if is_expanded:
-            order[expression] = None
-        elif id(expression) not in seen:
-            seen.add(id(expression))
-            stack += [(expression, True), *((argument, False) for argument in reversed(expression.args))]
-    return list(order)
 
 
 def variables(*expressions: sympy.Basic) -> set[sympy.Symbol]:

@@ -1,0 +1,249 @@
+"""The one place where exact real numbers are compared: in ball arithmetic, or by an identity in symbols.
+
+SymPy's own `>`, `abs`, `floor` and `is_zero` read a few floating-point digits, and take log(1.0000000001) for 0.
+"""
+
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cmp_to_key, reduce
+from typing import Any, TypeAlias
+
+import flint
+import sympy
+from flint import arb
+from gmpy2 import mpq
+
+from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.long_numbers import LongRoot
+from exactcomp.core.subexpressions import postorder
+
+Real: TypeAlias = "mpq | int | sympy.Expr"
+
+MAX_BITS = 2**25
+PRECISIONS = (128, 1024, 16384)
+MAX_PRECISION = 2**19
+# SymPy's search for an identity takes time exponential in the number of parts.
+MAX_SIMPLIFIED_PARTS = 500
+MAX_DEGREE = 24
+
+# python-flint has one precision for all threads.
+_precision_lock = threading.RLock()
+_UNIT = sympy.Dummy(positive=True)
+_ANALYTIC_NAMES = "exp sin cos tan cot asin acos atan sinh cosh tanh erf erfc"
+_ANALYTIC = {getattr(sympy, name) for name in _ANALYTIC_NAMES.split()}
+_METHODS = "exp log sin cos tan cot sec csc asin acos atan sinh cosh tanh asinh acosh atanh erf erfc gamma zeta floor"
+_OPERATIONS: dict[Any, Callable[..., arb]] = {
+    **{getattr(sympy, name): getattr(arb, name) for name in _METHODS.split()},
+    sympy.Add: lambda *terms: sum(terms, arb(0)),
+    sympy.Mul: lambda *factors: math.prod(factors, start=arb(1)),
+    sympy.Max: lambda *entries: reduce(arb.max, entries),
+    sympy.Min: lambda *entries: reduce(arb.min, entries),
+    sympy.Pow: pow,
+    LongRoot: pow,
+    sympy.Abs: abs,
+    sympy.sign: arb.sgn,
+    sympy.ceiling: arb.ceil,
+    sympy.frac: lambda x: x - x.floor(),
+    sympy.Mod: lambda x, divisor: x - divisor * (x / divisor).floor(),
+    sympy.factorial: lambda n: (n + 1).gamma(),
+    sympy.LambertW: lambda x, branch=0: x.lambertw(int(arb(branch).unique_fmpz())),
+    type(sympy.pi): arb.pi,
+    type(sympy.E): arb.const_e,
+    type(sympy.EulerGamma): arb.const_euler,
+    type(sympy.Catalan): arb.const_catalan,
+    type(sympy.GoldenRatio): lambda: (1 + arb(5).sqrt()) / 2,
+    type(sympy.oo): arb.pos_inf,
+    type(-sympy.oo): arb.neg_inf,
+    **dict.fromkeys(map(type, (sympy.I, sympy.zoo, sympy.nan)), arb.nan),
+}
+
+
+def enclose(number: sympy.Expr) -> arb:
+    """A ball, at python-flint's current precision, that holds a SymPy number."""
+    balls: dict[sympy.Basic, arb] = {}
+    for part in postorder([number]):
+        if part.is_Rational or part.is_Float:
+            exact = part if part.is_Rational else sympy.Rational(part)
+            balls[part] = arb(exact.p) / arb(exact.q)
+        elif part.func in _OPERATIONS:
+            balls[part] = _OPERATIONS[part.func](*(balls[argument] for argument in part.args))
+        else:
+            raise NotExactError(
+                f"cannot enclose {type(part).__name__} in a ball; expected a number made of elementary functions"
+            )
+    return balls[number]
+
+
+def ball_ends(ball: arb) -> tuple[mpq, mpq]:
+    """The exact ends of a finite ball."""
+    parts = (ball.mid().man_exp(), ball.rad().man_exp())
+    if any(abs(exponent) > MAX_BITS for _, exponent in parts):
+        raise LimitError(f"the ends of the ball {ball} have over {MAX_BITS:,} bits; compare logarithms instead")
+    middle, radius = (mpq(int(mantissa)) * mpq(2) ** int(exponent) for mantissa, exponent in parts)
+    return middle - radius, middle + radius
+
+
+def _balls(number: sympy.Expr) -> Iterator[arb]:
+    """Ever narrower balls around the number. Long rationals in it may cancel, and so earn a further one."""
+    for bits in PRECISIONS:
+        yield _ball(number, bits)
+    length = sum(part.p.bit_length() + part.q.bit_length() for part in postorder([number]) if part.is_Rational)
+    if 4 * length > PRECISIONS[-1]:
+        yield _ball(number, min(4 * length, MAX_PRECISION))
+
+
+def _ball(number: sympy.Expr, bits: int) -> arb:
+    with _precision_lock, flint.ctx.workprec(bits):
+        return enclose(number)
+
+
+def is_shown_real(number: sympy.Expr) -> bool:
+    """Whether a ball shows that the number is real and finite."""
+    return any(ball.is_finite() for ball in _balls(number))
+
+
+def order(left: Real, right: Real) -> int | None:
+    """The sign of left − right, or None if neither balls nor algebra settle it."""
+    first = _expression(left)
+    second = _expression(right)
+    if first.is_Rational and second.is_Rational:
+        gap = first.p * second.q - second.p * first.q
+        return int(gap > 0) - int(gap < 0)
+    if first == second:
+        return 0
+    if first is sympy.oo or second is -sympy.oo:
+        return 1
+    if first is -sympy.oo or second is sympy.oo:
+        return -1
+    difference = sympy.Add(first, sympy.Mul(-1, second, evaluate=False), evaluate=False)
+    for attempt, ball in enumerate(_balls(difference)):
+        if ball > 0 or ball < 0:
+            return 1 if ball > 0 else -1
+        if ball.is_zero() or (attempt == 1 and ball.is_finite() and _vanishes(difference)):
+            return 0
+    return None
+
+
+def compare(left: Real, right: Real) -> int:
+    """The sign of left − right. Raises `NotExactError` where `order` cannot tell."""
+    found = order(left, right)
+    if found is None:
+        raise NotExactError(f"cannot tell how {_rough(left)} compares with {_rough(right)}: they are too close")
+    return found
+
+
+by_value = cmp_to_key(compare)
+"""The key for `max`, `min` and `sorted`."""
+
+
+def sign(number: Real) -> int:
+    """−1, 0 or 1. Raises `NotExactError` if it cannot tell."""
+    return compare(number, sympy.S.Zero)
+
+
+def floor(number: sympy.Expr) -> int:
+    """The greatest integer that is at most the number. Raises `NotExactError` if it cannot tell."""
+    if number.is_Rational:
+        return int(number.p // number.q)
+    for ball in _balls(number):
+        if ball.is_finite() and ball.rad() < 0.25:
+            highest = 0 if abs(ball) < 0.5 else int(ball_ends(ball)[1] // 1)
+            return highest if compare(number, highest) >= 0 else highest - 1
+    raise NotExactError(f"cannot tell the floor of {_rough(number)}: it has too many digits")
+
+
+def enclosure(number: sympy.Expr, bits: int = 100) -> tuple[mpq, mpq]:
+    """Rationals below and above the number, with so many bits in common unless it is too close to 0."""
+    if number.is_Rational:
+        return (mpq(number.p, number.q),) * 2
+    ball = _accurate_ball(number, bits)
+    if not ball.is_finite():
+        raise NotExactError(f"cannot show that {_rough(number)} is a finite real number")
+    return ball_ends(ball)
+
+
+def approximation(number: sympy.Expr, digits: int = 30) -> sympy.Expr:
+    """A SymPy float for the number, for display and plots. Unlike those of `evalf`, its digits are right."""
+    if number.is_Number:
+        return sympy.N(number, digits)
+    ball = _accurate_ball(number, 4 * digits + 10)
+    if not ball.is_finite():
+        return sympy.nan
+    mantissa, exponent = (0, 0) if ball.contains(0) else ball.mid().man_exp()
+    return sympy.N(int(mantissa), digits) * sympy.Float(2, digits) ** int(exponent)
+
+
+def _accurate_ball(number: sympy.Expr, bits: int) -> arb:
+    for ball in _balls(number):
+        if ball.rel_accuracy_bits() >= bits:
+            break
+    return ball
+
+
+def _expression(number: Real) -> sympy.Expr:
+    return number if isinstance(number, sympy.Basic) else sympy.Rational(int(number.numerator), int(number.denominator))
+
+
+def _rough(number: Real) -> str:
+    expression = _expression(number)
+    ball = _ball(expression, PRECISIONS[0])
+    if expression.is_Rational and expression.p.bit_length() + expression.q.bit_length() < 60:
+        return str(expression)
+    return f"a constant near {ball.mid().str(7, radius=False)}" if ball.is_finite() else "a constant"
+
+
+def _vanishes(number: sympy.Expr) -> bool:
+    """Whether algebra shows that the number is 0."""
+    parts = postorder([number])
+    sizes: dict[sympy.Basic, int] = {}
+    for part in parts:
+        sizes[part] = 1 + sum(sizes[argument] for argument in part.args)
+    if sizes[number] > MAX_SIMPLIFIED_PARTS:
+        return False
+    identity = sympy.expand(_in_symbols(parts))
+    if not identity.atoms(sympy.Function):
+        identity = identity.xreplace({_UNIT: sympy.S.One})
+    if identity == 0:
+        return True
+    if identity.is_number and identity.is_algebraic:
+        return bool(sympy.minimal_polynomial(identity).is_Symbol)
+    return bool(sympy.simplify(identity) == 0 or sympy.cancel(sympy.expand(identity.rewrite(sympy.exp))) == 0)
+
+
+def _in_symbols(parts: list[sympy.Basic]) -> sympy.Expr:
+    """The last part, with a symbol in each of its transcendental parts so that SymPy has no digits to go by.
+
+    `_UNIT` stands for 1 in the arguments of functions, which keeps sin(2) = 2·sin(1)·cos(1). Others stand for π,
+    for the logarithm of each prime, and for whatever else is no algebraic operation.
+    """
+    symbols: defaultdict[object, sympy.Dummy] = defaultdict(lambda: sympy.Dummy(positive=True))
+    done: dict[sympy.Basic, sympy.Expr] = {}
+    for part in parts:
+        inner = [done[argument] for argument in part.args]
+        if part.is_Number:
+            done[part] = sympy.Rational(part)
+        elif not inner:
+            done[part] = sympy.exp(_UNIT) if part is sympy.E else symbols[part]
+        elif part.is_Add or part.is_Mul:
+            done[part] = part.func(*inner)
+        elif part.func in (sympy.Pow, LongRoot) and inner[1].is_Rational and _is_simple(inner[1]):
+            done[part] = part.func(*inner).doit(deep=False)
+        elif part.func is sympy.log and inner[0].is_Rational and max(inner[0].p, inner[0].q) < 2**256:
+            primes = sympy.factorrat(inner[0], limit=2**12)
+            done[part] = sympy.Add(*(times * symbols["log", prime] for prime, times in primes.items()))
+        elif part.func is sympy.log and not inner[0].is_number:
+            done[part] = sympy.expand_log(sympy.log(sympy.factor(sympy.together(inner[0]))))
+        elif part.func in _ANALYTIC and _is_simple(inner[0]):
+            done[part] = part.func(inner[0] * _UNIT if inner[0].is_number else inner[0])
+        elif part.func is sympy.exp and inner[0].is_Rational:
+            done[part] = symbols["exp", abs(inner[0])] ** sign(inner[0])
+        else:
+            done[part] = sympy.Dummy(real=True)
+    return done[parts[-1]]
+
+
+def _is_simple(expression: sympy.Expr) -> bool:
+    """Whether its rationals are small enough to be the degrees of polynomials."""
+    return all(max(abs(number.p), number.q) <= MAX_DEGREE for number in expression.atoms(sympy.Rational))

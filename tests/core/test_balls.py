@@ -1,0 +1,57 @@
+import pytest
+from sympy import E, Rational, acos, cos, cosh, erf, exp, log, pi, sin, sinh, sqrt, tan, tanh
+
+import exactcomp as ec
+from exactcomp.core import balls
+
+TINY = Rational(1, 10**400)
+
+
+@pytest.mark.parametrize(
+    "number",
+    [
+        log(Rational("1.0000000001")),
+        acos(1 - Rational(1, 10**7)),
+        1 - erf(20),
+        1 - erf(40),
+        log(1 + TINY),
+        log(1 + exp(-1000)),
+        1 - tanh(600),
+        1 - cos(TINY),
+        sqrt(2) - Rational(665857, 470832) + Rational(1, 10**11),
+        log(1 + Rational(1, 10**6000), evaluate=False),
+    ],
+    ids=range(10),
+)
+def test_small_numbers_are_positive(number):
+    assert balls.sign(number) == 1
+    assert balls.floor(number) == 0
+    assert ec.Bounds(number, number) > 0
+    assert ec.Bounds(number, number) != 0
+    assert not ec.Bounds(0, number).is_exact
+    assert balls.approximation(number) > 0
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (log(6), log(2) + log(3)),
+        (sin(1) ** 2 + cos(1) ** 2, 1),
+        (sin(2), 2 * sin(1) * cos(1)),
+        (tan(3) * cos(3), sin(3)),
+        (cosh(1) + sinh(1), E),
+        (sqrt(3 + 2 * sqrt(2)), 1 + sqrt(2)),
+        ((1 + pi) ** 2, 1 + 2 * pi + pi**2),
+        (1 / (1 + exp(-100)) + 1 / (1 + exp(100)), 1),
+        (log(1 + exp(2)) - log(1 + exp(-2)), 2),
+    ],
+)
+def test_identities_are_found(left, right):
+    assert balls.compare(left, right) == 0
+    assert ec.Bounds(left, left) == right
+
+
+def test_what_cannot_be_told_is_refused():
+    assert balls.order(erf(1000), 1) is None
+    with pytest.raises(ec.NotExactError, match="too close"):
+        balls.floor(erf(1000))
