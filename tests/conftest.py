@@ -4,6 +4,11 @@ import os
 
 from hypothesis import HealthCheck, settings
 
+from exactcomp.core import budget
+
+# No test is timed: on a busy machine a search must still get to wind up. test_limits.py sets this back.
+budget.GRACE_SECONDS = 600
+
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

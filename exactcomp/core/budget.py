@@ -1,83 +1,250 @@
-"""What one computation may spend, and how it shows progress."""
+"""What one call may spend. `with budget:` makes it the ambient one, which any loop checks by calling `checkpoint`.
 
+Time runs out in two stages. At the limit the budget is `expired`, and searches wind up with the bounds that they have.
+`GRACE_SECONDS` later, or once memory is used up, each checkpoint raises `Exhausted`, and the `with` block `LimitError`.
+"""
+
+import math
 import signal
-import sys
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from threading import Event
-from typing import TYPE_CHECKING, Self
+from itertools import chain, compress, repeat
+from time import monotonic
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from gmpy2 import mpq
 
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError, LimitError, quote
 
 if TYPE_CHECKING:
-    from rich.status import Status
+    from exactcomp.core.progress import ProgressLine
 
+T = TypeVar("T")
 MAX_PIECES = 5_000_000
+# By how much a call may enlarge the process. It is checked now and then, so it stays some way below the 2 GB promised.
+MAX_BYTES = 1_600_000_000
 TOLERANCE = mpq(1, 10**6)
+GRACE_SECONDS = 0.4
+# Memory is read, and progress shown, at most this often. Progress waits until the call has lasted `QUIET_SECONDS`.
+TICK_SECONDS = 0.05
 QUIET_SECONDS = 1.0
 
-_interrupt: ContextVar[Event | None] = ContextVar("interrupt", default=None)
+
+class Exhausted(Exception):
+    """The time or the memory is used up. It is no `Error`, so that code which tries another method lets it pass."""
+
+
+class _Abandoned(Exception):
+    """Leaves an `abandon_when` block."""
+
+
+class Clock:
+    """Seconds, without those spent on compiling."""
+
+    def __init__(self) -> None:
+        self._lost = 0.0
+        self._stops: list[float] = []
+
+    def now(self) -> float:
+        return (self._stops[0] if self._stops else monotonic()) - self._lost
+
+    def stop(self) -> None:
+        self._stops.append(monotonic())
+
+    def resume(self) -> None:
+        since = self._stops.pop()
+        if not self._stops:
+            self._lost += monotonic() - since
+
+
+CLOCK = Clock()
+_presses: ContextVar[list[float] | None] = ContextVar("presses", default=None)
 
 
 @dataclass
 class Budget:
-    """Limits and options of one call to a measure. Engines poll `expired` and call `report`."""
+    """Limits and options of one call to a measure. The limits of an enclosing call hold as well."""
 
     time_limit: float | None = None
     max_pieces: int = MAX_PIECES
     tolerance: mpq = TOLERANCE
     jobs: int = 1
     executor: Executor | None = None
-    started: float = field(default_factory=time.monotonic)
-    _shown: "list[Status]" = field(default_factory=list)  # a list, so that copies of a budget share one line
+    started: float = field(default_factory=CLOCK.now)
+
+    @property
+    def deadline(self) -> float:
+        """When the time is up, or the user asked for the best bounds so far."""
+        end = math.inf if self.time_limit is None else self.started + self.time_limit
+        presses = _presses.get()
+        return min(end, max(self.started, presses[0])) if presses else end
 
     @property
     def expired(self) -> bool:
-        """Whether the time is up, or the user asked for the best bounds so far."""
-        interrupt = _interrupt.get()
-        if interrupt is not None and interrupt.is_set():
-            return True
-        return self.time_limit is not None and time.monotonic() - self.started >= self.time_limit
+        return CLOCK.now() >= self.deadline
 
     def at_most(self, max_pieces: int) -> "Budget":
         """The budget for an attempt that is to give up early."""
         return replace(self, max_pieces=min(self.max_pieces, max_pieces))
 
-    def report(self, text: str, *, at_once: bool = False) -> None:
-        """Show the state of long work, on a terminal only."""
-        if not self._shown:
-            if not (at_once or time.monotonic() - self.started > QUIET_SECONDS) or not sys.stderr.isatty():
-                return
-            from rich.console import Console
+    def report(self, text: str) -> None:
+        """A checkpoint that also says what progress is to show."""
+        if (scope := _scope.get()) is not None and scope.call is not None:
+            scope.call.text = text
+        checkpoint()
 
-            self._shown.append(Console(stderr=True).status(""))
-            self._shown[0].start()
-        from rich.text import Text
+    def out_of_time(self) -> str:
+        if self.time_limit is None or _presses.get():
+            return "the work was interrupted"
+        return f"the time limit of {self.time_limit:g} s ran out"
 
-        self._shown[0].update(Text(text))
+    @contextmanager
+    def workers(self) -> Iterator[Executor | None]:
+        """The caller's executor, else a pool of `jobs` processes, else None: the work is to be done here.
 
-    def workers(self) -> Executor | None:
-        """The caller's executor, else a pool of `jobs` processes, else None: the work is to be done here."""
+        The pool is kept for the next call, unless this one is cut short: its workers are then killed.
+        """
         if self.executor is not None or self.jobs == 1:
-            return self.executor
+            yield self.executor
+            return
         # Unlike the standard pool, loky's is kept between calls and needs no `__main__` guard in the user's script.
         from loky import get_reusable_executor
 
-        pool: Executor = get_reusable_executor(self.jobs)
-        return pool
+        pool = get_reusable_executor(self.jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+        is_finished = False
+        try:
+            yield pool
+            is_finished = not self.expired
+        finally:
+            if not is_finished:
+                pool.shutdown(kill_workers=True)
 
     def __enter__(self) -> Self:
+        outer = _scope.get() or _Scope()
+        _scope.set(_Scope(_Call(self, outer), outer.is_abandoned, outer.grace))
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        if self._shown:
-            self._shown.pop().stop()
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        scope = _scope.get()
+        assert scope is not None and scope.call is not None
+        outer = scope.call.outer
+        _scope.set(None if outer == _Scope() else outer)
+        if scope.call.line is not None:
+            scope.call.line.close()
+        if isinstance(error, Exhausted):
+            checkpoint()  # an enclosing call may be at its end too
+            raise LimitError(str(error)) from None
+
+
+class _Call:
+    """The state of a budget while it is entered."""
+
+    def __init__(self, budget: Budget, outer: "_Scope") -> None:
+        self.budget = budget
+        self.outer = outer
+        self.text = ""
+        self.line: ProgressLine | None = None
+        self.first_bytes: int | None = None
+        self.next_tick = monotonic() + TICK_SECONDS
+        self.calls: list[_Call] = [*(outer.call.calls if outer.call else ()), self]
+
+    def tick(self, grace: int) -> None:
+        now = CLOCK.now()
+        for call in self.calls:
+            if now >= call.budget.deadline + grace * GRACE_SECONDS:
+                raise Exhausted(call.budget.out_of_time())
+        if grace == 1:
+            self._require_memory()
+        self._show(now)
+        self.next_tick = monotonic() + TICK_SECONDS
+
+    def _require_memory(self) -> None:
+        import psutil
+
+        held = psutil.Process().memory_info().rss
+        self.first_bytes = self.first_bytes or held
+        share = max(1, self.budget.max_pieces // MAX_PIECES)
+        if held - self.first_bytes > MAX_BYTES * share:
+            raise Exhausted(
+                f"the work needs more than {2 * share} GB of memory; "
+                f"each {MAX_PIECES:,} of max_pieces allow 2 GB, so raise it if memory allows"
+            )
+
+    def _show(self, now: float) -> None:
+        first = self.calls[0]
+        if (seconds := now - first.budget.started) > QUIET_SECONDS:
+            from exactcomp.core.progress import ProgressLine
+
+            first.line = first.line or ProgressLine()
+            state = "; ".join(call.text for call in self.calls if call.text) or "preparing"
+            first.line.show(f"{state} ({seconds:.0f} s)")
+
+
+@dataclass(frozen=True, slots=True)
+class _Scope:
+    """What a checkpoint looks at. `grace` counts the periods of grace."""
+
+    call: _Call | None = None
+    is_abandoned: Callable[[], bool] | None = None
+    grace: int = 1
+
+
+_scope: ContextVar[_Scope | None] = ContextVar("scope", default=None)
+
+
+def checkpoint() -> None:
+    """Hold the ambient budget, if there is one, and show progress. Every loop that can run long calls this."""
+    scope = _scope.get()
+    if scope is not None:
+        if scope.is_abandoned is not None and scope.is_abandoned():
+            raise _Abandoned
+        if scope.call is not None and monotonic() >= scope.call.next_tick:
+            scope.call.tick(scope.grace)
+
+
+def checked(items: Iterable[T], every: int = 1) -> Iterator[T]:
+    """The items, with a checkpoint before the first and then after `every` so many."""
+    return compress(items, chain.from_iterable(map(_run_of, repeat(every))))
+
+
+def _run_of(length: int) -> Iterator[bool]:
+    checkpoint()
+    return repeat(True, length)
+
+
+@contextmanager
+def _within(scope: _Scope) -> Iterator[None]:
+    token = _scope.set(scope)
+    try:
+        yield
+    finally:
+        _scope.reset(token)
+
+
+@contextmanager
+def abandon_when(condition: Callable[[], bool]) -> Iterator[None]:
+    """Run a block, and go on after it as soon as a checkpoint finds the condition true."""
+    outer = _scope.get() or _Scope()
+    with suppress(_Abandoned), _within(_Scope(outer.call, condition, outer.grace)):
+        yield
+
+
+@contextmanager
+def overtime() -> Iterator[None]:
+    """A second period of grace, for a quick substitute for work that was `Exhausted`. The block ends when that does."""
+    outer = _scope.get() or _Scope()
+    with suppress(Exhausted), _within(_Scope(outer.call, None, 2)):
+        yield
+    if outer.call is not None:
+        outer.call.next_tick = -math.inf
+
+
+def stop_thread_when(condition: Callable[[], bool]) -> None:
+    """Make the checkpoints of a worker thread raise once the condition is true."""
+    _scope.set(_Scope(None, condition))
 
 
 def executor_or_none(executor: object) -> Executor | None:
@@ -89,17 +256,17 @@ def executor_or_none(executor: object) -> Executor | None:
 
 @contextmanager
 def bounds_on_interrupt() -> Iterator[None]:
-    """Let the first Ctrl-C end a search with its bounds so far; a second one interrupts as usual."""
-    pressed = Event()
+    """Let the first Ctrl-C act as a time limit that has just run out; a second one interrupts as usual."""
+    presses: list[float] = []
 
     def handle(*_: object) -> None:
-        pressed.set()
+        presses.append(CLOCK.now())
         signal.signal(signal.SIGINT, previous)
 
     previous = signal.signal(signal.SIGINT, handle)
-    token = _interrupt.set(pressed)
+    token = _presses.set(presses)
     try:
         yield
     finally:
-        _interrupt.reset(token)
+        _presses.reset(token)
         signal.signal(signal.SIGINT, previous)

@@ -2,12 +2,12 @@
 
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import BoxLike
-from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
-from exactcomp.core.composition import Composition
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
+from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, Number
 from exactcomp.measures.options import make_budget
-from exactcomp.measures.task import prepare
+from exactcomp.measures.task import ANY_NUMBER, prepare
 
 
 def maximum(
@@ -46,9 +46,12 @@ def minimum(
 
 def _extremum(F: Composition, box: BoxLike, sign: int, budget: Budget) -> Bounds:
     with budget:
-        task = prepare({"F": F}, box, budget)
-        if F.output_size != 1:
+        if require_composition(F, "F").output_size != 1:
             raise InputError(f"F has {F.output_size} outputs; expected one, such as F[0]")
+        try:
+            task = prepare({"F": F}, box, budget)
+        except Exhausted:
+            return ANY_NUMBER
         if sign * F.scale > 0:
             return task.result(task.maximum(budget), F.scale)
         return task.result(task.combined([{0: -ONE}]).maximum(budget), -F.scale)

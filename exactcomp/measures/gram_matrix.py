@@ -1,7 +1,7 @@
 """Gram matrices."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Executor, wait
 from functools import cache, partial
 from itertools import combinations_with_replacement, product
 from math import isqrt
@@ -9,10 +9,10 @@ from math import isqrt
 import sympy
 
 from exactcomp.core.box import Box, BoxLike
-from exactcomp.core.budget import MAX_PIECES, Budget
+from exactcomp.core.budget import MAX_PIECES, TICK_SECONDS, Budget, checked
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.numbers import scaled
+from exactcomp.core.numbers import Number, scaled
 from exactcomp.measures.integrals import inner
 from exactcomp.measures.options import make_budget
 from exactcomp.measures.task import prepare, require_same_sizes
@@ -26,6 +26,7 @@ def gram(
     box: BoxLike = None,
     *,
     max_pieces: int = MAX_PIECES,
+    time_limit: Number = None,
     jobs: int = 1,
     executor: Executor | None = None,
 ) -> sympy.ImmutableMatrix:
@@ -40,28 +41,54 @@ def gram(
         raise InputError(f"functions is {quote(functions)}; expected a list of at least one Composition")
     require_same_sizes({f"functions[{index}]": F for index, F in enumerate(members)})
     size = len(members)
-    with make_budget(max_pieces, jobs=jobs, executor=executor) as budget:
+    with make_budget(max_pieces, time_limit, jobs=jobs, executor=executor) as budget:
         whole_box = prepare({"functions[0]": members[0]}, box, budget).whole_box
-        workers = budget.workers()
-        count = 1 if workers is None else min(size, max(size // GROUP_SIZE, 1 + isqrt(2 * max(jobs, 2))))
+        is_shared = executor is not None or budget.jobs > 1
+        count = 1 if not is_shared else min(size, max(size // GROUP_SIZE, 1 + isqrt(2 * max(jobs, 2))))
         groups = [range(first, size, count) for first in range(count)]
         blocks = [
             list(combinations_with_replacement(rows, 2) if rows is columns else product(rows, columns))
             for rows, columns in combinations_with_replacement(groups, 2)
         ]
         needed = [{index: members[index] for pair in block for index in pair} for block in blocks]
-        results = (map if workers is None else workers.map)(partial(_block, whole_box, max_pieces), needed, blocks)
+        results = _map(partial(_block, whole_box, budget.max_pieces, budget.time_limit), needed, blocks, budget)
         entries = [[sympy.S.Zero] * size for _ in range(size)]
         for block, values in zip(blocks, results, strict=True):
-            for (i, j), value in zip(block, values, strict=True):
+            for (i, j), value in checked(zip(block, values, strict=True), 1000):
                 entries[i][j] = entries[j][i] = value
     return sympy.ImmutableMatrix(entries)
 
 
+def _map(
+    work: Callable[..., list[sympy.Expr]], needed: Sequence[object], blocks: Sequence[object], budget: Budget
+) -> list[list[sympy.Expr]]:
+    """The values of each block. Waiting for workers is a loop like any other, and the first error ends it."""
+    with budget.workers() as workers:
+        if workers is None:
+            return list(map(work, needed, blocks))
+        futures = [workers.submit(work, *task) for task in checked(zip(needed, blocks, strict=True))]
+        try:
+            waiting = set(futures)
+            while waiting:
+                budget.report(f"{len(futures) - len(waiting)} of {len(futures)} blocks")
+                done, waiting = wait(waiting, TICK_SECONDS, FIRST_EXCEPTION)
+                for future in done:
+                    future.result()
+        finally:
+            if budget.executor is not None:
+                for future in futures:
+                    future.cancel()
+        return [future.result() for future in futures]
+
+
 def _block(
-    box: Box, max_pieces: int, functions: dict[int, Composition], pairs: Sequence[tuple[int, int]]
+    box: Box,
+    max_pieces: int,
+    seconds: float | None,
+    functions: dict[int, Composition],
+    pairs: Sequence[tuple[int, int]],
 ) -> list[sympy.Expr]:
-    with Budget(max_pieces=max_pieces) as budget:
+    with Budget(seconds, max_pieces) as budget:
         found = {}
         if sum(low < high for low, high in box) == 1:
             from exactcomp.engines.line.lanes import inner_products_of_chains
@@ -69,10 +96,12 @@ def _block(
             tasks = {index: prepare({f"functions[{index}]": F}, box, budget) for index, F in functions.items()}
             programs = {index: task.program for index, task in tasks.items()}
             found = inner_products_of_chains(programs, pairs, tasks[pairs[0][0]].box, budget)
-    scale = cache(sympy.Mul)
-    return [
-        scaled(scale(functions[i].scale, functions[j].scale), found[i, j])
-        if (i, j) in found
-        else inner(functions[i], functions[j], box, max_pieces=max_pieces)
-        for i, j in pairs
-    ]
+        scale = cache(sympy.Mul)
+        values = []
+        for i, j in checked(pairs, 100):
+            if (i, j) in found:
+                values.append(scaled(scale(functions[i].scale, functions[j].scale), found[i, j]))
+            else:
+                budget.report(f"{len(values):,} of {len(pairs):,} inner products")
+                values.append(inner(functions[i], functions[j], box, max_pieces=max_pieces))
+    return values

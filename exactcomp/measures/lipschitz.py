@@ -9,12 +9,11 @@ import sympy
 from exactcomp.certificates.certificate import Certificate, Data
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, BoxLike
-from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import Number
 from exactcomp.measures.options import make_budget, norm_name
-from exactcomp.measures.task import prepare
+from exactcomp.measures.task import ANY_SIZE, prepare
 
 
 def lipschitz(
@@ -41,12 +40,13 @@ def lipschitz(
     """
     name = norm_name(norm, "norm")
     with make_budget(max_pieces, time_limit, tolerance, jobs, executor) as budget:
-        task = prepare({"F": F}, box, budget)
         try:
-            bounds = task.engine.lipschitz(task.program, task.box, name, budget)
-        except NotExactError:
-            bounds = task.bounded(lambda engine: engine.lipschitz(task.program, task.box, name, budget))
-            return task.result(bounds, abs(F.scale))
+            task = prepare({"F": F}, box, budget)
+        except Exhausted:
+            return ANY_SIZE
+        bounds, is_provable = task.lipschitz(name, budget)
+    if not is_provable:
+        return task.result(bounds, abs(F.scale))
     unscaled = task.result(bounds, sympy.S.One)
     proof = partial(_certificate_data, F, task.whole_box, name, unscaled, budget.time_limit, budget.max_pieces)
     return replace(task.result(bounds, abs(F.scale)), certificate=Certificate(proof))

@@ -12,13 +12,17 @@ from gmpy2 import mpq
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, BoxLike, Point, as_box
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, Exhausted, overtime
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, scaled, to_sympy
-from exactcomp.core.program import Builder, Program
+from exactcomp.core.program import Affine, Builder, Lookup, Program
+
+# What can be said of a function of which nothing is known.
+ANY_NUMBER = Bounds(-sympy.oo, sympy.oo)
+ANY_SIZE = Bounds(sympy.S.Zero, sympy.oo)
 
 
 class BoundsEngine(Protocol):
@@ -67,10 +71,30 @@ class Task:
         return replace(self, program=self.program.then(last))
 
     def maximum(self, budget: Budget) -> Bounds:
-        try:
-            return self.engine.maximum(self.program, self.box, budget)
-        except NotExactError:
-            return self.bounded(lambda engine: engine.maximum(self.program, self.box, budget))
+        with suppress(Exhausted):
+            try:
+                return self.engine.maximum(self.program, self.box, budget)
+            except NotExactError:
+                return self.bounded(lambda engine: engine.maximum(self.program, self.box, budget))
+        with overtime():
+            from exactcomp.engines.enclosure import rough
+
+            return rough.maximum(self.program, self.box)
+        return ANY_NUMBER
+
+    def lipschitz(self, norm: str, budget: Budget) -> tuple[Bounds, bool]:
+        """The bounds, and whether the function is piecewise linear, so that a certificate can prove them."""
+        with suppress(Exhausted):
+            try:
+                return self.engine.lipschitz(self.program, self.box, norm, budget), True
+            except NotExactError:
+                return self.bounded(lambda engine: engine.lipschitz(self.program, self.box, norm, budget)), False
+        with overtime():
+            from exactcomp.engines.enclosure import rough
+
+            is_linear = all(isinstance(step, Affine | Lookup) for step in self.program.steps)
+            return rough.lipschitz(self.program, self.box, norm), is_linear
+        return ANY_SIZE, False
 
     def whole_point(self, point: Sequence[Any]) -> tuple[sympy.Expr, ...]:
         """An engine's point with the held inputs put back."""
@@ -114,9 +138,11 @@ def require_same_sizes(functions: dict[str, Composition]) -> None:
 def _require_covered(task: Task, budget: Budget) -> None:
     holes = task.program.holes
     uncovered = replace(task, program=task.program.selecting(holes)).combined([dict.fromkeys(range(len(holes)), ONE)])
-    bounds = uncovered.maximum(replace(budget, time_limit=None))
+    bounds = uncovered.maximum(budget)
     if bounds.lower > 0:
         point = ", ".join(map(short_text, task.whole_point(bounds.witness or ())))
         raise InputError(f"{UNCOVERED} part of the box, near ({point}); {UNCOVERED_HINT}")
+    if bounds.upper > 0 and budget.expired:
+        raise LimitError(f"{budget.out_of_time()} before a Piecewise was shown to cover the box; {UNCOVERED_HINT}")
     if bounds.upper > 0:
         raise InputError(f"cannot show that the branches of a Piecewise cover the box; {UNCOVERED_HINT}")

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
-from exactcomp.core.budget import Budget
-from exactcomp.engines.cells import deadline
+from exactcomp.core.budget import Budget, abandon_when
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.goals import Found, Goal, at_some_point, on_cell
 from exactcomp.engines.cells.node import Node, walk
@@ -23,7 +22,7 @@ SEGMENTS = 8
 def steepest_or_jump(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     """Most jumps show on a few segments, but only a visit to every cell shows that there is none."""
     finder, best = JumpFinder(circuit.box), at_some_point(circuit, goals[0]) if circuit.is_large else None
-    with deadline.until(lambda: best is not None and budget.expired):
+    with abandon_when(lambda: best is not None and budget.expired):
         for ends in pairwise(islice(scattered_points(circuit.box), SEGMENTS + 1)) if circuit.is_large else ():
             if point := jump_on_segment(circuit, *ends):
                 return Found(inf, inf, point)

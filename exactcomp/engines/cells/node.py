@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checkpoint
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ZERO
-from exactcomp.engines.cells import deadline
 from exactcomp.engines.cells.circuit import NOT_PIECEWISE_LINEAR, Circuit, Interval, Row, Unit
 from exactcomp.engines.cells.polytope import Form, Polytope, beyond, is_constant
 
@@ -70,7 +70,7 @@ class Node:
 
     def form_of(self, row: Row) -> Form:
         """The form of a row, leaving out its pending units."""
-        deadline.poll()
+        checkpoint()
         total, weights, forms = [*self.zero[1:], row.bias], [], []
         for column, weight in zip(row.columns, row.weights, strict=True):
             if column < self.size:

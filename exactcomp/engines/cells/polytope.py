@@ -8,8 +8,8 @@ from operator import mul
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import checkpoint
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.cells import deadline
 
 Form = tuple[mpq, ...]
 """An affine function of the inputs: its gradient, and then its constant."""
@@ -84,7 +84,7 @@ class Polytope:
                     self.values[variable] = self.box[variable][cost < 0]
         value, stalled = value_at(form, self.values[:size]), 0
         while stop_below is None or value >= stop_below:
-            deadline.poll()
+            checkpoint()
             downhill = [
                 place
                 for place, cost in enumerate(self.costs)

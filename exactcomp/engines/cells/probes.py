@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gmpy2 import mpq, next_prime
 
 from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import checkpoint
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.cells import deadline
 from exactcomp.engines.cells.circuit import Circuit, Row
 from exactcomp.engines.cells.node import Span, curved_error
 
@@ -128,7 +128,7 @@ def jump_on_segment(circuit: Circuit, start: Point, end: Point) -> Point | None:
     before: tuple[list[mpq], Point] | None = None
     for _ in range(MAX_CROSSINGS):
         stretch = _stretch(circuit, start, end)
-        deadline.poll()
+        checkpoint()
         middle = between(start, end, stretch.share / 2)
         if before and before[0] != stretch.first:
             return None if any(is_on_kink(circuit, *run(circuit, x)) for x in (before[1], middle)) else start

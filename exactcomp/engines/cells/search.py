@@ -3,9 +3,9 @@
 import os
 import pickle
 import threading
-import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from uuid import uuid4
 
 from gmpy2 import mpfr, mpq, sqrt
 
-from exactcomp.core.budget import Budget
-from exactcomp.engines.cells import choice, deadline
+from exactcomp.core.budget import Budget, Exhausted, abandon_when, checkpoint, stop_thread_when
+from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.explorer import Explorer, Region
 from exactcomp.engines.cells.goals import Found, Goal
@@ -33,23 +33,30 @@ def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found 
     The result is at least `best`, which was found elsewhere.
     """
     state = _Search(circuit, goals, budget, best)
+    with suppress(Exhausted):  # what has been searched still gives bounds
+        _run(state, budget)
+    return state.result()
+
+
+def _run(state: "_Search", budget: Budget) -> None:
     if budget.executor is not None:
         state.run_in(budget.executor, budget.jobs if budget.jobs > 1 else os.cpu_count() or 1)
     elif budget.jobs == 1:
         state.run_here()
     else:
-        state.run_here(choice.search_allowance(circuit, goals[0]) + LONGEST_SLICE)
+        state.run_here(choice.search_allowance(state.circuit, state.goals[0]) + LONGEST_SLICE)
         if state.is_compiled:
             # The compiled walk releases the interpreter's lock, and threads start at once.
             over = threading.Event()
-            with ThreadPoolExecutor(budget.jobs, initializer=deadline.is_late.set, initargs=(over.is_set,)) as threads:
+            with ThreadPoolExecutor(budget.jobs, initializer=stop_thread_when, initargs=(over.is_set,)) as threads:
                 try:
                     state.run_in(threads, budget.jobs)
                 finally:
                     over.set()
-        elif not state.is_over and (processes := budget.workers()):
-            state.run_in(processes, budget.jobs)
-    return state.result()
+        elif not state.is_over:
+            with budget.workers() as processes:
+                assert processes is not None
+                state.run_in(processes, budget.jobs)
 
 
 class _Queue:
@@ -119,11 +126,13 @@ class _Search:
 
     def _slice(self, length: float) -> None:
         if not self.explorer.is_beaten((region := self.queue.pop()).bound):
-            self._prepare()
             left = [region]
-            with deadline.until(lambda: self.budget.expired):
-                left = self.explorer.explore(region, self.explorer.seconds + length)
-            self.queue.extend(left)
+            try:
+                with abandon_when(lambda: self.budget.expired):
+                    self._prepare()
+                    left = self.explorer.explore(region, self.explorer.seconds + length)
+            finally:
+                self.queue.extend(left)
 
     def _sharpen(self) -> None:
         """Only splitting the highest regions lowers the upper bound, and a long slice does that just once."""
@@ -138,7 +147,8 @@ class _Search:
         job = None if self.is_over else _Job(uuid4().hex, pickle.dumps(self.circuit))
         try:
             while job and not self.is_over:
-                self._prepare()
+                with abandon_when(lambda: self.budget.expired):
+                    self._prepare()
                 while self.queue and len(self.running) < workers:
                     self._submit(executor, job, workers - len(self.running))
                 for future in wait(self.running, 0.1, FIRST_COMPLETED).done:
@@ -165,9 +175,7 @@ class _Search:
         before = self.explorer
         if before.seconds >= self.exact_until:
             self.exact_until = float("inf")
-            waiting_since = time.monotonic()
             self.explorer = choice.compiled_explorer(self.circuit, self.goals[0]) or before
-            self.budget.started += time.monotonic() - waiting_since  # or a first run would only compile
             self.explorer.best, self.explorer.nodes, self.explorer.seconds = before.best, before.nodes, before.seconds
         if before.seconds >= self.next_guess or self.explorer is not before:
             seconds = min(max(SHORTEST_SLICE, before.seconds), 1.0)
@@ -175,6 +183,7 @@ class _Search:
             self.next_guess = before.seconds + seconds
 
     def _report(self) -> None:
+        checkpoint()
         if self.explorer.seconds > LONGEST_SLICE:
             upper, lower, _ = self.result()
             low, high = (sqrt(end) if self.goals[0].kind == "2" else mpfr(end) for end in (lower, upper))

@@ -5,6 +5,7 @@ from math import inf
 
 import numpy as np
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.circuit import Circuit
@@ -24,15 +25,13 @@ class Climber(Explorer):
         super().__init__(circuit)
         self.net, self.guessed = net, -inf
         self.people: dict[Goal, Floats] = {}
-        # A call that does nothing loads or compiles the machine code now, while the clock is stopped.
-        climb(net, 0, np.zeros(1, np.int64), net.box, net.box, 0, 0)
 
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:
         size = len(self.circuit.box)
         scratch = np.empty((4, size + len(self.circuit.units)))
         rows = sum(len(goal.outputs) for goal in goals)
         tries = POPULATION + int(seconds / (1.2e-9 * rows * (len(self.net.weights) + 16 * size + 400)))
-        for goal in goals:
+        for goal in checked(goals):
             people = self.people.setdefault(goal, np.zeros((POPULATION, size + 1)))
             weakest = people[:, size] <= np.sort(people[:, size])[POPULATION // 2 - 1]
             people[weakest] = [*[0.0] * size, -inf]

@@ -6,6 +6,7 @@ from math import floor, inf, log2
 import numpy as np
 
 from exactcomp.core.box import Point
+from exactcomp.core.budget import checkpoint
 from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.compiled import arrays
@@ -25,10 +26,6 @@ class CompiledExplorer(Climber):
     def __init__(self, circuit: Circuit, net: Net) -> None:
         super().__init__(circuit, net)
         self.simplex, self.units, self.walk = arrays.workspace(circuit, net.eps)
-        # A call that does nothing loads or compiles the machine code now, while the clock is stopped.
-        rows = np.zeros(1, np.int64)
-        self.walk.control[[PHASE, DEPTH, FLOOR]] = arrays.RETREAT, 0, 0
-        advance(self.net, self.simplex, self.units, self.walk, rows, 0.0, 0.0)
 
     def explore(self, region: Region, until: float) -> list[Region]:
         if len(region.cuts) + 1 >= len(self.walk.branches):
@@ -80,6 +77,7 @@ class CompiledExplorer(Climber):
         walk.control[[PHASE, DEPTH, FLOOR, KIND]] = arrays.START, 0, len(region.cuts), kind
 
     def _advance(self, rows: Ints, best: float, seconds: float) -> int:
+        checkpoint()
         self.simplex.work[0], nodes = 0, self.walk.control[NODES]
         event: int = advance(self.net, self.simplex, self.units, self.walk, rows, best, seconds * WORK_A_SECOND)
         self.nodes += int(self.walk.control[NODES] - nodes)

@@ -9,7 +9,10 @@ from typing import Any, TypeVar, cast
 from zlib import crc32
 
 import numba
+from numba.core import event
 from numba.core.caching import FunctionCache
+
+from exactcomp.core.budget import CLOCK
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -19,17 +22,34 @@ CHECKSUM = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob
 
 
 class _PackageCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own cache would miss a change to a function in another file, and says nothing while it compiles."""
+    """Numba's own cache would miss a change to a function in another file."""
 
     def _index_key(self, *arguments: Any) -> Any:
         return super()._index_key(*arguments), CHECKSUM
 
     def load_overload(self, *arguments: Any) -> Any:
         # The public method would first import all that compiling needs, SciPy included, and loading needs none of it.
-        compiled = self._load_overload(*arguments)
-        if compiled is None:
+        return self._load_overload(*arguments)
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Announces the compilation of this package's functions, and keeps it out of every time limit."""
+
+    def on_start(self, happening: event.Event) -> None:
+        if _is_ours(happening):
             _announce()
-        return compiled
+            CLOCK.stop()
+
+    def on_end(self, happening: event.Event) -> None:
+        if _is_ours(happening):
+            CLOCK.resume()
+
+
+def _is_ours(happening: event.Event) -> bool:
+    return str(happening.data["dispatcher"].py_func.__module__).startswith("exactcomp.")
+
+
+event.register("numba:compile", _Compiling())
 
 
 @cache

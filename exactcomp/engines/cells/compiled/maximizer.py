@@ -7,9 +7,10 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.box import Point
+from exactcomp.core.budget import checkpoint
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.table import Floats
-from exactcomp.engines.cells import deadline, duality
+from exactcomp.engines.cells import duality
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.compiled.arrays import Net, float_below, point_of_box
 from exactcomp.engines.cells.compiled.climbing import Climber
@@ -53,7 +54,6 @@ class Maximizer(Climber):
         self.facts = self.relaxation.facts[:, self.size :]  # of the units, and then of the outputs
         # For each side of each unit: by how much its cuts have lowered bounds, and the scores that they had.
         self.falls, self.scores, self.samples = np.zeros((2, count)), np.zeros((2, count)), 0
-        # Finding the ranges over the whole box also loads or compiles the machine code, while the clock is stopped.
         self.relaxation.spans[:] = [(0, len(unit.table.knots)) for unit in circuit.units]
         self.relaxation.ranges[:] = -inf, inf
         relax(net, self.relaxation, self.tableau, count, inf, ROOT_STEPS)
@@ -143,7 +143,7 @@ class Maximizer(Climber):
 
     def _dips(self, region: Region, ranges: Floats) -> dict[int, mpq] | None:
         """Offer the exact solution of the linear program. None if the region is then beaten; else see `dual_bound`."""
-        deadline.poll()
+        checkpoint()
         self.seconds += exact_node_seconds(self.circuit)
         self.offer(at_point(self.circuit, region.goal, self._vertex(ranges)))
         output, spans = self.circuit.outputs[region.goal.outputs[0]], region.spans.tolist()

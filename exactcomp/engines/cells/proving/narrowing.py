@@ -1,6 +1,5 @@
 """The steps that say what is known on a region: that it is flat, or that some arguments stay in narrower ranges."""
 
-import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,8 +9,7 @@ from gmpy2 import mpfr, mpq
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.region import Enclosure, Fact, Multipliers, R, Region, number_in
 from exactcomp.certificates.rows import is_affine
-from exactcomp.core.budget import Budget
-from exactcomp.engines.cells import deadline
+from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.engines.cells.proving.exact import ExactSolver, Extent
 
 if TYPE_CHECKING:
@@ -39,11 +37,9 @@ class Narrower:
         """Move to a region, and return a step that closes it if it has no interior."""
         self.work += len(region.units) * (len(self.function.inputs) + 2) ** 2 * len(region.cuts)
         if self.work > EXACT_WORK and self.floats is None and self.function.is_continuous:
-            waiting_since = time.monotonic()
             from exactcomp.engines.cells.proving.floats import FloatSolver
 
             self.floats = FloatSolver(self.function)
-            self.budget.started += time.monotonic() - waiting_since  # or a first run would only compile
         if self.floats and not exactly and self.floats.load(region.cuts):
             self.solver = self.floats
             return []
@@ -56,7 +52,7 @@ class Narrower:
         tested: set[int] = set()
         ahead = self.function.is_continuous
         while untested := [n for n in (region.units if ahead else splittable(region)) if n not in tested]:
-            deadline.poll()
+            checkpoint()
             depth = min(map(self.depths.__getitem__, untested))
             tested.update(layer := [number for number in untested if self.depths[number] == depth])
             if claims := list(self._claims(region, layer, wants_ranges=ahead and len(layer) < len(untested))):

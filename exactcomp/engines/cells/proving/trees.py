@@ -13,9 +13,8 @@ from exactcomp.certificates.gluing import misfit
 from exactcomp.certificates.jacobian import Gradient, is_within
 from exactcomp.certificates.network import Network
 from exactcomp.certificates.region import Multipliers, R, Region
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, abandon_when
 from exactcomp.core.errors import Error, LimitError
-from exactcomp.engines.cells import deadline
 from exactcomp.engines.cells.goals import norm_of
 from exactcomp.engines.cells.proving.narrowing import Narrower, Step, splittable
 
@@ -118,7 +117,7 @@ class Prover:
 
     def _narrowed(self, tree: Tree, region: R, *, exactly: bool = False) -> R | None:
         """Add what can be learnt in the time left; None if the region is flat. With `exactly`, only test that."""
-        with deadline.until(lambda: self.budget.expired):
+        with abandon_when(lambda: self.budget.expired):
             if flat := self.narrower.flatness(region, exactly=exactly):
                 tree.steps += flat
                 return None

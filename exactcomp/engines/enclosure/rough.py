@@ -1,0 +1,150 @@
+"""Bounds from one pass over a program in float intervals, for a function too large to prepare in the time allowed.
+
+Each value has two columns: its range on the whole box, and that on a tiny box around a sample point. Each has a rate
+too: on the whole box along every direction of max-norm 1, and on the tiny one along a single direction.
+"""
+
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core.affine_map import AffineMap, as_floats
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import checked, checkpoint
+from exactcomp.core.numbers import ZERO
+from exactcomp.core.program import Affine, Lookup, Product, Program, Smooth, Step, result_count
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floats, Table
+from exactcomp.engines.enclosure import float_intervals as floats
+from exactcomp.engines.enclosure.batches import BatchEvaluator
+from exactcomp.engines.enclosure.derivatives import jacobian
+from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends
+from exactcomp.engines.enclosure.tables import slopes_of
+from exactcomp.engines.enclosure.tape import Tape
+
+VALUES = slice(0, 2)
+RATES = slice(2, 4)
+WHOLE, TINY, WHOLE_RATE, TINY_RATE = range(4)
+# An affine map is taken in slices of about this many weights.
+SLICE = 50_000
+
+
+def maximum(program: Program, box: Box) -> Bounds:
+    """Bounds on the greatest value of the one output."""
+    point = _sample(box)
+    low, high = _outputs(program, box, point)
+    return Bounds(_end(low[0, TINY], -sympy.oo), _end(high[0, WHOLE], sympy.oo), point)
+
+
+def lipschitz(program: Program, box: Box, norm: str) -> Bounds:
+    """Bounds on the Lipschitz constant. The upper one is infinite if a jump or a pole cannot be ruled out."""
+    point = _sample(box)
+    least, most = floats.magnitudes(*_outputs(program, box, point))
+    lower = mpq(float(np.nan_to_num(least[:, TINY_RATE], posinf=0).max()))
+    if not np.isfinite(most[:, WHOLE_RATE]).all():
+        return Bounds(lower, sympy.oo, point)
+    # A step of 1 in any norm is at most 1 in each input, and no norm of the outputs exceeds their sum.
+    rates = list(map(mpq, most[:, WHOLE_RATE].tolist()))
+    return Bounds(lower, max(rates) if norm == "inf" else sum(rates, ZERO), point)
+
+
+def _end(number: float, otherwise: sympy.Expr) -> mpq | sympy.Expr:
+    return mpq(float(number)) if np.isfinite(number) else otherwise
+
+
+def _sample(box: Box) -> Point:
+    return tuple(low + (high - low) * mpq(1 + 617 * i % 1008, 1009) for i, (low, high) in enumerate(box, 1))
+
+
+def _outputs(program: Program, box: Box, point: Point) -> Ends:
+    """One row for each output. NaN stands for "no bound", also where a value may be undefined."""
+    low, high = np.zeros((2, program.size, 4))
+    first = len(box)
+    low[:first, WHOLE] = floats.below(side[0] for side in box)
+    high[:first, WHOLE] = floats.above(side[1] for side in box)
+    # The tiny box has volume, so that what holds on it does not hold on a null set only.
+    low[:first, TINY] = np.nextafter(floats.below(point), -np.inf)
+    high[:first, TINY] = np.nextafter(floats.above(point), np.inf)
+    low[:first, WHOLE_RATE] = -1
+    high[:first, WHOLE_RATE] = 1
+    low[0, TINY_RATE] = high[0, TINY_RATE] = 1
+    low[:first], high[:first] = floats.without_tiny(low[:first], high[:first])
+    with np.errstate(all="ignore"):
+        for step in checked(program.steps):
+            rows = slice(first, first := first + result_count(step))
+            least, most = floats.without_tiny(*_results(step, low, high))
+            unknown = 0 * (most - least)
+            unknown[:, RATES] += unknown[:, VALUES]
+            low[rows] = least + unknown
+            high[rows] = most + unknown
+    return low[list(program.outputs)], high[list(program.outputs)]
+
+
+def _results(step: Step, low: Floats, high: Floats) -> Ends:
+    sources = np.asarray(step.sources, dtype=np.intp)
+    if isinstance(step, Affine):
+        return _affine(step.map, low[sources], high[sources])
+    values = low[sources, VALUES], high[sources, VALUES]
+    rates = low[sources, RATES], high[sources, RATES]
+    if isinstance(step, Product):
+        others = np.asarray(step.others, dtype=np.intp)
+        other_values = low[others, VALUES], high[others, VALUES]
+        a, b = floats.product(rates, other_values)
+        c, d = floats.product(values, (low[others, RATES], high[others, RATES]))
+        return _side_by_side(floats.product(values, other_values), floats.widened(a + c, b + d, 2 * ROUNDING))
+    images, slopes = _smooth(step, values) if isinstance(step, Smooth) else _look_up(step, values)
+    return _side_by_side(images, floats.product(floats.without_tiny(*slopes), rates))
+
+
+def _side_by_side(values: Ends, rates: Ends) -> Ends:
+    return np.hstack([values[0], rates[0]]), np.hstack([values[1], rates[1]])
+
+
+def _look_up(step: Lookup, arguments: Ends) -> tuple[Ends, Ends]:
+    least, most, may_jump = floats.look_up(step.table, *arguments)
+    flat = np.where(may_jump, np.nan, 0)
+    if not isinstance(step.table, Table):
+        return (least, most), (flat, flat)
+    low, high, _ = floats.look_up(slopes_of(step.table), *arguments)
+    return (least, most), (low + flat, high + flat)
+
+
+def _smooth(step: Smooth, arguments: Ends) -> tuple[Ends, Ends]:
+    low, high, _ = _derivative(step.function)(arguments[0].reshape(1, -1), arguments[1].reshape(1, -1))
+    return floats.image(step.function, *arguments), (low.reshape(-1, 2), high.reshape(-1, 2))
+
+
+@lru_cache(maxsize=64)
+def _derivative(function: SmoothFunction) -> BatchEvaluator:
+    tape = Tape(1)
+    return BatchEvaluator(tape, jacobian(tape, [tape.smooth(function, 0)])[0])
+
+
+def _affine(affine: AffineMap, low: Floats, high: Floats) -> Ends:
+    """By middles and radii. A number too small for floats counts as `SMALLEST` in the error."""
+    middles = low / 2 + high / 2
+    sizes = np.maximum(-low, high)
+    # For each source: its middle, its radius, and its size.
+    terms = np.hstack([middles, np.maximum(high - middles, middles - low), sizes])
+    sums = np.zeros((affine.output_size, 12))
+    lengths = np.diff(affine.starts)
+    filled = lengths.nonzero()[0]
+    cuts = affine.starts[filled].searchsorted(np.arange(0, len(affine.weights), SLICE)).tolist()
+    for first, last in pairwise(sorted({*cuts, len(filled)})):
+        checkpoint()
+        rows = filled[first:last]
+        span = slice(affine.starts[rows[0]], affine.starts[rows[-1] + 1])
+        weights = as_floats(affine.weights[span])[:, None]
+        products = terms[affine.columns[span]]
+        products[:, :4] *= weights
+        products[:, 4:] *= np.maximum(np.abs(weights), SMALLEST)
+        sums[rows] = np.add.reduceat(products, affine.starts[rows] - span.start)
+    bias = as_floats(affine.bias)[:, None]
+    sums[:, :2] += bias
+    sums[:, 8:10] += np.maximum(np.abs(bias), SMALLEST * (affine.bias != 0)[:, None])
+    radii = sums[:, 4:8] + floats.slack(sums[:, 8:], (2 * lengths[:, None] + 8) * ROUNDING)
+    return sums[:, :4] - radii, sums[:, :4] + radii
