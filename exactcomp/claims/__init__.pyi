@@ -1,4 +1,3 @@
-from .balls import ball as ball
 from .comparison import Comparison as Comparison
 from .comparison import at_least as at_least
 from .comparison import at_most as at_most
@@ -24,5 +23,6 @@ from .result import Verdict as Verdict
 from .results import Results as Results
 from .runner import check as check
 from .runner import dask_executor as dask_executor
+from .sides import ball as ball
 from .standing import Finding as Finding
 from .standing import MainResult as MainResult

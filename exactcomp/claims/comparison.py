@@ -10,7 +10,6 @@ import numpy as np
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
-from exactcomp.claims.balls import ball_bounds, enclose, order
 from exactcomp.claims.sides import (
     Side,
     as_side,
@@ -22,6 +21,8 @@ from exactcomp.claims.sides import (
     symbols_of,
 )
 from exactcomp.claims.values import brief
+from exactcomp.core.balls import enclose, order
+from exactcomp.core.bounds import ball_bounds
 from exactcomp.core.errors import InputError, NotExactError, quote
 
 UP_TO_CONSTANT = "≤ C ×"

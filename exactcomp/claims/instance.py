@@ -1,5 +1,6 @@
 """Running a checker on one instance."""
 
+import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -10,15 +11,18 @@ from typing import Any, NoReturn
 
 import sympy
 
-from exactcomp.claims.balls import order
 from exactcomp.claims.comparison import Comparison, holds
+from exactcomp.claims.hypotheses import Hypotheses, formula
+from exactcomp.claims.source import Place
 from exactcomp.claims.symbolic import settle
 from exactcomp.claims.values import assignments, brief
+from exactcomp.core.balls import order
 from exactcomp.core.errors import Error, InputError, LimitError
 
 SPELLING_HINT = "== and != compare how symbols are written: use ec.equals, sympy.Eq or sympy.Ne"
 FLOAT_HINT = "the sides agree up to rounding, and a float is its binary value: for 1 / 3 write Fraction(1, 3)"
 _hypotheses: ContextVar[list[Comparison] | None] = ContextVar("hypotheses", default=None)
+noted: ContextVar[Hypotheses | None] = ContextVar("noted", default=None)
 
 
 class NotCounted(Error):
@@ -33,11 +37,16 @@ class Unsettled(Error):
     """The checker cannot settle the instance."""
 
 
-def assume(condition: Any) -> None:
-    """State a hypothesis. An instance that is not known to meet it ends here and is not counted."""
+def assume(condition: Any, *, label: str = "") -> None:
+    """State a hypothesis. An instance that is not known to meet it ends here and is not counted.
+
+    The result lists it: by its `label`, or else by its formula if it holds symbols, or else by its source.
+    """
+    hypothesis = condition if isinstance(condition, Comparison) else holds(condition)
+    if (notes := noted.get()) is not None:
+        notes.note(_caller(), label or hypothesis.label or (formula(hypothesis) if hypothesis.symbols else ""))
     if condition is True:
         return
-    hypothesis = condition if isinstance(condition, Comparison) else holds(condition)
     if not hypothesis.symbols:
         if hypothesis.truth is None:
             raise _InDoubt("a hypothesis cannot be decided")
@@ -49,7 +58,14 @@ def assume(condition: Any) -> None:
 
 def vacuous(reason: str = "the statement says nothing here") -> NoReturn:
     """End an instance about which the statement says nothing. It is not counted."""
+    if (notes := noted.get()) is not None:
+        notes.note_exception(_caller(), reason)
     raise NotCounted(reason)
+
+
+def _caller() -> Place:
+    frame: Any = inspect.currentframe()
+    return Place.of(frame.f_back.f_back)
 
 
 def undecided(reason: str) -> NoReturn:
@@ -125,6 +141,8 @@ def _examine(checker: Callable[..., Any], arguments: Mapping[str, Any]) -> Outco
     except getattr(sys.modules.get("hypothesis.errors"), "UnsatisfiedAssumption", ()):  # from hypothesis.assume
         return Outcome(Status.NOT_COUNTED, reason="a hypothesis is not met")
     comparisons = [comparison for comparison in comparisons if comparison.entries]
+    if (notes := noted.get()) is not None:
+        notes.symbols.update(*(comparison.symbols for comparison in hypotheses + comparisons))
     if not comparisons:
         return Outcome(Status.NOT_COUNTED, reason="the checker compared nothing")
     outcomes = []

@@ -1,39 +1,51 @@
 """Drawing instances from Hypothesis strategies, the same ones for a seed in every process."""
 
-import pkgutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from contextvars import ContextVar
 from typing import Any
 
 import hypothesis
 from hypothesis import strategies as st
 
-_sampling: ContextVar[bool] = ContextVar("sampling", default=False)
+from exactcomp.claims import backend
+from exactcomp.claims.arguments import Draws
+
+MAX_REPEATS = 50
 
 
-class _Draws(list[Any]):
-    """The value of `st.data()`. It lists what the checker drew, so that a witness can show it."""
-
-    def __init__(self, data: st.DataObject) -> None:
-        self.data = data
-
-    def draw(self, strategy: st.SearchStrategy[Any], label: Any = None) -> Any:
-        self.append(self.data.draw(strategy, label=label))
-        return self[-1]
-
-    __call__ = draw
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
+class _NothingNew(BaseException):
+    """Ends a search whose strategies have few values. Hypothesis would take an `Exception` for a failure."""
 
 
 def sample(
     strategies: Mapping[str, Any], counts: Callable[[dict[str, Any]], bool], examples: int, seed: str, *, shrink: bool
 ) -> None:
     """Call `counts` until it has accepted enough instances. If it raises, its last call is on the simplest such."""
-    settings = hypothesis.settings(
+    seen: set[tuple[Any, ...]] = set()
+    repeats = 0
+
+    def attempt(drawn: tuple[Any, ...]) -> None:
+        nonlocal repeats
+        values = [Draws(value) if isinstance(value, st.DataObject) else value for value in drawn]
+        made = tuple(choices.made)
+        choices.made.clear()  # Hypothesis repeats and shrinks a failure without the backend
+        if made and not any(isinstance(value, Draws) for value in values):
+            repeats = repeats + 1 if made in seen else 0
+            seen.add(made)
+            if repeats > MAX_REPEATS:
+                raise _NothingNew
+            hypothesis.assume(not repeats)
+        hypothesis.assume(counts(dict(zip(strategies, values, strict=True))))
+
+    with backend.seeded(seed) as choices, suppress(hypothesis.errors.Unsatisfiable, _NothingNew):
+        test = hypothesis.given(st.tuples(*strategies.values()))(attempt)
+        hypothesis.seed(seed)(_settings(examples, shrink)(test))()
+
+
+def _settings(examples: int, shrink: bool) -> hypothesis.settings:
+    return hypothesis.settings(
         hypothesis.settings.get_profile("default"),
+        backend=backend.NAME,
         max_examples=examples,
         phases=[hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * shrink],
         database=None,
@@ -44,32 +56,3 @@ def sample(
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-
-    @hypothesis.seed(seed)
-    @settings
-    @hypothesis.given(st.tuples(*strategies.values()))
-    def attempt(drawn: tuple[Any, ...]) -> None:
-        values = (_Draws(value) if isinstance(value, st.DataObject) else value for value in drawn)
-        hypothesis.assume(counts(dict(zip(strategies, values, strict=True))))
-
-    token = _sampling.set(True)
-    try:
-        with suppress(hypothesis.errors.Unsatisfiable):
-            attempt()
-    finally:
-        _sampling.reset(token)
-
-
-def _ignore_literals() -> None:
-    """Keep Hypothesis from mixing in the literals of whatever local modules are loaded, while `sample` runs.
-
-    The instances would depend on which claims a worker ran before. No setting turns that off, so this wraps a private
-    method; in a version without it the searches run all the same.
-    """
-    with suppress(ImportError, AttributeError):
-        provider = pkgutil.resolve_name("hypothesis.internal.conjecture.providers:HypothesisProvider")
-        draw = provider._maybe_draw_constant
-        provider._maybe_draw_constant = lambda *given, **named: None if _sampling.get() else draw(*given, **named)
-
-
-_ignore_literals()

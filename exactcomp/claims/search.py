@@ -16,7 +16,8 @@ import sympy
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.deadline import OutOfTime, deadline
 from exactcomp.claims.definition import Checker, Claim
-from exactcomp.claims.instance import Outcome, Status, examine
+from exactcomp.claims.hypotheses import Hypotheses
+from exactcomp.claims.instance import Outcome, Status, examine, noted
 from exactcomp.claims.replay import arguments_source, replay_code
 from exactcomp.claims.result import Result, Verdict
 from exactcomp.core.errors import Error, InputError, quote
@@ -87,6 +88,15 @@ class _Search:
     constant: sympy.Expr | None = None
 
     def run(self) -> Result:
+        hypotheses = Hypotheses(symbols=set(self.claim.symbols.values()))
+        token = noted.set(hypotheses)
+        try:
+            result = self._run()
+        finally:
+            noted.reset(token)
+        return replace(result, hypotheses=tuple(dict.fromkeys([*result.hypotheses, *hypotheses.texts(self.checker)])))
+
+    def _run(self) -> Result:
         try:
             # chdir undoes a checker's change of folder, which would move later claims and the report.
             with chdir(os.curdir), deadline(self.options.seconds_for(self.claim)), suppress(_Refuted):

@@ -9,8 +9,9 @@ import numpy as np
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
-from exactcomp.claims.balls import ball_bounds, order
-from exactcomp.core.bounds import Bounds
+from exactcomp.core.balls import order
+from exactcomp.core.bounds import Bounds, ball_bounds
+from exactcomp.core.bounds import ball as ball
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import from_flint, rational, to_sympy

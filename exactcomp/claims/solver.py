@@ -11,10 +11,10 @@ import sympy
 import z3
 from gmpy2 import mpq
 
-from exactcomp.claims.balls import ball_bounds, enclose
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.sides import Side
-from exactcomp.core.bounds import Bounds
+from exactcomp.core.balls import enclose
+from exactcomp.core.bounds import Bounds, ball_bounds
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import to_sympy

@@ -21,17 +21,17 @@ from typing import Any
 import loky
 
 from exactcomp.claims.definition import Claim
-from exactcomp.claims.parcel import pack, pack_result, run_packed
 from exactcomp.claims.result import Result, Verdict
 from exactcomp.claims.search import Options, run_claim
+from exactcomp.claims.serialization import pack, pack_result, run_packed
 
 
 def run_on_executor(claims: Sequence[Claim], options: Options, executor: Executor) -> Generator[Result, None, None]:
     """The results as they arrive from the caller's executor."""
-    parcels, local = _packed(claims)
+    packed_claims, local = _packed(claims)
     futures: dict[Future[bytes], Claim] = {}
     try:
-        futures.update((executor.submit(run_packed, parcel, options), claim) for claim, parcel in parcels)
+        futures.update((executor.submit(run_packed, packed, options), claim) for claim, packed in packed_claims)
         yield from (run_claim(claim, options) for claim in local)
         for future in as_completed(futures):
             yield _unpacked(futures[future], future.result)
@@ -44,12 +44,15 @@ def run_on_cores(claims: Sequence[Claim], options: Options, jobs: int) -> Genera
     """The results as they arrive from up to `jobs` processes."""
     # A fork starts at once and inherits the claims, but is safe only on Linux and with no other thread.
     forks = sys.platform == "linux" and threading.active_count() == 1
-    parcels, local = ([(claim, b"") for claim in claims], []) if forks else _packed(claims)
+    packed_claims, local = ([(claim, b"") for claim in claims], []) if forks else _packed(claims)
     yield from (run_claim(claim, options) for claim in local)
     inherited = {claim.id: claim for claim in claims} if forks else None
     # Neighbouring claims share cached work, so each worker has a run of them. When that is done it helps another.
-    jobs = min(jobs, len(parcels))
-    shares = [deque(parcels[len(parcels) * job // jobs : len(parcels) * (job + 1) // jobs]) for job in range(jobs)]
+    jobs = min(jobs, len(packed_claims))
+    shares = [
+        deque(packed_claims[len(packed_claims) * job // jobs : len(packed_claims) * (job + 1) // jobs])
+        for job in range(jobs)
+    ]
     busy: dict[int, _Worker] = {}
 
     def advance(job: int) -> None:
@@ -84,9 +87,9 @@ class _Worker:
         self.process.start()
         far_end.close()
 
-    def start(self, claim: Claim, parcel: bytes) -> None:
+    def start(self, claim: Claim, packed: bytes) -> None:
         self.claim, self.due = claim, time.monotonic() + self.options.patience_for(claim)
-        self.connection.send((claim.id, parcel))
+        self.connection.send((claim.id, packed))
 
     @property
     def is_ready(self) -> bool:
@@ -118,12 +121,12 @@ def _serve(connection: Any, parents_end: Any, inherited: dict[str, Claim] | None
     gc.freeze()  # the imported modules are no garbage, and scanning them again and again takes a twentieth of a run
     while True:
         try:
-            id, parcel = connection.recv()
+            id, packed = connection.recv()
         except (EOFError, ConnectionError):  # the parent is gone
             return
         try:
             reply: bytes | str = (
-                run_packed(parcel, options) if inherited is None else pack_result(run_claim(inherited[id], options))
+                run_packed(packed, options) if inherited is None else pack_result(run_claim(inherited[id], options))
             )
         except Exception as error:
             reply = f"{type(error).__name__}: {error}"
@@ -133,13 +136,13 @@ def _serve(connection: Any, parents_end: Any, inherited: dict[str, Claim] | None
 
 def _packed(claims: Sequence[Claim]) -> tuple[list[tuple[Claim, bytes]], list[Claim]]:
     """The claims that can be sent, and those that must run here, as they hold something like an open file."""
-    parcels, local = [], []
+    packed_claims, local = [], []
     for claim in claims:
         try:
-            parcels.append((claim, pack(claim)))
+            packed_claims.append((claim, pack(claim)))
         except (pickle.PicklingError, TypeError, RecursionError):
             local.append(claim)
-    return parcels, local
+    return packed_claims, local
 
 
 def _unpacked(claim: Claim, reply: Callable[[], bytes]) -> Result:

@@ -1,4 +1,3 @@
-import runpy
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import UnsatisfiedAssumption
 
 import exactcomp as ec
-from exactcomp.claims import sampling, undecided, up_to_constant, vacuous
+from exactcomp.claims import undecided, up_to_constant, vacuous
 from tests.claims.verdicts import run
 
 
@@ -122,13 +121,25 @@ def test_an_endless_source_is_refused():
         run(lambda k: True, k=count())
 
 
-def test_a_search_needs_no_private_name_of_hypothesis(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.delattr("hypothesis.internal.conjecture.providers.HypothesisProvider")
-        sample = runpy.run_path(sampling.__file__)["sample"]
-    drawn = set()
-    sample({"k": st.integers(1, 3)}, lambda instance: not drawn.add(instance["k"]), 20, "0", shrink=False)
-    assert drawn == {1, 2, 3}
+def test_a_search_tries_every_value_of_a_short_range():
+    assert run(lambda k: True, k=st.integers(1, 90)).instances == 90
+
+
+@pytest.mark.parametrize(
+    ("strategy", "is_allowed"),
+    [
+        (st.floats(0, 1, exclude_min=True), lambda x: 0 < x <= 1),
+        (st.floats(max_value=-0.0, width=32, allow_infinity=False), lambda x: -1e39 < x <= 0),
+        (st.integers(max_value=-1000), lambda k: k <= -1000),
+        (st.integers(5, 10**30), lambda k: 5 <= k <= 10**30),
+        (st.text("ab", min_size=2, max_size=9), lambda s: 2 <= len(s) <= 9 and set(s) <= {"a", "b"}),
+        (st.binary(max_size=3), lambda s: len(s) <= 3),
+    ],
+)
+def test_a_search_draws_many_values_and_only_those_of_its_strategy(strategy, is_allowed):
+    result = run(lambda value: is_allowed(value), value=strategy, examples=50)
+    assert result.verdict == "checked"
+    assert result.instances > 35
 
 
 def test_an_unnamed_constant_is_measured_and_never_refuted():

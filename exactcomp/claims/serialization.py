@@ -20,15 +20,17 @@ import cloudpickle
 from exactcomp.claims.definition import Claim
 from exactcomp.claims.result import Result
 from exactcomp.claims.search import Options, run_claim
+from exactcomp.claims.source import file_text, own_functions, receive
 from exactcomp.core.errors import quote
 
+_CACHED_FUNCTION: Any = type(functools.cache(abs))
 _registry_lock = threading.Lock()
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         # A cached function pickles as its name, which a worker without the user's file cannot look up.
-        if isinstance(value, functools._lru_cache_wrapper) and value.__module__ in self.own_names:
+        if isinstance(value, _CACHED_FUNCTION) and value.__module__ in self.own_names:
             return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
@@ -40,7 +42,7 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
 def pack(claim: Claim) -> bytes:
     """A claim with the code and data that it uses from the user's own modules. An installed claim goes by its id."""
     if claim.paper:
-        return pickle.dumps(claim.id)
+        return pickle.dumps((claim.id, {}))
     buffer = io.BytesIO()
     pickler, modules = _Pickler(buffer), _own_modules(claim)
     pickler.own_names = {"__main__", *(module.__name__ for module in modules)}
@@ -49,11 +51,18 @@ def pack(claim: Claim) -> bytes:
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:
-            pickler.dump(claim)
+            pickler.dump((claim, _sources(claim)))
         finally:
             for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
     return buffer.getvalue()
+
+
+def _sources(claim: Claim) -> dict[str, str]:
+    """The files from which the text of the claim's hypotheses is read."""
+    files = {function.__code__.co_filename for function in own_functions(claim)}
+    files |= {module.__file__ for module in _own_modules(claim) if module.__file__}
+    return {file: file_text(file) for file in files}
 
 
 def _own_modules(claim: Claim) -> list[ModuleType]:
@@ -85,19 +94,21 @@ def run_packed(packed: bytes, options: Options) -> bytes:
     """What a worker does: run a packed claim and pack its result."""
     from exactcomp.claims.discovery import find
 
-    loaded = pickle.loads(packed)
+    loaded, sources = pickle.loads(packed)
+    receive(sources)
     claim = find(loaded) if isinstance(loaded, str) else loaded
     if threading.current_thread() is threading.main_thread():
         return pack_result(run_claim(claim, options))
-    # Dask's own threads draw random numbers, which Hypothesis takes for a strategy's doing.
-    warnings.filterwarnings("ignore", "Do not use the `random` module inside strategies")
     # Nothing can interrupt a blocked thread, so the claim gets one of its own that can be left behind.
     future: Future[Result] = Future()
-    threading.Thread(target=lambda: future.set_result(run_claim(claim, options)), daemon=True).start()
-    try:
-        return pack_result(future.result(options.patience_for(claim)))
-    except TimeoutError:
-        return pack_result(options.out_of_time(claim))
+    with warnings.catch_warnings():
+        # Dask's own threads draw random numbers, which Hypothesis takes for a strategy's doing.
+        warnings.filterwarnings("ignore", "Do not use the `random` module inside strategies")
+        threading.Thread(target=lambda: future.set_result(run_claim(claim, options)), daemon=True).start()
+        try:
+            return pack_result(future.result(options.patience_for(claim)))
+        except TimeoutError:
+            return pack_result(options.out_of_time(claim))
 
 
 def pack_result(result: Result) -> bytes:

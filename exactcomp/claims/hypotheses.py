@@ -1,0 +1,86 @@
+"""The conditions that a checker assumed, as text for its result."""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from exactcomp.claims.comparison import Comparison
+from exactcomp.claims.source import Place, conditions_given_to, own_functions
+from exactcomp.claims.values import brief
+
+MAX_FORMS = 8
+_SIGNS = {"positive": ">", "negative": "<", "nonnegative": "≥", "nonpositive": "≤", "nonzero": "≠"}
+_KINDS = {
+    "prime": "a prime",
+    "even": "an even integer",
+    "odd": "an odd integer",
+    "integer": "an integer",
+    "rational": "rational",
+    "irrational": "irrational",
+}
+_RELATIONS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
+
+
+@dataclass
+class Hypotheses:
+    """What all the instances of a claim assumed. One line of a checker may state a condition in many forms."""
+
+    forms: dict[Place, dict[str, None]] = field(default_factory=dict)
+    exceptions: dict[Place, dict[str, None]] = field(default_factory=dict)
+    symbols: set[sympy.Symbol] = field(default_factory=set)
+
+    def note(self, place: Place, text: str = "") -> None:
+        """Record a condition; without a text, its source stands for it."""
+        _add(self.forms.setdefault(place, {}), text)
+
+    def note_exception(self, place: Place, reason: str) -> None:
+        """Record why an instance was vacuous."""
+        _add(self.exceptions.setdefault(place, {}), reason)
+
+    def texts(self, checker: Callable[..., Any]) -> list[str]:
+        """The assumptions of the symbols, then the conditions, then the exceptions."""
+        texts = [text for symbol in sorted(self.symbols, key=str) for text in _assumptions(symbol)]
+        for place, forms in self.forms.items():
+            texts += forms if 0 < len(forms) <= MAX_FORMS else [place.condition]
+        # A call of hypothesis.assume that passes leaves no trace, so these are read from the source.
+        if (hypothesis := sys.modules.get("hypothesis")) is not None:
+            texts += [text for f in own_functions(checker) for text in conditions_given_to(hypothesis.assume, f)]
+        for reasons in self.exceptions.values():
+            texts.append(f"except where {'; '.join(reasons)}{'; …' * (len(reasons) > MAX_FORMS)}")
+        return texts
+
+
+def _add(forms: dict[str, None], text: str) -> None:
+    if text and len(forms) <= MAX_FORMS:
+        forms[text] = None
+
+
+def formula(hypothesis: Comparison) -> str:
+    """A condition on symbols as text."""
+    if hypothesis.claimed is True:
+        return _condition(hypothesis.computed)
+    pairs: Iterable[tuple[Any, Any]] = hypothesis.entries
+    if hypothesis.relation in "≥>":
+        pairs = ((large, small) for small, large in hypothesis.entries)
+    return " and ".join(f"{brief(left)} {hypothesis.relation} {brief(right)}" for left, right in pairs)
+
+
+def _condition(condition: sympy.Basic, *, nested: bool = False) -> str:
+    if isinstance(condition, sympy.Rel):
+        return f"{brief(condition.lhs)} {_RELATIONS.get(condition.rel_op, condition.rel_op)} {brief(condition.rhs)}"
+    if isinstance(condition, sympy.And | sympy.Or):
+        word = " and " if isinstance(condition, sympy.And) else " or "
+        text = word.join(_condition(part, nested=True) for part in condition.args)
+        return f"({text})" if nested else text
+    return brief(condition)
+
+
+def _assumptions(symbol: sympy.Symbol) -> list[str]:
+    """The strongest kind and sign that a symbol carries. That it is real goes without saying."""
+    known = symbol.assumptions0
+    kinds = [f"{symbol.name} is {words}" for name, words in _KINDS.items() if known.get(name)]
+    signs = [f"{symbol.name} {sign} 0" for name, sign in _SIGNS.items() if known.get(name)]
+    return kinds[:1] + signs[:1]

@@ -1,0 +1,150 @@
+"""What a checker's source says: the text of a call, and the user's functions that it can reach."""
+
+import ast
+import inspect
+import linecache
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any, Self
+
+_LIBRARIES = {"exactcomp", "sympy", "hypothesis", "mpmath", "numpy", "scipy", "networkx", "torch", "z3"}
+_received: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Place:
+    """One instruction of a function."""
+
+    code: CodeType
+    file: str
+    offset: int
+
+    @classmethod
+    def of(cls, frame: FrameType) -> Self:
+        """Where a frame is now."""
+        return cls(frame.f_code, frame.f_code.co_filename, frame.f_lasti)
+
+    @property
+    def position(self) -> tuple[int | None, ...]:
+        """The first and last line, and the first and last column."""
+        return next(islice(self.code.co_positions(), self.offset // 2, None))
+
+    @property
+    def call(self) -> ast.Call | None:
+        """The call that is made here, if it is one and the source can be read."""
+        line, last_line, _, last_column = self.position
+        calls = _calls(file_text(self.file)).get((last_line, last_column), [])
+        return next((call for call in calls if call.lineno <= (line or 0)), None)
+
+    @property
+    def condition(self) -> str:
+        """The source of the first argument of the call."""
+        return f"the condition in {self}" if self.call is None else _first_argument(self.call)
+
+    def __str__(self) -> str:
+        return f"line {self.position[0]} of {Path(self.file).name}"
+
+
+def file_text(file: str) -> str:
+    """The source in a file or a notebook cell; nothing if it cannot be read."""
+    linecache.checkcache(file)
+    return _received.get(file) or "".join(linecache.getlines(file))
+
+
+def receive(sources: Mapping[str, str]) -> None:
+    """Keep sources that came with a claim, as a worker may not have the files."""
+    _received.update(sources)
+
+
+@lru_cache(256)
+def _calls(source: str) -> dict[tuple[int | None, int | None], list[ast.Call]]:
+    """The calls by where they end."""
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # the file has changed since it was run
+        return {}
+    calls: dict[tuple[int | None, int | None], list[ast.Call]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            calls.setdefault((node.end_lineno, node.end_col_offset), []).append(node)
+    return calls
+
+
+def _first_argument(call: ast.Call) -> str:
+    return ast.unparse([*call.args, *(keyword.value for keyword in call.keywords), call][0])
+
+
+def is_library(module: str) -> bool:
+    """Whether a module is part of Python or of a library, and so none of the user's code."""
+    package = module.partition(".")[0]
+    return package in _LIBRARIES or package in sys.stdlib_module_names
+
+
+def own_functions(checker: Callable[..., Any]) -> list[FunctionType]:
+    """The checker and the user's functions that it names, directly or not."""
+    found: dict[FunctionType, None] = {}
+    pending: list[Any] = [checker]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, partial):
+            pending += [value.func, *value.args, *value.keywords.values()]
+        elif isinstance(value, FunctionType):
+            if value not in found and not is_library(value.__module__ or ""):
+                found[value] = None
+                pending += _named_values(value)
+        elif callable(value) and not isinstance(value, type):  # a claim, or a cached function
+            attributes = getattr(value, "__dict__", {})
+            pending += [attributes[name] for name in ("checker", "__wrapped__") if name in attributes]
+    return list(found)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+def names_in(function: FunctionType) -> list[str]:
+    """The global names and attributes that a function uses."""
+    return [name for code in _codes(function.__code__) for name in code.co_names]
+
+
+def _named_values(function: FunctionType) -> list[Any]:
+    """The globals, attributes of modules, enclosed variables and defaults that a function can use."""
+    names = names_in(function)
+    values = [function.__globals__[name] for name in names if name in function.__globals__]
+    values += _enclosed(function).values()
+    modules = [vars(value) for value in values if isinstance(value, ModuleType)]
+    values += [module[name] for module in modules for name in names if name in module]
+    return [*values, *(function.__defaults__ or ())]
+
+
+def _enclosed(function: FunctionType) -> dict[str, Any]:
+    try:
+        return dict(inspect.getclosurevars(function).nonlocals)
+    except ValueError:  # an enclosed variable has no value yet
+        return {}
+
+
+def conditions_given_to(target: Callable[..., Any], function: FunctionType) -> Iterator[str]:
+    """The source of the first argument of each call that a function makes to `target`."""
+    if not any(value is target for value in _named_values(function)):
+        return
+    code = function.__code__
+    lines = {line for inner in _codes(code) for _, _, line in inner.co_lines()}
+    scope = {**function.__globals__, **_enclosed(function)}
+    for _, calls in sorted(_calls(file_text(code.co_filename)).items()):
+        yield from (_first_argument(c) for c in calls if c.lineno in lines and _resolved(c.func, scope) is target)
+
+
+def _resolved(node: ast.expr, scope: Mapping[str, Any]) -> Any:
+    if isinstance(node, ast.Attribute):
+        owner = _resolved(node.value, scope)
+        return vars(owner).get(node.attr) if isinstance(owner, ModuleType) else None
+    return scope.get(node.id) if isinstance(node, ast.Name) else None
