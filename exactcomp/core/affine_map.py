@@ -10,6 +10,7 @@ import numpy as np
 from gmpy2 import lcm, mpq
 from numpy.typing import ArrayLike, NDArray
 
+from exactcomp.core.budget import checked
 from exactcomp.core.caching import Caching
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import rational
@@ -51,7 +52,8 @@ def as_floats(values: Exact) -> Floats:
 
 def as_rationals(values: Exact) -> list[mpq]:
     """A flat array as a list of `mpq`."""
-    return list(map(mpq, values.tolist()))
+    numbers = values.tolist()
+    return list(map(mpq, numbers if len(numbers) < 1000 else checked(numbers, 10_000)))
 
 
 class AffineMap(Caching):
@@ -94,7 +96,8 @@ class AffineMap(Caching):
     @cached_property
     def rows(self) -> list[tuple[list[int], list[mpq], mpq]]:
         """For each row its columns, its weights and its bias."""
-        columns, weights = self.columns.tolist(), as_rationals(self.weights)
+        columns = self.columns.tolist()
+        weights = as_rationals(self.weights)
         spans = pairwise(self.starts.tolist())
         return [(columns[a:b], weights[a:b], bias) for (a, b), bias in zip(spans, as_rationals(self.bias), strict=True)]
 
@@ -116,7 +119,7 @@ class AffineMap(Caching):
         denominator = lcm(*(x.denominator for x in point))
         numerators = np.fromiter((int(x * denominator) for x in point), object, len(point))
         results = as_rationals(self.bias)
-        for row, (start, stop) in enumerate(pairwise(self.starts.tolist())):
+        for row, (start, stop) in checked(enumerate(pairwise(self.starts.tolist())), 16):
             fractions, exponents = np.frexp(self.weights[start:stop])
             least, digits = int(exponents.min(initial=0)), np.ldexp(fractions, FLOAT_BITS).astype(np.int64)
             products = map(mul, digits.tolist(), numerators[self.columns[start:stop]].tolist())

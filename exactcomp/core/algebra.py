@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.budget import checked
 from exactcomp.core.program import Affine, Lookup, Product, Program, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
@@ -39,19 +40,20 @@ class Algebra(ABC, Generic[T]):
     def values_of(self, program: Program, inputs: Iterable[T], needed: Container[int] | None = None) -> list[T]:
         """Every value of the program, by its number. One that is not `needed` is skipped, and holds the first input."""
         values = list(inputs)
-        for step in program.steps:
+        for step in checked(program.steps, 4):
             first, sources = len(values), [values[source] for source in step.sources]
             places: Sequence[int] = range(count := result_count(step))
             if needed is not None:
                 places = [place for place in places if first + place in needed]
+            chosen = places if len(places) < 16 else checked(places, 16)
             if isinstance(step, Affine):
-                results = self.affine(step.map, sources, places)
+                results = self.affine(step.map, sources, chosen)
             elif isinstance(step, Lookup):
-                results = [self.look_up(step.table, sources[place]) for place in places]
+                results = [self.look_up(step.table, sources[place]) for place in chosen]
             elif isinstance(step, Product):
-                results = [self.multiply(sources[place], values[step.others[place]], step.gate) for place in places]
+                results = [self.multiply(sources[place], values[step.others[place]], step.gate) for place in chosen]
             else:
-                results = [self.apply(step.function, sources[place]) for place in places]
+                results = [self.apply(step.function, sources[place]) for place in chosen]
             if len(places) == count:
                 values += results
             else:

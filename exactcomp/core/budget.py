@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress, repeat
+from operator import length_hint
 from time import monotonic
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -205,8 +206,11 @@ def checkpoint() -> None:
             scope.call.tick(scope.grace)
 
 
-def checked(items: Iterable[T], every: int = 1) -> Iterator[T]:
+def checked(items: Iterable[T], every: int = 1) -> Iterable[T]:
     """The items, with a checkpoint before the first and then after `every` so many."""
+    if 0 < length_hint(items) <= every:
+        checkpoint()
+        return items
     return compress(items, chain.from_iterable(map(_run_of, repeat(every))))
 
 

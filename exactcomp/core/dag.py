@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 import sympy
 
+from exactcomp.core.budget import checked
 from exactcomp.core.factors import Factor
 from exactcomp.core.program import Builder, Values
 from exactcomp.core.table import Floats
@@ -75,7 +76,7 @@ class Dag(Factor):
 
     def _run(self, inputs: T, apply: Callable[[Factor, T], T], join: Callable[[list[T]], T]) -> T:
         results, last_readers = {0: inputs}, self.last_readers
-        for position, (factor, sources) in enumerate(self.nodes, 1):
+        for position, (factor, sources) in checked(enumerate(self.nodes, 1), 16):
             read = [results[position - distance] for distance in sources]
             for distance in sources:
                 if last_readers[position - distance] == position:

@@ -12,6 +12,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
+from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.smooth import SmoothFunction
@@ -77,7 +78,7 @@ class Program:
     def needed_values(self, *, zero_weights: bool = False) -> set[int]:
         """The values that the outputs depend on; with `zero_weights`, also those that an affine map weighs by 0."""
         needed, end = set(self.outputs), self.size
-        for step in reversed(self.steps):
+        for step in checked(reversed(self.steps), 16):
             first = end - result_count(step)
             places = [value - first for value in range(first, end) if value in needed]
             end = first
@@ -140,7 +141,7 @@ class Builder:
     def inline(self, program: Program, inputs: Values) -> Values:
         """The outputs of another program, run on the given values."""
         renamed = list(inputs)
-        for step in program.steps:
+        for step in checked(program.steps, 64):
             step = step._replace(sources=[renamed[value] for value in step.sources])
             if isinstance(step, Product):
                 step = step._replace(others=[renamed[value] for value in step.others])

@@ -1,16 +1,21 @@
 """Arrays of exact rationals that use machine integers for as long as those cannot overflow."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import add, mul, sub, truediv
 from typing import Any
 
 import numpy as np
 from gmpy2 import gcd, lcm, mpq
 from numpy.typing import NDArray
 
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO, bit_length, to_float
 
 LIMIT = 2**62
+# So few rationals are always worked on at once; of short ones, as many as SLICE.
+FEW = 64
+SLICE = 30_000
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
@@ -32,7 +37,7 @@ class RationalArray:
         """The array of the given rationals, in machine form if they share a unit that allows it."""
         first = next((abs(value) for value in values if value), ONE)
         ratios, denominator = [], 1
-        for value in values:
+        for value in values if len(values) < SLICE else checked(values, SLICE):
             ratios.append(ratio := value / first)
             if denominator % ratio.denominator and (denominator := lcm(denominator, ratio.denominator)) >= LIMIT:
                 return RationalArray(_objects(values))
@@ -92,7 +97,7 @@ class RationalArray:
 
     def big(self) -> NDArray[np.object_]:
         """The numbers as an array of `mpq`."""
-        return self.entries if self.bound is None else self.entries.astype(object) * self.unit
+        return self.entries if self.bound is None else _each(mul, self.entries.astype(object), self.unit)
 
     def floats(self) -> NDArray[np.float64]:
         """The nearest floats."""
@@ -100,7 +105,7 @@ class RationalArray:
             return np.asarray(self.entries * float(self.unit.numerator) / float(self.unit.denominator))
         numbers = self.big()
         try:
-            return numbers.astype(np.float64)
+            return _each(np.ndarray.astype, numbers, np.float64)
         except OverflowError:
             return np.fromiter(map(to_float, numbers.flat), np.float64, numbers.size).reshape(numbers.shape)
 
@@ -120,15 +125,15 @@ class RationalArray:
 
     def __add__(self, other: "RationalArray") -> "RationalArray":
         (left, right), unit, bound = aligned(self, other)
-        return _sum_result(left + right, unit, bound)
+        return _sum_result(_each(add, left, right), unit, bound)
 
     def __sub__(self, other: "RationalArray") -> "RationalArray":
         (left, right), unit, bound = aligned(self, other)
-        return _sum_result(left - right, unit, bound)
+        return _sum_result(_each(sub, left, right), unit, bound)
 
     def difference(self) -> "RationalArray":
         """The second less the first, along the last axis but one."""
-        return _sum_result(self.entries[..., 1, :] - self.entries[..., 0, :], self.unit, self.bound)
+        return _sum_result(_each(sub, self.entries[..., 1, :], self.entries[..., 0, :]), self.unit, self.bound)
 
     def plus(self, constant: mpq) -> "RationalArray":
         return self + RationalArray.full(1, constant) if constant else self
@@ -139,7 +144,7 @@ class RationalArray:
         if not constant:
             return RationalArray(np.zeros(self.entries.shape, dtype=np.int64), ONE, 0)
         if self.bound is None:
-            return RationalArray(self.entries * constant)
+            return RationalArray(_each(mul, self.entries, constant))
         return RationalArray(self.entries if constant > 0 else -self.entries, self.unit * abs(constant), self.bound)
 
     def __mul__(self, other: "RationalArray") -> "RationalArray":
@@ -148,7 +153,7 @@ class RationalArray:
             left, right = left.reduced(), right.reduced()
         if left.bound is not None and right.bound is not None and (bound := left.bound * right.bound) < LIMIT:
             return RationalArray(left.entries * right.entries, left.unit * right.unit, bound)
-        return RationalArray(left.big() * right.big())
+        return RationalArray(_each(mul, left.big(), right.big()))
 
     def __truediv__(self, other: "RationalArray") -> "RationalArray":
         """The quotients; no divisor may be 0."""
@@ -163,7 +168,7 @@ class RationalArray:
             else:
                 entries = self.entries // common * (denominator // denominators)
                 return RationalArray(entries, self.unit / other.unit / denominator, self.bound * denominator)
-        return RationalArray(self.big() / other.big())
+        return RationalArray(_each(truediv, self.big(), other.big()))
 
     def differs(self, other: "RationalArray") -> Mask:
         (left, right), _, _ = aligned(self, other)
@@ -181,7 +186,11 @@ class RationalArray:
         leaders[groups] = places
         sums = np.concatenate([numbers, np.full((1, *shape[1:]), ZERO)])[leaders]
         others = leaders[groups] != places
-        np.add.at(sums, groups[others], numbers[others])
+        groups = groups[others]
+        numbers = numbers[others]
+        run = max(1, _slice_length(numbers) * len(numbers) // max(numbers.size, 1))
+        for start in checked(range(0, len(groups), run)):
+            np.add.at(sums, groups[start : start + run], numbers[start : start + run])
         return RationalArray(sums)
 
     def total(self) -> mpq:
@@ -190,8 +199,38 @@ class RationalArray:
         # In pairs, so that the huge denominators of a long sum appear only in the last few additions.
         terms = self.entries.ravel()
         while len(terms) > 8:
-            terms = np.add.reduceat(terms, np.arange(0, len(terms), 2))
+            half = len(terms) // 2
+            terms = np.concatenate([_each(add, terms[: 2 * half : 2], terms[1::2]), terms[2 * half :]])
         return sum(terms, ZERO)
+
+
+def _each(operation: Callable[[Any, Any], Any], left: NDArray[Any], right: Any) -> Any:
+    """An operation entry by entry. NumPy cannot be interrupted in one on rationals, so a long one goes in slices."""
+    if left.dtype != object:
+        return operation(left, right)
+    is_array = isinstance(right, np.ndarray)
+    size = np.broadcast(left, right).size if is_array and left.shape != right.shape else left.size
+    if size <= FEW:
+        return operation(left, right)
+    checkpoint()
+    run = min(_slice_length(left), _slice_length(right)) if is_array else _slice_length(left)
+    if size <= run:
+        return operation(left, right)
+    if is_array:
+        left, right = np.broadcast_arrays(left, right)
+    parts = [
+        operation(left.flat[start : start + run], right.flat[start : start + run] if is_array else right)
+        for start in checked(range(0, size, run))
+    ]
+    return np.concatenate(parts).reshape(left.shape)
+
+
+def _slice_length(entries: NDArray[Any]) -> int:
+    """How many operations on numbers like these take some hundredths of a second."""
+    if not entries.size:
+        return SLICE
+    sample = entries.item(entries.size * 5 // 13), entries.item(entries.size * 9 // 13), entries.item(-1)
+    return int(SLICE / (1 + max(map(bit_length, sample)) / 256) ** 1.3) + 1
 
 
 def _objects(values: Sequence[mpq]) -> NDArray[np.object_]:

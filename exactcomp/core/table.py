@@ -11,6 +11,7 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from exactcomp.core.budget import checked
 from exactcomp.core.caching import Caching
 from exactcomp.core.errors import LimitError
 from exactcomp.core.number_text import short_text
@@ -77,7 +78,7 @@ class Table(Caching):
         points = sorted(set(knots))
         lines = [line_at(points[0] - 1 if points else ZERO)]
         kept, values = [], []
-        for knot, following in pairwise([*points, points[-1] + 1] if points else []):
+        for knot, following in checked(pairwise([*points, points[-1] + 1] if points else []), 256):
             slope, offset = line_at(knot)
             value, line = slope * knot + offset, line_at((knot + following) / 2)
             if line != lines[-1] or value != line[0] * knot + line[1]:
@@ -133,7 +134,7 @@ class Table(Caching):
         knots, slopes, offsets, _ = inner.lists
         own = self.lists.knots
         crossings = list(knots)
-        for cell, (slope, offset) in enumerate(zip(slopes, offsets, strict=True)):
+        for cell, (slope, offset) in checked(enumerate(zip(slopes, offsets, strict=True)), 256):
             if slope:
                 ends = [0, len(own)] if slope > 0 else [len(own), 0]
                 if cell > 0:
@@ -224,17 +225,17 @@ def add_tables(sums: Sequence[Sequence[Term]]) -> list[Table]:
     columns = []
     for index, terms in enumerate(sums):
         first_slope = first_offset = ZERO
-        for table, weight, scale, shift in terms:
+        for table, weight, scale, shift in checked(terms, 64):
             knots, slopes, offsets, values = (part if scale > 0 else part[::-1] for part in table.lists)
             stretch = weight * scale
             lines = [(stretch * a, weight * (a * shift + b)) for a, b in zip(slopes, offsets, strict=True)]
             first_slope, first_offset = first_slope + lines[0][0], first_offset + lines[0][1]
-            for knot, value, ((a, b), (c, d)) in zip(knots, values, pairwise(lines), strict=True):
+            for knot, value, ((a, b), (c, d)) in checked(zip(knots, values, pairwise(lines), strict=True), 1000):
                 x = (knot - shift) / scale
                 change = changes[x].setdefault(index, [ZERO, ZERO, ZERO])
                 change[:] = change[0] + c - a, change[1] + d - b, change[2] + weight * value - a * x - b
         columns.append(TableLists([], [first_slope], [first_offset], []))
-    for x, at_knot in sorted(changes.items()):
+    for x, at_knot in checked(sorted(changes.items()), 256):
         if any(any(change) for change in at_knot.values()):
             for index, (knots, slopes, offsets, values) in enumerate(columns):
                 bend, rise, spike = at_knot.get(index, (ZERO, ZERO, ZERO))

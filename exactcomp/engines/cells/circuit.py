@@ -15,6 +15,7 @@ from gmpy2 import mpq
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.algebra import Algebra
 from exactcomp.core.box import Box
+from exactcomp.core.budget import checked
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
@@ -56,7 +57,7 @@ class Kinks(NamedTuple):
     def of(table: Table) -> "Kinks":
         knots, slopes, offsets, values = table.lists
         kept, jumps = [], False
-        for i, (knot, value) in enumerate(zip(knots, values, strict=True)):
+        for i, (knot, value) in checked(enumerate(zip(knots, values, strict=True)), 1000):
             joined = slopes[i] * knot + offsets[i] == value == slopes[i + 1] * knot + offsets[i + 1]
             jumps = jumps or not joined
             if not joined or slopes[i] != slopes[i + 1]:
@@ -75,7 +76,7 @@ class Kinks(NamedTuple):
     def over(self, low: mpq, high: mpq) -> Interval:
         """The least and the greatest value or limit on [low, high]."""
         seen = [self.at(low), self.at(high)]
-        for piece in range(bisect_right(self.knots, low), bisect_left(self.knots, high) + 1):
+        for piece in checked(range(bisect_right(self.knots, low), bisect_left(self.knots, high) + 1), 1000):
             left = max(low, self.knots[piece - 1]) if piece else low
             right = min(high, self.knots[piece]) if piece < len(self.knots) else high
             seen += (self.slopes[piece] * end + self.offsets[piece] for end in (left, right))
@@ -132,7 +133,7 @@ class Circuit:
         """The circuit for other outputs, with only the units that they need."""
         size = len(self.box)
         needed = {column for row in outputs for column in row.columns}
-        for index in reversed(range(len(self.units))):
+        for index in checked(reversed(range(len(self.units))), 16):
             if size + index in needed:
                 needed.update(self.units[index].sources)
         return self.keeping(range(size), sorted(variable for variable in needed if variable >= size), outputs)
@@ -142,7 +143,7 @@ class Circuit:
         size = len(self.box)
         if len(inputs) == size and len(variables) == len(self.units):
             return Circuit(self.box, self.units, outputs)
-        numbers = {old: new for new, old in enumerate([*inputs, *variables])}
+        numbers = {old: new for new, old in checked(enumerate([*inputs, *variables]), 16)}
 
         def renamed(row: Row) -> Row:
             return Row(tuple(map(numbers.__getitem__, row.columns)), row.weights, row.bias)
@@ -199,7 +200,7 @@ class _Folder(Algebra[Row]):
         if not argument.columns:
             return Row((), (), table(argument.bias))
         if isinstance(table, Floor):
-            for unit in self.units[len(self.ranges) - self.size :]:
+            for unit in checked(self.units[len(self.ranges) - self.size :], 4):
                 self.ranges.append(unit.over(self.ranges))
             table = table.on(*argument.over(self.ranges))
         if table not in self.tables:

@@ -13,6 +13,7 @@ import flint
 from gmpy2 import mpq
 
 from exactcomp.core.box import Point
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.engines.cells.circuit import Circuit, Row
 from exactcomp.engines.cells.node import Span
@@ -26,10 +27,10 @@ def dual_bound(
     size, values = len(circuit.box), list(circuit.box)
     adjoints, total, dips = [ZERO] * (size + len(circuit.units)), output.bias, {}
     spread(adjoints, output, ONE)
-    for unit, multiplier in zip(circuit.units, multipliers, strict=True):
+    for unit, multiplier in checked(zip(circuit.units, multipliers, strict=True), 16):
         spread(adjoints, unit.argument, multiplier)
         total += multiplier * unit.argument.bias
-    for index, (argument, table, _, _) in enumerate(circuit.units):
+    for index, (argument, table, _, _) in checked(enumerate(circuit.units), 16):
         # Intervals find the ends that are exactly 0, which floats with their error bounds just miss.
         (low, high), (first, last) = argument.over(values), spans[index]
         low = mpq(max(low, ranges[index][0], *table.knots[:first][-1:]))
@@ -61,7 +62,7 @@ def exact_multipliers(
     moved = {unit: x + step for (unit, x), step in zip(loose.items(), _solution(equations, len(loose)), strict=True)}
     adjoints, multipliers = [ZERO] * (size + len(arguments)), [ZERO] * len(arguments)
     spread(adjoints, output, ONE)
-    for index in reversed(range(len(arguments))):
+    for index in checked(reversed(range(len(arguments))), 16):
         multipliers[index] = moved.get(index, adjoints[size + index] * slopes[index])
         spread(adjoints, arguments[index], multipliers[index])
     return multipliers
@@ -91,7 +92,7 @@ def _derivatives(
         index: [(c, w) for c, w in zip(row.columns, row.weights, strict=True) if c >= size or c in wanted]
         for index, row in reversed(live)
     }
-    for row in rows:
+    for row in checked(rows):
         adjoints = [ZERO] * (size + len(slopes))
         spread(adjoints, row, ONE)
         for index, own in terms.items():

@@ -8,6 +8,7 @@ import flint
 from gmpy2 import mpq
 
 from exactcomp.core.box import Point
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.engines.cells.circuit import Circuit, Interval, Row
 from exactcomp.engines.cells.node import CURVED, Node, Span
@@ -61,6 +62,7 @@ def _top_root(polynomial: flint.fmpq_poly) -> Interval:
     width = x / (degree << EIGENVALUE_BITS)
     unit = width / (4 * degree)
     while degree * (step := polynomial(x) / derivative(x)) > width:
+        checkpoint()
         x -= (step / unit).floor() * unit
     return from_flint(x - degree * step), from_flint(x)
 
@@ -114,7 +116,7 @@ def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq
     size, units = node.size, node.circuit.units
     middles, radii = ([ZERO] * (size + len(units)) for _ in range(2))
     spread(middles, output, ONE)
-    for index in reversed(range(len(units))):
+    for index in checked(reversed(range(len(units))), 8):
         middle, radius = middles[size + index], radii[size + index]
         if not (middle or radius):
             continue
@@ -146,7 +148,7 @@ def value_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
         return low + polytope.least(form), high + polytope.greatest(form)
 
     pending = set(node.pending)
-    for index, unit in enumerate(units):
+    for index, unit in checked(enumerate(units), 8):
         if index in node.ranges:
             ranges.append(unit.table.over(*node.ranges[index]))
         elif index in pending and unit.other is None:

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Point
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Builder, Lookup, Product, Program
 from exactcomp.core.table import Table
@@ -59,7 +59,7 @@ def _program(circuit: Circuit, polynomials: Iterable[Polynomial]) -> Program:
     def product(left: int, right: int, gate: bool = False) -> int:
         return builder.add(Product([left], [right], gate))[0]
 
-    for argument, table, other, gate in circuit.units:
+    for argument, table, other, gate in checked(circuit.units, 4):
         if other is None:
             values += builder.add(Lookup(tables[id(table)], [value(argument)]))
         else:

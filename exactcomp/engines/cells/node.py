@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.core.budget import checkpoint
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.cells.circuit import NOT_PIECEWISE_LINEAR, Circuit, Interval, Row, Unit
@@ -192,7 +192,7 @@ class Rebuilder:
         node.spans, node.cuts, node.pending = list(spans), tuple(cuts), []
         waiting: set[int] = set()
         changes: dict[int, Form] = {}
-        for index, unit in enumerate(node.circuit.units):
+        for index, unit in checked(enumerate(node.circuit.units), 32):
             if not waiting or waiting.isdisjoint(unit.sources):
                 argument = node.arguments[index] = self._argument(node, index, changes)
                 if spans[index][0] == spans[index][1]:

@@ -11,7 +11,7 @@ from gmpy2 import isqrt, mpq
 
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ZERO, square_root
 from exactcomp.core.program import Lookup, Program
@@ -82,7 +82,7 @@ def _search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
 def _interval_bound(circuit: Circuit) -> mpq:
     """A bound on the one output, for a search that was cut short where its floats overflowed."""
     ranges = list(circuit.box)
-    for unit in circuit.units:
+    for unit in checked(circuit.units, 16):
         ranges.append(unit.over(ranges))
     return circuit.outputs[0].over(ranges)[1]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from exactcomp.core.box import Point
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.cells.circuit import Circuit, Row
 
@@ -42,7 +43,7 @@ def parts_of(
             leaders[other] = first
         return first
 
-    for variable, unit in enumerate(circuit.units, size):
+    for variable, unit in checked(enumerate(circuit.units, size), 16):
         leaders.append(0 if variable in without and not ties else join(unit.sources))
     for row in circuit.outputs if whole_outputs else ():
         join(row.columns)
@@ -56,7 +57,7 @@ def _grouped(circuit: Circuit, owners: Sequence[int | None]) -> list[Part]:
     for variable, owner in enumerate(owners):
         if owner is not None:
             members[owner].append(variable)
-    for index, row in enumerate(circuit.outputs):
+    for index, row in checked(enumerate(circuit.outputs), 16):
         for column, weight in zip(row.columns, row.weights, strict=True):
             if (owner := owners[column]) is not None:
                 terms[owner].setdefault(index, {})[column] = weight

@@ -6,6 +6,7 @@ from math import prod
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.cells.polytope import Form
@@ -21,7 +22,7 @@ def from_form(form: Form) -> Polynomial:
 
 def combination(terms: Iterable[tuple[mpq, Polynomial]]) -> Polynomial:
     total: Polynomial = {}
-    for factor, polynomial in terms:
+    for factor, polynomial in checked(terms, 8):
         for monomial, coefficient in polynomial.items():
             total[monomial] = total.get(monomial, ZERO) + factor * coefficient
     return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gmpy2 import mpq, next_prime
 
 from exactcomp.core.box import Box, Point
-from exactcomp.core.budget import checkpoint
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.cells.circuit import Circuit, Row
 from exactcomp.engines.cells.node import Span, curved_error
@@ -27,7 +27,7 @@ def scattered_points(box: Box) -> Iterator[Point]:
 def run(circuit: Circuit, point: Point) -> tuple[list[mpq], list[Span]]:
     """The values of all variables, and for each unit the one or two pieces that it touches."""
     values, spans = list(point), []
-    for argument, table, other, _ in circuit.units:
+    for argument, table, other, _ in checked(circuit.units, 16):
         x = argument.at(values)
         values.append(table.at(x) if other is None else x * other.at(values))
         spans.append((bisect_left(table.knots, x), bisect_right(table.knots, x)))
@@ -38,7 +38,9 @@ def is_on_kink(circuit: Circuit, values: Sequence[mpq], spans: Sequence[Span]) -
     """Whether an argument is on a knot and is not shown to be constant nearby, as it is behind units that are off."""
     flat: set[int] = set()
     has_products = False
-    for variable, (unit, (first, last)) in enumerate(zip(circuit.units, spans, strict=True), len(circuit.box)):
+    for variable, (unit, (first, last)) in checked(
+        enumerate(zip(circuit.units, spans, strict=True), len(circuit.box)), 16
+    ):
         if unit.other is not None:
             has_products = True
             if any(flat.issuperset(side.columns) and not side.at(values) for side in (unit.argument, unit.other)):
@@ -58,7 +60,7 @@ def gradient(circuit: Circuit, output: Row, spans: Sequence[Span], values: Seque
     size = len(circuit.box)
     adjoints = [ZERO] * (size + len(circuit.units))
     spread(adjoints, output, ONE)
-    for index in reversed(range(len(circuit.units))):
+    for index in checked(reversed(range(len(circuit.units))), 16):
         if adjoint := adjoints[size + index]:
             argument, table, other, _ = circuit.units[index]
             spread(adjoints, argument, adjoint * (table.slopes[spans[index][0]] if other is None else other.at(values)))
@@ -84,7 +86,7 @@ class _Stretch(NamedTuple):
 def _stretch(circuit: Circuit, start: Point, end: Point) -> _Stretch:
     values, rates, share = list(start), [b - a for a, b in zip(start, end, strict=True)], ONE
     curved: set[int] = set()
-    for argument, table, other, _ in circuit.units:
+    for argument, table, other, _ in checked(circuit.units, 8):
         x, rate = argument.at(values), argument.at(rates) - argument.bias
         if other is not None:
             y, other_rate = other.at(values), other.at(rates) - other.bias

@@ -6,6 +6,7 @@ from itertools import product
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.cells.polynomials import Monomial
@@ -48,7 +49,7 @@ class Solid:
         valued = [(value_at(form, point), point, mask) for point, mask in self.vertices]
         kept = [(point, mask if value else mask | bit) for value, point, mask in valued if value >= 0]
         outside = [vertex for vertex in valued if vertex[0] < 0]
-        for above, inner, inner_mask in (vertex for vertex in valued if vertex[0] > 0):
+        for above, inner, inner_mask in checked((vertex for vertex in valued if vertex[0] > 0), 8):
             for below, outer, outer_mask in outside:
                 shared = inner_mask & outer_mask
                 if shared.bit_count() >= self.size - 1 and sum(m & shared == shared for _, m in self.vertices) == 2:
@@ -61,6 +62,7 @@ class Solid:
         lowered: dict[Monomial, list[tuple[int, int, Monomial]]] = {}
         stack = [(), *monomials]
         while stack:
+            checkpoint()
             if (monomial := stack.pop()) not in lowered:
                 places = {variable: place for place, variable in enumerate(monomial)}
                 lowered[monomial] = [
@@ -91,6 +93,8 @@ class _Faces:
 
     def moments(self, face: int, dimension: int, walls: Sequence[tuple[int, Form]]) -> list[mpq]:
         """`walls` are the forms that bound the face, in its remaining coordinates, with their vertices."""
+        if dimension > 1:
+            checkpoint()
         apex_bit = face & -face
         apex = self.points[apex_bit.bit_length() - 1]
         totals = [ZERO if dimension else ONE] + [ZERO] * (len(self.recipes) - 1)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.table import Floats
@@ -44,7 +45,7 @@ class Sums:
         read = np.array([rows_of[source] for node in nodes for source in node.sources], dtype=np.intp)
         self.sources, self._columns = np.unique(read, return_inverse=True)
         self._rows = np.repeat(np.arange(len(nodes)), self.lengths[:, 0])
-        self._weights = np.array([to_float(weight) for node in nodes for weight in node.data[0]])
+        self._weights = np.array([to_float(weight) for node in checked(nodes, 16) for weight in node.data[0]])
         constants = [node.data[1] for node in nodes]
         least, most = floats.without_tiny(floats.below(constants), floats.above(constants))
         self._constants = np.r_[least, -most][:, None]
@@ -126,7 +127,7 @@ class BatchEvaluator:
     def __init__(self, tape: Tape, leading: Sequence[int], others: Sequence[int] = ()) -> None:
         first = set(tape.needed_by(leading))
         depths, alike = dict.fromkeys(range(tape.input_size), 0), defaultdict(list)
-        for number in tape.needed_by([*leading, *others]):
+        for number in checked(tape.needed_by([*leading, *others]), 64):
             kind, sources, data = tape.nodes[number]
             if kind != "input":
                 depths[number] = 1 + max((depths[source] for source in sources), default=0)
@@ -134,7 +135,7 @@ class BatchEvaluator:
                 alike[depths[number], name, None if kind == "sum" else data, number in first].append(number)
         rows_of = {index: index for index in range(tape.input_size)}
         self.groups, self.cost = [], 0
-        for (_, name, data, is_leading), numbers in sorted(alike.items(), key=lambda item: item[0][0]):
+        for (_, name, data, is_leading), numbers in checked(sorted(alike.items(), key=lambda item: item[0][0])):
             nodes = [tape.nodes[number] for number in numbers]
             read = [] if name == "sum" else [[rows_of[source] for source in node.sources] for node in nodes]
             read = [pair[:1] for pair in read] if name == "square" else read
@@ -160,7 +161,7 @@ class BatchEvaluator:
 
     def _run(self, first: Floats, last: Floats, jumps: Indices) -> Ends:
         low, high = self.start(first, last)
-        for group in self.groups:
+        for group in checked(self.groups, 4):
             jumps += group.apply(low, high) * group.is_leading
         return low[self.results], high[self.results]
 

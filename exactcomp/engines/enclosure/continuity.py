@@ -8,7 +8,7 @@ from itertools import product
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
@@ -74,7 +74,7 @@ class Continuity:
         if any(number in felt and run.values[number] and not is_bounded(run.values[number]) for number in self.poles):
             return True
         knots = {(source, knot) for source, knot in run.jumps if source in felt}
-        for _, (source,), table in self.tables:
+        for _, (source,), table in checked(self.tables, 8):
             if source in felt and run.values[source]:
                 knots.update((source, knot) for knot in jumps_inside(table, run.values[source], MAX_KNOTS + 1))
         for place in sorted(knots) if len(knots) <= MAX_KNOTS else ():
@@ -87,7 +87,7 @@ class Continuity:
     def _felt(self, run: Run) -> set[int]:
         """The nodes whose changes on this box may reach an output."""
         felt = set(self.outputs)
-        for number, node in reversed(self.evaluator.steps):
+        for number, node in checked(reversed(self.evaluator.steps), 64):
             if number in felt and (value := run.values[number]) and value[0] < value[1]:
                 felt.update(node.sources)
         return felt
@@ -120,7 +120,7 @@ class Continuity:
             (*others, solved), ((*weights, weight), bias) = argument.sources, argument.data
             terms, constant = [(n, -w / weight) for n, w in zip(others, weights, strict=True)], (knot - bias) / weight
         moved: dict[int, int] = {}
-        for number, node in self.evaluator.steps:
+        for number, node in checked(self.evaluator.steps, 16):
             if number == solved:
                 moved[number] = scratch.sum([(moved[other], weight) for other, weight in terms], constant)
             elif node.kind == "table" and node.sources[0] == source:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
@@ -32,7 +33,7 @@ def jacobian(tape: Tape, results: Sequence[int]) -> list[list[int]]:
 def _from_inside(tape: Tape, needed: list[int], index: int) -> dict[int, int]:
     """The derivative by one input of each node for which it is not 0."""
     slopes = {index: tape.one}
-    for number in needed:
+    for number in checked(needed, 16):
         kind, sources, data = tape.nodes[number]
         if slopes.keys().isdisjoint(sources):
             continue
@@ -53,7 +54,7 @@ def _from_outside(tape: Tape, result: int) -> list[int]:
     for number in (needed := tape.needed_by([result])):
         if not varying.isdisjoint(tape.nodes[number].sources):
             varying.add(number)
-    for number in reversed(needed):
+    for number in checked(reversed(needed), 16):
         kind, sources, data = tape.nodes[number]
         if kind == "input" or number not in varying or number not in terms:
             continue

@@ -7,6 +7,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
@@ -91,7 +92,7 @@ class Evaluator:
 
     def resume(self, run: Run) -> Run:
         values, limits, shortened = run.values, run.limits, run.rounding.shortened
-        for number, node in self.steps:
+        for number, node in checked(self.steps, 32):
             kind, sources, data = node
             arguments = [values[source] for source in sources]
             value: Interval | None
@@ -181,7 +182,7 @@ def never_level(tape: Tape, candidates: set[int]) -> set[int]:
     """Nodes that take each value on a null set only: analytic ones that vary, and their images under like maps."""
     needed = tape.needed_by(candidates)
     analytic = set[int]()
-    for number in needed:
+    for number in checked(needed, 256):
         kind, sources, data = tape.nodes[number]
         is_entire = kind in ("input", "sum", "product") or (kind == "smooth" and data.name in _ENTIRE)
         if is_entire and analytic.issuperset(sources):

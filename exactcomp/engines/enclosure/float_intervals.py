@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.rational_array import Indices, Mask
 from exactcomp.core.smooth import SmoothFunction
@@ -43,7 +44,9 @@ def without_tiny(low: Floats, high: Floats) -> Ends:
 
 def below(values: Iterable[mpq]) -> Floats:
     """The greatest floats that are not above the values."""
-    return np.array([near if (near := to_float(x)) <= x else math.nextafter(near, -math.inf) for x in values])
+    return np.array(
+        [near if (near := to_float(x)) <= x else math.nextafter(near, -math.inf) for x in checked(values, 1000)]
+    )
 
 
 def above(values: Iterable[mpq]) -> Floats:

@@ -4,6 +4,7 @@ import itertools
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.enclosure.tape import Tape
 
@@ -20,7 +21,7 @@ def as_squares(tape: Tape, number: int) -> Squares | None:
     if len(variables) > MAX_VARIABLES:
         return None
     matrix = {row: dict.fromkeys(variables, ZERO) for row in sorted(variables, key=lambda n: (n == tape.one, n))}
-    for pair, weight in products:
+    for pair, weight in checked(products, 16):
         for (row, a), (column, b) in itertools.product(*(tape.terms_of(factor).items() for factor in pair)):
             matrix[row][column] += weight * a * b / 2
             matrix[column][row] += weight * a * b / 2

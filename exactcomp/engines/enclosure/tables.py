@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floor, Line, Table
@@ -24,7 +25,9 @@ class Knots(NamedTuple):
 @lru_cache(maxsize=4096)
 def knots_of(table: Table) -> Knots:
     knots, _, _, values = table.lists
-    limits = [(_on_cell(table, cell, knot), _on_cell(table, cell + 1, knot)) for cell, knot in enumerate(knots)]
+    limits = [
+        (_on_cell(table, cell, knot), _on_cell(table, cell + 1, knot)) for cell, knot in checked(enumerate(knots), 1000)
+    ]
     jumps = [knot for knot, value, sides in zip(knots, values, limits, strict=True) if sides != (value, value)]
     return Knots(list(map(min, limits)), list(map(max, limits)), jumps)
 

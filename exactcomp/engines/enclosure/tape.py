@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, bit_length
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
@@ -13,6 +14,7 @@ from exactcomp.engines.enclosure.intervals import domain_of, rounding
 # Sums of sums are written out while they stay this short, so that equal terms cancel.
 MAX_FLAT_TERMS = 24
 MAX_CONSTANT_BITS = 2**14
+MAX_LINE_BITS = 512
 _EXP, _RECIPROCAL = SmoothFunction("exp"), SmoothFunction("power", -ONE)
 
 Kind = Literal["input", "sum", "product", "gate", "table", "slope", "smooth", "spectral"]
@@ -29,6 +31,11 @@ class Node(NamedTuple):
     kind: Kind
     sources: tuple[int, ...]
     data: Any = None
+
+
+def _is_long(sources: tuple[int, ...], data: tuple[Sequence[mpq], mpq]) -> bool:
+    """Whether a sum is to stay a node of its own. Written out, each nested square would double its digits."""
+    return len(sources) == 1 and bit_length(data[0][0]) + bit_length(data[1]) > MAX_LINE_BITS
 
 
 class Tape:
@@ -62,7 +69,7 @@ class Tape:
         room = MAX_FLAT_TERMS - len(terms)
         for number, weight in terms:
             kind, sources, data = self.nodes[number]
-            if kind == "sum" and len(sources) <= 1 + max(room, 0):
+            if kind == "sum" and len(sources) <= 1 + max(room, 0) and not _is_long(sources, data):
                 room -= len(sources) - 1
                 constant += weight * data[1]
                 for source, inner in zip(sources, data[0], strict=True):
@@ -103,7 +110,9 @@ class Tape:
 
     def _as_line(self, number: int) -> tuple[int, mpq, mpq]:
         kind, sources, data = self.nodes[number]
-        return (sources[0], data[0][0], data[1]) if kind == "sum" and len(sources) == 1 else (number, ONE, ZERO)
+        if kind == "sum" and len(sources) == 1 and not _is_long(sources, data):
+            return sources[0], data[0][0], data[1]
+        return number, ONE, ZERO
 
     def table(self, table: Table | Floor, source: int, kind: Kind = "table") -> int:
         if (x := self.constant_of(source)) is not None:
@@ -142,7 +151,7 @@ class Tape:
     def take(self, other: "Tape", results: Iterable[int], given: Mapping[int, int]) -> dict[int, int]:
         """Copy what the results of another tape need, but for the nodes `given`; for each node its number here."""
         moved = dict(given)
-        for number in other.needed_by(results):
+        for number in checked(other.needed_by(results), 16):
             if number not in given:
                 moved[number] = self.copy(other.nodes[number], [moved[n] for n in other.nodes[number].sources])
         return moved
@@ -150,7 +159,7 @@ class Tape:
     def needed_by(self, results: Iterable[int]) -> list[int]:
         """In order, the nodes from which the results are computed, themselves included."""
         needed = set(results)
-        for number in range(max(needed, default=-1), -1, -1):
+        for number in checked(range(max(needed, default=-1), -1, -1), 256):
             if number in needed:
                 needed.update(self.nodes[number].sources)
         return sorted(needed)

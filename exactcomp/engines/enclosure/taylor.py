@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactcomp.core.budget import checked
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
@@ -66,7 +67,7 @@ class _Pass:
         self.forms[inputs, 0], self.forms[inputs, inputs + 1] = self.middle, self.radius
         self.slopes: list[list[Floats]] = []
         self.bends: list[tuple[Group, Floats | float, Floats | float]] = []
-        for group in evaluator.intervals.groups:
+        for group in checked(evaluator.intervals.groups):
             if group.kind == "table" and len(places := group.sources[0]) <= len(inputs):
                 # A chord errs in proportion to the range of its argument, so that is worth a pass of its own.
                 self._narrow(places, self._gathered(self._backward(places), self.owns, places))
@@ -77,7 +78,7 @@ class _Pass:
         result = np.array(self.evaluator.intervals.results)
         factors, (form,), inputs = self._backward(result), self.forms[result], self.evaluator.inputs
         (excess,), matrix = self._gathered(factors, self.errors, result), np.zeros((inputs, *self.middle.shape))
-        for group, bend, shift in self.bends:
+        for group, bend, shift in checked(self.bends):
             outer = factors[group.rows, 0]
             left, right = (self.forms[group.sources[side], 1:-1] for side in (0, -1))
             matrix += np.einsum("kib,kjb->ijb", (outer * bend)[:, None] * left, right)
@@ -135,7 +136,7 @@ class _Pass:
         factors = np.zeros((len(self.low), len(results), self.low.shape[1]))
         factors[results, np.arange(len(results))] = 1
         done = zip(self.evaluator.intervals.groups, self.evaluator.scatters, self.slopes, strict=False)
-        for group, scatters, slopes in reversed(list(done)):
+        for group, scatters, slopes in checked(reversed(list(done))):
             if group.kind == "sum":
                 factors[group.data.sources] += _times(group.data.signed.weights.T, factors[group.rows])
             for scatter, slope in zip(scatters, slopes, strict=True):

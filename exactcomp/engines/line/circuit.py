@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from exactcomp.core.algebra import Algebra
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ONE, ZERO, bounded_product
 from exactcomp.core.program import Program
@@ -161,7 +162,7 @@ class Circuit(Algebra[Form]):
     def live(self) -> list[int]:
         """The nodes that the outputs need, in order."""
         needed = {0}.union(*(output.terms for output in self.outputs))
-        for index in range(len(self.nodes) - 1, 0, -1):
+        for index in checked(range(len(self.nodes) - 1, 0, -1), 64):
             if index in needed:
                 if self.nodes[index].kind == "smooth":
                     raise NotExactError(f"the function has a smooth or irrational factor; {IMPLANT_HINT}")
@@ -180,7 +181,7 @@ class Circuit(Algebra[Form]):
         terms, constant = self.without_sums(form)
         needed = self.asking([Form(terms)]).live()
         groups = UnionFind(needed)
-        for index in needed:
+        for index in checked(needed, 16):
             groups.union(index, *(node for argument in self.nodes[index].arguments for node in argument.terms if node))
         parts = {groups[0]: Form({}, constant)}
         for node, weight in terms.items():
@@ -192,6 +193,7 @@ class Circuit(Algebra[Form]):
         terms, constant = dict(form.terms), form.constant
         sums = {node for node in terms if self.nodes[node].kind == "sum"}
         while sums:
+            checkpoint()
             sums.remove(index := max(sums))
             weight, inner = terms.pop(index), self.nodes[index].arguments[0]
             constant += weight * inner.constant
@@ -208,7 +210,7 @@ class Circuit(Algebra[Form]):
         def value(form: Form) -> mpq:
             return sum([weight * values[node] for node, weight in form.terms.items()], form.constant)
 
-        for index in self.live()[1:]:
+        for index in checked(self.live()[1:], 4):
             kind, arguments, table, _ = self.nodes[index]
             first = value(arguments[0])
             if table is not None:

@@ -21,6 +21,10 @@ from exactcomp.engines.line.stops import Cuts, Stops
 LONG = 3
 
 
+class CostError(LimitError):
+    """A step would make too many pieces."""
+
+
 class NonlinearProductError(NotExactError):
     """Both sides of a product vary on one piece."""
 
@@ -153,7 +157,7 @@ def _carried(step: Step) -> int:
 
 def require_affordable(pieces: int, weight: int, max_cost: int | None, step: Step) -> None:
     if max_cost is not None and pieces * weight > max_cost:
-        raise LimitError(
+        raise CostError(
             f"layer {step.depth} cuts the function into {pieces:,} pieces that do not merge, each counting {weight} "
             f"toward max_pieces={max_cost:,}; raise max_pieces if memory allows"
         )

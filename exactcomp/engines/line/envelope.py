@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactcomp.core.box import Box
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.program import Program
 from exactcomp.core.rational_array import Indices, RationalArray
@@ -63,6 +63,7 @@ def _ranges(walk: Walk, columns: int) -> Envelope:
     steps: list[_Links] = []
     varying_terms, spent = np.zeros(len(walk.circuit.outputs), dtype=np.intp), 0
     while (step := walk.step_at(len(steps), segments)) is not None:
+        checkpoint()
         crossing = walk.cross(segments, step, walk.budget.max_pieces)
         segments, parents, children = _united(crossing)
         if (spent := spent + len(children)) > walk.budget.max_pieces:
@@ -71,7 +72,7 @@ def _ranges(walk: Walk, columns: int) -> Envelope:
         varying_terms[[output for output, reading, _ in step.contributions if reading.scale]] += 1
     # Lows are held negated, so that both sides are maxima.
     ranges = np.zeros_like(steps[-1].added)
-    for starts, children, added in reversed(steps):
+    for starts, children, added in checked(reversed(steps)):
         ranges = np.maximum.reduceat((ranges + added)[..., children], starts, axis=-1)
     return Envelope(-ranges[0], ranges[1], bool(varying_terms.max() <= 1))
 

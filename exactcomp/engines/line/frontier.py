@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.table import Floor, Table, Term, add_tables
 from exactcomp.engines.line.circuit import Circuit, Form
@@ -67,13 +68,13 @@ class Frontier:
         self.shares: dict[int, list[tuple[int, mpq]]] = {}
         self.outstanding: dict[int, int] = {}
         self.output_constants: dict[int, mpq] = {}
-        for output, form in enumerate(circuit.outputs):
+        for output, form in checked(enumerate(circuit.outputs), 4):
             if late:
                 self._open(-1 - output, form)
             else:
                 self._share_out(output, circuit.without_sums(form))
         self.live = circuit.live()
-        for index in reversed(self.live):
+        for index in checked(reversed(self.live), 16):
             if self.nodes[index].kind != "sum" or index in self.consumers:
                 for side, form in enumerate(self.nodes[index].arguments):
                     self._open(2 * index + side, form)
@@ -124,7 +125,7 @@ class Frontier:
         nodes, missing = self.nodes, self.missing
         vectors = {slot: {column: scale} for slot, (column, scale) in self.waiting.items()}
         terms: dict[int, Vector] = {}
-        for node, vector, constant in values:  # grows as sums become complete
+        for node, vector, constant in checked(values, 8):  # grows as sums become complete
             for output, weight in self.shares.get(node, ()):
                 _accumulate(terms.setdefault(output, {}), weight, vector)
                 self.outstanding[output] -= 1
@@ -139,9 +140,9 @@ class Frontier:
                     else:
                         self.ready.append(slot // 2)
         columns = _Columns()
-        self.waiting = {slot: columns.locate(vector) for slot, vector in vectors.items() if vector}
+        self.waiting = {slot: columns.locate(vector) for slot, vector in checked(vectors.items(), 8) if vector}
         contributions = []
-        for output, vector in terms.items():
+        for output, vector in checked(terms.items(), 8):
             is_last = not self.outstanding[output]
             reading = Reading(*columns.locate(vector), self.output_constants[output] if is_last else ZERO)
             contributions.append(Contribution(output, reading, is_last))
@@ -187,7 +188,7 @@ def _fused(
         if isinstance(table, Table) and scale:
             groups.setdefault(column, {})[symbol] = Term(table, ONE, scale, shift)
     by_symbol = dict(enumerate(lookups, first))
-    for source, group in groups.items():
+    for source, group in checked(groups.items(), 8):
         fed = [column for column in columns if not group.keys().isdisjoint(column)] if len(group) > 1 else columns
         is_costly = len(group) <= FEW_TABLES and sum(len(term.table.knots) for term in group.values()) > LONG_TABLES
         if len(fed) < len(group) and not is_costly:

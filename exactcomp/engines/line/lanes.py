@@ -6,7 +6,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
@@ -29,11 +29,12 @@ def _as_chain(program: Program) -> list[Table] | None:
     frontier = Frontier(Circuit.of(program), late=True)
     steps = [frontier.start()]
     while frontier.ready and frontier.width == 1:
+        checkpoint()
         steps.append(frontier.fire(frontier.ready))
     if frontier.width > 1 or len(program.outputs) > 1:
         return None
     chain = []
-    for step in steps:
+    for step in checked(steps):
         terms = [Term(IDENTITY)]
         for table, (_, scale, shift) in step.lookups:
             if not isinstance(table, Table) or not scale:
@@ -82,7 +83,7 @@ def inner_products_of_chains(
     layers = [_LayerLookups([chain[k] if k < len(chain) else IDENTITY for chain in chains]) for k in range(depth)]
     # A side that rests at 0 adds nothing if the rest of its chain keeps 0 fixed, as a sum of hats does.
     keeps_zero = np.ones((depth + 1, len(chains)), dtype=bool)
-    for k in reversed(range(depth)):
+    for k in checked(reversed(range(depth))):
         keeps_zero[k] = keeps_zero[k + 1] & [table(ZERO) == 0 for table in layers[k].tables]
     results: list[mpq | None] = []
     size, sides = 4, np.array([(numbers[i], numbers[j]) for i, j in pairs]).T
@@ -107,7 +108,7 @@ def _walk_batch(
     lanes, cost = np.arange(sides.shape[1]), 0
     segments = RationalArray.of(box[0] * 2).reshape(2, 2, 1)[..., np.zeros_like(lanes)]
     mass = segments[0].difference()
-    for depth, layer in enumerate(layers, 1):
+    for depth, layer in checked(enumerate(layers, 1)):
         layer.choice = sides[:, lanes]
         crossing = cross(segments, _BOTH_SIDES._replace(depth=depth), max_cost, layer, lanes)
         parent_lanes, lanes = lanes, np.empty(crossing.segments.entries.shape[2], dtype=np.intp)

@@ -4,6 +4,7 @@ from functools import reduce
 
 import numpy as np
 
+from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, concatenate
@@ -84,7 +85,7 @@ def _affordable_passages(walk: Walk) -> tuple[list[Passage], list[int]]:
 def _cheapest_middle(passages: list[Passage], counts_before: list[int]) -> int:
     """The number of steps in the first half that leaves the two halves the fewest pieces."""
     costs, to_come = [], np.ones(passages[-1].image_count, dtype=np.intp)
-    for passage, before in zip(reversed(passages), reversed(counts_before), strict=True):
+    for passage, before in checked(zip(reversed(passages), reversed(counts_before), strict=True)):
         to_come = passage.per_segment(to_come[passage.states % passage.image_count])
         costs.append(before + int(to_come.sum()))
     return len(costs) - 1 - int(np.argmin(costs))

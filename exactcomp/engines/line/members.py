@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.rational_array import Indices, RationalArray, concatenate
 from exactcomp.engines.line.crossing import Crossing, interpolate
 from exactcomp.engines.line.frontier import Reading
@@ -85,7 +86,7 @@ _Point = tuple[mpq, mpq, int]
 def _thinned(segments: Indices, points: RationalArray, hull: Callable[[list[_Point]], list[_Point]]) -> Indices:
     rows = sorted(zip(segments.tolist(), *points.entries.tolist(), range(len(segments)), strict=True))
     kept = []
-    for _, group in groupby(rows, key=lambda row: row[0]):
+    for _, group in checked(groupby(rows, key=lambda row: row[0]), 64):
         candidates = [row[1:] for row in group]
         kept += [point[2] for point in (hull(candidates) if len(candidates) > 1 else candidates)]
     return np.array(kept, dtype=np.intp)

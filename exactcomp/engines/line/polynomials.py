@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 from gmpy2 import mpq
 
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.core.rational_array import RationalArray
@@ -76,7 +76,7 @@ class Tail:
             terms = (values[node] * weight for node, weight in form.weights.items())
             return sum(terms, heads[form.head] * form.scale + form.constant)
 
-        for index, arguments in self.nodes.items():
+        for index, arguments in checked(self.nodes.items(), 4):
             values[index] = value(arguments[0]) * value(arguments[1]) if len(arguments) == 2 else value(arguments[0])
         return list(map(value, self.outputs))
 

@@ -10,6 +10,7 @@ from math import comb
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import from_flint, to_flint
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.engines.line.crossing import Crossing, require_affordable
@@ -61,7 +62,7 @@ def between(ends: RationalArray) -> list[fmpq_poly]:
 def _crossed(moments: list[Moments], crossing: Crossing) -> list[Moments]:
     after = [dict.fromkeys(moments[0], fmpq_poly()) for _ in range(crossing.segments.entries.shape[2])]
     routes = zip(crossing.parents.tolist(), crossing.children.tolist(), between(crossing.times), strict=True)
-    for parent, child, time in routes:
+    for parent, child, time in checked(routes, 4):
         share, gathered = abs(time[1]), after[child]
         for monomial, moment in moments[parent].items():
             gathered[monomial] = gathered[monomial] + moment(time) * share
@@ -79,5 +80,5 @@ def _plus(moments: Moments, output: int, term: fmpq_poly) -> Moments:
             ),
             moment,
         )
-        for monomial, moment in moments.items()
+        for monomial, moment in checked(moments.items(), 16)
     }

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats, Floor
@@ -72,8 +73,8 @@ def _remaining(segments: RationalArray, steps: Sequence[Step], *, slopes: bool) 
     values = list(zip(lows.min(axis=1), highs.max(axis=1), strict=True))
     rates = list(zip(*_enclose(segments.difference()), strict=True)) if slopes else []
     totals: dict[int, Ends] = {}
-    for step in steps:
-        for table, reading in step.lookups:
+    for step in checked(steps):
+        for table, reading in checked(step.lookups, 16):
             argument = _read(values, reading)
             values.append(look_up(table, *argument)[:2])
             if slopes:
@@ -95,6 +96,6 @@ def _remaining(segments: RationalArray, steps: Sequence[Step], *, slopes: bool) 
 
 def _weighted_sum(symbols: Sequence[Ends], column: Sequence[tuple[int, mpq]]) -> Ends:
     total = _scaled(column[0][1], symbols[column[0][0]])
-    for symbol, weight in column[1:]:
+    for symbol, weight in checked(column[1:], 64):
         total = _add(total, _scaled(weight, symbols[symbol]))
     return total

@@ -3,22 +3,26 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import to_float
+from exactcomp.core.numbers import ONE, to_float
 from exactcomp.core.rational_array import Indices, RationalArray
-from exactcomp.core.table import Floats
-from exactcomp.engines.line.crossing import Crossing
-from exactcomp.engines.line.frontier import Step
+from exactcomp.core.table import ABS, Floats
+from exactcomp.engines.line.crossing import CostError, Crossing, cross
+from exactcomp.engines.line.frontier import Reading, Step
 from exactcomp.engines.line.members import Members, highest, steepest
 from exactcomp.engines.line.walk import Walk
 
 # Above this many segments it pays to bound what they can still reach; the best few then go ahead for a first result.
 PRUNE_ABOVE, SCOUTS = 2000, 32
+# How often a search may halve a segment that alone meets too many knots, and what a step of a single piece may cost.
+HALVINGS = 64
+ONE_PIECE_COST = 20_000
 
 
 class Best(NamedTuple):
@@ -103,6 +107,25 @@ class _Branch(NamedTuple):
     def part(self, chosen: Indices) -> "_Branch":
         return self._replace(segments=self.segments[..., chosen], members=self.members.within(chosen, self.size))
 
+    def middle(self) -> "_Branch":
+        return self.part(np.array([self.size // 2]))
+
+
+def _halved(branch: _Branch) -> _Branch:
+    """A branch of one segment, cut in two unless it is a point."""
+    starts, ends = branch.segments[..., 0].transposed().tolist()
+    moving = next((column for column, start in enumerate(starts) if start != ends[column]), None)
+    if moving is None:
+        return branch
+    kink = ABS, Reading(moving, ONE, -(starts[moving] + ends[moving]) / 2)
+    same_columns = tuple(((column, ONE),) for column in range(len(starts)))
+    crossing = cross(branch.segments, Step((kink,), (), same_columns, (), 0), None)
+    return branch._replace(segments=crossing.segments, members=branch.members.crossed(crossing, _everyone))
+
+
+def _everyone(members: Members) -> Indices:
+    return np.arange(len(members.segments))
+
 
 class Search:
     """Finds the best score. `run` also gives a bound on the scores that it had to leave unseen, or −∞."""
@@ -139,8 +162,11 @@ class Search:
             return True
         try:
             crossing = self.walk.cross(branch.segments, step, self.budget.max_pieces // (1 if branch.size == 1 else 8))
-        except LimitError:
+        except LimitError as error:
             self.spent = self.spent or 0
+            if branch.size == 1 and isinstance(error, CostError):
+                self.spent += 1 + self.budget.max_pieces // HALVINGS
+                branch = _halved(branch)
             self.stack += self._ranked(branch, branch.size // 2) if branch.size > 1 else [branch]
             return branch.size > 1
         if self.spent is not None:
@@ -171,10 +197,17 @@ class Search:
 
     def _finish_one_piece(self, branch: _Branch) -> None:
         """Follow a single piece to the end, which is quick whatever the circuit and fixes the order of the steps."""
-        while (
-            step := self.walk.step_at(branch.level, (branch := branch.part(np.array([branch.size // 2]))).segments)
-        ) is not None:
-            branch = self._crossed(branch, step, self.walk.cross(branch.segments, step, None))
+        branch = branch.middle()
+        while (step := self.walk.step_at(branch.level, branch.segments)) is not None:
+            # A short part of the segment meets few knots, however many there are.
+            for halvings in count():
+                try:
+                    cost = None if halvings == HALVINGS else ONE_PIECE_COST << halvings // 4
+                    crossing = self.walk.cross(branch.segments, step, cost)
+                    break
+                except CostError:
+                    branch = _halved(branch).middle()
+            branch = self._crossed(branch, step, crossing).middle()
         self._record(branch)
 
     def _ceilings(self, branch: _Branch) -> Floats:

@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 import numpy as np
 from flint import fmpq_mat
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO, from_flint, to_flint
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, aligned, concatenate, where
 from exactcomp.core.table import Floor, Table
@@ -69,7 +70,7 @@ class Lookups:
             values = values.reshape(arguments.entries.shape)
         below = np.empty(values.shape, dtype=np.intp)
         is_on_knot = np.zeros(values.shape, dtype=bool)
-        for rows, first, following in zip(self.rows, self.firsts, self.firsts[1:], strict=False):
+        for rows, first, following in checked(zip(self.rows, self.firsts, self.firsts[1:], strict=False), 16):
             own, points = knots[first : following - 1], values[rows]
             cells = own.searchsorted(points)
             below[rows] = cells + first
@@ -113,7 +114,7 @@ def new_columns(step: Step, first: int, symbols: RationalArray) -> RationalArray
 
 def _dense_product(step: Step, first: int, symbols: RationalArray) -> RationalArray:
     matrix = fmpq_mat(len(step.columns), len(symbols))
-    for row, column in enumerate(step.columns):
+    for row, column in checked(enumerate(step.columns), 4):
         for symbol, weight in column:
             matrix[row, symbol - first] = to_flint(weight)
     product = matrix * fmpq_mat(len(symbols), symbols.entries.shape[1], list(map(to_flint, symbols.big().flat)))

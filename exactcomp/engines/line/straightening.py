@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from gmpy2 import mpq
 
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import Error, LimitError
 from exactcomp.core.numbers import ONE
 from exactcomp.core.table import Table
@@ -94,7 +94,7 @@ def _sampled_cells(circuit: Circuit, interval: tuple[mpq, mpq]) -> dict[int, int
     for x in [*interval, *sample_points(*interval, SAMPLES)]:
         circuit.run(x, lambda index, argument: seen.setdefault(index, []).append(argument))
     cells = {}
-    for index, arguments in seen.items():
+    for index, arguments in checked(seen.items(), 64):
         table = circuit.nodes[index].table
         if isinstance(table, Table) and table.is_continuous:
             low, high = min(arguments), max(arguments)
@@ -110,7 +110,7 @@ def _passengers(circuit: Circuit, live: list[int], cells: dict[int, int]) -> dic
     """Those of the cells that lead to no other table, or none if they form no long run."""
     steering: set[int] = set()
     runs: dict[int, int] = {}
-    for index in reversed(live):
+    for index in checked(reversed(live), 64):
         node = circuit.nodes[index]
         sources = [source for form in node.arguments for source in form.terms]
         if index in steering or (node.kind != "sum" and index not in cells):
@@ -133,7 +133,7 @@ def _with_affine_cells(
     def translated(form: Form) -> Form:
         return simpler.add(list(form.terms.values()), [values[node] for node in form.terms], form.constant)
 
-    for index in live[1:]:
+    for index in checked(live[1:], 4):
         kind, arguments, table, _ = circuit.nodes[index]
         first = translated(arguments[0])
         if isinstance(table, Table) and (cell := cells.get(index)) is not None:
@@ -165,7 +165,7 @@ def _violated(
         crossed = {members: members.crossed(crossing, highest) for members in {blank, *watched.values()}}
         blank, watched = crossed[blank], {output: crossed[members] for output, members in watched.items()}
         added: dict[object, Members] = {}
-        for output, (column, scale, shift), is_last in step.contributions:
+        for output, (column, scale, shift), is_last in checked(step.contributions, 8):
             unit = units.setdefault(output, abs(scale) or ONE)
             before, reading = watched.pop(output, blank), Reading(column, scale / unit, shift / unit)
             if (before, reading) not in added:

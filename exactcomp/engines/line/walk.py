@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from gmpy2 import mpq
 
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floor
 from exactcomp.engines.line.circuit import Circuit
@@ -64,6 +64,7 @@ class Walk:
 
     def cross(self, segments: RationalArray, step: Step, max_cost: int | None) -> Crossing:
         """As `cross`, but a few segments that meet the same step again get the same crossing."""
+        checkpoint()
         if len(self.steps) < 8 or segments.entries.size > 64:
             return cross(segments, step, max_cost)
         segments = segments.reduced()

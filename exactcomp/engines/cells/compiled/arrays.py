@@ -16,6 +16,7 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells import goals
@@ -109,7 +110,9 @@ def net_of(circuit: Circuit) -> Net | None:
         [x for low, high in circuit.box for x in ((low + high) / 2, (high - low) / 2)],
     ]
     try:
-        weights, biases, pieces, box = floats = [np.fromiter(map(float, part), float, len(part)) for part in exact]
+        weights, biases, pieces, box = floats = [
+            np.fromiter(map(float, checked(part, 10_000)), float, len(part)) for part in exact
+        ]
     except OverflowError:
         return None
     tiny_weights, tiny_biases, tiny_pieces, tiny_box = map(_tiny_places, floats, exact)

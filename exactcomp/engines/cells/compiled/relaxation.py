@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactcomp.core.budget import checked
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import LARGEST, MAX_TABLEAU_FLOATS, SMALLEST, TINY, Ints, Net
 from exactcomp.engines.cells.compiled.dual import COST, Tableau, maximize
@@ -45,7 +46,7 @@ class Relaxation(NamedTuple):
     def of(net: Net) -> "tuple[Relaxation, Tableau]":
         size, count = len(net.box), len(net.table_starts)
         depths = np.zeros(size + count, np.int64)
-        for unit in range(count):
+        for unit in checked(range(count), 64):
             depths[size + unit] = 1 + depths[net.columns[net.starts[unit] : net.starts[unit + 1]]].max()
         # What finds no room is left out of the linear program, which only weakens its multipliers.
         width = size + min(count, MAX_TABLEAU_FLOATS // (4 * count))

@@ -9,6 +9,7 @@ from exactcomp.certificates.function import Function
 from exactcomp.certificates.gluing import is_multiple
 from exactcomp.certificates.region import Enclosure, Multipliers
 from exactcomp.certificates.rows import CONSTANT, Row
+from exactcomp.core.budget import checked
 from exactcomp.engines.cells.polytope import Form, Polytope, negated
 
 
@@ -49,7 +50,7 @@ class ExactSolver:
 
     def extents(self, rows: Sequence[Row]) -> Iterator[Extent]:
         polytope = self.polytopes[-1]
-        for form in map(self._form, rows):
+        for form in checked(map(self._form, rows)):
             low, lower = polytope.least(form), polytope.multipliers()
             high, upper = -polytope.least(negated(form)), polytope.multipliers()
             yield Extent(low, high, 0, {1: lower, -1: upper}.__getitem__)

@@ -12,6 +12,7 @@ from numba import float64, int64  # a bare constant as an argument would have th
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.region import Enclosure
 from exactcomp.certificates.rows import CONSTANT, Row, common_scale, whole
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import Simplex
@@ -54,7 +55,7 @@ class FloatSolver:
         """Move to a region, unless it is too thin or has too many cuts."""
         shared = shared_length(self.cuts, cuts)
         del self.cuts[shared:], self.sizes[shared:]
-        for cut in cuts[shared:]:
+        for cut in checked(cuts[shared:]):
             forms, (size,), (middle,) = self._on_cube([cut.row])
             forms[0, -2] = to_float(middle / size) if size else 0.0
             if len(self.cuts) == MAX_CUTS or not _add(self.simplex, len(self.cuts), forms) > THIN:
@@ -77,7 +78,7 @@ class FloatSolver:
     def _on_cube(self, rows: Sequence[Row]) -> tuple[Floats, list[mpq], list[mpq]]:
         """The gradients as forms for the simplex method, their sizes, and the values at the centre."""
         forms, divisors, middles = np.zeros((len(rows), len(self.keys) + 2)), [], []
-        for form, row in zip(forms, rows, strict=True):
+        for form, row in checked(zip(forms, rows, strict=True), 8):
             gradient = [row.get(key, 0) for key in self.keys]
             divisors.append(divisor := max(int(max(map(abs, gradient))) >> 500, 1))  # against overflow
             form[:-2] = [float(entry // divisor) for entry in gradient] if divisor > 1 else list(map(float, gradient))

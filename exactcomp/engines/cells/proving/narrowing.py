@@ -9,7 +9,7 @@ from gmpy2 import mpfr, mpq
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.region import Enclosure, Fact, Multipliers, R, Region, number_in
 from exactcomp.certificates.rows import is_affine
-from exactcomp.core.budget import Budget, checkpoint
+from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.engines.cells.proving.exact import ExactSolver, Extent
 
 if TYPE_CHECKING:
@@ -64,9 +64,9 @@ class Narrower:
 
     def _claims(self, region: Region, layer: Sequence[int], wants_ranges: bool) -> Iterator[tuple[Fact, Step, bool]]:
         """Each fact that is worth telling, the same as JSON data, and whether its level is a knot."""
-        arguments = list(map(region.argument, layer))
+        arguments = list(map(region.argument, checked(layer)))
         extents = self.solver.extents([argument.row for argument in arguments])
-        for number, argument, extent in zip(layer, arguments, extents, strict=True):
+        for number, argument, extent in checked(zip(layer, arguments, extents, strict=True)):
             for side, text, is_knot in _levels(region, number, argument, extent, wants_ranges):
                 level = number_in(text)
                 multipliers = _shortest(region, argument.beyond(side, level), extent.multipliers(side))
