@@ -15,11 +15,17 @@ from proofs_checks.dahmen.shared.fields import (
     field,
     spread,
 )
+from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import concatenate
 from proofs_checks.dahmen.shared.schedules import HALF, iterations
 
 Comparison = ec.claims.Comparison
 WITNESS = {"a": FAST_DRIFT, "span": (1, 0), "count": 1, "starts": STARTS[0], "ys": PARAMETERS[0]}
+MISSING_SPEED = ec.claims.Erratum(
+    "(6.27): the term in t lacks the factor A",
+    "notation",
+    "Read $A|t - t'|$, as the proof and (6.28) do.",
+)
 
 
 def _changes(a: Field, count: int, first: int, starts: Pair, ys: Pair, t: Expr, delays: list[Expr]) -> list[Expr]:
@@ -37,6 +43,7 @@ def _changes(a: Field, count: int, first: int, starts: Pair, ys: Pair, t: Expr, 
     starts=STARTS,
     ys=PARAMETERS[:2],
     scope="11 fields, (k, j) = (1, 0) and (5, 2), changes of t, w and y alone and together",
+    hypotheses=FIELD,
     depends_on=["dahmen.lemma-6.2.eq-6.22"],
     mutant={"with_speed": False},
 )
@@ -51,8 +58,10 @@ def joined(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair, wi
     "dahmen.corollary-6.2.eq-6.27",
     r"|\Psi_{[k,j]}(t,w;y) - \Psi_{[k,j]}(t',w';y')| \le |t - t'| + e^{(k-j)/2}\max\{|w - w'|, |y - y'|\}",
     instances=[WITNESS],
+    hypotheses=FIELD,
     depends_on=["dahmen.lemma-6.2.eq-6.22"],
     erratum="typo",
+    cause=MISSING_SPEED,
     stands="The proof and (6.28) have the factor A, so nothing else changes.",
 )
 def printed(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair) -> object:
@@ -68,7 +77,8 @@ def printed(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair) -
     starts=STARTS,
     ys=PARAMETERS[:2],
     scope="11 fields, 1 or 4 macro steps, times in the same step and in different ones",
-    depends_on=[joined],
+    hypotheses=[*FIELD, "Z is that of (6.20), as in the proof, and the intervals I_k are half open"],
+    depends_on=[printed],
     mutant={"factor": Rational(19, 20)},
 )
 def whole_horizon(a: str, steps: int, eps: str, starts: Pair, ys: Pair, factor: Expr = 1) -> Comparison:

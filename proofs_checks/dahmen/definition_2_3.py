@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import IDENTITY, SCOPE, Chain, build, chains
+from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT
 
 
 @ec.claim(
@@ -13,6 +14,7 @@ from proofs_checks.dahmen.shared.chains import IDENTITY, SCOPE, Chain, build, ch
     instances=[{"g": [["x1 + x2"], *IDENTITY]}],
     examples=30,
     scope=SCOPE,
+    hypotheses=LITERAL_COUNT,
     mutant={"less": 1},
 )
 def dense_bound(g: Chain, less: int = 0) -> ec.claims.Comparison:

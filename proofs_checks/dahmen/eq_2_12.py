@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.chains import build, factor
+from proofs_checks.dahmen.shared.chains import DETOUR, build, factor, with_detour
+from proofs_checks.dahmen.shared.hypotheses import PAPER_COUNT
 
 
 def inner_function(q: int, argument: str) -> str:
@@ -34,11 +35,14 @@ def superposition(d: int) -> ec.Composition:
     r"Kolmogorov's form is a 1-sparse representation with $N_d = d(2d+1) + (2d+1) + (2d+1) + 1$ in the paper's count; "
     r"in the literal count it costs $2(d+1)(2d+1)$",
     d=range(2, 5),
-    scope="the form and its cost for d ≤ 4; not the theorem that every continuous function has it",
-    mutant={"count": "literal"},
+    scope="the form and its cost for d ≤ 4; not the theorem that every continuous function has it. The "
+    "paper's count was defined to reproduce this example, so only the literal count is independent of "
+    "it",
+    hypotheses=PAPER_COUNT,
+    mutant=[{"count": "literal"}, DETOUR],
 )
-def kolmogorov(d: int, count: str = "paper") -> Iterator[ec.claims.Comparison]:
-    G = superposition(d)
+def kolmogorov(d: int, count: str = "paper", detour: bool = False) -> Iterator[ec.claims.Comparison]:
+    G = with_detour(superposition(d), detour)
     yield ec.equals(ec.complexity(G, count), d * (2 * d + 1) + (2 * d + 1) + (2 * d + 1) + 1, label="paper's count")
     yield ec.equals(ec.complexity(G), 2 * (d + 1) * (2 * d + 1), label="literal count")
     yield ec.equals(ec.sparsity(G), 1, label="sparsity")

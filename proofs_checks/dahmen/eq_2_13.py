@@ -7,6 +7,7 @@ import sympy
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import (
+    DETOUR,
     IDENTITY,
     SCOPE,
     SMALL_BOX,
@@ -16,12 +17,16 @@ from proofs_checks.dahmen.shared.chains import (
     any_regularizer,
     build,
     chains,
+    with_detour,
 )
+from proofs_checks.dahmen.shared.errata import REGULARIZER_INDEX, SUM_REGULARIZER
+from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, ON_BOXES, PRINTED_REGULARIZER
 
 KINDS = ["printed", "full"]
 TWO_IDENTITIES = {"g": IDENTITY, "h": IDENTITY}
 ALMOST = Fraction(99, 100)
 SUM_STANDS = "Remark 2.13 stands with the repair, which changes only a constant."
+SUM_ARGUMENT = "The last factor of every representation takes all the values of the sum, so 𝓡 is at least its supremum."
 
 
 def sum_against_greatest(g: Chain, h: Chain) -> ec.claims.Comparison:
@@ -34,8 +39,10 @@ def sum_against_greatest(g: Chain, h: Chain) -> ec.claims.Comparison:
     "dahmen.eq-2.13.sum",
     r"The representation of a sum has $\mathcal{R} \le \max\{\mathcal{R}(\mathbf{g}), \mathcal{R}(\mathbf{g}')\}$",
     instances=[TWO_IDENTITIES],
-    scope="on [−1, 1], against a lower bound for every representation of the sum",
+    scope="on [−1, 1]",
+    argument=SUM_ARGUMENT,
     erratum="false",
+    cause=SUM_REGULARIZER,
     stands=SUM_STANDS,
 )
 def regularizer_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
@@ -52,14 +59,17 @@ def regularizer_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
     instances=[TWO_IDENTITIES | {"kind": "full"}],
     examples=20,
     scope=SCOPE,
-    mutant={"share": ALMOST},
+    hypotheses=ON_BOXES,
+    mutant=[{"share": ALMOST}, DETOUR],
 )
 def regularizer_of_sum_corrected(
-    g: Chain, h: Chain, kind: str, share: Fraction = Fraction(1)
+    g: Chain, h: Chain, kind: str, share: Fraction = Fraction(1), detour: bool = False
 ) -> Iterator[ec.claims.Comparison]:
     G, H = build(g), build(h)
     parts = [ec.regularizer(F, SYMMETRIC, kind).value for F in (G, H)]
-    yield ec.at_most(ec.regularizer(ec.representations.add(G, H), SYMMETRIC, kind), share * sum(parts), label="sum")
+    both = with_detour(ec.representations.add(G, H), detour)
+    yield ec.at_most(ec.regularizer(both, SYMMETRIC, kind), share * sum(parts), label="sum")
+    yield ec.claims.holds(ec.identical(both, G + H, SYMMETRIC))
     yield ec.at_most(ec.regularizer(ec.representations.parallel(G, H), SYMMETRIC, kind), max(parts), label="pair")
 
 
@@ -69,10 +79,10 @@ def two_regularizers(G: ec.Composition, H: ec.Composition, kind: str) -> tuple[s
     return table.regularizer(kind).value, ec.regularizer(H, table[-1].range, kind).value
 
 
-def concatenation(g: Chain, h: Chain, kind: str, share: Fraction) -> ec.claims.Comparison:
+def concatenation(g: Chain, h: Chain, kind: str, share: Fraction, detour: bool = False) -> ec.claims.Comparison:
     G, H = build(g), build(h)
     inner, outer = two_regularizers(G, H, kind)
-    computed = ec.regularizer(ec.representations.compose(H, G), SMALL_BOX, kind)
+    computed = ec.regularizer(with_detour(ec.representations.compose(H, G), detour), SMALL_BOX, kind)
     return ec.at_most(computed, share * max(inner, outer, inner * outer))
 
 
@@ -83,7 +93,9 @@ def concatenation(g: Chain, h: Chain, kind: str, share: Fraction) -> ec.claims.C
     r"\mathcal{R}(\mathbf{g}) \mathcal{R}(\mathbf{g}')\}$",
     instances=[{"g": IDENTITY, "h": TWICE_DOUBLE}],
     scope="on [−1/4, 1/4]",
+    hypotheses=[PRINTED_REGULARIZER, ON_BOXES],
     erratum="false",
+    cause=REGULARIZER_INDEX,
     stands="(2.16) stands, by a rescaled representation. All else stands with the full regularizer.",
 )
 def regularizer_of_composition(g: Chain, h: Chain) -> ec.claims.Comparison:
@@ -98,7 +110,10 @@ def regularizer_of_composition(g: Chain, h: Chain) -> ec.claims.Comparison:
     instances=[{"g": IDENTITY, "h": TWICE_DOUBLE}],
     examples=25,
     scope=SCOPE,
-    mutant={"share": ALMOST},
+    hypotheses=[FULL_REGULARIZER, ON_BOXES],
+    mutant=[{"share": ALMOST}, DETOUR],
 )
-def regularizer_of_composition_corrected(g: Chain, h: Chain, share: Fraction = Fraction(1)) -> ec.claims.Comparison:
-    return concatenation(g, h, "full", share)
+def regularizer_of_composition_corrected(
+    g: Chain, h: Chain, share: Fraction = Fraction(1), detour: bool = False
+) -> ec.claims.Comparison:
+    return concatenation(g, h, "full", share, detour)

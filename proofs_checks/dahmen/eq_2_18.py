@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import SCOPE, SMALL_BOX, TWICE_DOUBLE, Chain, build, chains
+from proofs_checks.dahmen.shared.errata import REGULARIZER_INDEX
+from proofs_checks.dahmen.shared.hypotheses import ON_BOXES, PRINTED_REGULARIZER
 
 STANDS = "Remarks 2.11 and 2.14 and Theorem 2.15 stand with the full regularizer."
 
@@ -12,8 +14,11 @@ STANDS = "Remarks 2.11 and 2.14 and Theorem 2.15 stand with the full regularizer
     "dahmen.eq-2.18",
     r"With (2.17): $\|G\|_{\mathrm{Lip}} \le |||G|||_{N,s}$",
     g=[TWICE_DOUBLE],
-    scope="on [−1/4, 1/4]; one representation bounds the compositional norm from above",
+    scope="on [−1/4, 1/4]",
+    hypotheses=[PRINTED_REGULARIZER, ON_BOXES],
+    argument="The compositional norm is an infimum, so one representation bounds it from above.",
     erratum="false",
+    cause=REGULARIZER_INDEX,
     stands=STANDS,
 )
 def lipschitz_norm(g: Chain) -> ec.claims.Comparison:
@@ -30,6 +35,7 @@ def lipschitz_norm(g: Chain) -> ec.claims.Comparison:
     instances=[{"g": TWICE_DOUBLE}],
     examples=20,
     scope=SCOPE,
+    hypotheses=ON_BOXES,
     mutant={"kind": "printed"},
 )
 def lipschitz_norm_corrected(g: Chain, kind: str = "full") -> Iterator[ec.claims.Comparison]:

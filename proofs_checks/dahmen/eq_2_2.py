@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-import sympy
 from hypothesis import strategies as st
 
 import exactcomp as ec
@@ -15,26 +14,6 @@ INNER, OUTER = ([0, 0], [Fraction(1, 4)] * 2), ([0, HALF], [HALF, 1])
 
 
 @ec.claim(
-    "dahmen.eq-2.2.pointwise",
-    r"At one point: $|g(h) - g(\tilde h)| \le L_g |h - \tilde h|$, $|h - \tilde h| \le \varepsilon_h$ and "
-    r"$|g(\tilde h) - \tilde g(\tilde h)| \le \varepsilon_g$ give "
-    r"$|g(h) - \tilde g(\tilde h)| \le L_g \varepsilon_h + \varepsilon_g$",
-    L=ec.claims.NONNEGATIVE,
-    eps_g=ec.claims.NONNEGATIVE,
-    eps_h=ec.claims.NONNEGATIVE,
-    mutant={"share": HALF},
-)
-def pointwise(
-    L: sympy.Expr, eps_g: sympy.Expr, eps_h: sympy.Expr, share: Fraction = Fraction(1)
-) -> ec.claims.Comparison:
-    shift, exact, moved, perturbed = sympy.symbols("shift exact moved perturbed", real=True)
-    ec.assume(abs(shift) <= eps_h)
-    ec.assume(abs(exact - moved) <= L * abs(shift))
-    ec.assume(abs(moved - perturbed) <= eps_g)
-    return ec.at_most(abs(exact - perturbed), L * eps_h + share * eps_g)
-
-
-@ec.claim(
     "dahmen.eq-2.2",
     r"\|g \circ h - \tilde g \circ \tilde h\| \le L_g \varepsilon_h + \varepsilon_g",
     g=st.tuples(HEIGHTS, HEIGHTS),
@@ -42,7 +21,6 @@ def pointwise(
     instances=[{"g": OUTER, "h": INNER}],
     examples=30,
     scope=SCOPE,
-    depends_on=["dahmen.eq-2.2.pointwise"],
     mutant={"share": Fraction(99, 100)},
 )
 def two_factors(

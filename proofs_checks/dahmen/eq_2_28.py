@@ -5,6 +5,7 @@ from fractions import Fraction
 import sympy
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared.errata import UNNAMED_CONSTANT
 
 NONNEGATIVE, POSITIVE = ec.claims.NONNEGATIVE, ec.claims.POSITIVE
 
@@ -16,6 +17,7 @@ NONNEGATIVE, POSITIVE = ec.claims.NONNEGATIVE, ec.claims.POSITIVE
     instances=[{"v": 1, "w": 1, "C": 2, "N": 1}],
     scope="γ̃(N) = N and γ = C·γ̃",
     erratum="proof step",
+    cause=UNNAMED_CONSTANT,
     stands="Remark 2.14 stands: only a constant is missing.",
 )
 def error_of_composition(v: int, w: int, C: int, N: int) -> ec.claims.Comparison:
@@ -29,6 +31,7 @@ def error_of_composition(v: int, w: int, C: int, N: int) -> ec.claims.Comparison
     v=NONNEGATIVE,
     w=NONNEGATIVE,
     C=POSITIVE,
+    hypotheses="c·γ(2N) ≤ γ(N), as in Remark 2.14",
     mutant={"share": Fraction(1, 2)},
 )
 def error_of_composition_corrected(

@@ -5,17 +5,22 @@ from collections.abc import Iterator
 import sympy
 
 import exactcomp as ec
-from proofs_checks.dahmen.remark_2_5 import STANDS, TERMS, UNEQUAL_DEPTHS, least_sparse_cost
-from proofs_checks.dahmen.shared.chains import SCOPE, SYMMETRIC, Chain, build, chains
+from proofs_checks.dahmen.remark_2_5 import COST_ARGUMENT, STANDS, TERMS, UNEQUAL_DEPTHS, least_sparse_cost
+from proofs_checks.dahmen.shared.chains import DETOUR, SCOPE, SYMMETRIC, Chain, build, chains, with_detour
+from proofs_checks.dahmen.shared.errata import SUM_COST
+from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT
 
 
 @ec.claim(
     "dahmen.eq-2.9",
     r"\mathfrak{C}_{N,s} + \mathfrak{C}_{N',s} \subset \mathfrak{C}_{N+N',s}",
     instances=[UNEQUAL_DEPTHS],
-    scope="s = 1, against a lower bound on the cost of every representation",
+    scope="s = 1",
+    hypotheses=LITERAL_COUNT,
+    argument=COST_ARGUMENT,
     depends_on=["dahmen.remark-2.5.eq-2.8"],
     erratum="false",
+    cause=SUM_COST,
     stands=STANDS,
 )
 def sums_of_classes(g: Chain, h: Chain) -> ec.claims.Comparison:
@@ -33,14 +38,19 @@ def sums_of_classes(g: Chain, h: Chain) -> ec.claims.Comparison:
     instances=[UNEQUAL_DEPTHS],
     examples=30,
     scope=SCOPE,
+    hypotheses=LITERAL_COUNT,
     depends_on=["dahmen.remark-2.5.eq-2.8.corrected"],
-    mutant={"less": 1},
+    mutant=[{"less": 1}, DETOUR],
 )
-def sums_of_classes_corrected(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.claims.Comparison]:
+def sums_of_classes_corrected(
+    g: Chain, h: Chain, less: int = 0, detour: bool = False
+) -> Iterator[ec.claims.Comparison]:
     G, H = build(g, 2), build(h, 2)
-    both, costs = ec.representations.add(G, H), [ec.complexity(G), ec.complexity(H)]
+    both = with_detour(ec.representations.add(G, H), detour)
+    costs = [ec.complexity(G), ec.complexity(H)]
     yield ec.at_most(ec.complexity(both), sum(costs) + G.output_size * (max(costs) + 1) - less)
     yield ec.at_most(ec.sparsity(both), max(1, ec.sparsity(G), ec.sparsity(H)))
+    yield ec.claims.holds(ec.identical(both, G + H, SYMMETRIC))
 
 
 @ec.claim(
@@ -51,12 +61,13 @@ def sums_of_classes_corrected(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.
     h=chains(2),
     examples=25,
     scope=SCOPE,
+    hypotheses=LITERAL_COUNT,
     depends_on=["dahmen.remark-2.5.eq-2.7"],
-    mutant={"less": 1},
+    mutant=[{"less": 1}, DETOUR],
 )
-def compositions_of_classes(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.claims.Comparison]:
+def compositions_of_classes(g: Chain, h: Chain, less: int = 0, detour: bool = False) -> Iterator[ec.claims.Comparison]:
     G, H = build(g), build(h, 2)
-    both = ec.representations.compose(H, G)
+    both = with_detour(ec.representations.compose(H, G), detour)
     yield ec.at_most(ec.complexity(both), ec.complexity(G) + ec.complexity(H) - less)
     yield ec.at_most(ec.sparsity(both), max(1, ec.sparsity(G), ec.sparsity(H)))
     yield ec.claims.holds(ec.identical(both, H @ G, SYMMETRIC))

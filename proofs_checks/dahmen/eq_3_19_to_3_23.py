@@ -13,6 +13,12 @@ Comparison = ec.claims.Comparison
 POINTS: dict[str, Any] = {"problem": list(POLYNOMIAL), "t": ["1/2", "3"], "x": ["1/2", "-2"], "y": ["1/2", "-1"]}
 WITNESS = {"problem": "a = y, f = 1", "t": "1/2", "x": "1/2", "y": "1/2"}
 STANDS = "The construction for Theorem 4.7 works unchanged with the corrected formula."
+ELAPSED = "the first argument of z in (3.23) is the time elapsed, as the line before it says"
+SOURCE_SIGN = ec.claims.Erratum(
+    "(3.23): the sign of the source term",
+    "notation",
+    "Add the integral, as (3.22) does.",
+)
 
 
 @ec.claim(
@@ -76,8 +82,9 @@ def along_a_characteristic(problem: str, t: str, x: str, y: str, sign: int = 1) 
 
 @ec.claim(
     "dahmen.eq-3.23.corrected",
-    r"u(t, x, y) = u_0(z(0, t; x, y), y) + \int_0^t f(s, z(s, t; x, y))\,ds",
+    r"u(t, x, y) = u_0(z(-t, t; x, y), y) + \int_0^t f(s, z(s - t, t; x, y))\,ds",
     **POINTS,
+    hypotheses=ELAPSED,
     depends_on=[semigroup, along_a_characteristic],
     mutant=[{"sign": -1}, {"delay": 1}],
 )
@@ -90,24 +97,13 @@ def traced_back(problem: str, t: str, x: str, y: str, sign: int = 1, delay: int 
 
 @ec.claim(
     "dahmen.eq-3.23",
-    r"$u(t, x, y) = u_0(z(-t, t; x, y), y) - \int_0^t f(s, z(s - t, t; x, y))\,ds$, "
-    r"with the first argument of $z$ read as the time elapsed.",
+    r"u(t, x, y) = u_0(z(-t, t; x, y), y) - \int_0^t f(s, z(s - t, t; x, y))\,ds",
     instances=[WITNESS],
+    hypotheses=ELAPSED,
     depends_on=[semigroup, along_a_characteristic],
     erratum="typo",
+    cause=SOURCE_SIGN,
     stands=STANDS,
 )
 def printed_sign(problem: str, t: str, x: str, y: str) -> object:
     return traced_back(problem, t, x, y, sign=-1)
-
-
-@ec.claim(
-    "dahmen.eq-3.23.times",
-    r"$u(t, x, y) = u_0(z(-t, t; x, y), y) + \int_0^t f(s, z(s - t, t; x, y))\,ds$, with $z$ as defined in (3.19).",
-    instances=[WITNESS],
-    erratum="typo",
-    stands=STANDS,
-    corrected="dahmen.eq-3.23.corrected",
-)
-def printed_times(problem: str, t: str, x: str, y: str) -> object:
-    return traced_back(problem, t, x, y, delay=1)

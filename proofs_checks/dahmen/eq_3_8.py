@@ -5,6 +5,13 @@ from sympy import Expr
 import exactcomp as ec
 from proofs_checks.dahmen.shared.expansions import CROSSED, EXPANSIONS, Expansion, Terms
 from proofs_checks.dahmen.shared.fields import TIMES, WINDOW
+from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD
+
+SUM_OF_NORMS = ec.claims.Erratum(
+    "(3.8): the equality is an inequality for m > 1",
+    "notation",
+    r"Read $\le$ for $=$. Equality holds component by component, and only the bound $A$ is used.",
+)
 
 
 def _largest_sum(expansion: Expansion, components: list[int]) -> Expr:
@@ -22,7 +29,9 @@ def _largest_sum(expansion: Expansion, components: list[int]) -> Expr:
     "dahmen.eq-3.8",
     r"\|a\|_{L_\infty(\Omega)} = \sup_{(t,x)} \sum_j |a_j(t,x)|",
     instances=[{"terms": CROSSED}],
+    hypotheses=[*AFFINE_FIELD, "vectors carry the max-norm, as in section 1"],
     erratum="false",
+    cause=SUM_OF_NORMS,
     stands="Equality holds for m = 1, and ≤ always. Later proofs use only that the sum is at most A, and they stand.",
 )
 def supremum(terms: Terms) -> ec.claims.Comparison:
@@ -35,6 +44,7 @@ def supremum(terms: Terms) -> ec.claims.Comparison:
     r"\|a\|_{L_\infty(\Omega)} = \max_i \sup_{(t,x)} \sum_j |a_{j,i}(t,x)| \le \sup_{(t,x)} \sum_j |a_j(t,x)| \le A",
     terms=EXPANSIONS,
     scope="10 expansions with up to 3 terms in 1 or 2 dimensions, each on its whole domain",
+    hypotheses=AFFINE_FIELD,
     mutant=supremum,
 )
 def supremum_by_components(terms: Terms) -> list[ec.claims.Comparison]:

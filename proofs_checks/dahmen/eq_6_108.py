@@ -7,13 +7,19 @@ import sympy
 from sympy import Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.lemma_6_8 import STANDS, corrected_growth, growth, steepest_implants
+from proofs_checks.dahmen.lemma_6_8 import STANDS, STEEPEST, any_implants, growth, steepest_implants
 from proofs_checks.dahmen.shared.expansions import EXPANSIONS, UNIT_DRIFT, Expansion, Terms
 from proofs_checks.dahmen.shared.fields import CLAMP, clamp, distance, vector
+from proofs_checks.dahmen.shared.hypotheses import AFFINE_STEP
 from proofs_checks.dahmen.shared.quadrature import concatenation
 from proofs_checks.dahmen.shared.schedules import cell_count, iterations, macro_steps, sweep_tolerance
 
 Comparison = ec.claims.Comparison
+MISSING_EXPONENTIAL = ec.claims.Erratum(
+    "(6.108): the constant lacks its exponential",
+    "notation",
+    r"Read $e^{\hat L\hat T}$ for $\hat L$, as the next line does.",
+)
 
 
 def _whole_horizon(terms: Terms, steps: int, eps: str, exponential: bool, more_cells: bool) -> Iterator[Comparison]:
@@ -42,8 +48,10 @@ def _whole_horizon(terms: Terms, steps: int, eps: str, exponential: bool, more_c
     r"|\hat\Psi(t,x,y) - \hat\Psi(t',x',y')| \le \hat A|t - t'| + \hat L\max\{|x - x'|, |y - y'|\}",
     instances=[{"terms": UNIT_DRIFT, "steps": 3, "eps": "1"}],
     scope="a = y and T̂ = 3/2, with the paper's parameters; Λ = 0, so c₃ plays no part",
+    hypotheses=AFFINE_STEP,
     depends_on=[growth],
     erratum="typo",
+    cause=MISSING_EXPONENTIAL,
     stands="The next line of the paper has the exponential. " + STANDS,
 )
 def printed_horizon(terms: Terms, steps: int, eps: str) -> Iterator[Comparison]:
@@ -62,8 +70,9 @@ FEW_CELLS = {"terms": [("1/7", f"7*{clamp('999*x1')}")], "steps": 1, "eps": "1/1
     terms=EXPANSIONS,
     steps=[1, 2],
     eps=["1"],
-    scope="11 expansions, up to 4 macro steps, the steepest implants for c₃ = 1",
-    depends_on=[corrected_growth],
+    scope="11 expansions, up to 4 macro steps, at pairs of points",
+    hypotheses=STEEPEST,
+    depends_on=[any_implants],
     mutant={"more_cells": False},
 )
 def corrected_horizon(terms: Terms, steps: int, eps: str, more_cells: bool = True) -> Iterator[Comparison]:

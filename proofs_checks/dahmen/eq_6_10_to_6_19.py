@@ -8,6 +8,7 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.shared.fields import AUTONOMOUS, FIELDS, STARTS, Pair, distance, field, within
 from proofs_checks.dahmen.shared.flows import flow
+from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import (
     PATHS,
     Paths,
@@ -20,7 +21,7 @@ from proofs_checks.dahmen.shared.picard import (
 from proofs_checks.dahmen.shared.schedules import HALF, iterations, step_tolerance
 
 Comparison = ec.claims.Comparison
-NORM = "dahmen.remark-3.3.eq-3.17.corrected"
+NORM = "dahmen.remark-3.3.eq-3.17"
 
 
 @ec.claim(
@@ -31,6 +32,7 @@ NORM = "dahmen.remark-3.3.eq-3.17.corrected"
     paths=PATHS[1:],
     y=["1", "-1/2"],
     scope="11 fields in 1 or 2 dimensions, piecewise-linear paths, 2 times",
+    hypotheses=FIELD,
     depends_on=[NORM],
     mutant={"factor": Rational(99, 100)},
 )
@@ -51,13 +53,15 @@ def contraction(a: str, paths: Paths, y: str, factor: Expr = 1) -> Iterator[Comp
     x=["1/100", "9/10"],
     y=["1", "-1/2"],
     scope="8 fields, against their exact characteristics at the end of the step",
+    hypotheses=FIELD,
     depends_on=[contraction],
-    mutant={"factor": Rational(99, 100)},
+    mutant=[{"factor": Rational(99, 100)}, {"most_iterations": 2}],
 )
-def convergence(a: str, k: int, x: str, y: str, factor: Expr = 1) -> Iterator[Comparison]:
+def convergence(a: str, k: int, x: str, y: str, factor: Expr = 1, most_iterations: int = 12) -> Iterator[Comparison]:
     v = field(a)
     start, parameter, bound = v.point(x), v.parameter(y), v.speed * v.step / 2**k
-    yield within(flow(v, start, parameter, v.step), iterate_from_rest(v, start, parameter, k)(v.step), factor * bound)
+    iterate = iterate_from_rest(v, start, parameter, min(k, most_iterations))
+    yield within(flow(v, start, parameter, v.step), iterate(v.step), factor * bound)
     yield ec.at_most(bound, HALF ** (k + 1), label="second inequality")
 
 
@@ -68,6 +72,7 @@ def convergence(a: str, k: int, x: str, y: str, factor: Expr = 1) -> Iterator[Co
     starts=STARTS[1:],
     y=["1", "-1"],
     scope="8 fields, by their exact characteristics at 2 times",
+    hypotheses=FIELD,
     depends_on=[NORM],
     mutant={"factor": Rational(99, 100)},
 )
@@ -87,7 +92,8 @@ def gronwall(a: str, starts: Pair, y: str, factor: Expr = 1) -> Iterator[Compari
     eps=ec.claims.POSITIVE,
     k=ec.claims.NATURAL,
     steps=ec.claims.NATURAL,
-    scope="all k and K, by induction on k",
+    scope="all k and K",
+    argument="The start and the step are proved, and the formula follows by induction on k.",
     mutant={"factor": 2},
 )
 def geometric_sum(eps: Expr, k: Expr, steps: Expr, factor: int = 1) -> Iterator[Comparison]:
@@ -107,6 +113,7 @@ def geometric_sum(eps: Expr, k: Expr, steps: Expr, factor: int = 1) -> Iterator[
     eps=["2", "1/2", "1/1000"],
     x=["1/1000", "1/4"],
     scope="8 fields, against their exact characteristics at the ends of the first and the last step, y = 1",
+    hypotheses=FIELD,
     depends_on=[convergence, gronwall, geometric_sum, "dahmen.remark-2.1"],
     mutant={"most_iterations": 2},
 )

@@ -1,8 +1,4 @@
-"""Equation (6.122): the error of the network for the solution.
-
-The field is speed·y, whose characteristics are exact. The source is its own approximation, and that of the initial
-value is off by ε̃, as (6.109) allows. The sign of (3.23) is corrected throughout.
-"""
+"""Equation (6.122): the error of the network for the solution. The field is speed·y."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,10 +11,26 @@ from proofs_checks.dahmen.shared.closed_forms import HAT
 from proofs_checks.dahmen.shared.fields import field, wave
 
 Comparison = ec.claims.Comparison
-WAVES = f"Min({wave('x1')}, Max(0, 40 - Abs(x1)))"
+WAVES = wave("x1")
 SHORT = {"source": WAVES, "speed": 8, "horizon": "1/16", "eps": "1/32"}
 FAST = {"source": WAVES, "speed": 32, "horizon": "1", "eps": "1/32"}
-DEPENDENCIES = ["dahmen.eq-3.23.corrected", "dahmen.lemma-6.3.eq-6.33", "dahmen.lemma-2.1.error"]
+DEPENDENCIES = ["dahmen.eq-3.23", "dahmen.lemma-6.3.eq-6.33", "dahmen.lemma-2.1.error"]
+HYPOTHESES = (
+    "(3.23) has the plus sign, and the characteristics are exact",
+    "f is its own approximation, and that of u₀ is off by ε̃, as (6.109) allows",
+    "‖f‖ and ‖u₀‖ are the supremum plus the Lipschitz constant, which is the norm (2.23) for a suitable γ",
+)
+SHORT_HORIZON = ec.claims.Erratum(
+    "(6.122) takes the horizon to be at least 1",
+    "notation",
+    r"Read $\max\{1, \hat T\}$ for $\hat T$ in the last bound.",
+)
+SOURCE_CELLS = ec.claims.Erratum(
+    "(6.120): along a characteristic f changes 1 + A times as fast",
+    "local",
+    "Take $1 + A$ times as many cells in (6.121). Only the constant $B$ of Theorem 4.7 changes, which "
+    "may depend on $L$.",
+)
 
 
 class _Sides(NamedTuple):
@@ -31,6 +43,7 @@ def _sides(source: str, speed: int, horizon: Expr, eps: Expr, q: int) -> _Sides:
     """The error at t = T̂, x = 1 and y = 1, the bound (4T̂‖f‖ + 3‖u₀‖)ε̃, and M."""
     f, initial = field(source), field(HAT)
     ec.assume(f.time_lipschitz <= f.norm)
+    ec.assume(f.repeats_beyond_window and initial.repeats_beyond_window)
     along = f.function @ ec.affine([[1], [speed], [0]], [0, 1 - speed * horizon, 1])
     foot = initial.function(0, 1 - speed * horizon, 1)
     exact = foot + ec.integrate(along, (0, horizon))
@@ -48,8 +61,10 @@ def _printed_sides(source: str, speed: int, horizon: str, eps: str) -> _Sides:
     r"\|u - \mathcal{N}_{u,\tilde\varepsilon}\|_\infty \le \{4\hat T\|f\| + 3\|u_0\|\}\tilde\varepsilon "
     r"\le 7\hat TM\tilde\varepsilon",
     instances=[SHORT],
+    hypotheses=HYPOTHESES,
     depends_on=DEPENDENCIES,
     erratum="missing hypothesis",
+    cause=SHORT_HORIZON,
     stands="It needs T̂ ≥ 1. With max(1, T̂) for T̂ only the constant of Theorem 4.7 changes.",
 )
 def short_horizon(source: str, speed: int, horizon: str, eps: str) -> Iterator[Comparison]:
@@ -65,8 +80,12 @@ def short_horizon(source: str, speed: int, horizon: str, eps: str) -> Iterator[C
     r"\|u - \mathcal{N}_{u,\tilde\varepsilon}\|_\infty \le \{4\hat T\|f\| + 3\|u_0\|\}\tilde\varepsilon "
     r"\quad \text{with } q = \hat T/(2\tilde\varepsilon)",
     instances=[FAST],
+    hypotheses=HYPOTHESES,
+    argument="The source is periodic. Cutting it off away from the one characteristic that is used gives it a "
+    "bounded support, and changes neither side.",
     depends_on=DEPENDENCIES,
     erratum="false",
+    cause=SOURCE_CELLS,
     stands="Along a characteristic f changes at the rate (1 + A)‖f‖, not ‖f‖. With 1 + A times as many cells only "
     "the constant B of Theorem 4.7 changes, and it may depend on L.",
     corrected="dahmen.eq-6.122.corrected",
@@ -86,6 +105,7 @@ def fast_field(source: str, speed: int, horizon: str, eps: str) -> Comparison:
     horizon=["1/16", "2"],
     eps=["1/2", "1/16"],
     scope="2 sources, speeds up to 32, horizons from 1/16 to 2, at one point",
+    hypotheses=HYPOTHESES,
     depends_on=DEPENDENCIES,
     mutant=[short_horizon, fast_field],
 )

@@ -8,6 +8,7 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.shared.deviations import images
 from proofs_checks.dahmen.shared.fields import FIELDS, distance, field
+from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import PATHS, Paths, path_distance, polyline
 from proofs_checks.dahmen.shared.quadrature import RULES, quadrature
 
@@ -23,7 +24,8 @@ Comparison = ec.claims.Comparison
     rule=RULES,
     paths=PATHS[1::2],
     scope="11 fields, both rules, the midpoint and the end of each cell, y = 1",
-    depends_on=["dahmen.lemma-6.3.eq-6.30", "dahmen.remark-3.3.eq-3.17.corrected"],
+    hypotheses=FIELD,
+    depends_on=["dahmen.lemma-6.3.eq-6.30", "dahmen.remark-3.3.eq-3.17"],
     mutant={"factor": Rational(99, 100)},
 )
 def contraction(a: str, q: int, rule: str, paths: Paths, factor: Expr = 1) -> Iterator[Comparison]:

@@ -11,14 +11,16 @@ POSITIVE = ec.claims.POSITIVE
 
 @ec.claim(
     "dahmen.lemma-6.1",
-    r"For $\phi(s) = b_1 s^\zeta |\log_2 b_2 s|^\beta$ and large $r$, "
-    r"$\phi^{-1}(r) \simeq b_1^{-1/\zeta} \zeta^{\beta/\zeta} r^{1/\zeta} |\log_2(b_2^\zeta r/b_1)|^{-\beta/\zeta}$, "
-    r"and the ratio tends to 1.",
+    r"For $\phi(s) = b_1 s^\zeta |\log_2 b_2 s|^\beta$ and $r = \phi(s)$, the ratio of $b_1^{-1/\zeta} "
+    r"\zeta^{\beta/\zeta} r^{1/\zeta} |\log_2(b_2^\zeta r/b_1)|^{-\beta/\zeta}$ to $s = \phi^{-1}(r)$ "
+    r"tends to 1 as $s \to \infty$.",
     b1=POSITIVE,
     b2=POSITIVE,
     zeta=POSITIVE,
     beta=ec.claims.REAL,
     scope="all b₁, b₂, ζ > 0 and real β, by a symbolic limit",
+    argument="For large s every factor is positive, so the logarithms of the products split. A ratio that tends "
+    "to 1 gives (6.4) for large r.",
     mutant={"with_constant": False},
 )
 def near_inverse(b1: Expr, b2: Expr, zeta: Expr, beta: Expr, with_constant: bool = True) -> ec.claims.Comparison:

@@ -6,7 +6,9 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared.errata import PARAMETER_TERM
 from proofs_checks.dahmen.shared.fields import DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
+from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import PATHS, Paths, iterate_from_path, iterate_from_rest, path_distance
 from proofs_checks.dahmen.shared.schedules import HALF
 
@@ -26,8 +28,10 @@ def _change(a: Field, k: int, starts: Pair, paths: Paths, ys: Pair) -> Expr:
     r"|\Phi^k_{x,I}(t,\bar z;y) - \Phi^k_{x',I}(t,\bar z';y')| \le e^{1/2}|x - x'| "
     r"+ \frac{2^{-k}}{k!}\max\{\|\bar z - \bar z'\|_\infty, |y - y'|\}",
     instances=[WITNESS],
+    hypotheses=FIELD,
     depends_on=["dahmen.eq-6.10"],
     erratum="false",
+    cause=PARAMETER_TERM,
     stands="A change of y enters at every iteration, so it does not decay. (6.22) is true, and (6.60) needs only the "
     "term in the paths, so the theorems stand.",
 )
@@ -47,15 +51,18 @@ def printed(a: str, k: int, starts: Pair, paths: Paths, ys: Pair) -> Comparison:
     paths=PATHS,
     ys=PARAMETERS[:2],
     scope="11 fields, k ≤ 8, changes of x, the path and y alone and together",
+    hypotheses=FIELD,
     depends_on=["dahmen.eq-6.10"],
-    mutant=[printed, {"factor": Rational(99, 100)}],
+    mutant=[printed, {"factor": Rational(99, 100)}, {"most_iterations": 7}],
 )
-def corrected(a: str, k: int, starts: Pair, paths: Paths, ys: Pair, factor: Expr = 1) -> Comparison:
+def corrected(
+    a: str, k: int, starts: Pair, paths: Paths, ys: Pair, factor: Expr = 1, most_iterations: int = 8
+) -> Comparison:
     v = field(a)
     theta = factor * v.lipschitz * v.step
     growth = sympy.exp(theta)
     bound = growth * spread(starts) + theta**k / factorial(k) * path_distance(paths) + (growth - 1) * spread(ys)
-    return ec.at_most(_change(v, k, starts, paths, ys), bound)
+    return ec.at_most(_change(v, min(k, most_iterations), starts, paths, ys), bound)
 
 
 @ec.claim(
@@ -67,7 +74,8 @@ def corrected(a: str, k: int, starts: Pair, paths: Paths, ys: Pair, factor: Expr
     starts=STARTS,
     ys=PARAMETERS,
     scope="11 fields, k ≤ 10, changes of t, x and y alone and together",
-    depends_on=["dahmen.eq-6.10"],
+    hypotheses=FIELD,
+    depends_on=[printed],
     mutant={"theta": Rational(12, 25)},
 )
 def from_rest(a: str, k: int, starts: Pair, ys: Pair, theta: Expr = HALF) -> Comparison:

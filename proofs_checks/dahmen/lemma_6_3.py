@@ -14,6 +14,8 @@ POSITIVE, REAL = ec.claims.POSITIVE, ec.claims.REAL
 LENGTHS = ["1/64", "1/2", "3"]
 # Integrands by their values at equally spaced times: nearly a jump, a line, and waves in and out of step with cells.
 INTEGRANDS = [[*["1"] * 8, *["-1"] * 8], ["0", "1"], ["1", "0", "1"], ["1", "0"] * 4 + ["1"], ["3", "-2", "1/2", "5"]]
+OVERLAPPING = {"overlap": Rational(1, 1000)}
+LIPSCHITZ = "L′ is the Lipschitz constant of g, as in the proof"
 
 
 def _cells(length: Expr, q: int) -> list[tuple[Expr, Expr]]:
@@ -28,7 +30,7 @@ def _time_spent(start: Expr, end: Expr, t: Expr) -> Expr:
 @ec.claim(
     "dahmen.lemma-6.3.joining",
     r"For neighbouring cells $J$, $J'$ the weight of $J \cup J'$ is $\rho_J + \rho_{J'}$, and every weight has "
-    r"$0 \le \rho(t) - \rho(t') \le t - t'$ for $t \ge t'$. By induction on $q$ this gives (6.30) and (6.31).",
+    r"$0 \le \rho(t) - \rho(t') \le t - t'$ for $t \ge t'$.",
     middle=REAL,
     end=REAL,
     t=REAL,
@@ -49,13 +51,14 @@ def joining(middle: Expr, end: Expr, t: Expr, earlier: Expr, overlap: int = 0) -
     r"\sum_{i=1}^q \rho_i(t) = \sum_{i=1}^{k-1}|J_i| + t - \tau_{k-1} \le \frac{k|I|}{q} \quad \text{for } t \in J_k",
     length=LENGTHS,
     q=[1, 2, 3, 8],
-    scope="q ≤ 8, every cell and every t in it; the printed I_k is read as J_k, as in the proof",
+    scope="q ≤ 8, every cell and every t in it",
+    hypotheses="the printed I_k is the cell J_k, as in the proof",
     depends_on=[joining],
-    mutant={"offset": 1},
+    mutant=[{"offset": 1}, OVERLAPPING],
 )
-def sum_of_weights(length: str, q: int, offset: int = 0) -> Iterator[Comparison]:
+def sum_of_weights(length: str, q: int, offset: int = 0, overlap: Expr = 0) -> Iterator[Comparison]:
     cells, width = _cells(Rational(length), q), Rational(length) / q
-    total = ec.affine([[1] * q]) @ ec.stack(*(ramp(*cell) for cell in cells))
+    total = ec.affine([[1] * q]) @ ec.stack(*(ramp(start, end + overlap) for start, end in cells))
     for k, cell in enumerate(cells, 1):
         yield ec.claims.holds(ec.identical(total, ec.affine([[1]], [(k - 1) * width - cell[0]]), cell))
         yield ec.at_most(ec.maximum(total, cell), (k - offset) * width)
@@ -68,10 +71,10 @@ def sum_of_weights(length: str, q: int, offset: int = 0) -> Iterator[Comparison]
     q=[1, 2, 3, 8, 50],
     scope="q ≤ 50 and all t, t′ in I: the Lipschitz constant of (ρ₁, …, ρ_q) in the 1-norm",
     depends_on=[joining],
-    mutant={"bound": Rational(99, 100)},
+    mutant=[{"bound": Rational(99, 100)}, OVERLAPPING],
 )
-def change_of_weights(length: str, q: int, bound: Expr = 1) -> Comparison:
-    weights = ec.stack(*(ramp(*cell) for cell in _cells(Rational(length), q)))
+def change_of_weights(length: str, q: int, bound: Expr = 1, overlap: Expr = 0) -> Comparison:
+    weights = ec.stack(*(ramp(start, end + overlap) for start, end in _cells(Rational(length), q)))
     return ec.at_most(ec.lipschitz(weights, (0, length), norm=1), bound)
 
 
@@ -88,7 +91,7 @@ def _largest_error(g: ec.Composition, cells: Sequence[tuple[Expr, Expr]], values
 @ec.claim(
     "dahmen.lemma-6.3.eq-6.32.cell",
     r"If $|g| \le M$ has the integrals $P$ and $Q$ over the parts of a cell before and after $t$, of lengths $u$ and "
-    r"$v$, then $|P - u(P + Q)/(u + v)| \le (u + v)M/2$. Whole cells add no error, so this gives (6.32).",
+    r"$v$, then $|P - u(P + Q)/(u + v)| \le (u + v)M/2$.",
     before=REAL,
     after=REAL,
     u=POSITIVE,
@@ -110,12 +113,13 @@ def one_cell(before: Expr, after: Expr, u: Expr, v: Expr, bound: Expr, divisor: 
     q=[1, 2, 5],
     scope="5 piecewise-linear g, q ≤ 5, every t",
     depends_on=[one_cell],
-    mutant={"divisor": Rational(11, 5)},
+    mutant=[{"divisor": Rational(11, 5)}, {"most_cells": 1}],
 )
-def averages(values: Sequence[str], length: str, q: int, divisor: Expr = 2) -> Comparison:
+def averages(values: Sequence[str], length: str, q: int, divisor: Expr = 2, most_cells: int = 5) -> Comparison:
     size = Rational(length)
-    g, cells = polyline(values, size, 1), _cells(size, q)
-    error = _largest_error(g, cells, [ec.integrate(g, cell) * q / size for cell in cells])
+    g = polyline(values, size, 1)
+    cells = _cells(size, min(q, most_cells))
+    error = _largest_error(g, cells, [ec.integrate(g, cell) * len(cells) / size for cell in cells])
     return ec.at_most(error, size * ec.norm(g, (0, size), p="inf") / (divisor * q))
 
 
@@ -126,11 +130,13 @@ def averages(values: Sequence[str], length: str, q: int, divisor: Expr = 2) -> C
     length=LENGTHS[::2],
     q=[1, 2, 4],
     scope="5 piecewise-linear g with Lipschitz constant L′, q ≤ 4, every t",
-    mutant={"divisor": Rational(401, 100)},
+    hypotheses=LIPSCHITZ,
+    mutant=[{"divisor": Rational(401, 100)}, {"most_cells": 1}],
 )
-def midpoints(values: Sequence[str], length: str, q: int, divisor: Expr = 4) -> Comparison:
+def midpoints(values: Sequence[str], length: str, q: int, divisor: Expr = 4, most_cells: int = 4) -> Comparison:
     size = Rational(length)
-    g, cells = polyline(values, size, 1), _cells(size, q)
+    g = polyline(values, size, 1)
+    cells = _cells(size, min(q, most_cells))
     error = _largest_error(g, cells, [g(sum(cell) / 2) for cell in cells])
     return ec.at_most(error, size**2 * ec.lipschitz(g, (0, size)).value / (divisor * q))
 
@@ -142,7 +148,8 @@ def midpoints(values: Sequence[str], length: str, q: int, divisor: Expr = 4) -> 
     length=LENGTHS[1:2],
     q=[1, 3, 4],
     scope="5 piecewise-linear g with Lipschitz constant L′, q ≤ 4, every t",
-    mutant={"divisor": 5},
+    hypotheses=LIPSCHITZ,
+    mutant=[{"divisor": 5}, {"most_cells": 1}],
 )
-def printed_midpoints(values: Sequence[str], length: str, q: int, divisor: int = 2) -> object:
-    return midpoints(values, length, q, divisor)
+def printed_midpoints(values: Sequence[str], length: str, q: int, divisor: int = 2, most_cells: int = 4) -> object:
+    return midpoints(values, length, q, divisor, most_cells)

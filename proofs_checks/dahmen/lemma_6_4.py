@@ -3,8 +3,9 @@
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.deviations import SHAPES, deviation, fastest_path
-from proofs_checks.dahmen.shared.fields import FIELDS, field
+from proofs_checks.dahmen.shared.deviations import MANY_CELLS, ONE_CELL, SHAPES, deviation, fastest_path
+from proofs_checks.dahmen.shared.fields import FIELDS, STEEP, field
+from proofs_checks.dahmen.shared.hypotheses import FIELD, SLOW_IN_TIME
 from proofs_checks.dahmen.shared.quadrature import RULES, quadrature
 from proofs_checks.dahmen.shared.schedules import HALF
 
@@ -39,17 +40,21 @@ def _bound(rule: str, speed: Expr, lipschitz: Expr, step: Expr, q: Expr | int) -
     "dahmen.lemma-6.4",
     r"Under (6.37), $|\Phi_{x,I} - P_{x,I,q}|$ is at most $(1 + A)L|I|^2/(2q)$ for midpoint values, "
     r"and $(L|I| + 1)A|I|/(2q)$ for time averages.",
+    instances=[{"a": STEEP, "q": MANY_CELLS, "rule": "average", "shape": "line"}],
     a=FIELDS,
     q=[1, 4],
     rule=RULES,
     shape=SHAPES,
-    scope="11 fields, paths with equality in (6.37), y = 1; for midpoint values L_t ≤ L, as the proof reads (3.16)",
+    scope="11 fields, q ≤ 32, paths with equality in (6.37), y = 1",
+    hypotheses=[*FIELD, SLOW_IN_TIME],
     depends_on=["dahmen.eq-6.10", "dahmen.lemma-6.3.eq-6.32", "dahmen.lemma-6.3.eq-6.33", chain],
-    mutant={"factor": Rational(1, 5)},
+    mutant=[{"factor": Rational(1, 5)}, ONE_CELL],
 )
-def quadrature_error(a: str, q: int, rule: str, shape: str, factor: Expr = 1) -> Comparison:
+def quadrature_error(
+    a: str, q: int, rule: str, shape: str, factor: Expr = 1, most_cells: int = MANY_CELLS
+) -> Comparison:
     v = field(a)
     ec.assume(rule == "average" or v.time_lipschitz <= v.lipschitz)
-    scheme = quadrature(v, q, rule)
+    scheme = quadrature(v, min(q, most_cells), rule)
     error = deviation(v, scheme, fastest_path(shape, scheme, v.speed), v.parameter(1))
     return ec.at_most(error, factor * _bound(rule, v.speed, v.lipschitz, v.step, q))

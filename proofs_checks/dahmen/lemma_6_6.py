@@ -10,6 +10,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared.errata import MIDPOINT_GROWTH, PARAMETER_TERM
 from proofs_checks.dahmen.shared.fields import (
     CLAMP,
     DRIFT,
@@ -25,6 +26,7 @@ from proofs_checks.dahmen.shared.fields import (
     spread,
     vector,
 )
+from proofs_checks.dahmen.shared.hypotheses import FIELD, OWN_APPROXIMATION
 from proofs_checks.dahmen.shared.picard import PATHS, Paths, path_distance, polyline
 from proofs_checks.dahmen.shared.quadrature import Quadrature, midpoint_growth, quadrature
 from proofs_checks.dahmen.shared.schedules import HALF
@@ -46,6 +48,10 @@ GROWTH_STANDS = (
     "The iterates tend to the implicit midpoint rule, which grows faster than the exponential. With q ≥ √K cells "
     "the excess over K steps is a constant factor, and the theorems stand."
 )
+HYPOTHESES = (*FIELD, OWN_APPROXIMATION)
+# Mutants: an iterate that lacks one iteration, and a macro step that is longer than (6.6) allows.
+LOST_ITERATION = {"lost": 1}
+LONG_STEP = {"stretch": Rational(11, 10)}
 
 
 def path_change(a: Field, scheme: Quadrature, k: int, paths: Paths, ys: Pair) -> Expr:
@@ -61,12 +67,15 @@ def factorial_decay(a: Field, scheme: Quadrature, theta: Expr, k: int, paths: Pa
     return ec.at_most(path_change(a, scheme, k, paths, ys), bound)
 
 
-def binomial_decay(a: Field, scheme: Quadrature, theta: Expr, k: int) -> Iterator[Comparison]:
+def binomial_decay(a: Field, scheme: Quadrature, theta: Expr, k: int, lost: int) -> Iterator[Comparison]:
     """Their corrected form, for each of the `CHANGES`."""
     q = len(scheme.cells)
+    count = max(1, k - lost)
     for paths, ys in CHANGES:
         in_path = (theta / q) ** k * comb(q + k - 1, k) * path_distance(paths)
-        yield ec.at_most(path_change(a, scheme, k, paths, ys), in_path + (midpoint_growth(theta, q) - 1) * spread(ys))
+        yield ec.at_most(
+            path_change(a, scheme, count, paths, ys), in_path + (midpoint_growth(theta, q) - 1) * spread(ys)
+        )
 
 
 def start_changes(a: Field, scheme: Quadrature, k: int, speed: Expr, growth: Expr) -> Iterator[Comparison]:
@@ -86,8 +95,10 @@ def start_changes(a: Field, scheme: Quadrature, k: int, speed: Expr, growth: Exp
     r"|A^k_{x,I,q,N}(t,\bar z;y) - A^k_{x,I,q,N}(t,\bar z';y')| "
     r"\le \frac{(\|a\||I|)^k}{k!}\max\{|y - y'|, \|\bar z - \bar z'\|_\infty\}",
     instances=[{"a": DRIFT, **IN_Y}],
+    hypotheses=HYPOTHESES,
     depends_on=["dahmen.eq-6.36"],
     erratum="false",
+    cause=PARAMETER_TERM,
     stands=DECAY_STANDS,
 )
 def decay(a: str, q: int, k: int, paths: Paths, ys: Pair) -> Comparison:
@@ -98,7 +109,9 @@ def decay(a: str, q: int, k: int, paths: Paths, ys: Pair) -> Comparison:
     "dahmen.lemma-6.6.eq-6.55.factorial",
     r"|A^k_{x,I,q,N}(t,\bar z;y) - A^k_{x,I,q,N}(t,\bar z';y)| \le \frac{(\|a\||I|)^k}{k!}\|\bar z - \bar z'\|_\infty",
     instances=[IN_PATH],
+    hypotheses=HYPOTHESES,
     erratum="false",
+    cause=MIDPOINT_GROWTH,
     stands=DECAY_STANDS,
     corrected="dahmen.lemma-6.6.eq-6.55.corrected",
 )
@@ -113,11 +126,12 @@ def decay_in_path(a: str, q: int, k: int, paths: Paths) -> object:
     a=FIELDS,
     sizes=SIZES,
     scope="11 fields, (q, k) up to (1, 12) and (3, 4), changes of y and of the path alone and together",
-    depends_on=["dahmen.eq-6.36"],
-    mutant={"theta": Rational(12, 25)},
+    hypotheses=HYPOTHESES,
+    depends_on=["dahmen.eq-6.36", "dahmen.lemma-6.6.midpoint-step"],
+    mutant=[{"theta": Rational(12, 25)}, LOST_ITERATION],
 )
-def corrected_decay(a: str, sizes: tuple[int, int], theta: Expr = HALF) -> Iterator[Comparison]:
-    return binomial_decay(field(a), quadrature(field(a), sizes[0]), theta, sizes[1])
+def corrected_decay(a: str, sizes: tuple[int, int], theta: Expr = HALF, lost: int = 0) -> Iterator[Comparison]:
+    return binomial_decay(field(a), quadrature(field(a), sizes[0]), theta, sizes[1], lost)
 
 
 @ec.claim(
@@ -125,8 +139,10 @@ def corrected_decay(a: str, sizes: tuple[int, int], theta: Expr = HALF) -> Itera
     r"|A^k_{x,I,q,N}(t,\bar z_x;y) - A^k_{x',I,q,N}(t',\bar z_{x'};y')| "
     r"\le \|a\||t - t'| + e^{\|a\||I|}\max\{|y - y'|, |x - x'|\}",
     instances=[IN_X],
+    hypotheses=HYPOTHESES,
     depends_on=[decay, "dahmen.lemma-6.3.eq-6.31"],
     erratum="false",
+    cause=MIDPOINT_GROWTH,
     stands=GROWTH_STANDS,
 )
 def growth(a: str, q: int, k: int) -> Iterator[Comparison]:
@@ -142,18 +158,20 @@ def growth(a: str, q: int, k: int) -> Iterator[Comparison]:
     a=FIELDS,
     sizes=SIZES,
     scope="12 fields, (q, k) up to (1, 12) and (3, 4); all x and x′ in one dimension, and pairs of points",
-    depends_on=["dahmen.eq-6.36", "dahmen.lemma-6.3.eq-6.31"],
-    mutant=lambda a, sizes: growth(a, *sizes),
+    hypotheses=HYPOTHESES,
+    depends_on=["dahmen.eq-6.36", "dahmen.lemma-6.3.eq-6.31", "dahmen.lemma-6.6.midpoint-step"],
+    mutant=[lambda a, sizes: growth(a, *sizes), LONG_STEP],
 )
-def corrected_growth(a: str, sizes: tuple[int, int]) -> Iterator[Comparison]:
+def corrected_growth(a: str, sizes: tuple[int, int], stretch: Expr = 1) -> Iterator[Comparison]:
     v, (q, k) = field(a), sizes
-    return start_changes(v, quadrature(v, q), k, v.norm, midpoint_growth(v.norm * v.step, q))
+    scheme = quadrature(v, q, "average", stretch * v.step)
+    return start_changes(v, scheme, k, v.norm, midpoint_growth(v.norm * v.step, q))
 
 
 @ec.claim(
     "dahmen.lemma-6.6.midpoint-step",
     r"If $0 \le \kappa < 2$, the bound $D = D_0 + \kappa D/2$ at the midpoint of a cell is kept by one more "
-    r"iteration, and gives $D_0(2 + \kappa)/(2 - \kappa)$ at its end. Induction on the cells gives $G$.",
+    r"iteration, and gives $D_0(2 + \kappa)/(2 - \kappa)$ at its end.",
     kappa=ec.claims.NONNEGATIVE,
     start=ec.claims.POSITIVE,
     previous=ec.claims.NONNEGATIVE,

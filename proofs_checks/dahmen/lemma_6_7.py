@@ -4,6 +4,7 @@ The field is height·clamp(slope·x) + drift·y. It is a ReLU network, and so it
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import sympy
@@ -14,12 +15,16 @@ from proofs_checks.dahmen.lemma_6_6 import (
     DECAY_STANDS,
     GROWTH,
     IN_Y,
+    LONG_STEP,
+    LOST_ITERATION,
     SIZES,
     binomial_decay,
     factorial_decay,
     start_changes,
 )
+from proofs_checks.dahmen.shared.errata import MIDPOINT_GROWTH, PARAMETER_TERM
 from proofs_checks.dahmen.shared.fields import WINDOW, Field, Pair, clamp, field
+from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import Paths
 from proofs_checks.dahmen.shared.quadrature import Quadrature, midpoint_growth
 
@@ -27,6 +32,11 @@ Comparison = ec.claims.Comparison
 Coefficients = tuple[str, str, str]
 NETWORKS = [("0", "0", "1"), ("1", "2", "0"), ("1", "63", "0"), ("1/2", "4", "1/2"), ("-3", "1", "2")]
 SCOPE = "5 fields height·clamp(slope·x) + drift·y, (q, k) up to (1, 12) and (3, 4)"
+HYPOTHESES = (
+    *FIELD,
+    "the field is a ReLU network, and so its own implant for every δ",
+    "L_{N,δ} is the maximum in (6.84), which includes the whole network",
+)
 
 
 @cache
@@ -47,9 +57,12 @@ def _implanted(coefficients: Coefficients, q: int) -> tuple[Field, Quadrature, E
     r"|\mathcal{N}^\ell(t,\bar z;y) - \mathcal{N}^\ell(t,\bar z';y')| "
     r"\le \frac{(L_{N,\delta}|I|)^\ell}{\ell!}\max\{|y - y'|, \|\bar z - \bar z'\|_\infty\}",
     instances=[{"coefficients": NETWORKS[0], **IN_Y}],
-    scope="a = y; a larger L_{N,δ} fails too, at a larger ℓ",
+    scope="a = y",
+    hypotheses=HYPOTHESES,
+    argument="For a = y the left side does not depend on ℓ, so a larger L_{N,δ} fails too, at a larger ℓ.",
     depends_on=["dahmen.lemma-6.6.eq-6.55"],
     erratum="false",
+    cause=PARAMETER_TERM,
     stands=DECAY_STANDS,
 )
 def decay(coefficients: Coefficients, q: int, k: int, paths: Paths, ys: Pair) -> Comparison:
@@ -64,12 +77,15 @@ def decay(coefficients: Coefficients, q: int, k: int, paths: Paths, ys: Pair) ->
     coefficients=NETWORKS,
     sizes=SIZES,
     scope=SCOPE,
+    hypotheses=HYPOTHESES,
     depends_on=["dahmen.lemma-6.6.eq-6.55.corrected"],
-    mutant={"factor": Rational(99, 100)},
+    mutant=[{"factor": Rational(99, 100)}, LOST_ITERATION],
 )
-def corrected_decay(coefficients: Coefficients, sizes: tuple[int, int], factor: Expr = 1) -> Iterator[Comparison]:
+def corrected_decay(
+    coefficients: Coefficients, sizes: tuple[int, int], factor: Expr = 1, lost: int = 0
+) -> Iterator[Comparison]:
     a, scheme, theta = _implanted(coefficients, sizes[0])
-    return binomial_decay(a, scheme, factor * theta, sizes[1])
+    return binomial_decay(a, scheme, factor * theta, sizes[1], lost)
 
 
 @ec.claim(
@@ -78,8 +94,10 @@ def corrected_decay(coefficients: Coefficients, sizes: tuple[int, int], factor: 
     r"\le (1 + \delta)\|a\||t - t'| + e^{L_{N,\delta}|I|}\max\{|y - y'|, |x - x'|\}",
     instances=[{"coefficients": NETWORKS[1], "sizes": (1, 3)}],
     scope="a = clamp(2x), with t = t′, so that δ plays no part",
+    hypotheses=HYPOTHESES,
     depends_on=["dahmen.lemma-6.6.eq-6.56", decay],
     erratum="false",
+    cause=MIDPOINT_GROWTH,
     stands="It serves only Remark 4.4, which has an unnamed constant in the exponent. Theorem 4.2 does not use it.",
 )
 def growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Comparison]:
@@ -95,9 +113,11 @@ def growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Compa
     coefficients=NETWORKS,
     sizes=SIZES,
     scope=SCOPE,
+    hypotheses=HYPOTHESES,
     depends_on=["dahmen.lemma-6.6.eq-6.56.corrected"],
-    mutant=growth,
+    mutant=[growth, LONG_STEP],
 )
-def corrected_growth(coefficients: Coefficients, sizes: tuple[int, int]) -> Iterator[Comparison]:
+def corrected_growth(coefficients: Coefficients, sizes: tuple[int, int], stretch: Expr = 1) -> Iterator[Comparison]:
     a, scheme, theta = _implanted(coefficients, sizes[0])
+    scheme = replace(scheme, length=stretch * scheme.length)
     return start_changes(a, scheme, sizes[1], a.norm, midpoint_growth(theta, sizes[0]))

@@ -16,18 +16,23 @@ def nearest_in_net(g: ec.Composition, q: int) -> ec.Composition:
 
 @ec.claim(
     "dahmen.lemma-6.9",
-    r"Compositions from compact classes form a compact class. For self-maps of $[0, 1]$ with constant at most $B$, the "
-    r"compositions from a finite net of mesh $1/q$ come within $\frac{B + 1}{2q} \sum_{j < n} B^j$",
+    "Compositions from compact classes are totally bounded. For self-maps of $[0, 1]$ with constant at "
+    r"most $B$, the compositions from a finite net of mesh $1/q$ come within $\frac{B + 1}{2q} \sum_{j < "
+    "n} B^j$",
     factors=st.lists(HEIGHTS, min_size=1, max_size=3),
     q=[1, 2, 7, 25],
-    instances=[{"factors": [[Fraction(1, 2)] * 2], "q": 1}],
+    instances=[{"factors": [[Fraction(1, 2)] * 2], "q": 1}, {"factors": [[Fraction(1, 4)] * 2], "q": 25}],
     examples=32,
-    scope="the finite nets that make the class totally bounded, for up to 3 factors; not that it is closed",
+    scope="up to 3 piecewise-linear factors, searched",
+    argument="The lemma also needs the class to be closed, which follows from the continuity of composition and "
+    "is not checked.",
     depends_on=["dahmen.remark-2.1"],
-    mutant={"share": Fraction(99, 100)},
+    mutant=[{"share": Fraction(99, 100)}, {"finest": 2}],
 )
-def finite_net(factors: list[Heights], q: int, share: Fraction = Fraction(1)) -> Iterator[ec.claims.Comparison]:
+def finite_net(
+    factors: list[Heights], q: int, share: Fraction = Fraction(1), finest: int = 25
+) -> Iterator[ec.claims.Comparison]:
     exact = list(map(self_map, factors))
     B = max(ec.lipschitz(g, UNIT).value for g in exact)
-    computed = gap(ec.compose(*exact), ec.compose(*(nearest_in_net(g, q) for g in exact)))
+    computed = gap(ec.compose(*exact), ec.compose(*(nearest_in_net(g, min(q, finest)) for g in exact)))
     yield ec.at_most(computed, share * (B + 1) / (2 * q) * sum(B**j for j in range(len(exact))))

@@ -1,7 +1,7 @@
 """Remark 2.13: the approximation classes are nested, and closed under sums.
 
-Membership is a supremum over all N. What is checked is the inequality, for one N, from which each part follows.
-It does not bound the seminorm itself, whose first few N may cost more.
+Membership is a supremum over all N. For sums, what is checked is the inequality for one N from which it follows.
+That does not bound the seminorm itself, whose first few N may cost more.
 """
 
 from collections.abc import Iterator
@@ -10,12 +10,17 @@ import sympy
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.chains import HEIGHTS, UNIT, Heights, gap, self_map
+from proofs_checks.dahmen.shared.approximants import FAMILY, FAMILY_SCOPE, family
+from proofs_checks.dahmen.shared.chains import DETOUR, HEIGHTS, UNIT, Heights, gap, self_map, with_detour
+from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, LITERAL_COUNT
 
-NONNEGATIVE, POSITIVE = ec.claims.NONNEGATIVE, ec.claims.POSITIVE
 PAIRS = st.tuples(HEIGHTS, HEIGHTS)
 PAIRS_SCOPE = "piecewise-linear self-maps of [0, 1] with one approximant each, searched; γ(N) = N^α"
 FAR_APART = ([1, 1], [0, 0])
+MEMBERSHIP = (
+    "The inequality is checked for given approximants. It passes to the infima, and membership follows "
+    "because the terms for the N in between, and for the first few N, are larger by a bounded factor."
+)
 
 
 def weighted_distance(v: ec.Composition, G: ec.Composition, gamma: sympy.Expr, kind: str = "full") -> sympy.Expr:
@@ -29,20 +34,19 @@ def approximated(pair: tuple[Heights, Heights]) -> tuple[ec.Composition, ec.Comp
 
 @ec.claim(
     "dahmen.remark-2.13.eq-2.27",
-    r"If $\gamma \le C \tilde\gamma$, then $\gamma \|v - G\| + |||G||| \le \max\{1, C\} (\tilde\gamma \|v - G\| + "
-    r"|||G|||)$, so $\mathcal{A}^{\tilde\gamma,s} \subseteq \mathcal{A}^{\gamma,s}$",
-    error=NONNEGATIVE,
-    norm=NONNEGATIVE,
-    slow=POSITIVE,
-    fast=POSITIVE,
-    C=POSITIVE,
-    mutant={"least": 0},
+    r"If $\gamma \le C \tilde\gamma$, then $|v|_{\mathcal{A}^{\gamma,s}} \le \max\{1, C\} "
+    r"|v|_{\mathcal{A}^{\tilde\gamma,s}}$",
+    C=["1/8", "1", "8"],
+    orders=[(1, 1), (1, 3), (3, 3)],
+    scope=f"{FAMILY_SCOPE}; γ(N) = C·N^α and γ̃(N) = N^β for pairs α ≤ β",
+    hypotheses=[FULL_REGULARIZER, FAMILY],
+    mutant=[{"least": 0}, {"reverse": True}],
 )
-def nested(
-    error: sympy.Expr, norm: sympy.Expr, slow: sympy.Expr, fast: sympy.Expr, C: sympy.Expr, least: int = 1
-) -> ec.claims.Comparison:
-    ec.assume(slow <= C * fast)
-    return ec.at_most(slow * error + norm, sympy.Max(least, C) * (fast * error + norm))
+def nested(C: str, orders: tuple[int, int], least: int = 1, reverse: bool = False) -> ec.claims.Comparison:
+    slow, fast = sorted(orders, reverse=reverse)
+    _, known = family()
+    claimed = max(least, sympy.Rational(C)) * known.seminorm_bound(ec.growth.algebraic(fast))
+    return ec.at_most(known.seminorm_bound(ec.growth.algebraic(slow, C)), claimed)
 
 
 @ec.claim(
@@ -56,14 +60,17 @@ def nested(
     instances=[{"v": FAR_APART, "w": FAR_APART, "alpha": 1}],
     examples=16,
     scope=PAIRS_SCOPE,
-    depends_on=["dahmen.remark-2.13.eq-2.27", "dahmen.eq-2.9.corrected", "dahmen.remark-2.7.eq-2.15.corrected"],
-    mutant={"doublings": 1},
+    hypotheses=[FULL_REGULARIZER, LITERAL_COUNT],
+    argument=MEMBERSHIP,
+    depends_on=[nested, "dahmen.eq-2.9", "dahmen.remark-2.7.eq-2.15"],
+    mutant=[{"doublings": 1}, DETOUR],
 )
 def sums(
-    v: tuple[Heights, Heights], w: tuple[Heights, Heights], alpha: int, doublings: int = 2
+    v: tuple[Heights, Heights], w: tuple[Heights, Heights], alpha: int, doublings: int = 2, detour: bool = False
 ) -> Iterator[ec.claims.Comparison]:
     growth, (first, G), (second, H) = ec.growth.algebraic(alpha), approximated(v), approximated(w)
-    N, both = max(ec.complexity(G), ec.complexity(H), 1), ec.representations.add(G, H)
+    N = max(ec.complexity(G), ec.complexity(H), 1)
+    both = with_detour(ec.representations.add(G, H), detour)
     claimed = (
         weighted_distance(first, G, growth(N)) + weighted_distance(second, H, growth(N))
     ) / growth.doubling**doublings

@@ -1,28 +1,51 @@
 """Remark 2.14: the approximation classes hold ℭ and are closed under composition, checked for one N as Remark 2.13."""
 
 from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
+from math import prod
 
 import exactcomp as ec
 from proofs_checks.dahmen.remark_2_7 import rescaled_composition
-from proofs_checks.dahmen.remark_2_13 import FAR_APART, PAIRS, PAIRS_SCOPE, approximated, weighted_distance
-from proofs_checks.dahmen.shared.chains import DOUBLE, SCOPE, SYMMETRIC, UNIT, Chain, Heights, build, chains
+from proofs_checks.dahmen.remark_2_13 import FAR_APART, MEMBERSHIP, PAIRS, PAIRS_SCOPE, approximated, weighted_distance
+from proofs_checks.dahmen.shared.chains import (
+    DETOUR,
+    DOUBLE,
+    SCOPE,
+    SYMMETRIC,
+    UNIT,
+    Chain,
+    Heights,
+    build,
+    chains,
+    with_detour,
+)
+from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, LITERAL_COUNT, ON_BOXES
 
 
 @ec.claim(
     "dahmen.remark-2.14.members",
-    r"$\mathfrak{C}_{N,s} \subset \mathcal{A}^{\gamma,s}$: indeed $|G|_{\mathcal{A}} \le \gamma(N) \|G\|_\infty + "
-    r"\mathcal{R}(\mathbf{g})$",
+    r"$\mathfrak{C}_{N,s} \subset \mathcal{A}^{\gamma,s}$: indeed $|G|_{\mathcal{A}} \le "
+    r"\gamma(\sum_j d_{j-1} d_j) \|G\|_\infty + \prod_j \max\{1, \|g^j\|_{\mathrm{Lip}}\}$",
     g=chains(),
     kind=["algebraic", "exponential"],
     instances=[{"g": DOUBLE, "kind": "algebraic"}],
     examples=16,
     scope=SCOPE,
-    mutant={"share": 0},
+    hypotheses=[FULL_REGULARIZER, ON_BOXES],
+    depends_on=["dahmen.definition-2.3", "dahmen.remark-2.1"],
+    mutant=[DETOUR, {"offset": Fraction(1, 10**6)}],
 )
-def members(g: Chain, kind: str, share: int = 1) -> ec.claims.Comparison:
-    G, growth = build(g), getattr(ec.growth, kind)(1)
-    claimed = growth(ec.complexity(G)) * ec.norm(G, SYMMETRIC, "inf") + ec.regularizer(G, SYMMETRIC).value
-    return ec.at_most(ec.growth.Approximants(G, [G], SYMMETRIC).seminorm_bound(growth), share * claimed)
+def members(g: Chain, kind: str, detour: bool = False, offset: Fraction = Fraction(0)) -> ec.claims.Comparison:
+    """The left side is measured on the whole chain; the right side knows only the dimensions and single factors."""
+    G = build(g)
+    growth = getattr(ec.growth, kind)(1)
+    graph = ec.pieces(G, SYMMETRIC)
+    v = ec.interpolant(graph.xs, [height + offset for height in graph.ys])
+    computed = ec.growth.Approximants(v, [with_detour(G, detour)], SYMMETRIC).seminorm_bound(growth)
+    dense = sum(before * after for before, after in pairwise([1, *map(len, g)]))
+    norms = [max(1, row.sup_norm.value, row.lipschitz.value) for row in ec.factor_table(G, SYMMETRIC)]
+    return ec.at_most(computed, growth(dense) * max(map(abs, graph.ys)) + prod(norms))
 
 
 @ec.claim(
@@ -37,18 +60,22 @@ def members(g: Chain, kind: str, share: int = 1) -> ec.claims.Comparison:
     instances=[{"v": ([0, 0], [0, 0]), "w": FAR_APART, "alpha": 3, "kind": "full"}],
     examples=20,
     scope=f"{PAIRS_SCOPE}; not the sentence on an outer function in the weak class",
-    depends_on=[
-        *("dahmen.remark-2.14.members", "dahmen.eq-2.10", "dahmen.remark-2.7.eq-2.16"),
-        *("dahmen.eq-2.18.corrected", "dahmen.eq-2.24", "dahmen.eq-2.28.corrected"),
-    ],
-    mutant={"doublings": 0},
+    hypotheses=[LITERAL_COUNT, ON_BOXES],
+    argument=MEMBERSHIP,
+    depends_on=["dahmen.eq-2.10", "dahmen.remark-2.7.eq-2.16", "dahmen.eq-2.18", "dahmen.eq-2.24", "dahmen.eq-2.28"],
+    mutant=[{"doublings": 0}, DETOUR],
 )
 def compositions(
-    v: tuple[Heights, Heights], w: tuple[Heights, Heights], alpha: int, kind: str, doublings: int = 1
+    v: tuple[Heights, Heights],
+    w: tuple[Heights, Heights],
+    alpha: int,
+    kind: str,
+    doublings: int = 1,
+    detour: bool = False,
 ) -> Iterator[ec.claims.Comparison]:
     growth, (inner, G), (outer, H) = ec.growth.algebraic(alpha), approximated(v), approximated(w)
     N = max(ec.complexity(G), ec.complexity(H), 1)
-    both = rescaled_composition(G, H, ec.regularizer(H, UNIT, kind).value)
+    both = with_detour(rescaled_composition(G, H, ec.regularizer(H, UNIT, kind).value), detour)
     of_v, of_w = weighted_distance(inner, G, growth(N), kind), weighted_distance(outer, H, growth(N), kind)
     claimed = (of_w + of_w ** (2 if kind == "printed" else 1) * of_v) / growth.doubling**doublings + of_w * of_v
     yield ec.at_most(ec.complexity(both), 2 * N)

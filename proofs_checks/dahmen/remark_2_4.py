@@ -6,6 +6,8 @@ from itertools import pairwise
 from hypothesis import strategies as st
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared.errata import CONSTANT_COMPONENTS
+from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT
 
 Layers = list[tuple[list[list[int]], list[int]]]
 WEIGHTS = st.sampled_from([1, 0, -2])
@@ -28,6 +30,7 @@ def networks(draw: st.DrawFn) -> Layers:
     instances=[{"layers": [([[1]], [1])]}],
     examples=40,
     scope="networks of depth and width ≤ 3, searched",
+    hypotheses=[LITERAL_COUNT, "the size of a network is its number of nonzero weights and biases"],
     mutant={"constant": 1},
 )
 def network_size(layers: Layers, constant: int = 2) -> Iterator[ec.claims.Comparison]:
@@ -40,8 +43,10 @@ def network_size(layers: Layers, constant: int = 2) -> Iterator[ec.claims.Compar
     "dahmen.remark-2.4.constant-units",
     r"For every ReLU network, $\#\mathcal{N} \lesssim \mathfrak{N}(\mathbf{g})$",
     layers=[[([[0]], [1])]],
+    hypotheses=LITERAL_COUNT,
     erratum="missing hypothesis",
     corrected="dahmen.remark-2.4",
+    cause=CONSTANT_COMPONENTS,
     stands="Every use stands: a unit without inputs can be folded into the biases of the next layer.",
 )
 def constant_units(layers: Layers) -> ec.claims.Comparison:

@@ -5,12 +5,29 @@ from collections.abc import Iterator
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.chains import IDENTITY, SCOPE, SYMMETRIC, Chain, build, chains, variables_read
+from proofs_checks.dahmen.shared.chains import (
+    DETOUR,
+    IDENTITY,
+    SCOPE,
+    SYMMETRIC,
+    Chain,
+    build,
+    chains,
+    variables_read,
+    with_detour,
+)
+from proofs_checks.dahmen.shared.errata import SUM_COST
+from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT
 
 OUTPUTS = st.shared(st.integers(1, 2), key="outputs")
 TERMS = OUTPUTS.flatmap(lambda outputs: chains(2, outputs))
 UNEQUAL_DEPTHS = {"g": IDENTITY, "h": [["Abs(x2)"], *IDENTITY]}
 STANDS = "Remark 2.13 and the rates of section 4 stand: for a fixed output size the cost grows by a constant factor."
+COST_ARGUMENT = (
+    "The sum depends on both variables, so the first factor of every representation costs 2, and each "
+    "later one at least 1. At a cost below 4 the sum is then an affine function of one component that "
+    "reads both, which is multi-affine if it is 1-sparse. But the sum has a kink on an axis."
+)
 
 
 @ec.claim(
@@ -21,20 +38,16 @@ STANDS = "Remark 2.13 and the rates of section 4 stand: for a fixed output size 
     count=["literal", "paper"],
     examples=30,
     scope=SCOPE,
-    mutant={"extra": 1},
+    mutant=DETOUR,
 )
-def composition(g: Chain, h: Chain, count: str, extra: int = 0) -> ec.claims.Comparison:
+def composition(g: Chain, h: Chain, count: str, detour: bool = False) -> ec.claims.Comparison:
     G, H = build(g), build(h, 2)
-    both = ec.representations.compose(H, G)
-    return ec.equals(ec.complexity(both, count), ec.complexity(G, count) + ec.complexity(H, count) + extra)
+    both = with_detour(ec.representations.compose(H, G), detour)
+    return ec.equals(ec.complexity(both, count), ec.complexity(G, count) + ec.complexity(H, count))
 
 
 def least_sparse_cost(G: ec.Composition) -> int:
-    """A lower bound on 𝔑 for every 1-sparse representation of a function of two variables that depends on both.
-
-    The first factor reads both, and so costs 2, and each later one at least 1. At cost 3 or less, then, G is an
-    affine function of one component that reads both variables. Being 1-sparse, that component is multi-affine.
-    """
+    """A lower bound on 𝔑 for every 1-sparse representation of a function of two variables that depends on both."""
     ec.assume(variables_read(G) == G.input_size == 2)
     return 4 if ec.count_pieces(G, [(0, 0), SYMMETRIC]) > 1 else 2
 
@@ -45,7 +58,10 @@ def least_sparse_cost(G: ec.Composition) -> int:
     r"$\mathfrak{N}(\hat{\mathbf{g}}) = \mathfrak{N}(\mathbf{g}) + \mathfrak{N}(\mathbf{g}')$",
     instances=[UNEQUAL_DEPTHS],
     scope="against every representation as sparse as the terms (s = 1), which includes each parallelization",
+    hypotheses=LITERAL_COUNT,
+    argument=COST_ARGUMENT,
     erratum="false",
+    cause=SUM_COST,
     stands=STANDS,
 )
 def total(g: Chain, h: Chain) -> ec.claims.Comparison:
@@ -67,10 +83,11 @@ def padding_cost(G: ec.Composition, H: ec.Composition) -> int:
     instances=[UNEQUAL_DEPTHS],
     examples=25,
     scope=SCOPE,
-    mutant={"less": 1},
+    hypotheses=LITERAL_COUNT,
+    mutant=DETOUR,
 )
-def total_corrected(g: Chain, h: Chain, less: int = 0) -> Iterator[ec.claims.Comparison]:
+def total_corrected(g: Chain, h: Chain, detour: bool = False) -> Iterator[ec.claims.Comparison]:
     G, H = build(g, 2), build(h, 2)
-    both = ec.representations.add(G, H)
-    yield ec.equals(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H) - less)
+    both = with_detour(ec.representations.add(G, H), detour)
+    yield ec.equals(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H))
     yield ec.claims.holds(ec.identical(both, G + H, SYMMETRIC))

@@ -1,8 +1,4 @@
-"""Remark 2.7: compositional norms of sums and compositions.
-
-A compositional norm is an infimum over representations. An inequality between such norms follows if any
-representations on the right give one on the left that meets it, and fails only by a bound on all those on the left.
-"""
+"""Remark 2.7: compositional norms of sums and compositions."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -13,6 +9,7 @@ import exactcomp as ec
 from proofs_checks.dahmen.eq_2_13 import (
     ALMOST,
     KINDS,
+    SUM_ARGUMENT,
     SUM_STANDS,
     TWO_IDENTITIES,
     sum_against_greatest,
@@ -20,6 +17,7 @@ from proofs_checks.dahmen.eq_2_13 import (
 )
 from proofs_checks.dahmen.remark_2_5 import padding_cost
 from proofs_checks.dahmen.shared.chains import (
+    DETOUR,
     DOUBLE,
     IDENTITY,
     SCOPE,
@@ -29,16 +27,23 @@ from proofs_checks.dahmen.shared.chains import (
     Chain,
     build,
     chains,
+    with_detour,
 )
+from proofs_checks.dahmen.shared.errata import SUM_REGULARIZER
+from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, LITERAL_COUNT, ON_BOXES
+
+INFIMA = "Any representations on the right give one on the left that meets the bound, so it holds for the infima."
 
 
 @ec.claim(
     "dahmen.remark-2.7.eq-2.15",
     r"|||G + \tilde G|||_{N + \tilde N, s} \le \max\{|||G|||_{N,s}, |||\tilde G|||_{\tilde N,s}\}",
     instances=[TWO_IDENTITIES],
-    scope="on [−1, 1], against a lower bound for every representation of the sum",
+    scope="on [−1, 1]",
+    argument=SUM_ARGUMENT,
     depends_on=["dahmen.eq-2.9", "dahmen.eq-2.13.sum"],
     erratum="false",
+    cause=SUM_REGULARIZER,
     stands=SUM_STANDS,
 )
 def norm_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
@@ -54,14 +59,19 @@ def norm_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
     instances=[TWO_IDENTITIES],
     examples=10,
     scope=f"{SCOPE}; two inputs",
+    hypotheses=[FULL_REGULARIZER, LITERAL_COUNT, ON_BOXES],
+    argument=INFIMA,
     depends_on=["dahmen.eq-2.9.corrected", "dahmen.eq-2.13.sum.corrected"],
-    mutant={"share": ALMOST},
+    mutant=[{"share": ALMOST}, DETOUR],
 )
-def norm_of_sum_corrected(g: Chain, h: Chain, share: Fraction = Fraction(1)) -> Iterator[ec.claims.Comparison]:
+def norm_of_sum_corrected(
+    g: Chain, h: Chain, share: Fraction = Fraction(1), detour: bool = False
+) -> Iterator[ec.claims.Comparison]:
     G, H = build(g, 2), build(h, 2)
-    both = ec.representations.add(G, H)
+    both = with_detour(ec.representations.add(G, H), detour)
     yield ec.at_most(ec.regularizer(both, SYMMETRIC), share * sum(ec.regularizer(F, SYMMETRIC).value for F in (G, H)))
     yield ec.at_most(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H))
+    yield ec.claims.holds(ec.identical(both, G + H, SYMMETRIC))
 
 
 def rescaled_composition(G: ec.Composition, H: ec.Composition, scale: sympy.Expr) -> ec.Composition:
@@ -84,7 +94,9 @@ def rescaled_composition(G: ec.Composition, H: ec.Composition, scale: sympy.Expr
     instances=[{"g": g, "h": TWICE_DOUBLE, "kind": "printed"} for g in (IDENTITY, DOUBLE, TWICE_DOUBLE)],
     examples=20,
     scope=SCOPE,
-    depends_on=["dahmen.eq-2.10"],
+    hypotheses=[LITERAL_COUNT, ON_BOXES],
+    argument=INFIMA,
+    depends_on=["dahmen.eq-2.10", "dahmen.eq-2.13.composition"],
     mutant={"rescale": False},
 )
 def norm_of_composition(g: Chain, h: Chain, kind: str, rescale: bool = True) -> Iterator[ec.claims.Comparison]:

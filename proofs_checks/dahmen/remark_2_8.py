@@ -4,17 +4,20 @@ from collections.abc import Iterator
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import DOUBLE, SCOPE, TINY_BOX, Chain, build, chains
+from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT, ON_BOXES
 
 
 @ec.claim(
     "dahmen.remark-2.8.eq-2.20",
     r"$\mathcal{R}^\circ(\mathbf{g}) \le \mathcal{R}(\mathbf{g}) \le \max\{1, \mathcal{R}^\circ(\mathbf{g})^N\}$ for "
-    r"every representation of complexity $N$, and so for the infima",
+    r"every representation of complexity $N$",
     g=chains(),
     kind=["printed", "full"],
     instances=[{"g": g, "kind": "full"} for g in (DOUBLE * 3, [["x1/2"]], [["3"], *DOUBLE * 2], [*DOUBLE * 2, ["1"]])],
     examples=40,
     scope=SCOPE,
+    hypotheses=[LITERAL_COUNT, ON_BOXES],
+    argument="A bound that holds for every representation holds for the infima.",
     mutant={"less": 1},
 )
 def weak_and_strong(g: Chain, kind: str, less: int = 0) -> Iterator[ec.claims.Comparison]:

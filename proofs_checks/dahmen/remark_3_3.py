@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.fields import WINDOW, clamp, wave
+from proofs_checks.dahmen.shared.errata import REGULARIZER_INDEX
+from proofs_checks.dahmen.shared.fields import WINDOW, Field, clamp, selection, wave
+from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, ON_BOXES, PRINTED_REGULARIZER
 
 TWO_CLAMPS = [clamp("2*x")] * 2
 
@@ -27,21 +29,25 @@ def norm_bound(g: ec.Composition, box: object, supremum: Expr, kind: str, gamma:
     "dahmen.remark-3.3.eq-3.17",
     r"A, L \le \|a\|_{L_\infty(0,\hat T;\mathcal{A}^{\gamma,s})} \quad \text{with the regularizer (2.17)}",
     instances=[{"factors": TWO_CLAMPS}],
-    scope="γ(r) = r/2; A and L are the least constants of (3.3), and the claimed value is an upper bound on ‖a‖",
+    scope="γ(r) = r/2",
+    hypotheses=[PRINTED_REGULARIZER, "A and L are the least constants of (3.3)"],
+    argument="The field approximates itself from its own cost on, and 0 does below it. That bounds ‖a‖ from above.",
     depends_on=["dahmen.eq-2.18"],
     erratum="false",
+    cause=REGULARIZER_INDEX,
     stands="With the Lipschitz constant of the whole composition added to (2.17) it holds, and so does what uses it.",
 )
 def constants_below_norm(factors: Sequence[str]) -> ec.claims.Comparison:
     a = chain(factors)
+    # The later factors see only the values of the first, so the window then stands for ℝ.
+    ec.assume(Field(a.layered()[0] @ selection(3, [1])).repeats_beyond_window)
     supremum = ec.norm(a, WINDOW, p="inf")
     return ec.at_most([supremum, ec.lipschitz(a, WINDOW)], norm_bound(a, WINDOW, supremum, "printed"))
 
 
 @ec.claim(
     "dahmen.remark-3.3.eq-3.17.corrected",
-    r"With the full regularizer, $A, L \le \mathcal{R}(\mathbf{g})$ for every representation. "
-    r"As $\|a\|$ bounds the regularizers of a sequence that tends to $a$, (3.17) follows.",
+    r"$A, L \le \mathcal{R}(\mathbf{g})$ for every representation $\mathbf{g}$ of the field.",
     factors=[
         TWO_CLAMPS,
         [clamp("4*x")] * 2,
@@ -49,6 +55,9 @@ def constants_below_norm(factors: Sequence[str]) -> ec.claims.Comparison:
         [clamp("3*x"), wave("5*x"), "4*x - 2"],
         [f"8*{clamp('x')}", "x/8"],
     ],
+    scope="5 representations of depth 3 and 4",
+    hypotheses=[FULL_REGULARIZER, ON_BOXES],
+    argument="‖a‖ bounds the regularizers of a sequence that tends to a, so (3.17) follows.",
     depends_on=["dahmen.eq-2.18.corrected"],
     mutant={"kind": "printed"},
 )

@@ -8,6 +8,11 @@ from sympy import Rational
 import exactcomp as ec
 
 TENT, PARABOLA = "Min(2*x, 2 - 2*x)", "x*(1 - x)"
+GROWTH_DIRECTION = ec.claims.Erratum(
+    "Remark 6.1: φ should grow at least, not at most, algebraically",
+    "notation",
+    r"Ask for $\phi(\lambda s) \ge 2\phi(s)$ for some $\lambda$, which the functions of Lemma 6.1 meet.",
+)
 
 
 def _error(n: int) -> ec.Bounds:
@@ -23,13 +28,14 @@ def _error(n: int) -> ec.Bounds:
     r"If accuracy $\varepsilon$ costs $N_\varepsilon \simeq \phi(Q/\varepsilon)$ with $\phi$ of at most algebraic "
     r"growth, and $\gamma(\phi(s)) \simeq s$, then $\|g - g_N\| \lesssim Q/\gamma(N)$.",
     instances=[{"base": 5, "n": 1}],
-    scope="φ = log to the given base, γ(N) = base^N, one degree of freedom for each term. Both sides are geometric "
-    "in N, so their ratios are compared, and a larger ratio exceeds every constant",
+    scope="g = x(1 − x), φ = log to the given base, γ(N) = base^N, one degree of freedom for each term",
+    argument="The identity g = (tent + g∘tent)/4, which is checked, makes the errors geometric in N. So is the "
+    "bound, and a larger ratio exceeds every constant.",
     erratum="missing hypothesis",
+    cause=GROWTH_DIRECTION,
     stands="It is applied only to the functions of Lemma 6.1, which grow at least algebraically, so its uses stand.",
 )
 def geometric_decay(base: int, n: int) -> ec.claims.Comparison:
-    """g = (tent + g∘tent)/4 gives g − gₙ = g∘tentⁿ/4ⁿ, so the ratio at one n is the ratio at every n."""
     tent, g = ec.factor(TENT), ec.factor(PARABOLA)
     ec.assume(ec.norm(4 * g - tent - g @ tent, (0, 1)) == 0)
     return ec.at_most(ec.claims.ball(_error(n + 1)) / ec.claims.ball(_error(n)), Rational(1, base))
@@ -37,11 +43,12 @@ def geometric_decay(base: int, n: int) -> ec.claims.Comparison:
 
 @ec.claim(
     "dahmen.remark-6.1.corrected",
-    r"The same holds if $\phi$ grows at least algebraically: $\phi(\lambda s) \ge 2\phi(s)$ for some $\lambda$.",
+    r"If $\phi$ grows at least algebraically, (6.1) holds. For $N_\varepsilon \le \varepsilon^{-1/2}$ it "
+    r"reads $\|g - g_N\| \le N^{-2}$.",
     size=[2, 3, 7, 8, 31, 63],
-    scope="φ = √s, γ(N) = N², one degree of freedom for each cell",
-    mutant={"order": 3},
+    scope="one example: the interpolants of x(1 − x), with one degree of freedom for each cell, N ≤ 63",
+    mutant=[{"order": 3}, {"unused_levels": 1}],
 )
-def algebraic_decay(size: int, order: int = 2) -> ec.claims.Comparison:
+def algebraic_decay(size: int, order: int = 2, unused_levels: int = 0) -> ec.claims.Comparison:
     # The last gₙ that fits has more than size/2 cells, and the error 1/(4·cells²).
-    return ec.claims.up_to_constant(_error(size.bit_length() - 1), Rational(1, size**order), cap=1)
+    return ec.at_most(_error(size.bit_length() - 1 - unused_levels), Rational(1, size**order))

@@ -7,6 +7,7 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.shared.deviations import images
 from proofs_checks.dahmen.shared.fields import FIELDS, distance, field
+from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import PATHS, apply_once, polyline
 from proofs_checks.dahmen.shared.quadrature import RULES, quadrature
 
@@ -21,6 +22,7 @@ Comparison = ec.claims.Comparison
     q=[1, 3],
     values=PATHS[-1],
     scope="11 fields, images under Φ and under P with both rules, at the ends of the cells, y = 1",
+    hypotheses=FIELD,
     depends_on=["dahmen.lemma-6.3.eq-6.31"],
     mutant={"factor": Rational(99, 100)},
 )

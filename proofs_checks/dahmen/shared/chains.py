@@ -18,6 +18,7 @@ SMALL_BOX, TINY_BOX = (Fraction(-1, 4), Fraction(1, 4)), (Fraction(-1, 8), Fract
 ROUGHLY = Fraction(1, 20)  # the tolerance of the bounds on smooth functions
 IDENTITY, DOUBLE = [["x1"]], [["2*x1"]]
 TWICE_DOUBLE = DOUBLE + DOUBLE
+DETOUR = {"detour": True}
 SCOPE = "chains of up to 3 piecewise-linear factors of width ≤ 2, searched"
 
 _AFFINE = ["{u}", "2*{u}", "{u}/2 + 1", "{u} + {v}", "{u} - 3*{v}/2"]
@@ -43,6 +44,14 @@ def factor(formulas: tuple[str, ...], inputs: int = 1) -> ec.Composition:
 def build(chain: Sequence[Sequence[str]], inputs: int = 1) -> ec.Composition:
     sizes = [inputs, *map(len, chain)]
     return ec.compose(*reversed([factor(tuple(formulas), size) for formulas, size in zip(chain, sizes, strict=False)]))
+
+
+def with_detour(G: ec.Composition, wanted: bool) -> ec.Composition:
+    """G, or for a mutant a representation of the same function that costs more and is 100 times as steep inside."""
+    if not wanted:
+        return G
+    identity = sympy.eye(G.output_size)
+    return ec.compose(ec.affine(identity / 100), ec.affine(100 * identity), G)
 
 
 # Maps of [0, 1] into itself, by their values at equally spaced points.

@@ -10,6 +10,9 @@ from proofs_checks.dahmen.shared.picard import apply_once, polyline
 from proofs_checks.dahmen.shared.quadrature import Quadrature
 
 SHAPES = ["line", "zigzag"]
+# The bounds leave room for few cells, so a map that has fewer than it says shows only against a large q.
+MANY_CELLS = 32
+ONE_CELL = {"most_cells": 1}
 
 
 def fastest_path(shape: str, scheme: Quadrature, speed: Expr) -> ec.Composition:

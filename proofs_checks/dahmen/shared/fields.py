@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
 
-from sympy import Expr, Rational
+from sympy import Dummy, Expr, Rational
 
 import exactcomp as ec
 
 Vector = tuple[Expr, ...]
 Pair = tuple[str, str]
 
-# Beyond this window every field used here is constant or periodic, so its constants hold on the whole space.
+# The constants of a field are measured here. They hold on the whole space if it `repeats_beyond_window`.
 TIMES, WINDOW = (0, 4), (-8, 8)
 
 
@@ -80,6 +80,20 @@ class Field:
     @cached_property
     def is_autonomous(self) -> bool:
         return not any(part.has(self.function.symbols[0]) for part in vector(self.function.to_sympy()))
+
+    @cached_property
+    def repeats_beyond_window(self) -> bool:
+        """Whether the formula shows that, beyond the window, the field has the period 2 in t and in each coordinate."""
+        t, *x = self.function.symbols[: 1 + self.dimension]
+        further = Dummy(nonnegative=True)
+        rays = [(t, TIMES[1] + further, -2)]
+        rays += [(axis, WINDOW[1] + further, -2) for axis in x]
+        rays += [(axis, WINDOW[0] - further, 2) for axis in x]
+        return all(
+            (part.subs(variable, ray) - part.subs(variable, ray + back)).expand() == 0
+            for part in vector(self.function.to_sympy())
+            for variable, ray, back in rays
+        )
 
     def point(self, value: Expr | str | int) -> Vector:
         """The point x = (value, value/2, …)."""

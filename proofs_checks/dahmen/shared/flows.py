@@ -16,7 +16,8 @@ Flow = Callable[[Field, Vector, Vector, Expr], Vector]
 
 @cache
 def _graph(a: Field, y: Vector) -> tuple[list[Expr], list[Expr]]:
-    ec.assume(a.dimension == 1 and a.is_autonomous)
+    if a.dimension > 1 or not a.is_autonomous:
+        ec.claims.vacuous("exact characteristics need one dimension and a field that does not depend on time")
     found = ec.pieces(a.at(y), [(0, 0), WINDOW])
     return list(found.xs), list(found.ys)
 
@@ -27,7 +28,8 @@ def flow(a: Field, x: Vector, y: Vector, t: Expr) -> Vector:
     (position,) = x
     while (speed := a.function(0, position, *y)) != 0:
         index = bisect_right(knots, position) - 1 - bool(speed < 0 and position in knots)
-        ec.assume(0 <= index < len(knots) - 1)
+        if not 0 <= index < len(knots) - 1:
+            ec.claims.vacuous("the characteristic leaves the window on which the field is measured")
         slope = (speeds[index + 1] - speeds[index]) / (knots[index + 1] - knots[index])
         end = index + 1 if speed > 0 else index
         if speeds[end] * speed <= 0:

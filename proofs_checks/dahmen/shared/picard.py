@@ -101,7 +101,8 @@ class _Term(NamedTuple):
     def along(self, argument: fmpq_poly, inside: fmpq) -> fmpq_poly:
         """The term of an argument that stays in the piece where it is at the time `inside`."""
         index = bisect_right(self.knots, argument(inside)) - 1
-        ec.assume(0 <= index < len(self.knots) - 1)
+        if not 0 <= index < len(self.knots) - 1:
+            ec.claims.vacuous("the path leaves the window on which the field is measured")
         slope = (self.values[index + 1] - self.values[index]) / (self.knots[index + 1] - self.knots[index])
         return self.values[index] + slope * (argument - self.knots[index])
 
@@ -133,7 +134,8 @@ def _crossings(argument: fmpq_poly, knots: Sequence[fmpq], start: fmpq, end: fmp
             else:
                 # Comparisons of balls are true only when certain. The stub omits the multiplicities.
                 roots: list[Any] = factor.complex_roots()
-                ec.assume(all(root.imag != 0 or root.real < start or root.real > end for root, _ in roots))
+                if not all(root.imag != 0 or root.real < start or root.real > end for root, _ in roots):
+                    ec.claims.vacuous("the iterate meets a kink at an irrational time")
     return [time for time in times if start < time < end]
 
 
