@@ -31,13 +31,12 @@ def error_of_composition(v: int, w: int, C: int, N: int) -> ec.claims.Comparison
     v=NONNEGATIVE,
     w=NONNEGATIVE,
     C=POSITIVE,
-    hypotheses="c·γ(2N) ≤ γ(N), as in Remark 2.14",
     mutant={"share": Fraction(1, 2)},
 )
 def error_of_composition_corrected(
     v: sympy.Expr, w: sympy.Expr, C: sympy.Expr, share: Fraction = Fraction(1)
 ) -> ec.claims.Comparison:
     slow, fast, doubled, c = sympy.symbols("gamma gamma_tilde gamma_2N c", positive=True)
-    ec.assume(slow <= C * fast)
-    ec.assume(c * doubled <= slow)
+    ec.assume(slow <= C * fast, label="γ(N) ≤ C·γ̃(N)")
+    ec.assume(c * doubled <= slow, label="c·γ(2N) ≤ γ(N), as in Remark 2.14")
     return ec.at_most(w / fast + w * v / slow, w * (share * C + v) / (c * doubled))

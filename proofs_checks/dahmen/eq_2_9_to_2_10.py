@@ -25,7 +25,7 @@ from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT
 )
 def sums_of_classes(g: Chain, h: Chain) -> ec.claims.Comparison:
     G, H = build(g, 2), build(h, 2)
-    ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1)
+    ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1, label="both terms are 1-sparse")
     return ec.at_most(ec.Bounds(least_sparse_cost(G + H), sympy.oo), ec.complexity(G) + ec.complexity(H))
 
 

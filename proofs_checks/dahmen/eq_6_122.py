@@ -42,8 +42,11 @@ class _Sides(NamedTuple):
 def _sides(source: str, speed: int, horizon: Expr, eps: Expr, q: int) -> _Sides:
     """The error at t = T̂, x = 1 and y = 1, the bound (4T̂‖f‖ + 3‖u₀‖)ε̃, and M."""
     f, initial = field(source), field(HAT)
-    ec.assume(f.time_lipschitz <= f.norm)
-    ec.assume(f.repeats_beyond_window and initial.repeats_beyond_window)
+    ec.assume(f.time_lipschitz <= f.norm, label="the Lipschitz constant of f in t is at most ‖f‖, as the proof assumes")
+    ec.assume(
+        f.repeats_beyond_window and initial.repeats_beyond_window,
+        label="f and u₀ are constant or periodic for large |x|, so their norms are measured in full",
+    )
     along = f.function @ ec.affine([[1], [speed], [0]], [0, 1 - speed * horizon, 1])
     foot = initial.function(0, 1 - speed * horizon, 1)
     exact = foot + ec.integrate(along, (0, horizon))

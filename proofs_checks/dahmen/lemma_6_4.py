@@ -46,7 +46,7 @@ def _bound(rule: str, speed: Expr, lipschitz: Expr, step: Expr, q: Expr | int) -
     rule=RULES,
     shape=SHAPES,
     scope="11 fields, q ≤ 32, paths with equality in (6.37), y = 1",
-    hypotheses=[*FIELD, SLOW_IN_TIME],
+    hypotheses=FIELD,
     depends_on=["dahmen.eq-6.10", "dahmen.lemma-6.3.eq-6.32", "dahmen.lemma-6.3.eq-6.33", chain],
     mutant=[{"factor": Rational(1, 5)}, ONE_CELL],
 )
@@ -54,7 +54,7 @@ def quadrature_error(
     a: str, q: int, rule: str, shape: str, factor: Expr = 1, most_cells: int = MANY_CELLS
 ) -> Comparison:
     v = field(a)
-    ec.assume(rule == "average" or v.time_lipschitz <= v.lipschitz)
+    ec.assume(rule == "average" or v.time_lipschitz <= v.lipschitz, label=SLOW_IN_TIME)
     scheme = quadrature(v, min(q, most_cells), rule)
     error = deviation(v, scheme, fastest_path(shape, scheme, v.speed), v.parameter(1))
     return ec.at_most(error, factor * _bound(rule, v.speed, v.lipschitz, v.step, q))

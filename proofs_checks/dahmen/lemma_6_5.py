@@ -43,7 +43,7 @@ def any_path(a: str, q: int, values: Sequence[str], gamma: int) -> ec.claims.Com
     shape=SHAPES[1:],
     gamma=[2, 1000],
     scope="11 fields, paths with equality in (6.37), and Ã as far from the field as (6.45) allows",
-    hypotheses=[*FIELD, SLOW_IN_TIME],
+    hypotheses=FIELD,
     depends_on=["dahmen.lemma-6.4", "dahmen.lemma-6.3.eq-6.30"],
     mutant=[{"factor": Rational(1, 2)}, ONE_CELL],
 )
@@ -51,7 +51,7 @@ def slow_path(
     a: str, q: int, rule: str, shape: str, gamma: int, factor: Expr = 1, most_cells: int = MANY_CELLS
 ) -> ec.claims.Comparison:
     v = field(a)
-    ec.assume(rule == "average" or v.time_lipschitz <= v.lipschitz)
+    ec.assume(rule == "average" or v.time_lipschitz <= v.lipschitz, label=SLOW_IN_TIME)
     exact = quadrature(v, min(q, most_cells), rule)
     scheme = replace(exact, cells=tuple(cell - v.norm / gamma for cell in exact.cells))
     error = deviation(v, scheme, fastest_path(shape, scheme, v.speed), v.parameter(1))

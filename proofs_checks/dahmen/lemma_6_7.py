@@ -34,7 +34,6 @@ NETWORKS = [("0", "0", "1"), ("1", "2", "0"), ("1", "63", "0"), ("1/2", "4", "1/
 SCOPE = "5 fields height·clamp(slope·x) + drift·y, (q, k) up to (1, 12) and (3, 4)"
 HYPOTHESES = (
     *FIELD,
-    "the field is a ReLU network, and so its own implant for every δ",
     "L_{N,δ} is the maximum in (6.84), which includes the whole network",
 )
 
@@ -47,7 +46,8 @@ def _implanted(coefficients: Coefficients, q: int) -> tuple[Field, Quadrature, E
     hidden = [[slope, 0], [slope, 0], [0, 1]], [1, -1, 1]
     network = ec.network([hidden, ([[height, -height, drift]], [-height - drift])])
     box = [WINDOW, (-1, 1)]
-    ec.assume(ec.identical(network, a.function @ ec.affine([[0, 0], [1, 0], [0, 1]]), box))
+    is_exact = ec.identical(network, a.function @ ec.affine([[0, 0], [1, 0], [0, 1]]), box)
+    ec.assume(is_exact, label="the field is a ReLU network, and so its own implant for every δ")
     tails = max(ec.lipschitz(network, box).value, ec.lipschitz(network.layered()[-1], WINDOW).value)
     return a, Quadrature((network,) * q, a.step), tails * a.step
 

@@ -48,7 +48,7 @@ def composition(g: Chain, h: Chain, count: str, detour: bool = False) -> ec.clai
 
 def least_sparse_cost(G: ec.Composition) -> int:
     """A lower bound on 𝔑 for every 1-sparse representation of a function of two variables that depends on both."""
-    ec.assume(variables_read(G) == G.input_size == 2)
+    ec.assume(variables_read(G) == G.input_size == 2, label="the sum has two variables and depends on both")
     return 4 if ec.count_pieces(G, [(0, 0), SYMMETRIC]) > 1 else 2
 
 
@@ -66,7 +66,7 @@ def least_sparse_cost(G: ec.Composition) -> int:
 )
 def total(g: Chain, h: Chain) -> ec.claims.Comparison:
     G, H = build(g, 2), build(h, 2)
-    ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1)
+    ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1, label="both terms are 1-sparse")
     merged = ec.representations.merge_affine(ec.representations.add(G, H))
     return ec.equals(ec.Bounds(least_sparse_cost(G + H), ec.complexity(merged)), ec.complexity(G) + ec.complexity(H))
 

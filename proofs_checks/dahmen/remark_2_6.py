@@ -28,7 +28,7 @@ SMALL_COMPLEXITY = ec.claims.Erratum(
 )
 def every_function(G: str, N: int) -> ec.claims.Comparison:
     function = ec.factor(G)
-    ec.assume(ec.lipschitz(function, SYMMETRIC).upper < sympy.oo)
+    ec.assume(ec.lipschitz(function, SYMMETRIC).upper < sympy.oo, label="G is Lipschitz")
     return ec.at_most(ec.Bounds(variables_read(function), sympy.oo), N)
 
 

@@ -152,10 +152,13 @@ def weighted_factor_bounds(terms: Terms) -> Iterator[Comparison]:
 def compositional_norm(terms: Terms) -> Comparison:
     expansion = Expansion(terms)
     a = expansion.field
-    ec.assume(a.dimension == a.parameter_count == expansion.total_weight == 1)
-    ec.assume(a.is_autonomous and a.repeats_beyond_window)
+    ec.assume(a.dimension == a.parameter_count == expansion.total_weight == 1, label="m = d_y = ω₁ = 1")
+    ec.assume(
+        a.is_autonomous and a.repeats_beyond_window,
+        label="a° does not depend on t, and is constant or periodic for large |x|",
+    )
     heights = ec.pieces(a.function, [(0, 0), WINDOW, (1, 1)]).ys
-    ec.assume(max(heights) == -min(heights) == 1)
+    ec.assume(max(heights) == -min(heights) == 1, label="a° ranges from −1 to 1")
     first, second = expansion.factors(Rational(1), expansion.weights)
     least = sympy.sqrt(ec.norm(first, expansion.box, p="inf") * _second_factor_lipschitz(expansion, second))
     return ec.at_most(ec.Bounds(least, sympy.oo), expansion.lipschitz)

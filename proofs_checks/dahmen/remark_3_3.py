@@ -40,7 +40,8 @@ def norm_bound(g: ec.Composition, box: object, supremum: Expr, kind: str, gamma:
 def constants_below_norm(factors: Sequence[str]) -> ec.claims.Comparison:
     a = chain(factors)
     # The later factors see only the values of the first, so the window then stands for ℝ.
-    ec.assume(Field(a.layered()[0] @ selection(3, [1])).repeats_beyond_window)
+    first = Field(a.layered()[0] @ selection(3, [1]))
+    ec.assume(first.repeats_beyond_window, label="the first factor is constant or periodic for large |x|")
     supremum = ec.norm(a, WINDOW, p="inf")
     return ec.at_most([supremum, ec.lipschitz(a, WINDOW)], norm_bound(a, WINDOW, supremum, "printed"))
 

@@ -37,7 +37,7 @@ def _error(n: int) -> ec.Bounds:
 )
 def geometric_decay(base: int, n: int) -> ec.claims.Comparison:
     tent, g = ec.factor(TENT), ec.factor(PARABOLA)
-    ec.assume(ec.norm(4 * g - tent - g @ tent, (0, 1)) == 0)
+    ec.assume(ec.norm(4 * g - tent - g @ tent, (0, 1)) == 0, label="g = (tent + g∘tent)/4 on [0, 1]")
     return ec.at_most(ec.claims.ball(_error(n + 1)) / ec.claims.ball(_error(n)), Rational(1, base))
 
 

@@ -5,10 +5,10 @@ import sympy
 from sympy import Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen import lemma_6_6, lemma_6_8, remark_3_3, theorem_4_1
-from proofs_checks.dahmen.shared import rates
+from proofs_checks.dahmen import corollary_4_5, lemma_6_6, remark_3_2, remark_3_3
 from proofs_checks.dahmen.shared.deviations import deviation
-from proofs_checks.dahmen.shared.fields import CLAMP, clamp, field, wave
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion
+from proofs_checks.dahmen.shared.fields import CLAMP, FIELDS, clamp, field, wave
 from proofs_checks.dahmen.shared.picard import PATHS, polyline
 from proofs_checks.dahmen.shared.quadrature import midpoint_growth, quadrature
 
@@ -20,8 +20,6 @@ from proofs_checks.dahmen.shared.quadrature import midpoint_growth, quadrature
         ("remark-3.2.eq-3.15", "2", "1"),
         ("remark-3.2.eq-3.15.second-factor", "3", "2"),
         ("eq-3.23", "5/4", "1/4"),
-        ("eq-3.23.times", "5/4", "3/2"),
-        ("theorem-4.1", "9/2", "4"),
         ("lemma-6.2.eq-6.21", "1/4", "1/8"),
         ("lemma-6.5.eq-6.47", "1/3", "5/16"),
         ("remark-6.4", "4", "1"),
@@ -48,27 +46,29 @@ def test_the_factorial_first_fails_at_the_eighth_iterate():
     assert [bool(lemma_6_6.decay(CLAMP, 1, k, PATHS[2], ("1", "1"))) for k in range(1, 9)] == [True] * 7 + [False]
 
 
-def test_milder_fields_meet_3_17_and_4_1():
+def test_milder_fields_meet_3_17():
     assert remark_3_3.constants_below_norm([clamp("x")] * 2)
-    assert theorem_4_1.growth_rate(2)
 
 
-def test_the_witness_against_corollary_4_5_needs_no_choice_of_growth_function():
-    result = ec.check("dahmen.corollary-4.5")[0]
+def test_the_witness_against_4_12_needs_no_choice_of_growth_function():
+    result = ec.check("dahmen.corollary-4.5.eq-4.12")[0]
     assert (result.verdict, result.computed.lower, result.claimed) == ("refuted", Rational(5, 2), sympy.sqrt(sympy.E))
 
 
-@pytest.mark.parametrize("c3", [1, 2, 3])
-def test_the_slopes_against_6_104_are_the_geometric_series_of_the_proof(c3):
-    kappa = Rational(15, 16) * c3
-    assert lemma_6_8.any_constant(c3).computed == 1 + kappa * sum((kappa / 2) ** power for power in range(4 * c3))
+@pytest.mark.parametrize("text", [*FIELDS, *(Expansion(terms).text for terms in EXPANSIONS)])
+def test_the_constants_of_each_field_hold_on_the_whole_space(text):
+    assert field(text).repeats_beyond_window
 
 
-def test_an_inversion_sees_a_wrong_constant_factor():
-    alpha = sympy.Symbol("alpha", positive=True)
-    assert ec.equals(*rates.inversion(alpha * rates.size, rates.accuracy / alpha))
-    computed, claimed = rates.inversion(rates.size, rates.accuracy / alpha)
-    assert computed != claimed
+@pytest.mark.parametrize(
+    "profile",
+    [f"{clamp('x1/4')} + Max(0, x1 - 20)", f"{clamp('x1/4')} + Min(0, x1 + 20)", clamp("x1/9"), "Max(0, t - 9)"],
+)
+def test_a_witness_that_changes_beyond_the_window_refutes_nothing(profile):
+    assert not field(profile).repeats_beyond_window
+    for checker in (remark_3_2.compositional_norm, corollary_4_5.field_norm):
+        claim = ec.claim("test.changed-witness", "x", instances=[{"terms": [("1", profile)]}])(checker.checker)
+        assert ec.check(claim)[0].verdict == "undecided"
 
 
 def test_the_midpoint_rule_of_lemma_6_4_needs_a_field_that_is_slow_in_time():

@@ -57,7 +57,7 @@ class Expansion:
     def speed(self) -> Expr:
         """A = |ω|₁A°, which must be at least 1 by (3.16)."""
         speed = self.total_weight * self.profile_bound
-        ec.assume(speed >= 1)
+        ec.assume(speed >= 1, label="A ≥ 1, by (3.16)")
         return speed
 
     @property

@@ -14,7 +14,7 @@ FIELD = (
     "the field meets (3.3), with 1 ≤ A ≤ L by (3.16)",
     "|I|·‖a‖ = 1/2 by (6.6), with ‖a‖ = sup|a| + L, which is the norm (2.23) for a suitable γ",
 )
-AFFINE_FIELD = ("the field has the form (3.7), with the constants of (3.9) and A ≥ 1 by (3.16)",)
+AFFINE_FIELD = ("the field has the form (3.7), with the constants of (3.9)",)
 AFFINE_STEP = (*AFFINE_FIELD, "|I|·L = 1/2 with L = A + Λ|ω|₁, as in section 6.4")
 OWN_APPROXIMATION = "the field is its own approximation Ã"
-SLOW_IN_TIME = "for midpoint values, the Lipschitz constant in t is at most L, as the proof reads (3.16)"
+SLOW_IN_TIME = "for midpoint values the Lipschitz constant in t is at most L, as the proof reads (3.16)"

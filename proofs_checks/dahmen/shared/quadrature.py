@@ -123,5 +123,5 @@ def concatenation(steps: Sequence[Quadrature], count: int, t: Expr) -> ec.Compos
 
 def midpoint_growth(theta: Expr, q: int) -> Expr:
     """The factor by which q implicit midpoint steps multiply a solution of z′ = θz on [0, 1]. It exceeds e^θ."""
-    ec.assume(theta < 2 * q)
+    ec.assume(theta < 2 * q, label="θ < 2q")
     return ((2 * q + theta) / (2 * q - theta)) ** q
