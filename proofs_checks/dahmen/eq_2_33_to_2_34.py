@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import sympy
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth
 from proofs_checks.dahmen.theorem_2_15 import printed_rate
 
 POSITIVE = ec.claims.POSITIVE
@@ -50,18 +51,22 @@ def exponent(alpha: sympy.Expr, s: sympy.Expr, summand: int = 1) -> ec.claims.Co
     s=[1, 2],
     alpha=[1, 3],
     seminorm=[1, 5],
-    digits=[2, 100],
-    scope="ε = 10⁻² and 10⁻¹⁰⁰, s ≤ 2, α = 1 and 3, and seminorms 1 and 5 (a seminorm is at least 1)",
+    scope=f"ε from 10⁻⁴ to 10⁻¹⁰⁰, s ≤ 2, α = 1 and 3, and seminorms 1 and 5; {GROWTH_SCOPE}",
+    hypotheses="the seminorm is at least 1, as every regularizer (2.17) is",
     depends_on=["dahmen.theorem-2.15", "dahmen.eq-2.33", "dahmen.eq-2.34.exponent"],
     mutant={"summand": 0},
 )
-def special_rates(kind: str, s: int, alpha: int, seminorm: int, digits: int, summand: int = 1) -> ec.claims.Comparison:
-    eps, norm = sympy.Rational(1, 10**digits), sympy.S(seminorm + 1)
-    logarithm = sympy.log(seminorm / eps)
-    if kind == "algebraic":
-        power = sympy.Rational(s * (alpha + 1) + summand, alpha)
-        claimed = norm**s * (seminorm**s / eps) ** power * logarithm / sympy.log(2)
-    else:
-        claimed = (norm / eps) ** s * logarithm ** (summand + s) * sympy.log(logarithm)
-    computed = printed_rate(getattr(ec.growth, kind)(alpha), norm, sympy.S(seminorm), eps, s)
-    return ec.claims.up_to_constant(computed, claimed, cap=10)
+def special_rates(kind: str, s: int, alpha: int, seminorm: int, summand: int = 1) -> list[ec.claims.Comparison]:
+    growth = getattr(ec.growth, kind)(alpha)
+    norm = sympy.S(seminorm + 1)
+    samples = {}
+    for digits in (4, 20, 100):
+        eps = sympy.Rational(1, 10**digits)
+        logarithm = sympy.log(seminorm / eps)
+        if kind == "algebraic":
+            power = sympy.Rational(s * (alpha + 1) + summand, alpha)
+            claimed = norm**s * (seminorm**s / eps) ** power * logarithm / sympy.log(2)
+        else:
+            claimed = (norm / eps) ** s * logarithm ** (summand + s) * sympy.log(logarithm)
+        samples[f"1e-{digits}"] = printed_rate(growth, norm, sympy.S(seminorm), eps, s), claimed
+    return bounded_growth("ε", samples)
