@@ -13,12 +13,14 @@ import exactcomp as ec
     eta=[Rational(hundredths, 100) for hundredths in (1, 10, 30, 49, 50, 70, 84, 99)],
     scope="the exact maximum for d = 2; for d ≤ 1,000 the count that the area of two caps guarantees",
     mutant={"rate": 2},
+    hypotheses=[r"$d \ge 2$ and $0 < \eta < 1$"],
+    argument="For $d > 2$, the double caps around a set that cannot be enlarged cover the sphere.",
 )
 def count(d: int, eta: Expr, rate: Expr = S.Half) -> ec.claims.Comparison:
     claimed = exp(rate * d * eta**2)
     if d == 2:
         return ec.at_least(floor(pi / acos(eta)), claimed)
-    # The double caps around a set that cannot be enlarged cover the sphere, and each takes this share of it.
+    # Each double cap takes this share of the sphere.
     share = ec.claims.ball(1 - eta**2).beta_lower(arb(d - 1) / 2, arb(1) / 2, regularized=1)
     guaranteed = ec.at_least(1 / share, claimed)
     if not guaranteed.truth:

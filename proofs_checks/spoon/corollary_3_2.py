@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sympy import Expr, Rational, sqrt
 
 import exactcomp as ec
-from proofs_checks.spoon.lemma_3_1 import admissible
+from proofs_checks.spoon.lemma_3_1 import ALMOST_ORTHOGONAL, admissible
 from proofs_checks.spoon.shared.vectors import almost_orthogonal, assume_almost_orthogonal, combine, correlations
 
 
@@ -19,6 +19,7 @@ from proofs_checks.spoon.shared.vectors import almost_orthogonal, assume_almost_
     scope="n unit vectors with all inner products ±T^−θ, and x the direction of the sum of 1, 2 or T of them",
     depends_on=["spoon.lemma-3.1"],
     mutant={"constant": 1},
+    hypotheses=[ALMOST_ORTHOGONAL],
 )
 def corollary(n: int, T: int, theta: Expr, signs: str, constant: int = 4) -> Iterator[ec.claims.Comparison]:
     if n < T or T <= 16:

@@ -7,7 +7,7 @@ from sympy import Expr, Rational, sqrt
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import UNIT
-from proofs_checks.spoon.lemma_4_4 import LEVELS, SCOPE, some_members
+from proofs_checks.spoon.lemma_4_4 import CLOSEST_PAIR, LEVELS, SCOPE, some_members
 from proofs_checks.spoon.shared.vectors import cosine
 
 
@@ -18,10 +18,13 @@ from proofs_checks.spoon.shared.vectors import cosine
     instances=[{**level, "mu": mu} for level, mu in zip(LEVELS, (1, Rational(1, 3), sqrt(5), 2), strict=True)],
     scope=SCOPE,
     depends_on=["spoon.lemma-4.2.norm", "spoon.lemma-4.4.eq-9", "spoon.lemma-4.4.eq-10"],
-    mutant={"extra": 1},
+    argument=CLOSEST_PAIR,
+    mutant=[{"extra": 1}, {"layers": 1}],
 )
-def definition(m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, extra: int = 0) -> Iterator[ec.claims.Comparison]:
-    V = ec.spoon.level(m, k, alpha, beta, mu)
+def definition(
+    m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, extra: int = 0, layers: int | None = None
+) -> Iterator[ec.claims.Comparison]:
+    V = ec.spoon.level(m, layers or k, alpha, beta, mu)
     members = some_members(V)
     coherence = max(cosine(v, w, UNIT) for v, w in combinations(members, 2))
     yield ec.at_least(V.size, 2 ** (m**beta), label="size")

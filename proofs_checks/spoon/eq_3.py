@@ -20,6 +20,7 @@ from proofs_checks.spoon.shared.vectors import BOX, almost_orthogonal, combine, 
     equal_atoms=[True, False],
     scope="M ≤ 8, equal or almost orthogonal atoms, and coefficients halfway between two multiples",
     mutant={"coarser": Rational(11, 10)},
+    argument="The rounded sums cover whatever the sums approximate, so their number bounds the covering number.",
 )
 def encoding(M: int, tau: int, gamma: int, equal_atoms: bool, coarser: Rational = 1) -> Iterator[ec.claims.Comparison]:
     atoms = [vector([1])] * M if equal_atoms else almost_orthogonal(M, Rational(1, M))

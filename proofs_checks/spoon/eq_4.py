@@ -6,6 +6,7 @@ from math import trunc
 from sympy import Expr, Rational, oo
 
 import exactcomp as ec
+from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.small_networks import Layers, networks
 
 
@@ -14,23 +15,23 @@ from proofs_checks.spoon.shared.small_networks import Layers, networks
     r"\gamma^{\mathcal{N}}_\rho(\mathcal{C}) \le \gamma^*(\mathcal{C})",
     instances=[{"height": Rational(1, 2), "width": 4}],
     scope="the class of all hats height^j·f(x/width^j − 1), j ≥ 0, in L²(ℝ)",
+    argument="Each hat is the one before it, stretched and lowered in the same way. No weight grows, so one budget "
+    r"holds the whole class exactly and $\gamma^{\mathcal{N}} = \infty$. The supports are disjoint and the norms do "
+    r"not fall, so no finite set covers the class and $\gamma^* = -\infty$.",
     erratum="missing hypothesis",
+    cause=errata.UNBOUNDED_DOMAIN,
     stands="No result of the paper uses (4), and it holds in L² of a bounded domain, such as [0, 1].",
 )
 def optimal_rate(height: Expr, width: int) -> ec.claims.Comparison:
-    """Each hat is the one before it, stretched and lowered in the same way, so the first two speak for all.
-
-    If the weights do not grow, one budget holds the whole class exactly. If the norms do not fall, infinitely many
-    orthogonal hats stay apart, and no finite set covers them.
-    """
-    first, second = (
-        height**j * ec.spoon.hat_network(1, [1]) @ ec.affine([[Rational(1, width**j)]], [-1]) for j in (0, 1)
-    )
-    box = (0, 2 * width)
-    bounded = 0 < height <= 1 <= width and ec.calculus.connectivity(first) == ec.calculus.connectivity(second)
-    apart = ec.inner(first, second, box) == 0 and ec.norm(second, box) >= ec.norm(first, box)
-    unknown = ec.Bounds(-oo, oo)
-    return ec.at_most(oo if bounded else unknown, -oo if apart else unknown)
+    first = ec.spoon.hat_network(1, [1]) @ ec.affine([[1]], [-1])
+    second = height * first @ ec.affine([[Rational(1, width)]])
+    (slopes, biases), _ = ec.calculus.layers(first)
+    # With its kinks in [1, 2], a function that is 0 next to that interval is 0 on the rest of the line.
+    ec.assume(all(1 <= -bias / slope <= 2 for slope, bias in zip(slopes, biases, strict=True)))
+    ec.assume(ec.norm(first, (0, 1)) == ec.norm(first, (2, 3)) == 0)
+    ec.assume(0 < height <= 1 and width >= 2)
+    ec.assume(ec.norm(second, (width, 2 * width)) >= ec.norm(first, (1, 2)) > 0)
+    return ec.at_most(oo, -oo, label="the two rates")
 
 
 @ec.claim(
@@ -44,6 +45,7 @@ def optimal_rate(height: Expr, width: int) -> ec.claims.Comparison:
     examples=40,
     scope="networks of depth ≤ 3 and width ≤ 2, searched",
     mutant={"bias": 0},
+    argument="The rounded networks cover whatever the networks approximate, and are few enough.",
 )
 def rounding(layers: Layers, h: Fraction, bias: int = 1) -> ec.claims.Comparison:
     network = ec.network(layers)

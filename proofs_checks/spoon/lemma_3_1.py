@@ -14,6 +14,7 @@ LARGE = [{"T": 17, "theta": 2, "signs": signs} for signs in ("+", "-", "mixed")]
 SMALL = [
     {"T": T, "theta": theta, "signs": signs} for T, theta in ((2, 3), (4, 2), (7, 2)) for signs in ("+", "-", "mixed")
 ]
+ALMOST_ORTHOGONAL = r"$x$ and the $z_j$ are unit vectors, and $|\langle z_i, z_j\rangle| \le T^{-\theta}$ for $i \ne j$"
 SCOPE = "T unit vectors with all inner products ±T^−θ"
 
 
@@ -38,6 +39,7 @@ def least_correlation(T: int, theta: Expr, signs: str) -> Expr:
     scope=f"{SCOPE}, T = 17 and 25",
     depends_on=["spoon.lemma-3.1.eq-15", "spoon.lemma-3.1.constant"],
     mutant={"constant": 1},
+    hypotheses=[ALMOST_ORTHOGONAL],
 )
 def lemma(T: int, theta: Expr, signs: str, constant: int = 4) -> ec.claims.Comparison:
     if T <= 16:
@@ -52,6 +54,7 @@ def lemma(T: int, theta: Expr, signs: str, constant: int = 4) -> ec.claims.Compa
     instances=SMALL,
     scope=f"{SCOPE}, T ≤ 7",
     mutant={"fewer": 2},
+    hypotheses=[ALMOST_ORTHOGONAL],
 )
 def sharp(T: int, theta: Expr, signs: str, fewer: int = 1) -> Iterator[ec.claims.Comparison]:
     constant = sqrt(1 + (T - fewer) * admissible(T, theta))
@@ -65,6 +68,7 @@ def sharp(T: int, theta: Expr, signs: str, fewer: int = 1) -> Iterator[ec.claims
     instances=SMALL,
     scope=f"{SCOPE}, T ≤ 7; λ constant, alternating and increasing",
     mutant={"constant": Rational(1, 2)},
+    hypotheses=[ALMOST_ORTHOGONAL],
 )
 def coefficients(T: int, theta: Expr, signs: str, constant: Expr = 2) -> Iterator[ec.claims.Comparison]:
     eta = admissible(T, theta)

@@ -26,12 +26,12 @@ DEEP = {"m": 10**6, "a": [[1, 2, 500_000, 10**6]] * 30}
     instances=[DEEP],
     scope="m ≤ 7 and k ≤ 4, searched; m = 10⁶ with k = 30",
     depends_on=["spoon.lemma-4.2.kronecker"],
-    mutant={"divisor": 2},
+    mutant=[{"divisor": 2}, {"skipped": 1}],
 )
-def norm(m: int, a: Supports, divisor: int = 3) -> ec.claims.Comparison:
+def norm(m: int, a: Supports, divisor: int = 3, skipped: int = 0) -> ec.claims.Comparison:
     ec.assume(all(a))
     claimed = sqrt(Rational(prod(map(len, a)), divisor * m ** len(a)))
-    return ec.equals(ec.norm(ec.spoon.element(m, a), UNIT), claimed)
+    return ec.equals(ec.norm(ec.spoon.element(m, a[skipped:]), UNIT), claimed)
 
 
 @ec.claim(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 from math import comb, factorial, perm
 
-from sympy import Expr, Integer, Rational, S, ceiling
+from sympy import Expr, Rational, S, ceiling
 
 import exactcomp as ec
 
@@ -42,14 +42,15 @@ def ball_size(m: int, a: int, radius: int) -> int:
     + [{"m": 10**4, **CLOSE}],
     scope="the polynomial family, m ≤ 10⁹: its size, and all pairs of its first 40 sets, its last and a closest pair",
     depends_on=["spoon.lemma-4.3.greedy", "spoon.lemma-4.3.binomial-chain"],
-    mutant={"fewer": 1},
+    argument="Two polynomials of degree at most $D$ agree in at most $D$ points, which covers the pairs not tried.",
+    mutant=[{"stretch": Rational(3, 2)}, {"stretch": Rational(1, 10)}],
 )
-def lemma(m: int, alpha: Expr, beta: Expr, fewer: int = 0) -> Iterator[ec.claims.Comparison]:
-    Q = ec.spoon.family(m, alpha, beta)
+def lemma(m: int, alpha: Expr, beta: Expr, stretch: Expr = 1) -> Iterator[ec.claims.Comparison]:
+    Q = ec.spoon.family(m, alpha, stretch * beta)
     sets = [set(Q[i]) for i in {*range(min(40, Q.size)), Q.size - 1, *Q.closest_pair}]
     yield ec.at_least(Q.size, size_bound(m, alpha, beta), label="size")
     yield ec.equals({sum(1 <= j <= m for j in q) for q in sets}, {int(m**alpha)}, label="members")
-    yield ec.at_most(max(len(p & q) for p, q in combinations(sets, 2)), m**beta - fewer, label="intersection")
+    yield ec.at_most(max(len(p & q) for p, q in combinations(sets, 2)), m**beta, label="intersection")
 
 
 @ec.claim(
@@ -102,7 +103,7 @@ def increasing(m: Expr, a: Expr, t: Expr, j: Expr, power: int = 2) -> ec.claims.
     r"\ge m^{(1-2\alpha)b}\frac{b!}{2^b(t+1)} \ge m^{(1/2 - \alpha)m^\beta} \text{ for large } m",
     instances=[{"m": m, **FIFTHS} for m in (16**5 + 1, 18**5, 10**8)] + [{"m": 18**6, **SIXTHS}, {"m": 10**3, **CLOSE}],
     scope="each link, from the least m at which the proof applies for (α, β) = (2/5, 1/5)",
-    depends_on=["spoon.lemma-4.3.eq-8", "spoon.lemma-4.3.increasing", "spoon.lemma-4.3.last-link.corrected"],
+    depends_on=["spoon.lemma-4.3.eq-8", "spoon.lemma-4.3.increasing", "spoon.lemma-4.3.last-link"],
     mutant={"extra": 1},
 )
 def binomial_chain(m: int, alpha: Expr, beta: Expr, extra: int = 0) -> Iterator[ec.claims.Comparison]:
@@ -122,33 +123,14 @@ def binomial_chain(m: int, alpha: Expr, beta: Expr, extra: int = 0) -> Iterator[
         yield ec.at_least(left, right, label=f"link {number}")
 
 
-LAST_LINK = r"m^{(1-2\alpha)b}\frac{b!}{2^b(t+1)} \ge m^{(1/2 - \alpha)m^\beta}"
-# The two conditions differ only where b!/2^b lies between t and t + 1.
-BETWEEN = [
-    {"m": 65, "alpha": Rational(999, 2000), "beta": Rational(499, 1000)},
-    {"m": 12**3, "alpha": Rational(5, 13), "beta": Rational(1, 3)},
-]
-
-
 @ec.claim(
     "spoon.lemma-4.3.last-link",
-    LAST_LINK + r" \text{ if } b!/(2^b t) \ge 1",
-    instances=BETWEEN,
-    erratum="typo",
-    stands="Lemma 4.3 stands: the condition with t + 1 also holds for all large m.",
+    r"\frac{b!}{2^b(t+1)} \ge 1 \text{ for large } m, \text{ which gives the last link of the chain}",
+    m=[10**7, 10**9, 10**15],
+    exponents=[FIFTHS, {"alpha": Rational(49, 100), "beta": Rational(1, 4)}],
+    scope="m from 10⁷ to 10¹⁵. The proof names this condition with t for t + 1, and both hold for large m",
+    mutant={"root": 2},
 )
-def last_link(m: int, alpha: Expr, beta: Expr, shift: int = 0) -> ec.claims.Comparison:
-    _, b, t = proof_sizes(m, alpha, beta)
-    ec.assume(t > 0 and factorial(b) >= 2**b * (t + shift))
-    computed = m ** ((1 - 2 * alpha) * b) * Integer(factorial(b)) / (2**b * (t + 1))
-    return ec.at_least(computed, size_bound(m, alpha, beta))
-
-
-@ec.claim(
-    "spoon.lemma-4.3.last-link.corrected",
-    LAST_LINK + r" \text{ if } b!/(2^b (t+1)) \ge 1",
-    instances=[*BETWEEN, {"m": 12**3, "alpha": Rational(3, 8), "beta": Rational(1, 3)}, {"m": 16**5 + 1, **FIFTHS}],
-    mutant={"shift": 0},
-)
-def last_link_corrected(m: int, alpha: Expr, beta: Expr, shift: int = 1) -> object:
-    return last_link(m, alpha, beta, shift)
+def last_link(m: int, exponents: dict[str, Expr], root: int = 1) -> ec.claims.Comparison:
+    _, b, t = proof_sizes(m, exponents["alpha"], exponents["beta"] / root)
+    return ec.at_least(Rational(factorial(b), 2**b * (t + 1)), 1)

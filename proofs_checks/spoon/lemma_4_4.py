@@ -8,6 +8,7 @@ from sympy import Expr, Rational, S, floor
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import UNIT
 from proofs_checks.spoon.lemma_4_3 import FIFTHS, SIXTHS, size_bound
+from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.vectors import cosine
 
 LEVELS = [
@@ -17,6 +18,7 @@ LEVELS = [
     {"m": 10**6, "k": 6, **FIFTHS},
 ]
 SCOPE = "the polynomial family, m ≤ 10⁶ and k ≤ 6: a closest pair and the last member"
+CLOSEST_PAIR = "By Lemma 4.2 no two members are closer than two whose sets share the most points."
 
 
 def some_members(V: ec.spoon.Level) -> list[ec.Composition]:
@@ -30,11 +32,12 @@ def some_members(V: ec.spoon.Level) -> list[ec.Composition]:
     instances=LEVELS,
     scope=SCOPE,
     depends_on=["spoon.lemma-4.2.inner-product", "spoon.lemma-4.3", "spoon.lemma-4.4.floor"],
-    mutant={"constant": 1},
+    argument=CLOSEST_PAIR,
+    mutant=[{"constant": 1}, {"layers": 1}],
 )
-def eq_9(m: int, k: int, alpha: Expr, beta: Expr, constant: int = 2) -> ec.claims.Comparison:
+def eq_9(m: int, k: int, alpha: Expr, beta: Expr, constant: int = 2, layers: int | None = None) -> ec.claims.Comparison:
     ec.assume(m >= 2 ** ((k + 1) / alpha))
-    members = some_members(ec.spoon.level(m, k, alpha, beta, 1))
+    members = some_members(ec.spoon.level(m, layers or k, alpha, beta, 1))
     computed = max(cosine(f, g, UNIT) for f, g in combinations(members, 2))
     return ec.at_most(computed, constant * m ** (k * (beta - alpha)))
 
@@ -44,7 +47,8 @@ def eq_9(m: int, k: int, alpha: Expr, beta: Expr, constant: int = 2) -> ec.claim
     r"|H_{m,k,\alpha,\beta}| \ge \frac{1}{2k} m^{(1/2 - \alpha) m^\beta} \text{ for large } m",
     instances=LEVELS,
     scope="the polynomial family, m ≤ 10⁶ and k ≤ 6: its size, and that three of its members differ",
-    depends_on=["spoon.lemma-4.3", "spoon.lemma-4.4.sharp"],
+    depends_on=["spoon.lemma-4.3", "spoon.lemma-4.4.rounding"],
+    argument="By Lemma 4.2 different sets give different functions.",
     mutant={"power": 7},
 )
 def eq_10(m: int, k: int, alpha: Expr, beta: Expr, power: int = 1) -> Iterator[ec.claims.Comparison]:
@@ -86,10 +90,15 @@ def floor_power(k: int, x: Expr, share: Expr = S.Half) -> ec.claims.Comparison:
 @ec.claim(
     "spoon.lemma-4.4.rounding",
     r"The largest whole $n$ with $n(1 + k|Q|^{k-1}) \le |Q|^k$ is at least $|Q|/(2k)$",
-    instances=[{"k": 1, "sets": 3}],
+    instances=[{"m": 10**7, "k": 1, **FIFTHS}],
+    scope="the polynomial family at m = 10⁷, whose size is odd",
     erratum="proof step",
+    cause=errata.ROUNDED_COUNT,
     corrected="spoon.lemma-4.4.sharp",
     stands="Lemma 4.4 stands, even without the factor 1/(2k). The step fails at k = 1 for every odd |Q|.",
 )
-def rounding(k: int, sets: int) -> ec.claims.Comparison:
-    return ec.at_least(sets**k // (1 + k * sets ** (k - 1)), Rational(sets, 2 * k))
+def rounding(m: int, k: int, alpha: Expr, beta: Expr) -> ec.claims.Comparison:
+    sets = ec.spoon.family(m, alpha, beta).size
+    ec.assume(ec.at_least(sets, size_bound(m, alpha, beta)))
+    largest = sets**k // (1 + k * sets ** (k - 1))
+    return ec.at_least(largest - Rational(sets, 2 * k), 0, label="n − |Q|/(2k)")

@@ -3,11 +3,21 @@
 Logarithms are to base 2. The steps of the estimate of the tail are in the next file.
 """
 
+from flint import arb
 from sympy import Expr, Rational, S, ceiling, log
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_a_1_tail import STANDS, tail_constant
+from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.vectors import BOX, combine, vector
+
+SEQUENCES = r"$b > a$, and for $k \ge 2$: $c_1 < \delta_k \log(k)^b < c_2$ and $1 \le s_k < c_3 \log(k)^a$"
+NETWORKS = (
+    r"each $e_k$ is within $\varepsilon$ of a network with $c\varepsilon^{-q} \log(k)^p$ weights, whose depth is "
+    "polylogarithmic and whose weights are polynomial in that number"
+)
+FROM_LEMMA_B_4 = "The error that every dictionary leaves is the bound of Lemma B.4."
+FROM_LEMMA_B_2 = "No network is built: its connectivity is the bound of the repaired Lemma B.2."
 
 
 @ec.claim(
@@ -15,6 +25,7 @@ from proofs_checks.spoon.shared.vectors import BOX, combine, vector
     r"The interval $[1, c_3 \log(k)^a)$ for $s_k$ is not empty, for every $k \in \mathbb{N}$",
     instances=[{"k": 1, "a": 1, "c3": 2}],
     erratum="typo",
+    cause=errata.FIRST_INDEX,
     stands="At k = 1 the interval is empty whatever a and c₃ are, so as printed the lemma covers no class. "
     "It stands when its hypotheses are read for k ≥ 2.",
 )
@@ -48,7 +59,9 @@ def hypotheses_corrected(k: int, a: Expr, c3: Expr, earlier: int = 0) -> object:
         )
     ],
     scope="rates r from 1/10 to 1 and search depths up to M²⁰, each at one M",
-    depends_on=["spoon.lemma-B.4", "spoon.lemma-A.1.hypotheses.corrected"],
+    depends_on=["spoon.lemma-B.4"],
+    hypotheses=[SEQUENCES],
+    argument=FROM_LEMMA_B_4,
     mutant={"divisor": 1},
 )
 def no_rate(M: int, r: Expr, tau: int, b: int, c1: Expr, C: int, divisor: int = 2) -> ec.claims.Comparison:
@@ -71,6 +84,7 @@ def truncated_error(alphas: list[Expr], s_n: Expr, eps: Expr, eta: Expr) -> ec.c
     instances=[{"alpha": 5, "eps": Rational(1, 4), "a": 1, "b": 9, "c2": 6, "c3": 2}],
     scope="f = alpha·e₂ in a class with δ₂ = alpha, and with the n and the η that the proof takes for ε",
     erratum="proof step",
+    cause=errata.LARGE_COEFFICIENTS,
     stands=f"{STANDS} The step takes |αₖ| ≤ 1, and the repair changes η by a constant factor.",
 )
 def error_step(alpha: Expr, eps: Expr, a: Expr, b: Expr, c2: Expr, c3: Expr) -> ec.claims.Comparison:
@@ -123,23 +137,48 @@ def exponent(a: Expr, b: Expr, p: Expr, q: Expr, with_sparsity: int = 1) -> ec.c
     p=[S.Half],
     q=[Rational(1, 10), Rational(9, 10)],
     digits=[1, 10, 1000],
-    scope="ε = 10^−digits, with c = c₂ = 1, c₃ = δ₁ = 2, one output and π(t) = t",
+    scope="ε = 10^−digits, with c = c₂ = 1, c₃ = δ₁ = 2, one output and π(t) = t; the constant that "
+    "the bound needs may not exceed the one at ε = 1/2",
     depends_on=[
         "spoon.lemma-A.1.exponent",
         "spoon.lemma-A.1.tail",
-        "spoon.lemma-A.1.error-step.corrected",
-        "spoon.lemma-A.1.hypotheses.corrected",
+        "spoon.lemma-A.1.error-step",
         "spoon.lemma-B.2.realization",
-        "spoon.lemma-B.2.connectivity.corrected",
-        "spoon.lemma-B.2.weights.corrected",
+        "spoon.lemma-B.2.connectivity",
+        "spoon.lemma-B.2.weights",
     ],
-    mutant={"gain": Rational(1, 50)},
+    hypotheses=[SEQUENCES, NETWORKS],
+    argument=FROM_LEMMA_B_2,
+    mutant=[{"gain": Rational(1, 50)}, {"power": Rational(11, 10)}],
 )
-def network_rate(a: Expr, b: Expr, p: Expr, q: Expr, digits: int, gain: Expr = 0) -> ec.claims.Comparison:
-    ball, a = ec.claims.ball, Rational(a)
-    eps = ball(Rational(1, 10**digits))
-    log_n = (eps / (2 * ball(tail_constant(a, b, 1, 2)))) ** ball(1 / (a - b)) + 1
-    s_n = 2 * log_n ** ball(a)
-    each = (eps / (4 * s_n)) ** ball(-q) * log_n ** ball(p)
-    connectivity = 2 * s_n * (each + each.log_base(2))
-    return ec.claims.up_to_constant(connectivity, eps ** ball(gain - (a + p + q * b) / (b - a)), cap=10**6)
+def network_rate(
+    a: Expr, b: Expr, p: Expr, q: Expr, digits: int, gain: Expr = 0, power: Expr = 1
+) -> ec.claims.Comparison:
+    ball = ec.claims.ball
+
+    def needed_constant(eps: arb) -> arb:
+        log_n = (eps / (2 * ball(tail_constant(Rational(a), b, 1, 2)))) ** ball(1 / Rational(a - b)) + 1
+        s_n = 2 * log_n ** ball(a)
+        eta = eps ** ball(power) / (4 * s_n)
+        each = eta ** ball(-q) * log_n ** ball(p)
+        connectivity = 2 * s_n * (each + each.log_base(2))
+        return connectivity * eps ** ball((a + p + q * b) / (b - a) - gain)
+
+    return ec.at_most(needed_constant(ball(Rational(1, 10**digits))), needed_constant(ball(S.Half)))
+
+
+@ec.claim(
+    "spoon.lemma-A.1",
+    r"$\gamma^{\mathrm{super}} = -\infty$ and $\gamma^{\mathcal{N}} \ge \frac{b - a}{a + p + qb}$ on "
+    r"$\mathcal{C}_{s,\delta}$, in the finite forms of its parts eq-11 and eq-12",
+    a=[1],
+    b=[2, 3],
+    scope="both rates on one class, with p = q = 1/2: the rate 1/2 at M = 2⁶⁰, and ε = 10⁻¹⁰⁰",
+    main_result="A class on which networks have a rate and no dictionary has",
+    hypotheses=[SEQUENCES, NETWORKS],
+    argument=f"{FROM_LEMMA_B_4} {FROM_LEMMA_B_2}",
+    depends_on=["spoon.lemma-A.1.eq-11", "spoon.lemma-A.1.eq-12"],
+    mutant=[{"tau": 10**3}, {"power": 2}],
+)
+def lemma(a: Expr, b: int, tau: int = 3, power: int = 1) -> list[object]:
+    return [no_rate(2**60, S.Half, tau, b, S.Half, 1), network_rate(a, b, S.Half, S.Half, 100, power=power)]

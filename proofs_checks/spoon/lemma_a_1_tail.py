@@ -6,6 +6,7 @@ from flint import arb
 from sympy import Expr, Rational, ceiling, integer_nthroot, log
 
 import exactcomp as ec
+from proofs_checks.spoon.shared import errata
 
 STANDS = "Lemma A.1 stands."
 # δ_j is this share of its bound c₂ log(j)^−b.
@@ -26,11 +27,11 @@ def tail_constant(a: Expr, b: Expr, c2: Expr, c3: Expr) -> Expr:
     c3=[2, 5],
     scope="the supremum over the class, with c₂ = 1. The printed constant is enough, as the proof gives away much by "
     "adding the coefficients instead of their squares",
-    depends_on=["spoon.lemma-A.1.constant.corrected", "spoon.lemma-A.1.ceiling.corrected", "spoon.lemma-A.1.series"],
+    depends_on=["spoon.lemma-A.1.constant", "spoon.lemma-A.1.ceiling", "spoon.lemma-A.1.series"],
+    argument=r"The worst $f$ puts its $i$-th coefficient at the first free index $j > n$ with $s_j \ge i$.",
     mutant={"with_sparsity": 0},
 )
 def tail(n: int, a: Expr, b: Expr, c3: int, with_sparsity: int = 1) -> ec.claims.Comparison:
-    """The worst f puts its i-th coefficient at the first free index j > n with s_j ≥ i."""
     ec.assume(b > a and a.p == 1)
     listed, j, total, power = 100 + int(c3 * n.bit_length() ** a), n, arb(0), ec.claims.ball(-2 * b)
     for i in range(1, listed + 1):
@@ -46,9 +47,10 @@ def tail(n: int, a: Expr, b: Expr, c3: int, with_sparsity: int = 1) -> ec.claims
 @ec.claim(
     "spoon.lemma-A.1.constant",
     r"\max_{j : s_j > s} \delta_j \le c_2 c_3^{1/a} s^{-b/a}",
-    instances=[{"j": 2, "s": 2, "a": 1, "b": 2, "c3": 3}, {"j": 16, "s": 7, "a": 1, "b": 2, "c3": 2}],
+    instances=[{"j": 2**50, "s": 99, "a": 1, "b": 2, "c3": 2}],
     scope=f"δ_j = {SHARE}·log(j)^−b, with c₂ = 1",
     erratum="typo",
+    cause=errata.TAIL_EXPONENT,
     stands=f"{STANDS} Only the constant of this line changes.",
 )
 def constant(j: int, s: int, a: Expr, b: Expr, c3: Expr, power: Expr = 1) -> ec.claims.Comparison:
@@ -78,6 +80,7 @@ def constant_corrected(j: int, s: int, a: Expr, b: Expr, c3: Expr, less: Expr = 
     instances=[{"n": 4, "a": 1, "b": 2, "c3": Rational(5, 4)}],
     scope=f"δ_n = {SHARE}·log(n)^−b, with c₂ = 1",
     erratum="proof step",
+    cause=errata.TAIL_CEILING,
     stands=f"{STANDS} The next line of the proof follows without this one.",
 )
 def first_terms(n: int, a: Expr, b: Expr, c3: Expr) -> ec.claims.Comparison:

@@ -1,6 +1,6 @@
 """Lemma B.1: the composition of two ReLU networks is a network, at twice the connectivity at most."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hypothesis import strategies as st
 
@@ -22,11 +22,13 @@ ZERO: Layers = [([[0]], [0])]
     instances=[{"inner": inner, "outer": outer} for inner in (IDENTITY, ZERO) for outer in (IDENTITY, ZERO)],
     examples=50,
     scope="networks of depth ≤ 3 that meet in 1 or 2 values, searched",
-    mutant={"slack": 1},
+    mutant=[{"slack": 1}, {"joined": ec.compose}],
 )
-def lemma(inner: Layers, outer: Layers, slack: int = 0) -> Iterator[ec.claims.Comparison]:
+def lemma(
+    inner: Layers, outer: Layers, slack: int = 0, joined: Callable[..., ec.Composition] = ec.calculus.compose
+) -> Iterator[ec.claims.Comparison]:
     parts = ec.network(outer), ec.network(inner)
-    built = ec.calculus.compose(*parts)
+    built = joined(*parts)
     depth, connectivity, weight_size = ec.calculus.depth, ec.calculus.connectivity, ec.calculus.weight_size
     yield ec.claims.holds(ec.identical(built, ec.compose(*parts), WIDE_BOX), label="realization")
     yield ec.equals(depth(built), sum(map(depth, parts)), label="depth")

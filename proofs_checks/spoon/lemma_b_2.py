@@ -9,9 +9,10 @@ from functools import reduce
 from operator import add
 
 from hypothesis import strategies as st
-from sympy import Matrix, eye, oo, sqrt, zeros
+from sympy import eye, oo, sqrt, zeros
 
 import exactcomp as ec
+from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.small_networks import IDENTITY, NUMBERS, RELU, WIDE_BOX, Layers, networks
 
 Terms = list[tuple[Fraction, Layers]]
@@ -31,8 +32,10 @@ def combination(terms: Terms, extra_depth: int = 0) -> ec.Composition:
     r"\mathcal{B}(\Psi) \le \max_i |a_i| \max\{1, \mathcal{B}(\Phi_i)\}",
     terms=st.lists(st.tuples(NUMBERS, networks(1, 1, max_depth=1)), min_size=1, max_size=3),
     instances=[{"terms": TWICE_X}],
-    scope="depth L = 1, where only one network has the required realization",
+    scope="depth L = 1",
+    argument="Only one network of depth 1 has a given realization.",
     erratum="false",
+    cause=errata.COMBINED_WEIGHTS,
     stands="Lemma A.1 stands: it needs only a polynomial bound on the weights, and the repair is one.",
 )
 def weights(terms: Terms) -> ec.claims.Comparison:
@@ -62,13 +65,14 @@ def weights_corrected(terms: Terms, extra_depth: int, factor: Fraction = Fractio
     r"For $n = 1$ and $L = 2$, some $\Psi$ meets the bounds on $\mathcal{M}$ and on $\mathcal{B}$ together",
     instances=[{"a": Fraction(1, 5), "layers": RELU}],
     erratum="false",
+    cause=errata.COMBINED_WEIGHTS,
     corrected="spoon.lemma-B.2.weights.corrected",
     stands="Lemma A.1 stands. The weight bound cannot shrink with the coefficients, even for one term.",
+    argument=r"At depth 2, a unit that adds to the slope takes two of the weights, and adds at most $\mathcal{B}^2$.",
 )
 def small_coefficient(a: Fraction, layers: Layers) -> ec.claims.Comparison:
     network = ec.network(layers)
     ec.assume((network.input_size, len(layers), network.output_size) == (1, 2, 1))
-    # A unit that adds to the slope takes two of the weights allowed, and adds at most 𝓑².
     units = ec.calculus.connectivity(network) + ec.calculus.depth(network)
     least = sqrt(ec.lipschitz(a * network, WIDE_BOX).value / units)
     return ec.at_most(ec.Bounds(least, oo), abs(a) * max(1, ec.calculus.weight_size(network)))
@@ -80,14 +84,15 @@ def small_coefficient(a: Fraction, layers: Layers) -> ec.claims.Comparison:
     instances=[{"terms": [(1, IDENTITY)], "L": L} for L in (1, 2, 3)],
     scope="the identity on ℝ at depth L",
     erratum="false",
+    cause=errata.ADDED_DEPTH,
     stands="Lemma A.1 stands: the depth that the repair adds is polylogarithmic, which leaves the rate as it is.",
+    argument="A function that is unbounded above and below needs two varying units in each hidden layer, as a network "
+    "is bounded on one side along the half-line that one unit ranges over. That makes two weights a layer.",
 )
 def connectivity(terms: Terms, L: int) -> ec.claims.Comparison:
-    """A function that is unbounded above and below needs two varying units in each hidden layer, as a network is
-    bounded on one side along the half-line that one unit ranges over. That makes two weights a layer."""
     ec.assume(all(len(layers) == 1 for _, layers in terms))
     line, built = combination(terms), combination(terms, L - 1)
-    ec.assume(line.output_size == 1 and line(1) != line(0))
+    ec.assume(line.input_size == line.output_size == 1 and line(1) != line(0))
     least = ec.Bounds(2 * L if L > 1 else 1, ec.calculus.connectivity(built))
     return ec.at_most(least, 2 * sum(ec.calculus.connectivity(ec.network(layers)) + len(layers) for _, layers in terms))
 
@@ -98,16 +103,18 @@ def connectivity(terms: Terms, L: int) -> ec.claims.Comparison:
     instances=[{"d": 3, "L": 9}],
     scope="the identity on ℝ^d plus the zero network of depth L",
     erratum="false",
+    cause=errata.ADDED_DEPTH,
     corrected="spoon.lemma-B.2.connectivity.corrected",
     stands="Lemma A.1 stands: the repair has a factor d′, which is a constant there.",
+    argument="The Jacobian is a product of $L$ matrices, none of which has fewer nonzero entries than its rank.",
 )
 def several_outputs(d: int, L: int) -> ec.claims.Comparison:
-    """The Jacobian is a product of L matrices, none of which can have fewer nonzero entries than its rank."""
     members = [ec.affine(eye(d).tolist()), ec.network([(zeros(d).tolist(), None)] * L)]
     built = ec.calculus.linear_combination([1, 1], members)
-    rank = Matrix([built(point) for point in eye(d).tolist()]).rank()
+    ec.assume(ec.calculus.connectivity(members[1]) == 0)
+    [(jacobian, _)] = ec.calculus.layers(members[0])
     claimed = 2 * sum(ec.calculus.connectivity(member) + ec.calculus.depth(member) for member in members)
-    return ec.at_most(ec.Bounds(rank * L, ec.calculus.connectivity(built)), claimed)
+    return ec.at_most(ec.Bounds(jacobian.rank() * L, ec.calculus.connectivity(built)), claimed)
 
 
 @ec.claim(

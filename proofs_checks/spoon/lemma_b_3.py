@@ -17,6 +17,7 @@ from proofs_checks.spoon.shared.vectors import almost_orthogonal, assume_riesz, 
     examples=36,
     scope="M ≤ 4 atoms with all inner products ±η, searched; equal coefficients give equality",
     mutant={"factor": Rational(101, 100)},
+    hypotheses=[r"$x$ is a unit vector in the span of $M$ atoms of a $c$-Riesz dictionary"],
 )
 def lemma(coefficients: list[int], eta: Expr, signs: str, factor: Expr = 1) -> ec.claims.Comparison:
     ec.assume(any(coefficients))

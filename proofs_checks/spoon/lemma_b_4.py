@@ -8,6 +8,7 @@ from proofs_checks.spoon.shared.vectors import squared_distance, vector
 
 BASES = st.lists(st.lists(st.integers(-2, 2), min_size=5, max_size=5), min_size=1, max_size=3)
 SCOPE = "k ≤ 4 and subspaces of ℝ⁵, searched; subspaces spanned by the indicators of equal blocks"
+SETTING = r"$f_1, \dots, f_k$ are orthogonal and of norm $\delta$, and the subspace $S$ has the dimension $d < k$"
 BLOCKS = [
     {"basis": [[int(j * d // k == block) for j in range(k)] for block in range(d)], "k": k, "delta": delta}
     for d, k, delta in ((1, 2, 1), (2, 4, 0), (3, 6, Rational(1, 3)), (1, 16, 5))
@@ -30,6 +31,7 @@ def greatest_distance(basis: list[list[int]], k: int, delta: Expr) -> Expr:
     examples=20,
     scope=SCOPE,
     mutant={"power": 2},
+    hypotheses=[SETTING],
 )
 def lemma(basis: list[list[int]], k: int, delta: Expr, power: Expr = S.Half) -> ec.claims.Comparison:
     return ec.at_least(greatest_distance(basis, k, delta), delta * (1 - Rational(len(basis), k) ** power))
@@ -46,6 +48,7 @@ def lemma(basis: list[list[int]], k: int, delta: Expr, power: Expr = S.Half) -> 
     examples=20,
     scope=SCOPE,
     mutant={"extra": 1},
+    hypotheses=[SETTING],
 )
 def sharp(
     basis: list[list[int]], k: int, delta: Expr, equal_blocks: bool = False, extra: int = 0

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
-from sympy import Expr, Max, Piecewise, Rational, S, Symbol, ceiling, floor, limit, oo, sqrt
+from sympy import Expr, Max, Piecewise, Rational, S, ceiling, floor, oo, sqrt
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import LAYER, UNIT, M
 from proofs_checks.spoon.lemma_4_3 import FIFTHS, SIXTHS
+from proofs_checks.spoon.lemma_4_4 import CLOSEST_PAIR
+from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.vectors import cosine
 
 HAT = "Piecewise((0, x < 0), (2*x, x < 1/2), (2*(1 - x), x <= 1), (0, True))"
 STANDS = "Proposition 4.6 stands."
+EVERY_DICTIONARY = f"The error for every dictionary is the bound of theorem-3.4.sharp. {CLOSEST_PAIR}"
 # At m = 7 and 26 the power m^α is just below a whole number, and at m = 8 it is one.
 SCALES = [{"m": m, "k": k, "alpha": Rational(1, 3), "mu": 1} for m in (2, 7, 8, 26, 10**6 - 1) for k in (1, 2, 9)]
 
@@ -60,9 +63,10 @@ def hat_network(m: int, a: list[int], each: int = 9) -> Iterator[ec.claims.Compa
 @ec.claim(
     "spoon.proposition-4.6.scale-bound",
     r"m^{-\mu}/\|F_a\| \le \sqrt{3}\, m^{k(1-\alpha)/2 - \mu}",
-    instances=SCALES,
-    scope="elements with ⌊m^α⌋ hats a layer",
+    instances=[{"m": 10**7, "k": 3, "alpha": Rational(2, 5), "mu": 1}],
+    scope="an element with ⌊m^α⌋ hats a layer, at an m for which the proofs of Lemmas 4.3 and 4.4 apply",
     erratum="proof step",
+    cause=errata.SCALE,
     stands=f"{STANDS} The bound fails whenever m^α is not whole, but only by a constant factor.",
 )
 def scale(m: int, k: int, alpha: Expr, mu: Expr, factor: Expr = 1) -> ec.claims.Comparison:
@@ -92,12 +96,14 @@ def scale_corrected(m: int, k: int, alpha: Expr, mu: Expr, base: Expr = 2) -> ob
         for m, k, mu in ((5, 1, S.Half), (15, 4, Rational(1, 10)), (32, 6, S.Half), (10**3, 3, 2))
     ],
     scope="m ≤ 10³ and k ≤ 6, with 4·2^⌈k/2⌉ copies of the last hidden layer",
-    depends_on=["spoon.proposition-4.6.hat-network", "spoon.proposition-4.6.scale-bound.corrected", "spoon.lemma-B.1"],
-    mutant={"least_copies": 1},
+    depends_on=["spoon.proposition-4.6.hat-network", "spoon.proposition-4.6.scale-bound", "spoon.lemma-B.1"],
+    mutant=[{"least_copies": 1}, {"member": 0}],
 )
-def network(m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, least_copies: int = 4) -> Iterator[ec.claims.Comparison]:
+def network(
+    m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, least_copies: int = 4, member: int = -1
+) -> Iterator[ec.claims.Comparison]:
     V, copies = ec.spoon.level(m, k, alpha, beta, mu), least_copies * 2 ** ((k + 1) // 2)
-    built = V.network(-1, copies=copies)
+    built = V.network(member, copies=copies)
     yield ec.claims.holds(ec.identical(built, V[-1], UNIT), label="realization")
     yield ec.equals(ec.calculus.depth(built), 2 * k, label="depth")
     yield ec.at_most(ec.calculus.connectivity(built), (15 * k + 12 * copies) * m**alpha, label="connectivity")
@@ -107,18 +113,19 @@ def network(m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, least_copies: int
 @ec.claim(
     "spoon.proposition-4.6.index-set",
     r"For every $a \in A_{m,k}$ some $\Psi_a$ of depth $2k$ has $\mathcal{M}(\Psi_a) \le C_k m^\alpha$",
-    instances=[{"alpha": Rational(1, 3)}],
-    scope="k = 1 and a = (1, …, 1), as m grows; the sides are the constant that is needed, and ∞",
+    instances=[{"m": 30**3, "alpha": Rational(1, 3), "C": 1000}],
+    scope="k = 1 and a = (1, …, 1), against a constant far above the 9 that the proof gives",
+    argument="At depth 2 each kink takes a weight of its own. The $m$ hats have $2m - 1$ kinks, so a larger $m$ "
+    "exceeds any other constant.",
     erratum="typo",
+    cause=errata.INDEX_SET,
     corrected="spoon.proposition-4.6.network",
     stands=f"{STANDS} It uses only the a with ⌊m^α⌋ hats a layer.",
 )
-def index_set(alpha: Expr) -> ec.claims.Comparison:
-    """At depth 2 each kink takes a unit of its own, and m hats side by side have m times the pieces of one."""
-    m = Symbol("m", positive=True)
-    kinks = m * ec.count_pieces(ec.spoon.element(1, [[1]]), UNIT) - 1
-    ec.assume(0 < alpha < S.Half and ec.count_pieces(ec.spoon.element(9, [range(1, 10)]), UNIT) - 1 == kinks.subs(m, 9))
-    return ec.at_most(limit(kinks / m**alpha, m, oo), oo, strict=True)
+def index_set(m: int, alpha: Expr, C: int) -> ec.claims.Comparison:
+    ec.assume(0 < alpha < S.Half)
+    kinks = ec.count_pieces(ec.spoon.element(m, [range(1, m + 1)]), UNIT) - 1
+    return ec.at_most(ec.Bounds(kinks, oo), C * m**alpha)
 
 
 @ec.claim(
@@ -127,28 +134,29 @@ def index_set(alpha: Expr) -> ec.claims.Comparison:
     instances=[{"k": 1, "alpha": Rational(1, 3), "mu": 1}],
     scope="the printed degree against 0, the least that a polynomial can have",
     erratum="proof step",
+    cause=errata.DEGREE,
     stands=f"{STANDS} The rate is a supremum over all polynomials, so any degree will do.",
 )
 def degree(k: int, alpha: Expr, mu: Expr) -> ec.claims.Comparison:
-    """The weights of one network show nothing here, as another might have smaller ones."""
     ec.assume(0 < alpha < S.Half and mu > 0)
     return ec.at_least(ceiling(1 / alpha) * (k * (1 - alpha) / 2 - mu), 0)
 
 
 @ec.claim(
     "spoon.proposition-4.6.degree.corrected",
-    r"For the degree $d = \lceil \max\{1, k(1-\alpha)/2 - \mu\}/\alpha \rceil$, the power $(m^\alpha)^d$ grows at "
-    r"least as fast as both $m$ and $m^{k(1-\alpha)/2 - \mu}$, the terms of the bound on the weights",
-    k=ec.claims.NATURAL,
-    alpha=ec.claims.POSITIVE,
-    mu=ec.claims.POSITIVE,
-    mutant={"rounded": floor},
+    r"$\mathcal{B}(\Psi_a) \le 2^{k+2} (m^\alpha)^d$ for $d = \lceil \max\{1, k(1-\alpha)/2 - \mu\}/\alpha \rceil$, "
+    r"so a polynomial of degree $d$ in the budget $C_k m^\alpha$ bounds the weights",
+    m=[8, 999, 10**6],
+    k=[1, 3, 9],
+    mu=[Rational(1, 10), 1],
+    scope="one member of each level, with α = 1/3, m ≤ 10⁶ and k ≤ 9",
+    mutant={"lower": 1},
 )
-def degree_corrected(k: Expr, alpha: Expr, mu: Expr, rounded: Expr = ceiling) -> Iterator[ec.claims.Comparison]:
-    ec.assume(alpha < S.Half)
-    chosen = rounded(needed_growth(k, alpha, mu) / alpha)
-    yield ec.at_least(chosen, 1 / alpha, label="first layers")
-    yield ec.at_least(chosen, (k * (1 - alpha) / 2 - mu) / alpha, label="last layer")
+def degree_corrected(m: int, k: int, mu: Expr, lower: int = 0) -> ec.claims.Comparison:
+    alpha = SIXTHS["alpha"]
+    built = ec.spoon.level(m, k, mu=mu, **SIXTHS).network(-1)
+    chosen = ceiling(needed_growth(k, alpha, mu) / alpha) - lower
+    return ec.at_most(ec.calculus.weight_size(built), 2 ** (k + 2) * m ** (alpha * chosen))
 
 
 @ec.claim(
@@ -160,15 +168,16 @@ def degree_corrected(k: Expr, alpha: Expr, mu: Expr, rounded: Expr = ceiling) ->
         for budget, k, mu, exponents in ((100, 1, 1, FIFTHS), (400, 3, S.Half, SIXTHS), (2000, 8, S.Half, FIFTHS))
     ],
     scope="the last level that is met and the next, with C_k = 15k − 6, M ≤ 2,000 and k ≤ 8",
-    depends_on=["spoon.proposition-4.6.network", "spoon.proposition-4.6.degree.corrected", "spoon.definition-4.5"],
-    mutant={"gain": Rational(1, 100)},
+    depends_on=["spoon.proposition-4.6.network", "spoon.proposition-4.6.degree", "spoon.definition-4.5"],
+    mutant=[{"gain": Rational(1, 100)}, {"copies": 2}],
 )
 def network_rate(
-    budget: int, k: int, alpha: Expr, beta: Expr, mu: Expr, gain: Expr = 0
+    budget: int, k: int, alpha: Expr, beta: Expr, mu: Expr, gain: Expr = 0, copies: int = 1
 ) -> Iterator[ec.claims.Comparison]:
     hats = Rational(budget, 15 * k - 6)
     met, missed = (ec.spoon.level(floor(hats ** (1 / alpha)) + step, k, alpha, beta, mu) for step in (0, 1))
-    built, polynomial = met.network(-1), 2 * k + budget ** ceiling(needed_growth(k, alpha, mu) / alpha)
+    built = met.network(-1, copies=copies)
+    polynomial = 2 * k + budget ** ceiling(needed_growth(k, alpha, mu) / alpha)
     yield ec.claims.holds(ec.identical(built, met[-1], UNIT), label="realization")
     yield ec.at_most(ec.calculus.connectivity(built), budget, label="connectivity")
     yield ec.at_most(ec.calculus.depth(built), 2 * k, label="depth")
@@ -183,12 +192,37 @@ def network_rate(
     r"$M = \lceil m^\nu/8 \rceil$ of $M^5$ orthonormal atoms leave an error of $M^{-1/2 - \mu/\nu}$ on $V_m$",
     instances=[{"m": 10**6, "k": k, "mu": mu, **FIFTHS} for k, mu in ((3, S.Half), (5, 1), (8, 3))],
     scope="m = 10⁶ and k ≤ 8, by the bound of theorem-3.4.sharp, with the norm and coherence of a closest pair",
-    depends_on=["spoon.theorem-3.4", "spoon.theorem-3.4.sharp", "spoon.definition-4.5"],
-    mutant={"excess": -Rational(1, 10)},
+    depends_on=["spoon.theorem-3.4", "spoon.definition-4.5"],
+    argument=EVERY_DICTIONARY,
+    mutant=[{"excess": -Rational(1, 10)}, {"layers": 1}],
 )
-def riesz_rate(m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, excess: Expr = S.Half) -> ec.claims.Comparison:
-    V, nu = ec.spoon.level(m, k, alpha, beta, mu), k * (alpha - beta)
+def riesz_rate(
+    m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, excess: Expr = S.Half, layers: int | None = None
+) -> Iterator[ec.claims.Comparison]:
+    V = ec.spoon.level(m, layers or k, alpha, beta, mu)
+    nu = k * (alpha - beta)
     v, w = (V[i] for i in V.family.closest_pair)
     terms, norm = ceiling(m**nu / 8), ec.norm(v, UNIT)
-    relative = ec.spoon.riesz_error(V.size, cosine(v, w, UNIT), terms, terms**5)
-    return ec.at_least(ec.Bounds(norm * relative, norm), terms ** -(excess + mu / nu))
+    coherence = cosine(v, w, UNIT)
+    yield ec.at_most(coherence, 2 * m**-nu, label="coherence")
+    relative = ec.spoon.riesz_error(V.size, coherence, terms, terms**5)
+    yield ec.at_least(ec.Bounds(norm * relative, norm), terms ** -(excess + mu / nu), label="error")
+
+
+@ec.claim(
+    "spoon.proposition-4.6",
+    r"$\gamma^{\mathcal{N}} \ge \mu/\alpha$ and $\gamma^{\mathrm{Riesz}} \le \frac12 + \frac{\mu}{k(\alpha - \beta)}$ "
+    r"on $V(k, \alpha, \beta, \mu)$, in the finite forms of its parts network-rate and riesz-rate",
+    instances=[{"k": 5, "mu": 1, **SIXTHS}, {"k": 6, "mu": 1, **FIFTHS}],
+    scope="both rates on one class, with 60k weights for the networks and m = 10⁹ for the dictionaries",
+    main_result="Networks beat every Riesz dictionary on an explicit class",
+    hypotheses=[r"the activation is ReLU, $0 < \beta < \alpha < 1/2$ and $\mu > 0$"],
+    argument=EVERY_DICTIONARY,
+    depends_on=["spoon.proposition-4.6.network-rate", "spoon.proposition-4.6.riesz-rate"],
+    mutant=[{"copies": 3}, {"layers": 1}],
+)
+def proposition(
+    k: int, alpha: Expr, beta: Expr, mu: Expr, copies: int = 1, layers: int | None = None
+) -> Iterator[object]:
+    yield from network_rate(60 * k, k, alpha, beta, mu, copies=copies)
+    yield from riesz_rate(10**9, k, alpha, beta, mu, layers=layers)

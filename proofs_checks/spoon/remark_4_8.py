@@ -6,7 +6,7 @@ from sympy import Expr, S, Symbol, limit, oo, sqrt
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_3 import FIFTHS
-from proofs_checks.spoon.proposition_4_6 import network_rate, riesz_rate
+from proofs_checks.spoon.proposition_4_6 import EVERY_DICTIONARY, network_rate, riesz_rate
 
 
 @ec.claim(
@@ -22,10 +22,11 @@ from proofs_checks.spoon.proposition_4_6 import network_rate, riesz_rate
         "spoon.proposition-4.6.riesz-rate",
     ],
     mutant=[{"gain": S.Half}, {"excess": -S.Half}],
+    argument=EVERY_DICTIONARY,
 )
 def remark(k: int, alpha: Expr, beta: Expr, gain: Expr = 0, excess: Expr = S.Half) -> Iterator[object]:
     yield from network_rate(45 * k, k, alpha, beta, sqrt(k), gain)
-    yield riesz_rate(10**9, k, alpha, beta, sqrt(k), excess)
+    yield from riesz_rate(10**9, k, alpha, beta, sqrt(k), excess)
 
 
 @ec.claim(

@@ -27,17 +27,20 @@ from proofs_checks.spoon.shared.vectors import (
     tau=[1, 10],
     scope="every level with 2^√m members and coherence m^−ν, m = 10⁶ and 10⁸, by the bound of theorem-3.4.sharp",
     depends_on=[
-        "spoon.theorem-3.4.sharp",
-        "spoon.theorem-3.4.exponents",
-        "spoon.theorem-3.4.coherence.corrected",
-        "spoon.theorem-3.4.eq-6",
-        "spoon.theorem-3.4.injectivity.corrected",
-        "spoon.theorem-3.4.injectivity-margin.corrected",
-        "spoon.theorem-3.4.threshold.corrected",
         "spoon.corollary-3.2",
         "spoon.lemma-B.3",
+        "spoon.theorem-3.4.exponents",
+        "spoon.theorem-3.4.coherence",
+        "spoon.theorem-3.4.eq-6",
+        "spoon.theorem-3.4.injectivity",
+        "spoon.theorem-3.4.injectivity-margin",
+        "spoon.theorem-3.4.threshold",
     ],
     mutant={"excess": -Rational(1, 10)},
+    main_result="A SPOON limits the rate of every Riesz dictionary",
+    hypotheses=[r"$\mathcal{C}$ contains a $(\mu, \nu)$-SPOON with the levels $V_m$"],
+    argument="The error for every dictionary is the bound of theorem-3.4.sharp. An error of this size for "
+    "infinitely many $M$ rules out every faster rate.",
 )
 def theorem(m: int, mu: Expr, nu: int, c: Expr, tau: int, excess: Expr = S.Half) -> ec.claims.Comparison:
     M, norm = ceiling(c * Rational(m**nu, 8)), Rational(m) ** -mu
@@ -59,6 +62,8 @@ def theorem(m: int, mu: Expr, nu: int, c: Expr, tau: int, excess: Expr = S.Half)
     ],
     scope="dictionaries whose atoms are the sums of N groups of the vectors, with every choice of M atoms",
     mutant={"slack": Rational(1, 100)},
+    argument=r"Give each $v$ to the atom nearest to it. One atom gets $n \ge |V|/N$ vectors, whose Gram matrix has "
+    r"a norm of at most $1 + (n - 1)\eta$, so one of them is far from all atoms. The rate follows with $M \sim m^\nu$.",
 )
 def sharp(size: int, eta: Expr, signs: str, N: int, M: int, c: Expr, slack: Expr = 0) -> Iterator[ec.claims.Comparison]:
     assume_almost_orthogonal(V := almost_orthogonal(size, eta, signs), eta)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sympy import Expr, Min, Rational, S, ceiling, floor, sqrt
 
 import exactcomp as ec
+from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.vectors import BOX, almost_orthogonal, cosine, vector
 
 STANDS = "Theorem 3.4 and Proposition 4.6 stand."
@@ -14,10 +15,12 @@ POINT = st.lists(st.integers(-3, 3), min_size=2, max_size=2)
 # Levels m at both ends of (M^σ, 2M^σ), with the constants C = c_S = 1.
 LEVELS = [
     {"M": M, "m": m, "mu": mu, "nu": nu, "sigma": sigma, "r": r}
-    for M, mu, nu, sigma, r in ((16, 1, 1, 2, 3), (100, 2, 2, 1, 3), (10**4, 1, 3, 1, 2), (64, 1, 1, 2, 9))
+    for M, mu, nu, sigma, r in ((10**6, 1, 3, 1, 2), (16, 1, 1, 2, 3), (100, 2, 2, 1, 3), (64, 1, 1, 2, 9))
     for m in (M**sigma + 1, 2 * M**sigma - 1)
 ]
-LEVELS_SCOPE = "M from 16 to 10⁴, m at both ends of (M^σ, 2M^σ), C = c_S = 1"
+LEVELS_SCOPE = "M from 16 to 10⁶, m at both ends of (M^σ, 2M^σ), C = c_S = 1"
+LARGE = LEVELS[0]
+LARGE_SCOPE = "M = 10⁶ and C = c_S = 1; it fails for every large M"
 
 
 def assume_setting(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> None:
@@ -51,13 +54,17 @@ def exponents(mu: Expr, nu: Expr, r: Expr, share: Expr, excess: Expr = S.Half) -
     "spoon.theorem-3.4.coherence",
     r"c_S m^{-\nu} \ge M^{-\theta} \text{ for } \theta = (\sigma\nu + 1)/2,\ m > M^\sigma,"
     r"\ M \ge c_S^{2/(\sigma\nu - 1)}",
-    instances=[{"M": 2, "m": 5, "sigma": 2, "nu": 1, "c_S": 1}],
+    instances=[LARGE],
+    scope=LARGE_SCOPE,
     erratum="typo",
+    cause=errata.REVERSED_SIGNS,
     stands=f"{STANDS} Corollary 3.2 needs the opposite inequality, which holds.",
 )
-def coherence(M: int, m: int, sigma: Expr, nu: Expr, c_S: Expr) -> ec.claims.Comparison:
-    ec.assume(sigma * nu > 1 and M**sigma < m < 2 * M**sigma and c_S ** (2 / Rational(sigma * nu - 1)) <= M)
-    return ec.at_least(c_S * Rational(m) ** -nu, Rational(M) ** -((sigma * nu + 1) * S.Half))
+def coherence(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
+    assume_setting(M, m, mu, nu, sigma, r)
+    theta = Rational(sigma * nu + 1, 2)
+    ec.assume(4 ** (1 / (theta - 1)) <= M)
+    return ec.at_least(Rational(1, m**nu), M**-theta)
 
 
 @ec.claim(
@@ -87,6 +94,10 @@ def coherence_corrected(
     instances=LEVELS,
     scope=f"each line of (6), with residuals of the greatest norm allowed; {LEVELS_SCOPE}",
     mutant={"factor": S.Half},
+    hypotheses=[
+        r"$v \ne w$ lie in $V_m$, and their residuals have norms of at most $CM^{-r}$",
+        r"$v \notin P_w \cup Q_w$ and $w \notin P_v \cup Q_v$",
+    ],
 )
 def eq_6(M: int, m: int, mu: int, nu: int, sigma: int, r: int, factor: Expr = 4) -> Iterator[ec.claims.Comparison]:
     assume_setting(M, m, mu, nu, sigma, r)
@@ -108,22 +119,7 @@ def eq_6(M: int, m: int, mu: int, nu: int, sigma: int, r: int, factor: Expr = 4)
         yield ec.at_most(left, right, label=f"line {number}")
 
 
-@ec.claim(
-    "spoon.theorem-3.4.equal-members",
-    r"(6) holds for all $v, w \in V_m$ with $v \notin P_w \cup Q_w$ and $w \notin P_v \cup Q_v$",
-    instances=[{"M": 30, "m": 901, "mu": 1, "nu": 1, "sigma": 2, "r": 3}],
-    scope="v = w, which P_v and Q_v leave out by definition, with no residual and C = c_S = 1",
-    erratum="typo",
-    corrected="spoon.theorem-3.4.eq-6",
-    stands=f"{STANDS} The condition v ≠ w is understood, and (6) is used only with it.",
-)
-def equal_members(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
-    assume_setting(M, m, mu, nu, sigma, r)
-    v = vector([Rational(1, m**mu)])
-    return ec.at_most(cosine(v, v), 4 ** (mu + 1) * (1 + 1 + 8) * Rational(M) ** -decay(mu, nu, sigma, r))
-
-
-def separation(v: list[int], w: list[int], Rv: list[int], Rw: list[int]) -> tuple[Expr, Expr, Expr, Expr]:
+def separation(v: list[Expr], w: list[Expr], Rv: list[Expr], Rw: list[Expr]) -> tuple[Expr, Expr, Expr, Expr]:
     """‖Av − Aw‖ + ‖Rv‖ + ‖Rw‖, then ‖v‖, ‖w‖ and |⟨v, w⟩|."""
     f, g, Rf, Rg = map(vector, (v, w, Rv, Rw))
     total = ec.norm((f - Rf) - (g - Rg), BOX) + ec.norm(Rf, BOX) + ec.norm(Rg, BOX)
@@ -136,13 +132,16 @@ ORTHONORMAL = {"v": [1, 0], "w": [0, 1], "Rv": [0, 0], "Rw": [0, 0]}
 @ec.claim(
     "spoon.theorem-3.4.injectivity",
     r"\|Av - Aw\| \ge \|v\| + \|w\| - 2|\langle v, w\rangle| - \|Rv\| - \|Rw\|",
-    instances=[ORTHONORMAL],
+    instances=[LARGE],
+    scope=f"two orthogonal members of V_m that are atoms, and so have no residual; {LARGE_SCOPE}",
     erratum="proof step",
+    cause=errata.DISTANCE,
     stands=f"{STANDS} The repair loses a factor √2, and A is still injective for large M.",
 )
-def injectivity(v: list[int], w: list[int], Rv: list[int], Rw: list[int]) -> ec.claims.Comparison:
-    total, first, second, product = separation(v, w, Rv, Rw)
-    ec.assume(first == second and v != w)
+def injectivity(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
+    assume_setting(M, m, mu, nu, sigma, r)
+    norm = Rational(1, m**mu)
+    total, first, second, product = separation([norm, 0], [0, norm], [0], [0])
     return ec.at_least(total, first + second - 2 * product)
 
 
@@ -168,9 +167,10 @@ def injectivity_corrected(
 @ec.claim(
     "spoon.theorem-3.4.injectivity-margin",
     r"2m^{-\mu}(1 - c_S m^{-\nu}) < 2CM^{-r}",
-    instances=LEVELS,
-    scope=LEVELS_SCOPE,
+    instances=[LARGE],
+    scope=LARGE_SCOPE,
     erratum="typo",
+    cause=errata.REVERSED_SIGNS,
     stands=f"{STANDS} Injectivity needs the opposite inequality, which holds for large M.",
 )
 def margin(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
@@ -194,8 +194,10 @@ def margin_corrected(M: int, m: int, mu: int, nu: int, sigma: int, r: int, slowe
 @ec.claim(
     "spoon.theorem-3.4.threshold",
     r"For $T = \lceil 16/c \rceil M$, the bound $\sqrt{c/M}$ of (7) is above the $4T^{-1/2}$ of Corollary 3.2",
-    instances=[{"c": 1, "M": 1}],
+    instances=[{"c": 1, "M": 10**6}],
+    scope="an orthonormal dictionary; the two sides are equal for every M whenever 16/c is whole",
     erratum="proof step",
+    cause=errata.THRESHOLD,
     stands=f"{STANDS} A slightly greater T gives the same bound on |Y|.",
 )
 def threshold(c: Expr, M: int) -> ec.claims.Comparison:
