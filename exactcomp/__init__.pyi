@@ -19,6 +19,7 @@ from .constructions import transport as transport
 from .constructions.implants import Approximation as Approximation
 from .constructions.implants import implant as implant
 from .core.bounds import Bounds as Bounds
+from .core.box import box as box
 from .core.composition import Composition as Composition
 from .core.composition import compose as compose
 from .core.composition import stack as stack

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,9 @@ from exactcomp.core.factors import Layer, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.parser import parse
 from exactcomp.core.formulas.sympy_nodes import is_constant, product, total, variables
-from exactcomp.core.number_text import short_text
+from exactcomp.core.interpolation import interpolating_table
 from exactcomp.core.numbers import Number, rational, rationals, to_sympy
-from exactcomp.core.table import RELU, Table
+from exactcomp.core.table import RELU
 
 
 def factor(formulas: Any, inputs: Sequence[str | sympy.Symbol] | None = None) -> Composition:
@@ -100,18 +99,21 @@ def _split_scale(expressions: list[sympy.Expr]) -> tuple[sympy.Expr, list[sympy.
 
 
 def interpolant(xs: Iterable[Number], ys: Iterable[Number]) -> Composition:
-    """The continuous piecewise-linear function through the points (xs[i], ys[i]), constant beyond its ends.
+    """The piecewise-linear function through the points (xs[i], ys[i]), constant beyond its ends.
+
+    The points may come in any order, and more than once. If the xs rise or fall throughout, an x with two values is a
+    jump, at which the function takes its right limit.
 
     >>> interpolant([0, "1/3", 1], [0, 1, "1/2"])("2/3")
     3/4
+    >>> interpolant([0, 2, 2, 5], [1, 3, -1, 2])(2)
+    -1
     """
-    knots, values = rationals(xs, "xs"), rationals(ys, "ys")
+    knots = rationals(xs, "xs")
+    values = rationals(ys, "ys")
     if not knots or len(knots) != len(values):
         raise InputError(f"xs has {len(knots)} entries and ys has {len(values)}; expected the same number, at least 1")
-    for before, after in pairwise(knots):
-        if before >= after:
-            raise InputError(f"xs has {short_text(after)} after {short_text(before)}; expected increasing numbers")
-    return Composition.from_factors([Tabulated(Table.through(knots, values))])
+    return Composition.from_factors([Tabulated(interpolating_table(knots, values, "the point at index {}".format))])
 
 
 def affine(matrix: ArrayLike, bias: ArrayLike | None = None) -> Composition:

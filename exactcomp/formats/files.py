@@ -81,7 +81,9 @@ def _tensor_names(outputs: Any) -> list[str] | None:
     return list(names)
 
 
-def load(path: str | os.PathLike[str], *, logits: bool = False, outputs: Sequence[str] | None = None) -> Composition:
+def load(
+    path: str | os.PathLike[str], *, logits: bool = False, outputs: Sequence[str] | None = None, normalize: bool = True
+) -> Composition:
     """The function in an .onnx, .nnet, .json or .csv file, each number taken exactly. No code in it is run.
 
     Parameters
@@ -92,6 +94,8 @@ def load(path: str | os.PathLike[str], *, logits: bool = False, outputs: Sequenc
         For ONNX: leave out a last Softmax, LogSoftmax or Sigmoid.
     outputs : list of str, optional
         For ONNX: the names of any tensors, to be the outputs in place of the model's own.
+    normalize : bool
+        For nnet: False gives the bare layers, as verifiers read them, without the file's limits, means and ranges.
 
     Returns
     -------
@@ -111,6 +115,10 @@ def load(path: str | os.PathLike[str], *, logits: bool = False, outputs: Sequenc
         options = {"folder": file.parent, "logits": logits, "outputs": _tensor_names(outputs)}
     elif logits or outputs is not None:
         raise InputError(f"logits and outputs are options for ONNX models, and {file} is none")
+    if kind is _FORMATS[".nnet"]:
+        options = {"normalize": normalize}
+    elif not normalize:
+        raise InputError(f"normalize is an option for nnet files, and {file} is none")
     try:
         if (size := file.stat().st_size) > kind.max_bytes:
             raise LimitError(f"it has {size:,} bytes; the limit for this format is {kind.max_bytes:,}")

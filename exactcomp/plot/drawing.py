@@ -16,6 +16,7 @@ from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, quote
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, count, to_float
+from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.options import make_budget, norm_name
 from exactcomp.plot.curves import draw_curves, exact_curves, sampled_curves
@@ -59,6 +60,7 @@ def draw(
     [[0.0, 1.0], [0.25, 0.0], [0.25, 0.0], [1.0, 3.0]]
     """
     whole = as_box(require_composition(F, "F").box if box is None else box, F.input_size)
+    require_within_limits(F, whole)
     names = _free_names(F, whole)
     size, seconds = _pixels(pixels, len(names)), make_budget(time_limit=time_limit).time_limit
     _require_among(method, "method", METHODS)

@@ -165,7 +165,7 @@ def test_a_deep_composition_pickles_small():
         (lambda: TENT + ec.affine([[1, 1]]), "1 and 2 inputs"),
         (lambda: TENT @ ec.stack(TENT, TENT), "2 output"),
         (lambda: ec.compose(TENT, "x"), "expected a Composition"),
-        (lambda: ec.interpolant([0, 0], [1, 2]), "increasing"),
+        (lambda: ec.interpolant([0, 1, 0], [1, 0, 2]), "order of x"),
         (lambda: ec.interpolant([0, 1], [1]), "same number"),
         (lambda: ec.interpolant([0, 1], [1, float("nan")]), "ys is nan"),
         (lambda: ec.affine([[1, 2], [3]]), "one length"),

@@ -93,3 +93,46 @@ def test_only_our_errors_come_out(tmp_path_factory, start, length, junk):
     path.write_text(text[:start] + junk + text[start + length :], "utf-8")
     with contextlib.suppress(ec.Error):
         assert ec.load(path)(0, 0).is_Rational
+
+
+LAYERS = "1, -1\n2, 0\n0.5\n-1\n1, 3\n0.25\n"
+BARE = ec.network([([[1, -1], [2, 0]], [0.5, -1]), ([[1, 3]], [0.25])])
+NORMALISED = BARE @ ec.factor(["(x - 5)/10", "(y - 150)/100"])
+
+
+@pytest.mark.parametrize(
+    ("header", "expected", "note"),
+    [
+        ("2\n2, 2, 1\n0\n0\n0\n0\n0\n", BARE, ""),
+        ("2,2,1,2\n2,2,1\n0\n0,100\n10,200\n5,150\n10,100\n", NORMALISED, "unscaled"),
+        ("2,2,1,2\n2,2,1\n0\n0,100,0\n10,200,1\n5,150,9,7\n10,100,9,3\n", 3 * NORMALISED + 7, "first 2"),
+    ],
+)
+def test_dialects(tmp_path, header, expected, note):
+    (tmp_path / "n.nnet").write_text(header + LAYERS)
+    F = ec.load(tmp_path / "n.nnet")
+    assert ec.identical(F, expected, [(0, 10), (100, 200)])
+    assert len(F.notes) == bool(note) and note in "".join(F.notes)
+    assert ec.identical(ec.load(tmp_path / "n.nnet", normalize=False), BARE, (-9, 9))
+
+
+@pytest.mark.skipif(not ACAS.exists(), reason="the published networks are not part of the project")
+def test_published_dialects():
+    point = (5000, 1, -2, 300, 1000)
+    assert ec.load(ACAS.with_name("ACASXU_nnet_1.nnet"))(point) == ec.load(ACAS)(point)
+    assert ec.load(ACAS.with_name("small_nnet.nnet"))(1) == Fraction(157, 2)
+    assert ec.load(ACAS.with_name("cartpole_nnet.nnet")).output_size == 2
+    assert ec.load(ACAS.with_name("mnist_small.nnet")).box == ((0, 255),) * 784
+
+
+def test_long_lines_are_noted(tmp_path):
+    wide = ec.affine(np.random.default_rng(0).normal(size=(1, 784)).astype(np.float32))
+    with pytest.warns(ec.formats.RoundingWarning, match="10,240"):
+        ec.save(wide, tmp_path / "n.nnet")
+    assert ec.load(tmp_path / "n.nnet")([1] * 784) == wide([1] * 784)
+
+
+def test_the_box_of_the_bare_layers():
+    assert ec.load(SMALL, normalize=False).box == ((-1, 1), (-0.5, 0.5))
+    with pytest.raises(ec.InputError, match="option for nnet"):
+        ec.load("network.onnx", normalize=False)

@@ -12,9 +12,8 @@ from gmpy2 import mpq
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.factors import Tabulated
-from exactcomp.core.number_text import short_text
+from exactcomp.core.interpolation import interpolating_table
 from exactcomp.core.numbers import rational
-from exactcomp.core.table import Table
 from exactcomp.formats.text_numbers import read_numbers
 
 Row = tuple[int, tuple[str, ...]]
@@ -29,8 +28,9 @@ _DATED_TITLE = re.compile(r"[^\W\d]{4}\D*(19|20)[0-9]{2}")
 
 
 def read(path: Path) -> Composition:
-    xs, ys = _sorted_points(*_read_cells(path))
-    return Composition.from_factors([Tabulated(Table.through(xs, ys))])
+    lines, cells = _read_cells(path)
+    table = interpolating_table(*_points(lines, cells), lambda row: f"line {lines[row]}")
+    return Composition.from_factors([Tabulated(table)])
 
 
 def _read_cells(path: Path) -> tuple[list[int], list[str]]:
@@ -48,23 +48,14 @@ def _read_cells(path: Path) -> tuple[list[int], list[str]]:
     return lines, _with_points(lines, [cells[column] for _, cells in rows for column in columns], delimiter)
 
 
-def _sorted_points(lines: list[int], cells: list[str]) -> tuple[list[mpq], list[mpq]]:
+def _points(lines: list[int], cells: list[str]) -> tuple[list[mpq], list[mpq]]:
     try:
-        given_xs, given_ys = read_numbers(cells, "a cell").reshape(-1, 2).T.tolist()
+        xs, ys = read_numbers(cells, "a cell").reshape(-1, 2).T.tolist()
     except Error:
         for place, cell in enumerate(cells):  # the same error, with its line
             rational(cell, f"a cell on line {lines[place // 2]}")
         raise
-    kept: list[int] = []
-    for row in sorted(range(len(lines)), key=given_xs.__getitem__):
-        if not kept or given_xs[row] != given_xs[kept[-1]]:
-            kept.append(row)
-        elif given_ys[row] != given_ys[kept[-1]]:
-            raise InputError(
-                f"line {lines[row]} gives x = {short_text(given_xs[row])} the value {short_text(given_ys[row])}, "
-                f"and line {lines[kept[-1]]} gives it {short_text(given_ys[kept[-1]])}; expected one value for each x"
-            )
-    return [given_xs[row] for row in kept], [given_ys[row] for row in kept]
+    return xs, ys
 
 
 def _delimiter(lines: list[str]) -> str:

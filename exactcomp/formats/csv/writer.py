@@ -20,18 +20,24 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
     if F.input_size != 1 or F.output_size != 1 or F.scale != 1 or F.program.holes:
         _refuse()
     (table,) = _Tables().outputs_of(F.program, [IDENTITY])
-    if not table.is_continuous or table.slopes.item(0) or table.slopes.item(-1):
+    knots, slopes, offsets, values = table.lists
+    if slopes[0] or slopes[-1]:
         _refuse()
-    points = (
-        zip(table.knots.tolist(), table.values.tolist(), strict=True) if len(table.knots) else [(ZERO, table(ZERO))]
-    )
+    points = [] if knots else [(ZERO, offsets[0])]
+    for cell, (x, y) in enumerate(zip(knots, values, strict=True)):
+        if y != slopes[cell + 1] * x + offsets[cell + 1]:
+            _refuse()
+        if (left_limit := slopes[cell] * x + offsets[cell]) != y:
+            points.append((x, left_limit))
+        points.append((x, y))
     return ("x,y\n" + "".join(f"{all_digits(x) or x},{all_digits(y) or y}\n" for x, y in points)).encode(), []
 
 
 def _refuse() -> NoReturn:
     raise InputError(
-        "a table holds a rational, continuous, piecewise-linear function of one input that is constant beyond its "
-        "ends; save this one as .json, or make an ec.interpolant of the xs and ys of ec.pieces(F, box)"
+        "a table holds a rational, piecewise-linear function of one input that is constant beyond its ends and "
+        "takes its right limit at a jump; save this one as .json, or make an ec.interpolant of the xs and ys of "
+        "ec.pieces(F, box)"
     )
 
 
