@@ -10,6 +10,7 @@ from gmpy2 import isqrt, mpq
 
 from exactcomp.certificates.network import Network
 from exactcomp.certificates.rows import Row, whole
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import to_flint
 
 Matrix = Sequence[Sequence[mpq]]
@@ -25,7 +26,7 @@ def compare(matrix: Matrix, norm: str, number: mpq) -> int:
         return int(excess > 0) - int(excess < 0)
     jacobian = fmpq_mat([list(map(to_flint, line)) for line in matrix])
     gram = jacobian * jacobian.transpose() if len(matrix) < len(matrix[0]) else jacobian.transpose() * jacobian
-    for index in range(gram.nrows()):
+    for index in checked(range(gram.nrows())):
         gram[index, index] -= to_flint(number)
     # The roots are real. All are negative if all coefficients are positive, and none is positive if none is negative.
     least = min(gram.charpoly().coeffs())
@@ -62,7 +63,7 @@ class Gradient:
         self.network, self.inputs, self.row = network, inputs, network.outputs[output]
         self.lows, self.highs = lows, highs = defaultdict(int, self.row), defaultdict(int, self.row)
         self.links: list[_Link] = []
-        for number, unit in reversed(network.units.items()):
+        for number, unit in checked(reversed(network.units.items()), 16):
             if lows[number] or highs[number]:
                 slopes = network.fit(number).slopes
                 low, *_, high = sorted([slope * end for slope in slopes for end in (lows[number], highs[number])])
@@ -101,6 +102,7 @@ class Gradient:
         first = self.along(rates) + gaps
         cases = [(first, rates, gaps, sorted(chords, key=lambda key: -chords[key][1])[:MAX_SIGNS])]
         while cases:
+            checkpoint()
             bound, rates, gaps, keys = cases.pop()
             if (excess := bound - enough * SLOPE_STEPS) > sum([chords[key][1] for key in keys]):
                 return mpq(first, SLOPE_STEPS)

@@ -10,6 +10,7 @@ from exactcomp.certificates import rows
 from exactcomp.certificates.function import Function, Unit
 from exactcomp.certificates.region import Enclosure, Region, pieces
 from exactcomp.certificates.rows import CONSTANT, Row, whole
+from exactcomp.core.budget import checked
 from exactcomp.core.table import Table, TableLists
 
 GAIN_STEPS = 64
@@ -33,7 +34,7 @@ class Network(Region):
     def __init__(self, function: Function) -> None:
         ranges, units = function.box.copy(), {}
         self.scales: dict[int, tuple[mpq, mpq]] = {}
-        for number, unit in function.units.items():
+        for number, unit in checked(function.units.items(), 8):
             table, (low, high) = cast(Table, unit.rule), rows.extent(unit.argument, ranges)
             scale, (argument,) = self._scaled([unit.argument])
             ranges[number], units[number] = _extremes(table, 0, low, high), Unit(argument, table, low, high)

@@ -12,6 +12,7 @@ from exactcomp.certificates import rows
 from exactcomp.certificates.certificate import require
 from exactcomp.certificates.function import Function, Unit
 from exactcomp.certificates.rows import CONSTANT, Row, combined, is_affine, substituted, varies
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.table import Table, TableLists
 
@@ -48,7 +49,7 @@ class Region:
 
     def _take_out_units(self) -> None:
         units, values = {}, dict[int, Row]()
-        for number, unit in self.units.items():
+        for number, unit in checked(self.units.items(), 8):
             rule = substituted(unit.rule, values) if isinstance(unit.rule, dict) else unit.rule
             unit = Unit(substituted(unit.argument, values), rule, unit.low, unit.high)
             if (value := self.value(number, unit)) is None:

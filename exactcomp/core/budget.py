@@ -124,6 +124,7 @@ class Budget:
                 pool.shutdown(kill_workers=True)
 
     def __enter__(self) -> Self:
+        checkpoint()  # or a long run of short calls would never check the one around them
         outer = _scope.get() or _Scope()
         _scope.set(_Scope(_Call(self, outer), outer.is_abandoned, outer.grace))
         return self

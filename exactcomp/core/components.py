@@ -9,6 +9,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.algebra import Algebra
+from exactcomp.core.budget import checked
 from exactcomp.core.factors import Factor, Parallel
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
@@ -44,7 +45,7 @@ class _Components(Algebra[Component]):
     def affine(self, affine: AffineMap, sources: Sequence[Component], rows: Iterable[int]) -> Iterator[Component]:
         """No weight becomes a rational, and the rows of a dense layer share one component."""
         starts, known = affine.starts.tolist(), dict[bytes, Component]()
-        for row in rows:
+        for row in checked(rows, 16):
             columns, weights = (part[starts[row] : starts[row + 1]] for part in (affine.columns, affine.weights))
             if len(columns) == 1 or (pattern := columns.tobytes()) not in known:
                 terms = [sources[column] for column in columns.tolist()]

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from exactcomp.core.budget import checked
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor, Lowered, Parallel
 from exactcomp.core.program import Program
@@ -19,7 +20,7 @@ def chain_of(dag: Dag) -> list[Factor]:
     sizes = [dag.input_size, *(node.factor.output_size for node in dag.nodes)]
     levels, needed_until = [0], [0] * len(sizes)
     by_level: list[list[int]] = []
-    for position, node in enumerate(dag.nodes, 1):
+    for position, node in checked(enumerate(dag.nodes, 1), 64):
         level = 1 + max(levels[position - distance] for distance in node.sources)
         levels.append(level)
         if level > len(by_level):

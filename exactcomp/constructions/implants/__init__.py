@@ -13,7 +13,6 @@ from exactcomp.constructions.implants.sharpening import sharpened
 from exactcomp.constructions.implants.tolerances import JUMP, Implanter
 from exactcomp.constructions.implants.wiring import as_dag
 from exactcomp.core.box import Box, BoxLike
-from exactcomp.core.budget import Budget
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.dag import Dag, Node
@@ -22,19 +21,27 @@ from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.core.program import Product, Smooth
 from exactcomp.engines.enclosure import refuse_undefined
 from exactcomp.engines.enclosure.intervals import magnitude
+from exactcomp.measures.options import make_budget
 from exactcomp.measures.task import prepare
 
 __all__ = ["Approximation", "implant"]
 
 
 def implant(
-    F: Composition, box: BoxLike, eps: Number, products: bool = False, *, method: str = "auto"
+    F: Composition,
+    box: BoxLike,
+    eps: Number,
+    products: bool = False,
+    *,
+    method: str = "auto",
+    time_limit: Number = None,
 ) -> Approximation:
     """A network within eps of F on the box, in which ReLUs replace each generic component of each factor.
 
     What is piecewise linear goes in exactly. Multi-affine components keep their products unless `products` is true.
     The `method` "split" interpolates the smooth functions of one variable from which a component is made;
     "grid" interpolates a component of two or three variables as a whole; "auto" tries "grid" if "split" fails.
+    After `time_limit` seconds it raises `ec.LimitError`.
 
     >>> import exactcomp as ec
     >>> network = ec.implant(ec.factor("x**2"), (0, 1), "1/50")
@@ -44,21 +51,26 @@ def implant(
     if method not in ("auto", "split", "grid"):
         raise InputError(f"method is {quote(method)}; expected 'auto', 'split' or 'grid'")
     tolerance, F = positive(eps, "eps"), require_composition(F, "F").with_scale_as_factor()
-    with Budget() as budget:
+    with make_budget(time_limit=time_limit) as budget:
         task = prepare({"F": F}, box, budget)
         refuse_undefined(task.program, task.box, budget)
+        budget.report("implanting")
+        return _by_method(F, task.whole_box, tolerance, products, method)
+
+
+def _by_method(F: Composition, box: Box, tolerance: mpq, products: bool, method: str) -> Approximation:
     policy = Policy(method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE, clamps=True, ramps=products)
     try:
-        return _implant(F, task.whole_box, tolerance, policy)
+        return _implant(F, box, tolerance, policy)
     except InputError as refusal:
         # A part may have a pole or a jump that the whole does not have.
         whole = replace(F, dag=Dag(F.input_size, (Node(F.dag),))) if F.input_size <= MAX_GRID_VARIABLES else F
         if not products and refusal.args == (JUMP,):
             with suppress(Error):
-                return _implant(F, task.whole_box, tolerance, policy._replace(ramps=True))
+                return _implant(F, box, tolerance, policy._replace(ramps=True))
         if method == "auto":
             with suppress(Error):
-                return _implant(whole, task.whole_box, tolerance, policy._replace(grids=True))
+                return _implant(whole, box, tolerance, policy._replace(grids=True))
         raise
 
 

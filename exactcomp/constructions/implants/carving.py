@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from exactcomp.constructions.implants.circuit import Circuit, Draft, Rule, Times
+from exactcomp.core.budget import checked
 from exactcomp.core.components import Kind, components_of
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor
@@ -41,7 +42,7 @@ def carve(dag: Dag, policy: Policy) -> Circuit:
     """The DAG as one circuit in which each smooth operation is inside a part. No part spans two factors."""
     draft, carved = Draft(dag.input_size), dict[Factor, Circuit]()
     results = [list(draft.inputs)]
-    for factor, sources in dag.nodes:
+    for factor, sources in checked(dag.nodes, 16):
         if factor not in carved:
             carved[factor] = _carve_factor(factor, policy)
         results.append(draft.inline(carved[factor], [value for distance in sources for value in results[-distance]]))
@@ -60,7 +61,7 @@ def _carve_factor(factor: Factor, policy: Policy) -> Circuit:
     }
     draft = Draft(circuit.input_size)
     renamed = list(draft.inputs)
-    for value, (rule, sources) in circuit.numbered():
+    for value, (rule, sources) in checked(circuit.numbered(), 16):
         root, curved, _ = shapes[value]
         if curved and value in exits:
             sources = (root or 0,)
@@ -82,7 +83,7 @@ def _clamped(circuit: Circuit) -> Circuit:
     """The same function, in which no enclosure that is too wide can leave the domain of a function."""
     draft = Draft(circuit.input_size)
     renamed = list(draft.inputs)
-    for rule, sources in circuit.operations:
+    for rule, sources in checked(circuit.operations, 16):
         read = [renamed[source] for source in sources]
         if isinstance(rule, SmoothFunction) and is_partial(rule) and not has_poles(rule):
             read = [draft.add(RELU if rule.name == "power" else _UNIT_CLAMP, *read)]
@@ -100,7 +101,7 @@ def _rules_before(circuit: Circuit, value: int) -> list[Rule]:
 
 def _shapes(circuit: Circuit) -> list[_Shape]:
     shapes = [_Shape(value) for value in range(circuit.input_size)]
-    for value, (rule, sources) in circuit.numbered():
+    for value, (rule, sources) in checked(circuit.numbered(), 16):
         read = [shapes[source] for source in sources]
         roots = {shape.root for shape in read} - {None}
         flat = all(shape.flat for shape in read) or _is_step_function(rule)

@@ -8,6 +8,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.algebra import Algebra
+from exactcomp.core.budget import checked
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, Values
@@ -87,7 +88,7 @@ class Circuit:
         """The same function in primitives."""
         builder = Builder(self.input_size)
         values = list(builder.inputs)
-        for rule, sources in self.operations:
+        for rule, sources in checked(self.operations, 16):
             values += _emit(builder, rule, [values[source] for source in sources])
         return builder.finish([values[output] for output in self.outputs])
 
@@ -135,7 +136,7 @@ class Draft:
 
     def inline(self, circuit: Circuit, inputs: Values) -> list[int]:
         renamed = list(inputs)
-        for rule, sources in circuit.operations:
+        for rule, sources in checked(circuit.operations, 16):
             renamed.append(self.apply(rule, [renamed[source] for source in sources]))
         return [renamed[value] for value in circuit.outputs]
 

@@ -13,6 +13,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.constructions.implants.tolerances import Link
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST
@@ -43,7 +44,7 @@ def _linear_forms(links: Sequence[Link], count: int, unit: mpq) -> tuple[Floats,
     """For each value its form, and the most by which rounding lets its error differ from that; and the rows bₖ."""
     forms, ties, unknowns = np.zeros((len(links), count)), np.zeros((count, count)), iter(range(count))
     sizes, slack = np.zeros((2, len(links)))
-    for value, (_, own, slopes) in enumerate(links):
+    for value, (_, own, slopes) in checked(enumerate(links), 16):
         sources, relative = [source for source, _ in slopes], (len(slopes) + count + 8) * ROUNDING
         middles = np.array([to_float((low + high) / 2) for _, (low, high) in slopes])
         radii = np.array([to_float((high - low) / 2) for _, (low, high) in slopes])
@@ -85,7 +86,7 @@ class _Program:
         """Newton's method with a logarithmic barrier, from multipliers that make the matrix diagonally dominant."""
         count, weights = len(self.ties), np.abs(self.forms).sum(axis=1) @ np.abs(self.forms)
         t, gap = np.linalg.solve(np.eye(count) - np.abs(self.ties.T), 2 * weights + weights.mean()), 1.0
-        for _ in range(MAX_NEWTON_STEPS):
+        for _ in checked(range(MAX_NEWTON_STEPS)):
             prices = self.is_free * count / (gap * t[self.is_free].sum())
             inverse = np.linalg.inv(self._matrix(t))
             mixed = self.ties @ inverse

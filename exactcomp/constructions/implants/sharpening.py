@@ -11,6 +11,7 @@ from exactcomp.constructions.implants.multipliers import bound_by_multipliers
 from exactcomp.constructions.implants.rounding import short_above
 from exactcomp.constructions.implants.tolerances import Link
 from exactcomp.core.box import Box
+from exactcomp.core.budget import checked
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE
 from exactcomp.core.table import ABS, Floats, Floor, Table
@@ -83,7 +84,7 @@ def _disturbed(circuit: Circuit, links: Sequence[Link], implants: int) -> Circui
     """H, with the further inputs dₖ/δₖ."""
     draft = Draft(circuit.input_size + implants)
     renamed, disturbances = list(draft.inputs[: circuit.input_size]), iter(draft.inputs[circuit.input_size :])
-    for (_, sources), (rule, own, _) in zip(circuit.operations, links[circuit.input_size :], strict=True):
+    for (_, sources), (rule, own, _) in checked(zip(circuit.operations, links[circuit.input_size :], strict=True), 16):
         result = draft.apply(rule, [renamed[source] for source in sources])
         renamed.append(draft.combine([(ONE, result), (own, next(disturbances))]) if own else result)
     return draft.finish([renamed[value] for value in circuit.outputs])

@@ -16,6 +16,7 @@ from exactcomp.constructions.implants.cells import (
 )
 from exactcomp.constructions.implants.circuit import Circuit
 from exactcomp.core.box import Box
+from exactcomp.core.budget import checkpoint
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ZERO, to_float
 from exactcomp.engines.enclosure import Encloser
@@ -55,6 +56,7 @@ class Surface:
         sides = [(high - low) / cells for low, high in self.box]
         worst, waiting = ZERO, [[(0, cells if side else 1) for side in sides]]
         while waiting:
+            checkpoint()
             block = waiting.pop()
             box = tuple((low + a * h, low + b * h) for (low, _), (a, b), h in zip(self.box, block, sides, strict=True))
             error = interpolation_error(self.encloser(box, 2), sides)

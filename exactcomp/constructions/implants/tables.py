@@ -16,6 +16,7 @@ from exactcomp.constructions.implants.cells import (
 )
 from exactcomp.constructions.implants.circuit import Circuit, Operation, Sum
 from exactcomp.constructions.implants.rounding import ceiling
+from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ZERO, to_float
 from exactcomp.core.table import Floor, Table
@@ -71,7 +72,7 @@ class Curve:
         nodes, error = NodeValues(tolerance, self.range), ZERO
         knots, values = self.cuts[:1], [self._at_cut(self.cuts[0], nodes)]
         slopes, offsets = [ZERO], values[:1]
-        for low, high in pairwise(self.cuts):
+        for low, high in checked(pairwise(self.cuts)):
             branch = self._branch(low, high)
             xs, worst = _knots(branch, low, high, tolerance - nodes.allowance)
             ys = [nodes.at(branch, [x], ((low, high),)) for x in xs]
@@ -102,7 +103,7 @@ def _cut(cell: Enclosure, side: mpq, tolerance: mpq) -> tuple[int, End]:
 def _knots(branch: Encloser, low: mpq, high: mpq, tolerance: mpq) -> tuple[list[mpq], mpq]:
     """Knots from halving each cell until its error is within the tolerance, and the greatest such error."""
     knots, worst, starts, side = [high], ZERO, [low], high - low
-    for _ in range(MAX_HALVINGS):
+    for _ in checked(range(MAX_HALVINGS)):
         cells = [(x, *_cut(branch(((x, x + side),), 2), side, tolerance)) for x in starts]
         done, waiting = (
             [cell for cell in cells if cell[2] <= tolerance],

@@ -24,6 +24,7 @@ from exactcomp.constructions.implants.rounding import ceiling, power_of_two_belo
 from exactcomp.constructions.implants.surfaces import Surface, grid_slopes
 from exactcomp.constructions.implants.tables import Curve
 from exactcomp.core.box import Box
+from exactcomp.core.budget import checked
 from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE, ZERO, to_float
@@ -67,7 +68,7 @@ class Implanter:
         self._shape = cache(lambda part, box: Curve(part, box[0]) if len(box) == 1 else Surface(part, box))
         self._implants: dict[tuple[Circuit, Box, mpq], tuple[Table | Grid, mpq]] = {}
         self.ranges: list[Interval] = list(box)
-        for rule, sources in circuit.operations:
+        for rule, sources in checked(circuit.operations):
             try:
                 found = self._range(rule, self._box(sources))
             except InputError:
@@ -141,7 +142,7 @@ class Implanter:
         """For each approximated value its share of eps, divided by its tail constant. Floats only steer here."""
         outputs, tolerances = self.circuit.outputs, {}
         tails = {value: np.equal(outputs, value).astype(np.float64) for value in outputs}
-        for value, (rule, sources) in reversed(list(self.circuit.numbered())):
+        for value, (rule, sources) in checked(reversed(list(self.circuit.numbered())), 16):
             tail, box = tails.pop(value), self._box(sources)
             if is_approximated(rule):
                 low, high = self.ranges[value]
@@ -157,7 +158,7 @@ class Implanter:
         draft, links = Draft(self.circuit.input_size), [Link(Sum(()), ZERO, ())] * self.circuit.input_size
         renamed, errors = list(draft.inputs), [ZERO] * self.circuit.input_size
         spans = self.ranges[: self.circuit.input_size]  # each holds the true value and the network's
-        for value, (rule, sources) in self.circuit.numbered():
+        for value, (rule, sources) in checked(self.circuit.numbered()):
             read, box, own = tuple(renamed[source] for source in sources), self._box(sources), ZERO
             reached = tuple(spans[source] for source in sources)
             if isinstance(rule, Circuit):
@@ -213,7 +214,7 @@ def _shares(circuit: Circuit) -> dict[int, mpq]:
     """
     reach = {value: {i for i, output in enumerate(circuit.outputs) if output == value} for value in circuit.outputs}
     followed, groups = set[int](), dict[int, list[tuple[int, bool]]]()
-    for value, (rule, sources) in reversed(list(circuit.numbered())):
+    for value, (rule, sources) in checked(reversed(list(circuit.numbered())), 16):
         outputs = reach.pop(value)
         if is_approximated(rule):
             groups[value] = [(output, value in followed) for output in outputs]

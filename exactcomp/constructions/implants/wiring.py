@@ -9,6 +9,7 @@ from gmpy2 import mpq
 
 from exactcomp.constructions.implants.circuit import Circuit, Draft, Operation, Rule, Sum
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.budget import checked
 from exactcomp.core.dag import Dag, Node
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.numbers import ONE, ZERO
@@ -58,7 +59,7 @@ class Wiring:
         circuit = _ending_in_sums(circuit)
         signals = dict(enumerate(inputs))
         copies = len(inputs[0].places)
-        for values in _stages(circuit):
+        for values in checked(_stages(circuit)):
             operations = [circuit.operation(value) for value in values]
             read = sorted({source for operation in operations for source in operation.sources}) or [0]
             nodes = sorted({signals[source].node for source in read})
@@ -104,7 +105,7 @@ def _sums(
 ) -> tuple[Factor, list[Indices]]:
     slots = {source: int(places[0]) if copies == 1 else slot for slot, (source, places) in enumerate(columns.items())}
     rows, biases = [], []
-    for rule, sources in operations:
+    for rule, sources in checked(operations, 16):
         assert isinstance(rule, Sum)
         rows.append({slots[source]: weight for source, weight in zip(sources, rule.weights, strict=True)})
         biases.append(rule.bias)

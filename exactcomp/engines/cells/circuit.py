@@ -23,6 +23,8 @@ from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
 
 Interval = tuple[mpq, mpq]
+# Equal tables are recognised up to this length. Hashing a longer one takes long and cannot be interrupted.
+COMPARED_KNOTS = 20_000
 NOT_PIECEWISE_LINEAR = "the function is not piecewise linear: it has {}; ec.implant gives a network close to it that is"
 
 
@@ -64,7 +66,9 @@ class Kinks(NamedTuple):
                 kept.append(i)
         pieces = [*kept, len(knots)]
         picks = ((knots, kept), (slopes, pieces), (offsets, pieces), (values, kept))
-        knot_part, slope_part, offset_part, value_part = (tuple(part[i] for i in chosen) for part, chosen in picks)
+        knot_part, slope_part, offset_part, value_part = (
+            tuple(map(part.__getitem__, chosen)) for part, chosen in picks
+        )
         return Kinks(knot_part, slope_part, offset_part, value_part, jumps)
 
     def at(self, x: mpq) -> mpq:
@@ -205,7 +209,8 @@ class _Folder(Algebra[Row]):
             table = table.on(*argument.over(self.ranges))
         if table not in self.tables:
             kinks = Kinks.of(table)
-            self.tables[table] = self.distinct_tables.setdefault(kinks, kinks)
+            is_short = len(kinks.knots) <= COMPARED_KNOTS
+            self.tables[table] = self.distinct_tables.setdefault(kinks, kinks) if is_short else kinks
         kinks = self.tables[table]
         if not kinks.knots:
             return weighted_sum([(kinks.slopes[0], argument)], kinks.offsets[0])

@@ -12,6 +12,9 @@ from exactcomp.engines.cells.node import Node, Rebuilder, walk
 
 # What a node costs when it needs no bound, beside one that does.
 WALKING_SHARE = 0.25
+# After so many cells, the pieces on one segment are counted: depth can make far more than could ever be visited.
+PROBE_LISTED = 2000
+PROBE_COUNTED = 50_000
 _NO_GOAL = Goal(VALUE, (0,))
 _Find = Node | Region | int
 
@@ -23,31 +26,38 @@ def too_many(budget: Budget) -> LimitError:
 def cells_of(circuit: Circuit, budget: Budget) -> Iterator[Node]:
     """Each cell once, with its forms and its cuts but perhaps without its polytope."""
     rebuilder = Rebuilder(circuit)
-    for found in _within(budget, _cells(circuit, listed=True)):
+    for found in _within(budget, circuit, listed=True):
         assert not isinstance(found, int)
         yield found if isinstance(found, Node) else rebuilder.forms_only(*found.path)
 
 
 def regions_of(circuit: Circuit, budget: Budget) -> Iterator[Region]:
     """Each cell once, in a small form that holds no rationals."""
-    for found in _within(budget, _cells(circuit, listed=True)):
+    for found in _within(budget, circuit, listed=True):
         assert not isinstance(found, int)
         yield Region.of(found, _NO_GOAL) if isinstance(found, Node) else found
 
 
 def count_cells(circuit: Circuit, budget: Budget) -> int:
-    return sum(map(_number, _within(budget, _cells(circuit, listed=False))))
+    return sum(map(_number, _within(budget, circuit, listed=False)))
 
 
 def _number(found: _Find) -> int:
     return found if isinstance(found, int) else 1
 
 
-def _within(budget: Budget, cells: Iterator[_Find]) -> Iterator[_Find]:
+def _within(budget: Budget, circuit: Circuit, *, listed: bool) -> Iterator[_Find]:
     total = 0
-    for found in cells:
+    is_probed = not circuit.is_plain
+    for found in _cells(circuit, listed=listed):
         if (total := total + _number(found)) > budget.max_pieces:
             raise too_many(budget)
+        if not is_probed and total > (PROBE_LISTED if listed else PROBE_COUNTED):
+            from exactcomp.engines.cells.lines import least_cell_count
+
+            is_probed = True
+            if least_cell_count(circuit, budget) > budget.max_pieces:
+                raise too_many(budget)
         budget.report(f"{total:,} cells")
         if isinstance(found, Node):
             _ = found.outputs  # refuses a product that is not piecewise linear

@@ -10,6 +10,7 @@ from gmpy2 import mpq
 from exactcomp.core.box import Point
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
+from exactcomp.core.waiting import in_process
 from exactcomp.engines.cells.circuit import Circuit, Interval, Row
 from exactcomp.engines.cells.node import CURVED, Node, Span
 from exactcomp.engines.cells.polytope import negated
@@ -18,6 +19,8 @@ from exactcomp.engines.cells.probes import gradient, is_on_kink, run, scattered_
 Matrix = Sequence[Sequence[mpq]]
 VALUE = "value"
 EIGENVALUE_BITS = 100
+# From this size on, FLINT may need longer for a characteristic polynomial than a time limit can be overrun.
+LARGE_SIDE = 80
 
 
 class Goal(NamedTuple):
@@ -41,7 +44,8 @@ def norm_of(matrix: Matrix, kind: str) -> Interval:
         lines = matrix if kind == "inf" else list(zip(*matrix, strict=True))
         return (max((sum(map(abs, line), ZERO) for line in lines), default=ZERO),) * 2
     if len(matrix) > 1 and len(matrix[0]) > 1:
-        return _top_eigenvalue(matrix)
+        is_large = min(len(matrix), len(matrix[0])) >= LARGE_SIDE
+        return in_process(_top_eigenvalue, matrix) if is_large else _top_eigenvalue(matrix)
     return (sum((entry * entry for line in matrix for entry in line), ZERO),) * 2
 
 

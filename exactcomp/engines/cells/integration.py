@@ -9,7 +9,7 @@ from math import comb, prod
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
@@ -87,7 +87,7 @@ def _means_by_units(root: Node, monomials: Collection[Monomial], carver: Carver,
 
     totals = {monomial: _Sum() for monomial in monomials}
     for monomial, total in totals.items():
-        for indices, weight in product(monomial, outputs).items():
+        for indices, weight in checked(product(monomial, outputs).items(), 16):
             total.add(weight * mean(indices))
     return {monomial: sum(total.partial, ZERO) for monomial, total in totals.items()}
 

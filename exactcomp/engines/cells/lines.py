@@ -1,22 +1,29 @@
 """Handing a part with one input to the engine for one input, which merges pieces where this one would visit each."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import reduce
+from itertools import islice
 from math import inf
 
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Point
 from exactcomp.core.budget import Budget, checked
+from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational
-from exactcomp.core.program import Builder, Lookup, Product, Program
+from exactcomp.core.program import Affine, Builder, Lookup, Product, Program
 from exactcomp.core.table import Table
 from exactcomp.engines import line
 from exactcomp.engines.cells.circuit import Circuit, Row
 from exactcomp.engines.cells.goals import VALUE, Found, Goal
 from exactcomp.engines.cells.polynomials import Monomial, Polynomial
+from exactcomp.engines.cells.probes import scattered_points
+
+SEGMENT_COST = 20_000
 
 
 def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
@@ -41,6 +48,19 @@ def nonzero_point(circuit: Circuit, polynomials: Iterable[Polynomial], budget: B
     return line.nonzero_point(_program(circuit, polynomials), circuit.box, budget)
 
 
+def least_cell_count(circuit: Circuit, budget: Budget) -> int:
+    """For a continuous function, the pieces on one segment. Cells are convex, so no two pieces share one."""
+    start, end = islice(scattered_points(circuit.box), 2)
+    builder = Builder(1)
+    rows = [{0: b - a} for a, b in zip(start, end, strict=True)]
+    inputs = builder.add(Affine(AffineMap.from_rows(1, rows, start), builder.inputs))
+    whole = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs))))
+    with suppress(LimitError):
+        on_segment = builder.finish(builder.inline(whole, inputs))
+        return line.count_pieces(on_segment, ((ZERO, ONE),), budget.at_most(SEGMENT_COST))
+    return 1
+
+
 def _found(bounds: Bounds, power: int) -> Found:
     upper, lower = (inf if end == sympy.oo else rational(end**power) for end in (bounds.upper, bounds.lower))
     return Found(upper, lower, tuple(map(rational, bounds.witness or ())))
@@ -48,7 +68,8 @@ def _found(bounds: Bounds, power: int) -> Found:
 
 def _program(circuit: Circuit, polynomials: Iterable[Polynomial]) -> Program:
     """The program of some polynomials in the circuit's outputs."""
-    builder, values = Builder(1), [0]
+    builder = Builder(len(circuit.box))
+    values = list(builder.inputs)
     distinct = {id(unit.table): unit.table for unit in circuit.units}
     tables = {key: Table.from_lists(t.knots, t.slopes, t.offsets, t.values) for key, t in distinct.items()}
 

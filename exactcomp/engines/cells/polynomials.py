@@ -22,7 +22,7 @@ def from_form(form: Form) -> Polynomial:
 
 def combination(terms: Iterable[tuple[mpq, Polynomial]]) -> Polynomial:
     total: Polynomial = {}
-    for factor, polynomial in checked(terms, 8):
+    for factor, polynomial in terms:
         for monomial, coefficient in polynomial.items():
             total[monomial] = total.get(monomial, ZERO) + factor * coefficient
     return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
@@ -35,7 +35,7 @@ def times(left: Polynomial, right: Polynomial) -> Polynomial:
             f"a product expands to a polynomial of degree {degree:,} with up to {len(left) * len(right):,} terms, "
             "which is past the limit; ec.implant gives a piecewise-linear function close to it"
         )
-    return combination((a, {tuple(sorted(m + n)): b for n, b in right.items()}) for m, a in left.items())
+    return combination((a, {tuple(sorted(m + n)): b for n, b in right.items()}) for m, a in checked(left.items(), 8))
 
 
 def product(monomial: Monomial, factors: Sequence[Polynomial]) -> Polynomial:

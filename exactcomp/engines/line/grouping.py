@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactcomp.core.budget import checkpoint
 from exactcomp.core.rational_array import Indices, RationalArray
 
 # Below this many entries, integers or rationals, a dict is quicker than NumPy's sort.
@@ -31,6 +32,7 @@ def ranks(entries: NDArray[Any]) -> NDArray[np.int64]:
         return entries
     exact = entries.ravel()
     near = RationalArray(exact).floats()
+    checkpoint()
     order = near.argsort()
     near = near[order]
     ties = (near[1:] == near[:-1]).nonzero()[0]
@@ -69,6 +71,8 @@ def identities(entries: NDArray[np.object_]) -> Indices:
 def sorted_labels(entries: NDArray[Any]) -> tuple[Indices, Indices]:
     """As `label_columns` for integers, with labels in the order of the columns."""
     order = entries[0].argsort(kind="stable") if len(entries) == 1 else np.lexsort(entries)
+    if len(order) > FEW:
+        checkpoint()
     ordered = entries.take(order, 1)
     differs = ordered[:, 1:] != ordered[:, :-1]
     is_new = np.empty(len(order), dtype=bool)

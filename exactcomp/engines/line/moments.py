@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.engines.line.mass import Mass
@@ -20,7 +21,7 @@ def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
     It is kept only while a partner still has terms to come.
     """
     partners: dict[int, list[tuple[int, int | None]]] = {}
-    for position, (first, second) in enumerate(pairs):
+    for position, (first, second) in checked(enumerate(pairs), 256):
         partners.setdefault(first, []).append((position, second))
         if second is not None and second != first:
             partners.setdefault(second, []).append((position, first))

@@ -39,7 +39,7 @@ class Tail:
 
     def __init__(self, circuit: Circuit, interval: tuple[mpq, mpq]) -> None:
         live, before_table = circuit.live(), set[int]()
-        for index in reversed(live):
+        for index in checked(reversed(live), 64):
             if index in before_table or circuit.nodes[index].kind == "table":
                 before_table.update(node for form in circuit.nodes[index].arguments for node in form.terms)
         self.heads: dict[frozenset[tuple[int, mpq]], int] = {}
@@ -83,7 +83,7 @@ class Tail:
     def _polynomials(self, walk: Walk, segments: RationalArray) -> Iterator[list[fmpq_poly]]:
         """For each final segment, the outputs."""
         heads = read(segments, [contribution.reading for contribution in walk.steps[-1].contributions])
-        for starts, changes in zip(heads[:, 0].big().T, heads.difference().big().T, strict=True):
+        for starts, changes in checked(zip(heads[:, 0].big().T, heads.difference().big().T, strict=True), 16):
             yield self.outputs_from(lines(starts, changes))
 
     def by_moments(self, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:

@@ -15,6 +15,9 @@ from exactcomp.engines.line.grouping import identities, label_columns, ranks
 
 # From this many multiplications on, FLINT's matrix product repays the conversion of the numbers.
 DENSE_WORK = 20_000
+# One such product cannot be interrupted, so it has about this many multiplications, and at least so many points.
+DENSE_SLICE = 4_000_000
+LEAST_WIDTH = 8
 # Among more knots than this, bisection in rationals is slower than ranking them with the arguments.
 MANY_KNOTS = 200
 MANY_ARGUMENTS = 100
@@ -117,6 +120,11 @@ def _dense_product(step: Step, first: int, symbols: RationalArray) -> RationalAr
     for row, column in checked(enumerate(step.columns), 4):
         for symbol, weight in column:
             matrix[row, symbol - first] = to_flint(weight)
-    product = matrix * fmpq_mat(len(symbols), symbols.entries.shape[1], list(map(to_flint, symbols.big().flat)))
-    entries = np.fromiter(map(from_flint, product.entries()), object)
-    return RationalArray(entries.reshape(len(step.columns), -1))
+    width = max(LEAST_WIDTH, int(DENSE_SLICE / (len(symbols) * len(step.columns) * (1 + symbols.typical_bits() / 256))))
+    blocks = []
+    for start in range(0, symbols.entries.shape[1], width):
+        block = symbols[:, start : start + width].big()
+        product = matrix * fmpq_mat(*block.shape, list(map(to_flint, checked(block.flat, 1000))))
+        entries = np.fromiter(map(from_flint, checked(product.entries(), 1000)), object)
+        blocks.append(entries.reshape(len(step.columns), -1))
+    return RationalArray(np.hstack(blocks))

@@ -6,22 +6,25 @@ function over the cube. Each operation adds `eps` times the sum of the sizes of 
 the rounding of the circuit's own numbers, and the rounding of the bound itself. `TINY` covers underflow.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from math import inf, isqrt, nextafter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.core.box import Box, Point
-from exactcomp.core.budget import checked
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
+from exactcomp.core.waiting import in_thread
 from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import Circuit
 
+T = TypeVar("T")
 Ints = NDArray[Any]
 TINY = 1e-200
 # The circuit's numbers must lie in this range. A form or a gradient that outgrows it gets an infinite error.
@@ -43,6 +46,10 @@ KINDS = {goals.VALUE: VALUE, "inf": ROW_SUM, "1": COLUMN_SUM, "2": EUCLIDEAN}
 # The phases of the walk, and the events with which it returns.
 START, VISIT, DESCEND, DISCARD, RETREAT = range(5)
 DONE, PAUSED, DOUBT, CELL, TIE = range(5)
+# The entry of a count of work that another thread sets to end a call. What the call leaves behind is then void.
+STOP = 1
+# From about so many operations on a node, compiled code runs beside a thread that watches the budget.
+WATCHED_WORK = 10**8
 
 
 class Net(NamedTuple):
@@ -70,7 +77,7 @@ class Simplex(NamedTuple):
     variables: Ints  # the free ones, then the one of each row
     scratch: Floats
     slacks: Floats
-    work: Floats  # a count of operations
+    work: Floats  # a count of operations, and the flag STOP
     eps: float
 
 
@@ -104,7 +111,7 @@ def net_of(circuit: Circuit) -> Net | None:
     lengths = [len(table.slopes) for table in tables.values()]
     places = dict(zip(tables, np.cumsum([0, *lengths]).tolist(), strict=False))
     exact = [
-        list(chain.from_iterable(row.weights for row in rows)),
+        list(chain.from_iterable(row.weights for row in checked(rows, 16))),
         [row.bias for row in rows],
         [x for t in tables.values() for piece in zip(t.slopes, t.offsets, (*t.knots, 0), strict=True) for x in piece],
         [x for low, high in circuit.box for x in ((low + high) / 2, (high - low) / 2)],
@@ -123,7 +130,7 @@ def net_of(circuit: Circuit) -> Net | None:
     sizes, bias_sizes = np.abs(weights), np.abs(biases)
     sizes[tiny_weights] = bias_sizes[tiny_biases] = SMALLEST * 2.0**53
     starts = np.cumsum([0, *(len(row.columns) for row in rows)]).astype(np.uint32)
-    columns = np.fromiter(chain.from_iterable(row.columns for row in rows), np.uint32, len(weights))
+    columns = np.fromiter(chain.from_iterable(row.columns for row in checked(rows, 16)), np.uint32, len(weights))
     size, count = len(circuit.box), len(circuit.units)
     feeds = np.zeros(size + count, np.bool_)
     feeds[columns[: starts[count]]] = True
@@ -132,6 +139,14 @@ def net_of(circuit: Circuit) -> Net | None:
     eps = (2 * size + count + len(circuit.outputs) + _depth_limit(circuit) + 16) * 2.0**-50
     tables_and_box = table_starts, pieces.reshape(-1, 3), box.reshape(-1, 2)
     return Net(starts, columns, weights, sizes, biases, bias_sizes, *tables_and_box, feeds[size:], eps)
+
+
+def run_watched(net: Net, work: Floats, function: Callable[..., T], *arguments: Any) -> T:
+    """Call compiled code. It pauses only between nodes, and one node of a large network can take seconds."""
+    checkpoint()
+    if len(net.weights) * (len(net.box) + len(net.table_starts)) < WATCHED_WORK:
+        return function(*arguments)
+    return in_thread(partial(work.__setitem__, STOP, 1), function, *arguments)
 
 
 def point_of_box(box: Box, point: Iterable[float], grid: int) -> Point:
@@ -166,7 +181,7 @@ def workspace(circuit: Circuit, eps: float) -> tuple[Simplex, Units, Walk]:
         np.empty((depths, size + depths), np.uint32),
         np.empty((2, size)),
         np.empty(depths),
-        np.zeros(1),
+        np.zeros(2),
         eps,
     )
     units = Units(

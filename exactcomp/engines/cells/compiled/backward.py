@@ -15,6 +15,7 @@ from exactcomp.engines.cells.compiled.arrays import (
     RADIUS,
     ROW_SUM,
     SCORE,
+    STOP,
     TANGENT,
     TINY,
     Ints,
@@ -36,6 +37,8 @@ def slope_bound(
     """A bound on the norm of the Jacobian of some rows; for `EUCLIDEAN`, on its square."""
     gradients, size = units.gradients, len(net.box)
     for place in range(len(rows)):
+        if work[STOP]:
+            return inf
         enclose_gradient(net, units, depth, rows[place], place)
         for j in range(size):
             if not abs(gradients[place, 0, j]) + gradients[place, 1, j] < LARGEST:

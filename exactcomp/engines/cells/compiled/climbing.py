@@ -15,6 +15,8 @@ from exactcomp.engines.cells.explorer import Explorer
 from exactcomp.engines.cells.goals import Goal, at_point
 
 POPULATION = 8
+# A climb cannot be interrupted, so one of more operations than this is left out.
+MOST_WORK = 2 * 10**8
 GRID = 2.0**-20
 
 
@@ -35,6 +37,8 @@ class Climber(Explorer):
             people = self.people.setdefault(goal, np.zeros((POPULATION, size + 1)))
             weakest = people[:, size] <= np.sort(people[:, size])[POPULATION // 2 - 1]
             people[weakest] = [*[0.0] * size, -inf]
+            if tries * len(goal.outputs) * len(self.net.weights) > MOST_WORK:
+                continue
             climb(self.net, KINDS[goal.kind], self._rows(goal), people, scratch, self.nodes + 12345, tries)
         goal = max(goals, key=lambda goal: self.people[goal][:, size].max())
         *point, score = max(self.people[goal].tolist(), key=lambda person: person[size])

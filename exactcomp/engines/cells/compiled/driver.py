@@ -6,7 +6,6 @@ from math import floor, inf, log2
 import numpy as np
 
 from exactcomp.core.box import Point
-from exactcomp.core.budget import checkpoint
 from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import Circuit
 from exactcomp.engines.cells.compiled import arrays
@@ -77,9 +76,9 @@ class CompiledExplorer(Climber):
         walk.control[[PHASE, DEPTH, FLOOR, KIND]] = arrays.START, 0, len(region.cuts), kind
 
     def _advance(self, rows: Ints, best: float, seconds: float) -> int:
-        checkpoint()
         self.simplex.work[0], nodes = 0, self.walk.control[NODES]
-        event: int = advance(self.net, self.simplex, self.units, self.walk, rows, best, seconds * WORK_A_SECOND)
+        state = self.net, self.simplex, self.units, self.walk
+        event = arrays.run_watched(self.net, self.simplex.work, advance, *state, rows, best, seconds * WORK_A_SECOND)
         self.nodes += int(self.walk.control[NODES] - nodes)
         self.seconds += 2e-5 + float(self.simplex.work[0]) / WORK_A_SECOND
         return event

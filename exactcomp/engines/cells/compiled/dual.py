@@ -46,7 +46,7 @@ class Tableau(NamedTuple):
             np.empty(most_basic, np.int64),
             np.empty((most_basic, width)),
             np.empty((4, width)),
-            np.zeros(1),
+            np.zeros(2),
         )
 
 

@@ -12,6 +12,7 @@ from exactcomp.engines.cells.compiled.arrays import (
     SHIFT,
     SIZE,
     SPREAD,
+    STOP,
     TINY,
     Net,
     Simplex,
@@ -31,6 +32,8 @@ def settle(net: Net, simplex: Simplex, units: Units, points: Floats, depth: int,
     for unit in range(states.shape[1]):
         if states[depth, unit] == SETTLED:
             continue
+        if simplex.work[STOP]:
+            break
         if states[depth, unit] == BOUNDED:
             known = True
             for entry in range(net.starts[unit], net.starts[unit + 1]):

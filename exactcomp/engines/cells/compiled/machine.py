@@ -30,6 +30,7 @@ from exactcomp.engines.cells.compiled.arrays import (
     SIDE,
     SPREAD,
     START,
+    STOP,
     TIE,
     UNIT,
     VALUE,
@@ -58,6 +59,8 @@ def advance(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, be
     """
     control, branches, size = walk.control, walk.branches, len(net.box)
     while True:
+        if simplex.work[STOP]:
+            return PAUSED
         phase, depth = control[PHASE], control[DEPTH]
         if phase == VISIT:
             if (simplex.work[0] >= until and control[NODES] > 0) or depth + 1 == len(branches):
@@ -122,6 +125,8 @@ def _visit(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, bes
     # Bounds on later units are costly and change little with one cut, so slopes get them at every other depth.
     effort = OUTPUTS if kind == VALUE else LATER if kind > VALUE and (depth - control[FLOOR]) % 2 == 0 else SIGNS
     pending = settle(net, simplex, units, walk.points, depth, effort)
+    if simplex.work[STOP]:
+        return PAUSED
     for variable in range(passes.shape[1]):
         passes[SCORE, variable] = passes[LEANING, variable] = 0.0
     bound, margin = inf, CLOSE * abs(best)

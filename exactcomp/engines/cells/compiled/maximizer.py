@@ -12,7 +12,7 @@ from exactcomp.core.numbers import ZERO
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells import duality
 from exactcomp.engines.cells.circuit import Circuit
-from exactcomp.engines.cells.compiled.arrays import Net, float_below, point_of_box
+from exactcomp.engines.cells.compiled.arrays import Net, float_below, point_of_box, run_watched
 from exactcomp.engines.cells.compiled.climbing import Climber
 from exactcomp.engines.cells.compiled.relaxation import (
     ADJOINT,
@@ -56,7 +56,7 @@ class Maximizer(Climber):
         self.falls, self.scores, self.samples = np.zeros((2, count)), np.zeros((2, count)), 0
         self.relaxation.spans[:] = [(0, len(unit.table.knots)) for unit in circuit.units]
         self.relaxation.ranges[:] = -inf, inf
-        relax(net, self.relaxation, self.tableau, count, inf, ROOT_STEPS)
+        run_watched(net, self.tableau.work, relax, net, self.relaxation, self.tableau, count, inf, ROOT_STEPS)
         self.ranges = self.relaxation.ranges.copy()
 
     def explore(self, region: Region, until: float) -> list[Region]:
@@ -104,7 +104,7 @@ class Maximizer(Climber):
         lp, self.tableau.work[0] = self.relaxation, 0
         lp.spans[:], lp.ranges[:], lp.is_cut[:] = branch.region.spans, branch.ranges, False
         lp.is_cut[branch.region.cuts[:, 0]] = True
-        bound, value = relax(self.net, lp, self.tableau, row, best, steps)
+        bound, value = run_watched(self.net, self.tableau.work, relax, self.net, lp, self.tableau, row, best, steps)
         self.nodes += 1
         self.seconds += 6e-5 + float(self.tableau.work[0]) / WORK_A_SECOND
         return bound, value

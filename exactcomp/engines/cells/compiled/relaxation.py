@@ -11,7 +11,7 @@ import numpy as np
 
 from exactcomp.core.budget import checked
 from exactcomp.core.table import Floats
-from exactcomp.engines.cells.compiled.arrays import LARGEST, MAX_TABLEAU_FLOATS, SMALLEST, TINY, Ints, Net
+from exactcomp.engines.cells.compiled.arrays import LARGEST, MAX_TABLEAU_FLOATS, SMALLEST, STOP, TINY, Ints, Net
 from exactcomp.engines.cells.compiled.dual import COST, Tableau, maximize
 from exactcomp.engines.cells.compiled.jit import entry, inner
 
@@ -76,11 +76,15 @@ def relax(net: Net, lp: Relaxation, tableau: Tableau, row: int, best: float, ste
     for level in range(len(lp.levels) - 1):
         units = lp.order[lp.levels[level] : lp.levels[level + 1]]
         for unit in units:
+            if tableau.work[STOP]:
+                return inf, -inf
             _combine(net, lp, tableau, unit)
             _clip(net, lp, unit)
             if lp.is_cut[unit]:
                 _constrain(net, lp, tableau, unit, 0.0, 1.0)
         for unit in units:
+            if tableau.work[STOP]:
+                return inf, -inf
             _narrow(net, lp, tableau, unit, steps)
             if lp.ranges[unit, 0] > lp.ranges[unit, 1]:
                 return -inf, -inf
