@@ -115,7 +115,7 @@ def test_casts_to_float16(tmp_path):
     x, third = (g.add("Cast", value, to=onnx.TensorProto.FLOAT16) for value in ("x0", g.add("Div", 1.0, 3.0)))
     F = ec.load(g.save(tmp_path, g.add("Mul", x, third)))
     assert F("1/7") == Fraction(float(np.float16(1 / 3))) / 7
-    assert "float16" in F.notes[0]
+    assert "float16" in F.notes[-1]
 
 
 def test_clip_between_variables(tmp_path):
@@ -171,13 +171,12 @@ def test_unused_nodes_and_their_order_do_not_matter(tmp_path):
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
-        (lambda g: g.add("Softmax", "x0"), "Softmax"),
+        (lambda g: g.add("Det", "x0"), "Det"),
         (lambda g: g.add("Relu", "x0", domain="mine"), "mine.Relu"),
         (lambda g: g.add("Add", "x0", [np.nan, 1]), "NaN"),
         (lambda g: g.add("MatMul", "x0", [[np.inf], [1]]), "infinite"),
         (lambda g: g.add("MatMul", "x0", np.ones((3, 3))), "do not fit"),
         (lambda g: g.add("Add", "x0", np.ones(3)), "Add node"),
-        (lambda g: g.add("Div", 1.0, "x0"), "divisor"),
         (lambda g: g.add("Div", "x0", 0.0), "divisor"),
         (lambda g: g.add("Cast", "x0", to=onnx.TensorProto.INT32), "int32"),
         (lambda g: g.add("Dropout", "x0", 0.5, True), "training"),

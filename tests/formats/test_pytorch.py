@@ -74,8 +74,8 @@ def test_refusals(torch):
         ec.from_torch(Branching(), (1, 2))
     with pytest.raises(ec.InputError, match="input_shape"):
         ec.from_torch(torch.nn.Conv1d(1, 1, 2))
-    with pytest.raises(ec.InputError, match="Softmax"):
-        ec.from_torch(torch.nn.Softmax(1), (1, 2))
+    with pytest.raises(ec.InputError, match="LSTM"):
+        ec.from_torch(torch.nn.LSTM(2, 2), (1, 1, 2))
 
 
 @pytest.mark.parametrize(

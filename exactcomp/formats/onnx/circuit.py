@@ -1,23 +1,26 @@
 """Collects the factors of a DAG while a reader computes with tensors."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from exactcomp.core.affine_map import AffineMap, Exact, as_floats, as_rationals
+from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
 from exactcomp.core.dag import Dag, Node
+from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor, Layer, Lowered
 from exactcomp.core.program import Builder, Lookup, Product, Step
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import FLOOR, RELU, Floor, Table
 from exactcomp.formats.limits import require_size
-from exactcomp.formats.onnx.exact_arrays import compact, fit_floats, rational_powers
-from exactcomp.formats.onnx.tensor import Tensor, pooled
+from exactcomp.formats.onnx.exact_arrays import compact, fit_floats
+from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
 
 MAX_FOLDED = 50_000
 """Rationals take ten times the room of floats, so a layer of more weights is not folded into what follows it."""
+_ZERO = Tensor.of_constant(np.zeros(()))
 
 
 def locate(offsets: Sequence[int], values: Indices) -> tuple[list[int], Indices, int]:
@@ -44,6 +47,31 @@ def _looked_up(table: Table | Floor, constant: Tensor) -> Tensor:
     return Tensor.of_constant(compact(values).reshape(constant.shape))
 
 
+def _limit(activation: Table | SmoothFunction | None, sign: int) -> Tensor:
+    """The limit of the activation at −∞ or ∞."""
+    if isinstance(activation, SmoothFunction):
+        if activation.name != "exp":
+            raise InputError("it computes with an infinite entry")
+        return _ZERO.with_infinite(np.array(sign > 0))
+    if activation is None:
+        return _ZERO.with_infinite(np.array(sign))
+    end = 0 if sign < 0 else -1
+    slope = activation.lists.slopes[end]
+    level = Tensor.of_constant(compact(np.array(activation.lists.offsets[end], object)))
+    return level.with_infinite(np.array(sign * ((slope > 0) - (slope < 0))))
+
+
+def _comparisons(count: int) -> Iterator[tuple[Indices, Indices]]:
+    """The rounds of Batcher's merge exchange sort, each as the earlier and the later places of its pairs."""
+    places = np.arange(count)
+    powers = [1 << bit for bit in reversed(range((count - 1).bit_length()))]
+    for power in powers:
+        for distance, bit in [(power, 0), *((larger - power, power) for larger in powers if larger > power)]:
+            earlier = places[(places & power == bit) & (places + distance < count)]
+            if len(earlier):
+                yield earlier, earlier + distance
+
+
 def _one_step(input_size: int, step: Step) -> Factor:
     builder = Builder(input_size)
     return Lowered(builder.finish(builder.add(step)))
@@ -67,6 +95,8 @@ class Circuit:
         return Tensor.of_values(np.arange(*self.offsets[-2:]).reshape(shape))
 
     def activated(self, tensor: Tensor, activation: Table | SmoothFunction | None) -> Tensor:
+        if tensor.infinite is not None:
+            return self._with_limits(tensor, activation)
         if tensor.is_constant and isinstance(activation, Table):
             return _looked_up(activation, tensor)
         self.weight_count += max(len(tensor.weights), tensor.size)
@@ -75,9 +105,21 @@ class Circuit:
         affine = AffineMap(width, tensor.starts, columns.astype(np.int32, copy=False), tensor.weights, tensor.bias)
         return self._add(Layer(affine, activation), sources, tensor.shape)
 
+    def _with_limits(self, tensor: Tensor, activation: Table | SmoothFunction | None) -> Tensor:
+        """As `activated`, where an infinite entry gives the activation's limit."""
+        signs = tensor.infinite_signs
+        limits = [_limit(activation, sign) if (signs == sign).any() else _ZERO for sign in (-1, 1)]
+        parts = [tensor.take(np.flatnonzero(signs == 0))]
+        parts = [self.activated(part, activation) if part.size else part for part in parts]
+        whole, (_, below, above) = pooled(parts + limits)
+        places = np.select([signs < 0, signs > 0], [below, above], np.cumsum(signs == 0) - 1)
+        return whole.take(places.reshape(tensor.shape))
+
     def settled(self, tensor: Tensor) -> Tensor:
         """The tensor as a selection of values, so that copies of its entries cost no further weights."""
-        return tensor if tensor.is_constant or tensor.selection() is not None else self.activated(tensor, None)
+        if tensor.is_constant or tensor.selection() is not None:
+            return tensor
+        return replace(self.activated(tensor, None), dtype=tensor.dtype)
 
     def light(self, tensor: Tensor) -> Tensor:
         """The tensor with few enough weights to compute with them in rationals."""
@@ -103,7 +145,8 @@ class Circuit:
     def _read(self, tensors: Sequence[Tensor]) -> tuple[list[int], list[Indices], int]:
         """As `locate`, for the entries of the tensors."""
         plain = [
-            t if t.size == len(t.columns) and t.selection() is not None else self.activated(t, None) for t in tensors
+            t if t.size == len(t.columns) and t.selection() is not None else self.activated(t, None)
+            for t in map(finite, tensors)
         ]
         whole, indices = pooled(plain)
         sources, places, width = locate(self.offsets, whole.columns)
@@ -123,6 +166,12 @@ class Circuit:
 
     def largest(self, tensor: Tensor, windows: Indices) -> Tensor:
         """The greatest of the rows that `windows` names along its last axis, as one factor."""
+        if tensor.infinite is not None:
+            # The greatest kind of entry stands in for those that are −∞, and leaves the maximum as it is.
+            signs = tensor.infinite[windows]
+            best = np.take_along_axis(windows, signs.argmax(axis=-1, keepdims=True), axis=-1)
+            finite = self.largest(tensor.with_infinite(None), np.where(signs < 0, best, windows))
+            return finite.with_infinite(signs.max(axis=-1))
         if tensor.is_constant:
             return Tensor.of_constant(np.asarray(tensor.bias[windows].max(axis=-1)))
         if windows.shape[-1] == 1:
@@ -136,6 +185,25 @@ class Circuit:
             both, (won, waiting) = pooled([winners, rivals])
             rivals = both.take(np.concatenate([won, waiting[..., count // 2 : -(count // 2)]], axis=-1))
         return self._add(Lowered(inside.finish(rivals).program), sources, windows.shape[:-1])
+
+    def greatest(self, tensor: Tensor, groups: Indices, count: int) -> Tensor:
+        """The `count` greatest of the rows that `groups` names along its last axis, falling, as one factor."""
+        if count == 1:
+            result = self.largest(tensor, groups)
+            return replace(result, shape=(*result.shape, 1))
+        sources, (places,), width = self._read([tensor])
+        inside = Circuit(width)
+        rivals = Tensor.of_values(places.ravel()[groups])
+        for earlier, later in _comparisons(groups.shape[-1]):
+            first = rivals.take(rivals.index[..., earlier])
+            second = rivals.take(rivals.index[..., later])
+            excess = inside.activated(second - first, RELU)
+            whole, (order, larger, smaller) = pooled([rivals, first + excess, second - excess])
+            order[..., earlier] = larger
+            order[..., later] = smaller
+            rivals = whole.take(order)
+        top = rivals.take(rivals.index[..., :count])
+        return self._add(Lowered(inside.finish(top).program), sources, top.shape)
 
     def finish(self, output: Tensor) -> Dag:
         """The DAG of the nodes that the output needs."""
@@ -155,20 +223,3 @@ class Circuit:
             if position in needed
         )
         return Dag(self.offsets[1], tuple(nodes))
-
-
-class Folding(Circuit):
-    """For an operator that reads only constants. Its result is a weight, so an irrational one is rounded."""
-
-    def __init__(self, notes: list[str]) -> None:
-        super().__init__(0)
-        self.notes = notes
-
-    def activated(self, tensor: Tensor, activation: Table | SmoothFunction | None) -> Tensor:
-        if not isinstance(activation, SmoothFunction):
-            return super().activated(tensor, activation)
-        values = rational_powers(tensor.constant_part, activation.exponent) if activation.name == "power" else None
-        if values is None:
-            self.notes.append(f"a smooth function of constants ({activation.name}) was folded in 64-bit floats")
-            values = np.asarray(activation.evaluate(as_floats(tensor.constant_part)))
-        return Tensor.of_constant(values)

@@ -10,6 +10,8 @@ _HEADS = ("Softmax", "LogSoftmax", "Sigmoid")
 # These hand on the entries of their first input.
 _PASSING = ("Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Dropout", "ZipMap")
 _NAMING = ("LabelEncoder", "CategoryMapper")
+_THRESHOLDS = ("Binarizer", "Greater", "GreaterOrEqual")
+_WHOLE = (onnx.TensorProto.INT32, onnx.TensorProto.INT64)
 _LOOKUPS = ("Gather", "ArrayFeatureExtractor")
 
 
@@ -40,7 +42,11 @@ class _Ends:
         self.bare: dict[str, str] = {}
 
     def existing(self, name: str) -> str:
-        known = [*(entry.name for entry in self.graph.input), *self.stored, *self.makers]
+        known = [
+            *(entry.name for entry in self.graph.input),
+            *self.stored,
+            *(made for node in self.graph.node for made in node.output),
+        ]
         if name not in known:
             last = ", ".join(map(quote, known[-8:]))
             raise InputError(f"outputs names {quote(name)}, which is no tensor of the model; its last ones are {last}")
@@ -56,9 +62,13 @@ class _Ends:
 
     def _scores_behind(self, name: str) -> str | None:
         """If the tensor is a label, the tensor of scores that decides it."""
+        is_whole = False
         for _ in self.makers:  # a cyclic graph is refused later
             if (node := self.makers.get(name)) is None:
                 break
+            is_whole |= any(entry.name == "to" and entry.i in _WHOLE for entry in node.attribute)
+            if is_whole and node.op_type in _THRESHOLDS:
+                return str(node.input[0])
             if node.op_type in ("ArgMax", "ArgMin") or (node.op_type == "TopK" and name != node.output[0]):
                 return str(node.input[0])
             if node.op_type.endswith("Classifier") and name != node.output[-1]:

@@ -8,22 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactcomp.core.affine_map import Exact
+from exactcomp.core.errors import InputError
 from exactcomp.core.rational_array import Indices
 from exactcomp.formats.limits import require_size
 from exactcomp.formats.onnx.exact_arrays import joined, run_sums, times
 
 Shape = tuple[int, ...]
+_DOUBLE = np.dtype(np.float64)
 
 
 @dataclass
 class Tensor:
-    """One row for each entry, in C order, compressed as in `AffineMap`. A column is the number of a value."""
+    """One row for each entry, in C order, compressed as in `AffineMap`. A column is the number of a value.
+
+    `dtype` is the type that the model gives the tensor. If some entries are infinite, as padding and masks may be,
+    `infinite` has their signs, and 0 elsewhere; their rows mean nothing. Products and sums along an axis ignore it.
+    """
 
     shape: Shape
     starts: Indices
     columns: Indices
     weights: Exact
     bias: Exact
+    dtype: np.dtype[Any] = _DOUBLE
+    infinite: NDArray[np.int8] | None = None
 
     @staticmethod
     def of_values(values: Indices) -> "Tensor":
@@ -57,6 +65,15 @@ class Tensor:
     def constant_part(self) -> Exact:
         return self.bias.reshape(self.shape)
 
+    @property
+    def infinite_signs(self) -> NDArray[np.int8]:
+        return np.zeros(self.size, np.int8) if self.infinite is None else self.infinite
+
+    def with_infinite(self, signs: NDArray[Any] | None) -> "Tensor":
+        if signs is None or not signs.any():
+            return self if self.infinite is None else replace(self, infinite=None)
+        return replace(self, infinite=signs.astype(np.int8).ravel())
+
     def selection(self) -> NDArray[Any] | None:
         """If each entry is just one value, or 0: for each row that value's number, or −1."""
         lengths = np.diff(self.starts)
@@ -76,7 +93,8 @@ class Tensor:
         starts = _starts(lengths)
         require_size([starts[-1]])
         places = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
-        return Tensor(index.shape, starts, self.columns[places], self.weights[places], self.bias[rows])
+        taken = Tensor(index.shape, starts, self.columns[places], self.weights[places], self.bias[rows], self.dtype)
+        return taken if self.infinite is None else taken.with_infinite(self.infinite[rows])
 
     def broadcast(self, shape: Shape) -> "Tensor":
         return self.take(np.broadcast_to(self.index, shape))
@@ -95,11 +113,17 @@ class Tensor:
         return np.repeat(np.broadcast_to(by_entry, self.shape).ravel(), np.diff(self.starts))
 
     def __neg__(self) -> "Tensor":
-        return replace(self, weights=-self.weights, bias=-self.bias)
+        infinite = None if self.infinite is None else -self.infinite
+        return replace(self, weights=-self.weights, bias=-self.bias, infinite=infinite)
 
     def __add__(self, other: "Tensor") -> "Tensor":
         shape = np.broadcast_shapes(self.shape, other.shape)
         left, right = self.broadcast(shape), other.broadcast(shape)
+        if left.infinite is not None or right.infinite is not None:
+            if (left.infinite_signs * right.infinite_signs < 0).any():
+                raise InputError("it subtracts infinity from infinity")
+            signs = np.sign(left.infinite_signs + right.infinite_signs)
+            return (left.with_infinite(None) + right.with_infinite(None)).with_infinite(signs)
         if left.is_constant or right.is_constant:
             pairs = joined([left.bias, right.bias]).reshape(2, -1).T.ravel()
             return replace(right if left.is_constant else left, bias=run_sums(pairs, np.arange(0, len(pairs), 2)))
@@ -150,6 +174,12 @@ def _starts(lengths: NDArray[Any]) -> Indices:
     return np.concatenate([[0], np.cumsum(lengths)])
 
 
+def finite(tensor: Tensor) -> Tensor:
+    if tensor.infinite is not None:
+        raise InputError("it computes with an infinite entry")
+    return tensor
+
+
 def pooled(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Indices]]:
     """One flat tensor of all the entries, and each tensor's `index` into it."""
     if len(tensors) == 1:
@@ -163,4 +193,6 @@ def pooled(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Indices]]:
         joined([tensor.weights for tensor in tensors]),
         joined([tensor.bias for tensor in tensors]),
     )
+    if any(tensor.infinite is not None for tensor in tensors):
+        whole = whole.with_infinite(np.concatenate([tensor.infinite_signs for tensor in tensors]))
     return whole, [tensor.index + offset for tensor, offset in zip(tensors, offsets, strict=False)]

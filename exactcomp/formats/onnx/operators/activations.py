@@ -14,7 +14,7 @@ from exactcomp.formats.onnx.tensor import Tensor, pooled
 
 
 def _activation(function: Table | SmoothFunction) -> Operator:
-    return lambda call: call.circuit.activated(call.tensor(0), function)
+    return lambda call: call.circuit.activated(call.extended(0), function)
 
 
 def _leaky(circuit: Circuit, x: Tensor, slopes: Exact) -> Tensor:
@@ -42,16 +42,17 @@ def _clamped(circuit: Circuit, x: Tensor, low: mpq | None, high: mpq | None) -> 
 
 
 def _clip(call: Call) -> Value:
+    x = call.extended(0)
     if any(isinstance(bound, Tensor) for bound in call.inputs[1:]):
-        x = _largest(call.circuit, [call.tensor(0), call.tensor(1)]) if call.has(1) else call.tensor(0)
-        return -_largest(call.circuit, [-x, -call.tensor(2)]) if call.has(2) else x
+        x = _largest(call.circuit, [x, call.extended(1)]) if call.has(1) else x
+        return -_largest(call.circuit, [-x, -call.extended(2)]) if call.has(2) else x
     # The largest float32 is how the format, and exporters, spell "no bound".
     largest = float(np.finfo(np.float32).max)
     low, high = (np.asarray(call.setting(*end)).item() for end in (("min", 1, -largest), ("max", 2, largest)))
     bounds = [
         None if bound in (sign * largest, sign * np.inf) else number(bound) for bound, sign in ((low, -1), (high, 1))
     ]
-    return _clamped(call.circuit, call.tensor(0), *bounds)
+    return _clamped(call.circuit, x, *bounds)
 
 
 def _hard_sigmoid(call: Call) -> Value:
@@ -64,7 +65,7 @@ def _hard_sigmoid(call: Call) -> Value:
 def _largest(circuit: Circuit, tensors: list[Tensor]) -> Tensor:
     require_size([len(tensors), *(shape := np.broadcast_shapes(*(tensor.shape for tensor in tensors)))])
     varying = [tensor for tensor in tensors if not tensor.is_constant]
-    if len(varying) > 1:
+    if len(varying) > 1 or any(tensor.infinite is not None for tensor in tensors):
         whole, indices = pooled(tensors)
         return circuit.largest(whole, np.stack(np.broadcast_arrays(*indices), axis=-1))
     result, *floors = (tensor.broadcast(shape) for tensor in sorted(tensors, key=lambda tensor: tensor.is_constant))
@@ -76,12 +77,35 @@ def _largest(circuit: Circuit, tensors: list[Tensor]) -> Tensor:
     return result
 
 
+def _thresholded(call: Call) -> Value:
+    table = Table.from_lists([number(call.attributes["alpha"])], [ZERO, ONE], [ZERO, ZERO], [ZERO])
+    return call.circuit.activated(call.tensor(0), table)
+
+
+def _shrink(call: Call) -> Value:
+    level, bias = (number(call.attributes[name]) for name in ("lambd", "bias"))
+    table = Table.tabulate(
+        [-level, level], lambda x: (ONE, bias) if x < -level else (ONE, -bias) if x > level else (ZERO, ZERO)
+    )
+    return call.circuit.activated(call.tensor(0), table)
+
+
+def _round(call: Call) -> Value:
+    """Halves go to the even neighbour: the result steps up at 3/2 + 2k, and just after 1/2 + 2k."""
+    half = call.apply("Mul", call.settled(0), 0.5)
+    to_even = call.apply("Floor", call.apply("Add", half, 0.25))
+    return call.apply("Add", to_even, call.apply("Ceil", call.apply("Sub", half, 0.25)))
+
+
 OPERATORS: dict[str, Operator] = {
     "Relu": _activation(RELU),
     "Abs": _activation(ABS),
     "Sign": _activation(Table.step(-ONE, ZERO, ONE)),
     "Floor": lambda call: call.circuit.floor(call.tensor(0)),
     "Ceil": lambda call: -call.circuit.floor(-call.tensor(0)),
+    "Round": _round,
+    "ThresholdedRelu": _thresholded,
+    "Shrink": _shrink,
     "LeakyRelu": lambda call: _leaky(call.circuit, call.tensor(0), exact(call.attributes["alpha"])),
     "PRelu": _prelu,
     "Clip": _clip,

@@ -7,40 +7,54 @@ import numpy as np
 
 from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.formulas.sympy_nodes import MAX_POWER
+from exactcomp.core.numbers import ONE
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
+from exactcomp.formats.limits import require_size
 from exactcomp.formats.onnx.circuit import Circuit
 from exactcomp.formats.onnx.exact_arrays import reciprocals
-from exactcomp.formats.onnx.operators.call import Call, Operator, Value, along, shared
-from exactcomp.formats.onnx.tensor import Tensor
+from exactcomp.formats.onnx.operators.call import Call, Operator, Value, shared
+from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
 
 _TRUE = Tensor.of_constant(np.ones(()))
 
 
 def _binary(apply: Callable[[Circuit, Tensor, Tensor], Tensor]) -> Operator:
-    def run(call: Call) -> Value:
-        left, right = call.tensor(0), call.tensor(1)
-        if call.attributes.get("broadcast") and "axis" in call.attributes:  # before opset 7
-            right = along(right, call.attributes["axis"] % left.ndim, left.ndim)
-        return apply(call.circuit, left, right)
-
-    return run
+    return lambda call: apply(call.circuit, call.extended(0), call.extended(1))
 
 
 def multiply(circuit: Circuit, left: Tensor, right: Tensor) -> Tensor:
-    if right.is_constant:
-        return circuit.scaled(left, right.constant_part)
-    return circuit.scaled(right, left.constant_part) if left.is_constant else circuit.product(left, right)
+    if finite(right).is_constant:
+        return circuit.scaled(finite(left), right.constant_part)
+    return circuit.scaled(right, left.constant_part) if finite(left).is_constant else circuit.product(left, right)
 
 
 def _divide(circuit: Circuit, left: Tensor, right: Tensor) -> Tensor:
-    if not right.is_constant or (right.bias == 0).any():
-        raise InputError("its divisor is 0, or depends on the model's input; expected a nonzero constant")
-    return circuit.scaled(left, reciprocals(right.constant_part))
+    if not finite(right).is_constant:
+        return multiply(circuit, left, circuit.activated(right, SmoothFunction("power", -ONE)))
+    if (right.bias == 0).any():
+        raise InputError("its divisor is 0")
+    return circuit.scaled(finite(left), reciprocals(right.constant_part))
+
+
+def _remainder(call: Call) -> Value:
+    x = call.settled(0)
+    quotient = call.apply("Div", x, call.value(1), settle=True)
+    if call.attributes["fmod"]:  # the quotient is rounded toward 0
+        whole = call.apply("Floor", call.apply("Relu", quotient))
+        whole = call.apply("Add", whole, call.apply("Ceil", call.apply("Min", quotient, 0.0)))
+    else:
+        whole = call.apply("Floor", quotient)
+    return call.apply("Sub", x, call.apply("Mul", whole, call.value(1)))
+
+
+def _sum(call: Call) -> Tensor:
+    return reduce(call.circuit.added, call.tensors())
 
 
 def _power(circuit: Circuit, base: Tensor, exponents: Tensor) -> Tensor:
-    if not exponents.is_constant or (exponent := shared(exponents.bias)) is None:
+    finite(base)
+    if not finite(exponents).is_constant or (exponent := shared(exponents.bias)) is None:
         raise InputError("its exponent varies; expected one constant")
     if abs(exponent) > MAX_POWER:
         raise LimitError(f"its exponent is past the limit of {MAX_POWER:,}")
@@ -60,8 +74,19 @@ def _gated(circuit: Circuit, truth: Tensor, x: Tensor) -> Tensor:
 
 
 def _where(call: Call) -> Value:
-    circuit, truth = call.circuit, call.tensor(0)
+    circuit = call.circuit
+    truth, chosen, otherwise = (call.extended(place) for place in range(3))
+    if truth.is_constant:
+        require_size(np.broadcast_shapes(truth.shape, chosen.shape, otherwise.shape))
+        whole, indices = pooled(circuit.joinable([chosen, otherwise]))
+        return whole.take(np.where(truth.constant_part != 0, *indices))
     return circuit.added(_gated(circuit, truth, call.tensor(1)), _gated(circuit, _TRUE - truth, call.tensor(2)))
+
+
+def _is_infinite(call: Call) -> Value:
+    x = call.extended(0)
+    sought = [sign for sign, name in ((-1, "detect_negative"), (1, "detect_positive")) if call.attributes[name]]
+    return Tensor.of_constant(np.isin(x.infinite_signs, sought).astype(np.float64).reshape(x.shape))
 
 
 def _comparison(*truths: int) -> Operator:
@@ -76,8 +101,12 @@ OPERATORS: dict[str, Operator] = {
     "Mul": _binary(multiply),
     "Div": _binary(_divide),
     "Pow": _binary(_power),
-    "Neg": lambda call: -call.tensor(0),
-    "Sum": lambda call: reduce(call.circuit.added, call.tensors()),
+    "Mod": _remainder,
+    "Neg": lambda call: -call.extended(0),
+    "Sum": _sum,
+    "Mean": lambda call: call.apply("Div", _sum(call), float(len(call.inputs))),
+    "IsInf": _is_infinite,
+    "IsNaN": lambda call: call.circuit.activated(call.extended(0), Table.step(0, 0, 0)),  # undefined where its input is
     "Where": _where,
     "Equal": _comparison(0, 1, 0),
     "Less": _comparison(1, 0, 0),

@@ -1,18 +1,28 @@
 """The operators that only move entries, or make constants."""
 
 import math
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
-from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
 from exactcomp.core.errors import InputError
 from exactcomp.core.table import Table
 from exactcomp.formats.limits import require_size
-from exactcomp.formats.onnx.operators.call import Call, Operator, Value, exact, rearranged, rounded
+from exactcomp.formats.onnx import standard
+from exactcomp.formats.onnx.operators.call import (
+    Call,
+    Held,
+    Operator,
+    Value,
+    as_tensor,
+    concatenated,
+    picked,
+    rearranged,
+)
 from exactcomp.formats.onnx.tensor import Tensor, pooled
 
 _IS_NONZERO = Table.step(1, 0, 1)
@@ -28,27 +38,45 @@ def _constant_of_shape(call: Call) -> Value:
     return np.broadcast_to(np.reshape(call.attributes.get("value", np.float32(0)), ()), shape)
 
 
-def _cast(call: Call) -> Value:
-    value, to = call.value(0), call.attributes["to"]
-    target = helper.tensor_dtype_to_np_dtype(TensorProto.DataType.Value(to) if call.opset < 6 else to)
-    is_wide = target.name in ("float32", "float64")
+def _cast_to(call: Call, target: np.dtype[Any]) -> Value:
+    value = call.value(0)
+    if target.kind in "OUSc":
+        raise InputError("it casts to a type that does not hold real numbers")
     if not isinstance(value, Tensor):
-        is_kept = value.dtype == object and is_wide  # a folded constant stands for its real value
+        if target.isbuiltin != 1:  # the small types have rules of their own for rounding and overflow
+            settings = {key: call.attributes[key] for key in ("saturate", "round_mode") if key in call.attributes}
+            node = helper.make_node("Cast", [], [""], to=helper.np_dtype_to_tensor_dtype(target), **settings)
+            return standard.evaluated(node, call.opset, [value])[0]
         with np.errstate(all="ignore"):
-            return value if is_kept else rounded(value).astype(target)
+            return value.astype(target)
     if target.name == "bool":
-        return call.circuit.activated(value, _IS_NONZERO)
-    if target.name in ("float16", "bfloat16"):
+        value = call.circuit.activated(value, _IS_NONZERO)
+    elif target.name in ("float16", "bfloat16"):
         call.circuit.notes.append(f"a Cast of a variable to {target.name} is read as the identity, without rounding")
-    elif not is_wide:
+    elif target.name not in ("float32", "float64") and not (target.kind in "iu" and np.can_cast(value.dtype, target)):
         raise InputError(f"it casts a variable to {target.name}; expected a floating-point type")
-    return value
+    return replace(value, dtype=target)
+
+
+def _cast(call: Call) -> Value:
+    to = call.attributes["to"]
+    return _cast_to(call, helper.tensor_dtype_to_np_dtype(TensorProto.DataType.Value(to) if call.opset < 6 else to))
 
 
 def _dropout(call: Call) -> Value:
-    if call.has(2) and call.array(2).any() and (not call.has(1) or call.array(1).any()):
+    is_training = call.setting("", 2, not call.attributes.get("is_test", 1))
+    if np.any(is_training) and np.any(call.setting("ratio", 1, 0.5)):
         raise InputError("it is in training mode, and so random; export the model in evaluation mode")
     return call.value(0)
+
+
+def _eye_like(call: Call) -> Value:
+    like = call.value(0)
+    stated = call.attributes.get("dtype")
+    rows, columns = like.shape
+    return np.eye(
+        rows, columns, call.attributes["k"], helper.tensor_dtype_to_np_dtype(stated) if stated else like.dtype
+    )
 
 
 def _shape(call: Call) -> Value:
@@ -66,41 +94,20 @@ def _flatten(call: Call) -> Value:
     return rearranged(call.value(0), lambda x: x.reshape(math.prod(x.shape[: call.attributes["axis"]]), -1))
 
 
-def _expand(call: Call) -> Value:
-    require_size(shape := np.broadcast_shapes(call.value(0).shape, tuple(call.integers("", 1))))
-    return rearranged(call.value(0), lambda x: np.broadcast_to(x, shape))
-
-
-def _tile(call: Call) -> Value:
-    if call.opset < 6 or len(repeats := call.integers("", 1)) != call.value(0).ndim:
-        raise InputError("it does not give one number of repeats for each axis, as from opset 6 on")
-    require_size([call.value(0).size, *repeats])
-    return rearranged(call.value(0), lambda x: np.tile(x, repeats))
-
-
 def _concat(call: Call) -> Value:
-    axis, arrays = call.attributes.get("axis", 1), [x for x in call.inputs if isinstance(x, np.ndarray)]
-    require_size([sum(array.size for array in arrays)])
-    if len(arrays) == len(call.inputs) and len({array.dtype for array in arrays}) == 1:
-        return np.concatenate(arrays, axis)
-    whole, indices = pooled(call.tensors())
-    return whole.take(np.concatenate(indices, axis))
+    values = [call.value(place) for place in range(len(call.inputs))]
+    return concatenated(call.circuit, values, call.attributes.get("axis", 1))
 
 
-def _split(call: Call) -> list[Value]:
+def _split(call: Call) -> list[Held]:
     value, axis = call.value(0), call.attributes.get("axis", 0)
     length, sizes = value.shape[axis], call.integers("split", 1)
     if not sizes:
-        chunk = -(-length // call.output_count)
-        sizes = [chunk] * (call.output_count - 1) + [length - chunk * (call.output_count - 1)]
+        chunk = -(-length // len(call.node.output))
+        sizes = [chunk] * (len(call.node.output) - 1) + [length - chunk * (len(call.node.output) - 1)]
     if sum(sizes) != length or min(sizes) < 0:
         raise InputError(f"it splits {length} entries into parts of {sizes}")
-    return [_picked(value, np.arange(*span), axis) for span in pairwise([0, *accumulate(sizes)])]
-
-
-def _picked(value: Value, places: NDArray[Any], axis: int) -> Value:
-    require_size([value.size // max(value.shape[axis], 1), places.size])
-    return rearranged(value, lambda x: np.take(x, places, axis))
+    return [picked(value, np.arange(*span), axis) for span in pairwise([0, *accumulate(sizes)])]
 
 
 def _slice(call: Call) -> Value:
@@ -114,7 +121,7 @@ def _slice(call: Call) -> Value:
 
 
 def _pad(call: Call) -> Value:
-    tensor, pads = call.tensor(0), call.attributes.get("paddings") or call.integers("pads", 1)
+    tensor, pads = call.extended(0), call.attributes.get("paddings") or call.integers("pads", 1)
     axes = call.integers("", 3) or range(tensor.ndim)
     widths = np.zeros((tensor.ndim, 2), int)
     widths[[normalize_axis_index(axis, tensor.ndim) for axis in axes]] = np.reshape(pads, (2, len(axes))).T
@@ -124,7 +131,9 @@ def _pad(call: Call) -> Value:
     mode = call.attributes["mode"]
     if mode not in ("constant", "reflect", "edge", "wrap"):
         raise InputError(f"its mode is {mode!r}; expected constant, reflect, edge or wrap")
-    whole, (index, filler) = pooled([tensor, Tensor.of_constant(exact(call.setting("value", 2, 0.0)))])
+    whole, (index, filler) = pooled(
+        [tensor, call.extended(2) if call.has(2) else as_tensor(np.array(call.attributes.get("value", 0.0)))]
+    )
     kept = index[tuple(slice(max(-a, 0), size - max(-b, 0)) for (a, b), size in zip(widths, index.shape, strict=True))]
     options = {"constant_values": filler.item()} if mode == "constant" else {}
     return whole.take(np.pad(kept, np.maximum(widths, 0), mode, **options))
@@ -136,17 +145,17 @@ OPERATORS: dict[str, Operator] = {
     "Identity": lambda call: call.value(0),
     "Dropout": _dropout,
     "Cast": _cast,
+    "CastLike": lambda call: _cast_to(call, call.value(1).dtype),
     "Shape": _shape,
+    "Size": lambda call: np.array(call.value(0).size, np.int64),
+    "EyeLike": _eye_like,
     "Reshape": _reshape,
     "Flatten": _flatten,
-    "Expand": _expand,
-    "Tile": _tile,
     "Transpose": lambda call: rearranged(call.value(0), lambda x: x.transpose(call.attributes.get("perm"))),
     "Squeeze": lambda call: rearranged(call.value(0), lambda x: x.squeeze(tuple(call.integers("axes", 1)) or None)),
     "Unsqueeze": lambda call: rearranged(call.value(0), lambda x: np.expand_dims(x, call.integers("axes", 1))),
     "Concat": _concat,
     "Split": _split,
     "Slice": _slice,
-    "Gather": lambda call: _picked(call.value(0), call.array(1), call.attributes["axis"]),
     "Pad": _pad,
 }

@@ -1,5 +1,6 @@
 """The operators that slide a window: convolution and pooling."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,15 +10,20 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.rational_array import Indices
 from exactcomp.formats.limits import require_size
 from exactcomp.formats.onnx.exact_arrays import reciprocals
-from exactcomp.formats.onnx.operators.call import Call, Operator, Value
+from exactcomp.formats.onnx.operators.call import Call, Operator, Value, along
+from exactcomp.formats.onnx.operators.indexing import scattered
 from exactcomp.formats.onnx.tensor import Tensor, pooled
 
 _PADDING, _OVERHANG = -1, -2
+SHORT_OUTPUT = (
+    "a ConvTranspose with auto_pad has a stride longer than its kernel; its output has the size that onnxruntime "
+    "gives it, which is less than the standard's"
+)
 
 
 def _settings(call: Call, axis: int, kernel: Sequence[int]) -> tuple[int, int, str, int, int]:
     """Along one axis: the stride, the dilation, `auto_pad`, and the stated padding before and after."""
-    rank, mode = len(kernel), call.attributes["auto_pad"]
+    rank, mode = len(kernel), call.attributes.get("auto_pad", "NOTSET")
     stride, dilation = (call.attributes.get(name, [1] * rank)[axis] for name in ("strides", "dilations"))
     if min(stride, dilation, kernel[axis]) < 1 or mode not in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"):
         raise InputError("it has an unknown auto_pad, or a stride, dilation or kernel size below 1")
@@ -57,7 +63,11 @@ def _spreading(call: Call, axis: int, size: int, kernel: Sequence[int]) -> Indic
     whole = stride * (size - 1) + extra + (kernel[axis] - 1) * dilation + 1
     if "output_shape" in call.attributes or mode.startswith("SAME"):
         wanted = call.attributes.get("output_shape", [size * stride] * len(kernel))[axis - len(kernel)]
-        before, after = _halves(whole - wanted, mode)
+        before, after = _halves(max(whole - wanted, 0), mode)
+        if "output_shape" in call.attributes:
+            whole = max(whole, wanted)
+        elif whole < wanted:
+            call.circuit.notes.append(SHORT_OUTPUT)
     if min(before, after) < 0 or before + after >= whole:
         raise InputError(f"it pads an output of {whole} by {before} and {after}; expected padding that crops it")
     require_size([whole, kernel[axis]])
@@ -109,7 +119,7 @@ def _conv(call: Call, filters: Exact, on_axis: Callable[..., Indices]) -> Value:
     result = result.take(result.index.reshape(batch, maps, *windows.shape[:-1]))
     if not call.has(2):
         return result
-    return result + Tensor.of_constant(call.constant(2).reshape(maps, *[1] * (x.ndim - 2)))
+    return call.circuit.added(result, along(call.tensor(2), 1, x.ndim))
 
 
 def _pool_windows(call: Call, x: Tensor) -> Indices:
@@ -120,7 +130,7 @@ def _pool_windows(call: Call, x: Tensor) -> Indices:
 
 
 def _max_pool(call: Call) -> Value:
-    windows = _pool_windows(call, x := call.tensor(0))
+    windows = _pool_windows(call, x := call.extended(0))
     # An entry of the window stands in for the padding, and leaves the maximum as it is.
     return call.circuit.largest(x, _by_channel(x, np.where(windows < 0, windows.max(axis=-1, keepdims=True), windows)))
 
@@ -132,9 +142,30 @@ def _average_pool(call: Call) -> Value:
     return sums.scaled(reciprocals(counted.sum(axis=-1, dtype=np.float64)))
 
 
+def _global(reduction: str) -> Operator:
+    return lambda call: call.apply(reduction, call.value(0), np.arange(2, call.value(0).ndim), noop_with_empty_axes=1)
+
+
+def _col2im(call: Call) -> Value:
+    """Adds each entry of each window back to its place in the image."""
+    columns = call.tensor(0)
+    kernel = call.integers("", 2)
+    shape = (columns.shape[0], columns.shape[1] // math.prod(kernel), *call.integers("", 1))
+    require_size(shape)
+    image = Tensor.of_constant(np.zeros(shape))
+    windows = _windows(call, image, kernel)
+    windows = windows.reshape(-1, windows.shape[-1])
+    rows = columns.index.reshape(*shape[:2], *windows.T.shape).swapaxes(2, 3)
+    inside = windows >= 0
+    return scattered(call, image, _by_channel(image, windows)[..., inside], columns.take(rows[..., inside]), "add")
+
+
 OPERATORS: dict[str, Operator] = {
     "Conv": lambda call: _conv(call, call.constant(1), _sliding),
     "ConvTranspose": _transposed_conv,
     "MaxPool": _max_pool,
     "AveragePool": _average_pool,
+    "GlobalAveragePool": _global("ReduceMean"),
+    "GlobalMaxPool": _global("ReduceMax"),
+    "Col2Im": _col2im,
 }
