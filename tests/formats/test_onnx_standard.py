@@ -81,5 +81,6 @@ def test_each_operator_with_a_reader_or_a_plain_definition_is_read(outcomes):
     read = Counter(op for (_, op, variables), result in outcomes.items() if variables and result == "right")
     tried = {op for _, op, variables in outcomes if variables}
     defined = {"Gelu", "Mish", "HardSwish", "Softsign", "ReduceL1", "ReduceL2", "ReduceLogSumExp", "RMSNormalization"}
-    assert (tried & {*OPERATORS, *defined}) - set(read) <= {"OneHot"}  # its tests vary the indices
-    assert read.total() > 700
+    # The tests of these have NaN among their inputs, or vary an input that must be constant.
+    assert (tried & {*OPERATORS, *defined}) - set(read) <= {"Cast", "CastLike", "DequantizeLinear", "OneHot"}
+    assert read.total() > 1000
