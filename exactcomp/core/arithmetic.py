@@ -8,6 +8,7 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.constants import plus, times
 from exactcomp.core.factors import Factor, Layer, Lowered
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.numbers import ONE, ZERO, rational
@@ -20,7 +21,7 @@ def rescaling(size: int, multiplier: sympy.Expr = sympy.S.One, summand: sympy.Ex
     if multiplier.is_Rational and summand.is_Rational:
         return Layer(_diagonal(size, rational(multiplier), rational(summand)))
     symbols = sympy.symbols(f"x1:{size + 1}")
-    return Formula(tuple(multiplier * symbol + summand for symbol in symbols), symbols)
+    return Formula(tuple(plus(times(multiplier, symbol), summand) for symbol in symbols), symbols)
 
 
 def selection(size: int, chosen: Sequence[int]) -> Factor:

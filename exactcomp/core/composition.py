@@ -12,7 +12,9 @@ from gmpy2 import mpq
 from numpy.typing import ArrayLike
 
 from exactcomp.core.arithmetic import absolute_value, addition, is_linear, is_zero, multiplication, rescaling, selection
+from exactcomp.core.balls import approximation, sign
 from exactcomp.core.box import Box, BoxLike
+from exactcomp.core.constants import absolute, over, times
 from exactcomp.core.dag import Dag, Node, joined_by
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_EXPRESSION_SIZE = 200_000
+MAX_SHOWN_NAMES = 12
+_EACH_OUTPUT = "; to apply f to each output of G, write ec.stack(*(f @ G[i] for i in range(G.output_size)))"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +112,7 @@ class Composition:
         if not np.isfinite(array).all():
             raise InputError("points holds NaN or an infinity; expected finite numbers")
         result = self.dag.evaluate_in_batches(array)
-        return result if self.scale == 1 else result * float(self.scale)
+        return result if self.scale == 1 else result * float(approximation(self.scale))
 
     @property
     def graph(self) -> "nx.DiGraph[int]":
@@ -145,7 +149,9 @@ class Composition:
                     f"written as one expression this composition has more than {MAX_EXPRESSION_SIZE:,} terms; "
                     "look at F.layered()"
                 )
-            expressions = tuple(self.scale * expression for expression in self.dag.symbolic(self.symbols))
+            expressions = tuple(self.dag.symbolic(self.symbols))
+            if self.scale != 1:
+                expressions = tuple(times(self.scale, expression) for expression in expressions)
         except RecursionError:
             raise LimitError("this composition is too deep for one SymPy expression; look at F.layered()") from None
         return expressions if len(expressions) > 1 else expressions[0]
@@ -189,19 +195,19 @@ class Composition:
     def __rsub__(self, other: Number) -> "Composition":
         return (-self)._plus(other, ONE)
 
-    def _plus(self, other: "Composition | Number", sign: mpq) -> "Composition":
+    def _plus(self, other: "Composition | Number", weight: mpq) -> "Composition":
         size = self.output_size
         if not isinstance(other, Composition):
-            constant = to_sympy(sign) * to_sympy(real(other, "the number added"))
+            constant = times(to_sympy(weight), to_sympy(real(other, "the number added")))
             if not constant:
                 return self
-            if (unscaled := constant / self.scale).is_Rational:
+            if (unscaled := over(constant, self.scale)).is_Rational:
                 return self._then(rescaling(size, summand=unscaled))
             return self.with_scale_as_factor()._then(rescaling(size, summand=constant))
         if other.output_size != size:
             raise InputError(f"the terms of a sum have {size} and {other.output_size} outputs; expected the same")
         scale, terms = _common_scale([self, other])
-        return _joined(addition(size, sign), terms, scale)
+        return _joined(addition(size, weight), terms, scale)
 
     def __mul__(self, other: "Composition | Number") -> "Composition":
         if isinstance(other, Composition):
@@ -214,7 +220,7 @@ class Composition:
         return self._times(to_sympy(real(other, "the multiplier")))
 
     def _times(self, number: sympy.Expr) -> "Composition":
-        scale = self.scale * number
+        scale = times(self.scale, number) if sign(number) else sympy.S.Zero
         if not scale.is_Rational:
             return replace(self, scale=scale)
         plain = replace(self, scale=sympy.S.One)
@@ -227,20 +233,21 @@ class Composition:
         return self * -1
 
     def __abs__(self) -> "Composition":
-        return replace(self._then(absolute_value(self.output_size)), scale=abs(self.scale))
+        return replace(self._then(absolute_value(self.output_size)), scale=absolute(self.scale))
 
     def __pow__(self, exponent: object) -> "Composition":
         raise InputError("F ** n is ambiguous; write F * F for a pointwise power, or ec.compose(*[F] * n) to iterate")
 
     def __truediv__(self, divisor: Number) -> "Composition":
         number = to_sympy(real(divisor, "the divisor"))
-        if number == 0:
+        if sign(number) == 0:
             raise InputError("the divisor is 0; expected a nonzero number")
-        return self._times(1 / number)
+        return self._times(over(sympy.S.One, number))
 
     def __repr__(self) -> str:
         scale = "" if self.scale == 1 else f", times {short_text(self.scale)}"
-        return f"<Composition of {len(self.dag.nodes)} factor(s): {self.input_size} → {self.output_size}{scale}>"
+        inputs = f"({_listed(self.names)})" if self.names else self.input_size
+        return f"<Composition of {len(self.dag.nodes)} factor(s): {inputs} → {self.output_size}{scale}>"
 
     def _repr_html_(self) -> str:
         from exactcomp.plot.display import composition_html
@@ -269,6 +276,7 @@ def compose(*functions: Composition) -> Composition:
             raise InputError(
                 f"cannot compose: the inner function has {first.output_size} output(s) "
                 f"and the outer one expects {second.input_size} input(s)"
+                + (_EACH_OUTPUT if second.input_size == 1 else "")
             )
         if (scale := parts[index].scale) is not sympy.S.One:
             if all(is_linear(node.factor) for node in second.dag.nodes):
@@ -296,27 +304,36 @@ def _common_scale(functions: Sequence[Composition]) -> tuple[sympy.Expr, list[Co
     """One scale, and the functions divided by it."""
     scales = [None if is_zero(function.dag.nodes[-1].factor) else function.scale for function in functions]
     scale = next(filter(None, scales), sympy.S.One)
-    ratios = [sympy.S.One if own is None else own / scale for own in scales]
+    ratios = [sympy.S.One if own is None else over(own, scale) for own in scales]
     if all(ratio.is_Rational for ratio in ratios):
         return scale, [replace(F, scale=sympy.S.One) * ratio for F, ratio in zip(functions, ratios, strict=True)]
     return sympy.S.One, [function.with_scale_as_factor() for function in functions]
 
 
-def _joined(last: Factor, functions: Sequence[Composition], scale: sympy.Expr) -> Composition:
+def common_names(functions: Iterable[Composition]) -> tuple[str, ...] | None:
+    """The variables of those functions that name any. Raises if they differ, as inputs go by position."""
     names = list(dict.fromkeys(function.names for function in functions if function.names))
     if len(names) > 1:
         raise InputError(
-            f"the formulas name different variables, ({', '.join(names[0])}) and ({', '.join(names[1])}); "
+            f"the formulas name different variables, ({_listed(names[0])}) and ({_listed(names[1])}); "
             "give each the same list with inputs="
         )
+    return names[0] if names else None
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = names if len(names) <= MAX_SHOWN_NAMES else [*names[: MAX_SHOWN_NAMES - 1], "…", names[-1]]
+    return ", ".join(name if name.isprintable() else quote(name) for name in shown)
+
+
+def _joined(last: Factor, functions: Sequence[Composition], scale: sympy.Expr) -> Composition:
+    names = common_names(functions)
     sizes = sorted({function.input_size for function in functions})
     if len(sizes) > 1:
         raise InputError(f"the functions have {sizes[0]} and {sizes[1]} inputs; expected the same number (see inputs=)")
     boxes = {function.box for function in functions if function.box}
     dag = joined_by(last, [function.dag for function in functions])
-    return Composition(
-        dag, scale, names[0] if names else None, boxes.pop() if len(boxes) == 1 else None, _all_notes(functions)
-    )
+    return Composition(dag, scale, names, boxes.pop() if len(boxes) == 1 else None, _all_notes(functions))
 
 
 def _all_notes(functions: Sequence[Composition]) -> tuple[str, ...]:

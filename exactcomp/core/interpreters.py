@@ -10,7 +10,9 @@ from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.algebra import Algebra
-from exactcomp.core.errors import InputError, NotExactError
+from exactcomp.core.balls import compare, floor
+from exactcomp.core.constants import plus, times
+from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import bounded_product, rational, to_sympy
 from exactcomp.core.program import Affine, Lookup, Program, Smooth, Values, result_count
 from exactcomp.core.smooth import SmoothFunction
@@ -36,7 +38,10 @@ class _Exact(Algebra[Real]):
     def affine(self, affine: AffineMap, sources: Sequence[Real], rows: Iterable[int]) -> Iterable[Real]:
         if all(type(source) is mpq for source in sources):
             return map(affine.exact(sources).__getitem__, rows)
-        return super().affine(affine, sources, rows)
+        results = super().affine(affine, sources, rows)
+        if any(source is sympy.nan for source in sources):
+            return [value if affine.rows[row][0] else sympy.nan for row, value in zip(rows, results, strict=True)]
+        return results
 
     def look_up(self, table: Table | Floor, x: Real) -> Real:
         return table(x) if type(x) is mpq else _at_irrational(table, x)
@@ -44,37 +49,26 @@ class _Exact(Algebra[Real]):
     def multiply(self, left: Real, right: Real, gate: bool) -> Real:
         if type(left) is type(right) is mpq:
             return bounded_product(left, right)
-        return left if gate and left == 0 else _simplest(to_sympy(left) * to_sympy(right))
+        return left if gate and left == 0 else _simplest(times(to_sympy(left), to_sympy(right)))
 
     def apply(self, function: SmoothFunction, x: Real) -> Real:
-        return _simplest(function.symbolic(to_sympy(x)))
+        return _simplest(function.exact(to_sympy(x)))
 
 
 def _simplest(number: sympy.Expr) -> Real:
-    if number.is_Rational:
-        return rational(number)
-    return sympy.nan if number.is_real is False else number
+    return rational(number) if number.is_Rational else number
 
 
 def _at_irrational(table: Table | Floor, x: sympy.Expr) -> Real:
     if x is sympy.nan:
         return x
     if isinstance(table, Floor):
-        return _simplest(sympy.floor(x))
+        return mpq(floor(x))
     knots, slopes, offsets, values = table.lists
-    cell = bisect_left(knots, 0, key=lambda knot: _sign(to_sympy(knot) - x))
-    if cell < len(knots) and _sign(to_sympy(knots[cell]) - x) == 0:
+    cell = bisect_left(knots, 0, key=lambda knot: compare(knot, x))
+    if cell < len(knots) and compare(knots[cell], x) == 0:
         return values[cell]
-    return _simplest(to_sympy(slopes[cell]) * x + to_sympy(offsets[cell]))
-
-
-def _sign(number: sympy.Expr) -> int:
-    try:
-        return int(sympy.sign(number.evalf(15, strict=True, maxn=2000)))
-    except (sympy.core.evalf.PrecisionExhausted, TypeError):
-        if sympy.simplify(number) == 0:
-            return 0
-    raise NotExactError("an irrational value is too close to a breakpoint to tell on which side it lies")
+    return _simplest(plus(times(to_sympy(slopes[cell]), x), to_sympy(offsets[cell])))
 
 
 def run_floats(program: Program, inputs: Floats) -> Floats:
@@ -113,18 +107,18 @@ def run_symbolic(program: Program, arguments: Sequence[sympy.Expr]) -> list[symp
 
 class _Symbolic(Algebra[sympy.Expr]):
     def add(self, weights: Sequence[mpq], terms: Sequence[sympy.Expr], constant: mpq) -> sympy.Expr:
-        return sympy.Add(to_sympy(constant), *(to_sympy(w) * term for w, term in zip(weights, terms, strict=True)))
+        return plus(to_sympy(constant), *(times(to_sympy(w), term) for w, term in zip(weights, terms, strict=True)))
 
     def look_up(self, table: Table | Floor, x: sympy.Expr) -> sympy.Expr:
-        if x.is_Rational:
-            return to_sympy(table(rational(x)))
-        return sympy.floor(x) if isinstance(table, Floor) else _table_symbolic(table, x)
+        if x.is_number:
+            return to_sympy(_Exact().look_up(table, _simplest(x)))
+        return sympy.floor(x, evaluate=False) if isinstance(table, Floor) else _table_symbolic(table, x)
 
     def multiply(self, left: sympy.Expr, right: sympy.Expr, gate: bool) -> sympy.Expr:
-        return left * right
+        return times(left, right)
 
     def apply(self, function: SmoothFunction, x: sympy.Expr) -> sympy.Expr:
-        return function.symbolic(x)
+        return function.exact(x) if x.is_number else function.symbolic(x)
 
 
 def count_occurrences(program: Program) -> int:
@@ -148,7 +142,7 @@ class _Occurrences(Algebra[int]):
 
 def _table_symbolic(table: Table, x: sympy.Expr) -> sympy.Expr:
     knots, slopes, offsets, values = table.lists
-    lines = [to_sympy(slope) * x + to_sympy(offset) for slope, offset in zip(slopes, offsets, strict=True)]
+    lines = [plus(times(to_sympy(a), x), to_sympy(b)) for a, b in zip(slopes, offsets, strict=True)]
     if len(knots) == 1 and table.is_continuous:
         return (sympy.Max if slopes[0] < slopes[1] else sympy.Min)(*lines, evaluate=False)
     branches = []

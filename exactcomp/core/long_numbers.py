@@ -4,10 +4,13 @@ from contextlib import suppress
 from typing import Any
 
 import sympy
-from gmpy2 import mpz
+from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 # Python prints 4,300 digits at most.
 PRINTABLE_BITS = 14_000
+MAX_PRODUCT_BITS = 2**22
+# SymPy factors what is under a root, and overflows at 1,024 bits; this leaves room for a product of two roots.
+FACTORED_BITS = 500
 # What SymPy 1.14 raises for a root of a number past 1,024 bits, or of one with two close composite factors.
 FACTORING_FAULTS = (OverflowError, ValueError)
 
@@ -22,6 +25,33 @@ def already_reduced(kind: type[sympy.Rational], p: int, q: int) -> sympy.Rationa
     result = sympy.Expr.__new__(kind)
     result.p, result.q = p, q
     return result
+
+
+def from_gmp(value: mpq | int) -> sympy.Rational:
+    p = int(value.numerator)
+    q = int(value.denominator)
+    if q == 1:
+        return sympy.Integer(p)
+    if (p, q) == (1, 2):
+        return sympy.S.Half
+    return already_reduced(sympy.Rational, p, q)
+
+
+def rational_root(number: sympy.Rational) -> sympy.Expr:
+    """The square root. Under a long one, square factors stay where they are; see `LongRoot`."""
+    radicand, outside = mpz(number.p) * number.q, mpq(1, number.q)
+    if radicand.bit_length() <= FACTORED_BITS:
+        with suppress(*FACTORING_FAULTS):
+            return sympy.sqrt(number)
+    for prime in sympy.primerange(1000):
+        radicand, power = remove(radicand, prime)
+        radicand, outside = radicand * prime ** (power % 2), outside * mpz(prime) ** (power // 2)
+    if is_square(radicand):
+        return in_printable_form(from_gmp(outside * isqrt(radicand)))
+    if radicand.bit_length() <= FACTORED_BITS:
+        with suppress(*FACTORING_FAULTS):
+            return from_gmp(outside) * sympy.sqrt(int(radicand))
+    return LongRoot(number, sympy.S.Half)
 
 
 def _is_too_long(number: sympy.Rational) -> bool:

@@ -5,6 +5,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.core.balls import approximation
 from exactcomp.core.long_numbers import digits
 from exactcomp.core.numbers import to_sympy
 
@@ -34,7 +35,7 @@ def short_text(value: mpq | int | sympy.Expr, width: int = 30) -> str:
     text = full_text(number)
     if len(text) <= width:
         return text
-    decimal = f"≈ {sympy.N(number, 7)!s}"
+    decimal = f"≈ {approximation(number, 7)!s}"
     if not number.is_Rational:
         return decimal
     ends = "/".join(part if len(part) <= 7 else f"{part[:3]}…{part[-3:]}" for part in text.split("/"))

@@ -4,7 +4,6 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Set
-from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -12,19 +11,18 @@ from typing import Any, TypeAlias
 import numpy as np
 import sympy
 from flint import fmpq
-from gmpy2 import is_square, isqrt, mpq, mpz, remove
+from gmpy2 import mpq, mpz
 
+from exactcomp.core.balls import is_shown_real, sign
+from exactcomp.core.constants import raised, times
 from exactcomp.core.errors import InputError, LimitError, quote
-from exactcomp.core.long_numbers import FACTORING_FAULTS, LongRoot, already_reduced, in_printable_form
+from exactcomp.core.long_numbers import MAX_PRODUCT_BITS, from_gmp, in_printable_form, rational_root
 
 Number: TypeAlias = Any
 """What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
 
 ZERO, ONE = mpq(0), mpq(1)
 MAX_EXPONENT = 100_000
-MAX_PRODUCT_BITS = 2**22
-# SymPy factors what is under a root, and overflows at 1,024 bits; this leaves room for a product of two roots.
-FACTORED_BITS = 500
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18}))?")
 
 
@@ -75,7 +73,7 @@ def real(value: Number, name: str = "value") -> mpq | sympy.Expr:
         isinstance(value, sympy.Expr)
         and not (value.is_Rational or value.is_Float)
         and value.is_number
-        and value.is_real
+        and is_shown_real(value)
     ):
         return value
     return rational(value, name)
@@ -91,42 +89,23 @@ def count(value: Number, name: str, least: int = 0) -> int:
 
 def to_sympy(value: mpq | int | sympy.Expr) -> sympy.Expr:
     """The SymPy number for an engine's result."""
-    if isinstance(value, sympy.Basic):
-        return value
-    p, q = int(value.numerator), int(value.denominator)
-    if q == 1:
-        return sympy.Integer(p)
-    if (p, q) == (1, 2):
-        return sympy.S.Half
-    return already_reduced(sympy.Rational, p, q)
+    return value if isinstance(value, sympy.Basic) else from_gmp(value)
 
 
 def scaled(scale: sympy.Expr, value: mpq | sympy.Expr) -> sympy.Expr:
     """The product as a result for the user. Of rationals GMP takes it, which is quick."""
     if scale.is_Rational and (type(value) is mpq or value.is_Rational):
         return in_printable_form(to_sympy(value if scale is sympy.S.One else rational(scale) * rational(value)))
-    return scale * to_sympy(value)
+    number = to_sympy(value)
+    return sign(scale) * number if number in (sympy.oo, -sympy.oo) else times(scale, number)
 
 
 def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
     """The exact root. Under a long one, square factors stay where they are; see `LongRoot`."""
     number = to_sympy(value)
-    if not number.is_Rational:
-        weight, rest = number.as_coeff_Mul(rational=True)
-        return square_root(weight) * sympy.sqrt(rest) if weight > 0 else sympy.sqrt(number)
-    radicand, outside = mpz(number.p) * number.q, mpq(1, number.q)
-    if radicand.bit_length() <= FACTORED_BITS:
-        with suppress(*FACTORING_FAULTS):
-            return sympy.sqrt(number)
-    for prime in sympy.primerange(1000):
-        radicand, power = remove(radicand, prime)
-        radicand, outside = radicand * prime ** (power % 2), outside * mpz(prime) ** (power // 2)
-    if is_square(radicand):
-        return in_printable_form(to_sympy(outside * isqrt(radicand)))
-    if radicand.bit_length() <= FACTORED_BITS:
-        with suppress(*FACTORING_FAULTS):
-            return to_sympy(outside) * sympy.sqrt(int(radicand))
-    return LongRoot(number, sympy.S.Half)
+    if number is sympy.oo:
+        return number
+    return rational_root(number) if number.is_Rational else raised(number, sympy.S.Half)
 
 
 def bit_length(value: mpq) -> int:

@@ -6,6 +6,7 @@ Values are numbered from 0: first the inputs, then the results of each step in t
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import mul
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -14,7 +15,7 @@ from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.numbers import ONE, ZERO, bounded_product, rational, to_sympy
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
 
@@ -23,7 +24,10 @@ MAX_VALUES = 20_000_000
 
 
 class Affine(NamedTuple):
-    """An affine map of the sources, in which a value may occur twice. It gives `map.output_size` values."""
+    """An affine map of the sources, in which a value may occur twice. It gives `map.output_size` values.
+
+    A row without any weight is undefined where a source is, which is how 0·log(x) is kept.
+    """
 
     map: AffineMap
     sources: Values
@@ -111,7 +115,49 @@ class Program:
         rows = [{free[index]: ONE} if index in free else {} for index in range(len(box))]
         held = [ZERO if index in free else low for index, (low, _) in enumerate(box)]
         inputs = builder.add(Affine(AffineMap.from_rows(builder.input_size, rows, held), builder.inputs))
-        return builder.finish(builder.inline(self, inputs)), tuple(box[index] for index in free) or ((ZERO, ONE),)
+        program = builder.finish(builder.inline(self, inputs))
+        return program._folded(), tuple(box[index] for index in free) or ((ZERO, ONE),)
+
+    def _folded(self) -> "Program":
+        """The same values, with constants for the smooth functions of constants that are rational, such as 1/2."""
+        last = max((place for place, step in enumerate(self.steps) if isinstance(step, Smooth)), default=-1)
+        known: list[mpq | None] = [None] * self.input_size
+        steps: list[Step] = []
+        for step in self.steps[: last + 1]:
+            results = _constant_results(step, known)
+            known += results
+            if not isinstance(step, Smooth) or all(result is None for result in results):
+                steps.append(step)
+                continue
+            for source, result in zip(step.sources, results, strict=True):
+                is_open = result is None
+                steps.append(step._replace(sources=[source]) if is_open else Affine(_constant_map(result), []))
+        return Program(self.input_size, [*steps, *self.steps[last + 1 :]], self.outputs, self.holes)
+
+
+def _constant_map(constant: mpq) -> AffineMap:
+    return AffineMap.from_rows(0, [{}], [constant])
+
+
+def _constant_results(step: Step, known: Sequence[mpq | None]) -> list[mpq | None]:
+    """Each result that is a rational constant, and None for the others."""
+    sources = [known[source] for source in step.sources]
+    if isinstance(step, Affine):
+        if sources and all(source is None for source in sources):
+            return [None] * step.map.output_size
+        return [
+            None
+            if any(sources[column] is None for column in columns)
+            else sum(map(mul, weights, map(sources.__getitem__, columns)), bias)
+            for columns, weights, bias in step.map.rows
+        ]
+    if isinstance(step, Product):
+        pairs = zip(sources, map(known.__getitem__, step.others), strict=True)
+        return [None if left is None or right is None else bounded_product(left, right) for left, right in pairs]
+    if isinstance(step, Lookup):
+        return [None if x is None else step.table(x) for x in sources]
+    values = (None if x is None else step.function.exact(to_sympy(x)) for x in sources)
+    return [rational(value) if value is not None and value.is_Rational else None for value in values]
 
 
 class Builder:
@@ -122,6 +168,7 @@ class Builder:
         self.inputs = range(input_size)
         self.steps: list[Step] = []
         self.holes: list[int] = []
+        self.may_be_undefined = False
 
     def add(self, step: Step) -> Values:
         first = self.size
@@ -129,6 +176,8 @@ class Builder:
         if self.size > MAX_VALUES:
             raise LimitError(f"written out, this composition has more than the limit of {MAX_VALUES:,} values")
         self.steps.append(step)
+        if isinstance(step, Smooth) and step.function.is_partial:
+            self.may_be_undefined = True
         return range(first, self.size)
 
     def combine(self, weights: dict[int, mpq], constant: mpq = ZERO) -> int:
@@ -137,6 +186,10 @@ class Builder:
             return min(weights)
         row = AffineMap.from_rows(len(weights), [dict(enumerate(weights.values()))], [constant])
         return self.add(Affine(row, list(weights)))[0]
+
+    def zero_after(self, values: Values) -> int:
+        """A value that is 0 where the given ones are defined, and else undefined."""
+        return self.add(Affine(AffineMap.from_rows(len(values), [{}], [ZERO]), values))[0]
 
     def inline(self, program: Program, inputs: Values) -> Values:
         """The outputs of another program, run on the given values."""

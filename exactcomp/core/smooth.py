@@ -7,10 +7,8 @@ import numpy as np
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.core.errors import LimitError
-from exactcomp.core.long_numbers import FACTORING_FAULTS
-from exactcomp.core.number_text import short_text
-from exactcomp.core.numbers import ONE, square_root, to_sympy
+from exactcomp.core.constants import applied, over, plus, raised, times
+from exactcomp.core.numbers import ONE, to_sympy
 from exactcomp.core.table import Floats
 
 
@@ -43,18 +41,23 @@ class SmoothFunction(NamedTuple):
     def evaluate(self, x: Floats) -> Floats:
         return np.power(x, float(self.exponent)) if self.name == "power" else IN_FLOATS[self.name](x)
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether some real number has no value."""
+        return self.name in ("log", "tan", "asin", "acos", "power")
+
+    def exact(self, x: sympy.Expr) -> sympy.Expr:
+        """The value at a number, or `nan`."""
+        if self.name == "power":
+            return raised(x, to_sympy(self.exponent))
+        if self.name == "sigmoid":
+            return over(sympy.S.One, plus(sympy.S.One, applied(sympy.exp, times(sympy.S.NegativeOne, x))))
+        return applied(getattr(sympy, self.name), x)
+
     def symbolic(self, x: sympy.Expr) -> sympy.Expr:
         if self.name == "power":
-            return _power(x, to_sympy(self.exponent))
-        return 1 / (1 + sympy.exp(-x)) if self.name == "sigmoid" else getattr(sympy, self.name)(x)
-
-
-def _power(x: sympy.Expr, exponent: sympy.Rational) -> sympy.Expr:
-    if exponent.q == 2 and x.is_Rational and x.p > 0:
-        return square_root(x) ** exponent.p
-    try:
-        return x**exponent
-    except FACTORING_FAULTS:
-        raise LimitError(
-            f"SymPy cannot raise {short_text(x)} to the power {exponent}; F.evaluate gives floats"
-        ) from None
+            return sympy.Pow(x, to_sympy(self.exponent), evaluate=False)
+        if self.name == "sigmoid":
+            decay = sympy.exp(times(sympy.S.NegativeOne, x), evaluate=False)
+            return sympy.Pow(plus(sympy.S.One, decay), -1, evaluate=False)
+        return getattr(sympy, self.name)(x, evaluate=False)

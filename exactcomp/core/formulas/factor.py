@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import sympy
 
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.lowering import lower
 from exactcomp.core.formulas.serialization import Rows, from_rows, to_rows
 from exactcomp.core.formulas.sympy_nodes import rebuilt
+from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Builder, Program, Values
 from exactcomp.core.subexpressions import postorder
+from exactcomp.core.table import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,7 +33,26 @@ class Formula(Factor):
         return lower(self.expressions, self.symbols)
 
     def emit(self, builder: Builder, inputs: Values) -> Values:
-        return builder.inline(self.program, inputs)
+        outputs = builder.inline(self.program, inputs)
+        if not (builder.may_be_undefined and self._unread):
+            return outputs
+        zero = builder.zero_after([inputs[index] for index in self._unread])
+        return [builder.combine({output: ONE, zero: ONE}) for output in outputs]
+
+    @cached_property
+    def _unread(self) -> list[int]:
+        """The inputs that no output reads. They may have cancelled, so the outputs are undefined where they are."""
+        needed = self.program.needed_values(zero_weights=True)
+        return [index for index in range(self.input_size) if index not in needed]
+
+    def exact(self, point: Sequence[Any]) -> list[Any]:
+        if any(point[index] is sympy.nan for index in self._unread):
+            return [sympy.nan] * self.output_size
+        return super().exact(point)
+
+    def evaluate(self, inputs: Floats) -> Floats:
+        outputs = super().evaluate(inputs)
+        return np.where(np.isnan(inputs[self._unread]).any(axis=0), np.nan, outputs) if self._unread else outputs
 
     def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         if tuple(arguments) == self.symbols:

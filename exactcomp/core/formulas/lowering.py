@@ -180,15 +180,23 @@ class _Lowering(TableAlgebra):
         if isinstance(expression, ExprCondPair):
             return _Meaning(None, _NEVER, is_partial, power)
         if isinstance(expression, sympy.Piecewise):
-            return _Meaning(*self._piecewise(expression), is_partial, power)
+            value, hole = self._piecewise(expression)
+            return _Meaning(self.keeping(value, [self._truth(expression.args[0].cond)]), hole, is_partial, power)
         if expression.is_Pow:
             exponent = self.number(expression.exp).number
             is_partial |= exponent is None or exponent < 0 or exponent.denominator != 1
             if (power := power * max(abs(exponent or ONE), ONE)) > MAX_NESTED_POWER:
                 raise LimitError(f"the formula's nested exponents multiply to over the limit of {MAX_NESTED_POWER:,}")
-        is_partial |= isinstance(expression, sympy.log | sympy.asin | sympy.acos | sympy.cot | sympy.Mod)
+        is_partial |= isinstance(expression, sympy.log | sympy.asin | sympy.acos | sympy.tan | sympy.cot | sympy.Mod)
         holes = [part.hole for part in parts if part.hole is not _NEVER]
-        return _Meaning(self._value(expression), _total(*holes) if holes else _NEVER, is_partial, power)
+        value = self._value(expression)
+        if is_partial:
+            # A connective is sure to read only one of its parts.
+            read = parts[:1] if expression.func in (sympy.ITE, sympy.Implies) else parts
+            if expression.func in (sympy.And, sympy.Or):
+                read = [min(parts, key=lambda part: part.is_partial)]
+            value = self.keeping(value, [part.value for part in read if part.value is not None])
+        return _Meaning(value, _total(*holes) if holes else _NEVER, is_partial, power)
 
     def _leaf(self, leaf: sympy.Basic) -> Quantity | None:
         if leaf.is_Rational or leaf.is_Float:

@@ -1,12 +1,12 @@
 """Building SymPy expressions without SymPy's evaluation, which on kinks takes exponential time and can be wrong.
 
-SymPy simplifies constants only. Sums and products get the canonical form that it would give them.
+Constants are worked out by `constants`. Sums and products get the canonical form that SymPy would give them, but
+a part that may be undefined never vanishes: where it cancels, it stays as a term 0·part.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cmp_to_key
 from itertools import chain
 from typing import Any
 
@@ -14,6 +14,8 @@ import sympy
 from gmpy2 import mpq
 from sympy.functions.elementary.piecewise import ExprCondPair
 
+from exactcomp.core.balls import by_value, compare, enclosure, floor, sign
+from exactcomp.core.constants import CANONICAL, absolute, applied, minus, over, raised, times
 from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.number_text import short_text
@@ -22,7 +24,7 @@ from exactcomp.core.subexpressions import postorder
 
 MAX_DIGITS = 100_000
 MAX_POWER = 1000
-# SymPy decides the sign of a constant by evaluating it, and tests its integers for primality: both can take hours.
+# SymPy evaluates a constant to print it, and tests its integers for primality: both can take hours.
 MAX_CONSTANT_DEPTH = 12
 MAX_CONSTANT_DIGITS = 1000
 MAX_CONSTANT_EXPONENT = 100_000
@@ -42,8 +44,22 @@ ARITIES: dict[Any, int | None] = {
 
 _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
-_STAY_RATIONAL = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.Rel)
-_CANONICAL = cmp_to_key(sympy.Basic.compare)
+_CONNECTIVES = (sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent, sympy.Not, sympy.Implies, sympy.ITE)
+_PARTIAL = (sympy.log, sympy.asin, sympy.acos, sympy.tan, sympy.cot)
+_KINKS: dict[Any, Callable[..., sympy.Expr | int]] = {
+    sympy.Min: lambda *numbers: min(numbers, key=by_value),
+    sympy.Max: lambda *numbers: max(numbers, key=by_value),
+    sympy.Abs: absolute,
+    sympy.sign: sign,
+    sympy.Heaviside: lambda x, at_zero: {-1: 0, 0: at_zero, 1: 1}[sign(x)],
+    sympy.floor: floor,
+    sympy.ceiling: lambda x: -floor(times(sympy.S.NegativeOne, x)),
+    sympy.frac: lambda x: minus(x, sympy.Integer(floor(x))),
+    sympy.Mod: lambda x, divisor: minus(x, times(divisor, sympy.Integer(floor(over(x, divisor))))),
+    sympy.re: lambda x: x,
+    sympy.im: lambda x: 0,
+    sympy.conjugate: lambda x: x,
+}
 
 
 def variables(*expressions: sympy.Basic) -> set[sympy.Symbol]:
@@ -59,6 +75,25 @@ def is_constant(expression: sympy.Basic) -> bool:
             return False
         stack += part.args
     return True
+
+
+def is_partial(expression: sympy.Basic) -> bool:
+    """Whether some part with a variable is not defined everywhere, to judge by its form."""
+    return any(_has_gap(part) and not is_constant(part) for part in postorder([expression]))
+
+
+def _has_gap(node: sympy.Basic) -> bool:
+    if node.is_Pow:
+        return not ((node.exp.is_Integer and node.exp.p > 0) or (node.base.is_Rational and node.base.p > 0))
+    if isinstance(node, sympy.Piecewise):
+        return node.args[-1].cond is not sympy.true or any(value is sympy.nan for value, _ in node.args)
+    return isinstance(node, _PARTIAL) or (isinstance(node, sympy.Mod) and not node.args[1].is_Rational)
+
+
+def keeping(expression: sympy.Expr, dropped: Iterable[sympy.Expr]) -> sympy.Expr:
+    """The expression, but undefined wherever one of the dropped parts is."""
+    zeros = [_scaled(ZERO, part) for part in dropped if is_partial(part)]
+    return total([expression, *zeros]) if zeros else expression
 
 
 def unevaluated(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
@@ -101,7 +136,8 @@ def total(terms: Iterable[sympy.Expr]) -> sympy.Expr:
         weight, rest = term.as_coeff_Mul(rational=True)
         weights[rest] = limited(weights[rest] + _value(weight))
     constant = weights.pop(sympy.S.One, ZERO)
-    parts = sorted((_scaled(weight, rest) for rest, weight in weights.items() if weight), key=_CANONICAL)
+    kept = (_scaled(weight, rest) for rest, weight in weights.items() if weight or is_partial(rest))
+    parts = sorted(kept, key=CANONICAL)
     return unevaluated(sympy.Add, [to_sympy(constant), *parts] if constant else parts)
 
 
@@ -112,6 +148,7 @@ def _scaled(weight: mpq, term: sympy.Expr) -> sympy.Expr:
 def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
     """The product, with like factors collected. A number times a sum is multiplied out."""
     weight, irrational, exponents = ONE, [], Counter[sympy.Expr]()
+    divisors = []
     for factor in chain.from_iterable(map(sympy.Mul.make_args, factors)):
         if factor.is_Rational:
             weight = limited(weight * _value(factor))
@@ -119,19 +156,22 @@ def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
             irrational.append(factor)
         elif factor.is_Pow and factor.exp.is_Integer:
             exponents[factor.base] += int(factor.exp)
+            if factor.exp.p < 0:
+                divisors.append(factor)
         else:
             exponents[factor] += 1
     if len(irrational) > 1:
         _require_tame(irrational)
-        extra, rest = _real(sympy.Mul(*irrational), "a product").as_coeff_Mul(rational=True)
+        extra, rest = _real(times(*irrational), "a product").as_coeff_Mul(rational=True)
         weight, irrational = limited(weight * _value(extra)), [part for part in sympy.Mul.make_args(rest) if part != 1]
     powers = [b if n == 1 else unevaluated(sympy.Pow, [b, sympy.Integer(n)]) for b, n in exponents.items() if n]
-    parts = sorted(irrational + powers, key=_CANONICAL)
+    parts = sorted(irrational + powers, key=CANONICAL)
+    cancelled = [divisor for divisor in divisors if exponents[divisor.base] >= 0]
     if not weight or not parts:
-        return to_sympy(weight)
+        return keeping(to_sympy(weight), [*cancelled, *powers])
     if weight != 1 and len(parts) == 1 and parts[0].is_Add:
-        return total(product([to_sympy(weight), term]) for term in parts[0].args)
-    return _scaled(weight, unevaluated(sympy.Mul, parts))
+        return keeping(total(product([to_sympy(weight), term]) for term in parts[0].args), cancelled)
+    return keeping(_scaled(weight, unevaluated(sympy.Mul, parts)), cancelled)
 
 
 def negative(expression: sympy.Expr) -> sympy.Expr:
@@ -146,39 +186,32 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if exponent.is_Integer and base.is_Mul:
         return product(power(part, exponent) for part in base.args)
     if exponent.is_Integer and base.is_Pow and base.exp.is_Integer:
-        base, exponent = base.base, base.exp * exponent
+        return keeping(power(base.base, base.exp * exponent), [base] if base.exp.p < 0 and exponent.p <= 0 else [])
     if exponent == sympy.S.Half and base.is_Pow and base.exp == 2:
         return call(sympy.Abs, [base.base])
     if exponent.is_Rational and abs(exponent) > MAX_POWER:
         raise LimitError(f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_POWER:,}")
     if exponent == 0 or base == 1:
-        return sympy.S.One
+        return keeping(sympy.S.One, [base, exponent])
     return base if exponent == 1 else unevaluated(sympy.Pow, [base, exponent])
 
 
 def _constant_power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    if base == 0 and exponent.is_negative:
+    if not (base.is_Rational and exponent.is_Integer):
+        _require_tame([base, exponent], [exponent])
+    if sign(exponent) < 0 and sign(base) == 0:
         raise InputError("the formula divides by zero")
-    if base.is_Rational and exponent.is_Integer:
-        number = _value(base)
-        if abs(number) in (0, 1):
-            return base**exponent
-        return to_sympy(limited(number, _value(exponent)) ** int(exponent))
-    _require_tame([base, exponent], [exponent])
-    if base.is_Rational and base >= 0 and exponent == sympy.S.Half:
-        return square_root(base)
+    size = max(map(abs, enclosure(exponent)))
     for part in postorder([base]):
         if part.is_Rational:
-            limited(_value(part), mpq(int(abs(exponent.evalf())) + 1))
-    # SymPy would raise the factors of the base to powers as high as the root's order.
-    if base.is_Rational and base > 0 and exponent.is_Rational and (base.p * base.q).bit_length() * exponent.q > 2**14:
-        return unevaluated(sympy.Pow, [base, exponent])
-    return _real(base**exponent, f"({short_text(base)})**({short_text(exponent)})")
+            limited(_value(part), size)
+    value = raised(base, exponent)
+    return value if value.is_Rational else _real(value, f"({short_text(base)})**({short_text(exponent)})")
 
 
 def call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     """A function, a comparison or a connective, applied."""
-    if head is sympy.Mod and arguments[1] == 0:
+    if head is sympy.Mod and is_constant(arguments[1]) and sign(arguments[1]) == 0:
         raise InputError("the formula divides by zero, in Mod")
     if all(map(is_constant, arguments)):
         return _constant_call(head, arguments)
@@ -196,18 +229,15 @@ def call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
 
 
 def _constant_call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
-    if all(argument.is_Rational for argument in arguments):
-        if head in (sympy.Min, sympy.Max):
-            return (min if head is sympy.Min else max)(arguments)
-        if issubclass(head, _STAY_RATIONAL):
-            return head(*arguments)
-    _require_tame(arguments, arguments if head in (sympy.exp, sympy.sinh, sympy.cosh) else [])
-    written = f"{head.__name__}({short_text(arguments[0])})"
-    try:
-        value = head(*arguments)
-        return _real(value, written) if isinstance(value, sympy.Expr) else value
-    except sympy.core.evalf.PrecisionExhausted:
-        raise LimitError(f"the formula holds {written}, which is past the limit of SymPy's precision") from None
+    if head in _CONNECTIVES:
+        return head(*arguments)
+    if issubclass(head, sympy.Rel):
+        return head(compare(*arguments), 0)
+    if head not in _KINKS or not all(argument.is_Rational for argument in arguments):
+        _require_tame(arguments, arguments if head in (sympy.exp, sympy.sinh, sympy.cosh) else [])
+    if head in _KINKS:
+        return to_sympy(_KINKS[head](*arguments))
+    return _real(applied(head, *arguments), f"{head.__name__}({short_text(arguments[0])})")
 
 
 def piecewise(branches: Iterable[Sequence[sympy.Basic]]) -> sympy.Expr:
@@ -227,7 +257,7 @@ def rebuilt(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     """Any kind of node, through the builders above."""
     if head is ExprCondPair:
         return unevaluated(head, arguments)
-    if head is sympy.Pow:
+    if head in (sympy.Pow, LongRoot):
         return power(*arguments)
     builder = {sympy.Add: total, sympy.Mul: product, sympy.Piecewise: piecewise}.get(head)
     return builder(arguments) if builder else call(head, arguments)
@@ -242,7 +272,7 @@ def _require_tame(constants: Sequence[sympy.Basic], exponents: Sequence[sympy.Ex
     if level:
         raise LimitError(f"the formula has an irrational constant nested deeper than the limit of {MAX_CONSTANT_DEPTH}")
     for exponent in exponents:
-        if abs(exponent.evalf()) > MAX_CONSTANT_EXPONENT:
+        if compare(exponent, MAX_CONSTANT_EXPONENT) > 0 or compare(exponent, -MAX_CONSTANT_EXPONENT) < 0:
             raise LimitError(
                 f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_CONSTANT_EXPONENT:,}"
             )
@@ -251,6 +281,6 @@ def _require_tame(constants: Sequence[sympy.Basic], exponents: Sequence[sympy.Ex
 def _real(constant: sympy.Expr, written: str) -> sympy.Expr:
     if constant.is_Rational:
         limited(_value(constant))
-    elif not (rounded := constant.evalf()).is_Number or not rounded.is_finite:
+    elif constant is sympy.nan:
         raise InputError(f"the formula holds {written}, which is not a finite real number")
     return constant

@@ -13,7 +13,7 @@ from gmpy2 import mpq
 from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.sympy_nodes import limited
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
+from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, Step
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import IDENTITY, Floor, Line, Table, Term, add_tables
 
@@ -132,6 +132,8 @@ class TableAlgebra:
     def __init__(self, input_size: int) -> None:
         self.builder = Builder(input_size)
         self.emitted: dict[Hashable, int] = {}
+        # For each value, those on the way to it that may be undefined.
+        self._hazards: list[frozenset[int]] = [frozenset()] * input_size
 
     def emit(self, quantity: Quantity) -> int:
         """The program value that holds the quantity."""
@@ -166,6 +168,28 @@ class TableAlgebra:
     def smooth(self, function: SmoothFunction, argument: Quantity) -> Quantity:
         return self._result(Smooth(function, [self.emit(argument)]))
 
+    def keeping(self, result: Quantity, operands: Sequence[Quantity]) -> Quantity:
+        """The result, but undefined wherever an operand is, even if that has cancelled."""
+        if not self.builder.may_be_undefined:
+            return result
+        kept = self._hazards_of(result)
+        lost = [self.emit(operand) for operand in operands if not self._hazards_of(operand) <= kept]
+        if not lost:
+            return result
+        return weighted_sum([(ONE, result), (ONE, Quantity(linear={self.builder.zero_after(lost): ONE}))])
+
+    def _hazards_of(self, quantity: Quantity) -> frozenset[int]:
+        for step in self.builder.steps[len(self._hazards) - self.builder.input_size :]:
+            is_hazard = (isinstance(step, Smooth) and step.function.is_partial) or (
+                isinstance(step, Affine) and not len(step.map.weights) and len(step.sources) > 0
+            )
+            read = [*step.sources, *(step.others if isinstance(step, Product) else ())]
+            own = frozenset([len(self._hazards)] if is_hazard else [])
+            self._hazards.append(own.union(*(self._hazards[value] for value in read)))
+        rest, tables = quantity.parts
+        values = [*rest.linear, *(value for direction in tables for value, _ in direction)]
+        return frozenset[int]().union(*(self._hazards[value] for value in values))
+
     def inverse_power(self, argument: Quantity, exponent: int) -> Quantity:
         """1 / argument**exponent, which is a table if the argument is a step function that is nowhere 0."""
         if argument.number == 0:
@@ -193,7 +217,8 @@ class TableAlgebra:
         results = [self.emit(output) for output in outputs]
         flags = [self.emit(hole) for hole in holes if hole.number != 0]
         size = self.builder.input_size
-        steps, needed = dict(enumerate(self.builder.steps, size)), self.builder.finish(results + flags).needed_values()
+        steps = dict(enumerate(self.builder.steps, size))
+        needed = self.builder.finish(results + flags).needed_values(zero_weights=True)
         kept = [value for value in steps if value in needed]
         place = {value: index for index, value in enumerate([*range(size), *kept])}
         renamed = [_renamed(steps[value], place) for value in kept]

@@ -5,7 +5,17 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactcomp.core.formulas.sympy_nodes import ARITIES, call, negative, piecewise, power, product, total
+from exactcomp.core.formulas.sympy_nodes import (
+    ARITIES,
+    call,
+    is_partial,
+    negative,
+    piecewise,
+    power,
+    product,
+    total,
+    unevaluated,
+)
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 
@@ -37,6 +47,8 @@ def _extremum(head: Any, *bounds: sympy.Expr) -> sympy.Expr:
 def _comparison(head: Any) -> Function:
     def compare(*sides: sympy.Expr) -> sympy.Basic:
         if any(side in (sympy.oo, -sympy.oo) for side in sides):
+            if any(map(is_partial, sides)):
+                return unevaluated(head, sides)
             return head(*(side if side in (sympy.oo, -sympy.oo) else _ZERO for side in sides))
         return call(head, sides)
 
