@@ -10,8 +10,9 @@ from typing import Any
 import sympy
 
 from exactcomp.core.bounds import Bounds
+from exactcomp.core.constants import absolute
 from exactcomp.core.errors import Error, InputError, quote
-from exactcomp.core.numbers import rational, rationals, square_root, to_sympy
+from exactcomp.core.numbers import rational, rationals, scaled, square_root, to_sympy
 from exactcomp.core.writing import write_file
 
 FORMAT, VERSION = "exactcomp-lipschitz", 1
@@ -47,7 +48,7 @@ class Certificate:
         """The bounds that it claims for a function with this scale; only `ec.verify` shows that they hold."""
         root = square_root if self.data["norm"] == "2" else to_sympy
         texts = self.data["lower"], self.data["upper"]
-        lower, upper = (sympy.oo if text == "oo" else abs(scale) * root(rational(text)) for text in texts)
+        lower, upper = (sympy.oo if text == "oo" else scaled(absolute(scale), root(rational(text))) for text in texts)
         return Bounds(lower, upper, tuple(rationals(self.data["witness"], "the witness")))
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -57,8 +58,15 @@ class Certificate:
     def load(path: str | PathLike[str]) -> "Certificate":
         try:
             return Certificate(json.loads(Path(path).read_bytes()))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not a certificate; expected JSON ({error})") from None
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise InputError(
+                f"{path} is not a certificate; expected JSON, which is cut short or damaged at {place}"
+            ) from None
+        except (ValueError, RecursionError):
+            raise InputError(f"{path} is not a certificate; expected JSON text") from None
 
     def __repr__(self) -> str:
         return "<Certificate of a Lipschitz constant>"

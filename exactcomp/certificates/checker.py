@@ -17,6 +17,7 @@ from exactcomp.certificates.rows import least
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, as_box
 from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.errors import InputError
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational, rationals
 from exactcomp.core.table import Table, TableLists
@@ -38,10 +39,13 @@ def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]
     elif not isinstance(certificate, Certificate):
         certificate = Certificate(certificate)
     data = certificate.data
+    for key in ("norm", "box", "scale", "lower", "upper", "witness"):
+        require(key in data, f"the certificate is malformed: it has no entry {key!r}")
     try:
         _check(F, data)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise CertificateError(f"the certificate is malformed, or made for another function: {error}") from None
+        cause = error if isinstance(error, InputError) else "a part of its proof is missing or has the wrong form"
+        raise CertificateError(f"the certificate is malformed, or made for another function: {cause}") from None
     return certificate.stated_bounds(F.scale)
 
 

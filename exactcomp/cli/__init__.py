@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+from difflib import get_close_matches
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -23,6 +25,19 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"exactcomp.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        # Commands that take formulas let unknown options through, as a formula may begin with a minus sign.
+        if command is not None and command.context_settings.get("ignore_unknown_options"):
+            known = ["--help", *(text for option in command.params for text in option.opts + option.secondary_opts)]
+            for word in takewhile(lambda word: word != "--", rest):
+                option = word.partition("=")[0]
+                if option.startswith("--") and option not in known:
+                    raise click.NoSuchOption(option, possibilities=get_close_matches(option, known), ctx=ctx)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -31,8 +31,8 @@ _LABELS = {
 @arguments.box_option
 @click.option(
     "--time-limit",
-    type=click.FloatRange(0),
-    default=10,
+    callback=arguments.checked_seconds,
+    default="10",
     show_default=True,
     metavar="S",
     help="For the Lipschitz constant; each other question gets a third of it.",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from collections.abc import Callable
@@ -48,10 +49,16 @@ def loading_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def checked_seconds(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    """The callback of --time-limit."""
+    from exactcomp.measures.options import seconds_of
+
+    seconds = seconds_of(text, "--time-limit")
+    return math.inf if seconds is None and text is not None else seconds
+
+
 def read_function(source: str) -> ec.Composition:
     """The function in a file or, if the text is no file name, in a formula."""
-    if source.startswith("--"):
-        raise click.NoSuchOption(source)
     if os.path.exists(source) or re.search(r"\.[A-Za-z]{2,}[0-9]?$", source):
         return ec.load(source, **click.get_current_context().meta.get(_LOADING, {}))
     return ec.factor(source)

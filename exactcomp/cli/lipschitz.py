@@ -18,7 +18,12 @@ from exactcomp.cli.output import print_json, print_notes
 @click.argument("source", metavar="FILE_OR_FORMULA")
 @arguments.box_option
 @click.option("--norm", default="inf", show_default=True, metavar="inf|1|2", help="The norm on inputs and outputs.")
-@click.option("--time-limit", metavar="S", help="Stop after this many seconds, with valid bounds.")
+@click.option(
+    "--time-limit",
+    metavar="S",
+    callback=arguments.checked_seconds,
+    help="Stop after this many seconds, with valid bounds.",
+)
 @click.option("--certificate", type=click.Path(dir_okay=False), metavar="OUT", help="Write a proof to this file.")
 @click.option("--tolerance", metavar="T", help="The relative gap to reach with smooth factors.  [default: 1e-6]")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Search with this many workers.")

@@ -43,7 +43,12 @@ def save_picture(figure: Any, path: Path) -> None:
     help="By default, what is smooth or takes too long is sampled in floats.",
 )
 @click.option(
-    "--time-limit", type=click.FloatRange(0), default=10, show_default=True, metavar="S", help="For an exact picture."
+    "--time-limit",
+    callback=arguments.checked_seconds,
+    default="10",
+    show_default=True,
+    metavar="S",
+    help="For an exact picture.",
 )
 @arguments.loading_options
 def plot(source: str, box: arguments.BoxOption, output: Path, **options: Any) -> None:

@@ -12,8 +12,10 @@ import sympy
 
 from exactcomp.constructions.powers import power
 from exactcomp.constructions.representations import distance, sup_norm, with_linear_end
+from exactcomp.core.balls import by_value, floor, sign
 from exactcomp.core.box import BoxLike
 from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.constants import applied, over, plus, times
 from exactcomp.core.constructors import affine
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, real, to_sympy
@@ -27,7 +29,11 @@ __all__ = ["Approximant", "Approximants", "Growth", "algebraic", "exponential"]
 def _positive(value: Number, name: str, *, or_zero: bool = False) -> sympy.Expr:
     """An exact number, or a SymPy expression whose symbols make its sign right."""
     number = value if isinstance(value, sympy.Expr) and value.free_symbols else to_sympy(real(value, name))
-    if not (number.is_nonnegative if or_zero else number.is_positive):
+    if number.free_symbols:
+        is_allowed = number.is_nonnegative if or_zero else number.is_positive
+    else:
+        is_allowed = sign(number) >= (0 if or_zero else 1)
+    if not is_allowed:
         raise InputError(f"{name} is {quote(value)}; expected a {'nonnegative' if or_zero else 'positive'} number")
     return number
 
@@ -53,7 +59,8 @@ class Growth(ABC):
 
     def complexity_for(self, eps: Number, seminorm: Number = 1) -> int:
         """The least N ≥ 1 with seminorm/γ(N) ≤ eps, as in (2.25)."""
-        return max(int(sympy.ceiling(self.inverse(_positive(seminorm, "seminorm") / _positive(eps, "eps")))), 1)
+        least = self.inverse(_positive(seminorm, "seminorm") / _positive(eps, "eps"))
+        return max(-floor(times(sympy.S.NegativeOne, least)), 1)
 
 
 class Algebraic(Growth):
@@ -71,10 +78,17 @@ class Algebraic(Growth):
 class Exponential(Growth):
     def __call__(self, r: Number) -> sympy.Expr:
         exponent = r if isinstance(r, sympy.Expr) and r.free_symbols else to_sympy(real(r, "r"))
-        return self.constant * sympy.exp(self.alpha * exponent)
+        argument = self.alpha * exponent
+        if argument.is_number:
+            return times(self.constant, applied(sympy.exp, argument))
+        return self.constant * sympy.exp(argument)
 
     def inverse(self, s: Number) -> sympy.Expr:
-        return sympy.expand_log(sympy.log(_positive(s, "s") / self.constant)) / self.alpha
+        ratio = _positive(s, "s") / self.constant
+        if not (ratio.is_number and self.alpha.is_number):
+            return sympy.expand_log(sympy.log(ratio)) / self.alpha
+        logarithm = sympy.expand_log(sympy.log(ratio)) if ratio.is_Rational else applied(sympy.log, ratio)
+        return over(logarithm, self.alpha)
 
     @property
     def doubling(self) -> sympy.Expr:
@@ -102,6 +116,12 @@ class Approximant(NamedTuple):
     complexity: int
     error: sympy.Expr
     regularizer: sympy.Expr
+
+
+def _cost(member: Approximant, delta: sympy.Expr) -> sympy.Expr:
+    if sympy.oo in (member.error, member.regularizer):
+        return sympy.oo
+    return plus(member.error, times(delta, member.regularizer))
 
 
 class Approximants:
@@ -146,12 +166,11 @@ class Approximants:
         """The member of complexity at most N with the least error + delta · regularizer."""
         N, weight = whole_number(N, "N"), _positive(delta, "delta")
         allowed = (member for member in self.members if member.complexity <= N)
-        return min(allowed, key=lambda member: member.error + weight * member.regularizer)
+        return min(allowed, key=lambda member: by_value(_cost(member, weight)))
 
     def k_functional_bound(self, N: int, delta: Number) -> sympy.Expr:
         """An upper bound on K(v, N, delta) of (2.22)."""
-        best = self.best(N, delta)
-        return best.error + _positive(delta, "delta") * best.regularizer
+        return _cost(self.best(N, delta), _positive(delta, "delta"))
 
     def seminorm_bound(self, growth: Growth, up_to: int | None = None) -> sympy.Expr:
         """An upper bound on the supremum of γ(N)·K(v, N, 1/γ(N)) over all N, or over N ≤ `up_to`.
@@ -163,11 +182,16 @@ class Approximants:
         # The bound grows with N until one more member is allowed.
         peaks, bounds = {member.complexity - 1 for member in self.members if member.complexity > 1}, []
         if up_to is None:
-            bounds = [min((member.regularizer for member in self.members if member.error == 0), default=sympy.oo)]
+            exact = (member.regularizer for member in self.members if member.error == 0)
+            bounds = [min(exact, key=by_value, default=sympy.oo)]
         else:
             last = whole_number(up_to, "up_to", 1)
             peaks = {last, *(peak for peak in peaks if peak < last)}
-        return max(bounds + [sympy.expand(growth(N) * self.k_functional_bound(N, 1 / growth(N))) for N in peaks])
+        for N in peaks:
+            best = self.best(N, over(sympy.S.One, growth(N)))
+            is_finite = sympy.oo not in (best.error, best.regularizer)
+            bounds.append(plus(times(growth(N), best.error), best.regularizer) if is_finite else sympy.oo)
+        return max(bounds, key=by_value)
 
     def norm_bound(self, growth: Growth, up_to: int | None = None) -> sympy.Expr:
         """An upper bound on the norm (2.23): the sup norm of v plus `seminorm_bound`."""

@@ -15,6 +15,7 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import BoxLike
 from exactcomp.core.components import Kind, components_of
 from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.constants import absolute
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor, Layer, Parallel
 from exactcomp.core.layering import chain_of, identity
@@ -23,7 +24,7 @@ from exactcomp.core.program import Affine
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.options import make_budget
 from exactcomp.measures.regularizer import greatest_of
-from exactcomp.measures.task import prepare, require_same_sizes
+from exactcomp.measures.task import prepare, require_comparable
 
 __all__ = [
     *("add", "compose", "depth", "dimensions", "distance", "fuse", "lipschitz_norm"),
@@ -114,7 +115,7 @@ def add(*functions: Composition) -> Composition:
     (3, 4)
     """
     beside = parallel(*functions)
-    require_same_sizes({f"term {number}": F for number, F in enumerate(functions, 1)})
+    require_comparable({f"term {number}": F for number, F in enumerate(functions, 1)})
     size = functions[0].output_size
     rows = [dict.fromkeys(range(index, beside.output_size, size), ONE) for index in range(size)]
     return _with_factors(
@@ -159,13 +160,13 @@ def sup_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
     with make_budget(**options) as budget:
         task = prepare({"F": F}, box, budget)
         signed = (task.combined([{output: sign}]) for output in range(F.output_size) for sign in (ONE, -ONE))
-        return greatest_of([task.result(side.maximum(budget), abs(F.scale)) for side in signed])
+        return greatest_of([task.result(side.maximum(budget), absolute(F.scale)) for side in signed])
 
 
 def distance(F: Composition, G: Composition, box: BoxLike = None, **options: Any) -> Bounds:
-    """The `sup_norm` of F − G. Inputs go by position."""
-    require_same_sizes({"F": F, "G": G})
-    return sup_norm(F - replace(G, names=None), box, **options)
+    """The `sup_norm` of F − G."""
+    require_comparable({"F": F, "G": G})
+    return sup_norm(F - G, box, **options)
 
 
 def lipschitz_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:

@@ -151,7 +151,9 @@ def floor(number: sympy.Expr) -> int:
         if ball.is_finite() and ball.rad() < 0.25:
             highest = 0 if abs(ball) < 0.5 else int(ball_ends(ball)[1] // 1)
             return highest if compare(number, highest) >= 0 else highest - 1
-    raise NotExactError(f"cannot tell the floor of {_rough(number)}: it has too many digits")
+    if ball.is_finite():
+        raise LimitError(f"the floor of {_rough(number)} is past the limit of {PRECISIONS[-1]:,} bits of precision")
+    raise NotExactError(f"cannot tell the floor of {_rough(number)}")
 
 
 def enclosure(number: sympy.Expr, bits: int = 100) -> tuple[mpq, mpq]:
@@ -188,7 +190,7 @@ def _expression(number: Real) -> sympy.Expr:
 
 def _rough(number: Real) -> str:
     expression = _expression(number)
-    ball = _ball(expression, PRECISIONS[0])
+    ball = _accurate_ball(expression, 30)
     if expression.is_Rational and expression.p.bit_length() + expression.q.bit_length() < 60:
         return str(expression)
     return f"a constant near {ball.mid().str(7, radius=False)}" if ball.is_finite() else "a constant"

@@ -86,6 +86,10 @@ class Composition:
         """The exact value as written: a SymPy number, or a tuple of them for several outputs."""
         if len(point) == 1 and isinstance(point[0], tuple | list | np.ndarray):
             point = tuple(np.ravel(np.array(point[0], dtype=object)))
+        if any(isinstance(coordinate, Composition) for coordinate in point):
+            raise InputError("a composition is called with numbers; for F after G, write F @ G or F @ ec.stack(G, H)")
+        if any(isinstance(coordinate, sympy.Basic) and not coordinate.is_number for coordinate in point):
+            raise InputError("a composition is called with numbers; for its formula, write F.to_sympy()")
         if len(point) != self.input_size:
             raise InputError(f"the point has {len(point)} coordinate(s); expected {self.input_size}")
         coordinates = [real(coordinate, "a coordinate of the point") for coordinate in point]

@@ -53,6 +53,8 @@ def times(*numbers: sympy.Expr) -> sympy.Expr:
         return sympy.nan
     if sum(factor.is_Rational and _bits(factor) > MAX_PRODUCT_BITS for factor in factors) > 1:
         raise _too_long()
+    if all(map(_is_plain, factors)):
+        return sympy.Mul(*factors)
     alike: defaultdict[sympy.Expr, list[sympy.Expr]] = defaultdict(list)
     for factor in factors:
         if not _is_plain(factor):
@@ -155,8 +157,8 @@ def _rational_power(base: sympy.Rational, exponent: sympy.Rational) -> sympy.Exp
 
 
 def _is_short_root(base: sympy.Rational, exponent: sympy.Rational) -> bool:
-    is_prime = base.q == 1 and base.p < 2**64 and sympy.isprime(base.p)
-    return bool(is_prime or _bits(base) * exponent.q <= MAX_ROOT_BITS)
+    is_short = _bits(base) * exponent.q <= MAX_ROOT_BITS
+    return bool(is_short or (base.q == 1 and base.p < 2**64 and sympy.isprime(base.p)))
 
 
 def _is_plain(factor: sympy.Expr) -> bool:

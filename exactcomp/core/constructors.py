@@ -14,7 +14,8 @@ from exactcomp.core.errors import InputError, quote
 from exactcomp.core.factors import Layer, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.parser import parse
-from exactcomp.core.formulas.sympy_nodes import is_constant, product, total, variables
+from exactcomp.core.formulas.scales import split_scale
+from exactcomp.core.formulas.sympy_nodes import variables
 from exactcomp.core.interpolation import interpolating_table
 from exactcomp.core.numbers import Number, rational, rationals, to_sympy
 from exactcomp.core.table import RELU
@@ -45,7 +46,7 @@ def factor(formulas: Any, inputs: Sequence[str | sympy.Symbol] | None = None) ->
     if missing := sorted(set(occurring) - set(names)):
         raise InputError(f"the formula uses {quote(missing[0])}, which is not among inputs={quote(list(names))}")
     symbols = tuple(occurring.get(name, sympy.Symbol(name)) for name in names or ["x"])
-    scale, expressions = _split_scale(expressions)
+    scale, expressions = split_scale(expressions)
     formula = Formula(tuple(expressions), symbols)
     _ = formula.program  # refuses here, not at first use, what cannot be lowered
     return Composition.from_factors([formula], scale=scale, names=names or None)
@@ -76,26 +77,6 @@ def _natural_order(name: str) -> list[tuple[int, str]]:
     # Runs of digits compare as numbers: by length, then as text.
     parts = [(len(part) if part.isdigit() else 0, part) for part in re.split(r"0*([0-9]+)", name)]
     return [*parts, (-1, name)]
-
-
-def _split_scale(expressions: list[sympy.Expr]) -> tuple[sympy.Expr, list[sympy.Expr]]:
-    """The one irrational number that multiplies every term of every output, if there is one, and what is left."""
-    scales, rests = set(), []
-    for expression in expressions:
-        terms = []
-        for term in sympy.Add.make_args(expression):
-            parts = sympy.Mul.make_args(term)
-            irrational = [part for part in parts if not part.is_Number and is_constant(part)]
-            if term != 0:
-                scales.add(sympy.Mul(*irrational))
-            if term != 0 and (not irrational or len(scales) > 1):
-                return sympy.S.One, expressions
-            terms.append(product(part for part in parts if part not in irrational))
-        rests.append(total(terms))
-    scale = scales.pop() if scales else sympy.S.One
-    # An unevaluated constant such as Max(1, 2) is no scale: lowering works it out.
-    is_irrational = scale.is_real and scale.is_nonzero and not scale.is_rational and not scale.has(sympy.Piecewise)
-    return (scale, rests) if is_irrational else (sympy.S.One, expressions)
 
 
 def interpolant(xs: Iterable[Number], ys: Iterable[Number]) -> Composition:

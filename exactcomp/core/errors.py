@@ -11,6 +11,14 @@ class InputError(Error, ValueError):
     """An argument, a formula or a file is not what was expected."""
 
 
+class UndefinedError(InputError):
+    """The function has no real value on part of the box."""
+
+
+class UnknownOptionError(InputError, TypeError):
+    """A function got a keyword that it does not take."""
+
+
 class NotExactError(Error):
     """The question has no exact answer for this kind of function."""
 

@@ -44,7 +44,7 @@ class _Exact(Algebra[Real]):
         return results
 
     def look_up(self, table: Table | Floor, x: Real) -> Real:
-        return table(x) if type(x) is mpq else _at_irrational(table, x)
+        return table(x) if type(x) is mpq else table_at(table, x)
 
     def multiply(self, left: Real, right: Real, gate: bool) -> Real:
         if type(left) is type(right) is mpq:
@@ -59,7 +59,8 @@ def _simplest(number: sympy.Expr) -> Real:
     return rational(number) if number.is_Rational else number
 
 
-def _at_irrational(table: Table | Floor, x: sympy.Expr) -> Real:
+def table_at(table: Table | Floor, x: sympy.Expr) -> Real:
+    """The value at a SymPy number, which may be irrational."""
     if x is sympy.nan:
         return x
     if isinstance(table, Floor):
@@ -111,7 +112,7 @@ class _Symbolic(Algebra[sympy.Expr]):
 
     def look_up(self, table: Table | Floor, x: sympy.Expr) -> sympy.Expr:
         if x.is_number:
-            return to_sympy(_Exact().look_up(table, _simplest(x)))
+            return to_sympy(table(rational(x)) if x.is_Rational else table_at(table, x))
         return sympy.floor(x, evaluate=False) if isinstance(table, Floor) else _table_symbolic(table, x)
 
     def multiply(self, left: sympy.Expr, right: sympy.Expr, gate: bool) -> sympy.Expr:

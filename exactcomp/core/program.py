@@ -116,14 +116,15 @@ class Program:
         held = [ZERO if index in free else low for index, (low, _) in enumerate(box)]
         inputs = builder.add(Affine(AffineMap.from_rows(builder.input_size, rows, held), builder.inputs))
         program = builder.finish(builder.inline(self, inputs))
-        return program._folded(), tuple(box[index] for index in free) or ((ZERO, ONE),)
+        constants = [None if index in free else value for index, value in enumerate(held)]
+        return program._folded(constants), tuple(box[index] for index in free) or ((ZERO, ONE),)
 
-    def _folded(self) -> "Program":
+    def _folded(self, first_results: Sequence[mpq | None]) -> "Program":
         """The same values, with constants for the smooth functions of constants that are rational, such as 1/2."""
-        last = max((place for place, step in enumerate(self.steps) if isinstance(step, Smooth)), default=-1)
-        known: list[mpq | None] = [None] * self.input_size
-        steps: list[Step] = []
-        for step in self.steps[: last + 1]:
+        last = max((place for place, step in enumerate(self.steps) if isinstance(step, Smooth)), default=0)
+        known: list[mpq | None] = [*[None] * self.input_size, *first_results]
+        steps = [self.steps[0]]
+        for step in checked(self.steps[1 : last + 1]):
             results = _constant_results(step, known)
             known += results
             if not isinstance(step, Smooth) or all(result is None for result in results):
@@ -147,7 +148,7 @@ def _constant_results(step: Step, known: Sequence[mpq | None]) -> list[mpq | Non
             return [None] * step.map.output_size
         return [
             None
-            if any(sources[column] is None for column in columns)
+            if any(sources[column] is None for column in columns or range(len(sources)))
             else sum(map(mul, weights, map(sources.__getitem__, columns)), bias)
             for columns, weights, bias in step.map.rows
         ]

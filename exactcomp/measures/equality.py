@@ -2,39 +2,49 @@
 
 import sympy
 
+from exactcomp.core.balls import compare
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import NotExactError
-from exactcomp.core.number_text import full_text
-from exactcomp.core.numbers import ONE, rational
-from exactcomp.measures.options import make_budget
+from exactcomp.core.constants import over
+from exactcomp.core.interpreters import run_exact
+from exactcomp.core.numbers import ONE, Number, rational, scaled
+from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare
 
 
-def identical(F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> bool:
+@known_options_only
+def identical(
+    F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
+) -> bool:
     """Whether F and G agree on the box, sets of measure zero aside. `ec.distinguish` gives the witness.
 
     >>> import exactcomp as ec
     >>> ec.identical(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("1 - Abs(2*x - 1)"), (0, 1))
     True
     """
-    return distinguish(F, G, box, max_pieces=max_pieces) is None
+    return distinguish(F, G, box, max_pieces=max_pieces, time_limit=time_limit) is None
 
 
+@known_options_only
 def distinguish(
-    F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES
+    F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
 ) -> tuple[sympy.Expr, ...] | None:
     """A rational point of the box at and near which F and G differ, or None if they are identical there."""
-    with make_budget(max_pieces) as budget:
+    with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F, "G": G}, box, budget)
-        size, ratio = F.output_size, G.scale / F.scale
+        size = F.output_size
+        ratio = over(G.scale, F.scale)
         if not ratio.is_Rational:
-            ratio = sympy.simplify(ratio)
-        if ratio.is_Rational:
-            task = task.combined([{i: ONE, size + i: -rational(ratio)} for i in range(size)])
-        elif not ratio.is_irrational:
-            raise NotExactError(f"cannot tell whether the ratio of the scales, {full_text(ratio)}, is rational")
-        # With an irrational ratio, two rational functions agree only where both are 0.
+            # The functions differ at a point where they are not both 0, or their values there show a rational ratio.
+            point = task.engine.nonzero_point(task.program, task.box, budget)
+            if point is None:
+                return None
+            values = run_exact(task.program, point)
+            pairs = list(zip(values[:size], values[size:], strict=True))
+            if any(compare(scaled(F.scale, first), scaled(G.scale, second)) for first, second in pairs):
+                return task.whole_point(point)
+            ratio = next(first / second for first, second in pairs if second)
+        task = task.combined([{i: ONE, size + i: -rational(ratio)} for i in range(size)])
         point = task.engine.nonzero_point(task.program, task.box, budget)
     return None if point is None else task.whole_point(point)

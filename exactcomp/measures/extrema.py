@@ -1,15 +1,20 @@
 """Greatest and least values."""
 
+import sympy
+
+from exactcomp.core.balls import sign
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
 from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.constants import times
 from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, Number
-from exactcomp.measures.options import make_budget
+from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import ANY_NUMBER, prepare
 
 
+@known_options_only
 def maximum(
     F: Composition,
     box: BoxLike = None,
@@ -31,6 +36,7 @@ def maximum(
     return _extremum(F, box, 1, make_budget(max_pieces, time_limit, tolerance, jobs))
 
 
+@known_options_only
 def minimum(
     F: Composition,
     box: BoxLike = None,
@@ -44,7 +50,7 @@ def minimum(
     return _extremum(F, box, -1, make_budget(max_pieces, time_limit, tolerance, jobs))
 
 
-def _extremum(F: Composition, box: BoxLike, sign: int, budget: Budget) -> Bounds:
+def _extremum(F: Composition, box: BoxLike, direction: int, budget: Budget) -> Bounds:
     with budget:
         if require_composition(F, "F").output_size != 1:
             raise InputError(f"F has {F.output_size} outputs; expected one, such as F[0]")
@@ -52,6 +58,6 @@ def _extremum(F: Composition, box: BoxLike, sign: int, budget: Budget) -> Bounds
             task = prepare({"F": F}, box, budget)
         except Exhausted:
             return ANY_NUMBER
-        if sign * F.scale > 0:
+        if sign(F.scale) == direction:
             return task.result(task.maximum(budget), F.scale)
-        return task.result(task.combined([{0: -ONE}]).maximum(budget), -F.scale)
+        return task.result(task.combined([{0: -ONE}]).maximum(budget), times(sympy.S.NegativeOne, F.scale))

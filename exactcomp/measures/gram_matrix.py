@@ -11,16 +11,18 @@ import sympy
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, TICK_SECONDS, Budget, checked
 from exactcomp.core.composition import Composition
+from exactcomp.core.constants import times
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, scaled
 from exactcomp.measures.integrals import inner
-from exactcomp.measures.options import make_budget
-from exactcomp.measures.task import prepare, require_same_sizes
+from exactcomp.measures.options import known_options_only, make_budget
+from exactcomp.measures.task import prepare, require_comparable
 
 # With workers, the functions are dealt into groups of about this size, and each pair of groups is one task.
 GROUP_SIZE = 100
 
 
+@known_options_only
 def gram(
     functions: Iterable[Composition],
     box: BoxLike = None,
@@ -39,7 +41,7 @@ def gram(
     members = list(functions) if isinstance(functions, Iterable) else []
     if not members:
         raise InputError(f"functions is {quote(functions)}; expected a list of at least one Composition")
-    require_same_sizes({f"functions[{index}]": F for index, F in enumerate(members)})
+    require_comparable({f"functions[{index}]": F for index, F in enumerate(members)})
     size = len(members)
     with make_budget(max_pieces, time_limit, jobs=jobs, executor=executor) as budget:
         whole_box = prepare({"functions[0]": members[0]}, box, budget).whole_box
@@ -96,7 +98,7 @@ def _block(
             tasks = {index: prepare({f"functions[{index}]": F}, box, budget) for index, F in functions.items()}
             programs = {index: task.program for index, task in tasks.items()}
             found = inner_products_of_chains(programs, pairs, tasks[pairs[0][0]].box, budget)
-        scale = cache(sympy.Mul)
+        scale = cache(times)
         values = []
         for i, j in checked(pairs, 100):
             if (i, j) in found:

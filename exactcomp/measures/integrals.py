@@ -1,5 +1,6 @@
 """Integrals, inner products and norms."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -7,52 +8,77 @@ from typing import Any
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, ZERO, rational, scaled, square_root
-from exactcomp.core.program import Builder, Lookup
+from exactcomp.core.constants import absolute, plus, times
+from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.long_numbers import in_printable_form
+from exactcomp.core.numbers import ONE, ZERO, Number, scaled, square_root, to_sympy
+from exactcomp.core.program import Affine, Builder, Lookup
 from exactcomp.core.table import ABS
-from exactcomp.measures.options import make_budget, norm_name
+from exactcomp.measures.irrational_terms import split
+from exactcomp.measures.options import known_options_only, make_budget, norm_name
 from exactcomp.measures.task import Task, prepare
 
 LISTED_PIECES = 5000
 
 
-def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> Any:
+@known_options_only
+def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None) -> Any:
     """The integral of F over the box: a number, or a tuple for several outputs. Held inputs are not integrated over.
 
     >>> import exactcomp as ec
     >>> ec.integrate(ec.factor("Abs(x)"), (-1, 2))
     5/2
     """
-    with make_budget(max_pieces) as budget:
-        totals = _integrals(prepare({"F": F}, box, budget), budget)
-    values = tuple(scaled(F.scale, total) for total in totals)
+    with make_budget(max_pieces, time_limit) as budget:
+        task = prepare({"F": F}, box, budget)
+        program, outputs = split(task.program)
+        totals = _integrals(replace(task, program=program), budget)
+    values = tuple(_weighted_sum(F.scale, [(c, totals[place]) for c, place in terms]) for terms in outputs)
     return values if len(values) > 1 else values[0]
+
+
+def _weighted_sum(scale: sympy.Expr, terms: Sequence[tuple[sympy.Expr, mpq]]) -> sympy.Expr:
+    """The scale times a sum of constants times rationals."""
+    if all(constant == 1 for constant, _ in terms):
+        return scaled(scale, sum((value for _, value in terms), ZERO))
+    return in_printable_form(plus(*(times(scale, constant, to_sympy(value)) for constant, value in terms)))
 
 
 def _integrals(task: Task, budget: Budget) -> list[mpq]:
     return task.engine.integrals(task.program, task.box, [(i, None) for i in range(len(task.program.outputs))], budget)
 
 
-def inner(F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES) -> sympy.Expr:
+@known_options_only
+def inner(
+    F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
+) -> sympy.Expr:
     """The L² inner product of F and G over the box, summed over the outputs.
 
     >>> import exactcomp as ec
     >>> ec.inner(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("x"), (0, 1))
     1/4
     """
-    with make_budget(max_pieces) as budget:
+    with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F} if F is G else {"F": F, "G": G}, box, budget)
-        pairs = [(i, i if F is G else F.output_size + i) for i in range(F.output_size)]
-        total = sum(task.engine.integrals(task.program, task.box, pairs, budget), ZERO)
-    return scaled(F.scale * G.scale, total)
+        program, outputs = split(task.program)
+        sides = zip(outputs[: F.output_size], outputs[-F.output_size :], strict=True)
+        products = [(times(a, b), (i, j)) for left, right in sides for a, i in left for b, j in right]
+        totals = task.engine.integrals(program, task.box, [pair for _, pair in products], budget)
+    terms = [(constant, total) for (constant, _), total in zip(products, totals, strict=True)]
+    return _weighted_sum(times(F.scale, G.scale), terms)
 
 
-def norm(F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: int = MAX_PIECES) -> sympy.Expr:
+@known_options_only
+def norm(
+    F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
+) -> Any:
     """The Lᵖ norm of F on the box for p = 1, 2 or "inf", with the same p-norm on its outputs.
+
+    It is a number. Only the sup norm of a function that is not piecewise linear may be `Bounds`, as `ec.maximum` is.
 
     >>> import exactcomp as ec
     >>> ec.norm(ec.factor("Min(2*x, 2 - 2*x)"), (0, 1))
@@ -60,10 +86,13 @@ def norm(F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: i
     """
     name = norm_name(p, "p")
     if name == "2":
-        return square_root(inner(F, F, box, max_pieces=max_pieces))
-    with make_budget(max_pieces) as budget:
+        return square_root(inner(F, F, box, max_pieces=max_pieces, time_limit=time_limit))
+    with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F}, box, budget)
-        return scaled(abs(F.scale), _integral_of_sizes(task, budget) if name == "1" else _largest_size(task, budget))
+        if name == "1":
+            return scaled(absolute(F.scale), _integral_of_sizes(task, budget))
+        largest = task.result(_largest_size(task, budget), absolute(F.scale))
+    return largest.value if largest.is_exact else largest
 
 
 def _integral_of_sizes(task: Task, budget: Budget) -> mpq:
@@ -72,16 +101,18 @@ def _integral_of_sizes(task: Task, budget: Budget) -> mpq:
     return sum(_integrals(replace(task, program=builder.finish(sizes)), budget), ZERO)
 
 
-def _largest_size(task: Task, budget: Budget) -> mpq:
+def _largest_size(task: Task, budget: Budget) -> Bounds:
     outputs = range(len(task.program.outputs))
     if len(task.box) == 1 and len(outputs) > 2:
         # One short list of pieces serves all the outputs, where each would need two searches.
-        with suppress(LimitError):
+        with suppress(LimitError, NotExactError):
             listed = task.engine.pieces(task.program, task.box, budget.at_most(LISTED_PIECES * len(outputs)))
-            return abs(listed.limits.reshape(-1)).extremes()[1]
-    signed = (task.combined([{i: sign}]).program for i in outputs for sign in (ONE, -ONE))
-    extremes = [task.engine.maximum(program, task.box, budget) for program in signed]
-    largest = max(bounds.lower for bounds in extremes)
-    if any(bounds.upper > largest for bounds in extremes):
-        raise LimitError(f"the maximum needs more than max_pieces={budget.max_pieces:,}; ec.maximum gives bounds on it")
-    return rational(largest)
+            largest = abs(listed.limits.reshape(-1)).extremes()[1]
+            return Bounds(largest, largest)
+    extremes = [task.combined([{i: sign}]).maximum(budget) for i in outputs for sign in (ONE, -ONE)]
+    found = Bounds(max(sympy.S.Zero, *(side.lower for side in extremes)), max(side.upper for side in extremes))
+    if not found.is_exact and all(isinstance(step, Affine | Lookup) for step in task.program.steps):
+        too_many = f"the maximum needs more than max_pieces={budget.max_pieces:,}"
+        cause = budget.out_of_time() if budget.expired else too_many
+        raise LimitError(f"{cause}; ec.maximum gives bounds on it")
+    return found

@@ -11,11 +11,13 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
 from exactcomp.core.composition import Composition
+from exactcomp.core.constants import absolute
 from exactcomp.core.numbers import Number
-from exactcomp.measures.options import make_budget, norm_name
+from exactcomp.measures.options import known_options_only, make_budget, norm_name
 from exactcomp.measures.task import ANY_SIZE, prepare
 
 
+@known_options_only
 def lipschitz(
     F: Composition,
     box: BoxLike = None,
@@ -46,10 +48,10 @@ def lipschitz(
             return ANY_SIZE
         bounds, is_provable = task.lipschitz(name, budget)
     if not is_provable:
-        return task.result(bounds, abs(F.scale))
+        return task.result(bounds, absolute(F.scale))
     unscaled = task.result(bounds, sympy.S.One)
     proof = partial(_certificate_data, F, task.whole_box, name, unscaled, budget.time_limit, budget.max_pieces)
-    return replace(task.result(bounds, abs(F.scale)), certificate=Certificate(proof))
+    return replace(task.result(bounds, absolute(F.scale)), certificate=Certificate(proof))
 
 
 def _certificate_data(F: Composition, box: Box, norm: str, bounds: Bounds, seconds: float | None, steps: int) -> Data:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from exactcomp.core.balls import approximation, by_value, compare, sign
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
 from exactcomp.core.composition import Composition
+from exactcomp.core.constants import absolute
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.layering import chain_of
@@ -18,7 +20,7 @@ from exactcomp.core.numbers import ONE, Number, scaled
 from exactcomp.engines.enclosure.intervals import Interval, as_sympy, product, rounding
 from exactcomp.measures.chain import Chain, greatest
 from exactcomp.measures.complexity import complexity, sparsity
-from exactcomp.measures.options import make_budget
+from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare
 
 KINDS = ("full", "printed", "weak")
@@ -90,6 +92,7 @@ class FactorTable:
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
+@known_options_only
 def factor_table(
     F: Composition,
     box: BoxLike = None,
@@ -119,6 +122,7 @@ def factor_table(
     return FactorTable(tuple(_rows(chain, F.scale)), _bounds(chain.tails[0], F.scale), _bounds(total, F.scale))
 
 
+@known_options_only
 def regularizer(
     F: Composition,
     box: BoxLike = None,
@@ -152,7 +156,7 @@ def regularizer(
             found = greatest_of([unscaled, _bounds(under_scale, F.scale)])
             # Only the tail with the greatest upper bound can still change the result.
             j = max(filter(chain.is_open, tails), key=lambda j: chain.tails[j][1], default=None)
-            if j is None or budget.expired or _bounds(chain.tails[j], F.scale).upper <= found.lower:
+            if j is None or budget.expired or compare(_bounds(chain.tails[j], F.scale).upper, found.lower) <= 0:
                 return found
             chain.refine(j, min(len(tails), 3))
 
@@ -169,12 +173,12 @@ def _chain(F: Composition, box: BoxLike, budget: Budget) -> Chain:
 
 
 def _bounds(interval: Interval, scale: sympy.Expr = sympy.S.One) -> Bounds:
-    return Bounds(*(scaled(abs(scale), as_sympy(end)) for end in interval))
+    return Bounds(*(scaled(absolute(scale), as_sympy(end)) for end in interval))
 
 
 def greatest_of(bounds: Iterable[Bounds]) -> Bounds:
     lows, highs = zip(*((each.lower, each.upper) for each in bounds), strict=True)
-    return Bounds(max(lows), max(highs))
+    return Bounds(max(lows, key=by_value), max(highs, key=by_value))
 
 
 def _rows(chain: Chain, last_scale: sympy.Expr) -> Iterator[FactorRow]:
@@ -189,14 +193,15 @@ def _rows(chain: Chain, last_scale: sympy.Expr) -> Iterator[FactorRow]:
         scale, tail_scale = (last_scale, sympy.S.One) if is_last else (sympy.S.One, last_scale)
         ends = ((as_sympy(part.least[0]), as_sympy(part.most[1])) for part in chain.components[j])
         values = tuple((scaled(scale, low), scaled(scale, high)) for low, high in ends)
-        values = values if scale > 0 else tuple((high, low) for low, high in values)
+        values = values if sign(scale) > 0 else tuple((high, low) for low, high in values)
         norms = _bounds(chain.size(j), scale), _bounds(chain.slopes[j], scale)
         yield FactorRow(*structure(factor, scale), box, values, *norms, _bounds(chain.tails[j + 1], tail_scale))
         box = values
 
 
 def _cells(number: int, row: FactorRow) -> list[str]:
-    values = _span(min(low for low, _ in row.range), max(high for _, high in row.range))
+    lows, highs = zip(*row.range, strict=True)
+    values = _span(min(lows, key=by_value), max(highs, key=by_value))
     constants = (_span(bounds.lower, bounds.upper) for bounds in (row.lipschitz, row.tail))
     return [str(number), f"{row.inputs} → {row.outputs}", str(row.sparsity), str(row.cost), values, *constants]
 
@@ -204,7 +209,7 @@ def _cells(number: int, row: FactorRow) -> list[str]:
 def _span(low: sympy.Expr, high: sympy.Expr) -> str:
     """Short numbers in full and others to four digits, once if that does not tell them apart."""
     ends = (
-        str(end) if end.is_infinite or (end.is_Rational and abs(end.p) * end.q < 10**6) else f"≈{sympy.N(end, 4)}"
+        str(end) if end.is_infinite or (end.is_Rational and abs(end.p) * end.q < 10**6) else f"≈{approximation(end, 4)}"
         for end in (low, high)
     )
     return " to ".join(dict.fromkeys(ends))

@@ -10,15 +10,17 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.balls import sign
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, BoxLike, Point, as_box
 from exactcomp.core.budget import Budget, Exhausted, overtime
-from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.composition import Composition, common_names, require_composition
 from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, scaled, to_sympy
 from exactcomp.core.program import Affine, Builder, Lookup, Program
+from exactcomp.measures.definedness import require_defined
 
 # What can be said of a function of which nothing is known.
 ANY_NUMBER = Bounds(-sympy.oo, sympy.oo)
@@ -104,14 +106,14 @@ class Task:
     def result(self, bounds: Bounds, multiplier: sympy.Expr) -> Bounds:
         """An engine's bounds times a nonzero number, as the user gets them."""
         ends = (scaled(multiplier, bounds.lower), scaled(multiplier, bounds.upper))
-        lower, upper = ends if multiplier > 0 else ends[::-1]
+        lower, upper = ends if sign(multiplier) > 0 else ends[::-1]
         witness = None if bounds.witness is None else self.whole_point(bounds.witness)
         return replace(bounds, lower=lower, upper=upper, witness=witness)
 
 
 def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> Task:
     """The task for the functions, given by argument name. Without a box, that of the first one's file is taken."""
-    require_same_sizes(functions)
+    require_comparable(functions)
     first, *others = functions.values()
     whole_box = as_box(first.box if box is None else box, first.input_size)
     if others:
@@ -120,13 +122,16 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
     else:
         program = first.program
     task = Task(*program.restricted(whole_box), whole_box)
+    require_defined(task.program, task.box, budget)
     if program.holes:
         _require_covered(task, budget)
     return task
 
 
-def require_same_sizes(functions: dict[str, Composition]) -> None:
-    (first_name, first), *others = ((name, require_composition(F, name)) for name, F in functions.items())
+def require_comparable(functions: dict[str, Composition]) -> None:
+    """Raise unless the functions have the same variables and the same sizes."""
+    common_names(require_composition(F, name) for name, F in functions.items())
+    (first_name, first), *others = functions.items()
     for name, other in others:
         if (other.input_size, other.output_size) != (first.input_size, first.output_size):
             raise InputError(

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from exactcomp.claims.deadline import OutOfTime, deadline
 from exactcomp.core.box import Box, BoxLike, as_box
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, quote
+from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, UndefinedError, quote
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, count, to_float
 from exactcomp.formats.nnet import require_within_limits
@@ -99,7 +99,7 @@ def _find(exact: Callable[[], T], sampled: Callable[[], S], method: str, seconds
         if method == "exact":
             return exact()
         if method == "auto":
-            with suppress(NotExactError, LimitError):
+            with suppress(NotExactError, LimitError, UndefinedError):
                 return _in_time(exact, seconds)
         return sampled()
 

@@ -6,8 +6,10 @@ from gmpy2 import mpq
 
 from exactcomp.constructions.calculus.maps import maps_of
 from exactcomp.core.affine_map import Exact, as_rationals
+from exactcomp.core.balls import by_value
 from exactcomp.core.composition import Composition
-from exactcomp.core.numbers import to_sympy
+from exactcomp.core.constants import absolute
+from exactcomp.core.numbers import scaled, to_sympy
 
 
 def depth(network: Composition) -> int:
@@ -33,7 +35,7 @@ def connectivity(network: Composition) -> int:
 def weight_size(network: Composition) -> sympy.Expr:
     """𝓑: the largest absolute value of a weight or a bias."""
     *hidden, last = (max(_largest(layer.weights), _largest(layer.bias)) for layer in maps_of(network, "network"))
-    return max(to_sympy(max(hidden, default=0)), abs(network.scale) * to_sympy(last))
+    return max(to_sympy(max(hidden, default=0)), scaled(absolute(network.scale), to_sympy(last)), key=by_value)
 
 
 def _largest(entries: Exact) -> mpq:
@@ -47,4 +49,6 @@ def layers(network: Composition) -> list[tuple[sympy.ImmutableMatrix, sympy.Immu
         return sympy.ImmutableMatrix(*entries.shape, list(map(to_sympy, as_rationals(entries.ravel()))))
 
     *hidden, (weights, bias) = ((matrix(W.dense()), matrix(W.bias[:, None])) for W in maps_of(network, "network"))
-    return [*hidden, (weights, bias) if network.scale == 1 else (network.scale * weights, network.scale * bias)]
+    if network.scale != 1:
+        weights, bias = (part.applyfunc(lambda entry: scaled(network.scale, entry)) for part in (weights, bias))
+    return [*hidden, (weights, bias)]

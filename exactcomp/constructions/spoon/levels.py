@@ -12,7 +12,9 @@ from exactcomp.constructions.spoon.elements import Support, element
 from exactcomp.constructions.spoon.families import PolynomialFamily, family
 from exactcomp.constructions.spoon.graphs import root_below
 from exactcomp.constructions.spoon.networks import network
+from exactcomp.core.balls import compare, sign
 from exactcomp.core.composition import Composition
+from exactcomp.core.constants import times
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.number_text import short_text
@@ -33,9 +35,9 @@ class Level(LazySequence[Composition]):
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", count(self.k, "k", 1))
         mu = to_sympy(real(self.mu, "mu"))
-        if not mu > 0:
+        if sign(mu) <= 0:
             raise InputError(f"mu is {quote(self.mu)}; expected a positive number")
-        if self.k > MAX_DEPTH or mu > MAX_MU:
+        if self.k > MAX_DEPTH or compare(mu, MAX_MU) > 0:
             raise LimitError(
                 f"k is {quote(self.k)} and mu is {quote(self.mu)}; the limits are {MAX_DEPTH:,} and {MAX_MU:,}"
             )
@@ -60,7 +62,7 @@ class Level(LazySequence[Composition]):
     def scale(self) -> sympy.Expr:
         """The number m^−μ/‖F_a‖ that multiplies each element."""
         ratio = mpq(self.m, self.family.set_size)
-        return self.norm * to_sympy(ratio ** (self.k // 2)) * square_root(3 * ratio ** (self.k % 2))
+        return times(self.norm, to_sympy(ratio ** (self.k // 2)), square_root(3 * ratio ** (self.k % 2)))
 
     @property
     def coherence(self) -> sympy.Rational:

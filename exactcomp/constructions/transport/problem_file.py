@@ -15,6 +15,8 @@ def load(path: str | PathLike[str]) -> Problem:
     """The problem in a TOML file whose keys are the arguments of `Problem`. A number such as 0.1 is exactly 1/10."""
     try:
         settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"), parse_float=Decimal)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
     if unknown := [key for key in settings if key not in KEYS]:

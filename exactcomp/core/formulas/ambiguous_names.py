@@ -39,7 +39,7 @@ def resolved(text: str, tokens: list[Token], inputs: Collection[str]) -> list[To
             result += [token._replace(text=part) for part in parts]
         elif (twin := re.sub("_(?=[0-9]+$)", "", token.text)) != token.text and twin in known:
             raise misread(text, token, f"{twin} is another variable; use one spelling, or name both in inputs=")
-        elif tokens[place + 1].kind != "(" and _may_be_several(token.text, known):
+        elif tokens[place + 1].kind not in ("(", "[") and _may_be_several(token.text, known):
             raise misread(text, token, _SEVERAL)
         else:
             result.append(token)

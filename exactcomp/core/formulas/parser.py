@@ -10,8 +10,8 @@ import sympy
 from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.ambiguous_names import SHORT_NAME, resolved
 from exactcomp.core.formulas.sympy_nodes import call, is_constant, limited, negative, piecewise, product, total
-from exactcomp.core.formulas.tokens import CLOSING, MAX_NESTING, Token, misread, tokens_of, too_deep
-from exactcomp.core.formulas.vocabulary import CONSTANTS, FUNCTIONS, Function, reciprocal
+from exactcomp.core.formulas.tokens import CHOICE_HINT, CLOSING, MAX_NESTING, Token, misread, tokens_of, too_deep
+from exactcomp.core.formulas.vocabulary import CONSTANTS, FOREIGN, FUNCTIONS, OUR_SPELLINGS, Function, reciprocal
 from exactcomp.core.numbers import rational, to_sympy
 
 Rule: TypeAlias = Generator["Rule", Any, Any]
@@ -86,7 +86,9 @@ class _Parser:
         self.last_bar = max((place for place, token in enumerate(self.tokens) if token.kind == "|"), default=0)
         self.place = self.signs = 0
         self.brackets = [""]
-        self.uncalled = {a.text for a, b in pairwise(self.tokens) if a.kind == "name" and b.kind != "("} | self.names
+        self.uncalled = {
+            a.text for a, b in pairwise(self.tokens) if a.kind == "name" and b.kind not in ("(", "[")
+        } | self.names
 
     @property
     def next(self) -> Token:
@@ -159,7 +161,9 @@ class _Parser:
         token, parts = self.next, [first]
         level = _LEVELS[token.kind]
         while self.level(parts[-1]) == level:
-            self.take()
+            bar = self.take()
+            if bar.kind == "|" and self.text.startswith("|| ", bar.position):
+                self.take()
             parts.append((yield self.expression(level + 1)))
         return self.apply(FUNCTIONS["or" if level == _OR else "and"], parts, token)
 
@@ -209,6 +213,8 @@ class _Parser:
             raise misread(self.text, token, f"a{previous}b c can be read in two ways; add * or brackets")
         is_word = token.kind == before.kind == "name" and not all(map(self.is_short, (self.place - 1, self.place)))
         may_open = before.kind == "|" and token.kind != "|" and self.place < self.last_bar  # as in |x|y|z|
+        if token.text.lower() == "mod" and self.tokens[self.place + 1].kind != "(":
+            raise misread(self.text, token, "write mod(x, y) or x % y")
         if token.kind == "number" or may_open or is_word:
             raise misread(self.text, token, "expected an operator before it")
         return token._replace(kind="*")
@@ -216,7 +222,8 @@ class _Parser:
     def is_short(self, place: int) -> bool:
         """Whether a name can stand in a product without a sign, as in 2 pi x sin(x)."""
         name = self.tokens[place].text
-        return bool(SHORT_NAME.fullmatch(name)) or name in CONSTANTS or name in self.names or name.lower() in FUNCTIONS
+        is_function = name.lower() in FUNCTIONS or (name.lower() in FOREIGN and name not in self.uncalled)
+        return bool(SHORT_NAME.fullmatch(name)) or name in CONSTANTS or name in self.names or is_function
 
     def power(self, base: Any) -> Rule:
         token = self.take()
@@ -241,6 +248,10 @@ class _Parser:
             return value if token.kind == "+" else -value if value in _NOT_FINITE else negative(value)
         if token.kind == "~":
             return self.apply(FUNCTIONS["not"], [(yield self.nested(_COMPARISON))], token)
+        if token.kind == "if":
+            raise misread(self.text, token, CHOICE_HINT)
+        if token.kind == "{" and self.brackets[-1] == "[":
+            raise misread(self.text, token, f"write clip(x, low, high), max(a, b) or {OUR_SPELLINGS['cases']}")
         # Elsewhere braces may mean the fractional part.
         if token.kind not in _CLOSING or (token.kind == "{" and self.tokens[self.place - 2].kind != "^"):
             raise misread(self.text, token, "expected a number, a name or a bracket")
@@ -263,13 +274,19 @@ class _Parser:
         return values
 
     def named(self, token: Token) -> Rule:
-        name, function = token.text, FUNCTIONS.get(token.text.lower())
-        if function and self.next.kind in ("(", "{"):
-            return self.apply(function, _arguments(function, (yield self.enclosed(self.take()))), token)
+        name = token.text
+        function = FUNCTIONS.get(name.lower()) or (None if name in self.uncalled else FOREIGN.get(name.lower()))
+        if function and self.next.kind in ("(", "{", "["):
+            opening = self.take()
+            values = _arguments(function, (yield self.enclosed(opening)))
+            if opening.kind == "[" and function is FUNCTIONS["log"] and len(values) == 2:
+                raise misread(self.text, token, "Mathematica has the base first; write log(x, base)")
+            return self.apply(function, values, token)
         if name in self.names:
             return sympy.Symbol(name)
         if function and (len(name) > 2 or self.next.kind in ("name", "number")):
-            raise misread(self.text, token, f"expected its argument in brackets, as in {name}(x)")
+            arguments = "x, y" if function.signature in ("nn", "b+") else "x"
+            raise misread(self.text, token, f"expected its argument in brackets, as in {name}({arguments})")
         if name in ("I", "zoo"):
             raise misread(self.text, token, "expected a finite real number; for a variable, name it in inputs=")
         if name in CONSTANTS or (name == "e" and self.next.kind == "^"):
@@ -279,7 +296,9 @@ class _Parser:
         return sympy.Symbol(name)
 
     def unknown(self, token: Token) -> InputError:
-        if self.next.kind == "[":
+        if spelling := OUR_SPELLINGS.get(token.text.lower()):
+            return misread(self.text, token, f"exactcomp does not know this function; write {spelling}")
+        if self.next.kind == "[" and not (token.text[0].isupper() and len(token.text) > 2):
             return misread(self.text, token, "variables have no index; name them as in x1, x2")
         close = difflib.get_close_matches(token.text.lower()[:30], FUNCTIONS, 1, 0.75)
         hint = f"did you mean {close[0]}?" if close else "for a product, write * before the bracket"

@@ -15,7 +15,12 @@ _SPELLINGS = str.maketrans("−–—‐‑×·⋅∙∗÷∕⩽⩾∣" + "₀�
 _RAISED = str.maketrans(_SUPERSCRIPTS, "0123456789", "⁻")
 _SYNONYMS = {"**": "^", "≤": "<=", "≥": ">=", "≠": "!=", "&&": "&", "and": "&", "∧": "&", "∨": "or"}
 _SYNONYMS |= {"not": "~", "¬": "~", "₊": "_+", "_{+}": "_+"}
+_SYNONYMS |= {".*": "*", "./": "/", ".^": "^", "~=": "!=", "<>": "!="}
+CHOICE_HINT = "write a if condition else b, or where(condition, a, b)"
 _HINTS = {
+    "?": CHOICE_HINT,
+    "!": "write not for a negation, and != for unequal",
+    "@": "compose outside the formula, as in ec.factor(...) @ ec.factor(...)",
     "=": "write only the right side, with == in a condition and with arguments in order, without their names",
     "\\": "LaTeX commands are not read; write a/b, max(a, b) and the like",
 }
@@ -27,7 +32,7 @@ _TOKEN = re.compile(
     |(?P<number>(?:[0-9]+(?:_[0-9]{{3}})*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<fraction>[{_FRACTIONS}])
     |(?P<raised>⁻?[{_SUPERSCRIPTS}]+)
-    |(?P<sign>\*\*|//|[<>=!]=|&&|(?:and|or|not|if|else)\b|_\+|_\{{\+\}}|[-+*/%^<>&|~,()\[\]{{}}⌊⌋⌈⌉≤≥≠∧∨¬₊])
+    |(?P<sign>\*\*|\.[*/^]|~=|<>|//|[<>=!]=|&&|(?:and|or|not|if|else)\b|_\+|_\{{\+\}}|[-+*/%^<>&|~,()\[\]{{}}⌊⌋⌈⌉≤≥≠∧∨¬₊])
     |(?P<name>(?:(?:np|jnp|numpy|math|sp|sympy|torch|tf|nn|functional|F)\.)*
         [^\W\d_{_SUPERSCRIPTS}{_FRACTIONS}](?:_\{{[0-9]+\}}|(?!_\+|_\{{)[^\W{_SUPERSCRIPTS}{_FRACTIONS}])*|[∞√])
     |(?P<other>.)""",

@@ -106,6 +106,34 @@ _SYNONYMS |= {"absolute": "abs", "power": "pow", "remainder": "mod", "fraction":
 _SYNONYMS |= {f"logical_{name}": name for name in ("and", "or", "xor", "not")}
 FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in _SYNONYMS.items()}
 
+FOREIGN: dict[str, Function] = {
+    **dict.fromkeys(
+        ["boole", "iverson", "indicator"], Function("c", lambda c: piecewise([(_ONE, c), (_ZERO, sympy.true)]))
+    ),
+    **dict.fromkeys(["unit_step", "unitstep"], Function("n", lambda x: call(sympy.Heaviside, [x, _ONE]))),
+    **dict.fromkeys(["if", "ifelse", "if_else", "iif"], FUNCTIONS["where"]),
+    **dict.fromkeys(["pmax", "fmax", "max_symbolic"], FUNCTIONS["max"]),
+    **dict.fromkeys(["pmin", "fmin", "min_symbolic"], FUNCTIONS["min"]),
+    **dict.fromkeys(["expit", "logistic", "logisticsigmoid", "plogis"], FUNCTIONS["sigmoid"]),
+    "ramp": FUNCTIONS["relu"],
+    "signum": FUNCTIONS["sign"],
+    "realabs": FUNCTIONS["abs"],
+}
+"""The names of other systems, in lower case. Where they are not called they are variables."""
+
+OUR_SPELLINGS = {
+    **dict.fromkeys(["step", "heavisidetheta"], "heaviside(x, at_zero)"),
+    **dict.fromkeys(["which", "cases", "select", "switch", "case_when"], "Piecewise((a, condition), (b, True))"),
+    **dict.fromkeys(["round", "rint"], "floor(x + 1/2), which rounds halves up"),
+    **dict.fromkeys(["trunc", "fix", "int", "integerpart"], "sign(x)*floor(abs(x))"),
+    **dict.fromkeys(["rem", "fmod"], "sign(x)*mod(abs(x), abs(y))"),
+    **dict.fromkeys(["hardtanh", "relu6", "sat"], "clip(x, low, high)"),
+    "fractionalpart": "frac(x), which is x - floor(x)",
+    "hypot": "sqrt(x^2 + y^2)",
+    "cbrt": "sign(x)*abs(x)^(1/3)",
+}
+"""What to write for names whose meaning differs between systems, or that are short to spell out."""
+
 CONSTANTS: dict[str, sympy.Basic] = {
     **dict.fromkeys(["pi", "Pi", "π"], sympy.pi),
     **dict.fromkeys(["oo", "inf", "∞"], sympy.oo),

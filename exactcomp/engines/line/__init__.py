@@ -11,7 +11,8 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import MAX_PRODUCT_BITS, ONE, square_root, to_sympy
+from exactcomp.core.long_numbers import MAX_PRODUCT_BITS
+from exactcomp.core.numbers import ONE, square_root, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.line import junctions
 from exactcomp.engines.line.circuit import Circuit, Form, combine, sample_points
