@@ -53,7 +53,10 @@ def checked_seconds(context: click.Context, option: click.Parameter, text: str |
     """The callback of --time-limit."""
     from exactcomp.measures.options import seconds_of
 
-    seconds = seconds_of(text, "--time-limit")
+    try:
+        seconds = seconds_of(text)
+    except ec.InputError as error:
+        raise click.BadParameter(str(error)) from None
     return math.inf if seconds is None and text is not None else seconds
 
 

@@ -79,6 +79,10 @@ class Program:
         """The number of values, inputs included."""
         return self.input_size + sum(map(result_count, self.steps))
 
+    @property
+    def has_smooth_steps(self) -> bool:
+        return any(isinstance(step, Smooth) for step in self.steps)
+
     def needed_values(self, *, zero_weights: bool = False) -> set[int]:
         """The values that the outputs depend on; with `zero_weights`, also those that an affine map weighs by 0."""
         needed, end = set(self.outputs), self.size

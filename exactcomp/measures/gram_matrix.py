@@ -96,7 +96,7 @@ def _block(
             from exactcomp.engines.line.lanes import inner_products_of_chains
 
             tasks = {index: prepare({f"functions[{index}]": F}, box, budget) for index, F in functions.items()}
-            programs = {index: task.program for index, task in tasks.items()}
+            programs = {index: task.program for index, task in tasks.items() if not task.program.has_smooth_steps}
             found = inner_products_of_chains(programs, pairs, tasks[pairs[0][0]].box, budget)
         scale = cache(times)
         values = []

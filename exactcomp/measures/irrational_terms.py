@@ -31,7 +31,7 @@ _ONE = sympy.S.One
 
 def split(program: Program) -> tuple[Program, list[Terms]]:
     """A program without irrational constants, and each of the given outputs as terms in its outputs."""
-    if not any(isinstance(step, Smooth) for step in program.steps):
+    if not program.has_smooth_steps:
         return program, [[(_ONE, position)] for position in range(len(program.outputs))]
     algebra = _Splitting(program.input_size)
     inputs: list[_Sum] = [{(_ONE, value): ONE} for value in range(program.input_size)]

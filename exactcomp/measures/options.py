@@ -56,14 +56,14 @@ def make_budget(
     )
 
 
-def seconds_of(time_limit: Number, name: str = "time_limit") -> float | None:
+def seconds_of(time_limit: Number) -> float | None:
     """A user's time limit, or None if there is none."""
     if time_limit is None or (isinstance(time_limit, str | float | sympy.Expr) and time_limit in _UNLIMITED):
         return None
     with suppress(InputError):
         if (seconds := rational(time_limit)) >= 0:
             return to_float(seconds)
-    raise InputError(f"{name} is {quote(time_limit)}; expected a number of seconds that is not negative")
+    raise InputError(f"time_limit is {quote(time_limit)}; expected a number of seconds that is not negative")
 
 
 def norm_name(norm: object, name: str) -> str:

@@ -130,14 +130,14 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
 
 def require_comparable(functions: dict[str, Composition]) -> None:
     """Raise unless the functions have the same variables and the same sizes."""
-    common_names(require_composition(F, name) for name, F in functions.items())
-    (first_name, first), *others = functions.items()
+    (first_name, first), *others = ((name, require_composition(F, name)) for name, F in functions.items())
     for name, other in others:
         if (other.input_size, other.output_size) != (first.input_size, first.output_size):
             raise InputError(
                 f"{first_name} maps {first.input_size} input(s) to {first.output_size} output(s) and {name} maps "
                 f"{other.input_size} to {other.output_size}; expected the same sizes"
             )
+    common_names(functions.values())
 
 
 def _require_covered(task: Task, budget: Budget) -> None:

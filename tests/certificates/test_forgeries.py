@@ -58,7 +58,7 @@ def test_cells_that_meet_at_a_jump_cannot_be_separated(weight):
     split_twice = [["split", 0, "0"], *[["split", 1, "0"], BOUND, BOUND] * 2]
     for count in range(7):
         separations = [{"0": weight, "1": weight}] * count
-        with pytest.raises(CertificateError, match=r"fit|zip|not positive"):
+        with pytest.raises(CertificateError, match=r"fit|wrong form|not positive"):
             ec.verify(F, claiming("0", "1", split_twice, separations=separations))
 
 
@@ -80,7 +80,7 @@ def test_a_witness_on_a_kink_cannot_switch_on_both_its_sides(weight):
 
 def test_a_continuous_output_cannot_hide_the_jump_of_another():
     data = claiming("0", "1", [["split", 0, "0"], BOUND, BOUND], separations=[])
-    with pytest.raises(CertificateError, match="zip"):
+    with pytest.raises(CertificateError, match="wrong form"):
         ec.verify(ec.factor(["x", "sign(y)"]), data)
 
 

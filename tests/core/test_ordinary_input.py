@@ -107,8 +107,8 @@ def test_messages(call, shown):
 @pytest.mark.parametrize(
     ("line", "shown"),
     [
-        ("lipschitz x --box 0 1 --time-limit nan", "--time-limit is 'nan'"),
-        ("analyze x --box 0 1 --time-limit nan", "--time-limit is 'nan'"),
+        ("lipschitz x --box 0 1 --time-limit nan", "is 'nan'; expected a number of seconds"),
+        ("analyze x --box 0 1 --time-limit nan", "is 'nan'; expected a number of seconds"),
         ("lipschitz --timelimit 3 x --box 0 1", "--time-limit"),
         ("inner x y --box 0 1", "different variables"),
         ("verify x no-such-file.json", "cannot read no-such-file.json"),

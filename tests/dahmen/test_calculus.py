@@ -64,7 +64,7 @@ def test_a_linear_end_is_added_once():
 
 def test_norms():
     assert representations.sup_norm(ec.factor(["x", "-3*y**2"]), BOX).value == 3
-    assert representations.distance(ABS, ec.factor("t"), BOX).value == 2
+    assert representations.distance(ABS, ec.factor("x"), BOX).value == 2
     assert representations.lipschitz_norm(ec.factor("x**2"), BOX).value == 2
 
 
