@@ -2,78 +2,48 @@
 
 from collections.abc import Iterator
 
-import sympy
-from sympy import Expr, Rational
+from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.networks import (
-    ACCURACIES,
-    BOUNDED_STANDS,
-    COARSE,
-    GROWTH_SCOPE,
-    PERIODIC,
-    PERIODIC_SCOPE,
-    characteristics_size,
-    displacement_floor,
-)
-from proofs_checks.dahmen.shared.rates import INVERSION_SCOPE, A, C_a, T, accuracy, ell, inversion, log2, norm, size
-from proofs_checks.dahmen.shared.schedules import HALF
-from proofs_checks.dahmen.theorem_4_2 import SPARSE, SPARSE_NORM, SPARSE_SCOPE
+from proofs_checks.dahmen.shared import sweeps
+from proofs_checks.dahmen.shared.rates import log2
+from proofs_checks.dahmen.shared.series import Setting
+from proofs_checks.dahmen.shared.sweeps import SOUND, Flaw
+from proofs_checks.dahmen.theorem_4_1 import COUNTED, HYPOTHESES, SERIES_SCOPE, amplification
+from proofs_checks.dahmen.theorem_4_2 import BUILT, paper_size, size_constant, size_orders
 
 Comparison = ec.claims.Comparison
-POSITIVE = ec.claims.POSITIVE
+
+
+def _convergence_rate(setting: Setting, size: Expr) -> Expr:
+    """The right side of (4.6). The constants (4.8) and the powers in (4.7) are those of (4.5), divided by its order."""
+    order, logarithms = size_orders(setting)
+    return amplification(setting) * (size_constant(setting) * log2(size) ** logarithms / size) ** (1 / order)
 
 
 @ec.claim(
     "dahmen.corollary-4.3",
-    r"ReLU networks of size $N$ have "
-    r"$\|z - \mathcal{N}_N\|_{L_\infty(\Omega)} \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$, "
-    r"where $\Omega = [0,\hat T) \times \mathbb{R}^m \times \mathcal{Y}$.",
-    instances=[{"a": PERIODIC}],
-    scope=PERIODIC_SCOPE + ", and the claimed one is the limit of the bound, for any constant",
-    depends_on=["dahmen.theorem-4.2", "dahmen.remark-6.1", "dahmen.lemma-6.1"],
-    erratum="missing hypothesis",
-    stands=BOUNDED_STANDS,
+    r"Networks of size $N$ have $\|z - \mathcal{N}_N\|_\infty \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$, with "
+    r"$\tilde\gamma$ of (4.7) and with $\min\{C_a, C_a^{1+s}\}$ for $C_a$ in (4.8).",
+    main_result="Their rate of convergence in the size",
+    hypotheses=[*HYPOTHESES, "$N$ is at least the size that Theorem 4.2 gives for its largest tolerance"],
+    sweep=list(BUILT),
+    scope=f"{SERIES_SCOPE}. {sweeps.BUILT_SCOPE}",
+    depends_on=["dahmen.theorem-4.2", "dahmen.corollary-4.3.count", "dahmen.remark-6.1", "dahmen.lemma-6.1"],
+    mutant=sweeps.MUTANTS,
 )
-def rate_on_whole_space(a: str) -> Comparison:
-    return ec.at_most(displacement_floor(a), sympy.limit(1 / _exponential_growth(size), size, sympy.oo))
-
-
-def _exponential_growth(count: Expr, order: Expr = HALF) -> Expr:
-    """γ̃ of (4.7) for the `SPARSE` fields."""
-    return (count / (2 * SPARSE_NORM**2)) ** order / log2(count) ** 2
+def convergence(sweep: str, flaw: Flaw = SOUND) -> Iterator[Comparison]:
+    return sweeps.built(BUILT[sweep], sweeps.error_bound(_convergence_rate), flaw)
 
 
 @ec.claim(
-    "dahmen.corollary-4.3.exponents",
-    r"The growth functions (4.7), with the constants (4.8), invert the sizes (4.5), in every parameter.",
-    alpha=POSITIVE,
-    s=POSITIVE,
-    scope=INVERSION_SCOPE,
-    depends_on=["dahmen.lemma-6.1"],
-    mutant={"logarithms": 2},
+    "dahmen.corollary-4.3.count",
+    r"The size $N$ that the proof of Theorem 4.2 counts for $\varepsilon$ has "
+    r"$\varepsilon \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$.",
+    sweep=list(COUNTED),
+    scope=sweeps.COUNTED_SCOPE,
+    depends_on=["dahmen.theorem-4.2.count"],
+    mutant=sweeps.COUNT_MUTANTS,
 )
-def inverse_rates(alpha: Expr, s: Expr, logarithms: int = 3) -> Iterator[Comparison]:
-    front, power = A * T * 2**s * norm ** (2 * s), alpha / ((1 + alpha) * (1 + s))
-    growth = C_a ** (power / alpha) * front**-power * size**power * ell ** (-2 * power)
-    yield ec.equals(
-        *inversion(growth, front * C_a ** (-1 / alpha) * accuracy ** (1 / power) * ell**2), label="algebraic"
-    )
-    growth = front ** (-1 / (1 + s)) * alpha * size ** (1 / (1 + s)) * ell ** (-(logarithms + s) / (1 + s))
-    yield ec.equals(*inversion(growth, front * (accuracy / alpha) ** (1 + s) * ell ** (3 + s)), label="exponential")
-
-
-@ec.claim(
-    "dahmen.corollary-4.3.corrected",
-    r"Under the hypotheses of the corrected Theorem 4.2, and for large $N$, "
-    r"$\|z - \mathcal{N}_N\|_\infty \lesssim e^{\hat T\|a\|}/\tilde\gamma(N)$ "
-    r"with $\tilde\gamma$ of (4.7).",
-    a=SPARSE,
-    eps=ACCURACIES,
-    scope=f"{SPARSE_SCOPE}, {GROWTH_SCOPE}",
-    depends_on=["dahmen.theorem-4.2.corrected", inverse_rates, "dahmen.remark-6.1.corrected"],
-    mutant={"order": 2},
-)
-def bounded_rate(a: str, eps: str, order: Expr = HALF) -> Comparison:
-    fine, coarse = (_exponential_growth(Rational(characteristics_size(a, error)), order) for error in (eps, COARSE))
-    return ec.claims.up_to_constant(Rational(eps) / Rational(COARSE), coarse / fine, cap=1)
+def count(sweep: str, flaw: Flaw = SOUND) -> list[Comparison]:
+    return sweeps.counted(COUNTED[sweep], paper_size, sweeps.error_bound(_convergence_rate), flaw)

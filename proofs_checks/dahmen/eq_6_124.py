@@ -1,10 +1,11 @@
 """(6.124): a ReLU network of logarithmic size approximates a product together with its derivatives."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import UNIT
+from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth
 
 HALF = Fraction(1, 2)
 
@@ -30,17 +31,32 @@ def product_network(m: int) -> ec.Composition:
     "dahmen.eq-6.124",
     r"$\|M - \mathcal{N}_{M,\delta}\|_{W^k(L_\infty)} \le \delta$ for $k = 0, 1$, with depth and size "
     r"$\lesssim \log_2 (1/\delta)$ and $\mathcal{N}_{M,\delta}(0) = 0$",
-    m=range(1, 5),
-    scope="the product of s = 2 variables, with δ = 2⁻ᵐ for m ≤ 4",
-    mutant={"saved": 2},
+    hypotheses=[r"$\delta \le 1/2$"],
+    m=[1, 2, 3, 4, 7, 11],
+    scope="the product of s = 2 variables, with δ = 2⁻ᵐ. The errors are exact, on the square for m ≤ 4 and beyond that "
+    f"on 3 lines. Sizes and depths go on to m = 64; {GROWTH_SCOPE}",
+    mutant=[
+        {"levels": lambda m: max(m - 2, 0)},
+        {"levels": lambda m: min(m, 8)},
+        {"levels": lambda m: m + m * m // 12},
+    ],
 )
-def product(m: int, saved: int = 0) -> Iterator[ec.claims.Comparison]:
-    delta, network = Fraction(1, 2**m), product_network(max(m - saved, 0))
-    cells = [(*cell.matrix, cell.vertices) for cell in ec.pieces(network, UNIT)]
-    # On a cell the error's gradient (y − a, x − b) is affine, so it is greatest at a vertex.
-    slopes = [max(abs(y - a), abs(x - b)) for a, b, vertices in cells for x, y in vertices]
-    yield ec.at_most(max(slopes), delta, label="derivatives")
-    yield ec.at_most(ec.representations.distance(ec.factor("x*y"), network, UNIT, tolerance=8), delta, label="values")
+def product(m: int, levels: Callable[[int], int] = lambda m: m) -> Iterator[ec.claims.Comparison]:
+    delta = Fraction(1, 2**m)
+    network = product_network(levels(m))
     yield ec.equals(network(0, 0), 0, label="at 0")
-    size = max(ec.calculus.connectivity(network), ec.calculus.depth(network))
-    yield ec.claims.up_to_constant(size, m, cap=60)
+    if m <= 4:
+        cells = [(*cell.matrix, cell.vertices) for cell in ec.pieces(network, UNIT)]
+        # On a cell the error's gradient (y − a, x − b) is affine, so it is greatest at a vertex.
+        slope = max(max(abs(y - a), abs(x - b)) for a, b, vertices in cells for x, y in vertices)
+        yield ec.at_most(slope, delta, label="derivatives")
+        distance = ec.representations.distance(ec.factor("x*y"), network, UNIT, tolerance=8)
+        yield ec.at_most(distance, delta, label="values")
+    else:
+        for y in (Fraction(1, 3), Fraction(5, 7), 1):
+            error = network @ ec.affine([[1], [0]], [0, y]) - ec.affine([[y]])
+            yield ec.at_most([ec.norm(error, UNIT, p="inf"), ec.lipschitz(error, UNIT)], delta, label=f"at y = {y}")
+    if m == 1:
+        networks = {count: product_network(levels(count)) for count in (4, 16, 64)}
+        for measure in (ec.calculus.connectivity, ec.calculus.depth):
+            yield from bounded_growth("m", {count: (measure(found), count) for count, found in networks.items()})

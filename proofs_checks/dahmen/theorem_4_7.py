@@ -4,105 +4,191 @@ Section 3.1 takes the solution to vanish outside a bounded set, so the main clai
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
+from proofs_checks.dahmen import theorem_4_6
+from proofs_checks.dahmen.shared import sweeps
 from proofs_checks.dahmen.shared.closed_forms import HAT
+from proofs_checks.dahmen.shared.errata import BOUNDED_DOMAIN
 from proofs_checks.dahmen.shared.expansions import Expansion
 from proofs_checks.dahmen.shared.fields import clamp, field, wave
 from proofs_checks.dahmen.shared.networks import (
-    ACCURACIES,
-    GROWTH_SCOPE,
+    FAR_OUT_ARGUMENT,
     PERIODIC_SCOPE,
+    assume_periodic,
     end_slope,
     error_floor,
-    solution_bound,
 )
-from proofs_checks.dahmen.shared.rates import INVERSION_SCOPE, accuracy, d_y, ell, exponents, inversion, size
+from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, log2, reaches
+from proofs_checks.dahmen.shared.series import Growth, Setting, algebraic, reference
+from proofs_checks.dahmen.shared.sweeps import SOUND, Flaw
+from proofs_checks.dahmen.theorem_4_6 import amplification
 
 Comparison = ec.claims.Comparison
-POSITIVE = ec.claims.POSITIVE
-PROBLEMS = {"a = y, f = tx": 1, "a = yx, f = yx": 1, "a = (y1 x2, y2 t), f = x1": 2}
-SCOPE = "3 closed forms with m = 1 or 2, u₀ a hat, T̂ = 1, x in [−1, 1]ᵐ, " + GROWTH_SCOPE
+HIGH_ORDER = Setting(eps=Rational(1, 20), data_growth=algebraic(4, 4))
+BUILT = {
+    "ε, α = 4, rough terms": sweeps.in_accuracy(replace(HIGH_ORDER, profile="rough")),
+    **sweeps.in_problem(replace(HIGH_ORDER, profile="clamp"), horizons=(1, 2, 3)),
+    "ε, α = 4, m = 2": sweeps.in_accuracy(replace(HIGH_ORDER, m=2)),
+    "ε, α = 3/2": sweeps.in_accuracy(replace(HIGH_ORDER, data_growth=algebraic(Rational(3, 2), 64))),
+}
+# The count has a factor T̂ᵏe^(−LT̂), which rises until T̂ is about 3.
+COUNTED = sweeps.far_out(HIGH_ORDER, horizons=(4, 16, 64)) | {
+    f"ε, α = {alpha}": sweeps.in_accuracy(replace(HIGH_ORDER, data_growth=algebraic(alpha)), sweeps.SIXTY_DECADES)
+    for alpha in (Rational(1, 2), 1, 2)
+}
+HYPOTHESES = [
+    "$u_0$ and $f$ have bounded supports, as section 3.1 takes for granted, and the constant may depend on them",
+    r"the Lipschitz constant of $f$ in $t$ is at most $\|f\|$, as (6.120) assumes",
+    sweeps.STANDING,
+    r"$\varepsilon \le 1$",
+]
 
 
-def beta(m: Expr | int, alpha: Expr | int) -> Expr:
-    return sympy.Max(1, (m + sympy.S.One) / alpha)
+def _data_growth(setting: Setting) -> Growth:
+    assert setting.data_growth is not None
+    return setting.data_growth
 
 
-def size_order(m: Expr, data_cost: Expr, eta: Expr) -> Expr:
-    """The exponent of 1/ε̃ in (6.117) with q ≃ 1/ε̃, for the given cost of the data and tolerance of their implants."""
-    terms = [accuracy * data_cost * eta**-m * ell, accuracy * accuracy ** (m + 1) * ell**2]
-    return sympy.Max(*(exponents(term, [accuracy])[0] for term in terms))
+def _order(setting: Setting) -> Expr:
+    """m + 1 + β, where β is 1 for an exponential γ."""
+    growth = _data_growth(setting)
+    return setting.m + 1 + max(Rational(1), (setting.m + 1) / growth.alpha if growth.is_algebraic else 0)
 
 
-@ec.claim(
-    "dahmen.theorem-4.7.exponents",
-    r"With $q$ and $\eta$ of (6.121), the size (6.117) has the order $m + 1 + \beta$ in $1/\varepsilon$, and (4.20) "
-    r"inverts (4.19).",
-    m=POSITIVE,
-    alpha=POSITIVE,
-    scope=INVERSION_SCOPE,
-    depends_on=["dahmen.lemma-6.1"],
-    mutant={"shift": -1},
-)
-def algebraic_order(m: Expr, alpha: Expr, shift: int = 0) -> Iterator[Comparison]:
-    computed = size_order(m, accuracy ** (1 / alpha), accuracy ** (-1 - 1 / alpha))
-    yield ec.equals(computed, m + 1 + beta(m + shift, alpha))
-    order = sympy.Symbol("order", positive=True)
-    yield ec.equals(*inversion((size / (d_y * ell**2)) ** (1 / order), d_y * accuracy**order * ell**2))
+def size_rate(setting: Setting) -> Expr:
+    """The right side of (4.19), without B."""
+    scaled = amplification(setting) / setting.eps
+    return setting.d_y * scaled ** _order(setting) * log2(scaled) ** 2
+
+
+def _convergence_rate(setting: Setting, size: Expr) -> Expr:
+    """The right side of (4.20), without B."""
+    return amplification(setting) * (setting.d_y * log2(size) ** 2 / size) ** (1 / _order(setting))
+
+
+BOUNDS = [sweeps.size_bound(size_rate), sweeps.error_bound(_convergence_rate)]
 
 
 @ec.claim(
     "dahmen.theorem-4.7",
-    r"On the bounded set where $u$ does not vanish, a network is within $\varepsilon$ of $u$ and has the size "
-    r"$\lesssim Bd_y(e^{L\hat T}/\varepsilon)^{m+1+\beta}|\log_2(e^{L\hat T}/\varepsilon)|^2$, "
-    r"$\beta = \max\{1, (m + 1)/\alpha\}$.",
-    problem=list(PROBLEMS),
-    eps=ACCURACIES,
-    alpha=[1, 3],
-    scope=SCOPE,
-    depends_on=["dahmen.theorem-4.6.corrected", "dahmen.eq-3.23", "dahmen.eq-6.122", algebraic_order],
-    mutant={"factor": Rational(1, 8)},
+    r"If $a$ is affine in $y$ and the data have the algebraic order $\alpha$, a network is within $\varepsilon$ of $u$ "
+    r"and has the size $\lesssim Bd_y(e^{L\hat T}/\varepsilon)^{m+1+\beta}|\log_2(e^{L\hat T}/\varepsilon)|^2$, "
+    r"$\beta = \max\{1, (m + 1)/\alpha\}$. In terms of the size, that is the rate (4.20).",
+    main_result="Networks for the solution",
+    hypotheses=HYPOTHESES,
+    sweep=list(BUILT),
+    scope="u₀ and f infinite series, x in [−1, 1]ᵐ; ε from 1/2 to 1/2000, d_y ≤ 64, m ≤ 3, T̂ ≤ 3, A ≤ 64. "
+    + sweeps.BUILT_SCOPE,
+    depends_on=[
+        "dahmen.theorem-4.6",
+        "dahmen.eq-3.23",
+        "dahmen.eq-6.122",
+        "dahmen.eq-6.122.quadrature",
+        "dahmen.theorem-4.7.backward-characteristics",
+        "dahmen.theorem-4.7.count",
+        "dahmen.theorem-4.7.stability",
+    ],
+    mutant=sweeps.MUTANTS,
 )
-def solution(problem: str, eps: str, alpha: int, factor: Expr = 1) -> Comparison:
-    m = PROBLEMS[problem]
-    return solution_bound(problem, eps, factor * (m + 1 + beta(m, alpha)))
+def solution(sweep: str, flaw: Flaw = SOUND) -> Iterator[Comparison]:
+    for bound in BOUNDS:
+        yield from sweeps.built(BUILT[sweep], bound, flaw)
+
+
+def paper_size(setting: Setting) -> Expr:
+    """(6.117) for data of norm 1, with q and η of (6.121) and the weights that the proof of Theorem 4.6 counts."""
+    eps = setting.eps / (7 * setting.horizon)
+    cost = _data_growth(setting).inverse(1 / eps)
+    implants = cost * (cost / eps) ** setting.m * log2(cost / eps)
+    return (1 + setting.horizon / (2 * eps)) * (implants + theorem_4_6.paper_size(replace(setting, eps=eps)))
+
+
+@ec.claim(
+    "dahmen.theorem-4.7.count",
+    r"With $q$ and $\eta$ of (6.121), the size (6.117) meets (4.19) and (4.20).",
+    sweep=list(COUNTED),
+    scope=sweeps.COUNTED_SCOPE,
+    depends_on=["dahmen.theorem-4.6.count", "dahmen.lemma-6.1"],
+    mutant=sweeps.SIZE_MUTANTS,
+)
+def count(sweep: str, flaw: Flaw = SOUND) -> Iterator[Comparison]:
+    for bound in BOUNDS:
+        yield from sweeps.counted(COUNTED[sweep], paper_size, bound, flaw)
+
+
+@ec.claim(
+    "dahmen.theorem-4.7.backward-characteristics",
+    r"One network of the size (4.15) is within $\varepsilon$ of the foot of the characteristic through $x$ at time "
+    r"$t$, for all $t \le \hat T$. The proof takes it from Theorem 4.6, whose characteristics all start at time 0.",
+    hypotheses=theorem_4_6.HYPOTHESES,
+    argument=r"Cross the cells in reverse order, each for the time $\rho_i(t)$. That is the scheme of Theorem 4.6 for "
+    r"the field $-\chi_{s \le t}\,a(s,\cdot)$ in reversed time, which has the same $A$ and $L$. It uses the same "
+    r"implants, as $t$ enters only through the $\rho_i$, and its nodes are the points at which (3.23) reads $f$.",
+    m=[1, 2],
+    scope="rough coefficients that depend on t, ε from 1/2 to 1/2000. The network must undo an integrator's forward "
+    f"characteristics at {sweeps.POINTS} points, in floats; {GROWTH_SCOPE}",
+    depends_on=["dahmen.theorem-4.6"],
+    mutant=[{"forward": True}, {"flaw": sweeps.WORSE_ORDER}, {"flaw": sweeps.NOT_CONVERGENT}],
+)
+def backward_characteristics(m: int, flaw: Flaw = SOUND, forward: bool = False) -> Iterator[Comparison]:
+    """The first coordinate of the foot is the solution for u₀ = x₁. The mutant runs forward in the field −a."""
+    sizes = {}
+    for eps, setting in sweeps.in_accuracy(replace(theorem_4_6.ROUGH, m=m)).settings.items():
+        problem = setting.problem()
+        starts = ec.transport.sample(problem, sweeps.POINTS, rng=0)
+        ends = starts.copy()
+        ends[:, 1 : 1 + m] = reference(setting, starts)
+        build = ec.transport.characteristics if forward else ec.transport.solution
+        reached = ec.transport.Problem(-problem.field if forward else problem.field, initial="x1", box=(-2, 2))
+        network = build(reached, flaw.built_for(setting.eps))
+        error = np.abs(network.composition.evaluate(ends)[:, 0] - starts[:, 1]).max()
+        yield reaches(Rational(error), setting.eps, f"error at ε = {eps}")
+        sizes[eps] = network.weights * flaw.factor(setting), theorem_4_6.size_rate(setting)
+    yield from bounded_growth("ε", sizes)
 
 
 @ec.claim(
     "dahmen.theorem-4.7.stability",
-    r"The networks for $u$ have a Lipschitz constant $\lesssim \max\{1, \|u_0\|, \|f\|\}e^{L\hat T}$.",
-    slope=[1, 2],
-    heights=[(1, 0), (1, 8), (8, 1)],
-    scope="a = y·clamp(slope·x), u₀ and f hats of the given heights, ε a quarter of the larger, all x in [−1, 1] at "
-    "t = T̂ = 1 and y = −1, where the characteristics close in",
+    r"The networks for $u$ have Lipschitz constants in $x$ that are $\lesssim \max\{1, \|u_0\|, \|f\|\}e^{L\hat T}$.",
+    hypotheses=HYPOTHESES,
+    sweep=["λ", "u₀", "f"],
+    scope="a = y·clamp(λx), u₀ and f hats of growing heights, ε a quarter of the larger, exactly for all x in [−1, 1] "
+    f"at t = T̂ = 1 and y = −1, where the characteristics close in; {GROWTH_SCOPE}",
     depends_on=["dahmen.theorem-4.6.stability"],
-    mutant=[{"share": Rational(1, 3)}, {"with_source": False}],
+    mutant=[{"share": Rational(1, 4)}, {"with_source": False}],
 )
-def stability(slope: int, heights: tuple[int, int], share: Expr = 1, with_source: bool = True) -> Comparison:
-    expansion = Expansion([("1", clamp(f"{slope}*x1"))])
-    initial, source = (f"{height}*{HAT}" for height in heights)
-    problem = ec.transport.Problem(field=[expansion.text], initial=initial, source=source)
-    network = ec.transport.solution(problem, Rational(max(heights), 4)).composition
-    largest_norm = max(field(initial).norm, field(source).norm if with_source else 1)
-    bound = largest_norm * sympy.exp(share * expansion.lipschitz)
-    return ec.claims.up_to_constant(end_slope(network, 1, -1), bound, cap=1)
+def stability(sweep: str, share: Expr = 1, with_source: bool = True) -> list[Comparison]:
+    slopes = {}
+    for value in (1, 3) if sweep == "λ" else (1, 8):
+        sizes = {"λ": 1, "u₀": 1, "f": 0, sweep: value}
+        expansion = Expansion([("1", clamp(f"{sizes['λ']}*x1"))])
+        initial, source = (f"{sizes[datum]}*{HAT}" for datum in ("u₀", "f"))
+        problem = ec.transport.Problem(field=[expansion.text], initial=initial, source=source)
+        network = ec.transport.solution(problem, Rational(max(sizes["u₀"], sizes["f"]), 4)).composition
+        largest_norm = max(field(initial).norm, field(source).norm if with_source else 1)
+        slopes[value] = end_slope(network, 1, -1), largest_norm * sympy.exp(share * expansion.lipschitz)
+    return bounded_growth(sweep, slopes)
 
 
 @ec.claim(
     "dahmen.theorem-4.7.unbounded-source",
-    r"Under (4.17) alone, for each $\varepsilon > 0$ a ReLU network has "
+    r"With $\Omega$ as (3.2) prints it and under (4.17) alone, for each $\varepsilon > 0$ a network has "
     r"$\|u - \mathcal{N}_{u,\varepsilon}\|_{L_\infty(\Omega)} \le \varepsilon$.",
     instances=[{"source": wave("x"), "eps": "1/4"}],
+    argument=FAR_OUT_ARGUMENT,
     scope="a = y at y = 0, beyond the support of u₀; " + PERIODIC_SCOPE,
-    erratum="missing hypothesis",
-    stands="The support of f must be bounded too, as section 3.1 takes for granted; or x must stay in a bounded set.",
+    erratum="typo",
+    cause=BOUNDED_DOMAIN,
+    stands="It stands if f has a bounded support, as section 3.1 takes for granted, or for x in a bounded set.",
     corrected="dahmen.theorem-4.7",
 )
 def periodic_source(source: str, eps: str) -> Comparison:
     f = ec.factor(source, inputs=["t", "x"])
-    ec.assume(ec.identical(f, f @ ec.affine([[1, 0], [0, 1]], [0, 2]), (0, 2)))
+    assume_periodic(f)
     return ec.at_most(error_floor([ec.integrate(f, [(0, 1), (x, x)]) for x in (1, 0)]), eps)

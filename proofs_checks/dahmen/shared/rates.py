@@ -3,7 +3,7 @@
 No finite range refutes such a bound. A constant that grows leaves the claim undecided, and catches a mutant.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
@@ -17,11 +17,6 @@ Comparison = ec.claims.Comparison
 # an order that is worse by 1/10.
 GROWTH_ALLOWED = 2
 GROWTH_SCOPE = "along each range the constant that the bound needs may at most double"
-
-# `accuracy` is e^{‖a‖T̂}/ε, and `size` the argument r of a growth function.
-accuracy, size, ell, A, T, norm, C_a, d_y = sympy.symbols("accuracy r ell A T norm C_a d_y", positive=True)
-BASES = (accuracy, size, ell, A, T, norm, C_a, d_y)
-INVERSION_SCOPE = "all parameters; the logarithms of the size and of the accuracy count as equal, by Lemma 6.1"
 
 
 def bounded_growth(quantity: str, samples: Mapping[Any, tuple[Any, Any]]) -> list[Comparison]:
@@ -44,25 +39,6 @@ def bounded_growth(quantity: str, samples: Mapping[Any, tuple[Any, Any]]) -> lis
 def reaches(error: Any, tolerance: Any, label: str = "error") -> Comparison:
     """error ≤ tolerance for one construction, whose failure refutes no claim that some construction exists."""
     return ec.claims.up_to_constant(error, tolerance, cap=1, label=label)
-
-
-def _logarithm(monomial: Expr) -> Expr:
-    return sympy.expand_log(sympy.log(monomial), force=True)
-
-
-def exponents(monomial: Expr, bases: Sequence[Expr] = BASES) -> list[Expr]:
-    """The exponent of each base in a product of powers."""
-    return [sympy.cancel(base * _logarithm(monomial).diff(base)) for base in bases]
-
-
-def inversion(growth: Expr, cost: Expr) -> tuple[list[Expr], list[Expr]]:
-    """The two sides of γ̃(φ(s)) ≃ s, for a growth function of `size` and a cost φ of `accuracy`.
-
-    Each is its exponents, and then the logarithm of its constant factor, which may hold α, s and m.
-    """
-    composed = growth.subs(size, cost)
-    constant = sympy.cancel(_logarithm(composed).subs(dict.fromkeys(BASES, 1)))
-    return [*exponents(composed), constant], [*exponents(accuracy), sympy.S.Zero]
 
 
 def log2(number: Expr) -> Expr:

@@ -1,22 +1,27 @@
 """The paper's tolerances, numbers of iterations and numbers of cells, and the approximation Z̃ that they give."""
 
+import math
+from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
+from typing import NamedTuple
 
+import numpy as np
 import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
+from exactcomp.core.table import Floats
 from proofs_checks.dahmen.shared.fields import Field
 from proofs_checks.dahmen.shared.quadrature import Quadrature, concatenation, quadrature
 
 HALF = Rational(1, 2)
 
 
-def _ceiling(number: Expr) -> int:
-    whole = ec.claims.ball(number).ceil().unique_fmpz()
-    if whole is None:
-        ec.claims.undecided(f"{number} is too close to an integer")
-    return int(whole)
+def ceiling(number: Expr) -> int:
+    """The ceiling of a close upper bound. A count of a hundred digits is not needed to the last one."""
+    mantissa, exponent = map(int, ec.claims.ball(number).upper().man_exp())
+    return math.ceil(mantissa * Fraction(2) ** exponent)
 
 
 def step_tolerance(eps: Expr, steps: Expr | int) -> Expr:
@@ -32,12 +37,48 @@ def sweep_tolerance(eps: Expr, steps: Expr | int) -> Expr:
 @cache
 def iterations(eps: Expr, steps: int) -> int:
     """μ of (6.12) for the tolerance η(ε)."""
-    return _ceiling(sympy.Abs(sympy.log(2 * step_tolerance(eps, steps)) / sympy.log(2), evaluate=False))
+    return ceiling(abs(sympy.log(2 * step_tolerance(eps, steps)) / sympy.log(2)))
 
 
 def cell_count(speed: Expr, length: Expr, eps: Expr, steps: int) -> int:
     """q of (6.48) and (6.97) for the tolerance τ(ε)."""
-    return _ceiling(2 * speed * length / sweep_tolerance(eps, steps))
+    return ceiling(2 * speed * length / sweep_tolerance(eps, steps))
+
+
+class Schedule(NamedTuple):
+    """K macro steps of μ sweeps over q cells, with the tolerance τ of a sweep."""
+
+    steps: int
+    sweeps: int
+    cells: int
+    tolerance: Expr
+
+    @property
+    def evaluations(self) -> int:
+        return self.steps * self.sweeps * self.cells
+
+
+def schedule(speed: Expr, norm: Expr, horizon: Expr, eps: Expr) -> Schedule:
+    """The choices of (6.6), (6.12), (6.48) and (6.61), for the error 2ε."""
+    steps = ceiling(2 * norm * horizon)
+    cells = cell_count(speed, horizon / steps, eps, steps)
+    return Schedule(steps, iterations(eps, steps), cells, sweep_tolerance(eps, steps))
+
+
+def approximation_values(
+    field: Callable[[Floats, Floats, Floats], Floats], plan: Schedule, horizon: Expr, x: Floats, y: Floats
+) -> Floats:
+    """Z̃ of (6.63) at T̂ for each row of x and y, with midpoint values. Floats allow far more cells than a matrix."""
+    width = float(horizon) / (plan.steps * plan.cells)
+    parameters = np.repeat(y, plan.cells, axis=0)
+    for step in range(plan.steps):
+        times = np.tile(width * (step * plan.cells + np.arange(plan.cells) + 0.5), len(x))[:, None]
+        nodes = np.repeat(x[:, None], plan.cells, axis=1)
+        for _ in range(plan.sweeps):
+            moves = width * field(times, nodes.reshape(len(times), -1), parameters).reshape(nodes.shape)
+            nodes = x[:, None] + moves.cumsum(axis=1) - moves / 2
+        x = x + moves.sum(axis=1)
+    return x
 
 
 def macro_steps(a: Field, q: int, steps: int, length: Expr) -> list[Quadrature]:
