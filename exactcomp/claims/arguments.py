@@ -2,7 +2,7 @@
 
 import copy
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
 from typing import Any, TypeAlias
 
@@ -26,18 +26,6 @@ class Draws(list[Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
-
-
-class Redraws:
-    """Stands for `st.data()` in a replay, and gives the same draws again."""
-
-    def __init__(self, draws: list[Any]) -> None:
-        self.draws: Iterator[Any] = iter(draws)
-
-    def draw(self, strategy: Any, label: Any = None) -> Any:
-        return fresh(next(self.draws))
-
-    __call__ = draw
 
 
 def fresh(value: Any) -> Any:

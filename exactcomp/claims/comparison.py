@@ -10,9 +10,12 @@ import numpy as np
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
+from exactcomp.claims.dropped import tracked
+from exactcomp.claims.rounding import rounding_of
 from exactcomp.claims.sides import (
     Side,
     as_side,
+    broadcast,
     collections_equal,
     ends,
     entry_pairs,
@@ -38,7 +41,7 @@ class Comparison:
     claimed: Side
     label: str = ""
     cap: sympy.Expr | None = None
-    has_float: bool = False
+    rounding: float = 0.0  # the relative error that a side may have because it was given in floats
     is_python_truth: bool = False
 
     @cached_property
@@ -80,23 +83,28 @@ class Comparison:
             return None
         return max((_needed_constant(ends(value)[1], ends(rate)[0]) for value, rate in self.entries), default=None)
 
-    @property
-    def failing_entry(self) -> str:
-        """For sides with several entries, the first that fails, counted from 1 along the rows."""
-        for number, pair in enumerate(self.entries if len(self.entries) > 1 else [], 1):
-            if _decide(self.relation, *pair) is False:
-                computed, claimed = pair[::-1] if self.relation in "≥>" else pair
-                return f"entry {number}, where {brief(computed)} {self.relation} {brief(claimed)} is false"
-        return ""
+    @cached_property
+    def false_entries(self) -> dict[int, tuple[Side, Side]]:
+        """The pairs of entries that fail, by their number, counted from 1 along the rows."""
+        return {number: pair for number, pair in enumerate(self.entries, 1) if _decide(self.relation, *pair) is False}
 
     @property
-    def is_within_rounding(self) -> bool:
-        """Whether a side was given as a float, and the other is so close that its rounding may be all that differs."""
-        sides = (self.computed, self.claimed)
-        if not self.has_float or not all(isinstance(side, sympy.Expr) and side.is_finite for side in sides):
-            return False
-        difference = self.computed - self.claimed
-        return bool(difference != 0 and abs(enclose(difference)) < abs(enclose(self.claimed)) / 10**14)
+    def failing_entry(self) -> str:
+        """For sides with several entries, the first that fails."""
+        if len(self.entries) == 1 or not self.false_entries:
+            return ""
+        number, pair = next(iter(self.false_entries.items()))
+        computed, claimed = pair[::-1] if self.relation in "≥>" else pair
+        return f"entry {number}, where {brief(computed)} {self.relation} {brief(claimed)} is false"
+
+    @property
+    def was_consulted(self) -> bool:
+        """Whether its truth has been asked for, as by an `if`."""
+        return "truth" in vars(self)
+
+    def has_sides_of(self, other: "Comparison") -> bool:
+        """Whether the other is this one again, perhaps under another label."""
+        return self.relation == other.relation and self.computed is other.computed and self.claimed is other.claimed
 
     def at(self, point: Mapping[sympy.Symbol, sympy.Expr]) -> "Comparison":
         """The comparison with numbers for its symbols."""
@@ -121,25 +129,26 @@ def at_most(computed: Any, claimed: Any, *, strict: bool = False, label: str = "
     >>> at_most(sympy.sqrt(2), "3/2")
     Comparison(sqrt(2) ≤ 3/2 is true)
     """
-    return _compare("<" if strict else "≤", computed, claimed, label)
+    return tracked(_compare("<" if strict else "≤", computed, claimed, label))
 
 
 def at_least(computed: Any, claimed: Any, *, strict: bool = False, label: str = "") -> Comparison:
     """The comparison computed ≥ claimed, or > if `strict`."""
-    return _compare(">" if strict else "≥", computed, claimed, label)
+    return tracked(_compare(">" if strict else "≥", computed, claimed, label))
 
 
 def equals(computed: Any, claimed: Any, *, label: str = "") -> Comparison:
     """The comparison computed = claimed. Inexact bounds can show it false, but never true."""
-    return _compare("=", computed, claimed, label)
+    return tracked(_compare("=", computed, claimed, label))
 
 
 def holds(condition: Any, *, label: str = "") -> Comparison:
     """The comparison that a truth value, or a SymPy condition, is true."""
     if isinstance(condition, bool | np.bool_ | BooleanAtom):
-        return Comparison("=", bool(condition), True, label, is_python_truth=not isinstance(condition, BooleanAtom))
+        is_python_truth = not isinstance(condition, BooleanAtom)
+        return tracked(Comparison("=", bool(condition), True, label, is_python_truth=is_python_truth))
     if isinstance(condition, Boolean) and not isinstance(condition, sympy.Symbol):
-        return Comparison("=", condition, True, label)
+        return tracked(Comparison("=", condition, True, label, rounding=rounding_of(condition)))
     raise InputError(f"the condition is {quote(condition)}; expected True, False, a comparison or a SymPy condition")
 
 
@@ -148,13 +157,13 @@ def up_to_constant(computed: Any, rate: Any, *, cap: Any = None, label: str = ""
     comparison = _compare(UP_TO_CONSTANT, computed, rate, label)
     if comparison.symbols or any(order(ends(entry)[1], sympy.S.Zero) == -1 for _, entry in comparison.entries):
         raise InputError(f"the comparison is {comparison}; expected numbers, and a rate that is not negative")
-    return comparison if cap is None else replace(comparison, cap=as_side(cap, "cap"))
+    return tracked(comparison if cap is None else replace(comparison, cap=as_side(cap, "cap")))
 
 
 def _compare(relation: str, computed: Any, claimed: Any, label: str) -> Comparison:
-    has_float = any(isinstance(side, float | sympy.Float) for side in (computed, claimed))
-    sides = as_side(computed, "computed"), as_side(claimed, "claimed")
-    comparison = Comparison(relation, *sides, label, has_float=has_float)
+    are_arrays = isinstance(computed, np.ndarray) and isinstance(claimed, np.ndarray)
+    sides = broadcast(as_side(computed, "computed"), as_side(claimed, "claimed"), stretch=are_arrays)
+    comparison = Comparison(relation, *sides, label, rounding=rounding_of((computed, claimed)))
     if relation != "=" and not same_shape(comparison.computed, comparison.claimed):
         raise InputError(f"computed is {quote(computed)} and claimed is {quote(claimed)}; expected the same shape")
     return comparison

@@ -3,15 +3,18 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import starmap
 from typing import Any, TypeAlias
 
 from exactcomp.claims.comparison import Comparison
+from exactcomp.claims.confirmation import takes_numbers
 from exactcomp.claims.domains import Symbolic, as_domain, describe, is_strategy
+from exactcomp.claims.dropped import built
 from exactcomp.claims.errata import Erratum
-from exactcomp.claims.instance import NotCounted, gather
+from exactcomp.claims.instance import NotCounted, Run, gather
 from exactcomp.claims.sides import as_side
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, count, rational, to_float
@@ -62,6 +65,8 @@ class Claim(Statement):
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if self.checker is None:
             raise InputError(f"{self.id} is not checkable: {self.reason}")
+        if (record := built.get()) is not None:
+            record.reuses_a_claim = True
         return self.checker(*arguments, **named)
 
     def __repr__(self) -> str:
@@ -84,15 +89,31 @@ class Claim(Statement):
 
     def replay(self, /, **witness: Any) -> Comparison:
         """Run one instance, and give the comparison that fails there or, if none does, the tightest."""
-        parameters = inspect.signature(self.checker or self).parameters
-        arguments = {name: value for name, value in witness.items() if name in parameters or name in self.domains}
-        hypotheses, comparisons = gather(self, {**arguments, **self.symbols})
+        arguments = {name: value for name, value in witness.items() if self._is_argument(name)}
+        numbers = {name: as_side(witness[name], name) for name in self.symbols if name in witness}
+        run = None
+        if numbers and takes_numbers(self):
+            with suppress(TypeError, ValueError, AttributeError):  # it needs its symbols after all, as to differentiate
+                run = gather(self, {**self.symbols, **arguments, **numbers}, Run())
+        run = run or gather(self, {**arguments, **self.symbols}, Run())
+        hypotheses = run.hypotheses
+        comparisons = run.comparisons
         symbols = set().union(*(comparison.symbols for comparison in hypotheses + comparisons))
         point = {symbol: as_side(witness[symbol.name], symbol.name) for symbol in symbols if symbol.name in witness}
         if not comparisons or not all(hypothesis.at(point).truth for hypothesis in hypotheses):
             raise NotCounted("a hypothesis is not met")
         ranks = {False: 0, None: 1, True: 2}
         return min((c.at(point) for c in comparisons), key=lambda c: (ranks[c.truth], c.room if c.truth else ()))
+
+    def _is_argument(self, name: str) -> bool:
+        """Whether a name in a witness is an argument, and not a symbol that the checker makes."""
+        parameters = inspect.signature(self.checker or self).parameters
+        if name in parameters or name in self.domains:
+            return True
+        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
+            return False
+        fixed = list(self.instances() if callable(self.instances) else self.instances)
+        return any(name in instance for instance in fixed)
 
 
 def claim(

@@ -40,6 +40,11 @@ class Hypotheses:
         """Record why an instance was vacuous."""
         _add(self.exceptions.setdefault(place, {}), reason)
 
+    def add_other_places(self, other: "Hypotheses") -> None:
+        """Take what another run assumed at places that these runs did not reach."""
+        self.forms |= {place: forms for place, forms in other.forms.items() if place not in self.forms}
+        self.exceptions |= {place: why for place, why in other.exceptions.items() if place not in self.exceptions}
+
     def texts(self, checker: Callable[..., Any]) -> list[str]:
         """The assumptions of the symbols, then the conditions, then the exceptions."""
         texts = [text for symbol in sorted(self.symbols, key=str) for text in _assumptions(symbol)]

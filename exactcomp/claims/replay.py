@@ -6,13 +6,19 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 import sympy
 from gmpy2 import mpq, mpz
 
 from exactcomp.claims.definition import Claim
 from exactcomp.claims.values import PRINTABLE_BITS, ordered
 
-_IMPORTS = {"Fraction(": "from fractions import Fraction", "gmpy2.": "import gmpy2", "sympy.": "import sympy"}
+_IMPORTS = {
+    "Fraction(": "from fractions import Fraction",
+    "gmpy2.": "import gmpy2",
+    "numpy.": "import numpy",
+    "sympy.": "import sympy",
+}
 
 
 def replay_code(claim: Claim, witness: Mapping[str, Any], seed: int, effort: int) -> str:
@@ -52,6 +58,8 @@ def _source(value: Any) -> str:
         return _call(name, [int(value.numerator), int(value.denominator)])
     if isinstance(value, sympy.Expr) and value.args and getattr(sympy, kind.__name__, None) is kind:
         return _call(f"sympy.{kind.__name__}", value.args)
+    if kind is np.ndarray and value.dtype.kind in "biufO" and value.size:
+        return _call("numpy.array", [value.tolist(), value.dtype.name])
     if kind is dict:
         return "{" + ", ".join(f"{_source(key)}: {_source(entry)}" for key, entry in value.items()) + "}"
     if kind in (set, frozenset):

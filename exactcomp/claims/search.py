@@ -1,8 +1,8 @@
 """Running one claim: its fixed instances, then its lists in full, searching its strategies for each."""
 
-import copy
 import math
 import os
+import sys
 import time
 import traceback
 from collections.abc import Iterator, Mapping
@@ -13,11 +13,14 @@ from typing import Any
 
 import sympy
 
+from exactcomp.claims import spelling
+from exactcomp.claims.arguments import Arguments, fresh
 from exactcomp.claims.comparison import Comparison
+from exactcomp.claims.confirmation import NOT_REPEATED, Examiner
 from exactcomp.claims.deadline import OutOfTime, deadline
 from exactcomp.claims.definition import Checker, Claim
 from exactcomp.claims.hypotheses import Hypotheses
-from exactcomp.claims.instance import Outcome, Status, examine, noted
+from exactcomp.claims.instance import Outcome, Status
 from exactcomp.claims.replay import arguments_source, replay_code
 from exactcomp.claims.result import Result, Verdict
 from exactcomp.core.errors import Error, InputError, quote
@@ -26,8 +29,6 @@ DEFAULT_SECONDS = 120
 GRACE_SECONDS = 5
 LEAST_EXAMPLES = 5
 _EXTRAS = {"z3": "z3", "onnx": "onnx", "dask": "dask", "distributed": "dask"}
-
-Arguments = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,9 @@ class _Search:
     current: Arguments = field(default_factory=dict)
     seen: dict[str, Outcome] = field(default_factory=dict)
     methods: set[str] = field(default_factory=set)
-    in_doubt: bool = False
+    caveat: str = ""
+    due: float = math.inf
+    examiner: Examiner = field(init=False)
     last: Outcome | None = None
     failure: tuple[Arguments, Outcome] | None = None
     unsettled: tuple[Arguments, Outcome] | None = None
@@ -88,28 +91,47 @@ class _Search:
     constant: sympy.Expr | None = None
 
     def run(self) -> Result:
-        hypotheses = Hypotheses(symbols=set(self.claim.symbols.values()))
-        token = noted.set(hypotheses)
-        try:
-            result = self._run()
-        finally:
-            noted.reset(token)
-        return replace(result, hypotheses=tuple(dict.fromkeys([*result.hypotheses, *hypotheses.texts(self.checker)])))
+        claim = self.claim
+        notes = Hypotheses(symbols=set(claim.symbols.values()))
+        can_prove = not claim.strategies and (claim.exhaustive or (bool(claim.symbols) and not claim.lists))
+        self.examiner = Examiner(self.checker, claim.symbols, can_prove, notes)
+        result = self._run()
+        return replace(result, hypotheses=tuple(dict.fromkeys([*result.hypotheses, *notes.texts(self.checker)])))
 
     def _run(self) -> Result:
+        seconds = self.options.seconds_for(self.claim)
+        self.due = time.monotonic() + seconds
         try:
             # chdir undoes a checker's change of folder, which would move later claims and the report.
-            with chdir(os.curdir), deadline(self.options.seconds_for(self.claim)), suppress(_Refuted):
-                self._try_all()
-        except OutOfTime:
-            if self.failure is None:
-                return replace(self.options.out_of_time(self.claim), instances=self.decided, skipped=self.skipped)
+            with chdir(os.curdir), spelling.watch, deadline(seconds):
+                with suppress(_Refuted):
+                    self._try_all()
+                self._replay()
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # sys.exit and pytest.fail are no Exception
-            if self.failure is None:
+            if isinstance(error, getattr(sys.modules.get("hypothesis.errors"), "Flaky", ())) and self.failure:
+                self._withdraw(Outcome(Status.UNDECIDED, reason=NOT_REPEATED))
+            elif self.failure is None and (isinstance(error, OutOfTime) or time.monotonic() >= self.due):
+                return replace(self.options.out_of_time(self.claim), instances=self.decided, skipped=self.skipped)
+            elif self.failure is None:
                 return self._raised(error)
         return self._verdict()
+
+    def _replay(self) -> None:
+        """Run the witness again. Hypothesis has done so if it drew one that is not plain, and so is never recalled."""
+        if self.failure is None or self.is_mutant:
+            return
+        arguments, outcome = self.failure
+        if not self.claim.strategies or arguments_source(arguments) is not None:
+            again = self.examiner.replayed(arguments, outcome)
+            if again.status is not Status.FAILS and time.monotonic() < self.due:
+                self._withdraw(again)
+
+    def _withdraw(self, outcome: Outcome) -> None:
+        if self.failure is not None:
+            self.unsettled = self.failure[0], outcome
+            self.failure = None
 
     def _try_all(self) -> None:
         claim = self.claim
@@ -140,14 +162,12 @@ class _Search:
 
     def _try(self, arguments: Arguments, *, remember: bool = True) -> Outcome:
         """Examine an instance, or recall it; raise `_Refuted` if it breaks the claim."""
-        self.current, key = arguments, arguments_source(dict(sorted(arguments.items())))
+        arguments = self.current = fresh(dict(arguments))
+        key = arguments_source(dict(sorted(arguments.items())))
         if key is None or (outcome := self.seen.get(key)) is None:
-            # A checker may change a list that it is given, and the witness must stay as it was drawn.
-            given = {
-                name: copy.deepcopy(v) if key and type(v) in (list, dict, set, tuple) else v
-                for name, v in arguments.items()
-            }
-            outcome = examine(self.checker, {**self.claim.symbols, **given})
+            outcome = self.examiner.examine(arguments)
+            if time.monotonic() >= self.due:  # an `except` in the checker has swallowed the time limit
+                raise OutOfTime
             self._record(arguments, outcome)
             if key is not None and remember:
                 self.seen[key] = replace(outcome, comparisons=()) if outcome.status is Status.HOLDS else outcome
@@ -157,9 +177,9 @@ class _Search:
         return outcome
 
     def _record(self, arguments: Arguments, outcome: Outcome) -> None:
+        self.caveat = self.caveat or outcome.caveat
         if outcome.status is Status.NOT_COUNTED:
             self.skipped, self.skip_reason = self.skipped + 1, outcome.reason
-            self.in_doubt |= outcome.in_doubt
         elif outcome.status is Status.FAILS:
             self.decided += 1
         elif outcome.status is Status.HOLDS:
@@ -195,14 +215,16 @@ class _Search:
         claim = self.claim
         if claim.strategies:
             return Verdict.CHECKED, "a search is never exhaustive" * claim.exhaustive
-        if self.in_doubt:
-            return Verdict.CHECKED, "on some instances a hypothesis could not be decided"
         if claim.exhaustive:
             methods = self.methods | {"exhaustion"} if claim.lists else self.methods
-        elif self._covers_all_values():
+            caveat = self.caveat
+        elif self.last is not None and self._covers_all_values():
             methods = self.methods - {"exhaustion"} or {"symbolic algebra"}
+            caveat = self.last.caveat
         else:
-            return Verdict.CHECKED, ""
+            return Verdict.CHECKED, self.caveat
+        if caveat:
+            return Verdict.CHECKED, caveat
         return Verdict.PROVED, f"by {' and '.join(sorted(methods))}"
 
     def _covers_all_values(self) -> bool:

@@ -38,7 +38,7 @@ def as_side(value: Any, name: str) -> Side:
         return _member(value, name)
     if isinstance(value, flint.fmpq | flint.fmpz):
         return to_sympy(from_flint(flint.fmpq(value)))
-    if isinstance(value, float) and np.isinf(value):
+    if isinstance(value, float | np.floating) and np.isinf(value):
         return sympy.oo if value > 0 else -sympy.oo
     if isinstance(value, sympy.Expr):
         return _expression(value, name)
@@ -60,20 +60,21 @@ def _member(value: Any, name: str) -> Any:
 
 def collections_equal(left: Side, right: Side) -> bool | None:
     """Whether two sets or dicts are equal; None if they hold bounds, or numbers that may be one in two forms."""
-    leaves = list(_leaves((left, right)))
-    if any(isinstance(leaf, Bounds) for leaf in leaves):
+    parts = list(leaves((left, right)))
+    if any(isinstance(leaf, Bounds) for leaf in parts):
         return None
     if left == right:
         return True
-    terms = {leaf for leaf in leaves if isinstance(leaf, sympy.Expr)}
+    terms = {leaf for leaf in parts if isinstance(leaf, sympy.Expr)}
     pairs = ((one, other) for one in terms if not one.is_Rational for other in terms - {one})
     return False if all(one.is_number and other.is_number and order(one, other) for one, other in pairs) else None
 
 
-def _leaves(side: Side) -> Iterator[Any]:
+def leaves(side: Side) -> Iterator[Any]:
+    """The single values in a side, with the keys of its dicts."""
     if isinstance(side, tuple | Set | Mapping):
         for entry in side.items() if isinstance(side, Mapping) else side:
-            yield from _leaves(entry)
+            yield from leaves(entry)
     else:
         yield side
 
@@ -86,6 +87,46 @@ def _expression(value: sympy.Expr, name: str) -> sympy.Expr:
     if value.has(sympy.nan, sympy.zoo, sympy.I) or (value.is_number and value.is_extended_real is False):
         raise InputError(f"{name} is {quote(value)}; expected a real number")
     return value.xreplace({number: sympy.Rational(number) for number in value.atoms(sympy.Float)})
+
+
+def broadcast(left: Side, right: Side, *, stretch: bool) -> tuple[Side, Side]:
+    """Two sides with their axes matched from the last, as in NumPy. If `stretch`, an axis of length 1 is repeated.
+
+    A column and a list of its length are paired entry by entry, as a vector is written either way.
+    """
+    first = _shape(left)
+    second = _shape(right)
+    if not first or not second or first == second:
+        return left, right
+    if first == (*second, 1) or second == (*first, 1):
+        if stretch:
+            raise InputError(f"the arrays have the shapes {first} and {second}; expected the same, as by .ravel()")
+        return left, right
+    lengths = list(zip(reversed(first), reversed(second), strict=False))
+    if not all(one == other or (stretch and 1 in (one, other)) for one, other in lengths):
+        if len(first) != len(second):
+            raise InputError(f"the sides have the shapes {first} and {second}; expected their last axes to match")
+        return left, right
+    shape = np.broadcast_shapes(first, second)
+    return _repeated(left, first, shape), _repeated(right, second, shape)
+
+
+def _shape(side: Side) -> tuple[int, ...] | None:
+    """The length of each axis; None if the rows differ in shape."""
+    if not isinstance(side, tuple):
+        return ()
+    rows = set(map(_shape, side)) or {()}
+    row = rows.pop()
+    return None if rows or row is None else (len(side), *row)
+
+
+def _repeated(side: Side, own: tuple[int, ...], shape: tuple[int, ...]) -> Side:
+    if own == shape:
+        return side
+    if len(own) < len(shape):
+        return (_repeated(side, own, shape[1:]),) * shape[0]
+    rows = tuple(_repeated(row, own[1:], shape[1:]) for row in side)
+    return rows if own[0] == shape[0] else rows * shape[0]
 
 
 def same_shape(left: Side, right: Side) -> bool:

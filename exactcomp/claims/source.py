@@ -1,6 +1,7 @@
 """What a checker's source says: the text of a call, and the user's functions that it can reach."""
 
 import ast
+import dis
 import inspect
 import linecache
 import sys
@@ -35,6 +36,21 @@ class Place:
         return next(islice(self.code.co_positions(), self.offset // 2, None))
 
     @property
+    def operation(self) -> str:
+        """The name of the instruction."""
+        return next(name for offset, name in reversed(_operations(self.code)) if offset <= self.offset)
+
+    @property
+    def next_operation(self) -> str:
+        """The name of the instruction after it."""
+        return next((name for offset, name in _operations(self.code) if offset > self.offset), "")
+
+    @property
+    def callee(self) -> str:
+        """The source of the function that is called here; nothing if there is none."""
+        return ast.unparse(call.func) if (call := self.call) else ""
+
+    @property
     def call(self) -> ast.Call | None:
         """The call that is made here, if it is one and the source can be read."""
         line, last_line, _, last_column = self.position
@@ -48,6 +64,11 @@ class Place:
 
     def __str__(self) -> str:
         return f"line {self.position[0]} of {Path(self.file).name}"
+
+
+@lru_cache(256)
+def _operations(code: CodeType) -> list[tuple[int, str]]:
+    return [(instruction.offset, instruction.opname) for instruction in dis.get_instructions(code)]
 
 
 def file_text(file: str) -> str:
@@ -113,6 +134,13 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 def names_in(function: FunctionType) -> list[str]:
     """The global names and attributes that a function uses."""
     return [name for code in _codes(function.__code__) for name in code.co_names]
+
+
+def integers_in(function: FunctionType) -> Iterator[int]:
+    """The integers that are written in a function, unless they are too large to try as an exponent."""
+    for constant in (constant for code in _codes(function.__code__) for constant in code.co_consts):
+        entries = constant if isinstance(constant, tuple | frozenset) else [constant]
+        yield from (entry for entry in entries if type(entry) is int and abs(entry) <= 10**6)
 
 
 def _named_values(function: FunctionType) -> list[Any]:

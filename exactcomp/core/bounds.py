@@ -4,6 +4,7 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
@@ -17,6 +18,13 @@ from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import decimal_text, full_text, short_text
 from exactcomp.core.numbers import Number, rational, real, to_sympy
 
+EQUALITY_HINT = (
+    "bounds can never show an equality: state it with a tolerance t, as ec.at_most(computed, claimed + t) "
+    "and ec.at_least(computed, claimed - t), or compute an exact value"
+)
+# Set while a checker runs, where "not known to be equal" must not pass for "different".
+only_certain_equality: ContextVar[bool] = ContextVar("only_certain_equality", default=False)
+
 
 @dataclass(frozen=True, eq=False)
 class Bounds:
@@ -25,7 +33,8 @@ class Bounds:
     `witness` is a rational point, as a tuple: where an extremum is reached or approached, or inside a steepest piece.
     `certificate` is a proof that `ec.verify` can check, where the engine made one.
     `<`, `<=`, `>` and `>=` with a number or other bounds give what holds for every value within the bounds, and
-    else raise `ec.NotExactError`. Only exact bounds equal a number.
+    else raise `ec.NotExactError`. Only exact bounds equal a number; in the checker of a claim, `==` and `!=`
+    raise too where the bounds leave the answer open.
     """
 
     lower: sympy.Expr
@@ -75,10 +84,20 @@ class Bounds:
         return self._decide(operator.ge, other)
 
     def __eq__(self, other: object) -> bool:
+        is_number = isinstance(other, numbers.Real) or (isinstance(other, sympy.Expr) and other.is_number)
+        if not is_number and not isinstance(other, Bounds):
+            return NotImplemented
+        if only_certain_equality.get():
+            self._require_certain_equality(other if isinstance(other, Bounds) else Bounds(other, other))
         if isinstance(other, Bounds):
             return compare(self.lower, other.lower) == compare(self.upper, other.upper) == 0
-        is_number = isinstance(other, numbers.Real) or (isinstance(other, sympy.Expr) and other.is_number)
-        return self.is_exact and self._decide(operator.eq, other) if is_number else NotImplemented
+        return self.is_exact and self._decide(operator.eq, other)
+
+    def _require_certain_equality(self, other: "Bounds") -> None:
+        if self is other or (self.is_exact and other.is_exact):
+            return
+        if compare(self.lower, other.upper) <= 0 <= compare(self.upper, other.lower):
+            raise NotExactError(f"cannot tell whether {self} equals {other}; {EQUALITY_HINT}")
 
     def __hash__(self) -> int:
         return hash(self.lower)

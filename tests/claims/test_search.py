@@ -221,8 +221,8 @@ def test_the_replay_runs_the_witness(value, capsys):
     result = ec.check(made)[0]
     exec(result.replay, {"checker": made})
     assert capsys.readouterr().out == "Comparison(2 ≤ 1 is false)\n"
-    assert seen == [value, value]
-    assert type(seen[1]) is type(value)
+    assert seen == [value] * 3
+    assert type(seen[2]) is type(value)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,172 @@
+"""Second opinions on an instance: the same checker, run on numbers for its symbols or on exact integers."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import sympy
+
+from exactcomp.claims.arguments import Arguments, is_integer_array, with_exact_integers
+from exactcomp.claims.hypotheses import Hypotheses
+from exactcomp.claims.instance import Misstated, Outcome, Status, examine
+from exactcomp.claims.source import integers_in, names_in, own_functions
+from exactcomp.claims.symbolic import trial_points
+from exactcomp.claims.values import assignments
+
+POINTS_FOR_A_PROOF = 12
+MAX_EXACT_RUNS = 1000
+# These take a symbol as a variable, and given a number in its place they answer another question without complaint.
+_TAKE_VARIABLES = {
+    *("subs", "xreplace", "replace", "coeff", "collect", "degree", "free_symbols", "has"),
+    *("limit", "series", "solve", "solveset", "roots"),
+}
+# These answer for a symbol as they would for none of its values.
+_ANSWER_FOR_SYMBOLS = {
+    *(f"is_{name}" for name in ("zero", "nonzero", "positive", "negative", "nonnegative", "nonpositive")),
+    *(f"is_{name}" for name in ("integer", "rational", "even", "odd", "prime")),
+    *("gcd", "lcm", "rank", "nullspace", "rref"),
+}
+NOT_REPEATED = "an instance failed, but not when it was run again; does the checker keep state or draw at random?"
+_NOT_EXACT = "Python's floats or NumPy's integers may be the cause: for 1 / k write Fraction(1, k)"
+
+
+@dataclass
+class Examiner:
+    """Examines the instances of one checker. If `can_prove`, an instance that holds gets a second opinion too."""
+
+    checker: Callable[..., Any]
+    symbols: Mapping[str, sympy.Symbol]
+    can_prove: bool
+    notes: Hypotheses
+    exact_runs: int = 0
+
+    @cached_property
+    def takes_numbers(self) -> bool:
+        return takes_numbers(self.checker)
+
+    @cached_property
+    def asked(self) -> str:
+        """A function in the checker whose answer for a symbol may mislead it; nothing if there is none."""
+        return min(_names(self.checker) & _ANSWER_FOR_SYMBOLS, default="")
+
+    def examine(self, arguments: Arguments) -> Outcome:
+        """The outcome of an instance; the claim's symbols stand for the arguments that it does not give."""
+        symbols = {name: symbol for name, symbol in self.symbols.items() if name not in arguments}
+        outcome = examine(self.checker, {**symbols, **arguments}, self.notes)
+        if symbols:
+            return self._with_numbers(arguments, symbols, outcome)
+        _require_no_test(outcome)
+        if outcome.tested and arguments and not self.can_prove:  # there is no proof to warn of
+            outcome = replace(outcome, caveat="")
+        if outcome.status is Status.FAILS or (self.can_prove and outcome.status is Status.HOLDS):
+            return self._with_exact_integers(arguments, outcome)
+        return outcome
+
+    def replayed(self, arguments: Arguments, failure: Outcome) -> Outcome:
+        """The failure if it happens again."""
+        if failure.point.keys() & self.symbols.keys():  # it has been run on those numbers, where the checker allows
+            return failure
+        again = self._again({**self.symbols, **arguments}, solve=True)
+        if again is not None and again.status is Status.FAILS:
+            return failure
+        return Outcome(Status.UNDECIDED, failure.comparisons, NOT_REPEATED)
+
+    def _again(self, arguments: Arguments, *, solve: bool = False) -> Outcome | None:
+        """The outcome of a further run; None if the checker cannot take these arguments."""
+        notes = Hypotheses()
+        try:
+            outcome = examine(self.checker, arguments, notes, solve=solve)
+        except Misstated:
+            raise
+        except Exception:  # it may divide by 0 there, or need a symbol to differentiate
+            return None
+        self.notes.add_other_places(notes)
+        return outcome
+
+    def _with_exact_integers(self, arguments: Arguments, outcome: Outcome) -> Outcome:
+        """A bare truth value hides whether floats decided it, and an array of integers whether it overflowed."""
+        fails = outcome.status is Status.FAILS
+        is_hidden = any(c.is_python_truth or (fails and c.rounding) for c in outcome.comparisons)
+        if not arguments or not (is_hidden or any(map(is_integer_array, arguments.values()))):
+            return outcome
+        if not fails and self.exact_runs >= MAX_EXACT_RUNS:
+            return outcome
+        self.exact_runs += 1
+        exact = self._again(with_exact_integers(dict(arguments)))
+        if exact is None or exact.status is not (Status.HOLDS if fails else Status.FAILS):
+            return outcome
+        reason = f"with exact integers for its arguments the instance {'holds' if fails else 'fails'}; {_NOT_EXACT}"
+        return Outcome(Status.UNDECIDED, outcome.comparisons[:1], reason)
+
+    def _with_numbers(self, arguments: Arguments, symbols: Mapping[str, sympy.Symbol], outcome: Outcome) -> Outcome:
+        """SymPy rewrites some formulas wrongly, and Python's tests take one branch for all values of a symbol."""
+        fails = outcome.status is Status.FAILS
+        if asked := self.asked:
+            caveat = f"the checker uses {asked}, whose answer for a symbol need not hold for its values"
+            outcome = replace(outcome, caveat=outcome.caveat or caveat)
+        is_suspect = bool(outcome.tested or asked)
+        if not (fails or is_suspect or (self.can_prove and outcome.status is Status.HOLDS)):
+            return outcome
+        judged = raised = 0
+        for numbers in self._points(symbols, outcome, is_suspect) if self.takes_numbers else ():
+            is_witness = fails and all(outcome.point.get(name, at) == at for name, at in numbers.items())
+            numeric = self._again({**arguments, **numbers}, solve=is_witness)
+            if numeric is not None and not numeric.symbol_names.isdisjoint(numbers):
+                numeric = None  # it holds the same symbols from elsewhere, as in a global formula
+            if numeric is not None and numeric.status is Status.FAILS:
+                _require_no_test(numeric)
+                if is_witness or not _may_be_rounding(numeric, outcome):
+                    return _refutation(numeric, outcome, numbers, is_suspect)
+            raised += numeric is None
+            judged += numeric is not None and numeric.status is not Status.NOT_COUNTED
+            if judged >= POINTS_FOR_A_PROOF and not is_suspect:
+                break
+        if fails and (not self.takes_numbers or (raised and not judged)):  # the checker needs its symbols
+            _require_no_test(outcome)
+        elif fails:
+            cause = outcome.caveat or "SymPy may have rewritten a formula wrongly, or a side has no value there"
+            reason = f"the symbols give a witness {assignments(outcome.point)}, but its numbers do not fail: {cause}"
+            return Outcome(Status.UNDECIDED, reason=reason)
+        elif outcome.status is Status.NOT_COUNTED:
+            return replace(outcome, reason=outcome.caveat)
+        return outcome
+
+    def _points(self, symbols: Mapping[str, sympy.Symbol], outcome: Outcome, is_suspect: bool) -> Iterator[Arguments]:
+        """The outcome's own point, then trial points. Those for a suspect checker hold the integers that it names."""
+        named = {k for function in own_functions(self.checker) for k in integers_in(function)} if is_suspect else set()
+        points = trial_points(list(symbols.values()), sorted({*range(13), *named}, key=abs) if is_suspect else ())
+        trials = [{symbol.name: value for symbol, value in point.items()} for point in points]
+        own = [{name: outcome.point.get(name, value) for name, value in trials[0].items()}]
+        # With many symbols the simplest points are all alike, so a short run takes them last.
+        return chain(own, trials if is_suspect or len(trials) <= POINTS_FOR_A_PROOF else reversed(trials))
+
+
+def takes_numbers(checker: Callable[..., Any]) -> bool:
+    """Whether a checker means the same, unless it raises, when it is given numbers for its symbols."""
+    return _names(checker).isdisjoint(_TAKE_VARIABLES)
+
+
+def _names(checker: Callable[..., Any]) -> set[str]:
+    return {name for function in own_functions(checker) for name in names_in(function)}
+
+
+def _may_be_rounding(numeric: Outcome, symbolic: Outcome) -> bool:
+    """Whether the failure is a bare truth value, which SymPy may have settled in the floats that the symbols met."""
+    return symbolic.has_float and isinstance(numeric.comparisons[0].computed, bool)
+
+
+def _refutation(numeric: Outcome, symbolic: Outcome, numbers: Arguments, is_suspect: bool) -> Outcome:
+    left_no_symbol = symbolic.symbol_names.isdisjoint(numbers)
+    if symbolic.status is Status.HOLDS and left_no_symbol and not is_suspect:  # perhaps they served as variables
+        reason = f"the checker holds with symbols, but fails with the numbers {assignments(numbers)}"
+        return Outcome(Status.UNDECIDED, numeric.comparisons, reason)
+    return replace(numeric, point={**numeric.point, **numbers})
+
+
+def _require_no_test(outcome: Outcome) -> None:
+    """A failure that may come from Python's test of a symbol, for which no number can be put, is the checker's."""
+    tests = [test for test in outcome.tested if not test.is_lookup]
+    if tests and outcome.status is Status.FAILS:
+        raise Misstated(str(tests[0]))
