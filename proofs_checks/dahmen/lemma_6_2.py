@@ -8,7 +8,7 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.shared.errata import PARAMETER_TERM
 from proofs_checks.dahmen.shared.fields import DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
-from proofs_checks.dahmen.shared.hypotheses import FIELD
+from proofs_checks.dahmen.shared.hypotheses import FIELD, NORM_ARGUMENT
 from proofs_checks.dahmen.shared.picard import PATHS, Paths, iterate_from_path, iterate_from_rest, path_distance
 from proofs_checks.dahmen.shared.schedules import HALF
 
@@ -29,6 +29,7 @@ def _change(a: Field, k: int, starts: Pair, paths: Paths, ys: Pair) -> Expr:
     r"+ \frac{2^{-k}}{k!}\max\{\|\bar z - \bar z'\|_\infty, |y - y'|\}",
     instances=[WITNESS],
     hypotheses=FIELD,
+    argument=NORM_ARGUMENT,
     depends_on=["dahmen.eq-6.10"],
     erratum="false",
     cause=PARAMETER_TERM,

@@ -9,7 +9,7 @@ import exactcomp as ec
 from proofs_checks.dahmen.shared.deviations import MANY_CELLS, ONE_CELL, SHAPES, deviation, fastest_path
 from proofs_checks.dahmen.shared.errata import SLOW_PATH
 from proofs_checks.dahmen.shared.fields import CLAMP, FIELDS, STEEP, field
-from proofs_checks.dahmen.shared.hypotheses import FIELD, OWN_APPROXIMATION, SLOW_IN_TIME
+from proofs_checks.dahmen.shared.hypotheses import FIELD, NORM_ARGUMENT, OWN_APPROXIMATION, SLOW_IN_TIME
 from proofs_checks.dahmen.shared.picard import polyline
 from proofs_checks.dahmen.shared.quadrature import RULES, quadrature
 
@@ -22,6 +22,7 @@ BOUND = r"|\Phi_{x,I}(t;\bar z;y) - A_{x,I,q,N}(t,\bar z;y)| \le |I|\{A/q + \|a\
     instances=[{"a": CLAMP, "q": 1, "values": ["2", "-1", "2"], "gamma": 8}],
     scope="γ(N) has the given value",
     hypotheses=[*FIELD, OWN_APPROXIMATION],
+    argument=NORM_ARGUMENT,
     depends_on=["dahmen.lemma-6.4"],
     erratum="missing hypothesis",
     cause=SLOW_PATH,

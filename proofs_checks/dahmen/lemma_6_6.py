@@ -26,7 +26,7 @@ from proofs_checks.dahmen.shared.fields import (
     spread,
     vector,
 )
-from proofs_checks.dahmen.shared.hypotheses import FIELD, OWN_APPROXIMATION
+from proofs_checks.dahmen.shared.hypotheses import FIELD, NORM_ARGUMENT, OWN_APPROXIMATION
 from proofs_checks.dahmen.shared.picard import PATHS, Paths, path_distance, polyline
 from proofs_checks.dahmen.shared.quadrature import Quadrature, midpoint_growth, quadrature
 from proofs_checks.dahmen.shared.schedules import HALF
@@ -96,6 +96,7 @@ def start_changes(a: Field, scheme: Quadrature, k: int, speed: Expr, growth: Exp
     r"\le \frac{(\|a\||I|)^k}{k!}\max\{|y - y'|, \|\bar z - \bar z'\|_\infty\}",
     instances=[{"a": DRIFT, **IN_Y}],
     hypotheses=HYPOTHESES,
+    argument=NORM_ARGUMENT,
     depends_on=["dahmen.eq-6.36"],
     erratum="false",
     cause=PARAMETER_TERM,
@@ -110,6 +111,7 @@ def decay(a: str, q: int, k: int, paths: Paths, ys: Pair) -> Comparison:
     r"|A^k_{x,I,q,N}(t,\bar z;y) - A^k_{x,I,q,N}(t,\bar z';y)| \le \frac{(\|a\||I|)^k}{k!}\|\bar z - \bar z'\|_\infty",
     instances=[IN_PATH],
     hypotheses=HYPOTHESES,
+    argument=NORM_ARGUMENT,
     erratum="false",
     cause=MIDPOINT_GROWTH,
     stands=DECAY_STANDS,
@@ -140,6 +142,7 @@ def corrected_decay(a: str, sizes: tuple[int, int], theta: Expr = HALF, lost: in
     r"\le \|a\||t - t'| + e^{\|a\||I|}\max\{|y - y'|, |x - x'|\}",
     instances=[IN_X],
     hypotheses=HYPOTHESES,
+    argument=NORM_ARGUMENT,
     depends_on=[decay, "dahmen.lemma-6.3.eq-6.31"],
     erratum="false",
     cause=MIDPOINT_GROWTH,

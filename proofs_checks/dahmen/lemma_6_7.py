@@ -24,7 +24,7 @@ from proofs_checks.dahmen.lemma_6_6 import (
 )
 from proofs_checks.dahmen.shared.errata import MIDPOINT_GROWTH, PARAMETER_TERM
 from proofs_checks.dahmen.shared.fields import WINDOW, Field, Pair, clamp, field
-from proofs_checks.dahmen.shared.hypotheses import FIELD
+from proofs_checks.dahmen.shared.hypotheses import FIELD, NORM_ARGUMENT
 from proofs_checks.dahmen.shared.picard import Paths
 from proofs_checks.dahmen.shared.quadrature import Quadrature, midpoint_growth
 
@@ -95,6 +95,7 @@ def corrected_decay(
     instances=[{"coefficients": NETWORKS[1], "sizes": (1, 3)}],
     scope="a = clamp(2x), with t = t′, so that δ plays no part",
     hypotheses=HYPOTHESES,
+    argument=NORM_ARGUMENT,
     depends_on=["dahmen.lemma-6.6.eq-6.56", decay],
     erratum="false",
     cause=MIDPOINT_GROWTH,

@@ -10,6 +10,7 @@ import exactcomp as ec
 from proofs_checks.dahmen.lemma_6_6 import GROWTH_STANDS, HYPOTHESES
 from proofs_checks.dahmen.shared.errata import MIDPOINT_GROWTH, UNNAMED_CONSTANT
 from proofs_checks.dahmen.shared.fields import AUTONOMOUS, DRIFT, STEEP, clamp, field
+from proofs_checks.dahmen.shared.hypotheses import NORM_ARGUMENT
 from proofs_checks.dahmen.shared.networks import slope
 from proofs_checks.dahmen.shared.quadrature import midpoint_growth
 from proofs_checks.dahmen.shared.schedules import HALF, approximation
@@ -44,6 +45,7 @@ def norm(a: str, steps: int, eps: str, radius: int) -> Comparison:
     instances=[FEW_CELLS],
     scope="the display before (6.71), with the paper's parameters, which give q = 1",
     hypotheses=HYPOTHESES,
+    argument=NORM_ARGUMENT,
     depends_on=["dahmen.lemma-6.6.eq-6.56"],
     erratum="false",
     cause=MIDPOINT_GROWTH,

@@ -25,7 +25,7 @@ def sawtooth_sum(terms: int, base: int) -> ec.Composition:
 def family() -> tuple[ec.Composition, ec.growth.Approximants]:
     sums = [sawtooth_sum(terms, 4) for terms in range(1, 5)]
     v = sums[-1]
-    steep = ec.affine([[Fraction(1, 100)]]) @ ec.representations.fuse(100 * v)
+    steep = ec.affine([["1/100"]]) @ ec.representations.fuse(100 * v)
     return v, ec.growth.Approximants(v, [*sums, steep], UNIT)
 
 

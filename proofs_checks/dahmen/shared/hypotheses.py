@@ -18,3 +18,8 @@ AFFINE_FIELD = ("the field has the form (3.7), with the constants of (3.9)",)
 AFFINE_STEP = (*AFFINE_FIELD, "|I|·L = 1/2 with L = A + Λ|ω|₁, as in section 6.4")
 OWN_APPROXIMATION = "the field is its own approximation Ã"
 SLOW_IN_TIME = "for midpoint values the Lipschitz constant in t is at most L, as the proof reads (3.16)"
+# Why a witness may take ‖a‖ to be so small.
+NORM_ARGUMENT = (
+    "The field has one variable, so it is a representation of itself with the regularizer L. For a γ "
+    "that is small below its cost, its norm (2.23) is sup|a| + L."
+)
