@@ -8,13 +8,18 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.remark_3_2 import balanced_representation
 from proofs_checks.dahmen.remark_3_3 import norm_bound
+from proofs_checks.dahmen.shared import sweeps
 from proofs_checks.dahmen.shared.chains import DETOUR, with_detour
 from proofs_checks.dahmen.shared.errata import UNNAMED_CONSTANT
 from proofs_checks.dahmen.shared.expansions import EXPANSIONS, GENTLE, UNIT_DRIFT, Expansion, Terms
-from proofs_checks.dahmen.shared.fields import WINDOW, within
+from proofs_checks.dahmen.shared.fields import WINDOW
 from proofs_checks.dahmen.shared.flows import flow
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD, BOUNDED, FULL_REGULARIZER, ON_BOXES
+from proofs_checks.dahmen.shared.rates import log2
 from proofs_checks.dahmen.shared.schedules import HALF
+from proofs_checks.dahmen.shared.series import Setting
+from proofs_checks.dahmen.shared.sweeps import SOUND, Flaw
+from proofs_checks.dahmen.theorem_4_1 import amplification
 
 Comparison = ec.claims.Comparison
 GROWTH_CONSTANT = ec.claims.Erratum(
@@ -22,6 +27,10 @@ GROWTH_CONSTANT = ec.claims.Erratum(
     "local",
     r"Take $\gamma(r) = e^{r/N_a - 1}/2$, and read $A + \max\{2, A + \Lambda|\omega|_1\}$ on the right.",
 )
+# The terms of a composition are piecewise linear, so nothing is implanted and its weights bound its cost.
+COMPOSED = Setting(profile="clamp")
+COMPOSITIONS = {"ε": sweeps.in_accuracy(COMPOSED), **sweeps.in_problem(COMPOSED, horizons=(1, 2, 3))}
+NETWORKS = COMPOSITIONS | {"ε, smooth terms": sweeps.in_accuracy(Setting())}
 
 
 def _half_spread(function: ec.Composition, box: object) -> Expr:
@@ -92,22 +101,42 @@ def characteristics_norm(terms: Terms, horizon: str) -> Comparison:
     return ec.at_most(ec.Bounds(2 * reached, sympy.oo), sympy.exp((expansion.speed + expansion.lipschitz) * end))
 
 
+def _composition_rate(setting: Setting, cost: Expr) -> Expr:
+    """The bound on the norm in (4.12), divided by γ̃. The `norm` of a setting is 2A + Λ|ω|₁."""
+    scaled = cost / (setting.d_y * (1 + setting.m**2) * setting.speed * setting.horizon)
+    return amplification(setting) * log2(scaled) ** 2 / scaled
+
+
+def _network_rate(setting: Setting, size: Expr) -> Expr:
+    """The right side of (4.13)."""
+    m = setting.m
+    front = setting.speed * setting.horizon * 2**m * setting.norm ** (2 * m)
+    return setting.d_y * amplification(setting) * (front * log2(size) ** (3 + m) / size) ** Rational(1, m + 1)
+
+
 @ec.claim(
     "dahmen.corollary-4.5",
-    r"$|z - x| \le A\hat T$, and $z(t,\cdot,\cdot)$ has a Lipschitz constant of at most "
-    r"$e^{(A + \Lambda|\omega|_1)\hat T}$. These are the two parts of the norm in (4.12), which holds with $\lesssim$ "
-    r"for $x$ in a bounded set.",
-    terms=EXPANSIONS[:7],
-    horizon=["1/4", "2"],
-    scope="7 expansions, by their exact characteristics at 3 points",
+    r"If $a$ is affine in $y$, put $E = e^{(2A + \Lambda|\omega|_1)\hat T}$. Compositions of cost $N$ are within "
+    r"$\lesssim E/\tilde\gamma(N)$ of $z$, with $\tilde\gamma$ of (4.12), and networks of size $N$ are within "
+    r"$\lesssim d_y F E N^{-1/(m+1)}|\log_2 N|^{(3+m)/(1+m)}$.",
+    main_result="Affine fields: the class of z and a first rate",
+    hypotheses=[
+        *AFFINE_FIELD,
+        sweeps.STANDING,
+        sweeps.BOUNDED,
+        FULL_REGULARIZER,
+        "the factor in γ̃ that depends on m is 1 + m², from the proof's α = 1/N_a",
+        "N is large enough for the logarithms to exceed 1",
+    ],
+    argument="The bound on the norm in (4.12) also needs the compositions to have norms ≲ E. That is the stability in "
+    "Theorem 4.1, which has its own claim.",
+    sweep=list(NETWORKS),
+    scope="piecewise-linear coefficients that depend on t, and in ε also smooth ones; ε from 1/2 to 1/2000, d_y ≤ 64, "
+    f"m ≤ 3, T̂ ≤ 3, A ≤ 64. {sweeps.BUILT_SCOPE}",
     depends_on=["dahmen.theorem-4.1", "dahmen.corollary-4.3", "dahmen.eq-3.6", field_norm],
-    mutant={"factor": Rational(3, 4)},
+    mutant=sweeps.MUTANTS,
 )
-def corrected_characteristics_norm(terms: Terms, horizon: str, factor: Expr = 1) -> Iterator[Comparison]:
-    expansion, end = Expansion(terms), Rational(horizon)
-    a, apart = expansion.field, Rational(1, 1000)
-    base = flow(a, a.point(0), a.parameter(1), end)
-    for x, y in [(apart, 1), (apart, 1 - apart)]:
-        moved = flow(a, a.point(x), a.parameter(y), end)
-        yield within(moved, a.point(x), expansion.speed * end, "reach")
-        yield within(moved, base, sympy.exp(factor * expansion.lipschitz * end) * apart, "slope")
+def rates(sweep: str, flaw: Flaw = SOUND) -> Iterator[Comparison]:
+    if sweep in COMPOSITIONS:
+        yield from sweeps.built(COMPOSITIONS[sweep], sweeps.error_bound(_composition_rate), flaw)
+    yield from sweeps.built(NETWORKS[sweep], sweeps.error_bound(_network_rate), flaw)
