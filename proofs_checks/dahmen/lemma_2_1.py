@@ -6,7 +6,9 @@ from functools import cache
 import sympy
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared import errata
 from proofs_checks.dahmen.shared.chains import ROUGHLY, UNIT, Chain, any_network_size, build, tail_constant
+from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth
 
 # Each factor maps this box into itself with room for its error, so all the norms can be taken on it.
 BOX = (-1, 1)
@@ -44,18 +46,19 @@ def implanted(g: Chain, delta: Fraction) -> tuple[list[ec.Composition], list[Fra
     delta=DELTAS,
     scope=SCOPE,
     depends_on=["dahmen.remark-2.1", "dahmen.proposition-2.2.accuracy"],
-    mutant={"share": Fraction(1, 5)},
+    mutant={"coarser": 5},
 )
-def error(g: Chain, delta: Fraction, share: Fraction = Fraction(1)) -> ec.claims.Comparison:
-    factors, tolerances, networks = implanted(g, delta)
+def error(g: Chain, delta: Fraction, coarser: int = 1) -> ec.claims.Comparison:
+    factors, tolerances, _ = implanted(g, delta)
+    networks = implanted(g, coarser * delta)[2]
     network = ec.compose(*(part.composition for part in reversed(networks)))
     claimed = sum(tolerance * tail_constant(factors[j + 1 :], BOX) for j, tolerance in enumerate(tolerances))
-    return ec.at_most(ec.representations.distance(build(g), network, BOX, tolerance=ROUGHLY), share * claimed)
+    return ec.at_most(ec.representations.distance(build(g), network, BOX, tolerance=ROUGHLY), claimed)
 
 
-def size_rate(G: ec.Composition, norm: sympy.Expr, delta: Fraction, sign: int = 1) -> sympy.Expr:
+def size_rate(G: ec.Composition, norm: sympy.Expr, delta: Fraction) -> sympy.Expr:
     s = max(ec.sparsity(G), 1)
-    return ec.complexity(G) * norm**s * sympy.S(delta) ** (-sign * s) * abs(sympy.log(delta, 2))
+    return ec.complexity(G) * norm**s * sympy.S(delta) ** -s * abs(sympy.log(delta, 2))
 
 
 @ec.claim(
@@ -64,7 +67,9 @@ def size_rate(G: ec.Composition, norm: sympy.Expr, delta: Fraction, sign: int = 
     instances=[{"g": [["2*x1"]], "delta": 1}],
     depends_on=["dahmen.proposition-2.2.size", "dahmen.remark-2.4", "dahmen.proposition-2.9.dimensions"],
     erratum="missing hypothesis",
+    cause=errata.VANISHING_LOGARITHM,
     stands=STANDS,
+    argument=r"A network without weights is 0, which is not within $\delta$ of $G$.",
 )
 def size(g: Chain, delta: Fraction) -> ec.claims.Comparison:
     G = build(g)
@@ -73,22 +78,26 @@ def size(g: Chain, delta: Fraction) -> ec.claims.Comparison:
 
 @ec.claim(
     "dahmen.lemma-2.1.size.corrected",
-    r"For $\delta_j \le 1/2$: $\#\mathcal{N} \le C N \mathcal{R}(\mathbf{g})^s \max_j \delta_j^{-s} |\log_2 \delta_j|$"
-    r" if no component is constant, where $C$ depends on $s$ and on the sides of the factors' boxes",
+    r"$\#\mathcal{N} \le C N \mathcal{R}(\mathbf{g})^s \max_j \delta_j^{-s} |\log_2 \delta_j|$, where $C$ depends on "
+    r"$s$ and on the sides of the factors' boxes",
     g=CHAINS,
-    delta=DELTAS,
-    scope=SCOPE,
+    scope=f"{SCOPE}; δ from 1/4 to 1/4,000, and {GROWTH_SCOPE}",
+    hypotheses=[r"$\delta_j \le 1/2$", "no component is constant"],
     depends_on=[
         *("dahmen.proposition-2.2.size.corrected", "dahmen.remark-2.4"),
         "dahmen.proposition-2.9.dimensions.corrected",
     ],
-    mutant={"sign": -1},
+    mutant={"power": 1},
 )
-def size_corrected(g: Chain, delta: Fraction, sign: int = 1) -> ec.claims.Comparison:
-    ec.assume(delta <= Fraction(1, 2))
-    G, (_, tolerances, networks) = build(g), implanted(g, delta)
-    rate = size_rate(G, ec.regularizer(G, BOX, tolerance=ROUGHLY).lower, min(tolerances), sign)
-    return ec.claims.up_to_constant(sum(part.weights for part in networks), rate, cap=4)
+def size_corrected(g: Chain, power: int = 0) -> list[ec.claims.Comparison]:
+    """The mutant repeats each implant δ^−power times."""
+    G = build(g)
+    norm = ec.regularizer(G, BOX, tolerance=ROUGHLY).lower
+    samples = {}
+    for delta in (Fraction(1, 4 * 10**k) for k in range(4)):
+        _, tolerances, networks = implanted(g, delta)
+        samples[delta] = (sum(part.weights for part in networks) / delta**power, size_rate(G, norm, min(tolerances)))
+    return bounded_growth("δ", samples)
 
 
 @ec.claim(
@@ -97,6 +106,7 @@ def size_corrected(g: Chain, delta: Fraction, sign: int = 1) -> ec.claims.Compar
     instances=[{"g": [["Abs(x1)/3"], ["x1"]], "delta": Fraction(1, 2)}],
     scope="on [−1, 1], against the weights of the last factor, which the network keeps",
     erratum="false",
+    cause=errata.UNNAMED_CONSTANT,
     corrected="dahmen.lemma-2.1.size.corrected",
     stands="Theorem 2.15 stands: this bound lacks only a constant and the weights of the last factor.",
 )

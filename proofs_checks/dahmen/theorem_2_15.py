@@ -2,16 +2,33 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
+from typing import Any
 
 import sympy
 
 import exactcomp as ec
-from proofs_checks.dahmen.lemma_2_1 import BOX, CHAINS, DELTAS, SCOPE, implanted
+from proofs_checks.dahmen.lemma_2_1 import BOX, CHAINS, SCOPE, implanted
+from proofs_checks.dahmen.proposition_2_2 import with_spike
+from proofs_checks.dahmen.shared import errata
 from proofs_checks.dahmen.shared.chains import ROUGHLY, UNIT, Chain, any_network_size, any_regularizer, build
+from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, reaches
+from proofs_checks.dahmen.shared.sine_series import CLASS_NORM, Series
 
 POSITIVE = ec.claims.POSITIVE
-TERMS = 5
+SIZE_STEP = ec.claims.Erratum(
+    "Proof of Theorem 2.15: the last step to the size (2.30)",
+    "local",
+    r"The step gives $\log_2 (2\|v\| N/\varepsilon)$ for $\log_2 N$, and $\|v\|^{2s}$ for $\|v\|^s$. Exact hats need "
+    r"no logarithm, so the rate in $\varepsilon$ stands, with the power $2s$ of the norm.",
+)
+# Each is a field of `Series`, but for ε. They run in the direction in which the networks grow.
+RANGES: dict[str, list[Any]] = {
+    "eps": [Fraction(1, 10**k) for k in range(1, 5)],
+    "height": [1, 10, 100],
+    "frequency": [1, 10, 100],
+    "alpha": [8, 4, 2],
+    "d": [2, 8, 64],
+}
 
 
 def printed_rate(
@@ -22,43 +39,50 @@ def printed_rate(
     return (norm / eps) ** s * N ** (s + 1) * abs(sympy.log(N, 2))
 
 
-def partial_sum(terms: int) -> ec.Composition:
-    """Σ sin(kx)/4ᵏ over k ≤ terms, with one component for each term."""
-    numbers = range(1, terms + 1)
-    return build([[f"sin({k}*x1)/{4**k}" for k in numbers], [" + ".join(f"x{k}" for k in numbers)]])
-
-
-@cache
-def series() -> ec.growth.Approximants:
-    sums = [partial_sum(k + 1) for k in range(TERMS)]
-    return ec.growth.Approximants(sums[-1], sums, UNIT, sparsity=1, tolerance=ROUGHLY)
-
-
 @ec.claim(
     "dahmen.theorem-2.15",
-    r"For small $\varepsilon$ some network has $\|v - \mathcal{N}_\varepsilon\| \le \varepsilon$ and "
+    r"Some network has $\|v - \mathcal{N}_\varepsilon\| \le \varepsilon$ and "
     r"$\#\mathcal{N}_\varepsilon \lesssim (\|v\| / \varepsilon)^s N^{s+1} |\log_2 N|$, where "
     r"$N = \gamma^{-1}(2|v| / \varepsilon)$",
-    kind=["algebraic", "exponential"],
-    eps=[Fraction(1, 10), Fraction(1, 100), Fraction(1, 1000)],
-    scope=f"a series of {TERMS} sines with s = 1; the class norms are bounded by its partial sums",
-    depends_on=[
-        *("dahmen.eq-2.24", "dahmen.eq-2.25", "dahmen.lemma-2.1.error", "dahmen.lemma-2.1.size.corrected"),
-        *("dahmen.theorem-2.15.tolerance", "dahmen.theorem-2.15.size-step.corrected"),
-        "dahmen.theorem-2.15.eq-2.31",
+    instances=[
+        {"kind": kind, "s": s, "varied": varied}
+        for kind in ("exponential", "algebraic")
+        for s, varied in [(1, "eps"), (2, "eps"), (3, "eps"), (1, "height"), (1, "frequency"), (1, "alpha"), (1, "d")]
     ],
-    mutant={"spent": 20},
+    scope="infinite series of sines, with both kinds of γ and s ≤ 3. One of ε (0.1 to 10⁻⁴), the norm (100-fold, by "
+    "height or by frequency), the order of γ and the number of inputs (to 64) varies, and the error is taken at the "
+    "worst of 500 points. As the terms are smooth, the size is also held to the far smaller N·frequency·√(height/ε); "
+    + GROWTH_SCOPE,
+    main_result="Networks for the functions of an approximation class",
+    hypotheses=[r"$v \in \mathcal{A}^{\gamma,s}$ on a bounded domain", r"$\varepsilon$ is so small that $N \ge 2$"],
+    argument=CLASS_NORM,
+    depends_on=[
+        *("dahmen.eq-2.24", "dahmen.eq-2.25", "dahmen.lemma-2.1.error", "dahmen.lemma-2.1.size"),
+        *("dahmen.theorem-2.15.tolerance", "dahmen.theorem-2.15.size-step", "dahmen.theorem-2.15.eq-2.31"),
+    ],
+    mutant=[{"power": 2}, {"coarser": 8}, {"most_terms": 5}, {"copies_per_input": 2}],
 )
-def networks(kind: str, eps: Fraction, spent: int = 1) -> Iterator[ec.claims.Comparison]:
-    known, growth = series(), getattr(ec.growth, kind)(2 if kind == "algebraic" else Fraction(1, 2))
-    seminorm, v = known.seminorm_bound(growth), known.members[-1].representation
-    N = growth.complexity_for(eps / 2, seminorm)
-    G = known.best(N, 1 / growth(N)).representation
-    assert v is not None and G is not None
-    network = ec.implant(G, UNIT, spent * eps / 2, products=True)
-    yield ec.at_most(ec.representations.distance(v, network.composition, UNIT, tolerance=ROUGHLY), eps, label="(2.29)")
-    rate = printed_rate(growth, known.norm_bound(growth), seminorm, sympy.S(eps), 1)
-    yield ec.claims.up_to_constant(network.weights, rate, cap=1)
+def networks(
+    kind: str, s: int, varied: str, power: int = 1, coarser: int = 1, most_terms: int = 1000, copies_per_input: int = 1
+) -> Iterator[ec.claims.Comparison]:
+    """The mutants take a worse power of ε, implant too coarsely, stop the series, and grow exponentially with d."""
+    printed = {}
+    smooth = {}
+    for value in RANGES[varied]:
+        fields = {"eps": Fraction(1, 100), varied: value}
+        eps = fields.pop("eps")
+        v = Series(kind, s, **fields)
+        N = v.growth.complexity_for(eps / 2, v.seminorm)
+        G = v.partial_sum(min(N // (s + 1), most_terms))
+        yield ec.at_most([ec.complexity(G), ec.sparsity(G)], [N, s], label="complexity and sparsity")
+        yield ec.at_most(v.growth(N) * v.tail(N // (s + 1)), v.height, label="the tail of the series")
+        network = ec.implant(G, UNIT, coarser * eps**power / 2, products=True)
+        yield reaches(v.error(network.composition, eps), eps, f"(2.29) at {varied} = {value}")
+        weights = network.weights * copies_per_input**v.d
+        printed[value] = (weights, printed_rate(v.growth, v.norm, v.seminorm, sympy.S(eps), s))
+        smooth[value] = (weights, N * v.frequency * sympy.sqrt(v.height / eps))
+    yield from bounded_growth(varied, printed)
+    yield bounded_growth(varied, smooth)[-1]
 
 
 @ec.claim(
@@ -67,13 +91,16 @@ def networks(kind: str, eps: Fraction, spent: int = 1) -> Iterator[ec.claims.Com
     instances=[{"v": "2*x", "constant": 4, "eps": 1}],
     scope="γ(N) = constant · N, with the seminorm known exactly",
     erratum="missing hypothesis",
+    cause=errata.VANISHING_LOGARITHM,
     corrected="dahmen.theorem-2.15",
     stands="The rate stands for small ε, where the logarithm is not 0.",
+    argument=r"As $\gamma(N) \ge 1$, every $G$ has $\gamma(N)\|v - G\| + \mathcal{R}(\mathbf{g}) \ge \|v\|_\infty$, "
+    r"which bounds the seminorm from below. A network without weights is 0, which is not within $\varepsilon$ of $v$.",
 )
 def every_tolerance(v: str, constant: int, eps: int) -> ec.claims.Comparison:
     function, growth = ec.factor(v), ec.growth.algebraic(1, constant)
+    ec.assume(growth(1) >= 1, label=r"$\gamma(1) \ge 1$")
     known = ec.growth.Approximants(function, [function], UNIT)
-    # Once γ(N) ≥ 1, every G has γ(N)‖v − G‖ + 𝓡(g) ≥ ‖v − G‖ + ‖G‖ ≥ ‖v‖.
     seminorm = ec.Bounds(any_regularizer(function, UNIT).lower, known.seminorm_bound(growth)).value
     rate = printed_rate(growth, known.norm_bound(growth), seminorm, sympy.S(eps), 1)
     return ec.claims.up_to_constant(any_network_size(function, eps), rate)
@@ -104,22 +131,46 @@ def size_from_lemma(N: sympy.Expr, norm: sympy.Expr, eps: sympy.Expr, s: sympy.E
     return N * norm**s * delta**-s * sympy.log(1 / delta, 2)
 
 
+def printed_share(kind: str, s: int, N: sympy.Expr, norm: sympy.Expr) -> sympy.Expr:
+    """The right side of (2.30) over that of (2.36), at the ε that belongs to N, where |v| = ‖v‖/2."""
+    eps = norm / getattr(ec.growth, kind)(1)(N)
+    return (norm / eps) ** s * N ** (s + 1) * sympy.log(N, 2) / size_from_lemma(N, norm, eps, sympy.S(s))
+
+
+STEP = (
+    r"$N \|v\|^s \delta^{-s} |\log_2 \delta| \lesssim (\|v\| / \varepsilon)^s N^{s+1} |\log_2 N|$ for "
+    r"$\delta = \varepsilon / (2 \|v\| N)$"
+)
+
+
 @ec.claim(
     "dahmen.theorem-2.15.size-step",
-    r"$N \|v\|^s \delta^{-s} |\log_2 \delta| \lesssim (\|v\| / \varepsilon)^s N^{s+1} |\log_2 N|$ for "
-    r"$\delta = \varepsilon / (2 \|v\| N)$: the ratio stays bounded as $\varepsilon \to 0$",
+    STEP + r", as $\varepsilon \to 0$",
     kind=["algebraic", "exponential"],
     s=[1],
-    scope="the limit of the ratio, for norms equal to 1",
+    scope="the limit of the right side over the left, which must be positive",
     erratum="proof step",
-    stands="The rate in ε stands, because implants from exact hats need no logarithm. The proof gives the power 2s "
-    "of the norm, not s.",
+    cause=SIZE_STEP,
+    stands="The rate in ε stands, because implants from exact hats need no logarithm.",
 )
 def size_step(kind: str, s: int) -> ec.claims.Comparison:
-    N, one = sympy.Symbol("N", positive=True), sympy.S.One
-    eps = 2 / getattr(ec.growth, kind)(1)(N)
-    ratio = size_from_lemma(N, one, eps, sympy.S(s)) / (eps**-s * N ** (s + 1) * sympy.log(N, 2))
-    return ec.claims.holds(sympy.limit(ratio, N, sympy.oo).is_finite)
+    N = sympy.Symbol("N", positive=True)
+    return ec.at_least(sympy.limit(printed_share(kind, s, N, sympy.S(2)), N, sympy.oo), 0, strict=True)
+
+
+@ec.claim(
+    "dahmen.theorem-2.15.size-step.norm",
+    STEP + r", with a constant that does not depend on $\|v\|$",
+    instances=[{"kind": "algebraic", "s": 1, "N": 10**6}],
+    scope="the limit of the right side over the left as ‖v‖ grows with ε/‖v‖ fixed, which must be positive",
+    erratum="proof step",
+    cause=SIZE_STEP,
+    corrected="dahmen.theorem-2.15.size-step.corrected",
+    stands="The theorem stands with the power 2s of the norm. No instance is known against the printed power s.",
+)
+def size_step_norm(kind: str, s: int, N: int) -> ec.claims.Comparison:
+    norm = sympy.Symbol("norm", positive=True)
+    return ec.at_least(sympy.limit(printed_share(kind, s, sympy.S(N), norm), norm, sympy.oo), 0, strict=True)
 
 
 @ec.claim(
@@ -130,6 +181,8 @@ def size_step(kind: str, s: int) -> ec.claims.Comparison:
     eps=POSITIVE,
     s=POSITIVE,
     instances=[{"N": 2, "norm": 2, "eps": 1, "s": 1}],
+    scope="what the last step gives; by proposition-2.2.size.sharp the logarithm can be dropped on both sides",
+    depends_on=["dahmen.proposition-2.2.size.sharp"],
     mutant={"power": 1},
 )
 def size_step_corrected(
@@ -145,14 +198,21 @@ def size_step_corrected(
     r"With each implant as one factor, the network has $\mathcal{R}^\circ \lesssim \mathcal{R}(\mathbf{g})$ and "
     r"$\mathcal{R} \lesssim \mathcal{R}(\mathbf{g})^N$",
     g=CHAINS,
-    delta=DELTAS,
-    scope=SCOPE,
+    scope=f"{SCOPE}; δ from 1/4 to 1/400, and {GROWTH_SCOPE}",
     depends_on=["dahmen.proposition-2.2.lipschitz", "dahmen.remark-2.8.eq-2.20"],
-    mutant={"power": -1},
+    mutant={"spiked": True},
 )
-def stability(g: Chain, delta: Fraction, power: int = 1) -> Iterator[ec.claims.Comparison]:
-    G, networks = build(g), implanted(g, delta)[2]
-    network = ec.compose(*(ec.representations.fuse(part.composition) for part in reversed(networks)))
-    table, norm = ec.factor_table(network, BOX), ec.regularizer(G, BOX, tolerance=ROUGHLY).lower ** power
-    yield ec.claims.up_to_constant(table.regularizer("weak"), norm, cap=2)
-    yield ec.claims.up_to_constant(table.regularizer(), norm ** ec.complexity(G), cap=2)
+def stability(g: Chain, spiked: bool = False) -> Iterator[ec.claims.Comparison]:
+    G = build(g)
+    norm = ec.regularizer(G, BOX, tolerance=ROUGHLY).lower
+    weak = {}
+    full = {}
+    for delta in (Fraction(1, 4 * 10**k) for k in range(3)):
+        parts = [part.composition for part in implanted(g, delta)[2]]
+        if spiked and parts[0].output_size == 1:
+            parts[0] = with_spike(parts[0], delta)
+        table = ec.factor_table(ec.compose(*map(ec.representations.fuse, reversed(parts))), BOX)
+        weak[delta] = (table.regularizer("weak").upper, norm)
+        full[delta] = (table.regularizer().upper, norm ** ec.complexity(G))
+    yield from bounded_growth("δ", weak)
+    yield from bounded_growth("δ", full)

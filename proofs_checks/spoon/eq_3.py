@@ -28,7 +28,7 @@ def encoding(M: int, tau: int, gamma: int, equal_atoms: bool, coarser: Rational 
     step = coarser * 2 * eps / M
     coefficients = [(j + Rational(1, 2)) * step for j in range(M)]
     rounded = [step * ceiling(c / step - Rational(1, 2)) for c in coefficients]
-    ec.assume(max(coefficients) <= depth)
+    ec.assume(max(coefficients) <= depth, label=r"the coefficients are at most $\pi(M)$")
     yield ec.at_most(ec.norm(combine(coefficients, atoms) - combine(rounded, atoms), BOX), eps, label="rounding")
     sums = sum(comb(depth, used) * (2 * ceiling(depth / step)) ** used for used in range(M + 1))
     yield ec.at_most(sums, M ** ((2 * tau + gamma + 2) * M), label="sums")

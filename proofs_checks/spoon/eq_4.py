@@ -27,10 +27,15 @@ def optimal_rate(height: Expr, width: int) -> ec.claims.Comparison:
     second = height * first @ ec.affine([[Rational(1, width)]])
     (slopes, biases), _ = ec.calculus.layers(first)
     # With its kinks in [1, 2], a function that is 0 next to that interval is 0 on the rest of the line.
-    ec.assume(all(1 <= -bias / slope <= 2 for slope, bias in zip(slopes, biases, strict=True)))
-    ec.assume(ec.norm(first, (0, 1)) == ec.norm(first, (2, 3)) == 0)
+    ec.assume(
+        all(1 <= -bias / slope <= 2 for slope, bias in zip(slopes, biases, strict=True)),
+        label="the first hat has its kinks in [1, 2]",
+    )
+    ec.assume(ec.norm(first, (0, 1)) == ec.norm(first, (2, 3)) == 0, label="it is 0 on [0, 1] and on [2, 3]")
     ec.assume(0 < height <= 1 and width >= 2)
-    ec.assume(ec.norm(second, (width, 2 * width)) >= ec.norm(first, (1, 2)) > 0)
+    ec.assume(
+        ec.norm(second, (width, 2 * width)) >= ec.norm(first, (1, 2)) > 0, label="the second hat has no smaller norm"
+    )
     return ec.at_most(oo, -oo, label="the two rates")
 
 

@@ -20,7 +20,7 @@ SCOPE = "T unit vectors with all inner products ±T^−θ"
 
 def admissible(T: int, theta: Expr) -> Expr:
     """State the hypothesis on T and θ, and give T^−θ."""
-    ec.assume(theta > 1 and 4 ** (1 / Rational(theta - 1)) <= T)
+    ec.assume(theta > 1 and 4 ** (1 / Rational(theta - 1)) <= T, label=r"$\theta > 1$ and $T \ge 4^{1/(\theta - 1)}$")
     return Rational(T) ** -theta
 
 

@@ -29,7 +29,7 @@ DEEP = {"m": 10**6, "a": [[1, 2, 500_000, 10**6]] * 30}
     mutant=[{"divisor": 2}, {"skipped": 1}],
 )
 def norm(m: int, a: Supports, divisor: int = 3, skipped: int = 0) -> ec.claims.Comparison:
-    ec.assume(all(a))
+    ec.assume(all(a), label="no layer is empty")
     claimed = sqrt(Rational(prod(map(len, a)), divisor * m ** len(a)))
     return ec.equals(ec.norm(ec.spoon.element(m, a[skipped:]), UNIT), claimed)
 
@@ -47,7 +47,7 @@ def norm(m: int, a: Supports, divisor: int = 3, skipped: int = 0) -> ec.claims.C
     mutant={"root": 1},
 )
 def inner_product(m: int, a: Supports, b: Supports, root: int = 2) -> ec.claims.Comparison:
-    ec.assume(all(a) and all(b))
+    ec.assume(all(a) and all(b), label="no layer is empty")
     F, G = ec.spoon.element(m, a), ec.spoon.element(m, b)
     computed = ec.inner(F, G, UNIT) / (ec.norm(F, UNIT) * ec.norm(G, UNIT))
     shared = prod(len(set(left) & set(right)) for left, right in zip(a, b, strict=True))

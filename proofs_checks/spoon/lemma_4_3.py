@@ -15,7 +15,7 @@ CLOSE = {"alpha": Rational(9, 20), "beta": Rational(2, 5)}
 
 def size_bound(m: int, alpha: Expr, beta: Expr) -> Expr:
     """The lemma's lower bound on the number of sets."""
-    ec.assume(0 < beta < alpha < S.Half)
+    ec.assume(0 < beta < alpha < S.Half, label=r"$0 < \beta < \alpha < 1/2$")
     return m ** ((S.Half - alpha) * m**beta)
 
 
@@ -108,7 +108,10 @@ def increasing(m: Expr, a: Expr, t: Expr, j: Expr, power: int = 2) -> ec.claims.
 )
 def binomial_chain(m: int, alpha: Expr, beta: Expr, extra: int = 0) -> Iterator[ec.claims.Comparison]:
     a, b, t = proof_sizes(m, alpha, beta)
-    ec.assume(m >= a + t + (t + 1) ** 2 and m >= 2 * a and factorial(b) >= 2**b * (t + 1))
+    ec.assume(
+        m >= a + t + (t + 1) ** 2 and m >= 2 * a and factorial(b) >= 2**b * (t + 1),
+        label=r"$m \ge a + t + (t + 1)^2$, $m \ge 2a$ and $b! \ge 2^b (t + 1)$",
+    )
     front = Rational(factorial(b), t + 1)
     links = [
         Rational(comb(m, a), ball_size(m, a, t)),

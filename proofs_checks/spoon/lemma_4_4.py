@@ -36,7 +36,7 @@ def some_members(V: ec.spoon.Level) -> list[ec.Composition]:
     mutant=[{"constant": 1}, {"layers": 1}],
 )
 def eq_9(m: int, k: int, alpha: Expr, beta: Expr, constant: int = 2, layers: int | None = None) -> ec.claims.Comparison:
-    ec.assume(m >= 2 ** ((k + 1) / alpha))
+    ec.assume(m >= 2 ** ((k + 1) / alpha), label=r"$m \ge 2^{(k+1)/\alpha}$")
     members = some_members(ec.spoon.level(m, layers or k, alpha, beta, 1))
     computed = max(cosine(f, g, UNIT) for f, g in combinations(members, 2))
     return ec.at_most(computed, constant * m ** (k * (beta - alpha)))
@@ -99,6 +99,6 @@ def floor_power(k: int, x: Expr, share: Expr = S.Half) -> ec.claims.Comparison:
 )
 def rounding(m: int, k: int, alpha: Expr, beta: Expr) -> ec.claims.Comparison:
     sets = ec.spoon.family(m, alpha, beta).size
-    ec.assume(ec.at_least(sets, size_bound(m, alpha, beta)))
+    ec.assume(ec.at_least(sets, size_bound(m, alpha, beta)), label="$Q$ is as large as Lemma 4.3 says")
     largest = sets**k // (1 + k * sets ** (k - 1))
     return ec.at_least(largest - Rational(sets, 2 * k), 0, label="n − |Q|/(2k)")

@@ -72,7 +72,9 @@ def no_rate(M: int, r: Expr, tau: int, b: int, c1: Expr, C: int, divisor: int = 
 
 def truncated_error(alphas: list[Expr], s_n: Expr, eps: Expr, eta: Expr) -> ec.claims.Comparison:
     """The error of Σ αₖψₖ when every ψₖ is off by η in one direction, against the ε/2 that is left for it."""
-    ec.assume(0 < eps < S.Half and len(alphas) <= s_n)
+    ec.assume(
+        0 < eps < S.Half and len(alphas) <= s_n, label=r"$0 < \varepsilon < 1/2$, and there are at most $s_n$ terms"
+    )
     system = [vector([0] * k + [1]) for k in range(len(alphas) + 1)]
     networks = [e_k + eta * system[0] for e_k in system[1:]]
     return ec.at_most(ec.norm(combine(alphas, system[1:]) - combine(alphas, networks), BOX), eps / 2)

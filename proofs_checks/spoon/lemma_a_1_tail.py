@@ -32,7 +32,7 @@ def tail_constant(a: Expr, b: Expr, c2: Expr, c3: Expr) -> Expr:
     mutant={"with_sparsity": 0},
 )
 def tail(n: int, a: Expr, b: Expr, c3: int, with_sparsity: int = 1) -> ec.claims.Comparison:
-    ec.assume(b > a and a.p == 1)
+    ec.assume(b > a and a.p == 1, label="$b > a$, and $1/a$ is whole")
     listed, j, total, power = 100 + int(c3 * n.bit_length() ** a), n, arb(0), ec.claims.ball(-2 * b)
     for i in range(1, listed + 1):
         root, is_exact = integer_nthroot(2 ** (i**a.q), c3**a.q)
@@ -55,7 +55,7 @@ def tail(n: int, a: Expr, b: Expr, c3: int, with_sparsity: int = 1) -> ec.claims
 )
 def constant(j: int, s: int, a: Expr, b: Expr, c3: Expr, power: Expr = 1) -> ec.claims.Comparison:
     ec.assume(b > a)
-    ec.assume(ec.at_least(c3 * log(j, 2) ** a, s, strict=True))
+    ec.assume(ec.at_least(c3 * log(j, 2) ** a, s, strict=True), label=r"$s_j = c_3 \log(j)^a > s$")
     return ec.at_most(SHARE * log(j, 2) ** -b, c3 ** (Rational(power) / a) * s ** -(Rational(b) / a))
 
 

@@ -39,7 +39,7 @@ def combination(terms: Terms, extra_depth: int = 0) -> ec.Composition:
     stands="Lemma A.1 stands: it needs only a polynomial bound on the weights, and the repair is one.",
 )
 def weights(terms: Terms) -> ec.claims.Comparison:
-    ec.assume(all(len(layers) == 1 for _, layers in terms))
+    ec.assume(all(len(layers) == 1 for _, layers in terms), label=r"each $\Phi_i$ has depth 1")
     claimed = max(abs(a) * max(1, ec.calculus.weight_size(ec.network(layers))) for a, layers in terms)
     return ec.at_most(ec.calculus.weight_size(combination(terms)), claimed)
 
@@ -72,7 +72,9 @@ def weights_corrected(terms: Terms, extra_depth: int, factor: Fraction = Fractio
 )
 def small_coefficient(a: Fraction, layers: Layers) -> ec.claims.Comparison:
     network = ec.network(layers)
-    ec.assume((network.input_size, len(layers), network.output_size) == (1, 2, 1))
+    ec.assume(
+        (network.input_size, len(layers), network.output_size) == (1, 2, 1), label="one input, one output and depth 2"
+    )
     units = ec.calculus.connectivity(network) + ec.calculus.depth(network)
     least = sqrt(ec.lipschitz(a * network, WIDE_BOX).value / units)
     return ec.at_most(ec.Bounds(least, oo), abs(a) * max(1, ec.calculus.weight_size(network)))
@@ -90,9 +92,11 @@ def small_coefficient(a: Fraction, layers: Layers) -> ec.claims.Comparison:
     "is bounded on one side along the half-line that one unit ranges over. That makes two weights a layer.",
 )
 def connectivity(terms: Terms, L: int) -> ec.claims.Comparison:
-    ec.assume(all(len(layers) == 1 for _, layers in terms))
+    ec.assume(all(len(layers) == 1 for _, layers in terms), label=r"each $\Phi_i$ has depth 1")
     line, built = combination(terms), combination(terms, L - 1)
-    ec.assume(line.input_size == line.output_size == 1 and line(1) != line(0))
+    ec.assume(
+        line.input_size == line.output_size == 1 and line(1) != line(0), label="the sum is a line that is not constant"
+    )
     least = ec.Bounds(2 * L if L > 1 else 1, ec.calculus.connectivity(built))
     return ec.at_most(least, 2 * sum(ec.calculus.connectivity(ec.network(layers)) + len(layers) for _, layers in terms))
 
@@ -111,7 +115,7 @@ def connectivity(terms: Terms, L: int) -> ec.claims.Comparison:
 def several_outputs(d: int, L: int) -> ec.claims.Comparison:
     members = [ec.affine(eye(d).tolist()), ec.network([(zeros(d).tolist(), None)] * L)]
     built = ec.calculus.linear_combination([1, 1], members)
-    ec.assume(ec.calculus.connectivity(members[1]) == 0)
+    ec.assume(ec.calculus.connectivity(members[1]) == 0, label="the second network has no weight")
     [(jacobian, _)] = ec.calculus.layers(members[0])
     claimed = 2 * sum(ec.calculus.connectivity(member) + ec.calculus.depth(member) for member in members)
     return ec.at_most(ec.Bounds(jacobian.rank() * L, ec.calculus.connectivity(built)), claimed)

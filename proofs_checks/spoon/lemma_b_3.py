@@ -20,7 +20,7 @@ from proofs_checks.spoon.shared.vectors import almost_orthogonal, assume_riesz, 
     hypotheses=[r"$x$ is a unit vector in the span of $M$ atoms of a $c$-Riesz dictionary"],
 )
 def lemma(coefficients: list[int], eta: Expr, signs: str, factor: Expr = 1) -> ec.claims.Comparison:
-    ec.assume(any(coefficients))
+    ec.assume(any(coefficients), label=r"$x \ne 0$")
     M = len(coefficients)
     atoms, c = almost_orthogonal(M, eta, signs), 1 - (min(1, M - 1) if signs == "+" else M - 1) * Rational(eta)
     assume_riesz(atoms, c)

@@ -8,7 +8,7 @@ from proofs_checks.spoon.shared.vectors import squared_distance, vector
 
 BASES = st.lists(st.lists(st.integers(-2, 2), min_size=5, max_size=5), min_size=1, max_size=3)
 SCOPE = "k ≤ 4 and subspaces of ℝ⁵, searched; subspaces spanned by the indicators of equal blocks"
-SETTING = r"$f_1, \dots, f_k$ are orthogonal and of norm $\delta$, and the subspace $S$ has the dimension $d < k$"
+SETTING = r"$f_1, \dots, f_k$ are orthogonal and of norm $\delta$"
 BLOCKS = [
     {"basis": [[int(j * d // k == block) for j in range(k)] for block in range(d)], "k": k, "delta": delta}
     for d, k, delta in ((1, 2, 1), (2, 4, 0), (3, 6, Rational(1, 3)), (1, 16, 5))
@@ -16,7 +16,7 @@ BLOCKS = [
 
 
 def greatest_distance(basis: list[list[int]], k: int, delta: Expr) -> Expr:
-    ec.assume(Matrix(basis).rank() == len(basis) < k)
+    ec.assume(Matrix(basis).rank() == len(basis) < k, label="the subspace $S$ has the dimension $d < k$")
     spanning = list(map(vector, basis))
     return sqrt(max(squared_distance(vector([0] * j + [delta]), spanning) for j in range(k)))
 

@@ -123,7 +123,7 @@ def network(
     stands=f"{STANDS} It uses only the a with ⌊m^α⌋ hats a layer.",
 )
 def index_set(m: int, alpha: Expr, C: int) -> ec.claims.Comparison:
-    ec.assume(0 < alpha < S.Half)
+    ec.assume(0 < alpha < S.Half, label=r"$0 < \alpha < 1/2$")
     kinks = ec.count_pieces(ec.spoon.element(m, [range(1, m + 1)]), UNIT) - 1
     return ec.at_most(ec.Bounds(kinks, oo), C * m**alpha)
 
@@ -138,7 +138,7 @@ def index_set(m: int, alpha: Expr, C: int) -> ec.claims.Comparison:
     stands=f"{STANDS} The rate is a supremum over all polynomials, so any degree will do.",
 )
 def degree(k: int, alpha: Expr, mu: Expr) -> ec.claims.Comparison:
-    ec.assume(0 < alpha < S.Half and mu > 0)
+    ec.assume(0 < alpha < S.Half and mu > 0, label=r"$0 < \alpha < 1/2$ and $\mu > 0$")
     return ec.at_least(ceiling(1 / alpha) * (k * (1 - alpha) / 2 - mu), 0)
 
 

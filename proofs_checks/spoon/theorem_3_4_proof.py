@@ -24,7 +24,10 @@ LARGE_SCOPE = "M = 10⁶ and C = c_S = 1; it fails for every large M"
 
 
 def assume_setting(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> None:
-    ec.assume(Rational(1, nu) < sigma < (r - S.Half) / mu and M**sigma < m < 2 * M**sigma and 4 ** (mu + 1) <= M)
+    ec.assume(
+        Rational(1, nu) < sigma < (r - S.Half) / mu and M**sigma < m < 2 * M**sigma and 4 ** (mu + 1) <= M,
+        label=r"$1/\nu < \sigma < (r - 1/2)/\mu$, $M^\sigma < m < 2M^\sigma$ and $M \ge 4^{\mu+1}$",
+    )
 
 
 def decay(mu: Expr, nu: Expr, sigma: Expr, r: Expr) -> Expr:
@@ -63,7 +66,7 @@ def exponents(mu: Expr, nu: Expr, r: Expr, share: Expr, excess: Expr = S.Half) -
 def coherence(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
     assume_setting(M, m, mu, nu, sigma, r)
     theta = Rational(sigma * nu + 1, 2)
-    ec.assume(4 ** (1 / (theta - 1)) <= M)
+    ec.assume(4 ** (1 / (theta - 1)) <= M, label=r"$M \ge 4^{1/(\theta - 1)}$, as Corollary 3.2 asks")
     return ec.at_least(Rational(1, m**nu), M**-theta)
 
 
@@ -94,10 +97,7 @@ def coherence_corrected(
     instances=LEVELS,
     scope=f"each line of (6), with residuals of the greatest norm allowed; {LEVELS_SCOPE}",
     mutant={"factor": S.Half},
-    hypotheses=[
-        r"$v \ne w$ lie in $V_m$, and their residuals have norms of at most $CM^{-r}$",
-        r"$v \notin P_w \cup Q_w$ and $w \notin P_v \cup Q_v$",
-    ],
+    hypotheses=[r"$v \ne w$ lie in $V_m$"],
 )
 def eq_6(M: int, m: int, mu: int, nu: int, sigma: int, r: int, factor: Expr = 4) -> Iterator[ec.claims.Comparison]:
     assume_setting(M, m, mu, nu, sigma, r)
@@ -106,8 +106,14 @@ def eq_6(M: int, m: int, mu: int, nu: int, sigma: int, r: int, factor: Expr = 4)
     lean, rest = 4 * sqrt(M) / (M + 4), Rational(M - 4, M + 4)
     v, w = first / m**mu, second / m**mu
     Rv, Rw = ((lean * other + rest * apart) * -(budget**-r) for other in (second, first))
-    ec.assume(ec.at_most([ec.norm(Rv, BOX), ec.norm(Rw, BOX)], budget**-r))
-    ec.assume(ec.at_most([cosine(Rv, w), cosine(Rw, v)], 4 / sqrt(M)))
+    ec.assume(
+        ec.at_most([ec.norm(Rv, BOX), ec.norm(Rw, BOX)], budget**-r),
+        label="the residuals have norms of at most $CM^{-r}$",
+    )
+    ec.assume(
+        ec.at_most([cosine(Rv, w), cosine(Rw, v)], 4 / sqrt(M)),
+        label=r"$v \notin P_w \cup Q_w$ and $w \notin P_v \cup Q_v$",
+    )
     front = factor * 4**mu * budget ** (2 * sigma * mu)
     lines = [
         cosine(v - Rv, w - Rw),

@@ -57,15 +57,20 @@ def correlations(x: ec.Composition, vectors: Sequence[ec.Composition]) -> list[E
 def assume_almost_orthogonal(vectors: Sequence[ec.Composition], eta: Expr) -> ImmutableMatrix:
     """State that the vectors have norm 1 and inner products of at most η, and give their Gram matrix."""
     gram = ec.gram(vectors, BOX)
-    ec.assume(ec.equals(gram.diagonal(), 1))
-    ec.assume(ec.at_most([abs(gram[pair]) for pair in combinations(range(len(vectors)), 2)], eta))
+    ec.assume(ec.equals(gram.diagonal(), 1), label="the vectors have norm 1")
+    ec.assume(
+        ec.at_most([abs(gram[pair]) for pair in combinations(range(len(vectors)), 2)], eta),
+        label="their inner products are within the stated bound",
+    )
     return gram
 
 
 def assume_riesz(atoms: Sequence[ec.Composition], c: Expr) -> None:
     """State that the atoms, once normalised, are a c-Riesz dictionary."""
     gram = ec.gram(atoms, BOX)
-    ec.assume((gram - c * diag(*gram.diagonal())).is_positive_semidefinite)
+    ec.assume(
+        (gram - c * diag(*gram.diagonal())).is_positive_semidefinite, label="the atoms are a $c$-Riesz dictionary"
+    )
 
 
 def squared_distance(f: ec.Composition, basis: Sequence[ec.Composition]) -> Expr:
