@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import product
+from typing import Any
 
 import sympy
 
@@ -17,7 +18,7 @@ HAT_SLOPE = ec.claims.Erratum(
     "notation",
     r"Read $c h^{-1}$ for $c \delta^{-1}$.",
 )
-GRIDS: list[dict[str, object]] = [
+GRIDS: list[dict[str, Any]] = [
     *({"g": g, "cells": cells} for g in ("Abs(x - 1/3)", "1000*Min(x, 1 - 2*x)") for cells in (1, 7, 100)),
     *({"g": g, "cells": cells} for g in ("Max(x, y)", "Abs(x - 2*y) - 5") for cells in (2, 7)),
     {"g": "Max(x, y, z)", "cells": 2},

@@ -8,6 +8,7 @@ import sympy
 import exactcomp as ec
 from proofs_checks.dahmen.shared import errata
 from proofs_checks.dahmen.shared.chains import ROUGHLY, UNIT, Chain, any_network_size, build, tail_constant
+from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, ON_BOXES
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth
 
 # Each factor maps this box into itself with room for its error, so all the norms can be taken on it.
@@ -82,7 +83,7 @@ def size(g: Chain, delta: Fraction) -> ec.claims.Comparison:
     r"$s$ and on the sides of the factors' boxes",
     g=CHAINS,
     scope=f"{SCOPE}; δ from 1/4 to 1/4,000, and {GROWTH_SCOPE}",
-    hypotheses=[r"$\delta_j \le 1/2$", "no component is constant"],
+    hypotheses=[r"$\delta_j \le 1/2$", "no component is constant", FULL_REGULARIZER, ON_BOXES],
     depends_on=[
         *("dahmen.proposition-2.2.size.corrected", "dahmen.remark-2.4"),
         "dahmen.proposition-2.9.dimensions.corrected",

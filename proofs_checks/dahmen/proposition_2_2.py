@@ -1,21 +1,23 @@
 """Proposition 2.2: a Lipschitz function of s variables is approximated by a ReLU network that is Lipschitz too.
 
-The networks are those of `ec.implant`, which interpolates by exact hat functions. The appendix multiplies hats
+The networks interpolate by the exact hats of a simplicial grid, as `ec.implant` does. The appendix multiplies hats
 approximately instead, and its network is in the next file.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
+from math import isqrt
 from typing import Any
 
 import sympy
 
 import exactcomp as ec
-from exactcomp.core.program import Lookup
+from proofs_checks.dahmen.eq_6_129_to_6_131 import cell_count
 from proofs_checks.dahmen.shared import errata
 from proofs_checks.dahmen.shared.chains import ROUGHLY, UNIT, any_network_size
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, log2, reaches
+from proofs_checks.dahmen.shared.tensor_hats import Node, cell_box, corners, node_value
 
 CURVES = ["x**2", "sin(7*x)/3", "5*exp(-x)", "Abs(x**2 - 1/2)", "x**2/50"]
 SURFACES = ["x*y**2", "Abs(x - y)*sin(y)"]
@@ -148,21 +150,35 @@ def size_sharp(varied: str, power: int = 0) -> list[ec.claims.Comparison]:
     return size_growth(varied, 0, power)
 
 
+def simplicial_hat(cells: int, node: Node) -> ec.Composition:
+    """(1 − (|u| + |v| + |u − v|)/2)₊, where (u, v) is the offset from the node in units of h."""
+    i, j = node
+    rows = [[sign * cells * a, sign * cells * b] for a, b in ((1, 0), (0, 1), (1, -1)) for sign in (1, -1)]
+    biases = [-sign * offset for offset in (i, j, i - j) for sign in (1, -1)]
+    return ec.network([(rows, biases), ([["-1/2"] * 6], [1]), ([[1]], [0])])
+
+
 @ec.claim(
     "dahmen.proposition-2.2.depth",
     r"The depth of $\mathcal{N}_\delta$ is at most $c_2 \log_2 (1/\delta)$",
-    varied=list(RANGES),
-    scope=RANGES_SCOPE,
+    varied=["δ", "‖g‖"],
+    scope=f"exact hats for s = 2, δ from 1/2 to 10⁻⁶ and ‖g‖ up to 10⁶, with the error on one cell; {GROWTH_SCOPE}",
     hypotheses=[SMALL],
-    argument="Piecewise-linear functions of one variable, side by side, are one hidden layer.",
+    argument="Networks side by side have the depth of one. On a cell only the hats of its corners are not 0.",
     depends_on=["dahmen.eq-6.126"],
-    mutant={"deepened": True},
+    mutant=[{"deepened": True}, {"coarser": 8}],
 )
-def depth(varied: str, deepened: bool = False) -> list[ec.claims.Comparison]:
-    def sides(g: str, delta: Fraction) -> tuple[Any, Any]:
-        network = implanted(g, delta).composition
+def depth(varied: str, deepened: bool = False, coarser: int = 1) -> Iterator[ec.claims.Comparison]:
+    ranges = {"δ": [(Fraction(1, n), 1) for n in (2, 100, 10**6)], "‖g‖": [(Fraction(1, 2), 10**k) for k in (0, 3, 6)]}
+    depths = {}
+    for delta, norm in ranges[varied]:
+        g = norm * parsed("Abs(x + y - 1)/2")
+        cells = cell_count(g, coarser * delta)
+        cell = (0, cells - 1)
+        values = [node_value(g, cells, node) for node in corners(cell)]
+        network = ec.calculus.linear_combination(values, [simplicial_hat(cells, node) for node in corners(cell)])
+        yield reaches(ec.norm(g - network, cell_box(cells, cell), p="inf"), delta)
         if deepened:
-            network = ec.calculus.extend(ec.affine([[1]]), int(delta**-0.5)) @ network
-        return 1 + sum(isinstance(step, Lookup) for step in network.program.steps), log2(1 / delta)
-
-    return growth_along(varied, sides)
+            network = ec.calculus.extend(network, 3 + isqrt(cells))
+        depths[delta if varied == "δ" else norm] = (ec.calculus.depth(network), log2(1 / delta))
+    yield from bounded_growth(varied, depths)

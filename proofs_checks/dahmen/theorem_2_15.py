@@ -11,6 +11,7 @@ from proofs_checks.dahmen.lemma_2_1 import BOX, CHAINS, SCOPE, implanted
 from proofs_checks.dahmen.proposition_2_2 import with_spike
 from proofs_checks.dahmen.shared import errata
 from proofs_checks.dahmen.shared.chains import ROUGHLY, UNIT, Chain, any_network_size, any_regularizer, build
+from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, LITERAL_COUNT, ON_BOXES
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, reaches
 from proofs_checks.dahmen.shared.sine_series import CLASS_NORM, Series
 
@@ -54,7 +55,12 @@ def printed_rate(
     "worst of 500 points. As the terms are smooth, the size is also held to the far smaller N·frequency·√(height/ε); "
     + GROWTH_SCOPE,
     main_result="Networks for the functions of an approximation class",
-    hypotheses=[r"$v \in \mathcal{A}^{\gamma,s}$ on a bounded domain", r"$\varepsilon$ is so small that $N \ge 2$"],
+    hypotheses=[
+        r"$v \in \mathcal{A}^{\gamma,s}$ on a bounded domain",
+        r"$\varepsilon$ is so small that $N \ge 2$",
+        FULL_REGULARIZER,
+        LITERAL_COUNT,
+    ],
     argument=CLASS_NORM,
     depends_on=[
         *("dahmen.eq-2.24", "dahmen.eq-2.25", "dahmen.lemma-2.1.error", "dahmen.lemma-2.1.size"),
@@ -201,6 +207,7 @@ def size_step_corrected(
     scope=f"{SCOPE}; δ from 1/4 to 1/400, and {GROWTH_SCOPE}",
     depends_on=["dahmen.proposition-2.2.lipschitz", "dahmen.remark-2.8.eq-2.20"],
     mutant={"spiked": True},
+    hypotheses=[FULL_REGULARIZER, ON_BOXES],
 )
 def stability(g: Chain, spiked: bool = False) -> Iterator[ec.claims.Comparison]:
     G = build(g)

@@ -1,73 +1,73 @@
 """The errata of this paper, one for each cause. None changes a main result."""
 
-from exactcomp.claims import Erratum
+import exactcomp as ec
 
-UNBOUNDED_DOMAIN = Erratum(
+UNBOUNDED_DOMAIN = ec.claims.Erratum(
     "(4): the domain must be bounded",
     "local",
     r"Take the Hilbert space to be $L^2$ of a bounded domain.",
 )
-DISTANCE = Erratum(
+DISTANCE = ec.claims.Erratum(
     "Proof of Theorem 3.4: the distance between two members",
     "local",
     r"The leading term is $\sqrt{\|v\|^2 + \|w\|^2 - 2|\langle v, w\rangle|}$, which loses a factor $\sqrt{2}$.",
 )
-THRESHOLD = Erratum(
+THRESHOLD = ec.claims.Erratum(
     "Proof of Theorem 3.4: the choice of T where 16/c is whole",
     "local",
     r"Take $T = (\lfloor 16/c \rfloor + 1) M$, which gives the strict inequality that Corollary 3.2 asks for.",
 )
-SCALE = Erratum(
+SCALE = ec.claims.Erratum(
     "Proof of Proposition 4.6: the bound on the scale omits a floor",
     "local",
     r"A layer has $\lfloor m^\alpha \rfloor$ hats, so the bound needs a factor $\sqrt{2}$ for large $m$.",
 )
-DEGREE = Erratum(
+DEGREE = ec.claims.Erratum(
     "Proof of Proposition 4.6: the degree of the polynomial",
     "local",
     r"Take the degree $\lceil \max\{1, k(1-\alpha)/2 - \mu\}/\alpha \rceil$, which also covers the weights $m$.",
 )
-LARGE_COEFFICIENTS = Erratum(
+LARGE_COEFFICIENTS = ec.claims.Erratum(
     "Proof of Lemma A.1: coefficients above 1 in the error",
     "local",
     r"Take $\eta = \varepsilon/(2 s_n \max\{1, \delta_1\})$.",
 )
-COMBINED_WEIGHTS = Erratum(
+COMBINED_WEIGHTS = ec.claims.Erratum(
     "Lemma B.2: the bound on the size of the weights",
     "local",
     r"The bound is $\max\{1, \max_i \mathcal{B}(\Phi_i), \sum_i |a_i| \max\{1, \mathcal{B}(\Phi_i)\}\}$.",
 )
-ADDED_DEPTH = Erratum(
+ADDED_DEPTH = ec.claims.Erratum(
     "Lemma B.2: the connectivity omits the added layers",
     "local",
     r"The bound is $2 \sum_i (\mathcal{M}(\Phi_i) + d' (L - \mathcal{L}(\Phi_i)))$.",
 )
-REVERSED_SIGNS = Erratum(
+REVERSED_SIGNS = ec.claims.Erratum(
     "Proof of Theorem 3.4: two inequality signs are reversed",
     "notation",
     r"Read $c_S m^{-\nu} \le T^{-\theta}$, and $>$ in the condition for injectivity.",
 )
-ROUNDED_COUNT = Erratum(
+ROUNDED_COUNT = ec.claims.Erratum(
     "Proof of Lemma 4.4: rounding of the count at k = 1",
     "notation",
     r"The tuples $(S, \dots, S)$ give $|Q|$ functions, with nothing to round.",
 )
-INDEX_SET = Erratum(
+INDEX_SET = ec.claims.Erratum(
     "Proof of Proposition 4.6: the index set of the networks",
     "notation",
     r"Read $A_{m,k,\alpha,\beta}$ for $A_{m,k}$.",
 )
-FIRST_INDEX = Erratum(
+FIRST_INDEX = ec.claims.Erratum(
     "Lemma A.1: the hypotheses at k = 1",
     "notation",
     r"Ask for the bounds on $s_k$ and $\delta_k$ for $k \ge 2$, where $\log k$ is not 0.",
 )
-TAIL_EXPONENT = Erratum(
+TAIL_EXPONENT = ec.claims.Erratum(
     "Proof of Lemma A.1: an exponent in the constant of the tail",
     "notation",
     r"Read $c_3^{b/a}$ for $c_3^{1/a}$.",
 )
-TAIL_CEILING = Erratum(
+TAIL_CEILING = ec.claims.Erratum(
     "Proof of Lemma A.1: the place of a ceiling in the tail",
     "notation",
     r"Use $\lceil s_n \rceil \le 2 s_n$, which gives the next line directly.",
