@@ -172,7 +172,8 @@ def size_step(kind: str, s: int) -> ec.claims.Comparison:
     erratum="proof step",
     cause=SIZE_STEP,
     corrected="dahmen.theorem-2.15.size-step.corrected",
-    stands="The theorem stands with the power 2s of the norm. No instance is known against the printed power s.",
+    stands="The theorem stands with the power 2s of the norm, and a constant that depends on the factors' boxes as in "
+    "Lemma 2.1. No instance is known against the printed power s.",
 )
 def size_step_norm(kind: str, s: int, N: int) -> ec.claims.Comparison:
     norm = sympy.Symbol("norm", positive=True)
