@@ -21,6 +21,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational, rationals
 from exactcomp.core.table import Table, TableLists
+from exactcomp.core.tracing import traced
 
 
 def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]) -> Bounds:
@@ -54,6 +55,7 @@ def _check(F: Composition, data: Data) -> None:
     require(norm in ("1", "2", "inf"), "the norm is unknown")
     require(data["scale"] == full_text(F.scale), "the function has another scale")
     program, free_box = F.program.restricted(box)
+    require(traced(program) is None, "the function has a smooth part, which may be undefined even if it cancels")
     if program.holes:
         cells = _cells(Function(program.selecting(program.holes), free_box), data["coverage"])
         require(not any(any(cell.outputs) for cell in cells), "a Piecewise may have no branch")

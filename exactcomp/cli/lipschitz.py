@@ -73,10 +73,11 @@ def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], **more:
 
 
 def _lines(label: str, number: Any) -> list[tuple[str, str]]:
+    from exactcomp.core.balls import approximation
     from exactcomp.core.number_text import full_text
 
     text = full_text(number)
-    return [(label, text)] if len(text) <= 12 else [(label, f"≈ {number.evalf(12)}"), ("  exactly", text)]
+    return [(label, text)] if len(text) <= 12 else [(label, f"≈ {approximation(number, 12)}"), ("  exactly", text)]
 
 
 def _require_room(path: str, source: str) -> None:

@@ -48,7 +48,7 @@ _OPERATIONS: dict[Any, Callable[..., arb]] = {
     sympy.frac: lambda x: x - x.floor(),
     sympy.Mod: lambda x, divisor: x - divisor * (x / divisor).floor(),
     sympy.factorial: lambda n: (n + 1).gamma(),
-    sympy.LambertW: lambda x, branch=0: x.lambertw(int(arb(branch).unique_fmpz())),
+    sympy.LambertW: lambda x, branch=None: x.lambertw(0 if branch is None else int(branch.unique_fmpz())),
     type(sympy.pi): arb.pi,
     type(sympy.E): arb.const_e,
     type(sympy.EulerGamma): arb.const_euler,
@@ -130,7 +130,7 @@ def compare(left: Real, right: Real) -> int:
     """The sign of left − right. Raises `NotExactError` where `order` cannot tell."""
     found = order(left, right)
     if found is None:
-        raise NotExactError(f"cannot tell how {_rough(left)} compares with {_rough(right)}: they are too close")
+        raise NotExactError(f"cannot tell how {_rough(left)} compares with {_rough(right)}: too close, or too large")
     return found
 
 
@@ -221,6 +221,7 @@ def _in_symbols(parts: list[sympy.Basic]) -> sympy.Expr:
     for the logarithm of each prime, and for whatever else is no algebraic operation.
     """
     symbols: defaultdict[object, sympy.Dummy] = defaultdict(lambda: sympy.Dummy(positive=True))
+    reals: defaultdict[object, sympy.Dummy] = defaultdict(lambda: sympy.Dummy(real=True))
     done: dict[sympy.Basic, sympy.Expr] = {}
     for part in parts:
         inner = [done[argument] for argument in part.args]
@@ -239,10 +240,11 @@ def _in_symbols(parts: list[sympy.Basic]) -> sympy.Expr:
             done[part] = sympy.expand_log(sympy.log(sympy.factor(sympy.together(inner[0]))))
         elif part.func in _ANALYTIC and _is_simple(inner[0]):
             done[part] = part.func(inner[0] * _UNIT if inner[0].is_number else inner[0])
-        elif part.func is sympy.exp and inner[0].is_Rational:
-            done[part] = symbols["exp", abs(inner[0])] ** sign(inner[0])
+        elif part.func in _ANALYTIC:
+            weight, rest = part.args[0].as_coeff_Mul(rational=True)
+            done[part] = part.func(sign(weight) * reals[abs(weight), rest])
         else:
-            done[part] = sympy.Dummy(real=True)
+            done[part] = reals[part]
     return done[parts[-1]]
 
 

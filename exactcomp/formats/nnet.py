@@ -15,6 +15,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.affine_map import AffineMap, Exact
+from exactcomp.core.balls import approximation
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
@@ -202,7 +203,7 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
     sizes = [F.input_size, *(layer.output_size for layer in layers)]
     require_size([sum(a * b for a, b in pairwise(sizes))])
     lows, highs, means, ranges = zip(*(inputs or [_Input()] * F.input_size), strict=True)
-    scale = rational(F.scale if F.scale.is_Rational else F.scale.evalf(17))
+    scale = rational(F.scale if F.scale.is_Rational else approximation(F.scale, 17))
     rows: list[Sequence[mpq | float | str]] = [
         [len(layers), sizes[0], sizes[-1], max(sizes)],
         sizes,

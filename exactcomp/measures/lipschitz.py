@@ -13,6 +13,7 @@ from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
 from exactcomp.core.numbers import Number
+from exactcomp.core.tracing import traced
 from exactcomp.measures.options import known_options_only, make_budget, norm_name
 from exactcomp.measures.task import ANY_SIZE, prepare
 
@@ -47,7 +48,8 @@ def lipschitz(
         except Exhausted:
             return ANY_SIZE
         bounds, is_provable = task.lipschitz(name, budget)
-    if not is_provable:
+    # A certificate cannot show that a part which cancels is defined.
+    if not is_provable or traced(task.program) is not None:
         return task.result(bounds, absolute(F.scale))
     unscaled = task.result(bounds, sympy.S.One)
     proof = partial(_certificate_data, F, task.whole_box, name, unscaled, budget.time_limit, budget.max_pieces)

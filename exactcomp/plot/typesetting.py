@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 from sympy.printing.latex import LatexPrinter
 
 from exactcomp.claims.reports.typeset import as_html
+from exactcomp.core.balls import approximation
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
@@ -33,7 +34,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         if number.p.bit_length() + number.q.bit_length() <= MAX_BITS:
             return str(super()._print_Rational(number))
         self.has_rounded = True
-        return str(self._print_Float(sympy.N(number, 5)))
+        return str(self._print_Float(approximation(number, 5)))
 
     _print_Integer = _print_Rational
 

@@ -37,6 +37,7 @@ def test_small_numbers_are_positive(number):
     [
         (log(6), log(2) + log(3)),
         (sin(1) ** 2 + cos(1) ** 2, 1),
+        (sin(100) ** 2 + cos(100) ** 2, 1),
         (sin(2), 2 * sin(1) * cos(1)),
         (tan(3) * cos(3), sin(3)),
         (cosh(1) + sinh(1), E),

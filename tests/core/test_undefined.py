@@ -30,6 +30,7 @@ CANCELLED = [
             "x + Piecewise((1, log(x) > 0), (1, True)) - 1",
             "x*((log(x) > 0) | (log(x) <= 0))",
             "x*(log(x) < oo)",
+            "x + Xor(log(x) > 0, log(x) > 0)",
             "x + Mod(1, Max(x, 0)) - Mod(1, Max(x, 0))",
             "x + Piecewise((x, x > 0)) - Piecewise((x, x > 0))",
             "x + 0*Piecewise((x, x > 0))",
@@ -83,3 +84,10 @@ def test_floats_files_and_pickles_keep_it(tmp_path):
         assert np.array_equal(G.evaluate([-1, 2]).ravel(), [np.nan, 2], equal_nan=True)
         with pytest.raises(ec.InputError, match="no real value"):
             ec.maximum(G, (-2, -1))
+
+
+def test_no_certificate_covers_it():
+    F = f("x + 0*log(x)")
+    assert ec.lipschitz(F, (1, 2)).certificate is None
+    with pytest.raises(ec.certificates.CertificateError, match="undefined"):
+        ec.verify(F, ec.lipschitz(f("x"), (-2, -1)).certificate)

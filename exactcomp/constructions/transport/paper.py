@@ -9,6 +9,7 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants import positive
 from exactcomp.constructions.implants.rounding import ceiling
 from exactcomp.constructions.transport.problem import Problem, require_problem
+from exactcomp.core.balls import enclosure, floor
 from exactcomp.core.components import components_of
 from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.numbers import Number, rational, to_sympy
@@ -47,9 +48,9 @@ def paper_parameters(problem: Problem, eps: Number) -> PaperParameters:
         raise LimitError(f"the paper takes {sympy.N(steps, 2)} macro steps here; the limit is {MAX_STEPS:,}")
     length, root = problem.horizon / steps, sympy.exp(sympy.S.Half)
     tolerance = to_sympy(half) * (1 - 1 / root) / root**steps
-    close = rational(tolerance.evalf(30))
-    sweeps = max(1, (ceiling(1 / (2 * close * rational(root.evalf(30)))) - 1).bit_length())
-    cells = max(1, ceiling(2 * rational(constants.speed) * length / close))
+    close = enclosure(tolerance)[0]
+    sweeps = max(1, (-floor(-1 / (2 * tolerance * root)) - 1).bit_length())
+    cells = max(1, -floor(-2 * constants.speed * to_sympy(length) / tolerance))
     weights = steps * sweeps * cells * _implant_weights(problem, close / (2 * length)) if problem.is_affine else None
     return PaperParameters(steps, sweeps, cells, tolerance, weights)
 

@@ -46,7 +46,7 @@ _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
 _CONNECTIVES = (sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent, sympy.Not, sympy.Implies, sympy.ITE)
 _PARTIAL = (sympy.log, sympy.asin, sympy.acos, sympy.tan, sympy.cot)
-_KINKS: dict[Any, Callable[..., sympy.Expr | int]] = {
+_KINKS: dict[Any, Callable[..., Any]] = {
     sympy.Min: lambda *numbers: min(numbers, key=by_value),
     sympy.Max: lambda *numbers: max(numbers, key=by_value),
     sympy.Abs: absolute,
@@ -218,7 +218,10 @@ def call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     if head in (sympy.And, sympy.Or):
         arguments = [head.zero] if head.zero in arguments else [part for part in arguments if part is not head.identity]
     if head is sympy.Xor:
-        arguments = [part for part, times in Counter(arguments).items() if times % 2] or [sympy.false]
+        counts = Counter(arguments)
+        cancelled = [part for part, count in counts.items() if count % 2 == 0 and is_partial(part)]
+        never = [call(sympy.And, [part, call(sympy.Not, [part])]) for part in cancelled]
+        arguments = [part for part, count in counts.items() if count % 2] + never or [sympy.false]
     if head in _UNORDERED:
         arguments = list(dict.fromkeys(arguments))
         with suppress(RecursionError):  # SymPy's order serves only to make equal expressions compare equal

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.sympy_nodes import (
     ARITIES,
     call,
@@ -39,6 +40,8 @@ def _applying(head: Any) -> Callable[..., sympy.Basic]:
 
 def _extremum(head: Any, *bounds: sympy.Expr) -> sympy.Expr:
     if head.zero in bounds:
+        if any(map(is_partial, bounds)):
+            raise InputError(f"the formula has a {head.__name__} that is infinite wherever it is defined")
         return head.zero
     finite = [bound for bound in bounds if bound is not head.identity]
     return call(head, finite) if finite else head.identity

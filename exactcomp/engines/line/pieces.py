@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from exactcomp.core.balls import approximation
+from exactcomp.core.constants import times
 from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import short_text
@@ -81,11 +83,11 @@ class Pieces(LazySequence[Piece], Sequence[Piece]):
 
     def floats(self) -> tuple[Floats, Floats]:
         """`xs` in floats, and the limits as an array of the shape (outputs, 2 ends, pieces)."""
-        return self.breakpoints.floats(), self.limits.floats() * float(self.scale)
+        return self.breakpoints.floats(), self.limits.floats() * float(approximation(self.scale))
 
     def scaled(self, scale: sympy.Expr) -> "Pieces":
         """The pieces of the function times a number."""
-        return replace(self, scale=self.scale * scale)
+        return replace(self, scale=times(self.scale, scale))
 
     def _x(self, index: int) -> sympy.Expr:
         return in_printable_form(to_sympy(self.breakpoints.item(index)))

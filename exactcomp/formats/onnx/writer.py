@@ -8,6 +8,7 @@ from gmpy2 import mpq
 from onnx import helper
 
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.balls import approximation
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag
 from exactcomp.core.errors import LimitError
@@ -32,7 +33,7 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
     except RecursionError:
         raise LimitError("its factors lie inside one another too deeply") from None
     if F.scale != 1:
-        scale = np.array(rational(F.scale if F.scale.is_Rational else F.scale.evalf(40)), object)
+        scale = np.array(rational(F.scale if F.scale.is_Rational else approximation(F.scale, 40)), object)
         result = writer.node("Mul", result, writer.numbers(scale))
     if not writer.nodes or writer.nodes[-1].output[0] != result:
         writer.node("Identity", result)
