@@ -101,13 +101,16 @@ class _Analysis:
 
     def _in_time(self, measure: Callable[..., Any]) -> Any:
         """A measure that has no bounds to give is broken off. With several inputs all of them walk the same cells."""
-        from exactcomp.claims.deadline import OutOfTime, deadline
+        from exactcomp.core.budget import Budget
 
-        try:
-            if not self._is_too_slow:
-                with deadline(max(self.time_limit / 3, 1)):
+        if not self._is_too_slow:
+            budget = Budget(max(self.time_limit / 3, 1))
+            try:
+                with budget:
                     return measure(self.F, self.box, **self.limits)
-        except OutOfTime:
+            except ec.LimitError:
+                if not budget.expired:
+                    raise
             self._is_too_slow = self.F.input_size > 1
         raise ec.LimitError("needs a longer --time-limit")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from exactcomp.core.box import Box
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE, ZERO
@@ -44,7 +44,7 @@ class Chain:
             outer = tuple((part.least[0], part.most[1]) for part in found)
             self.components.append(found)
             self.domains.append(Domain(*(_if_box(sides) for sides in (inner, outer))))
-        self.slopes = [greatest(part.slope for part in found) for found in self.components]
+        self.slopes = [greatest(part.slope for part in found) for found in checked(self.components, 16)]
         self.tails: list[Interval] = [*[(ZERO, INF)] * (len(factors) - 1), self.slopes[-1], (ONE, ONE)]
         self._refined = {len(factors) - 1, len(factors)}
         self._is_exact = all(low == high for found in self.components for part in found for low, high in part)
@@ -107,6 +107,7 @@ class Chain:
 
     def size(self, j: int) -> Interval:
         """The sup norm of factor j."""
+        checkpoint()
         return greatest(side for part in self.components[j] for side in (part.most, (-part.least[1], -part.least[0])))
 
 

@@ -10,15 +10,16 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.composition import Composition
+from exactcomp.core.errors import LimitError
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
 from exactcomp.engines.enclosure import enclose
-from exactcomp.engines.enclosure.intervals import Interval, as_interval, magnitude, product, weighted_sum
+from exactcomp.engines.enclosure.intervals import INF, Interval, as_interval, magnitude, product, weighted_sum
 from exactcomp.engines.enclosure.tables import range_inside, slopes_of
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.task import Task, prepare
@@ -60,7 +61,7 @@ class FactorMeasurer:
 
     def _of_layer(self, layer: Layer, box: Box) -> Iterator[ComponentBounds]:
         activation = layer.activation
-        for columns, weights, bias in layer.map.rows:
+        for columns, weights, bias in checked(layer.map.rows, 16):
             values, slope = _of_sum([box[column] for column in columns], weights, bias)
             if activation is None:
                 yield ComponentBounds.exactly(values, slope)
@@ -73,7 +74,7 @@ class FactorMeasurer:
 
     def _of_program(self, program: Program, box: Box) -> list[ComponentBounds]:
         if program.holes:
-            prepare({"factor": Composition.from_factors([Lowered(program)])}, box, self._share())
+            prepare({"factor": Composition.from_factors([Lowered(program)])}, box, self.budget)
         return [self._scalar(part, tuple(box[i] for i in inputs)) for part, inputs in self._slices(program)]
 
     def _of_scalar(self, program: Program, box: Box) -> ComponentBounds:
@@ -102,7 +103,12 @@ def _of_sum(sides: Sequence[Interval], weights: Sequence[mpq], bias: mpq) -> tup
 def steepness(factors: list[Factor], box: Box, budget: Budget) -> Interval:
     """Bounds on the Lipschitz constant of a chain in the max-norm."""
     limits = {"tolerance": budget.tolerance, "max_pieces": budget.max_pieces}
-    return as_interval(lipschitz(Composition.from_factors(factors), box, "inf", budget.time_limit, **limits))
+    try:
+        return as_interval(lipschitz(Composition.from_factors(factors), box, "inf", budget.time_limit, **limits))
+    except LimitError:
+        if not budget.expired:
+            raise
+        return ZERO, INF
 
 
 def share_of(budget: Budget, parts: int) -> Budget:
@@ -129,7 +135,7 @@ def _slices(program: Program) -> list[tuple[Program, list[int]]]:
         return [step.sources[row], step.others[row]] if isinstance(step, Product) else [step.sources[row]]
 
     slices = []
-    for output in program.outputs:
+    for output in checked(program.outputs):
         needed, waiting = set(), [output]
         while waiting:
             if (value := waiting.pop()) not in needed:

@@ -1,7 +1,7 @@
 """Gram matrices."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Executor, wait
+from concurrent.futures import Executor
 from functools import cache, partial
 from itertools import combinations_with_replacement, product
 from math import isqrt
@@ -9,11 +9,12 @@ from math import isqrt
 import sympy
 
 from exactcomp.core.box import Box, BoxLike
-from exactcomp.core.budget import MAX_PIECES, TICK_SECONDS, Budget, checked
+from exactcomp.core.budget import MAX_PIECES, Budget, checked
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import times
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, scaled
+from exactcomp.core.waiting import wait_for
 from exactcomp.measures.integrals import inner
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare, require_comparable
@@ -52,7 +53,7 @@ def gram(
             list(combinations_with_replacement(rows, 2) if rows is columns else product(rows, columns))
             for rows, columns in combinations_with_replacement(groups, 2)
         ]
-        needed = [{index: members[index] for pair in block for index in pair} for block in blocks]
+        needed = [{index: members[index] for pair in checked(block, 10_000) for index in pair} for block in blocks]
         results = _map(partial(_block, whole_box, budget.max_pieces, budget.time_limit), needed, blocks, budget)
         entries = [[sympy.S.Zero] * size for _ in range(size)]
         for block, values in zip(blocks, results, strict=True):
@@ -64,23 +65,17 @@ def gram(
 def _map(
     work: Callable[..., list[sympy.Expr]], needed: Sequence[object], blocks: Sequence[object], budget: Budget
 ) -> list[list[sympy.Expr]]:
-    """The values of each block. Waiting for workers is a loop like any other, and the first error ends it."""
+    """The values of each block."""
     with budget.workers() as workers:
         if workers is None:
             return list(map(work, needed, blocks))
         futures = [workers.submit(work, *task) for task in checked(zip(needed, blocks, strict=True))]
         try:
-            waiting = set(futures)
-            while waiting:
-                budget.report(f"{len(futures) - len(waiting)} of {len(futures)} blocks")
-                done, waiting = wait(waiting, TICK_SECONDS, FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
+            return wait_for(futures, lambda done: budget.report(f"{done} of {len(futures)} blocks"))
         finally:
             if budget.executor is not None:
                 for future in futures:
                     future.cancel()
-        return [future.result() for future in futures]
 
 
 def _block(

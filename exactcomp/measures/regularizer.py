@@ -1,6 +1,7 @@
 """Dahmen's regularizers of a representation, and the table of its factors."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import sympy
 from exactcomp.core.balls import approximation, by_value, compare, sign
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import BoxLike
-from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
 from exactcomp.core.errors import InputError, quote
@@ -21,7 +22,7 @@ from exactcomp.engines.enclosure.intervals import Interval, as_sympy, product, r
 from exactcomp.measures.chain import Chain, greatest
 from exactcomp.measures.complexity import complexity, sparsity
 from exactcomp.measures.options import known_options_only, make_budget
-from exactcomp.measures.task import prepare
+from exactcomp.measures.task import ANY_SIZE, prepare
 
 KINDS = ("full", "printed", "weak")
 Sides = tuple[tuple[sympy.Expr, sympy.Expr], ...]
@@ -114,7 +115,8 @@ def factor_table(
         for j in range(len(chain.factors)):
             if chain.is_open(j) and not budget.expired:
                 # The constant of the whole matters most, and may settle the others.
-                chain.refine(j, min(len(chain.factors) - 1 - j, 8 if j else 2))
+                with suppress(Exhausted):
+                    chain.refine(j, min(len(chain.factors) - 1 - j, 8 if j else 2))
     total: Interval = ONE, ONE
     for slope in chain.slopes:
         total = product(total, slope)
@@ -145,7 +147,8 @@ def regularizer(
     [2, 4, 8]
     """
     _first_tail(kind, 0)
-    with make_budget(max_pieces, time_limit, tolerance) as budget:
+    found = ANY_SIZE
+    with make_budget(max_pieces, time_limit, tolerance) as budget, suppress(Exhausted):
         chain = _chain(F, box, budget)
         last = len(chain.factors) - 1
         norms = [greatest([chain.size(j), chain.slopes[j]]) for j in range(last + 1)]
@@ -159,6 +162,7 @@ def regularizer(
             if j is None or budget.expired or compare(_bounds(chain.tails[j], F.scale).upper, found.lower) <= 0:
                 return found
             chain.refine(j, min(len(tails), 3))
+    return found
 
 
 def _first_tail(kind: str, depth: int) -> int:

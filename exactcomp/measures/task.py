@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
+from types import ModuleType
 from typing import Any, Protocol
 
 import sympy
@@ -73,30 +74,30 @@ class Task:
         return replace(self, program=self.program.then(last))
 
     def maximum(self, budget: Budget) -> Bounds:
-        with suppress(Exhausted):
+        def search() -> Bounds:
             try:
                 return self.engine.maximum(self.program, self.box, budget)
             except NotExactError:
                 return self.bounded(lambda engine: engine.maximum(self.program, self.box, budget))
-        with overtime():
-            from exactcomp.engines.enclosure import rough
 
-            return rough.maximum(self.program, self.box)
-        return ANY_NUMBER
+        return _in_time(search, lambda rough: rough.maximum(self.program, self.box), ANY_NUMBER, budget)
 
     def lipschitz(self, norm: str, budget: Budget) -> tuple[Bounds, bool]:
         """The bounds, and whether the function is piecewise linear, so that a certificate can prove them."""
-        with suppress(Exhausted):
-            try:
-                return self.engine.lipschitz(self.program, self.box, norm, budget), True
-            except NotExactError:
-                return self.bounded(lambda engine: engine.lipschitz(self.program, self.box, norm, budget)), False
-        with overtime():
-            from exactcomp.engines.enclosure import rough
+        is_linear = all(isinstance(step, Affine | Lookup) for step in self.program.steps)
 
-            is_linear = all(isinstance(step, Affine | Lookup) for step in self.program.steps)
-            return rough.lipschitz(self.program, self.box, norm), is_linear
-        return ANY_SIZE, False
+        def search() -> Bounds:
+            nonlocal is_linear
+            try:
+                bounds = self.engine.lipschitz(self.program, self.box, norm, budget)
+            except NotExactError:
+                is_linear = False
+                return self.bounded(lambda engine: engine.lipschitz(self.program, self.box, norm, budget))
+            is_linear = True
+            return bounds
+
+        bounds = _in_time(search, lambda rough: rough.lipschitz(self.program, self.box, norm), ANY_SIZE, budget)
+        return bounds, is_linear
 
     def whole_point(self, point: Sequence[Any]) -> tuple[sympy.Expr, ...]:
         """An engine's point with the held inputs put back."""
@@ -109,6 +110,25 @@ class Task:
         lower, upper = ends if sign(multiplier) > 0 else ends[::-1]
         witness = None if bounds.witness is None else self.whole_point(bounds.witness)
         return replace(bounds, lower=lower, upper=upper, witness=witness)
+
+
+def _in_time(
+    search: Callable[[], Bounds], one_pass: Callable[[ModuleType], Bounds], unknown: Bounds, budget: Budget
+) -> Bounds:
+    """The bounds of a search. One pass in float intervals supplies those that it had no time or memory to find."""
+
+    def rough() -> Bounds:
+        with overtime():
+            return one_pass(import_module("exactcomp.engines.enclosure.rough"))
+        return unknown
+
+    try:
+        found = search()
+    except Exhausted:
+        return rough()  # here, as freeing what the search has built may take the rest of the time
+    if found.upper is sympy.oo and not found.is_exact and budget.expired:
+        return replace(found, upper=rough().upper)
+    return found
 
 
 def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> Task:

@@ -53,13 +53,17 @@ class Curves(NamedTuple):
 
 def exact_curves(F: Composition, box: Box, pixels: int) -> Curves:
     """The pieces if there are at most `pixels` of them, and else the envelope."""
-    task = prepare({"F": F}, box, Budget())
+    with Budget() as budget:
+        return _curves(F, prepare({"F": F}, box, budget), pixels, budget)
+
+
+def _curves(F: Composition, task: Task, pixels: int, budget: Budget) -> Curves:
     ((low, high),) = task.box
     edges = np.linspace(float(low), float(high), pixels + 1)
     try:
-        pieces = task.engine.pieces(task.program, task.box, Budget(max_pieces=MAX_LISTED)).scaled(F.scale)
+        pieces = task.engine.pieces(task.program, task.box, budget.at_most(MAX_LISTED)).scaled(F.scale)
     except LimitError:
-        found = envelope(task.program, task.box, pixels, Budget())
+        found = envelope(task.program, task.box, pixels, budget)
         lows, highs = np.sort(_finite(float(F.scale) * np.array([found.lows, found.highs])), axis=0)
         return Curves(
             [Band(edges, *sides) for sides in zip(lows, highs, strict=True)], TIGHT if found.is_tight else LOOSE

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 
-from exactcomp.claims.deadline import OutOfTime, deadline
 from exactcomp.core.box import Box, BoxLike, as_box
+from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, UndefinedError, quote
 from exactcomp.core.number_text import short_text
@@ -105,12 +105,10 @@ def _find(exact: Callable[[], T], sampled: Callable[[], S], method: str, seconds
 
 
 def _in_time(work: Callable[[], T], seconds: float | None) -> T:
-    if seconds is None:
+    if seconds == 0:
+        raise LimitError("the time is up")
+    with Budget(seconds):
         return work()
-    if seconds > 0:
-        with suppress(OutOfTime), deadline(seconds):
-            return work()
-    raise LimitError("the time is up")
 
 
 def _free_names(F: Composition, box: Box) -> list[str]:

@@ -62,7 +62,7 @@ def _grouped(circuit: Circuit, owners: Sequence[int | None]) -> list[Part]:
             if (owner := owners[column]) is not None:
                 terms[owner].setdefault(index, {})[column] = weight
     parts = []
-    for owner, variables in members.items():
+    for owner, variables in checked(members.items(), 16):
         inputs = [variable for variable in variables if variable < len(circuit.box)]
         rows = [Row(tuple(row), tuple(row.values()), ZERO) for row in terms[owner].values()]
         parts.append(Part(circuit.keeping(inputs, variables[len(inputs) :], rows), inputs, list(terms[owner])))

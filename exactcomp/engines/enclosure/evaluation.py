@@ -71,10 +71,10 @@ class Evaluator:
     def __init__(self, tape: Tape, results: Iterable[int], known: Iterable[int] = ()) -> None:
         self.tape, self.needed = tape, tape.needed_by(results)
         skipped = set(known)
-        self.steps = [(number, tape.nodes[number]) for number in self.needed if number not in skipped]
+        self.steps = [(number, tape.nodes[number]) for number in checked(self.needed, 1000) if number not in skipped]
         self.inputs = [number for number in self.needed if number < tape.input_size]
         self.poles = [number for number, node in self.steps if node.kind == "smooth" and has_poles(node.data)]
-        self.cost = sum(_COSTS[node.kind] * (len(node.sources) + 2) for _, node in self.steps)
+        self.cost = sum(_COSTS[node.kind] * (len(node.sources) + 2) for _, node in checked(self.steps, 1000))
         stepping = [node for _, node in self.steps if node.kind in ("table", "slope") and not node.data.is_continuous]
         self.switches = {node.sources[0] for node in stepping}
         """The arguments of tables that jump."""

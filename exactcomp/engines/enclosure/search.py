@@ -9,7 +9,7 @@ from random import Random
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
-from exactcomp.core.budget import Budget
+from exactcomp.core.budget import Budget, Exhausted
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure.boxes import halves, inner_point, scattered_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Limits, Run
@@ -81,17 +81,25 @@ class Search:
         while (upper := self._open_upper()) > self.enough and self.work < allowed and not self._must_stop():
             if self._settled >= upper or self._is_near_zero():
                 allowed = min(allowed, self.work + LAST_WORK)
-            if self._waiting and -self._waiting[0][0] == upper:
-                part = heapq.heappop(self._waiting)[2]
-                for half in halves(part.box, part.axis):
-                    self._examine(part.objective, half, part.limits, upper)
-            else:
-                self._advance(max(self._swarms.values(), key=lambda swarm: swarm.upper))
-            if self.work > reported + LAST_WORK:
-                reported = self.work
-                self._scout()
-                self.budget.report(f"{name}: between {to_float(self.lower):.7g} and {to_float(self.upper):.7g}")
+            try:
+                self._lower(upper)
+                if self.work > reported + LAST_WORK:
+                    reported = self.work
+                    self._scout()
+                    self.budget.report(f"{name}: between {to_float(self.lower):.7g} and {to_float(self.upper):.7g}")
+            except Exhausted:
+                self._settled = max(self._settled, upper)  # this covers the boxes that were in hand
+                return
         self._simplify_witness()
+
+    def _lower(self, upper: End) -> None:
+        """Halve the boxes that have the highest bound."""
+        if self._waiting and -self._waiting[0][0] == upper:
+            part = heapq.heappop(self._waiting)[2]
+            for half in halves(part.box, part.axis):
+                self._examine(part.objective, half, part.limits, upper)
+        else:
+            self._advance(max(self._swarms.values(), key=lambda swarm: swarm.upper))
 
     def _scout(self) -> None:
         """Try points far from the highest bounds: along a jump those can stay high while the values there are low."""

@@ -106,7 +106,7 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
         results = [_search(circuit, box, Steepest(norm), budget)]
     else:
         results = [_search(circuit, box, Steepest(norm), _joint_share(circuit, budget))]
-        if results[0][1] > -math.inf:
+        if results[0][1] > -math.inf and not budget.expired:
             results = [_search(circuit.asking([output]), box, Steepest(norm), budget) for output in circuit.outputs]
     best = max(best for best, _ in results)
     bounds = [to_sympy(best.score), _upper(best, max(unseen for _, unseen in results) if is_continuous else math.inf)]

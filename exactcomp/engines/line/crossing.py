@@ -22,10 +22,6 @@ from exactcomp.engines.line.stops import Cuts, Stops
 LONG = 3
 
 
-class CostError(LimitError):
-    """A step would make too many pieces."""
-
-
 class NonlinearProductError(NotExactError):
     """Both sides of a product vary on one piece."""
 
@@ -160,7 +156,7 @@ def _carried(step: Step) -> int:
 
 def require_affordable(pieces: int, weight: int, max_cost: int | None, step: Step) -> None:
     if max_cost is not None and pieces * weight > max_cost:
-        raise CostError(
+        raise LimitError(
             f"layer {step.depth} cuts the function into {pieces:,} pieces that do not merge, each counting {weight} "
             f"toward max_pieces={max_cost:,}; raise max_pieces if memory allows"
         )

@@ -76,17 +76,17 @@ def inner_products_of_chains(
     programs: dict[int, Program], pairs: Sequence[tuple[int, int]], box: Box, budget: Budget
 ) -> dict[tuple[int, int], mpq]:
     """The inner products of those pairs of programs that are chains, and cheap to walk in step with each other."""
-    by_key = {key: chain for key, program in programs.items() if (chain := _as_chain(program)) is not None}
+    by_key = {key: chain for key, program in checked(programs.items()) if (chain := _as_chain(program)) is not None}
     numbers, chains = {key: number for number, key in enumerate(by_key)}, list(by_key.values())
-    pairs = [(i, j) for i, j in pairs if i in numbers and j in numbers]
+    pairs = [(i, j) for i, j in checked(pairs, 1000) if i in numbers and j in numbers]
     depth = max(map(len, chains), default=0)
-    layers = [_LayerLookups([chain[k] if k < len(chain) else IDENTITY for chain in chains]) for k in range(depth)]
+    layers = [_LayerLookups([c[k] if k < len(c) else IDENTITY for c in chains]) for k in checked(range(depth))]
     # A side that rests at 0 adds nothing if the rest of its chain keeps 0 fixed, as a sum of hats does.
     keeps_zero = np.ones((depth + 1, len(chains)), dtype=bool)
     for k in checked(reversed(range(depth))):
         keeps_zero[k] = keeps_zero[k + 1] & [table(ZERO) == 0 for table in layers[k].tables]
     results: list[mpq | None] = []
-    size, sides = 4, np.array([(numbers[i], numbers[j]) for i, j in pairs]).T
+    size, sides = 4, np.array([(numbers[i], numbers[j]) for i, j in checked(pairs, 1000)]).T
     while len(results) < len(pairs):
         budget.report(f"{len(results):,} of {len(pairs):,} inner products")
         try:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.core.budget import Exhausted
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, to_float
 from exactcomp.core.rational_array import Indices, RationalArray
 from exactcomp.core.table import ABS, Floats
-from exactcomp.engines.line.crossing import CostError, Crossing, cross
+from exactcomp.engines.line.crossing import Crossing, cross
 from exactcomp.engines.line.frontier import Reading, Step
 from exactcomp.engines.line.members import Members, highest, steepest
 from exactcomp.engines.line.walk import Walk
@@ -139,6 +140,14 @@ class Search:
         self.spent: int | None = None
 
     def run(self) -> tuple[Best, float]:
+        try:
+            return self._run()
+        except Exhausted:
+            if self.found is None:
+                raise
+            return self.found, math.inf
+
+    def _run(self) -> tuple[Best, float]:
         self.stack = [self.root]
         while self.stack and not self.budget.expired and (self.spent or 0) <= self.budget.max_pieces:
             if not self._advance(self.stack.pop()):
@@ -162,9 +171,9 @@ class Search:
             return True
         try:
             crossing = self.walk.cross(branch.segments, step, self.budget.max_pieces // (1 if branch.size == 1 else 8))
-        except LimitError as error:
+        except LimitError:
             self.spent = self.spent or 0
-            if branch.size == 1 and isinstance(error, CostError):
+            if branch.size == 1:
                 self.spent += 1 + self.budget.max_pieces // HALVINGS
                 branch = _halved(branch)
             self.stack += self._ranked(branch, branch.size // 2) if branch.size > 1 else [branch]
@@ -205,7 +214,9 @@ class Search:
                     cost = None if halvings == HALVINGS else ONE_PIECE_COST << halvings // 4
                     crossing = self.walk.cross(branch.segments, step, cost)
                     break
-                except CostError:
+                except LimitError:
+                    if halvings == HALVINGS:
+                        raise
                     branch = _halved(branch).middle()
             branch = self._crossed(branch, step, crossing).middle()
         self._record(branch)

@@ -102,7 +102,7 @@ _PADDING = RationalArray.full(1, ZERO)
 
 def new_columns(step: Step, first: int, symbols: RationalArray) -> RationalArray:
     """The columns after the step, from the rows of its symbols from number `first` on."""
-    used = [symbol - first for column in step.columns for symbol, _ in column]
+    used = [symbol - first for column in checked(step.columns, 64) for symbol, _ in column]
     weights = [weight for column in step.columns for _, weight in column]
     if len(used) == len(step.columns) and weights.count(1) == len(weights):
         return symbols if used == list(range(len(symbols))) else symbols[used]
