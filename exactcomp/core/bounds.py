@@ -64,7 +64,7 @@ class Bounds:
         """The bounds as JSON data, with rationals as the text "p/q"."""
         return {"lower": full_text(self.lower), "upper": full_text(self.upper), "is_exact": self.is_exact}
 
-    def _decide(self, relation: Callable[[Any, Any], Any], other: Any) -> bool:
+    def _decide(self, relation: Callable[[int, int], bool], other: Any) -> bool:
         other = other if isinstance(other, Bounds) else Bounds(other, other)
         answers = {relation(compare(a, b), 0) for a in (self.lower, self.upper) for b in (other.lower, other.upper)}
         if len(answers) > 1:

@@ -86,13 +86,9 @@ class Composition:
         """The exact value as written: a SymPy number, or a tuple of them for several outputs."""
         if len(point) == 1 and isinstance(point[0], tuple | list | np.ndarray):
             point = tuple(np.ravel(np.array(point[0], dtype=object)))
-        if any(isinstance(coordinate, Composition) for coordinate in point):
-            raise InputError("a composition is called with numbers; for F after G, write F @ G or F @ ec.stack(G, H)")
-        if any(isinstance(coordinate, sympy.Basic) and not coordinate.is_number for coordinate in point):
-            raise InputError("a composition is called with numbers; for its formula, write F.to_sympy()")
+        coordinates = list(map(_coordinate, point))
         if len(point) != self.input_size:
             raise InputError(f"the point has {len(point)} coordinate(s); expected {self.input_size}")
-        coordinates = [real(coordinate, "a coordinate of the point") for coordinate in point]
         values = tuple(scaled(self.scale, value) for value in self.dag.exact(coordinates))
         if any(value is sympy.nan for value in values):
             raise InputError(f"the function has no real value at ({', '.join(map(short_text, coordinates))})")
@@ -257,6 +253,14 @@ class Composition:
         from exactcomp.plot.display import composition_html
 
         return composition_html(self)
+
+
+def _coordinate(value: Number) -> mpq | sympy.Expr:
+    if isinstance(value, Composition):
+        raise InputError("a composition is called with numbers; for F after G, write F @ G or F @ ec.stack(G, H)")
+    if isinstance(value, sympy.Basic) and not value.is_number:
+        raise InputError("a composition is called with numbers; for its formula, write F.to_sympy()")
+    return real(value, "a coordinate of the point")
 
 
 def require_composition(value: object, name: str) -> Composition:

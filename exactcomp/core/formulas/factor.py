@@ -46,7 +46,7 @@ class Formula(Factor):
         return [index for index in range(self.input_size) if index not in needed]
 
     def exact(self, point: Sequence[Any]) -> list[Any]:
-        if any(point[index] is sympy.nan for index in self._unread):
+        if self._unread and any(point[index] is sympy.nan for index in self._unread):
             return [sympy.nan] * self.output_size
         return super().exact(point)
 
