@@ -51,13 +51,9 @@ def with_exact_integers(value: Any) -> Any:
 
 
 def _exact_entry(value: Any) -> Any:
-    if is_integer_array(value):
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
         return np.array([sympy.Integer(int(entry)) for entry in value.flat], dtype=object).reshape(value.shape)
     return sympy.Integer(int(value)) if type(value) is int or isinstance(value, np.integer) else _fresh_entry(value)
-
-
-def is_integer_array(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind in "iu"
 
 
 def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:

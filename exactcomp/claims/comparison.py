@@ -162,6 +162,9 @@ def up_to_constant(computed: Any, rate: Any, *, cap: Any = None, label: str = ""
 
 def _compare(relation: str, computed: Any, claimed: Any, label: str) -> Comparison:
     are_arrays = isinstance(computed, np.ndarray) and isinstance(claimed, np.ndarray)
+    if are_arrays and relation != "=" and {computed.shape, claimed.shape} == {(claimed.size,), (claimed.size, 1)}:
+        # It may mean entry by entry or, as in NumPy, each entry against each.
+        raise InputError(f"the shapes are {computed.shape} and {claimed.shape}; expected the same, as by .ravel()")
     sides = broadcast(as_side(computed, "computed"), as_side(claimed, "claimed"), stretch=are_arrays)
     comparison = Comparison(relation, *sides, label, rounding=rounding_of((computed, claimed)))
     if relation != "=" and not same_shape(comparison.computed, comparison.claimed):

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from exactcomp.claims.arguments import Arguments, is_integer_array, with_exact_integers
+from exactcomp.claims.arguments import Arguments, with_exact_integers
 from exactcomp.claims.hypotheses import Hypotheses
 from exactcomp.claims.instance import Misstated, Outcome, Status, examine
 from exactcomp.claims.source import integers_in, names_in, own_functions
@@ -16,7 +16,7 @@ from exactcomp.claims.symbolic import trial_points
 from exactcomp.claims.values import assignments
 
 POINTS_FOR_A_PROOF = 12
-MAX_EXACT_RUNS = 1000
+MAX_EXACT_RUNS = 500
 # These take a symbol as a variable, and given a number in its place they answer another question without complaint.
 _TAKE_VARIABLES = {
     *("subs", "xreplace", "replace", "coeff", "collect", "degree", "free_symbols", "has"),
@@ -26,7 +26,7 @@ _TAKE_VARIABLES = {
 _ANSWER_FOR_SYMBOLS = {
     *(f"is_{name}" for name in ("zero", "nonzero", "positive", "negative", "nonnegative", "nonpositive")),
     *(f"is_{name}" for name in ("integer", "rational", "even", "odd", "prime")),
-    *("gcd", "lcm", "rank", "nullspace", "rref"),
+    *("ask", "gcd", "lcm", "rank", "nullspace", "rref"),
 }
 NOT_REPEATED = "an instance failed, but not when it was run again; does the checker keep state or draw at random?"
 _NOT_EXACT = "Python's floats or NumPy's integers may be the cause: for 1 / k write Fraction(1, k)"
@@ -60,18 +60,32 @@ class Examiner:
         _require_no_test(outcome)
         if outcome.tested and arguments and not self.can_prove:  # there is no proof to warn of
             outcome = replace(outcome, caveat="")
-        if outcome.status is Status.FAILS or (self.can_prove and outcome.status is Status.HOLDS):
-            return self._with_exact_integers(arguments, outcome)
+        if (
+            self.can_prove
+            and outcome.status is Status.HOLDS
+            and arguments
+            and not outcome.caveat
+            and self.exact_runs < MAX_EXACT_RUNS
+        ):
+            self.exact_runs += 1
+            exact = self._again(with_exact_integers(dict(arguments)))
+            if exact is not None and exact.status is Status.FAILS:
+                return Outcome(Status.UNDECIDED, exact.comparisons, f"it fails with exact integers; {_NOT_EXACT}")
         return outcome
 
     def replayed(self, arguments: Arguments, failure: Outcome) -> Outcome:
-        """The failure if it happens again."""
+        """The failure if it happens again. Exact integers show whether a float or an overflow was its cause."""
         if failure.point.keys() & self.symbols.keys():  # it has been run on those numbers, where the checker allows
             return failure
-        again = self._again({**self.symbols, **arguments}, solve=True)
-        if again is not None and again.status is Status.FAILS:
+        exact = self._again({**self.symbols, **with_exact_integers(dict(arguments))}, solve=True)
+        if exact is not None and exact.status is Status.FAILS:
             return failure
-        return Outcome(Status.UNDECIDED, failure.comparisons, NOT_REPEATED)
+        again = self._again({**self.symbols, **arguments}, solve=True)
+        if again is None or again.status is not Status.FAILS:
+            return Outcome(Status.UNDECIDED, failure.comparisons, NOT_REPEATED)
+        if exact is not None and exact.status in (Status.HOLDS, Status.NOT_COUNTED):
+            return Outcome(Status.UNDECIDED, failure.comparisons, f"it does not fail with exact integers; {_NOT_EXACT}")
+        return failure
 
     def _again(self, arguments: Arguments, *, solve: bool = False) -> Outcome | None:
         """The outcome of a further run; None if the checker cannot take these arguments."""
@@ -84,21 +98,6 @@ class Examiner:
             return None
         self.notes.add_other_places(notes)
         return outcome
-
-    def _with_exact_integers(self, arguments: Arguments, outcome: Outcome) -> Outcome:
-        """A bare truth value hides whether floats decided it, and an array of integers whether it overflowed."""
-        fails = outcome.status is Status.FAILS
-        is_hidden = any(c.is_python_truth or (fails and c.rounding) for c in outcome.comparisons)
-        if not arguments or not (is_hidden or any(map(is_integer_array, arguments.values()))):
-            return outcome
-        if not fails and self.exact_runs >= MAX_EXACT_RUNS:
-            return outcome
-        self.exact_runs += 1
-        exact = self._again(with_exact_integers(dict(arguments)))
-        if exact is None or exact.status is not (Status.HOLDS if fails else Status.FAILS):
-            return outcome
-        reason = f"with exact integers for its arguments the instance {'holds' if fails else 'fails'}; {_NOT_EXACT}"
-        return Outcome(Status.UNDECIDED, outcome.comparisons[:1], reason)
 
     def _with_numbers(self, arguments: Arguments, symbols: Mapping[str, sympy.Symbol], outcome: Outcome) -> Outcome:
         """SymPy rewrites some formulas wrongly, and Python's tests take one branch for all values of a symbol."""
@@ -123,6 +122,7 @@ class Examiner:
             judged += numeric is not None and numeric.status is not Status.NOT_COUNTED
             if judged >= POINTS_FOR_A_PROOF and not is_suspect:
                 break
+        self.notes.is_partly_undefined |= bool(raised and judged and not is_suspect)
         if fails and (not self.takes_numbers or (raised and not judged)):  # the checker needs its symbols
             _require_no_test(outcome)
         elif fails:

@@ -31,6 +31,7 @@ class Hypotheses:
     forms: dict[Place, dict[str, None]] = field(default_factory=dict)
     exceptions: dict[Place, dict[str, None]] = field(default_factory=dict)
     symbols: set[sympy.Symbol] = field(default_factory=set)
+    is_partly_undefined: bool = False
 
     def note(self, place: Place, text: str = "") -> None:
         """Record a condition; without a text, its source stands for it."""
@@ -55,7 +56,7 @@ class Hypotheses:
             texts += [text for f in own_functions(checker) for text in conditions_given_to(hypothesis.assume, f)]
         for reasons in self.exceptions.values():
             texts.append(f"except where {'; '.join(reasons)}{'; …' * (len(reasons) > MAX_FORMS)}")
-        return texts
+        return texts + ["both sides are defined"] * self.is_partly_undefined
 
 
 def _add(forms: dict[str, None], text: str) -> None:

@@ -99,8 +99,6 @@ def broadcast(left: Side, right: Side, *, stretch: bool) -> tuple[Side, Side]:
     if not first or not second or first == second:
         return left, right
     if first == (*second, 1) or second == (*first, 1):
-        if stretch:
-            raise InputError(f"the arrays have the shapes {first} and {second}; expected the same, as by .ravel()")
         return left, right
     lengths = list(zip(reversed(first), reversed(second), strict=False))
     if not all(one == other or (stretch and 1 in (one, other)) for one, other in lengths):

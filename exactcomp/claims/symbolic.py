@@ -135,8 +135,8 @@ def _is_rounding(conclusion: Comparison, point: Point) -> bool:
         return False
     if not isinstance(conclusion.computed, Boolean):
         return is_within_rounding(conclusion.at(point))
-    relations = conclusion.computed.atoms(sympy.Rel)
-    return any(are_close(*substituted(relation.args, point), conclusion.rounding) for relation in relations)
+    pairs = (substituted(relation.args, point) for relation in conclusion.computed.atoms(sympy.Rel))
+    return any(are_close(left, right, conclusion.rounding) for left, right in pairs)
 
 
 def _differences(conclusion: Comparison) -> list[sympy.Expr] | None:

@@ -91,7 +91,7 @@ class Bounds:
             self._require_certain_equality(other if isinstance(other, Bounds) else Bounds(other, other))
         if isinstance(other, Bounds):
             return compare(self.lower, other.lower) == compare(self.upper, other.upper) == 0
-        return self.is_exact and self._decide(operator.eq, other)
+        return bool(self.is_exact and self._decide(operator.eq, other))
 
     def _require_certain_equality(self, other: "Bounds") -> None:
         if self is other or (self.is_exact and other.is_exact):

@@ -28,6 +28,13 @@ def false_if(condition, n):
     return at_most(n + 1, n) if condition else at_most(n, n + 1)
 
 
+def is_over(n, limit):
+    try:
+        return bool(n > limit)
+    except TypeError:
+        return False
+
+
 def cases(*checkers):
     return pytest.mark.parametrize("checker", checkers, ids=lambda checker: f"line {checker.__code__.co_firstlineno}")
 
@@ -60,6 +67,9 @@ def cases(*checkers):
     lambda n: equals(sympy.gcd(n, 2), 1),
     lambda n: equals(sympy.Matrix([[n, 1], [1, n]]).rank(), 2),
     lambda n: equals(n or 1, n),
+    lambda n: false_if((n - 777).equals(0), n),
+    lambda n: false_if(sympy.ask(sympy.Q.positive(n - 7)), n),
+    lambda n: false_if(is_over(n, 5), n),
 )
 def test_a_branch_that_a_symbol_does_not_take_is_tried_with_numbers(checker):
     made = ec.claim("test.branch", "", n=INTEGER)(checker)
@@ -142,6 +152,27 @@ def test_a_python_test_of_a_symbol_of_the_checker_is_an_error_where_it_would_ref
     for result in (run(checker), run(checker, k=st.integers(1, 9)), run(checker, k=NATURAL), run(spelled)):
         assert result.verdict == "error"
         assert "sympy.Ne" in result.reason
+
+
+@cases(
+    lambda: sqrt(2) + sqrt(3) == sqrt(5 + 2 * sqrt(6)),
+    lambda: Rational(1, 2) == 0.5,
+    lambda: ec.integrate(ec.factor("x**2"), (0, 1)) == 1 / 3,
+    lambda: ec.factor("x + x") == ec.factor("Max(x, 0) + Min(x, 0) + x"),
+)
+def test_pythons_equality_of_what_is_only_written_differently_gives_no_verdict(checker):
+    assert run(checker).verdict == "error"
+    assert run(lambda: not checker(), exhaustive=True).verdict == "checked"
+
+
+def test_pythons_equality_of_numbers_that_differ_refutes():
+    assert run(lambda: sqrt(2) == Rational(3, 2)).verdict == "refuted"
+    assert run(lambda: ec.Bounds(1, 1) == 1.5).verdict == "refuted"
+
+
+def test_a_proof_says_that_it_leaves_out_where_a_side_is_undefined():
+    assert run(lambda x: equals(x / x, 1), x=REAL).hypotheses == ("both sides are defined",)
+    assert run(lambda x: equals(x / x, 1), x=POSITIVE).hypotheses == ("x > 0",)
 
 
 def test_sympy_is_as_it_was_after_a_run():
@@ -237,6 +268,7 @@ def test_bounds_settle_what_they_can():
     lambda k: equals({1 + 2**-k}, {1}),
     lambda k: equals({"a": 1 + 2**-k}, {"a": 1}),
     lambda k: 1 + 2**-k <= 1,
+    lambda k: equals(int(2**k / 1 + 1), 2**k),
     lambda k: holds((2**k + 1) / 2**k == 1),
 )
 def test_floats_prove_nothing(checker):
@@ -257,6 +289,8 @@ def test_floats_prove_nothing(checker):
     lambda k: at_most(ec.Bounds(Fraction(1, k), 1), 1 / k),
     lambda k: equals(((10**15 + 1 / k) - 10**15) * k, 1),
     lambda k: 1 / k * k == 1,
+    lambda k: equals(int(2 * 3**k / 2), 3**k),
+    lambda k: equals(ec.integrate(ec.factor("x"), (0, 1 / k)), Fraction(1, 2 * k * k)),
 )
 def test_rounding_refutes_nothing(checker):
     assert run(checker, k=range(45, 60)).verdict == "undecided"
@@ -319,6 +353,7 @@ def test_arrays_are_broadcast_as_in_numpy(first, second):
 def test_shapes_that_can_be_read_in_two_ways_are_refused():
     assert at_most([[1, 2], [1, 2]], [1, 2]).truth
     assert equals(sympy.Matrix([1, 2]), [1, 2]).truth
+    assert equals(np.array([[1], [2]]), np.array([1, 2])).truth
     assert equals([1], [1, 1]).truth is False
     for sides in ((np.ones((2, 1)), np.ones(2)), (np.ones((2, 3)), [1, 2])):
         with pytest.raises(ec.InputError, match="shapes"):
