@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
+from sympy import Rational
+
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import UNIT
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth
@@ -53,7 +55,7 @@ def product(m: int, levels: Callable[[int], int] = lambda m: m) -> Iterator[ec.c
         distance = ec.representations.distance(ec.factor("x*y"), network, UNIT, tolerance=8)
         yield ec.at_most(distance, delta, label="values")
     else:
-        for y in (Fraction(1, 3), Fraction(5, 7), 1):
+        for y in map(Rational, ("1/3", "5/7", 1)):
             error = network @ ec.affine([[1], [0]], [0, y]) - ec.affine([[y]])
             yield ec.at_most([ec.norm(error, UNIT, p="inf"), ec.lipschitz(error, UNIT)], delta, label=f"at y = {y}")
     if m == 1:

@@ -129,6 +129,7 @@ def count(sweep: str, flaw: Flaw = SOUND, with_volume: bool = True) -> list[Comp
 
 
 def _relaxed(setting: Setting, share: Expr) -> Setting:
+    """The setting with the tolerance ε·e^(share·AT̂)/(2 + 2AT̂), rounded down to a rational."""
     reach = setting.speed * setting.horizon
     return replace(setting, eps=setting.eps * sympy.floor(sympy.exp(share * reach) * 64) / (128 * (1 + reach)))
 

@@ -82,6 +82,8 @@ BOUNDS = [sweeps.size_bound(size_rate), sweeps.error_bound(_convergence_rate)]
     r"$\beta = \max\{1, (m + 1)/\alpha\}$. In terms of the size, that is the rate (4.20).",
     main_result="Networks for the solution",
     hypotheses=HYPOTHESES,
+    argument=r"The set on which $u$ does not vanish grows with $\hat T$, which adds a power of $1 + A\hat T$ to the "
+    r"count. The spare factor $e^{-L\hat T\beta}$ before (6.123) absorbs it, as it does the powers of $\hat T$ there.",
     sweep=list(BUILT),
     scope="u₀ and f infinite series, x in [−1, 1]ᵐ; ε from 1/2 to 1/2000, d_y ≤ 64, m ≤ 3, T̂ ≤ 3, A ≤ 64. "
     + sweeps.BUILT_SCOPE,

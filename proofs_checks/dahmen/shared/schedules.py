@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from exactcomp.core.table import Floats
 from proofs_checks.dahmen.shared.fields import Field
 from proofs_checks.dahmen.shared.quadrature import Quadrature, concatenation, quadrature
 
+Floats = NDArray[np.float64]
 HALF = Rational(1, 2)
 
 

@@ -17,8 +17,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from exactcomp.core.table import Floats
-from proofs_checks.dahmen.shared.schedules import ceiling
+from proofs_checks.dahmen.shared.schedules import Floats, ceiling
 
 ONE = Rational(1)
 # A series is summed for the reference until its tail is this many times below that of the network's partial sum.
@@ -58,8 +57,8 @@ class Setting:
     """A problem on [0, T̂] × [−1, 1]ᵐ × 𝒴, and a tolerance.
 
     The field is affine in y unless it has a `field_growth`. With a `data_growth` the function sought is u, else z.
-    The `profile` is "sine", "clamp", or "rough": a path of random slopes that turns every 8ε. No network within ε can
-    ignore those turns, so it stands for the worst Lipschitz function.
+    The `profile` is "sine", "clamp", or "rough": a path of random slopes that turns every 8ε. Its interpolant within ε
+    needs about 1/ε knots, as that of the worst Lipschitz function does.
     """
 
     eps: Expr = Rational(1, 50)  # noqa: RUF009
@@ -127,7 +126,8 @@ def _polyline(profile: str, eps: Expr) -> tuple[list[Fraction], list[Fraction]]:
     knots = [spacing * index for index in range(-reach, reach + 1)]
     generator = random.Random(0)
     bumps = [min(spacing, Fraction(1)) * Fraction(generator.randrange(65), 128) for _ in knots]
-    return knots, [Fraction(max(-1, min(1, knot)), 2) + bump for knot, bump in zip(knots, bumps, strict=True)]
+    trend = [max(Fraction(-1), min(Fraction(1), knot)) / 2 for knot in knots]
+    return knots, [value + bump for value, bump in zip(trend, bumps, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class Series:
         for k, phase in enumerate(self._phases):
             y = unit[1 + m + k % setting.d_y]
             if self.is_affine:
-                terms.append(product @ ec.stack(profile @ ec.affine([moving], [phase]), ec.affine([y])))
+                terms.append(product @ ec.stack(profile @ ec.affine([moving], [Rational(phase)]), ec.affine([y])))
             else:
                 terms.append(profile @ ec.affine([moving + phase * y]))
         return ec.affine([[self.height * c for c in self.coefficients]]) @ ec.stack(*terms)
