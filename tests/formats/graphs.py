@@ -52,9 +52,13 @@ class Graph:
         return self.add(kind, x, **settings) if self.opset < since else self.add(kind, x, *settings.values())
 
     def model(self, *outputs):
-        described = [helper.make_tensor_value_info(name, self.kind, None) for name in outputs]
+        described = [onnx.ValueInfoProto(name=name) for name in outputs]
         graph = helper.make_graph(self.nodes, "test", self.inputs, described, self.constants)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=8)
+        opsets = [
+            helper.make_opsetid("", self.opset),
+            *[helper.make_opsetid(n.domain, 1) for n in self.nodes if n.domain][:1],
+        ]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def save(self, folder, *outputs):
         onnx.save(self.model(*outputs), folder / "model.onnx")
@@ -210,14 +214,78 @@ def _window(g, x, shape, rng):
     return g.add(kind, x, **options, **{"count_include_pad": int(rng.integers(2))} if kind == "AveragePool" else {})
 
 
+def _indexing(g, x, shape, rng):
+    if g.opset < 18:
+        return _layout(g, x, shape, rng)
+    axis = int(rng.integers(-len(shape), len(shape)))
+    size = shape[axis]
+    letters = "abcdefghijklmnop"[: len(shape)]
+    part = [int(rng.integers(1, length + 1)) for length in shape]
+    tuples = np.stack(
+        [rng.integers(-length, length, size=3) for length in shape[: rng.integers(1, len(shape) + 1)]], -1
+    )
+    reduction = rng.choice(["none", "add", "mul", "max", "min"])
+    flags = {name: int(rng.integers(2)) for name in ("exclusive", "reverse")}
+
+    def scattered():
+        places = rng.integers(-size, size, size=part)
+        updates = g.add("Abs", g.add("GatherElements", x, rng.integers(size, size=part), axis=axis))
+        return g.add("ScatterElements", x, places, updates, axis=axis, reduction=reduction)
+
+    def top():
+        g.add("TopK", x, [part[axis]], axis=axis, largest=int(rng.integers(2)), outputs=2)
+        return g.nodes[-1].output[0]
+
+    def masked():
+        mask = np.moveaxis(np.moveaxis(rng.random(shape), axis, -1) < np.arange(size) / size, -1, axis)
+        hidden = g.add("Where", mask, -np.inf, x) if rng.random() < 0.5 else g.add("Add", x, np.where(mask, -np.inf, 0))
+        return g.add("Softmax", hidden, axis=axis) if rng.random() < 0.5 else g.add("ReduceMax", hidden, [axis])
+
+    return rng.choice(
+        [
+            lambda: g.add("GatherND", x, tuples),
+            lambda: g.add(
+                "ScatterND", x, tuples, g.add("Neg", g.add("GatherND", x, tuples[::-1])), reduction=reduction
+            ),
+            lambda: g.add("CumSum", x, axis, **flags),
+            lambda: g.add("Einsum", x, rng.normal(size=(shape[-1], 2)), equation="...y,yz->...z"),
+            lambda: g.add("Einsum", x, rng.normal(size=size), x, equation=f"{letters},{letters[axis]},{letters}->a"),
+            lambda: g.add("Einsum", x, equation=letters[::-1]),
+            lambda: g.add("Compress", x, np.arange(size) % 2 == 0, axis=axis),
+            lambda: g.add("OneHot", [0, 2], 3, g.add("Slice", g.add("Tile", g.add("Reshape", x, [-1]), [2]), [0], [2])),
+            lambda: g.add(rng.choice(["ReduceProd", "ReduceSumSquare", "ReduceLogSumExp"]), x, [axis]),
+            lambda: g.add("LayerNormalization", x, rng.normal(size=shape[axis:]), axis=axis, epsilon=0.1),
+            *(scattered, top, masked),
+        ]
+    )()
+
+
+def _activation(g, x, shape, rng):
+    axis = int(rng.integers(len(shape)))
+    return rng.choice(
+        [
+            lambda: g.add(rng.choice(["Softmax", "LogSoftmax"]), x, axis=axis),
+            lambda: g.add(rng.choice(["Elu", "Selu", "Softplus", "Softsign", "Asinh"]), x),
+            lambda: g.add("Shrink", x, lambd=0.3, bias=rng.normal()),
+            lambda: g.add("LpNormalization", g.add("Exp", g.add("Tanh", x)), axis=axis, p=int(rng.integers(1, 3))),
+        ]
+    )()
+
+
 @st.composite
-def graphs(draw):
-    """A graph and the names of its outputs. The shape of each tensor is the one that onnxruntime gives it."""
+def graphs(draw, *, constant=False):
+    """A graph and the names of its outputs. The shape of each tensor is the one that onnxruntime gives it.
+
+    With `constant`, the graph computes on stored tensors, and ignores its inputs.
+    """
     shapes = st.lists(st.integers(1, 5), min_size=1, max_size=4)
     shapes = draw(st.lists(shapes | st.just([1, 2, 5, 4]), min_size=1, max_size=2))
     g = Graph(*shapes, opset=draw(st.sampled_from([9, 10, 11, 13, 18, 19, 21])))
     known = [(entry.name, tuple(shape)) for entry, shape in zip(g.inputs, shapes, strict=True)]
-    for family in draw(st.lists(st.sampled_from([_entrywise, _layout, _matrix, _window]), min_size=1, max_size=5)):
+    if constant:
+        known = [(g.add("Identity", np.random.default_rng(0).normal(size=shape)), shape) for _, shape in known]
+    families = [_entrywise, _layout, _matrix, _window, _indexing, _activation]
+    for family in draw(st.lists(st.sampled_from(families), min_size=1, max_size=5)):
         rng = np.random.default_rng(draw(st.integers(0, 2**32)))
         name = family(g, *known[-1 if rng.random() < 0.8 else 0], rng)
         known.append((name, run(g.model(name), np.zeros(g.size))[0].shape))

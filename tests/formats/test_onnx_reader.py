@@ -37,7 +37,7 @@ def test_published_models_agree_with_onnxruntime(path):
 
 
 @examples(3)
-@given(drawn=graphs())
+@given(drawn=graphs() | graphs(constant=True))
 def test_random_graphs_agree_with_onnxruntime(tmp_path_factory, drawn):
     graph, outputs = drawn
     assert_agrees(graph.save(tmp_path_factory.getbasetemp(), *outputs))

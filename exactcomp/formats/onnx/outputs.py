@@ -7,6 +7,7 @@ import onnx
 from exactcomp.core.errors import InputError, quote
 
 _HEADS = ("Softmax", "LogSoftmax", "Sigmoid")
+_LINEAR = ("LinearClassifier", "LinearRegressor")
 # These hand on the entries of their first input.
 _PASSING = ("Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Dropout", "ZipMap")
 _NAMING = ("LabelEncoder", "CategoryMapper")
@@ -32,13 +33,8 @@ class _Ends:
         self.graph = graph
         self.notes = notes
         self.makers = {name: node for node in graph.node if node.input for name in node.output}
-        self.stored = {tensor.name: tensor for tensor in graph.initializer}
-        self.stored |= {
-            name: attribute.t
-            for node in graph.node
-            if node.op_type == "Constant"
-            for name, attribute in zip(node.output, node.attribute, strict=False)
-        }
+        self.stored = [tensor.name for tensor in graph.initializer]
+        self.stored += [name for node in graph.node if node.op_type == "Constant" for name in node.output]
         self.bare: dict[str, str] = {}
 
     def existing(self, name: str) -> str:
@@ -92,11 +88,10 @@ class _Ends:
         first = str(node.input[0])
         if node.op_type in _HEADS:
             return first
-        if node.op_type in ("LinearClassifier", "LinearRegressor"):
+        if node.op_type in _LINEAR:
             kept = [entry for entry in node.attribute if entry.name != "post_transform" or entry.s == b"NONE"]
             return name if len(kept) == len(node.attribute) else self._copied(name, node, node.input, kept)
-        # A logarithm or a normalisation of probabilities belongs to the head, and so does the pair (1 − p, p).
-        if node.op_type in ("Log", "Normalizer") or self._is_binary_pair(node):
+        if self._continues_head(node):
             bare = self.without_head(node.input[-1])
             return name if bare == node.input[-1] else bare
         if node.op_type not in (*_PASSING, "Concat"):
@@ -105,10 +100,13 @@ class _Ends:
         inputs = [*map(self.without_head, node.input[:count]), *node.input[count:]]
         return name if inputs == list(node.input) else self._copied(name, node, inputs, node.attribute)
 
-    def _is_binary_pair(self, node: onnx.NodeProto) -> bool:
-        rest = self.makers.get(node.input[0])
-        is_difference = rest is not None and rest.op_type == "Sub" and rest.input[0] in self.stored
-        return node.op_type == "Concat" and rest is not None and is_difference and rest.input[1:] == node.input[1:]
+    def _continues_head(self, node: onnx.NodeProto) -> bool:
+        """Whether the node takes the logarithm of probabilities p, normalises them, or makes the pair (1 − p, p)."""
+        if (maker := self.makers.get(node.input[0])) is None:
+            return False
+        if node.op_type == "Concat":
+            return maker.op_type == "Sub" and maker.input[0] in self.stored and maker.input[1:] == node.input[1:]
+        return node.op_type in ("Log", "Normalizer") and maker.op_type in _HEADS + _LINEAR
 
     def _copied(
         self, name: str, node: onnx.NodeProto, inputs: Sequence[str], attributes: Sequence[onnx.AttributeProto]

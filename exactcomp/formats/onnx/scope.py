@@ -50,8 +50,8 @@ class Scope:
 
     def run(self, outputs: Sequence[str]) -> list[Held]:
         nodes = self._needed_nodes(outputs)
-        known = standard.operator_names()
-        if unknown := sorted({standard.name_of(node) for node, _ in nodes} - known):
+        used = dict.fromkeys(standard.name_of(node) for node, _ in nodes)
+        if unknown := [name for name in used if not standard.is_standard(name)]:
             names = ", ".join(map(quote, unknown[:10]))
             raise InputError(f"the model uses the operator(s) {names}, which exactcomp does not read")
         waiting = Counter([*outputs, *(name for _, reads in nodes for name in reads)])

@@ -26,13 +26,12 @@ def domain_of(entry: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
 
 def name_of(node: onnx.NodeProto) -> str:
     """The operator's name, after its domain if that is not the default one."""
-    return f"{node.domain}.{node.op_type}" if domain_of(node) else str(node.op_type)
+    return f"{node.domain}.{node.op_type}" if node.domain not in ("", "ai.onnx") else str(node.op_type)
 
 
-@cache
-def operator_names() -> frozenset[str]:
-    schemas = onnx.defs.get_all_schemas()
-    return frozenset(f"{s.domain}.{s.name}".lstrip(".") for s in schemas if s.domain in ("", ML))
+def is_standard(name: str) -> bool:
+    domain, _, bare = name.rpartition(".")
+    return domain in ("", ML) and bool(onnx.defs.has(bare, domain))
 
 
 @cache

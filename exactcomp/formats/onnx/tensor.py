@@ -97,7 +97,7 @@ class Tensor:
         return taken if self.infinite is None else taken.with_infinite(self.infinite[rows])
 
     def broadcast(self, shape: Shape) -> "Tensor":
-        return self.take(np.broadcast_to(self.index, shape))
+        return self if shape == self.shape else self.take(np.broadcast_to(self.index, shape))
 
     def scaled(self, factors: Exact) -> "Tensor":
         """The entries times constants, broadcast."""

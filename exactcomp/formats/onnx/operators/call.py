@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -135,6 +136,7 @@ class Call:
 Operator: TypeAlias = Callable[[Call], Results]
 
 
+@cache
 def is_float(dtype: np.dtype[Any]) -> bool:
     return "float" in dtype.name
 
@@ -149,9 +151,13 @@ def widened(value: Any) -> Any:
 def as_tensor(value: Value) -> Tensor:
     if isinstance(value, Tensor):
         return value
-    if not is_float(value.dtype) or not (is_infinite := np.isinf(value)).any():
+    if not is_float(value.dtype):
         return Tensor.of_constant(exact(value))
-    floats = value.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        floats = value.astype(np.float64, order="C", copy=False)
+    if np.isfinite(floats).all():
+        return Tensor.of_constant(floats)
+    is_infinite = np.isinf(floats)
     return Tensor.of_constant(exact(np.where(is_infinite, 0, floats))).with_infinite(np.sign(floats) * is_infinite)
 
 

@@ -16,8 +16,13 @@ from exactcomp.formats.onnx.exact_arrays import as_objects, compact
 from exactcomp.formats.onnx.operators.call import Call, Operator, Value, exact, number, widened
 from exactcomp.formats.onnx.tensor import Tensor, pooled
 
-MAX_PROBED = 250_000
-"""The most entries of a matrix that is found column by column, with the slow reference implementation."""
+MAX_SAMPLED = 250_000
+"""The most weights that are found one by one: in rationals, or with the slow reference implementation."""
+# A coordinate this near to a half is one that 32-bit floats have missed.
+_TIE = 1e-6
+SAME_SIZE = (
+    "Resize keeps a length though its scale is not 1; it is read as in the standard, which onnxruntime may not do"
+)
 _RADII = {"linear": 1, "cubic": 2}
 
 
@@ -70,9 +75,9 @@ def _nearest(call: Call, coordinates: NDArray[np.float32], scale: mpq) -> Any:
         case "ceil":
             return np.ceil(coordinates)
         case "round_prefer_floor":
-            return np.ceil(coordinates.astype(np.float64) - 0.5)
+            return np.ceil(coordinates.astype(np.float64) - 0.5 - _TIE)
         case "round_prefer_ceil":
-            return np.floor(coordinates.astype(np.float64) + 0.5)
+            return np.floor(coordinates.astype(np.float64) + 0.5 + _TIE)
     raise InputError("its nearest_mode is not one that the standard defines")
 
 
@@ -83,7 +88,7 @@ def _filter(call: Call, coordinates: Exact, length: int, scale: mpq) -> tuple[In
         raise InputError(f"its mode is {mode!r}; expected nearest, linear or cubic")
     shrink = min(scale, 1) if call.attributes.get("antialias") else 1
     reach = int(-(-_RADII[mode] // shrink))
-    require_size([len(coordinates), 2 * reach])
+    require_size([len(coordinates), 2 * reach], MAX_SAMPLED)
     places = np.array([int(x // 1) for x in coordinates])[:, None] + np.arange(1 - reach, reach + 1)
     distances = abs(places.astype(object) - coordinates[:, None]) * shrink
     if mode == "linear":
@@ -114,7 +119,10 @@ def _resize(call: Call) -> Value:
         length = x.shape[axis]
         if scale == 1 and not crops:
             continue
+        if size == length and not crops:
+            call.circuit.notes.append(SAME_SIZE)
         require_size([x.size // length, size])
+        require_size([size], MAX_SAMPLED)
         rows = x.index.swapaxes(axis, -1)
         # Which entry is nearest, or outside, is decided as in a runtime. Weights are exact.
         rough = _coordinates(mode, np.arange(size, dtype=np.float32), length, np.float32(scale), np.float32(region))
@@ -145,9 +153,9 @@ def _by_probing(call: Call) -> Value:
     def image(point: NDArray[Any]) -> NDArray[Any]:
         return standard.evaluated(call.node, call.opset, [*map(widened, call.arrays({0: point.astype(np.float64)}))])[0]
 
-    require_size([x.size, x.size], MAX_PROBED)
+    require_size([x.size, x.size], MAX_SAMPLED)
     bias = exact(image(np.zeros(x.shape)))
-    require_size([x.size, bias.size], MAX_PROBED)
+    require_size([x.size, bias.size], MAX_SAMPLED)
     weights = np.stack([image(x.index == place) - bias for place in range(x.size)], axis=-1)
     call.circuit.notes.append(f"the weights of {call.name} were computed in floats")
     return x.combined(x.index.ravel(), exact(weights)) + Tensor.of_constant(bias)

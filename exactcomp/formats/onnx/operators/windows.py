@@ -68,9 +68,9 @@ def _spreading(call: Call, axis: int, size: int, kernel: Sequence[int]) -> Indic
             whole = max(whole, wanted)
         elif whole < wanted:
             call.circuit.notes.append(SHORT_OUTPUT)
-    if min(before, after) < 0 or before + after >= whole:
-        raise InputError(f"it pads an output of {whole} by {before} and {after}; expected padding that crops it")
-    require_size([whole, kernel[axis]])
+    if before + after >= whole:
+        raise InputError(f"it crops an output of {whole} by {before} and {after}, which leaves nothing")
+    require_size([whole - before - after, kernel[axis]])
     positions, misses = np.divmod(
         np.arange(before, whole - after)[:, None] - np.arange(kernel[axis]) * dilation, stride
     )
