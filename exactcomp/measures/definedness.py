@@ -21,8 +21,11 @@ def require_defined(program: Program, box: Box, budget: Budget) -> None:
         raise UndefinedError(str(error)) from None
     if is_shown:
         return
-    tape, outputs = record(program)
-    if not any(tape.nodes[n].kind == "smooth" and tape.nodes[n].data.is_partial for n in tape.needed_by(outputs)):
+    # The traces' program begins with the given one, so one tape can hold the outputs of both.
+    tape, nodes = record(traces.selecting([*traces.outputs, *program.outputs]))
+    count = len(traces.outputs)
+    cancelled = set(tape.needed_by(nodes[:count])).difference(tape.needed_by(nodes[count:]))
+    if any(tape.nodes[node].kind == "smooth" and tape.nodes[node].data.is_partial for node in cancelled):
         raise NotExactError(
             "cannot show that a part of the function that cancels has a real value on the box; leave that part out"
         )

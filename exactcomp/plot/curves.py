@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.lib.stride_tricks import sliding_window_view
 
+from exactcomp.core.balls import approximation
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition
@@ -64,7 +65,7 @@ def _curves(F: Composition, task: Task, pixels: int, budget: Budget) -> Curves:
         pieces = task.engine.pieces(task.program, task.box, budget.at_most(MAX_LISTED)).scaled(F.scale)
     except LimitError:
         found = envelope(task.program, task.box, pixels, budget)
-        lows, highs = np.sort(_finite(float(F.scale) * np.array([found.lows, found.highs])), axis=0)
+        lows, highs = np.sort(_finite(float(approximation(F.scale)) * np.array([found.lows, found.highs])), axis=0)
         return Curves(
             [Band(edges, *sides) for sides in zip(lows, highs, strict=True)], TIGHT if found.is_tight else LOOSE
         )
@@ -93,7 +94,7 @@ def _line(task: Task, pieces: Pieces, output: int, path: Floats) -> Line:
     for jump in jumps.tolist():
         with suppress(InputError):  # a Piecewise may leave out the point itself
             value = run_exact(task.program, [pieces.breakpoints.item(jump)])[output]
-            taken.append((path[0, 2 * jump], to_float(value) * float(pieces.scale)))
+            taken.append((path[0, 2 * jump], to_float(value) * float(approximation(pieces.scale))))
     return Line(xs, ys, path[:, np.append(2 * jumps - 1, 2 * jumps)], np.reshape(taken, (-1, 2)).T)
 
 

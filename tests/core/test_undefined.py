@@ -91,3 +91,9 @@ def test_no_certificate_covers_it():
     assert ec.lipschitz(F, (1, 2)).certificate is None
     with pytest.raises(ec.certificates.CertificateError, match="undefined"):
         ec.verify(F, ec.lipschitz(f("x"), (-2, -1)).certificate)
+
+
+@pytest.mark.parametrize("rest", ["x", "sqrt(2)*x + 1"])
+def test_a_cancelled_part_in_doubt_is_refused(rest):
+    with pytest.raises(ec.NotExactError, match="cannot show"):
+        ec.integrate(f(f"{rest} + 0/(sin(x)**2 + cos(x)**2 - 1)"), (0, 1))
