@@ -5,7 +5,7 @@ a part that may be undefined never vanishes: where it cancels, it stays as a ter
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -46,7 +46,7 @@ _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
 _CONNECTIVES = (sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent, sympy.Not, sympy.Implies, sympy.ITE)
 _PARTIAL = (sympy.log, sympy.asin, sympy.acos, sympy.tan, sympy.cot)
-_KINKS: dict[Any, Callable[..., Any]] = {
+_KINKS: dict[Any, Any] = {
     sympy.Min: lambda *numbers: min(numbers, key=by_value),
     sympy.Max: lambda *numbers: max(numbers, key=by_value),
     sympy.Abs: absolute,
