@@ -44,6 +44,7 @@ def loading_options(command: Callable[..., None]) -> Callable[..., None]:
     for decorate in (
         option("--outputs", multiple=True, metavar="NAME", help="Take this ONNX tensor as an output; may be repeated."),
         option("--logits", is_flag=True, default=False, help="Leave out an ONNX model's last Softmax or Sigmoid."),
+        option("--normalize/--no-normalize", default=True, help="Apply an nnet file's limits, means and ranges."),
     ):
         command = decorate(command)
     return command

@@ -21,6 +21,7 @@ from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, scaled, to_sympy
 from exactcomp.core.program import Affine, Builder, Lookup, Program
+from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.definedness import require_defined
 
 # What can be said of a function of which nothing is known.
@@ -136,6 +137,8 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
     require_comparable(functions)
     first, *others = functions.values()
     whole_box = as_box(first.box if box is None else box, first.input_size)
+    for F in functions.values():
+        require_within_limits(F, whole_box)
     if others:
         builder = Builder(first.input_size)
         program = builder.finish([value for F in functions.values() for value in F.dag.emit(builder, builder.inputs)])

@@ -1,13 +1,16 @@
 import contextlib
+import json
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
+from exactcomp.cli import main
 from tests.examples import examples
 from tests.formats.samples import network
 
@@ -136,3 +139,26 @@ def test_the_box_of_the_bare_layers():
     assert ec.load(SMALL, normalize=False).box == ((-1, 1), (-0.5, 0.5))
     with pytest.raises(ec.InputError, match="option for nnet"):
         ec.load("network.onnx", normalize=False)
+
+
+@pytest.mark.parametrize("box", [(-0.5, 0.5), [(4, 5), (0, 1)]])
+@pytest.mark.parametrize("measure", [ec.maximum, ec.lipschitz, ec.integrate, ec.Composition.plot])
+def test_a_box_past_the_limits_is_refused(tmp_path, measure, box):
+    F = ec.load(SMALL)
+    ec.save(F, tmp_path / "n.json")
+    for G in (F, ec.affine([[1, 1]]) - 2 * F[0], ec.load(tmp_path / "n.json")):
+        with pytest.raises(ec.InputError, match="normalize=False"):
+            measure(G, box)
+
+
+def test_boxes_that_are_not_clipped():
+    F = ec.load(SMALL)
+    assert ec.maximum(F, [(-1 - 1e-15, 3), (0, 10)]).value == ec.maximum(F).value
+    assert ec.maximum(ec.load(SMALL, normalize=False), (-9, 9)).is_exact
+
+
+def test_normalize_at_the_command_line():
+    command = ["lipschitz", str(SMALL), "--box", "-0.5", "0.5"]
+    assert "--no-normalize" in CliRunner().invoke(main, command).output
+    answer = json.loads(CliRunner().invoke(main, [*command, "--no-normalize", "--json"]).output)
+    assert answer["upper"] == str(ec.lipschitz(ec.load(SMALL, normalize=False), (-0.5, 0.5)).value)
