@@ -73,8 +73,14 @@ def command_seconds(*arguments, **environment):
 
 def other_targets(acas):
     wide = ec.load(FOLDER / "random-2-64-64-64-1.onnx")
-    seconds, count = timed(lambda: ec.count_pieces(wide, (-1, 1)))
+    seconds, count = timed(lambda: ec.count_cells(wide, (-1, 1)))
     print(f"counting the {count:,} cells of random-2-64-64-64-1: {seconds:.2f} s (target 5 s)")
+    flat = ec.factor("Max(x, 0)") @ (wide - wide(0, 0))
+    for name, F in (("it", wide), ("it, cut off below its value at 0", flat)):
+        ec.count_pieces(F, (-1, 1))
+        cell_seconds, _ = timed(lambda F=F: ec.count_cells(F, (-1, 1)))
+        seconds, count = timed(lambda F=F: ec.count_pieces(F, (-1, 1)))
+        print(f"the {count:,} linear regions of {name}: {seconds / cell_seconds:.1f} times the cells' time (target 2)")
     if acas is not None:
         seconds, constant = timed(lambda: ec.lipschitz(ec.load(acas), ACAS_PROPERTY_3).value)
         print(f"ACAS Xu on the box of property 3: {float(constant):.9f} in {seconds:.2f} s (target 20 s)")

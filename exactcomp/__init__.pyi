@@ -45,6 +45,7 @@ from .measures.integrals import inner as inner
 from .measures.integrals import integrate as integrate
 from .measures.integrals import norm as norm
 from .measures.lipschitz import lipschitz as lipschitz
+from .measures.pieces import count_cells as count_cells
 from .measures.pieces import count_pieces as count_pieces
 from .measures.pieces import pieces as pieces
 from .measures.regularizer import factor_table as factor_table

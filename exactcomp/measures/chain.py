@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked, checkpoint
+from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Lookup
 from exactcomp.engines.enclosure.intervals import INF, WHOLE_LINE, Interval, is_bounded, product, rounding
+from exactcomp.measures.every_point import slope_everywhere
 from exactcomp.measures.factor_bounds import ComponentBounds, FactorMeasurer, share_of, steepness
 
 UNKNOWN = ComponentBounds(WHOLE_LINE, WHOLE_LINE, (ZERO, INF))
@@ -48,8 +49,6 @@ class Chain:
         self.tails: list[Interval] = [*[(ZERO, INF)] * (len(factors) - 1), self.slopes[-1], (ONE, ONE)]
         self._refined = {len(factors) - 1, len(factors)}
         self._is_exact = all(low == high for found in self.components for part in found for low, high in part)
-        # A factor's constant ignores a jump on a null set, but the factor before may send a whole region there.
-        self._linked = max((j for j, factor in enumerate(factors) if _has_jumps(factor)), default=0)
         self._spread(len(factors) - 1)
 
     def _measure(self, measurer: FactorMeasurer, factor: Factor, number: int) -> list[ComponentBounds]:
@@ -72,13 +71,13 @@ class Chain:
     def _spread(self, start: int) -> None:
         """Pass a tail's bounds on to the others, by tails[j] ≤ slopes[j] · tails[j + 1]."""
         tails, shortened = self.tails, (lambda interval: interval) if self._is_exact else rounding(80).shortened
-        for j in range(start - 1, self._linked - 1, -1):
+        for j in range(start - 1, -1, -1):
             upper = shortened(product((ZERO, self.slopes[j][1]), (ZERO, tails[j + 1][1])))[1]
             if upper >= tails[j][1] and j in self._refined:
                 break
             tails[j] = tails[j][0], min(upper, tails[j][1])
         for j in range(start, len(self.factors) - 1):
-            if j < self._linked or not 0 < self.slopes[j][1] < INF:
+            if not 0 < self.slopes[j][1] < INF:
                 break
             lower = tails[j][0] / self.slopes[j][1] if tails[j][0] < INF else INF
             if lower <= tails[j + 1][0]:
@@ -98,6 +97,9 @@ class Chain:
             budget = share_of(self.budget, parts * (1 + (inner != outer)))
             try:
                 found[box] = steepness(self.factors[j:], box, replace(budget, tolerance=budget.tolerance / 2))
+                if any(upper == INF for _, upper in self.slopes[j:]):  # else the tail is continuous
+                    program = Composition.from_factors(self.factors[j:]).program
+                    found[box] = slope_everywhere(program, box, found[box], budget)
             except InputError:
                 if box == inner:
                     raise
@@ -115,10 +117,6 @@ def greatest(intervals: Iterable[Interval]) -> Interval:
     """Bounds on the greatest of some numbers, of which one is not negative."""
     lows, highs = zip(*intervals, strict=True)
     return max(ZERO, *lows), max(highs)
-
-
-def _has_jumps(factor: Factor) -> bool:
-    return any(isinstance(step, Lookup) and not step.table.is_continuous for step in factor.program.steps)
 
 
 def _if_box(sides: tuple[Interval, ...]) -> Box | None:

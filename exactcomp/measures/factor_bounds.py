@@ -1,4 +1,4 @@
-"""The range and the Lipschitz constant of one factor on a box, found component by component."""
+"""The range and the Lipschitz constant of one factor on a box, found component by component. Every point counts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,7 @@ from exactcomp.core.table import Table
 from exactcomp.engines.enclosure import enclose
 from exactcomp.engines.enclosure.intervals import INF, Interval, as_interval, magnitude, product, weighted_sum
 from exactcomp.engines.enclosure.tables import range_inside, slopes_of
+from exactcomp.measures.every_point import extrema_everywhere, has_jumps, require_covered_everywhere, slope_everywhere
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.task import Task, prepare
 
@@ -75,6 +76,7 @@ class FactorMeasurer:
     def _of_program(self, program: Program, box: Box) -> list[ComponentBounds]:
         if program.holes:
             prepare({"factor": Composition.from_factors([Lowered(program)])}, box, self.budget)
+            require_covered_everywhere(program, box, self._share())
         return [self._scalar(part, tuple(box[i] for i in inputs)) for part, inputs in self._slices(program)]
 
     def _of_scalar(self, program: Program, box: Box) -> ComponentBounds:
@@ -88,7 +90,13 @@ class FactorMeasurer:
             enclosure = enclose(task.program, task.box)
             return ComponentBounds(enclosure.ranges[0], enclosure.ranges[0], (ZERO, enclosure.lipschitz))
         most, negated = (as_interval(signed.maximum(self._share())) for signed in (task, task.combined([{0: -ONE}])))
-        return ComponentBounds((-negated[1], -negated[0]), most, steepness([Lowered(program)], box, self._share()))
+        least = (-negated[1], -negated[0])
+        slope = steepness([Lowered(program)], box, self._share())
+        if has_jumps(program):
+            slope = slope_everywhere(program, box, slope, self._share())
+            if slope[1] == INF:
+                least, most = extrema_everywhere(program, box, least, most, self._share())
+        return ComponentBounds(least, most, slope)
 
     def _share(self) -> Budget:
         return share_of(self.budget, 4)
@@ -101,7 +109,7 @@ def _of_sum(sides: Sequence[Interval], weights: Sequence[mpq], bias: mpq) -> tup
 
 
 def steepness(factors: list[Factor], box: Box, budget: Budget) -> Interval:
-    """Bounds on the Lipschitz constant of a chain in the max-norm."""
+    """Bounds on the Lipschitz constant of a chain in the max-norm, sets of measure zero aside."""
     limits = {"tolerance": budget.tolerance, "max_pieces": budget.max_pieces}
     try:
         return as_interval(lipschitz(Composition.from_factors(factors), box, "inf", budget.time_limit, **limits))

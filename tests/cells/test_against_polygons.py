@@ -79,7 +79,7 @@ def test_jumps(network, box):
 def test_pieces(network, box):
     F, expected = network.composition(), oracle.cells(network, box)
     cells = ec.pieces(F, box)
-    assert ec.count_pieces(F, box) == len(cells) == len(expected)
+    assert ec.count_cells(F, box) == len(cells) == len(expected)
     by_corners = {frozenset(polygon): forms for polygon, forms in expected}
     for cell in cells:
         polygon = [fractions(vertex) for vertex in cell.vertices]

@@ -95,7 +95,7 @@ def norm_of(forms, norm):
 @given(graphs())
 def test_constants_witnesses_maxima_and_counts(graph):
     box, F, found = graph[0], composition(*graph), cells(*graph)
-    assert ec.count_pieces(F, box) == len(found)
+    assert ec.count_cells(F, box) == len(found)
     for norm in ("inf", 1, 2):
         bounds = ec.lipschitz(F, box, norm)
         assert ec.verify(F, bounds.certificate) == bounds

@@ -65,7 +65,7 @@ def test_a_thin_cell_counts():
     gap = Rational(1, 10**40)
     F = ec.network([([[1, 1], [1, 1]], [0, -gap]), ([[1 / gap, -1 / gap]], [0])])
     bounds = ec.lipschitz(F, SQUARE)
-    assert (ec.count_pieces(F, SQUARE), bounds.value) == (3, 2 / gap)
+    assert (ec.count_cells(F, SQUARE), bounds.value) == (3, 2 / gap)
     assert 0 < sum(bounds.witness) < gap
 
 
@@ -98,16 +98,16 @@ def test_polynomials_are_compared_exactly():
     assert F(point) != G(point)
 
 
-@pytest.mark.parametrize("formula", ["sin(x) + y", "Abs(x*y - 1/2)", "sqrt(2)*x + y"])
+@pytest.mark.parametrize("formula", ["sin(x) + y", "Abs(x*y - 1/2)", "Abs(sqrt(2)*x + y)"])
 def test_what_is_not_exact_is_refused(formula):
-    for measure in (ec.integrate, ec.count_pieces, ec.pieces):
+    for measure in (ec.integrate, ec.count_cells, ec.pieces):
         with pytest.raises(ec.NotExactError, match=r"ec\.implant"):
             measure(of_xy(formula), SQUARE)
 
 
 def test_a_product_has_no_pieces():
     with pytest.raises(ec.NotExactError, match="product"):
-        ec.count_pieces(of_xy("x*y"), SQUARE)
+        ec.count_cells(of_xy("x*y"), SQUARE)
 
 
 def test_an_unused_smooth_output_is_ignored():
@@ -116,7 +116,7 @@ def test_an_unused_smooth_output_is_ignored():
 
 def test_parts_add_up():
     F = ec.factor(" + ".join(f"Abs(x{i} - y{i})" for i in range(30)))
-    assert ec.count_pieces(F, (0, 1)) == 2**30
+    assert ec.count_cells(F, (0, 1)) == 2**30
     assert ec.integrate(F, (0, 1)) == 10
     assert ec.norm(F, (0, 1)) ** 2 == 100 + Rational(30, 18)
     assert ec.maximum(F, (0, 1)).value == 30
@@ -133,7 +133,7 @@ def test_a_deep_sawtooth_needs_one_cell():
 
 def test_knots_at_which_nothing_happens_make_no_cells():
     F = ec.interpolant(range(5), [0, 1, 2, 3, 0]) @ of_xy("x + y")
-    assert ec.count_pieces(F, (0, 2)) == 2
+    assert ec.count_cells(F, (0, 2)) == 2
 
 
 def test_scaled_cells():
@@ -157,6 +157,6 @@ def test_a_rational_square_makes_the_two_norm_exact():
 
 def test_max_pieces():
     F = of_xy("floor(20*x + y)")
-    for measure in (ec.count_pieces, ec.pieces, ec.integrate):
+    for measure in (ec.count_cells, ec.pieces, ec.integrate):
         with pytest.raises(ec.LimitError, match="max_pieces=10"):
             measure(F, SQUARE, max_pieces=10)

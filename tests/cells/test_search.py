@@ -43,7 +43,7 @@ def test_the_walks_agree(network, box, norm):
     F = ec.network(network.layers)
     first = ec.affine([[1] + [0] * (F.output_size - 1)]) @ F
     exact, compiled = by_both_walks(
-        lambda: (ec.lipschitz(F, box, norm), ec.maximum(first, box), ec.count_pieces(F, box))
+        lambda: (ec.lipschitz(F, box, norm), ec.maximum(first, box), ec.count_cells(F, box))
     )
     assert exact == compiled
 
@@ -60,7 +60,7 @@ def test_scales_that_floats_cannot_hold(scale):
 def test_a_stack_too_small_for_the_tree(monkeypatch):
     F = ec.network(random_network([3, 8, 8, 1], seed=3))
     monkeypatch.setattr(arrays, "_depth_limit", lambda circuit: 4)
-    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_pieces(F, CUBE)))
+    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_cells(F, CUBE)))
     assert exact == compiled
 
 
@@ -136,7 +136,7 @@ def test_a_dead_unit_with_weights_near_underflow_still_counts():
     first[0], bias[0] = first[0] * 2.0**-900, bias[0] * 2.0**-900
     F = ec.network([(first, bias), *rest])
     assert choice.compiled_walk(circuit_of(F.program, as_box(CUBE, 3))) is not None
-    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_pieces(F, CUBE)))
+    exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_cells(F, CUBE)))
     assert exact == compiled
     assert exact[0] != ec.lipschitz(alive, CUBE)
 
@@ -165,7 +165,7 @@ def test_cells_that_floats_cannot_tell_apart(seed):
     network = oracle.Network([(rows, biases), ([nudged(0, 0, 1, 0, -1, 0), nudged(0, 0, 1, 0, 0, 0)], [0, 0])])
     F, cells = network.composition(), oracle.cells(network, [CUBE] * 2)
     expected = len(cells), max(oracle.norm(forms, "inf") for _, forms in cells)
-    assert by_both_walks(lambda: (ec.count_pieces(F, CUBE), ec.lipschitz(F, CUBE).value)) == [expected] * 2
+    assert by_both_walks(lambda: (ec.count_cells(F, CUBE), ec.lipschitz(F, CUBE).value)) == [expected] * 2
 
 
 def test_splitting_the_highest_regions_tightens_sooner_and_changes_no_answer(monkeypatch):

@@ -15,7 +15,7 @@ WALKING_SHARE = 0.25
 # After so many cells, the pieces on one segment are counted: depth can make far more than could ever be visited.
 PROBE_LISTED = 2000
 PROBE_COUNTED = 50_000
-_NO_GOAL = Goal(VALUE, (0,))
+NO_GOAL = Goal(VALUE, (0,))
 _Find = Node | Region | int
 
 
@@ -35,7 +35,7 @@ def regions_of(circuit: Circuit, budget: Budget) -> Iterator[Region]:
     """Each cell once, in a small form that holds no rationals."""
     for found in _within(budget, circuit, listed=True):
         assert not isinstance(found, int)
-        yield Region.of(found, _NO_GOAL) if isinstance(found, Node) else found
+        yield Region.of(found, NO_GOAL) if isinstance(found, Node) else found
 
 
 def count_cells(circuit: Circuit, budget: Budget) -> int:
@@ -46,19 +46,36 @@ def _number(found: _Find) -> int:
     return found if isinstance(found, int) else 1
 
 
-def _within(budget: Budget, circuit: Circuit, *, listed: bool) -> Iterator[_Find]:
-    total = 0
-    is_probed = not circuit.is_plain
-    for found in _cells(circuit, listed=listed):
-        if (total := total + _number(found)) > budget.max_pieces:
-            raise too_many(budget)
-        if not is_probed and total > (PROBE_LISTED if listed else PROBE_COUNTED):
+class Tally:
+    """The number of cells so far, held to the budget. Past `probe_after` cells, a segment is probed for too many."""
+
+    def __init__(self, circuit: Circuit, budget: Budget, probe_after: int = PROBE_COUNTED) -> None:
+        self.circuit = circuit
+        self.budget = budget
+        self.probe_after = probe_after
+        self.total = 0
+
+    def add(self, number: int) -> None:
+        self.total += number
+        if self.total > self.budget.max_pieces:
+            raise too_many(self.budget)
+        if self.total - number <= self.probe_after < self.total and self.circuit.is_plain:
             from exactcomp.engines.cells.lines import least_cell_count
 
-            is_probed = True
-            if least_cell_count(circuit, budget) > budget.max_pieces:
-                raise too_many(budget)
-        budget.report(f"{total:,} cells")
+            if least_cell_count(self.circuit, self.budget) > self.budget.max_pieces:
+                raise too_many(self.budget)
+        self.budget.report(f"{self.total:,} cells")
+
+
+def exact_nodes(circuit: Circuit) -> int:
+    """How many nodes to walk in rationals before changing over to compiled code."""
+    return int(choice.exact_allowance(circuit) / (WALKING_SHARE * exact_node_seconds(circuit)))
+
+
+def _within(budget: Budget, circuit: Circuit, *, listed: bool) -> Iterator[_Find]:
+    tally = Tally(circuit, budget, PROBE_LISTED if listed else PROBE_COUNTED)
+    for found in _cells(circuit, listed=listed):
+        tally.add(_number(found))
         if isinstance(found, Node):
             _ = found.outputs  # refuses a product that is not piecewise linear
         yield found
@@ -67,9 +84,9 @@ def _within(budget: Budget, circuit: Circuit, *, listed: bool) -> Iterator[_Find
 def _cells(circuit: Circuit, *, listed: bool) -> Iterator[_Find]:
     """Cells or, unless they must be `listed`, numbers of cells."""
     stack = [Node(circuit)]
-    yield from walk(stack, int(choice.exact_allowance(circuit) / (WALKING_SHARE * exact_node_seconds(circuit))))
+    yield from walk(stack, exact_nodes(circuit))
     if stack and (explorer := choice.compiled_walk(circuit)):
         for node in reversed(stack):
-            yield from explorer.cells(Region.of(node, _NO_GOAL), listed=listed)
+            yield from explorer.cells(Region.of(node, NO_GOAL), listed=listed)
     else:
         yield from walk(stack)

@@ -1,7 +1,7 @@
 """Lipschitz constants where tables jump or values multiply, so that the outputs may jump between two cells."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice, pairwise
 from math import inf
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from gmpy2 import mpq
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, abandon_when
 from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.facets import narrowed
 from exactcomp.engines.cells.goals import Found, Goal, at_some_point, on_cell
 from exactcomp.engines.cells.node import Node, walk
 from exactcomp.engines.cells.polytope import Form, Polytope, negated, value_at
@@ -65,7 +66,7 @@ class JumpFinder:
         opposites = set(map(negated, cuts))
         earlier = Polytope(self.box)
         for place, wall in enumerate(cuts):
-            around = _crossed(earlier, cuts[place + 1 :], wall)
+            around = narrowed(earlier, cuts[place + 1 :], wall)
             earlier = earlier.cut(wall) or earlier
             if around is None:
                 continue
@@ -75,7 +76,7 @@ class JumpFinder:
             self.sides[wall].append(_Side(others, opposites, trace))
             for side in self.sides[negated(wall)]:
                 may_jump = side.trace != trace and side.opposites.isdisjoint(others)
-                if may_jump and (shared := _crossed(around, side.others, wall)):
+                if may_jump and (shared := narrowed(around, side.others, wall)):
                     return _apart_on(wall, shared, trace, side.trace)
         return None
 
@@ -97,12 +98,3 @@ def _apart_on(wall: Form, polytope: Polytope, first: Sequence[Form], second: Seq
 def _normalised(form: Form) -> Form:
     size = abs(next(entry for entry in form if entry))
     return tuple([entry / size for entry in form])
-
-
-def _crossed(polytope: Polytope, cuts: Iterable[Form], wall: Form) -> Polytope | None:
-    """The polytope with more cuts, if the wall passes through its interior."""
-    for cut in cuts:
-        if not (smaller := polytope.cut(cut)):
-            return None
-        polytope = smaller
-    return polytope if polytope.least(wall) < 0 < polytope.greatest(wall) else None

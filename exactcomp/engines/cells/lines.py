@@ -34,6 +34,12 @@ def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     return _found(line.lipschitz(program, circuit.box, kind, budget), 2 if kind == "2" else 1)
 
 
+def count_pieces(circuit: Circuit, budget: Budget) -> int:
+    """The number of maximal intervals on which the outputs are affine."""
+    program = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs))))
+    return line.count_pieces(program, circuit.box, budget)
+
+
 def means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
     """The mean over the box of each product of outputs."""
     factors = sorted({factor for m in monomials for factor in (m[:1], m[1:]) if factor})

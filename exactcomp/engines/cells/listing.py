@@ -15,8 +15,9 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.numbers import ZERO, to_sympy
 from exactcomp.core.program import Program
+from exactcomp.engines.cells import enumeration
 from exactcomp.engines.cells.circuit import circuit_of
-from exactcomp.engines.cells.enumeration import count_cells, regions_of, too_many
+from exactcomp.engines.cells.enumeration import regions_of, too_many
 from exactcomp.engines.cells.explorer import Region
 from exactcomp.engines.cells.node import Rebuilder
 from exactcomp.engines.cells.parts import Part, parts_of
@@ -28,9 +29,11 @@ Numbers = tuple[sympy.Expr, ...]
 MAX_BYTES = 700_000_000
 
 
-def count_pieces(program: Program, box: Box, budget: Budget) -> int:
+def count_cells(program: Program, box: Box, budget: Budget) -> int:
     """The number of cells."""
-    return prod(count_cells(part.circuit, budget) for part in parts_of(circuit_of(program, box, every_kink=True)))
+    return prod(
+        enumeration.count_cells(part.circuit, budget) for part in parts_of(circuit_of(program, box, every_kink=True))
+    )
 
 
 def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
@@ -44,7 +47,7 @@ def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
             listed[-1].append(region)
             held += 500 + region.spans.nbytes + region.cuts.nbytes
             if held > MAX_BYTES:
-                raise LimitError("the list of cells would take too much memory; ec.count_pieces can still count them")
+                raise LimitError("the list of cells would take too much memory; ec.count_cells can still count them")
         if (total := total * len(listed[-1])) > budget.max_pieces:
             raise too_many(budget)
     return Cells(box, parts, listed, tuple(row.bias for row in circuit.outputs))

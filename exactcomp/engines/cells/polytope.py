@@ -60,9 +60,13 @@ class Polytope:
         in_box = all(low < x < high for x, (low, high) in zip(point, self.box, strict=True))
         return in_box and all(value_at(cut, point) > 0 for cut in self.cuts)
 
-    def cut(self, form: Form) -> "Polytope | None":
-        """The part where the form is at least 0, or None if it is nowhere positive."""
-        if self.least(negated(form), stop_below=ZERO) >= 0:
+    def cut(self, form: Form, *, may_be_flat: bool = False) -> "Polytope | None":
+        """The part where the form is at least 0, or None if it is nowhere positive.
+
+        With `may_be_flat` it is None only if that part is empty. A flat part has extrema, but no inner point.
+        """
+        lowest = self.least(negated(form), stop_below=ZERO)
+        if lowest > 0 or (lowest == 0 and not may_be_flat):
             return None
         part = self._copy()
         part.rows[len(part.values)] = [-cost for cost in self.costs]

@@ -1,0 +1,188 @@
+"""Counting the linear regions of a large plain circuit.
+
+Most cells are proved by a fingerprint to have a map of their own. Among the others, signatures find every pair that
+may share a facet. Floats with error bounds decide nearly all of those pairs, and rationals the rest.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import count, pairwise
+
+import numpy as np
+from gmpy2 import invert, mpq
+
+from exactcomp.core.budget import Budget, checked, checkpoint
+from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.compiled import arrays, patterns
+from exactcomp.engines.cells.compiled.arrays import Ints, Net
+from exactcomp.engines.cells.compiled.driver import WORK_A_SECOND, CompiledExplorer
+from exactcomp.engines.cells.compiled.leaders import leader
+from exactcomp.engines.cells.compiled.patterns import CUT_ABOVE, CUT_BELOW, FIRST, FLAG, PRIME, SECOND, Residues
+from exactcomp.engines.cells.enumeration import NO_GOAL, Tally
+from exactcomp.engines.cells.explorer import Region
+from exactcomp.engines.cells.facets import share_facet
+from exactcomp.engines.cells.node import Cut, Node, Rebuilder
+
+# The cells or pairs of one compiled call, times the circuit's weights; and the cuts that are matched at once.
+BATCH_WORK = 20_000_000
+MAX_CUTS = 2_000_000
+
+
+def count_regions(circuit: Circuit, net: Net, budget: Budget) -> int | None:
+    """None if one of the circuit's numbers has no residue."""
+    if (residues := _residues(circuit)) is None:
+        return None
+    merger = _Merger(circuit, net, residues, budget)
+    merger.record_all()
+    return merger.region_count()
+
+
+def _residues(circuit: Circuit) -> Residues | None:
+    rows = [*(unit.argument for unit in circuit.units), *circuit.outputs]
+    tables = {id(unit.table): unit.table for unit in circuit.units}.values()
+    pieces = (piece for t in tables for piece in zip(t.slopes, t.offsets, (*t.knots, mpq(0)), strict=True))
+    weights = _modulo_prime(weight for row in rows for weight in row.weights)
+    biases = _modulo_prime(row.bias for row in rows)
+    numbers = _modulo_prime(number for piece in pieces for number in piece)
+    if min(part.min(initial=0) for part in (weights, biases, numbers)) < 0:
+        return None
+    size = len(circuit.box)
+    last_sources = np.array([max(max(row.columns, default=0) - size, -1) for row in rows])
+    rng = np.random.default_rng(0)
+    keys = rng.integers(2**62, size=len(rows)) | 1
+    values = rng.integers(PRIME, size=(size + len(circuit.units), 2))
+    arguments = np.zeros((len(rows), 2), np.int64)
+    offsets = np.zeros((5, len(circuit.units)), np.int64)
+    return Residues(weights, biases, numbers.reshape(-1, 3), last_sources, keys, arguments, values, offsets)
+
+
+def _modulo_prime(numbers: Iterable[mpq]) -> Ints:
+    """With −1 for a number whose denominator is a multiple of the prime."""
+    residues = (
+        x.numerator * invert(x.denominator, PRIME) % PRIME if x.denominator % PRIME else -1
+        for x in checked(numbers, 10_000)
+    )
+    return np.fromiter(residues, np.int64)
+
+
+class _Merger(CompiledExplorer):
+    """A walk that keeps the pattern of each cell, compressed, and the fingerprint of its map."""
+
+    def __init__(self, circuit: Circuit, net: Net, residues: Residues, budget: Budget) -> None:
+        super().__init__(circuit, net)
+        self.residues = residues
+        self.tally = Tally(circuit, budget)
+        self.batch_size = 1 + BATCH_WORK // (len(net.weights) + 20 * len(circuit.units))
+        is_narrow = all(len(unit.table.slopes) <= 64 for unit in circuit.units)
+        self.buffer = np.empty((self.batch_size, len(circuit.units)), np.uint8 if is_narrow else np.int32)
+        self.batches: list[bytes] = []
+        self.fingerprints: list[Ints] = []
+
+    def record_all(self) -> None:
+        # Only the cells that are too deep for the compiled walk come out here; `_advance` keeps the others.
+        for region in self.cells(Region.of(Node(self.circuit), NO_GOAL), listed=True):
+            assert isinstance(region, Region)
+            self.buffer[0] = 4 * region.spans[:, 0]
+            for unit, knot, side in region.cuts.tolist():
+                if knot + (side > 0) == region.spans[unit, 0]:
+                    self.buffer[0, unit] |= CUT_BELOW if side > 0 else CUT_ABOVE
+            self._keep(self.buffer[:1])
+
+    def _advance(self, rows: Ints, best: float, seconds: float) -> int:
+        self.simplex.work[0] = 0
+        until = seconds * WORK_A_SECOND
+        event, size = patterns.record(self.net, self.simplex, self.units, self.walk, until, self.buffer)
+        self._keep(self.buffer[:size])
+        return event
+
+    def _keep(self, batch: Ints) -> None:
+        self.tally.add(len(batch))
+        if len(batch):
+            self.fingerprints.append(np.empty(len(batch), np.int64))
+            patterns.fingerprint(self.net, self.residues, batch, self.fingerprints[-1])
+            self.batches.append(zlib.compress(batch.tobytes(), 1))
+
+    def region_count(self) -> int:
+        cells = self._with_shared_fingerprints()
+        sets = np.arange(len(cells))
+        doubtful = []
+        for pairs in self._candidates(cells):
+            for start in checked(range(0, len(pairs), self.batch_size)):
+                batch = pairs[start : start + self.batch_size]
+                doubts = np.zeros(len(batch), np.bool_)
+                self._start(Region.of(Node(self.circuit), NO_GOAL), arrays.LIST)
+                patterns.join(self.net, self.simplex, self.units, self.walk, cells, batch, sets, doubts)
+                doubtful += batch[doubts].tolist()
+        rebuilders = (self.rebuilder, Rebuilder(self.circuit))
+        for first, wall, flag, second in checked(doubtful):
+            if leader(sets, first) != leader(sets, second):
+                own, other = map(_node, rebuilders, (cells[first], cells[second]))
+                if own.outputs == other.outputs and _share_facet(own, other, _cut(cells[first], wall, flag)):
+                    sets[leader(sets, first)] = leader(sets, second)
+        return self.tally.total - int(np.count_nonzero(sets != np.arange(len(cells))))
+
+    def _with_shared_fingerprints(self) -> Ints:
+        ordered = np.sort(np.concatenate(self.fingerprints))
+        shared = ordered[1:][ordered[1:] == ordered[:-1]]
+        kept = [self.buffer[:0]]
+        for batch, fingerprints in checked(zip(self.batches, self.fingerprints, strict=True) if len(shared) else ()):
+            is_shared = shared.take(shared.searchsorted(fingerprints), mode="clip") == fingerprints
+            if is_shared.any():
+                kept.append(np.frombuffer(zlib.decompress(batch), self.buffer.dtype).reshape(len(is_shared), -1))
+                kept[-1] = kept[-1][is_shared]
+        return np.concatenate(kept)
+
+    def _candidates(self, cells: Ints) -> Iterator[Ints]:
+        """The pairs of cuts with one signature, those on later units first, since they take less work."""
+        if not len(cells):
+            return
+        batches = [cells[start : start + self.batch_size] for start in range(0, len(cells), self.batch_size)]
+        cut_counts = np.array([np.bitwise_count(batch & 3).sum(axis=0, dtype=np.int64) for batch in checked(batches)])
+        bands = cut_counts.sum(axis=0).cumsum() // MAX_CUTS
+        ends = [0, *(np.flatnonzero(np.diff(bands)) + 1).tolist(), len(bands)]
+        for start, stop in reversed(list(pairwise(ends))):
+            signed = []
+            for number, batch in enumerate(checked(batches)):
+                signed.append(np.empty((cut_counts[number, start:stop].sum(), 4), np.int64))
+                patterns.sign_cuts(self.net, self.residues, batch, start, stop, signed[-1])
+                signed[-1][:, FIRST] += number * self.batch_size
+            yield _matched(np.concatenate(signed))
+
+
+def _matched(cuts: Ints) -> Ints:
+    """The pairs from opposite sides among cuts whose last column holds their signatures."""
+    order = cuts[:, SECOND].argsort()
+    signatures = cuts[order, SECOND]
+    found = [np.empty((2, 0), np.int64)]
+    for distance in count(1):
+        checkpoint()
+        places = np.flatnonzero(signatures[distance:] == signatures[:-distance])
+        if not len(places):
+            break
+        ends = (order[places], order[places + distance])
+        found.append(np.array([np.maximum(*ends), np.minimum(*ends)]))
+    others, own = np.concatenate(found, axis=1)
+    order = own.argsort()
+    pairs = cuts[own[order]]
+    beyond = cuts[others[order]]
+    pairs[:, SECOND] = beyond[:, FIRST]
+    # Backward, each cell begins with its last cut.
+    return np.asarray(pairs[pairs[:, FLAG] != beyond[:, FLAG]][::-1].copy())
+
+
+def _cut(pattern: Ints, unit: int, flag: int) -> Cut:
+    piece = int(pattern[unit]) >> 2
+    return Cut(unit, piece - 1, 1) if flag == CUT_BELOW else Cut(unit, piece, -1)
+
+
+def _node(rebuilder: Rebuilder, pattern: Ints) -> Node:
+    codes = pattern.tolist()
+    cuts = [
+        _cut(pattern, unit, flag) for unit, code in enumerate(codes) for flag in (CUT_BELOW, CUT_ABOVE) if code & flag
+    ]
+    return rebuilder.forms_only([(code >> 2, code >> 2) for code in codes], cuts)
+
+
+def _share_facet(first: Node, second: Node, wall: Cut) -> bool:
+    own, others = (list(map(node.cut_form, node.cuts)) for node in (first, second))
+    return share_facet(first.circuit.box, own, others, first.cut_form(wall))

@@ -1,0 +1,276 @@
+"""Compiled work on the patterns of cells, for `merging`.
+
+A pattern has a code for each unit: 4 times its piece, plus `CUT_BELOW` or `CUT_ABOVE` if the walk cut at that end of
+the piece. Those cuts define the cell. Residues are exact values modulo `PRIME`, so different ones prove different
+numbers, while equal ones prove nothing.
+"""
+
+from math import inf
+from typing import NamedTuple
+
+from numba import int64, uint64
+
+from exactcomp.engines.cells.compiled import leaders
+from exactcomp.engines.cells.compiled.arrays import (
+    BOUNDED,
+    CELL,
+    DEPTH,
+    KNOT,
+    KNOWN,
+    PAUSED,
+    SIDE,
+    UNIT,
+    Ints,
+    Net,
+    Simplex,
+    Units,
+    Walk,
+)
+from exactcomp.engines.cells.compiled.forward import FORMS, settle
+from exactcomp.engines.cells.compiled.jit import entry, inner
+from exactcomp.engines.cells.compiled.machine import advance
+from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point
+
+PRIME = 2**31 - 1
+CUT_BELOW = 1
+CUT_ABOVE = 2
+# The columns of a pair: a cell, the unit and the side of one of its cuts, and a cell that may lie beyond that cut.
+FIRST, WALL, FLAG, SECOND = range(4)
+
+_leader = inner(leaders.leader)
+
+
+class Residues(NamedTuple):
+    """A `Net` modulo `PRIME`, and its affine forms under one pattern at two arbitrary points."""
+
+    weights: Ints
+    biases: Ints
+    tables: Ints
+    last_sources: Ints  # of each row, counted among the units
+    keys: Ints  # a random number for each row
+    arguments: Ints  # a pair for each row
+    values: Ints  # a pair for each variable; those of the inputs are the points
+    offsets: Ints  # for each unit, its pair less the knot below and less the knot above, and its share in a signature
+
+
+@entry
+def record(net: Net, simplex: Simplex, units: Units, walk: Walk, until: float, patterns: Ints) -> tuple[int, int]:
+    """Walk on and write down the cells. Returns the first other event, and the number of cells."""
+    for cell in range(len(patterns)):
+        event = advance(net, simplex, units, walk, net.table_starts[:1], -inf, until)
+        if event != CELL:
+            return event, cell
+        depth = walk.control[DEPTH]
+        for unit in range(patterns.shape[1]):
+            patterns[cell, unit] = 4 * units.spans[depth, unit, 0]
+        for level in range(depth):
+            unit = walk.branches[level, UNIT]
+            is_above = walk.branches[level, SIDE] > 0
+            if walk.branches[level, KNOT] + is_above == units.spans[depth, unit, 0]:
+                patterns[cell, unit] |= CUT_BELOW if is_above else CUT_ABOVE
+    return PAUSED, len(patterns)
+
+
+@inner
+def _piece(patterns: Ints, cell: int, unit: int) -> int:
+    return int(int64(patterns[cell, unit]) >> 2)
+
+
+@inner
+def _first_change(patterns: Ints, cell: int, other: int) -> int:
+    """The first unit on different pieces in two cells, or −1 if there is no other cell."""
+    if other < 0:
+        return -1
+    for unit in range(patterns.shape[1]):
+        if _piece(patterns, cell, unit) != _piece(patterns, other, unit):
+            return unit
+    return int(patterns.shape[1])
+
+
+@inner
+def _evaluate(net: Net, residues: Residues, patterns: Ints, cell: int) -> int:
+    """Update the residues from those of the cell before, and return a fingerprint of the outputs."""
+    arguments = residues.arguments
+    values = residues.values
+    changed = _first_change(patterns, cell, cell - 1)
+    fingerprint = 0
+    for row in range(max(changed, 0), len(arguments)):
+        if residues.last_sources[row] >= changed:
+            first = second = int64(residues.biases[row])
+            for place in range(net.starts[row], net.starts[row + 1]):
+                # The prime is 2³¹ − 1, so adding the two halves of a product keeps its residue.
+                product = residues.weights[place] * values[net.columns[place], 0]
+                first += (product & PRIME) + (product >> 31)
+                product = residues.weights[place] * values[net.columns[place], 1]
+                second += (product & PRIME) + (product >> 31)
+            arguments[row, 0] = first % PRIME
+            arguments[row, 1] = second % PRIME
+        if row < patterns.shape[1]:
+            piece = net.table_starts[row] + _piece(patterns, cell, row)
+            for point in range(2):
+                value = residues.tables[piece, 0] * arguments[row, point] + residues.tables[piece, 1]
+                values[len(net.box) + row, point] = value % PRIME
+        else:
+            fingerprint += residues.keys[row] * ((arguments[row, 0] << 31) + arguments[row, 1])
+    return fingerprint
+
+
+@entry
+def fingerprint(net: Net, residues: Residues, patterns: Ints, fingerprints: Ints) -> None:
+    """Give each cell a number that depends only on its affine map."""
+    for cell in range(len(patterns)):
+        fingerprints[cell] = _evaluate(net, residues, patterns, cell)
+
+
+@entry
+def sign_cuts(net: Net, residues: Residues, patterns: Ints, start: int, stop: int, found: Ints) -> None:
+    """Write a row (cell, unit, flag, signature) for each cut on some of the units.
+
+    Cells with one map that share a facet get the same signature for it. The function of each unit is continuous, so
+    they differ only in units whose argument is on a knot all over that wall, and the signature leaves those out.
+    """
+    count = 0
+    for cell in range(len(patterns)):
+        whole = _evaluate(net, residues, patterns, cell)
+        for unit in range(patterns.shape[1]):
+            piece = _piece(patterns, cell, unit)
+            # A piece with one end has it twice.
+            below = net.table_starts[unit] + max(piece - 1, 0)
+            above = net.table_starts[unit] + piece - (net.tables[net.table_starts[unit] + piece, 2] == inf)
+            for point in range(2):
+                residues.offsets[point, unit] = residues.arguments[unit, point] - residues.tables[below, 2]
+                residues.offsets[2 + point, unit] = residues.arguments[unit, point] - residues.tables[above, 2]
+            residues.offsets[4, unit] = residues.keys[unit] * (1 + piece)
+            whole += residues.offsets[4, unit]
+        for unit in range(start, stop):
+            for flag in range(CUT_BELOW, CUT_ABOVE + 1):
+                if patterns[cell, unit] & flag:
+                    found[count, FIRST] = cell
+                    found[count, WALL] = unit
+                    found[count, FLAG] = flag
+                    found[count, SECOND] = whole - _on_wall(net, residues, patterns, cell, unit, flag)
+                    count += 1
+
+
+@inner
+def _on_wall(net: Net, residues: Residues, patterns: Ints, cell: int, wall: int, flag: int) -> int:
+    """The share in a signature of the units that may be on a knot all over a wall, less a mark of the wall."""
+    knot = net.table_starts[wall] + _piece(patterns, cell, wall) - (flag == CUT_BELOW)
+    first = residues.offsets[0 if flag == CUT_BELOW else 2, wall]
+    second = residues.offsets[1 if flag == CUT_BELOW else 3, wall]
+    total = residues.keys[wall] * (knot + 1)
+    offsets = residues.offsets
+    for unit in range(wall, patterns.shape[1]):
+        below = _is_multiple(offsets[0, unit] * second - offsets[1, unit] * first)
+        above = _is_multiple(offsets[2, unit] * second - offsets[3, unit] * first)
+        total += offsets[4, unit] if below | above else 0
+    return int(total)
+
+
+@inner
+def _is_multiple(number: int) -> bool:
+    # Without a sign, the compiler needs one multiplication for this.
+    return bool(uint64(abs(number)) % uint64(PRIME) == 0)
+
+
+@entry
+def join(
+    net: Net, simplex: Simplex, units: Units, walk: Walk, patterns: Ints, pairs: Ints, sets: Ints, doubts: Ints
+) -> None:
+    """Join the sets of each pair that is proved to have one map and a common facet, and mark those in doubt."""
+    is_felt = units.passes[0]
+    cell = -1
+    kept = 0
+    for pair in range(len(pairs)):
+        wall = pairs[pair, WALL]
+        if _leader(sets, pairs[pair, FIRST]) == _leader(sets, pairs[pair, SECOND]):
+            continue
+        if pairs[pair, FIRST] != cell:
+            changed = _first_change(patterns, pairs[pair, FIRST], cell)
+            cell = pairs[pair, FIRST]
+            _set_forms(net, simplex, units, walk, patterns, cell, changed)
+            _mark_felt(net, patterns, cell, is_felt)
+            shared = 0
+            for unit in range(changed):
+                shared += (patterns[cell, unit] & CUT_BELOW > 0) + (patterns[cell, unit] & CUT_ABOVE > 0)
+            kept = min(kept, shared)
+        kept, radius = _beyond(net, simplex, units, walk, patterns, cell, wall, pairs[pair, FLAG], kept)
+        if radius > 0 and not is_felt[len(net.box) + wall] and _is_opposite(patterns, pairs, pair):
+            sets[_leader(sets, cell)] = _leader(sets, pairs[pair, SECOND])
+        elif radius >= 0:
+            doubts[pair] = True
+
+
+@inner
+def _set_forms(net: Net, simplex: Simplex, units: Units, walk: Walk, patterns: Ints, cell: int, changed: int) -> None:
+    """Find the forms of a cell in floats, from those of one whose pieces before a unit are the same."""
+    for unit in range(max(changed, 0), patterns.shape[1]):
+        units.spans[0, unit, 0] = units.spans[0, unit, 1] = _piece(patterns, cell, unit)
+        units.states[0, unit] = BOUNDED if changed < 0 else KNOWN
+        for place in range(net.starts[unit], net.starts[unit + 1]):
+            if net.columns[place] >= len(net.box) + changed:
+                units.states[0, unit] = BOUNDED
+                break
+    settle(net, simplex, units, walk.points, int64(0), int64(FORMS))
+
+
+@inner
+def _mark_felt(net: Net, patterns: Ints, cell: int, is_felt: Ints) -> None:
+    """Mark the variables that reach an output through units that are not flat on this cell."""
+    count = patterns.shape[1]
+    for variable in range(len(is_felt)):
+        is_felt[variable] = 0
+    for row in range(len(net.biases) - 1, -1, -1):
+        if row >= count or (
+            is_felt[len(net.box) + row] and net.tables[net.table_starts[row] + _piece(patterns, cell, row), 0] != 0
+        ):
+            for place in range(net.starts[row], net.starts[row + 1]):
+                is_felt[net.columns[place]] = 1
+
+
+@inner
+def _beyond(
+    net: Net, simplex: Simplex, units: Units, walk: Walk, patterns: Ints, cell: int, wall: int, flag: int, kept: int
+) -> tuple[int, float]:
+    """Look for room beyond one cut of a cell and within its others, which there is if the cut gives a facet.
+
+    The simplex already holds `kept` of the cell's first cuts. Returns how many it holds afterwards, and the radius of
+    a cube in that room: −1 if there is proved to be none, and 0 in doubt.
+    """
+    depth = 0
+    before = 0
+    for unit in range(patterns.shape[1]):
+        for end in range(CUT_BELOW, CUT_ABOVE + 1):
+            if unit == wall and end == flag:
+                before = depth
+                kept = min(kept, depth)
+            elif patterns[cell, unit] & end:
+                if depth >= kept and not _cut(net, simplex, units, walk, depth, unit, end, 1.0):
+                    return 0, 0.0
+                depth += 1
+    if depth + 1 >= len(walk.points):
+        return 0, 0.0
+    if not _cut(net, simplex, units, walk, depth, wall, flag, -1.0):
+        return before, -1.0
+    return before, walk.points[depth + 1, len(net.box)]
+
+
+@inner
+def _cut(net: Net, simplex: Simplex, units: Units, walk: Walk, depth: int, unit: int, flag: int, sign: float) -> bool:
+    """Keep what is inside (sign 1) or outside one end of a unit's piece. False if that is empty or there is no room."""
+    knot = net.tables[net.table_starts[unit] + units.spans[0, unit, 0] - (flag == CUT_BELOW), 2]
+    side = sign if flag == CUT_BELOW else -sign
+    if depth + 1 >= len(walk.points) or not add_cut(simplex, depth, units.forms, unit, knot, side):
+        return False
+    find_inner_point(simplex, depth + 1, walk.points)
+    return True
+
+
+@inner
+def _is_opposite(patterns: Ints, pairs: Ints, pair: int) -> bool:
+    """Whether the second cell has the next piece beyond the first one's cut, and its pieces of all other units."""
+    for unit in range(patterns.shape[1]):
+        step = 0 if unit != pairs[pair, WALL] else -1 if pairs[pair, FLAG] == CUT_BELOW else 1
+        if _piece(patterns, pairs[pair, SECOND], unit) != _piece(patterns, pairs[pair, FIRST], unit) + step:
+            return False
+    return True

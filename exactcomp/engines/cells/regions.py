@@ -1,0 +1,132 @@
+"""Counting linear regions: the sets of cells that are connected through facets and have one affine map."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget, checkpoint
+from exactcomp.core.program import Program
+from exactcomp.engines.cells import choice
+from exactcomp.engines.cells.circuit import Circuit, circuit_of
+from exactcomp.engines.cells.compiled.arrays import net_of
+from exactcomp.engines.cells.compiled.leaders import leader
+from exactcomp.engines.cells.enumeration import Tally, exact_nodes
+from exactcomp.engines.cells.facets import narrowed
+from exactcomp.engines.cells.node import Node, walk
+from exactcomp.engines.cells.parts import parts_of
+from exactcomp.engines.cells.polytope import Form, Polytope
+
+Path = tuple[Form, ...]
+"""The cuts that lead to a cell, in the order of the walk."""
+
+
+def count_pieces(program: Program, box: Box, budget: Budget) -> int:
+    """The number of linear regions. Across a facet only one part changes its cell, so the parts' numbers multiply."""
+    return prod(_count(part.circuit, budget) for part in parts_of(circuit_of(program, box)))
+
+
+def _count(circuit: Circuit, budget: Budget) -> int:
+    if choice.is_long_line(circuit):
+        from exactcomp.engines.cells import lines
+
+        return lines.count_pieces(circuit, budget)
+    stack = [Node(circuit)]
+    leaves = _Leaves(Tally(circuit, budget))
+    leaves.extend(walk(stack, exact_nodes(circuit)))
+    if stack and (net := net_of(circuit)):
+        from exactcomp.engines.cells.compiled.merging import count_regions
+
+        if (count := count_regions(circuit, net, budget)) is not None:
+            return count
+    leaves.extend(walk(stack))
+    groups: defaultdict[tuple[Form, ...], list[Path]] = defaultdict(list)
+    for path, outputs in leaves.kept:
+        groups[outputs].append(path)
+    return sum(_Group(paths).component_count(circuit.box) if len(paths) > 1 else 1 for paths in groups.values())
+
+
+class _Leaves:
+    """The cells in the order of the walk. Two halves of a node that have one map are kept as that node."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        self.kept: list[tuple[Path, tuple[Form, ...]]] = []
+
+    def extend(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            self.tally.add(1)
+            path = node.polytope.cuts
+            outputs = tuple(node.outputs)
+            while self.kept and self.kept[-1][1] == outputs and self.kept[-1][0][:-1] == path[:-1]:
+                self.kept.pop()
+                path = path[:-1]
+            self.kept.append((path, outputs))
+
+
+class _Subtree(NamedTuple):
+    """Some consecutive cells, which share their first `depth` cuts."""
+
+    cells: range
+    depth: int
+
+
+class _Group:
+    """Cells with one affine map. Two of them can meet only on the wall at which their paths part."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = paths
+        self.leaders = np.arange(len(paths))
+
+    def component_count(self, box: Box) -> int:
+        forks = []
+        waiting = [(Polytope(box), _Subtree(range(len(self.paths)), 0))]
+        while waiting:
+            polytope, tree = waiting.pop()
+            children = self._children(tree)
+            if len(children) == 2:
+                forks.append((polytope, children))
+            for child in children:
+                if len(child.cells) > 1:
+                    waiting.append((polytope.cut(self._last_cut(child)) or polytope, child))
+        # From the leaves upward, so that few sets are left to join at a wall with many cells on it.
+        for polytope, (below, above) in reversed(forks):
+            self._join_across(polytope, below, above)
+        return len(self._sets(range(len(self.paths))))
+
+    def _join_across(self, around: Polytope, below: _Subtree, above: _Subtree) -> None:
+        """Go down both sides of a wall at once, as long as they have a piece of it in common."""
+        wall = self._last_cut(below)
+        waiting: list[tuple[Polytope, Path, _Subtree, _Subtree]] = [(around, (), below, above)]
+        while waiting:
+            checkpoint()
+            polytope, cuts, first, second = waiting.pop()
+            if len(self._sets(first.cells) | self._sets(second.cells)) == 1:
+                continue
+            if len(first.cells) < len(second.cells):
+                first, second = second, first
+            if len(second.cells) == 1:
+                cuts += self.paths[second.cells[0]][second.depth :]
+                second = second._replace(depth=len(self.paths[second.cells[0]]))
+            if len(first.cells) == 1:
+                cuts += self.paths[first.cells[0]][first.depth :]
+            if (shared := narrowed(polytope, cuts, wall)) is None:
+                continue
+            if len(first.cells) == 1:
+                self.leaders[leader(self.leaders, first.cells[0])] = leader(self.leaders, second.cells[0])
+            else:
+                waiting += ((shared, (self._last_cut(child),), child, second) for child in self._children(first))
+
+    def _children(self, tree: _Subtree) -> list[_Subtree]:
+        cut = self.paths[tree.cells[0]][tree.depth]
+        size = sum(self.paths[cell][tree.depth] == cut for cell in tree.cells)
+        return [_Subtree(cells, tree.depth + 1) for cells in (tree.cells[:size], tree.cells[size:]) if cells]
+
+    def _last_cut(self, tree: _Subtree) -> Form:
+        return self.paths[tree.cells[0]][tree.depth - 1]
+
+    def _sets(self, cells: range) -> set[int]:
+        return {leader(self.leaders, cell) for cell in cells}

@@ -1,0 +1,120 @@
+"""The values of a circuit at every point of its closed box, including those on the knots of tables that jump."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from operator import sub
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.core.budget import Budget, checked
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.cells.circuit import Circuit, Interval, Kinks, Row
+from exactcomp.engines.cells.enumeration import Tally
+from exactcomp.engines.cells.node import Node, curved_error, walk
+from exactcomp.engines.cells.parts import parts_of
+from exactcomp.engines.cells.polytope import Form, Polytope, beyond
+
+
+class _Stratum(NamedTuple):
+    """A nonempty convex set of any dimension, and the forms there of the inputs and of the first units.
+
+    It is the part of its `closure` on which each of the `strict` forms is positive.
+    """
+
+    closure: Polytope
+    strict: tuple[Form, ...]
+    forms: tuple[Form, ...]
+
+    def form_of(self, row: Row) -> Form:
+        total = self.constant(row.bias)
+        for column, weight in zip(row.columns, row.weights, strict=True):
+            total = tuple([entry + weight * term for entry, term in zip(total, self.forms[column], strict=True)])
+        return total
+
+    def constant(self, value: mpq) -> Form:
+        return (*[ZERO] * len(self.closure.box), value)
+
+    def range_of(self, form: Form) -> Interval:
+        return self.closure.least(form), self.closure.greatest(form)
+
+    def with_unit(self, form: Form, *cuts: Form, are_strict: bool = False) -> "_Stratum":
+        closure = self.closure
+        for cut in cuts:
+            smaller = closure.cut(cut, may_be_flat=True)
+            assert smaller is not None
+            closure = smaller
+        return _Stratum(closure, self.strict + cuts if are_strict else self.strict, (*self.forms, form))
+
+
+def value_range(circuit: Circuit, budget: Budget) -> Interval:
+    """The infimum and the supremum of the one output."""
+    low = high = circuit.outputs[0].bias
+    for part in parts_of(circuit):
+        for row in part.circuit.outputs:
+            strata = _strata(part.circuit, Polytope(part.circuit.box), Tally(part.circuit, budget))
+            lows, highs = zip(*(stratum.range_of(stratum.form_of(row)) for stratum in strata), strict=True)
+            low += min(lows)
+            high += max(highs)
+    return low, high
+
+
+def is_continuous(circuit: Circuit, budget: Budget) -> bool:
+    """Whether the affine map of each cell holds on all of its boundary too."""
+    for part in parts_of(circuit):
+        tally = Tally(part.circuit, budget)
+        for cell in () if part.circuit.is_plain else walk([Node(part.circuit)]):
+            for stratum in _strata(part.circuit, cell.polytope, tally):
+                for row, inside in zip(part.circuit.outputs, cell.outputs, strict=True):
+                    if any(stratum.range_of(tuple(map(sub, stratum.form_of(row), inside)))):
+                        return False
+    return True
+
+
+def _strata(circuit: Circuit, polytope: Polytope, tally: Tally) -> Iterator[_Stratum]:
+    """Sets that cover a closed polytope, on each of which every unit is affine."""
+    size = len(circuit.box)
+    inputs = tuple(tuple(ONE if j == i else ZERO for j in range(size + 1)) for i in range(size))
+    waiting = [_Stratum(polytope, (), inputs)]
+    while waiting:
+        stratum = waiting.pop()
+        if tally.budget.expired:
+            raise LimitError(tally.budget.out_of_time())
+        if len(stratum.forms) == size + len(circuit.units):
+            tally.add(1)
+            yield stratum
+            continue
+        unit = circuit.units[len(stratum.forms) - size]
+        argument = stratum.form_of(unit.argument)
+        if unit.other is None:
+            waiting += checked(_split(stratum, unit.table, argument), 64)
+        else:
+            waiting.append(stratum.with_unit(_product(stratum, argument, stratum.form_of(unit.other))))
+
+
+def _product(stratum: _Stratum, left: Form, right: Form) -> Form:
+    for constant, other in ((left, right), (right, left)):
+        low, high = stratum.range_of(constant)
+        if low == high:
+            return tuple([low * entry for entry in other])
+    raise curved_error()
+
+
+def _split(stratum: _Stratum, table: Kinks, argument: Form) -> Iterator[_Stratum]:
+    """The parts on each piece of a table. If it jumps the pieces are open, and each knot has a part of its own."""
+    low, high = stratum.range_of(argument)
+    if low == high:
+        yield stratum.with_unit(stratum.constant(table.at(low)))
+        return
+    knots = table.knots
+    for piece in range(bisect_right(knots, low), bisect_left(knots, high) + 1):
+        ends = [beyond(argument, knots[piece - 1], 1)] if piece else []
+        ends += [beyond(argument, knots[piece], -1)] if piece < len(knots) else []
+        *gradient, constant = (table.slopes[piece] * entry for entry in argument)
+        yield stratum.with_unit((*gradient, constant + table.offsets[piece]), *ends, are_strict=table.jumps)
+    for knot in range(bisect_left(knots, low), bisect_right(knots, high)) if table.jumps else ():
+        sides = (beyond(argument, knots[knot], side) for side in (-1, 1))
+        on_knot = stratum.with_unit(stratum.constant(table.values[knot]), *sides)
+        if all(on_knot.closure.greatest(form, ZERO) > 0 for form in on_knot.strict):
+            yield on_knot

@@ -1,0 +1,58 @@
+"""Turning bounds that ignore sets of measure zero into bounds that count every point of a closed box."""
+
+from contextlib import suppress
+
+from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget
+from exactcomp.core.errors import InputError, LimitError, NotExactError
+from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Lookup, Program
+from exactcomp.engines.cells import strata
+from exactcomp.engines.cells.circuit import circuit_of
+from exactcomp.engines.enclosure import enclose
+from exactcomp.engines.enclosure.continuity import Continuity
+from exactcomp.engines.enclosure.intervals import INF, Interval
+from exactcomp.engines.enclosure.recording import record
+
+
+def has_jumps(program: Program) -> bool:
+    """Without a table that jumps, a set of measure zero changes nothing."""
+    return any(isinstance(step, Lookup) and not step.table.is_continuous for step in program.steps)
+
+
+def slope_everywhere(program: Program, box: Box, essential: Interval, budget: Budget) -> Interval:
+    """Bounds on the Lipschitz constant. It is the essential one if the function is continuous, and else infinite."""
+    if essential[0] == INF or not has_jumps(program):
+        return essential
+    program, box = program.restricted(box)
+    with suppress(NotExactError, LimitError):
+        return essential if strata.is_continuous(circuit_of(program, box), budget) else (INF, INF)
+    if essential[1] == INF or budget.expired:
+        return essential[0], INF
+    continuity = Continuity(*record(program), box, everywhere=True)
+    continuity.decide(budget)
+    return essential if continuity.is_shown else (essential[0], INF)
+
+
+def extrema_everywhere(
+    program: Program, box: Box, least: Interval, most: Interval, budget: Budget
+) -> tuple[Interval, Interval]:
+    """Bounds on the infimum and the supremum of the one output, from those on the essential ones."""
+    program, box = program.restricted(box)
+    ((low, high),) = enclose(program, box, order=0).ranges
+    if (low, high) != (least[1], most[0]):
+        with suppress(NotExactError, LimitError):
+            low, high = strata.value_range(circuit_of(program, box), budget)
+            return (low, low), (high, high)
+    return (low, least[1]), (most[0], high)
+
+
+def require_covered_everywhere(program: Program, box: Box, budget: Budget) -> None:
+    """Refuse a Piecewise that is found to leave out a point."""
+    total = AffineMap.from_rows(len(program.holes), [dict.fromkeys(range(len(program.holes)), ONE)], [ZERO])
+    uncovered = program.selecting(program.holes).then(total)
+    _, most = extrema_everywhere(uncovered, box, (ZERO, ZERO), (ZERO, ZERO), budget)
+    if most[0] > 0:
+        raise InputError(f"{UNCOVERED} some points of the box, and here every point counts; {UNCOVERED_HINT}")
