@@ -18,7 +18,12 @@ _SAME = {
     **{name.lower(): name for name in ("Relu", "Abs", "Neg", "Sign", "Floor", "Ceil", "Sqrt", "Reciprocal", "Mul")},
     **{name.lower(): name for name in ("Sigmoid", "Tanh", "Exp", "Log", "Erf", "Sin", "Cos", "Tan", "Pow")},
     **{name.lower(): name for name in ("Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh")},
-    "maximum": "Max", "minimum": "Min", "fmax": "Max", "fmin": "Min", "mm": "MatMul", "bmm": "MatMul",
+    "maximum": "Max",
+    "minimum": "Min",
+    "fmax": "Max",
+    "fmin": "Min",
+    "mm": "MatMul",
+    "bmm": "MatMul",
 }
 _COMPARISONS = {"eq": "Equal", "lt": "Less", "le": "LessOrEqual", "gt": "Greater", "ge": "GreaterOrEqual"}
 _LOGIC = {f"{kind}_{name.lower()}": name for kind in ("logical", "bitwise") for name in ("Not", "And", "Or", "Xor")}
