@@ -1,0 +1,87 @@
+"""A job for each measure and engine, and for each way in which a function can be large. `n` scales its size."""
+
+import numpy as np
+
+import exactcomp as ec
+from exactcomp.core.budget import Budget
+
+U = (0, 1)
+CUBE = (-1, 1)
+TENT = ec.factor("Min(2*x, 2 - 2*x)")
+
+
+def network(*widths):
+    random = np.random.default_rng(0)
+    shapes = zip(widths[1:], widths, strict=False)
+    return ec.network([(random.normal(0, (2 / b) ** 0.5, (a, b)), random.normal(0, 0.1, a)) for a, b in shapes])
+
+
+def repeated(F, times):
+    return ec.compose(*[ec.factor(F) if isinstance(F, str) else F] * times)
+
+
+def knots(count):
+    return ec.interpolant(np.linspace(0, 1, count), np.random.default_rng(0).random(count))
+
+
+def smooth_network(width):
+    tanh = ec.factor([f"tanh(x{index})" for index in range(width)])
+    return network(width, 1) @ tanh @ network(width, width) @ tanh @ network(3, width)
+
+
+def job(measure, *arguments, **options):
+    return lambda time_limit=None: measure(*arguments, time_limit=time_limit, **options)
+
+
+def enclosed(measure, *arguments):
+    """A job that is limited by the budget of an enclosing call."""
+
+    def work(time_limit=None):
+        with Budget(time_limit):
+            return measure(*arguments)
+
+    return work
+
+
+def certificate(bounds):
+    return lambda time_limit=None: bounds.certificate.data
+
+
+WITH_BOUNDS = {
+    "deep line": lambda n: job(ec.lipschitz, network(1, *[4] * 6 * n, 1), CUBE),
+    "deep chain": lambda n: job(ec.maximum, repeated(TENT, 100 * n), U),
+    "wide line": lambda n: job(ec.minimum, network(1, 12 * n, 12 * n, 1), CUBE),
+    "many outputs on a line": lambda n: job(ec.lipschitz, network(1, 4, 80 * n), CUBE),
+    "many knots": lambda n: job(ec.maximum, knots(500 * n) @ ec.factor("x/2 + y/3"), U),
+    "steps": lambda n: job(ec.maximum, ec.factor(f"floor({300 * n}*x) - frac({300 * n - 1}*x)"), U, max_pieces=2000),
+    "deep cells": lambda n: job(ec.lipschitz, network(2, *[3] * 4 * n, 1), CUBE),
+    "many inputs": lambda n: job(ec.maximum, network(60 * n, 8, 1), CUBE),
+    "many outputs in cells": lambda n: job(ec.lipschitz, network(2, 4, 30 * n), CUBE, 2),
+    "jumps": lambda n: job(ec.lipschitz, ec.factor("x*(x > y) + y*(x <= y)") @ network(2, 2 * n, 2), CUBE),
+    "piecewise": lambda n: job(ec.lipschitz, ec.factor("Piecewise((x, x < 9), (0, x > 10))") @ network(2, 3 * n, 1), U),
+    "polynomial": lambda n: job(ec.maximum, repeated("3.7*x*(1 - x)", 8 * n), U),
+    "smooth": lambda n: job(ec.lipschitz, smooth_network(2 * n), U, tolerance="1/4"),
+    "smooth head": lambda n: job(ec.lipschitz, ec.factor("sigmoid(x)") @ network(2, 4 * n, 1), U, tolerance="1/50"),
+    "regularizer": lambda n: job(ec.regularizer, network(2, *[3] * 2 * n, 1), U),
+}
+WITHOUT_BOUNDS = {
+    "integral": lambda n: job(ec.integrate, network(1, 10 * n, 10 * n, 1), CUBE),
+    "integral in cells": lambda n: job(ec.integrate, network(3, 2 * n, 2, 1), CUBE),
+    "polynomial integral": lambda n: job(ec.integrate, ec.factor("x**5") @ knots(100 * n), U),
+    "inner": lambda n: job(ec.inner, repeated(TENT, 50 * n), repeated(TENT, 50 * n + 1), U),
+    "sup norm": lambda n: job(ec.norm, network(2, 4, 4 * n), CUBE, "inf"),
+    "gram": lambda n: job(ec.gram, [repeated(TENT, 1 + k % 5) * k for k in range(1, 20 * n)], U),
+    "count": lambda n: enclosed(ec.count_pieces, repeated(TENT, 100 * n), U),
+    "count in cells": lambda n: enclosed(ec.count_pieces, network(2, 3 * n, 3, 1), CUBE),
+    "listing": lambda n: enclosed(lambda F: len(ec.pieces(F, CUBE)), network(1, 10 * n, 10 * n, 1)),
+    "identical": lambda n: job(
+        ec.identical, F := network(2, 3 * n, 1), ec.factor("Max(x, 0)") @ F + ec.factor("Min(x, 0)") @ (2 * F) / 2, CUBE
+    ),
+    "implant": lambda n: job(
+        lambda F, **limit: ec.implant(F, U, "1/50", **limit).error_bound, repeated("sin(x)", 8 * n)
+    ),
+}
+WITHOUT_LIMIT = {
+    "certificate": lambda n: certificate(ec.lipschitz(network(2, 3 * n, 4, 1), CUBE)),
+    "plot": lambda n: job(network(1, 10 * n, 10 * n, 1).plot, CUBE, method="exact"),
+}
