@@ -55,7 +55,7 @@ def check(
         stack.enter_context(_output_diverted())
         claims = ec.claims.select(*selection)
         arrived = count(1)
-        budget = stack.enter_context(Budget())
+        budget = stack.enter_context(Budget(max_pieces=sys.maxsize))  # for its progress line; it limits nothing
         results = ec.check(
             claims,
             seed=seed,

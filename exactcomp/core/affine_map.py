@@ -52,8 +52,7 @@ def as_floats(values: Exact) -> Floats:
 
 def as_rationals(values: Exact) -> list[mpq]:
     """A flat array as a list of `mpq`."""
-    numbers = values.tolist()
-    return list(map(mpq, numbers if len(numbers) < 1000 else checked(numbers, 10_000)))
+    return list(map(mpq, values.tolist()))
 
 
 class AffineMap(Caching):
@@ -96,10 +95,8 @@ class AffineMap(Caching):
     @cached_property
     def rows(self) -> list[tuple[list[int], list[mpq], mpq]]:
         """For each row its columns, its weights and its bias."""
-        columns = self.columns.tolist()
-        weights = as_rationals(self.weights)
-        spans = pairwise(self.starts.tolist())
-        return [(columns[a:b], weights[a:b], bias) for (a, b), bias in zip(spans, as_rationals(self.bias), strict=True)]
+        spans = checked(zip(pairwise(self.starts.tolist()), as_rationals(self.bias), strict=True), 8)
+        return [(self.columns[a:b].tolist(), as_rationals(self.weights[a:b]), bias) for (a, b), bias in spans]
 
     def dense(self, *, copy: bool = True) -> Exact:
         """W as a full array, of the same type as `weights`. Without `copy` it may be a view of them."""

@@ -85,7 +85,8 @@ class Budget:
 
     @property
     def expired(self) -> bool:
-        return CLOCK.now() >= self.deadline
+        deadline = self.deadline
+        return deadline < math.inf and CLOCK.now() >= deadline
 
     def at_most(self, max_pieces: int) -> "Budget":
         """The budget for an attempt that is to give up early."""
@@ -125,7 +126,7 @@ class Budget:
 
     def __enter__(self) -> Self:
         checkpoint()  # or a long run of short calls would never check the one around them
-        outer = _scope.get() or _Scope()
+        outer = _scope.get() or _NO_SCOPE
         _scope.set(_Scope(_Call(self, outer), outer.is_abandoned, outer.grace))
         return self
 
@@ -133,7 +134,7 @@ class Budget:
         scope = _scope.get()
         assert scope is not None and scope.call is not None
         outer = scope.call.outer
-        _scope.set(None if outer == _Scope() else outer)
+        _scope.set(None if outer is _NO_SCOPE else outer)
         if scope.call.line is not None:
             scope.call.line.close()
         if isinstance(error, Exhausted):
@@ -185,7 +186,7 @@ class _Call:
             first.line.show(f"{state} ({seconds:.0f} s)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Scope:
     """What a checkpoint looks at. `grace` counts the periods of grace."""
 
@@ -194,6 +195,7 @@ class _Scope:
     grace: int = 1
 
 
+_NO_SCOPE = _Scope()
 _scope: ContextVar[_Scope | None] = ContextVar("scope", default=None)
 
 
@@ -232,7 +234,7 @@ def _within(scope: _Scope) -> Iterator[None]:
 @contextmanager
 def abandon_when(condition: Callable[[], bool]) -> Iterator[None]:
     """Run a block, and go on after it as soon as a checkpoint finds the condition true."""
-    outer = _scope.get() or _Scope()
+    outer = _scope.get() or _NO_SCOPE
     with suppress(_Abandoned), _within(_Scope(outer.call, condition, outer.grace)):
         yield
 
@@ -240,7 +242,7 @@ def abandon_when(condition: Callable[[], bool]) -> Iterator[None]:
 @contextmanager
 def overtime() -> Iterator[None]:
     """A second period of grace, for a quick substitute for work that was `Exhausted`. The block ends when that does."""
-    outer = _scope.get() or _Scope()
+    outer = _scope.get() or _NO_SCOPE
     with suppress(Exhausted), _within(_Scope(outer.call, None, 2)):
         yield
     if outer.call is not None:

@@ -2,7 +2,7 @@
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import InputError, NotExactError, UndefinedError
+from exactcomp.core.errors import InputError, LimitError, NotExactError, UndefinedError
 from exactcomp.core.program import Program
 from exactcomp.core.tracing import traced
 
@@ -26,6 +26,8 @@ def require_defined(program: Program, box: Box, budget: Budget) -> None:
     count = len(traces.outputs)
     cancelled = set(tape.needed_by(nodes[:count])).difference(tape.needed_by(nodes[count:]))
     if any(tape.nodes[node].kind == "smooth" and tape.nodes[node].data.is_partial for node in cancelled):
+        if budget.expired:
+            raise LimitError(f"{budget.out_of_time()} before a part that cancels was shown to have a real value")
         raise NotExactError(
             "cannot show that a part of the function that cancels has a real value on the box; leave that part out"
         )

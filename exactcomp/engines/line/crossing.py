@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from exactcomp.core.budget import checkpoint
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, concatenate, where
@@ -96,7 +95,6 @@ def cross(
             resting = ~moving & (below[:, 0] != above[:, 0])
     else:
         stops = Stops(count, None)
-    checkpoint()
     lefts = (stops.parents[:-1] == stops.parents[1:]).nonzero()[0]
     parents, ends = stops.parents[lefts], np.array([lefts, lefts + 1])
     kept = sorted({symbol for column in step.columns for symbol, _ in column if symbol < len(segments)})
@@ -123,7 +121,6 @@ def cross(
         symbols.append(stops.along(_products(segments, step))[:, sites])
     points = new_columns(step, 0 if kept else len(segments), concatenate(symbols))
 
-    checkpoint()
     labels = label_columns(points.entries)[0]
     flipped = labels[corners[0]] > labels[corners[1]]
     corners = np.where(flipped, corners[::-1], corners)

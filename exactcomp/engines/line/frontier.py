@@ -125,7 +125,8 @@ class Frontier:
         nodes, missing = self.nodes, self.missing
         vectors = {slot: {column: scale} for slot, (column, scale) in self.waiting.items()}
         terms: dict[int, Vector] = {}
-        for node, vector, constant in checked(values, 8):  # grows as sums become complete
+        # The list grows as sums become complete.
+        for node, vector, constant in values if len(values) < 8 else checked(values, 8):
             for output, weight in self.shares.get(node, ()):
                 _accumulate(terms.setdefault(output, {}), weight, vector)
                 self.outstanding[output] -= 1
@@ -140,9 +141,10 @@ class Frontier:
                     else:
                         self.ready.append(slot // 2)
         columns = _Columns()
-        self.waiting = {slot: columns.locate(vector) for slot, vector in checked(vectors.items(), 8) if vector}
+        located = vectors.items() if len(vectors) < 8 else checked(vectors.items(), 8)
+        self.waiting = {slot: columns.locate(vector) for slot, vector in located if vector}
         contributions = []
-        for output, vector in checked(terms.items(), 8):
+        for output, vector in terms.items() if len(terms) < 8 else checked(terms.items(), 8):
             is_last = not self.outstanding[output]
             reading = Reading(*columns.locate(vector), self.output_constants[output] if is_last else ZERO)
             contributions.append(Contribution(output, reading, is_last))

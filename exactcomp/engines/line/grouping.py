@@ -32,7 +32,8 @@ def ranks(entries: NDArray[Any]) -> NDArray[np.int64]:
         return entries
     exact = entries.ravel()
     near = RationalArray(exact).floats()
-    checkpoint()
+    if len(near) > FEW:
+        checkpoint()
     order = near.argsort()
     near = near[order]
     ties = (near[1:] == near[:-1]).nonzero()[0]

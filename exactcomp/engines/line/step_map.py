@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 import numpy as np
 from flint import fmpq_mat
 
-from exactcomp.core.budget import checked
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ZERO, from_flint, to_flint
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, aligned, concatenate, where
 from exactcomp.core.table import Floor, Table
@@ -73,8 +73,10 @@ class Lookups:
             values = values.reshape(arguments.entries.shape)
         below = np.empty(values.shape, dtype=np.intp)
         is_on_knot = np.zeros(values.shape, dtype=bool)
-        for rows, first, following in checked(zip(self.rows, self.firsts, self.firsts[1:], strict=False), 16):
+        for rows, first, following in zip(self.rows, self.firsts, self.firsts[1:], strict=False):
             own, points = knots[first : following - 1], values[rows]
+            if points.size > MANY_ARGUMENTS:
+                checkpoint()
             cells = own.searchsorted(points)
             below[rows] = cells + first
             if len(own):
@@ -102,10 +104,11 @@ _PADDING = RationalArray.full(1, ZERO)
 
 def new_columns(step: Step, first: int, symbols: RationalArray) -> RationalArray:
     """The columns after the step, from the rows of its symbols from number `first` on."""
-    used = [symbol - first for column in checked(step.columns, 64) for symbol, _ in column]
+    used = [symbol - first for column in step.columns for symbol, _ in column]
     weights = [weight for column in step.columns for _, weight in column]
     if len(used) == len(step.columns) and weights.count(1) == len(weights):
         return symbols if used == list(range(len(symbols))) else symbols[used]
+    checkpoint()
     shape = symbols.entries.shape[1:]
     flat = symbols.reshape(len(symbols), -1)
     if len(used) > 8 * max(len(step.columns), len(symbols)) and len(used) * flat.entries.shape[1] > DENSE_WORK:
