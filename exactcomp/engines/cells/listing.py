@@ -11,9 +11,10 @@ from gmpy2 import mpq
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.caching import Caching
+from exactcomp.core.constants import times
 from exactcomp.core.errors import LimitError
 from exactcomp.core.lazy_sequence import LazySequence
-from exactcomp.core.numbers import ZERO, to_sympy
+from exactcomp.core.numbers import ZERO, scaled, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import enumeration
 from exactcomp.engines.cells.circuit import circuit_of
@@ -69,11 +70,11 @@ class Cell:
     @property
     def matrix(self) -> sympy.ImmutableMatrix:
         """The Jacobian, with one row for each output."""
-        return self._scale * sympy.ImmutableMatrix([_numbers(form[:-1]) for form in self._outputs])
+        return sympy.ImmutableMatrix([[scaled(self._scale, x) for x in _numbers(form[:-1])] for form in self._outputs])
 
     @property
     def bias(self) -> Numbers:
-        return tuple(self._scale * to_sympy(form[-1]) for form in self._outputs)
+        return tuple(scaled(self._scale, to_sympy(form[-1])) for form in self._outputs)
 
     @property
     def inequalities(self) -> list[tuple[Numbers, sympy.Expr]]:
@@ -121,7 +122,7 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
 
     def scaled(self, scale: sympy.Expr) -> "Cells":
         """The cells of the function times a number."""
-        return replace(self, _scale=self._scale * scale)
+        return replace(self, _scale=times(self._scale, scale))
 
     @cached_property
     def _rebuilders(self) -> list[Rebuilder]:
