@@ -34,7 +34,8 @@ parsed = cache(ec.factor)
     r"$\|\mathcal{N}_{i,\delta}\|_{\mathrm{Lip}} \le 4 h^{-1}$, and the support of $\mathcal{N}_{i,\delta}$ lies in "
     r"that of $\phi_{i,h}$",
     instances=[{"cells": 4, "depth": 1}, {"cells": 1000, "depth": 2}, {"cells": 10, "depth": 3}],
-    scope="s = 2 and δ = 2^(1 − depth), on every piece of the network of an inner node",
+    scope="s = 2 and δ = 2^(1 − depth), on every piece of the network of an inner node. The paper's first bound, "
+    "cᵏδ/h, is weaker for k = 0",
     depends_on=["dahmen.eq-6.124"],
     mutant=[{"saved": 1}, {"shift": 1}],
 )

@@ -47,6 +47,7 @@ def implanted(g: Chain, delta: Fraction) -> tuple[list[ec.Composition], list[Fra
     delta=DELTAS,
     scope=SCOPE,
     depends_on=["dahmen.remark-2.1", "dahmen.proposition-2.2.accuracy"],
+    hypotheses=[r"each factor but the last maps $[-1, 1]^d$ into itself with room for its error, and $\delta_n = 0$"],
     mutant={"coarser": 5},
 )
 def error(g: Chain, delta: Fraction, coarser: int = 1) -> ec.claims.Comparison:
@@ -105,7 +106,8 @@ def size_corrected(g: Chain, power: int = 0) -> list[ec.claims.Comparison]:
     "dahmen.lemma-2.1.eq-2.35",
     r"\#\mathcal{N} \le \sum_{j < n} \|g^j\|_{\mathrm{Lip}}^s d_j \delta_j^{-s} |\log_2 \delta_j|",
     instances=[{"g": [["Abs(x1)/3"], ["x1"]], "delta": Fraction(1, 2)}],
-    scope="on [−1, 1], against the weights of the last factor, which the network keeps",
+    scope="on [−1, 1]",
+    argument="The network keeps the last factor, and so has at least its weights.",
     erratum="false",
     cause=errata.UNNAMED_CONSTANT,
     corrected="dahmen.lemma-2.1.size.corrected",

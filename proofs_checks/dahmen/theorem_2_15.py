@@ -16,11 +16,16 @@ from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, reac
 from proofs_checks.dahmen.shared.sine_series import CLASS_NORM, Series
 
 POSITIVE = ec.claims.POSITIVE
-SIZE_STEP = ec.claims.Erratum(
-    "Proof of Theorem 2.15: the last step to the size (2.30)",
+SIZE_LOGARITHM = ec.claims.Erratum(
+    "Proof of Theorem 2.15: the logarithm in the size (2.30)",
     "local",
-    r"The step gives $\log_2 (2\|v\| N/\varepsilon)$ for $\log_2 N$, and $\|v\|^{2s}$ for $\|v\|^s$. Exact hats need "
-    r"no logarithm, so the rate in $\varepsilon$ stands, with the power $2s$ of the norm.",
+    r"The last step gives $\log_2 (2\|v\| N/\varepsilon)$ for $\log_2 N$. Exact hats need no logarithm, so the "
+    r"rate in $\varepsilon$ stands as printed.",
+)
+SIZE_NORM = ec.claims.Erratum(
+    "Proof of Theorem 2.15: the power of the norm in the size (2.30)",
+    "local",
+    r"Keep the factor $\|v\|^s$ of (2.36) in the last step, which gives $\|v\|^{2s}$ for $\|v\|^s$.",
 )
 # Each is a field of `Series`, but for ε. They run in the direction in which the networks grow.
 RANGES: dict[str, list[Any]] = {
@@ -43,8 +48,8 @@ def printed_rate(
 @ec.claim(
     "dahmen.theorem-2.15",
     r"Some network has $\|v - \mathcal{N}_\varepsilon\| \le \varepsilon$ and "
-    r"$\#\mathcal{N}_\varepsilon \lesssim (\|v\| / \varepsilon)^s N^{s+1} |\log_2 N|$, where "
-    r"$N = \gamma^{-1}(2|v| / \varepsilon)$",
+    r"$\#\mathcal{N}_\varepsilon \lesssim (\|v\|^2 / \varepsilon)^s N^{s+1} |\log_2 N|$, where "
+    r"$N = \gamma^{-1}(2|v| / \varepsilon)$. The paper prints $\|v\|$ for the $\|v\|^2$ that its proof gives",
     instances=[
         {"kind": kind, "s": s, "varied": varied}
         for kind in ("exponential", "algebraic")
@@ -52,19 +57,22 @@ def printed_rate(
     ],
     scope="infinite series of sines, with both kinds of γ and s ≤ 3. One of ε (0.1 to 10⁻⁴), the norm (100-fold, by "
     "height or by frequency), the order of γ and the number of inputs (to 64) varies, and the error is taken at the "
-    "worst of 500 points. As the terms are smooth, the size is also held to the far smaller N·frequency·√(height/ε); "
-    + GROWTH_SCOPE,
+    "worst of 500 points. The size is held to the printed bound, which is smaller, and, as the terms are smooth, to "
+    "the far smaller N·frequency·√(height/ε); " + GROWTH_SCOPE,
     main_result="Networks for the functions of an approximation class",
     hypotheses=[
         r"$v \in \mathcal{A}^{\gamma,s}$ on a bounded domain",
         r"$\varepsilon$ is so small that $N \ge 2$",
+        r"the constant may depend on $s$ and on the sides of the factors' boxes",
+        r"the $\|a\|$ of (2.30) is read as $\|v\|$",
         FULL_REGULARIZER,
         LITERAL_COUNT,
     ],
     argument=CLASS_NORM,
     depends_on=[
         *("dahmen.eq-2.24", "dahmen.eq-2.25", "dahmen.lemma-2.1.error", "dahmen.lemma-2.1.size"),
-        *("dahmen.theorem-2.15.tolerance", "dahmen.theorem-2.15.size-step", "dahmen.theorem-2.15.eq-2.31"),
+        *("dahmen.theorem-2.15.tolerance", "dahmen.theorem-2.15.size-step", "dahmen.theorem-2.15.size-step.norm"),
+        "dahmen.theorem-2.15.eq-2.31",
     ],
     mutant=[{"power": 2}, {"coarser": 8}, {"most_terms": 5}, {"copies_per_input": 2}],
 )
@@ -104,7 +112,8 @@ def networks(
     r"which bounds the seminorm from below. A network without weights is 0, which is not within $\varepsilon$ of $v$.",
 )
 def every_tolerance(v: str, constant: int, eps: int) -> ec.claims.Comparison:
-    function, growth = ec.factor(v), ec.growth.algebraic(1, constant)
+    function = ec.factor(v)
+    growth = ec.growth.algebraic(1, constant)
     ec.assume(growth(1) >= 1, label=r"$\gamma(1) \ge 1$")
     known = ec.growth.Approximants(function, [function], UNIT)
     seminorm = ec.Bounds(any_regularizer(function, UNIT).lower, known.seminorm_bound(growth)).value
@@ -156,7 +165,7 @@ STEP = (
     s=[1],
     scope="the limit of the right side over the left, which must be positive",
     erratum="proof step",
-    cause=SIZE_STEP,
+    cause=SIZE_LOGARITHM,
     stands="The rate in ε stands, because implants from exact hats need no logarithm.",
 )
 def size_step(kind: str, s: int) -> ec.claims.Comparison:
@@ -170,7 +179,7 @@ def size_step(kind: str, s: int) -> ec.claims.Comparison:
     instances=[{"kind": "algebraic", "s": 1, "N": 10**6}],
     scope="the limit of the right side over the left as ‖v‖ grows with ε/‖v‖ fixed, which must be positive",
     erratum="proof step",
-    cause=SIZE_STEP,
+    cause=SIZE_NORM,
     corrected="dahmen.theorem-2.15.size-step.corrected",
     stands="The theorem stands with the power 2s of the norm, and a constant that depends on the factors' boxes as in "
     "Lemma 2.1. No instance is known against the printed power s.",
@@ -203,7 +212,7 @@ def size_step_corrected(
 @ec.claim(
     "dahmen.theorem-2.15.eq-2.31",
     r"With each implant as one factor, the network has $\mathcal{R}^\circ \lesssim \mathcal{R}(\mathbf{g})$ and "
-    r"$\mathcal{R} \lesssim \mathcal{R}(\mathbf{g})^N$",
+    r"$\mathcal{R} \lesssim \mathcal{R}(\mathbf{g})^N$, with constants that do not depend on $\delta$",
     g=CHAINS,
     scope=f"{SCOPE}; δ from 1/4 to 1/400, and {GROWTH_SCOPE}",
     depends_on=["dahmen.proposition-2.2.lipschitz", "dahmen.remark-2.8.eq-2.20"],

@@ -7,6 +7,7 @@ from sympy import Expr, Rational, sqrt
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import UNIT
+from proofs_checks.spoon.lemma_4_3 import EXPONENTS
 from proofs_checks.spoon.lemma_4_4 import CLOSEST_PAIR, LEVELS, SCOPE, some_members
 from proofs_checks.spoon.shared.vectors import cosine
 
@@ -18,6 +19,7 @@ from proofs_checks.spoon.shared.vectors import cosine
     instances=[{**level, "mu": mu} for level, mu in zip(LEVELS, (1, Rational(1, 3), sqrt(5), 2), strict=True)],
     scope=SCOPE,
     depends_on=["spoon.lemma-4.2.norm", "spoon.lemma-4.4.eq-9", "spoon.lemma-4.4.eq-10"],
+    hypotheses=[EXPONENTS, r"$\mu > 0$"],
     argument=CLOSEST_PAIR,
     mutant=[{"extra": 1}, {"layers": 1}],
 )

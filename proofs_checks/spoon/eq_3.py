@@ -24,7 +24,8 @@ from proofs_checks.spoon.shared.vectors import BOX, almost_orthogonal, combine, 
 )
 def encoding(M: int, tau: int, gamma: int, equal_atoms: bool, coarser: Rational = 1) -> Iterator[ec.claims.Comparison]:
     atoms = [vector([1])] * M if equal_atoms else almost_orthogonal(M, Rational(1, M))
-    depth, eps = M**tau, Rational(1, M**gamma)
+    depth = M**tau
+    eps = Rational(1, M**gamma)
     step = coarser * 2 * eps / M
     coefficients = [(j + Rational(1, 2)) * step for j in range(M)]
     rounded = [step * ceiling(c / step - Rational(1, 2)) for c in coefficients]

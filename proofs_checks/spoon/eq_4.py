@@ -18,6 +18,7 @@ from proofs_checks.spoon.shared.small_networks import Layers, networks
     argument="Each hat is the one before it, stretched and lowered in the same way. No weight grows, so one budget "
     r"holds the whole class exactly and $\gamma^{\mathcal{N}} = \infty$. The supports are disjoint and the norms do "
     r"not fall, so no finite set covers the class and $\gamma^* = -\infty$.",
+    hypotheses=["the activation is ReLU, which is Lipschitz continuous as (4) asks"],
     erratum="missing hypothesis",
     cause=errata.UNBOUNDED_DOMAIN,
     stands="No result of the paper uses (4), and it holds in L² of a bounded domain, such as [0, 1].",
@@ -57,5 +58,7 @@ def rounding(layers: Layers, h: Fraction, bias: int = 1) -> ec.claims.Comparison
     rounded = ec.network(
         [([[h * trunc(w / h) for w in row] for row in W], [h * trunc(w / h) for w in b]) for W, b in layers]
     )
-    L, W, B = ec.calculus.depth(network), ec.calculus.width(network), max(1, ec.calculus.weight_size(network))
+    L = ec.calculus.depth(network)
+    W = ec.calculus.width(network)
+    B = max(1, ec.calculus.weight_size(network))
     return ec.at_most(ec.norm(network - rounded, (-1, 1), p="inf"), h * L * (W + bias) ** L * B ** (L - 1))

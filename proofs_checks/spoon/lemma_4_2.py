@@ -12,7 +12,8 @@ Supports = list[list[int]]
 UNIT = (0, 1)
 
 # One m and one k serve all the arguments of an instance, and no layer is empty.
-M, K = st.shared(st.integers(1, 7), key="m"), st.shared(st.integers(1, 4), key="k")
+M = st.shared(st.integers(1, 7), key="m")
+K = st.shared(st.integers(1, 4), key="k")
 LAYER = M.flatmap(lambda m: st.sets(st.integers(1, m), min_size=1).map(sorted))
 LAYERS = K.flatmap(lambda k: st.lists(LAYER, min_size=k, max_size=k))
 DEEP = {"m": 10**6, "a": [[1, 2, 500_000, 10**6]] * 30}
@@ -48,7 +49,8 @@ def norm(m: int, a: Supports, divisor: int = 3, skipped: int = 0) -> ec.claims.C
 )
 def inner_product(m: int, a: Supports, b: Supports, root: int = 2) -> ec.claims.Comparison:
     ec.assume(all(a) and all(b), label="no layer is empty")
-    F, G = ec.spoon.element(m, a), ec.spoon.element(m, b)
+    F = ec.spoon.element(m, a)
+    G = ec.spoon.element(m, b)
     computed = ec.inner(F, G, UNIT) / (ec.norm(F, UNIT) * ec.norm(G, UNIT))
     shared = prod(len(set(left) & set(right)) for left, right in zip(a, b, strict=True))
     return ec.equals(computed, shared / Rational(prod(map(len, chain(a, b)))) ** Rational(1, root))
@@ -65,8 +67,10 @@ def inner_product(m: int, a: Supports, b: Supports, root: int = 2) -> ec.claims.
     mutant={"mirrored": False},
 )
 def kronecker(m: int, a: Supports, mirrored: bool = True) -> bool:
-    length, product = m, a[0]
+    length = m
+    product = a[0]
     for layer in a[1:]:
         doubled = layer + [2 * m + 1 - j if mirrored else m + j for j in layer]
-        length, product = length * 2 * m, [(i - 1) * 2 * m + j for i in product for j in doubled]
+        length = length * 2 * m
+        product = [(i - 1) * 2 * m + j for i in product for j in doubled]
     return ec.identical(ec.spoon.element(m, a), ec.spoon.element(length, [product]), UNIT)

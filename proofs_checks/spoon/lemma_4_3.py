@@ -10,18 +10,20 @@ import exactcomp as ec
 
 FIFTHS = {"alpha": Rational(2, 5), "beta": Rational(1, 5)}
 SIXTHS = {"alpha": Rational(1, 3), "beta": Rational(1, 6)}
+EXPONENTS = r"$0 < \beta < \alpha < 1/2$"
 CLOSE = {"alpha": Rational(9, 20), "beta": Rational(2, 5)}
 
 
 def size_bound(m: int, alpha: Expr, beta: Expr) -> Expr:
     """The lemma's lower bound on the number of sets."""
-    ec.assume(0 < beta < alpha < S.Half, label=r"$0 < \beta < \alpha < 1/2$")
+    ec.assume(0 < beta < alpha < S.Half, label=EXPONENTS)
     return m ** ((S.Half - alpha) * m**beta)
 
 
 def proof_sizes(m: int, alpha: Expr, beta: Expr) -> tuple[int, int, int]:
     """The numbers a, b and t = a − b of the proof."""
-    a, b = ec.spoon.floor_power(m, alpha), int(ceiling(m**beta / 2))
+    a = ec.spoon.floor_power(m, alpha)
+    b = int(ceiling(m**beta / 2))
     return a, b, a - b
 
 
@@ -74,6 +76,7 @@ def eq_8(m: int, a: int, k: int, first: int = 0) -> ec.claims.Comparison:
     + [{"m": 20, **CLOSE}],
     scope="the whole greedy family, m ≤ 50",
     depends_on=["spoon.lemma-4.3.eq-8"],
+    hypotheses=[EXPONENTS],
     mutant={"fewer": 1},
 )
 def greedy(m: int, alpha: Expr, beta: Expr, fewer: int = 0) -> Iterator[ec.claims.Comparison]:
@@ -132,6 +135,7 @@ def binomial_chain(m: int, alpha: Expr, beta: Expr, extra: int = 0) -> Iterator[
     m=[10**7, 10**9, 10**15],
     exponents=[FIFTHS, {"alpha": Rational(49, 100), "beta": Rational(1, 4)}],
     scope="m from 10⁷ to 10¹⁵. The proof names this condition with t for t + 1, and both hold for large m",
+    hypotheses=[EXPONENTS],
     mutant={"root": 2},
 )
 def last_link(m: int, exponents: dict[str, Expr], root: int = 1) -> ec.claims.Comparison:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from sympy import Expr, Rational, S, floor
+from sympy import Expr, Rational, S, ceiling, floor
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_2 import UNIT
-from proofs_checks.spoon.lemma_4_3 import FIFTHS, SIXTHS, size_bound
+from proofs_checks.spoon.lemma_4_3 import EXPONENTS, FIFTHS, SIXTHS, size_bound
 from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.vectors import cosine
 
@@ -33,6 +33,7 @@ def some_members(V: ec.spoon.Level) -> list[ec.Composition]:
     scope=SCOPE,
     depends_on=["spoon.lemma-4.2.inner-product", "spoon.lemma-4.3", "spoon.lemma-4.4.floor"],
     argument=CLOSEST_PAIR,
+    hypotheses=[EXPONENTS],
     mutant=[{"constant": 1}, {"layers": 1}],
 )
 def eq_9(m: int, k: int, alpha: Expr, beta: Expr, constant: int = 2, layers: int | None = None) -> ec.claims.Comparison:
@@ -89,16 +90,18 @@ def floor_power(k: int, x: Expr, share: Expr = S.Half) -> ec.claims.Comparison:
 
 @ec.claim(
     "spoon.lemma-4.4.rounding",
-    r"The largest whole $n$ with $n(1 + k|Q|^{k-1}) \le |Q|^k$ is at least $|Q|/(2k)$",
-    instances=[{"m": 10**7, "k": 1, **FIFTHS}],
-    scope="the polynomial family at m = 10⁷, whose size is odd",
+    r"The largest whole $n$ with $n(1 + k|Q|^{k-1}) \le |Q|^k$ is at least $\frac{1}{2k} m^{(1/2 - \alpha) m^\beta}$",
+    instances=[{"m": 25**5, "k": 1, **FIFTHS}],
+    scope="a part of the polynomial family with just the 5²⁵ sets that Lemma 4.3 promises at m = 25⁵",
     erratum="proof step",
     cause=errata.ROUNDED_COUNT,
     corrected="spoon.lemma-4.4.sharp",
-    stands="Lemma 4.4 stands, even without the factor 1/(2k). The step fails at k = 1 for every odd |Q|.",
+    stands="Lemma 4.4 stands, even without the factor 1/(2k). The step falls short by at most 1/2, at k = 1 and for "
+    "an odd |Q| with no set to spare.",
 )
 def rounding(m: int, k: int, alpha: Expr, beta: Expr) -> ec.claims.Comparison:
-    sets = ec.spoon.family(m, alpha, beta).size
-    ec.assume(ec.at_least(sets, size_bound(m, alpha, beta)), label="$Q$ is as large as Lemma 4.3 says")
+    promised = size_bound(m, alpha, beta)
+    sets = ceiling(promised)
+    ec.assume(sets <= ec.spoon.family(m, alpha, beta).size, label="some $Q$ of Lemma 4.3 has so many sets")
     largest = sets**k // (1 + k * sets ** (k - 1))
-    return ec.at_least(largest - Rational(sets, 2 * k), 0, label="n − |Q|/(2k)")
+    return ec.at_least(largest - promised / (2 * k), 0, label="n less the bound of (10)")

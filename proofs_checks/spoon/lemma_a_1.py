@@ -11,13 +11,19 @@ from proofs_checks.spoon.lemma_a_1_tail import STANDS, tail_constant
 from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.vectors import BOX, combine, vector
 
-SEQUENCES = r"$b > a$, and for $k \ge 2$: $c_1 < \delta_k \log(k)^b < c_2$ and $1 \le s_k < c_3 \log(k)^a$"
+SEQUENCES = (
+    r"the $e_k$ are orthonormal, $s_k$ increases, $\delta_k$ decreases, $b > a > 0$, and for $k \ge 2$: "
+    r"$c_1 < \delta_k \log(k)^b < c_2$ and $1 \le s_k < c_3 \log(k)^a$"
+)
 NETWORKS = (
-    r"each $e_k$ is within $\varepsilon$ of a network with $c\varepsilon^{-q} \log(k)^p$ weights, whose depth is "
-    "polylogarithmic and whose weights are polynomial in that number"
+    r"$0 < p, q < 1$, and each $e_k$ is within $\varepsilon$ of a ReLU network with $c\varepsilon^{-q} \log(k)^p$ "
+    "weights, whose depth is polylogarithmic and whose weights are polynomial in that number"
 )
 FROM_LEMMA_B_4 = "The error that every dictionary leaves is the bound of Lemma B.4."
-FROM_LEMMA_B_2 = "No network is built: its connectivity is the bound of the repaired Lemma B.2."
+FROM_LEMMA_B_2 = (
+    "No network is built: its connectivity is the bound of the repaired Lemma B.2, which also keeps its depth "
+    "polylogarithmic and its weights polynomial."
+)
 
 
 @ec.claim(
@@ -87,7 +93,8 @@ def truncated_error(alphas: list[Expr], s_n: Expr, eps: Expr, eta: Expr) -> ec.c
     scope="f = alpha·e₂ in a class with δ₂ = alpha, and with the n and the η that the proof takes for ε",
     erratum="proof step",
     cause=errata.LARGE_COEFFICIENTS,
-    stands=f"{STANDS} The step takes |αₖ| ≤ 1, and the repair changes η by a constant factor.",
+    stands=f"{STANDS} The proof takes every ε < 1/2, but the rate needs only small ones. For those the step holds as "
+    "printed, since Σ|αₖ| is bounded on the class and sₙ grows.",
 )
 def error_step(alpha: Expr, eps: Expr, a: Expr, b: Expr, c2: Expr, c3: Expr) -> ec.claims.Comparison:
     ec.assume(b > a and 0 < alpha < c2 and c3 > 1)

@@ -25,15 +25,18 @@ def tail_constant(a: Expr, b: Expr, c2: Expr, c3: Expr) -> Expr:
     a=[Rational(1), Rational(1, 2)],
     b=[Rational(11, 10), 2, 9],
     c3=[2, 5],
-    scope="the supremum over the class, with c₂ = 1. The printed constant is enough, as the proof gives away much by "
-    "adding the coefficients instead of their squares",
+    scope=f"the supremum over the class with δ_j = {SHARE}·log(j)^−b and c₂ = 1. The printed constant is enough, as "
+    "the proof gives away much by adding the coefficients instead of their squares",
     depends_on=["spoon.lemma-A.1.constant", "spoon.lemma-A.1.ceiling", "spoon.lemma-A.1.series"],
     argument=r"The worst $f$ puts its $i$-th coefficient at the first free index $j > n$ with $s_j \ge i$.",
     mutant={"with_sparsity": 0},
 )
 def tail(n: int, a: Expr, b: Expr, c3: int, with_sparsity: int = 1) -> ec.claims.Comparison:
     ec.assume(b > a and a.p == 1, label="$b > a$, and $1/a$ is whole")
-    listed, j, total, power = 100 + int(c3 * n.bit_length() ** a), n, arb(0), ec.claims.ball(-2 * b)
+    listed = 100 + int(c3 * n.bit_length() ** a)
+    j = n
+    total = arb(0)
+    power = ec.claims.ball(-2 * b)
     for i in range(1, listed + 1):
         root, is_exact = integer_nthroot(2 ** (i**a.q), c3**a.q)
         j = max(j + 1, root + (not is_exact))

@@ -29,7 +29,9 @@ def lemma(
 ) -> Iterator[ec.claims.Comparison]:
     parts = ec.network(outer), ec.network(inner)
     built = joined(*parts)
-    depth, connectivity, weight_size = ec.calculus.depth, ec.calculus.connectivity, ec.calculus.weight_size
+    depth = ec.calculus.depth
+    connectivity = ec.calculus.connectivity
+    weight_size = ec.calculus.weight_size
     yield ec.claims.holds(ec.identical(built, ec.compose(*parts), WIDE_BOX), label="realization")
     yield ec.equals(depth(built), sum(map(depth, parts)), label="depth")
     yield ec.equals(weight_size(built), max(map(weight_size, parts)), label="weight size")

@@ -93,7 +93,8 @@ def small_coefficient(a: Fraction, layers: Layers) -> ec.claims.Comparison:
 )
 def connectivity(terms: Terms, L: int) -> ec.claims.Comparison:
     ec.assume(all(len(layers) == 1 for _, layers in terms), label=r"each $\Phi_i$ has depth 1")
-    line, built = combination(terms), combination(terms, L - 1)
+    line = combination(terms)
+    built = combination(terms, L - 1)
     ec.assume(
         line.input_size == line.output_size == 1 and line(1) != line(0), label="the sum is a line that is not constant"
     )
@@ -133,7 +134,8 @@ def several_outputs(d: int, L: int) -> ec.claims.Comparison:
 )
 def connectivity_corrected(terms: Terms, extra_depth: int, slack: int = 0) -> ec.claims.Comparison:
     built = combination(terms, extra_depth)
-    L, outputs = ec.calculus.depth(built), built.output_size
+    L = ec.calculus.depth(built)
+    outputs = built.output_size
     claimed = 2 * sum(ec.calculus.connectivity(ec.network(layers)) + outputs * (L - len(layers)) for _, layers in terms)
     return ec.at_most(ec.calculus.connectivity(built), claimed - slack)
 

@@ -22,7 +22,8 @@ from proofs_checks.spoon.shared.vectors import almost_orthogonal, assume_riesz, 
 def lemma(coefficients: list[int], eta: Expr, signs: str, factor: Expr = 1) -> ec.claims.Comparison:
     ec.assume(any(coefficients), label=r"$x \ne 0$")
     M = len(coefficients)
-    atoms, c = almost_orthogonal(M, eta, signs), 1 - (min(1, M - 1) if signs == "+" else M - 1) * Rational(eta)
+    atoms = almost_orthogonal(M, eta, signs)
+    c = 1 - (min(1, M - 1) if signs == "+" else M - 1) * Rational(eta)
     assume_riesz(atoms, c)
     x = combine(coefficients, atoms)
     return ec.at_least(max(correlations(x, atoms)), factor * sqrt(c / M))

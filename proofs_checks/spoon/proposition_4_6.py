@@ -14,6 +14,10 @@ from proofs_checks.spoon.shared.vectors import cosine
 HAT = "Piecewise((0, x < 0), (2*x, x < 1/2), (2*(1 - x), x <= 1), (0, True))"
 STANDS = "Proposition 4.6 stands."
 EVERY_DICTIONARY = f"The error for every dictionary is the bound of theorem-3.4.sharp. {CLOSEST_PAIR}"
+SETTING = [
+    r"the activation is ReLU, $0 < \beta < \alpha < 1/2$ and $\mu > 0$",
+    r"each layer of a member has $\lfloor m^\alpha \rfloor$ hats, as in the proof of Lemma 4.4",
+]
 # At m = 7 and 26 the power m^α is just below a whole number, and at m = 8 it is one.
 SCALES = [{"m": m, "k": k, "alpha": Rational(1, 3), "mu": 1} for m in (2, 7, 8, 26, 10**6 - 1) for k in (1, 2, 9)]
 
@@ -52,7 +56,8 @@ def hat_identity(x: Expr, last: int = 2) -> ec.claims.Comparison:
     mutant={"each": 8},
 )
 def hat_network(m: int, a: list[int], each: int = 9) -> Iterator[ec.claims.Comparison]:
-    network, hat = ec.spoon.hat_network(m, a), ec.factor(HAT)
+    network = ec.spoon.hat_network(m, a)
+    hat = ec.factor(HAT)
     by_definition = sum((hat @ ec.affine([[m]], [1 - j]) for j in a), 0 * hat)
     yield ec.claims.holds(ec.identical(network, by_definition, (-1, 2)), label="realization")
     yield ec.equals(ec.calculus.depth(network), 2, label="depth")
@@ -97,12 +102,14 @@ def scale_corrected(m: int, k: int, alpha: Expr, mu: Expr, base: Expr = 2) -> ob
     ],
     scope="m ≤ 10³ and k ≤ 6, with 4·2^⌈k/2⌉ copies of the last hidden layer",
     depends_on=["spoon.proposition-4.6.hat-network", "spoon.proposition-4.6.scale-bound", "spoon.lemma-B.1"],
+    hypotheses=SETTING,
     mutant=[{"least_copies": 1}, {"member": 0}],
 )
 def network(
     m: int, k: int, alpha: Expr, beta: Expr, mu: Expr, least_copies: int = 4, member: int = -1
 ) -> Iterator[ec.claims.Comparison]:
-    V, copies = ec.spoon.level(m, k, alpha, beta, mu), least_copies * 2 ** ((k + 1) // 2)
+    V = ec.spoon.level(m, k, alpha, beta, mu)
+    copies = least_copies * 2 ** ((k + 1) // 2)
     built = V.network(member, copies=copies)
     yield ec.claims.holds(ec.identical(built, V[-1], UNIT), label="realization")
     yield ec.equals(ec.calculus.depth(built), 2 * k, label="depth")
@@ -169,6 +176,7 @@ def degree_corrected(m: int, k: int, mu: Expr, lower: int = 0) -> ec.claims.Comp
     ],
     scope="the last level that is met and the next, with C_k = 15k − 6, M ≤ 2,000 and k ≤ 8",
     depends_on=["spoon.proposition-4.6.network", "spoon.proposition-4.6.degree", "spoon.definition-4.5"],
+    hypotheses=SETTING,
     mutant=[{"gain": Rational(1, 100)}, {"copies": 2}],
 )
 def network_rate(
@@ -194,6 +202,7 @@ def network_rate(
     scope="m = 10⁶ and k ≤ 8, by the bound of theorem-3.4.sharp, with the norm and coherence of a closest pair",
     depends_on=["spoon.theorem-3.4", "spoon.definition-4.5"],
     argument=EVERY_DICTIONARY,
+    hypotheses=SETTING,
     mutant=[{"excess": -Rational(1, 10)}, {"layers": 1}],
 )
 def riesz_rate(
@@ -202,7 +211,8 @@ def riesz_rate(
     V = ec.spoon.level(m, layers or k, alpha, beta, mu)
     nu = k * (alpha - beta)
     v, w = (V[i] for i in V.family.closest_pair)
-    terms, norm = ceiling(m**nu / 8), ec.norm(v, UNIT)
+    terms = ceiling(m**nu / 8)
+    norm = ec.norm(v, UNIT)
     coherence = cosine(v, w, UNIT)
     yield ec.at_most(coherence, 2 * m**-nu, label="coherence")
     relative = ec.spoon.riesz_error(V.size, coherence, terms, terms**5)
@@ -216,7 +226,7 @@ def riesz_rate(
     instances=[{"k": 5, "mu": 1, **SIXTHS}, {"k": 6, "mu": 1, **FIFTHS}],
     scope="both rates on one class, with 60k weights for the networks and m = 10⁹ for the dictionaries",
     main_result="Networks beat every Riesz dictionary on an explicit class",
-    hypotheses=[r"the activation is ReLU, $0 < \beta < \alpha < 1/2$ and $\mu > 0$"],
+    hypotheses=SETTING,
     argument=EVERY_DICTIONARY,
     depends_on=["spoon.proposition-4.6.network-rate", "spoon.proposition-4.6.riesz-rate"],
     mutant=[{"copies": 3}, {"layers": 1}],

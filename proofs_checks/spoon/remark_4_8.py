@@ -6,7 +6,7 @@ from sympy import Expr, S, Symbol, limit, oo, sqrt
 
 import exactcomp as ec
 from proofs_checks.spoon.lemma_4_3 import FIFTHS
-from proofs_checks.spoon.proposition_4_6 import EVERY_DICTIONARY, network_rate, riesz_rate
+from proofs_checks.spoon.proposition_4_6 import EVERY_DICTIONARY, SETTING, network_rate, riesz_rate
 
 
 @ec.claim(
@@ -22,6 +22,7 @@ from proofs_checks.spoon.proposition_4_6 import EVERY_DICTIONARY, network_rate, 
         "spoon.proposition-4.6.riesz-rate",
     ],
     mutant=[{"gain": S.Half}, {"excess": -S.Half}],
+    hypotheses=SETTING,
     argument=EVERY_DICTIONARY,
 )
 def remark(k: int, alpha: Expr, beta: Expr, gain: Expr = 0, excess: Expr = S.Half) -> Iterator[object]:
@@ -39,7 +40,8 @@ def remark(k: int, alpha: Expr, beta: Expr, gain: Expr = 0, excess: Expr = S.Hal
     mutant={"power": 1},
 )
 def limits(beta: Expr, difference: Expr, power: Expr = S.Half) -> Iterator[ec.claims.Comparison]:
-    k, alpha = Symbol("k", positive=True), beta + difference
+    k = Symbol("k", positive=True)
+    alpha = beta + difference
     yield ec.equals(limit(k**power / alpha, k, oo), oo, label="networks")
     yield ec.equals(limit(S.Half + k**power / (k * (alpha - beta)), k, oo), S.Half, label="dictionaries")
 
@@ -55,5 +57,6 @@ def limits(beta: Expr, difference: Expr, power: Expr = S.Half) -> Iterator[ec.cl
     mutant={"power": 0},
 )
 def infimum(gamma: Expr, beta: Expr, difference: Expr, power: int = 1) -> ec.claims.Comparison:
-    k, mu = Symbol("k", positive=True), 2 * gamma * (beta + difference)
+    k = Symbol("k", positive=True)
+    mu = 2 * gamma * (beta + difference)
     return ec.at_most(limit(S.Half + mu / (k**power * difference), k, oo), S.Half)

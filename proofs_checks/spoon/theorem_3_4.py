@@ -35,15 +35,18 @@ from proofs_checks.spoon.shared.vectors import (
         "spoon.theorem-3.4.injectivity",
         "spoon.theorem-3.4.injectivity-margin",
         "spoon.theorem-3.4.threshold",
+        "spoon.theorem-3.4.sharp",
     ],
     mutant={"excess": -Rational(1, 10)},
     main_result="A SPOON limits the rate of every Riesz dictionary",
     hypotheses=[r"$\mathcal{C}$ contains a $(\mu, \nu)$-SPOON with the levels $V_m$"],
     argument="The error for every dictionary is the bound of theorem-3.4.sharp. An error of this size for "
-    "infinitely many $M$ rules out every faster rate.",
+    "infinitely many $M$ rules out every faster rate. With a coherence of "
+    r"$c_S m^{-\nu}$, divide $M$ by $c_S$. The proof's count of the sets $P_v$ and $Q_v$ has no checker.",
 )
 def theorem(m: int, mu: Expr, nu: int, c: Expr, tau: int, excess: Expr = S.Half) -> ec.claims.Comparison:
-    M, norm = ceiling(c * Rational(m**nu, 8)), Rational(m) ** -mu
+    M = ceiling(c * Rational(m**nu, 8))
+    norm = Rational(m) ** -mu
     relative = ec.spoon.riesz_error(2 ** ec.spoon.floor_power(m, S.Half), Rational(1, m**nu), M, M**tau, c)
     return ec.at_least(ec.Bounds(norm * relative, norm), M ** -(excess + Rational(mu, nu)))
 

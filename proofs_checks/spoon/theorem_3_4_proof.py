@@ -48,7 +48,8 @@ def decay(mu: Expr, nu: Expr, sigma: Expr, r: Expr) -> Expr:
 def exponents(mu: Expr, nu: Expr, r: Expr, share: Expr, excess: Expr = S.Half) -> Iterator[ec.claims.Comparison]:
     ec.assume(r > excess + mu / nu)
     ec.assume(share < 1)
-    low, high = 1 / nu, (r - excess) / mu
+    low = 1 / nu
+    high = (r - excess) / mu
     yield ec.at_most(low, high, strict=True)
     yield ec.at_least(decay(mu, nu, low + share * (high - low), r), 1, strict=True)
 
@@ -60,7 +61,7 @@ def exponents(mu: Expr, nu: Expr, r: Expr, share: Expr, excess: Expr = S.Half) -
     instances=[LARGE],
     scope=LARGE_SCOPE,
     erratum="typo",
-    cause=errata.REVERSED_SIGNS,
+    cause=errata.COHERENCE_SIGN,
     stands=f"{STANDS} Corollary 3.2 needs the opposite inequality, which holds.",
 )
 def coherence(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
@@ -101,10 +102,14 @@ def coherence_corrected(
 )
 def eq_6(M: int, m: int, mu: int, nu: int, sigma: int, r: int, factor: Expr = 4) -> Iterator[ec.claims.Comparison]:
     assume_setting(M, m, mu, nu, sigma, r)
-    budget, (first, second), apart = Rational(M), almost_orthogonal(2, Rational(1, m**nu)), vector([0, 0, 0, 1])
+    budget = Rational(M)
+    first, second = almost_orthogonal(2, Rational(1, m**nu))
+    apart = vector([0, 0, 0, 1])
     # Each residual leans against the other vector nearly as far as it may, so that all four terms add up.
-    lean, rest = 4 * sqrt(M) / (M + 4), Rational(M - 4, M + 4)
-    v, w = first / m**mu, second / m**mu
+    lean = 4 * sqrt(M) / (M + 4)
+    rest = Rational(M - 4, M + 4)
+    v = first / m**mu
+    w = second / m**mu
     Rv, Rw = ((lean * other + rest * apart) * -(budget**-r) for other in (second, first))
     ec.assume(
         ec.at_most([ec.norm(Rv, BOX), ec.norm(Rw, BOX)], budget**-r),
@@ -176,7 +181,7 @@ def injectivity_corrected(
     instances=[LARGE],
     scope=LARGE_SCOPE,
     erratum="typo",
-    cause=errata.REVERSED_SIGNS,
+    cause=errata.MARGIN_SIGN,
     stands=f"{STANDS} Injectivity needs the opposite inequality, which holds for large M.",
 )
 def margin(M: int, m: int, mu: int, nu: int, sigma: int, r: int) -> ec.claims.Comparison:
@@ -204,7 +209,7 @@ def margin_corrected(M: int, m: int, mu: int, nu: int, sigma: int, r: int, slowe
     scope="an orthonormal dictionary; the two sides are equal for every M whenever 16/c is whole",
     erratum="proof step",
     cause=errata.THRESHOLD,
-    stands=f"{STANDS} A slightly greater T gives the same bound on |Y|.",
+    stands=f"{STANDS} Only the case of equality is left out, and the bound on |Y| holds as printed.",
 )
 def threshold(c: Expr, M: int) -> ec.claims.Comparison:
     ec.assume(0 < c <= 1)

@@ -14,7 +14,7 @@ DISTANCE = ec.claims.Erratum(
 )
 THRESHOLD = ec.claims.Erratum(
     "Proof of Theorem 3.4: the choice of T where 16/c is whole",
-    "local",
+    "notation",
     r"Take $T = (\lfloor 16/c \rfloor + 1) M$, which gives the strict inequality that Corollary 3.2 asks for.",
 )
 SCALE = ec.claims.Erratum(
@@ -28,9 +28,9 @@ DEGREE = ec.claims.Erratum(
     r"Take the degree $\lceil \max\{1, k(1-\alpha)/2 - \mu\}/\alpha \rceil$, which also covers the weights $m$.",
 )
 LARGE_COEFFICIENTS = ec.claims.Erratum(
-    "Proof of Lemma A.1: coefficients above 1 in the error",
-    "local",
-    r"Take $\eta = \varepsilon/(2 s_n \max\{1, \delta_1\})$.",
+    "Proof of Lemma A.1: coefficients above 1, where ε is not small",
+    "notation",
+    r"Take $\varepsilon$ small, or $\eta = \varepsilon/(2 s_n \max\{1, \delta_1\})$.",
 )
 COMBINED_WEIGHTS = ec.claims.Erratum(
     "Lemma B.2: the bound on the size of the weights",
@@ -42,10 +42,15 @@ ADDED_DEPTH = ec.claims.Erratum(
     "local",
     r"The bound is $2 \sum_i (\mathcal{M}(\Phi_i) + d' (L - \mathcal{L}(\Phi_i)))$.",
 )
-REVERSED_SIGNS = ec.claims.Erratum(
-    "Proof of Theorem 3.4: two inequality signs are reversed",
+COHERENCE_SIGN = ec.claims.Erratum(
+    "Proof of Theorem 3.4: ≥ for ≤ in the bound on the coherence",
     "notation",
-    r"Read $c_S m^{-\nu} \le T^{-\theta}$, and $>$ in the condition for injectivity.",
+    r"Read $c_S m^{-\nu} \le T^{-\theta}$.",
+)
+MARGIN_SIGN = ec.claims.Erratum(
+    "Proof of Theorem 3.4: < for > in the condition for injectivity",
+    "notation",
+    r"Read $> 2CM^{-r}$ for $< 2CM^{-r}$.",
 )
 ROUNDED_COUNT = ec.claims.Erratum(
     "Proof of Lemma 4.4: rounding of the count at k = 1",
@@ -60,7 +65,7 @@ INDEX_SET = ec.claims.Erratum(
 FIRST_INDEX = ec.claims.Erratum(
     "Lemma A.1: the hypotheses at k = 1",
     "notation",
-    r"Ask for the bounds on $s_k$ and $\delta_k$ for $k \ge 2$, where $\log k$ is not 0.",
+    r"Ask for the bounds on $s_k$, $\delta_k$ and the connectivity for $k \ge 2$, where $\log k$ is not 0.",
 )
 TAIL_EXPONENT = ec.claims.Erratum(
     "Proof of Lemma A.1: an exponent in the constant of the tail",
