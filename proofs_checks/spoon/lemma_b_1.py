@@ -21,7 +21,7 @@ ZERO: Layers = [([[0]], [0])]
     outer=MIDDLE.flatmap(lambda size: networks(size, 1)),
     instances=[{"inner": inner, "outer": outer} for inner in (IDENTITY, ZERO) for outer in (IDENTITY, ZERO)],
     examples=50,
-    scope="networks of depth ≤ 3 that meet in 1 or 2 values, searched",
+    scope="networks of depth ≤ 3 that meet in 1 or 2 values, searched; one input, with |x| ≤ 10²⁰⁰",
     mutant=[{"slack": 1}, {"joined": ec.compose}],
 )
 def lemma(

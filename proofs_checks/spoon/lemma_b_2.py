@@ -147,7 +147,7 @@ def connectivity_corrected(terms: Terms, extra_depth: int, slack: int = 0) -> ec
     extra_depth=[0, 2],
     instances=[{"terms": terms, "extra_depth": 0} for terms in (TWICE_X, [(1, RELU), (-1, RELU), (0, IDENTITY)])],
     examples=40,
-    scope=SCOPE,
+    scope=f"{SCOPE}; one input, with |x| ≤ 10²⁰⁰",
     mutant={"first": 1},
 )
 def realization(terms: Terms, extra_depth: int, first: int = 0) -> Iterator[ec.claims.Comparison]:
