@@ -18,7 +18,7 @@ def require_defined(program: Program, box: Box, budget: Budget) -> None:
     try:
         is_shown = is_shown_defined(*record(traces), box, budget)
     except InputError as error:
-        raise UndefinedError(str(error)) from None
+        raise UndefinedError(f"{error}, and is not defined there") from None
     if is_shown:
         return
     # The traces' program begins with the given one, so one tape can hold the outputs of both.
