@@ -110,6 +110,15 @@ def test_what_ceil_mode_adds_is_not_padding(tmp_path):
     assert list(ec.load(g.save(tmp_path, y))(*point)) == [1, 4, 6] == run(g.model(y), point)[0].ravel().tolist()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_pooling_over_regions(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    g = Graph([2, 2, 5, 6])
+    regions = np.column_stack([rng.integers(2, size=4), rng.integers(-3, 15, size=(4, 4))]).astype(float)
+    shape = rng.integers(1, 5, size=2).tolist()
+    assert_agrees(g.save(tmp_path, g.add("MaxRoiPool", "x0", regions, pooled_shape=shape, spatial_scale=0.5)))
+
+
 def test_casts_to_float16(tmp_path):
     g = Graph([1])
     x, third = (g.add("Cast", value, to=onnx.TensorProto.FLOAT16) for value in ("x0", g.add("Div", 1.0, 3.0)))
@@ -181,6 +190,8 @@ def test_unused_nodes_and_their_order_do_not_matter(tmp_path):
         (lambda g: g.add("Cast", "x0", to=onnx.TensorProto.INT32), "int32"),
         (lambda g: g.add("Dropout", "x0", 0.5, True), "training"),
         (lambda g: g.add("Relu", "x0", slope=1), "slope"),
+        (lambda g: g.add("Einsum", "x0", equation=1), "wrong type"),
+        (lambda g: g.add("RandomNormalLike", [1.0]), "random"),
         (lambda g: g.add("Relu", "nothing"), "not defined"),
         (lambda g: g.add("Relu", g.add("Add", "x0", "v1.0")), "cyclic"),
         (lambda g: g.add("Pad", "x0", [0, -3, 0, 2]), "remove more"),

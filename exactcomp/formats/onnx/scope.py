@@ -148,10 +148,13 @@ class Scope:
             raise InputError(f"the data of the tensor {quote(tensor.name)} cannot be read: {error}") from None
 
     def _attributes(self, node: onnx.NodeProto, opset: int) -> dict[str, Any]:
-        attributes = dict(standard.defaults(standard.name_of(node), opset))
+        name = standard.name_of(node)
+        attributes = dict(standard.defaults(name, opset))
         for attribute in node.attribute:
             if attribute.name not in attributes:
                 raise InputError(f"it has the attribute {quote(attribute.name)}, which opset {opset} does not define")
+            if not standard.fits(name, opset, attribute.name, attribute.type):
+                raise InputError(f"its attribute {quote(attribute.name)} has the wrong type")
             value = helper.get_attribute_value(attribute)
             is_tensor = isinstance(value, onnx.TensorProto | onnx.SparseTensorProto)
             attributes[attribute.name] = self._array(value) if is_tensor else value

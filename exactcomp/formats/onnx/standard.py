@@ -13,6 +13,7 @@ from exactcomp.core.errors import InputError, quote
 from exactcomp.formats.limits import require_size
 
 ML = "ai.onnx.ml"
+_NUMBERS = {onnx.AttributeProto.INT, onnx.AttributeProto.INTS, onnx.AttributeProto.FLOAT, onnx.AttributeProto.FLOATS}
 _FIXED_TYPES = {"tensor(bool)": np.dtype(bool), "tensor(float)": np.dtype(np.float32)}
 # Shapes, ranges and repeats have at most this many entries. Only they decide the size of a result.
 _SETTING_SIZE = 128
@@ -48,6 +49,13 @@ def defaults(name: str, opset: int) -> dict[str, Any]:
     """The attributes of an operator with their defaults, or None."""
     given = {key: attribute.default_value for key, attribute in schema_of(name, opset).attributes.items()}
     return {key: helper.get_attribute_value(default) if default.type else None for key, default in given.items()}
+
+
+@cache
+def fits(name: str, opset: int, attribute: str, kind: int) -> bool:
+    """Whether an attribute may be of that kind. Any kind of numbers may stand for another."""
+    expected = int(schema_of(name, opset).attributes[attribute].type)
+    return kind == expected or {kind, expected} <= _NUMBERS
 
 
 @cache

@@ -30,6 +30,8 @@ _IS_NONZERO = Table.step(1, 0, 1)
 
 def _constant(call: Call) -> Value:
     ((name, value),) = call.attributes.items()
+    if name.startswith("value_string"):
+        raise InputError("it does not hold real numbers")
     return np.asarray(value, np.float32 if name.startswith("value_float") else None)
 
 
@@ -142,7 +144,7 @@ def _pad(call: Call) -> Value:
 OPERATORS: dict[str, Operator] = {
     "Constant": _constant,
     "ConstantOfShape": _constant_of_shape,
-    "Identity": lambda call: call.value(0),
+    "Identity": lambda call: call.inputs[:1],
     "Dropout": _dropout,
     "Cast": _cast,
     "CastLike": lambda call: _cast_to(call, call.value(1).dtype),

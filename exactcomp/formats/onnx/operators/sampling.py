@@ -13,7 +13,7 @@ from exactcomp.core.rational_array import Indices
 from exactcomp.formats.limits import require_size
 from exactcomp.formats.onnx import standard
 from exactcomp.formats.onnx.exact_arrays import as_objects, compact
-from exactcomp.formats.onnx.operators.call import Call, Operator, Value, exact, number, widened
+from exactcomp.formats.onnx.operators.call import Call, Operator, Value, exact, number, stacked, widened
 from exactcomp.formats.onnx.tensor import Tensor, pooled
 
 MAX_SAMPLED = 250_000
@@ -142,6 +142,40 @@ def _resize(call: Call) -> Value:
     return whole.take(np.where(outside, filler, index))
 
 
+def _bins(start: int, end: int, count: int, length: int) -> Indices:
+    """For each bin of a region along one axis its places, and then −1 up to the width of the widest bin."""
+    edges = np.arange(count + 1, dtype=np.float32) * (np.float32(max(end - start + 1, 1)) / np.float32(count))
+    lows, highs = (
+        np.clip(side + start, 0, length).astype(np.intp) for side in (np.floor(edges[:-1]), np.ceil(edges[1:]))
+    )
+    require_size([count, width := max((highs - lows).max(), 1)])
+    places = lows[:, None] + np.arange(width)
+    return np.where(places < highs[:, None], places, -1)
+
+
+def _max_roi_pool(call: Call) -> Value:
+    """The maximum in each bin of each region, or 0 if the bin is empty."""
+    x = call.circuit.settled(call.tensor(0))
+    whole, (index, zero) = pooled([x, Tensor.of_constant(np.zeros(()))])
+    height, width = call.attributes["pooled_shape"]
+    require_size([len(call.array(1)), x.shape[1], height, width])
+    pooled_regions = []
+    for region in call.array(1):
+        corners = region[1:] * np.float32(call.attributes["spatial_scale"])
+        left, top, right, bottom = map(int, corners + np.copysign(0.5, corners, dtype=np.float64))
+        rows = _bins(top, bottom, height, x.shape[2])[:, None, :, None]
+        columns = _bins(left, right, width, x.shape[3])[None, :, None, :]
+        require_size([x.shape[1], rows.size, columns.size])
+        is_inside = (rows >= 0) & (columns >= 0)
+        windows = np.where(is_inside, index[int(region[0])][:, rows, columns], zero).reshape(
+            x.shape[1], height, width, -1
+        )
+        # The first entry of a bin stands in for those that it lacks.
+        windows = np.where(windows == zero, windows[..., :1], windows)
+        pooled_regions.append(call.circuit.largest(whole, windows))
+    return stacked(call.circuit, pooled_regions)
+
+
 def _by_probing(call: Call) -> Value:
     """An operator that is affine in its first input. Its weights follow from what it makes of the unit vectors."""
     if call.is_constant:
@@ -164,5 +198,6 @@ def _by_probing(call: Call) -> Value:
 OPERATORS: dict[str, Operator] = {
     "Resize": _resize,
     "Upsample": _resize,
+    "MaxRoiPool": _max_roi_pool,
     **dict.fromkeys(["GridSample", "RoiAlign", "DeformConv", "DFT", "STFT"], _by_probing),
 }
