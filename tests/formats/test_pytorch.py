@@ -65,6 +65,13 @@ def test_a_parametrised_weight_is_taken_as_torch_computes_it(torch, name):
     assert layer.weight.requires_grad
 
 
+@pytest.mark.parametrize("name", ["LeakyReLU", "PReLU", "Hardsigmoid", "ReLU6"])
+def test_a_layer_and_its_activation_are_one_factor(torch, name):
+    nn = torch.nn
+    module = nn.Sequential(nn.Linear(2, 3), nn.BatchNorm1d(3), getattr(nn, name)(), nn.Linear(3, 1))
+    assert len(ec.from_torch(module).layered()) == 2
+
+
 def test_refusals(torch):
     class Branching(torch.nn.Module):
         def forward(self, x):
@@ -162,7 +169,20 @@ def moved(t, x):
 def pointwise(t, x):
     f = t.nn.functional
     return (
-        *(g(x) for g in (f.leaky_relu, f.hardswish, f.softshrink, f.gelu, f.selu, f.celu, f.softplus, f.silu)),
+        *(
+            g(x)
+            for g in (
+                f.leaky_relu,
+                f.hardsigmoid,
+                f.hardswish,
+                f.softshrink,
+                f.gelu,
+                f.selu,
+                f.celu,
+                f.softplus,
+                f.silu,
+            )
+        ),
         *(g(3 * x) for g in (t.floor, t.ceil, t.round, t.trunc, t.sign, t.expm1, t.erf, t.atan, t.cos)),
         *(x % 0.7, x.fmod(-0.7), x // 0.3, x.div(0.3, rounding_mode="trunc"), 2 - x, t.sub(x, x**2, alpha=3)),
         *(x.clamp(1, -1), x.clamp(max=0.2), x.clamp(x.flip(3), t.tensor(0.3)), x.clamp(-t.inf, 0), x.abs().rsqrt()),

@@ -64,9 +64,13 @@ def _exported(torch: Any, module: Any, shape: tuple[int, ...]) -> Any:
     if any(isinstance(part, torch.jit.ScriptModule) for part in module.modules()):
         raise InputError("module holds TorchScript; expected the module as it was before torch.jit compiled it")
     dtype = next((weights.dtype for weights in module.parameters() if weights.is_floating_point()), torch.float64)
+    rules = torch.export.default_decompositions()
+    # Each is one table as it stands. Decomposed, it would take several factors, or a comparison that jumps.
+    for name in ("_prelu_kernel", "hardsigmoid"):
+        rules.pop(getattr(torch.ops.aten, name).default, None)
     try:
         twin = Traceable(_frozen_copy(torch, module))
-        return torch.export.export(twin, (torch.zeros(shape, dtype=dtype),), strict=False).run_decompositions()
+        return torch.export.export(twin, (torch.zeros(shape, dtype=dtype),), strict=False).run_decompositions(rules)
     except GuardOnDataDependentSymNode as error:
         raise InputError("cannot trace the module: its Python code depends on the values of a tensor") from error
     except Exception as error:  # the module's own code runs here, and may raise anything

@@ -135,7 +135,7 @@ def _batch_norm(graph: Graph, like: Any, x: Any, weight: Any, bias: Any, *statis
     mean, variance, _momentum, eps = statistics
     weight = torch.ones(like.shape[1]) if weight is None else weight
     bias = torch.zeros(like.shape[1]) if bias is None else bias
-    return graph.add("BatchNormalization", x, weight, bias, mean, graph.add("Add", variance, eps), epsilon=0.0)
+    return graph.add("BatchNormalization", x, weight, bias, mean, variance, epsilon=eps)
 
 
 def _layer_norm(graph: Graph, _: Any, x: Any, shape: Sequence[int], weight: Any, bias: Any, eps: float) -> str:
@@ -227,6 +227,7 @@ OPERATORS: dict[str, Callable[..., str]] = {
     "hardtanh": _clamp,
     "leaky_relu": partial(_same, "PRelu"),
     "_prelu_kernel": partial(_same, "PRelu"),
+    "hardsigmoid": lambda graph, _, x: graph.add("Clip", graph.add("Div", graph.add("Add", x, 3), 6), 0, 1),
     "elu": _elu,
     "gelu": lambda graph, _, x, approximate: graph.add("Gelu", x, approximate=approximate),
     "rsqrt": lambda graph, _, x: graph.add("Reciprocal", graph.add("Sqrt", x)),

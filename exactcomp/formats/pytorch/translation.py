@@ -41,10 +41,11 @@ def translate(program: Any) -> bytes:
             raise InputError(f"the module changes its own state ({output.target}), so it is not a function")
     graph = Graph()
     stored = program.state_dict | program.constants
-    values = {}
+    values: dict[Any, Any] = {}
     for node, given in zip(program.graph.find_nodes(op="placeholder"), signature.input_specs, strict=True):
         if given.kind == InputKind.USER_INPUT:
-            source = values[node] = Variable("input", node.meta["val"])
+            source = Variable("input", node.meta["val"])
+            values[node] = source
         else:
             values[node] = stored[given.target]
     for node in checked(program.graph.nodes):
