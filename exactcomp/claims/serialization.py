@@ -2,6 +2,7 @@
 
 import functools
 import io
+import marshal
 import pickle
 import site
 import sys
@@ -12,7 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -32,6 +33,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # A cached function pickles as its name, which a worker without the user's file cannot look up.
         if isinstance(value, _CACHED_FUNCTION) and value.__module__ in self.own_names:
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, CodeType):  # cloudpickle would drop the file's name, by which the source is found
+            return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 

@@ -27,6 +27,7 @@ SHARED = """
     for j in range(4):
         @ec.claim(f"mine.{j}", "", k=st.integers(0, 10**6), p=st.builds(Point, st.integers(0, 50)), examples=30)
         def _(k, p, j=j):
+            ec.assume(k >= 0)
             return ec.at_most(double(triangle(p.x)) + k % 7, LIMIT * 4**j)
 
     @ec.claim("mine.lock", "", lock=[threading.Lock()])
@@ -112,6 +113,7 @@ def test_a_cluster_without_the_file_gives_the_same_results_though_a_worker_is_ki
     assert mark.exists()
     assert essence(remote.to_json()) == essence(ec.check(claims).to_json())
     assert essence(json.loads(command.stdout)) == essence(remote.to_json())[:4]
+    assert remote["mine.0"].hypotheses == ("k >= 0",)
     assert remote["mine.lock"].verdict == "refuted"
 
 
