@@ -16,6 +16,7 @@ from exactcomp.claims.dropped import built
 from exactcomp.claims.errata import Erratum
 from exactcomp.claims.instance import NotCounted, Run, gather
 from exactcomp.claims.sides import as_side
+from exactcomp.claims.source import keep_source
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, count, rational, to_float
 
@@ -155,6 +156,7 @@ def claim(
 
     def decorate(checker: Checker) -> Claim:
         _require_arguments(id, checker, domains, complete=bool(domains) or not fixed)
+        keep_source(checker)
         mutants = () if mutant is None else mutant if isinstance(mutant, list | tuple) else (mutant,)
         return _register(
             id,

@@ -14,7 +14,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Self
 
 _LIBRARIES = {"exactcomp", "sympy", "hypothesis", "mpmath", "numpy", "scipy", "networkx", "torch", "z3"}
-_received: dict[str, str] = {}
+_kept: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,23 @@ def _operations(code: CodeType) -> list[tuple[int, str]]:
 
 def file_text(file: str) -> str:
     """The source in a file or a notebook cell; nothing if it cannot be read."""
+    return _kept.get(file) or _read(file)
+
+
+def _read(file: str) -> str:
     linecache.checkcache(file)
-    return _received.get(file) or "".join(linecache.getlines(file))
+    return "".join(linecache.getlines(file))
+
+
+def keep_source(checker: Callable[..., Any]) -> None:
+    """Keep the file of a checker as it is now, as it may be edited or removed before the claim runs."""
+    if isinstance(checker, FunctionType):
+        _kept[checker.__code__.co_filename] = _read(checker.__code__.co_filename)
 
 
 def receive(sources: Mapping[str, str]) -> None:
     """Keep sources that came with a claim, as a worker may not have the files."""
-    _received.update(sources)
+    _kept.update(sources)
 
 
 @lru_cache(256)
