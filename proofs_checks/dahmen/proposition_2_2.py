@@ -76,7 +76,7 @@ def with_spike(network: ec.Composition, delta: Fraction) -> ec.Composition:
 )
 def accuracy(g: str, delta: Fraction, coarser: int = 1) -> ec.claims.Comparison:
     network = implanted(g, coarser * delta).composition
-    ec.count_pieces(network, UNIT)  # raises unless it is piecewise linear, as a ReLU network is
+    ec.count_cells(network, UNIT)  # raises unless it is piecewise linear, as a ReLU network is
     return reaches(ec.representations.distance(parsed(g), network, UNIT, tolerance=ROUGHLY), delta)
 
 
