@@ -13,8 +13,9 @@ from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO, bit_length, to_float
 
 LIMIT = 2**62
-# So few rationals are always worked on at once; of short ones, as many as SLICE.
+# So few rationals are worked on at once unless they are very long; of short ones, as many as SLICE.
 FEW = 64
+LONG_BITS = 20_000
 SLICE = 30_000
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -105,7 +106,7 @@ class RationalArray:
             return np.asarray(self.entries * float(self.unit.numerator) / float(self.unit.denominator))
         numbers = self.big()
         try:
-            return _each(np.ndarray.astype, numbers, np.float64)
+            return np.asarray(_each(np.ndarray.astype, numbers, np.float64))
         except OverflowError:
             return np.fromiter(map(to_float, numbers.flat), np.float64, numbers.size).reshape(numbers.shape)
 
@@ -210,7 +211,7 @@ def _each(operation: Callable[[Any, Any], Any], left: NDArray[Any], right: Any) 
         return operation(left, right)
     is_array = isinstance(right, np.ndarray)
     size = np.broadcast(left, right).size if is_array and left.shape != right.shape else left.size
-    if size <= FEW:
+    if not size or (size <= FEW and bit_length(left.item(-1)) < LONG_BITS):
         return operation(left, right)
     checkpoint()
     run = min(_slice_length(left), _slice_length(right)) if is_array else _slice_length(left)

@@ -3,7 +3,6 @@
 import numpy as np
 
 import exactcomp as ec
-from exactcomp.core.budget import Budget
 
 U = (0, 1)
 CUBE = (-1, 1)
@@ -31,16 +30,6 @@ def smooth_network(width):
 
 def job(measure, *arguments, **options):
     return lambda time_limit=None: measure(*arguments, time_limit=time_limit, **options)
-
-
-def enclosed(measure, *arguments):
-    """A job that is limited by the budget of an enclosing call."""
-
-    def work(time_limit=None):
-        with Budget(time_limit):
-            return measure(*arguments)
-
-    return work
 
 
 def certificate(bounds):
@@ -71,9 +60,10 @@ WITHOUT_BOUNDS = {
     "inner": lambda n: job(ec.inner, repeated(TENT, 50 * n), repeated(TENT, 50 * n + 1), U),
     "sup norm": lambda n: job(ec.norm, network(2, 4, 4 * n), CUBE, "inf"),
     "gram": lambda n: job(ec.gram, [repeated(TENT, 1 + k % 5) * k for k in range(1, 20 * n)], U),
-    "count": lambda n: enclosed(ec.count_pieces, repeated(TENT, 100 * n), U),
-    "count in cells": lambda n: enclosed(ec.count_pieces, network(2, 3 * n, 3, 1), CUBE),
-    "listing": lambda n: enclosed(lambda F: len(ec.pieces(F, CUBE)), network(1, 10 * n, 10 * n, 1)),
+    "count": lambda n: job(ec.count_pieces, repeated(TENT, 100 * n), U),
+    "count in cells": lambda n: job(ec.count_pieces, network(2, 3 * n, 3, 1), CUBE),
+    "cells": lambda n: job(ec.count_cells, network(2, 3 * n, 3, 1), CUBE),
+    "listing": lambda n: job(lambda F, **limit: len(ec.pieces(F, CUBE, **limit)), network(1, 10 * n, 10 * n, 1)),
     "identical": lambda n: job(
         ec.identical, F := network(2, 3 * n, 1), ec.factor("Max(x, 0)") @ F + ec.factor("Min(x, 0)") @ (2 * F) / 2, CUBE
     ),

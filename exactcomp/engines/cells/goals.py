@@ -120,7 +120,7 @@ def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq
     size, units = node.size, node.circuit.units
     middles, radii = ([ZERO] * (size + len(units)) for _ in range(2))
     spread(middles, output, ONE)
-    for index in checked(reversed(range(len(units))), 8):
+    for index in checked(reversed(range(len(units))), 2):
         middle, radius = middles[size + index], radii[size + index]
         if not (middle or radius):
             continue

@@ -127,7 +127,7 @@ def _dense_product(step: Step, first: int, symbols: RationalArray) -> RationalAr
     blocks = []
     for start in range(0, symbols.entries.shape[1], width):
         block = symbols[:, start : start + width].big()
-        product = matrix * fmpq_mat(*block.shape, list(map(to_flint, checked(block.flat, 1000))))
+        product = matrix * fmpq_mat(len(block), block.shape[1], list(map(to_flint, checked(block.flat, 1000))))
         entries = np.fromiter(map(from_flint, checked(product.entries(), 1000)), object)
         blocks.append(entries.reshape(len(step.columns), -1))
     return RationalArray(np.hstack(blocks))
