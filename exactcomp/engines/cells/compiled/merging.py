@@ -91,7 +91,8 @@ class _Merger(CompiledExplorer):
     def _advance(self, rows: Ints, best: float, seconds: float) -> int:
         self.simplex.work[0] = 0
         until = seconds * WORK_A_SECOND
-        event, size = patterns.record(self.net, self.simplex, self.units, self.walk, until, self.buffer)
+        state = self.net, self.simplex, self.units, self.walk
+        event, size = arrays.run_watched(self.net, self.simplex.work, patterns.record, *state, until, self.buffer)
         self._keep(self.buffer[:size])
         return event
 
