@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import networkx as nx
@@ -39,6 +40,17 @@ def test_each_claim_is_in_the_file_of_its_label():
             run = re.fullmatch(rf"proofs_checks\.{paper}\.{kind}_{major}_(\d+)_to_{major}_(\d+)", module)
             in_run = run and int(run[1]) <= int(minor) <= int(run[2])
             assert in_run or f"{module}_".startswith(f"proofs_checks.{paper}.{label.lower()}_"), claim.id
+
+
+@pytest.mark.parametrize("paper", ["spoon", "dahmen"])
+def test_each_claim_has_its_label_in_the_order_of_its_paper(paper):
+    order = import_module(f"proofs_checks.{paper}").ORDER
+    ids = [id for id in CLAIMS if id.startswith(f"{paper}.")]
+    places = {id: [i for i, label in enumerate(order) if f"{id}.".startswith(f"{paper}.{label}.")] for id in ids}
+    assert [id for id in ids if not places[id]] == []
+    assert list(places.values()) == sorted(places.values())
+    assert {place for found in places.values() for place in found} == set(range(len(order)))
+    assert len(set(order)) == len(order)
 
 
 @pytest.mark.parametrize("paper", ["spoon", "dahmen"])

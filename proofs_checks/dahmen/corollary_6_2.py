@@ -7,10 +7,12 @@ import exactcomp as ec
 from proofs_checks.dahmen.shared.fields import (
     FAST_DRIFT,
     FIELDS,
+    OVERSHOOT,
     PARAMETERS,
     STARTS,
     Field,
     Pair,
+    amplified,
     distance,
     field,
     spread,
@@ -45,13 +47,15 @@ def _changes(a: Field, count: int, first: int, starts: Pair, ys: Pair, t: Expr, 
     scope="11 fields, (k, j) = (1, 0) and (5, 2), changes of t, w and y alone and together",
     hypotheses=FIELD,
     depends_on=["dahmen.lemma-6.2.eq-6.22"],
-    mutant={"with_speed": False},
+    mutant=[{"with_speed": False}, OVERSHOOT],
 )
-def joined(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair, with_speed: bool = True) -> Comparison:
+def joined(
+    a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair, with_speed: bool = True, gain: Expr = 1
+) -> Comparison:
     v, (k, j) = field(a), span
     delays, change = [Rational(0), v.step / 2], sympy.exp((k - j) * HALF) * max(spread(starts), spread(ys))
     bounds = [(v.speed if with_speed else 1) * delay + change for delay in delays]
-    return ec.at_most(_changes(v, count, j, starts, ys, k * v.step, delays), bounds)
+    return ec.at_most(_changes(amplified(v, gain), count, j, starts, ys, k * v.step, delays), bounds)
 
 
 @ec.claim(
@@ -79,14 +83,14 @@ def printed(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair) -
     scope="11 fields, 1 or 4 macro steps, times in the same step and in different ones",
     hypotheses=[*FIELD, "Z is that of (6.20), as in the proof, and the intervals I_k are half open"],
     depends_on=[printed],
-    mutant={"factor": Rational(19, 20)},
+    mutant=[{"factor": Rational(19, 20)}, OVERSHOOT],
 )
-def whole_horizon(a: str, steps: int, eps: str, starts: Pair, ys: Pair, factor: Expr = 1) -> Comparison:
+def whole_horizon(a: str, steps: int, eps: str, starts: Pair, ys: Pair, factor: Expr = 1, gain: Expr = 1) -> Comparison:
     v = field(a)
     horizon = steps * v.step
     delays, change = (
         [Rational(0), 2 * horizon / 3],
         sympy.exp(factor * v.norm * horizon) * max(map(spread, (starts, ys))),
     )
-    computed = _changes(v, iterations(Rational(eps), steps), 0, starts, ys, horizon, delays)
+    computed = _changes(amplified(v, gain), iterations(Rational(eps), steps), 0, starts, ys, horizon, delays)
     return ec.at_most(computed, [v.speed * delay + change for delay in delays])

@@ -5,12 +5,14 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.chains import HEIGHTS, UNIT, Heights, gap, self_map
+from proofs_checks.dahmen.shared.chains import HEIGHTS, UNIT, Heights, coarsened, gap, self_map
 
 HALF = Fraction(1, 2)
 SCOPE = "piecewise-linear maps of [0, 1] into itself, searched"
 # Shifted lines, for which each bound is an equality.
 INNER, OUTER = ([0, 0], [Fraction(1, 4)] * 2), ([0, HALF], [HALF, 1])
+# A tighter bound, and factors that are further off than their ε says.
+MUTANTS = [{"share": Fraction(99, 100)}, {"coarser": Fraction(11, 10)}]
 
 
 @ec.claim(
@@ -21,11 +23,15 @@ INNER, OUTER = ([0, 0], [Fraction(1, 4)] * 2), ([0, HALF], [HALF, 1])
     instances=[{"g": OUTER, "h": INNER}],
     examples=30,
     scope=SCOPE,
-    mutant={"share": Fraction(99, 100)},
+    mutant=MUTANTS,
 )
 def two_factors(
-    g: tuple[Heights, Heights], h: tuple[Heights, Heights], share: Fraction = Fraction(1)
+    g: tuple[Heights, Heights],
+    h: tuple[Heights, Heights],
+    share: Fraction = Fraction(1),
+    coarser: Fraction = Fraction(1),
 ) -> ec.claims.Comparison:
     (outer, near_outer), (inner, near_inner) = map(self_map, g), map(self_map, h)
     claimed = ec.lipschitz(outer, UNIT).value * gap(inner, near_inner) + gap(outer, near_outer)
-    return ec.at_most(gap(outer @ inner, near_outer @ near_inner), share * claimed)
+    built = near_outer @ coarsened(inner, near_inner, coarser)
+    return ec.at_most(gap(outer @ inner, built), share * claimed)

@@ -13,9 +13,10 @@ from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD
     hypotheses=AFFINE_FIELD,
     argument="The constants in x and in y are computed exactly, and their sum bounds the joint one.",
     depends_on=["dahmen.eq-3.8"],
-    mutant={"weighted": False},
+    mutant=[{"weighted": False}, {"repeated_terms": 1}],
 )
-def lipschitz_constant(terms: Terms, weighted: bool = True) -> ec.claims.Comparison:
+def lipschitz_constant(terms: Terms, weighted: bool = True, repeated_terms: int = 0) -> ec.claims.Comparison:
     expansion = Expansion(terms)
-    a, weight = expansion.field, expansion.total_weight if weighted else 1
+    a = Expansion([*terms, *terms[:repeated_terms]]).field
+    weight = expansion.total_weight if weighted else 1
     return ec.at_most(a.space_lipschitz + a.parameter_lipschitz, expansion.speed + expansion.profile_lipschitz * weight)

@@ -6,7 +6,17 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.fields import AUTONOMOUS, FIELDS, STARTS, Pair, distance, field, within
+from proofs_checks.dahmen.shared.fields import (
+    AUTONOMOUS,
+    FIELDS,
+    OVERSHOOT,
+    STARTS,
+    Pair,
+    amplified,
+    distance,
+    field,
+    within,
+)
 from proofs_checks.dahmen.shared.flows import flow
 from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import (
@@ -34,12 +44,13 @@ NORM = "dahmen.remark-3.3.eq-3.17"
     scope="11 fields in 1 or 2 dimensions, piecewise-linear paths, 2 times",
     hypotheses=FIELD,
     depends_on=[NORM],
-    mutant={"factor": Rational(99, 100)},
+    mutant=[{"factor": Rational(99, 100)}, OVERSHOOT],
 )
-def contraction(a: str, paths: Paths, y: str, factor: Expr = 1) -> Iterator[Comparison]:
+def contraction(a: str, paths: Paths, y: str, factor: Expr = 1, gain: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
     times = (v.step / 3, v.step)
-    images = [apply_once(v, v.point(0), polyline(path, v.step, v.dimension), v.parameter(y), times) for path in paths]
+    curves = [polyline(path, v.step, v.dimension) for path in paths]
+    images = [apply_once(amplified(v, gain), v.point(0), curve, v.parameter(y), times) for curve in curves]
     apart = path_distance(paths)
     yield ec.at_most(list(map(distance, *images)), [factor * t * v.lipschitz * apart for t in times])
     yield ec.at_most(v.step * v.lipschitz, HALF, label="second inequality")
@@ -74,13 +85,13 @@ def convergence(a: str, k: int, x: str, y: str, factor: Expr = 1, most_iteration
     scope="8 fields, by their exact characteristics at 2 times",
     hypotheses=FIELD,
     depends_on=[NORM],
-    mutant={"factor": Rational(99, 100)},
+    mutant=[{"factor": Rational(99, 100)}, OVERSHOOT],
 )
-def gronwall(a: str, starts: Pair, y: str, factor: Expr = 1) -> Iterator[Comparison]:
+def gronwall(a: str, starts: Pair, y: str, factor: Expr = 1, gain: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
     points, growth = [v.point(x) for x in starts], sympy.exp(factor * v.lipschitz * v.step)
     for t in (v.step / 2, v.step):
-        first, second = (flow(v, x, v.parameter(y), t) for x in points)
+        first, second = (flow(amplified(v, gain), x, v.parameter(y), t) for x in points)
         yield within(first, second, growth * distance(*points))
     yield ec.at_most(growth, sympy.exp(HALF), label="second inequality")
 

@@ -7,7 +7,7 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.deviations import images
-from proofs_checks.dahmen.shared.fields import FIELDS, distance, field
+from proofs_checks.dahmen.shared.fields import FIELDS, OVERSHOOT, amplified, distance, field
 from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import PATHS, Paths, path_distance, polyline
 from proofs_checks.dahmen.shared.quadrature import RULES, quadrature
@@ -26,11 +26,12 @@ Comparison = ec.claims.Comparison
     scope="11 fields, both rules, the midpoint and the end of each cell, y = 1",
     hypotheses=FIELD,
     depends_on=["dahmen.lemma-6.3.eq-6.30", "dahmen.remark-3.3.eq-3.17"],
-    mutant={"factor": Rational(99, 100)},
+    mutant=[{"factor": Rational(99, 100)}, OVERSHOOT],
 )
-def contraction(a: str, q: int, rule: str, paths: Paths, factor: Expr = 1) -> Iterator[Comparison]:
+def contraction(a: str, q: int, rule: str, paths: Paths, factor: Expr = 1, gain: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
-    scheme, apart = quadrature(v, q, rule), path_distance(paths)
+    scheme = quadrature(amplified(v, gain), q, rule)
+    apart = path_distance(paths)
     times = scheme.times(2)
     values = [images(scheme, v.point(0), polyline(path, v.step, v.dimension), v.parameter(1), times) for path in paths]
     bounds = [factor * v.lipschitz * apart * sympy.ceiling(t * q / v.step) * v.step / q for t in times]

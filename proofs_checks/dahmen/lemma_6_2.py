@@ -7,7 +7,19 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.errata import PARAMETER_TERM
-from proofs_checks.dahmen.shared.fields import DRIFT, FIELDS, PARAMETERS, STARTS, Field, Pair, distance, field, spread
+from proofs_checks.dahmen.shared.fields import (
+    DRIFT,
+    FIELDS,
+    OVERSHOOT,
+    PARAMETERS,
+    STARTS,
+    Field,
+    Pair,
+    amplified,
+    distance,
+    field,
+    spread,
+)
 from proofs_checks.dahmen.shared.hypotheses import FIELD, NORM_ARGUMENT
 from proofs_checks.dahmen.shared.picard import PATHS, Paths, iterate_from_path, iterate_from_rest, path_distance
 from proofs_checks.dahmen.shared.schedules import HALF
@@ -77,11 +89,13 @@ def corrected(
     scope="11 fields, k ≤ 10, changes of t, x and y alone and together",
     hypotheses=FIELD,
     depends_on=[printed],
-    mutant={"theta": Rational(12, 25)},
+    mutant=[{"theta": Rational(12, 25)}, OVERSHOOT],
 )
-def from_rest(a: str, k: int, starts: Pair, ys: Pair, theta: Expr = HALF) -> Comparison:
+def from_rest(a: str, k: int, starts: Pair, ys: Pair, theta: Expr = HALF, gain: Expr = 1) -> Comparison:
     v = field(a)
-    first, second = (iterate_from_rest(v, v.point(x), v.parameter(y), k) for x, y in zip(starts, ys, strict=True))
+    first, second = (
+        iterate_from_rest(amplified(v, gain), v.point(x), v.parameter(y), k) for x, y in zip(starts, ys, strict=True)
+    )
     delays, change = [Rational(0), v.step / 3], sympy.exp(theta) * max(spread(starts), spread(ys))
     computed = [distance(first(v.step), second(v.step - delay)) for delay in delays]
     return ec.at_most(computed, [v.speed * delay + change for delay in delays])

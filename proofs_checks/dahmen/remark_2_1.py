@@ -7,8 +7,8 @@ import sympy
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from proofs_checks.dahmen.eq_2_2 import INNER, OUTER, SCOPE
-from proofs_checks.dahmen.shared.chains import HEIGHTS, Heights, gap, self_map, tail_constant
+from proofs_checks.dahmen.eq_2_2 import INNER, MUTANTS, OUTER, SCOPE
+from proofs_checks.dahmen.shared.chains import HEIGHTS, Heights, coarsened, gap, self_map, tail_constant
 
 
 @ec.claim(
@@ -20,12 +20,15 @@ from proofs_checks.dahmen.shared.chains import HEIGHTS, Heights, gap, self_map, 
     examples=25,
     scope=f"up to 4 {SCOPE}",
     depends_on=["dahmen.eq-2.2"],
-    mutant={"share": Fraction(99, 100)},
+    mutant=MUTANTS,
 )
-def many_factors(pairs: list[tuple[Heights, Heights]], share: Fraction = Fraction(1)) -> Iterator[ec.claims.Comparison]:
+def many_factors(
+    pairs: list[tuple[Heights, Heights]], share: Fraction = Fraction(1), coarser: Fraction = Fraction(1)
+) -> Iterator[ec.claims.Comparison]:
     exact, perturbed = ([self_map(pair[side]) for pair in pairs] for side in (0, 1))
     errors = list(map(gap, exact, perturbed))
-    computed = gap(ec.compose(*reversed(exact)), ec.compose(*reversed(perturbed)))
+    innermost = coarsened(exact[0], perturbed[0], coarser)
+    computed = gap(ec.compose(*reversed(exact)), ec.compose(*reversed(perturbed[1:]), innermost))
     for label, factors in (("tails of g", exact), ("tails of the perturbation", perturbed)):
         claimed = sum(error * tail_constant(factors[j + 1 :]) for j, error in enumerate(errors))
         yield ec.at_most(computed, share * claimed, label=label)

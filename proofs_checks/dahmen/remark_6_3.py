@@ -6,7 +6,7 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.deviations import images
-from proofs_checks.dahmen.shared.fields import FIELDS, distance, field
+from proofs_checks.dahmen.shared.fields import FIELDS, OVERSHOOT, amplified, distance, field
 from proofs_checks.dahmen.shared.hypotheses import FIELD
 from proofs_checks.dahmen.shared.picard import PATHS, apply_once, polyline
 from proofs_checks.dahmen.shared.quadrature import RULES, quadrature
@@ -24,12 +24,12 @@ Comparison = ec.claims.Comparison
     scope="11 fields, images under Φ and under P with both rules, at the ends of the cells, y = 1",
     hypotheses=FIELD,
     depends_on=["dahmen.lemma-6.3.eq-6.31"],
-    mutant={"factor": Rational(99, 100)},
+    mutant=[{"factor": Rational(99, 100)}, OVERSHOOT],
 )
-def images_are_slow(a: str, q: int, values: Sequence[str], factor: Expr = 1) -> Iterator[Comparison]:
+def images_are_slow(a: str, q: int, values: Sequence[str], factor: Expr = 1, gain: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
     x, path, y = v.point(0), polyline(values, v.step, v.dimension), v.parameter(1)
     times = quadrature(v, q).times(2)
-    found = {rule: images(quadrature(v, q, rule), x, path, y, times) for rule in RULES}
-    for name, image in (found | {"Φ": apply_once(v, x, path, y, times)}).items():
+    found = {rule: images(quadrature(amplified(v, gain), q, rule), x, path, y, times) for rule in RULES}
+    for name, image in (found | {"Φ": apply_once(amplified(v, gain), x, path, y, times)}).items():
         yield ec.at_most(max(map(distance, [x, *image], image)), factor * v.speed * v.step / (2 * q), label=name)

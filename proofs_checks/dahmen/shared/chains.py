@@ -64,6 +64,11 @@ def self_map(heights: Heights) -> ec.Composition:
     return ec.interpolant([Fraction(index, len(heights) - 1) for index in range(len(heights))], heights)
 
 
+def coarsened(g: ec.Composition, near: ec.Composition, coarser: Fraction) -> ec.Composition:
+    """The approximation `near` of g, or for a mutant one whose error is `coarser` times as large."""
+    return near if coarser == 1 else g + coarser * (near - g)
+
+
 def gap(F: ec.Composition, G: ec.Composition, box: object = UNIT) -> sympy.Expr:
     """The exact distance of two piecewise-linear functions."""
     return ec.representations.distance(F, G, box).value

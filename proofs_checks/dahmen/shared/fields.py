@@ -68,6 +68,7 @@ class Field:
     """The field `function` of (t, x…, y…), with y in [−1, 1]ᵈ."""
 
     function: ec.Composition
+    given_step: Expr | None = None
 
     @property
     def dimension(self) -> int:
@@ -153,8 +154,18 @@ class Field:
 
     @property
     def step(self) -> Expr:
-        """The length |I| of a macro step, by (6.6)."""
-        return 1 / (2 * self.norm)
+        """The length |I| of a macro step, by (6.6) unless it is given."""
+        return self.given_step or 1 / (2 * self.norm)
+
+
+# A mutant of a flow, an integral or a quadrature: each of its increments is too large by a tenth.
+OVERSHOOT = {"gain": Rational(11, 10)}
+
+
+@cache
+def amplified(a: Field, gain: Expr) -> Field:
+    """The field times `gain`, on the macro steps of the field itself."""
+    return a if gain == 1 else Field(gain * a.function, a.step)
 
 
 @cache
