@@ -25,7 +25,7 @@ from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, ON_BOXES, P
 KINDS = ["printed", "full"]
 TWO_IDENTITIES = {"g": IDENTITY, "h": IDENTITY}
 ALMOST = Fraction(99, 100)
-SUM_STANDS = "Remark 2.13 stands with the repair, which changes only a constant."
+SUM_STANDS = "Remark 2.13 and the stability bound of Theorem 4.7 stand with the repair, which changes only a constant."
 SUM_ARGUMENT = "The last factor of every representation takes all the values of the sum, so 𝓡 is at least its supremum."
 
 

@@ -26,7 +26,7 @@ SHORT_HORIZON = ec.claims.Erratum(
     r"Read $\max\{1, \hat T\}$ for $\hat T$ in the last bound.",
 )
 SOURCE_CELLS = ec.claims.Erratum(
-    "(6.120): along a characteristic f changes 1 + A times as fast",
+    "(6.120): along a characteristic f can change 1 + A times as fast",
     "local",
     "Take $1 + A$ times as many cells in (6.121). Only the constant $B$ of Theorem 4.7 changes, which "
     "may depend on $L$.",
@@ -89,7 +89,7 @@ def short_horizon(source: str, speed: int, horizon: str, eps: str) -> Iterator[C
     depends_on=DEPENDENCIES,
     erratum="false",
     cause=SOURCE_CELLS,
-    stands="Along a characteristic f changes at the rate (1 + A)‖f‖, not ‖f‖. With 1 + A times as many cells only "
+    stands="Along a characteristic f can change at the rate (1 + A)‖f‖. With 1 + A times as many cells only "
     "the constant B of Theorem 4.7 changes, and it may depend on L.",
     corrected="dahmen.eq-6.122.corrected",
 )

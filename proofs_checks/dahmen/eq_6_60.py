@@ -25,7 +25,13 @@ from proofs_checks.dahmen.shared.schedules import HALF
     mu=[1, 6],
     scope="12 fields, time averages, q of (6.48), and Ã as far from the field as (6.48) allows; two times, y = 1",
     hypotheses=[*FIELD, "the exponent of 2 is −(μ − j), as in the line before the display"],
-    depends_on=["dahmen.remark-2.1", "dahmen.lemma-6.2.eq-6.21", "dahmen.lemma-6.5.eq-6.47", "dahmen.remark-6.3"],
+    argument="Of (6.21) the proof uses only the term in the paths, which is true as printed.",
+    depends_on=[
+        "dahmen.remark-2.1",
+        "dahmen.lemma-6.2.eq-6.21.corrected",
+        "dahmen.lemma-6.5.eq-6.47",
+        "dahmen.remark-6.3",
+    ],
     mutant=[{"most_cells": 1}, {"coarser": 3}],
 )
 def iterates_stay_close(

@@ -26,7 +26,7 @@ STALLED = [{"changes": {"sweeps": 1, "cells": 1}}, {"changes": {"sweeps": 2}}, {
     instances=[{"a": AUTONOMOUS[2], "horizon": (1, "1/10000")}],
     scope=f"9 fields, pairs (K, ε) with ε from 1 to 10⁻⁴; in floats against an integrator at {POINTS} points, and for "
     "ε = 1/10 and m = 1 against the exact characteristics at 3 points",
-    depends_on=["dahmen.eq-6.19", "dahmen.lemma-6.2.eq-6.21", "dahmen.lemma-6.5.eq-6.47"],
+    depends_on=["dahmen.eq-6.19", "dahmen.eq-6.60"],
     mutant=STALLED,
 )
 def accuracy(a: str, horizon: tuple[int, str], changes: Any = None) -> Iterator[Comparison]:

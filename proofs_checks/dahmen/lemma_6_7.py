@@ -96,7 +96,7 @@ def corrected_decay(
     scope="a = clamp(2x), with t = t′, so that δ plays no part",
     hypotheses=HYPOTHESES,
     argument=NORM_ARGUMENT,
-    depends_on=["dahmen.lemma-6.6.eq-6.56", decay],
+    depends_on=["dahmen.lemma-6.6.eq-6.56"],
     erratum="false",
     cause=MIDPOINT_GROWTH,
     stands="It serves only Remark 4.4, which has an unnamed constant in the exponent. Theorem 4.2 does not use it.",

@@ -97,7 +97,7 @@ def corrected_decay(terms: Terms, sizes: tuple[int, int], factor: Expr = 1, lost
         "the implants of Proposition 2.2 are no steeper than their profiles, as interpolants in one variable are",
         "the unnamed c₃ is at least 2",
     ],
-    depends_on=["dahmen.lemma-6.6.eq-6.56", decay, "dahmen.proposition-2.2.lipschitz"],
+    depends_on=["dahmen.lemma-6.6.eq-6.56", "dahmen.proposition-2.2.lipschitz"],
     mutant=[{"c3": 1}, {"added_slope": 20}],
 )
 def growth(terms: Terms, sizes: tuple[int, int], c3: int = 2, added_slope: int = 0) -> Iterator[Comparison]:

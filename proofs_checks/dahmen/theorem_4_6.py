@@ -58,13 +58,18 @@ def _convergence_rate(setting: Setting, size: Expr) -> Expr:
     r"In terms of the size, that is the rate (4.16).",
     main_result="Affine fields: the size is linear in d_y",
     hypotheses=HYPOTHESES,
+    argument=r"The proof has a gap that refutes no line. The implants of (6.91) must cover the region that the "
+    r"characteristics reach, which multiplies its count by $(1 + A\hat T)^m$. Larger tolerances absorb that factor, "
+    r"as errors grow only like $e^{(L - A)t}$; the part .horizon checks them.",
     sweep=list(BUILT),
     scope="smooth and rough coefficients that depend on t; ε from 1/2 to 1/2000, d_y ≤ 64, m ≤ 3, T̂ ≤ 4, A ≤ 64. "
     + sweeps.BUILT_SCOPE,
     depends_on=[
+        "dahmen.eq-3.10",
         "dahmen.eq-6.19",
+        "dahmen.eq-6.60",
         "dahmen.eq-6.96",
-        "dahmen.lemma-6.2.eq-6.21",
+        "dahmen.eq-6.98",
         "dahmen.proposition-2.2.size",
         "dahmen.theorem-4.6.horizon",
         "dahmen.theorem-4.6.stability",

@@ -82,7 +82,9 @@ BOUNDS = [sweeps.size_bound(size_rate), sweeps.error_bound(_convergence_rate)]
     r"$\beta = \max\{1, (m + 1)/\alpha\}$. In terms of the size, that is the rate (4.20).",
     main_result="Networks for the solution",
     hypotheses=HYPOTHESES,
-    argument=r"The set on which $u$ does not vanish grows with $\hat T$, which adds a power of $1 + A\hat T$ to the "
+    argument=r"The proof has two gaps that refute no line. It follows characteristics back from a variable time, and "
+    r"Theorem 4.6 follows them forward from 0; the part .backward-characteristics gives such a network of the same "
+    r"size. And the set on which $u$ does not vanish grows with $\hat T$, which adds a power of $1 + A\hat T$ to the "
     r"count. The spare factor $e^{-L\hat T\beta}$ before (6.123) absorbs it, as it does the powers of $\hat T$ there.",
     sweep=list(BUILT),
     scope="u₀ and f infinite series, x in [−1, 1]ᵐ; ε from 1/2 to 1/2000, d_y ≤ 64, m ≤ 3, T̂ ≤ 3, A ≤ 64. "
@@ -158,11 +160,17 @@ def backward_characteristics(m: int, flaw: Flaw = SOUND, forward: bool = False) 
 @ec.claim(
     "dahmen.theorem-4.7.stability",
     r"The networks for $u$ have Lipschitz constants in $x$ that are $\lesssim \max\{1, \|u_0\|, \|f\|\}e^{L\hat T}$.",
-    hypotheses=HYPOTHESES,
+    hypotheses=[
+        *HYPOTHESES,
+        r"the networks for $u_0$ and $f$ have norms $\lesssim \max\{1, \|u_0\|, \|f\|\}$, as the proof takes them to; "
+        "for deep approximants (2.31) gives that only with the weak regularizer",
+    ],
+    argument=r"The proof cites (2.15) for the sum over the cells. Its weights $\rho_i$ add up to at most $\hat T$, so "
+    r"the sum costs a factor $1 + \hat T$. That is absorbed, as characteristics part only like $e^{(L - A)t}$.",
     sweep=["λ", "u₀", "f"],
     scope="a = y·clamp(λx), u₀ and f hats of growing heights, ε a quarter of the larger, exactly for all x in [−1, 1] "
     f"at t = T̂ = 1 and y = −1, where the characteristics close in; {GROWTH_SCOPE}",
-    depends_on=["dahmen.theorem-4.6.stability"],
+    depends_on=["dahmen.theorem-4.6.stability", "dahmen.remark-2.7.eq-2.15", "dahmen.remark-2.7.eq-2.16"],
     mutant=[{"share": Rational(1, 4)}, {"with_source": False}],
 )
 def stability(sweep: str, share: Expr = 1, with_source: bool = True) -> list[Comparison]:

@@ -1,6 +1,7 @@
 """The rate checks of section 4 notice spoiled constructions, and what they compute with is right."""
 
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +10,15 @@ import sympy
 from sympy import Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen import corollary_4_3, theorem_4_1, theorem_4_2, theorem_4_6, theorem_4_7
+from proofs_checks.dahmen import (
+    corollary_4_3,
+    corollary_4_5,
+    remark_4_8,
+    theorem_4_1,
+    theorem_4_2,
+    theorem_4_6,
+    theorem_4_7,
+)
 from proofs_checks.dahmen.shared.fields import AUTONOMOUS, field, wave
 from proofs_checks.dahmen.shared.rates import bounded_growth
 from proofs_checks.dahmen.shared.schedules import approximation, approximation_values, ceiling, schedule
@@ -37,33 +46,52 @@ def test_growth_is_judged_whatever_the_constant(sizes, grows):
     assert comparisons[0].constant == max(sizes)
 
 
+BUILDERS = {name: getattr(ec.transport, name) for name in ("characteristics", "solution")}
+
+
+def larger(factor):
+    def spoiled(build, problem, eps):
+        network = build(problem, eps)
+        weights = int(network.weights * factor(problem, eps))
+        return SimpleNamespace(composition=network.composition, error_bound=network.error_bound, weights=weights)
+
+    return spoiled
+
+
+def built_for(tolerance):
+    return lambda build, problem, eps: replace(build(problem, tolerance(eps)), error_bound=eps)
+
+
+# The quantity whose sweep must show each flaw, and the flaw.
+FLAWS = {
+    "exponential in m": ("m", larger(lambda problem, eps: 4**problem.dimension)),
+    "exponential in d_y": ("d_y", larger(lambda problem, eps: 1.1 ** (problem.field.input_size - 2))),
+    "a worse order": ("ε", larger(lambda problem, eps: float(eps) ** -0.5)),
+    "coarser": ("m", built_for(lambda eps: 10 * eps)),
+    "one scheme for every ε": ("ε", built_for(lambda eps: Rational(1, 5))),
+}
+
+
 @pytest.mark.parametrize(
     "claim",
     [
         theorem_4_1.inheritance,
         theorem_4_2.networks,
         corollary_4_3.convergence,
+        corollary_4_5.rates,
         theorem_4_6.networks,
         theorem_4_7.solution,
+        remark_4_8.exponential_data,
     ],
     ids=lambda claim: claim.id,
 )
-def test_a_main_result_notices_a_spoiled_builder_after_a_sound_run(claim, monkeypatch):
-    name = "solution" if claim is theorem_4_7.solution else "characteristics"
-    build = getattr(ec.transport, name)
-
-    def larger(problem, eps):
-        network = build(problem, eps)
-        weights = network.weights * 4**problem.dimension
-        return SimpleNamespace(composition=network.composition, error_bound=network.error_bound, weights=weights)
-
-    def coarser(problem, eps):
-        return replace(build(problem, 10 * eps), error_bound=eps)
-
+def test_a_result_notices_a_spoiled_builder_after_a_sound_run(claim, monkeypatch):
     assert not exceeds_a_cap(claim("m"))
-    for spoiled in (larger, coarser):
-        monkeypatch.setattr(ec.transport, name, spoiled)
-        assert exceeds_a_cap(claim("m"))
+    for flaw, (quantity, spoiled) in FLAWS.items():
+        for name, build in BUILDERS.items():
+            monkeypatch.setattr(ec.transport, name, partial(spoiled, build))
+        sweep = next(sweep for sweep in claim.lists["sweep"] if sweep.startswith(quantity))
+        assert exceeds_a_cap(claim(sweep)), flaw
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ REGULARIZER_INDEX = ec.claims.Erratum(
     r"Include $L_{[n,1]}$, the Lipschitz constant of the whole composition, as (2.18) and the proof of (3.12) do.",
 )
 BOUNDED_DOMAIN = ec.claims.Erratum(
-    "(3.2): the set Ω should hold the bounded domain D, as (1.1) does",
+    "(3.2): in Ω, x should range over the bounded domain D, as in (1.1)",
     "notation",
     r"Take $x$ in the bounded set $D$ of section 3.1, and let $f$ have a bounded support as $u_0$ has.",
 )
@@ -46,7 +46,7 @@ SUM_COST = ec.claims.Erratum(
     r"Add $d_n(|n - n'| + 2)$ for chains of depths $n$ and $n'$, or read the counts up to a constant factor.",
 )
 CONSTANT_COMPONENTS = ec.claims.Erratum(
-    "Definition 2.3: a constant component has no cost",
+    "Remark 2.4: a constant component has a weight but no cost",
     "notation",
     "Fold constant components into the next factor before counting.",
 )
