@@ -68,6 +68,7 @@ FLAWS = {
     "exponential in d_y": ("d_y", larger(lambda problem, eps: 1.1 ** (problem.field.input_size - 2))),
     "a worse order": ("ε", larger(lambda problem, eps: float(eps) ** -0.5)),
     "coarser": ("m", built_for(lambda eps: 10 * eps)),
+    "coarser for small ε only": ("m", built_for(lambda eps: 10 * eps if eps < Rational(1, 20) else eps)),
     "one scheme for every ε": ("ε", built_for(lambda eps: Rational(1, 5))),
 }
 

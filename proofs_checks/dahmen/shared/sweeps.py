@@ -117,16 +117,22 @@ def _measure(build: Callable[..., Any], setting: Setting, tolerance: Expr) -> Me
     return Measured(network.weights, network.error_bound, float(error))
 
 
-def _error_without_slack(setting: Setting, flaw: Flaw) -> Comparison:
+@cache
+def _end_value(build: Callable[..., Any], teeth: int, tolerance: Expr) -> Expr:
+    problem = ec.transport.Problem([f"y1*Abs(Mod({teeth}*t, 1) - 1/2)/{teeth}"], initial=clamp("x1"))
+    return build(problem, tolerance).composition(1, 0, 1)
+
+
+def _errors_without_slack(setting: Setting, flaw: Flaw) -> Iterator[Comparison]:
     """On the series the quadrature errs by about ε/10, so a coarser network would pass there.
 
-    The field y·|t − 1/2| moves x by y/4, and a single cell, read at its middle, misses all of that.
+    A sawtooth in t with n teeth and slopes of ±y moves x by y/(4n). If the number of cells divides n, their middles
+    all lie on corners, and the error is as large as that.
     """
-    eps = Rational(1, 5)
-    problem = ec.transport.Problem(["y1*Abs(t - 1/2)"], initial=clamp("x1"))
-    value = _builder(setting)(problem, flaw.built_for(eps)).composition(1, 0, 1)
-    exact = Rational(-1 if setting.data_growth else 1, 4)
-    return reaches(abs(value - exact), eps, "error for a = y·|t − 1/2|")
+    for teeth, eps in [(1, Rational(1, 5)), (12, Rational(1, 50))]:
+        value = _end_value(_builder(setting), teeth, flaw.built_for(eps))
+        exact = Rational(-1 if setting.data_growth else 1, 4 * teeth)
+        yield reaches(abs(value - exact), eps, f"error for a sawtooth in t at ε = {eps}")
 
 
 def _own_rate(setting: Setting) -> Expr:
@@ -161,7 +167,7 @@ def built(sweep: Sweep, bound: Bound, flaw: Flaw) -> Iterator[Comparison]:
         yield reaches(measured.error_bound, tolerance, f"error bound {where}")
         yield reaches(Rational(measured.error) + tails, setting.eps, f"error {where}")
         sizes[value] = setting, Rational(measured.weights) * flaw.factor(setting)
-    yield _error_without_slack(setting, flaw)
+    yield from _errors_without_slack(setting, flaw)
     yield from bounded_growth(sweep.quantity, {value: bound(*pair) for value, pair in sizes.items()})
     _, growth = bounded_growth(sweep.quantity, {value: size_bound(_own_rate)(*pair) for value, pair in sizes.items()})
     yield replace(growth, label=f"{growth.label}, at the rate of this construction")
