@@ -114,12 +114,20 @@ class Results:
         return render("notebook.html", **self._template_context())
 
     def _template_context(self) -> dict[str, Any]:
+        papers = self.by_paper()
+        numbers = {
+            id: number
+            for paper in papers.values()
+            for number, finding in enumerate(paper.findings, 1)
+            for id in finding.claims
+        }
         return {
             "run": self,
-            "papers": self.by_paper(),
+            "papers": papers,
             "by_id": {result.id: result for result in self},
             "main_results": self.main_results,
             "finding_of": {id: finding for finding in self.findings for id in finding.claims},
+            "erratum_numbers": lambda ids: sorted({numbers[id] for id in ids}),
             "rests_on": self.rests_on_refuted(),
             "marks": MARKS,
             "meanings": MEANINGS,

@@ -78,10 +78,10 @@ def _main_results(main_results: list[MainResult], with_claims: bool) -> Iterator
     if not main_results:
         return
     yield "  Main results"
-    width = max(len(main.standing) for main in main_results)
+    width = max(len(main.id) for main in main_results)
     for main in main_results:
-        label = main.id.partition(".")[2] or main.id
-        yield from _wrapped(f"{label}: {main.title}", f"    {main.standing:<{width}}  ")
+        yield from _wrapped(f"{main.id:<{width}}  {main.standing}", "    ")
+        yield from _wrapped(main.title, "      ")
         if with_claims and main.repairs:
             yield from _wrapped(", ".join(main.repairs), "      needs the repairs of ", 8)
         if main.gaps:

@@ -100,7 +100,7 @@ def test_a_paper_fits_one_screen_and_all_shows_every_claim(paper):
     lines = paper("long.*").splitlines()
     assert len(lines) <= 60
     assert max(map(len, lines)) <= 80
-    assert lines[2].split() == ["stands", "with", "a", "repair", "theorem-1:", "The", "rate"]
+    assert lines[2:4] == ["    long.theorem-1  stands with a repair", "      The rate"]
     assert any(line.endswith("typos and degenerate edges (10)") for line in lines)
     everything = paper("long.*", "--all")
     assert all(f"long.lemma-{n}.corrected" in everything and f"Slip number {n}\n" in everything for n in range(80))
