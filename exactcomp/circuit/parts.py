@@ -1,0 +1,24 @@
+"""Independent parts of a circuit. The pieces of parts that share nothing add up, where they would else multiply."""
+
+from collections.abc import Container, Iterable, Sequence
+
+from exactcomp.circuit.graph import Node
+
+
+def connected_components(
+    nodes: Sequence[Node], members: Iterable[int], links: Iterable[Sequence[int]] = (), without: Container[int] = ()
+) -> list[list[int]]:
+    """The members in groups, two being connected if one reads the other or both are in one of the `links`.
+
+    The nodes `without` connect nothing. The groups, and the nodes in each, keep the order of the members.
+    """
+    from networkx.utils import UnionFind
+
+    kept = [member for member in members if member not in without]
+    components = UnionFind(kept)
+    for link in (*((member, *nodes[member].sources) for member in kept), *links):
+        components.union(*(node for node in link if node not in without))
+    groups: dict[int, list[int]] = {}
+    for member in kept:
+        groups.setdefault(components[member], []).append(member)
+    return list(groups.values())
