@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from exactcomp.core import budget
 
-# No test is timed: on a busy machine a search must still get to wind up. test_limits.py sets this back.
+# No test is timed: on a busy machine a search must still get to wind up. The tests of limits set this back.
 budget.GRACE_SECONDS = 600
 
 settings.register_profile(

@@ -11,7 +11,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.enclosure.intervals import INF, WHOLE_LINE, Interval, is_bounded, product, rounding
+from exactcomp.intervals.rational import INF, WHOLE_LINE, Interval, is_bounded, product, rounding
 from exactcomp.measures.every_point import slope_everywhere
 from exactcomp.measures.factor_bounds import ComponentBounds, FactorMeasurer, share_of, steepness
 

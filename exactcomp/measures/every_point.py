@@ -13,8 +13,8 @@ from exactcomp.engines.cells import strata
 from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.enclosure import enclose
 from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.intervals import INF, Interval
 from exactcomp.engines.enclosure.recording import record
+from exactcomp.intervals.rational import INF, Interval
 
 
 def has_jumps(program: Program) -> bool:

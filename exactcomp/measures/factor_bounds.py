@@ -19,8 +19,8 @@ from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Sm
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
 from exactcomp.engines.enclosure import enclose
-from exactcomp.engines.enclosure.intervals import INF, Interval, as_interval, magnitude, product, weighted_sum
-from exactcomp.engines.enclosure.tables import range_inside, slopes_of
+from exactcomp.intervals.rational import INF, Interval, as_interval, magnitude, product, weighted_sum
+from exactcomp.intervals.tables import range_inside, slopes_of
 from exactcomp.measures.every_point import extrema_everywhere, has_jumps, require_covered_everywhere, slope_everywhere
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.task import Task, prepare

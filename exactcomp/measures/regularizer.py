@@ -18,7 +18,7 @@ from exactcomp.core.errors import InputError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.layering import chain_of
 from exactcomp.core.numbers import ONE, Number, scaled
-from exactcomp.engines.enclosure.intervals import Interval, as_sympy, product, rounding
+from exactcomp.intervals.rational import Interval, as_sympy, product, rounding
 from exactcomp.measures.chain import Chain, greatest
 from exactcomp.measures.complexity import complexity, sparsity
 from exactcomp.measures.options import known_options_only, make_budget

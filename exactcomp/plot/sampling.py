@@ -13,7 +13,7 @@ from exactcomp.core.program import Builder, Values
 from exactcomp.core.rational_array import Mask
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure import enclose
-from exactcomp.engines.enclosure.intervals import is_bounded
+from exactcomp.intervals.rational import is_bounded
 
 SAMPLED = "sampled in floats"
 SWAMPED = "sampled in floats; rounding swamps single values"

@@ -17,7 +17,7 @@ from benchmarks.dense_networks import random_network
 from exactcomp.certificates import CertificateError
 from exactcomp.core.budget import Budget
 from exactcomp.engines.cells.proving import narrowing
-from tests.cells import oracle
+from tests.engines.cells import oracle
 
 SQUARE = (-1, 1)
 LAYERS = [

@@ -14,7 +14,7 @@ from exactcomp.certificates.network import Network
 from exactcomp.certificates.rows import CONSTANT, varies
 from exactcomp.engines.cells.goals import norm_of
 from exactcomp.engines.cells.proving.narrowing import splittable
-from tests.cells import oracle
+from tests.engines.cells import oracle
 
 SQUARE = ((mpq(-1), mpq(1)),) * 2
 NETWORKS = oracle.networks()

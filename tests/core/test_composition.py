@@ -12,7 +12,7 @@ from hypothesis import given
 import exactcomp as ec
 from exactcomp.core.number_text import full_text, short_text
 from exactcomp.core.numbers import rational, square_root
-from tests.line.oracle import SMALL, random_dags
+from tests.engines.line.oracle import SMALL, random_dags
 
 TENT = ec.factor("Min(2*x, 2 - 2*x)")
 

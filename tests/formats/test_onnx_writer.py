@@ -10,10 +10,10 @@ from hypothesis import given
 import exactcomp as ec
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.factors import Layer
+from tests.core.formulas.oracle import formulas, points
 from tests.examples import examples
 from tests.formats.graphs import OPTIONS
 from tests.formats.samples import SAMPLES, network, side_by_side
-from tests.formulas.oracle import formulas, points
 
 
 def saved(F, path):

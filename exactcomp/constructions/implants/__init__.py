@@ -20,7 +20,7 @@ from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.core.program import Product, Smooth
 from exactcomp.engines.enclosure import refuse_undefined
-from exactcomp.engines.enclosure.intervals import magnitude
+from exactcomp.intervals.rational import magnitude
 from exactcomp.measures.options import make_budget
 from exactcomp.measures.task import prepare
 

@@ -11,7 +11,7 @@ from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import RELU, Floor, Table
-from exactcomp.engines.enclosure.intervals import has_poles, is_partial
+from exactcomp.intervals.rational import has_poles, is_partial
 
 MAX_GRID_VARIABLES = 3
 _UNIT_CLAMP = Table.through([-ONE, ONE], [-ONE, ONE])

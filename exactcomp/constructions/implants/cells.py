@@ -13,7 +13,7 @@ from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ZERO, to_float, to_sympy
 from exactcomp.engines.enclosure import Encloser, Enclosure
 from exactcomp.engines.enclosure.boxes import halves, widest
-from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, magnitude
+from exactcomp.intervals.rational import INF, End, Interval, is_bounded, magnitude
 
 MAX_NODES = 250_000
 MAX_HALVINGS = 200

@@ -16,7 +16,7 @@ from exactcomp.constructions.implants.tolerances import Link
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST
+from exactcomp.intervals.floats import ROUNDING, SMALLEST
 
 MAX_FLOATS = 2**24
 # The search for multipliers is cubic in the unknowns; this many take a few seconds.

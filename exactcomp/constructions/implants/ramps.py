@@ -8,8 +8,8 @@ from exactcomp.core.box import Box
 from exactcomp.core.numbers import ONE
 from exactcomp.core.table import ABS, Table
 from exactcomp.engines.enclosure import enclose, range_by_search
-from exactcomp.engines.enclosure.intervals import INF, Interval, is_bounded
-from exactcomp.engines.enclosure.tables import knots_of
+from exactcomp.intervals.rational import INF, Interval, is_bounded
+from exactcomp.intervals.tables import knots_of
 
 MAX_ATTEMPTS = 3
 

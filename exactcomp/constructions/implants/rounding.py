@@ -3,7 +3,7 @@
 from gmpy2 import mpq
 
 from exactcomp.core.numbers import bit_length
-from exactcomp.engines.enclosure.intervals import Interval
+from exactcomp.intervals.rational import Interval
 
 
 def power_of_two_below(number: mpq) -> mpq:

@@ -17,8 +17,8 @@ from exactcomp.core.numbers import ONE
 from exactcomp.core.table import ABS, Floats, Floor, Table
 from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.float_intervals import above, below
 from exactcomp.engines.enclosure.recording import record
+from exactcomp.intervals.floats import above, below
 
 # With fewer readers of an inexact value, too little can cancel to be worth the work.
 MIN_READERS = 4

@@ -20,7 +20,7 @@ from exactcomp.core.budget import checkpoint
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ZERO, to_float
 from exactcomp.engines.enclosure import Encloser
-from exactcomp.engines.enclosure.intervals import End, Interval
+from exactcomp.intervals.rational import End, Interval
 
 
 class Surface:

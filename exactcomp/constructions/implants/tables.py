@@ -21,7 +21,7 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ZERO, to_float
 from exactcomp.core.table import Floor, Table
 from exactcomp.engines.enclosure import Encloser, Enclosure
-from exactcomp.engines.enclosure.intervals import INF, End, Interval, is_bounded, least_magnitude, magnitude
+from exactcomp.intervals.rational import INF, End, Interval, is_bounded, least_magnitude, magnitude
 
 # From this many cells on, their errors predict the size of the table.
 FORECAST_CELLS = 256

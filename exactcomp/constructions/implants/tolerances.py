@@ -30,7 +30,7 @@ from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.core.table import Floats, Table
 from exactcomp.engines.enclosure import Encloser, range_by_search
-from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude, product, weighted_sum
+from exactcomp.intervals.rational import INF, End, Interval, magnitude, product, weighted_sum
 
 MAX_TOTAL_NODES = 4 * MAX_NODES
 MAX_ATTEMPTS = 8

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants.rounding import ceiling, short_above
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.smooth import SmoothFunction
-from exactcomp.engines.enclosure.intervals import ROOT, End, rounding
+from exactcomp.intervals.rational import ROOT, End, rounding
 
 # With this many cells, or sweeps, more of them no longer change a constant of the bound to speak of.
 MANY_CELLS, MANY_SWEEPS = 10**6, 16

@@ -29,7 +29,7 @@ from exactcomp.core.errors import Error, InputError, LimitError, quote
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, to_sympy
 from exactcomp.core.table import Floats
-from exactcomp.engines.enclosure.intervals import INF
+from exactcomp.intervals.rational import INF
 from exactcomp.measures.task import prepare
 
 MAX_STORED = 10_000_000

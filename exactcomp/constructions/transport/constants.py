@@ -21,8 +21,8 @@ from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.enclosure import Encloser, enclose
 from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.intervals import INF, End, Interval, magnitude
 from exactcomp.engines.enclosure.recording import record
+from exactcomp.intervals.rational import INF, End, Interval, magnitude
 from exactcomp.measures.lipschitz import lipschitz
 
 # How often a box is halved to tighten the bounds.

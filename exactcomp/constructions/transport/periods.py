@@ -8,8 +8,8 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants.circuit import Circuit, Operation, Rule, Sum
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.table import Floor, Line, Table
-from exactcomp.engines.enclosure.intervals import Interval
-from exactcomp.engines.enclosure.tables import jumps_inside, limit, line_inside
+from exactcomp.intervals.rational import Interval
+from exactcomp.intervals.tables import jumps_inside, limit, line_inside
 
 MAX_JUMPS = 1000
 

@@ -12,7 +12,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure import Encloser, enclose
-from exactcomp.engines.enclosure.intervals import INF, End, is_bounded, magnitude
+from exactcomp.intervals.rational import INF, End, is_bounded, magnitude
 
 SPEED_HALVINGS, SPREAD_HALVINGS = 3, 12
 MAX_GROWTH_STEPS = 300

@@ -9,7 +9,7 @@ from exactcomp.core.components import components_of
 from exactcomp.core.composition import Composition
 from exactcomp.core.program import Program
 from exactcomp.engines.enclosure.boxes import halves, widest
-from exactcomp.engines.enclosure.intervals import INF, End
+from exactcomp.intervals.rational import INF, End
 
 MAX_HALVINGS = 256
 

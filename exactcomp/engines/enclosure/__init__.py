@@ -15,13 +15,13 @@ from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import is_shown_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, enclose
-from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, as_sympy, is_partial
 from exactcomp.engines.enclosure.norms import lines_of, norms_of, stretches_of
 from exactcomp.engines.enclosure.objective import Objective
 from exactcomp.engines.enclosure.outer import Outer, split
 from exactcomp.engines.enclosure.recording import record
 from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
 from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals.rational import WHOLE_LINE, End, Interval, as_sympy, is_partial
 
 __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by_search", "refuse_undefined"]
 

@@ -11,9 +11,9 @@ from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.table import Floats
-from exactcomp.engines.enclosure import float_intervals as floats
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends
 from exactcomp.engines.enclosure.tape import Node, Tape
+from exactcomp.intervals import floats
+from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
 
 CHUNK_FLOATS = 2**19
 Matrix: TypeAlias = Any

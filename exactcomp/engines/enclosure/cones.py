@@ -13,10 +13,10 @@ from exactcomp.core.box import Box
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
-from exactcomp.engines.enclosure.intervals import ROOT, WHOLE_LINE, End, Interval, magnitude, rounding
 from exactcomp.engines.enclosure.spectral import spectral_norm
 from exactcomp.engines.enclosure.squares import as_squares
 from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals.rational import ROOT, WHOLE_LINE, End, Interval, magnitude, rounding
 
 FEW_CONES = 8
 

@@ -12,11 +12,11 @@ from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
-from exactcomp.engines.enclosure.intervals import INF, Interval, is_bounded, rounding
 from exactcomp.engines.enclosure.objective import Objective
 from exactcomp.engines.enclosure.search import EXACT_WORK, Search
-from exactcomp.engines.enclosure.tables import jumps_inside, limit
 from exactcomp.engines.enclosure.tape import Node, Tape
+from exactcomp.intervals.rational import INF, Interval, is_bounded, rounding
+from exactcomp.intervals.tables import jumps_inside, limit
 
 MAX_WORK = 1_000_000
 MAX_KNOTS = 1000

@@ -9,8 +9,8 @@ from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
-from exactcomp.engines.enclosure.tables import slopes_of
 from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals.tables import slopes_of
 
 FEW_INPUTS = 4
 _HALF = mpq(1, 2)

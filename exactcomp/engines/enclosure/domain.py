@@ -13,7 +13,10 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run, never_level
-from exactcomp.engines.enclosure.intervals import (
+from exactcomp.engines.enclosure.objective import Objective
+from exactcomp.engines.enclosure.search import Search
+from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals.rational import (
     INF,
     NOUGHT,
     WHOLE_LINE,
@@ -26,9 +29,6 @@ from exactcomp.engines.enclosure.intervals import (
     rounding,
     weighted_sum,
 )
-from exactcomp.engines.enclosure.objective import Objective
-from exactcomp.engines.enclosure.search import Search
-from exactcomp.engines.enclosure.tape import Tape
 
 MAX_SEARCH_WORK = 10_000_000
 MAX_WORK = 1_000_000

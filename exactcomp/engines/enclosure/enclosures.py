@@ -9,8 +9,8 @@ from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Program
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
-from exactcomp.engines.enclosure.intervals import WHOLE_LINE, End, Interval, magnitude, rounding
 from exactcomp.engines.enclosure.recording import record
+from exactcomp.intervals.rational import WHOLE_LINE, End, Interval, magnitude, rounding
 
 
 class Enclosure(NamedTuple):

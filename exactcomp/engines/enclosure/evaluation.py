@@ -11,7 +11,9 @@ from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
-from exactcomp.engines.enclosure.intervals import (
+from exactcomp.engines.enclosure.spectral import spectral_norm
+from exactcomp.engines.enclosure.tape import Node, Tape
+from exactcomp.intervals.rational import (
     INF,
     NOUGHT,
     ROOT,
@@ -27,9 +29,7 @@ from exactcomp.engines.enclosure.intervals import (
     square,
     weighted_sum,
 )
-from exactcomp.engines.enclosure.spectral import spectral_norm
-from exactcomp.engines.enclosure.tables import jumps_inside, limit, range_inside
-from exactcomp.engines.enclosure.tape import Node, Tape
+from exactcomp.intervals.tables import jumps_inside, limit, range_inside
 
 FIRST_BITS = 80
 _COSTS = {"input": 1, "sum": 3, "product": 3, "gate": 3, "table": 10, "slope": 10, "smooth": 14, "spectral": 150}

@@ -9,8 +9,8 @@ from exactcomp.core.box import Box
 from exactcomp.core.table import Line
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.evaluation import Evaluator, Limits, Run
-from exactcomp.engines.enclosure.tables import line_inside
 from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals.tables import line_inside
 
 MAX_BRANCHES = 200
 MAX_BRANCH_COST = 3000

@@ -23,7 +23,11 @@ from exactcomp.core.table import Table
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.enclosures import Encloser
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator
-from exactcomp.engines.enclosure.intervals import (
+from exactcomp.engines.enclosure.objective import Objective
+from exactcomp.engines.enclosure.recording import record
+from exactcomp.engines.enclosure.search import LAST_WORK, Search
+from exactcomp.engines.enclosure.swarm import FEW_JUMPS
+from exactcomp.intervals.rational import (
     ROOT,
     End,
     Interval,
@@ -33,10 +37,6 @@ from exactcomp.engines.enclosure.intervals import (
     product,
     rounding,
 )
-from exactcomp.engines.enclosure.objective import Objective
-from exactcomp.engines.enclosure.recording import record
-from exactcomp.engines.enclosure.search import LAST_WORK, Search
-from exactcomp.engines.enclosure.swarm import FEW_JUMPS
 
 MAX_SLABS = 400
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactcomp.core.table import Floats
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST
+from exactcomp.intervals.floats import ROUNDING, SMALLEST
 
 SWEEPS = 4
 

@@ -8,9 +8,9 @@ from exactcomp.core.algebra import Algebra
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import ABS, Floor, Table
-from exactcomp.engines.enclosure.intervals import ROOT, is_partial
 from exactcomp.engines.enclosure.squares import as_squares
 from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals.rational import ROOT, is_partial
 
 
 class _Recorder(Algebra[int]):

@@ -19,12 +19,12 @@ from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Affine, Lookup, Product, Program, Smooth, Step, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
-from exactcomp.engines.enclosure import float_intervals as floats
 from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends
-from exactcomp.engines.enclosure.tables import slopes_of
 from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals import floats
+from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
+from exactcomp.intervals.tables import slopes_of
 
 VALUES = slice(0, 2)
 RATES = slice(2, 4)

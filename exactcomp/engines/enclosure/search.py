@@ -13,9 +13,9 @@ from exactcomp.core.budget import Budget, Exhausted
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure.boxes import halves, inner_point, scattered_point, widest
 from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Limits, Run
-from exactcomp.engines.enclosure.intervals import INF, WHOLE_LINE, End, Interval, is_bounded, product, rounding
 from exactcomp.engines.enclosure.objective import Objective, Part
 from exactcomp.engines.enclosure.swarm import FEW_JUMPS, Swarm
+from exactcomp.intervals.rational import INF, WHOLE_LINE, End, Interval, is_bounded, product, rounding
 
 # Work is counted in terms of sums, some four to a microsecond. With a time limit, only time and memory end a search.
 MAX_WORK = 40_000_000

@@ -5,7 +5,7 @@ from flint import fmpq_mat
 from gmpy2 import mpq
 
 from exactcomp.core.numbers import ZERO, from_flint, to_flint
-from exactcomp.engines.enclosure.intervals import INF, ROOT, Interval, Rounding, is_bounded, magnitude
+from exactcomp.intervals.rational import INF, ROOT, Interval, Rounding, is_bounded, magnitude
 
 
 def spectral_norm(entries: list[Interval], rows: int, rounding: Rounding) -> Interval:

@@ -10,10 +10,10 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.rational_array import Indices, Mask
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.batches import Batch, BatchEvaluator
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, above, below
-from exactcomp.engines.enclosure.intervals import End
 from exactcomp.engines.enclosure.objective import Objective, Part
 from exactcomp.engines.enclosure.taylor import TaylorEvaluator
+from exactcomp.intervals.floats import ROUNDING, SMALLEST, above, below
+from exactcomp.intervals.rational import End
 
 MAX_STEP_WORK = 400_000
 FEW_JUMPS = 3

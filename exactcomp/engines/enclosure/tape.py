@@ -9,7 +9,7 @@ from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, bit_length
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
-from exactcomp.engines.enclosure.intervals import domain_of, rounding
+from exactcomp.intervals.rational import domain_of, rounding
 
 # Sums of sums are written out while they stay this short, so that equal terms cancel.
 MAX_FLAT_TERMS = 24

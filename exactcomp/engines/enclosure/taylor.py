@@ -15,13 +15,13 @@ from exactcomp.core.budget import checked
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
-from exactcomp.engines.enclosure import float_intervals as floats
 from exactcomp.engines.enclosure.batches import BatchEvaluator, Group, Matrix
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, SMALLEST, Ends
 from exactcomp.engines.enclosure.quadratics import Quadratic
-from exactcomp.engines.enclosure.tables import slopes_of
 from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.intervals import floats
+from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
+from exactcomp.intervals.tables import slopes_of
 
 
 class _Expansion(NamedTuple):

@@ -10,10 +10,10 @@ from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats, Floor
-from exactcomp.engines.enclosure.float_intervals import ROUNDING, Ends, look_up, product, square, widened, without_tiny
-from exactcomp.engines.enclosure.tables import slopes_of
 from exactcomp.engines.line.frontier import Reading, Step
 from exactcomp.engines.line.members import Members
+from exactcomp.intervals.floats import ROUNDING, Ends, look_up, product, square, widened, without_tiny
+from exactcomp.intervals.tables import slopes_of
 
 _slopes_of = lru_cache(maxsize=256)(slopes_of)
 

@@ -1,0 +1,116 @@
+"""The search for maxima over many inputs, forced on small functions and left to itself on large ones."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from gmpy2 import mpq
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exactcomp as ec
+from benchmarks import milp
+from benchmarks.dense_networks import random_network
+from exactcomp.engines.cells import choice, duality, search
+from exactcomp.engines.cells.compiled import maximizer, relaxation
+from exactcomp.engines.cells.explorer import Explorer
+from tests.engines.cells import oracle
+from tests.engines.cells.test_search import CUBE, by_both_walks
+from tests.examples import examples
+
+
+def forced(patch, doubts=maximizer.MAX_DOUBTS):
+    patch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
+    patch.setattr(choice, "MAXIMIZER_DIMENSION", 0)
+    patch.setattr(maximizer, "MAX_DOUBTS", doubts)
+
+
+@examples(1 / 2)
+@given(oracle.networks(outputs=1), oracle.boxes, st.sampled_from([1, maximizer.MAX_DOUBTS]), st.booleans())
+def test_against_polygons(network, box, doubts, is_blind):
+    """A blind search takes every bound for a tie, so that the exact walk gets regions with cuts on later units."""
+    F = network.composition()
+    values = [oracle.value(forms[0], point) for polygon, forms in oracle.cells(network, box) for point in polygon]
+    with pytest.MonkeyPatch.context() as patch:
+        forced(patch, 2 if is_blind else doubts)
+        if is_blind:
+            patch.setattr(maximizer, "NOISE_MARGIN", 1e30)
+            patch.setattr(search, "SHORTEST_SLICE", 1e-6)
+        top, bottom = ec.maximum(F, box), ec.minimum(F, box)
+    assert (top.value, bottom.value) == (F(top.witness), F(bottom.witness)) == (max(values), min(values))
+
+
+@examples(1 / 4)
+@given(st.integers(3, 7).flatmap(lambda size: oracle.networks(size, 1)), st.sampled_from([CUBE, (0, 1)]))
+def test_against_the_exact_walk(network, box):
+    F = ec.network(network.layers)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(choice, "MAXIMIZER_DIMENSION", 0)
+        exact, compiled = by_both_walks(lambda: ec.maximum(F, box).value)
+    assert exact == compiled
+
+
+def test_each_float_bound_covers_the_exact_one_for_its_multipliers(monkeypatch):
+    halves, gaps = maximizer.Maximizer._halves, []
+
+    def checked(self, region, ranges, *arguments, **options):
+        multipliers = list(map(mpq, self.facts[relaxation.MULTIPLIER, : len(ranges)].tolist()))
+        output, spans = self.circuit.outputs[0], region.spans.tolist()
+        exact, _ = duality.dual_bound(self.circuit, output, multipliers, spans, ranges.tolist())
+        gaps.append(mpq(bounds[-1]) - exact)
+        return halves(self, region, ranges, *arguments, **options)
+
+    def recorded(*arguments):
+        bounds.append((found := relaxation.relax(*arguments))[0])
+        return found
+
+    bounds = []
+    monkeypatch.setattr(maximizer, "relax", recorded)
+    monkeypatch.setattr(maximizer.Maximizer, "_halves", checked)
+    ec.maximum(ec.network(random_network([8, 12, 12, 1], seed=1)), (Fraction(-2, 3), 1))
+    assert len(gaps) > 10
+    assert 0 < min(gaps) <= max(gaps) < 1e-9
+
+
+def test_thirty_inputs_beside_a_mixed_integer_program():
+    layers = random_network([30, 10, 10, 1], seed=1)
+    F = ec.network(layers)
+    top = ec.maximum(F, CUBE, max_pieces=2000)
+    assert F(top.witness) == top.value
+    assert float(top) == pytest.approx(milp.maximum(layers, *CUBE), abs=1e-6)
+    assert ec.maximum(F, CUBE, jobs=2) == top
+    assert top.value < ec.maximum(F, CUBE, time_limit=0).upper < 100
+
+
+@pytest.mark.parametrize("outer", ["Min(x, 1)", "-Max(x, 0)", "-Abs(x)", "x"])
+def test_plateaus_and_whole_weights_need_few_regions(outer):
+    layers = [(np.round(3 * w), np.round(3 * b)) for w, b in random_network([16, 12, 12, 1], seed=2)]
+    F = ec.factor(outer) @ ec.network(layers)
+    top = ec.maximum(F, CUBE, max_pieces=3000)
+    assert F(top.witness) == top.value
+
+
+def test_floats_alone_get_through_the_plateaus_of_a_deep_narrow_network(monkeypatch):
+    monkeypatch.delattr(Explorer, "explore")
+    top = ec.maximum(ec.network(random_network([30, 8, 8, 8, 8, 1], seed=139112)), CUBE, max_pieces=3000)
+    assert float(top) == pytest.approx(-0.100404881)
+
+
+def test_a_linear_program_without_room(monkeypatch):
+    F = ec.network(random_network([6, 8, 8, 1], seed=3))
+    expected = ec.maximum(F, CUBE)
+    forced(monkeypatch)
+    monkeypatch.setattr(relaxation, "MAX_TABLEAU_FLOATS", 300)
+    assert ec.maximum(F, CUBE) == expected
+
+
+@pytest.mark.parametrize("limit", [{"time_limit": 0}, {"max_pieces": 1}])
+@pytest.mark.parametrize("inputs", [2, 6])
+def test_values_past_the_range_of_the_floats_get_finite_bounds_at_once(inputs, limit, monkeypatch):
+    stretch, box = ec.affine(np.eye(inputs, dtype=object) * 10**40), (-(10**40), 10**40)
+    F = ec.network(random_network([inputs, 6, 3, 1], seed=1)) @ stretch
+    monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 1e9)
+    expected = ec.maximum(F, box).value
+    monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
+    top = ec.maximum(F, box, **limit)
+    assert top.lower <= expected < top.upper < 10**83
