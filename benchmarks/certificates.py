@@ -16,7 +16,8 @@ def measure(name, F, box):
     checking, proved = timed(lambda: ec.verify(F, json.loads(text)))
     if proved != bounds:
         raise AssertionError(f"{name}: the search gives {bounds} and the certificate {proved}")
-    leaves, times = text.count('["bound"]'), f"{searching:7.2f} {writing:7.2f} {checking:7.2f}"
+    leaves = text.count('["bound"]')
+    times = f"{searching:7.2f} {writing:7.2f} {checking:7.2f}"
     return f"{name:24} {leaves:7,} {len(text) // 1000:7,} {times} {writing / searching:8.0f}x"
 
 

@@ -15,7 +15,8 @@ import sympy
 
 import exactcomp as ec
 
-DEPTH, RUNS = 4, 3
+DEPTH = 4
+RUNS = 3
 WIDTHS = {"10⁶": 500, "10⁷": 1581}
 
 

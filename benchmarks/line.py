@@ -34,7 +34,8 @@ def compare(
     totals = np.zeros(2)
     for _ in range(runs):
         case = draw()
-        (our_time, our_answer), (peer_time, peer_answer) = timed(ours, *case), timed(peer, *case)
+        our_time, our_answer = timed(ours, *case)
+        peer_time, peer_answer = timed(peer, *case)
         if not agree(our_answer, peer_answer):
             raise AssertionError(f"{name}: the answers differ")
         totals += our_time, peer_time
@@ -204,7 +205,8 @@ def at_depth():
         return ec.inner(F, F, UNIT), ec.lipschitz(F, UNIT).value, ec.count_pieces(F, UNIT)
 
     def both(first, second):
-        F, G = first(40), second(40)
+        F = first(40)
+        G = second(40)
         return timed(ec.inner, F, G, UNIT)[0], timed(ec.identical, F, G, UNIT)[0]
 
     print("\n∫F², Lipschitz constant and piece count together, in seconds (target: 1 s up to depth 1,000)")

@@ -37,7 +37,8 @@ def _rescaled_chain(depth):
 
 
 def _sum_of_sawtooths(depth):
-    tent, total = _tent(), ec.factor("x")
+    tent = _tent()
+    total = ec.factor("x")
     for k in range(1, depth + 1):
         total = total - ec.compose(*[tent] * k) / 4**k
     return total
@@ -45,7 +46,8 @@ def _sum_of_sawtooths(depth):
 
 def _network(depth):
     """Three units make the tent, and a fourth carries the running sum through a ReLU that never switches."""
-    biases, tent = [0, -0.5, -1, 0], [2, -4, 2, 0]
+    biases = [0, -0.5, -1, 0]
+    tent = [2, -4, 2, 0]
 
     def running_sum(k):
         return [Fraction(-weight, 4**k) for weight in tent[:3]] + [1]

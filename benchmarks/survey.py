@@ -21,7 +21,8 @@ import numpy as np
 
 import exactcomp as ec
 
-UNIT, CUBE = (0, 1), (-1, 1)
+UNIT = (0, 1)
+CUBE = (-1, 1)
 
 
 def network(*widths):
@@ -200,7 +201,8 @@ def cell(measure, *arguments):
 
 
 def in_python(size, make, timed):
-    made, start = make(size), time.process_time()
+    made = make(size)
+    start = time.process_time()
     timed(made)
     return f"{time.process_time() - start:.3f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB"
 

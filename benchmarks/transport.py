@@ -66,7 +66,8 @@ def trees() -> None:
 
 
 def wide_networks() -> None:
-    rows, rng = [], np.random.default_rng(0)
+    rows = []
+    rng = np.random.default_rng(0)
     for widths in ((2, 64, 1), (2, 32, 32, 32, 1), (8, 32, 32, 1)):
         layers = [(rng.normal(size=(b, a)) / a**0.5, rng.normal(size=b) / 3) for a, b in pairwise(widths)]
         function = ec.network(layers) @ ec.factor([f"sin(x{i})" for i in range(widths[0])])
@@ -104,13 +105,15 @@ def sizes() -> None:
 
 def point_by_point(case: ec.transport.Problem, method: str, tolerance: float) -> Callable[[np.ndarray], np.ndarray]:
     """u by `solve_ivp`, with the data compiled to scalar Python, which is their fastest form there."""
-    m, symbols = case.dimension, case.field.symbols
+    m = case.dimension
+    symbols = case.field.symbols
     velocity = np.atleast_1d(case.field.to_sympy()).tolist()
     rate = sympy.lambdify(symbols, [*velocity, -case.source.to_sympy()], "math", cse=True)
     initial = sympy.lambdify(symbols, case.initial.to_sympy(), "math")
 
     def solve(t: float, *point: float) -> float:
-        x, y = point[:m], point[m:]
+        x = point[:m]
+        y = point[m:]
         options = {"method": method, "rtol": tolerance, "atol": tolerance}
         *foot, gathered = solve_ivp(lambda s, z: rate(s, *z.tolist()[:m], *y), (t, 0), [*x, 0], **options).y[:, -1]
         return initial(0, *foot, *y) + gathered
@@ -134,7 +137,8 @@ def quickest_peer(case: ec.transport.Problem, points: np.ndarray, exact: np.ndar
 def evaluation() -> None:
     rows = []
     for name, case in PROBLEMS.items():
-        network, points = ec.transport.solution(case, "0.01"), ec.transport.sample(case, POINTS, 0)
+        network = ec.transport.solution(case, "0.01")
+        points = ec.transport.sample(case, POINTS, 0)
         few = points[:300]
         exact = network.reference(case, few)
         seen = np.abs(network.composition.evaluate(few) - exact).max()
@@ -145,7 +149,8 @@ def evaluation() -> None:
 
 
 def rates(plot: str | None) -> None:
-    case, tolerances = PROBLEMS["m = 1"], [10.0**-k for k in range(1, 6)]
+    case = PROBLEMS["m = 1"]
+    tolerances = [10.0**-k for k in range(1, 6)]
     networks = [ec.transport.characteristics(case, eps) for eps in tolerances]
     slope = math.log10(networks[-1].weights / networks[0].weights) / (len(tolerances) - 1)
     print(f"From ε = 0.1 to 1e-5 the weights grow as ε^-{slope:.2f}; Theorem 4.6 allows ε^-2·log²ε.")

@@ -15,7 +15,8 @@ from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import rational, rationals, scaled, square_root, to_sympy
 from exactcomp.core.writing import write_file
 
-FORMAT, VERSION = "exactcomp-lipschitz", 1
+FORMAT = "exactcomp-lipschitz"
+VERSION = 1
 Data = dict[str, Any]
 
 

@@ -51,7 +51,8 @@ def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]
 
 
 def _check(F: Composition, data: Data) -> None:
-    norm, box = data["norm"], as_box(data["box"], F.input_size)
+    norm = data["norm"]
+    box = as_box(data["box"], F.input_size)
     require(norm in ("1", "2", "inf"), "the norm is unknown")
     require(data["scale"] == full_text(F.scale), "the function has another scale")
     program, free_box = F.program.restricted(box)
@@ -64,7 +65,8 @@ def _check(F: Composition, data: Data) -> None:
     if data["lower"] == data["upper"] == "oo":
         require(germ.limits() != Germ(function, box, data["witness"], -1).limits(), "the witness is not on a jump")
         return
-    lower, upper = rational(data["lower"]), rational(data["upper"])
+    lower = rational(data["lower"])
+    upper = rational(data["upper"])
     require(lower >= 0 and compare(jacobian(germ), norm, lower) >= 0, "the witness does not reach the lower bound")
     if function.is_continuous:
         network = Network(function)
@@ -89,7 +91,8 @@ class Germ(Region):
         super().__init__(function, function.units, function.outputs)
 
     def pieces(self, unit: Unit) -> tuple[TableLists, int, int]:
-        x, drift = least(unit.argument, self.point), unit.argument[max(key for key in unit.argument if key < -1)]
+        x = least(unit.argument, self.point)
+        drift = unit.argument[max(key for key in unit.argument if key < -1)]
         table = cast(Table, unit.rule).on(x - 1, x + 1).lists
         piece = (bisect_right if self.side * drift > 0 else bisect_left)(table.knots, x)
         return table, piece, piece
@@ -110,7 +113,8 @@ def output_groups(function: Function, norm: str) -> list[Sequence[int]]:
 
 def _proved_bound(network: Network, outputs: Sequence[int], norm: str, parts: Sequence[Data]) -> mpq:
     """A bound for some rows of the Jacobian, from a proof for each part of its columns."""
-    keys, bounds = network.function.inputs, [rational(part["bound"]) for part in parts]
+    keys = network.function.inputs
+    bounds = [rational(part["bound"]) for part in parts]
     require(sorted(j for part in parts for j in part["inputs"]) == [*range(len(keys))], "the parts are no partition")
     require(min(bounds) >= 0, "a part has a negative bound")
     for part, bound in zip(parts, bounds, strict=True):

@@ -60,7 +60,9 @@ class Gradient:
     """
 
     def __init__(self, network: Network, output: int, inputs: Sequence[int]) -> None:
-        self.network, self.inputs, self.row = network, inputs, network.outputs[output]
+        self.network = network
+        self.inputs = inputs
+        self.row = network.outputs[output]
         self.lows, self.highs = lows, highs = defaultdict(int, self.row), defaultdict(int, self.row)
         self.links: list[_Link] = []
         for number, unit in checked(reversed(network.units.items()), 16):
@@ -86,7 +88,8 @@ class Gradient:
         Give each unit any number t, and let v be the rate of a row plus the row applied to those. The derivative is
         v(output) + Σ adjoint × (slope × v(argument) − t), and t is chosen so that the bound on its summand is small.
         """
-        tangents, total = dict.fromkeys(self.network.units, 0), rates[-1]
+        tangents = dict.fromkeys(self.network.units, 0)
+        total = rates[-1]
         for rate, (number, _, sources, (least, greatest), low, high) in zip(rates, self.links, strict=False):
             for key, weight in sources:
                 rate += weight * tangents[key]
@@ -98,7 +101,8 @@ class Gradient:
         """A bound on Σ|g_j|, by a chord above each |g_j|. To get down to `enough` it tries both signs of a few."""
         chords = {key: chord(-SLOPE_STEPS, SLOPE_STEPS, self.lows[key], self.highs[key]) for key in self.inputs}
         rates = self.rates({key: slope for key, (slope, _) in chords.items()})
-        gaps, column = sum(gap for _, gap in chords.values()), cache(lambda key: self.rates({key: 1}))
+        gaps = sum(gap for _, gap in chords.values())
+        column = cache(lambda key: self.rates({key: 1}))
         first = self.along(rates) + gaps
         cases = [(first, rates, gaps, sorted(chords, key=lambda key: -chords[key][1])[:MAX_SIGNS])]
         while cases:
@@ -116,7 +120,8 @@ class Gradient:
 
 def is_within(gradients: Sequence[Gradient], norm: str, limit: mpq) -> bool:
     """Whether the matrix with these rows is shown to have at most this norm, or for the 2-norm this square."""
-    first, ends = gradients[0], [gradient.ends for gradient in gradients]
+    first = gradients[0]
+    ends = [gradient.ends for gradient in gradients]
     limit = whole(limit * first.network.scale ** (2 if norm == "2" else 1))
     looseness = sum((high - low) ** 2 for line in ends for low, high in line)
     if compare([[max(-low, high) if looseness else low for low, high in line] for line in ends], norm, limit) <= 0:

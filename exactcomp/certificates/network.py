@@ -32,12 +32,15 @@ class Network(Region):
     """
 
     def __init__(self, function: Function) -> None:
-        ranges, units = function.box.copy(), {}
+        ranges = function.box.copy()
+        units = {}
         self.scales: dict[int, tuple[mpq, mpq]] = {}
         for number, unit in checked(function.units.items(), 8):
-            table, (low, high) = cast(Table, unit.rule), rows.extent(unit.argument, ranges)
+            table = cast(Table, unit.rule)
+            low, high = rows.extent(unit.argument, ranges)
             scale, (argument,) = self._scaled([unit.argument])
-            ranges[number], units[number] = _extremes(table, 0, low, high), Unit(argument, table, low, high)
+            ranges[number] = _extremes(table, 0, low, high)
+            units[number] = Unit(argument, table, low, high)
             self.scales[number] = scale, scale * rows.common_scale(table.lists.slopes) * GAIN_STEPS
         self.scale, outputs = self._scaled(function.outputs)
         self._fits = lru_cache(maxsize=2**12 + 4 * len(units))(_fit)
@@ -64,18 +67,21 @@ class Network(Region):
 
     def argument(self, number: int) -> Enclosure:
         """From the last unit to the first, replace each value by the line that fits it."""
-        row, error = self.units[number].argument.copy(), 0
+        row = self.units[number].argument.copy()
+        error = 0
         for source in () if rows.is_affine(row) else reversed(self.units):
             if weight := row.pop(source, 0):
                 gain, shift, spread, _ = self.fit(source)
                 rows.add_to(row, weight * gain, self.units[source].argument)
-                row[CONSTANT], error = row.get(CONSTANT, 0) + weight * shift, error + abs(weight) * spread
+                row[CONSTANT] = row.get(CONSTANT, 0) + weight * shift
+                error = error + abs(weight) * spread
         return Enclosure(rows.combined([], row), error, self.scales[number][0])
 
 
 def _fit(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq) -> Fit:
     (_, slopes, offsets, _), first, last = pieces(table, low, high)
-    ratio, met = mpq(outer, inner), slopes[first : last + 1]
+    ratio = mpq(outer, inner)
+    met = slopes[first : last + 1]
     ends = whole(min(met) * ratio), whole(max(met) * ratio)
     if first == last:
         return Fit(ends[0], whole(offsets[first] * outer), 0, ends)

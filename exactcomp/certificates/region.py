@@ -43,12 +43,15 @@ class Region:
     """
 
     def __init__(self, function: Function, units: dict[int, Unit], outputs: list[Row]) -> None:
-        self.function, self.units, self.outputs = function, units, outputs
+        self.function = function
+        self.units = units
+        self.outputs = outputs
         self.cuts: list[Enclosure] = []
         self._take_out_units()
 
     def _take_out_units(self) -> None:
-        units, values = {}, dict[int, Row]()
+        units = {}
+        values = dict[int, Row]()
         for number, unit in checked(self.units.items(), 8):
             rule = substituted(unit.rule, values) if isinstance(unit.rule, dict) else unit.rule
             unit = Unit(substituted(unit.argument, values), rule, unit.low, unit.high)
@@ -60,7 +63,8 @@ class Region:
 
     def value(self, number: int, unit: Unit) -> Row | None:
         """The value of a unit as a row, if it has one."""
-        argument, rule = unit.argument, unit.rule
+        argument = unit.argument
+        rule = unit.rule
         if not is_affine(argument) or (isinstance(rule, dict) and not is_affine(rule)):
             return None
         if isinstance(rule, dict):
@@ -83,7 +87,8 @@ class Region:
 
     def assuming(self, facts: Iterable[Fact], *cuts: Enclosure) -> Self:
         region = copy(self)
-        region.units, region.cuts = self.units.copy(), [*self.cuts, *cuts]
+        region.units = self.units.copy()
+        region.cuts = [*self.cuts, *cuts]
         for number, side, level in facts:
             argument, rule, low, high = region.units[number]
             ends = (max(low, level), high) if side > 0 else (low, min(high, level))
@@ -102,7 +107,8 @@ class Region:
         terms = [(-number_in(weight), cuts[int(cut)]) for cut, weight in multipliers.items()]
         require(all(weight < 0 for weight, _ in terms), "some multipliers are not positive")
         weighted = [(weight / part.scale, part.row) for weight, part in [*terms, *((ONE, part) for part in claim)]]
-        scale, rest = rows.common_scale(weight for weight, _ in weighted), Row()
+        scale = rows.common_scale(weight for weight, _ in weighted)
+        rest = Row()
         for weight, row in weighted:
             rows.add_to(rest, rows.whole(weight * scale), row)
         return bool(weighted and rows.least(rest, self.function.box) >= 0)

@@ -177,7 +177,8 @@ def _decide(relation: str, small: Side, large: Side) -> bool | None:
         return collections_equal(small, large)
     if isinstance(small, Boolean):  # a condition on numbers that SymPy could not settle
         return None
-    (low, high), (claimed_low, claimed_high) = ends(small), ends(large)
+    low, high = ends(small)
+    claimed_low, claimed_high = ends(large)
     if relation == UP_TO_CONSTANT:
         zero = sympy.S.Zero
         if order(high, zero) in (-1, 0) or (order(claimed_low, zero) == 1 and high is not sympy.oo):

@@ -16,7 +16,9 @@ class OutOfTime(BaseException):
 @contextmanager
 def deadline(seconds: float) -> Iterator[None]:
     """Raise `OutOfTime` in the block once the time is up, and again and again if the block swallows it."""
-    thread, done, lock = threading.get_ident(), threading.Event(), threading.Lock()
+    thread = threading.get_ident()
+    done = threading.Event()
+    lock = threading.Lock()
     # Only a signal ends a sleep or a long operation on ints, and only the main thread gets signals.
     by_signal = threading.current_thread() is threading.main_thread() and hasattr(signal, "setitimer")
 

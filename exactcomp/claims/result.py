@@ -135,7 +135,8 @@ class Result(Statement):
 
     def evidence(self) -> list[tuple[str, str]]:
         """What there is to say beside the verdict, as pairs of a heading and plain text."""
-        comparison, refuted = self.comparison, self.verdict is Verdict.REFUTED
+        comparison = self.comparison
+        refuted = self.verdict is Verdict.REFUTED
         room = "" if self.margin is None else _room(self.margin)
         rows = {
             "witness": assignments(self.witness or {}),

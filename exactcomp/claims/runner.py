@@ -35,8 +35,10 @@ def check(
     Dask's `client.get_executor()`. The results are the same wherever they run; `progress` gets each as it arrives.
     """
     options = Options(count(seed, "seed"), count(effort, "effort", 1), seconds(time_limit), self_test)
-    jobs, executor = count(jobs, "jobs", 1), executor_or_none(executor)
-    claims, results = select(*selection), {}
+    jobs = count(jobs, "jobs", 1)
+    executor = executor_or_none(executor)
+    claims = select(*selection)
+    results = {}
     with closing(_run(claims, options, jobs, executor)) as arrivals:
         for result in arrivals:
             results[result.id] = result

@@ -179,7 +179,8 @@ class _Search:
     def _record(self, arguments: Arguments, outcome: Outcome) -> None:
         self.caveat = self.caveat or outcome.caveat
         if outcome.status is Status.NOT_COUNTED:
-            self.skipped, self.skip_reason = self.skipped + 1, outcome.reason
+            self.skipped = self.skipped + 1
+            self.skip_reason = outcome.reason
         elif outcome.status is Status.FAILS:
             self.decided += 1
         elif outcome.status is Status.HOLDS:

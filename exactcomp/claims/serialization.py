@@ -47,7 +47,8 @@ def pack(claim: Claim) -> bytes:
     if claim.paper:
         return pickle.dumps((claim.id, {}))
     buffer = io.BytesIO()
-    pickler, modules = _Pickler(buffer), _own_modules(claim)
+    pickler = _Pickler(buffer)
+    modules = _own_modules(claim)
     pickler.own_names = {"__main__", *(module.__name__ for module in modules)}
     with _registry_lock:
         added = [module for module in modules if module.__name__ not in cloudpickle.list_registry_pickle_by_value()]

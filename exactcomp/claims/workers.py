@@ -136,7 +136,8 @@ def _serve(connection: Any, parents_end: Any, inherited: dict[str, Claim] | None
 
 def _packed(claims: Sequence[Claim]) -> tuple[list[tuple[Claim, bytes]], list[Claim]]:
     """The claims that can be sent, and those that must run here, as they hold something like an open file."""
-    packed_claims, local = [], []
+    packed_claims = []
+    local = []
     for claim in claims:
         try:
             packed_claims.append((claim, pack(claim)))

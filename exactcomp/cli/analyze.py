@@ -46,7 +46,8 @@ def analyze(source: str, box: arguments.BoxOption, time_limit: float, max_pieces
     analysis = _Analysis(F, arguments.read_box(box, F), time_limit, arguments.given(max_pieces=max_pieces))
     analysis.ask_about_function()
     analysis.ask_about_factors()
-    answers, unanswered = analysis.answers, analysis.unanswered
+    answers = analysis.answers
+    unanswered = analysis.unanswered
     if as_json:
         print_json(answers | {"unanswered": unanswered, "notes": F.notes})
         return
@@ -65,13 +66,18 @@ class _Analysis:
     """The answers by name. Where there is none it is None, and `unanswered` says why."""
 
     def __init__(self, F: ec.Composition, box: Box, time_limit: float, limits: dict[str, Any]) -> None:
-        self.F, self.box, self.time_limit, self.limits = F, box, time_limit, limits
+        self.F = F
+        self.box = box
+        self.time_limit = time_limit
+        self.limits = limits
         self.answers: dict[str, Any] = {"inputs": F.input_size, "outputs": F.output_size}
         self.unanswered: dict[str, str] = {}
         self._is_too_slow = False
 
     def ask_about_function(self) -> None:
-        F, box, limits = self.F, self.box, self.limits
+        F = self.F
+        box = self.box
+        limits = self.limits
         self.answers["sparsity"] = ec.sparsity(F)
         self.answers |= {"complexity": ec.complexity(F), "complexity_paper": ec.complexity(F, count="paper")}
         for name, measure in (("integral", ec.integrate), ("norm", ec.norm), ("pieces", ec.count_pieces)):
@@ -97,7 +103,8 @@ class _Analysis:
         try:
             self.answers[name] = question()
         except (ec.NotExactError, tolerated) as error:
-            self.answers[name], self.unanswered[name] = None, str(error)
+            self.answers[name] = None
+            self.unanswered[name] = str(error)
 
     def _in_time(self, measure: Callable[..., Any]) -> Any:
         """A measure that has no bounds to give is broken off. With several inputs all of them walk the same cells."""

@@ -18,7 +18,8 @@ def inner(first: str, second: str, box: arguments.BoxOption, max_pieces: int | N
     """The exact L² inner product of two functions, each a file or a formula."""
     from exactcomp.core.number_text import short_text
 
-    F, G = arguments.read_function(first), arguments.read_function(second)
+    F = arguments.read_function(first)
+    G = arguments.read_function(second)
     value = ec.inner(F, G, arguments.read_box(box, F if F.box else G), **arguments.given(max_pieces=max_pieces))
     notes = list(dict.fromkeys(F.notes + G.notes))
     if as_json:

@@ -76,7 +76,8 @@ def _data(row: Gap) -> dict[str, Any]:
 def _print(rows: Sequence[Gap]) -> None:
     from exactcomp.core.number_text import short_text
 
-    first, family = rows[0], rows[0].level.family
+    first = rows[0]
+    family = rows[0].level.family
     click.echo(
         f"m = {short_text(family.m)}, {family.set_size} hat(s) a layer, at most {family.overlap} of them shared\n"
         f"Relative L² errors with M weights or terms, on {len(first.members)} of {_rounded(family.size)} members:\n"

@@ -92,7 +92,8 @@ def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:
     def sizes(of: dict[str, Any]) -> str:
         return f"K = {of['steps']}, μ = {of['sweeps']}, q = {short_text(of['cells'], 12)}"
 
-    constants, paper = report["constants"], report["paper"]
+    constants = report["constants"]
+    paper = report["paper"]
     symbols = {"speed": "A", "lipschitz": "L", "space_lipschitz": "λ", "time_lipschitz": "Lₜ"}
     rows = [
         ("network", f"{report['function']} of ({', '.join(report['inputs'])})"),

@@ -17,7 +17,8 @@ def verify(source: str, path: str, as_json: bool) -> None:
     """Check a certificate from `exactcomp lipschitz`. The exit status is 1 if it is rejected."""
     from exactcomp.core.box import as_box
 
-    F, certificate = arguments.read_function(source), ec.Certificate.load(path)
+    F = arguments.read_function(source)
+    certificate = ec.Certificate.load(path)
     try:
         bounds = ec.verify(F, certificate)
     except ec.certificates.CertificateError as error:

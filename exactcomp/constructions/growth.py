@@ -159,12 +159,14 @@ class Approximants:
             G = with_linear_end(require_composition(given, f"representation {number}"))
             if sparsity is not None and (found := structure.sparsity(G)) > whole_number(sparsity, "sparsity"):
                 raise InputError(f"representation {number} has sparsity {found}; expected at most {sparsity}")
-            error, tameness = distance(v, G, box, **options), regularizer(G, box, kind, **options)
+            error = distance(v, G, box, **options)
+            tameness = regularizer(G, box, kind, **options)
             self.members.append(Approximant(G, structure.complexity(G, count), error.upper, tameness.upper))
 
     def best(self, N: int, delta: Number) -> Approximant:
         """The member of complexity at most N with the least error + delta · regularizer."""
-        N, weight = whole_number(N, "N"), _positive(delta, "delta")
+        N = whole_number(N, "N")
+        weight = _positive(delta, "delta")
         allowed = (member for member in self.members if member.complexity <= N)
         return min(allowed, key=lambda member: by_value(_cost(member, weight)))
 
@@ -180,7 +182,8 @@ class Approximants:
         if not isinstance(growth, Growth):
             raise InputError(f"growth is {quote(growth)}; expected ec.growth.algebraic(…) or ec.growth.exponential(…)")
         # The bound grows with N until one more member is allowed.
-        peaks, bounds = {member.complexity - 1 for member in self.members if member.complexity > 1}, []
+        peaks = {member.complexity - 1 for member in self.members if member.complexity > 1}
+        bounds = []
         if up_to is None:
             exact = (member.regularizer for member in self.members if member.error == 0)
             bounds = [min(exact, key=by_value, default=sympy.oo)]

@@ -94,7 +94,8 @@ def parallel(*functions: Composition) -> Composition:
     if not functions:
         raise InputError("got no representation; expected at least one")
     flat = [_flat(F) for F in functions]
-    details, deepest = composition.stack(*flat), max(map(depth, flat))
+    details = composition.stack(*flat)
+    deepest = max(map(depth, flat))
     layers: list[Factor] = []
     for level in zip(*(_factors(pad(F, deepest)) for F in flat), strict=True):
         sizes = [factor.input_size for factor in level]

@@ -64,8 +64,12 @@ class AffineMap(Caching):
     def __init__(
         self, input_size: int, starts: NDArray[np.integer], columns: NDArray[np.integer], weights: Exact, bias: Exact
     ) -> None:
-        self.input_size, self.output_size = input_size, len(bias)
-        self.starts, self.columns, self.weights, self.bias = starts, columns, weights, bias
+        self.input_size = input_size
+        self.output_size = len(bias)
+        self.starts = starts
+        self.columns = columns
+        self.weights = weights
+        self.bias = bias
 
     @staticmethod
     def from_dense(matrix: Exact, bias: Exact) -> "AffineMap":
@@ -77,7 +81,9 @@ class AffineMap(Caching):
     @staticmethod
     def from_rows(input_size: int, rows: Sequence[Mapping[int, mpq]], bias: Sequence[mpq]) -> "AffineMap":
         """The map whose rows give the weight of each column."""
-        starts, columns, weights = [0], [], []
+        starts = [0]
+        columns = []
+        weights = []
         for row in rows:
             for column, weight in row.items():
                 if weight:
@@ -118,7 +124,8 @@ class AffineMap(Caching):
         results = as_rationals(self.bias)
         for row, (start, stop) in checked(enumerate(pairwise(self.starts.tolist())), 16):
             fractions, exponents = np.frexp(self.weights[start:stop])
-            least, digits = int(exponents.min(initial=0)), np.ldexp(fractions, FLOAT_BITS).astype(np.int64)
+            least = int(exponents.min(initial=0))
+            digits = np.ldexp(fractions, FLOAT_BITS).astype(np.int64)
             products = map(mul, digits.tolist(), numerators[self.columns[start:stop]].tolist())
             total = sum(map(lshift, products, (exponents - least).tolist()))
             results[row] += mpq(total, denominator << (FLOAT_BITS - least))
@@ -135,7 +142,8 @@ class AffineMap(Caching):
     @cached_property
     def _floats(self) -> tuple[Any, Floats | None]:
         shape = (self.output_size, self.input_size)
-        weights, bias = as_floats(self.weights), as_floats(self.bias)[:, None]
+        weights = as_floats(self.weights)
+        bias = as_floats(self.bias)[:, None]
         if shape[0] * shape[1] <= 16 * len(weights) + 64:
             matrix = AffineMap(self.input_size, self.starts, self.columns, weights, bias).dense(copy=False)
         else:

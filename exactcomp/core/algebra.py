@@ -41,7 +41,8 @@ class Algebra(ABC, Generic[T]):
         """Every value of the program, by its number. One that is not `needed` is skipped, and holds the first input."""
         values = list(inputs)
         for step in checked(program.steps, 4):
-            first, sources = len(values), [values[source] for source in step.sources]
+            first = len(values)
+            sources = [values[source] for source in step.sources]
             places: Sequence[int] = range(count := result_count(step))
             if needed is not None:
                 places = [place for place in places if first + place in needed]

@@ -45,7 +45,8 @@ def addition(size: int, sign: mpq) -> Factor:
 @lru_cache(maxsize=64)
 def multiplication(left: int, right: int) -> Factor:
     """(u, v) ↦ u·v in each coordinate, where a side of size 1 serves them all."""
-    builder, size = Builder(left + right), max(left, right)
+    builder = Builder(left + right)
+    size = max(left, right)
     step = Product([i % left for i in range(size)], [left + i % right for i in range(size)])
     return Lowered(builder.finish(builder.add(step)))
 

@@ -78,7 +78,8 @@ def as_box(box: BoxLike, input_size: int) -> Box:
 def _interval(pair: Any) -> tuple[mpq, mpq]:
     if not isinstance(pair, _SEQUENCES) or len(pair) != 2:
         raise InputError(f"box holds {quote(pair)}; expected a pair (low, high)")
-    low, high = rational(pair[0], "the low end of the box"), rational(pair[1], "the high end of the box")
+    low = rational(pair[0], "the low end of the box")
+    high = rational(pair[1], "the high end of the box")
     if low > high:
         raise InputError(f"box is reversed: it runs from {short_text(low)} to {short_text(high)}; expected low ≤ high")
     return low, high

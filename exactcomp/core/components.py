@@ -44,7 +44,8 @@ class _Components(Algebra[Component]):
 
     def affine(self, affine: AffineMap, sources: Sequence[Component], rows: Iterable[int]) -> Iterator[Component]:
         """No weight becomes a rational, and the rows of a dense layer share one component."""
-        starts, known = affine.starts.tolist(), dict[bytes, Component]()
+        starts = affine.starts.tolist()
+        known = dict[bytes, Component]()
         for row in checked(rows, 16):
             columns, weights = (part[starts[row] : starts[row + 1]] for part in (affine.columns, affine.weights))
             if len(columns) == 1 or (pattern := columns.tobytes()) not in known:

@@ -75,7 +75,8 @@ class Dag(Factor):
         return longer
 
     def _run(self, inputs: T, apply: Callable[[Factor, T], T], join: Callable[[list[T]], T]) -> T:
-        results, last_readers = {0: inputs}, self.last_readers
+        results = {0: inputs}
+        last_readers = self.last_readers
         for position, (factor, sources) in checked(enumerate(self.nodes, 1), 16):
             read = [results[position - distance] for distance in sources]
             for distance in sources:
@@ -123,7 +124,8 @@ def joined_by(last: Factor, dags: Sequence[Dag]) -> Dag:
     base = max(dags, key=lambda dag: len(dag.nodes))
     if len(base.nodes) < len(dags[0].nodes) + REORDER_ABOVE:
         base = dags[0]
-    positions, size = base.take_positions(), len(base.nodes)
+    positions = base.take_positions()
+    size = len(base.nodes)
     added: list[Node] = []
     ends = []
     for dag in dags:

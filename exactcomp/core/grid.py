@@ -63,7 +63,8 @@ class Grid(Factor):
         for axis in sorted(range(len(node)), key=offsets.__getitem__, reverse=True):
             node[axis] += 1
             after = mpq(self.values.item(*node))
-            total, before = total + offsets[axis] * (after - before), after
+            total = total + offsets[axis] * (after - before)
+            before = after
         return [total]
 
     def evaluate(self, inputs: Floats) -> Floats:
@@ -71,12 +72,15 @@ class Grid(Factor):
         corners = np.minimum(np.nan_to_num(positions).astype(np.intp), np.array(self.values.shape)[:, None] - 2)
         offsets = positions - corners
         strides = np.cumprod([1, *self.values.shape[:0:-1]])[::-1]
-        flat, node, points = self.values.ravel(), strides @ corners, np.arange(inputs.shape[1])
+        flat = self.values.ravel()
+        node = strides @ corners
+        points = np.arange(inputs.shape[1])
         total = before = flat[node]
         for axis in np.argsort(-offsets, axis=0):
             node = node + strides[axis]
             after = flat[node]
-            total, before = total + offsets[axis, points] * (after - before), after
+            total = total + offsets[axis, points] * (after - before)
+            before = after
         return np.asarray(total[None, :])
 
     def emit(self, builder: Builder, inputs: Values) -> Values:

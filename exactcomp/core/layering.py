@@ -18,7 +18,8 @@ def identity(size: int) -> Factor:
 def chain_of(dag: Dag) -> list[Factor]:
     """The layers, innermost first. Each node goes as early as it can, and identities carry values past a layer."""
     sizes = [dag.input_size, *(node.factor.output_size for node in dag.nodes)]
-    levels, needed_until = [0], [0] * len(sizes)
+    levels = [0]
+    needed_until = [0] * len(sizes)
     by_level: list[list[int]] = []
     for position, node in checked(enumerate(dag.nodes, 1), 64):
         level = 1 + max(levels[position - distance] for distance in node.sources)
@@ -32,7 +33,8 @@ def chain_of(dag: Dag) -> list[Factor]:
     layers: list[Factor] = []
     alive = [0]
     for level, positions in enumerate(by_level, 1):
-        slots, width = {}, 0
+        slots = {}
+        width = 0
         for position in alive:
             slots[position] = range(width, width := width + sizes[position])
         carried = [position for position in alive if needed_until[position] > level]

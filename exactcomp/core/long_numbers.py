@@ -23,7 +23,8 @@ def digits(number: sympy.Rational) -> str:
 def already_reduced(kind: type[sympy.Rational], p: int, q: int) -> sympy.Rational:
     """The fraction p/q in lowest terms. SymPy's public constructor would reduce it again, in quadratic time."""
     result = sympy.Expr.__new__(kind)
-    result.p, result.q = p, q
+    result.p = p
+    result.q = q
     return result
 
 
@@ -39,13 +40,15 @@ def from_gmp(value: mpq | int) -> sympy.Rational:
 
 def rational_root(number: sympy.Rational) -> sympy.Expr:
     """The square root. Under a long one, square factors stay where they are; see `LongRoot`."""
-    radicand, outside = mpz(number.p) * number.q, mpq(1, number.q)
+    radicand = mpz(number.p) * number.q
+    outside = mpq(1, number.q)
     if radicand.bit_length() <= FACTORED_BITS:
         with suppress(*FACTORING_FAULTS):
             return sympy.sqrt(number)
     for prime in sympy.primerange(1000):
         radicand, power = remove(radicand, prime)
-        radicand, outside = radicand * prime ** (power % 2), outside * mpz(prime) ** (power // 2)
+        radicand = radicand * prime ** (power % 2)
+        outside = outside * mpz(prime) ** (power // 2)
     if is_square(radicand):
         return in_printable_form(from_gmp(outside * isqrt(radicand)))
     if radicand.bit_length() <= FACTORED_BITS:

@@ -21,7 +21,8 @@ from exactcomp.core.long_numbers import MAX_PRODUCT_BITS, from_gmp, in_printable
 Number: TypeAlias = Any
 """What users may pass: int, float, Fraction, Decimal, text, or a SymPy, NumPy or gmpy2 number."""
 
-ZERO, ONE = mpq(0), mpq(1)
+ZERO = mpq(0)
+ONE = mpq(1)
 MAX_EXPONENT = 100_000
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18}))?")
 

@@ -85,7 +85,8 @@ class Program:
 
     def needed_values(self, *, zero_weights: bool = False) -> set[int]:
         """The values that the outputs depend on; with `zero_weights`, also those that an affine map weighs by 0."""
-        needed, end = set(self.outputs), self.size
+        needed = set(self.outputs)
+        end = self.size
         for step in checked(reversed(self.steps), 16):
             first = end - result_count(step)
             places = [value - first for value in range(first, end) if value in needed]

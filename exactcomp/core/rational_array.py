@@ -31,13 +31,16 @@ class RationalArray:
     __slots__ = ("bound", "entries", "unit")
 
     def __init__(self, entries: NDArray[Any], unit: mpq = ONE, bound: int | None = None) -> None:
-        self.entries, self.unit, self.bound = entries, unit, bound
+        self.entries = entries
+        self.unit = unit
+        self.bound = bound
 
     @staticmethod
     def of(values: Sequence[mpq]) -> "RationalArray":
         """The array of the given rationals, in machine form if they share a unit that allows it."""
         first = next((abs(value) for value in values if value), ONE)
-        ratios, denominator = [], 1
+        ratios = []
+        denominator = 1
         for value in values if len(values) < SLICE else checked(values, SLICE):
             ratios.append(ratio := value / first)
             if denominator % ratio.denominator and (denominator := lcm(denominator, ratio.denominator)) >= LIMIT:
@@ -149,9 +152,11 @@ class RationalArray:
         return RationalArray(self.entries if constant > 0 else -self.entries, self.unit * abs(constant), self.bound)
 
     def __mul__(self, other: "RationalArray") -> "RationalArray":
-        left, right = self, other
+        left = self
+        right = other
         if left.bound is not None and right.bound is not None and left.bound * right.bound >= LIMIT:
-            left, right = left.reduced(), right.reduced()
+            left = left.reduced()
+            right = right.reduced()
         if left.bound is not None and right.bound is not None and (bound := left.bound * right.bound) < LIMIT:
             return RationalArray(left.entries * right.entries, left.unit * right.unit, bound)
         return RationalArray(_each(mul, left.big(), right.big()))
@@ -183,7 +188,9 @@ class RationalArray:
             np.add.at(sums := np.zeros(shape, dtype=np.int64), groups, terms.entries)
             return RationalArray(sums, terms.unit, bound)
         # One term of each group is taken as it is: adding a long number to 0 would copy it.
-        numbers, places, leaders = terms.big(), np.arange(len(groups)), np.full(count, -1)
+        numbers = terms.big()
+        places = np.arange(len(groups))
+        leaders = np.full(count, -1)
         leaders[groups] = places
         sums = np.concatenate([numbers, np.full((1, *shape[1:]), ZERO)])[leaders]
         others = leaders[groups] != places
@@ -250,7 +257,9 @@ def _sum_result(entries: NDArray[Any], unit: mpq, bound: int | None) -> Rational
 
 def aligned(*arrays: RationalArray, is_reduced: bool = False) -> tuple[list[NDArray[Any]], mpq, int | None]:
     """The entries of the arrays in one form and one unit, with that unit and a bound on them all."""
-    unit, bound, is_mixed = ONE, 0, False
+    unit = ONE
+    bound = 0
+    is_mixed = False
     for array in arrays:
         if array.bound is None:
             return [array.big() for array in arrays], ONE, None
@@ -258,7 +267,8 @@ def aligned(*arrays: RationalArray, is_reduced: bool = False) -> tuple[list[NDAr
             if not bound:
                 unit = array.unit
             elif array.unit != unit:
-                unit, is_mixed = _common_unit(unit, array.unit), True
+                unit = _common_unit(unit, array.unit)
+                is_mixed = True
             if array.bound > bound:
                 bound = array.bound
     if not is_mixed:

@@ -42,7 +42,10 @@ class Table(Caching):
     def __init__(
         self, knots: RationalArray, slopes: RationalArray, offsets: RationalArray, values: RationalArray
     ) -> None:
-        self.knots, self.slopes, self.offsets, self.values = knots, slopes, offsets, values
+        self.knots = knots
+        self.slopes = slopes
+        self.offsets = offsets
+        self.values = values
 
     @staticmethod
     def from_lists(
@@ -77,10 +80,12 @@ class Table(Caching):
         """The function that follows `line_at(x)` at x and changes lines only at the knots; idle knots are dropped."""
         points = sorted(set(knots))
         lines = [line_at(points[0] - 1 if points else ZERO)]
-        kept, values = [], []
+        kept = []
+        values = []
         for knot, following in checked(pairwise([*points, points[-1] + 1] if points else []), 256):
             slope, offset = line_at(knot)
-            value, line = slope * knot + offset, line_at((knot + following) / 2)
+            value = slope * knot + offset
+            line = line_at((knot + following) / 2)
             if line != lines[-1] or value != line[0] * knot + line[1]:
                 kept.append(knot)
                 values.append(value)
@@ -192,7 +197,8 @@ class Floor:
         return mpq(x.__floor__())
 
     def on(self, low: mpq, high: mpq) -> Table:
-        first, last = self(low), self(high)
+        first = self(low)
+        last = self(high)
         if last - first > MAX_STEPS:
             raise LimitError(
                 f"floor, ceiling, frac or Mod has {short_text(last - first)} breakpoints on this box; "
@@ -229,7 +235,8 @@ def add_tables(sums: Sequence[Sequence[Term]]) -> list[Table]:
             knots, slopes, offsets, values = (part if scale > 0 else part[::-1] for part in table.lists)
             stretch = weight * scale
             lines = [(stretch * a, weight * (a * shift + b)) for a, b in zip(slopes, offsets, strict=True)]
-            first_slope, first_offset = first_slope + lines[0][0], first_offset + lines[0][1]
+            first_slope = first_slope + lines[0][0]
+            first_offset = first_offset + lines[0][1]
             for knot, value, ((a, b), (c, d)) in checked(zip(knots, values, pairwise(lines), strict=True), 1000):
                 x = (knot - shift) / scale
                 change = changes[x].setdefault(index, [ZERO, ZERO, ZERO])

@@ -24,7 +24,8 @@ TINY = 2.0**-900
 _MOST_EXPONENT = 710
 
 with ctx.workprec(128):
-    _LOG_2, _TWO_OVER_ROOT_PI = float(arb(2).log()), float(2 / arb.pi().sqrt())
+    _LOG_2 = float(arb(2).log())
+    _TWO_OVER_ROOT_PI = float(2 / arb.pi().sqrt())
 _EXP = [1 / math.factorial(j) for j in range(15)]
 _SINH = [1 / math.factorial(2 * j + 1) for j in range(10)]
 _ATANH = [1 / (2 * j + 1) for j in range(11)]
@@ -118,7 +119,8 @@ def _power(x: Floats, exponent: mpq) -> tuple[Floats, Floats | float]:
 
 def _circular(name: str, x: Floats) -> tuple[Floats, Floats]:
     """Dividing by π moves the angle by less than 2⁻⁵¹|x|. As x·sinc, the sine keeps a small relative error near 0."""
-    turns, size = x / math.pi, np.abs(x)
+    turns = x / math.pi
+    size = np.abs(x)
     error = 2 * sines.ERROR + 2.0**-50 * size
     if name != "cos":
         sine = x * sines.sinc(turns), 2 * sines.ERROR * size + TINY * (x != 0)
@@ -127,7 +129,8 @@ def _circular(name: str, x: Floats) -> tuple[Floats, Floats]:
     cosine = sines.cos_pi(turns)
     if name == "cos":
         return cosine, error
-    value, least = sine[0] / cosine, np.abs(cosine) - error
+    value = sine[0] / cosine
+    least = np.abs(cosine) - error
     return value, np.where(least > 0, 2 * (sine[1] + np.abs(value) * error) / least, np.nan)
 
 

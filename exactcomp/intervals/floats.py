@@ -55,7 +55,8 @@ def above(values: Iterable[mpq]) -> Floats:
 
 def product(left: Ends, right: Ends) -> Ends:
     a, b, c, d = (x * y for x in left for y in right)
-    low, high = np.minimum(np.minimum(a, b), np.minimum(c, d)), np.maximum(np.maximum(a, b), np.maximum(c, d))
+    low = np.minimum(np.minimum(a, b), np.minimum(c, d))
+    high = np.maximum(np.maximum(a, b), np.maximum(c, d))
     return widened(low, high, 2 * ROUNDING)
 
 
@@ -104,10 +105,8 @@ def _meets(low: Floats, high: Floats, turns: float) -> Mask:
 def look_up(table: Table | Floor, low: Floats, high: Floats) -> tuple[Floats, Floats, Mask]:
     """The range of a table with the limits from outside at both ends, and where it may meet a jump."""
     if isinstance(table, Floor):
-        least, most = (
-            np.where(low == np.floor(low), np.floor(np.nextafter(low, -np.inf)), np.floor(low)),
-            np.floor(high),
-        )
+        least = np.where(low == np.floor(low), np.floor(np.nextafter(low, -np.inf)), np.floor(low))
+        most = np.floor(high)
         return least, most, least != most
     return _float_table(table).look_up(low, high)
 
@@ -116,7 +115,8 @@ class _FloatTable:
     def __init__(self, table: Table) -> None:
         knots, slopes, offsets, values = table.lists
         lows, highs, jumps = knots_of(table)
-        self.knots, self.jumps = (above(knots), below(knots)), (above(jumps), below(jumps))
+        self.knots = (above(knots), below(knots))
+        self.jumps = (above(jumps), below(jumps))
         self.slopes = without_tiny(below(slopes), above(slopes))
         self.offsets = without_tiny(below(offsets), above(offsets))
         self.is_sloped = any(slopes)
@@ -124,19 +124,23 @@ class _FloatTable:
         self.minima = _doubling_minima(least), _doubling_minima(-most)
 
     def look_up(self, low: Floats, high: Floats) -> tuple[Floats, Floats, Mask]:
-        first, last = self.knots[0].searchsorted(low), self.knots[1].searchsorted(high, "right")
-        (a, b), (c, d) = self._on_cells(first, low), self._on_cells(last, high)
+        first = self.knots[0].searchsorted(low)
+        last = self.knots[1].searchsorted(high, "right")
+        a, b = self._on_cells(first, low)
+        c, d = self._on_cells(last, high)
         # Two runs of 2^(row − 1) knots cover those between the cells.
         row = np.frexp(np.maximum(last - first, 0))[1]
         second = last - (1 << row) // 2
         inner_low, inner_high = (np.minimum(minima[row, first], minima[row, second]) for minima in self.minima)
         unknown = 0 * (high - low)
-        least, most = np.minimum(np.minimum(a, c), inner_low), np.maximum(np.maximum(b, d), -inner_high)
+        least = np.minimum(np.minimum(a, c), inner_low)
+        most = np.maximum(np.maximum(b, d), -inner_high)
         meets_jump = self.jumps[0].searchsorted(low) < self.jumps[1].searchsorted(high, "right")
         return least + unknown, most + unknown, meets_jump
 
     def _on_cells(self, cells: Indices, x: Floats) -> Ends:
-        least, most = self.offsets[0][cells], self.offsets[1][cells]
+        least = self.offsets[0][cells]
+        most = self.offsets[1][cells]
         if not self.is_sloped:
             return least, most
         low, high = product((self.slopes[0][cells], self.slopes[1][cells]), (x, x))

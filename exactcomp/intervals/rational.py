@@ -62,7 +62,8 @@ def weighted_sum(arguments: Sequence[Interval], weights: Sequence[mpq], constant
 
 
 def product(left: Interval, right: Interval) -> Interval:
-    (a, b), (c, d) = left, right
+    a, b = left
+    c, d = right
     if not type(a) is type(b) is type(c) is type(d) is mpq:
         corners = [x * y if x and y else ZERO for x in left for y in right]
         return min(corners), max(corners)
@@ -74,7 +75,8 @@ def product(left: Interval, right: Interval) -> Interval:
 
 
 def square(interval: Interval) -> Interval:
-    least, most = least_magnitude(interval), magnitude(interval)
+    least = least_magnitude(interval)
+    most = magnitude(interval)
     return least * least, most * most
 
 
@@ -110,7 +112,8 @@ class Rounding:
 
     def shortened(self, interval: Interval) -> Interval:
         """The interval, widened a little if an end has grown long."""
-        (low, high), longest = interval, 4 * self.bits
+        low, high = interval
+        longest = 4 * self.bits
         if type(low) is mpq and low.numerator.bit_length() + low.denominator.bit_length() > longest:
             low = _exact(mpfr(low, self.bits, self.down))
         if type(high) is mpq and high.numerator.bit_length() + high.denominator.bit_length() > longest:
@@ -127,7 +130,8 @@ class Rounding:
             return self.shortened((1 / (1 + most) if most < INF else ZERO, 1 / (1 + least)))
         if name == "log" and interval[1] == 0:
             return WHOLE_LINE
-        below, above = getattr(self.down, name), getattr(self.up, name)
+        below = getattr(self.down, name)
+        above = getattr(self.up, name)
         if name == "cosh":
             interval = least_magnitude(interval), magnitude(interval)
         low, high = self._ends(interval)
@@ -178,7 +182,8 @@ class Rounding:
     def _reciprocal_power(self, interval: Interval, degree: int) -> Interval:
         low, high = interval
         if degree % 2 == 0:
-            low, high = least_magnitude(interval), magnitude(interval)
+            low = least_magnitude(interval)
+            high = magnitude(interval)
         elif low < 0 < high:
             return WHOLE_LINE
         elif high <= 0:

@@ -51,7 +51,8 @@ def range_inside(table: Table | Floor, interval: Interval, *, with_knots: bool) 
     low, high = interval
     values = [limit(table, low, 1), limit(table, high, -1)]
     if isinstance(table, Table):
-        first, last = bisect_right(table.lists.knots, low), bisect_left(table.lists.knots, high)
+        first = bisect_right(table.lists.knots, low)
+        last = bisect_left(table.lists.knots, high)
         if first < last:
             lows, highs, _ = knots_of(table)
             values += min(lows[first:last]), max(highs[first:last])

@@ -34,7 +34,8 @@ class Chain:
     """
 
     def __init__(self, factors: list[Factor], box: Box, budget: Budget) -> None:
-        self.factors, self.budget = factors, budget
+        self.factors = factors
+        self.budget = budget
         self.domains = [Domain(box, box)]
         self.components: list[list[ComponentBounds]] = []
         measurer = FactorMeasurer(replace(share_of(budget, 2), tolerance=budget.tolerance / FINER))
@@ -70,7 +71,8 @@ class Chain:
 
     def _spread(self, start: int) -> None:
         """Pass a tail's bounds on to the others, by tails[j] ≤ slopes[j] · tails[j + 1]."""
-        tails, shortened = self.tails, (lambda interval: interval) if self._is_exact else rounding(80).shortened
+        tails = self.tails
+        shortened = (lambda interval: interval) if self._is_exact else rounding(80).shortened
         for j in range(start - 1, -1, -1):
             upper = shortened(product((ZERO, self.slopes[j][1]), (ZERO, tails[j + 1][1])))[1]
             if upper >= tails[j][1] and j in self._refined:
@@ -92,7 +94,8 @@ class Chain:
     def refine(self, j: int, parts: int) -> None:
         """Search for the constant of one tail, in one of so many parts of the time that is left."""
         self._refined.add(j)
-        (inner, outer), found = self.domains[j], dict[Box | None, Interval]()
+        inner, outer = self.domains[j]
+        found = dict[Box | None, Interval]()
         for box in {box for box in (inner, outer) if box is not None}:
             budget = share_of(self.budget, parts * (1 + (inner != outer)))
             try:
@@ -103,7 +106,8 @@ class Chain:
             except InputError:
                 if box == inner:
                     raise
-        low, high = found.get(inner, UNKNOWN.slope)[0], found.get(outer, UNKNOWN.slope)[1]
+        low = found.get(inner, UNKNOWN.slope)[0]
+        high = found.get(outer, UNKNOWN.slope)[1]
         self.tails[j] = max(low, self.tails[j][0]), min(high, self.tails[j][1])
         self._spread(j)
 

@@ -43,7 +43,9 @@ class FactorMeasurer:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.measure, self._scalar, self._slices = cache(self._measure), cache(self._of_scalar), cache(_slices)
+        self.measure = cache(self._measure)
+        self._scalar = cache(self._of_scalar)
+        self._slices = cache(_slices)
 
     def _measure(self, factor: Factor, box: Box) -> list[ComponentBounds]:
         if isinstance(factor, Layer):
@@ -144,13 +146,15 @@ def _slices(program: Program) -> list[tuple[Program, list[int]]]:
 
     slices = []
     for output in checked(program.outputs):
-        needed, waiting = set(), [output]
+        needed = set()
+        waiting = [output]
         while waiting:
             if (value := waiting.pop()) not in needed:
                 needed.add(value)
                 waiting += sources_of(value) if value >= program.input_size else []
         inputs = sorted(value for value in needed if value < program.input_size) or [0]
-        builder, moved = Builder(len(inputs)), {value: place for place, value in enumerate(inputs)}
+        builder = Builder(len(inputs))
+        moved = {value: place for place, value in enumerate(inputs)}
         for value in sorted(needed.difference(inputs)):
             step, row = places[value - program.input_size]
             sources = [moved[source] for source in sources_of(value)]

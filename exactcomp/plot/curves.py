@@ -100,7 +100,8 @@ def _line(task: Task, pieces: Pieces, output: int, path: Floats) -> Line:
 
 def _binned(edges: Floats, xs: Floats, ys: Floats) -> Band:
     """The band of a path whose xs never decrease. At a jump on an edge each column gets its own side."""
-    firsts, lasts = xs.searchsorted(edges[:-1], "right"), xs.searchsorted(edges[1:], "left")
+    firsts = xs.searchsorted(edges[:-1], "right")
+    lasts = xs.searchsorted(edges[1:], "left")
 
     def at(x: Floats, after: Any) -> Floats:
         share = (x - xs[after - 1]) / (xs[after] - xs[after - 1])
@@ -156,7 +157,9 @@ def draw_curves(axes: Axes, curves: Curves, style: dict[str, Any]) -> None:
 
 
 def _draw_band(axes: Axes, band: Band, style: dict[str, Any]) -> None:
-    xs, lows, highs = band.edges.repeat(2)[1:-1], band.lows.repeat(2), band.highs.repeat(2)
+    xs = band.edges.repeat(2)[1:-1]
+    lows = band.lows.repeat(2)
+    highs = band.highs.repeat(2)
     # The outline keeps the band visible where it is thinner than a pixel.
     outline = np.concatenate([[xs, highs], [[np.nan], [np.nan]], [xs, lows]], axis=1)
     (line,) = axes.plot(*outline, **style)

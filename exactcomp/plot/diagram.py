@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-ROW, GAP, HEIGHT, LETTER = 52, 30, 38, 7
+ROW = 52
+GAP = 30
+HEIGHT = 38
+LETTER = 7
 
 
 class Label(NamedTuple):
@@ -22,7 +25,9 @@ def diagram_svg(labels: Sequence[Label], sources: Sequence[Sequence[int]]) -> Ma
     columns = _columns(sources)
     height = ROW * max(map(len, columns))
     shapes: list[Markup] = []
-    left, before, seen = 2.0, dict[int, float](), set[int]()
+    left = 2.0
+    before = dict[int, float]()
+    seen = set[int]()
     for column in columns:
         boxes = [box for box in column if box not in seen]
         width = max(16 + LETTER * max(len(labels[box].name), len(labels[box].detail)) for box in boxes)
@@ -35,7 +40,9 @@ def diagram_svg(labels: Sequence[Label], sources: Sequence[Sequence[int]]) -> Ma
             for port, source in enumerate(sources[box], 1):
                 entry = y + HEIGHT * (port / (len(sources[box]) + 1) - 1 / 2)
                 shapes.append(_wire(left, before[source], entry, "m-5 -3l5 3l-5 3"))
-        left, before, seen = left + width + GAP, middles, seen | set(boxes)
+        left = left + width + GAP
+        before = middles
+        seen = seen | set(boxes)
     return Markup(
         '<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="The factors, from the input to the output" '
         'viewBox="0 0 {0:g} {1}" width="{0:g}" style="max-width: 100%" fill="none" stroke="currentColor" '

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
     from exactcomp.measures.regularizer import FactorTable
 
-FIRST_ROWS, LAST_ROWS = 6, 2
+FIRST_ROWS = 6
+LAST_ROWS = 2
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -80,9 +81,13 @@ def pieces_html(pieces: Sequence[Any]) -> str:
     """The first and last of the pieces of one input, or of the cells of several."""
     row: Callable[[Any], Iterable[Markup]]
     if hasattr(pieces, "xs"):
-        noun, headings, row = "piece", ["from", "to", "value at the start", "at the end"], _piece_row
+        noun = "piece"
+        headings = ["from", "to", "value at the start", "at the end"]
+        row = _piece_row
     else:
-        noun, headings, row = "cell", ["a point inside", "Jacobian, by rows", "bias"], _cell_row
+        noun = "cell"
+        headings = ["a point inside", "Jacobian, by rows", "bias"]
+        row = _cell_row
     size = len(pieces)
     shown = (
         range(size)

@@ -24,7 +24,8 @@ from exactcomp.plot.regions import Mosaic, Raster, draw_regions, exact_mosaic, m
 
 T = TypeVar("T")
 S = TypeVar("S")
-METHODS, SHADES = ("auto", "exact", "sampled"), ("slope", "value")
+METHODS = ("auto", "exact", "sampled")
+SHADES = ("slope", "value")
 # For one and for two free inputs: the default and the greatest number of pixels along an input.
 PIXELS = {1: (1024, 100_000), 2: (300, 2000)}
 
@@ -62,7 +63,8 @@ def draw(
     whole = as_box(require_composition(F, "F").box if box is None else box, F.input_size)
     require_within_limits(F, whole)
     names = _free_names(F, whole)
-    size, seconds = _pixels(pixels, len(names)), make_budget(time_limit=time_limit).time_limit
+    size = _pixels(pixels, len(names))
+    seconds = make_budget(time_limit=time_limit).time_limit
     _require_among(method, "method", METHODS)
     _require_among(shade, "shade", SHADES)
     slope_norm = norm_name(norm, "norm") if shade == "slope" else None

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor
 
-MAX_PERIOD, LEAST_REPEATS = 8, 3
-FIRST_BLOCKS, LAST_BLOCKS = 8, 3
+MAX_PERIOD = 8
+LEAST_REPEATS = 3
+FIRST_BLOCKS = 8
+LAST_BLOCKS = 3
 
 
 class Block(NamedTuple):
@@ -40,14 +42,16 @@ def _blocks(dag: Dag) -> Iterator[Block]:
         if repeats == 1 or any(node.sources != (1,) for node in motif):
             # A motif that branches is drawn once in full, so that its wiring shows.
             yield from (Block(place, place + 1, (node.factor,)) for place, node in enumerate(motif, start))
-            start, repeats = start + period, repeats - 1
+            start = start + period
+            repeats = repeats - 1
         if repeats:
             yield Block(start, start := start + period * repeats, tuple(node.factor for node in motif), repeats)
 
 
 def _repeats(dag: Dag, start: int, period: int) -> int:
     """How often the nodes repeat, with each copy read by none but itself and the next."""
-    motif, end = dag.nodes[start : start + period], start + period
+    motif = dag.nodes[start : start + period]
+    end = start + period
     while dag.nodes[end : end + period] == motif and max(dag.last_readers[end - period + 1 : end + 1]) <= end + period:
         end += period
     # One box shows only what leaves the run at its end.

@@ -40,7 +40,8 @@ class Raster(NamedTuple):
 
 def exact_mosaic(F: Composition, box: Box, norm: str) -> Mosaic:
     """The cells, with the operator norms of their Jacobians."""
-    polygons, jacobians = [], []
+    polygons = []
+    jacobians = []
     for cell in pieces(F, box, max_pieces=MAX_CELLS):
         polygons.append(_floats(cell.vertices))
         jacobians.append(_floats(cell.matrix.tolist()))

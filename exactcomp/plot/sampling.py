@@ -57,13 +57,16 @@ def sample(F: Composition, box: Box, free_points: Floats) -> tuple[Floats, str]:
     """The values (points, outputs), NaN where there is none, and a note on them. Points omit the held inputs."""
     points = np.tile([float(low) for low, _ in box], (len(free_points), 1))
     points[:, [low < high for low, high in box]] = free_points
-    values, note = F.evaluate(points), SAMPLED
+    values = F.evaluate(points)
+    note = SAMPLED
     if len(F.dag.nodes) >= SHALLOW:
         rng = np.random.default_rng(0)
         nodes = tuple(Node(_Dithered(factor, rng), sources) for factor, sources in F.dag.nodes)
-        dithered, some = replace(F, dag=Dag(F.input_size, nodes)), rng.integers(len(points), size=CHECKED_POINTS)
+        dithered = replace(F, dag=Dag(F.input_size, nodes))
+        some = rng.integers(len(points), size=CHECKED_POINTS)
         if _differ_visibly(values[some], dithered.evaluate(points[some])):
-            values, note = dithered.evaluate(points), SWAMPED
+            values = dithered.evaluate(points)
+            note = SWAMPED
     if not (is_drawn := np.abs(values) < LARGEST).any():
         raise InputError("F is undefined or overflows at every sample; expected a box on which it has real values")
     values = np.where(is_drawn, values, np.nan)

@@ -31,11 +31,13 @@ def draw_gap(rows: Sequence[Gap]) -> Figure:
 
 def _draw_member(axes: Axes, row: Gap) -> None:
     """The innermost layer over its first hat, and the composition of the first two."""
-    m, supports = row.level.m, row.level.supports(row.members[0])
+    m = row.level.m
+    supports = row.level.supports(row.members[0])
     first = supports[0][0]
     for k, color, style in ((1, "0.55", "--"), (2, "C0", "-"))[: row.level.k]:
         found = pieces(element(m, supports[:k]), (f"{first - 1}/{m}", f"{first}/{m}"))
-        xs, ys = [float(m * x - first + 1) for x in found.xs], list(map(float, found.ys))
+        xs = [float(m * x - first + 1) for x in found.xs]
+        ys = list(map(float, found.ys))
         axes.plot(xs, ys, style, color=color, linewidth=1.2, label=f"after {k} layer{'s' * (k > 1)}")
     axes.set(title="The next layer is copied and mirrored", ylim=(-0.03, 1.2), ylabel="value")
     # Too many hats would merge into a block, so only those next to the peak are shown.

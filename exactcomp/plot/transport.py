@@ -19,16 +19,20 @@ def draw_transport(
     """The network's first output and its error at the last time, along x1 through the centre, for three values of y."""
     figure = Picture(figsize=(10, 3.8), layout="constrained")
     values, errors = figure.subplots(1, 2)
-    m, d, points = require_problem(problem).dimension, problem.parameter_count, count(points, "points", 1)
+    m = require_problem(problem).dimension
+    d = problem.parameter_count
+    points = count(points, "points", 1)
     choices = {"y = 1": np.ones(d), "y = −1": -np.ones(d), "random y": np.random.default_rng(rng).uniform(-1, 1, d)}
     low, high = map(float, problem.box[0])
     line = np.tile(np.array(problem.domain, dtype=np.float64).mean(axis=1), (points, 1))
-    line[:, 0], line[:, 1] = float(problem.horizon), np.linspace(low, high, points)
+    line[:, 0] = float(problem.horizon)
+    line[:, 1] = np.linspace(low, high, points)
     if network.function == "solution":
         values.plot(line[:, 1], problem.initial.evaluate(line), color="0.7", label="t = 0, y = 0")
     for index, (label, y) in enumerate(choices.items() if d else [("network", np.ones(0))]):
         line[:, 1 + m :] = y
-        found, expected = network.composition.evaluate(line), network.reference(problem, line)
+        found = network.composition.evaluate(line)
+        expected = network.reference(problem, line)
         style = {"color": f"C{index}", "linestyle": ["-", "--", "-."][index]}
         values.plot(line[:, 1], found[:, 0], label=label, **style)
         errors.plot(line[:, 1], np.abs(found - expected).max(axis=1), linewidth=1, **style)
@@ -50,7 +54,8 @@ def draw_sizes(problem: Problem, tolerances: Sequence[Number], networks: Sequenc
     if not 0 < len(eps) == len(networks):
         raise InputError(f"there are {len(eps)} tolerance(s) and {len(networks)} network(s); expected one for each")
     figure = Picture(figsize=(6.4, 4.4), layout="constrained")
-    axes, power = figure.subplots(), require_problem(problem).dimension + 1
+    axes = figure.subplots()
+    power = require_problem(problem).dimension + 1
     papers = [paper_parameters(problem, tolerance).weights for tolerance in tolerances]
     if all(papers):
         counted: Floats = np.array(papers, dtype=np.float64)

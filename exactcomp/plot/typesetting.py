@@ -19,7 +19,12 @@ from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.subexpressions import postorder
 from exactcomp.core.table import ABS, RELU, Table
 
-MAX_TERMS, MAX_INPUTS, MAX_OUTPUTS, MAX_KNOTS, MAX_WEIGHTS, MAX_TEXT = 150, 8, 6, 5, 18, 500
+MAX_TERMS = 150
+MAX_INPUTS = 8
+MAX_OUTPUTS = 6
+MAX_KNOTS = 5
+MAX_WEIGHTS = 18
+MAX_TEXT = 500
 # A number with more bits than this in numerator and denominator is shown as a decimal.
 MAX_BITS = 48
 STYLE = Markup("<style>span.ec-rich {display: inline !important} span.ec-plain {display: none}</style>")
@@ -74,7 +79,8 @@ def numbers_html(numbers: Any, most: int = 6) -> Markup:
 def factor_html(factor: Factor) -> Markup:
     """The formula of a small factor, and a description of a large one."""
     if isinstance(factor, Formula):
-        symbols, outputs = factor.symbols, list(factor.expressions)
+        symbols = factor.symbols
+        outputs = list(factor.expressions)
     elif _is_small(factor):
         size = factor.input_size
         symbols = sympy.symbols(f"x1:{size + 1}") if size > 1 else (sympy.Symbol("x"),)

@@ -147,7 +147,8 @@ def _as_in_tex(element: Element) -> dict[str, str]:
 
 def _breakable(tree: Element) -> Element:
     """The formula as several, cut at its relations and sums, as browsers do not break a line inside one."""
-    whole, row = Element("span", {"class": "formula"}), None
+    whole = Element("span", {"class": "formula"})
+    row = None
     for child in tree[0]:
         if (
             row is None
@@ -194,7 +195,8 @@ def _latex_character(character: str) -> str:
         return _ESCAPES.get(character, character)
     if character in _symbol_commands():
         return rf"\ensuremath{{{_symbol_commands()[character]}}}"
-    kind, plain = unicodedata.decomposition(character), unicodedata.normalize("NFKD", character)
+    kind = unicodedata.decomposition(character)
+    plain = unicodedata.normalize("NFKD", character)
     if kind.startswith(("<super>", "<sub>")):
         return rf"\ensuremath{{{{}}{'^' if 'super' in kind else '_'}{{\text{{{escape_latex(plain)}}}}}}}"
     font = next((font for word, font in _MATH_ALPHABETS.items() if word in unicodedata.name(character, "")), None)

@@ -62,14 +62,16 @@ def of_difference(outer: AffineMap) -> AffineMap:
 
 def side_by_side(maps: Sequence[AffineMap], *, shared_input: bool) -> AffineMap:
     """The outputs of all the maps, which read one input or each its own."""
-    starts, columns = [maps[0].starts[:1]], []
+    starts = [maps[0].starts[:1]]
+    columns = []
     weight_count = input_size = 0
     for part in maps:
         starts.append(part.starts[1:] + weight_count)
         columns.append(part.columns + input_size)
         weight_count += len(part.weights)
         input_size += 0 if shared_input else part.input_size
-    weights, bias = _joined([part.weights for part in maps]), _joined([part.bias for part in maps])
+    weights = _joined([part.weights for part in maps])
+    bias = _joined([part.bias for part in maps])
     return AffineMap(input_size or maps[0].input_size, np.concatenate(starts), np.concatenate(columns), weights, bias)
 
 
@@ -81,7 +83,9 @@ def _joined(parts: Sequence[Exact]) -> Exact:
 
 def product(outer: AffineMap, inner: AffineMap) -> AffineMap:
     """The map x ↦ outer(inner(x))."""
-    outputs, units, inputs = outer.output_size, inner.output_size, inner.input_size
+    outputs = outer.output_size
+    units = inner.output_size
+    inputs = inner.input_size
     multiplications = np.diff(inner.starts)[outer.columns].sum()
     if multiplications <= CONVERSION_COST * (outputs * units + (outputs + units) * (inputs + 1)):
         return map_with_rows(inputs, product_rows(outer, inner.rows))

@@ -81,7 +81,8 @@ def linear_combination(
     >>> linear_combination([2, -1], [relu, ec.affine([[1]])])(-3)
     3
     """
-    weights, members = rationals(coefficients, "coefficients"), _members(networks)
+    weights = rationals(coefficients, "coefficients")
+    members = _members(networks)
     if len(weights) != len(members):
         raise InputError(f"there are {len(weights)} coefficient(s) and {len(members)} network(s); expected one each")
     sizes = sorted({maps[-1].output_size for maps in members})

@@ -50,7 +50,8 @@ def implant(
     """
     if method not in ("auto", "split", "grid"):
         raise InputError(f"method is {quote(method)}; expected 'auto', 'split' or 'grid'")
-    tolerance, F = positive(eps, "eps"), require_composition(F, "F").with_scale_as_factor()
+    tolerance = positive(eps, "eps")
+    F = require_composition(F, "F").with_scale_as_factor()
     with make_budget(time_limit=time_limit) as budget:
         task = prepare({"F": F}, box, budget)
         refuse_undefined(task.program, task.box, budget)
@@ -83,7 +84,8 @@ def positive(value: Number, name: str) -> mpq:
 def _implant(F: Composition, box: Box, eps: mpq, policy: Policy) -> Approximation:
     if not any(isinstance(step, Smooth | Product) for step in F.program.steps):
         return Approximation(replace(F, box=box), to_sympy(ZERO))
-    circuit, error = carve(F.dag, policy), ZERO
+    circuit = carve(F.dag, policy)
+    error = ZERO
     if any(is_approximated(operation.rule) for operation in circuit.operations):
         if policy.ramps:
             circuit, error = with_ramps(circuit, box, eps / 2) or (circuit, ZERO)

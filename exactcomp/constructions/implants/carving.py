@@ -40,7 +40,8 @@ class _Shape(NamedTuple):
 
 def carve(dag: Dag, policy: Policy) -> Circuit:
     """The DAG as one circuit in which each smooth operation is inside a part. No part spans two factors."""
-    draft, carved = Draft(dag.input_size), dict[Factor, Circuit]()
+    draft = Draft(dag.input_size)
+    carved = dict[Factor, Circuit]()
     results = [list(draft.inputs)]
     for factor, sources in checked(dag.nodes, 16):
         if factor not in carved:

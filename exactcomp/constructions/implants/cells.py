@@ -39,12 +39,15 @@ def interpolation_error(enclosure: Enclosure, sides: Sequence[mpq]) -> End:
 
 def value_range(encloser: Encloser, box: Box) -> Interval:
     """A bounded interval that holds the one output everywhere on the box."""
-    low, high, waiting = INF, -INF, [(box, 0)]
+    low = INF
+    high = -INF
+    waiting = [(box, 0)]
     for _ in range(MAX_NODES // 16):
         part, depth = waiting.pop()
         axis = widest(part, box, range(len(box)))
         if (axis is None or depth >= RANGE_HALVINGS) and is_bounded(values := encloser(part, 0).ranges[0]):
-            low, high = min(low, values[0]), max(high, values[1])
+            low = min(low, values[0])
+            high = max(high, values[1])
         elif axis is None or depth > MAX_HALVINGS:
             break
         else:
@@ -81,7 +84,8 @@ class NodeValues:
 
     def __init__(self, tolerance: mpq, values: Interval) -> None:
         spread = max(values[1] - values[0], magnitude(values) / 2**20) or tolerance
-        self.quantum, self.error = power_of_two_below(min(tolerance, spread)) / 2**20, ZERO
+        self.quantum = power_of_two_below(min(tolerance, spread)) / 2**20
+        self.error = ZERO
         self.allowance = tolerance / 1024
 
     def at(self, encloser: Encloser, point: Sequence[mpq], whole: Box, *, as_float: bool = False) -> mpq:

@@ -70,7 +70,9 @@ class Circuit:
 
     def needed(self, inputs: Values, outputs: Values) -> list[int]:
         """In order, the values that must be computed on the way from the given inputs to the given outputs."""
-        given, found, waiting = set(inputs), set[int](), list(outputs)
+        given = set(inputs)
+        found = set[int]()
+        waiting = list(outputs)
         while waiting:
             if (value := waiting.pop()) not in given and value not in found:
                 found.add(value)
@@ -159,7 +161,8 @@ class _Multiples(Algebra[Multiple]):
         return row[0] if len(row) == 1 and not constant else (ONE, self.draft.combine(row, constant))
 
     def multiply(self, left: Multiple, right: Multiple, gate: bool) -> Multiple:
-        (a, first), (b, second) = (ONE, self.draft.combine([left])) if gate else left, right
+        a, first = (ONE, self.draft.combine([left])) if gate else left
+        b, second = right
         return a * b, self.draft.add(Times(gate), first, second)
 
     def apply(self, rule: Table | Floor | SmoothFunction, x: Multiple) -> Multiple:

@@ -31,7 +31,8 @@ def bound_by_multipliers(links: Sequence[Link], outputs: Sequence[int], unit: mp
         return np.inf
     with np.errstate(all="ignore"):
         forms, slack, ties = _linear_forms(links, count, unit)
-        forms, slack = forms[list(outputs)], slack[list(outputs)]
+        forms = forms[list(outputs)]
+        slack = slack[list(outputs)]
         bound = np.abs(forms).sum(axis=1).max()
         if count <= MAX_UNKNOWNS:
             # Outputs that are taken together get a bound on the Euclidean norm of their errors.
@@ -42,10 +43,13 @@ def bound_by_multipliers(links: Sequence[Link], outputs: Sequence[int], unit: mp
 
 def _linear_forms(links: Sequence[Link], count: int, unit: mpq) -> tuple[Floats, Floats, Floats]:
     """For each value its form, and the most by which rounding lets its error differ from that; and the rows bₖ."""
-    forms, ties, unknowns = np.zeros((len(links), count)), np.zeros((count, count)), iter(range(count))
+    forms = np.zeros((len(links), count))
+    ties = np.zeros((count, count))
+    unknowns = iter(range(count))
     sizes, slack = np.zeros((2, len(links)))
     for value, (_, own, slopes) in checked(enumerate(links), 16):
-        sources, relative = [source for source, _ in slopes], (len(slopes) + count + 8) * ROUNDING
+        sources = [source for source, _ in slopes]
+        relative = (len(slopes) + count + 8) * ROUNDING
         middles = np.array([to_float((low + high) / 2) for _, (low, high) in slopes])
         radii = np.array([to_float((high - low) / 2) for _, (low, high) in slopes])
         forms[value] = middles @ forms[sources]
@@ -65,7 +69,9 @@ class _Program:
     """The semidefinite program for the multipliers. Floats propose them, and whatever they miss is added."""
 
     def __init__(self, forms: Floats, ties: Floats) -> None:
-        self.forms, self.ties, self.is_free = forms, ties, ~ties.any(axis=1)
+        self.forms = forms
+        self.ties = ties
+        self.is_free = ~ties.any(axis=1)
 
     def bound(self) -> float:
         with suppress(np.linalg.LinAlgError):
@@ -84,8 +90,10 @@ class _Program:
 
     def _multipliers(self) -> Floats:
         """Newton's method with a logarithmic barrier, from multipliers that make the matrix diagonally dominant."""
-        count, weights = len(self.ties), np.abs(self.forms).sum(axis=1) @ np.abs(self.forms)
-        t, gap = np.linalg.solve(np.eye(count) - np.abs(self.ties.T), 2 * weights + weights.mean()), 1.0
+        count = len(self.ties)
+        weights = np.abs(self.forms).sum(axis=1) @ np.abs(self.forms)
+        t = np.linalg.solve(np.eye(count) - np.abs(self.ties.T), 2 * weights + weights.mean())
+        gap = 1.0
         for _ in checked(range(MAX_NEWTON_STEPS)):
             prices = self.is_free * count / (gap * t[self.is_free].sum())
             inverse = np.linalg.inv(self._matrix(t))
@@ -93,7 +101,8 @@ class _Program:
             tied = mixed @ self.ties.T
             gradient = prices - inverse.diagonal() + tied.diagonal()
             step = np.linalg.solve(inverse**2 - mixed**2 - mixed.T**2 + tied**2, gradient)
-            cost, gain = self._cost(t, prices), gradient @ step
+            cost = self._cost(t, prices)
+            gain = gradient @ step
             trials = ((t - step / 2**k, cost - gain / 2 ** (k + 2)) for k in range(20))
             t = next((trial for trial, goal in trials if self._cost(trial, prices) <= goal), t)
             if gain < 4 and (gap := gap / 3) < 1 / 60:

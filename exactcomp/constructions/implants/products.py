@@ -19,8 +19,11 @@ def add_product(draft: Draft, sources: tuple[int, ...], box: Box, tolerance: mpq
     With the box scaled to [−1, 1]², the interpolant of s² on n cells of [−2, 2] is too high by 0 to 4/n².
     The result is the interpolant of the product on a grid of triangles, so it stays in the product's range.
     """
-    (x, y), (a, b), (r, s) = sources, [sum(ends) / 2 for ends in box], [(high - low) / 2 for low, high in box]
-    terms, cells = [(b, x), (a, y)], 1
+    x, y = sources
+    a, b = [sum(ends) / 2 for ends in box]
+    r, s = [(high - low) / 2 for low, high in box]
+    terms = [(b, x), (a, y)]
+    cells = 1
     if r and s:
         cells = isqrt(ceiling(r * s / tolerance) - 1) + 1
         cells += cells % 2

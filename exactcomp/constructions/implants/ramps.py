@@ -43,7 +43,8 @@ def with_ramps(circuit: Circuit, box: Box, eps: mpq) -> tuple[Circuit, mpq] | No
 
 def _ramp(table: Table, interval: Interval, share: mpq) -> Table:
     """A continuous table that is the given one on the interval, but for a share of it on either side of each jump."""
-    (low, high), jumps = interval, knots_of(table).jumps
+    low, high = interval
+    jumps = knots_of(table).jumps
     reach = share * (high - low or ONE)
     beside = {x + side * reach for x in jumps for side in (-1, 1)}
     xs = sorted({low - 2 * reach, high + 2 * reach, *beside, *set(table.lists.knots).difference(jumps)})

@@ -23,8 +23,11 @@ from exactcomp.intervals.floats import above, below
 # With fewer readers of an inexact value, too little can cancel to be worth the work.
 MIN_READERS = 4
 # The most terms in all the gradients, and how many of them are enclosed in all: a second or two of each.
-MAX_TERMS, MAX_WORK = 400_000, 200_000_000
-MAX_PARTS, MAX_FLOATS, MIN_PARTS_PER_SIDE = 2**15, 2**22, 8
+MAX_TERMS = 400_000
+MAX_WORK = 200_000_000
+MAX_PARTS = 2**15
+MAX_FLOATS = 2**22
+MIN_PARTS_PER_SIDE = 8
 GOOD_RATIO = 1.5
 
 
@@ -51,7 +54,8 @@ def _bound_on_parts(circuit: Circuit, links: Sequence[Link], box: Box) -> float:
         return np.inf
     tape, outputs = record(_disturbed(circuit, links, implants).program())
     sums = [tape.sum([(tape.table(ABS, node), ONE) for node in row[len(box) :]]) for row in jacobian(tape, outputs)]
-    evaluator, (low, high) = BatchEvaluator(tape, sums), _parts(box, max(per_side // 4, 4))
+    evaluator = BatchEvaluator(tape, sums)
+    low, high = _parts(box, max(per_side // 4, 4))
 
     def bound_on(low: Floats, high: Floats) -> float:
         ones = np.ones((implants, low.shape[1]))
@@ -72,7 +76,8 @@ def _has_gradient(circuit: Circuit, links: Sequence[Link]) -> bool:
     """A derivative would miss a jump that follows an implant, and a grid is too large to be written out."""
     disturbed = set[int]()
     for value, (_, sources) in circuit.numbered():
-        (rule, own, _), follows = links[value], not disturbed.isdisjoint(sources)
+        rule, own, _ = links[value]
+        follows = not disturbed.isdisjoint(sources)
         if isinstance(rule, Grid) or (follows and isinstance(rule, Table | Floor) and not rule.is_continuous):
             return False
         if own or follows:
@@ -83,7 +88,8 @@ def _has_gradient(circuit: Circuit, links: Sequence[Link]) -> bool:
 def _disturbed(circuit: Circuit, links: Sequence[Link], implants: int) -> Circuit:
     """H, with the further inputs dₖ/δₖ."""
     draft = Draft(circuit.input_size + implants)
-    renamed, disturbances = list(draft.inputs[: circuit.input_size]), iter(draft.inputs[circuit.input_size :])
+    renamed = list(draft.inputs[: circuit.input_size])
+    disturbances = iter(draft.inputs[circuit.input_size :])
     for (_, sources), (rule, own, _) in checked(zip(circuit.operations, links[circuit.input_size :], strict=True), 16):
         result = draft.apply(rule, [renamed[source] for source in sources])
         renamed.append(draft.combine([(ONE, result), (own, next(disturbances))]) if own else result)

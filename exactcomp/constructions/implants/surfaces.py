@@ -27,7 +27,8 @@ class Surface:
     """A part with several inputs on a box. A flat side of the box gets one cell, on which the grid is constant."""
 
     def __init__(self, part: Circuit, box: Box) -> None:
-        self.encloser, self.box = Encloser(part.program()), box
+        self.encloser = Encloser(part.program())
+        self.box = box
 
     @cached_property
     def range(self) -> Interval:
@@ -35,8 +36,10 @@ class Surface:
 
     def interpolate(self, tolerance: mpq) -> tuple[Grid, mpq]:
         """A grid with the same number of cells on each side, and a bound on its error."""
-        nodes, cells = NodeValues(tolerance, self.range), 1
-        goal, free = tolerance - nodes.allowance, sum(low < high for low, high in self.box)
+        nodes = NodeValues(tolerance, self.range)
+        cells = 1
+        goal = tolerance - nodes.allowance
+        free = sum(low < high for low, high in self.box)
         while (error := self._error(cells, goal)) > goal:
             # The error falls at best with the square of the spacing; on a coarse grid it may be far overestimated.
             needed = cells * min(math.sqrt(to_float(error / goal)), 2 if error == math.inf else 1e100)
@@ -54,7 +57,8 @@ class Surface:
     def _error(self, cells: int, goal: mpq) -> End:
         """A bound for all cells that meets the goal, or that of one cell which does not. Blocks go in one piece."""
         sides = [(high - low) / cells for low, high in self.box]
-        worst, waiting = ZERO, [[(0, cells if side else 1) for side in sides]]
+        worst = ZERO
+        waiting = [[(0, cells if side else 1) for side in sides]]
         while waiting:
             checkpoint()
             block = waiting.pop()

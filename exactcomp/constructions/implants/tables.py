@@ -69,9 +69,12 @@ class Curve:
 
     def interpolate(self, tolerance: mpq) -> tuple[Table, mpq]:
         """A table that is constant beyond the interval, and a bound on its error within it."""
-        nodes, error = NodeValues(tolerance, self.range), ZERO
-        knots, values = self.cuts[:1], [self._at_cut(self.cuts[0], nodes)]
-        slopes, offsets = [ZERO], values[:1]
+        nodes = NodeValues(tolerance, self.range)
+        error = ZERO
+        knots = self.cuts[:1]
+        values = [self._at_cut(self.cuts[0], nodes)]
+        slopes = [ZERO]
+        offsets = values[:1]
         for low, high in checked(pairwise(self.cuts)):
             branch = self._branch(low, high)
             xs, worst = _knots(branch, low, high, tolerance - nodes.allowance)
@@ -81,8 +84,11 @@ class Curve:
                 if abs(ys[end] - written) <= 2 * nodes.error:
                     ys[end] = written
             joined = Table.through(xs, ys).lists
-            slopes, offsets = slopes + joined.slopes[1:-1], offsets + joined.offsets[1:-1]
-            knots, values, error = knots + xs[1:], [*values, *ys[1:-1], last], max(error, worst)
+            slopes = slopes + joined.slopes[1:-1]
+            offsets = offsets + joined.offsets[1:-1]
+            knots = knots + xs[1:]
+            values = [*values, *ys[1:-1], last]
+            error = max(error, worst)
         return Table.from_lists(knots, [*slopes, ZERO], [*offsets, values[-1]], values), error + 3 * nodes.error
 
 
@@ -91,7 +97,8 @@ def _cut(cell: Enclosure, side: mpq, tolerance: mpq) -> tuple[int, End]:
 
     Where the second derivative is nearly constant, it tells how many halvings will be needed.
     """
-    error, bend = interpolation_error(cell, [side]), cell.hessians[0][0][0]
+    error = interpolation_error(cell, [side])
+    bend = cell.hessians[0][0][0]
     if error > tolerance and is_bounded(bend):
         least, most = (size * side**2 / 8 for size in (least_magnitude(bend), magnitude(bend)))
         parts = 1 << ((ceiling(most / tolerance) - 1).bit_length() + 1) // 2
@@ -102,19 +109,21 @@ def _cut(cell: Enclosure, side: mpq, tolerance: mpq) -> tuple[int, End]:
 
 def _knots(branch: Encloser, low: mpq, high: mpq, tolerance: mpq) -> tuple[list[mpq], mpq]:
     """Knots from halving each cell until its error is within the tolerance, and the greatest such error."""
-    knots, worst, starts, side = [high], ZERO, [low], high - low
+    knots = [high]
+    worst = ZERO
+    starts = [low]
+    side = high - low
     for _ in checked(range(MAX_HALVINGS)):
         cells = [(x, *_cut(branch(((x, x + side),), 2), side, tolerance)) for x in starts]
-        done, waiting = (
-            [cell for cell in cells if cell[2] <= tolerance],
-            [cell for cell in cells if cell[2] > tolerance],
-        )
+        done = [cell for cell in cells if cell[2] <= tolerance]
+        waiting = [cell for cell in cells if cell[2] > tolerance]
         known = len(knots) + sum(parts for _, parts, _ in done)
         expected = sum(2 if error == INF else 1 + math.isqrt(ceiling(error / tolerance)) for *_, error in waiting)
         if known + expected * (2 * len(waiting) >= FORECAST_CELLS) > MAX_NODES:
             raise too_many_nodes(known + expected, tolerance)
         knots += [x + side * index / parts for x, parts, _ in done for index in range(parts)]
-        worst, side = max([worst, *(error for *_, error in done)]), side / 2
+        worst = max([worst, *(error for *_, error in done)])
+        side = side / 2
         if not (starts := [x for start, *_ in waiting for x in (start, start + side)]):
             return sorted(knots), worst
     raise LimitError(

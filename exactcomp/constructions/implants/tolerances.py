@@ -140,10 +140,12 @@ class Implanter:
 
     def _tolerances(self, eps: mpq, strictness: mpq, *, coarse: bool = False) -> dict[int, mpq]:
         """For each approximated value its share of eps, divided by its tail constant. Floats only steer here."""
-        outputs, tolerances = self.circuit.outputs, {}
+        outputs = self.circuit.outputs
+        tolerances = {}
         tails = {value: np.equal(outputs, value).astype(np.float64) for value in outputs}
         for value, (rule, sources) in checked(reversed(list(self.circuit.numbered())), 16):
-            tail, box = tails.pop(value), self._box(sources)
+            tail = tails.pop(value)
+            box = self._box(sources)
             if is_approximated(rule):
                 low, high = self.ranges[value]
                 tolerance = _tolerance(eps * self.shares[value], tail.max().item(), max(high - low, eps))
@@ -155,11 +157,15 @@ class Implanter:
         return tolerances
 
     def _assemble(self, tolerances: dict[int, mpq]) -> Implanted:
-        draft, links = Draft(self.circuit.input_size), [Link(Sum(()), ZERO, ())] * self.circuit.input_size
-        renamed, errors = list(draft.inputs), [ZERO] * self.circuit.input_size
+        draft = Draft(self.circuit.input_size)
+        links = [Link(Sum(()), ZERO, ())] * self.circuit.input_size
+        renamed = list(draft.inputs)
+        errors = [ZERO] * self.circuit.input_size
         spans = self.ranges[: self.circuit.input_size]  # each holds the true value and the network's
         for value, (rule, sources) in checked(self.circuit.numbered()):
-            read, box, own = tuple(renamed[source] for source in sources), self._box(sources), ZERO
+            read = tuple(renamed[source] for source in sources)
+            box = self._box(sources)
+            own = ZERO
             reached = tuple(spans[source] for source in sources)
             if isinstance(rule, Circuit):
                 rule, own = self._implant(rule, box, tolerances[value])
@@ -213,7 +219,8 @@ def _shares(circuit: Circuit) -> dict[int, mpq]:
     which keeps the bound near the error that is seen.
     """
     reach = {value: {i for i, output in enumerate(circuit.outputs) if output == value} for value in circuit.outputs}
-    followed, groups = set[int](), dict[int, list[tuple[int, bool]]]()
+    followed = set[int]()
+    groups = dict[int, list[tuple[int, bool]]]()
     for value, (rule, sources) in checked(reversed(list(circuit.numbered())), 16):
         outputs = reach.pop(value)
         if is_approximated(rule):

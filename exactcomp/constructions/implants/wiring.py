@@ -93,7 +93,8 @@ def _ending_in_sums(circuit: Circuit) -> Circuit:
 
 def _stages(circuit: Circuit) -> list[Sequence[int]]:
     """Groups of values that can be computed at once: all sums, or none."""
-    levels, stages = [0] * circuit.input_size, defaultdict[tuple[int, bool], list[int]](list)
+    levels = [0] * circuit.input_size
+    stages = defaultdict[tuple[int, bool], list[int]](list)
     for value, (rule, sources) in list(circuit.numbered())[: -len(circuit.outputs)]:
         levels.append(1 + max((levels[source] for source in sources), default=0))
         stages[levels[-1], isinstance(rule, Sum)].append(value)
@@ -104,7 +105,8 @@ def _sums(
     operations: Sequence[Operation], columns: dict[int, Indices], arity: int, copies: int
 ) -> tuple[Factor, list[Indices]]:
     slots = {source: int(places[0]) if copies == 1 else slot for slot, (source, places) in enumerate(columns.items())}
-    rows, biases = [], []
+    rows = []
+    biases = []
     for rule, sources in checked(operations, 16):
         assert isinstance(rule, Sum)
         rows.append({slots[source]: weight for source, weight in zip(sources, rule.weights, strict=True)})

@@ -22,7 +22,8 @@ MAX_WORK = 4 * 10**9
 # A sine costs about as much as this many multiply-adds of a matrix product.
 _SINE_WORK = 200
 # So many pieces and entries at a time keep the arrays in the cache.
-_CHUNK, _ENTRIES = 128, 2**16
+_CHUNK = 128
+_ENTRIES = 2**16
 _ROUNDOFF = 2.0**-53
 # Covers the rounding of the bounds themselves: they are products and sums of fewer than 2²⁴ positive terms.
 _SAFETY = 1 + 2.0**-28
@@ -74,7 +75,8 @@ class _Spectrum:
             for same in lengths.values()
         ]
         self.group_count = len(groups)
-        self.area, self.count = float(area), sum(map(len, groups.values()))
+        self.area = float(area)
+        self.count = sum(map(len, groups.values()))
         self.variation = sum(float(np.abs(rises).sum()) for _, _, rises in self.stacks)
 
     def beyond(self, n: int) -> float:
@@ -87,8 +89,10 @@ class _Spectrum:
 
     def block(self, start: int, side: int) -> tuple[Floats, Floats]:
         """The sizes of the side² coefficients from `start` ≥ 1 on, and bounds on their errors."""
-        coarse, fine = start + side * np.arange(side, dtype=np.float64), np.arange(side, dtype=np.float64)
-        n, sums = coarse[:, None] + fine, np.zeros((side, side))
+        coarse = start + side * np.arange(side, dtype=np.float64)
+        fine = np.arange(side, dtype=np.float64)
+        n = coarse[:, None] + fine
+        sums = np.zeros((side, side))
         for stack in self.stacks:
             step = max(1, _ENTRIES // (side * max(side, stack[1].shape[1])))
             for first in range(0, len(stack[0]), step):
@@ -103,10 +107,13 @@ class _Spectrum:
 
     def blocks(self) -> Iterator[tuple[int, int]]:
         """The starts and sides of growing blocks, for as long as the work allows."""
-        start, side, work = 1, 8, 0
+        start = 1
+        side = 8
+        work = 0
         while work <= MAX_WORK:
             yield start, side
-            start, side = start + side**2, min(512, side + side // 2)
+            start = start + side**2
+            side = min(512, side + side // 2)
             work += side * (side * (self.count + _SINE_WORK * (self.group_count + 1)) + 2 * _SINE_WORK * self.count)
 
 
@@ -127,11 +134,13 @@ def _largest(spectrum: _Spectrum, terms: int) -> tuple[Floats, Floats]:
         sizes = np.concatenate(parts)
         return np.partition(sizes, -terms)[-terms:]
 
-    mean, zeros = float(abs(spectrum.mean)), np.zeros(terms)
+    mean = float(abs(spectrum.mean))
+    zeros = np.zeros(terms)
     lows, highs = (top(zeros, np.nextafter([mean], direction)) for direction in (0, np.inf))
     for start, side in spectrum.blocks():
         sizes, errors = spectrum.block(start, side)
-        lows, highs = top(lows, sizes - errors), top(highs, np.minimum(sizes + errors, spectrum.beyond(start)))
+        lows = top(lows, sizes - errors)
+        highs = top(highs, np.minimum(sizes + errors, spectrum.beyond(start)))
         if (rest := spectrum.beyond(start + side**2)) <= highs.min():
             break
     return lows, top(highs, np.full(terms, rest))

@@ -73,15 +73,21 @@ def _hat_tables(m: int, layers: Sequence[Support]) -> list[Table]:
     kept[:-1, 2] = right[1:] - right[:-1] != 2
     kept[[end - 1 for end in ends if end], 2] = True
     hat, corner = kept.nonzero()
-    knots, values = right[hat] + (corner - 2), corner & 1
+    knots = right[hat] + (corner - 2)
+    values = corner & 1
     # Every table begins and ends with a zero cell, so neighbours share that entry.
-    slopes, offsets = np.zeros(len(knots) + 1, np.int64), np.zeros(len(knots) + 1, knots.dtype)
+    slopes = np.zeros(len(knots) + 1, np.int64)
+    offsets = np.zeros(len(knots) + 1, knots.dtype)
     slopes[1:] = _SLOPE_AFTER[corner]
     offsets[1:] = values - slopes[1:] * knots
-    step, steepness, bound = mpq(1, 2 * m), mpq(2 * m), 2 * m if small else None
+    step = mpq(1, 2 * m)
+    steepness = mpq(2 * m)
+    bound = 2 * m if small else None
     if not small:
-        knots, offsets = knots * step, offsets * ONE
-    tables, start = [], 0
+        knots = knots * step
+        offsets = offsets * ONE
+    tables = []
+    start = 0
     for stop in hat.searchsorted(ends).tolist():
         table = Table(
             RationalArray(knots[start:stop], step if small else ONE, bound),

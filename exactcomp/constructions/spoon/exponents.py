@@ -36,7 +36,8 @@ def lemma_sizes(m: int, alpha: Number, beta: Number, *, halved: bool = False) ->
         raise InputError(f"alpha is {quote(alpha)}; expected a number between 0 and 1/2")
     if not 0 < rational(beta, "beta") < rational(alpha):
         raise InputError(f"beta is {quote(beta)}; expected a number between 0 and alpha = {quote(alpha)}")
-    m, overlap = checked_m(m), _below_half_power if halved else _floor_power
+    m = checked_m(m)
+    overlap = _below_half_power if halved else _floor_power
     return _size_from(alpha, "alpha", partial(_floor_power, m)), _size_from(beta, "beta", partial(overlap, m))
 
 

@@ -134,13 +134,15 @@ def _greedy(m: int, set_size: int, overlap: int) -> Iterator[Support]:
     if m > MAX_GREEDY_STEPS or math.comb(set_size, overlap) > MAX_GREEDY_STEPS:
         raise refusal
     chosen: list[int] = []
-    allowed, steps = [2 ** (m + 1) - 2], 0
+    allowed = [2 ** (m + 1) - 2]
+    steps = 0
     while allowed:
         if allowed[-1].bit_count() < set_size - len(chosen):
             del allowed[-1], chosen[-1:]
             continue
         following = allowed[-1] & (allowed[-1] - 1)
-        number, allowed[-1] = (allowed[-1] - following).bit_length() - 1, following
+        number = (allowed[-1] - following).bit_length() - 1
+        allowed[-1] = following
         subsets = [(*others, number) for others in combinations(chosen, overlap - 1)] if overlap else []
         for subset in subsets:
             following &= ~blocked.get(subset, 0)

@@ -21,7 +21,8 @@ def graph_of(F: Composition, max_pieces: int) -> Graph:
     found = pieces(F, (0, 1), max_pieces=max_pieces)
     if not (height := max(abs(found.limits).big().flat)):
         raise InputError("F is 0 on [0, 1], so it has no relative error; expected a nonzero function")
-    xs, (firsts, lasts) = found.breakpoints.tolist(), found.limits[0].times(1 / height).big().tolist()
+    xs = found.breakpoints.tolist()
+    firsts, lasts = found.limits[0].times(1 / height).big().tolist()
     return list(zip(xs[:-1], xs[1:], firsts, lasts, strict=True))
 
 

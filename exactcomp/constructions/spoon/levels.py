@@ -123,7 +123,8 @@ def riesz_error(size: int, coherence: Number, terms: int, atoms: int, c: Number 
     >>> riesz_error(100, 0, 3, 25)
     1/2
     """
-    eta, constant = rational(coherence, "coherence"), rational(c, "c")
+    eta = rational(coherence, "coherence")
+    constant = rational(c, "c")
     if not 0 <= eta <= 1:
         raise InputError(f"coherence is {quote(coherence)}; expected a number from 0 to 1")
     if not 0 < constant <= 1:

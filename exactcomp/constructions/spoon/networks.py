@@ -32,7 +32,8 @@ def network(m: int, supports: Supports, *, copies: int = 1) -> Composition:
     >>> network(4, [[1, 3], [2]])("3/64")
     1
     """
-    m, copies = count(m, "m", 1), count(copies, "copies", 1)
+    m = count(m, "m", 1)
+    copies = count(copies, "copies", 1)
     *inner, last = checked_supports(m, supports)
     if (hats := sum(map(len, inner)) + copies * max(1, len(last))) > MAX_HATS:
         raise LimitError(f"the network would have {short_text(hats)} hats; the limit is {MAX_HATS:,}")

@@ -12,7 +12,8 @@ from exactcomp.core.smooth import SmoothFunction
 from exactcomp.intervals.rational import ROOT, End, rounding
 
 # With this many cells, or sweeps, more of them no longer change a constant of the bound to speak of.
-MANY_CELLS, MANY_SWEEPS = 10**6, 16
+MANY_CELLS = 10**6
+MANY_SWEEPS = 16
 
 
 class Accuracy(NamedTuple):
@@ -124,13 +125,16 @@ class ErrorModel(NamedTuple):
     def _terms(self, plan: Plan) -> tuple[mpq, list[_Quadrature]]:
         """The part of the bound that more cells hardly reduce, and the field's and the source's quadrature."""
         defect, offset, start, cell = self._responses(plan)
-        field, source, length = self.field, self.source, self.horizon / plan.steps
+        field = self.field
+        source = self.source
+        length = self.horizon / plan.steps
         fixed = start + defect * field.error + self.initial.error + self.horizon * source.error
         quadratures = []
         # For each datum the final error from a unit defect in all cells, a unit error in one, and one in all nodes.
         responses = ((field, defect, cell, offset), (source, self.horizon, ONE, ZERO))
         for datum, all_cells, one_cell, all_nodes in responses:
-            rate, smooth = datum.space * self.speed + datum.time, None
+            rate = datum.space * self.speed + datum.time
+            smooth = None
             if datum.bend is not None and not datum.jumps:
                 # The one cell that t cuts, and the half cell before each node, are of first order even so.
                 smooth = length**2 * (all_cells * datum.bend / 24 + one_cell * rate / 4 + all_nodes * rate / 8)
@@ -139,7 +143,8 @@ class ErrorModel(NamedTuple):
 
     def _responses(self, plan: Plan) -> _Responses:
         steps, sweeps, cells = plan
-        slope, length = self.field.space, self.horizon / steps
+        slope = self.field.space
+        length = self.horizon / steps
         c = [short_above(length**k * _iterated_sum(k, cells)) for k in range(sweeps + 3)]
         # What an error of 1 at the start of a step becomes at its end, and in the integral over its nodes.
         growth, in_nodes = (sum(slope**k * c[k + shift] for k in range(sweeps + 1)) for shift in (0, 1))
@@ -150,7 +155,9 @@ class ErrorModel(NamedTuple):
         # If each step adds an error of 1: the error at the end, at the last step's start, and summed over the starts.
         at_end = at_last_start = at_starts = ZERO
         for _ in range(steps):
-            at_last_start, at_starts, at_end = at_end, at_starts + at_end, short_above(carried * at_end + 1)
+            at_last_start = at_end
+            at_starts = at_starts + at_end
+            at_end = short_above(carried * at_end + 1)
         in_every_step = to_initial * at_end + to_source * at_starts
         in_one_step = to_initial * (1 + max(carried - 1, ZERO) * at_last_start) + to_source * at_last_start
         from_defect, from_offset, from_start = (
@@ -164,7 +171,8 @@ class ErrorModel(NamedTuple):
         if self.stability is None:
             return growth, self.initial.space, self.source.space * in_nodes
         spread, dimension, margin = self.stability
-        carried, to_euclidean = exp_above(spread * length), root_above(mpq(dimension))
+        carried = exp_above(spread * length)
+        to_euclidean = root_above(mpq(dimension))
         # With u₀ taken at least this steep, a bound within eps keeps the network's path inside the margin.
         steepness = max(self.initial.space, 2 * max(carried, ONE) * self.eps / margin)
         return carried, to_euclidean * steepness, to_euclidean * self.source.space * length * max(carried, ONE)

@@ -38,7 +38,9 @@ KNOT_SIZE = 64
 MAX_EXPONENT = 200
 MAX_ROUNDS = 6
 # The parts of eps that the implants may use. An implant's size grows only with the square root of its accuracy.
-FIELD_SHARE, SOURCE_SHARE, INITIAL_SHARE = mpq(1, 6), mpq(1, 12), mpq(1, 32)
+FIELD_SHARE = mpq(1, 6)
+SOURCE_SHARE = mpq(1, 12)
+INITIAL_SHARE = mpq(1, 32)
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,7 +95,9 @@ class _Datum:
     """The field, the initial values or the source, with its latest implant. The first is coarse, to plan with."""
 
     def __init__(self, problem: Problem, name: str, region: Box) -> None:
-        self.name, self.region, self.dimension = name, region, problem.dimension
+        self.name = name
+        self.region = region
+        self.dimension = problem.dimension
         self.function: Composition = getattr(problem, name)
         try:
             prepare({name: self.function}, region, Budget())
@@ -118,14 +122,16 @@ class _Datum:
                 "cannot rule out a jump; expected a function that is Lipschitz in x and y, "
                 f"and in t but for at most {MAX_JUMPS:,} jumps at fixed rational times"
             )
-        self.size, self.accuracy = size + error, Accuracy(error, time, space, jumps=2 * jumps * (size + error))
+        self.size = size + error
+        self.accuracy = Accuracy(error, time, space, jumps=2 * jumps * (size + error))
 
 
 def _design(
     problem: Problem, names: Sequence[str], direction: int, eps: Number, parameters: str
 ) -> tuple[list[Circuit], Plan, mpq]:
     """The implants of the named data, of which the field is the first, with a plan and its bound."""
-    m, tolerance = require_problem(problem).dimension, positive(eps, "eps")
+    m = require_problem(problem).dimension
+    tolerance = positive(eps, "eps")
     if parameters not in ("least", "paper"):
         raise InputError(f"parameters is {quote(parameters)}; expected 'least' or 'paper'")
     region, stability = reach(problem.field, problem.domain, direction)

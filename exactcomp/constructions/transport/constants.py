@@ -82,7 +82,8 @@ def rates(function: Composition, box: Box, m: int, original: Composition | None 
         for meant in periods(Circuit.of(original.program), box[0])
         for period in periods(circuit, meant.span)
     ]
-    slopes, halvings = [ZERO] * 3, SLOPE_HALVINGS // len(parts)
+    slopes = [ZERO] * 3
+    halvings = SLOPE_HALVINGS // len(parts)
     for (span, part), meant in parts:
         found = _rates(_as_function(part), (span, *box[1:]), m, _as_function(meant), halvings)
         slopes = list(map(max, slopes, (found.time, found.space, found.joint)))

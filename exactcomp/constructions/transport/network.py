@@ -27,7 +27,8 @@ def characteristics_dag(field: Circuit, horizon: mpq, plan: Plan) -> Dag:
 
 
 def solution_dag(field: Circuit, initial: Circuit, source: Circuit | None, horizon: mpq, plan: Plan) -> Dag:
-    m, size = len(field.outputs), field.input_size
+    m = len(field.outputs)
+    size = field.input_size
     wiring = _Assembler(field, source, horizon, plan, -1).flow()
     state = len(wiring.sizes) - 1
     draft = Draft(size + 1)
@@ -51,12 +52,17 @@ class _Assembler:
     """The state between steps is the position and, if there is a source, its integral so far."""
 
     def __init__(self, field: Circuit, source: Circuit | None, horizon: mpq, plan: Plan, direction: int) -> None:
-        self.field, self.source, self.plan, self.direction = field, source, plan, direction
-        self.m, self.length = len(field.outputs), horizon / plan.steps
+        self.field = field
+        self.source = source
+        self.plan = plan
+        self.direction = direction
+        self.m = len(field.outputs)
+        self.length = horizon / plan.steps
         self.state_size = self.m + (source is not None)
 
     def flow(self) -> Wiring:
-        wiring, step = Wiring(self.field.input_size), self._step()
+        wiring = Wiring(self.field.input_size)
+        step = self._step()
         state = wiring.affine([{1 + i: ONE} if i < self.m else {} for i in range(self.state_size)], 0)
         for index in range(self.plan.steps)[:: self.direction]:
             clock = wiring.affine([{0: ONE}, {}], 0, bias=[-index * self.length, index * self.length])
@@ -65,7 +71,8 @@ class _Assembler:
 
     def _step(self) -> Wiring:
         """From the inputs, a clock (t less the step's start, and that start) and the state to the next state."""
-        m, cells = self.m, self.plan.cells
+        m = self.m
+        cells = self.plan.cells
         wiring = Wiring(self.field.input_size, 2, self.state_size)
         inputs, clock, state = wiring.inputs
         side = self.length / cells
@@ -74,7 +81,8 @@ class _Assembler:
         durations = wiring.add(Layer(ramps, Table.through([ZERO, side], [ZERO, side])), clock)
         times = wiring.affine([{1: ONE}] * cells, clock, bias=[start + side / 2 for start in starts])
         nodes = wiring.affine([{i: ONE} for i in range(m)] * cells, state)
-        sweep, midpoints = self._increments(self.field, self.direction), Wiring(self.state_size, cells * m)
+        sweep = self._increments(self.field, self.direction)
+        midpoints = Wiring(self.state_size, cells * m)
         _running_sum(midpoints, 0, 1, m, HALF)
         moves = wiring.include(sweep, inputs, times, nodes, durations)
         for _ in range(self.plan.sweeps - 1):
@@ -91,7 +99,9 @@ class _Assembler:
 
     def _increments(self, datum: Circuit, sign: int) -> Wiring:
         """For each cell ±ρ·datum(its middle time, its node, y), from the inputs, times, nodes and durations."""
-        m, cells, size = self.m, np.arange(self.plan.cells), datum.input_size
+        m = self.m
+        cells = np.arange(self.plan.cells)
+        size = datum.input_size
         draft = Draft(size + 1)
         *variables, duration = draft.inputs
         values = draft.inline(datum, variables)

@@ -40,13 +40,15 @@ def paper_parameters(problem: Problem, eps: Number) -> PaperParameters:
     >>> paper_parameters(Problem(field=["y1*Max(-1, Min(1, x1))"]), "1/10").cells
     188
     """
-    constants, half = require_problem(problem).constants(), positive(eps, "eps") / 2
+    constants = require_problem(problem).constants()
+    half = positive(eps, "eps") / 2
     if constants.lipschitz is sympy.oo:
         raise InputError("cannot show that field is Lipschitz; the paper's parameters expect that")
     steps = max(1, ceiling(2 * rational(constants.lipschitz) * problem.horizon))
     if steps > MAX_STEPS:
         raise LimitError(f"the paper takes {sympy.N(steps, 2)} macro steps here; the limit is {MAX_STEPS:,}")
-    length, root = problem.horizon / steps, sympy.exp(sympy.S.Half)
+    length = problem.horizon / steps
+    root = sympy.exp(sympy.S.Half)
     tolerance = to_sympy(half) * (1 - 1 / root) / root**steps
     close = enclosure(tolerance)[0]
     sweeps = max(1, (-floor(-1 / (2 * tolerance * root)) - 1).bit_length())
@@ -57,7 +59,8 @@ def paper_parameters(problem: Problem, eps: Number) -> PaperParameters:
 
 def _implant_weights(problem: Problem, error: mpq) -> int:
     """The weights of all the coefficients at one time. On a grid of spacing H they err by λHm/(m + 1) together."""
-    m, constants = problem.dimension, problem.constants()
+    m = problem.dimension
+    constants = problem.constants()
     density = rational(constants.space_lipschitz) * m / (m + 1) / error
     nodes = math.prod(ceiling(rational(high - low) * density) + 1 for low, high in constants.region)
     terms = sum(max(1, sum(index > m for index in part.variables)) for part in components_of(problem.field.dag))

@@ -26,7 +26,8 @@ def periods(circuit: Circuit, whole: Interval) -> list[Period]:
 
     With more than `MAX_JUMPS` the one period is the whole, and its circuit keeps them.
     """
-    found, waiting = list[Period](), [whole]
+    found = list[Period]()
+    waiting = [whole]
     while waiting:
         low, high = span = waiting.pop()
         within = _within(circuit, span)

@@ -48,16 +48,19 @@ class Problem:
         entries = [_read(entry, "field") for entry in (field if isinstance(field, list | tuple) else [field])]
         if not entries:
             raise InputError("field is empty; expected one formula for each space dimension")
-        start, gain = _read(initial, "initial"), _read(source, "source")
+        start = _read(initial, "initial")
+        gain = _read(source, "source")
         self.dimension = m = sum(entry.output_size for entry in entries)
-        self.box, self.horizon = as_box(box, m), positive(horizon, "horizon")
+        self.box = as_box(box, m)
+        self.horizon = positive(horizon, "horizon")
         used = max(_parameters(start, m), *(_parameters(datum, 1 + m) for datum in (*entries, gain)))
         self.parameter_count = used if parameter_count is None else count(parameter_count, "parameter_count", used)
         if self.parameter_count > MAX_PARAMETERS:
             raise LimitError(f"the problem has {self.parameter_count:,} parameters; the limit is {MAX_PARAMETERS:,}")
         self.names = ("t", *(f"x{i + 1}" for i in range(m)), *(f"y{j + 1}" for j in range(self.parameter_count)))
         self.field = stack(*(self._widened(entry, "field", 0) for entry in entries))
-        self.initial, self.source = self._widened(start, "initial", 1), self._widened(gain, "source", 0)
+        self.initial = self._widened(start, "initial", 1)
+        self.source = self._widened(gain, "source", 0)
         for name, datum in (("initial", start), ("source", gain)):
             if datum.output_size != 1:
                 raise InputError(f"{name} has {datum.output_size} outputs; expected one")

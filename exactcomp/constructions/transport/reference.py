@@ -18,7 +18,8 @@ MARGIN = 1e-12
 
 def sample(problem: Problem, count: int, rng: np.random.Generator | int | None = None) -> Floats:
     """Random points (t, x, y) of the domain. Every other one has the last time and y in a corner: errors peak there."""
-    generator, m = np.random.default_rng(rng), require_problem(problem).dimension
+    generator = np.random.default_rng(rng)
+    m = require_problem(problem).dimension
     low, high = np.array(problem.domain, dtype=np.float64).T
     points = generator.uniform(low, high, (whole_number(count, "count"), len(low)))
     points[::2, 0], points[::2, 1 + m :] = high[0], np.sign(points[::2, 1 + m :])
@@ -53,7 +54,8 @@ def _trace(problem: Problem, points: Floats, tolerance: float, *, backward: bool
     spans = list(pairwise([-np.inf, *map(float, sorted(cuts)[1:-1]), np.inf]))
     state = np.hstack([points[:, 1 : 1 + problem.dimension], np.zeros((len(points), 1))])
     for span in reversed(spans) if backward else spans:
-        start, ends = max(span[0], 0), np.clip(points[:, :1], *span)
+        start = max(span[0], 0)
+        ends = np.clip(points[:, :1], *span)
         state = _cross(problem, points, state, start, ends - start, tolerance, backward=backward)
     return state
 
@@ -64,7 +66,8 @@ def _cross(
     """The states after the times from `first` to `first + lengths`. All go as one system on [0, 1]."""
     from scipy.integrate import RK45
 
-    m, moving = problem.dimension, points.copy()
+    m = problem.dimension
+    moving = points.copy()
 
     def rate(fraction: float, state: Floats) -> Floats:
         moving[:, :1] = first + lengths * np.clip(1 - fraction if backward else fraction, MARGIN, 1 - MARGIN)

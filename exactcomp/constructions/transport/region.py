@@ -14,7 +14,8 @@ from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure import Encloser, enclose
 from exactcomp.intervals.rational import INF, End, is_bounded, magnitude
 
-SPEED_HALVINGS, SPREAD_HALVINGS = 3, 12
+SPEED_HALVINGS = 3
+SPREAD_HALVINGS = 12
 MAX_GROWTH_STEPS = 300
 
 
@@ -30,7 +31,8 @@ class Reach(NamedTuple):
 
 def reach(field: Composition, domain: Box, direction: int) -> Reach:
     """The reach of the characteristics forward (1) or backward (−1) in time."""
-    m, horizon = field.output_size, domain[0][1]
+    m = field.output_size
+    horizon = domain[0][1]
     region = _swept(field, domain, direction)
 
     def pays(slope: End, spread: End) -> bool:
@@ -54,7 +56,8 @@ def widened(box: Box, m: int, margin: mpq) -> Box:
 
 def _slope_and_spread(field: Composition, box: Box, direction: int) -> list[End]:
     """The Lipschitz constant in x, and by Gershgorin the greatest eigenvalue of the Jacobian's symmetric part."""
-    m, encloser = field.output_size, Encloser(field.program)
+    m = field.output_size
+    encloser = Encloser(field.program)
     if not all(is_bounded(entry) for row in encloser(box).jacobian for entry in row[1 : 1 + m]):
         return [INF, INF]
 
@@ -72,7 +75,8 @@ def _slope_and_spread(field: Composition, box: Box, direction: int) -> list[End]
 
 def _within_ball(field: Composition, domain: Box, region: Box, spread: mpq) -> Box:
     """The region cut down to a ball around the box's centre c, by |z − c|′ ≤ spread·|z − c| + |a(t, c, y)|."""
-    m, horizon = field.output_size, domain[0][1]
+    m = field.output_size
+    horizon = domain[0][1]
     centre = [(low + high) / 2 for low, high in domain[1 : 1 + m]]
     speeds = enclose(field.program, (domain[0], *((x, x) for x in centre), *domain[1 + m :]), 0).ranges
     if not all(map(is_bounded, speeds)):
@@ -95,12 +99,17 @@ def _swept(field: Composition, domain: Box, direction: int) -> Box:
     Each face moves out at the greatest outward speed in a slab beyond it, for as long as none can cross its slab.
     It stays if the field is Lipschitz in the slab and nowhere points outward on the face itself.
     """
-    m, horizon = field.output_size, domain[0][1]
-    encloser, axes = Encloser(field.program), useful_axes(field, m)
-    box, elapsed, thickness = list(domain), ZERO, mpq(1, 8)
+    m = field.output_size
+    horizon = domain[0][1]
+    encloser = Encloser(field.program)
+    axes = useful_axes(field, m)
+    box = list(domain)
+    elapsed = ZERO
+    thickness = mpq(1, 8)
 
     def speed(outer: Box, axis: int, side: int) -> End:
-        face, beyond = box[axis][side > 0], outer[axis][side > 0]
+        face = box[axis][side > 0]
+        beyond = outer[axis][side > 0]
         on_face, slab = ((*outer[:axis], (min(face, x), max(face, x)), *outer[axis + 1 :]) for x in (face, beyond))
 
         def outward(part: Box) -> list[End]:

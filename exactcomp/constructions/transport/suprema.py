@@ -16,7 +16,8 @@ MAX_HALVINGS = 256
 
 def curved_parameters(program: Program, m: int) -> set[int]:
     """The inputs y that meet anything but a sum, or a product with a side that is free of y."""
-    circuit, curved = Circuit.of(program), set[int]()
+    circuit = Circuit.of(program)
+    curved = set[int]()
     parameters = [{index} if index > m else set() for index in range(program.input_size)]
     for rule, sources in circuit.operations:
         read = [parameters[source] for source in sources]

@@ -49,7 +49,8 @@ class Cancellation:
         if expression.is_Add or expression.is_Mul:
             return self._joined(expression.args, is_sum=expression.is_Add)
         if expression.is_Pow and expression.exp.is_Integer and 0 < expression.exp <= MAX_EXPANDED_DEGREE:
-            base, times = self.shapes[expression.base], int(expression.exp)
+            base = self.shapes[expression.base]
+            times = int(expression.exp)
             if base and base.degrees:
                 return _small(comb(base.terms + times - 1, times), sum([base.degrees] * times, Counter()))
         return None

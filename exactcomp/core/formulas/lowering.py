@@ -35,7 +35,8 @@ _RELATIONS = {
 }
 _SIGN = Table.step(-1, 0, 1)
 _INFINITIES = {sympy.oo: ONE, -sympy.oo: -ONE}
-_NEVER, _ALWAYS = Quantity(ZERO), Quantity(ONE)
+_NEVER = Quantity(ZERO)
+_ALWAYS = Quantity(ONE)
 
 
 def lower(expressions: Sequence[sympy.Expr], symbols: Sequence[sympy.Symbol]) -> Program:
@@ -176,7 +177,8 @@ class _Lowering(TableAlgebra):
         if not expression.args:
             return _Meaning(self._leaf(expression))
         parts = [self.known[argument] for argument in expression.args]
-        is_partial, power = any(part.is_partial for part in parts), max(part.power for part in parts)
+        is_partial = any(part.is_partial for part in parts)
+        power = max(part.power for part in parts)
         if isinstance(expression, ExprCondPair):
             return _Meaning(None, _NEVER, is_partial, power)
         if isinstance(expression, sympy.Piecewise):
@@ -212,7 +214,8 @@ class _Lowering(TableAlgebra):
         raise InputError(f"the formula holds {quote(leaf)}; expected finite real numbers and its inputs")
 
     def _value(self, expression: sympy.Basic) -> Quantity:
-        head, arguments = type(expression), expression.args
+        head = type(expression)
+        arguments = expression.args
         if head in self.connectives:
             if head in (sympy.And, sympy.Or):
                 # In x > 0 and log(x) < 1 the first settles the truth where the second is undefined.
@@ -253,7 +256,8 @@ class _Lowering(TableAlgebra):
         return _difference(dividend, self.multiply(divisor, self.apply(FLOOR, self._quotient(dividend, divisor))))
 
     def _power(self, base: Quantity, power: Quantity) -> Quantity:
-        exponent, number = power.number, base.number
+        exponent = power.number
+        number = base.number
         if exponent is not None and exponent.denominator == 1 and number:
             times = exponent.numerator % 2 if abs(number) == 1 else int(exponent)
             return Quantity(limited(number, exponent) ** times)
@@ -288,7 +292,8 @@ class _Lowering(TableAlgebra):
         truths = [self._truth(condition) for _, condition in piecewise.args]
         values = {value: self.number(value) for value, _ in piecewise.args if value is not sympy.nan}
         base, rests = _base_and_rests(list(values.values()) or [_NEVER], truths)
-        rest_of, branches = dict(zip(values, rests, strict=False)), []
+        rest_of = dict(zip(values, rests, strict=False))
+        branches = []
         for (value, condition), truth in zip(piecewise.args, truths, strict=True):
             rest, hole = (_NEVER, _ALWAYS) if value is sympy.nan else (rest_of[value], self.known[value].hole)
             hole = _total(self.known[condition].hole, self._gated(truth, hole))

@@ -43,7 +43,8 @@ def parse(text: str, names: Collection[str] = ()) -> sympy.Expr:
     >>> parse("max(2x − 1, |y|^2) + 0.1")
     Max(2*x - 1, Abs(y)**2) + 1/10
     """
-    rules, value = [_Parser(text, names).formula()], None
+    rules = [_Parser(text, names).formula()]
+    value = None
     while rules:
         try:
             rules.append(rules[-1].send(value))
@@ -81,7 +82,8 @@ class _Parser:
     """Precedence climbing. A value is a number, a condition, or a tuple of values."""
 
     def __init__(self, text: str, names: Collection[str]) -> None:
-        self.text, self.names = text, set(names)
+        self.text = text
+        self.names = set(names)
         self.tokens = resolved(text, tokens_of(text), self.names)
         self.last_bar = max((place for place, token in enumerate(self.tokens) if token.kind == "|"), default=0)
         self.place = self.signs = 0
@@ -149,7 +151,8 @@ class _Parser:
         return value
 
     def choice(self, first: Any) -> Rule:
-        branches, value = [], first
+        branches = []
+        value = first
         while self.next.kind == "if":
             token = self.take()
             branches.append((self.checked("n", value, token), self.checked("c", (yield self.expression(_OR)), token)))
@@ -158,7 +161,8 @@ class _Parser:
         return piecewise([*branches, (self.checked("n", value, token), sympy.true)])
 
     def connective(self, first: Any) -> Rule:
-        token, parts = self.next, [first]
+        token = self.next
+        parts = [first]
         level = _LEVELS[token.kind]
         while self.level(parts[-1]) == level:
             bar = self.take()
@@ -187,10 +191,13 @@ class _Parser:
         return total(terms)
 
     def product(self, first: Any) -> Rule:
-        factors, previous, depth = [self.number(first, self.next)], "*", 0
+        factors = [self.number(first, self.next)]
+        previous = "*"
+        depth = 0
         while self.level(factors[-1]) == _PRODUCT:
             token = self.take() if self.next.kind in ("*", "/", "%", "//") else self.implied_times(previous)
-            right, previous = self.number((yield self.expression(_POWER)), token), token.kind
+            right = self.number((yield self.expression(_POWER)), token)
+            previous = token.kind
             if (depth := depth + (token.kind in ("%", "//"))) > MAX_NESTING:
                 raise too_deep()
             if token.kind == "%":
@@ -208,7 +215,8 @@ class _Parser:
         return self.checked("n", value, token)
 
     def implied_times(self, previous: str) -> Token:
-        before, token = self.tokens[self.place - 1], self.next
+        before = self.tokens[self.place - 1]
+        token = self.next
         if previous != "*":
             raise misread(self.text, token, f"a{previous}b c can be read in two ways; add * or brackets")
         is_word = token.kind == before.kind == "name" and not all(map(self.is_short, (self.place - 1, self.place)))
@@ -264,7 +272,8 @@ class _Parser:
         self.brackets.append(opening.kind)
         if len(self.brackets) > 2 * MAX_NESTING + 1:
             raise too_deep()
-        closing, values = _CLOSING[opening.kind], [(yield self.expression(_CHOICE))]
+        closing = _CLOSING[opening.kind]
+        values = [(yield self.expression(_CHOICE))]
         while self.next.kind == ",":
             self.take()
             if self.next.kind != closing:

@@ -147,7 +147,9 @@ def _scaled(weight: mpq, term: sympy.Expr) -> sympy.Expr:
 
 def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
     """The product, with like factors collected. A number times a sum is multiplied out."""
-    weight, irrational, exponents = ONE, [], Counter[sympy.Expr]()
+    weight = ONE
+    irrational = []
+    exponents = Counter[sympy.Expr]()
     divisors = []
     for factor in chain.from_iterable(map(sympy.Mul.make_args, factors)):
         if factor.is_Rational:
@@ -163,7 +165,8 @@ def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
     if len(irrational) > 1:
         _require_tame(irrational)
         extra, rest = _real(times(*irrational), "a product").as_coeff_Mul(rational=True)
-        weight, irrational = limited(weight * _value(extra)), [part for part in sympy.Mul.make_args(rest) if part != 1]
+        weight = limited(weight * _value(extra))
+        irrational = [part for part in sympy.Mul.make_args(rest) if part != 1]
     powers = [b if n == 1 else unevaluated(sympy.Pow, [b, sympy.Integer(n)]) for b, n in exponents.items() if n]
     parts = sorted(irrational + powers, key=CANONICAL)
     cancelled = [divisor for divisor in divisors if exponents[divisor.base] >= 0]

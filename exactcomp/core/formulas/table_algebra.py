@@ -37,7 +37,8 @@ class Quantity:
         """An affine rest, and one table with knots for each direction. A lone table takes in the rest if it can."""
         if not self.tables:
             return self, {}
-        rest, sums = Quantity(self.constant, self.linear), defaultdict[Direction, list[Term]](list)
+        rest = Quantity(self.constant, self.linear)
+        sums = defaultdict[Direction, list[Term]](list)
         for (direction, table), weight in self.tables.items():
             sums[direction].append(Term(table, weight))
         if len(sums) == 1 and (line := _as_line(rest, next(iter(sums)))):
@@ -67,7 +68,8 @@ class Quantity:
 
 
 def weighted_sum(terms: Iterable[tuple[mpq, Quantity]], constant: mpq = ZERO) -> Quantity:
-    linear, tables = defaultdict[int, mpq](mpq), defaultdict[tuple[Direction, Table], mpq](mpq)
+    linear = defaultdict[int, mpq](mpq)
+    tables = defaultdict[tuple[Direction, Table], mpq](mpq)
     for weight, quantity in terms:
         constant = limited(constant + weight * quantity.constant)
         for value, coefficient in quantity.linear.items():
@@ -207,7 +209,8 @@ class TableAlgebra:
         for constant, other in ((left, right), (right, left)):
             if constant.number is not None:
                 return other if constant.number == 1 else weighted_sum([(constant.number, other)])
-        first, second = left.as_table, right.as_table
+        first = left.as_table
+        second = right.as_table
         if first and second and first[0] == second[0] and (table := _linear_product(first[1], second[1])):
             return _from_table(first[0], table)
         return self._result(Product([self.emit(left)], [self.emit(right)], gate))
@@ -236,7 +239,8 @@ def _linear_product(first: Table, second: Table) -> Table | None:
 
     def line_at(x: mpq) -> Line:
         nonlocal quadratic
-        (a, b), (c, d) = first.line_at(x), second.line_at(x)
+        a, b = first.line_at(x)
+        c, d = second.line_at(x)
         quadratic = quadratic or bool(a and c)
         return a * d + b * c, b * d
 

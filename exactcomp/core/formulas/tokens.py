@@ -52,7 +52,8 @@ def tokens_of(text: str) -> list[Token]:
     """The tokens, and one for the end."""
     if len(text) > MAX_LENGTH:
         raise LimitError(f"the formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
-    tokens, depth = [], 0
+    tokens = []
+    depth = 0
     for match in _TOKEN.finditer(text.translate(_SPELLINGS)):
         kind = match.lastgroup or ""
         token = Token(kind, match[kind], match.start())

@@ -18,7 +18,8 @@ from exactcomp.core.formulas.sympy_nodes import (
     unevaluated,
 )
 
-_ZERO, _ONE = sympy.S.Zero, sympy.S.One
+_ZERO = sympy.S.Zero
+_ONE = sympy.S.One
 
 
 class Function(NamedTuple):

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from exactcomp.engines.cells.compiled.driver import CompiledExplorer
 
 # About what loading compiled code costs, and the share of that which is still worth spending once it is loaded.
-EXACT_SECONDS, SHARE_ONCE_LOADED = 0.5, 0.01
+EXACT_SECONDS = 0.5
+SHARE_ONCE_LOADED = 0.01
 # In fewer dimensions, cuts in the first layer soon decide the later ones, and the walk over cells finds maxima sooner.
 MAXIMIZER_DIMENSION = 6
 LINE_KNOTS = 16

@@ -42,7 +42,8 @@ class Row(NamedTuple):
         low = high = self.bias
         for column, weight in zip(self.columns, self.weights, strict=True):
             least, greatest = ranges[column] if weight > 0 else ranges[column][::-1]
-            low, high = low + weight * least, high + weight * greatest
+            low = low + weight * least
+            high = high + weight * greatest
         return low, high
 
 
@@ -58,7 +59,8 @@ class Kinks(NamedTuple):
     @staticmethod
     def of(table: Table) -> "Kinks":
         knots, slopes, offsets, values = table.lists
-        kept, jumps = [], False
+        kept = []
+        jumps = False
         for i, (knot, value) in checked(enumerate(zip(knots, values, strict=True)), 1000):
             joined = slopes[i] * knot + offsets[i] == value == slopes[i + 1] * knot + offsets[i + 1]
             jumps = jumps or not joined
@@ -159,7 +161,8 @@ class Circuit:
 
 def circuit_of(program: Program, box: Box, *, every_kink: bool = False) -> Circuit:
     """The circuit of a program. With `every_kink`, a unit stays even if its weight in the outputs is 0."""
-    folder, inputs = _Folder(box), (Row((index,), (ONE,), ZERO) for index in range(len(box)))
+    folder = _Folder(box)
+    inputs = (Row((index,), (ONE,), ZERO) for index in range(len(box)))
     outputs = folder.outputs_of(program, inputs, program.needed_values(zero_weights=every_kink))
     circuit = Circuit(box, folder.units, outputs)
     return circuit if every_kink else circuit.giving(circuit.outputs)

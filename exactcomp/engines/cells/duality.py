@@ -24,15 +24,19 @@ def dual_bound(
     circuit: Circuit, output: Row, multipliers: Sequence[mpq], spans: Sequence[Span], ranges: Sequence[Sequence[float]]
 ) -> tuple[mpq | float, dict[int, mpq]]:
     """A bound where the arguments keep to their spans and ranges, and how far each open unit's term dips at a knot."""
-    size, values = len(circuit.box), list(circuit.box)
-    adjoints, total, dips = [ZERO] * (size + len(circuit.units)), output.bias, {}
+    size = len(circuit.box)
+    values = list(circuit.box)
+    adjoints = [ZERO] * (size + len(circuit.units))
+    total = output.bias
+    dips = {}
     spread(adjoints, output, ONE)
     for unit, multiplier in checked(zip(circuit.units, multipliers, strict=True), 16):
         spread(adjoints, unit.argument, multiplier)
         total += multiplier * unit.argument.bias
     for index, (argument, table, _, _) in checked(enumerate(circuit.units), 16):
         # Intervals find the ends that are exactly 0, which floats with their error bounds just miss.
-        (low, high), (first, last) = argument.over(values), spans[index]
+        low, high = argument.over(values)
+        first, last = spans[index]
         low = mpq(max(low, ranges[index][0], *table.knots[:first][-1:]))
         high = mpq(min(high, ranges[index][1], *table.knots[last : last + 1]))
         if low > high:
@@ -53,14 +57,16 @@ def exact_multipliers(
 
     Those have slope 0, and are moved from the given values until the adjoints of the `balanced` variables are 0.
     """
-    size, arguments = len(circuit.box), [unit.argument for unit in circuit.units]
+    size = len(circuit.box)
+    arguments = [unit.argument for unit in circuit.units]
     *columns, start = _derivatives(circuit, [*map(arguments.__getitem__, loose), output], slopes, balanced)
     equations = [
         [*row, -first - sum(x * entry for x, entry in zip(loose.values(), row, strict=True))]
         for first, *row in zip(start, *columns, strict=True)
     ]
     moved = {unit: x + step for (unit, x), step in zip(loose.items(), _solution(equations, len(loose)), strict=True)}
-    adjoints, multipliers = [ZERO] * (size + len(arguments)), [ZERO] * len(arguments)
+    adjoints = [ZERO] * (size + len(arguments))
+    multipliers = [ZERO] * len(arguments)
     spread(adjoints, output, ONE)
     for index in checked(reversed(range(len(arguments))), 16):
         multipliers[index] = moved.get(index, adjoints[size + index] * slopes[index])
@@ -86,7 +92,9 @@ def _derivatives(
     circuit: Circuit, rows: Sequence[Row], slopes: Sequence[mpq], variables: Sequence[int]
 ) -> list[list[mpq]]:
     """Of each row, with respect to some variables. The other inputs are left out first, as they may be very many."""
-    size, wanted, found = len(circuit.box), set(variables), []
+    size = len(circuit.box)
+    wanted = set(variables)
+    found = []
     live = [(index, unit.argument) for index, unit in enumerate(circuit.units) if slopes[index]]
     terms = {
         index: [(c, w) for c, w in zip(row.columns, row.weights, strict=True) if c >= size or c in wanted]

@@ -50,7 +50,8 @@ def _last_products(circuit: Circuit) -> list[int]:
             degrees.append(min(2, degree + max(degrees[column] for column in unit.other.columns)))
         else:
             degrees.append(degree if any(unit.table.slopes) else 0)
-    products, linear = [], set[int]()
+    products = []
+    linear = set[int]()
     for variable in reversed(range(size, len(degrees))):
         unit = circuit.units[variable - size]
         if unit.other is None or variable in linear or (unit.gate and degrees[variable] < 2):

@@ -27,7 +27,8 @@ class Region(NamedTuple):
 
     @staticmethod
     def of(node: Node, goal: Goal, bound: mpq | float = inf) -> "Region":
-        spans, cuts = np.array(node.spans, np.int32), np.array(node.cuts, np.int32)
+        spans = np.array(node.spans, np.int32)
+        cuts = np.array(node.cuts, np.int32)
         return Region(bound, goal, spans.reshape(-1, 2), cuts.reshape(-1, 3))
 
     @property
@@ -48,9 +49,11 @@ class Explorer:
     """
 
     def __init__(self, circuit: Circuit) -> None:
-        self.circuit, self.rebuilder = circuit, Rebuilder(circuit)
+        self.circuit = circuit
+        self.rebuilder = Rebuilder(circuit)
         self.best: Found | None = None
-        self.nodes, self.seconds = 0, 0.0
+        self.nodes = 0
+        self.seconds = 0.0
 
     def offer(self, found: Found | None) -> None:
         if found is not None and (self.best is None or found[:2] > self.best[:2]):
@@ -66,7 +69,8 @@ class Explorer:
 
     def explore(self, region: Region, until: float) -> list[Region]:
         """Search until `seconds` reaches the given number, and return what is left of the region."""
-        (spans, cuts), goal = region.path, region.goal
+        spans, cuts = region.path
+        goal = region.goal
         root = Node(self.circuit, cuts) if region.doubts else self.rebuilder.node(spans, cuts)
         stack = [(region.bound, root)] if root else []
         while stack:

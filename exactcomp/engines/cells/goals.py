@@ -61,7 +61,8 @@ def _top_root(polynomial: flint.fmpq_poly) -> Interval:
 
     From above, a Newton step covers at least 1/degree of the way to the greatest root, and never passes it.
     """
-    degree, derivative = polynomial.degree(), polynomial.derivative()
+    degree = polynomial.degree()
+    derivative = polynomial.derivative()
     x = -polynomial[degree - 1] / polynomial[degree]  # the sum of the roots
     width = x / (degree << EIGENVALUE_BITS)
     unit = width / (4 * degree)
@@ -117,17 +118,21 @@ def slope_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
 
 def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq]:
     """Bounds on the partial derivatives: intervals go backward as far as the units that have an argument."""
-    size, units = node.size, node.circuit.units
+    size = node.size
+    units = node.circuit.units
     middles, radii = ([ZERO] * (size + len(units)) for _ in range(2))
     spread(middles, output, ONE)
     for index in checked(reversed(range(len(units))), 2):
-        middle, radius = middles[size + index], radii[size + index]
+        middle = middles[size + index]
+        radius = radii[size + index]
         if not (middle or radius):
             continue
-        (first, last), (row, table, _, _) = node.spans[index], units[index]
+        first, last = node.spans[index]
+        row, table, _, _ = units[index]
         slopes = table.slopes[first : last + 1]
         corners = [slope * end for slope in (min(slopes), max(slopes)) for end in (middle - radius, middle + radius)]
-        middle, radius = (max(corners) + min(corners)) / 2, (max(corners) - min(corners)) / 2
+        middle = (max(corners) + min(corners)) / 2
+        radius = (max(corners) - min(corners)) / 2
         if index in node.arguments:
             row = Row(tuple(range(size)), node.arguments[index][:-1], ZERO)
         if index in scores:
@@ -140,7 +145,9 @@ def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq
 
 def value_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
     """A bound on an output over a node that was settled with ranges, and the unit to split."""
-    size, units, polytope = node.size, node.circuit.units, node.polytope
+    size = node.size
+    units = node.circuit.units
+    polytope = node.polytope
     ranges: list[Interval] = [*node.circuit.box]
 
     def over(row: Row) -> Interval:

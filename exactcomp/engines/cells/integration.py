@@ -52,7 +52,9 @@ def _means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) ->
         from exactcomp.engines.cells import lines
 
         return lines.means(circuit, monomials, budget)
-    carver, size, degree = Carver(circuit.box), len(circuit.box), max(map(len, monomials))
+    carver = Carver(circuit.box)
+    size = len(circuit.box)
+    degree = max(map(len, monomials))
     if all(unit.other is None and max(unit.sources) < size for unit in circuit.units):
         root = Node(circuit)
         root.settle()
@@ -69,7 +71,8 @@ def _is_cheaper_by_units(count: int, size: int, degree: int, budget: Budget) -> 
 
 def _means_by_units(root: Node, monomials: Collection[Monomial], carver: Carver, budget: Budget) -> dict[Monomial, mpq]:
     """Each output is its affine part plus multiples of the units that switch. Products of such terms go one by one."""
-    circuit, size = root.circuit, root.size
+    circuit = root.circuit
+    size = root.size
     places = {size + unit: place for place, unit in enumerate(root.pending)}
     terms = [Row((variable,), (ONE,), ZERO) for variable in places]
     outputs: list[Polynomial] = []
@@ -81,7 +84,8 @@ def _means_by_units(root: Node, monomials: Collection[Monomial], carver: Carver,
 
     @cache
     def mean(indices: Monomial) -> mpq:
-        factors, whole = [terms[index] for index in indices], tuple(range(len(indices)))
+        factors = [terms[index] for index in indices]
+        whole = tuple(range(len(indices)))
         variables = sorted({column for row in factors for column in row.columns if column >= size})
         return _means_by_cells(circuit.keeping(range(size), variables, factors), [whole], carver, budget)[whole]
 

@@ -22,7 +22,8 @@ SEGMENTS = 8
 
 def steepest_or_jump(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     """Most jumps show on a few segments, but only a visit to every cell shows that there is none."""
-    finder, best = JumpFinder(circuit.box), at_some_point(circuit, goals[0]) if circuit.is_large else None
+    finder = JumpFinder(circuit.box)
+    best = at_some_point(circuit, goals[0]) if circuit.is_large else None
     with abandon_when(lambda: best is not None and budget.expired):
         for ends in pairwise(islice(scattered_points(circuit.box), SEGMENTS + 1)) if circuit.is_large else ():
             if point := jump_on_segment(circuit, *ends):
@@ -83,9 +84,11 @@ class JumpFinder:
 
 def _apart_on(wall: Form, polytope: Polytope, first: Sequence[Form], second: Sequence[Form]) -> Point:
     """A point of the wall, inside a polytope that it crosses, at which two traces that are not the same differ."""
-    above, below = polytope.cut(wall), polytope.cut(negated(wall))
+    above = polytope.cut(wall)
+    below = polytope.cut(negated(wall))
     assert above is not None and below is not None
-    start, end = above.inner_point(), below.inner_point()
+    start = above.inner_point()
+    end = below.inner_point()
     for digits, target in enumerate(scattered_points(polytope.box), 1):
         point = between(start, end, value_at(wall, start) / (value_at(wall, start) - value_at(wall, end)))
         if any(value_at(a, point) != value_at(b, point) for a, b in zip(first, second, strict=True)):

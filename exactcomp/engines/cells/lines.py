@@ -28,7 +28,8 @@ SEGMENT_COST = 20_000
 
 def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
     """For goals that together cover the outputs."""
-    program, kind = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs)))), goals[0].kind
+    program = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs))))
+    kind = goals[0].kind
     if kind == VALUE:
         return _found(line.maximum(program, circuit.box, budget), 1)
     return _found(line.lipschitz(program, circuit.box, kind, budget), 2 if kind == "2" else 1)
@@ -44,7 +45,8 @@ def means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> 
     """The mean over the box of each product of outputs."""
     factors = sorted({factor for m in monomials for factor in (m[:1], m[1:]) if factor})
     places = {factor: place for place, factor in enumerate(factors)}
-    program, ((low, high),) = _program(circuit, ({factor: ONE} for factor in factors)), circuit.box
+    program = _program(circuit, ({factor: ONE} for factor in factors))
+    ((low, high),) = circuit.box
     totals = line.integrals(program, circuit.box, [(places[m[:1]], places.get(m[1:])) for m in monomials], budget)
     return {monomial: total / (high - low) for monomial, total in zip(monomials, totals, strict=True)}
 
@@ -91,7 +93,8 @@ def _program(circuit: Circuit, polynomials: Iterable[Polynomial]) -> Program:
             values += builder.add(Lookup(tables[id(table)], [value(argument)]))
         else:
             values.append(product(value(argument), value(other), gate))
-    outputs, results = list(map(value, circuit.outputs)), []
+    outputs = list(map(value, circuit.outputs))
+    results = []
     for polynomial in polynomials:
         weights: dict[int, mpq] = {}
         for monomial in filter(None, polynomial):

@@ -40,7 +40,9 @@ def count_cells(program: Program, box: Box, budget: Budget) -> int:
 def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
     """The cells."""
     circuit = circuit_of(program, box, every_kink=True)
-    parts, total, held = parts_of(circuit), 1, 0
+    parts = parts_of(circuit)
+    total = 1
+    held = 0
     listed: list[list[Region]] = []
     for part in parts:
         listed.append([])
@@ -134,7 +136,8 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
 
     def _member(self, index: int) -> Cell:
         zeros = [ZERO] * len(self._box)
-        cuts, outputs = list[Form](), [(*zeros, bias) for bias in self._biases]
+        cuts = list[Form]()
+        outputs = [(*zeros, bias) for bias in self._biases]
         for part, listed, rebuilder in zip(self._parts, self._listed, self._rebuilders, strict=True):
             index, place = divmod(index, len(listed))
             node = rebuilder.forms_only(*listed[place].path)

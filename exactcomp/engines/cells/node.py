@@ -53,7 +53,8 @@ class Node:
     """
 
     def __init__(self, circuit: Circuit, owed: Sequence[Cut] = ()) -> None:
-        self.circuit, self.size = circuit, len(circuit.box)
+        self.circuit = circuit
+        self.size = len(circuit.box)
         self.zero = (ZERO,) * (self.size + 1)
         self.polytope = Polytope(circuit.box)
         self.cuts = self.owed = tuple(owed)
@@ -71,7 +72,9 @@ class Node:
     def form_of(self, row: Row) -> Form:
         """The form of a row, leaving out its pending units."""
         checkpoint()
-        total, weights, forms = [*self.zero[1:], row.bias], [], []
+        total = [*self.zero[1:], row.bias]
+        weights = []
+        forms = []
         for column, weight in zip(row.columns, row.weights, strict=True):
             if column < self.size:
                 total[column] = weight
@@ -111,7 +114,9 @@ class Node:
             cut = Cut(index, knot, side)
             if polytope := self.polytope.cut(self.cut_form(cut)):
                 half = self._copy()
-                half.polytope, half.cuts, half.spans[index] = polytope, (*self.cuts, cut), span
+                half.polytope = polytope
+                half.cuts = (*self.cuts, cut)
+                half.spans[index] = span
                 yield half
 
     def cut_form(self, cut: Cut) -> Form:
@@ -126,7 +131,9 @@ class Node:
 
     def _copy(self) -> "Node":
         twin = copy(self)
-        twin.spans, twin.arguments, twin.forms = self.spans.copy(), self.arguments.copy(), self.forms.copy()
+        twin.spans = self.spans.copy()
+        twin.arguments = self.arguments.copy()
+        twin.forms = self.forms.copy()
         twin.ranges = {}
         return twin
 
@@ -143,7 +150,9 @@ class Node:
         return CURVED
 
     def _narrow(self, index: int, with_ranges: bool) -> None:
-        (first, last), knots, argument = self.spans[index], self.circuit.units[index].table.knots, self.arguments[index]
+        first, last = self.spans[index]
+        knots = self.circuit.units[index].table.knots
+        argument = self.arguments[index]
         low = self.polytope.least(argument, None if with_ranges else knots[first])
         first = bisect_right(knots, low, first, last)
         if first < last:
@@ -154,12 +163,16 @@ class Node:
         self.spans[index] = first, last
 
     def _form(self, index: int) -> Form:
-        unit, argument, piece = self.circuit.units[index], self.arguments[index], self.spans[index][0]
+        unit = self.circuit.units[index]
+        argument = self.arguments[index]
+        piece = self.spans[index][0]
         if unit.other is not None:
             return argument
-        slope, offset = unit.table.slopes[piece], unit.table.offsets[piece]
+        slope = unit.table.slopes[piece]
+        offset = unit.table.offsets[piece]
         if unit.table.jumps and is_constant(argument):
-            slope, offset = ZERO, unit.table.at(argument[-1])
+            slope = ZERO
+            offset = unit.table.at(argument[-1])
         if not offset and slope in (0, 1):
             return argument if slope else self.zero
         return (*[slope * entry for entry in argument[:-1]], slope * argument[-1] + offset)
@@ -188,8 +201,11 @@ class Rebuilder:
 
     def forms_only(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Node:
         """The node without its polytope."""
-        last, node = self.last, Node(self.last.circuit)
-        node.spans, node.cuts, node.pending = list(spans), tuple(cuts), []
+        last = self.last
+        node = Node(self.last.circuit)
+        node.spans = list(spans)
+        node.cuts = tuple(cuts)
+        node.pending = []
         waiting: set[int] = set()
         changes: dict[int, Form] = {}
         for index, unit in checked(enumerate(node.circuit.units), 32):
@@ -209,7 +225,8 @@ class Rebuilder:
 
     def _argument(self, node: Node, index: int, changes: dict[int, Form]) -> Form:
         """Between neighbouring cells few sources change, and only their changes need to be added."""
-        unit, old = node.circuit.units[index], self.last.arguments.get(index)
+        unit = node.circuit.units[index]
+        old = self.last.arguments.get(index)
         if old is None:
             return node._argument(unit)
         if not (changed := changes.keys() & unit.sources if changes else ()):

@@ -65,7 +65,8 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     if norm == "2" and lower == upper:
         return Bounds(*(square_root(lower),) * 2, point)
     if norm == "2":
-        lower, upper = _root(lower, 0), _root(upper, 1)
+        lower = _root(lower, 0)
+        upper = _root(upper, 1)
     return Bounds(lower, sympy.oo if upper == inf else upper, point)
 
 
@@ -114,5 +115,6 @@ def _inside_a_cell(program: Program, circuit: Circuit, point: Point, *, is_joine
     """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units."""
     if sum(len(step.sources) for step in program.steps if isinstance(step, Lookup)) > len(circuit.units):
         with suppress(NotExactError, LimitError):
-            circuit, is_joined = circuit_of(program, circuit.box, every_kink=True), True
+            circuit = circuit_of(program, circuit.box, every_kink=True)
+            is_joined = True
     return off_kinks(circuit, point) if is_joined and not any(unit.other for unit in circuit.units) else point

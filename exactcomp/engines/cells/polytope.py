@@ -86,7 +86,8 @@ class Polytope:
             for variable, cost in zip(self.free, self.costs, strict=True):
                 if cost:
                     self.values[variable] = self.box[variable][cost < 0]
-        value, stalled = value_at(form, self.values[:size]), 0
+        value = value_at(form, self.values[:size])
+        stalled = 0
         while stop_below is None or value >= stop_below:
             checkpoint()
             downhill = [
@@ -136,7 +137,8 @@ class Polytope:
 
     def face_centre(self, frozen: Collection[int]) -> Point:
         """A point in the relative interior of the face on which the frozen variables keep their values."""
-        size, centre = len(self.box), self.values.copy()
+        size = len(self.box)
+        centre = self.values.copy()
         for place, variable in enumerate(self.free):
             if variable not in frozen:
                 self._move(centre, place, self._edge(place)[0] / (size + 1))
@@ -150,7 +152,9 @@ class Polytope:
 
     def _copy(self) -> "Polytope":
         twin = copy(self)
-        twin.values, twin.free, twin.rows = self.values.copy(), self.free.copy(), self.rows.copy()
+        twin.values = self.values.copy()
+        twin.free = self.free.copy()
+        twin.rows = self.rows.copy()
         return twin
 
     def _is_low(self, variable: int) -> bool:
@@ -158,7 +162,8 @@ class Polytope:
 
     def _edge(self, place: int) -> tuple[mpq, int]:
         """How far a free variable can move off its bound, with a sign, and the first variable that stops it."""
-        size, moving = len(self.box), self.free[place]
+        size = len(self.box)
+        moving = self.free[place]
         rising = self._is_low(moving)
         stops = [(self.box[moving][1] - self.box[moving][0], moving)] if moving < size else []
         for variable, row in self.rows.items():

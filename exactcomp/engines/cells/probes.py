@@ -18,7 +18,9 @@ MAX_CROSSINGS = 1000
 
 def scattered_points(box: Box) -> Iterator[Point]:
     """Points inside the box, on ever finer grids, and the same ones in each run."""
-    random, grid = Random(0), 1009  # a prime, as kinks favour halves and thirds
+    # a prime, as kinks favour halves and thirds
+    random = Random(0)
+    grid = 1009
     while True:
         yield tuple(low + (high - low) * mpq(random.randrange(1, grid), grid) for low, high in box)
         grid = int(next_prime(16 * grid))
@@ -26,7 +28,8 @@ def scattered_points(box: Box) -> Iterator[Point]:
 
 def run(circuit: Circuit, point: Point) -> tuple[list[mpq], list[Span]]:
     """The values of all variables, and for each unit the one or two pieces that it touches."""
-    values, spans = list(point), []
+    values = list(point)
+    spans = []
     for argument, table, other, _ in checked(circuit.units, 16):
         x = argument.at(values)
         values.append(table.at(x) if other is None else x * other.at(values))
@@ -84,23 +87,29 @@ class _Stretch(NamedTuple):
 
 
 def _stretch(circuit: Circuit, start: Point, end: Point) -> _Stretch:
-    values, rates, share = list(start), [b - a for a, b in zip(start, end, strict=True)], ONE
+    values = list(start)
+    rates = [b - a for a, b in zip(start, end, strict=True)]
+    share = ONE
     curved: set[int] = set()
     for argument, table, other, _ in checked(circuit.units, 8):
-        x, rate = argument.at(values), argument.at(rates) - argument.bias
+        x = argument.at(values)
+        rate = argument.at(rates) - argument.bias
         if other is not None:
-            y, other_rate = other.at(values), other.at(rates) - other.bias
+            y = other.at(values)
+            other_rate = other.at(rates) - other.bias
             left, right = (not curved.isdisjoint(side.columns) for side in (argument, other))
             if (left or x or rate) and (right or y or other_rate) and (left or right or (rate and other_rate)):
                 curved.add(len(values))
-            value, rate = x * y, x * other_rate + y * rate
+            value = x * y
+            rate = x * other_rate + y * rate
         elif not curved.isdisjoint(argument.columns):
             raise curved_error()
         elif rate:
             piece = (bisect_right if rate > 0 else bisect_left)(table.knots, x)
             if 0 <= (ahead := piece - (rate < 0)) < len(table.knots):
                 share = min(share, (table.knots[ahead] - x) / rate)
-            value, rate = table.slopes[piece] * x + table.offsets[piece], table.slopes[piece] * rate
+            value = table.slopes[piece] * x + table.offsets[piece]
+            rate = table.slopes[piece] * rate
         else:
             value = table.at(x)
         values.append(value)
@@ -136,5 +145,6 @@ def jump_on_segment(circuit: Circuit, start: Point, end: Point) -> Point | None:
             return None if any(is_on_kink(circuit, *run(circuit, x)) for x in (before[1], middle)) else start
         if stretch.share == 1:
             break
-        before, start = (stretch.last, middle), between(start, end, stretch.share)
+        before = (stretch.last, middle)
+        start = between(start, end, stretch.share)
     return None

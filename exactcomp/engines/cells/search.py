@@ -20,9 +20,13 @@ from exactcomp.engines.cells.explorer import Explorer, Region
 from exactcomp.engines.cells.goals import Found, Goal
 from exactcomp.engines.cells.node import Node
 
-SHORTEST_SLICE, LONGEST_SLICE, LONGEST_TASK = 0.004, 0.05, 0.25
+SHORTEST_SLICE = 0.004
+LONGEST_SLICE = 0.05
+LONGEST_TASK = 0.25
 GUESSING_SHARE = 0.08
-SHARPENING_SHARE, SHARPENING_FROM, SLICE_OVERHEAD = 0.15, 3.0, 1e-4
+SHARPENING_SHARE = 0.15
+SHARPENING_FROM = 3.0
+SLICE_OVERHEAD = 1e-4
 # Past this size the queue stops growing: each region is then searched to its end before the next.
 QUEUE_BYTES = 200_000_000
 
@@ -65,7 +69,8 @@ class _Queue:
     def __init__(self, capacity: int) -> None:
         self.heap: list[tuple[mpq | float, int, Region]] = []
         self.overflow: list[Region] = []
-        self.capacity, self.order = capacity, count(0, -1)
+        self.capacity = capacity
+        self.order = count(0, -1)
 
     def __len__(self) -> int:
         return len(self.heap) + len(self.overflow)
@@ -91,9 +96,14 @@ class _Queue:
 
 class _Search:
     def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
-        self.circuit, self.goals, self.budget = circuit, goals, budget
-        self.explorer, self.exact_until = Explorer(circuit), choice.search_allowance(circuit, goals[0])
-        self.explorer.best, self.next_guess, self.sharpened = best, 0.0, 0.0
+        self.circuit = circuit
+        self.goals = goals
+        self.budget = budget
+        self.explorer = Explorer(circuit)
+        self.exact_until = choice.search_allowance(circuit, goals[0])
+        self.explorer.best = best
+        self.next_guess = 0.0
+        self.sharpened = 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
         self.running: dict[Future[_Outcome], list[Region]] = {}
         root = Region.of(Node(circuit), goals[0])
@@ -176,7 +186,9 @@ class _Search:
         if before.seconds >= self.exact_until:
             self.exact_until = float("inf")
             self.explorer = choice.compiled_explorer(self.circuit, self.goals[0]) or before
-            self.explorer.best, self.explorer.nodes, self.explorer.seconds = before.best, before.nodes, before.seconds
+            self.explorer.best = before.best
+            self.explorer.nodes = before.nodes
+            self.explorer.seconds = before.seconds
         if before.seconds >= self.next_guess or self.explorer is not before:
             seconds = min(max(SHORTEST_SLICE, before.seconds), 1.0)
             self.explorer.guess(self.goals, GUESSING_SHARE * seconds)
@@ -212,7 +224,9 @@ def _work(job: _Job, compiled: bool, regions: list[Region], best: Found | None, 
         _last.explorer = (choice.compiled_explorer(circuit, regions[0].goal) if compiled else None) or Explorer(circuit)
         _last.key = job.name, compiled
     explorer: Explorer = _last.explorer
-    explorer.best, explorer.nodes, explorer.seconds = best, 0, 0.0
+    explorer.best = best
+    explorer.nodes = 0
+    explorer.seconds = 0.0
     left = []
     for region in regions:
         left += explorer.explore(region, seconds) if explorer.seconds < seconds else [region]

@@ -28,7 +28,9 @@ class Solid:
     """A full-dimensional polytope. Each vertex has a bit mask of the `forms` that are 0 at it."""
 
     def __init__(self, forms: list[Form], vertices: list[tuple[Point, int]]) -> None:
-        self.forms, self.vertices, self.size = forms, vertices, len(forms[0]) - 1
+        self.forms = forms
+        self.vertices = vertices
+        self.size = len(forms[0]) - 1
 
     @staticmethod
     def of(box: Box) -> "Solid":
@@ -88,7 +90,8 @@ class _Faces:
     """
 
     def __init__(self, points: Sequence[Point], recipes: Sequence[tuple[int, list[tuple[int, int, int]]]]) -> None:
-        self.points, self.recipes = points, recipes
+        self.points = points
+        self.recipes = recipes
         self.known: dict[int, list[mpq]] = {}
 
     def moments(self, face: int, dimension: int, walls: Sequence[tuple[int, Form]]) -> list[mpq]:

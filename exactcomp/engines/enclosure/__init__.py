@@ -58,7 +58,8 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
 
 def _steepest(tape: Tape, outputs: list[int], box: Box, norm: str, budget: Budget, work: int) -> tuple[End, End, Point]:
     """Bounds on the essential supremum of the Jacobian's norm, and a witness."""
-    lines, cones = lines_of(tape, jacobian(tape, outputs), norm), Cones(tape, outputs, norm)
+    lines = lines_of(tape, jacobian(tape, outputs), norm)
+    cones = Cones(tape, outputs, norm)
     objectives = [Objective(tape, node) for node in norms_of(tape, lines, norm)]
     search = Search(objectives, box, budget, ZERO, cones.bound if cones.legs else None)
     # A spectral norm has no gradient, so its search is quick only if the maximum is at a corner.
@@ -86,7 +87,8 @@ def range_by_search(program: Program, box: Box) -> Interval:
     Unlike an essential supremum it holds at every point that has a value, and the box may be flat.
     """
     program, box = program.restricted(box)
-    (tape, outputs), budget = record(program), Budget(tolerance=ONE / 8)
+    tape, outputs = record(program)
+    budget = Budget(tolerance=ONE / 8)
     continuity = Continuity(tape, outputs, box, everywhere=True)
     continuity.decide(budget)
     if not continuity.is_shown:

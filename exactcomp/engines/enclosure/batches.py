@@ -65,7 +65,9 @@ class Sums:
 
     def _pair(self, dense: bool) -> list[Matrix]:
         """The matrix, and that of its errors. A weight too small for floats counts in full there, and only there."""
-        sizes, signs, width = np.tile(np.abs(self._weights), 2), np.signbit(self._weights), len(self.sources)
+        sizes = np.tile(np.abs(self._weights), 2)
+        signs = np.signbit(self._weights)
+        width = len(self.sources)
         rows = np.r_[self._rows, self._rows + len(self.lengths)]
         columns = np.r_[self._columns + width * signs, self._columns + width * ~signs]
         is_tiny = sizes < SMALLEST
@@ -126,7 +128,8 @@ class BatchEvaluator:
 
     def __init__(self, tape: Tape, leading: Sequence[int], others: Sequence[int] = ()) -> None:
         first = set(tape.needed_by(leading))
-        depths, alike = dict.fromkeys(range(tape.input_size), 0), defaultdict(list)
+        depths = dict.fromkeys(range(tape.input_size), 0)
+        alike = defaultdict(list)
         for number in checked(tape.needed_by([*leading, *others]), 64):
             kind, sources, data = tape.nodes[number]
             if kind != "input":
@@ -134,7 +137,8 @@ class BatchEvaluator:
                 name = "square" if kind == "product" and sources[0] == sources[1] else kind
                 alike[depths[number], name, None if kind == "sum" else data, number in first].append(number)
         rows_of = {index: index for index in range(tape.input_size)}
-        self.groups, self.cost = [], 0
+        self.groups = []
+        self.cost = 0
         for (_, name, data, is_leading), numbers in checked(sorted(alike.items(), key=lambda item: item[0][0])):
             nodes = [tape.nodes[number] for number in numbers]
             read = [] if name == "sum" else [[rows_of[source] for source in node.sources] for node in nodes]
@@ -144,12 +148,15 @@ class BatchEvaluator:
             self.groups.append(Group(name, rows, np.array(read, dtype=np.intp).T, data, is_leading))
             rows_of.update(zip(numbers, range(rows.start, rows.stop), strict=True))
             self.cost += sum(1 + len(node.sources) // 64 for node in nodes)
-        self.size, self.results = len(rows_of), [rows_of[number] for number in (*leading, *others)]
-        self.overhead, self.chunk = len(self.groups), min(max(CHUNK_FLOATS // self.size, 64), 4096)
+        self.size = len(rows_of)
+        self.results = [rows_of[number] for number in (*leading, *others)]
+        self.overhead = len(self.groups)
+        self.chunk = min(max(CHUNK_FLOATS // self.size, 64), 4096)
 
     def __call__(self, low: Floats, high: Floats) -> Batch:
         """Both arrays have one row for each input and one column for each box."""
-        shape, chunk = (len(self.results), low.shape[1]), self.chunk
+        shape = (len(self.results), low.shape[1])
+        chunk = self.chunk
         batch = Batch(np.empty(shape), np.empty(shape), np.zeros(shape[1], dtype=np.intp))
         with np.errstate(all="ignore"):
             for start in range(0, shape[1], chunk):

@@ -25,8 +25,11 @@ class Cones:
     """The roots of sums of squares that the outputs need, each with the nodes of its vector u as its `legs`."""
 
     def __init__(self, tape: Tape, outputs: Sequence[int], norm: str) -> None:
-        self.tape, self.outputs, self.norm = tape, outputs, norm
-        self._values, self._cut = Evaluator(tape, outputs), cache(self._with_inputs)
+        self.tape = tape
+        self.outputs = outputs
+        self.norm = norm
+        self._values = Evaluator(tape, outputs)
+        self._cut = cache(self._with_inputs)
         self.legs = {
             number: [tape.product(base, tape.power(tape.sum([], weight), mpq(1, 2))) for base, weight in squares]
             for number, node in self._values.steps
@@ -40,7 +43,8 @@ class Cones:
         tips = tuple([number for number in cones if not values[number][0]] or cones[:FEW_CONES])
         matrices, evaluator = self._cut(tips)
         sides = dict(enumerate([*box, *(values[number] for number in tips)]))
-        found, constants = evaluator.resume(Run(sides, rounding(FIRST_BITS), everywhere=True)).values, list[End]()
+        found = evaluator.resume(Run(sides, rounding(FIRST_BITS), everywhere=True)).values
+        constants = list[End]()
         for matrix, target in zip(matrices, [*"2" * len(tips), self.norm], strict=True):
             rows = [[found[node] or WHOLE_LINE for node in row] for row in matrix]
             total = _operator_norm([row[: len(box)] for row in rows], self.norm, target)
@@ -53,7 +57,8 @@ class Cones:
     def _with_inputs(self, tips: tuple[int, ...]) -> tuple[list[list[list[int]]], Evaluator]:
         """With these cones as further inputs: the Jacobian of the legs of each, and then that of the outputs."""
         vectors = [*(self.legs[number] for number in tips), self.outputs]
-        tape, inputs = Tape(self.tape.input_size + len(tips)), enumerate(tips, self.tape.input_size)
+        tape = Tape(self.tape.input_size + len(tips))
+        inputs = enumerate(tips, self.tape.input_size)
         moved = tape.take(self.tape, [node for vector in vectors for node in vector], {n: new for new, n in inputs})
         matrices = [jacobian(tape, [moved[node] for node in vector]) for vector in vectors]
         return matrices, Evaluator(tape, [node for matrix in matrices for row in matrix for node in row])

@@ -30,7 +30,9 @@ class Continuity:
     """
 
     def __init__(self, tape: Tape, outputs: Sequence[int], box: Box, *, everywhere: bool = False) -> None:
-        self.tape, self.outputs, self.box = tape, outputs, box
+        self.tape = tape
+        self.outputs = outputs
+        self.box = box
         self.evaluator = Evaluator(tape, outputs)
         if everywhere:
             self.evaluator.sticky = self.evaluator.switches
@@ -46,7 +48,8 @@ class Continuity:
     def decide(self, budget: Budget) -> None:
         if self.is_shown:
             return
-        waiting, whole = deque([self.box]), self.evaluator.on(self.box, rounding(FIRST_BITS))
+        waiting = deque([self.box])
+        whole = self.evaluator.on(self.box, rounding(FIRST_BITS))
         while waiting:
             box = waiting.popleft()
             # A jump may lie on the face between two boxes, so each reaches a little into its neighbours.
@@ -114,11 +117,15 @@ class Continuity:
         return False
 
     def _on_side(self, scratch: Tape, source: int, knot: mpq, side: int) -> tuple[int, ...]:
-        solved, terms, constant = source, [], knot
+        solved = source
+        terms = []
+        constant = knot
         if (argument := self.tape.nodes[source]).kind == "sum":
             # Solved for its last term, the equation also reaches the other uses of that term.
-            (*others, solved), ((*weights, weight), bias) = argument.sources, argument.data
-            terms, constant = [(n, -w / weight) for n, w in zip(others, weights, strict=True)], (knot - bias) / weight
+            *others, solved = argument.sources
+            (*weights, weight), bias = argument.data
+            terms = [(n, -w / weight) for n, w in zip(others, weights, strict=True)]
+            constant = (knot - bias) / weight
         moved: dict[int, int] = {}
         for number, node in checked(self.evaluator.steps, 16):
             if number == solved:
@@ -154,7 +161,8 @@ def _rebuilt(scratch: Tape, number: int, node: Node, sources: list[int]) -> int:
 
 def _gaps(intervals: list[Interval]) -> list[mpq]:
     """A number in each gap between the intervals."""
-    gaps, reached = [], -INF
+    gaps = []
+    reached = -INF
     for low, high in sorted(intervals):
         if reached < low and is_bounded((reached, low)):
             gaps.append((reached + low) / 2)

@@ -46,7 +46,9 @@ class _Domain:
     """Holds the nodes whose argument may leave their domain (`strays`), or stay at a pole on a volume (`rests`)."""
 
     def __init__(self, tape: Tape, outputs: Sequence[int], box: Box, budget: Budget) -> None:
-        self.tape, self.outputs, self.box = tape, outputs, box
+        self.tape = tape
+        self.outputs = outputs
+        self.box = box
         # Only the sign of a maximum matters.
         self.budget = replace(budget, tolerance=ONE)
         self.evaluator = Evaluator(tape, outputs)
@@ -127,13 +129,15 @@ class _Domain:
     def _may_stray(self, number: int, case: Run) -> bool:
         if number not in case.outside:
             return False
-        argument, (first, last) = self._argument(number), domain_of(self.tape.nodes[number].data)
+        argument = self._argument(number)
+        first, last = domain_of(self.tape.nodes[number].data)
         ranges = [case.values[argument], *(self._by_limit(argument, source, case) for source in case.limits)]
         return bool(max(low for low, _ in ranges) < first or min(high for _, high in ranges) > last)
 
     def _by_limit(self, argument: int, source: int, case: Run) -> Interval:
         """The argument's range, with it written as a multiple of a limited source plus a remainder."""
-        terms, others = self.tape.terms_of(argument), self.tape.terms_of(source)
+        terms = self.tape.terms_of(argument)
+        others = self.tape.terms_of(source)
         if not (shared := terms.keys() & others.keys() - {self.tape.one}):
             return WHOLE_LINE
         ratio = terms[min(shared)] / others[min(shared)]

@@ -69,7 +69,8 @@ class Evaluator:
     """Encloses some results of a tape. Nodes that are `known` are left to the evaluator that ran before."""
 
     def __init__(self, tape: Tape, results: Iterable[int], known: Iterable[int] = ()) -> None:
-        self.tape, self.needed = tape, tape.needed_by(results)
+        self.tape = tape
+        self.needed = tape.needed_by(results)
         skipped = set(known)
         self.steps = [(number, tape.nodes[number]) for number in checked(self.needed, 1000) if number not in skipped]
         self.inputs = [number for number in self.needed if number < tape.input_size]
@@ -91,7 +92,9 @@ class Evaluator:
         return self.resume(Run({i: (x, x) for i, x in enumerate(point)}, rounding, limits or {}, limits is None))
 
     def resume(self, run: Run) -> Run:
-        values, limits, shortened = run.values, run.limits, run.rounding.shortened
+        values = run.values
+        limits = run.limits
+        shortened = run.rounding.shortened
         for number, node in checked(self.steps, 32):
             kind, sources, data = node
             arguments = [values[source] for source in sources]
@@ -144,7 +147,8 @@ class Evaluator:
 
     def cases(self, box: Box, run: Run, most: int) -> list[Run]:
         """Runs that cover the box together, split at jumps for as long as they are no more than `most`."""
-        finished, waiting = list[Run](), [run]
+        finished = list[Run]()
+        waiting = [run]
         while waiting:
             run = waiting.pop(0)
             if run.jumps and len(finished) + len(waiting) + 2 <= most:
@@ -156,7 +160,8 @@ class Evaluator:
 
     def _sides(self, run: Run) -> Iterator[Limits]:
         source, knot = run.jumps[0]
-        (first, last), (low, high) = run.limits.get(source, WHOLE_LINE), run.values[source]
+        first, last = run.limits.get(source, WHOLE_LINE)
+        low, high = run.values[source]
         for side, occurs in (
             ((first, knot), low < knot),
             ((knot, last), knot < high),
@@ -167,10 +172,12 @@ class Evaluator:
 
 
 def _smooth(run: Run, number: int, node: Node) -> Interval | None:
-    (low, high), (first, last) = run.values[node.sources[0]], domain_of(node.data)
+    low, high = run.values[node.sources[0]]
+    first, last = domain_of(node.data)
     if low < first or high > last:
         run.outside.append(number)
-        low, high = max(low, first), min(high, last)
+        low = max(low, first)
+        high = min(high, last)
         if low > high:
             return None
     value = run.rounding.image(node.data, (low, high))

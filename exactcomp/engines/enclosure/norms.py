@@ -41,7 +41,8 @@ def stretches_of(tape: Tape, lines: Lines) -> tuple[Tape, list[int]]:
     """
     wider = Tape(tape.input_size + len(lines) - 1)
     moved = wider.take(tape, [entry for line in lines for entry in line], {})
-    free, nodes = range(tape.input_size, wider.input_size), []
+    free = range(tape.input_size, wider.input_size)
+    nodes = []
     for place in range(len(lines)):
         v = [*free[:place], wider.one, *free[place:]]
         image = [_dot(wider, v, [moved[entry] for entry in across]) for across in zip(*lines, strict=True)]

@@ -20,7 +20,9 @@ class Objective:
     """A node, with what it takes to enclose it and its gradient."""
 
     def __init__(self, tape: Tape, node: int) -> None:
-        self.tape, self.node, self.value = tape, node, Evaluator(tape, [node])
+        self.tape = tape
+        self.node = node
+        self.value = Evaluator(tape, [node])
         self.has_gradient = tape.nodes[node].kind != "spectral"
         self._branches: dict[tuple[tuple[int, Line], ...], Objective] = {}
         self._others: dict[int, Objective] = {}
@@ -50,7 +52,8 @@ class Objective:
                 lines[number] = line
         key = tuple(lines.items())
         if key not in self._branches and len(self._branches) < MAX_BRANCHES:
-            tape, moved = Tape(self.tape.input_size), dict[int, int]()
+            tape = Tape(self.tape.input_size)
+            moved = dict[int, int]()
             for number, node in self.value.steps:
                 read = [moved[source] for source in node.sources]
                 line = lines.get(number)

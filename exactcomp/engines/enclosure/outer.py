@@ -52,7 +52,8 @@ class _Steepest(NamedTuple):
 def split(program: Program) -> tuple[Program, Program] | None:
     """The inner and the outer function, if the program is of this form."""
     cut = next((place for place, step in enumerate(program.steps) if isinstance(step, Smooth | Product)), 0)
-    head, tail = Program(program.input_size, program.steps[:cut], ()), program.steps[cut:]
+    head = Program(program.input_size, program.steps[:cut], ())
+    tail = program.steps[cut:]
     # Bisection splits a few kinks into cases, and may then meet the answer exactly.
     if len(program.outputs) > 1 or _table_count(head.steps) <= FEW_JUMPS or _table_count(tail):
         return None
@@ -72,7 +73,9 @@ class Outer:
     """Each measure gives None where this method does not apply."""
 
     def __init__(self, inner: Program, outer: Program, box: Box, budget: Budget) -> None:
-        self.inner, self.box, self.budget = inner, box, budget
+        self.inner = inner
+        self.box = box
+        self.budget = budget
         self.engine: Any = import_module("exactcomp.engines.line" if len(box) == 1 else "exactcomp.engines.cells")
         self.tape, (self.value,) = record(outer)
         ((self.slope,),) = jacobian(self.tape, [self.value])
@@ -107,7 +110,9 @@ class Outer:
         """
         if not self.is_smooth or (first := self._steepest(self.inner, norm)) is None:
             return None
-        lower, witness, order = self._reached(first), first.point, count()
+        lower = self._reached(first)
+        witness = first.point
+        order = count()
         waiting = [self._entry(self.range, first, next(order))]
         while (upper := -waiting[0][0]) > lower * (1 + self.budget.tolerance) and not self.budget.expired:
             if (number := next(order)) > MAX_SLABS:
@@ -120,7 +125,8 @@ class Outer:
             if (anew := self._steepest(self._clamped(low, high), norm)) is None:
                 return Bounds(lower, as_sympy(upper), witness)
             if (reached := self._reached(anew)) > lower:
-                lower, witness = reached, anew.point
+                lower = reached
+                witness = anew.point
             anew = anew._replace(slope=(anew.slope[0], min(anew.slope[1], found.slope[1])))
             heapq.heappush(waiting, self._entry((low, high), anew, number))
             self.budget.report(f"Lipschitz constant: between {to_float(lower):.7g} and {to_float(upper):.7g}")

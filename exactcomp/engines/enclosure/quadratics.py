@@ -24,8 +24,10 @@ class Quadratic(NamedTuple):
 
     def maximum(self, floor: float) -> tuple[Floats, Floats]:
         """An upper bound or NaN, and a point near which the greatest value lies. Care is taken near the floor only."""
-        hessian, top = self.matrix + self.matrix.swapaxes(0, 1), np.sign(self.slopes)
-        linear, curved = np.abs(self.slopes).sum(axis=0), np.abs(hessian).sum(axis=(0, 1)) / 2
+        hessian = self.matrix + self.matrix.swapaxes(0, 1)
+        top = np.sign(self.slopes)
+        linear = np.abs(self.slopes).sum(axis=0)
+        curved = np.abs(hessian).sum(axis=(0, 1)) / 2
         rounding = (np.abs(self.constant) + 16 * (linear + curved)) * (len(top) ** 2 + 16) * ROUNDING + SMALLEST
         gain = linear + curved + np.minimum(hessian.diagonal(), 0).sum(axis=1) / 2
         excess = self.constant + gain - floor
@@ -55,7 +57,8 @@ def _summit(slopes: Floats, hessian: Floats) -> Floats:
 
 def _upward(symmetric: Floats, reach: Floats) -> Floats:
     """A bound on dᵀ·symmetric·d for |d| ≤ reach. Floats propose the eigenvectors, and what they miss is added."""
-    scaled, relative = (symmetric * reach * reach[:, None]).T, (len(reach) ** 2 + 16) * ROUNDING
+    scaled = (symmetric * reach * reach[:, None]).T
+    relative = (len(reach) ** 2 + 16) * ROUNDING
     values, vectors = np.linalg.eigh(np.where(np.abs(scaled) < 1 / SMALLEST, scaled, 0))
     missed = np.abs(scaled - vectors * values[:, None] @ vectors.mT) + np.abs(scaled) * relative
     weights = np.maximum(values, 0) + np.abs(values) * relative

@@ -44,10 +44,13 @@ class Search:
         ceiling: Callable[[Box], End] | None = None,
     ) -> None:
         self._ceiling = ceiling
-        self.box, self.budget, self.rounding = box, budget, rounding(FIRST_BITS)
+        self.box = box
+        self.budget = budget
+        self.rounding = rounding(FIRST_BITS)
         self.lower: End = least
         self.witness: Point = inner_point(box)
-        self._objectives, self._best = objectives, objectives[0]
+        self._objectives = objectives
+        self._best = objectives[0]
         self._rng = Random(0)
         self._settled: End = least
         self._waiting: list[tuple[End, int, Part]] = []
@@ -116,7 +119,9 @@ class Search:
         lower, point, returned, work = swarm.step(self.lower, self.enough)
         self.work += work
         if lower > self.lower:
-            self.lower, self.witness, self._best = lower, point, swarm.objective
+            self.lower = lower
+            self.witness = point
+            self._best = swarm.objective
         for part, upper in returned:
             if (axis := widest(part.box, self.box, part.objective.value.inputs)) is None:
                 self._examine(part.objective, part.box, part.limits, upper)
@@ -146,10 +151,12 @@ class Search:
         if not self._size and is_bounded(enclosure):
             self._size = min(enclosure[1] - enclosure[0], ONE)
         if self._ceiling and (run.has_pole or box is self.box):
-            upper, self.work = min(upper, self._ceiling(box)), self.work + 2 * objective.value.cost
+            upper = min(upper, self._ceiling(box))
+            self.work = self.work + 2 * objective.value.cost
         if (upper := min(upper, enclosure[1])) <= self.lower:
             return
-        axis, needs_cases = widest(box, self.box, objective.value.inputs), False
+        axis = widest(box, self.box, objective.value.inputs)
+        needs_cases = False
         if limits is None and run.is_continuous:
             limits = {source: run.values[source] for source in objective.value.switches if run.values[source]}
         if limits is not None and run.is_continuous and objective.has_gradient:
@@ -157,7 +164,8 @@ class Search:
         else:
             cases = self._cases(objective, box, run)
             by_cases = max((self._in_case(objective, box, case) for case in cases), default=-INF)
-            upper, needs_cases = min(upper, by_cases), 3 * by_cases < 2 * enclosure[1] + self.lower
+            upper = min(upper, by_cases)
+            needs_cases = 3 * by_cases < 2 * enclosure[1] + self.lower
             self._try(objective, inner_point(box), limits, upper)
         if upper <= self.lower:
             return
@@ -235,7 +243,9 @@ class Search:
                 return None
             is_known = not run.has_pole and (limits is not None or not any(run.values[n] for n in run.outside))
             if is_known and value[0] > self.lower:
-                self.lower, self.witness, self._best = value[0], point, objective
+                self.lower = value[0]
+                self.witness = point
+                self._best = objective
             blur = value[1] - value[0]
             is_sharp = blur <= self.budget.tolerance * abs(self.lower) / 16 or value[1] < self.lower
             if is_sharp or not run.is_continuous or not objective.has_gradient or self.rounding.bits >= MAX_BITS:
@@ -257,7 +267,8 @@ class Search:
 
 def _centre(side: Interval, slope: Interval) -> mpq:
     """Near the point from which the mean-value form gives its least upper bound (Baumann, 1988)."""
-    (low, high), (least, most) = side, slope
+    low, high = side
+    least, most = slope
     if low == high or not is_bounded(slope):
         return (low + high) / 2
     # Seventeenths, as a sawtooth sends every binary fraction to 0.

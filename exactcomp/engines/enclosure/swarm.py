@@ -69,7 +69,9 @@ class Swarm:
     """The waiting boxes of one objective."""
 
     def __init__(self, objective: Objective, whole: Box) -> None:
-        self.objective, self.upper, self.is_blurred = objective, -math.inf, False
+        self.objective = objective
+        self.upper = -math.inf
+        self.is_blurred = False
         first, last = zip(*whole, strict=True)
         self._inner = above(first)[:, None], below(last)[:, None]
         self._sizes = (above(last) - below(first))[:, None]
@@ -77,8 +79,10 @@ class Swarm:
         self._origins: list[Part] = []
         self._new: list[End] = []
         self._boxes: _Boxes | None = None
-        tape, node = objective.tape, objective.node
-        self._at_points, self._on_boxes = BatchEvaluator(tape, [node]), BatchEvaluator(tape, [node], objective.gradient)
+        tape = objective.tape
+        node = objective.node
+        self._at_points = BatchEvaluator(tape, [node])
+        self._on_boxes = BatchEvaluator(tape, [node], objective.gradient)
         suits_models = tape.input_size in INPUTS_FOR_MODELS and not objective.value.switches
         self._models = TaylorEvaluator(tape, node) if suits_models else None
         evaluators: list[BatchEvaluator | TaylorEvaluator] = [self._at_points, self._on_boxes]
@@ -107,14 +111,16 @@ class Swarm:
         boxes, waiting = self._take(below([enough])[0], max(MAX_STEP_WORK // self._cost // 2, 8))
         work = 2 * len(boxes.upper) * self._cost + self._overhead + waiting.low.size // 20
         with np.errstate(all="ignore"):
-            boxes, floor = boxes.halved(), below([lower])[0]
+            boxes = boxes.halved()
+            floor = below([lower])[0]
             boxes, summits = self._by_models(boxes, floor)
             batch = self._on_boxes(boxes.low, boxes.high)
             boxes, centres, gains = self._on_faces(boxes, batch)
             points = np.hstack([centres, summits])
             (least,), (most,), _ = self._at_points(points, points)
             reached = np.nan_to_num(least, nan=-np.inf)
-            floor, count = max(floor, reached.max()), len(boxes.upper)
+            floor = max(floor, reached.max())
+            count = len(boxes.upper)
             by_mean_value = most[:count] + gains + (np.abs(most[:count]) + gains) * (len(centres) + 4) * ROUNDING
             boxes = boxes._replace(upper=np.fmin(boxes.upper, by_mean_value))
             is_blurred = 4 * (most - least)[:count] > boxes.upper - floor
@@ -136,9 +142,11 @@ class Swarm:
             low = np.array([below(side[0] for side in part.box) for part in parts]).T
             high = np.array([above(side[1] for side in part.box) for part in parts]).T
             origins = np.arange(len(self._origins) - len(parts), len(self._origins))
-            upper, axes = above(self._new), np.array([part.axis for part in parts])
+            upper = above(self._new)
+            axes = np.array([part.axis for part in parts])
             new = _Boxes(low, high, upper, axes, origins, upper, 0 * axes)
-            boxes, self._new = new if boxes is None else boxes.joined(new), []
+            boxes = new if boxes is None else boxes.joined(new)
+            self._new = []
         assert boxes is not None
         count = max(min(most, max(len(boxes.upper) // 4, 128), int((boxes.upper > enough).sum())), 1)
         order = np.argpartition(-boxes.upper, count - 1)
@@ -156,7 +164,8 @@ class Swarm:
     def _on_faces(self, boxes: _Boxes, batch: Batch) -> tuple[_Boxes, Floats, Floats]:
         """As `Search._linearised`, with the gains added up. A face stays one float thick, to hold the exact face."""
         is_smooth = (batch.jumps == 0) & np.isfinite(batch.high).all(axis=0)
-        least, most = np.where(is_smooth, batch.low[1:], np.nan), np.where(is_smooth, batch.high[1:], np.nan)
+        least = np.where(is_smooth, batch.low[1:], np.nan)
+        most = np.where(is_smooth, batch.high[1:], np.nan)
         low = np.where(least >= 0, np.maximum(np.nextafter(boxes.high, -np.inf), boxes.low), boxes.low)
         high = np.where((most <= 0) & (least < 0), np.minimum(np.nextafter(low, np.inf), boxes.high), boxes.high)
         off_diagonal = 0.45 + np.arange(len(low))[:, None] % 5 / 41

@@ -15,7 +15,8 @@ from exactcomp.intervals.rational import domain_of, rounding
 MAX_FLAT_TERMS = 24
 MAX_CONSTANT_BITS = 2**14
 MAX_LINE_BITS = 512
-_EXP, _RECIPROCAL = SmoothFunction("exp"), SmoothFunction("power", -ONE)
+_EXP = SmoothFunction("exp")
+_RECIPROCAL = SmoothFunction("power", -ONE)
 
 Kind = Literal["input", "sum", "product", "gate", "table", "slope", "smooth", "spectral"]
 
@@ -45,7 +46,8 @@ class Tape:
         self.input_size = input_size
         self.nodes = [Node("input", (), index) for index in range(input_size)]
         self._numbers: dict[Node, int] = {}
-        self.zero, self.one = self.sum([]), self.sum([], ONE)
+        self.zero = self.sum([])
+        self.one = self.sum([], ONE)
 
     def add(self, node: Node) -> int:
         number = self._numbers.setdefault(node, len(self.nodes))
@@ -90,7 +92,8 @@ class Tape:
         return number, ONE
 
     def product(self, left: int, right: int, *, gate: bool = False) -> int:
-        (left, left_weight), (right, right_weight) = self._as_multiple(left), self._as_multiple(right)
+        left, left_weight = self._as_multiple(left)
+        right, right_weight = self._as_multiple(right)
         if self.one in (left, right):
             base = left if right == self.one else right
         elif gate and left != right:
@@ -120,7 +123,8 @@ class Tape:
         return self.add(Node(kind, (source,), table))
 
     def smooth(self, function: SmoothFunction, source: int) -> int:
-        x, (first, last) = self.constant_of(source), domain_of(function)
+        x = self.constant_of(source)
+        first, last = domain_of(function)
         if x is not None and first <= x <= last:
             low, high = rounding(64).image(function, (x, x))
             if low == high:

@@ -40,12 +40,14 @@ class TaylorEvaluator:
     """Bounds one node, whose tables must not jump, from above by a `Quadratic` in the inputs."""
 
     def __init__(self, tape: Tape, node: int) -> None:
-        self.intervals, self.inputs = BatchEvaluator(tape, [node]), tape.input_size
+        self.intervals = BatchEvaluator(tape, [node])
+        self.inputs = tape.input_size
         self.scatters = [list(map(_Scatter, group.sources)) for group in self.intervals.groups]
         # A step takes fewer than inputs + 16 roundings, each relative to a size that it names.
         self.relative = (self.inputs + 16) * ROUNDING
         self.backward_relative = 4 * sum(len(tape.nodes[n].sources) + 8 for n in tape.needed_by([node])) * ROUNDING
-        self.cost, self.overhead = self.intervals.cost * (self.inputs + 6) * 2 // 3, 4 * self.intervals.overhead
+        self.cost = self.intervals.cost * (self.inputs + 6) * 2 // 3
+        self.overhead = 4 * self.intervals.overhead
 
     def __call__(self, low: Floats, high: Floats) -> Quadratic:
         """Both arrays have one row for each input and one column for each box. Where there is no bound it is NaN."""
@@ -59,12 +61,14 @@ class _Pass:
     """The nodes on some boxes. `owns` bounds their own parts of their rests, and `errors` those less the products."""
 
     def __init__(self, evaluator: TaylorEvaluator, first: Floats, last: Floats) -> None:
-        self.evaluator, inputs = evaluator, np.arange(evaluator.inputs)
+        self.evaluator = evaluator
+        inputs = np.arange(evaluator.inputs)
         self.low, self.high = low, high = evaluator.intervals.start(first, last)
         self.forms = np.zeros((len(low), len(inputs) + 2, low.shape[1]))
         self.errors, self.owns = np.zeros((2, *low.shape))
         self.middle, self.radius = _middle_and_radius(low[inputs], high[inputs])
-        self.forms[inputs, 0], self.forms[inputs, inputs + 1] = self.middle, self.radius
+        self.forms[inputs, 0] = self.middle
+        self.forms[inputs, inputs + 1] = self.radius
         self.slopes: list[list[Floats]] = []
         self.bends: list[tuple[Group, Floats | float, Floats | float]] = []
         for group in checked(evaluator.intervals.groups):
@@ -76,8 +80,11 @@ class _Pass:
 
     def quadratic(self) -> Quadratic:
         result = np.array(self.evaluator.intervals.results)
-        factors, (form,), inputs = self._backward(result), self.forms[result], self.evaluator.inputs
-        (excess,), matrix = self._gathered(factors, self.errors, result), np.zeros((inputs, *self.middle.shape))
+        factors = self._backward(result)
+        (form,) = self.forms[result]
+        inputs = self.evaluator.inputs
+        (excess,) = self._gathered(factors, self.errors, result)
+        matrix = np.zeros((inputs, *self.middle.shape))
         for group, bend, shift in checked(self.bends):
             outer = factors[group.rows, 0]
             left, right = (self.forms[group.sources[side], 1:-1] for side in (0, -1))
@@ -86,8 +93,11 @@ class _Pass:
         return Quadratic(self.middle, self.radius, np.nextafter(form[0] + excess, np.inf), form[1:-1], matrix)
 
     def _sum(self, group: Group) -> list[Floats]:
-        sums, rows, form = group.data, group.rows, self.forms[group.rows]
-        sources, (weights, sizes, constants) = self.forms[sums.sources], sums.signed
+        sums = group.data
+        rows = group.rows
+        form = self.forms[group.rows]
+        sources = self.forms[sums.sources]
+        weights, sizes, constants = sums.signed
         form[:] = _times(weights, sources)
         form[:, 0] += constants
         size = sizes @ np.abs(sources).sum(axis=1) + np.abs(constants)
@@ -98,35 +108,46 @@ class _Pass:
 
     def _narrow(self, rows: slice | Indices, rest: Floats) -> None:
         """Narrow the intervals of some nodes by their forms."""
-        centre, radius = self.forms[rows, 0], np.abs(self.forms[rows, 1:-1]).sum(axis=1) + rest
+        centre = self.forms[rows, 0]
+        radius = np.abs(self.forms[rows, 1:-1]).sum(axis=1) + rest
         radius += (np.abs(centre) + radius) * self.evaluator.relative
         least, most = floats.without_tiny(centre - radius, centre + radius)
-        low, high = self.low[rows], self.high[rows]
-        self.low[rows], self.high[rows] = np.where(least > low, least, low), np.where(most < high, most, high)
+        low = self.low[rows]
+        high = self.high[rows]
+        self.low[rows] = np.where(least > low, least, low)
+        self.high[rows] = np.where(most < high, most, high)
 
     def _curved(self, group: Group) -> list[Floats]:
         """Fill in a group of products, tables or smooth functions, and give its slopes."""
-        sources, rows, form = [self.forms[places] for places in group.sources], group.rows, self.forms[group.rows]
+        sources = [self.forms[places] for places in group.sources]
+        rows = group.rows
+        form = self.forms[group.rows]
         centres, rests = ([source[:, part] for source in sources] for part in (0, -1))
         reaches = [np.abs(source[:, 1:-1]).sum(axis=1) for source in sources]
         value, slopes, bend, error = _expand(group, centres, self.low[group.sources[0]], self.high[group.sources[0]])
         spread = np.abs(bend) * reaches[0] * reaches[-1]
         error = error + np.abs(bend) * (reaches[0] * rests[-1] + (reaches[-1] + rests[-1]) * rests[0])
-        size, passed = np.abs(value) + spread + error, np.zeros_like(value)
+        size = np.abs(value) + spread + error
+        passed = np.zeros_like(value)
         for slope, source, reach, rest in zip(slopes, sources, reaches, rests, strict=True):
             form += slope[:, None] * source
-            size, passed = size + np.abs(slope) * (reach + rest), passed + np.abs(slope) * rest
+            size = size + np.abs(slope) * (reach + rest)
+            passed = passed + np.abs(slope) * rest
         error += size * (4 * self.evaluator.relative) + SMALLEST
         # A square lies between 0 and its greatest value.
         shift, spread = (np.copysign(spread / 2, bend), spread / 2) if len(sources) == 1 else (0.0, spread)
         middle, radius = _middle_and_radius(self.low[rows], self.high[rows])
-        centre, own = value + shift, spread + error
+        centre = value + shift
+        own = spread + error
         # On a wide box a node may be better off as its interval alone.
         if (is_flat := ~(error <= radius)).any():
             np.copyto(form, 0, where=is_flat[:, None])
             *slopes, bend, shift, passed = (np.where(is_flat, 0, part) for part in (*slopes, bend, shift, passed))
             centre, error, own = np.where(is_flat, [middle, radius, radius], [centre, error, own])
-        form[:, 0], form[:, -1], self.errors[rows], self.owns[rows] = centre, passed + own, error, own
+        form[:, 0] = centre
+        form[:, -1] = passed + own
+        self.errors[rows] = error
+        self.owns[rows] = own
         if group.kind != "table":
             self.bends.append((group, bend, shift))
         return slopes

@@ -25,7 +25,8 @@ from exactcomp.engines.line.search import Best, Highest, Objective, Search, Stee
 from exactcomp.engines.line.straightening import ask
 
 # Outputs are first walked together on this fraction of the budget, unless the circuit is no deeper than SHALLOW.
-JOINT_SHARE, SHALLOW = 10, 4
+JOINT_SHARE = 10
+SHALLOW = 4
 # The budget on which products are walked plainly, before higher moments are tried.
 BEFORE_MOMENTS = 5000
 
@@ -37,7 +38,8 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget)
     with suppress(LimitError):
         return _integrals(circuit, box, pairs, _joint_share(circuit, budget))
     # Unrelated deep parts are exponential together, though each may be cheap alone.
-    totals, tasks = [], list[tuple[list[Form], Pair]]()
+    totals = []
+    tasks = list[tuple[list[Form], Pair]]()
     for i, j in pairs:
         if j is None:
             tasks = [([part], (0, None)) for part in circuit.independent_parts(circuit.outputs[i])]

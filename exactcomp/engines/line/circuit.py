@@ -67,7 +67,8 @@ class Circuit(Algebra[Form]):
     def asking(self, outputs: Sequence[Form]) -> "Circuit":
         """The same nodes with other outputs."""
         circuit = Circuit()
-        circuit.nodes, circuit.outputs = self.nodes, list(outputs)
+        circuit.nodes = self.nodes
+        circuit.outputs = list(outputs)
         return circuit
 
     def _append(self, kind: str, arguments: tuple[Form, ...], table: Table | Floor | None = None) -> Form:
@@ -117,7 +118,8 @@ class Circuit(Algebra[Form]):
             if inner in self._blends:
                 opened = combine([(ONE, opened), (-scale, Form(dict(inner))), (scale, self._blends[inner])])
             elif len(inner) > 1 or (inner and inner[0][0] >= key[0][0]):
-                newest, weight = inner[-1][0], opened.terms[inner[-1][0]]
+                newest = inner[-1][0]
+                weight = opened.terms[inner[-1][0]]
                 opened = combine(
                     [(ONE, opened), (-weight, Form({newest: ONE})), (weight, self.nodes[newest].arguments[0])]
                 )
@@ -148,7 +150,8 @@ class Circuit(Algebra[Form]):
         place = Form(
             {node: weight / lead for node, weight in argument.terms.items()}, (argument.constant - knot) / lead
         )
-        slope, bend = lead * (left if lead > 0 else right), abs(lead) * (right - left)
+        slope = lead * (left if lead > 0 else right)
+        bend = abs(lead) * (right - left)
         if not bend:
             return combine([(slope, place)], value)
         key = (place.constant, frozenset(place.terms.items()))
@@ -190,12 +193,14 @@ class Circuit(Algebra[Form]):
 
     def without_sums(self, form: Form) -> Form:
         """The form over nodes that are not sums."""
-        terms, constant = dict(form.terms), form.constant
+        terms = dict(form.terms)
+        constant = form.constant
         sums = {node for node in terms if self.nodes[node].kind == "sum"}
         while sums:
             checkpoint()
             sums.remove(index := max(sums))
-            weight, inner = terms.pop(index), self.nodes[index].arguments[0]
+            weight = terms.pop(index)
+            inner = self.nodes[index].arguments[0]
             constant += weight * inner.constant
             for node, coefficient in inner.terms.items():
                 terms[node] = terms.get(node, ZERO) + weight * coefficient

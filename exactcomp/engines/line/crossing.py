@@ -76,14 +76,17 @@ def cross(
 
     `lookups` may stand in for the step's tables, and segments in different `lanes` never merge.
     """
-    count, weight = segments.entries.shape[2], _weight(segments, step)
+    count = segments.entries.shape[2]
+    weight = _weight(segments, step)
     resting = None
     if step.lookups:
         arguments = read(segments, [reading for _, reading in step.lookups])
         lookups = lookups or Lookups.of(step, arguments)
         below, above = lookups.locate(arguments)
-        starts, ends = arguments.entries[:, 0], arguments.entries[:, 1]
-        rising, moving = ends > starts, ends != starts
+        starts = arguments.entries[:, 0]
+        ends = arguments.entries[:, 1]
+        rising = ends > starts
+        moving = ends != starts
         first = np.where(rising, above[:, 0], below[:, 0])
         turns = (np.where(rising, below[:, 1], above[:, 1]) - first) * moving
         require_affordable(count + int(np.abs(turns).sum()), weight, max_cost, step)
@@ -96,7 +99,8 @@ def cross(
     else:
         stops = Stops(count, None)
     lefts = (stops.parents[:-1] == stops.parents[1:]).nonzero()[0]
-    parents, ends = stops.parents[lefts], np.array([lefts, lefts + 1])
+    parents = stops.parents[lefts]
+    ends = np.array([lefts, lefts + 1])
     kept = sorted({symbol for column in step.columns for symbol, _ in column if symbol < len(segments)})
     old = [stops.along(segments[kept])] if kept else []
 
@@ -104,13 +108,15 @@ def cross(
     sites: Indices | slice
     if resting is not None:
         # With jumps, the two pieces at a stop each need their own image of it.
-        sites, corners = ends.ravel(), np.arange(ends.size).reshape(2, -1)
+        sites = ends.ravel()
+        corners = np.arange(ends.size).reshape(2, -1)
     elif lanes is None and not step.products and step.lookups and _are_big(stops.arguments, *old):
         # Stops at one knot, or at an end that segments share, hold the very same objects.
         site_of_stop, sites = label_columns(identities(concatenate([stops.arguments, *old]).entries))
         corners = site_of_stop[ends]
     else:
-        sites, corners = slice(None), ends
+        sites = slice(None)
+        corners = ends
     # The rows of the old columns that are not kept are never read.
     symbols = [part[:, sites][np.searchsorted(kept[:-1], np.arange(len(segments)))] for part in old]
     if lookups is not None:

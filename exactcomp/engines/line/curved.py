@@ -25,7 +25,8 @@ from exactcomp.engines.line.straightening import ask
 from exactcomp.engines.line.walk import Walk
 
 # Past these the enclosure engine, which prunes, is the better bet.
-MAX_TERMS, MAX_COST = 10_000, 100_000
+MAX_TERMS = 10_000
+MAX_COST = 100_000
 
 
 class _Arc(NamedTuple):

@@ -46,7 +46,8 @@ class _Links(NamedTuple):
 
 def envelope(program: Program, box: Box, columns: int, budget: Budget) -> Envelope:
     """The ranges on equal columns that fill the interval."""
-    circuit, (interval,) = Circuit.of(program), box
+    circuit = Circuit.of(program)
+    (interval,) = box
     found = ask(lambda walk: _ranges(walk, columns), circuit, interval, budget)
     if found.is_tight:
         return found
@@ -61,7 +62,8 @@ def _ranges(walk: Walk, columns: int) -> Envelope:
     ends = np.array([[np.arange(columns), np.arange(1, columns + 1)]])
     segments = RationalArray(ends, (high - low) / columns, columns).plus(low)
     steps: list[_Links] = []
-    varying_terms, spent = np.zeros(len(walk.circuit.outputs), dtype=np.intp), 0
+    varying_terms = np.zeros(len(walk.circuit.outputs), dtype=np.intp)
+    spent = 0
     while (step := walk.step_at(len(steps), segments)) is not None:
         checkpoint()
         crossing = walk.cross(segments, step, walk.budget.max_pieces)
@@ -102,7 +104,8 @@ def _united(crossing: Crossing) -> tuple[RationalArray, Indices, Indices]:
     groups = 2 * crossing.parents + (lows == highs)
     order = np.lexsort((lows, groups))
     shifts = groups[order] * len(places)
-    lows, reach = lows[order] + shifts, np.maximum.accumulate(highs[order] + shifts)
+    lows = lows[order] + shifts
+    reach = np.maximum.accumulate(highs[order] + shifts)
     firsts = np.flatnonzero(np.append(True, lows[1:] > reach[:-1]))
     unions = np.array([lows[firsts], reach[np.append(firsts[1:], 0) - 1]]) - shifts[firsts]
     children, distinct = label_columns(unions)

@@ -16,7 +16,8 @@ from exactcomp.engines.line.circuit import Circuit, Form
 
 Vector = dict[int, mpq]
 # So few tables with so many knots in all are quicker read side by side than added up.
-FEW_TABLES, LONG_TABLES = 4, 2000
+FEW_TABLES = 4
+LONG_TABLES = 2000
 
 
 class Reading(NamedTuple):
@@ -58,7 +59,8 @@ class Frontier:
     """
 
     def __init__(self, circuit: Circuit, *, late: bool = False) -> None:
-        self.nodes, self.width = circuit.nodes, 0
+        self.nodes = circuit.nodes
+        self.width = 0
         self.consumers: dict[int, list[tuple[int, mpq]]] = {}
         self.missing: dict[int, int] = {}
         self.constants: dict[int, mpq] = {}
@@ -80,13 +82,15 @@ class Frontier:
                     self._open(2 * index + side, form)
 
     def _open(self, slot: int, form: Form) -> None:
-        self.missing[slot], self.constants[slot] = len(form.terms), form.constant
+        self.missing[slot] = len(form.terms)
+        self.constants[slot] = form.constant
         for node, weight in form.terms.items():
             self.consumers.setdefault(node, []).append((slot, weight))
 
     def _share_out(self, output: int, form: Form) -> None:
         terms = form.terms or {0: ZERO}
-        self.outstanding[output], self.output_constants[output] = len(terms), form.constant
+        self.outstanding[output] = len(terms)
+        self.output_constants[output] = form.constant
         for node, weight in terms.items():
             self.shares.setdefault(node, []).append((output, weight))
 
@@ -102,7 +106,8 @@ class Frontier:
 
     def fire(self, chosen: Sequence[int]) -> Step:
         """The step that computes the chosen ready nodes."""
-        nodes, first = self.nodes, self.width
+        nodes = self.nodes
+        first = self.width
         tables = [(index, table) for index in chosen if (table := nodes[index].table) is not None]
         products = [index for index in chosen if nodes[index].table is None]
         lookups = [(table, self.reading(2 * index)) for index, table in tables]
@@ -122,7 +127,8 @@ class Frontier:
 
     def _spread(self, values: list[tuple[int, Vector, mpq]]) -> tuple[list[Vector], tuple[Contribution, ...]]:
         """Hand the values of fired nodes to their consumers, and choose the new columns."""
-        nodes, missing = self.nodes, self.missing
+        nodes = self.nodes
+        missing = self.missing
         vectors = {slot: {column: scale} for slot, (column, scale) in self.waiting.items()}
         terms: dict[int, Vector] = {}
         # The list grows as sums become complete.
@@ -198,7 +204,8 @@ def _fused(
             for symbol in group:
                 del by_symbol[symbol]
             for symbol, vector, table in zip(group, fed, add_tables(sums), strict=False):
-                by_symbol[symbol], vector[symbol] = (table, Reading(source)), ONE
+                by_symbol[symbol] = (table, Reading(source))
+                vector[symbol] = ONE
     renamed = {old: new for new, old in enumerate(by_symbol, first)}
     dropped = len(lookups) - len(by_symbol)
     return list(by_symbol.values()), [

@@ -9,7 +9,8 @@ from exactcomp.core.budget import checkpoint
 from exactcomp.core.rational_array import Indices, RationalArray
 
 # Below this many entries, integers or rationals, a dict is quicker than NumPy's sort.
-FEW, FEW_RATIONALS = 200, 24
+FEW = 200
+FEW_RATIONALS = 24
 
 
 def ragged_range(counts: Indices) -> tuple[Indices, Indices]:
@@ -77,7 +78,8 @@ def sorted_labels(entries: NDArray[Any]) -> tuple[Indices, Indices]:
     ordered = entries.take(order, 1)
     differs = ordered[:, 1:] != ordered[:, :-1]
     is_new = np.empty(len(order), dtype=bool)
-    is_new[0], is_new[1:] = False, differs[0] if len(entries) == 1 else differs.any(axis=0)
+    is_new[0] = False
+    is_new[1:] = differs[0] if len(entries) == 1 else differs.any(axis=0)
     labels = np.empty(len(order), dtype=np.intp)
     labels[order] = is_new.cumsum()
     is_new[0] = True

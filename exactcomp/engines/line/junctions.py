@@ -43,7 +43,8 @@ def count_pieces(walk: Walk) -> int:
 
 def find_jump(walk: Walk) -> mpq | None:
     """A point at which an output jumps, if there is one."""
-    members, places = Members.of_domain(walk.domain), RationalArray.full(0, ZERO)
+    members = Members.of_domain(walk.domain)
+    places = RationalArray.full(0, ZERO)
     tracker = _Tracker(walk)
     for step, crossing in walk:
         if walk.budget.expired:
@@ -60,13 +61,16 @@ class _Tracker:
     """The junctions of a walk, and the segments that they lie between."""
 
     def __init__(self, walk: Walk) -> None:
-        self.segments, self.outputs, self.budget = walk.domain, len(walk.circuit.outputs), walk.budget
+        self.segments = walk.domain
+        self.outputs = len(walk.circuit.outputs)
+        self.budget = walk.budget
         self.junctions = _Junctions(_zeros(1, 2, 2, 0), _zeros(self.outputs, 2, 0))
 
     def advance(self, step: Step, crossing: Crossing) -> tuple[Indices, Indices, Indices]:
         """Take a step. Gives the pieces that begin at a new junction, and `label_columns` of the old and new ones."""
         cuts = (crossing.parents[1:] == crossing.parents[:-1]).nonzero()[0] + 1
-        sides, defects = self.junctions.sides, self.junctions.defects
+        sides = self.junctions.sides
+        defects = self.junctions.defects
         weight = 3 * crossing.cost // len(crossing.parents) + self.outputs
         require_affordable(len(cuts) + sides.entries.shape[-1], weight, 2 * self.budget.max_pieces, step)
         if len(cuts):
@@ -81,7 +85,8 @@ class _Tracker:
             self.junctions = _Junctions(_zeros(len(self.segments), 2, 2, 0), defects)
             return cuts, cuts, cuts
         points, directions = _mapped(sides[:, 0], sides[:, 1], step, crossing)
-        jumps, bends = defects[:, 0], defects[:, 1]
+        jumps = defects[:, 0]
+        bends = defects[:, 1]
         if step.contributions:
             terms = step.terms(self.outputs)
             slopes = read(directions, terms, linear=True)
@@ -93,7 +98,8 @@ class _Tracker:
         scaled = (scaled / where(sizes.entries == 0, RationalArray.full(1, ONE), sizes)).reduced()
         parts = (points.reshape(-1, count), scaled, jumps)
         labels, chosen = label_columns(np.array([label_columns(part.entries)[0] for part in parts]))
-        directions, bends = scaled[: -self.outputs, chosen].reshape(len(points), 1, 2, -1), scaled[-self.outputs :]
+        directions = scaled[: -self.outputs, chosen].reshape(len(points), 1, 2, -1)
+        bends = scaled[-self.outputs :]
         self.junctions = _Junctions(
             concatenate([points[:, None][..., chosen], directions], axis=1),
             concatenate([jumps[:, None, chosen], bends[:, None, chosen]], axis=1),
@@ -109,10 +115,12 @@ def _mapped(
     points: RationalArray, directions: RationalArray, step: Step, crossing: Crossing
 ) -> tuple[RationalArray, RationalArray]:
     """The images of points, as limits from the given directions, and the images of those directions."""
-    values, slopes = [points], [directions]
+    values = [points]
+    slopes = [directions]
     if crossing.lookups is not None:
         readings = [reading for _, reading in step.lookups]
-        arguments, changes = read(points, readings), read(directions, readings, linear=True)
+        arguments = read(points, readings)
+        changes = read(directions, readings, linear=True)
         below, above = crossing.lookups.locate(arguments)
         cells = np.where(changes.entries > 0, above, below)
         resting = None if crossing.lookups.is_continuous else (changes.entries == 0) & (below != above)
@@ -120,7 +128,8 @@ def _mapped(
         slopes.append(crossing.lookups.slopes[cells] * changes)
     if step.products:
         left, right = zip(*step.products, strict=True)
-        a, b = read(points, left), read(points, right)
+        a = read(points, left)
+        b = read(points, right)
         values.append(a * b)
         slopes.append(read(directions, left, linear=True) * b + a * read(directions, right, linear=True))
     return new_columns(step, 0, concatenate(values)), new_columns(step, 0, concatenate(slopes))

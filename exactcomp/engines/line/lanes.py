@@ -77,7 +77,8 @@ def inner_products_of_chains(
 ) -> dict[tuple[int, int], mpq]:
     """The inner products of those pairs of programs that are chains, and cheap to walk in step with each other."""
     by_key = {key: chain for key, program in checked(programs.items()) if (chain := _as_chain(program)) is not None}
-    numbers, chains = {key: number for number, key in enumerate(by_key)}, list(by_key.values())
+    numbers = {key: number for number, key in enumerate(by_key)}
+    chains = list(by_key.values())
     pairs = [(i, j) for i, j in checked(pairs, 1000) if i in numbers and j in numbers]
     depth = max(map(len, chains), default=0)
     layers = [_LayerLookups([c[k] if k < len(c) else IDENTITY for c in chains]) for k in checked(range(depth))]
@@ -86,7 +87,8 @@ def inner_products_of_chains(
     for k in checked(reversed(range(depth))):
         keeps_zero[k] = keeps_zero[k + 1] & [table(ZERO) == 0 for table in layers[k].tables]
     results: list[mpq | None] = []
-    size, sides = 4, np.array([(numbers[i], numbers[j]) for i, j in checked(pairs, 1000)]).T
+    size = 4
+    sides = np.array([(numbers[i], numbers[j]) for i, j in checked(pairs, 1000)]).T
     while len(results) < len(pairs):
         budget.report(f"{len(results):,} of {len(pairs):,} inner products")
         try:
@@ -105,17 +107,22 @@ def _walk_batch(
     layers: Sequence[_LayerLookups], keeps_zero: Indices, sides: Indices, box: Box, max_cost: int
 ) -> tuple[list[mpq], int]:
     """The inner products of a batch of pairs, and the cost of its largest step."""
-    lanes, cost = np.arange(sides.shape[1]), 0
+    lanes = np.arange(sides.shape[1])
+    cost = 0
     segments = RationalArray.of(box[0] * 2).reshape(2, 2, 1)[..., np.zeros_like(lanes)]
     mass = segments[0].difference()
     for depth, layer in checked(enumerate(layers, 1)):
         layer.choice = sides[:, lanes]
         crossing = cross(segments, _BOTH_SIDES._replace(depth=depth), max_cost, layer, lanes)
-        parent_lanes, lanes = lanes, np.empty(crossing.segments.entries.shape[2], dtype=np.intp)
-        lanes[crossing.children], cost = parent_lanes[crossing.parents], max(cost, crossing.cost)
+        parent_lanes = lanes
+        lanes = np.empty(crossing.segments.entries.shape[2], dtype=np.intp)
+        lanes[crossing.children] = parent_lanes[crossing.parents]
+        cost = max(cost, crossing.cost)
         alive = ~((crossing.segments.entries == 0).all(axis=1) & keeps_zero[depth, sides[:, lanes]]).any(axis=0)
         if not alive.any():
             return [ZERO] * sides.shape[1], cost
-        segments, mass, lanes = crossing.segments[..., alive], carry_mass(mass, crossing)[alive], lanes[alive]
+        segments = crossing.segments[..., alive]
+        mass = carry_mass(mass, crossing)[alive]
+        lanes = lanes[alive]
     totals = (segment_products(segments[0], segments[1]) * mass).group_sums(lanes, sides.shape[1])
     return totals.times(mpq(1, 6)).tolist(), cost

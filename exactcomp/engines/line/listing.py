@@ -22,12 +22,15 @@ def list_pieces(walk: Walk) -> Pieces:
     The two halves of the walk are unfolded apart, which leaves one operation on long numbers for each piece.
     """
     passages, counts_before = _affordable_passages(walk)
-    middle, one = _cheapest_middle(passages, counts_before), np.ones(1, dtype=np.intp)
+    middle = _cheapest_middle(passages, counts_before)
+    one = np.ones(1, dtype=np.intp)
     domain = Passage(one, walk.domain[0, 0], walk.domain.difference()[0], one - 1, walk.domain, None)
-    first, later = reduce(Passage.then, passages[:middle], domain), reduce(Passage.then, passages[middle:])
+    first = reduce(Passage.then, passages[:middle], domain)
+    later = reduce(Passage.then, passages[middle:])
     _require_room(walk, first, later)
     sequel = Sequel(first, later)
-    xs, values = concatenate([sequel.starts(), walk.domain[0, 1]]), sequel.values()
+    xs = concatenate([sequel.starts(), walk.domain[0, 1]])
+    values = sequel.values()
     assert values is not None
 
     # The first half adds one affine function to all the later pieces of an image, so breaks among those are breaks.
@@ -61,15 +64,19 @@ def _require_room(walk: Walk, first: Passage, later: Passage) -> None:
 
 def _breaks(values: RationalArray, pieces: Indices, widths_before: RationalArray, widths: RationalArray) -> Mask:
     """Whether each of the pieces is on another line than the one before it."""
-    before, after = values.take(pieces - 1), values.take(pieces)
+    before = values.take(pieces - 1)
+    after = values.take(pieces)
     bends = (before.difference() * widths).differs(after.difference() * widths_before)
     return np.asarray((bends | before[:, 1].differs(after[:, 0])).any(axis=0))
 
 
 def _affordable_passages(walk: Walk) -> tuple[list[Passage], list[int]]:
     """The passage through each step, and how many pieces the domain has before it."""
-    repeats, passages, counts = RationalArray.full(1, ONE), [], [1]
-    outputs, limit = len(walk.circuit.outputs), walk.budget.max_pieces
+    repeats = RationalArray.full(1, ONE)
+    passages = []
+    counts = [1]
+    outputs = len(walk.circuit.outputs)
+    limit = walk.budget.max_pieces
     for step, crossing in walk:
         repeats = crossing.gather(repeats[crossing.parents])
         counts.append(int(repeats.total()))
@@ -84,7 +91,8 @@ def _affordable_passages(walk: Walk) -> tuple[list[Passage], list[int]]:
 
 def _cheapest_middle(passages: list[Passage], counts_before: list[int]) -> int:
     """The number of steps in the first half that leaves the two halves the fewest pieces."""
-    costs, to_come = [], np.ones(passages[-1].image_count, dtype=np.intp)
+    costs = []
+    to_come = np.ones(passages[-1].image_count, dtype=np.intp)
     for passage, before in checked(zip(reversed(passages), reversed(counts_before), strict=True)):
         to_come = passage.per_segment(to_come[passage.states % passage.image_count])
         costs.append(before + int(to_come.sum()))

@@ -41,7 +41,8 @@ class Mass:
     def _densities_after(self, step: Step, crossing: Crossing) -> RationalArray:
         assert crossing.lookups is not None
         densities = self.weights if self.is_density else self.weights / abs(lengths_or_one(self.segments[0]))
-        slopes, cells = abs(crossing.lookups.slopes), crossing.stops.cells[0, crossing.ends[0]]
+        slopes = abs(crossing.lookups.slopes)
+        cells = crossing.stops.cells[0, crossing.ends[0]]
         factors = (_ONE / where(slopes.entries == 0, _ONE, slopes)).big()[cells]
         flat = (slopes.entries == 0)[cells]
         if flat.any():
@@ -56,7 +57,8 @@ _ONE = RationalArray.full(1, ONE)
 
 def carry_mass(mass: RationalArray, crossing: Crossing) -> RationalArray:
     """The masses of the segments after a step."""
-    shares, parents = crossing.shares, crossing.parents
+    shares = crossing.shares
+    parents = crossing.parents
     if mass.bound is not None or shares.bound is None or len(parents) < 4 * len(mass):
         return crossing.gather(mass[parents] * shares)
     # Long masses are multiplied once for each parent and child, not once for each piece.

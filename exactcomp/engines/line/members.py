@@ -47,8 +47,10 @@ class Members:
                 lengths = abs(self.xs.difference())[owners] * crossing.shares[pieces]
                 order = np.lexsort((lengths.entries, crossing.children[pieces]))
             kept = order[run_starts(crossing.children[pieces[order]])]
-            owners, pieces = owners[kept], pieces[kept]
-        times, parents = crossing.times[:, pieces], self[owners]
+            owners = owners[kept]
+            pieces = pieces[kept]
+        times = crossing.times[:, pieces]
+        parents = self[owners]
         values = None if parents.values is None else interpolate(parents.values, times)
         members = Members(crossing.children[pieces], interpolate(parents.xs, times), values)
         return members if values is None else members[survivors(members)]

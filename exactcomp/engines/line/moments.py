@@ -25,8 +25,10 @@ def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
         partners.setdefault(first, []).append((position, second))
         if second is not None and second != first:
             partners.setdefault(second, []).append((position, first))
-    totals, unfinished = [ZERO] * len(pairs), set(partners)
-    carried, needs_mass = Mass.of_domain(walk.domain), True
+    totals = [ZERO] * len(pairs)
+    unfinished = set(partners)
+    carried = Mass.of_domain(walk.domain)
+    needs_mass = True
     moments: dict[int, RationalArray] = {}
     for step, crossing in walk:
         for output, moment in moments.items():
@@ -37,7 +39,8 @@ def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
         for output, reading, is_last in step.contributions:
             if output not in partners:
                 continue
-            term, before = read(crossing.segments, [reading])[0], moments.get(output)
+            term = read(crossing.segments, [reading])[0]
+            before = moments.get(output)
             if is_last:
                 unfinished.remove(output)
             if any(other == output or other in unfinished for _, other in partners[output]):

@@ -29,7 +29,8 @@ class Passage:
     @staticmethod
     def of(step: Step, crossing: Crossing, outputs: int) -> "Passage":
         images = crossing.segments
-        states, values = crossing.children + images.entries.shape[2] * crossing.flipped, None
+        states = crossing.children + images.entries.shape[2] * crossing.flipped
+        values = None
         if step.contributions:
             terms = read(images, step.terms(outputs))
             values = concatenate([terms, terms[:, ::-1]], axis=2).take(states)
@@ -60,7 +61,8 @@ class Sequel:
     """
 
     def __init__(self, first: Passage, later: Passage) -> None:
-        self.first, self.later = first, later
+        self.first = first
+        self.later = later
         ends = later.sizes.cumsum()
         leading = np.concatenate([ends - later.sizes, 2 * ends[-1] - ends])
         self.sizes = np.tile(later.sizes, 2)[first.states]
@@ -71,14 +73,18 @@ class Sequel:
         self.shares = concatenate([later.widths, later.widths[::-1]])
 
     def starts(self) -> RationalArray:
-        starts, stretches, positions = self.first.starts, self.first.widths, self.times
+        starts = self.first.starts
+        stretches = self.first.widths
+        positions = self.times
         if self.cuts_nothing:
             return starts
         if self.first.images.bound is None and len(self.pieces) > 2 * (len(starts) + len(positions)):
             # t brings in the long numbers at a segment's ends, only for them to cancel; its first coordinate does not.
             ends = concatenate([self.first.images[0], self.first.images[0, ::-1]], axis=1)
-            origins, lengths = ends[0], lengths_or_one(ends)
-            images, sizes = np.arange(self.first.image_count), self.later.sizes
+            origins = ends[0]
+            lengths = lengths_or_one(ends)
+            images = np.arange(self.first.image_count)
+            sizes = self.later.sizes
             owners = np.concatenate([images.repeat(sizes), (images + len(images)).repeat(sizes)[::-1]])
             positions = origins[owners] + lengths[owners] * positions
             stretches = stretches / lengths[self.first.states]
@@ -90,7 +96,8 @@ class Sequel:
         return widths if self.cuts_nothing else widths.repeat(self.sizes) * self.shares[self.pieces]
 
     def values(self) -> RationalArray | None:
-        values, added = self.first.values, self.later.values
+        values = self.first.values
+        added = self.later.values
         if values is not None and not self.cuts_nothing:
             spans = concatenate([self.times[None], (self.times + self.shares)[None]])
             values = interpolate(values.repeat(self.sizes), spans.take(self.pieces))

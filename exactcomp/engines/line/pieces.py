@@ -32,7 +32,8 @@ class _Column(LazySequence[Any], Sequence[Any]):
     max_slice = sys.maxsize
 
     def __init__(self, size: int, entry: Callable[[int], Any]) -> None:
-        self._size, self._entry = size, entry
+        self._size = size
+        self._entry = entry
 
     @property
     def size(self) -> int:

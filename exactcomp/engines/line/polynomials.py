@@ -38,7 +38,8 @@ class Tail:
     """The products that no table follows and the sums over them. The rest of the circuit is walked as usual."""
 
     def __init__(self, circuit: Circuit, interval: tuple[mpq, mpq]) -> None:
-        live, before_table = circuit.live(), set[int]()
+        live = circuit.live()
+        before_table = set[int]()
         for index in checked(reversed(live), 64):
             if index in before_table or circuit.nodes[index].kind == "table":
                 before_table.update(node for form in circuit.nodes[index].arguments for node in form.terms)
@@ -49,7 +50,8 @@ class Tail:
             kind, arguments, _, depth = circuit.nodes[index]
             orders = [max(degrees.get(node, 1) for node in form.terms) for form in arguments]
             if index not in before_table and (kind == "product" or (kind == "sum" and orders[0] > 1)):
-                self.nodes[index], degrees[index] = [self._split(form) for form in arguments], sum(orders)
+                self.nodes[index] = [self._split(form) for form in arguments]
+                degrees[index] = sum(orders)
                 if degrees[index] > MAX_DEGREE:
                     raise LimitError(f"layer {depth} makes a polynomial of degree above the limit of {MAX_DEGREE:,}")
         self.outputs = [self._split(form) for form in circuit.outputs]

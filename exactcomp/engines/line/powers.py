@@ -44,7 +44,8 @@ def integrate_polynomials(walk: Walk, integrands: Sequence[fmpq_mpoly]) -> list[
 
 
 def _with_divisors(monomials: Iterable[Monomial]) -> set[Monomial]:
-    found, new = set[Monomial](), set(monomials)
+    found = set[Monomial]()
+    new = set(monomials)
     while new:
         found |= new
         new = {_lowered(monomial, i, 1) for monomial in new for i, power in enumerate(monomial) if power} - found
@@ -63,7 +64,8 @@ def _crossed(moments: list[Moments], crossing: Crossing) -> list[Moments]:
     after = [dict.fromkeys(moments[0], fmpq_poly()) for _ in range(crossing.segments.entries.shape[2])]
     routes = zip(crossing.parents.tolist(), crossing.children.tolist(), between(crossing.times), strict=True)
     for parent, child, time in checked(routes, 4):
-        share, gathered = abs(time[1]), after[child]
+        share = abs(time[1])
+        gathered = after[child]
         for monomial, moment in moments[parent].items():
             gathered[monomial] = gathered[monomial] + moment(time) * share
     return after

@@ -81,7 +81,8 @@ def _remaining(segments: RationalArray, steps: Sequence[Step], *, slopes: bool) 
                 slope = _enclose(ZERO) if isinstance(table, Floor) else look_up(_slopes_of(table), *argument)[:2]
                 rates.append(product(slope, _read(rates, reading, linear=True)))
         for left, right in step.products:
-            a, b = _read(values, left), _read(values, right)
+            a = _read(values, left)
+            b = _read(values, right)
             values.append(product(a, b))
             if slopes:
                 left_rate, right_rate = (_read(rates, side, linear=True) for side in (left, right))

@@ -20,7 +20,8 @@ from exactcomp.engines.line.members import Members, highest, steepest
 from exactcomp.engines.line.walk import Walk
 
 # Above this many segments it pays to bound what they can still reach; the best few then go ahead for a first result.
-PRUNE_ABOVE, SCOUTS = 2000, 32
+PRUNE_ABOVE = 2000
+SCOUTS = 32
 # How often a search may halve a segment that alone meets too many knots, and what a step of a single piece may cost.
 HALVINGS = 64
 ONE_PIECE_COST = 20_000
@@ -132,7 +133,9 @@ class Search:
     """Finds the best score. `run` also gives a bound on the scores that it had to leave unseen, or −∞."""
 
     def __init__(self, walk: Walk, objective: Objective) -> None:
-        self.walk, self.objective, self.budget = walk, objective, walk.budget
+        self.walk = walk
+        self.objective = objective
+        self.budget = walk.budget
         self.root = _Branch(0, walk.domain, Members.of_domain(walk.domain))
         self.found: Best | None = None
         self.stack: list[_Branch] = []

@@ -44,7 +44,8 @@ class Lookups:
     """
 
     def __init__(self, tables: Sequence[Table], rows: Sequence[slice]) -> None:
-        self.tables, self.rows = tables, rows
+        self.tables = tables
+        self.rows = rows
         self.firsts = list(accumulate([len(table.slopes) for table in tables], initial=0))
         self.is_continuous = all(table.is_continuous for table in tables)
         self.knots = self._padded([table.knots for table in tables])
@@ -54,7 +55,9 @@ class Lookups:
     @staticmethod
     def of(step: Step, arguments: RationalArray) -> "Lookups":
         """The step's tables, each once for a run of rows that share it."""
-        tables, rows, row = [], [], 0
+        tables = []
+        rows = []
+        row = 0
         for function, run in groupby([table for table, _ in step.lookups]):
             rows.append(slice(row, row := row + len(list(run))))
             table = function.on(*arguments[rows[-1]].extremes()) if isinstance(function, Floor) else function
@@ -74,7 +77,8 @@ class Lookups:
         below = np.empty(values.shape, dtype=np.intp)
         is_on_knot = np.zeros(values.shape, dtype=bool)
         for rows, first, following in zip(self.rows, self.firsts, self.firsts[1:], strict=False):
-            own, points = knots[first : following - 1], values[rows]
+            own = knots[first : following - 1]
+            points = values[rows]
             if points.size > MANY_ARGUMENTS:
                 checkpoint()
             cells = own.searchsorted(points)

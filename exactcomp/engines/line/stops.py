@@ -43,10 +43,12 @@ class Stops:
     """`parents` gives the segment of each stop, and `cells` for each lookup the cell that follows it."""
 
     def __init__(self, count: int, cuts: Cuts | None) -> None:
-        self.count, self.cuts = count, cuts
+        self.count = count
+        self.cuts = cuts
         ends = np.arange(2 * count)
         if cuts is None:
-            self.parents, self.order = ends >> 1, ends
+            self.parents = ends >> 1
+            self.order = ends
             return
         parents = np.concatenate([cuts.owners % count, ends >> 1])
         if self.has_one_lookup:
@@ -113,7 +115,8 @@ class Stops:
             return self.along(arguments, self._changes)
         # At its own cuts a lookup's argument is the knot.
         rows, cuts = (np.arange(len(arguments))[:, None] != owners // self.count).nonzero()
-        places, at_cuts = rows * self.count + owners[cuts] % self.count, knots.big()[None].repeat(len(arguments), 0)
+        places = rows * self.count + owners[cuts] % self.count
+        at_cuts = knots.big()[None].repeat(len(arguments), 0)
         moved = self._changes.picked(places) * RationalArray(self._unordered_times.big()[cuts])
         at_cuts[rows, cuts] = (arguments[:, 0].picked(places) + moved).entries
         return self._in_order(RationalArray(at_cuts), arguments)

@@ -27,7 +27,8 @@ LEAST_RUN = 4
 # More idle tables than this mean that the samples missed where the function lives, as with narrow hats.
 MOST_PER_LAYER = 32
 # Up to this many nodes a layer, idle tables that lead to other tables are tried too, on this budget.
-NARROW, BRIEF = 16, 1000
+NARROW = 16
+BRIEF = 1000
 
 
 class _Straightened(Exception):
@@ -97,7 +98,8 @@ def _sampled_cells(circuit: Circuit, interval: tuple[mpq, mpq]) -> dict[int, int
     for index, arguments in checked(seen.items(), 64):
         table = circuit.nodes[index].table
         if isinstance(table, Table) and table.is_continuous:
-            low, high = min(arguments), max(arguments)
+            low = min(arguments)
+            high = max(arguments)
             cell = sum(knot <= low for knot in table.lists.knots)
             if low == high and cell and table.lists.knots[cell - 1] == low and not table.lists.slopes[cell - 1]:
                 cell -= 1  # resting on a knot: the flat side is the better guess
@@ -127,7 +129,8 @@ def _with_affine_cells(
     circuit: Circuit, live: list[int], cells: dict[int, int]
 ) -> tuple[Circuit, list[tuple[int, Form]]]:
     """The circuit with those tables replaced by their cells' lines, and the forms that must then be at most 0."""
-    simpler, conditions = Circuit(), []
+    simpler = Circuit()
+    conditions = []
     values = {0: Form({0: ONE})}
 
     def translated(form: Form) -> Form:
@@ -163,11 +166,13 @@ def _violated(
         if budget.expired:
             raise Error("out of time")
         crossed = {members: members.crossed(crossing, highest) for members in {blank, *watched.values()}}
-        blank, watched = crossed[blank], {output: crossed[members] for output, members in watched.items()}
+        blank = crossed[blank]
+        watched = {output: crossed[members] for output, members in watched.items()}
         added: dict[object, Members] = {}
         for output, (column, scale, shift), is_last in checked(step.contributions, 8):
             unit = units.setdefault(output, abs(scale) or ONE)
-            before, reading = watched.pop(output, blank), Reading(column, scale / unit, shift / unit)
+            before = watched.pop(output, blank)
+            reading = Reading(column, scale / unit, shift / unit)
             if (before, reading) not in added:
                 added[before, reading] = before.plus(crossing.segments, [reading])
             after = added[before, reading]

@@ -14,7 +14,8 @@ from exactcomp.engines.line.crossing import Crossing, cross
 from exactcomp.engines.line.frontier import Frontier, Step
 
 # Up to this many segments, and beyond this many columns, all ready nodes fire together.
-FEW_SEGMENTS, MANY_COLUMNS = 8, 16
+FEW_SEGMENTS = 8
+MANY_COLUMNS = 16
 SAMPLED_SEGMENTS = 24
 CROWDED_SEGMENTS = 40
 REMEMBERED_STEPS = 256
@@ -35,7 +36,10 @@ class Walk:
         late: bool = False,
         on_crowding: Callable[[], None] | None = None,
     ) -> None:
-        self.circuit, self.interval, self.budget, self.on_crowding = circuit, interval, budget, on_crowding
+        self.circuit = circuit
+        self.interval = interval
+        self.budget = budget
+        self.on_crowding = on_crowding
         self.frontier = Frontier(circuit, late=late)
         start = self.frontier.start()
         self.steps = [start] if start.contributions or start.columns != (((0, 1),),) else []
@@ -44,12 +48,14 @@ class Walk:
 
     def __iter__(self) -> Iterator[tuple[Step, Crossing]]:
         """All the steps, starting from the domain as one segment."""
-        segments, level = self.domain, 0
+        segments = self.domain
+        level = 0
         while (step := self.step_at(level, segments)) is not None:
             crossing = self.cross(segments, step, self.budget.max_pieces)
             self.budget.report(f"layer {step.depth}: {crossing.segments.entries.shape[2]:,} segments")
             yield step, crossing
-            segments, level = crossing.segments, level + 1
+            segments = crossing.segments
+            level = level + 1
 
     def step_at(self, level: int, segments: RationalArray) -> Step | None:
         """The step after `level` others, or None at the end."""
@@ -57,7 +63,8 @@ class Walk:
             if not self.frontier.ready:
                 return None
             if self.on_crowding is not None and segments.entries.shape[2] > CROWDED_SEGMENTS:
-                on_crowding, self.on_crowding = self.on_crowding, None
+                on_crowding = self.on_crowding
+                self.on_crowding = None
                 on_crowding()
             self.steps.append(self.frontier.fire(self._cheapest(segments)))
         return self.steps[level]
@@ -87,7 +94,8 @@ class Walk:
 
     def _cheapest(self, segments: RationalArray) -> list[int]:
         """The ready nodes on the columns that are cut least, so that a branch that has run ahead waits."""
-        ready, count = self.frontier.ready, segments.entries.shape[2]
+        ready = self.frontier.ready
+        count = segments.entries.shape[2]
         if len(ready) == 1 or count <= FEW_SEGMENTS or not 1 < len(segments) <= MANY_COLUMNS:
             return ready
         sample = segments[:, :, np.linspace(0, count - 1, min(count, SAMPLED_SEGMENTS)).astype(np.intp)].big().tolist()

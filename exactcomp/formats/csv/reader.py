@@ -41,10 +41,12 @@ def _read_cells(path: Path) -> tuple[list[int], list[str]]:
     delimiter = _delimiter(text)
     rows = _rows(text, delimiter)
     first = _first_of_data(rows)
-    headings, rows = [[cell.lower() for cell in cells] for _, cells in rows[:first]], rows[first:]
+    headings = [[cell.lower() for cell in cells] for _, cells in rows[:first]]
+    rows = rows[first:]
     if not rows:
         raise InputError("it has no rows of numbers; expected two columns, x and y")
-    lines, columns = [line for line, _ in rows], _columns(headings, rows)
+    lines = [line for line, _ in rows]
+    columns = _columns(headings, rows)
     return lines, _with_points(lines, [cells[column] for _, cells in rows for column in columns], delimiter)
 
 

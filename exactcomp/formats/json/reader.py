@@ -47,7 +47,8 @@ def read(path: Path) -> Composition:
     for fields in _list(document.get("parts"), "parts"):
         parts.add(fields)
     dag = parts.get(len(parts.built) - 1, Dag, "the last part")
-    names, box = document.get("names"), document.get("box")
+    names = document.get("names")
+    box = document.get("box")
     if names is not None and not len(set(_texts(names, "names"))) == len(names) == dag.input_size:
         raise InputError(f"names is {quote(names)}; expected one for each of the {dag.input_size} input(s)")
     return Composition(
@@ -163,7 +164,8 @@ class _Parts:
         return FLOOR
 
     def read_smooth(self, fields: Fields) -> SmoothFunction:
-        name, exponent = fields.get("name"), rational(fields.get("exponent", 1), "exponent")
+        name = fields.get("name")
+        exponent = rational(fields.get("exponent", 1), "exponent")
         _require(name in (*IN_FLOATS, "power"), f"the name of a smooth function, not {quote(name)}")
         _require(abs(exponent) <= MAX_POWER, f"an exponent of at most {MAX_POWER:,}")
         return SmoothFunction(str(name), exponent)
@@ -175,7 +177,8 @@ class _Parts:
             _require(len(weights) == size * len(bias), f"{size} × {len(bias)} weights")
             return AffineMap.from_dense(weights.reshape(len(bias), size), bias)
         starts = _indices(fields.get("starts"), len(weights) + 1, "starts")
-        columns, lengths = _indices(fields["columns"], size, "columns"), np.diff(starts)
+        columns = _indices(fields["columns"], size, "columns")
+        lengths = np.diff(starts)
         _require(len(lengths) == len(bias) and lengths.min() >= 0, "starts to increase, one for each row and the end")
         _require(
             lengths.sum() == len(columns) == len(weights) and (weights != 0).all(), "one nonzero weight per column"
@@ -226,7 +229,8 @@ class _Parts:
         return Smooth(part, sources) if isinstance(part, SmoothFunction) else Lookup(part, sources)
 
     def read_parallel(self, fields: Fields) -> Factor:
-        size, parts = _inputs(fields), []
+        size = _inputs(fields)
+        parts = []
         for pair in _list(fields.get("parts"), "parts"):
             _require(len(_list(pair, "a part")) == 2 and _list(pair[1], "its uses"), "a factor and its uses")
             factor = self.get(pair[0], Factor, "a factor")
@@ -237,10 +241,12 @@ class _Parts:
         return Parallel(size, tuple(parts))
 
     def read_dag(self, fields: Fields) -> Factor:
-        sizes, nodes = [_inputs(fields)], []
+        sizes = [_inputs(fields)]
+        nodes = []
         for row in _list(fields.get("nodes"), "nodes"):
             _require(len(_list(row, "a node")) > 1, "a node to be a factor and its sources")
-            factor, sources = self.get(row[0], Factor, "a factor"), tuple(row[1:])
+            factor = self.get(row[0], Factor, "a factor")
+            sources = tuple(row[1:])
             place = f"node {len(sizes)}"
             _require(
                 all(type(d) is int and 1 <= d <= len(sizes) for d in sources),

@@ -43,7 +43,8 @@ def _lines(root: Dag) -> list[str]:
     """A line for each distinct part, after those of the parts within it."""
     places: dict[Part, int] = {}
     nestings: dict[Part, int] = {}
-    lines, stack = [], list[Part]([root])
+    lines = []
+    stack = list[Part]([root])
     while stack:
         inner = _within(stack[-1])
         if waiting := [part for part in dict.fromkeys(inner) if part not in places]:

@@ -29,7 +29,8 @@ def locate(offsets: Sequence[int], values: Indices) -> tuple[list[int], Indices,
     first, last = (bisect_right(offsets, end) - 1 for end in ((values.min(), values.max()) if len(values) else (0, 0)))
     if first == last:
         return [first], values - offsets[first], offsets[first + 1] - offsets[first]
-    blocks, distinct = [first], np.unique(values)
+    blocks = [first]
+    distinct = np.unique(values)
     while blocks[-1] != last:
         blocks.append(bisect_right(offsets, distinct[distinct.searchsorted(offsets[blocks[-1] + 1])]) - 1)
     begins = np.array([offsets[block] for block in blocks])
@@ -135,7 +136,8 @@ class Circuit:
     def added(self, left: Tensor, right: Tensor) -> Tensor:
         left, right = self.joinable([left, right])
         if (_is_heavy(left) or _is_heavy(right)) and np.isin(left.columns, right.columns).any():
-            left, right = self.light(left), self.light(right)
+            left = self.light(left)
+            right = self.light(right)
         return left + right
 
     def joinable(self, tensors: list[Tensor]) -> list[Tensor]:
@@ -180,7 +182,8 @@ class Circuit:
         inside = Circuit(width)
         rivals = Tensor.of_values(places.ravel()[windows])
         while (count := rivals.shape[-1]) > 1:
-            left, right = rivals.take(rivals.index[..., : count // 2]), rivals.take(rivals.index[..., -(count // 2) :])
+            left = rivals.take(rivals.index[..., : count // 2])
+            right = rivals.take(rivals.index[..., -(count // 2) :])
             winners = left + inside.activated(right - left, RELU)
             both, (won, waiting) = pooled([winners, rivals])
             rivals = both.take(np.concatenate([won, waiting[..., count // 2 : -(count // 2)]], axis=-1))

@@ -13,7 +13,8 @@ from exactcomp.core.rational_array import Indices
 from exactcomp.core.table import Floats
 
 # A map is one Gemm unless its matrix would have more than this many entries for each weight, plus a few.
-_DENSE_RATIO, _DENSE_ANYWAY = 16, 4096
+_DENSE_RATIO = 16
+_DENSE_ANYWAY = 4096
 
 
 class Emitter:
@@ -71,12 +72,16 @@ class Emitter:
 
         In a sparse map rows of about one length form a block, padded with zeros to at most twice its size.
         """
-        weights, bias, lengths = self.floats(map.weights), self.numbers(map.bias), np.diff(map.starts)
+        weights = self.floats(map.weights)
+        bias = self.numbers(map.bias)
+        lengths = np.diff(map.starts)
         if map.input_size * map.output_size <= _DENSE_RATIO * len(weights) + _DENSE_ANYWAY:
             matrix = AffineMap(map.input_size, map.starts, map.columns, weights, map.bias).dense()
             return [(None, self.numbers(matrix))], None, bias
-        magnitudes, blocks = np.frexp(np.maximum(lengths, 1) - 1)[1], list[tuple[str | None, str]]()
-        columns, weights = np.append(map.columns, 0), np.append(weights, 0.0)
+        magnitudes = np.frexp(np.maximum(lengths, 1) - 1)[1]
+        blocks = list[tuple[str | None, str]]()
+        columns = np.append(map.columns, 0)
+        weights = np.append(weights, 0.0)
         for magnitude in np.unique(magnitudes):
             rows = np.flatnonzero(magnitudes == magnitude)
             steps = np.arange(max(lengths[rows].max(), 1))

@@ -118,7 +118,8 @@ class Tensor:
 
     def __add__(self, other: "Tensor") -> "Tensor":
         shape = np.broadcast_shapes(self.shape, other.shape)
-        left, right = self.broadcast(shape), other.broadcast(shape)
+        left = self.broadcast(shape)
+        right = other.broadcast(shape)
         if left.infinite is not None or right.infinite is not None:
             if (left.infinite_signs * right.infinite_signs < 0).any():
                 raise InputError("it subtracts infinity from infinity")

@@ -21,7 +21,8 @@ from exactcomp.formats.onnx import NOTES_KEY
 from exactcomp.formats.onnx.circuit import locate
 from exactcomp.formats.onnx.emitter import Emitter
 
-OPSET, IR_VERSION = 13, 7
+OPSET = 13
+IR_VERSION = 7
 MAX_NODES = 2_000_000
 UNCOVERED = "where a Piecewise has no branch, the export gives an arbitrary value instead of an error"
 
@@ -68,7 +69,8 @@ def _network_of(table: Table) -> _Network:
     # Each unit faces away from the cell that holds 0, so that far knots cost no precision near it.
     home = bisect_left(knots, 0)
     units = [(ONE, ZERO, slopes[home]), (-ONE, ZERO, -slopes[home])]
-    jumps, constant = [], offsets[home]
+    jumps = []
+    constant = offsets[home]
     for cell, (knot, value) in enumerate(zip(knots, values, strict=True)):
         side = ONE if cell >= home else -ONE
         units.append((side, -side * knot, slopes[cell + 1] - slopes[cell]))
@@ -113,7 +115,8 @@ class _Writer(Emitter):
         return self.joined(results)
 
     def program(self, program: Program, x: str) -> str:
-        blocks, offsets = [x], [0, program.input_size]
+        blocks = [x]
+        offsets = [0, program.input_size]
         may_be_undefined = any(isinstance(step, Smooth) for step in program.steps)
 
         def read(values: Values) -> str:

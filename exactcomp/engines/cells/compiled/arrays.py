@@ -28,7 +28,8 @@ T = TypeVar("T")
 Ints = NDArray[Any]
 TINY = 1e-200
 # The circuit's numbers must lie in this range. A form or a gradient that outgrows it gets an infinite error.
-SMALLEST, LARGEST = 1e-100, 1e60
+SMALLEST = 1e-100
+LARGEST = 1e60
 MAX_TABLEAU_FLOATS = 20_000_000
 
 # What is known of a unit: only bounds on its argument; its argument; its argument and its piece.
@@ -127,11 +128,13 @@ def net_of(circuit: Circuit) -> Net | None:
         return None
     # Training leaves weights like 1e-300 on dead units. They count as 0, with a size whose error covers them.
     weights[tiny_weights] = biases[tiny_biases] = 0
-    sizes, bias_sizes = np.abs(weights), np.abs(biases)
+    sizes = np.abs(weights)
+    bias_sizes = np.abs(biases)
     sizes[tiny_weights] = bias_sizes[tiny_biases] = SMALLEST * 2.0**53
     starts = np.cumsum([0, *(len(row.columns) for row in rows)]).astype(np.uint32)
     columns = np.fromiter(chain.from_iterable(row.columns for row in checked(rows, 16)), np.uint32, len(weights))
-    size, count = len(circuit.box), len(circuit.units)
+    size = len(circuit.box)
+    count = len(circuit.units)
     feeds = np.zeros(size + count, np.bool_)
     feeds[columns[: starts[count]]] = True
     table_starts = np.array([places[id(unit.table)] for unit in circuit.units], np.int64)
@@ -172,7 +175,9 @@ def _depth_limit(circuit: Circuit) -> int:
 
 
 def workspace(circuit: Circuit, eps: float) -> tuple[Simplex, Units, Walk]:
-    size, count, outputs = len(circuit.box), len(circuit.units), len(circuit.outputs)
+    size = len(circuit.box)
+    count = len(circuit.units)
+    outputs = len(circuit.outputs)
     depths = _depth_limit(circuit) + 1
     simplex = Simplex(
         np.empty((depths, size + 2)),

@@ -35,7 +35,8 @@ def slope_bound(
     net: Net, units: Units, gram: Floats, work: Floats, depth: int, kind: int, rows: Ints, best: float
 ) -> float:
     """A bound on the norm of the Jacobian of some rows; for `EUCLIDEAN`, on its square."""
-    gradients, size = units.gradients, len(net.box)
+    gradients = units.gradients
+    size = len(net.box)
     for place in range(len(rows)):
         if work[STOP]:
             return inf
@@ -64,7 +65,10 @@ def slope_bound(
 @inner
 def enclose_gradient(net: Net, units: Units, depth: int, row: int, place: int) -> None:
     """Send intervals backward as far as the units with a known argument, whose gradients are then used whole."""
-    passes, forms, gradients, size = units.passes, units.forms, units.gradients, len(net.box)
+    passes = units.passes
+    forms = units.forms
+    gradients = units.gradients
+    size = len(net.box)
     for variable in range(passes.shape[1]):
         passes[MIDDLE, variable] = passes[RADIUS, variable] = 0.0
     for entry in range(net.starts[row], net.starts[row + 1]):
@@ -74,18 +78,24 @@ def enclose_gradient(net: Net, units: Units, depth: int, row: int, place: int) -
         gradients[place, 0, j] = gradients[place, 1, j] = 0.0
     error = TINY
     for unit in range(len(forms) - len(gradients) - 1, -1, -1):
-        middle, radius = passes[MIDDLE, size + unit], passes[RADIUS, size + unit]
+        middle = passes[MIDDLE, size + unit]
+        radius = passes[RADIUS, size + unit]
         low = high = 0.0
         if not abs(middle) + radius < LARGEST:
             error = inf
         elif radius != 0:
-            low, high, start = inf, -inf, net.table_starts[unit]
+            low = inf
+            high = -inf
+            start = net.table_starts[unit]
             for piece in range(start + units.spans[depth, unit, 0], start + units.spans[depth, unit, 1] + 1):
-                low, high = min(low, net.tables[piece, 0]), max(high, net.tables[piece, 0])
-        passes[LEAST, size + unit], passes[GREATEST, size + unit] = low, high
+                low = min(low, net.tables[piece, 0])
+                high = max(high, net.tables[piece, 0])
+        passes[LEAST, size + unit] = low
+        passes[GREATEST, size + unit] = high
         if low == 0 and high == 0:
             continue
-        left, right = middle - radius, middle + radius
+        left = middle - radius
+        right = middle + radius
         top = max(max(low * left, low * right), max(high * left, high * right))
         bottom = min(min(low * left, low * right), min(high * left, high * right))
         looseness = (high - low) * (abs(middle) + radius)
@@ -115,27 +125,41 @@ def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, bes
     Each term lies below its chord, which leaves the derivative along one direction. The range of |g_j| is split at 0,
     and that of g_j² in the middle; sign 1 stands for the part that is farther from 0.
     """
-    signs, gradients, size = units.signs, units.gradients, len(net.box)
+    signs = units.signs
+    gradients = units.gradients
+    size = len(net.box)
     for j in range(size):
         signs[0, j] = 0
-    fixed, first, highest = 0, inf, -inf
+    fixed = 0
+    first = inf
+    highest = -inf
     while True:
-        widest, widest_gap, gaps, offsets, sizes = -1, 0.0, 0.0, 0.0, 0.0
+        widest = -1
+        widest_gap = 0.0
+        gaps = 0.0
+        offsets = 0.0
+        sizes = 0.0
         for j in range(size):
-            middle, radius = gradients[0, 0, j], gradients[0, 1, j]
-            tangent, gap = (1.0 if middle >= 0 else -1.0) * (signs[0, j] or 1), 0.0
+            middle = gradients[0, 0, j]
+            radius = gradients[0, 1, j]
+            tangent = (1.0 if middle >= 0 else -1.0) * (signs[0, j] or 1)
+            gap = 0.0
             if squares:
                 other = middle + tangent * radius
                 one = middle if signs[0, j] else middle - tangent * radius
-                tangent, gap = one + other, 0.0 if signs[0, j] else radius * radius
-                offsets, sizes = offsets - one * other, sizes + 4 * (abs(middle) + radius) ** 2
+                tangent = one + other
+                gap = 0.0 if signs[0, j] else radius * radius
+                offsets = offsets - one * other
+                sizes = sizes + 4 * (abs(middle) + radius) ** 2
             elif radius > abs(middle) and not signs[0, j]:
                 tangent = middle / radius
                 gap = (1 - abs(tangent)) * (radius + abs(middle))
-                offsets, sizes = offsets + gap, sizes + 4 * radius
+                offsets = offsets + gap
+                sizes = sizes + 4 * radius
             gaps += gap
             if gap > widest_gap:
-                widest, widest_gap = j, gap
+                widest = j
+                widest_gap = gap
             units.passes[TANGENT, j] = tangent
         bound = _along(net, units, depth, row) + offsets + net.eps * sizes
         work[0] += 2 * len(net.weights)
@@ -144,7 +168,8 @@ def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, bes
         if bound > best:
             if bound - min(gaps, (MAX_SIGNS - fixed) * widest_gap) > best:
                 return first
-            signs[0, widest], signs[1, fixed] = 1, widest
+            signs[0, widest] = 1
+            signs[1, fixed] = widest
             fixed += 1
             continue
         highest = max(highest, bound)
@@ -159,13 +184,15 @@ def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, bes
 @inner
 def _tighten(net: Net, units: Units, work: Floats, depth: int, row: int, place: int, enough: float) -> None:
     """Narrow the range of each partial derivative, but for ends whose size is already below `enough`."""
-    gradients, size = units.gradients, len(net.box)
+    gradients = units.gradients
+    size = len(net.box)
     for j in range(size):
         # The ends are those of −g_j and then of g_j, each from above.
         previous = reach = 0.0
         for end in range(2):
             sign = 2.0 * end - 1
-            previous, reach = reach, sign * gradients[place, 0, j] + gradients[place, 1, j]
+            previous = reach
+            reach = sign * gradients[place, 0, j] + gradients[place, 1, j]
             if reach > enough:
                 for other in range(size):
                     units.passes[TANGENT, other] = sign if other == j else 0.0
@@ -182,17 +209,24 @@ def _along(net: Net, units: Units, depth: int, row: int) -> float:
     Whatever tangents t the units get, the derivative is row·t + Σ adjoint × (slope × v − t), where v is the tangent of
     a unit's argument. Each t is chosen to make the bound on its own summand small.
     """
-    passes, forms, gradients, size = units.passes, units.forms, units.gradients, len(net.box)
-    total, sizes, longest = 0.0, 0.0, 0.0
+    passes = units.passes
+    forms = units.forms
+    gradients = units.gradients
+    size = len(net.box)
+    total = 0.0
+    sizes = 0.0
+    longest = 0.0
     for j in range(size):
         passes[LEANING, j] = passes[TANGENT, j] / net.box[j, 1]
         longest = max(longest, abs(passes[LEANING, j]))
     for unit in range(len(forms) - len(gradients)):
-        low, high = passes[LEAST, size + unit], passes[GREATEST, size + unit]
+        low = passes[LEAST, size + unit]
+        high = passes[GREATEST, size + unit]
         passes[TANGENT, size + unit] = 0.0
         if low == 0 and high == 0:
             continue
-        along, error = 0.0, TINY
+        along = 0.0
+        error = TINY
         if units.states[depth, unit] == BOUNDED:
             for entry in range(net.starts[unit], net.starts[unit + 1]):
                 along += net.weights[entry] * passes[TANGENT, net.columns[entry]]
@@ -201,14 +235,19 @@ def _along(net: Net, units: Units, depth: int, row: int) -> float:
             for j in range(size):
                 along += forms[unit, j] * passes[LEANING, j]
             error += 2 * forms[unit, size + 1] * longest
-        middle, radius = passes[MIDDLE, size + unit], passes[RADIUS, size + unit]
-        left, right = (middle - radius) * along, (middle + radius) * along
-        at_left, at_right = max(low * left, high * left), max(low * right, high * right)
-        steepest, adjoint = max(abs(low), abs(high)), abs(middle) + radius
+        middle = passes[MIDDLE, size + unit]
+        radius = passes[RADIUS, size + unit]
+        left = (middle - radius) * along
+        right = (middle + radius) * along
+        at_left = max(low * left, high * left)
+        at_right = max(low * right, high * right)
+        steepest = max(abs(low), abs(high))
+        adjoint = abs(middle) + radius
         tangent = max(low * along, high * along) if middle > 0 else min(low * along, high * along)
         if radius > abs(middle):
             tangent = (at_right - at_left) / (2 * radius)
-        passes[TANGENT, size + unit], passes[LEANING, size + unit] = tangent, middle * along
+        passes[TANGENT, size + unit] = tangent
+        passes[LEANING, size + unit] = middle * along
         total += max(at_left - (middle - radius) * tangent, at_right - (middle + radius) * tangent)
         total += adjoint * steepest * error
         sizes += adjoint * (steepest * abs(along) + abs(tangent))
@@ -221,7 +260,9 @@ def _along(net: Net, units: Units, depth: int, row: int) -> float:
 @inner
 def _spectral_bound(gradients: Floats, gram: Floats, eps: float) -> float:
     """(‖middle‖₂ + ‖radius‖_F)², where ‖G‖₂ ≤ ‖G²‖₂^½ ≤ … ends in a Frobenius norm, for the Gram matrix G."""
-    outputs, size, side = gradients.shape[0], gradients.shape[2], gram.shape[1]
+    outputs = gradients.shape[0]
+    size = gradients.shape[2]
+    side = gram.shape[1]
     loose = 0.0
     for i in range(outputs):
         for j in range(size):
@@ -235,14 +276,16 @@ def _spectral_bound(gradients: Floats, gram: Floats, eps: float) -> float:
                 else:
                     total += gradients[k, 0, i] * gradients[k, 0, j]
             gram[0, i, j] = total
-    bound, exponent = 1.0, 1.0
+    bound = 1.0
+    exponent = 1.0
     for _ in range(SQUARINGS):
         scale = TINY
         for i in range(side):
             for j in range(side):
                 scale += gram[0, i, j] * gram[0, i, j]
         scale = sqrt(scale)
-        bound, exponent = bound * scale**exponent, 0.5 * exponent
+        bound = bound * scale**exponent
+        exponent = 0.5 * exponent
         for i in range(side):
             for j in range(side):
                 gram[1, i, j] = gram[0, i, j] / scale

@@ -25,7 +25,8 @@ class Climber(Explorer):
 
     def __init__(self, circuit: Circuit, net: Net) -> None:
         super().__init__(circuit)
-        self.net, self.guessed = net, -inf
+        self.net = net
+        self.guessed = -inf
         self.people: dict[Goal, Floats] = {}
 
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:
@@ -77,7 +78,8 @@ def climb(net: Net, kind: int, rows: Ints, people: Floats, scratch: Floats, seed
 @inner
 def _score(net: Net, kind: int, rows: Ints, scratch: Floats) -> float:
     """The rows of `scratch` are values, slopes and adjoints. For several rows, the 2-norm is only imitated."""
-    size, count = len(net.box), len(net.table_starts)
+    size = len(net.box)
+    count = len(net.table_starts)
     for unit in range(count + 1):
         row = unit if unit < count else rows[0]
         x = net.biases[row]

@@ -31,7 +31,8 @@ class CompiledExplorer(Climber):
             return super().explore(region, until)
         goal = region.goal
         self._start(region, arrays.KINDS[goal.kind])
-        rows, nodes = self._rows(goal), self.nodes
+        rows = self._rows(goal)
+        nodes = self.nodes
         while True:
             best = -inf if self.best is None else arrays.float_below(self.best.upper)
             self.walk.control[NODES] = self.nodes > nodes  # it does not pause before its first node
@@ -67,10 +68,17 @@ class CompiledExplorer(Climber):
         return bool(self.walk.control[DEPTH] + 1 == len(self.walk.branches))
 
     def _start(self, region: Region, kind: int) -> None:
-        size, simplex, units, walk = len(self.circuit.box), self.simplex, self.units, self.walk
-        simplex.values[0, :size], simplex.variables[0, :size] = -1.0, np.arange(size)
-        units.spans[0], units.states[0], units.ranges[0] = region.spans, arrays.BOUNDED, (-inf, inf)
-        walk.points[0, :size], walk.points[0, size] = 0.0, 0.5
+        size = len(self.circuit.box)
+        simplex = self.simplex
+        units = self.units
+        walk = self.walk
+        simplex.values[0, :size] = -1.0
+        simplex.variables[0, :size] = np.arange(size)
+        units.spans[0] = region.spans
+        units.states[0] = arrays.BOUNDED
+        units.ranges[0] = (-inf, inf)
+        walk.points[0, :size] = 0.0
+        walk.points[0, size] = 0.5
         walk.bounds[0] = -arrays.float_below(-region.bound)
         walk.branches[: len(region.cuts), :LAST] = region.cuts
         walk.control[[PHASE, DEPTH, FLOOR, KIND]] = arrays.START, 0, len(region.cuts), kind
@@ -84,7 +92,8 @@ class CompiledExplorer(Climber):
         return event
 
     def _answer(self, event: int, goal: Goal) -> None:
-        control, (spans, cuts) = self.walk.control, self._current(goal).path
+        control = self.walk.control
+        spans, cuts = self._current(goal).path
         *point, radius = self.walk.points[control[DEPTH]].tolist()
         self.seconds += exact_node_seconds(self.circuit) / 8
         if event == arrays.CELL and goal.kind != goals.VALUE and radius > 0:
@@ -107,7 +116,9 @@ class CompiledExplorer(Climber):
 
     def _remains(self, goal: Goal) -> Iterator[Region]:
         """The sides not yet taken, and the current node."""
-        control, branches, bounds = self.walk.control, self.walk.branches, self.walk.bounds
+        control = self.walk.control
+        branches = self.walk.branches
+        bounds = self.walk.bounds
         for depth in range(control[FLOOR], control[DEPTH]):
             unit, knot, side, last = branches[depth].tolist()
             if not last:
@@ -116,7 +127,8 @@ class CompiledExplorer(Climber):
         yield self._current(goal)
 
     def _current(self, goal: Goal) -> Region:
-        depth, branches = self.walk.control[DEPTH], self.walk.branches
+        depth = self.walk.control[DEPTH]
+        branches = self.walk.branches
         return Region(
             float(self.walk.bounds[depth]), goal, self.units.spans[depth].copy(), branches[:depth, :LAST].copy()
         )

@@ -10,7 +10,8 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import Ints
 from exactcomp.engines.cells.compiled.jit import inner
 
-VIOLATION, PIVOT = 1e-10, 1e-9
+VIOLATION = 1e-10
+PIVOT = 1e-9
 # The rows of `Tableau.slots`: of each free variable the reduced cost, the end at which it rests (±1), and scratch.
 COST, END, RATE, RATIO = range(4)
 
@@ -53,8 +54,14 @@ class Tableau(NamedTuple):
 @inner
 def maximize(tableau: Tableau, enough: float, steps: int) -> None:
     """Maximise the form in the `COST` row, until a bound on it falls below `enough` or the steps are spent."""
-    slots, values, free, first = tableau.slots, tableau.values, tableau.free, len(tableau.free)
-    width, height, bound, basics = tableau.shape[0], tableau.shape[1], 0.0, int64(0)
+    slots = tableau.slots
+    values = tableau.values
+    free = tableau.free
+    first = len(tableau.free)
+    width = tableau.shape[0]
+    height = tableau.shape[1]
+    bound = 0.0
+    basics = int64(0)
     for j in range(width):
         free[j] = j
         values[j] = slots[END, j] = 1.0 if slots[COST, j] > 0 else -1.0
@@ -89,18 +96,25 @@ def maximize(tableau: Tableau, enough: float, steps: int) -> None:
 @inner
 def _most_violated(tableau: Tableau, width: int, height: int, basics: int) -> tuple[int, int, float]:
     """A variable, its place among the basic coordinates or −1, and its signed excess. Its row goes to `RATE`."""
-    constraints, values, slots, first = tableau.constraints, tableau.values, tableau.slots, len(tableau.free)
+    constraints = tableau.constraints
+    values = tableau.values
+    slots = tableau.slots
+    first = len(tableau.free)
     for i in range(height):
         total = 0.0
         for j in range(width):
             total += constraints[i, j] * values[j]
         values[first + i] = total
-    leaving, place, worst = -1, -1, VIOLATION
+    leaving = -1
+    place = -1
+    worst = VIOLATION
     for i in range(basics + height):
         variable = tableau.basic[i] if i < basics else first + i - basics
         excess = values[variable] - min(max(values[variable], tableau.limits[variable, 0]), tableau.limits[variable, 1])
         if abs(excess) > abs(worst):
-            leaving, place, worst = variable, i if i < basics else -1, excess
+            leaving = variable
+            place = i if i < basics else -1
+            worst = excess
     if place >= 0:
         for j in range(width):
             slots[RATE, j] = tableau.rows[place, j]
@@ -120,25 +134,32 @@ def _long_step(tableau: Tableau, width: int, basics: int, sign: float, left: flo
 
     Gives that one or −1, what is left, its cost for each unit of excess, and the fall of the objective.
     """
-    slots, ratio, fall = tableau.slots, 0.0, 0.0
+    slots = tableau.slots
+    ratio = 0.0
+    fall = 0.0
     for j in range(width):
         helps = sign * slots[RATE, j] * slots[END, j]
         slots[RATIO, j] = (abs(slots[COST, j]) + 1e-99) / helps if helps > PIVOT else inf
     while True:
-        entering, lowest = -1, inf
+        entering = -1
+        lowest = inf
         for j in range(width):
             if slots[RATIO, j] < lowest:
-                entering, lowest = j, slots[RATIO, j]
+                entering = j
+                lowest = slots[RATIO, j]
         if entering < 0:
             return entering, left, ratio, fall
-        variable, ratio = tableau.free[entering], lowest
+        variable = tableau.free[entering]
+        ratio = lowest
         length = tableau.limits[variable, 1] - tableau.limits[variable, 0]
         taken = length * abs(slots[RATE, entering])
         if taken >= left - VIOLATION / 2:
             return entering, left, ratio, fall + ratio * left
         _move(tableau, basics, entering, -length * slots[END, entering])
-        slots[END, entering], slots[RATIO, entering] = -slots[END, entering], inf
-        left, fall = left - taken, fall + ratio * taken
+        slots[END, entering] = -slots[END, entering]
+        slots[RATIO, entering] = inf
+        left = left - taken
+        fall = fall + ratio * taken
         tableau.work[0] += 3 * width
 
 
@@ -152,20 +173,25 @@ def _move(tableau: Tableau, basics: int, slot: int, step: float) -> None:
 @inner
 def _pivot(tableau: Tableau, width: int, basics: int, slot: int, leaving: int, place: int) -> int:
     """Make the leaving variable the free one of a slot, and return the new number of basic coordinates."""
-    slots, rows = tableau.slots, tableau.rows
+    slots = tableau.slots
+    rows = tableau.rows
     if place >= 0:
         basics -= 1
         tableau.basic[place] = tableau.basic[basics]
         for j in range(width):
             rows[place, j] = rows[basics, j]
     inverse = 1 / slots[RATE, slot]
-    cost, slots[COST, slot], slots[RATE, slot] = slots[COST, slot], 0.0, -1.0
+    cost = slots[COST, slot]
+    slots[COST, slot] = 0.0
+    slots[RATE, slot] = -1.0
     for j in range(width):
         rows[basics, j] = slots[RATE, j] = -inverse * slots[RATE, j]
         slots[COST, j] += cost * slots[RATE, j]
     for i in range(basics):
-        weight, rows[i, slot] = rows[i, slot], 0.0
+        weight = rows[i, slot]
+        rows[i, slot] = 0.0
         for j in range(width):
             rows[i, j] += weight * slots[RATE, j]
-    tableau.basic[basics], tableau.free[slot] = tableau.free[slot], leaving
+    tableau.basic[basics] = tableau.free[slot]
+    tableau.free[slot] = leaving
     return int(basics + (tableau.basic[basics] < len(tableau.free)))

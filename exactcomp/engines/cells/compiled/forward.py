@@ -28,7 +28,10 @@ FORMS, SIGNS, LATER, OUTPUTS = range(4)
 @inner
 def settle(net: Net, simplex: Simplex, units: Units, points: Floats, depth: int, effort: int) -> int:
     """Update the units of a node, and return how many are pending."""
-    states, spans, size, pending = units.states, units.spans, len(net.box), 0
+    states = units.states
+    spans = units.spans
+    size = len(net.box)
+    pending = 0
     for unit in range(states.shape[1]):
         if states[depth, unit] == SETTLED:
             continue
@@ -65,12 +68,17 @@ def settle(net: Net, simplex: Simplex, units: Units, points: Floats, depth: int,
 @inner
 def combine(net: Net, units: Units, row: int) -> None:
     """Compute the form of a row from the lines of its sources."""
-    forms, lines, size = units.forms, units.lines, len(net.box)
+    forms = units.forms
+    lines = units.lines
+    size = len(net.box)
     for j in range(size + 1):
         forms[row, j] = 0.0
-    constant, total, error = net.biases[row], net.bias_sizes[row], 0.0
+    constant = net.biases[row]
+    total = net.bias_sizes[row]
+    error = 0.0
     for entry in range(net.starts[row], net.starts[row + 1]):
-        column, weight = net.columns[entry], net.weights[entry]
+        column = net.columns[entry]
+        weight = net.weights[entry]
         if column < size:
             forms[row, column] += weight * net.box[column, 1]
             constant += weight * net.box[column, 0]
@@ -92,8 +100,11 @@ def combine(net: Net, units: Units, row: int) -> None:
 @inner
 def _narrow(net: Net, simplex: Simplex, units: Units, points: Floats, depth: int, unit: int, ranged: bool) -> None:
     """Drop the pieces that the argument cannot reach. If `ranged`, find its range even if that drops none."""
-    forms, spans, ranges = units.forms, units.spans, units.ranges
-    start, error = net.table_starts[unit], forms[unit, len(net.box) + 1]
+    forms = units.forms
+    spans = units.spans
+    ranges = units.ranges
+    start = net.table_starts[unit]
+    error = forms[unit, len(net.box) + 1]
     doubt = -error if units.states[depth, unit] == KNOWN else error
     inside = value_at(forms, unit, points, depth)
     # The end that is likelier to decide the unit goes first.
@@ -116,30 +127,43 @@ def _narrow(net: Net, simplex: Simplex, units: Units, points: Floats, depth: int
 @inner
 def _fit_line(net: Net, units: Units, depth: int, unit: int) -> None:
     """Replace the table by its piece or, over several pieces, by a chord and the distance from it."""
-    forms, lines, tables, size = units.forms, units.lines, net.tables, len(net.box)
+    forms = units.forms
+    lines = units.lines
+    tables = net.tables
+    size = len(net.box)
     first = net.table_starts[unit] + units.spans[depth, unit, 0]
     last = net.table_starts[unit] + units.spans[depth, unit, 1]
-    gain, shift, spread = tables[first, 0], tables[first, 1], 0.0
+    gain = tables[first, 0]
+    shift = tables[first, 1]
+    spread = 0.0
     if first < last:
-        low, high = units.ranges[depth, unit, 0], units.ranges[depth, unit, 1]
+        low = units.ranges[depth, unit, 0]
+        high = units.ranges[depth, unit, 1]
         rise = tables[last, 0] * high + tables[last, 1] - gain * low - shift
         gain = rise / (high - low) if high - low > net.eps * 1e3 * (abs(low) + abs(high)) + TINY else 0.0
-        below, above = inf, -inf
+        below = inf
+        above = -inf
         for piece in range(first, last + 1):
             left = low if piece == first else tables[piece - 1, 2]
             right = high if piece == last else tables[piece, 2]
-            slope, offset = tables[piece, 0], tables[piece, 1]
+            slope = tables[piece, 0]
+            offset = tables[piece, 1]
             error = net.eps * ((abs(slope) + abs(gain)) * max(abs(left), abs(right)) + abs(offset)) + TINY
             below = min(below, offset + min((slope - gain) * left, (slope - gain) * right) - error)
             above = max(above, offset + max((slope - gain) * left, (slope - gain) * right) + error)
-        shift, spread = 0.5 * (above + below), 0.5 * (above - below)
+        shift = 0.5 * (above + below)
+        spread = 0.5 * (above - below)
         if not abs(low) + abs(high) < LARGEST:
-            gain, shift, spread = 0.0, 0.0, inf
+            gain = 0.0
+            shift = 0.0
+            spread = inf
     total = 0.0
     if gain != 0:
         for j in range(size + 1):
             total += abs(forms[unit, j])
         if total + forms[unit, size + 1] != 0:
             spread += abs(gain) * forms[unit, size + 1] + TINY if total < LARGEST else inf
-    lines[unit, GAIN], lines[unit, SHIFT], lines[unit, SPREAD] = gain, shift, spread
+    lines[unit, GAIN] = gain
+    lines[unit, SHIFT] = shift
+    lines[unit, SPREAD] = spread
     lines[unit, SIZE] = abs(gain) * total + abs(shift) + spread

@@ -57,11 +57,14 @@ def advance(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, be
     On DOUBT the node at the current depth may be empty: the caller sets the phase to DISCARD if it is. On TIE it may
     be unable to beat the best value: the caller sets the phase to RETREAT if so.
     """
-    control, branches, size = walk.control, walk.branches, len(net.box)
+    control = walk.control
+    branches = walk.branches
+    size = len(net.box)
     while True:
         if simplex.work[STOP]:
             return PAUSED
-        phase, depth = control[PHASE], control[DEPTH]
+        phase = control[PHASE]
+        depth = control[DEPTH]
         if phase == VISIT:
             if (simplex.work[0] >= until and control[NODES] > 0) or depth + 1 == len(branches):
                 return PAUSED
@@ -72,7 +75,8 @@ def advance(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, be
             settle(net, simplex, units, walk.points, depth, int64(FORMS))
             control[PHASE] = DESCEND if control[FLOOR] else VISIT
         elif phase == DESCEND:
-            unit, control[DEPTH] = branches[depth, UNIT], depth + 1
+            unit = branches[depth, UNIT]
+            control[DEPTH] = depth + 1
             knot = net.tables[net.table_starts[unit] + branches[depth, KNOT], 2]
             if not add_cut(simplex, depth, units.forms, unit, knot, float(branches[depth, SIDE])):
                 control[PHASE] = DISCARD
@@ -89,7 +93,8 @@ def advance(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, be
             depth = control[DEPTH] = depth - 1
             control[PHASE] = RETREAT
             if not branches[depth, LAST]:
-                branches[depth, SIDE], branches[depth, LAST] = -branches[depth, SIDE], 1
+                branches[depth, SIDE] = -branches[depth, SIDE]
+                branches[depth, LAST] = 1
                 if phase == DISCARD:
                     # The other side is the whole polytope, and needs no cut.
                     _inherit(units, walk, depth, depth)
@@ -101,12 +106,15 @@ def advance(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, be
 @inner
 def _inherit(units: Units, walk: Walk, depth: int, target: int) -> None:
     """Give the target depth the units of a node, on the chosen side of its branch."""
-    spans, ranges = units.spans, units.ranges
+    spans = units.spans
+    ranges = units.ranges
     for unit in range(spans.shape[1]):
         units.states[target, unit] = units.states[depth, unit]
         for end in range(2):
-            spans[target, unit, end], ranges[target, unit, end] = spans[depth, unit, end], ranges[depth, unit, end]
-    unit, knot = walk.branches[depth, UNIT], walk.branches[depth, KNOT]
+            spans[target, unit, end] = spans[depth, unit, end]
+            ranges[target, unit, end] = ranges[depth, unit, end]
+    unit = walk.branches[depth, UNIT]
+    knot = walk.branches[depth, KNOT]
     if walk.branches[depth, SIDE] > 0:
         spans[target, unit, 0] = max(spans[target, unit, 0], knot + 1)
     else:
@@ -117,8 +125,11 @@ def _inherit(units: Units, walk: Walk, depth: int, target: int) -> None:
 @inner
 def _visit(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, best: float) -> int:
     """Bound a node and choose its branch. DONE means that there is nothing to tell the caller."""
-    control, passes, size = walk.control, units.passes, len(net.box)
-    depth, kind = control[DEPTH], control[KIND]
+    control = walk.control
+    passes = units.passes
+    size = len(net.box)
+    depth = control[DEPTH]
+    kind = control[KIND]
     control[NODES] += 1
     control[PHASE] = RETREAT
     simplex.work[0] += 30 * passes.shape[1]
@@ -129,7 +140,8 @@ def _visit(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, bes
         return PAUSED
     for variable in range(passes.shape[1]):
         passes[SCORE, variable] = passes[LEANING, variable] = 0.0
-    bound, margin = inf, CLOSE * abs(best)
+    bound = inf
+    margin = CLOSE * abs(best)
     if kind == VALUE:
         combine(net, units, rows[0])
         bound = -least(simplex, depth, units.forms, rows[0], -1.0, -inf)
@@ -156,7 +168,8 @@ def _visit(net: Net, simplex: Simplex, units: Units, walk: Walk, rows: Ints, bes
 
 @inner
 def _choose(net: Net, units: Units, walk: Walk, depth: int) -> None:
-    size, chosen = len(net.box), -1
+    size = len(net.box)
+    chosen = -1
     for unit in range(units.states.shape[1]):
         if units.states[depth, unit] == KNOWN and (
             chosen < 0 or units.passes[SCORE, size + unit] > units.passes[SCORE, size + chosen]
@@ -166,8 +179,12 @@ def _choose(net: Net, units: Units, walk: Walk, depth: int) -> None:
     piece = net.table_starts[chosen] + knot
     above = (net.tables[piece + 1, 0] - net.tables[piece, 0]) * units.passes[LEANING, size + chosen] > 0
     # A side that is probably empty goes first: the other one then needs no cut.
-    level, low, high = net.tables[piece, 2], units.ranges[depth, chosen, 0], units.ranges[depth, chosen, 1]
+    level = net.tables[piece, 2]
+    low = units.ranges[depth, chosen, 0]
+    high = units.ranges[depth, chosen, 1]
     if min(level - low, high - level) < 1e3 * units.forms[chosen, size + 1]:
         above = high - level < level - low
-    walk.branches[depth, UNIT], walk.branches[depth, KNOT] = chosen, knot
-    walk.branches[depth, SIDE], walk.branches[depth, LAST] = 1 if above else -1, 0
+    walk.branches[depth, UNIT] = chosen
+    walk.branches[depth, KNOT] = knot
+    walk.branches[depth, SIDE] = 1 if above else -1
+    walk.branches[depth, LAST] = 0

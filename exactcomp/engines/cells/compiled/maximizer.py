@@ -29,11 +29,14 @@ from exactcomp.engines.cells.goals import Goal, at_point
 
 WORK_A_SECOND = 7e9
 # The most simplex steps for the range of an argument: at the root, and at every third depth. Between, ranges are kept.
-ROOT_STEPS, LATER_STEPS, RANGE_PERIOD = 50, 8, 3
+ROOT_STEPS = 50
+LATER_STEPS = 8
+RANGE_PERIOD = 3
 # With this many times more inputs than units, a few cuts hardly narrow any range.
 FAR_MORE = 16
 # Floats count as equal within this relative distance, or within this many times their error bound.
-CLOSE, NOISE_MARGIN = 1e-9, 1e3
+CLOSE = 1e-9
+NOISE_MARGIN = 1e3
 # After so many splits that floats could not judge, the exact walk takes over.
 MAX_DOUBTS = 8
 
@@ -49,18 +52,22 @@ class Maximizer(Climber):
 
     def __init__(self, circuit: Circuit, net: Net) -> None:
         super().__init__(circuit, net)
-        self.size, count = len(circuit.box), len(circuit.units)
+        self.size = len(circuit.box)
+        count = len(circuit.units)
         self.relaxation, self.tableau = Relaxation.of(net)
         self.facts = self.relaxation.facts[:, self.size :]  # of the units, and then of the outputs
         # For each side of each unit: by how much its cuts have lowered bounds, and the scores that they had.
-        self.falls, self.scores, self.samples = np.zeros((2, count)), np.zeros((2, count)), 0
+        self.falls = np.zeros((2, count))
+        self.scores = np.zeros((2, count))
+        self.samples = 0
         self.relaxation.spans[:] = [(0, len(unit.table.knots)) for unit in circuit.units]
         self.relaxation.ranges[:] = -inf, inf
         run_watched(net, self.tableau.work, relax, net, self.relaxation, self.tableau, count, inf, ROOT_STEPS)
         self.ranges = self.relaxation.ranges.copy()
 
     def explore(self, region: Region, until: float) -> list[Region]:
-        stack, left = [_Branch(region, self.ranges)], list[Region]()
+        stack = [_Branch(region, self.ranges)]
+        left = list[Region]()
         while stack:
             branch = stack.pop()
             if self.is_beaten(branch.region.bound):
@@ -75,7 +82,8 @@ class Maximizer(Climber):
 
     def _visit(self, branch: _Branch, later: list[Region]) -> list[_Branch]:
         """What is left of a branch after bounding it. It may instead be put off until `later`."""
-        is_first, best = branch.ranges is self.ranges, -inf if self.best is None else float_below(self.best.upper)
+        is_first = branch.ranges is self.ranges
+        best = -inf if self.best is None else float_below(self.best.upper)
         row = len(self.ranges) + branch.region.goal.outputs[0]
         is_due = is_first or len(branch.region.cuts) % RANGE_PERIOD == 0
         steps = LATER_STEPS if is_due and self.size < FAR_MORE * len(self.ranges) else -1
@@ -83,10 +91,12 @@ class Maximizer(Climber):
         self._learn(branch, max(bound, best))
         if bound <= best:
             return []
-        region, ranges = branch.region._replace(spans=self.relaxation.spans.copy()), self.relaxation.ranges.copy()
+        region = branch.region._replace(spans=self.relaxation.spans.copy())
+        ranges = self.relaxation.ranges.copy()
         if bound == inf:
             return [_Branch(region._replace(doubts=MAX_DOUBTS), ranges)]
-        region, margin = region._replace(bound=min(bound, region.bound)), NOISE_MARGIN * self.facts[NOISE, row]
+        region = region._replace(bound=min(bound, region.bound))
+        margin = NOISE_MARGIN * self.facts[NOISE, row]
         if is_record := value > max(best, self.guessed) + margin:
             self.guessed = value
             self.offer(at_point(self.circuit, region.goal, self._point(2**20)))
@@ -101,8 +111,11 @@ class Maximizer(Climber):
         return self._halves(region, ranges, unit, is_tie=True)
 
     def _relax(self, branch: _Branch, row: int, best: float, steps: int) -> tuple[float, float]:
-        lp, self.tableau.work[0] = self.relaxation, 0
-        lp.spans[:], lp.ranges[:], lp.is_cut[:] = branch.region.spans, branch.ranges, False
+        lp = self.relaxation
+        self.tableau.work[0] = 0
+        lp.spans[:] = branch.region.spans
+        lp.ranges[:] = branch.ranges
+        lp.is_cut[:] = False
         lp.is_cut[branch.region.cuts[:, 0]] = True
         bound, value = run_watched(self.net, self.tableau.work, relax, self.net, lp, self.tableau, row, best, steps)
         self.nodes += 1
@@ -146,7 +159,8 @@ class Maximizer(Climber):
         checkpoint()
         self.seconds += exact_node_seconds(self.circuit)
         self.offer(at_point(self.circuit, region.goal, self._vertex(ranges)))
-        output, spans = self.circuit.outputs[region.goal.outputs[0]], region.spans.tolist()
+        output = self.circuit.outputs[region.goal.outputs[0]]
+        spans = region.spans.tolist()
         multipliers = self._multipliers(region.goal, spans, ranges)
         bound, dips = duality.dual_bound(self.circuit, output, multipliers, spans, ranges.tolist())
         return None if self.is_beaten(bound) else dips
@@ -163,9 +177,12 @@ class Maximizer(Climber):
     def _multipliers(self, goal: Goal, spans: list[list[int]], ranges: Floats) -> list[mpq]:
         """The exact multipliers that share with the floats which terms are flat, and which adjoints are 0."""
         adjoints, sizes = self.relaxation.facts[[ADJOINT, SIZE], : self.size + len(spans)]
-        noise, slopes, loose = self.facts[NOISE, len(spans) + goal.outputs[0]], [ZERO] * len(spans), {}
+        noise = self.facts[NOISE, len(spans) + goal.outputs[0]]
+        slopes = [ZERO] * len(spans)
+        loose = {}
         for index, (first, last) in enumerate(spans):
-            start, multiplier = self.net.table_starts[index], self.facts[MULTIPLIER, index]
+            start = self.net.table_starts[index]
+            multiplier = self.facts[MULTIPLIER, index]
             if abs(multiplier) * abs(ranges[index]).max() <= noise:
                 continue
             rates = self.net.tables[start + first : start + last + 1, 0]

@@ -44,7 +44,8 @@ class Relaxation(NamedTuple):
 
     @staticmethod
     def of(net: Net) -> "tuple[Relaxation, Tableau]":
-        size, count = len(net.box), len(net.table_starts)
+        size = len(net.box)
+        count = len(net.table_starts)
         depths = np.zeros(size + count, np.int64)
         for unit in checked(range(count), 64):
             depths[size + unit] = 1 + depths[net.columns[net.starts[unit] : net.starts[unit + 1]]].max()
@@ -72,7 +73,8 @@ def relax(net: Net, lp: Relaxation, tableau: Tableau, row: int, best: float, ste
 
     Each end of an undecided unit's range gets that many simplex `steps`; with −1, finite ranges are kept.
     """
-    tableau.shape[0], tableau.shape[1] = len(net.box), 0
+    tableau.shape[0] = len(net.box)
+    tableau.shape[1] = 0
     for level in range(len(lp.levels) - 1):
         units = lp.order[lp.levels[level] : lp.levels[level + 1]]
         for unit in units:
@@ -103,7 +105,9 @@ def relax(net: Net, lp: Relaxation, tableau: Tableau, row: int, best: float, ste
 def _narrow(net: Net, lp: Relaxation, tableau: Tableau, unit: int, steps: int) -> None:
     most = max(0, min(steps, MOST_WORK // (2 * len(lp.spans) * tableau.shape[0] * tableau.shape[1] + 1)))
     for end in range(2):
-        sign, first, last = 2.0 * end - 1, lp.spans[unit, 0], lp.spans[unit, 1]
+        sign = 2.0 * end - 1
+        first = lp.spans[unit, 0]
+        last = lp.spans[unit, 1]
         if (first < last and steps >= 0) or not abs(lp.ranges[unit, end]) < inf:
             deciding = net.table_starts[unit] + (first if end else last - 1)
             enough = sign * net.tables[deciding, 2] if first < last else inf
@@ -115,17 +119,21 @@ def _narrow(net: Net, lp: Relaxation, tableau: Tableau, unit: int, steps: int) -
 @inner
 def _combine(net: Net, lp: Relaxation, tableau: Tableau, row: int) -> None:
     """The form of a row on the cube."""
-    forms, facts, size = lp.forms, lp.facts, len(net.box)
+    forms = lp.forms
+    facts = lp.facts
+    size = len(net.box)
     for j in range(forms.shape[1]):
         forms[row, j] = 0.0
     centre = net.biases[row]
     for term in range(net.starts[row], net.starts[row + 1]):
-        variable, weight = net.columns[term], net.weights[term]
+        variable = net.columns[term]
+        weight = net.weights[term]
         if variable < size:
             forms[row, variable] += weight * net.box[variable, 1]
             centre += weight * net.box[variable, 0]
             continue
-        source, factor = variable - size, weight * facts[GAIN, variable]
+        source = variable - size
+        factor = weight * facts[GAIN, variable]
         centre += factor * facts[CENTRE, variable] + weight * facts[SHIFT, variable]
         if factor != 0:
             for j in range(tableau.shape[0]):
@@ -141,7 +149,8 @@ def _combine(net: Net, lp: Relaxation, tableau: Tableau, row: int) -> None:
 def _clip(net: Net, lp: Relaxation, unit: int) -> None:
     """Make the span and the range of a unit agree, whichever way its knots were rounded."""
     for end in range(2):
-        sign, knots = 2.0 * end - 1, net.table_starts[unit] + end - 1
+        sign = 2.0 * end - 1
+        knots = net.table_starts[unit] + end - 1
         if end or lp.spans[unit, 0]:
             outer = sign * net.tables[knots + lp.spans[unit, end], 2]
             lp.ranges[unit, end] = sign * min(sign * lp.ranges[unit, end], outer + net.eps * abs(outer))
@@ -155,12 +164,18 @@ def _clip(net: Net, lp: Relaxation, unit: int) -> None:
 @inner
 def _extremes(net: Net, lp: Relaxation, unit: int, on_value: float, on_argument: float) -> tuple[float, float, float]:
     """The least and the greatest of a mixture of a unit's value and argument, and the size of the value's terms."""
-    tables, start = net.tables, net.table_starts[unit]
-    first, last = start + lp.spans[unit, 0], start + lp.spans[unit, 1]
-    least, greatest, size, left = inf, -inf, TINY, lp.ranges[unit, 0]
+    tables = net.tables
+    start = net.table_starts[unit]
+    first = start + lp.spans[unit, 0]
+    last = start + lp.spans[unit, 1]
+    least = inf
+    greatest = -inf
+    size = TINY
+    left = lp.ranges[unit, 0]
     for piece in range(first, last + 1):
         right = lp.ranges[unit, 1] if piece == last else tables[piece, 2]
-        rate, offset = on_value * tables[piece, 0] + on_argument, on_value * tables[piece, 1]
+        rate = on_value * tables[piece, 0] + on_argument
+        offset = on_value * tables[piece, 1]
         least = min(least, offset + min(rate * left, rate * right))
         greatest = max(greatest, offset + max(rate * left, rate * right))
         size = max(size, abs(tables[piece, 0]) * max(abs(left), abs(right)) + abs(tables[piece, 1]))
@@ -171,18 +186,27 @@ def _extremes(net: Net, lp: Relaxation, unit: int, on_value: float, on_argument:
 @inner
 def _enclose(net: Net, lp: Relaxation, tableau: Tableau, unit: int) -> None:
     """Put a unit into a band along its chord, and into bands along its outer pieces."""
-    tables, start = net.tables, net.table_starts[unit]
-    first, last = start + lp.spans[unit, 0], start + lp.spans[unit, 1]
-    facts, variable, low, high = lp.facts, len(net.box) + unit, lp.ranges[unit, 0], lp.ranges[unit, 1]
-    facts[GAIN, variable], facts[SHIFT, variable], lp.coordinates[unit] = tables[first, 0], tables[first, 1], -1
+    tables = net.tables
+    start = net.table_starts[unit]
+    first = start + lp.spans[unit, 0]
+    last = start + lp.spans[unit, 1]
+    facts = lp.facts
+    variable = len(net.box) + unit
+    low = lp.ranges[unit, 0]
+    high = lp.ranges[unit, 1]
+    facts[GAIN, variable] = tables[first, 0]
+    facts[SHIFT, variable] = tables[first, 1]
+    lp.coordinates[unit] = -1
     if first == last or not 0 < high - low < LARGEST:
         return
     gain = (tables[last, 0] * high + tables[last, 1] - tables[first, 0] * low - tables[first, 1]) / (high - low)
     least, greatest, _ = _extremes(net, lp, unit, 1.0, -gain)
-    facts[GAIN, variable], facts[SHIFT, variable] = gain, 0.5 * (greatest + least)
+    facts[GAIN, variable] = gain
+    facts[SHIFT, variable] = 0.5 * (greatest + least)
     if tableau.shape[0] == len(tableau.free):
         return
-    facts[SPREAD, variable], lp.coordinates[unit] = 0.5 * (greatest - least), tableau.shape[0]
+    facts[SPREAD, variable] = 0.5 * (greatest - least)
+    lp.coordinates[unit] = tableau.shape[0]
     for side in range(2 if last == first + 1 else 3):
         slope = 0.0 if side == 2 else tables[last if side else first, 0]
         _constrain(net, lp, tableau, unit, 1.0, -slope)
@@ -192,17 +216,26 @@ def _enclose(net: Net, lp: Relaxation, tableau: Tableau, unit: int) -> None:
 @inner
 def _constrain(net: Net, lp: Relaxation, tableau: Tableau, unit: int, on_value: float, on_argument: float) -> None:
     """Keep a mixture of a unit's value and argument within its extremes."""
-    facts, variable, constraints = lp.facts, len(net.box) + unit, tableau.constraints
-    rate, own, centre, least, greatest = on_argument, 0.0, 0.0, lp.ranges[unit, 0], lp.ranges[unit, 1]
+    facts = lp.facts
+    variable = len(net.box) + unit
+    constraints = tableau.constraints
+    rate = on_argument
+    own = 0.0
+    centre = 0.0
+    least = lp.ranges[unit, 0]
+    greatest = lp.ranges[unit, 1]
     if on_value:
-        rate, own, centre = rate + facts[GAIN, variable], facts[SPREAD, variable], facts[SHIFT, variable]
+        rate = rate + facts[GAIN, variable]
+        own = facts[SPREAD, variable]
+        centre = facts[SHIFT, variable]
         least, greatest, _ = _extremes(net, lp, unit, on_value, on_argument)
     centre += rate * facts[CENTRE, variable]
     length = own * own
     for j in range(constraints.shape[1]):
         length += (rate * lp.forms[unit, j]) ** 2
     # A constant row counts too: behind units that are off, it may be what shows the region to be empty.
-    length, height = sqrt(length) if length > TINY else 1.0, tableau.shape[1]
+    length = sqrt(length) if length > TINY else 1.0
+    height = tableau.shape[1]
     if height == len(constraints) or not length < LARGEST:
         return
     for j in range(constraints.shape[1]):
@@ -211,14 +244,17 @@ def _constrain(net: Net, lp: Relaxation, tableau: Tableau, unit: int, on_value: 
         constraints[height, lp.coordinates[unit]] = own / length
     tableau.limits[len(tableau.free) + height, 0] = (least - centre) / length
     tableau.limits[len(tableau.free) + height, 1] = (greatest - centre) / length
-    lp.owners[height], lp.mixtures[height, 0], lp.mixtures[height, 1] = unit, on_value / length, on_argument / length
+    lp.owners[height] = unit
+    lp.mixtures[height, 0] = on_value / length
+    lp.mixtures[height, 1] = on_argument / length
     tableau.shape[1] += 1
 
 
 @inner
 def _bound(net: Net, lp: Relaxation, tableau: Tableau, row: int, sign: float, enough: float, steps: int) -> float:
     """A proved bound on sign * row. No effort is spent on getting below `enough`."""
-    facts, size = lp.facts, len(net.box)
+    facts = lp.facts
+    size = len(net.box)
     for j in range(tableau.shape[0]):
         tableau.slots[COST, j] = sign * lp.forms[row, j]
     maximize(tableau, enough - sign * facts[CENTRE, size + row], steps)
@@ -226,14 +262,17 @@ def _bound(net: Net, lp: Relaxation, tableau: Tableau, row: int, sign: float, en
         facts[ON_VALUE, variable] = facts[ON_ARGUMENT, variable] = 0.0
         facts[ADJOINT, variable] = facts[SIZE, variable] = 0.0
     for i in range(tableau.shape[1]):
-        multiplier, variable = tableau.multipliers[len(tableau.free) + i], size + lp.owners[i]
+        multiplier = tableau.multipliers[len(tableau.free) + i]
+        variable = size + lp.owners[i]
         facts[ON_VALUE, variable] += multiplier * lp.mixtures[i, 0]
         facts[ON_ARGUMENT, variable] += multiplier * lp.mixtures[i, 1]
-    total, sizes = sign * net.biases[row], net.bias_sizes[row]
+    total = sign * net.biases[row]
+    sizes = net.bias_sizes[row]
     _spread(net, facts, tableau.work, row, sign)
     for unit in range(len(lp.spans) - 1, -1, -1):
         variable = size + unit
-        adjoint, multiplier = facts[ADJOINT, variable], -facts[ON_ARGUMENT, variable]
+        adjoint = facts[ADJOINT, variable]
+        multiplier = -facts[ON_ARGUMENT, variable]
         if facts[SIZE, variable] != 0 or facts[ON_VALUE, variable] != 0:
             multiplier += (adjoint - facts[ON_VALUE, variable]) * facts[GAIN, variable]
         facts[MULTIPLIER, variable] = multiplier = multiplier if SMALLEST < abs(multiplier) < LARGEST else 0.0
@@ -263,17 +302,23 @@ def _spread(net: Net, facts: Floats, work: Floats, row: int, multiplier: float) 
 @inner
 def _score(net: Net, lp: Relaxation, tableau: Tableau, row: int) -> None:
     """What each undecided unit adds to the bound: by its own polygon, and by widening the ranges of later ones."""
-    facts, size, handed = lp.facts, len(net.box), tableau.slots[COST]
+    facts = lp.facts
+    size = len(net.box)
+    handed = tableau.slots[COST]
     for j in range(tableau.shape[0]):
         handed[j] = 0.0
     _find_sway(net, lp, row)
     for place in range(len(lp.order) - 1, -1, -1):
         unit = lp.order[place]
-        variable, first, last = size + unit, lp.spans[unit, 0], lp.spans[unit, 1]
+        variable = size + unit
+        first = lp.spans[unit, 0]
+        last = lp.spans[unit, 1]
         facts[SCORE, variable] = -1.0
         if first == last:
             continue
-        argument, adjoint, multiplier = facts[CENTRE, variable], facts[ADJOINT, variable], facts[MULTIPLIER, variable]
+        argument = facts[CENTRE, variable]
+        adjoint = facts[ADJOINT, variable]
+        multiplier = facts[MULTIPLIER, variable]
         for j in range(tableau.shape[0]):
             argument += lp.forms[unit, j] * tableau.values[j]
         argument = min(max(argument, lp.ranges[unit, 0]), lp.ranges[unit, 1])
@@ -297,13 +342,17 @@ def _score(net: Net, lp: Relaxation, tableau: Tableau, row: int) -> None:
 
 @inner
 def _find_sway(net: Net, lp: Relaxation, row: int) -> None:
-    facts, size, count = lp.facts, len(net.box), len(lp.spans)
+    facts = lp.facts
+    size = len(net.box)
+    count = len(lp.spans)
     for variable in range(size + count):
         facts[SWAY, variable] = 0.0
     for unit in range(count, -1, -1):
-        source, sway = row, 1.0
+        source = row
+        sway = 1.0
         if unit < count:
-            source, sway = unit, facts[SWAY, size + unit] * abs(facts[GAIN, size + unit])
+            source = unit
+            sway = facts[SWAY, size + unit] * abs(facts[GAIN, size + unit])
         for term in range(net.starts[source], net.starts[source + 1]):
             facts[SWAY, net.columns[term]] += sway * net.sizes[term]
 
@@ -319,7 +368,9 @@ def _table_at(net: Net, unit: int, argument: float) -> float:
 @inner
 def _evaluate(net: Net, facts: Floats, point: Floats, row: int) -> float:
     """The value of a row at a point of the cube."""
-    size, count, x = len(net.box), len(net.table_starts), 0.0
+    size = len(net.box)
+    count = len(net.table_starts)
+    x = 0.0
     for j in range(size):
         facts[RESULT, j] = net.box[j, 0] + net.box[j, 1] * (min(point[j], 1.0) if point[j] > -1 else -1.0)
     for unit in range(count + 1):
@@ -328,5 +379,6 @@ def _evaluate(net: Net, facts: Floats, point: Floats, row: int) -> float:
         for term in range(net.starts[source], net.starts[source + 1]):
             x += net.weights[term] * facts[RESULT, net.columns[term]]
         if unit < count:
-            facts[ARGUMENT, size + unit], facts[RESULT, size + unit] = x, _table_at(net, unit, x)
+            facts[ARGUMENT, size + unit] = x
+            facts[RESULT, size + unit] = _table_at(net, unit, x)
     return x

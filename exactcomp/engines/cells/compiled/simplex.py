@@ -13,9 +13,14 @@ WINDOW = 16
 @inner
 def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, stop_below: float) -> float:
     """A proved lower bound on sign * form over a polytope, or −inf as soon as a vertex is below `stop_below`."""
-    rows, values, variables, scratch = simplex.rows, simplex.values, simplex.variables, simplex.scratch
-    size, base = rows.shape[1], depth * (depth - 1) // 2
-    value, scale = forms[index, size], 0.0
+    rows = simplex.rows
+    values = simplex.values
+    variables = simplex.variables
+    scratch = simplex.scratch
+    size = rows.shape[1]
+    base = depth * (depth - 1) // 2
+    value = forms[index, size]
+    scale = 0.0
     for j in range(size):
         value += forms[index, j] * values[depth, j]
         scale += abs(forms[index, j])
@@ -33,7 +38,8 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
                 scratch[0, j] += weight * rows[base + i, j]
     cursor = -1
     for _ in range(30 + 10 * (size + depth)):
-        place, steepest = -1, 1e-14 * scale
+        place = -1
+        steepest = 1e-14 * scale
         for seen in range(size):
             # With many inputs, most steps only move one to its other bound: a look at all of them would cost more.
             if seen >= WINDOW and place >= 0:
@@ -42,7 +48,8 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
             variable = variables[depth, j]
             descent = scratch[0, j] * (values[depth, variable] if variable < size else -1.0)
             if descent > steepest:
-                place, steepest = j, descent
+                place = j
+                steepest = descent
         if place < 0:
             break
         value += _step(simplex, depth, place)
@@ -50,12 +57,14 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
             return -inf
     simplex.work[0] += (depth + 8) * (size + 8)
     # The form less a nonnegative combination of the cuts is bounded over the whole cube.
-    cuts, bound = simplex.cuts, sign * forms[index, size]
+    cuts = simplex.cuts
+    bound = sign * forms[index, size]
     error = forms[index, size + 1] + simplex.eps * (scale + abs(bound))
     for j in range(size):
         scratch[1, j] = sign * forms[index, j]
     for place in range(size):
-        cut, multiplier = int(variables[depth, place]) - size, scratch[0, place]
+        cut = int(variables[depth, place]) - size
+        multiplier = scratch[0, place]
         if cut >= 0 and 0 < multiplier < 1e100:
             for j in range(size):
                 scratch[1, j] -= multiplier * cuts[cut, j]
@@ -69,21 +78,33 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
 @inner
 def _step(simplex: Simplex, depth: int, place: int) -> float:
     """Move one free variable downhill as far as it can go, and return the change of the objective."""
-    rows, values, variables, scratch = simplex.rows, simplex.values, simplex.variables, simplex.scratch
-    size, base = rows.shape[1], depth * (depth - 1) // 2
-    moving, cost = variables[depth, place], scratch[0, place]
+    rows = simplex.rows
+    values = simplex.values
+    variables = simplex.variables
+    scratch = simplex.scratch
+    size = rows.shape[1]
+    base = depth * (depth - 1) // 2
+    moving = variables[depth, place]
+    cost = scratch[0, place]
     direction = -1.0 if cost > 0 else 1.0
-    room, speed, blocker = (2.0 if moving < size else 4.0), 1.0, -1
+    room = 2.0 if moving < size else 4.0
+    speed = 1.0
+    blocker = -1
     for i in range(depth):
-        variable, rate = variables[depth, size + i], direction * rows[base + i, place]
+        variable = variables[depth, size + i]
+        rate = direction * rows[base + i, place]
         if variable < size:
-            gap, rate = (1 - values[depth, variable] if rate > 0 else 1 + values[depth, variable]), abs(rate)
+            gap = 1 - values[depth, variable] if rate > 0 else 1 + values[depth, variable]
+            rate = abs(rate)
         else:
-            gap, rate = values[depth, variable], -rate
+            gap = values[depth, variable]
+            rate = -rate
         # The small allowance breaks ties in favour of a large pivot.
         gap = max(gap, 0.0) + 1e-15
         if gap * speed < room * rate and rate > NEGLIGIBLE:
-            room, speed, blocker = gap, rate, i
+            room = gap
+            speed = rate
+            blocker = i
     step = direction * room / speed
     values[depth, moving] += step
     for i in range(depth):
@@ -91,15 +112,18 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
     simplex.work[0] += 4 * (depth + min(size, WINDOW))
     if blocker < 0:
         return float(step * cost)
-    leaving, pivot = variables[depth, size + blocker], base + blocker
+    leaving = variables[depth, size + blocker]
+    pivot = base + blocker
     values[depth, leaving] = 0.0 if leaving >= size else 1.0 if values[depth, leaving] > 0 else -1.0
-    variables[depth, place], variables[depth, size + blocker] = leaving, moving
+    variables[depth, place] = leaving
+    variables[depth, size + blocker] = moving
     inverse = 1 / rows[pivot, place]
     for j in range(size):
         scratch[1, j] = -inverse * rows[pivot, j]
     scratch[1, place] = inverse
     for i in range(base, base + depth):
-        weight, rows[i, place] = rows[i, place], 0.0
+        weight = rows[i, place]
+        rows[i, place] = 0.0
         for j in range(size):
             rows[i, j] += weight * scratch[1, j]
     scratch[0, place] = 0.0
@@ -113,8 +137,12 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
 @inner
 def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float, side: float) -> bool:
     """Make the polytope of the next depth, where side * (form − knot) ≥ 0. False if that is proved to be empty."""
-    cuts, rows, values, variables = simplex.cuts, simplex.rows, simplex.values, simplex.variables
-    size, base = rows.shape[1], depth * (depth - 1) // 2
+    cuts = simplex.cuts
+    rows = simplex.rows
+    values = simplex.values
+    variables = simplex.variables
+    size = rows.shape[1]
+    base = depth * (depth - 1) // 2
     scale = 0.0
     for j in range(size):
         scale += abs(forms[index, j])
@@ -122,35 +150,41 @@ def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float
     scale = max(scale, error)
     for j in range(size):
         cuts[depth, j] = side * forms[index, j] / scale
-    cuts[depth, size], cuts[depth, size + 1] = side * (forms[index, size] - knot) / scale, error / scale
+    cuts[depth, size] = side * (forms[index, size] - knot) / scale
+    cuts[depth, size + 1] = error / scale
     if least(simplex, depth, cuts, depth, -1.0, -inf) >= 0:
         return False
     for i in range(base, base + depth):
         for j in range(size):
             rows[i + depth, j] = rows[i, j]
     for j in range(size + depth):
-        values[depth + 1, j], variables[depth + 1, j] = values[depth, j], variables[depth, j]
+        values[depth + 1, j] = values[depth, j]
+        variables[depth + 1, j] = variables[depth, j]
     value = cuts[depth, size]
     for j in range(size):
         rows[base + 2 * depth, j] = -simplex.scratch[0, j]
         value += cuts[depth, j] * values[depth, j]
-    values[depth + 1, size + depth], variables[depth + 1, size + depth] = value, size + depth
+    values[depth + 1, size + depth] = value
+    variables[depth + 1, size + depth] = size + depth
     return True
 
 
 @inner
 def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
     """After `add_cut`: move the parent's point into the new polytope, and prove a cube around it to be inside."""
-    cuts, values = simplex.cuts, simplex.values
+    cuts = simplex.cuts
+    values = simplex.values
     size = simplex.rows.shape[1]
-    here, there = value_at(cuts, depth - 1, points, depth - 1), values[depth, size + depth - 1]
+    here = value_at(cuts, depth - 1, points, depth - 1)
+    there = values[depth, size + depth - 1]
     share = (0.5 * (there + max(here, 0.0)) - here) / (there - here) if 4 * here < there and there > 0 else 0.0
     for j in range(size):
         points[depth, j] = points[depth - 1, j] + share * (values[depth, j] - points[depth - 1, j])
     for i in range(depth):
         simplex.slacks[i] = value_at(cuts, i, points, depth)
     for j in range(size):
-        low, high = -1 - points[depth, j], 1 - points[depth, j]
+        low = -1 - points[depth, j]
+        high = 1 - points[depth, j]
         for i in range(depth):
             if simplex.slacks[i] + cuts[i, j] * low < 0 < cuts[i, j]:
                 low = -simplex.slacks[i] / cuts[i, j]

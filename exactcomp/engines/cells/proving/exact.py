@@ -51,8 +51,10 @@ class ExactSolver:
     def extents(self, rows: Sequence[Row]) -> Iterator[Extent]:
         polytope = self.polytopes[-1]
         for form in checked(map(self._form, rows)):
-            low, lower = polytope.least(form), polytope.multipliers()
-            high, upper = -polytope.least(negated(form)), polytope.multipliers()
+            low = polytope.least(form)
+            lower = polytope.multipliers()
+            high = -polytope.least(negated(form))
+            upper = polytope.multipliers()
             yield Extent(low, high, 0, {1: lower, -1: upper}.__getitem__)
 
     def separation(self, cuts: Sequence[Enclosure], wall: Row) -> Multipliers | None:

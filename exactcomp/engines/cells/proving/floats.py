@@ -29,8 +29,11 @@ class FloatSolver:
     """Holds one region at a time. The box is mapped onto [−1, 1]ᵈ, and each row is divided by its size there."""
 
     def __init__(self, function: Function) -> None:
-        self.keys, box = function.inputs, [function.box[key] for key in function.inputs]
-        size, depths, centre = len(box), MAX_CUTS + 1, [mpq(low + high, 2) for low, high in box]
+        self.keys = function.inputs
+        box = [function.box[key] for key in function.inputs]
+        size = len(box)
+        depths = MAX_CUTS + 1
+        centre = [mpq(low + high, 2) for low, high in box]
         self.scale = common_scale(centre)
         self.centre = [whole(x * self.scale) for x in centre]
         self.radius = mpq(max(high - low for low, high in box), 2)
@@ -66,7 +69,8 @@ class FloatSolver:
 
     def extents(self, rows: Sequence[Row]) -> Iterator[Extent]:
         forms, sizes, middles = self._on_cube(rows)
-        bounds, multipliers = np.empty((len(rows), 2)), np.zeros((len(rows), 2, len(self.cuts)))
+        bounds = np.empty((len(rows), 2))
+        multipliers = np.zeros((len(rows), 2, len(self.cuts)))
         _solve(self.simplex, len(self.cuts), forms, bounds, multipliers)
         for (low, high), weights, size, middle in zip(bounds.tolist(), multipliers, sizes, middles, strict=True):
             read = partial(self._multipliers, weights, size)
@@ -77,7 +81,9 @@ class FloatSolver:
 
     def _on_cube(self, rows: Sequence[Row]) -> tuple[Floats, list[mpq], list[mpq]]:
         """The gradients as forms for the simplex method, their sizes, and the values at the centre."""
-        forms, divisors, middles = np.zeros((len(rows), len(self.keys) + 2)), [], []
+        forms = np.zeros((len(rows), len(self.keys) + 2))
+        divisors = []
+        middles = []
         for form, row in checked(zip(forms, rows, strict=True), 8):
             gradient = [row.get(key, 0) for key in self.keys]
             divisors.append(divisor := max(int(max(map(abs, gradient))) >> 500, 1))  # against overflow
@@ -105,6 +111,7 @@ def _solve(simplex: Simplex, depth: int, forms: Floats, bounds: Floats, multipli
         for end in range(2):
             bounds[row, end] = max(-1.0, least(simplex, depth, forms, row, 1.0 - 2 * end, -inf))
             for place in range(size):
-                cut, multiplier = int(simplex.variables[depth, place]) - size, simplex.scratch[0, place]
+                cut = int(simplex.variables[depth, place]) - size
+                multiplier = simplex.scratch[0, place]
                 if cut >= 0 and 1e-14 < multiplier < 1e100:
                     multipliers[row, end, cut] = multiplier

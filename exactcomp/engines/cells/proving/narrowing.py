@@ -26,7 +26,10 @@ class Narrower:
     """Finds those steps with linear programs: in floats once there are many, except on regions too thin for them."""
 
     def __init__(self, function: Function, budget: Budget) -> None:
-        self.function, self.budget, self.exact, self.work = function, budget, ExactSolver(function), 0
+        self.function = function
+        self.budget = budget
+        self.exact = ExactSolver(function)
+        self.work = 0
         self.floats: FloatSolver | None = None
         self.solver: ExactSolver | FloatSolver = self.exact
         self.depths: dict[int, int] = {}
@@ -83,9 +86,12 @@ def _levels(
     region: Region, number: int, argument: Enclosure, extent: Extent, wants_ranges: bool
 ) -> Iterator[tuple[int, str, bool]]:
     """For each side of an argument's range, the last knot that it has passed, or else a level if it has moved far."""
-    unit, (_, error, scale) = region.units[number], argument
+    unit = region.units[number]
+    _, error, scale = argument
     (knots, *_), first, last = region.pieces(unit)
-    low, high, doubt = (extent.low - error) / scale, (extent.high + error) / scale, mpq(extent.doubt, scale)
+    low = (extent.low - error) / scale
+    high = (extent.high + error) / scale
+    doubt = mpq(extent.doubt, scale)
     under = bisect_right(knots, low + doubt, first, last)
     over = bisect_left(knots, high - doubt, under, last)
     width = min(high, unit.high) - max(low, unit.low) if wants_ranges and under < over else 0

@@ -21,7 +21,8 @@ from exactcomp.engines.cells.proving.narrowing import Narrower, Step, splittable
 MAX_STEPS = 1_000_000
 # The steepest region goes first, so that an early end leaves a good bound. When this many are waiting, or with a time
 # limit as many as hold this many numbers, the rest go depth first.
-WAITING, WAITING_NUMBERS = 100, 5_000_000
+WAITING = 100
+WAITING_NUMBERS = 5_000_000
 
 
 @dataclass
@@ -64,7 +65,10 @@ class Prover:
     """Writes the proofs about one function, within one budget."""
 
     def __init__(self, function: Function, budget: Budget) -> None:
-        self.function, self.budget, self.narrower, self.written = function, budget, Narrower(function, budget), 0
+        self.function = function
+        self.budget = budget
+        self.narrower = Narrower(function, budget)
+        self.written = 0
 
     def _spend(self, steps: int) -> None:
         self.written += steps
@@ -78,7 +82,8 @@ class Prover:
         heap: list[tuple[mpq, int, _Open]] = []
         stack: list[_Open] = []
         numbers = 100 + sum(len(unit.argument) for unit in self.function.units.values())
-        capacity, order = WAITING if self.budget.time_limit is None else WAITING_NUMBERS // numbers, count()
+        capacity = WAITING if self.budget.time_limit is None else WAITING_NUMBERS // numbers
+        order = count()
 
         def visit(block: Block, tree: Tree, region: Network) -> None:
             if found := self._visit(block, tree, region, norm):
@@ -122,13 +127,15 @@ class Prover:
                 tree.steps += flat
                 return None
             for narrowed, steps in () if exactly else self.narrower.narrowed(region):
-                region, tree.steps = narrowed, tree.steps + steps
+                region = narrowed
+                tree.steps = tree.steps + steps
         self._spend(1 + sum(len(step) - 1 for step in tree.steps))
         return region
 
     def cells(self) -> tuple[list[Step], list[Region]]:
         """Steps that divide the box into cells, and those cells."""
-        root, cells = Tree(), []
+        root = Tree()
+        cells = []
         stack = [(root, Region(self.function, self.function.units, self.function.outputs))]
         while stack:
             tree, region = stack.pop()
@@ -178,7 +185,8 @@ def _loosest(region: Network, gradients: Sequence[Gradient]) -> int:
     """Of the units that can be split, the one whose choice of slopes widens the gradients most."""
 
     def looseness(number: int) -> mpq:
-        (least, greatest), row = region.fit(number).slopes, region.units[number].argument
+        least, greatest = region.fit(number).slopes
+        row = region.units[number].argument
         adjoint = sum(max(-gradient.lows[number], gradient.highs[number]) for gradient in gradients)
         return (greatest - least) * adjoint * sum([abs(row.get(key, 0)) for key in gradients[0].inputs])
 

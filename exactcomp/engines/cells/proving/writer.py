@@ -49,7 +49,8 @@ def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, b
     if not function.is_continuous:
         steps, cells = prover.cells()
         return data | {"cells": steps, "separations": prover.separations(cells)}
-    network, parts = Network(function), _parts(function)
+    network = Network(function)
+    parts = _parts(function)
     steepest = jacobian(Germ(function, box, bounds.witness, 1)) if len(parts) > 1 else []
     wholes = (Block(network, outputs, function.inputs, upper) for outputs in output_groups(function, norm))
     proofs = [_blocks(whole, parts, steepest, norm) for whole in wholes]
@@ -72,7 +73,8 @@ def _blocks(whole: Block, parts: Sequence[set[int]], steepest: Matrix, norm: str
         return [whole]
     blocks = []
     for keys in parts:
-        network, inputs = copy(whole.network), [key for key in whole.inputs if key in keys]
+        network = copy(whole.network)
+        inputs = [key for key in whole.inputs if key in keys]
         network.units = {number: unit for number, unit in network.units.items() if number in keys}
         # Except in the 1-norm the bounds add up, so each starts as low as it can: at the witness.
         _, at_witness = norm_of([[steepest[whole.outputs[0]][-2 - key] for key in inputs]], norm)

@@ -27,7 +27,8 @@ def _leaky(circuit: Circuit, x: Tensor, slopes: Exact) -> Tensor:
 
 
 def _prelu(call: Call) -> Value:
-    x, slopes = call.tensor(0), call.constant(1)
+    x = call.tensor(0)
+    slopes = call.constant(1)
     by_channel = call.opset < 7 and slopes.ndim == 1
     return _leaky(call.circuit, x, along(slopes, 1, x.ndim) if by_channel else slopes)
 

@@ -86,7 +86,8 @@ def _shape(call: Call) -> Value:
 
 
 def _reshape(call: Call) -> Value:
-    value, copies_zero = call.value(0), not call.attributes.get("allowzero")
+    value = call.value(0)
+    copies_zero = not call.attributes.get("allowzero")
     sizes = call.integers("shape", 1)
     shape = [value.shape[axis] if size == 0 and copies_zero else size for axis, size in enumerate(sizes)]
     return rearranged(value, lambda x: x.reshape(shape))
@@ -102,8 +103,10 @@ def _concat(call: Call) -> Value:
 
 
 def _split(call: Call) -> list[Held]:
-    value, axis = call.value(0), call.attributes.get("axis", 0)
-    length, sizes = value.shape[axis], call.integers("split", 1)
+    value = call.value(0)
+    axis = call.attributes.get("axis", 0)
+    length = value.shape[axis]
+    sizes = call.integers("split", 1)
     if not sizes:
         chunk = -(-length // len(call.node.output))
         sizes = [chunk] * (len(call.node.output) - 1) + [length - chunk * (len(call.node.output) - 1)]
@@ -113,8 +116,11 @@ def _split(call: Call) -> list[Held]:
 
 
 def _slice(call: Call) -> Value:
-    value, starts, ends = call.value(0), call.integers("starts", 1), call.integers("ends", 2)
-    axes, steps = call.integers("axes", 3) or range(len(starts)), call.integers("", 4) or [1] * len(starts)
+    value = call.value(0)
+    starts = call.integers("starts", 1)
+    ends = call.integers("ends", 2)
+    axes = call.integers("axes", 3) or range(len(starts))
+    steps = call.integers("", 4) or [1] * len(starts)
     slices = [slice(None)] * value.ndim
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         # Python would give nothing for a backward slice that starts before the first entry; ONNX clamps it.
@@ -123,7 +129,8 @@ def _slice(call: Call) -> Value:
 
 
 def _pad(call: Call) -> Value:
-    tensor, pads = call.extended(0), call.attributes.get("paddings") or call.integers("pads", 1)
+    tensor = call.extended(0)
+    pads = call.attributes.get("paddings") or call.integers("pads", 1)
     axes = call.integers("", 3) or range(tensor.ndim)
     widths = np.zeros((tensor.ndim, 2), int)
     widths[[normalize_axis_index(axis, tensor.ndim) for axis in axes]] = np.reshape(pads, (2, len(axes))).T

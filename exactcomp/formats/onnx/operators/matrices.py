@@ -25,7 +25,8 @@ def _product(circuit: Circuit, left: Value, right: Value) -> Tensor:
     rows, columns = (side.index if isinstance(side, Tensor) else side for side in (left, right))
     columns = columns.swapaxes(-1, -2) if right.ndim > 1 else columns
     if left.ndim > 1 and right.ndim > 1:
-        rows, columns = rows[..., :, None, :], columns[..., None, :, :]
+        rows = rows[..., :, None, :]
+        columns = columns[..., None, :, :]
     return _dot(circuit, left, rows, right, columns)
 
 

@@ -14,7 +14,8 @@ from exactcomp.formats.onnx.operators.call import Call, Operator, Value, along
 from exactcomp.formats.onnx.operators.indexing import scattered
 from exactcomp.formats.onnx.tensor import Tensor, pooled
 
-_PADDING, _OVERHANG = -1, -2
+_PADDING = -1
+_OVERHANG = -2
 SHORT_OUTPUT = (
     "a ConvTranspose with auto_pad has a stride longer than its kernel; its output has the size that onnxruntime "
     "gives it, which is less than the standard's"
@@ -23,7 +24,8 @@ SHORT_OUTPUT = (
 
 def _settings(call: Call, axis: int, kernel: Sequence[int]) -> tuple[int, int, str, int, int]:
     """Along one axis: the stride, the dilation, `auto_pad`, and the stated padding before and after."""
-    rank, mode = len(kernel), call.attributes.get("auto_pad", "NOTSET")
+    rank = len(kernel)
+    mode = call.attributes.get("auto_pad", "NOTSET")
     stride, dilation = (call.attributes.get(name, [1] * rank)[axis] for name in ("strides", "dilations"))
     if min(stride, dilation, kernel[axis]) < 1 or mode not in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"):
         raise InputError("it has an unknown auto_pad, or a stride, dilation or kernel size below 1")
@@ -32,7 +34,8 @@ def _settings(call: Call, axis: int, kernel: Sequence[int]) -> tuple[int, int, s
 
 
 def _halves(padding: int, mode: str) -> tuple[int, int]:
-    less, more = padding // 2, padding - padding // 2
+    less = padding // 2
+    more = padding - padding // 2
     return (less, more) if mode == "SAME_UPPER" else (more, less)
 
 
@@ -87,7 +90,8 @@ def _windows(call: Call, x: Tensor, kernel: Sequence[int], on_axis: Callable[...
     for axis, size in enumerate(sizes):
         along = on_axis(call, axis, size, kernel)
         require_size([places.size, along.size, *x.shape[:2]])
-        outer, inner = places[:, None, :, None], along[None, :, None, :]
+        outer = places[:, None, :, None]
+        inner = along[None, :, None, :]
         outside = np.minimum(outer, inner)
         places = np.where(outside < 0, outside, outer * size + inner).reshape(len(places) * len(along), -1)
         counts.append(len(along))
@@ -100,15 +104,19 @@ def _by_channel(x: Tensor, windows: Indices) -> Indices:
 
 
 def _transposed_conv(call: Call) -> Value:
-    filters, groups = call.constant(1), call.attributes["group"]
+    filters = call.constant(1)
+    groups = call.attributes["group"]
     by_map = filters.reshape(groups, -1, *filters.shape[1:]).swapaxes(1, 2)
     return _conv(call, by_map.reshape(-1, *by_map.shape[2:]), _spreading)
 
 
 def _conv(call: Call, filters: Exact, on_axis: Callable[..., Indices]) -> Value:
-    x, groups = call.circuit.settled(call.tensor(0)), call.attributes["group"]
+    x = call.circuit.settled(call.tensor(0))
+    groups = call.attributes["group"]
     windows = _windows(call, x, filters.shape[2:], on_axis)
-    (batch, channels), (maps, depth), size = x.shape[:2], filters.shape[:2], windows.shape[-1]
+    batch, channels = x.shape[:2]
+    maps, depth = filters.shape[:2]
+    size = windows.shape[-1]
     if channels != depth * groups or maps % groups:
         raise InputError(f"its filters have shape {filters.shape} and its input {x.shape}, in {groups} group(s)")
     # Padding reads one more row, which is 0.
