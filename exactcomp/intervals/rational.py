@@ -1,7 +1,7 @@
 """Intervals with rational ends. They are exact while the ends are short, and else rounded outward by MPFR."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import gmpy2
 import sympy
 from gmpy2 import mpfr, mpq
 
+from exactcomp.circuit import AffineForm
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.core.smooth import SmoothFunction
@@ -51,7 +52,8 @@ def least_magnitude(interval: Interval) -> End:
     return max(interval[0], -interval[1], ZERO)
 
 
-def weighted_sum(arguments: Sequence[Interval], weights: Sequence[mpq], constant: mpq) -> Interval:
+def weighted_sum(arguments: Iterable[Interval], weights: Iterable[mpq], constant: mpq) -> Interval:
+    """The range of Σ weight·argument + constant."""
     low = high = constant
     for (least, most), weight in zip(arguments, weights, strict=True):
         if weight < 0:
@@ -61,7 +63,13 @@ def weighted_sum(arguments: Sequence[Interval], weights: Sequence[mpq], constant
     return low, high
 
 
+def form_range(form: AffineForm, ranges: Sequence[Interval] | Mapping[int, Interval]) -> Interval:
+    """The range of an affine form, given that of each node."""
+    return weighted_sum(map(ranges.__getitem__, form.nodes), form.weights, form.constant)
+
+
 def product(left: Interval, right: Interval) -> Interval:
+    """The range of a product, in which 0·∞ is 0."""
     a, b = left
     c, d = right
     if not type(a) is type(b) is type(c) is type(d) is mpq:

@@ -61,6 +61,15 @@ def range_inside(table: Table | Floor, interval: Interval, *, with_knots: bool) 
     return min(values), max(values)
 
 
+def table_range(table: Table | Floor, interval: Interval) -> Interval:
+    """The infimum and the supremum on a closed, bounded interval, which may be a single point."""
+    low, high = interval
+    values = [table(low), table(high)]
+    if low < high:
+        values += range_inside(table, interval, with_knots=True)
+    return min(values), max(values)
+
+
 def line_inside(table: Table | Floor, interval: Interval) -> Line | None:
     """The slope and offset that the table has on a whole open interval, if it has no knot there."""
     if isinstance(table, Floor):
