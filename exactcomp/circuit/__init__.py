@@ -9,6 +9,7 @@ from exactcomp.circuit.builder import CircuitBuilder
 from exactcomp.circuit.forms import AffineForm, constant_form, form_of, linear_combination, sparse_sum, variable
 from exactcomp.circuit.graph import Circuit, Node, needed_nodes, node_of
 from exactcomp.circuit.parts import connected_components
+from exactcomp.circuit.programs import program_of
 
 __all__ = [
     "AffineForm",
@@ -21,6 +22,7 @@ __all__ = [
     "linear_combination",
     "needed_nodes",
     "node_of",
+    "program_of",
     "sparse_sum",
     "variable",
 ]

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from exactcomp.circuit.forms import AffineForm
 
-Kind = Literal["input", "sum", "table", "product", "gate", "smooth"]
+Kind = Literal["input", "sum", "table", "product", "gate", "smooth", "call"]
 
 
 class Node(NamedTuple):
@@ -16,6 +16,8 @@ class Node(NamedTuple):
     A "sum" is its one argument, and so gives a long form a name. A "table" applies the piecewise-linear `function`, and
     "smooth" a smooth one. A "product" multiplies its two arguments. So does a "gate", but it is 0 wherever its first
     argument is, even if the second is undefined there. `sources` lists the nodes that the arguments read, in turn.
+
+    A "call" applies a `function` that has one output and the `emit` of a `Factor`. Only the implants make such nodes.
     """
 
     kind: Kind
