@@ -37,7 +37,7 @@ def distinguish(
         ratio = over(G.scale, F.scale)
         if not ratio.is_Rational:
             # The functions differ at a point where they are not both 0, or their values there show a rational ratio.
-            point = task.engine.nonzero_point(task.program, task.box, budget)
+            point = task.ask("nonzero_point", budget)
             if point is None:
                 return None
             values = run_exact(task.program, point)
@@ -46,5 +46,5 @@ def distinguish(
                 return task.whole_point(point)
             ratio = next(first / second for first, second in pairs if second)
         task = task.combined([{i: ONE, size + i: -rational(ratio)} for i in range(size)])
-        point = task.engine.nonzero_point(task.program, task.box, budget)
+        point = task.ask("nonzero_point", budget)
     return None if point is None else task.whole_point(point)

@@ -49,7 +49,7 @@ def _weighted_sum(scale: sympy.Expr, terms: Sequence[tuple[sympy.Expr, mpq]]) ->
 
 
 def _integrals(task: Task, budget: Budget) -> list[mpq]:
-    return task.engine.integrals(task.program, task.box, [(i, None) for i in range(len(task.program.outputs))], budget)
+    return list(task.ask("integrals", [(i, None) for i in range(len(task.program.outputs))], budget))
 
 
 @known_options_only
@@ -67,7 +67,7 @@ def inner(
         program, outputs = split(task.program)
         sides = zip(outputs[: F.output_size], outputs[-F.output_size :], strict=True)
         products = [(times(a, b), (i, j)) for left, right in sides for a, i in left for b, j in right]
-        totals = task.engine.integrals(program, task.box, [pair for _, pair in products], budget)
+        totals = replace(task, program=program).ask("integrals", [pair for _, pair in products], budget)
     terms = [(constant, total) for (constant, _), total in zip(products, totals, strict=True)]
     return _weighted_sum(times(F.scale, G.scale), terms)
 
@@ -106,7 +106,7 @@ def _largest_size(task: Task, budget: Budget) -> Bounds:
     if len(task.box) == 1 and len(outputs) > 2:
         # One short list of pieces serves all the outputs, where each would need two searches.
         with suppress(LimitError, NotExactError):
-            listed = task.engine.pieces(task.program, task.box, budget.at_most(LISTED_PIECES * len(outputs)))
+            listed = task.ask("pieces", budget.at_most(LISTED_PIECES * len(outputs)))
             largest = abs(listed.limits.reshape(-1)).extremes()[1]
             return Bounds(largest, largest)
     extremes = [task.combined([{i: sign}]).maximum(budget) for i in outputs for sign in (ONE, -ONE)]

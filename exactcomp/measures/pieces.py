@@ -52,8 +52,7 @@ def count_pieces(
     3
     """
     with make_budget(max_pieces, time_limit) as budget:
-        task = prepare({"F": F}, box, budget)
-        return task.engine.count_pieces(task.program, task.box, budget)
+        return int(prepare({"F": F}, box, budget).ask("count_pieces", budget))
 
 
 @known_options_only
@@ -87,11 +86,7 @@ def count_cells(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PI
     """
     with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F}, box, budget)
-        if len(task.box) == 1:
-            return task.engine.count_pieces(task.program, task.box, budget)
-        from exactcomp.engines import cells
-
-        return cells.count_cells(task.program, task.box, budget)
+        return int(task.ask("count_pieces" if len(task.box) == 1 else "count_cells", budget))
 
 
 @known_options_only
@@ -107,4 +102,4 @@ def pieces(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES,
         task = prepare({"F": F}, box, budget)
         if all(low == high for low, high in task.whole_box):
             raise InputError(f"box is {quote(box)}, a single point; expected at least one input with low < high")
-        return task.engine.pieces(task.program, task.box, budget).scaled(F.scale)
+        return task.ask("pieces", budget).scaled(F.scale)

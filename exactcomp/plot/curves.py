@@ -62,7 +62,7 @@ def _curves(F: Composition, task: Task, pixels: int, budget: Budget) -> Curves:
     ((low, high),) = task.box
     edges = np.linspace(float(low), float(high), pixels + 1)
     try:
-        pieces = task.engine.pieces(task.program, task.box, budget.at_most(MAX_LISTED)).scaled(F.scale)
+        pieces = task.ask("pieces", budget.at_most(MAX_LISTED)).scaled(F.scale)
     except LimitError:
         found = envelope(task.program, task.box, pixels, budget)
         lows, highs = np.sort(_finite(float(approximation(F.scale)) * np.array([found.lows, found.highs])), axis=0)

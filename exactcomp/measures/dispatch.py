@@ -1,0 +1,113 @@
+"""Which engine answers a question about a program.
+
+`engines_for` reads the program's `Structure` and picks the rows of `ROUTES` that fit. To add a method, write a module
+with a function `question(program, box, ..., budget)` for each question that it answers, and give it a row.
+
+Structure does not settle everything: max(x, 0)·max(−x, 0) has a product and yet is piecewise linear, and so is a
+Piecewise whose curved branch lies outside the box. So a function returns None where it finds that its method does not
+apply, and the next row is asked. An error ends the call.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from exactcomp.circuit import CircuitBuilder
+from exactcomp.core.box import Box
+from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.program import Lookup, Product, Program
+
+
+@dataclass(frozen=True)
+class Structure:
+    """What can be seen of a program without a search. Each property is worked out when a route first reads it."""
+
+    program: Program
+
+    @property
+    def inputs(self) -> int:
+        return self.program.input_size
+
+    @cached_property
+    def has_jumps(self) -> bool:
+        """Whether a table jumps. Without one, sets of measure zero change no answer."""
+        return any(isinstance(step, Lookup) and not step.table.is_continuous for step in self.program.steps)
+
+    @cached_property
+    def has_products(self) -> bool:
+        return any(isinstance(step, Product) for step in self.program.steps)
+
+    @cached_property
+    def has_smooth_nodes(self) -> bool:
+        """Whether an output needs a smooth function or an irrational number. One that cancels does not count."""
+        if not self.program.has_smooth_steps:
+            return False
+        circuit = CircuitBuilder(self.inputs).circuit_of(self.program, self.program.needed_values())
+        return any(circuit.nodes[node].kind == "smooth" for node in circuit.needed)
+
+    @property
+    def is_piecewise_linear(self) -> bool:
+        """Whether it is so as written."""
+        return not self.has_products and not self.has_smooth_nodes
+
+    @property
+    def is_piecewise_polynomial(self) -> bool:
+        return not self.has_smooth_nodes
+
+
+class Route(NamedTuple):
+    """A module under `exactcomp.engines`, the questions that it answers, and the programs that it is for.
+
+    A route that `is_linear` answers only for piecewise-linear functions, so a certificate can prove its constants.
+    """
+
+    module: str
+    questions: tuple[str, ...]
+    applies: Callable[[Structure], bool]
+    is_linear: bool = False
+
+    @property
+    def engine(self) -> ModuleType:
+        """Engines are imported on first use, as most calls need only one."""
+        return import_module(f"exactcomp.engines.{self.module}")
+
+
+EXTREMA = ("maximum", "lipschitz")
+EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
+
+# In order of preference.
+ROUTES = (
+    Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
+    Route("cells", (*EXACT, "count_cells"), lambda f: f.inputs > 1 and f.is_piecewise_polynomial, is_linear=True),
+    Route("line.curved", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
+    # The row for enclosure.outer goes here.
+    Route("enclosure", EXTREMA, lambda f: True),
+)
+
+
+def engines_for(question: str, program: Program) -> Iterator[Route]:
+    """The routes that may answer the question, best first."""
+    structure = Structure(program)
+    return (route for route in ROUTES if question in route.questions and route.applies(structure))
+
+
+def ask(question: str, program: Program, box: Box, *arguments: Any) -> tuple[Any, Route]:
+    """The first answer that is not None, and its route. The answer is None if every route gives that."""
+    route = None
+    for route in engines_for(question, program):
+        if question in EXTREMA and route.module != "enclosure":
+            with suppress(NotExactError, *[LimitError] * (not route.is_linear)):
+                if (answer := getattr(route.engine, question)(program, box, *arguments)) is not None:
+                    return answer, route
+        elif (answer := getattr(route.engine, question)(program, box, *arguments)) is not None:
+            return answer, route
+    if route is None:
+        raise NotExactError(
+            "the function is not piecewise linear: it has a smooth factor or an irrational coefficient; "
+            "ec.implant gives a piecewise-linear approximation with an error bound"
+        )
+    return None, route
