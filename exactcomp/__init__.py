@@ -2,5 +2,17 @@
 
 import lazy_loader
 
+from exactcomp.core.display import Renderer, register_renderer
+from exactcomp.core.version import VERSION
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.1.0"
+__version__ = VERSION
+
+
+def _load_renderer() -> Renderer:
+    from exactcomp.plot import display
+
+    return display
+
+
+register_renderer(_load_renderer)

@@ -13,6 +13,7 @@ import sympy
 from flint import arb
 
 from exactcomp.core.balls import approximation, ball_ends, compare, enclose, enclosure, order
+from exactcomp.core.display import renderer
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import decimal_text, full_text, short_text
@@ -112,9 +113,7 @@ class Bounds:
         return f"Bounds(exactly {self})" if self.is_exact else f"Bounds({self})"
 
     def _repr_html_(self) -> str:
-        from exactcomp.plot.display import bounds_html
-
-        return bounds_html(self)
+        return renderer().bounds_html(self)
 
 
 def ball(number: Number | Bounds) -> arb:

@@ -15,7 +15,8 @@ from exactcomp.core.arithmetic import absolute_value, addition, is_linear, is_ze
 from exactcomp.core.balls import approximation, sign
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.constants import absolute, over, times
-from exactcomp.core.dag import Dag, Node, joined_by
+from exactcomp.core.dag import Dag, DagNode, joined_by
+from exactcomp.core.display import renderer
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.factor import Formula
@@ -55,7 +56,7 @@ class Composition:
     @staticmethod
     def from_factors(factors: Iterable[Factor], **details: Any) -> "Composition":
         """The chain of the given factors, innermost first."""
-        nodes = tuple(map(Node, factors))
+        nodes = tuple(map(DagNode, factors))
         return Composition(Dag(nodes[0].factor.input_size, nodes), **details)
 
     @property
@@ -116,7 +117,7 @@ class Composition:
 
     @property
     def graph(self) -> "nx.DiGraph[int]":
-        """A copy of the DAG. Node 0 is the input, and the others are numbered in order, the output last.
+        """A copy of the DAG. DagNode 0 is the input, and the others are numbered in order, the output last.
 
         Each node has its `size` and, but for the input, its `factor`: a `Composition`, shared by all its uses.
         An edge's `slots` say which of the target's arguments it feeds.
@@ -158,9 +159,7 @@ class Composition:
 
     def plot(self, box: BoxLike = None, **options: Any) -> "Axes":
         """Draw the function of one or two inputs; the options are those of `ec.plot.draw`."""
-        from exactcomp.plot.display import draw
-
-        return draw(self, box, **options)
+        return renderer().draw(self, box, **options)
 
     def with_scale_as_factor(self) -> "Composition":
         """The same function with scale 1. An irrational scale becomes a factor, which exact engines refuse."""
@@ -170,7 +169,7 @@ class Composition:
         return replace(self._then(last), scale=sympy.S.One)
 
     def _then(self, last: Factor) -> "Composition":
-        return replace(self, dag=self.dag.followed_by([Node(last)]))
+        return replace(self, dag=self.dag.followed_by([DagNode(last)]))
 
     def __getitem__(self, index: int | slice) -> "Composition":
         """One output, counted from 0, or a slice of them."""
@@ -250,9 +249,7 @@ class Composition:
         return f"<Composition of {len(self.dag.nodes)} factor(s): {inputs} → {self.output_size}{scale}>"
 
     def _repr_html_(self) -> str:
-        from exactcomp.plot.display import composition_html
-
-        return composition_html(self)
+        return renderer().composition_html(self)
 
 
 def _coordinate(value: Number) -> mpq | sympy.Expr:

@@ -23,7 +23,7 @@ REORDER_ABOVE = 256
 BATCH_FLOATS = 2**16
 
 
-class Node(NamedTuple):
+class DagNode(NamedTuple):
     """One use of a factor. It reads the outputs of its sources, joined in order.
 
     A source is a distance: 1 is the node just before this one, and the input comes just before the first node.
@@ -34,12 +34,15 @@ class Node(NamedTuple):
     sources: tuple[int, ...] = (1,)
 
 
+Node = DagNode
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dag(Factor):
     """The map from the input to the last node's output. Being a factor, it can be a node of another DAG."""
 
     arity: int
-    nodes: tuple[Node, ...]
+    nodes: tuple[DagNode, ...]
 
     def __post_init__(self) -> None:
         self._set_sizes(self.arity, self.nodes[-1].factor.output_size)
@@ -68,7 +71,7 @@ class Dag(Factor):
             positions.setdefault((factor, tuple([position - distance for distance in distances])), position)
         return positions
 
-    def followed_by(self, nodes: Iterable[Node]) -> "Dag":
+    def followed_by(self, nodes: Iterable[DagNode]) -> "Dag":
         """The DAG with further nodes, whose input is this one's output."""
         longer = Dag(self.arity, self.nodes + tuple(nodes))
         longer.__dict__["_positions"] = self.__dict__.pop("_positions", ({}, 0))
@@ -126,7 +129,7 @@ def joined_by(last: Factor, dags: Sequence[Dag]) -> Dag:
         base = dags[0]
     positions = base.take_positions()
     size = len(base.nodes)
-    added: list[Node] = []
+    added: list[DagNode] = []
     ends = []
     for dag in dags:
         shared = min(size, len(dag.nodes))
@@ -137,9 +140,9 @@ def joined_by(last: Factor, dags: Sequence[Dag]) -> Dag:
             sources = tuple([moved.get(old - distance, old - distance) for distance in distances])
             moved[old] = position = positions.setdefault((factor, sources), size + len(added) + 1)
             if position > size + len(added):
-                added.append(Node(factor, tuple([position - source for source in sources])))
+                added.append(DagNode(factor, tuple([position - source for source in sources])))
         ends.append(moved[len(dag.nodes)])
-    added.append(Node(last, tuple(size + len(added) + 1 - end for end in ends)))
+    added.append(DagNode(last, tuple(size + len(added) + 1 - end for end in ends)))
     joined = Dag(base.input_size, base.nodes + tuple(added))
     joined.__dict__["_positions"] = positions, len(joined.nodes) - 1
     return joined

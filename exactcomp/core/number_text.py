@@ -10,7 +10,7 @@ from exactcomp.core.long_numbers import digits
 from exactcomp.core.numbers import to_sympy
 
 
-class _Printer(sympy.printing.StrPrinter):  # type: ignore[misc]
+class _GmpPrinter(sympy.printing.StrPrinter):  # type: ignore[misc]
     """Prints through GMP, which has no limit of 4,300 digits."""
 
     def _print_Rational(self, number: sympy.Rational) -> str:
@@ -21,7 +21,7 @@ class _Printer(sympy.printing.StrPrinter):  # type: ignore[misc]
 
 def full_text(value: mpq | int | sympy.Expr) -> str:
     """A number or a formula in full; a rational is "p/q"."""
-    return str(_Printer().doprint(to_sympy(value)))
+    return str(_GmpPrinter().doprint(to_sympy(value)))
 
 
 def decimal_text(number: sympy.Rational, rounding: str) -> str:

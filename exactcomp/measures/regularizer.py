@@ -14,6 +14,7 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
+from exactcomp.core.display import renderer
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.layering import chain_of
@@ -83,9 +84,7 @@ class FactorTable:
         return [["factor", "sizes", "sparsity", "cost", "values", "Lipschitz", "tail after it"], *lines]
 
     def _repr_html_(self) -> str:
-        from exactcomp.plot.display import factor_table_html
-
-        return factor_table_html(self)
+        return renderer().factor_table_html(self)
 
     def __repr__(self) -> str:
         lines = self.cells()

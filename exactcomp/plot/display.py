@@ -1,4 +1,4 @@
-"""What the display methods of lower layers call. Every text goes into the HTML through `Markup`, which escapes it."""
+"""The `Renderer` of `core.display`. Every text goes into the HTML through `Markup`, which escapes it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.composition import Composition
 from exactcomp.core.factors import Factor
 from exactcomp.plot.diagram import Label, diagram_svg
-from exactcomp.plot.folding import Block, fold, sources_of
+from exactcomp.plot.folding import NodeGroup, fold, sources_of
 from exactcomp.plot.typesetting import STYLE, counted, factor_html, number_html, numbers_html, rich
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def composition_html(F: Composition) -> str:
     return _stacked(STYLE + heading, diagram, table, *notes)
 
 
-def _label(block: Block, names: dict[Factor, str], F: Composition) -> Label:
+def _label(block: NodeGroup, names: dict[Factor, str], F: Composition) -> Label:
     if not block.factors:
         return Label("…", f"{block.stop - block.start:,} more", "dashed")
     if block.repeats == 1:

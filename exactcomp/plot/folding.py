@@ -12,7 +12,7 @@ FIRST_BLOCKS = 8
 LAST_BLOCKS = 3
 
 
-class Block(NamedTuple):
+class NodeGroup(NamedTuple):
     """The nodes from `start` up to `stop`, counted from 0: the `factors` in turn, so many `repeats` over.
 
     A block without factors stands for nodes that are left out.
@@ -24,16 +24,16 @@ class Block(NamedTuple):
     repeats: int = 1
 
 
-def fold(dag: Dag) -> list[Block]:
+def fold(dag: Dag) -> list[NodeGroup]:
     """Blocks that cover the nodes in order."""
     blocks = list(_blocks(dag))
     if len(blocks) <= FIRST_BLOCKS + LAST_BLOCKS + 1:
         return blocks
-    left_out = Block(blocks[FIRST_BLOCKS].start, blocks[-LAST_BLOCKS].start)
+    left_out = NodeGroup(blocks[FIRST_BLOCKS].start, blocks[-LAST_BLOCKS].start)
     return [*blocks[:FIRST_BLOCKS], left_out, *blocks[-LAST_BLOCKS:]]
 
 
-def _blocks(dag: Dag) -> Iterator[Block]:
+def _blocks(dag: Dag) -> Iterator[NodeGroup]:
     start = 0
     while start < len(dag.nodes):
         runs = ((period, _repeats(dag, start, period)) for period in range(1, MAX_PERIOD + 1))
@@ -41,11 +41,11 @@ def _blocks(dag: Dag) -> Iterator[Block]:
         motif = dag.nodes[start : start + period]
         if repeats == 1 or any(node.sources != (1,) for node in motif):
             # A motif that branches is drawn once in full, so that its wiring shows.
-            yield from (Block(place, place + 1, (node.factor,)) for place, node in enumerate(motif, start))
+            yield from (NodeGroup(place, place + 1, (node.factor,)) for place, node in enumerate(motif, start))
             start = start + period
             repeats = repeats - 1
         if repeats:
-            yield Block(start, start := start + period * repeats, tuple(node.factor for node in motif), repeats)
+            yield NodeGroup(start, start := start + period * repeats, tuple(node.factor for node in motif), repeats)
 
 
 def _repeats(dag: Dag, start: int, period: int) -> int:
@@ -59,7 +59,7 @@ def _repeats(dag: Dag, start: int, period: int) -> int:
     return (end - start) // period - is_tapped
 
 
-def sources_of(blocks: list[Block], dag: Dag) -> list[list[int]]:
+def sources_of(blocks: list[NodeGroup], dag: Dag) -> list[list[int]]:
     """For each block those that it reads, in the order of its arguments. The input is 0, and blocks count from 1."""
     owners = [0] + [number for number, block in enumerate(blocks, 1) for _ in range(block.start, block.stop)]
     return [

@@ -6,7 +6,7 @@ import numpy as np
 
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
-from exactcomp.core.dag import Dag, Node
+from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor
 from exactcomp.core.program import Builder, Values
@@ -61,7 +61,7 @@ def sample(F: Composition, box: Box, free_points: Floats) -> tuple[Floats, str]:
     note = SAMPLED
     if len(F.dag.nodes) >= SHALLOW:
         rng = np.random.default_rng(0)
-        nodes = tuple(Node(_Dithered(factor, rng), sources) for factor, sources in F.dag.nodes)
+        nodes = tuple(DagNode(_Dithered(factor, rng), sources) for factor, sources in F.dag.nodes)
         dithered = replace(F, dag=Dag(F.input_size, nodes))
         some = rng.integers(len(points), size=CHECKED_POINTS)
         if _differ_visibly(values[some], dithered.evaluate(points[some])):

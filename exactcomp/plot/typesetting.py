@@ -30,7 +30,7 @@ MAX_BITS = 48
 STYLE = Markup("<style>span.ec-rich {display: inline !important} span.ec-plain {display: none}</style>")
 
 
-class _Printer(LatexPrinter):  # type: ignore[misc]
+class _RoundingLatexPrinter(LatexPrinter):  # type: ignore[misc]
     """Rounds long numbers, and keeps to the commands that `as_html` typesets."""
 
     has_rounded = False
@@ -99,7 +99,7 @@ def _outputs(factor: Factor, symbols: Sequence[sympy.Symbol]) -> list[sympy.Expr
 
 
 def _mapping(symbols: Sequence[sympy.Symbol], outputs: Sequence[sympy.Expr]) -> Markup:
-    printer = _Printer()
+    printer = _RoundingLatexPrinter()
     # SymPy passes a name on as LaTeX, so any but a plain one is shown as text.
     is_plain = all(re.fullmatch(r"[^\W_]{1,40}(_[^\W_]{1,40})?", symbol.name) for symbol in symbols)
 

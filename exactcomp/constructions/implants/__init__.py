@@ -15,7 +15,7 @@ from exactcomp.constructions.implants.wiring import as_dag
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.dag import Dag, Node
+from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.core.program import Product, Smooth
@@ -65,7 +65,7 @@ def _by_method(F: Composition, box: Box, tolerance: mpq, products: bool, method:
         return _implant(F, box, tolerance, policy)
     except InputError as refusal:
         # A part may have a pole or a jump that the whole does not have.
-        whole = replace(F, dag=Dag(F.input_size, (Node(F.dag),))) if F.input_size <= MAX_GRID_VARIABLES else F
+        whole = replace(F, dag=Dag(F.input_size, (DagNode(F.dag),))) if F.input_size <= MAX_GRID_VARIABLES else F
         if not products and refusal.args == (JUMP,):
             with suppress(Error):
                 return _implant(F, box, tolerance, policy._replace(ramps=True))

@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from exactcomp.constructions.implants.circuit import Circuit, Draft, Operation, Rule, Sum
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.budget import checked
-from exactcomp.core.dag import Dag, Node
+from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.rational_array import Indices
@@ -52,7 +52,7 @@ class Wiring:
     def dag(self) -> Dag:
         """The DAG of a wiring with one input vector."""
         nodes = enumerate(self.nodes, 1)
-        return Dag(self.sizes[0], tuple(Node(factor, tuple(at - s for s in read)) for at, (factor, read) in nodes))
+        return Dag(self.sizes[0], tuple(DagNode(factor, tuple(at - s for s in read)) for at, (factor, read) in nodes))
 
     def place(self, circuit: Circuit, inputs: Sequence[Signal]) -> int:
         """Add copies of the circuit, level by level. The last node holds their outputs, copy by copy."""

@@ -14,7 +14,7 @@ MAX_EXPANDED_TERMS = 200
 MAX_EXPANDED_DEGREE = 16
 
 
-class _Shape(NamedTuple):
+class _PolynomialSize(NamedTuple):
     """Bounds on a polynomial's number of terms, and on its degree in each symbol and, under None, in all."""
 
     terms: int
@@ -25,7 +25,7 @@ class Cancellation:
     """Follows the shape of each subexpression as written; `visit` takes them after their arguments."""
 
     def __init__(self) -> None:
-        self.shapes: dict[sympy.Basic, _Shape | None] = {}
+        self.shapes: dict[sympy.Basic, _PolynomialSize | None] = {}
 
     def visit(self, expression: sympy.Basic) -> sympy.Basic:
         """The expression, with its small nonlinear polynomial terms expanded if that lowers a degree."""
@@ -43,9 +43,9 @@ class Cancellation:
             return expression
         return total([expanded, *(term for term in expression.args if term not in curved)])
 
-    def _shape(self, expression: sympy.Basic) -> _Shape | None:
+    def _shape(self, expression: sympy.Basic) -> _PolynomialSize | None:
         if expression.is_Rational or expression.is_Symbol:
-            return _Shape(1, Counter([expression, None] if expression.is_Symbol else []))
+            return _PolynomialSize(1, Counter([expression, None] if expression.is_Symbol else []))
         if expression.is_Add or expression.is_Mul:
             return self._joined(expression.args, is_sum=expression.is_Add)
         if expression.is_Pow and expression.exp.is_Integer and 0 < expression.exp <= MAX_EXPANDED_DEGREE:
@@ -55,7 +55,7 @@ class Cancellation:
                 return _small(comb(base.terms + times - 1, times), sum([base.degrees] * times, Counter()))
         return None
 
-    def _joined(self, parts: Sequence[sympy.Basic], *, is_sum: bool) -> _Shape | None:
+    def _joined(self, parts: Sequence[sympy.Basic], *, is_sum: bool) -> _PolynomialSize | None:
         shapes = [shape for part in parts if (shape := self.shapes[part])]
         if len(shapes) < len(parts) or len(parts) > MAX_EXPANDED_TERMS:
             return None
@@ -66,8 +66,12 @@ class Cancellation:
         return _small(sum(sizes) if is_sum else prod(sizes), degrees)
 
 
-def _small(terms: int, degrees: Counter[sympy.Symbol | None]) -> _Shape | None:
-    return _Shape(terms, degrees) if terms <= MAX_EXPANDED_TERMS and degrees[None] <= MAX_EXPANDED_DEGREE else None
+def _small(terms: int, degrees: Counter[sympy.Symbol | None]) -> _PolynomialSize | None:
+    return (
+        _PolynomialSize(terms, degrees)
+        if terms <= MAX_EXPANDED_TERMS and degrees[None] <= MAX_EXPANDED_DEGREE
+        else None
+    )
 
 
 def _expanded(polynomial: sympy.Expr) -> sympy.Expr:

@@ -11,7 +11,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.ambiguous_names import SHORT_NAME, resolved
 from exactcomp.core.formulas.sympy_nodes import call, is_constant, limited, negative, piecewise, product, total
 from exactcomp.core.formulas.tokens import CHOICE_HINT, CLOSING, MAX_NESTING, Token, misread, tokens_of, too_deep
-from exactcomp.core.formulas.vocabulary import CONSTANTS, FOREIGN, FUNCTIONS, OUR_SPELLINGS, Function, reciprocal
+from exactcomp.core.formulas.vocabulary import CONSTANTS, FOREIGN, FUNCTIONS, OUR_SPELLINGS, NamedFunction, reciprocal
 from exactcomp.core.numbers import rational, to_sympy
 
 Rule: TypeAlias = Generator["Rule", Any, Any]
@@ -58,7 +58,7 @@ def parse(text: str, names: Collection[str] = ()) -> sympy.Expr:
 
 
 def _is_a(letter: str, value: Any) -> bool:
-    """Whether the value is what a letter of a `Function`'s signature asks for."""
+    """Whether the value is what a letter of a `NamedFunction`'s signature asks for."""
     if letter == "p":
         is_pair = isinstance(value, tuple) and len(value) == 2
         return is_pair and (value[0] is sympy.nan or _is_a("n", value[0])) and _is_a("c", value[1])
@@ -69,7 +69,7 @@ def _is_a(letter: str, value: Any) -> bool:
     return isinstance(value, sympy.Expr) and value not in (_NOT_FINITE if letter == "n" else [sympy.nan])
 
 
-def _arguments(function: Function, values: Sequence[Any]) -> Sequence[Any]:
+def _arguments(function: NamedFunction, values: Sequence[Any]) -> Sequence[Any]:
     """As meant by max([x, y]), Piecewise([(x, x > 0), (0, True)]) and clip(x, 0, None)."""
     if function is FUNCTIONS["clip"] and len(values) == 3:
         x, low, high = values
@@ -313,7 +313,7 @@ class _Parser:
         hint = f"did you mean {close[0]}?" if close else "for a product, write * before the bracket"
         return misread(self.text, token, f"exactcomp does not know this function; {hint}")
 
-    def apply(self, function: Function, values: Sequence[Any], token: Token) -> sympy.Basic:
+    def apply(self, function: NamedFunction, values: Sequence[Any], token: Token) -> sympy.Basic:
         letters = function.signature.rstrip("?+")
         least = len(letters) - function.signature.endswith("?")
         if function.signature.endswith("+"):

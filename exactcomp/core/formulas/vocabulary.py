@@ -22,7 +22,7 @@ _ZERO = sympy.S.Zero
 _ONE = sympy.S.One
 
 
-class Function(NamedTuple):
+class NamedFunction(NamedTuple):
     """`signature` has a letter for each argument: n a number, b a bound (a number or ±oo), c a condition, p a pair
     of a value and a condition, r a rational constant and w a whole one. A ? makes the last one optional, and a + lets
     it repeat."""
@@ -48,7 +48,7 @@ def _extremum(head: Any, *bounds: sympy.Expr) -> sympy.Expr:
     return call(head, finite) if finite else head.identity
 
 
-def _comparison(head: Any) -> Function:
+def _comparison(head: Any) -> NamedFunction:
     def compare(*sides: sympy.Expr) -> sympy.Basic:
         if any(side in (sympy.oo, -sympy.oo) for side in sides):
             if any(map(is_partial, sides)):
@@ -56,7 +56,7 @@ def _comparison(head: Any) -> Function:
             return head(*(side if side in (sympy.oo, -sympy.oo) else _ZERO for side in sides))
         return call(head, sides)
 
-    return Function("bb", compare)
+    return NamedFunction("bb", compare)
 
 
 def _log(x: sympy.Expr, base: sympy.Expr | None = None) -> sympy.Expr:
@@ -75,32 +75,35 @@ def _leaky_relu(x: sympy.Expr, slope: sympy.Expr) -> sympy.Expr:
     return total([call(sympy.Max, [_ZERO, x]), product([slope, call(sympy.Min, [_ZERO, x])])])
 
 
-FUNCTIONS: dict[str, Function] = {
-    **{head.__name__.lower(): Function("n", _applying(head)) for head, arity in ARITIES.items() if arity == 1},
+FUNCTIONS: dict[str, NamedFunction] = {
+    **{head.__name__.lower(): NamedFunction("n", _applying(head)) for head, arity in ARITIES.items() if arity == 1},
     **{name.lower(): _comparison(getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
-    **{name.lower(): Function("c+", _applying(getattr(sympy, name))) for name in ("And", "Or", "Xor", "Equivalent")},
-    "not": Function("c", _applying(sympy.Not)),
-    "implies": Function("cc", _applying(sympy.Implies)),
-    "ite": Function("ccc", _applying(sympy.ITE)),
-    "min": Function("b+", lambda *bounds: _extremum(sympy.Min, *bounds)),
-    "max": Function("b+", lambda *bounds: _extremum(sympy.Max, *bounds)),
-    "clip": Function("nbb", lambda x, low, high: _extremum(sympy.Min, _extremum(sympy.Max, x, low), high)),
-    "relu": Function("n", lambda x: call(sympy.Max, [_ZERO, x])),
-    "leaky_relu": Function("nn", _leaky_relu),
-    "heaviside": Function("nn?", lambda x, at_zero=sympy.S.Half: call(sympy.Heaviside, [x, at_zero])),
-    "mod": Function("nn", _applying(sympy.Mod)),
-    "piecewise": Function("p+", lambda *branches: piecewise(branches)),
-    "where": Function("cnn", lambda condition, x, y: piecewise([(x, condition), (y, sympy.true)])),
-    "rational": Function("rr?", lambda p, q=_ONE: product([p, reciprocal(q)])),
-    "integer": Function("w", lambda x: x),
-    "pow": Function("nn", power),
-    "square": Function("n", lambda x: power(x, sympy.Integer(2))),
-    "sqrt": Function("n", lambda x: power(x, sympy.S.Half)),
-    "log": Function("nn?", _log),
-    "log2": Function("n", lambda x: _log(x, sympy.Integer(2))),
-    "log10": Function("n", lambda x: _log(x, sympy.Integer(10))),
-    "sigmoid": Function("n", lambda x: reciprocal(_one_plus_exp(negative(x)))),
-    "softplus": Function("n", lambda x: _log(_one_plus_exp(x))),
+    **{
+        name.lower(): NamedFunction("c+", _applying(getattr(sympy, name)))
+        for name in ("And", "Or", "Xor", "Equivalent")
+    },
+    "not": NamedFunction("c", _applying(sympy.Not)),
+    "implies": NamedFunction("cc", _applying(sympy.Implies)),
+    "ite": NamedFunction("ccc", _applying(sympy.ITE)),
+    "min": NamedFunction("b+", lambda *bounds: _extremum(sympy.Min, *bounds)),
+    "max": NamedFunction("b+", lambda *bounds: _extremum(sympy.Max, *bounds)),
+    "clip": NamedFunction("nbb", lambda x, low, high: _extremum(sympy.Min, _extremum(sympy.Max, x, low), high)),
+    "relu": NamedFunction("n", lambda x: call(sympy.Max, [_ZERO, x])),
+    "leaky_relu": NamedFunction("nn", _leaky_relu),
+    "heaviside": NamedFunction("nn?", lambda x, at_zero=sympy.S.Half: call(sympy.Heaviside, [x, at_zero])),
+    "mod": NamedFunction("nn", _applying(sympy.Mod)),
+    "piecewise": NamedFunction("p+", lambda *branches: piecewise(branches)),
+    "where": NamedFunction("cnn", lambda condition, x, y: piecewise([(x, condition), (y, sympy.true)])),
+    "rational": NamedFunction("rr?", lambda p, q=_ONE: product([p, reciprocal(q)])),
+    "integer": NamedFunction("w", lambda x: x),
+    "pow": NamedFunction("nn", power),
+    "square": NamedFunction("n", lambda x: power(x, sympy.Integer(2))),
+    "sqrt": NamedFunction("n", lambda x: power(x, sympy.S.Half)),
+    "log": NamedFunction("nn?", _log),
+    "log2": NamedFunction("n", lambda x: _log(x, sympy.Integer(2))),
+    "log10": NamedFunction("n", lambda x: _log(x, sympy.Integer(10))),
+    "sigmoid": NamedFunction("n", lambda x: reciprocal(_one_plus_exp(negative(x)))),
+    "softplus": NamedFunction("n", lambda x: _log(_one_plus_exp(x))),
 }
 """By name in lower case."""
 
@@ -110,11 +113,11 @@ _SYNONYMS |= {"absolute": "abs", "power": "pow", "remainder": "mod", "fraction":
 _SYNONYMS |= {f"logical_{name}": name for name in ("and", "or", "xor", "not")}
 FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in _SYNONYMS.items()}
 
-FOREIGN: dict[str, Function] = {
+FOREIGN: dict[str, NamedFunction] = {
     **dict.fromkeys(
-        ["boole", "iverson", "indicator"], Function("c", lambda c: piecewise([(_ONE, c), (_ZERO, sympy.true)]))
+        ["boole", "iverson", "indicator"], NamedFunction("c", lambda c: piecewise([(_ONE, c), (_ZERO, sympy.true)]))
     ),
-    **dict.fromkeys(["unit_step", "unitstep"], Function("n", lambda x: call(sympy.Heaviside, [x, _ONE]))),
+    **dict.fromkeys(["unit_step", "unitstep"], NamedFunction("n", lambda x: call(sympy.Heaviside, [x, _ONE]))),
     **dict.fromkeys(["if", "ifelse", "if_else", "iif"], FUNCTIONS["where"]),
     **dict.fromkeys(["pmax", "fmax", "max_symbolic"], FUNCTIONS["max"]),
     **dict.fromkeys(["pmin", "fmin", "min_symbolic"], FUNCTIONS["min"]),

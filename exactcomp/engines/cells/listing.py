@@ -12,6 +12,7 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.caching import Caching
 from exactcomp.core.constants import times
+from exactcomp.core.display import renderer
 from exactcomp.core.errors import LimitError
 from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.numbers import ZERO, scaled, to_sympy
@@ -150,9 +151,7 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
         return f"<{len(self):,} cell(s) in {len(self._box)} inputs>"
 
     def _repr_html_(self) -> str:
-        from exactcomp.plot.display import pieces_html
-
-        return pieces_html(self)
+        return renderer().pieces_html(self)
 
 
 def _added(whole: Form, form: Form, part: Part) -> Form:

@@ -9,6 +9,7 @@ import sympy
 
 from exactcomp.core.balls import approximation
 from exactcomp.core.constants import times
+from exactcomp.core.display import renderer
 from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import short_text
@@ -101,6 +102,4 @@ class Pieces(LazySequence[Piece], Sequence[Piece]):
         return f"<{len(self):,} piece(s) with ends {self.xs!r}>"
 
     def _repr_html_(self) -> str:
-        from exactcomp.plot.display import pieces_html
-
-        return pieces_html(self)
+        return renderer().pieces_html(self)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from exactcomp.core.affine_map import AffineMap, Exact, as_rationals, exact_array
 from exactcomp.core.box import as_box
 from exactcomp.core.composition import Composition
-from exactcomp.core.dag import Dag, Node
+from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
@@ -255,7 +255,7 @@ class _Parts:
             _require(
                 sum(sizes[-d] for d in sources) == factor.input_size, f"{place} to read {factor.input_size} value(s)"
             )
-            nodes.append(Node(factor, sources))
+            nodes.append(DagNode(factor, sources))
             sizes.append(factor.output_size)
         _require(nodes, "at least one node")
         return Dag(sizes[0], tuple(nodes))
