@@ -20,6 +20,7 @@ from exactcomp.core.display import renderer
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.formulas.sympy_nodes import exported
 from exactcomp.core.layering import chain_of, identity
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, Number, real, scaled, to_sympy
@@ -150,7 +151,7 @@ class Composition:
                     f"written as one expression this composition has more than {MAX_EXPRESSION_SIZE:,} terms; "
                     "look at F.layered()"
                 )
-            expressions = tuple(self.dag.symbolic(self.symbols))
+            expressions = tuple(exported(self.dag.symbolic(self.symbols)))
             if self.scale != 1:
                 expressions = tuple(times(self.scale, expression) for expression in expressions)
         except RecursionError:

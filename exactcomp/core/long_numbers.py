@@ -20,22 +20,9 @@ def digits(number: sympy.Rational) -> str:
     return str(mpz(number.p)) + ("" if number.q == 1 else f"/{mpz(number.q)}")
 
 
-def already_reduced(kind: type[sympy.Rational], p: int, q: int) -> sympy.Rational:
-    """The fraction p/q in lowest terms. SymPy's public constructor would reduce it again, in quadratic time."""
-    result = sympy.Expr.__new__(kind)
-    result.p = p
-    result.q = q
-    return result
-
-
 def from_gmp(value: mpq | int) -> sympy.Rational:
-    p = int(value.numerator)
-    q = int(value.denominator)
-    if q == 1:
-        return sympy.Integer(p)
-    if (p, q) == (1, 2):
-        return sympy.S.Half
-    return already_reduced(sympy.Rational, p, q)
+    """The SymPy number. It is not reduced again, which would take quadratic time."""
+    return sympy.Rational.from_coprime_ints(int(value.numerator), int(value.denominator))
 
 
 def rational_root(number: sympy.Rational) -> sympy.Expr:
@@ -65,7 +52,7 @@ def in_printable_form(number: sympy.Expr) -> sympy.Expr:
     """The number in a form that prints. For results only: inside an expression SymPy tells the two forms apart."""
     if not number.is_Rational or not _is_too_long(number):
         return number
-    return LongInteger(number.p) if number.q == 1 else already_reduced(LongRational, number.p, number.q)
+    return LongInteger(number.p) if number.q == 1 else LongRational.from_coprime_ints(number.p, number.q)
 
 
 class _Printable:
@@ -121,13 +108,13 @@ class LongRoot(sympy.Expr):  # type: ignore[misc]
         return whole * self if exponent % 2 else whole
 
     def _eval_evalf(self, bits: int) -> sympy.Float:
-        return sympy.sqrt(self.base._eval_evalf(bits + 10))._eval_evalf(bits)
+        return sympy.sqrt(self.base.evalf(bits // 3 + 5))  # a decimal digit holds more than 3 bits
 
     def _sympystr(self, printer: Any) -> str:
         return f"sqrt({digits(self.base)})"
 
     def _latex(self, printer: Any) -> str:
-        return rf"\sqrt{{{printer._print(in_printable_form(self.base))}}}"
+        return rf"\sqrt{{{sympy.latex(in_printable_form(self.base))}}}"
 
     def _repr_latex_(self) -> str | None:
         return None if _is_too_long(self.base) else str(super()._repr_latex_())

@@ -4,20 +4,23 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-from sympy.core.alphabets import greeks
-
 from exactcomp.core.formulas.tokens import Token, misread
 from exactcomp.core.formulas.vocabulary import CONSTANTS, FUNCTIONS
 
 SHORT_NAME = re.compile(r"[^\W\d_](?:_?[0-9]+)?")
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi chi "
+    "psi omega"
+)
+_GREEK = _GREEK_NAMES.split()
 _USUAL = "xyztπ"
-_WORDS = {*greeks, "cost", "lo", "hi"}
+_WORDS = {*_GREEK, "cost", "lo", "hi"}
 """Names that are one variable, though they have the look of several."""
 _UNARY = [
     name for name, function in FUNCTIONS.items() if function.signature in ("n", "nn?") and name not in ("re", "im")
 ]
 _WORD_AND_VARIABLE = re.compile(
-    rf"[{_USUAL}]?(?:{'|'.join([*_UNARY, *greeks])})[0-9]*(?:[{_USUAL}](?:_?[0-9]+)?)+|(?:sqrt|ln|log)[0-9]+"
+    rf"[{_USUAL}]?(?:{'|'.join([*_UNARY, *_GREEK])})[0-9]*(?:[{_USUAL}](?:_?[0-9]+)?)+|(?:sqrt|ln|log)[0-9]+"
 )
 """Such as sinx, alphax, xsin2x and sqrt2."""
 _SEVERAL = "for a product or a function, write * or brackets; for one variable, name it in inputs= or put _ in it"
@@ -35,7 +38,7 @@ def resolved(text: str, tokens: list[Token], inputs: Collection[str]) -> list[To
             result.append(token)
         elif token.text == "S" and [each.kind for each in tokens[place + 1 : place + 4]] == ["(", "number", ")"]:
             result.append(token._replace(text="Rational"))  # SymPy's S(1)/2
-        elif token.text not in greeks and (parts := _factors(token.text, inputs)):
+        elif token.text not in _GREEK and (parts := _factors(token.text, inputs)):
             result += [token._replace(text=part) for part in parts]
         elif (twin := re.sub("_(?=[0-9]+$)", "", token.text)) != token.text and twin in known:
             raise misread(text, token, f"{twin} is another variable; use one spelling, or name both in inputs=")

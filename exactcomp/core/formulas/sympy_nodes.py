@@ -45,6 +45,8 @@ ARITIES: dict[Any, int | None] = {
 _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
 _CONNECTIVES = (sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent, sympy.Not, sympy.Implies, sympy.ITE)
+# The constructors of these simplify, sort or recurse even when told not to evaluate.
+_EAGER = {sympy.Add, sympy.Mul, sympy.Pow, sympy.Min, sympy.Max, sympy.Piecewise, ExprCondPair, *_CONNECTIVES}
 _PARTIAL = (sympy.log, sympy.asin, sympy.acos, sympy.tan, sympy.cot)
 _KINKS: dict[Any, Any] = {
     sympy.Min: lambda *numbers: min(numbers, key=by_value),
@@ -97,25 +99,45 @@ def keeping(expression: sympy.Expr, dropped: Iterable[sympy.Expr]) -> sympy.Expr
 
 
 def unevaluated(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
-    """The node with exactly these arguments."""
-    if head in (sympy.Add, sympy.Mul):
-        return head._from_args(arguments, True)
-    if (
-        head in (sympy.Pow, LongRoot)
-        and arguments[1] is sympy.S.Half
-        and arguments[0].is_Rational
-        and arguments[0].p > 0
-    ):
+    """The node with these arguments. Before SymPy computes with it, it must pass through `exported`."""
+    if head in (sympy.Add, sympy.Mul) and len(arguments) < 2:
+        return arguments[0] if arguments else head.identity
+    is_root = head in (sympy.Pow, LongRoot) and arguments[1] is sympy.S.Half
+    if is_root and arguments[0].is_Rational and arguments[0].p > 0:
         return square_root(arguments[0])
-    if head not in (*_UNORDERED, sympy.Pow, sympy.Piecewise, ExprCondPair, sympy.ITE, sympy.Not, sympy.Implies):
+    if head in (sympy.Xor, sympy.Equivalent):
+        return _connective(head, arguments)
+    if head not in _EAGER:
         return head(*arguments, evaluate=False)
-    # The constructors of these simplify or sort even when told not to evaluate.
     node = sympy.Basic.__new__(head, *arguments)
-    if head in _UNORDERED:
-        node._argset = frozenset(arguments)
-    elif head is sympy.Pow:
+    if head in (sympy.Add, sympy.Mul, sympy.Pow):
         node.is_commutative = True
     return node
+
+
+def _connective(head: Any, conditions: Sequence[sympy.Basic]) -> sympy.Basic:
+    """A connective from SymPy's own constructor, with all its conditions.
+
+    That constructor drops comparisons such as log(x) > 0 and log(x) <= 0, and with them where the formula is undefined.
+    It does not look inside a double negation.
+    """
+    node = head(*conditions)
+    if node.func is head and set(node.args) == set(conditions):
+        return node
+    return head(*(unevaluated(sympy.Not, [unevaluated(sympy.Not, [condition])]) for condition in conditions))
+
+
+def exported(expressions: Sequence[sympy.Expr]) -> list[sympy.Expr]:
+    """The expressions with each And and Or made by its own constructor, as SymPy's logic functions need."""
+    changed: dict[sympy.Basic, sympy.Basic] = {}
+    for part in postorder(expressions):
+        arguments = [changed.get(argument, argument) for argument in part.args] if changed else part.args
+        if part.func in (sympy.And, sympy.Or):
+            flat = chain.from_iterable(each.args if each.func is part.func else [each] for each in arguments)
+            changed[part] = _connective(part.func, list(flat))
+        elif any(argument in changed for argument in part.args):
+            changed[part] = unevaluated(part.func, arguments)
+    return [changed.get(expression, expression) for expression in expressions]
 
 
 def limited(number: mpq, exponent: mpq = ONE) -> mpq:
@@ -228,6 +250,8 @@ def call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     if head in _UNORDERED:
         arguments = list(dict.fromkeys(arguments))
         with suppress(RecursionError):  # SymPy's order serves only to make equal expressions compare equal
+            if head in (sympy.Min, sympy.Max):
+                return head(*arguments, evaluate=False)
             arguments = list(sympy.ordered(arguments))
         if len(arguments) == 1:
             return sympy.true if head is sympy.Equivalent else arguments[0]
