@@ -12,6 +12,16 @@ def sparsity(F: Composition) -> int:
     An identity has sparsity 0, and a constant, affine or multi-affine component 1. The last of several factors is
     left out if it is multi-affine.
 
+    Parameters
+    ----------
+    F : Composition
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.sparsity(ec.factor(["Max(x, y)", "x + y + z"]))
     2
@@ -28,10 +38,25 @@ def sparsity(F: Composition) -> int:
 def complexity(F: Composition, count: str = "literal") -> int:
     """The complexity 𝔑, summed over the factors of `F.layered()`.
 
-    "literal" counts the variables on which each component depends. In the "paper" count an identity is free and
-    a multi-affine factor with a product costs 1; otherwise a generic component costs its variables, a constant 0
-    and any other 1.
+    Parameters
+    ----------
+    F : Composition
+    count : "literal" or "paper"
+        "literal" counts the variables on which each component depends. In the "paper" count an identity is free and
+        a multi-affine factor with a product costs 1; otherwise a generic component costs its variables, a constant 0
+        and any other 1.
 
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    InputError
+        If `count` is neither of these.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> F = ec.factor(["x + y", "x - y"])
     >>> ec.complexity(F), ec.complexity(F, count="paper")

@@ -19,6 +19,26 @@ def identical(
 ) -> bool:
     """Whether F and G agree on the box, sets of measure zero aside. `ec.distinguish` gives the witness.
 
+    Parameters
+    ----------
+    F, G : Composition
+        Functions of the same variables, with equally many outputs.
+    box, max_pieces, time_limit
+        As for `ec.integrate`.
+
+    Returns
+    -------
+    bool
+
+    Raises
+    ------
+    InputError
+        If the functions differ in their variables or sizes.
+    NotExactError, LimitError
+        As for `ec.integrate`.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.identical(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("1 - Abs(2*x - 1)"), (0, 1))
     True
@@ -30,7 +50,37 @@ def identical(
 def distinguish(
     F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
 ) -> tuple[sympy.Expr, ...] | None:
-    """A rational point of the box at and near which F and G differ, or None if they are identical there."""
+    """A rational point of the box at and near which F and G differ.
+
+    Parameters
+    ----------
+    F, G : Composition
+        Functions of the same variables, with equally many outputs.
+    box, max_pieces, time_limit
+        As for `ec.integrate`.
+
+    Returns
+    -------
+    tuple or None
+        The point, or None if the functions are `ec.identical` on the box.
+
+    Raises
+    ------
+    InputError
+        If the functions differ in their variables or sizes.
+    NotExactError, LimitError
+        As for `ec.integrate`.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> F = ec.factor("Abs(x)")
+    >>> G = ec.factor("x")
+    >>> ec.distinguish(F, G, (-1, 1))[0] < 0
+    True
+    >>> ec.distinguish(F, G, (0, 1)) is None
+    True
+    """
     with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F, "G": G}, box, budget)
         size = F.output_size

@@ -24,10 +24,27 @@ def maximum(
     max_pieces: int = MAX_PIECES,
     jobs: int = 1,
 ) -> Bounds:
-    """The greatest value of F on the box, sets of measure zero aside. The options are those of `ec.lipschitz`.
+    """The greatest value of F on the box, sets of measure zero aside. It is exact for a piecewise-linear F.
 
-    The witness is a point where it is reached or, beside a jump, approached.
+    Parameters
+    ----------
+    F : Composition
+        A function with one output.
+    box, time_limit, tolerance, max_pieces, jobs
+        As for `ec.lipschitz`.
 
+    Returns
+    -------
+    Bounds
+        The `witness` is a point where the value is reached or, beside a jump, approached.
+
+    Raises
+    ------
+    InputError
+        If F has several outputs, or no real value on part of the box.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> top = ec.maximum(ec.factor("Min(x, 1 - 2*x)"), (0, 1))
     >>> top.value, top.witness
@@ -46,7 +63,31 @@ def minimum(
     max_pieces: int = MAX_PIECES,
     jobs: int = 1,
 ) -> Bounds:
-    """The least value of F on the box; see `ec.maximum`."""
+    """The least value of F on the box, sets of measure zero aside. It is exact for a piecewise-linear F.
+
+    Parameters
+    ----------
+    F : Composition
+        A function with one output.
+    box, time_limit, tolerance, max_pieces, jobs
+        As for `ec.lipschitz`.
+
+    Returns
+    -------
+    Bounds
+        The `witness` is a point where the value is reached or, beside a jump, approached.
+
+    Raises
+    ------
+    InputError
+        If F has several outputs, or no real value on part of the box.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.minimum(ec.factor("Abs(3*x - 1) + 2"), (0, 1)).value
+    2
+    """
     return _extremum(F, box, -1, make_budget(max_pieces, time_limit, tolerance, jobs))
 
 

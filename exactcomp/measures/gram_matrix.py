@@ -33,8 +33,31 @@ def gram(
     jobs: int = 1,
     executor: Executor | None = None,
 ) -> sympy.ImmutableMatrix:
-    """The matrix of all inner products of the functions. Its blocks go to `jobs` processes, or to an `executor`.
+    """The Gram matrix of the functions: entry (i, j) is `ec.inner` of the i-th and the j-th.
 
+    Parameters
+    ----------
+    functions : iterable of Composition
+    box, max_pieces, time_limit
+        As for `ec.integrate`.
+    jobs : int
+        The number of processes that share the blocks of the matrix.
+    executor : concurrent.futures.Executor, optional
+        Takes the blocks in place of those processes.
+
+    Returns
+    -------
+    sympy.ImmutableMatrix
+
+    Raises
+    ------
+    InputError
+        If the functions differ in their variables or sizes.
+    NotExactError, LimitError
+        As for `ec.integrate`.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.gram([ec.factor("1"), ec.factor("Abs(x)")], (-1, 1)).tolist()
     [[2, 1], [1, 2/3]]

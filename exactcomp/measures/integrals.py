@@ -27,8 +27,33 @@ LISTED_PIECES = 5000
 
 @known_options_only
 def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None) -> Any:
-    """The integral of F over the box: a number, or a tuple for several outputs. Held inputs are not integrated over.
+    """The exact integral of F over the box. An input with low = high is held, and is not integrated over.
 
+    Parameters
+    ----------
+    F : Composition
+    box : box, optional
+        `(low, high)` for every input, or a list of such pairs. By default that of F's file.
+    max_pieces : int
+        The most pieces or cells to go through.
+    time_limit : number, optional
+        In seconds.
+
+    Returns
+    -------
+    SymPy number, or a tuple of them for several outputs
+
+    Raises
+    ------
+    InputError
+        If F has no real value on part of the box.
+    NotExactError
+        If F has a smooth factor, or a kink that follows a curved product or depends on an irrational number.
+    LimitError
+        If the work is past `max_pieces` or `time_limit`.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.integrate(ec.factor("Abs(x)"), (-1, 2))
     5/2
@@ -58,6 +83,26 @@ def inner(
 ) -> sympy.Expr:
     """The L² inner product of F and G over the box, summed over the outputs.
 
+    Parameters
+    ----------
+    F, G : Composition
+        Functions of the same variables, with equally many outputs.
+    box, max_pieces, time_limit
+        As for `ec.integrate`.
+
+    Returns
+    -------
+    SymPy number
+
+    Raises
+    ------
+    InputError
+        If the functions differ in their variables or sizes.
+    NotExactError, LimitError
+        As for `ec.integrate`.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.inner(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("x"), (0, 1))
     1/4
@@ -76,10 +121,28 @@ def inner(
 def norm(
     F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
 ) -> Any:
-    """The Lᵖ norm of F on the box for p = 1, 2 or "inf", with the same p-norm on its outputs.
+    """The Lᵖ norm of F on the box, with the same p-norm on its outputs.
 
-    It is a number. Only the sup norm of a function that is not piecewise linear may be `Bounds`, as `ec.maximum` is.
+    Parameters
+    ----------
+    F, box, max_pieces, time_limit
+        As for `ec.integrate`.
+    p : 1, 2 or "inf"
 
+    Returns
+    -------
+    SymPy number or Bounds
+        Only the sup norm of a function that is not piecewise linear may be `Bounds`, as `ec.maximum` is.
+
+    Raises
+    ------
+    NotExactError
+        For p = 1 or 2, if `ec.integrate` cannot integrate |F|ᵖ.
+    LimitError
+        If the work is past `max_pieces` or `time_limit`.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.norm(ec.factor("Min(2*x, 2 - 2*x)"), (0, 1))
     sqrt(3)/3

@@ -30,13 +30,41 @@ def lipschitz(
     jobs: int = 1,
     executor: Executor | None = None,
 ) -> Bounds:
-    """The Lipschitz constant of F on the box, with the same `norm` (1, 2 or "inf") on inputs and outputs.
+    """The Lipschitz constant of F on the box: the least L with ‖F(x) − F(y)‖ ≤ L·‖x − y‖, sets of measure zero aside.
 
-    It is exact for a piecewise-linear F, and `oo` across a jump; the witness lies inside a steepest piece.
-    Products and smooth factors get bounds to the relative `tolerance`. When `time_limit` seconds or the budget of
-    `max_pieces` run out, the result is valid bounds. Its `certificate` is written when it is first used, with the
-    same limits. `jobs` threads, or any `executor`, share a search in several inputs.
+    It is exact for a piecewise-linear F, and `oo` across a jump. When a limit is reached, the result is valid bounds.
 
+    Parameters
+    ----------
+    F : Composition
+    box : box, optional
+        `(low, high)` for every input, or a list of such pairs. By default that of F's file.
+    norm : 1, 2 or "inf"
+        The norm on both inputs and outputs.
+    time_limit : number, optional
+        In seconds.
+    tolerance : number
+        The relative gap between the bounds at which a search with products or smooth factors ends.
+    max_pieces : int
+        The most pieces or cells to go through.
+    jobs : int
+        The number of threads that share a search in several inputs.
+    executor : concurrent.futures.Executor, optional
+        Shares that search in place of the threads.
+
+    Returns
+    -------
+    Bounds
+        For a piecewise-linear F the `witness` lies inside a steepest piece, and the `certificate` is written when it
+        is first used, with the same limits.
+
+    Raises
+    ------
+    InputError
+        If F has no real value on part of the box.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.lipschitz(ec.factor("Abs(3*x - 1) - x"), (0, 1)).value
     4

@@ -91,8 +91,27 @@ def count_cells(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PI
 
 @known_options_only
 def pieces(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None) -> Any:
-    """The pieces that `ec.count_cells` counts, as a sequence. With one input it also has `.xs` and `.ys`.
+    """The intervals, or with several free inputs the cells, that `ec.count_cells` counts, each with its affine map.
 
+    Parameters
+    ----------
+    F, box, max_pieces, time_limit
+        As for `ec.count_pieces`.
+
+    Returns
+    -------
+    sequence
+        With one input it also has the breakpoints `.xs` and the values `.ys`.
+
+    Raises
+    ------
+    NotExactError
+        If F is not piecewise linear.
+    LimitError
+        If the work is past `max_pieces` or `time_limit`.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> found = ec.pieces(ec.factor("Abs(3*x - 1)"), (0, 1))
     >>> len(found), list(found.xs), list(found.ys)
