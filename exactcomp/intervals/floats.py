@@ -53,6 +53,15 @@ def above(values: Iterable[mpq]) -> Floats:
     return -below(-x for x in values)
 
 
+def around(nearest: Floats) -> Ends:
+    """Intervals that hold every number that is rounded to these floats."""
+    return without_tiny(np.nextafter(nearest, -np.inf), np.nextafter(nearest, np.inf))
+
+
+def add(left: Ends, right: Ends) -> Ends:
+    return without_tiny(*widened(left[0] + right[0], left[1] + right[1], 2 * ROUNDING))
+
+
 def product(left: Ends, right: Ends) -> Ends:
     a, b, c, d = (x * y for x in left for y in right)
     low = np.minimum(np.minimum(a, b), np.minimum(c, d))
