@@ -1,1 +1,1 @@
-"""The questions that users ask. Each checks its arguments and picks an engine."""
+"""The questions that users ask. Each checks its arguments in `task`, and `dispatch` names the engine that answers."""

@@ -13,7 +13,7 @@ from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.intervals.rational import INF, WHOLE_LINE, Interval, is_bounded, product, rounding
 from exactcomp.measures.every_point import slope_everywhere
-from exactcomp.measures.factor_bounds import ComponentBounds, FactorMeasurer, share_of, steepness
+from exactcomp.measures.factor_bounds import ComponentBounds, FactorMeasurer, share_of, chain_lipschitz
 
 UNKNOWN = ComponentBounds(WHOLE_LINE, WHOLE_LINE, (ZERO, INF))
 # The factors' errors add up along the chain, so each is measured this much more finely than the result.
@@ -50,10 +50,10 @@ class Chain:
         self.tails: list[Interval] = [*[(ZERO, INF)] * (len(factors) - 1), self.slopes[-1], (ONE, ONE)]
         self._refined = {len(factors) - 1, len(factors)}
         self._is_exact = all(low == high for found in self.components for part in found for low, high in part)
-        self._spread(len(factors) - 1)
+        self._propagate(len(factors) - 1)
 
     def _measure(self, measurer: FactorMeasurer, factor: Factor, number: int) -> list[ComponentBounds]:
-        """A smaller box gives the bounds from within and a larger one those from without."""
+        """The inner box gives the lower bounds on ranges and slopes, and the outer box the upper ones."""
         inner, outer = self.domains[-1]
         within = without = [UNKNOWN] * factor.output_size
         try:
@@ -69,8 +69,8 @@ class Chain:
             for small, big in zip(within, without, strict=True)
         ]
 
-    def _spread(self, start: int) -> None:
-        """Pass a tail's bounds on to the others, by tails[j] ≤ slopes[j] · tails[j + 1]."""
+    def _propagate(self, start: int) -> None:
+        """Tighten the other tails' bounds from those of one, by tails[j] ≤ slopes[j] · tails[j + 1]."""
         tails = self.tails
         shortened = (lambda interval: interval) if self._is_exact else rounding(80).shortened
         for j in range(start - 1, -1, -1):
@@ -87,19 +87,19 @@ class Chain:
             tails[j + 1] = shortened((lower, INF))[0], tails[j + 1][1]
 
     def is_open(self, j: int) -> bool:
-        """Whether `refine(j)` has something to add."""
+        """Whether a tail has not been searched yet, and its bounds are further apart than the tolerance."""
         low, high = self.tails[j]
         return j not in self._refined and low < high and (self._is_exact or high > low * (1 + self.budget.tolerance))
 
     def refine(self, j: int, parts: int) -> None:
-        """Search for the constant of one tail, in one of so many parts of the time that is left."""
+        """Search for the Lipschitz constant of one tail, for at most 1/`parts` of the time that is left."""
         self._refined.add(j)
         inner, outer = self.domains[j]
         found = dict[Box | None, Interval]()
         for box in {box for box in (inner, outer) if box is not None}:
             budget = share_of(self.budget, parts * (1 + (inner != outer)))
             try:
-                found[box] = steepness(self.factors[j:], box, replace(budget, tolerance=budget.tolerance / 2))
+                found[box] = chain_lipschitz(self.factors[j:], box, replace(budget, tolerance=budget.tolerance / 2))
                 if any(upper == INF for _, upper in self.slopes[j:]):  # else the tail is continuous
                     program = Composition.from_factors(self.factors[j:]).program
                     found[box] = slope_everywhere(program, box, found[box], budget)
@@ -109,7 +109,7 @@ class Chain:
         low = found.get(inner, UNKNOWN.slope)[0]
         high = found.get(outer, UNKNOWN.slope)[1]
         self.tails[j] = max(low, self.tails[j][0]), min(high, self.tails[j][1])
-        self._spread(j)
+        self._propagate(j)
 
     def size(self, j: int) -> Interval:
         """The sup norm of factor j."""

@@ -93,7 +93,7 @@ class FactorMeasurer:
             return ComponentBounds(enclosure.ranges[0], enclosure.ranges[0], (ZERO, enclosure.lipschitz))
         most, negated = (as_interval(signed.maximum(self._share())) for signed in (task, task.combined([{0: -ONE}])))
         least = (-negated[1], -negated[0])
-        slope = steepness([Lowered(program)], box, self._share())
+        slope = chain_lipschitz([Lowered(program)], box, self._share())
         if has_jumps(program):
             slope = slope_everywhere(program, box, slope, self._share())
             if slope[1] == INF:
@@ -110,7 +110,7 @@ def _of_sum(sides: Sequence[Interval], weights: Sequence[mpq], bias: mpq) -> tup
     return weighted_sum(sides, weights, bias), slope
 
 
-def steepness(factors: list[Factor], box: Box, budget: Budget) -> Interval:
+def chain_lipschitz(factors: list[Factor], box: Box, budget: Budget) -> Interval:
     """Bounds on the Lipschitz constant of a chain in the max-norm, sets of measure zero aside."""
     limits = {"tolerance": budget.tolerance, "max_pieces": budget.max_pieces}
     try:
@@ -122,7 +122,7 @@ def steepness(factors: list[Factor], box: Box, budget: Budget) -> Interval:
 
 
 def share_of(budget: Budget, parts: int) -> Budget:
-    """A budget that starts now, with one of so many parts of the time that is left."""
+    """A budget that starts now, with 1/`parts` of the time that is left."""
     part = Budget(None, budget.max_pieces, budget.tolerance)
     if budget.time_limit is None:
         return part

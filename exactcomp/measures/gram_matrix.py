@@ -19,7 +19,7 @@ from exactcomp.measures.integrals import inner
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare, require_comparable
 
-# With workers, the functions are dealt into groups of about this size, and each pair of groups is one task.
+# With workers, the functions are divided into groups of about this size, and each pair of groups is one task.
 GROUP_SIZE = 100
 
 

@@ -101,8 +101,27 @@ def factor_table(
     tolerance: Number = TOLERANCE,
     max_pieces: int = MAX_PIECES,
 ) -> FactorTable:
-    """A `FactorRow` for each factor of `F.layered()`. The options are those of `ec.regularizer`.
+    """The sizes, costs, ranges and Lipschitz constants of the factors of `F.layered()`, each on its own box.
 
+    Parameters
+    ----------
+    F, box, time_limit, tolerance, max_pieces
+        As for `ec.lipschitz`.
+
+    Returns
+    -------
+    FactorTable
+        A sequence with one `FactorRow` for each factor, innermost first.
+
+    Raises
+    ------
+    InputError
+        If a factor has no real value on part of its box.
+    LimitError
+        If the time runs out before each factor is measured.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.factor_table(ec.factor("Max(x, 1)") @ ec.factor("Min(3*x, x + 1)"), (0, 1))
     factor  sizes  sparsity  cost  values  Lipschitz  tail after it
@@ -113,7 +132,7 @@ def factor_table(
         chain = _chain(F, box, budget)
         for j in range(len(chain.factors)):
             if chain.is_open(j) and not budget.expired:
-                # The constant of the whole matters most, and may settle the others.
+                # The constant of the whole gets half the time: it matters most, and may settle the others.
                 with suppress(Exhausted):
                     chain.refine(j, min(len(chain.factors) - 1 - j, 8 if j else 2))
     total: Interval = ONE, ONE
@@ -135,11 +154,29 @@ def regularizer(
 ) -> Bounds:
     """The regularizer 𝓡 of the representation `F.layered()`, in the max-norm.
 
-    "weak" is Dahmen's (2.19), the greatest sup norm or Lipschitz constant of a factor. "printed" is (2.17), which adds
-    the Lipschitz constant of the tail after each factor, and "full" adds that of F too. Each factor is measured on
-    the least box that holds the values of the one before on its own box; `ec.factor_table` shows these boxes.
-    The result is exact for piecewise-linear factors. The options are those of `ec.lipschitz`.
+    Each factor is measured on the least box that holds the values of the one before on its own box; `ec.factor_table`
+    shows these boxes. Every point counts, sets of measure zero too.
 
+    Parameters
+    ----------
+    F, box, time_limit, tolerance, max_pieces
+        As for `ec.lipschitz`.
+    kind : "full", "printed" or "weak"
+        "weak" is Dahmen's (2.19), the greatest sup norm or Lipschitz constant of a factor. "printed" is (2.17), which
+        adds the Lipschitz constant of the tail after each factor, and "full" adds that of F too.
+
+    Returns
+    -------
+    Bounds
+        Exact for piecewise-linear factors, unless a limit is reached.
+
+    Raises
+    ------
+    InputError
+        If a factor has no real value on part of its box.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> F = ec.compose(*[ec.factor("2*x")] * 3)
     >>> [ec.regularizer(F, ("-1/8", "1/8"), kind).value for kind in ("weak", "printed", "full")]
