@@ -8,6 +8,7 @@ from numba import int64
 
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import Ints
+from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
 from exactcomp.engines.cells.compiled.jit import inner
 
 VIOLATION = 1e-10
@@ -49,6 +50,9 @@ class Tableau(NamedTuple):
             np.empty((4, width)),
             np.zeros(2),
         )
+
+
+borrow_arrays_of(Tableau)
 
 
 @inner

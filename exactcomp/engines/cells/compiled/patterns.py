@@ -27,6 +27,7 @@ from exactcomp.engines.cells.compiled.arrays import (
     Walk,
 )
 from exactcomp.engines.cells.compiled.forward import FORMS, settle
+from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
 from exactcomp.engines.cells.compiled.jit import entry, inner
 from exactcomp.engines.cells.compiled.machine import advance
 from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point
@@ -51,6 +52,9 @@ class Residues(NamedTuple):
     arguments: Ints  # a pair for each row
     values: Ints  # a pair for each variable; those of the inputs are the points
     offsets: Ints  # for each unit, its pair less the knot below and less the knot above, and its share in a signature
+
+
+borrow_arrays_of(Residues)
 
 
 @entry
