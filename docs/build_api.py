@@ -19,14 +19,26 @@ def _signature(function):
 
 
 def _prose(member):
-    """The docstring up to its examples."""
-    return (inspect.getdoc(member) or "").split(">>>")[0].strip()
+    """The docstring up to its first section or example."""
+    return re.split(r"^\w+\n-+$|>>>", inspect.getdoc(member) or "", flags=re.MULTILINE)[0].strip()
+
+
+def _sections(member):
+    """The entries under Parameters, Returns and Raises that have a description, as a list."""
+    lines = []
+    sections = re.split(r"^(\w+)\n-+\n", inspect.getdoc(member) or "", flags=re.MULTILINE)[1:]
+    for title, body in zip(sections[::2], sections[1::2], strict=True):
+        if title in ("Parameters", "Attributes", "Returns", "Raises"):
+            verb = f"{title} " if title in ("Returns", "Raises") else ""
+            for head, text in re.findall(r"^(\S.*)\n((?: .*\n?)+)", body, flags=re.MULTILINE):
+                lines.append(f"- {verb}`{head.partition(' : ')[0]}`: {' '.join(text.split())}")
+    return lines
 
 
 def _entry(name, member):
     if not inspect.isclass(member):
-        return [f"### `{name}{_signature(member)}`", _prose(member)]
-    lines = []
+        return [f"### `{name}{_signature(member)}`", _prose(member), "\n".join(_sections(member))]
+    lines = _sections(member)
     for attribute, value in vars(member).items():
         value = getattr(value, "func", getattr(value, "fget", value))
         if not attribute.startswith("_") and inspect.isfunction(value) and value.__doc__:

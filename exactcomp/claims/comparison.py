@@ -124,8 +124,28 @@ class Comparison:
 
 
 def at_most(computed: Any, claimed: Any, *, strict: bool = False, label: str = "") -> Comparison:
-    """The comparison computed ≤ claimed, or < if `strict`.
+    """The comparison computed ≤ claimed, entry by entry.
 
+    Parameters
+    ----------
+    computed, claimed : number, Bounds, arb, SymPy expression, or a sequence or array of those
+        The side found from the definition, and the side that the statement prints.
+    strict : bool
+        Compare by <.
+    label : str
+        Names one of several comparisons.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    InputError
+        If a side is not real, or the shapes do not match.
+
+    Examples
+    --------
     >>> at_most(sympy.sqrt(2), "3/2")
     Comparison(sqrt(2) ≤ 3/2 is true)
     """
@@ -133,17 +153,83 @@ def at_most(computed: Any, claimed: Any, *, strict: bool = False, label: str = "
 
 
 def at_least(computed: Any, claimed: Any, *, strict: bool = False, label: str = "") -> Comparison:
-    """The comparison computed ≥ claimed, or > if `strict`."""
+    """The comparison computed ≥ claimed, entry by entry.
+
+    Parameters
+    ----------
+    computed, claimed : number, Bounds, arb, SymPy expression, or a sequence or array of those
+        The side found from the definition, and the side that the statement prints.
+    strict : bool
+        Compare by >.
+    label : str
+        Names one of several comparisons.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    InputError
+        If a side is not real, or the shapes do not match.
+
+    Examples
+    --------
+    >>> at_least([2, 1], 1, strict=True).truth
+    False
+    """
     return tracked(_compare(">" if strict else "≥", computed, claimed, label))
 
 
 def equals(computed: Any, claimed: Any, *, label: str = "") -> Comparison:
-    """The comparison computed = claimed. Inexact bounds can show it false, but never true."""
+    """The comparison computed = claimed. Inexact bounds can show it false, but never true.
+
+    Parameters
+    ----------
+    computed, claimed : as for `at_most`, or two sets or dicts
+    label : str
+        Names one of several comparisons.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    InputError
+        If a side is not real.
+
+    Examples
+    --------
+    >>> equals(sympy.sqrt(8), 2 * sympy.sqrt(2)).truth
+    True
+    """
     return tracked(_compare("=", computed, claimed, label))
 
 
 def holds(condition: Any, *, label: str = "") -> Comparison:
-    """The comparison that a truth value, or a SymPy condition, is true."""
+    """The comparison that a condition is true.
+
+    Parameters
+    ----------
+    condition : bool or SymPy condition
+    label : str
+        Names one of several comparisons.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    InputError
+        If the condition is neither.
+
+    Examples
+    --------
+    >>> holds(sympy.isprime(7)).truth
+    True
+    """
     if isinstance(condition, bool | np.bool_ | BooleanAtom):
         is_python_truth = not isinstance(condition, BooleanAtom)
         return tracked(Comparison("=", bool(condition), True, label, is_python_truth=is_python_truth))
@@ -153,7 +239,31 @@ def holds(condition: Any, *, label: str = "") -> Comparison:
 
 
 def up_to_constant(computed: Any, rate: Any, *, cap: Any = None, label: str = "") -> Comparison:
-    """The comparison computed ≤ C·rate for an unnamed C. An instance that needs more than `cap` is undecided."""
+    """The comparison computed ≤ C·rate for an unnamed constant C.
+
+    Parameters
+    ----------
+    computed, rate : as for `at_most`, without symbols
+    cap : number, optional
+        An instance that needs a greater constant is undecided.
+    label : str
+        Names one of several comparisons.
+
+    Returns
+    -------
+    Comparison
+        Its `constant` is the least C that is enough.
+
+    Raises
+    ------
+    InputError
+        If the rate is negative, or a side holds a symbol.
+
+    Examples
+    --------
+    >>> up_to_constant(6, 4).constant
+    3/2
+    """
     comparison = _compare(UP_TO_CONSTANT, computed, rate, label)
     if comparison.symbols or any(order(ends(entry)[1], sympy.S.Zero) == -1 for _, entry in comparison.entries):
         raise InputError(f"the comparison is {comparison}; expected numbers, and a rate that is not negative")

@@ -14,7 +14,7 @@ from exactcomp.claims.confirmation import takes_numbers
 from exactcomp.claims.domains import Symbolic, as_domain, describe, is_strategy
 from exactcomp.claims.dropped import built
 from exactcomp.claims.errata import Erratum
-from exactcomp.claims.instance import NotCounted, Run, gather
+from exactcomp.claims.instance import CheckerCall, NotCounted, gather
 from exactcomp.claims.sides import as_side
 from exactcomp.claims.source import keep_source
 from exactcomp.core.errors import InputError, quote
@@ -95,8 +95,8 @@ class Claim(Statement):
         run = None
         if numbers and takes_numbers(self):
             with suppress(TypeError, ValueError, AttributeError):  # it needs its symbols after all, as to differentiate
-                run = gather(self, {**self.symbols, **arguments, **numbers}, Run())
-        run = run or gather(self, {**arguments, **self.symbols}, Run())
+                run = gather(self, {**self.symbols, **arguments, **numbers}, CheckerCall())
+        run = run or gather(self, {**arguments, **self.symbols}, CheckerCall())
         hypotheses = run.hypotheses
         comparisons = run.comparisons
         symbols = set().union(*(comparison.symbols for comparison in hypotheses + comparisons))
@@ -138,13 +138,50 @@ def claim(
     time_limit: Number = None,
     **arguments: Any,
 ) -> Callable[[Checker], Claim]:
-    """Turn a function from an instance to a comparison into a claim. docs/claims.md describes the options.
+    r"""Turn a function from an instance to a comparison into a claim. docs/claims.md says more on each option.
 
-    Each further keyword is an argument of the checker: a range or list is tried in full, a Hypothesis strategy is
-    searched, and `ec.claims.REAL` and its kin are symbols.
+    Parameters
+    ----------
+    id : str
+        A name without spaces, such as "mine.lemma-1".
+    statement : str
+        A LaTeX formula, or prose with formulas between `$` signs.
+    instances : list of dict, or a function that gives one
+        Fixed instances, which are tried first.
+    examples : int
+        The size of a search.
+    exhaustive : bool
+        The lists and fixed instances are all that the statement covers, so passing them is a proof.
+    scope, hypotheses, argument : str
+        In words: the instances, the standing hypotheses (or a list of them), and a step in prose.
+    depends_on : list of str or Claim
+        The claims that its proof uses.
+    mutant : dict or checker, or a list of those
+        Wrong forms that a self-test must see refuted.
+    main_result : str, optional
+        A short title, which makes it a main result of its paper.
+    erratum, cause, stands, corrected
+        For a statement known to fail: its class, its `Erratum`, what still stands, and the id of its repair.
+    time_limit : number, optional
+        Seconds for the whole claim.
+    **arguments
+        For each argument of the checker a range or list, which is tried in full, a Hypothesis strategy, which is
+        searched, or a symbol such as `ec.claims.REAL`.
 
+    Returns
+    -------
+    decorator
+        It gives a `Claim`.
+
+    Raises
+    ------
+    InputError
+        If an option is malformed, or the arguments do not fit the checker.
+
+    Examples
+    --------
     >>> import exactcomp as ec
-    >>> @claim("mine.squares", r"k^2 \\le 2^k", k=range(1, 10))
+    >>> @claim("mine.squares", r"k^2 \le 2^k", k=range(1, 10))
     ... def squares(k):
     ...     return ec.at_most(k**2, 2**k)
     >>> ec.check(squares)[0].witness
@@ -193,7 +230,29 @@ def not_checkable(
     argument: str | None = None,
     main_result: str | None = None,
 ) -> Claim:
-    """Record a statement on which no finite instance bears, with the checked claims that its proof uses."""
+    """Record a statement on which no finite instance bears.
+
+    Parameters
+    ----------
+    id, statement, depends_on, hypotheses, argument, main_result
+        As for `claim`.
+    reason : str
+        Why it cannot be checked.
+
+    Returns
+    -------
+    Claim
+
+    Raises
+    ------
+    InputError
+        If an option is malformed.
+
+    Examples
+    --------
+    >>> not_checkable("mine.rate", "The rate is 2.", "it is asymptotic", depends_on="mine.squares")
+    Claim('mine.rate')
+    """
     return _register(
         id,
         statement,

@@ -26,10 +26,27 @@ Selector: TypeAlias = "str | os.PathLike[str] | Claim | Iterable[Selector]"
 
 
 def select(*selection: Selector) -> list[Claim]:
-    """The claims for ids, patterns such as "spoon.*" and Python files; with none of those, all installed claims.
+    """The claims that some ids, patterns and Python files name.
 
-    An id takes in its parts: "spoon.lemma-4.2" stands for "spoon.lemma-4.2.*" if no claim has that very id. A pattern
-    that matches claims of a given file narrows that file to them.
+    Parameters
+    ----------
+    *selection : Claim, str or path
+        With none, all installed claims. An id that names no claim stands for its parts, `ID.*`. A pattern that matches
+        claims of a given file narrows that file to them.
+
+    Returns
+    -------
+    list of Claim
+
+    Raises
+    ------
+    InputError
+        If a pattern matches nothing, a file cannot be run, or two claims have one id.
+
+    Examples
+    --------
+    >>> select("spoon.lemma-4.2.norm")
+    [Claim('spoon.lemma-4.2.norm')]
     """
     items = list(_flattened(selection))
     files = dict.fromkeys(Path(item).resolve() for item in items if _is_file(item))
@@ -44,7 +61,28 @@ def select(*selection: Selector) -> list[Claim]:
 
 
 def find(id: str, file: str | os.PathLike[str] | None = None) -> Claim:
-    """The claim with this id, from an installed paper or from a Python file."""
+    """The claim with an id.
+
+    Parameters
+    ----------
+    id : str
+    file : path, optional
+        A Python file to look in; by default the installed papers.
+
+    Returns
+    -------
+    Claim
+
+    Raises
+    ------
+    InputError
+        If there is none.
+
+    Examples
+    --------
+    >>> find("spoon.lemma-4.2.norm")
+    Claim('spoon.lemma-4.2.norm')
+    """
     candidates = _installed_matching(id) if file is None else _file_claims(Path(file).resolve())
     return next((claim for claim in candidates if claim.id == id), None) or _no_match(id, candidates)
 

@@ -1,6 +1,5 @@
 """Where the arguments of a checker come from: lists, Hypothesis strategies and symbols."""
 
-import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
@@ -38,8 +37,11 @@ NATURAL = Symbolic("positive integer", ("integer", "positive"))
 
 def is_strategy(source: object) -> bool:
     """Whether this is a Hypothesis strategy; claims without one do not pay for importing Hypothesis."""
-    strategies = sys.modules.get("hypothesis.strategies")
-    return strategies is not None and isinstance(source, strategies.SearchStrategy)
+    if not hasattr(source, "flatmap"):
+        return False
+    from hypothesis.strategies import SearchStrategy
+
+    return isinstance(source, SearchStrategy)
 
 
 def as_domain(name: str, source: Any) -> Any:

@@ -1,6 +1,5 @@
 """The conditions that a checker assumed, as text for its result."""
 
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import sympy
 
 from exactcomp.claims.comparison import Comparison
-from exactcomp.claims.source import Place, conditions_given_to, own_functions
+from exactcomp.claims.source import Place, hypothesis_assumptions, own_functions
 from exactcomp.claims.values import brief
 
 MAX_FORMS = 8
@@ -52,8 +51,7 @@ class Hypotheses:
         for place, forms in self.forms.items():
             texts += forms if 0 < len(forms) <= MAX_FORMS else [place.condition]
         # A call of hypothesis.assume that passes leaves no trace, so these are read from the source.
-        if (hypothesis := sys.modules.get("hypothesis")) is not None:
-            texts += [text for f in own_functions(checker) for text in conditions_given_to(hypothesis.assume, f)]
+        texts += [text for function in own_functions(checker) for text in hypothesis_assumptions(function)]
         for reasons in self.exceptions.values():
             texts.append(f"except where {'; '.join(reasons)}{'; …' * (len(reasons) > MAX_FORMS)}")
         return texts + ["both sides are defined"] * self.is_partly_undefined

@@ -1,7 +1,6 @@
 """Running a checker once, and judging what it returns."""
 
 import inspect
-import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack
 from contextvars import ContextVar
@@ -44,7 +43,7 @@ class Misstated(InputError):
 
 
 @dataclass
-class Run:
+class CheckerCall:
     """What a checker did on one instance. `hypotheses` are those on symbols, and `assumed` all."""
 
     notes: Hypotheses = field(default_factory=Hypotheses)
@@ -56,15 +55,34 @@ class Run:
     ending: Error | None = None
 
 
-_run: ContextVar[Run | None] = ContextVar("run", default=None)
+_run: ContextVar[CheckerCall | None] = ContextVar("run", default=None)
 
 
 def assume(condition: Any, *, label: str = "") -> None:
     """State a hypothesis. An instance that is not known to meet it ends here and is not counted.
 
-    The result lists it: by its `label`, or else by its formula if it holds symbols, or else by its source.
+    Parameters
+    ----------
+    condition : bool, Comparison or SymPy condition
+    label : str
+        How the result lists it. By default that is its formula if it holds symbols, and else its source.
+
+    Raises
+    ------
+    InputError
+        If the condition is none of those.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> @ec.claim("mine.large", "k^2 > 9", k=range(9))
+    ... def large(k):
+    ...     ec.assume(k > 3, label="k > 3")
+    ...     return k**2 > 9
+    >>> ec.check(large)[0].hypotheses
+    ('k > 3',)
     """
-    run = _run.get() or Run()
+    run = _run.get() or CheckerCall()
     if condition is True:
         run.notes.note(_caller(), label)
         return
@@ -80,14 +98,40 @@ def assume(condition: Any, *, label: str = "") -> None:
 
 
 def vacuous(reason: str = "the statement says nothing here") -> NoReturn:
-    """End an instance about which the statement says nothing. It is not counted."""
+    """End an instance about which the statement says nothing. It is not counted.
+
+    Parameters
+    ----------
+    reason : str
+        Shown with the result.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> positive = ec.claim("mine.positive", "k > 0", k=range(3))(lambda k: k > 0 if k else vacuous("k is 0"))
+    >>> ec.check(positive)[0].skipped
+    1
+    """
     if (run := _run.get()) is not None:
         run.notes.note_exception(_caller(), reason)
     _end(NotCounted(reason))
 
 
 def undecided(reason: str) -> NoReturn:
-    """End an instance that cannot be settled. Unless another one refutes it, the claim is `undecided`."""
+    """End an instance that cannot be settled. Unless another one refutes it, the claim is `undecided`.
+
+    Parameters
+    ----------
+    reason : str
+        Shown with the result.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> positive = ec.claim("mine.positive", "k > 0", k=range(3))(lambda k: k > 0 if k else undecided("too hard"))
+    >>> ec.check(positive)[0].reason
+    'too hard'
+    """
     _end(Unsettled(reason))
 
 
@@ -131,7 +175,7 @@ class Outcome:
     symbol_names: frozenset[str] = frozenset()
 
 
-def gather(checker: Callable[..., Any], arguments: Arguments, run: Run) -> Run:
+def gather(checker: Callable[..., Any], arguments: Arguments, run: CheckerCall) -> CheckerCall:
     """Run a checker on a copy of the arguments, and fill in what it did."""
     given = fresh(dict(arguments))
     symbolic = any(isinstance(value, sympy.Symbol) for value in given.values())
@@ -171,7 +215,7 @@ def _with_returned_value(generator: Generator[Any, None, Any]) -> Iterator[Any]:
 
 def examine(checker: Callable[..., Any], arguments: Arguments, notes: Hypotheses, *, solve: bool = True) -> Outcome:
     """Run a checker on one instance and judge what it returns. Unless `solve`, symbols are only tried at points."""
-    run = Run(notes)
+    run = CheckerCall(notes)
     outcome = _outcome(checker, arguments, run, solve)
     has_float = any(comparison.rounding for comparison in run.comparisons + run.hypotheses)
     caveats = [*map(str, run.tests[:1]), outcome.caveat, FLOAT_CAVEAT * any(c.rounding for c in run.comparisons)]
@@ -180,7 +224,7 @@ def examine(checker: Callable[..., Any], arguments: Arguments, notes: Hypotheses
     return replace(outcome, caveat=caveat, tested=tuple(run.tests), has_float=has_float, symbol_names=names)
 
 
-def _outcome(checker: Callable[..., Any], arguments: Arguments, run: Run, solve: bool) -> Outcome:
+def _outcome(checker: Callable[..., Any], arguments: Arguments, run: CheckerCall, solve: bool) -> Outcome:
     try:
         gather(checker, arguments, run)
     except _InDoubt as skipped:
@@ -190,7 +234,11 @@ def _outcome(checker: Callable[..., Any], arguments: Arguments, run: Run, solve:
         return Outcome(Status.NOT_COUNTED, reason=str(skipped))
     except (Unsettled, LimitError, NotExactError) as stopped:
         return Outcome(Status.UNDECIDED, reason=str(stopped))
-    except getattr(sys.modules.get("hypothesis.errors"), "UnsatisfiedAssumption", ()):  # from hypothesis.assume
+    except Exception as error:
+        from hypothesis.errors import UnsatisfiedAssumption
+
+        if not isinstance(error, UnsatisfiedAssumption):  # from hypothesis.assume
+            raise
         return Outcome(Status.NOT_COUNTED, reason="a hypothesis is not met")
     run.notes.symbols.update(run.built.symbols, *(each.symbols for each in run.hypotheses + run.comparisons))
     comparisons = [comparison for comparison in run.comparisons if comparison.entries]
@@ -237,7 +285,7 @@ def _numeric(comparison: Comparison) -> Outcome:
         return Outcome(Status.FAILS, (comparison,))
     if comparison.cap is not None and order(comparison.constant, comparison.cap) == 1:
         reason = f"the constant must be {brief(comparison.constant)}, above the cap of {brief(comparison.cap)}"
-        return Outcome(Status.ABOVE_CAP, (comparison,), reason)
+        return Outcome(Status.ABOVE_CAP, (comparison,), f"{comparison.label}: {reason}".removeprefix(": "))
     return Outcome(Status.HOLDS, (comparison,), methods=frozenset(["exhaustion"]))
 
 

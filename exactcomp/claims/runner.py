@@ -28,11 +28,40 @@ def check(
     executor: Executor | None = None,
     progress: Callable[[Result], None] | None = None,
 ) -> Results:
-    """Run claims, given as objects, ids, patterns such as "spoon.*" or Python files; by default all installed ones.
+    """Run claims and give each a verdict. The results are the same wherever they run.
 
-    `effort` multiplies the size of each search and the time allowed; `time_limit` sets the seconds for each claim.
-    `self_test` also runs the mutants. The claims run in this process, or in `jobs` others, or on an `executor` such as
-    Dask's `client.get_executor()`. The results are the same wherever they run; `progress` gets each as it arrives.
+    Parameters
+    ----------
+    *selection : Claim, str or path
+        Claims, ids, patterns such as "spoon.*" or Python files; by default all installed claims.
+    seed : int
+        Chooses the instances of the searches.
+    effort : int
+        Multiplies the size of each search, and its time.
+    self_test : bool
+        Also run the mutants, each of which must be refuted.
+    time_limit : number, optional
+        Seconds for each claim.
+    jobs : int
+        The number of processes; with 1 the checkers run in this one.
+    executor : concurrent.futures.Executor, optional
+        Runs the claims instead, such as Dask's `client.get_executor()`.
+    progress : callable, optional
+        Gets each `Result` as it arrives.
+
+    Returns
+    -------
+    Results
+
+    Raises
+    ------
+    InputError
+        If a pattern matches nothing or a file cannot be run. What a checker raises becomes the verdict `error`.
+
+    Examples
+    --------
+    >>> check("spoon.lemma-B.2.weights").summary
+    '1 claim: 1 refuted; all as expected'
     """
     options = Options(count(seed, "seed"), count(effort, "effort", 1), seconds(time_limit), self_test)
     jobs = count(jobs, "jobs", 1)
@@ -67,7 +96,27 @@ def _linked(result: Result, results: dict[str, Result]) -> Result:
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    """An executor on the Dask scheduler at an address such as "tcp://127.0.0.1:8786"."""
+    """An executor on a Dask cluster, for use in a `with` block.
+
+    Parameters
+    ----------
+    address : str
+        That of the scheduler, such as "tcp://127.0.0.1:8786".
+
+    Returns
+    -------
+    concurrent.futures.Executor
+
+    Raises
+    ------
+    Error
+        If Dask is missing, or the scheduler cannot be reached.
+
+    Examples
+    --------
+    >>> with dask_executor("tcp://127.0.0.1:8786") as executor:  # doctest: +SKIP
+    ...     results = check("spoon.*", executor=executor)
+    """
     try:
         from distributed import Client
     except ImportError as error:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 import time
 import traceback
 from collections.abc import Iterator, Mapping
@@ -59,9 +58,11 @@ def run_claim(claim: Claim, options: Options) -> Result:
     if claim.checker is None:
         result = Result.of(claim, Verdict.NOT_CHECKABLE, reason=claim.reason)
     else:
-        result = _Search(claim, claim.checker, options).run()
+        result = _ClaimSearch(claim, claim.checker, options).run()
     if options.self_test:
-        result = replace(result, mutants=tuple(_Search(claim, m, options, is_mutant=True).run() for m in claim.mutants))
+        result = replace(
+            result, mutants=tuple(_ClaimSearch(claim, m, options, is_mutant=True).run() for m in claim.mutants)
+        )
     return replace(result, seconds=round(time.perf_counter() - started, 4))
 
 
@@ -70,7 +71,7 @@ class _Refuted(Exception):
 
 
 @dataclass
-class _Search:
+class _ClaimSearch:
     claim: Claim
     checker: Checker
     options: Options
@@ -110,7 +111,9 @@ class _Search:
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # sys.exit and pytest.fail are no Exception
-            if isinstance(error, getattr(sys.modules.get("hypothesis.errors"), "Flaky", ())) and self.failure:
+            from hypothesis.errors import Flaky
+
+            if isinstance(error, Flaky) and self.failure:
                 self._withdraw(Outcome(Status.UNDECIDED, reason=NOT_REPEATED))
             elif self.failure is None and (isinstance(error, OutOfTime) or time.monotonic() >= self.due):
                 return replace(self.options.out_of_time(self.claim), instances=self.decided, skipped=self.skipped)

@@ -55,7 +55,7 @@ _OPERATIONS: dict[Any, Callable[..., Any]] = {
 }
 
 
-class Problem:
+class SolverQuery:
     """Hypotheses on symbols, in a z3 context of their own, as claims may run in threads."""
 
     def __init__(self, symbols: Sequence[sympy.Symbol], hypotheses: Sequence[Comparison]) -> None:

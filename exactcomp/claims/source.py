@@ -170,15 +170,22 @@ def _enclosed(function: FunctionType) -> dict[str, Any]:
         return {}
 
 
-def conditions_given_to(target: Callable[..., Any], function: FunctionType) -> Iterator[str]:
-    """The source of the first argument of each call that a function makes to `target`."""
-    if not any(value is target for value in _named_values(function)):
+def hypothesis_assumptions(function: FunctionType) -> Iterator[str]:
+    """The source of the first argument of each call that a function makes to `hypothesis.assume`."""
+    if not any(map(_is_hypothesis_assume, _named_values(function))):
         return
     code = function.__code__
     lines = {line for inner in _codes(code) for _, _, line in inner.co_lines()}
     scope = {**function.__globals__, **_enclosed(function)}
     for _, calls in sorted(_calls(file_text(code.co_filename)).items()):
-        yield from (_first_argument(c) for c in calls if c.lineno in lines and _resolved(c.func, scope) is target)
+        for call in calls:
+            if call.lineno in lines and _is_hypothesis_assume(_resolved(call.func, scope)):
+                yield _first_argument(call)
+
+
+def _is_hypothesis_assume(value: object) -> bool:
+    """Known by its name, so that a claim without strategies does not pay for importing Hypothesis."""
+    return isinstance(value, FunctionType) and value.__name__ == "assume" and value.__module__.startswith("hypothesis.")
 
 
 def _resolved(node: ast.expr, scope: Mapping[str, Any]) -> Any:

@@ -68,9 +68,9 @@ def _ask_solver(
     example: Point | None,
     by_algebra: bool,
 ) -> Answer:
-    from exactcomp.claims.solver import Problem
+    from exactcomp.claims.solver import SolverQuery
 
-    problem = Problem(symbols, hypotheses)
+    problem = SolverQuery(symbols, hypotheses)
     if example is None:
         impossible, points = problem.solve()
         if impossible:

@@ -108,6 +108,14 @@ def load(
         If the file cannot be read, or an option is not one of its format.
     LimitError
         If the file or its network is too large.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = ec.save(ec.interpolant([0, 2], [0, 1]), f"{folder}/f.csv")
+    ...     ec.load(f"{folder}/f.csv")(1)
+    1/2
     """
     file, kind = _format_of(path)
     options: dict[str, Any] = {}
@@ -134,10 +142,32 @@ def load(
 
 
 def save(F: Composition, path: str | os.PathLike[str]) -> tuple[str, ...]:
-    """Write F in the format of the suffix: .json, which is lossless, .onnx, .nnet or .csv, and perhaps then .gz.
+    """Write a function to a file. The old file is replaced in one step, so a failure leaves it as it was.
 
-    Returns notes on what the format could not hold exactly, and gives each as a `RoundingWarning`.
-    The file is replaced in one step, so a failure leaves the old one.
+    Parameters
+    ----------
+    F : Composition
+    path : str or path
+        The suffix gives the format: .json, which is lossless, .onnx, .nnet or .csv, and perhaps then .gz.
+
+    Returns
+    -------
+    tuple of str
+        Notes on what the format could not hold exactly. Each is also given as a `RoundingWarning`.
+
+    Raises
+    ------
+    InputError
+        If the format cannot hold such a function, or the file cannot be written.
+    LimitError
+        If the file would be too large.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> with TemporaryDirectory() as folder:
+    ...     ec.save(ec.factor("Abs(x)"), f"{folder}/f.json")
+    ()
     """
     require_composition(F, "F")
     file, kind = _format_of(path)

@@ -11,7 +11,7 @@ from proofs_checks.dahmen.remark_3_3 import norm_bound
 from proofs_checks.dahmen.shared import sweeps
 from proofs_checks.dahmen.shared.chains import DETOUR, with_detour
 from proofs_checks.dahmen.shared.errata import UNNAMED_CONSTANT
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, GENTLE, UNIT_DRIFT, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, GENTLE, UNIT_DRIFT, AffineField, Terms
 from proofs_checks.dahmen.shared.fields import WINDOW
 from proofs_checks.dahmen.shared.flows import flow
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD, BOUNDED, FULL_REGULARIZER, ON_BOXES
@@ -51,7 +51,7 @@ def _half_spread(function: ec.Composition, box: object) -> Expr:
     stands="The corollary leaves γ open. With a smaller multiple of it (4.11) holds for L ≥ 2, and the rates stand.",
 )
 def field_norm(terms: Terms) -> Comparison:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     a = expansion.field
     ec.assume(a.dimension == a.parameter_count == 1, label="m = d_y = 1")
     ec.assume(a.repeats_beyond_window, label="a is constant or periodic for large |x|")
@@ -74,7 +74,7 @@ def field_norm(terms: Terms) -> Comparison:
     mutant=[{"gamma": 2}, DETOUR],
 )
 def corrected_field_norm(terms: Terms, gamma: Expr = HALF, detour: bool = False) -> Comparison:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     g = with_detour(balanced_representation(expansion), detour)
     bound = norm_bound(g, expansion.box, expansion.field.supremum, "full", gamma)
     return ec.at_most(bound, expansion.speed + max(expansion.lipschitz, 2))
@@ -95,7 +95,7 @@ def corrected_field_norm(terms: Terms, gamma: Expr = HALF, detour: bool = False)
     corrected="dahmen.corollary-4.5",
 )
 def characteristics_norm(terms: Terms, horizon: str) -> Comparison:
-    expansion, end = Expansion(terms), Rational(horizon)
+    expansion, end = AffineField(terms), Rational(horizon)
     a = expansion.field
     (reached,) = flow(a, a.point(1), a.parameter(1), end)
     return ec.at_most(ec.Bounds(2 * reached, sympy.oo), sympy.exp((expansion.speed + expansion.lipschitz) * end))

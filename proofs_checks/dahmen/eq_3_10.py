@@ -1,7 +1,7 @@
 """Equation (3.10): the Lipschitz constant of a field that is affine in y."""
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, AffineField, Terms
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD
 
 
@@ -16,7 +16,7 @@ from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD
     mutant=[{"weighted": False}, {"repeated_terms": 1}],
 )
 def lipschitz_constant(terms: Terms, weighted: bool = True, repeated_terms: int = 0) -> ec.claims.Comparison:
-    expansion = Expansion(terms)
-    a = Expansion([*terms, *terms[:repeated_terms]]).field
+    expansion = AffineField(terms)
+    a = AffineField([*terms, *terms[:repeated_terms]]).field
     weight = expansion.total_weight if weighted else 1
     return ec.at_most(a.space_lipschitz + a.parameter_lipschitz, expansion.speed + expansion.profile_lipschitz * weight)

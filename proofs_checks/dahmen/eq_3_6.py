@@ -7,7 +7,7 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.remark_3_2 import balanced_representation
 from proofs_checks.dahmen.remark_3_3 import norm_bound
-from proofs_checks.dahmen.shared.expansions import Expansion
+from proofs_checks.dahmen.shared.expansions import AffineField
 from proofs_checks.dahmen.shared.fields import CLAMP, clamp, field, wave
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD, FULL_REGULARIZER
 
@@ -24,9 +24,9 @@ MOVING: list[Terms] = [
 ]
 
 
-def _blended(terms: Terms, shares: Sequence[Expr | str | int]) -> Expansion:
+def _blended(terms: Terms, shares: Sequence[Expr | str | int]) -> AffineField:
     """The expansion whose profiles are these combinations of the three given ones."""
-    return Expansion(
+    return AffineField(
         [
             (weight, " + ".join(f"({share})*({profile})" for share, profile in zip(shares, profiles, strict=True)))
             for weight, profiles in terms
@@ -57,7 +57,7 @@ def averaged_norm(
     start, end = map(Rational, interval)
     length = end - start if divided else 1
     average = _blended(terms, [ec.integrate(ec.factor(hat), (start, end)) / length for hat in HATS])
-    first = Expansion([(weight, profiles[0]) for weight, profiles in terms])
+    first = AffineField([(weight, profiles[0]) for weight, profiles in terms])
     if rescaled:
         g = balanced_representation(average, first)
     else:

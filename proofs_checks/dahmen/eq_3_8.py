@@ -3,7 +3,7 @@
 from sympy import Expr
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.expansions import CROSSED, EXPANSIONS, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import CROSSED, EXPANSIONS, AffineField, Terms
 from proofs_checks.dahmen.shared.fields import TIMES, WINDOW
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD
 
@@ -14,7 +14,7 @@ SUM_OF_NORMS = ec.claims.Erratum(
 )
 
 
-def _largest_sum(expansion: Expansion, components: list[int]) -> Expr:
+def _largest_sum(expansion: AffineField, components: list[int]) -> Expr:
     """sup Σⱼ|aⱼ(t, x)|, where |·| is the max-norm on the given components."""
     m = expansion.field.dimension
     size = ec.factor(f"Max(0, {', '.join(f'Abs(v{i})' for i in components)})", inputs=[f"v{i}" for i in range(m)])
@@ -35,7 +35,7 @@ def _largest_sum(expansion: Expansion, components: list[int]) -> Expr:
     stands="Equality holds for m = 1, and ≤ always. Later proofs use only that the sum is at most A, and they stand.",
 )
 def supremum(terms: Terms) -> ec.claims.Comparison:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     return ec.equals(expansion.field.supremum, _largest_sum(expansion, list(range(expansion.field.dimension))))
 
 
@@ -48,7 +48,7 @@ def supremum(terms: Terms) -> ec.claims.Comparison:
     mutant=supremum,
 )
 def supremum_by_components(terms: Terms) -> list[ec.claims.Comparison]:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     axes = list(range(expansion.field.dimension))
     whole = _largest_sum(expansion, axes)
     return [

@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.expansions import TWO_TERMS, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import TWO_TERMS, AffineField, Terms
 from proofs_checks.dahmen.shared.fields import CLAMP, selection
 from proofs_checks.dahmen.shared.flows import flow
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD, BOUNDED, FULL_REGULARIZER
@@ -56,7 +56,7 @@ def _network(field: str, eps: Expr) -> ec.Composition:
 def encoder_and_decoder(
     terms: Terms, eps: str, rounded: bool = False, finest: Expr = 0
 ) -> Iterator[ec.claims.Comparison]:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     a = expansion.field
     tolerance = Rational(eps)
     network = _network(expansion.text, max(tolerance, finest))

@@ -8,7 +8,7 @@ from sympy import Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.lemma_6_8 import STANDS, STEEPEST, any_implants, growth, steepest_implants
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, UNIT_DRIFT, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, UNIT_DRIFT, AffineField, Terms
 from proofs_checks.dahmen.shared.fields import CLAMP, clamp, distance, vector
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_STEP
 from proofs_checks.dahmen.shared.quadrature import concatenation
@@ -24,7 +24,7 @@ MISSING_EXPONENTIAL = ec.claims.Erratum(
 
 def _whole_horizon(terms: Terms, steps: int, eps: str, exponential: bool, more_cells: bool) -> Iterator[Comparison]:
     """(6.108) for the paper's parameters and c₃ = 1, with a rational δ a little below that of (6.97)."""
-    expansion, accuracy = Expansion(terms), Rational(eps)
+    expansion, accuracy = AffineField(terms), Rational(eps)
     a, step, horizon = expansion.field, expansion.step, steps * expansion.step
     delta = 1 / sympy.ceiling(2 * step * expansion.total_weight / sweep_tolerance(accuracy, steps))
     implanted, slope = steepest_implants(expansion, 1, delta)

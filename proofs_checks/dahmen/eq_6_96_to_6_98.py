@@ -8,7 +8,7 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.shared.deviations import MANY_CELLS, ONE_CELL, SHAPES, deviation, fastest_path
 from proofs_checks.dahmen.shared.errata import SLOW_PATH
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, AffineField, Terms
 from proofs_checks.dahmen.shared.fields import CLAMP, STEEP
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_STEP
 from proofs_checks.dahmen.shared.picard import polyline
@@ -32,7 +32,7 @@ from proofs_checks.dahmen.shared.quadrature import quadrature
 def network_error(
     terms: Terms, q: int, delta: str, shape: str, weighted: bool = True, most_cells: int = MANY_CELLS
 ) -> ec.claims.Comparison:
-    expansion, error = Expansion(terms), Rational(delta)
+    expansion, error = AffineField(terms), Rational(delta)
     a, step = expansion.field, expansion.step
     scheme = quadrature(expansion.implanted(error, Rational(0)), min(q, most_cells), "average", step)
     computed = deviation(a, scheme, fastest_path(shape, scheme, expansion.speed), a.parameter(1))
@@ -54,7 +54,7 @@ def network_error(
     corrected="dahmen.eq-6.96",
 )
 def any_path(terms: Terms, tau: str, values: Sequence[str]) -> ec.claims.Comparison:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     a, step = expansion.field, expansion.step
     scheme = quadrature(a, int(sympy.ceiling(2 * expansion.speed * step / Rational(tau))), "average", step)
     return ec.at_most(deviation(a, scheme, polyline(values, step, a.dimension), a.parameter(1)), tau)

@@ -21,7 +21,7 @@ from proofs_checks.dahmen.lemma_6_6 import (
     start_changes,
 )
 from proofs_checks.dahmen.shared.errata import PARAMETER_TERM
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, UNIT_DRIFT, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, UNIT_DRIFT, AffineField, Terms
 from proofs_checks.dahmen.shared.fields import Field, Pair, clamp
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_STEP
 from proofs_checks.dahmen.shared.picard import Paths
@@ -34,7 +34,7 @@ SCOPE = "10 expansions, δ = 1/100, (q, k) up to (1, 12) and (3, 4)"
 STANDS = "With q ≥ √(Kθ³) cells, θ = L_δ|I|, the stability bound of Theorem 4.6 holds, at the same rate in ε."
 
 
-def steepest_implants(expansion: Expansion, c3: int, delta: Expr) -> tuple[Field, Expr]:
+def steepest_implants(expansion: AffineField, c3: int, delta: Expr) -> tuple[Field, Expr]:
     """The field of the steepest implants that (6.106) allows, and Λ̄|ω|₁."""
     allowed = c3 * (1 + expansion.profile_bound) * expansion.profile_lipschitz
     return expansion.implanted(delta, allowed - expansion.profile_lipschitz), allowed * expansion.total_weight
@@ -42,14 +42,14 @@ def steepest_implants(expansion: Expansion, c3: int, delta: Expr) -> tuple[Field
 
 def _network(terms: Terms, q: int) -> tuple[Field, Quadrature, Expr]:
     """The field, the map (6.92), and L_δ·|I|."""
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     implanted, slope = steepest_implants(expansion, 1, DELTA)
     theta = (_speed(terms) + slope) * expansion.step
     return expansion.field, quadrature(implanted, q, "average", expansion.step), theta
 
 
 def _speed(terms: Terms) -> Expr:
-    return Expansion(terms).speed + Expansion(terms).total_weight * DELTA
+    return AffineField(terms).speed + AffineField(terms).total_weight * DELTA
 
 
 @ec.claim(
@@ -101,7 +101,7 @@ def corrected_decay(terms: Terms, sizes: tuple[int, int], factor: Expr = 1, lost
     mutant=[{"c3": 1}, {"added_slope": 20}],
 )
 def growth(terms: Terms, sizes: tuple[int, int], c3: int = 2, added_slope: int = 0) -> Iterator[Comparison]:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     theta = (_speed(terms) + steepest_implants(expansion, c3, DELTA)[1]) * expansion.step
     scheme = quadrature(expansion.implanted(DELTA, Rational(added_slope)), sizes[0], "average", expansion.step)
     return start_changes(expansion.field, scheme, sizes[1], _speed(terms), sympy.exp(theta))

@@ -7,7 +7,7 @@ from sympy import Expr, Rational
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import DETOUR, with_detour
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, GENTLE, Expansion, Terms
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, GENTLE, AffineField, Terms
 from proofs_checks.dahmen.shared.fields import CLAMP, WINDOW, clamp, vector
 from proofs_checks.dahmen.shared.hypotheses import AFFINE_FIELD, FULL_REGULARIZER, LITERAL_COUNT, ON_BOXES, PAPER_COUNT
 
@@ -37,7 +37,7 @@ SMALL_FIELD = ec.claims.Erratum(
 def _dense_representation(m: int, d_y: int) -> ec.Composition:
     """(3.14) for profiles whose every component depends on all of x."""
     profile = ";".join([clamp(" + ".join(f"x{i + 1}" for i in range(m)))] * m)
-    first, second = Expansion([("1", profile)] * d_y).factors(Rational(1), [Rational(1)] * d_y)
+    first, second = AffineField([("1", profile)] * d_y).factors(Rational(1), [Rational(1)] * d_y)
     return second @ first
 
 
@@ -70,7 +70,7 @@ def literal_cost(m: int, d_y: int, count: str = "literal", detour: bool = False)
     yield ec.at_most(computed, 2 * (d_y * (1 + m**2) + 1))
 
 
-def _second_factor_lipschitz(expansion: Expansion, second: ec.Composition) -> Expr:
+def _second_factor_lipschitz(expansion: AffineField, second: ec.Composition) -> Expr:
     """The Lipschitz constant of g² on 𝒴 × {|rʲ| ≤ ωⱼA°}: the slope of its tangent map at the top corner."""
     m = second.output_size
     corner = [*[1] * len(expansion.terms), *(w * expansion.profile_bound for w in expansion.weights for _ in range(m))]
@@ -79,7 +79,7 @@ def _second_factor_lipschitz(expansion: Expansion, second: ec.Composition) -> Ex
     return ec.lipschitz(ec.affine([list(column) for column in zip(*columns, strict=True)]), (0, 1)).value
 
 
-def _factor_constants(expansion: Expansion) -> tuple[Expr, Expr]:
+def _factor_constants(expansion: AffineField) -> tuple[Expr, Expr]:
     first, second = expansion.factors(Rational(1), expansion.weights)
     return ec.lipschitz(first, expansion.box).value, _second_factor_lipschitz(expansion, second)
 
@@ -95,7 +95,7 @@ def _factor_constants(expansion: Expansion) -> tuple[Expr, Expr]:
     stands=STANDS,
 )
 def factor_bounds(terms: Terms) -> Iterator[Comparison]:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     first, second = _factor_constants(expansion)
     yield ec.at_most(first, max(1, expansion.profile_lipschitz), label="g¹")
     yield ec.at_most(second, expansion.lipschitz, label="g²")
@@ -113,7 +113,7 @@ def factor_bounds(terms: Terms) -> Iterator[Comparison]:
     corrected="dahmen.remark-3.2.eq-3.15.corrected",
 )
 def second_factor_bound(terms: Terms) -> Comparison:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     return ec.at_most(_factor_constants(expansion)[1], expansion.lipschitz)
 
 
@@ -128,7 +128,7 @@ def second_factor_bound(terms: Terms) -> Comparison:
     mutant=factor_bounds,
 )
 def weighted_factor_bounds(terms: Terms) -> Iterator[Comparison]:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     first, second = _factor_constants(expansion)
     yield ec.at_most(first, max(1, expansion.profile_lipschitz * max(expansion.weights)), label="g¹")
     yield ec.at_most(second, expansion.speed + len(terms), label="g²")
@@ -150,7 +150,7 @@ def weighted_factor_bounds(terms: Terms) -> Iterator[Comparison]:
     stands=STANDS,
 )
 def compositional_norm(terms: Terms) -> Comparison:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     a = expansion.field
     ec.assume(a.dimension == a.parameter_count == expansion.total_weight == 1, label="m = d_y = ω₁ = 1")
     ec.assume(
@@ -164,7 +164,7 @@ def compositional_norm(terms: Terms) -> Comparison:
     return ec.at_most(ec.Bounds(least, sympy.oo), expansion.lipschitz)
 
 
-def balanced_representation(expansion: Expansion, bounds: Expansion | None = None) -> ec.Composition:
+def balanced_representation(expansion: AffineField, bounds: AffineField | None = None) -> ec.Composition:
     """(3.14) with y and the profiles scaled so that the first factor has the norm max(L, 2).
 
     L, A° and Λ are those of `bounds`, by default the expansion itself.
@@ -186,7 +186,7 @@ def balanced_representation(expansion: Expansion, bounds: Expansion | None = Non
     mutant=[{"least": 1}, {"balanced": False}],
 )
 def compositional_norm_from_two(terms: Terms, least: int = 2, balanced: bool = True) -> Iterator[Comparison]:
-    expansion = Expansion(terms)
+    expansion = AffineField(terms)
     a = expansion.field
     if balanced:
         g = balanced_representation(expansion)

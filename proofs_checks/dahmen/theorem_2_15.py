@@ -13,7 +13,7 @@ from proofs_checks.dahmen.shared import errata
 from proofs_checks.dahmen.shared.chains import ROUGHLY, UNIT, Chain, any_network_size, any_regularizer, build
 from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER, LITERAL_COUNT, ON_BOXES
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, reaches
-from proofs_checks.dahmen.shared.sine_series import CLASS_NORM, Series
+from proofs_checks.dahmen.shared.sine_series import CLASS_NORM, SineSeries
 
 POSITIVE = ec.claims.POSITIVE
 SIZE_LOGARITHM = ec.claims.Erratum(
@@ -27,7 +27,7 @@ SIZE_NORM = ec.claims.Erratum(
     "local",
     r"Keep the factor $\|v\|^s$ of (2.36) in the last step, which gives $\|v\|^{2s}$ for $\|v\|^s$.",
 )
-# Each is a field of `Series`, but for ε. They run in the direction in which the networks grow.
+# Each is a field of `SineSeries`, but for ε. They run in the direction in which the networks grow.
 RANGES: dict[str, list[Any]] = {
     "eps": [Fraction(1, 10**k) for k in range(1, 5)],
     "height": [1, 10, 100],
@@ -85,7 +85,7 @@ def networks(
     for value in RANGES[varied]:
         fields = {"eps": Fraction(1, 100), varied: value}
         eps = fields.pop("eps")
-        v = Series(kind, s, **fields)
+        v = SineSeries(kind, s, **fields)
         N = v.growth.complexity_for(eps / 2, v.seminorm)
         G = v.partial_sum(min(N // (s + 1), most_terms))
         yield ec.at_most([ec.complexity(G), ec.sparsity(G)], [N, s], label="complexity and sparsity")

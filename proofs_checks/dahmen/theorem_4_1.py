@@ -12,7 +12,7 @@ from proofs_checks.dahmen.shared.hypotheses import FULL_REGULARIZER
 from proofs_checks.dahmen.shared.networks import end_slope
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, log2
 from proofs_checks.dahmen.shared.schedules import ceiling, schedule
-from proofs_checks.dahmen.shared.series import Growth, Setting, algebraic, exponential
+from proofs_checks.dahmen.shared.series import Setting, TailDecay, algebraic, exponential
 from proofs_checks.dahmen.shared.sweeps import SOUND, Flaw
 
 Comparison = ec.claims.Comparison
@@ -44,7 +44,7 @@ SERIES_SCOPE = (
 HYPOTHESES = [sweeps.BOUNDED, FULL_REGULARIZER, sweeps.STANDING, "the field meets (3.4) or (3.6)"]
 
 
-def field_growth(setting: Setting) -> Growth:
+def field_growth(setting: Setting) -> TailDecay:
     assert setting.field_growth is not None
     return setting.field_growth
 

@@ -15,7 +15,7 @@ from proofs_checks.dahmen import theorem_4_6
 from proofs_checks.dahmen.shared import sweeps
 from proofs_checks.dahmen.shared.closed_forms import HAT
 from proofs_checks.dahmen.shared.errata import BOUNDED_DOMAIN
-from proofs_checks.dahmen.shared.expansions import Expansion
+from proofs_checks.dahmen.shared.expansions import AffineField
 from proofs_checks.dahmen.shared.fields import clamp, field, wave
 from proofs_checks.dahmen.shared.networks import (
     FAR_OUT_ARGUMENT,
@@ -25,7 +25,7 @@ from proofs_checks.dahmen.shared.networks import (
     error_floor,
 )
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, log2, reaches
-from proofs_checks.dahmen.shared.series import Growth, Setting, algebraic, reference
+from proofs_checks.dahmen.shared.series import Setting, TailDecay, algebraic, reference
 from proofs_checks.dahmen.shared.sweeps import SOUND, Flaw
 from proofs_checks.dahmen.theorem_4_6 import amplification
 
@@ -50,7 +50,7 @@ HYPOTHESES = [
 ]
 
 
-def _data_growth(setting: Setting) -> Growth:
+def _data_growth(setting: Setting) -> TailDecay:
     assert setting.data_growth is not None
     return setting.data_growth
 
@@ -177,7 +177,7 @@ def stability(sweep: str, share: Expr = 1, with_source: bool = True) -> list[Com
     slopes = {}
     for value in (1, 3) if sweep == "λ" else (1, 8):
         sizes = {"λ": 1, "u₀": 1, "f": 0, sweep: value}
-        expansion = Expansion([("1", clamp(f"{sizes['λ']}*x1"))])
+        expansion = AffineField([("1", clamp(f"{sizes['λ']}*x1"))])
         initial, source = (f"{sizes[datum]}*{HAT}" for datum in ("u₀", "f"))
         problem = ec.transport.Problem(field=[expansion.text], initial=initial, source=source)
         network = ec.transport.solution(problem, Rational(max(sizes["u₀"], sizes["f"]), 4)).composition

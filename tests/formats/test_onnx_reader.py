@@ -147,7 +147,7 @@ def test_a_large_layer_stays_in_floats(tmp_path, monkeypatch, after):
     g, rng = Graph([1, 30], dtype=np.float64), np.random.default_rng(0)
     path = g.save(tmp_path, after(g, g.add("MatMul", "x0", rng.normal(size=(30, 30)))))
     folded = ec.load(path)
-    monkeypatch.setattr("exactcomp.formats.onnx.circuit.MAX_FOLDED", 100)
+    monkeypatch.setattr("exactcomp.formats.onnx.dag_builder.MAX_FOLDED", 100)
     F, point = ec.load(path), rng.normal(size=30)
     assert F(*point) == folded(*point)
     assert sum(len(n.factor.map.weights) for n in F.dag.nodes if n.factor.map.weights.dtype == object) <= 60

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 import exactcomp as ec
-from proofs_checks.dahmen.shared.sine_series import Series
+from proofs_checks.dahmen.shared.sine_series import SineSeries
 from proofs_checks.dahmen.shared.tensor_hats import corners, hat, hat_errors, hat_network, interpolant, network
 
 POINTS = list(product([Fraction(k, 16) for k in range(17)], repeat=2))
@@ -34,13 +34,15 @@ def test_the_interpolant_reproduces_a_bilinear_function():
     assert [interpolant(g, 3, x) for x in POINTS] == [g(*x) for x in POINTS]
 
 
-@pytest.mark.parametrize("v", [Series("algebraic", 2, d=3), Series("exponential", 1, d=2, height=5, frequency=3)])
+@pytest.mark.parametrize(
+    "v", [SineSeries("algebraic", 2, d=3), SineSeries("exponential", 1, d=2, height=5, frequency=3)]
+)
 def test_a_partial_sum_has_the_regularizer_that_the_class_norm_assumes(v):
     assert ec.regularizer(v.partial_sum(3), (0, 1), tolerance="1/20").upper <= v.height * v.frequency
 
 
 def test_the_error_against_a_series_notices_missing_terms():
-    v = Series("exponential", 1)
+    v = SineSeries("exponential", 1)
     eps = Fraction(1, 10**4)
     assert v.error(ec.implant(v.partial_sum(12), (0, 1), eps / 2).composition, eps) < 1e-4
     assert v.error(ec.implant(v.partial_sum(3), (0, 1), eps / 2).composition, eps) > 1e-2

@@ -9,7 +9,7 @@ from sympy import Rational
 
 import exactcomp as ec
 from exactcomp.claims.instance import NotCounted
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, AffineField
 from proofs_checks.dahmen.shared.fields import AUTONOMOUS, CLAMP, FIELDS, SHEAR, SWINGING, WINDOW, field, vector
 from proofs_checks.dahmen.shared.flows import flow
 from proofs_checks.dahmen.shared.picard import apply_once, concatenate, iterate_from_path, polyline
@@ -125,7 +125,7 @@ def test_a_cells_average_is_the_integral_over_it(x, y):
     assert cell_function(a, *cell, "average")(x, y) == expected
 
 
-@pytest.mark.parametrize("text", [*FIELDS, *(Expansion(terms).text for terms in EXPANSIONS)])
+@pytest.mark.parametrize("text", [*FIELDS, *(AffineField(terms).text for terms in EXPANSIONS)])
 def test_the_constants_bound_the_field_at_random_points(text):
     a, rng = field(text), np.random.default_rng(0)
     points = rng.uniform(-1, 1, (4000, a.function.input_size))

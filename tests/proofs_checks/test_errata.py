@@ -7,7 +7,7 @@ from sympy import Rational
 import exactcomp as ec
 from proofs_checks.dahmen import corollary_4_5, lemma_6_6, remark_3_2, remark_3_3
 from proofs_checks.dahmen.shared.deviations import deviation
-from proofs_checks.dahmen.shared.expansions import EXPANSIONS, Expansion
+from proofs_checks.dahmen.shared.expansions import EXPANSIONS, AffineField
 from proofs_checks.dahmen.shared.fields import CLAMP, FIELDS, clamp, field, wave
 from proofs_checks.dahmen.shared.picard import PATHS, polyline
 from proofs_checks.dahmen.shared.quadrature import midpoint_growth, quadrature
@@ -55,7 +55,7 @@ def test_the_witness_against_4_12_needs_no_choice_of_growth_function():
     assert (result.verdict, result.computed.lower, result.claimed) == ("refuted", Rational(5, 2), sympy.sqrt(sympy.E))
 
 
-@pytest.mark.parametrize("text", [*FIELDS, *(Expansion(terms).text for terms in EXPANSIONS)])
+@pytest.mark.parametrize("text", [*FIELDS, *(AffineField(terms).text for terms in EXPANSIONS)])
 def test_the_constants_of_each_field_hold_on_the_whole_space(text):
     assert field(text).repeats_beyond_window
 

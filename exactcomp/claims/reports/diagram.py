@@ -19,7 +19,7 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Row:
+class DiagramRow:
     """A claim, its own lane if it is used, and the lanes of the claims that it uses."""
 
     result: Statement
@@ -27,7 +27,7 @@ class Row:
     uses: list[Lane]
 
 
-def lay_out(results: Sequence[Statement]) -> list[Row]:
+def lay_out(results: Sequence[Statement]) -> list[DiagramRow]:
     """The claims that use or are used by another of these, each soon after those that it uses."""
     by_id = {result.id: result for result in results}
     edges = [(r.id, used) for r in results for used in r.depends_on if used in by_id and used != r.id]
@@ -43,4 +43,4 @@ def lay_out(results: Sequence[Statement]) -> list[Row]:
     for id, (first, *_, last) in sorted(spans.items(), key=lambda entry: entry[1][-1] - entry[1][0]):
         taken = {lane.number for lane in lanes.values() if lane.first_row <= last and first <= lane.last_row}
         lanes[id] = Lane(by_id[id], min(set(range(len(taken) + 1)) - taken), first, last)
-    return [Row(by_id[id], lanes.get(id), [lanes[used] for used in graph.successors(id)]) for id in rows]
+    return [DiagramRow(by_id[id], lanes.get(id), [lanes[used] for used in graph.successors(id)]) for id in rows]

@@ -14,7 +14,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.formats.limits import MAX_INPUTS, require_size
 from exactcomp.formats.onnx import NOTES_KEY, standard
-from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.dag_builder import DagBuilder
 from exactcomp.formats.onnx.operators.call import Held, Items, as_tensor
 from exactcomp.formats.onnx.outputs import chosen_outputs
 from exactcomp.formats.onnx.scope import MISFITS, Scope, initializers
@@ -43,16 +43,16 @@ def from_bytes(content: bytes, folder: Path, *, logits: bool = False, outputs: l
             raise InputError(f"its local functions cannot be inlined: {error}") from None
     opsets = dict(sorted((standard.domain_of(entry), entry.version) for entry in model.opset_import))
     size, inputs = _inputs(model.graph)
-    circuit = Circuit(size)
-    circuit.notes += [
+    builder = DagBuilder(size)
+    builder.notes += [
         line for entry in model.metadata_props if entry.key == NOTES_KEY for line in entry.value.splitlines()
     ]
     try:
-        chosen = chosen_outputs(model.graph, outputs, logits=logits, notes=circuit.notes)
-        results = Scope(model.graph, circuit, opsets or {"": 1}, folder, inputs).run(chosen)
+        chosen = chosen_outputs(model.graph, outputs, logits=logits, notes=builder.notes)
+        results = Scope(model.graph, builder, opsets or {"": 1}, folder, inputs).run(chosen)
     except RecursionError:
         raise LimitError("its graphs or its last operators are nested too deeply") from None
-    return Composition(circuit.finish(_joined(circuit, results)), notes=tuple(dict.fromkeys(circuit.notes)))
+    return Composition(builder.finish(_joined(builder, results)), notes=tuple(dict.fromkeys(builder.notes)))
 
 
 def _inputs(graph: onnx.GraphProto) -> tuple[int, dict[str, Held | None]]:
@@ -85,11 +85,11 @@ def _input_shape(described: onnx.ValueInfoProto) -> Shape:
     return tuple(max(size.dim_value, 1) for size in kind.shape.dim)
 
 
-def _joined(circuit: Circuit, results: list[Held]) -> Tensor:
+def _joined(builder: DagBuilder, results: list[Held]) -> Tensor:
     values = [value for result in results for value in (result.values if isinstance(result, Items) else [result])]
     if not any(value.size for value in values):
         raise InputError("the model's output is empty")
-    whole, _ = pooled(circuit.joinable([*map(as_tensor, values)]))
+    whole, _ = pooled(builder.joinable([*map(as_tensor, values)]))
     if whole.infinite is not None:
         raise InputError("an output of the model is infinite")
     return whole

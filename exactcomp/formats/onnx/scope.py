@@ -15,7 +15,7 @@ from onnx import helper, numpy_helper
 from exactcomp.core.errors import Error, InputError, LimitError, quote
 from exactcomp.formats.limits import require_size
 from exactcomp.formats.onnx import operators, standard
-from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.dag_builder import DagBuilder
 from exactcomp.formats.onnx.operators.call import Call, Held
 from exactcomp.formats.onnx.tensor import Tensor
 
@@ -38,7 +38,7 @@ class Scope:
     """The values of one graph. A graph inside a node also sees those of the `outer` one."""
 
     graph: onnx.GraphProto
-    circuit: Circuit
+    builder: DagBuilder
     opsets: Mapping[str, int]
     folder: Path
     values: dict[str, Held | None]
@@ -83,14 +83,14 @@ class Scope:
     ) -> list[Held]:
         """The outputs of a graph that one of this graph's nodes holds."""
         values = dict(zip([entry.name for entry in graph.input], inputs, strict=True))
-        scope = Scope(graph, self.circuit, opsets or self.opsets, self.folder, values, self, self.nested_nodes)
+        scope = Scope(graph, self.builder, opsets or self.opsets, self.folder, values, self, self.nested_nodes)
         self._count_nested()
         return scope.run([output.name for output in graph.output])
 
     def results(self, node: onnx.NodeProto, inputs: list[Held | None], opset: int) -> list[Held | None]:
         if self.outer is not None:
             self._count_nested()
-        call = Call(self, self.circuit, node, standard.name_of(node), opset, inputs, self._attributes(node, opset))
+        call = Call(self, self.builder, node, standard.name_of(node), opset, inputs, self._attributes(node, opset))
         with np.errstate(all="raise", under="ignore"):
             return operators.run(call)
 
@@ -101,7 +101,7 @@ class Scope:
             )
 
     def _keep(self, name: str, value: Held | None, readers: int) -> None:
-        self.values[name] = self.circuit.settled(value) if readers > 1 and isinstance(value, Tensor) else value
+        self.values[name] = self.builder.settled(value) if readers > 1 and isinstance(value, Tensor) else value
 
     def _needed_nodes(self, outputs: Sequence[str]) -> list[tuple[onnx.NodeProto, list[str]]]:
         """The nodes on which the outputs depend, in an order in which they can run, with the names that each reads."""

@@ -18,7 +18,7 @@ from exactcomp.core.program import Affine, Product, Program, Smooth, Step, Value
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import RELU, Floor, Table
 from exactcomp.formats.onnx import NOTES_KEY
-from exactcomp.formats.onnx.circuit import locate
+from exactcomp.formats.onnx.dag_builder import locate
 from exactcomp.formats.onnx.emitter import Emitter
 
 OPSET = 13

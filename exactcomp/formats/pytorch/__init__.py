@@ -1,10 +1,11 @@
 """PyTorch modules. `torch.export` gives a graph without changes in place, and `translation` restates it in ONNX."""
 
 import copy
-import sys
 import warnings
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,15 @@ def from_torch(module: Any, input_shape: Sequence[int] | None = None) -> Composi
     ------
     InputError
         If the module branches on its input's values, changes its own state, or has an operator that is not read.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from_torch(torch.nn.ReLU(), (1, 2))(-1, 3)
+    (0, 3)
     """
-    torch = sys.modules.get("torch")
+    # Importing PyTorch takes seconds, so what is plainly no module is refused without it.
+    torch: Any = import_module("torch") if hasattr(module, "state_dict") and find_spec("torch") else None
     if torch is None or not isinstance(module, torch.nn.Module):
         raise InputError(f"module is {quote(module)}; expected a torch.nn.Module")
     from exactcomp.formats.onnx.reader import from_bytes

@@ -13,7 +13,7 @@ Terms = Sequence[Pair]
 
 
 @dataclass(frozen=True)
-class Expansion:
+class AffineField:
     """The field with the given pairs (ωⱼ, a°ⱼ), as text."""
 
     terms: Terms
@@ -95,7 +95,7 @@ class Expansion:
         """
         error = f"({delta})*{clamp(f'({added_slope / delta})*x1')}" if added_slope else f"({delta})"
         moved = [";".join(f"{part} + {error}" for part in profile.split(";")) for _, profile in self.terms]
-        return Expansion([(weight, profile) for (weight, _), profile in zip(self.terms, moved, strict=True)]).field
+        return AffineField([(weight, profile) for (weight, _), profile in zip(self.terms, moved, strict=True)]).field
 
 
 UNIT_DRIFT = [("1", "1")]

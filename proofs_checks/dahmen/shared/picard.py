@@ -67,14 +67,14 @@ def _exact(number: Expr) -> fmpq:
 
 
 @dataclass(frozen=True)
-class Curve:
+class Trajectory:
     """A path that has one polynomial in t for each coordinate between any two neighbouring `times`."""
 
     times: tuple[fmpq, ...]
     pieces: tuple[tuple[fmpq_poly, ...], ...]
 
     @staticmethod
-    def through(times: Sequence[Expr], points: Sequence[Vector]) -> "Curve":
+    def through(times: Sequence[Expr], points: Sequence[Vector]) -> "Trajectory":
         """The piecewise-linear path through the points."""
         pieces = [
             tuple(
@@ -82,7 +82,7 @@ class Curve:
             )
             for (start, end), ends in zip(pairwise(times), pairwise(points), strict=True)
         ]
-        return Curve(tuple(map(_exact, times)), tuple(pieces))
+        return Trajectory(tuple(map(_exact, times)), tuple(pieces))
 
     def __call__(self, t: Expr) -> Vector:
         index = bisect_right(self.times, _exact(t), 1, len(self.pieces)) - 1
@@ -139,7 +139,7 @@ def _crossings(argument: fmpq_poly, knots: Sequence[fmpq], start: fmpq, end: fmp
     return [time for time in times if start < time < end]
 
 
-def _apply(terms: Sequence[_Term], x: Vector, curve: Curve) -> Curve:
+def _apply(terms: Sequence[_Term], x: Vector, curve: Trajectory) -> Trajectory:
     times, pieces, position = [curve.times[0]], [], list(map(_exact, x))
     for (first, last), piece in zip(pairwise(curve.times), curve.pieces, strict=True):
         arguments = (TIME, *piece)
@@ -152,24 +152,24 @@ def _apply(terms: Sequence[_Term], x: Vector, curve: Curve) -> Curve:
             pieces.append(tuple(p + (value - p(start)) for p, value in zip(primitives, position, strict=True)))
             position = [coordinate(end) for coordinate in pieces[-1]]
             times.append(end)
-    return Curve(tuple(times), tuple(pieces))
+    return Trajectory(tuple(times), tuple(pieces))
 
 
-def iterate(a: Field, x: Vector, curve: Curve, y: Vector, count: int) -> Curve:
+def iterate(a: Field, x: Vector, curve: Trajectory, y: Vector, count: int) -> Trajectory:
     """Φᵏ(·, curve; y) of (6.9) for k = count, from x at the curve's first time."""
     for _ in range(count):
         curve = _apply(_terms(a, y), x, curve)
     return curve
 
 
-def iterate_from_path(a: Field, x: Vector, values: Sequence[str], y: Vector, count: int) -> Curve:
+def iterate_from_path(a: Field, x: Vector, values: Sequence[str], y: Vector, count: int) -> Trajectory:
     """The same from the polyline through the values on the first macro step."""
-    return iterate(a, x, Curve.through(*_corners(values, a.step, a.dimension)), y, count)
+    return iterate(a, x, Trajectory.through(*_corners(values, a.step, a.dimension)), y, count)
 
 
-def iterate_from_rest(a: Field, x: Vector, y: Vector, count: int, slab: int = 0) -> Curve:
+def iterate_from_rest(a: Field, x: Vector, y: Vector, count: int, slab: int = 0) -> Trajectory:
     """The same from the constant path (6.8), on the macro step with the given number, counted from 0."""
-    return iterate(a, x, Curve.through([slab * a.step, (slab + 1) * a.step], [x, x]), y, count)
+    return iterate(a, x, Trajectory.through([slab * a.step, (slab + 1) * a.step], [x, x]), y, count)
 
 
 def concatenate(a: Field, x: Vector, y: Vector, count: int, t: Expr, first: int = 0) -> Vector:

@@ -25,7 +25,7 @@ REFERENCE_GAIN = 8
 
 
 @dataclass(frozen=True)
-class Growth:
+class TailDecay:
     """A growth function of (2.32): 1 + C·r^α, or e^(αr)."""
 
     is_algebraic: bool
@@ -44,12 +44,12 @@ class Growth:
         return [Fraction(int(2**40 / before) - int(2**40 / after), 2**40) for before, after in pairwise(values)]
 
 
-def algebraic(alpha: Expr | int, constant: Expr | int = 1) -> Growth:
-    return Growth(True, Rational(alpha), Rational(constant))
+def algebraic(alpha: Expr | int, constant: Expr | int = 1) -> TailDecay:
+    return TailDecay(True, Rational(alpha), Rational(constant))
 
 
-def exponential(alpha: Expr | int) -> Growth:
-    return Growth(False, Rational(alpha))
+def exponential(alpha: Expr | int) -> TailDecay:
+    return TailDecay(False, Rational(alpha))
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class Setting:
     speed: Expr = ONE
     slope: Expr = ONE
     profile: str = "sine"
-    field_growth: Growth | None = None
-    data_growth: Growth | None = None
+    field_growth: TailDecay | None = None
+    data_growth: TailDecay | None = None
 
     @property
     def lipschitz(self) -> Expr:

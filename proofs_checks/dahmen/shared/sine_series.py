@@ -19,7 +19,7 @@ CLASS_NORM = (
 
 
 @dataclass(frozen=True)
-class Series:
+class SineSeries:
     """v = Σ wₖ sin(k + ωₖuₖ) on [0, 1]^d, where uₖ is a product of s variables and Σ wₖ = height."""
 
     kind: str

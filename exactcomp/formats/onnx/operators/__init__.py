@@ -75,7 +75,7 @@ def _folded(call: Call) -> list[Held | None]:
         with np.errstate(all="ignore"):
             arrays = [a.astype(other) if a is not None and is_float(a.dtype) else a for a in arrays]
         if not np.array_equal(results[0], standard.evaluated(call.node, call.opset, arrays)[0]):
-            call.circuit.notes.append(ROUNDED.format(dtype.name))
+            call.builder.notes.append(ROUNDED.format(dtype.name))
     return list(results)
 
 
@@ -89,7 +89,7 @@ def _typed(call: Call, place: int, result: Held | None) -> Held | None:
     else:
         dtype = result.dtype if rule is None else rule
     if not isinstance(result, Tensor) or (call.is_constant and result.is_constant):
-        return in_type(result, dtype, call.circuit.notes)
+        return in_type(result, dtype, call.builder.notes)
     if dtype.kind in "iu" and call.name not in _SAFE_ON_INTEGERS:
         raise InputError(f"it computes with a variable of type {dtype.name}; expected a floating-point type")
     return result if result.dtype == dtype else replace(result, dtype=dtype)

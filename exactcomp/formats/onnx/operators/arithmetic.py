@@ -11,7 +11,7 @@ from exactcomp.core.numbers import ONE
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
 from exactcomp.formats.limits import require_size
-from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.dag_builder import DagBuilder
 from exactcomp.formats.onnx.exact_arrays import reciprocals
 from exactcomp.formats.onnx.operators.call import Call, Operator, Value, shared
 from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
@@ -19,22 +19,22 @@ from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
 _TRUE = Tensor.of_constant(np.ones(()))
 
 
-def _binary(apply: Callable[[Circuit, Tensor, Tensor], Tensor]) -> Operator:
-    return lambda call: apply(call.circuit, call.extended(0), call.extended(1))
+def _binary(apply: Callable[[DagBuilder, Tensor, Tensor], Tensor]) -> Operator:
+    return lambda call: apply(call.builder, call.extended(0), call.extended(1))
 
 
-def multiply(circuit: Circuit, left: Tensor, right: Tensor) -> Tensor:
+def multiply(builder: DagBuilder, left: Tensor, right: Tensor) -> Tensor:
     if finite(right).is_constant:
-        return circuit.scaled(finite(left), right.constant_part)
-    return circuit.scaled(right, left.constant_part) if finite(left).is_constant else circuit.product(left, right)
+        return builder.scaled(finite(left), right.constant_part)
+    return builder.scaled(right, left.constant_part) if finite(left).is_constant else builder.product(left, right)
 
 
-def _divide(circuit: Circuit, left: Tensor, right: Tensor) -> Tensor:
+def _divide(builder: DagBuilder, left: Tensor, right: Tensor) -> Tensor:
     if not finite(right).is_constant:
-        return multiply(circuit, left, circuit.activated(right, SmoothFunction("power", -ONE)))
+        return multiply(builder, left, builder.activated(right, SmoothFunction("power", -ONE)))
     if (right.bias == 0).any():
         raise InputError("its divisor is 0")
-    return circuit.scaled(finite(left), reciprocals(right.constant_part))
+    return builder.scaled(finite(left), reciprocals(right.constant_part))
 
 
 def _remainder(call: Call) -> Value:
@@ -49,10 +49,10 @@ def _remainder(call: Call) -> Value:
 
 
 def _sum(call: Call) -> Tensor:
-    return reduce(call.circuit.added, call.tensors())
+    return reduce(call.builder.added, call.tensors())
 
 
-def _power(circuit: Circuit, base: Tensor, exponents: Tensor) -> Tensor:
+def _power(builder: DagBuilder, base: Tensor, exponents: Tensor) -> Tensor:
     finite(base)
     if not finite(exponents).is_constant or (exponent := shared(exponents.bias)) is None:
         raise InputError("its exponent varies; expected one constant")
@@ -60,27 +60,27 @@ def _power(circuit: Circuit, base: Tensor, exponents: Tensor) -> Tensor:
         raise LimitError(f"its exponent is past the limit of {MAX_POWER:,}")
     base = base.broadcast(np.broadcast_shapes(base.shape, exponents.shape))
     if exponent < 0 or exponent.denominator != 1:
-        return circuit.activated(base, SmoothFunction("power", exponent))
-    base, result = circuit.settled(base), Tensor.of_constant(np.ones(base.shape))
+        return builder.activated(base, SmoothFunction("power", exponent))
+    base, result = builder.settled(base), Tensor.of_constant(np.ones(base.shape))
     for digit in bin(int(exponent))[2:]:
-        result = multiply(circuit, result, result)
-        result = multiply(circuit, result, base) if digit == "1" else result
+        result = multiply(builder, result, result)
+        result = multiply(builder, result, base) if digit == "1" else result
     return result
 
 
-def _gated(circuit: Circuit, truth: Tensor, x: Tensor) -> Tensor:
+def _gated(builder: DagBuilder, truth: Tensor, x: Tensor) -> Tensor:
     """x where the Boolean is true, and else 0, even where x is undefined."""
-    return multiply(circuit, truth, x) if truth.is_constant or x.is_constant else circuit.product(truth, x, gate=True)
+    return multiply(builder, truth, x) if truth.is_constant or x.is_constant else builder.product(truth, x, gate=True)
 
 
 def _where(call: Call) -> Value:
-    circuit = call.circuit
+    builder = call.builder
     truth, chosen, otherwise = (call.extended(place) for place in range(3))
     if truth.is_constant:
         require_size(np.broadcast_shapes(truth.shape, chosen.shape, otherwise.shape))
-        whole, indices = pooled(circuit.joinable([chosen, otherwise]))
+        whole, indices = pooled(builder.joinable([chosen, otherwise]))
         return whole.take(np.where(truth.constant_part != 0, *indices))
-    return circuit.added(_gated(circuit, truth, call.tensor(1)), _gated(circuit, _TRUE - truth, call.tensor(2)))
+    return builder.added(_gated(builder, truth, call.tensor(1)), _gated(builder, _TRUE - truth, call.tensor(2)))
 
 
 def _is_infinite(call: Call) -> Value:
@@ -92,12 +92,12 @@ def _is_infinite(call: Call) -> Value:
 def _comparison(*truths: int) -> Operator:
     """From its truth where the first input is below, at and above the second."""
     table = Table.step(*truths)
-    return _binary(lambda circuit, left, right: circuit.activated(circuit.added(left, -right), table))
+    return _binary(lambda builder, left, right: builder.activated(builder.added(left, -right), table))
 
 
 OPERATORS: dict[str, Operator] = {
-    "Add": _binary(Circuit.added),
-    "Sub": _binary(lambda circuit, left, right: circuit.added(left, -right)),
+    "Add": _binary(DagBuilder.added),
+    "Sub": _binary(lambda builder, left, right: builder.added(left, -right)),
     "Mul": _binary(multiply),
     "Div": _binary(_divide),
     "Pow": _binary(_power),
@@ -106,7 +106,7 @@ OPERATORS: dict[str, Operator] = {
     "Sum": _sum,
     "Mean": lambda call: call.apply("Div", _sum(call), float(len(call.inputs))),
     "IsInf": _is_infinite,
-    "IsNaN": lambda call: call.circuit.activated(call.extended(0), Table.step(0, 0, 0)),  # undefined where its input is
+    "IsNaN": lambda call: call.builder.activated(call.extended(0), Table.step(0, 0, 0)),  # undefined where its input is
     "Where": _where,
     "Equal": _comparison(0, 1, 0),
     "Less": _comparison(1, 0, 0),
@@ -115,6 +115,6 @@ OPERATORS: dict[str, Operator] = {
     "GreaterOrEqual": _comparison(0, 1, 1),
     "Not": lambda call: _TRUE - call.tensor(0),
     "And": _binary(_gated),
-    "Or": _binary(lambda circuit, left, right: _TRUE - _gated(circuit, _TRUE - left, _TRUE - right)),
+    "Or": _binary(lambda builder, left, right: _TRUE - _gated(builder, _TRUE - left, _TRUE - right)),
     "Xor": _comparison(1, 0, 1),
 }

@@ -14,7 +14,7 @@ from exactcomp.core.affine_map import Exact, as_floats, as_rationals
 from exactcomp.core.errors import InputError
 from exactcomp.formats.limits import require_size
 from exactcomp.formats.onnx import standard
-from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.dag_builder import DagBuilder
 from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
 
 ROUNDED = "arithmetic on constants was done in their type, {}, as in a runtime, and may have rounded them"
@@ -51,7 +51,7 @@ class Call:
     """`attributes` has the defaults of the model's opset filled in. An omitted input is None."""
 
     scope: Runner
-    circuit: Circuit
+    builder: DagBuilder
     node: onnx.NodeProto
     name: str
     opset: int
@@ -81,12 +81,12 @@ class Call:
 
     def tensors(self) -> list[Tensor]:
         """All inputs, which may have infinite entries."""
-        return self.circuit.joinable([self.extended(place) for place in range(len(self.inputs))])
+        return self.builder.joinable([self.extended(place) for place in range(len(self.inputs))])
 
     def settled(self, place: int) -> Value:
         """An input in a form that is cheap to read several times."""
         value = self.value(place)
-        return self.circuit.settled(value) if isinstance(value, Tensor) else value
+        return self.builder.settled(value) if isinstance(value, Tensor) else value
 
     def arrays(self, given: Mapping[int, NDArray[Any]] | None = None) -> list[NDArray[Any] | None]:
         """All inputs, which must be constants unless an array is given in their place."""
@@ -118,7 +118,7 @@ class Call:
         node = onnx.helper.make_node(name, [f"input {i}" for i in range(len(values))], ["output"], **attributes)
         result = self.scope.results(node, values, _APPLIED_OPSET)[0]
         assert isinstance(result, Tensor | np.ndarray)
-        return self.circuit.settled(result) if settle and isinstance(result, Tensor) else result
+        return self.builder.settled(result) if settle and isinstance(result, Tensor) else result
 
     def by_definition(self) -> list[Held]:
         """The outputs of the graph by which the standard defines the operator."""
@@ -211,19 +211,19 @@ def picked(value: Value, places: NDArray[Any], axis: int) -> Value:
     return rearranged(value, lambda x: np.take(x, places, axis))
 
 
-def concatenated(circuit: Circuit, values: Sequence[Value], axis: int) -> Value:
+def concatenated(builder: DagBuilder, values: Sequence[Value], axis: int) -> Value:
     if not values:
         raise InputError("it has no tensors to join")
     require_size([sum(value.size for value in values)])
     arrays = [value for value in values if isinstance(value, np.ndarray)]
     if len(arrays) == len(values):
         return np.concatenate(arrays, axis)
-    whole, indices = pooled(circuit.joinable([*map(as_tensor, values)]))
+    whole, indices = pooled(builder.joinable([*map(as_tensor, values)]))
     return replace(whole.take(np.concatenate(indices, axis)), dtype=values[0].dtype)
 
 
-def stacked(circuit: Circuit, values: Sequence[Any], axis: int = 0) -> Value:
-    return concatenated(circuit, [rearranged(value, lambda x: np.expand_dims(x, axis)) for value in values], axis)
+def stacked(builder: DagBuilder, values: Sequence[Any], axis: int = 0) -> Value:
+    return concatenated(builder, [rearranged(value, lambda x: np.expand_dims(x, axis)) for value in values], axis)
 
 
 def along(value: Any, axis: int, rank: int) -> Any:

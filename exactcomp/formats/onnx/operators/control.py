@@ -30,7 +30,7 @@ def _loop(call: Call) -> list[Held]:
             raise InputError("it has no condition, yet its body asks to stop; runtimes differ on that")
         rounds.append(results[len(state) :])
         state = results[: len(state)]
-    return state + [stacked(call.circuit, values) for values in zip(*rounds, strict=True)]
+    return state + [stacked(call.builder, values) for values in zip(*rounds, strict=True)]
 
 
 def _scan(call: Call) -> list[Held]:
@@ -56,7 +56,7 @@ def _scan(call: Call) -> list[Held]:
         state = results[: len(state)]
     for place, values in enumerate(zip(*rounds, strict=True)):
         axis, step = way("output", place)
-        state.append(stacked(call.circuit, values[::step], axis))
+        state.append(stacked(call.builder, values[::step], axis))
     return state
 
 
@@ -92,7 +92,7 @@ def _erase(call: Call) -> Items:
 
 def _concat_from_sequence(call: Call) -> Value:
     return (stacked if call.attributes["new_axis"] else concatenated)(
-        call.circuit, _items(call), call.attributes["axis"]
+        call.builder, _items(call), call.attributes["axis"]
     )
 
 

@@ -28,7 +28,7 @@ def _by_positions(*moved: int) -> Operator:
     def run(call: Call) -> list[Held]:
         if call.is_constant:
             return list(standard.evaluated(call.node, call.opset, call.arrays()))
-        whole, (_, *indices) = pooled([_ZERO, *call.circuit.joinable([call.extended(place) for place in moved])])
+        whole, (_, *indices) = pooled([_ZERO, *call.builder.joinable([call.extended(place) for place in moved])])
         positions = {place: index.astype(np.float64) for place, index in zip(moved, indices, strict=True)}
         results = standard.evaluated(call.node, call.opset, call.arrays(positions))
         return [whole.take(result.astype(np.intp)) for result in results]
@@ -57,7 +57,7 @@ def scattered(call: Call, data: Tensor, targets: Indices, updates: Tensor, reduc
     """The data after each update has replaced the row that `targets` names for it, or has been reduced with it."""
     if targets.size != updates.size:
         raise InputError(f"it has {updates.size} updates for {targets.size} places")
-    whole, (old, new) = pooled(call.circuit.joinable([data, updates]))
+    whole, (old, new) = pooled(call.builder.joinable([data, updates]))
     places = old.flatten()
     if reduction == "none":
         places[targets.ravel()] = new.ravel()
@@ -72,8 +72,8 @@ def scattered(call: Call, data: Tensor, targets: Indices, updates: Tensor, reduc
     parts = []
     for count in np.unique(counts):
         groups = members[starts[counts == count, None] + np.arange(count)]
-        parts.append(REDUCERS[_REDUCTIONS[reduction]](call.circuit, whole, groups))
-    result, _ = pooled(call.circuit.joinable(parts))
+        parts.append(REDUCERS[_REDUCTIONS[reduction]](call.builder, whole, groups))
+    result, _ = pooled(call.builder.joinable(parts))
     return result.take(np.argsort(np.argsort(counts, kind="stable")).reshape(data.shape))
 
 
@@ -103,7 +103,7 @@ def _max_unpool(call: Call) -> Value:
 
 def _cumulative(reduction: str, neutral: float) -> Operator:
     def run(call: Call) -> Value:
-        x = call.circuit.settled(call.tensor(0))
+        x = call.builder.settled(call.tensor(0))
         axis = call.array(1).item()
         require_size([x.size, x.shape[axis]])
         whole, (index, filler) = pooled([x, Tensor.of_constant(np.array(neutral))])
@@ -111,7 +111,7 @@ def _cumulative(reduction: str, neutral: float) -> Operator:
         groups = np.where(
             counted.T if call.attributes["reverse"] else counted, index.swapaxes(axis, -1)[..., None, :], filler
         )
-        result = REDUCERS[reduction](call.circuit, whole, groups)
+        result = REDUCERS[reduction](call.builder, whole, groups)
         return result.take(result.index.swapaxes(axis, -1))
 
     return run
@@ -126,10 +126,10 @@ def _top_k(call: Call) -> list[Held]:
     if not 0 < count <= x.shape[axis]:
         raise InputError(f"it asks for {count} of {x.shape[axis]} entries")
     if count > 1 and not call.attributes.get("sorted", 1):
-        call.circuit.notes.append("TopK leaves the order of its values open; they are read as sorted")
+        call.builder.notes.append("TopK leaves the order of its values open; they are read as sorted")
     groups = x.index.swapaxes(axis, -1)
     is_largest = call.attributes.get("largest", 1)
-    top = call.circuit.greatest(x, groups, count) if is_largest else -call.circuit.greatest(-x, groups, count)
+    top = call.builder.greatest(x, groups, count) if is_largest else -call.builder.greatest(-x, groups, count)
     return [top.take(top.index.swapaxes(axis, -1))]
 
 
@@ -138,7 +138,7 @@ def _hardmax(call: Call, x: Value, axis: int) -> Value:
     marks = call.apply("CastLike", is_largest, 0.0)
     # The mark less the number of marks before it is positive at the first largest entry alone.
     lead = call.apply("Sub", marks, call.apply("CumSum", marks, axis, exclusive=1))
-    return call.circuit.activated(as_tensor(lead), Table.step(0, 0, 1))
+    return call.builder.activated(as_tensor(lead), Table.step(0, 0, 1))
 
 
 def on_one_axis(function: Callable[[Call, Value, int], Value]) -> Operator:

@@ -52,9 +52,9 @@ def _cast_to(call: Call, target: np.dtype[Any]) -> Value:
         with np.errstate(all="ignore"):
             return value.astype(target)
     if target.name == "bool":
-        value = call.circuit.activated(value, _IS_NONZERO)
+        value = call.builder.activated(value, _IS_NONZERO)
     elif target.name in ("float16", "bfloat16"):
-        call.circuit.notes.append(f"a Cast of a variable to {target.name} is read as the identity, without rounding")
+        call.builder.notes.append(f"a Cast of a variable to {target.name} is read as the identity, without rounding")
     elif target.name not in ("float32", "float64") and not (target.kind in "iu" and np.can_cast(value.dtype, target)):
         raise InputError(f"it casts a variable to {target.name}; expected a floating-point type")
     return replace(value, dtype=target)
@@ -99,7 +99,7 @@ def _flatten(call: Call) -> Value:
 
 def _concat(call: Call) -> Value:
     values = [call.value(place) for place in range(len(call.inputs))]
-    return concatenated(call.circuit, values, call.attributes.get("axis", 1))
+    return concatenated(call.builder, values, call.attributes.get("axis", 1))
 
 
 def _split(call: Call) -> list[Held]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from exactcomp.core.affine_map import as_floats
 from exactcomp.core.errors import InputError
 from exactcomp.formats.limits import require_size
-from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.dag_builder import DagBuilder
 from exactcomp.formats.onnx.exact_arrays import as_objects, rational_powers, times
 from exactcomp.formats.onnx.operators.call import Call, Operator, Value, along, exact, number, rearranged
 from exactcomp.formats.onnx.tensor import Tensor, finite
@@ -18,7 +18,7 @@ from exactcomp.formats.onnx.tensor import Tensor, finite
 ROUNDED_NORMALISATION = "BatchNormalization divides by an irrational square root; it was folded in 64-bit floats"
 
 
-def _product(circuit: Circuit, left: Value, right: Value) -> Tensor:
+def _product(builder: DagBuilder, left: Value, right: Value) -> Tensor:
     """As `np.matmul`."""
     if not left.ndim or not right.ndim or left.shape[-1] != right.shape[-min(right.ndim, 2)]:
         raise InputError(f"it multiplies shapes {left.shape} and {right.shape}, which do not fit")
@@ -27,19 +27,19 @@ def _product(circuit: Circuit, left: Value, right: Value) -> Tensor:
     if left.ndim > 1 and right.ndim > 1:
         rows = rows[..., :, None, :]
         columns = columns[..., None, :, :]
-    return _dot(circuit, left, rows, right, columns)
+    return _dot(builder, left, rows, right, columns)
 
 
-def _dot(circuit: Circuit, left: Value, rows: NDArray[Any], right: Value, columns: NDArray[Any]) -> Tensor:
+def _dot(builder: DagBuilder, left: Value, rows: NDArray[Any], right: Value, columns: NDArray[Any]) -> Tensor:
     """The sums of products along the last axis of `rows` and `columns`, broadcast. Each of the two holds the entries of
     its side if that is a constant, and else their positions."""
     if isinstance(left, Tensor) and isinstance(right, Tensor):
-        return circuit.product(circuit.settled(left).take(rows), circuit.settled(right).take(columns)).summed()
+        return builder.product(builder.settled(left).take(rows), builder.settled(right).take(columns)).summed()
     # Only now, in the order of its rows, does the matrix become 64-bit floats: so it is copied once.
     if isinstance(left, Tensor):
-        return circuit.settled(left).combined(rows, exact(columns))
+        return builder.settled(left).combined(rows, exact(columns))
     if isinstance(right, Tensor):
-        return circuit.settled(right).combined(columns, exact(rows))
+        return builder.settled(right).combined(columns, exact(rows))
     constant = Tensor.of_constant(exact(rows))
     return constant.combined(constant.index, exact(columns))
 
@@ -91,7 +91,7 @@ def _einsum(call: Call) -> Value:
         kept = output if place == len(operands) else [name for name in present if name in later]
         summed = [name for name in present if name not in later]
         rows = _aligned(result, held, kept, summed, sizes)
-        result = _dot(call.circuit, result, rows, operand, _aligned(operand, names, kept, summed, sizes))
+        result = _dot(call.builder, result, rows, operand, _aligned(operand, names, kept, summed, sizes))
         result = result.constant_part if result.is_constant and place < len(operands) else result
         held = kept
     return result
@@ -107,11 +107,11 @@ def _gemm(call: Call) -> Value:
         rearranged(side, np.matrix_transpose) if call.attributes[flag] and side.ndim > 1 else side
         for side, flag in zip(sides, ("transA", "transB"), strict=True)
     )
-    result = call.circuit.scaled(_product(call.circuit, left, right), exact(call.attributes["alpha"]))
+    result = call.builder.scaled(_product(call.builder, left, right), exact(call.attributes["alpha"]))
     if not call.has(2) or not call.attributes["beta"]:
         return result
-    addend = call.circuit.scaled(call.tensor(2).broadcast(result.shape), exact(call.attributes["beta"]))
-    return call.circuit.added(result, addend)
+    addend = call.builder.scaled(call.tensor(2).broadcast(result.shape), exact(call.attributes["beta"]))
+    return call.builder.added(result, addend)
 
 
 def _batch_normalization(call: Call) -> Value:
@@ -125,8 +125,8 @@ def _batch_normalization(call: Call) -> Value:
     centred = x - Tensor.of_constant(mean)
     if (inverses := rational_powers(squares, mpq(-1, 2))) is not None:
         factors = times(gain.ravel(), inverses.ravel()).reshape(gain.shape)
-        return call.circuit.scaled(centred, factors) + Tensor.of_constant(shift)
-    call.circuit.notes.append(ROUNDED_NORMALISATION)
+        return call.builder.scaled(centred, factors) + Tensor.of_constant(shift)
+    call.builder.notes.append(ROUNDED_NORMALISATION)
     factors = as_floats(gain) / np.sqrt(as_floats(squares))
     weights = as_floats(centred.weights) * centred.for_each_weight(factors)
     bias = (as_floats(centred.constant_part) * factors + as_floats(shift)).ravel()
@@ -134,7 +134,7 @@ def _batch_normalization(call: Call) -> Value:
 
 
 PRODUCTS: dict[str, Operator] = {
-    "MatMul": lambda call: _product(call.circuit, _matrix(call, 0), _matrix(call, 1)),
+    "MatMul": lambda call: _product(call.builder, _matrix(call, 0), _matrix(call, 1)),
     "Gemm": _gemm,
 }
 OPERATORS: dict[str, Operator] = {"Einsum": _einsum, "BatchNormalization": _batch_normalization}

@@ -35,9 +35,9 @@ def _dequantize(call: Call) -> Value:
     x = call.value(0)
     if not isinstance(x, Tensor):
         levels = (x.astype(np.float64) - _parameter(call, 2)).astype(np.float32)
-        return in_type(levels * _parameter(call, 1), dtype, call.circuit.notes)
-    centred = call.circuit.added(call.tensor(0), -as_tensor(_parameter(call, 2)))
-    return replace(call.circuit.scaled(centred, _parameter(call, 1)), dtype=dtype)
+        return in_type(levels * _parameter(call, 1), dtype, call.builder.notes)
+    centred = call.builder.added(call.tensor(0), -as_tensor(_parameter(call, 2)))
+    return replace(call.builder.scaled(centred, _parameter(call, 1)), dtype=dtype)
 
 
 def _quantize(call: Call) -> Held:

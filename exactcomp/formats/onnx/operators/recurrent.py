@@ -38,11 +38,11 @@ def _rnn(call: Call) -> list[Held]:
     steps = _STEPS[call.attributes["direction"]]
     runs = [_states(call, x, first, direction, step) for direction, step in enumerate(steps)]
     every = stacked(
-        call.circuit, [stacked(call.circuit, states[::step]) for states, step in zip(runs, steps, strict=True)], 1
+        call.builder, [stacked(call.builder, states[::step]) for states, step in zip(runs, steps, strict=True)], 1
     )
     if is_batch_first:
         every = rearranged(every, lambda y: y.transpose(2, 0, 1, 3))
-    return [every, time_first(stacked(call.circuit, [states[-1] for states in runs]))]
+    return [every, time_first(stacked(call.builder, [states[-1] for states in runs]))]
 
 
 OPERATORS: dict[str, Operator] = {"RNN": _rnn}

@@ -8,13 +8,13 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from exactcomp.core.errors import InputError
 from exactcomp.core.rational_array import Indices
-from exactcomp.formats.onnx.circuit import Circuit
+from exactcomp.formats.onnx.dag_builder import DagBuilder
 from exactcomp.formats.onnx.exact_arrays import reciprocals
 from exactcomp.formats.onnx.operators.arithmetic import multiply
 from exactcomp.formats.onnx.operators.call import Call, Operator, Value
 from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
 
-Reducer = Callable[[Circuit, Tensor, Indices], Tensor]
+Reducer = Callable[[DagBuilder, Tensor, Indices], Tensor]
 """It gets, along the last axis of its indices, the entries that make one result."""
 
 
@@ -30,24 +30,24 @@ def _reduction(reduce: Reducer) -> Operator:
         if not count:
             raise InputError("it reduces an empty tensor")
         groups = np.moveaxis(x.index, axes, range(x.ndim - len(axes), x.ndim)).reshape(*shape, count)
-        return reduce(call.circuit, x, groups)
+        return reduce(call.builder, x, groups)
 
     return run
 
 
-def _sum(circuit: Circuit, x: Tensor, groups: Indices) -> Tensor:
-    return circuit.light(finite(x)).take(groups).summed()
+def _sum(builder: DagBuilder, x: Tensor, groups: Indices) -> Tensor:
+    return builder.light(finite(x)).take(groups).summed()
 
 
-def _mean(circuit: Circuit, x: Tensor, groups: Indices) -> Tensor:
-    return _sum(circuit, x, groups).scaled(reciprocals(np.array(float(groups.shape[-1]))))
+def _mean(builder: DagBuilder, x: Tensor, groups: Indices) -> Tensor:
+    return _sum(builder, x, groups).scaled(reciprocals(np.array(float(groups.shape[-1]))))
 
 
-def _product(circuit: Circuit, x: Tensor, groups: Indices) -> Tensor:
-    factors = circuit.settled(finite(x)).take(groups)
+def _product(builder: DagBuilder, x: Tensor, groups: Indices) -> Tensor:
+    factors = builder.settled(finite(x)).take(groups)
     while (count := factors.shape[-1]) > 1:
         index = factors.index
-        pairs = multiply(circuit, factors.take(index[..., : count // 2]), factors.take(index[..., -(count // 2) :]))
+        pairs = multiply(builder, factors.take(index[..., : count // 2]), factors.take(index[..., -(count // 2) :]))
         both, (done, waiting) = pooled([pairs, factors])
         factors = both.take(np.concatenate([done, waiting[..., count // 2 : -(count // 2)]], axis=-1))
     return factors.take(factors.index[..., 0])
@@ -57,7 +57,7 @@ REDUCERS: dict[str, Reducer] = {
     "ReduceSum": _sum,
     "ReduceMean": _mean,
     "ReduceProd": _product,
-    "ReduceMax": Circuit.largest,
-    "ReduceMin": lambda circuit, x, groups: -circuit.largest(-x, groups),
+    "ReduceMax": DagBuilder.largest,
+    "ReduceMin": lambda builder, x, groups: -builder.largest(-x, groups),
 }
 OPERATORS = {name: _reduction(reduce) for name, reduce in REDUCERS.items()}

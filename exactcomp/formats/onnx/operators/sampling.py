@@ -120,7 +120,7 @@ def _resize(call: Call) -> Value:
         if scale == 1 and not crops:
             continue
         if size == length and not crops:
-            call.circuit.notes.append(SAME_SIZE)
+            call.builder.notes.append(SAME_SIZE)
         require_size([x.size // length, size])
         require_size([size], MAX_SAMPLED)
         rows = x.index.swapaxes(axis, -1)
@@ -132,7 +132,7 @@ def _resize(call: Call) -> Value:
             coordinates = _coordinates(mode, as_objects(np.arange(size)), length, scale, as_objects(region))
             places, weights = _filter(call, coordinates, length, scale)
             require_size([x.size // length, places.size])
-            x = call.circuit.settled(x).combined(rows[..., places.clip(0, length - 1)], weights)
+            x = call.builder.settled(x).combined(rows[..., places.clip(0, length - 1)], weights)
         x = x.take(x.index.swapaxes(axis, -1))
         if crops:
             outside = outside | ((rough < 0) | (rough > length - 1)).reshape(-1, *[1] * (x.ndim - 1 - axis))
@@ -155,7 +155,7 @@ def _bins(start: int, end: int, count: int, length: int) -> Indices:
 
 def _max_roi_pool(call: Call) -> Value:
     """The maximum in each bin of each region, or 0 if the bin is empty."""
-    x = call.circuit.settled(call.tensor(0))
+    x = call.builder.settled(call.tensor(0))
     whole, (index, zero) = pooled([x, Tensor.of_constant(np.zeros(()))])
     height, width = call.attributes["pooled_shape"]
     require_size([len(call.array(1)), x.shape[1], height, width])
@@ -172,8 +172,8 @@ def _max_roi_pool(call: Call) -> Value:
         )
         # The first entry of a bin stands in for those that it lacks.
         windows = np.where(windows == zero, windows[..., :1], windows)
-        pooled_regions.append(call.circuit.largest(whole, windows))
-    return stacked(call.circuit, pooled_regions)
+        pooled_regions.append(call.builder.largest(whole, windows))
+    return stacked(call.builder, pooled_regions)
 
 
 def _by_probing(call: Call) -> Value:
@@ -182,7 +182,7 @@ def _by_probing(call: Call) -> Value:
         return standard.evaluated(call.node, call.opset, call.arrays())[0]
     if call.attributes.get("mode") == "max":
         raise InputError("exactcomp reads it only with the mode avg")
-    x = call.circuit.settled(call.tensor(0))
+    x = call.builder.settled(call.tensor(0))
 
     def image(point: NDArray[Any]) -> NDArray[Any]:
         return standard.evaluated(call.node, call.opset, [*map(widened, call.arrays({0: point.astype(np.float64)}))])[0]
@@ -191,7 +191,7 @@ def _by_probing(call: Call) -> Value:
     bias = exact(image(np.zeros(x.shape)))
     require_size([x.size, bias.size], MAX_SAMPLED)
     weights = np.stack([image(x.index == place) - bias for place in range(x.size)], axis=-1)
-    call.circuit.notes.append(f"the weights of {call.name} were computed in floats")
+    call.builder.notes.append(f"the weights of {call.name} were computed in floats")
     return x.combined(x.index.ravel(), exact(weights)) + Tensor.of_constant(bias)
 
 

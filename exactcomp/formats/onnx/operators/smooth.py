@@ -101,7 +101,7 @@ def _lp_pool(pool: Callable[[Call, Value], Value]) -> Operator:
         total = pool(call, call.apply("Pow", call.apply("Abs", call.value(0)), float(p)))
         if p == 1 or not isinstance(total, Tensor):
             return call.apply("Pow", total, 1 / p)
-        return call.circuit.activated(total, SmoothFunction("power", 1 / number(p)))
+        return call.builder.activated(total, SmoothFunction("power", 1 / number(p)))
 
     return run
 

@@ -70,7 +70,7 @@ def _spreading(call: Call, axis: int, size: int, kernel: Sequence[int]) -> Indic
         if "output_shape" in call.attributes:
             whole = max(whole, wanted)
         elif whole < wanted:
-            call.circuit.notes.append(SHORT_OUTPUT)
+            call.builder.notes.append(SHORT_OUTPUT)
     if before + after >= whole:
         raise InputError(f"it crops an output of {whole} by {before} and {after}, which leaves nothing")
     require_size([whole - before - after, kernel[axis]])
@@ -111,7 +111,7 @@ def _transposed_conv(call: Call) -> Value:
 
 
 def _conv(call: Call, filters: Exact, on_axis: Callable[..., Indices]) -> Value:
-    x = call.circuit.settled(call.tensor(0))
+    x = call.builder.settled(call.tensor(0))
     groups = call.attributes["group"]
     windows = _windows(call, x, filters.shape[2:], on_axis)
     batch, channels = x.shape[:2]
@@ -127,7 +127,7 @@ def _conv(call: Call, filters: Exact, on_axis: Callable[..., Indices]) -> Value:
     result = result.take(result.index.reshape(batch, maps, *windows.shape[:-1]))
     if not call.has(2):
         return result
-    return call.circuit.added(result, along(call.tensor(2), 1, x.ndim))
+    return call.builder.added(result, along(call.tensor(2), 1, x.ndim))
 
 
 def _pool_windows(call: Call, x: Tensor) -> Indices:
@@ -140,11 +140,11 @@ def _pool_windows(call: Call, x: Tensor) -> Indices:
 def _max_pool(call: Call) -> Value:
     windows = _pool_windows(call, x := call.extended(0))
     # An entry of the window stands in for the padding, and leaves the maximum as it is.
-    return call.circuit.largest(x, _by_channel(x, np.where(windows < 0, windows.max(axis=-1, keepdims=True), windows)))
+    return call.builder.largest(x, _by_channel(x, np.where(windows < 0, windows.max(axis=-1, keepdims=True), windows)))
 
 
 def _average_pool(call: Call) -> Value:
-    windows = _pool_windows(call, x := call.circuit.settled(call.tensor(0)))
+    windows = _pool_windows(call, x := call.builder.settled(call.tensor(0)))
     counted = windows >= (_PADDING if call.attributes.get("count_include_pad") else 0)
     sums = x.combined(_by_channel(x, windows), (windows >= 0).astype(np.float64))
     return sums.scaled(reciprocals(counted.sum(axis=-1, dtype=np.float64)))

@@ -78,7 +78,7 @@ def _one_step(input_size: int, step: Step) -> Factor:
     return Lowered(builder.finish(builder.add(step)))
 
 
-class Circuit:
+class DagBuilder:
     """Values are numbered as they come: the inputs, which are node 0, then the outputs of each node.
 
     Affine operations stay in the tensors until an activation takes them in, so relu(Wx + b) is one factor.
@@ -179,7 +179,7 @@ class Circuit:
         if windows.shape[-1] == 1:
             return tensor.take(windows[..., 0])
         sources, (places,), width = self._read([tensor])
-        inside = Circuit(width)
+        inside = DagBuilder(width)
         rivals = Tensor.of_values(places.ravel()[windows])
         while (count := rivals.shape[-1]) > 1:
             left = rivals.take(rivals.index[..., : count // 2])
@@ -195,7 +195,7 @@ class Circuit:
             result = self.largest(tensor, groups)
             return replace(result, shape=(*result.shape, 1))
         sources, (places,), width = self._read([tensor])
-        inside = Circuit(width)
+        inside = DagBuilder(width)
         rivals = Tensor.of_values(places.ravel()[groups])
         for earlier, later in _comparisons(groups.shape[-1]):
             first = rivals.take(rivals.index[..., earlier])
