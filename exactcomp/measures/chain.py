@@ -13,7 +13,7 @@ from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.intervals.rational import INF, WHOLE_LINE, Interval, is_bounded, product, rounding
 from exactcomp.measures.every_point import slope_everywhere
-from exactcomp.measures.factor_bounds import ComponentBounds, FactorMeasurer, share_of, chain_lipschitz
+from exactcomp.measures.factor_bounds import ComponentBounds, FactorMeasurer, chain_lipschitz, share_of
 
 UNKNOWN = ComponentBounds(WHOLE_LINE, WHOLE_LINE, (ZERO, INF))
 # The factors' errors add up along the chain, so each is measured this much more finely than the result.
