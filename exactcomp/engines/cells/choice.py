@@ -3,10 +3,10 @@
 import sys
 from typing import TYPE_CHECKING
 
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled.arrays import net_of
-from exactcomp.engines.cells.explorer import Explorer
 from exactcomp.engines.cells.goals import VALUE, Goal
+from exactcomp.engines.cells.subtrees import SubtreeSearch
 
 if TYPE_CHECKING:
     from exactcomp.engines.cells.compiled.driver import CompiledExplorer
@@ -19,25 +19,25 @@ MAXIMIZER_DIMENSION = 6
 LINE_KNOTS = 16
 
 
-def is_long_line(circuit: Circuit) -> bool:
+def is_long_line(circuit: CircuitOnBox) -> bool:
     """Whether it should go to the engine for one input."""
-    return len(circuit.box) == 1 and sum(len(unit.table.knots) for unit in circuit.units) >= LINE_KNOTS
+    return circuit.input_size == 1 and sum(len(unit.function.lists.knots) for unit in circuit.units) >= LINE_KNOTS
 
 
-def exact_allowance(circuit: Circuit) -> float:
+def exact_allowance(circuit: CircuitOnBox) -> float:
     """The estimated seconds of exact work after which to change over. A dense or wide network does so at once."""
     is_dense = circuit.weight_count >= max(200, 5 * len(circuit.units)) and len(circuit.units) >= 16
-    is_wide = sum(max(unit.sources) < len(circuit.box) for unit in circuit.units) >= 100
+    is_wide = sum(max(unit.sources) < circuit.input_size for unit in circuit.units) >= 100
     return 0.0 if is_dense or is_wide else EXACT_SECONDS
 
 
-def search_allowance(circuit: Circuit, goal: Goal) -> float:
+def search_allowance(circuit: CircuitOnBox, goal: Goal) -> float:
     """Less once the loading is paid for. Listings do not use this, so that the order of their cells is fixed."""
     module = "maximizer" if _suits_maximizer(circuit, goal) else "driver"
     return exact_allowance(circuit) * (SHARE_ONCE_LOADED if f"{__package__}.compiled.{module}" in sys.modules else 1)
 
 
-def compiled_explorer(circuit: Circuit, goal: Goal) -> Explorer | None:
+def compiled_explorer(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None:
     """None for a circuit that only the exact walk can take."""
     if not _suits_maximizer(circuit, goal):
         return compiled_walk(circuit)
@@ -48,7 +48,7 @@ def compiled_explorer(circuit: Circuit, goal: Goal) -> Explorer | None:
     return Maximizer(circuit, net)
 
 
-def compiled_walk(circuit: Circuit) -> "CompiledExplorer | None":
+def compiled_walk(circuit: CircuitOnBox) -> "CompiledExplorer | None":
     """The explorer that can also count and list cells, or None."""
     if (net := net_of(circuit)) is None:
         return None
@@ -57,7 +57,7 @@ def compiled_walk(circuit: Circuit) -> "CompiledExplorer | None":
     return CompiledExplorer(circuit, net)
 
 
-def _suits_maximizer(circuit: Circuit, goal: Goal) -> bool:
-    size = len(circuit.box)
+def _suits_maximizer(circuit: CircuitOnBox, goal: Goal) -> bool:
+    size = circuit.input_size
     readers = sum(min(unit.sources) < size for unit in circuit.units)
     return goal.kind == VALUE and min(size, readers) >= MAXIMIZER_DIMENSION

@@ -9,19 +9,19 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Found, Goal
 from exactcomp.engines.cells.search import search
 
 CORE = mpq(1, 256)
 
 
-def search_around_apex(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+def search_around_apex(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     """Like `search`. If the cells are cones, each reaches beyond a small copy of the box, which can be skipped."""
     if choice.exact_allowance(circuit) or not _has_cones(circuit):
         return search(circuit, goals, budget)
-    at_origin = circuit.outputs[goals[0].outputs[0]].bias
-    best = Found(at_origin, at_origin, (ZERO,) * len(circuit.box)) if goals[0].kind == VALUE else None
+    at_origin = circuit.outputs[goals[0].outputs[0]].constant
+    best = Found(at_origin, at_origin, (ZERO,) * circuit.input_size) if goals[0].kind == VALUE else None
     uppers = []
     for box in _shell(circuit.box):
         found = search(replace(circuit, box=box), goals, budget, best)
@@ -31,12 +31,15 @@ def search_around_apex(circuit: Circuit, goals: Sequence[Goal], budget: Budget) 
     return best._replace(upper=max(uppers))
 
 
-def _has_cones(circuit: Circuit) -> bool:
+def _has_cones(circuit: CircuitOnBox) -> bool:
     return (
-        circuit.is_plain
-        and len(circuit.box) <= 16  # there is a search for each face, and each is set up anew
+        circuit.is_cpwl
+        and circuit.input_size <= 16  # there is a search for each face, and each is set up anew
         and all(low <= 0 <= high for low, high in circuit.box)
-        and not any(unit.argument.bias or any(unit.table.knots) or any(unit.table.offsets) for unit in circuit.units)
+        and not any(
+            unit.arguments[0].constant or any(unit.function.lists.knots) or any(unit.function.lists.offsets)
+            for unit in circuit.units
+        )
     )
 
 

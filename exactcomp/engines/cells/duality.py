@@ -12,38 +12,45 @@ from math import inf
 import flint
 from gmpy2 import mpq
 
+from exactcomp.circuit import AffineForm
 from exactcomp.core.box import Point
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
-from exactcomp.engines.cells.circuit import Circuit, Row
-from exactcomp.engines.cells.node import Span
-from exactcomp.engines.cells.probes import run, spread
+from exactcomp.engines.cells.circuit import CircuitOnBox
+from exactcomp.engines.cells.points import add_scaled, evaluate
+from exactcomp.engines.cells.subdomain import Span
+from exactcomp.intervals.rational import form_range
+from exactcomp.intervals.tables import table_range
 
 
 def dual_bound(
-    circuit: Circuit, output: Row, multipliers: Sequence[mpq], spans: Sequence[Span], ranges: Sequence[Sequence[float]]
+    circuit: CircuitOnBox,
+    output: AffineForm,
+    multipliers: Sequence[mpq],
+    spans: Sequence[Span],
+    ranges: Sequence[Sequence[float]],
 ) -> tuple[mpq | float, dict[int, mpq]]:
     """A bound where the arguments keep to their spans and ranges, and how far each open unit's term dips at a knot."""
-    size = len(circuit.box)
+    size = circuit.input_size
     values = list(circuit.box)
     adjoints = [ZERO] * (size + len(circuit.units))
-    total = output.bias
+    total = output.constant
     dips = {}
-    spread(adjoints, output, ONE)
+    add_scaled(adjoints, output, ONE)
     for unit, multiplier in checked(zip(circuit.units, multipliers, strict=True), 16):
-        spread(adjoints, unit.argument, multiplier)
-        total += multiplier * unit.argument.bias
-    for index, (argument, table, _, _) in checked(enumerate(circuit.units), 16):
+        add_scaled(adjoints, unit.arguments[0], multiplier)
+        total += multiplier * unit.arguments[0].constant
+    for index, (_, (argument,), table, _) in checked(enumerate(circuit.units), 16):
         # Intervals find the ends that are exactly 0, which floats with their error bounds just miss.
-        low, high = argument.over(values)
+        low, high = form_range(argument, values)
         first, last = spans[index]
-        low = mpq(max(low, ranges[index][0], *table.knots[:first][-1:]))
-        high = mpq(min(high, ranges[index][1], *table.knots[last : last + 1]))
+        low = mpq(max(low, ranges[index][0], *table.lists.knots[:first][-1:]))
+        high = mpq(min(high, ranges[index][1], *table.lists.knots[last : last + 1]))
         if low > high:
             return -inf, {}
-        values.append(table.over(low, high))
-        knots = table.knots[bisect_right(table.knots, low) : bisect_left(table.knots, high)]
-        terms = [adjoints[size + index] * table.at(z) - multipliers[index] * z for z in (low, high, *knots)]
+        values.append(table_range(table, (low, high)))
+        knots = table.lists.knots[bisect_right(table.lists.knots, low) : bisect_left(table.lists.knots, high)]
+        terms = [adjoints[size + index] * table(z) - multipliers[index] * z for z in (low, high, *knots)]
         total += max(terms)
         if knots:
             dips[index] = max(terms) - min(terms[2:])
@@ -51,14 +58,14 @@ def dual_bound(
 
 
 def exact_multipliers(
-    circuit: Circuit, output: Row, slopes: Sequence[mpq], loose: Mapping[int, mpq], balanced: Sequence[int]
+    circuit: CircuitOnBox, output: AffineForm, slopes: Sequence[mpq], loose: Mapping[int, mpq], balanced: Sequence[int]
 ) -> list[mpq]:
     """Multipliers that are adjoint × slope, but for the `loose` ones.
 
     Those have slope 0, and are moved from the given values until the adjoints of the `balanced` variables are 0.
     """
-    size = len(circuit.box)
-    arguments = [unit.argument for unit in circuit.units]
+    size = circuit.input_size
+    arguments = [unit.arguments[0] for unit in circuit.units]
     *columns, start = _derivatives(circuit, [*map(arguments.__getitem__, loose), output], slopes, balanced)
     equations = [
         [*row, -first - sum(x * entry for x, entry in zip(loose.values(), row, strict=True))]
@@ -67,19 +74,19 @@ def exact_multipliers(
     moved = {unit: x + step for (unit, x), step in zip(loose.items(), _solution(equations, len(loose)), strict=True)}
     adjoints = [ZERO] * (size + len(arguments))
     multipliers = [ZERO] * len(arguments)
-    spread(adjoints, output, ONE)
+    add_scaled(adjoints, output, ONE)
     for index in checked(reversed(range(len(arguments))), 16):
         multipliers[index] = moved.get(index, adjoints[size + index] * slopes[index])
-        spread(adjoints, arguments[index], multipliers[index])
+        add_scaled(adjoints, arguments[index], multipliers[index])
     return multipliers
 
 
-def exact_vertex(circuit: Circuit, point: Point, knots: Mapping[int, mpq]) -> Point:
+def exact_vertex(circuit: CircuitOnBox, point: Point, knots: Mapping[int, mpq]) -> Point:
     """The point, moved along its face of the box until the arguments of some units are on the given knots."""
-    values, spans = run(circuit, point)
-    slopes = [unit.table.slopes[first] for unit, (first, _) in zip(circuit.units, spans, strict=True)]
+    values, spans = evaluate(circuit, point)
+    slopes = [unit.function.lists.slopes[first] for unit, (first, _) in zip(circuit.units, spans, strict=True)]
     movable = [index for index, x in enumerate(point) if x not in circuit.box[index]]
-    rows = [circuit.units[unit].argument for unit in knots]
+    rows = [circuit.units[unit].arguments[0] for unit in knots]
     misses = (knot - row.at(values) for row, knot in zip(rows, knots.values(), strict=True))
     equations = [
         [*rates, miss] for rates, miss in zip(_derivatives(circuit, rows, slopes, movable), misses, strict=True)
@@ -89,20 +96,17 @@ def exact_vertex(circuit: Circuit, point: Point, knots: Mapping[int, mpq]) -> Po
 
 
 def _derivatives(
-    circuit: Circuit, rows: Sequence[Row], slopes: Sequence[mpq], variables: Sequence[int]
+    circuit: CircuitOnBox, rows: Sequence[AffineForm], slopes: Sequence[mpq], variables: Sequence[int]
 ) -> list[list[mpq]]:
     """Of each row, with respect to some variables. The other inputs are left out first, as they may be very many."""
-    size = len(circuit.box)
+    size = circuit.input_size
     wanted = set(variables)
     found = []
-    live = [(index, unit.argument) for index, unit in enumerate(circuit.units) if slopes[index]]
-    terms = {
-        index: [(c, w) for c, w in zip(row.columns, row.weights, strict=True) if c >= size or c in wanted]
-        for index, row in reversed(live)
-    }
+    live = [(index, unit.arguments[0]) for index, unit in enumerate(circuit.units) if slopes[index]]
+    terms = {index: [(c, w) for c, w in row.terms() if c >= size or c in wanted] for index, row in reversed(live)}
     for row in checked(rows):
         adjoints = [ZERO] * (size + len(slopes))
-        spread(adjoints, row, ONE)
+        add_scaled(adjoints, row, ONE)
         for index, own in terms.items():
             if factor := adjoints[size + index] * slopes[index]:
                 for column, weight in own:

@@ -1,60 +1,58 @@
 """Outputs as polynomials in piecewise-linear functions, for products that no kink follows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from exactcomp.core.numbers import ONE
-from exactcomp.engines.cells.circuit import Circuit
-from exactcomp.engines.cells.parts import Part, parts_of
+from exactcomp.engines.cells.circuit import CircuitOnBox
+from exactcomp.engines.cells.parts import IndependentPart, parts_of
 from exactcomp.engines.cells.polynomials import Polynomial, combination, times
 
 
-class Expansion(NamedTuple):
+class PolynomialExpansion(NamedTuple):
     """Polynomials whose variables are the outputs of the parts, numbered part by part."""
 
-    parts: list[Part]
+    parts: list[IndependentPart]
     outputs: list[Polynomial]
 
 
-def expanded(circuit: Circuit, *, whole_products: bool = False) -> Expansion:
+def expanded(circuit: CircuitOnBox, *, whole_products: bool = False) -> PolynomialExpansion:
     """With `whole_products`, each monomial lies within one part."""
-    size = len(circuit.box)
     products = _last_products(circuit)
-    sides = [
-        side for unit in (circuit.units[v - size] for v in products) for side in (unit.argument, unit.other) if side
-    ]
+    sides = [side for product in products for side in circuit.nodes[product].arguments]
     rows = [*sides, *circuit.outputs]
-    parts = parts_of(Circuit(circuit.box, circuit.units, rows), without=set(products), ties=whole_products)
-    summands: list[Polynomial] = [{(): row.bias} for row in rows]
+    parts = parts_of(replace(circuit, outputs=rows), without=set(products), ties=whole_products)
+    summands: list[Polynomial] = [{(): row.constant} for row in rows]
     for variable, index in enumerate(index for part in parts for index in part.outputs):
         summands[index][variable,] = ONE
     known: dict[int, Polynomial] = {}
 
     def polynomial(index: int) -> Polynomial:
-        terms = zip(rows[index].weights, rows[index].columns, strict=True)
+        terms = zip(rows[index].weights, rows[index].nodes, strict=True)
         return combination([(ONE, summands[index]), *((w, known[column]) for w, column in terms if column in known)])
 
     for place, variable in enumerate(products):
         known[variable] = times(polynomial(2 * place), polynomial(2 * place + 1))
-    return Expansion(parts, [polynomial(index) for index in range(len(sides), len(rows))])
+    return PolynomialExpansion(parts, [polynomial(index) for index in range(len(sides), len(rows))])
 
 
-def _last_products(circuit: Circuit) -> list[int]:
+def _last_products(circuit: CircuitOnBox) -> list[int]:
     """The variables of the products that no table follows, but for gates that are plainly piecewise linear."""
-    size = len(circuit.box)
-    if circuit.is_plain:
+    size = circuit.input_size
+    if circuit.is_cpwl:
         return []
     degrees = [1] * size
     for unit in circuit.units:
-        degree = max(degrees[column] for column in unit.argument.columns)
-        if unit.other is not None:
-            degrees.append(min(2, degree + max(degrees[column] for column in unit.other.columns)))
+        degree = max(degrees[column] for column in unit.arguments[0].nodes)
+        if unit.kind != "table":
+            degrees.append(min(2, degree + max(degrees[column] for column in unit.arguments[1].nodes)))
         else:
-            degrees.append(degree if any(unit.table.slopes) else 0)
+            degrees.append(degree if any(unit.function.lists.slopes) else 0)
     products = []
     linear = set[int]()
     for variable in reversed(range(size, len(degrees))):
         unit = circuit.units[variable - size]
-        if unit.other is None or variable in linear or (unit.gate and degrees[variable] < 2):
+        if unit.kind == "table" or variable in linear or (unit.kind == "gate" and degrees[variable] < 2):
             linear.update(unit.sources)
         else:
             products.append(variable)

@@ -7,14 +7,17 @@ from typing import NamedTuple
 import flint
 from gmpy2 import mpq
 
+from exactcomp.circuit import AffineForm, form_of
 from exactcomp.core.box import Point
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.core.waiting import in_process
-from exactcomp.engines.cells.circuit import Circuit, Interval, Row
-from exactcomp.engines.cells.node import CURVED, Node, Span
+from exactcomp.engines.cells.circuit import CircuitOnBox, unit_range
+from exactcomp.engines.cells.points import add_scaled, evaluate, gradient, is_on_kink, scattered_points
 from exactcomp.engines.cells.polytope import negated
-from exactcomp.engines.cells.probes import gradient, is_on_kink, run, scattered_points, spread
+from exactcomp.engines.cells.subdomain import NONLINEAR, Span, Subdomain
+from exactcomp.intervals.rational import Interval, form_range
+from exactcomp.intervals.tables import table_range
 
 Matrix = Sequence[Sequence[mpq]]
 VALUE = "value"
@@ -72,7 +75,7 @@ def _top_root(polynomial: flint.fmpq_poly) -> Interval:
     return from_flint(x - degree * step), from_flint(x)
 
 
-def on_cell(node: Node, goal: Goal, to_beat: mpq | None) -> Found | None:
+def on_cell(node: Subdomain, goal: Goal, to_beat: mpq | None) -> Found | None:
     """The best of a cell, if it is better than `to_beat`."""
     if goal.kind == VALUE:
         form = node.outputs[goal.outputs[0]]
@@ -80,18 +83,18 @@ def on_cell(node: Node, goal: Goal, to_beat: mpq | None) -> Found | None:
         if to_beat is not None and value <= to_beat:
             return None
         # On a cut the function may jump, and the value there be another.
-        point = node.polytope.vertex if node.circuit.is_plain else node.polytope.lowest_face_centre(negated(form))
+        point = node.polytope.vertex if node.circuit.is_cpwl else node.polytope.lowest_face_centre(negated(form))
         return Found(value, value, point)
     lower, upper = norm_of([node.outputs[index][:-1] for index in goal.outputs], goal.kind)
     return Found(upper, lower, node.polytope.inner_point()) if to_beat is None or upper > to_beat else None
 
 
-def at_point(circuit: Circuit, goal: Goal, point: Point, spans: Sequence[Span] | None = None) -> Found | None:
+def at_point(circuit: CircuitOnBox, goal: Goal, point: Point, spans: Sequence[Span] | None = None) -> Found | None:
     """The goal at a point, or None on a kink. In a plain circuit the spans of the point's cell may be given."""
     values: list[mpq] = []
     if spans is None:
-        values, spans = run(circuit, point)
-        if (goal.kind != VALUE or not circuit.is_plain) and is_on_kink(circuit, values, spans):
+        values, spans = evaluate(circuit, point)
+        if (goal.kind != VALUE or not circuit.is_cpwl) and is_on_kink(circuit, values, spans):
             return None
     rows = [circuit.outputs[index] for index in goal.outputs]
     if goal.kind == VALUE:
@@ -100,12 +103,12 @@ def at_point(circuit: Circuit, goal: Goal, point: Point, spans: Sequence[Span] |
     return Found(upper, lower, point)
 
 
-def at_some_point(circuit: Circuit, goal: Goal) -> Found | None:
+def at_some_point(circuit: CircuitOnBox, goal: Goal) -> Found | None:
     """The goal at a point off the kinks, if a few tries find one."""
     return next(filter(None, (at_point(circuit, goal, x) for x in islice(scattered_points(circuit.box), 4))), None)
 
 
-def slope_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
+def slope_bound(node: Subdomain, goal: Goal) -> tuple[mpq, int]:
     """A bound on a norm over a node of a plain circuit, and the unit whose kinks loosen it most."""
     scores = {index: ZERO for index in node.pending if index in node.arguments}
     sizes = [_gradient_sizes(node, node.circuit.outputs[index], scores) for index in goal.outputs]
@@ -116,56 +119,56 @@ def slope_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
     return bound, max(scores, key=scores.__getitem__)
 
 
-def _gradient_sizes(node: Node, output: Row, scores: dict[int, mpq]) -> list[mpq]:
+def _gradient_sizes(node: Subdomain, output: AffineForm, scores: dict[int, mpq]) -> list[mpq]:
     """Bounds on the partial derivatives: intervals go backward as far as the units that have an argument."""
     size = node.size
     units = node.circuit.units
     middles, radii = ([ZERO] * (size + len(units)) for _ in range(2))
-    spread(middles, output, ONE)
+    add_scaled(middles, output, ONE)
     for index in checked(reversed(range(len(units))), 2):
         middle = middles[size + index]
         radius = radii[size + index]
         if not (middle or radius):
             continue
         first, last = node.spans[index]
-        row, table, _, _ = units[index]
-        slopes = table.slopes[first : last + 1]
+        _, (row,), table, _ = units[index]
+        slopes = table.lists.slopes[first : last + 1]
         corners = [slope * end for slope in (min(slopes), max(slopes)) for end in (middle - radius, middle + radius)]
         middle = (max(corners) + min(corners)) / 2
         radius = (max(corners) - min(corners)) / 2
         if index in node.arguments:
-            row = Row(tuple(range(size)), node.arguments[index][:-1], ZERO)
+            row = AffineForm(tuple(range(size)), node.arguments[index][:-1], ZERO)
         if index in scores:
             scores[index] += radius * sum(map(abs, row.weights))
-        spread(middles, row, middle)
+        add_scaled(middles, row, middle)
         if radius:
-            spread(radii, row._replace(weights=tuple(map(abs, row.weights))), radius)
+            add_scaled(radii, row._replace(weights=tuple(map(abs, row.weights))), radius)
     return [abs(middle) + radius for middle, radius in zip(middles[:size], radii, strict=False)]
 
 
-def value_bound(node: Node, goal: Goal) -> tuple[mpq, int]:
+def value_bound(node: Subdomain, goal: Goal) -> tuple[mpq, int]:
     """A bound on an output over a node that was settled with ranges, and the unit to split."""
     size = node.size
     units = node.circuit.units
     polytope = node.polytope
     ranges: list[Interval] = [*node.circuit.box]
 
-    def over(row: Row) -> Interval:
+    def over(row: AffineForm) -> Interval:
         # What has a form is bounded over the polytope as a whole, and what is pending unit by unit.
-        if (form := node.form_of(row)) is CURVED:
-            return row.over(ranges)
-        terms = [(c, w) for c, w in zip(row.columns, row.weights, strict=True) if c >= size and c - size in pending]
-        low, high = Row(tuple(c for c, _ in terms), tuple(w for _, w in terms), ZERO).over(ranges)
+        if (form := node.form_of(row)) is NONLINEAR:
+            return form_range(row, ranges)
+        terms = [(c, w) for c, w in row.terms() if c >= size and c - size in pending]
+        low, high = form_range(form_of(dict(terms)), ranges)
         return low + polytope.least(form), high + polytope.greatest(form)
 
     pending = set(node.pending)
     for index, unit in checked(enumerate(units), 8):
         if index in node.ranges:
-            ranges.append(unit.table.over(*node.ranges[index]))
-        elif index in pending and unit.other is None:
-            ranges.append(unit.table.over(*over(unit.argument)))
+            ranges.append(table_range(unit.function, node.ranges[index]))
+        elif index in pending and unit.kind == "table":
+            ranges.append(table_range(unit.function, over(unit.arguments[0])))
         else:
-            ranges.append((ZERO, ZERO) if node.circuit.is_plain else unit.over(ranges))
+            ranges.append((ZERO, ZERO) if node.circuit.is_cpwl else unit_range(unit, ranges))
     widest = max(
         sorted(pending & node.ranges.keys()), key=lambda index: ranges[size + index][1] - ranges[size + index][0]
     )

@@ -8,17 +8,18 @@ from math import comb, prod
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import AffineForm
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.circuit import Circuit, Row, circuit_of
+from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.enumeration import cells_of
 from exactcomp.engines.cells.expansion import expanded
-from exactcomp.engines.cells.node import Node
 from exactcomp.engines.cells.polynomials import Monomial, Polynomial, from_form, product, times
-from exactcomp.engines.cells.solid import Carver
+from exactcomp.engines.cells.subdomain import Subdomain
+from exactcomp.engines.cells.vertices import VertexCache
 
 
 def integrals(program: Program, box: Box, pairs: Sequence[tuple[int, int | None]], budget: Budget) -> list[mpq]:
@@ -46,21 +47,21 @@ def _volume(box: Box) -> mpq:
     return prod((high - low for low, high in box), start=ONE)
 
 
-def _means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
+def _means(circuit: CircuitOnBox, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
     """The mean over the box of each product of outputs."""
     if choice.is_long_line(circuit):
-        from exactcomp.engines.cells import lines
+        from exactcomp.engines.cells import one_input
 
-        return lines.means(circuit, monomials, budget)
-    carver = Carver(circuit.box)
-    size = len(circuit.box)
+        return one_input.means(circuit, monomials, budget)
+    vertex_cache = VertexCache(circuit.box)
+    size = circuit.input_size
     degree = max(map(len, monomials))
-    if all(unit.other is None and max(unit.sources) < size for unit in circuit.units):
-        root = Node(circuit)
-        root.settle()
+    if all(unit.kind == "table" and max(unit.sources) < size for unit in circuit.units):
+        root = Subdomain(circuit)
+        root.propagate()
         if _is_cheaper_by_units(len(root.pending), size, degree, budget):
-            return _means_by_units(root, monomials, carver, budget)
-    return _means_by_cells(circuit, monomials, carver, budget)
+            return _means_by_units(root, monomials, vertex_cache, budget)
+    return _means_by_cells(circuit, monomials, vertex_cache, budget)
 
 
 def _is_cheaper_by_units(count: int, size: int, degree: int, budget: Budget) -> bool:
@@ -69,27 +70,31 @@ def _is_cheaper_by_units(count: int, size: int, degree: int, budget: Budget) -> 
     return bool(comb(count + degree, degree) * 2**degree < min(whole, budget.max_pieces))
 
 
-def _means_by_units(root: Node, monomials: Collection[Monomial], carver: Carver, budget: Budget) -> dict[Monomial, mpq]:
+def _means_by_units(
+    root: Subdomain, monomials: Collection[Monomial], vertex_cache: VertexCache, budget: Budget
+) -> dict[Monomial, mpq]:
     """Each output is its affine part plus multiples of the units that switch. Products of such terms go one by one."""
     circuit = root.circuit
     size = root.size
     places = {size + unit: place for place, unit in enumerate(root.pending)}
-    terms = [Row((variable,), (ONE,), ZERO) for variable in places]
+    terms = [AffineForm((variable,), (ONE,), ZERO) for variable in places]
     outputs: list[Polynomial] = []
     for row in circuit.outputs:
         *gradient, constant = root.form_of(row)
-        weights = zip(row.columns, row.weights, strict=True)
+        weights = row.terms()
         outputs.append({(len(terms),): ONE} | {(places[column],): w for column, w in weights if column in places})
-        terms.append(Row(tuple(compress(range(size), gradient)), tuple(filter(None, gradient)), constant))
+        terms.append(AffineForm(tuple(compress(range(size), gradient)), tuple(filter(None, gradient)), constant))
 
     @cache
     def mean(indices: Monomial) -> mpq:
         factors = [terms[index] for index in indices]
         whole = tuple(range(len(indices)))
-        variables = sorted({column for row in factors for column in row.columns if column >= size})
-        return _means_by_cells(circuit.keeping(range(size), variables, factors), [whole], carver, budget)[whole]
+        variables = sorted({column for row in factors for column in row.nodes if column >= size})
+        return _means_by_cells(circuit.restricted(range(size), variables, factors), [whole], vertex_cache, budget)[
+            whole
+        ]
 
-    totals = {monomial: _Sum() for monomial in monomials}
+    totals = {monomial: _PairwiseSum() for monomial in monomials}
     for monomial, total in totals.items():
         for indices, weight in checked(product(monomial, outputs).items(), 16):
             total.add(weight * mean(indices))
@@ -97,20 +102,20 @@ def _means_by_units(root: Node, monomials: Collection[Monomial], carver: Carver,
 
 
 def _means_by_cells(
-    circuit: Circuit, monomials: Collection[Monomial], carver: Carver, budget: Budget
+    circuit: CircuitOnBox, monomials: Collection[Monomial], vertex_cache: VertexCache, budget: Budget
 ) -> dict[Monomial, mpq]:
-    totals = {monomial: _Sum() for monomial in monomials}
+    totals = {monomial: _PairwiseSum() for monomial in monomials}
     for node in cells_of(circuit, budget):
         outputs = list(map(from_form, node.outputs))
         integrands = {monomial: product(monomial, outputs) for monomial in monomials}
         if needed := set[Monomial]().union(*integrands.values()):
-            moments = carver.solid(list(map(node.cut_form, node.cuts))).moments(needed)
+            moments = vertex_cache.polytope(list(map(node.cut_form, node.cuts))).moments(needed)
             for monomial, integrand in integrands.items():
                 totals[monomial].add(sum((c * moments[m] for m, c in integrand.items()), ZERO))
     return {monomial: sum(total.partial, ZERO) / _volume(circuit.box) for monomial, total in totals.items()}
 
 
-class _Sum:
+class _PairwiseSum:
     """Adds in pairs, so that the huge denominators of a long sum appear only in the last few additions."""
 
     def __init__(self) -> None:

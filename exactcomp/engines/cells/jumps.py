@@ -10,17 +10,17 @@ from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, abandon_when
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.facets import narrowed
 from exactcomp.engines.cells.goals import Found, Goal, at_some_point, on_cell
-from exactcomp.engines.cells.node import Node, walk
+from exactcomp.engines.cells.points import between, jump_on_segment, scattered_points
 from exactcomp.engines.cells.polytope import Form, Polytope, negated, value_at
-from exactcomp.engines.cells.probes import between, jump_on_segment, scattered_points
+from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 
 SEGMENTS = 8
 
 
-def steepest_or_jump(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+def steepest_or_jump(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     """Most jumps show on a few segments, but only a visit to every cell shows that there is none."""
     finder = JumpFinder(circuit.box)
     best = at_some_point(circuit, goals[0]) if circuit.is_large else None
@@ -28,7 +28,7 @@ def steepest_or_jump(circuit: Circuit, goals: Sequence[Goal], budget: Budget) ->
         for ends in pairwise(islice(scattered_points(circuit.box), SEGMENTS + 1)) if circuit.is_large else ():
             if point := jump_on_segment(circuit, *ends):
                 return Found(inf, inf, point)
-        for number, node in enumerate(walk([Node(circuit)])):
+        for number, node in enumerate(enumerate_cells([Subdomain(circuit)])):
             if number >= min(budget.max_pieces, finder.CAPACITY):
                 break
             if point := finder.jump_beside(node):
@@ -61,7 +61,7 @@ class JumpFinder:
         self.box = box
         self.sides: defaultdict[Form, list[_Side]] = defaultdict(list)
 
-    def jump_beside(self, node: Node) -> Point | None:
+    def jump_beside(self, node: Subdomain) -> Point | None:
         """A point inside a facet of this cell across which an output jumps, if an earlier cell shows one."""
         cuts = list(map(_normalised, node.polytope.cuts))
         opposites = set(map(negated, cuts))

@@ -20,11 +20,11 @@ from exactcomp.core.program import Program
 from exactcomp.engines.cells import enumeration
 from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.cells.enumeration import regions_of, too_many
-from exactcomp.engines.cells.explorer import Region
-from exactcomp.engines.cells.node import Rebuilder
-from exactcomp.engines.cells.parts import Part, parts_of
+from exactcomp.engines.cells.parts import IndependentPart, parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
-from exactcomp.engines.cells.solid import Solid, box_forms
+from exactcomp.engines.cells.subdomain import Rebuilder
+from exactcomp.engines.cells.subtrees import Subproblem
+from exactcomp.engines.cells.vertices import VertexPolytope, box_forms
 
 Numbers = tuple[sympy.Expr, ...]
 # A listing holds at most about this many bytes.
@@ -44,7 +44,7 @@ def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
     parts = parts_of(circuit)
     total = 1
     held = 0
-    listed: list[list[Region]] = []
+    listed: list[list[Subproblem]] = []
     for part in parts:
         listed.append([])
         for region in regions_of(part.circuit, budget):
@@ -54,7 +54,7 @@ def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
                 raise LimitError("the list of cells would take too much memory; ec.count_cells can still count them")
         if (total := total * len(listed[-1])) > budget.max_pieces:
             raise too_many(budget)
-    return Cells(box, parts, listed, tuple(row.bias for row in circuit.outputs))
+    return Cells(box, parts, listed, tuple(row.constant for row in circuit.outputs))
 
 
 def _numbers(values: Sequence[mpq]) -> Numbers:
@@ -95,7 +95,7 @@ class Cell:
     @cached_property
     def vertices(self) -> list[Numbers]:
         """The corners; with two inputs they run counterclockwise."""
-        first, *others = sorted(point for point, _ in self._solid.vertices)
+        first, *others = sorted(point for point, _ in self._polytope.vertices)
         if len(self._box) == 2:
             x, y = first
             others.sort(key=lambda point: (1, ZERO) if point[0] == x else (0, (point[1] - y) / (point[0] - x)))
@@ -103,11 +103,11 @@ class Cell:
 
     @property
     def volume(self) -> sympy.Expr:
-        return to_sympy(self._solid.moments([])[()])
+        return to_sympy(self._polytope.moments([])[()])
 
     @cached_property
-    def _solid(self) -> Solid:
-        return reduce(Solid.cut, self._cuts, Solid.of(self._box))
+    def _polytope(self) -> VertexPolytope:
+        return reduce(VertexPolytope.cut, self._cuts, VertexPolytope.of(self._box))
 
     def __repr__(self) -> str:
         return f"<Cell around {self.point}>"
@@ -118,8 +118,8 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
     """The cells of a function of several inputs. Each is worked out when it is asked for, soonest if in order."""
 
     _box: Box
-    _parts: Sequence[Part]
-    _listed: Sequence[Sequence[Region]]
+    _parts: Sequence[IndependentPart]
+    _listed: Sequence[Sequence[Subproblem]]
     _biases: Form
     _scale: sympy.Expr = field(default=sympy.S.One)
 
@@ -154,7 +154,7 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
         return renderer().pieces_html(self)
 
 
-def _added(whole: Form, form: Form, part: Part) -> Form:
+def _added(whole: Form, form: Form, part: IndependentPart) -> Form:
     total = list(whole)
     for place, entry in zip([*part.inputs, -1], form, strict=True):
         total[place] += entry

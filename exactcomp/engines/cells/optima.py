@@ -16,14 +16,15 @@ from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ZERO, square_root
 from exactcomp.core.program import Lookup, Program
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.circuit import Circuit, circuit_of
+from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of, unit_range
 from exactcomp.engines.cells.cones import search_around_apex
 from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal
 from exactcomp.engines.cells.jumps import steepest_or_jump
-from exactcomp.engines.cells.parts import Part, joined_point, parts_of
-from exactcomp.engines.cells.probes import is_on_kink, off_kinks, run, scattered_points
+from exactcomp.engines.cells.parts import IndependentPart, joined_point, parts_of
+from exactcomp.engines.cells.points import evaluate, is_on_kink, off_kinks, scattered_points
+from exactcomp.intervals.rational import form_range
 
-Summands = Sequence[tuple[Part, Found]]
+Summands = Sequence[tuple[IndependentPart, Found]]
 
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
@@ -31,7 +32,7 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     circuit = circuit_of(program, box)
     parts = [part for part in parts_of(circuit) if part.outputs]
     upper, lower, point = _total([(part, _search(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box)
-    bias = circuit.outputs[0].bias
+    bias = circuit.outputs[0].constant
     return Bounds(lower + bias, _interval_bound(circuit) if upper == inf else upper + bias, point)
 
 
@@ -41,11 +42,11 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     several = len(circuit.outputs) > 1
     parts = [part for part in parts_of(circuit, whole_outputs=several and norm == "2") if part.outputs]
     # The constant is the greatest of some sums, each with at most one summand from a part.
-    sums: defaultdict[int, list[tuple[Part, Found]]] = defaultdict(list)
+    sums: defaultdict[int, list[tuple[IndependentPart, Found]]] = defaultdict(list)
     for number, part in enumerate(parts):
         indices = tuple(range(len(part.outputs)))
         if norm == "inf" and len(parts) > 1:
-            alone = (part.circuit.giving([row]) for row in part.circuit.outputs)
+            alone = (part.circuit.for_outputs([row]) for row in part.circuit.outputs)
             searches = [(output, own, [Goal(norm, (0,))]) for output, own in zip(part.outputs, alone, strict=True)]
         else:
             goals = [Goal(norm, (index,)) for index in indices] if norm == "inf" else [Goal(norm, indices)]
@@ -70,22 +71,22 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     return Bounds(lower, sympy.oo if upper == inf else upper, point)
 
 
-def _search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+def _search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     if choice.is_long_line(circuit):
-        from exactcomp.engines.cells import lines
+        from exactcomp.engines.cells import one_input
 
-        return lines.search(circuit, goals, budget)
-    if circuit.is_plain or goals[0].kind == VALUE:
+        return one_input.search(circuit, goals, budget)
+    if circuit.is_cpwl or goals[0].kind == VALUE:
         return search_around_apex(circuit, goals, budget)
     return steepest_or_jump(circuit, goals, budget)
 
 
-def _interval_bound(circuit: Circuit) -> mpq:
+def _interval_bound(circuit: CircuitOnBox) -> mpq:
     """A bound on the one output, for a search that was cut short where its floats overflowed."""
     ranges = list(circuit.box)
     for unit in checked(circuit.units, 16):
-        ranges.append(unit.over(ranges))
-    return circuit.outputs[0].over(ranges)[1]
+        ranges.append(unit_range(unit, ranges))
+    return form_range(circuit.outputs[0], ranges)[1]
 
 
 def _total(summands: Summands, box: Box) -> Found:
@@ -105,16 +106,16 @@ def _root(square: mpq, up: int) -> mpq:
     return (isqrt((square / unit**2).__floor__()) + up) * unit
 
 
-def _off_jumps(circuit: Circuit) -> Point:
+def _off_jumps(circuit: CircuitOnBox) -> Point:
     """Coordinates for the other parts beside a jump. If one of them jumped there too, the two could cancel."""
     points = list(islice(scattered_points(circuit.box), 4))
-    return next((point for point in points if not is_on_kink(circuit, *run(circuit, point))), points[-1])
+    return next((point for point in points if not is_on_kink(circuit, *evaluate(circuit, point))), points[-1])
 
 
-def _inside_a_cell(program: Program, circuit: Circuit, point: Point, *, is_joined: bool) -> Point:
+def _inside_a_cell(program: Program, circuit: CircuitOnBox, point: Point, *, is_joined: bool) -> Point:
     """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units."""
     if sum(len(step.sources) for step in program.steps if isinstance(step, Lookup)) > len(circuit.units):
         with suppress(NotExactError, LimitError):
             circuit = circuit_of(program, circuit.box, every_kink=True)
             is_joined = True
-    return off_kinks(circuit, point) if is_joined and not any(unit.other for unit in circuit.units) else point
+    return off_kinks(circuit, point) if is_joined and not circuit.has_products else point

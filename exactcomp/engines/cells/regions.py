@@ -11,14 +11,14 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.circuit import Circuit, circuit_of
+from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.compiled.arrays import net_of
 from exactcomp.engines.cells.compiled.leaders import leader
-from exactcomp.engines.cells.enumeration import Tally, exact_nodes
+from exactcomp.engines.cells.enumeration import CellCounter, exact_nodes
 from exactcomp.engines.cells.facets import narrowed
-from exactcomp.engines.cells.node import Node, walk
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
+from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 
 Path = tuple[Form, ...]
 """The cuts that lead to a cell, in the order of the walk."""
@@ -29,20 +29,20 @@ def count_pieces(program: Program, box: Box, budget: Budget) -> int:
     return prod(_count(part.circuit, budget) for part in parts_of(circuit_of(program, box)))
 
 
-def _count(circuit: Circuit, budget: Budget) -> int:
+def _count(circuit: CircuitOnBox, budget: Budget) -> int:
     if choice.is_long_line(circuit):
-        from exactcomp.engines.cells import lines
+        from exactcomp.engines.cells import one_input
 
-        return lines.count_pieces(circuit, budget)
-    stack = [Node(circuit)]
-    leaves = _Leaves(Tally(circuit, budget))
-    leaves.extend(walk(stack, exact_nodes(circuit)))
+        return one_input.count_pieces(circuit, budget)
+    stack = [Subdomain(circuit)]
+    leaves = _Leaves(CellCounter(circuit, budget))
+    leaves.extend(enumerate_cells(stack, exact_nodes(circuit)))
     if stack and (net := net_of(circuit)):
         from exactcomp.engines.cells.compiled.merging import count_regions
 
         if (count := count_regions(circuit, net, budget)) is not None:
             return count
-    leaves.extend(walk(stack))
+    leaves.extend(enumerate_cells(stack))
     groups: defaultdict[tuple[Form, ...], list[Path]] = defaultdict(list)
     for path, outputs in leaves.kept:
         groups[outputs].append(path)
@@ -52,11 +52,11 @@ def _count(circuit: Circuit, budget: Budget) -> int:
 class _Leaves:
     """The cells in the order of the walk. Two halves of a node that have one map are kept as that node."""
 
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, tally: CellCounter) -> None:
         self.tally = tally
         self.kept: list[tuple[Path, tuple[Form, ...]]] = []
 
-    def extend(self, nodes: Iterable[Node]) -> None:
+    def extend(self, nodes: Iterable[Subdomain]) -> None:
         for node in nodes:
             self.tally.add(1)
             path = node.polytope.cuts

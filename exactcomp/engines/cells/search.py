@@ -15,10 +15,10 @@ from gmpy2 import mpfr, mpq, sqrt
 
 from exactcomp.core.budget import Budget, Exhausted, abandon_when, checkpoint, stop_thread_when
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.circuit import Circuit
-from exactcomp.engines.cells.explorer import Explorer, Region
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import Found, Goal
-from exactcomp.engines.cells.node import Node
+from exactcomp.engines.cells.subdomain import Subdomain
+from exactcomp.engines.cells.subtrees import Subproblem, SubtreeSearch
 
 SHORTEST_SLICE = 0.004
 LONGEST_SLICE = 0.05
@@ -31,18 +31,18 @@ SLICE_OVERHEAD = 1e-4
 QUEUE_BYTES = 200_000_000
 
 
-def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None = None) -> Found:
+def search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, best: Found | None = None) -> Found:
     """The greatest of the goals over the box: bounds on it, and a point at which the lower one is reached.
 
     The result is at least `best`, which was found elsewhere.
     """
-    state = _Search(circuit, goals, budget, best)
+    state = _BestFirstSearch(circuit, goals, budget, best)
     with suppress(Exhausted):  # what has been searched still gives bounds
         _run(state, budget)
     return state.result()
 
 
-def _run(state: "_Search", budget: Budget) -> None:
+def _run(state: "_BestFirstSearch", budget: Budget) -> None:
     if budget.executor is not None:
         state.run_in(budget.executor, budget.jobs if budget.jobs > 1 else os.cpu_count() or 1)
     elif budget.jobs == 1:
@@ -67,8 +67,8 @@ class _Queue:
     """Regions, the highest bound first."""
 
     def __init__(self, capacity: int) -> None:
-        self.heap: list[tuple[mpq | float, int, Region]] = []
-        self.overflow: list[Region] = []
+        self.heap: list[tuple[mpq | float, int, Subproblem]] = []
+        self.overflow: list[Subproblem] = []
         self.capacity = capacity
         self.order = count(0, -1)
 
@@ -79,37 +79,37 @@ class _Queue:
     def has_room(self) -> bool:
         return 2 * len(self.heap) < self.capacity
 
-    def extend(self, regions: Iterable[Region]) -> None:
+    def extend(self, regions: Iterable[Subproblem]) -> None:
         for region in regions:
             if len(self.heap) < self.capacity:
                 heappush(self.heap, (-region.bound, next(self.order), region))
             else:
                 self.overflow.append(region)
 
-    def pop(self) -> Region:
+    def pop(self) -> Subproblem:
         return self.overflow.pop() if self.overflow else heappop(self.heap)[2]
 
-    def highest(self) -> list[Region]:
+    def highest(self) -> list[Subproblem]:
         """Some regions, one of which has the highest bound."""
         return [*(entry[2] for entry in self.heap[:1]), *self.overflow]
 
 
-class _Search:
-    def __init__(self, circuit: Circuit, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
+class _BestFirstSearch:
+    def __init__(self, circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
         self.circuit = circuit
         self.goals = goals
         self.budget = budget
-        self.explorer = Explorer(circuit)
+        self.explorer = SubtreeSearch(circuit)
         self.exact_until = choice.search_allowance(circuit, goals[0])
         self.explorer.best = best
         self.next_guess = 0.0
         self.sharpened = 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
-        self.running: dict[Future[_Outcome], list[Region]] = {}
-        root = Region.of(Node(circuit), goals[0])
+        self.running: dict[Future[_Outcome], list[Subproblem]] = {}
+        root = Subproblem.of(Subdomain(circuit), goals[0])
         for goal in goals:  # whatever the budget, each goal gets a finite bound
             self._prepare()
-            self.queue.extend(self.explorer.explore(root._replace(goal=goal), 0))
+            self.queue.extend(self.explorer.search(root._replace(goal=goal), 0))
 
     @property
     def is_over(self) -> bool:
@@ -119,7 +119,7 @@ class _Search:
 
     @property
     def is_compiled(self) -> bool:
-        return type(self.explorer) is not Explorer
+        return type(self.explorer) is not SubtreeSearch
 
     def result(self) -> Found:
         best = self.explorer.best
@@ -135,12 +135,12 @@ class _Search:
             self._report()
 
     def _slice(self, length: float) -> None:
-        if not self.explorer.is_beaten((region := self.queue.pop()).bound):
+        if not self.explorer.can_prune((region := self.queue.pop()).bound):
             left = [region]
             try:
                 with abandon_when(lambda: self.budget.expired):
                     self._prepare()
-                    left = self.explorer.explore(region, self.explorer.seconds + length)
+                    left = self.explorer.search(region, self.explorer.seconds + length)
             finally:
                 self.queue.extend(left)
 
@@ -176,7 +176,7 @@ class _Search:
 
     def _submit(self, executor: Executor, job: "_Job", idle: int) -> None:
         popped = [self.queue.pop() for _ in range(min(64, -(-len(self.queue) // (2 * idle))))]
-        if batch := [region for region in popped if not self.explorer.is_beaten(region.bound)]:
+        if batch := [region for region in popped if not self.explorer.can_prune(region.bound)]:
             seconds = min(max(SHORTEST_SLICE, self.explorer.seconds / 4), LONGEST_TASK)
             self.running[executor.submit(_work, job, self.is_compiled, batch, self.explorer.best, seconds)] = batch
 
@@ -209,7 +209,7 @@ class _Job(NamedTuple):
 
 class _Outcome(NamedTuple):
     best: Found | None
-    regions: list[Region]
+    regions: list[Subproblem]
     nodes: int
     seconds: float
 
@@ -217,17 +217,19 @@ class _Outcome(NamedTuple):
 _last = threading.local()
 
 
-def _work(job: _Job, compiled: bool, regions: list[Region], best: Found | None, seconds: float) -> _Outcome:
+def _work(job: _Job, compiled: bool, regions: list[Subproblem], best: Found | None, seconds: float) -> _Outcome:
     """One task: search the regions in turn for about that long. A worker unpacks the circuit once."""
     if getattr(_last, "key", None) != (job.name, compiled):
         circuit = pickle.loads(job.circuit)
-        _last.explorer = (choice.compiled_explorer(circuit, regions[0].goal) if compiled else None) or Explorer(circuit)
+        _last.explorer = (choice.compiled_explorer(circuit, regions[0].goal) if compiled else None) or SubtreeSearch(
+            circuit
+        )
         _last.key = job.name, compiled
-    explorer: Explorer = _last.explorer
+    explorer: SubtreeSearch = _last.explorer
     explorer.best = best
     explorer.nodes = 0
     explorer.seconds = 0.0
     left = []
     for region in regions:
-        left += explorer.explore(region, seconds) if explorer.seconds < seconds else [region]
+        left += explorer.search(region, seconds) if explorer.seconds < seconds else [region]
     return _Outcome(explorer.best, left, explorer.nodes, explorer.seconds)

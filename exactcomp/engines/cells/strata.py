@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import AffineForm
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.cells.circuit import Circuit, Interval, Kinks, Row
-from exactcomp.engines.cells.enumeration import Tally
-from exactcomp.engines.cells.node import Node, curved_error, walk
+from exactcomp.core.table import Table
+from exactcomp.engines.cells.circuit import CircuitOnBox
+from exactcomp.engines.cells.enumeration import CellCounter
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope, beyond
+from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells, nonlinear_error
+from exactcomp.intervals.rational import Interval
 
 
 class _Stratum(NamedTuple):
@@ -27,9 +30,9 @@ class _Stratum(NamedTuple):
     strict: tuple[Form, ...]
     forms: tuple[Form, ...]
 
-    def form_of(self, row: Row) -> Form:
-        total = self.constant(row.bias)
-        for column, weight in zip(row.columns, row.weights, strict=True):
+    def form_of(self, row: AffineForm) -> Form:
+        total = self.constant(row.constant)
+        for column, weight in row.terms():
             total = tuple([entry + weight * term for entry, term in zip(total, self.forms[column], strict=True)])
         return total
 
@@ -48,23 +51,23 @@ class _Stratum(NamedTuple):
         return _Stratum(closure, self.strict + cuts if are_strict else self.strict, (*self.forms, form))
 
 
-def value_range(circuit: Circuit, budget: Budget) -> Interval:
+def value_range(circuit: CircuitOnBox, budget: Budget) -> Interval:
     """The infimum and the supremum of the one output."""
-    low = high = circuit.outputs[0].bias
+    low = high = circuit.outputs[0].constant
     for part in parts_of(circuit):
         for row in part.circuit.outputs:
-            strata = _strata(part.circuit, Polytope(part.circuit.box), Tally(part.circuit, budget))
+            strata = _strata(part.circuit, Polytope(part.circuit.box), CellCounter(part.circuit, budget))
             lows, highs = zip(*(stratum.range_of(stratum.form_of(row)) for stratum in strata), strict=True)
             low += min(lows)
             high += max(highs)
     return low, high
 
 
-def is_continuous(circuit: Circuit, budget: Budget) -> bool:
+def is_continuous(circuit: CircuitOnBox, budget: Budget) -> bool:
     """Whether the affine map of each cell holds on all of its boundary too."""
     for part in parts_of(circuit):
-        tally = Tally(part.circuit, budget)
-        for cell in () if part.circuit.is_plain else walk([Node(part.circuit)]):
+        tally = CellCounter(part.circuit, budget)
+        for cell in () if part.circuit.is_cpwl else enumerate_cells([Subdomain(part.circuit)]):
             for stratum in _strata(part.circuit, cell.polytope, tally):
                 for row, inside in zip(part.circuit.outputs, cell.outputs, strict=True):
                     if any(stratum.range_of(tuple(map(sub, stratum.form_of(row), inside)))):
@@ -72,9 +75,9 @@ def is_continuous(circuit: Circuit, budget: Budget) -> bool:
     return True
 
 
-def _strata(circuit: Circuit, polytope: Polytope, tally: Tally) -> Iterator[_Stratum]:
+def _strata(circuit: CircuitOnBox, polytope: Polytope, tally: CellCounter) -> Iterator[_Stratum]:
     """Sets that cover a closed polytope, on each of which every unit is affine."""
-    size = len(circuit.box)
+    size = circuit.input_size
     inputs = tuple(tuple(ONE if j == i else ZERO for j in range(size + 1)) for i in range(size))
     waiting = [_Stratum(polytope, (), inputs)]
     while waiting:
@@ -86,11 +89,11 @@ def _strata(circuit: Circuit, polytope: Polytope, tally: Tally) -> Iterator[_Str
             yield stratum
             continue
         unit = circuit.units[len(stratum.forms) - size]
-        argument = stratum.form_of(unit.argument)
-        if unit.other is None:
-            waiting += checked(_split(stratum, unit.table, argument), 64)
+        argument = stratum.form_of(unit.arguments[0])
+        if unit.kind == "table":
+            waiting += checked(_split(stratum, unit.function, argument), 64)
         else:
-            waiting.append(stratum.with_unit(_product(stratum, argument, stratum.form_of(unit.other))))
+            waiting.append(stratum.with_unit(_product(stratum, argument, stratum.form_of(unit.arguments[1]))))
 
 
 def _product(stratum: _Stratum, left: Form, right: Form) -> Form:
@@ -98,23 +101,25 @@ def _product(stratum: _Stratum, left: Form, right: Form) -> Form:
         low, high = stratum.range_of(constant)
         if low == high:
             return tuple([low * entry for entry in other])
-    raise curved_error()
+    raise nonlinear_error()
 
 
-def _split(stratum: _Stratum, table: Kinks, argument: Form) -> Iterator[_Stratum]:
+def _split(stratum: _Stratum, table: Table, argument: Form) -> Iterator[_Stratum]:
     """The parts on each piece of a table. If it jumps the pieces are open, and each knot has a part of its own."""
     low, high = stratum.range_of(argument)
     if low == high:
-        yield stratum.with_unit(stratum.constant(table.at(low)))
+        yield stratum.with_unit(stratum.constant(table(low)))
         return
-    knots = table.knots
+    knots = table.lists.knots
     for piece in range(bisect_right(knots, low), bisect_left(knots, high) + 1):
         ends = [beyond(argument, knots[piece - 1], 1)] if piece else []
         ends += [beyond(argument, knots[piece], -1)] if piece < len(knots) else []
-        *gradient, constant = (table.slopes[piece] * entry for entry in argument)
-        yield stratum.with_unit((*gradient, constant + table.offsets[piece]), *ends, are_strict=table.jumps)
-    for knot in range(bisect_left(knots, low), bisect_right(knots, high)) if table.jumps else ():
+        *gradient, constant = (table.lists.slopes[piece] * entry for entry in argument)
+        yield stratum.with_unit(
+            (*gradient, constant + table.lists.offsets[piece]), *ends, are_strict=not table.is_continuous
+        )
+    for knot in range(bisect_left(knots, low), bisect_right(knots, high)) if not table.is_continuous else ():
         sides = (beyond(argument, knots[knot], side) for side in (-1, 1))
-        on_knot = stratum.with_unit(stratum.constant(table.values[knot]), *sides)
+        on_knot = stratum.with_unit(stratum.constant(table.lists.values[knot]), *sides)
         if all(on_knot.closure.greatest(form, ZERO) > 0 for form in on_knot.strict):
             yield on_knot

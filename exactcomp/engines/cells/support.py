@@ -9,14 +9,14 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.circuit import Circuit, circuit_of
+from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.enumeration import cells_of
 from exactcomp.engines.cells.expansion import expanded
-from exactcomp.engines.cells.node import Node, Rebuilder, walk
 from exactcomp.engines.cells.parts import joined_point
+from exactcomp.engines.cells.points import between, evaluate, off_kinks, scattered_points
 from exactcomp.engines.cells.polynomials import Polynomial, combination, evaluated, from_form, product
 from exactcomp.engines.cells.polytope import value_at
-from exactcomp.engines.cells.probes import between, off_kinks, run, scattered_points
+from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 
 
 def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
@@ -44,22 +44,22 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
     return None
 
 
-def _sample(circuit: Circuit) -> tuple[Point, list[mpq]]:
+def _sample(circuit: CircuitOnBox) -> tuple[Point, list[mpq]]:
     """A point inside a cell, and the outputs there. A first cell gives a simpler point, but may take long to reach."""
-    if circuit.is_large and not any(unit.other for unit in circuit.units):
-        values, _ = run(circuit, point := off_kinks(circuit, next(scattered_points(circuit.box))))
+    if circuit.is_large and not circuit.has_products:
+        values, _ = evaluate(circuit, point := off_kinks(circuit, next(scattered_points(circuit.box))))
         return point, [row.at(values) for row in circuit.outputs]
-    cell = next(walk([Node(circuit)]))
+    cell = next(enumerate_cells([Subdomain(circuit)]))
     point = cell.polytope.inner_point()
     return point, [value_at(form, point) for form in cell.outputs]
 
 
-def _nonzero_in(circuit: Circuit, polynomials: Sequence[Polynomial], budget: Budget) -> Point | None:
+def _nonzero_in(circuit: CircuitOnBox, polynomials: Sequence[Polynomial], budget: Budget) -> Point | None:
     """A point off the kinks at which one of some polynomials in the outputs is not 0."""
     if choice.is_long_line(circuit):
-        from exactcomp.engines.cells import lines
+        from exactcomp.engines.cells import one_input
 
-        return lines.nonzero_point(circuit, polynomials, budget)
+        return one_input.nonzero_point(circuit, polynomials, budget)
     for node in cells_of(circuit, budget):
         forms = list(map(from_form, node.outputs))
         for polynomial in polynomials:
@@ -68,9 +68,9 @@ def _nonzero_in(circuit: Circuit, polynomials: Sequence[Polynomial], budget: Bud
     return None
 
 
-def _off_zeros(polynomial: Polynomial, cell: Node) -> Point:
+def _off_zeros(polynomial: Polynomial, cell: Subdomain) -> Point:
     """A point inside the cell at which a polynomial that is not 0 does not vanish."""
-    node = Rebuilder(cell.circuit).node(cell.spans, cell.cuts)
+    node = Rebuilder(cell.circuit).subdomain(cell.spans, cell.cuts)
     assert node is not None
     centre = node.polytope.inner_point()
     targets = enumerate(scattered_points(node.circuit.box), 1)

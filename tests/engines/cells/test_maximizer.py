@@ -13,7 +13,7 @@ from benchmarks import milp
 from benchmarks.dense_networks import random_network
 from exactcomp.engines.cells import choice, duality, search
 from exactcomp.engines.cells.compiled import maximizer, relaxation
-from exactcomp.engines.cells.explorer import Explorer
+from exactcomp.engines.cells.subtrees import SubtreeSearch
 from tests.engines.cells import oracle
 from tests.engines.cells.test_search import CUBE, by_both_walks
 from tests.examples import examples
@@ -91,7 +91,7 @@ def test_plateaus_and_whole_weights_need_few_regions(outer):
 
 
 def test_floats_alone_get_through_the_plateaus_of_a_deep_narrow_network(monkeypatch):
-    monkeypatch.delattr(Explorer, "explore")
+    monkeypatch.delattr(SubtreeSearch, "search")
     top = ec.maximum(ec.network(random_network([30, 8, 8, 8, 8, 1], seed=139112)), CUBE, max_pieces=3000)
     assert float(top) == pytest.approx(-0.100404881)
 

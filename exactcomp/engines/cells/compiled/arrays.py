@@ -22,7 +22,7 @@ from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
 from exactcomp.core.waiting import in_thread
 from exactcomp.engines.cells import goals
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 
 T = TypeVar("T")
 Ints = NDArray[Any]
@@ -103,18 +103,23 @@ class Walk(NamedTuple):
     gram: Floats
 
 
-def net_of(circuit: Circuit) -> Net | None:
+def net_of(circuit: CircuitOnBox) -> Net | None:
     """The circuit in floats, or None if it is not plain, or one of its numbers is too large or too small for them."""
-    if not (circuit.is_plain and circuit.units):
+    if not (circuit.is_cpwl and circuit.units):
         return None
-    rows = [*(unit.argument for unit in circuit.units), *circuit.outputs]
-    tables = {id(unit.table): unit.table for unit in circuit.units}
-    lengths = [len(table.slopes) for table in tables.values()]
+    rows = [*(unit.arguments[0] for unit in circuit.units), *circuit.outputs]
+    tables = {id(unit.function): unit.function for unit in circuit.units}
+    lengths = [len(table.lists.slopes) for table in tables.values()]
     places = dict(zip(tables, np.cumsum([0, *lengths]).tolist(), strict=False))
     exact = [
         list(chain.from_iterable(row.weights for row in checked(rows, 16))),
-        [row.bias for row in rows],
-        [x for t in tables.values() for piece in zip(t.slopes, t.offsets, (*t.knots, 0), strict=True) for x in piece],
+        [row.constant for row in rows],
+        [
+            x
+            for t in tables.values()
+            for piece in zip(t.lists.slopes, t.lists.offsets, (*t.lists.knots, 0), strict=True)
+            for x in piece
+        ],
         [x for low, high in circuit.box for x in ((low + high) / 2, (high - low) / 2)],
     ]
     try:
@@ -131,13 +136,13 @@ def net_of(circuit: Circuit) -> Net | None:
     sizes = np.abs(weights)
     bias_sizes = np.abs(biases)
     sizes[tiny_weights] = bias_sizes[tiny_biases] = SMALLEST * 2.0**53
-    starts = np.cumsum([0, *(len(row.columns) for row in rows)]).astype(np.uint32)
-    columns = np.fromiter(chain.from_iterable(row.columns for row in checked(rows, 16)), np.uint32, len(weights))
+    starts = np.cumsum([0, *(len(row.nodes) for row in rows)]).astype(np.uint32)
+    columns = np.fromiter(chain.from_iterable(row.nodes for row in checked(rows, 16)), np.uint32, len(weights))
     size = len(circuit.box)
     count = len(circuit.units)
     feeds = np.zeros(size + count, np.bool_)
     feeds[columns[: starts[count]]] = True
-    table_starts = np.array([places[id(unit.table)] for unit in circuit.units], np.int64)
+    table_starts = np.array([places[id(unit.function)] for unit in circuit.units], np.int64)
     pieces[3 * np.cumsum(lengths) - 1] = inf
     eps = (2 * size + count + len(circuit.outputs) + _depth_limit(circuit) + 16) * 2.0**-50
     tables_and_box = table_starts, pieces.reshape(-1, 3), box.reshape(-1, 2)
@@ -168,13 +173,13 @@ def _tiny_places(numbers: Floats, exact: list[Any]) -> list[int]:
     return [place for place in np.flatnonzero(abs(numbers) < SMALLEST).tolist() if exact[place]]
 
 
-def _depth_limit(circuit: Circuit) -> int:
+def _depth_limit(circuit: CircuitOnBox) -> int:
     """The most cuts on a path, or as many as there is memory for."""
-    needed = sum(len(unit.table.knots).bit_length() + 1 for unit in circuit.units)
+    needed = sum(len(unit.function.lists.knots).bit_length() + 1 for unit in circuit.units)
     return min(needed, isqrt(2 * MAX_TABLEAU_FLOATS // len(circuit.box)), MAX_TABLEAU_FLOATS // (4 * needed) + 1)
 
 
-def workspace(circuit: Circuit, eps: float) -> tuple[Simplex, Units, Walk]:
+def workspace(circuit: CircuitOnBox, eps: float) -> tuple[Simplex, Units, Walk]:
     size = len(circuit.box)
     count = len(circuit.units)
     outputs = len(circuit.outputs)

@@ -8,11 +8,11 @@ import numpy as np
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled.arrays import COLUMN_SUM, EUCLIDEAN, KINDS, VALUE, Ints, Net, point_of_box
 from exactcomp.engines.cells.compiled.jit import entry, inner
-from exactcomp.engines.cells.explorer import Explorer
 from exactcomp.engines.cells.goals import Goal, at_point
+from exactcomp.engines.cells.subtrees import SubtreeSearch
 
 POPULATION = 8
 # A climb cannot be interrupted, so one of more operations than this is left out.
@@ -20,10 +20,10 @@ MOST_WORK = 2 * 10**8
 GRID = 2.0**-20
 
 
-class Climber(Explorer):
+class Climber(SubtreeSearch):
     """An explorer that has the circuit in floats, and guesses with them."""
 
-    def __init__(self, circuit: Circuit, net: Net) -> None:
+    def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit)
         self.net = net
         self.guessed = -inf

@@ -7,14 +7,14 @@ import numpy as np
 
 from exactcomp.core.box import Point
 from exactcomp.engines.cells import goals
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled import arrays
 from exactcomp.engines.cells.compiled.arrays import DEPTH, FLOOR, KIND, LAST, NODES, PHASE, Ints, Net
 from exactcomp.engines.cells.compiled.climbing import Climber
 from exactcomp.engines.cells.compiled.machine import advance
-from exactcomp.engines.cells.explorer import Region, exact_node_seconds
 from exactcomp.engines.cells.goals import Goal, at_point
-from exactcomp.engines.cells.node import walk
+from exactcomp.engines.cells.subdomain import enumerate_cells
+from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
 
 WORK_A_SECOND = 3e9
 
@@ -22,13 +22,13 @@ WORK_A_SECOND = 3e9
 class CompiledExplorer(Climber):
     """An explorer that uses exact arithmetic only for doubts, ties and improvements."""
 
-    def __init__(self, circuit: Circuit, net: Net) -> None:
+    def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit, net)
         self.simplex, self.units, self.walk = arrays.workspace(circuit, net.eps)
 
-    def explore(self, region: Region, until: float) -> list[Region]:
+    def search(self, region: Subproblem, until: float) -> list[Subproblem]:
         if len(region.cuts) + 1 >= len(self.walk.branches):
-            return super().explore(region, until)
+            return super().search(region, until)
         goal = region.goal
         self._start(region, arrays.KINDS[goal.kind])
         rows = self._rows(goal)
@@ -44,7 +44,7 @@ class CompiledExplorer(Climber):
             if event != arrays.PAUSED:
                 self._answer(event, goal)
 
-    def cells(self, region: Region, *, listed: bool) -> Iterator[int | Region]:
+    def cells(self, region: Subproblem, *, listed: bool) -> Iterator[int | Subproblem]:
         """Each cell or, unless `listed`, numbers of cells that add up to the count."""
         self._start(region, arrays.LIST if listed else arrays.COUNT)
         while True:
@@ -56,18 +56,18 @@ class CompiledExplorer(Climber):
                 return
             if event == arrays.CELL:
                 yield self._current(region.goal)
-            elif event == arrays.DOUBT and self.rebuilder.node(*self._current(region.goal).path) is None:
+            elif event == arrays.DOUBT and self.rebuilder.subdomain(*self._current(region.goal).path) is None:
                 self.walk.control[PHASE] = arrays.DISCARD
             elif event == arrays.PAUSED and self._is_full:
                 self.walk.control[PHASE] = arrays.RETREAT
-                if node := self.rebuilder.node(*self._current(region.goal).path):
-                    yield from (Region.of(cell, region.goal) if listed else 1 for cell in walk([node]))
+                if node := self.rebuilder.subdomain(*self._current(region.goal).path):
+                    yield from (Subproblem.of(cell, region.goal) if listed else 1 for cell in enumerate_cells([node]))
 
     @property
     def _is_full(self) -> bool:
         return bool(self.walk.control[DEPTH] + 1 == len(self.walk.branches))
 
-    def _start(self, region: Region, kind: int) -> None:
+    def _start(self, region: Subproblem, kind: int) -> None:
         size = len(self.circuit.box)
         simplex = self.simplex
         units = self.units
@@ -102,19 +102,19 @@ class CompiledExplorer(Climber):
                 self.best = found  # its point is well inside the cell, which a guess need not be
             self.offer(found)
             return
-        node = self.rebuilder.node(spans, cuts)
+        node = self.rebuilder.subdomain(spans, cuts)
         if node is None:
             control[PHASE] = arrays.DISCARD
         elif event != arrays.DOUBT or self.best is not None:
-            node.settle(with_ranges=goal.kind == goals.VALUE)
-            if self.judge(node, goal) is None:
+            node.propagate(with_ranges=goal.kind == goals.VALUE)
+            if self.bound(node, goal) is None:
                 control[PHASE] = arrays.RETREAT
 
     def _exact_point(self, point: Sequence[float], radius: float) -> Point:
         """A short rational point of the box within the radius of a point of the cube."""
         return arrays.point_of_box(self.circuit.box, point, 2 ** -floor(log2(radius)))
 
-    def _remains(self, goal: Goal) -> Iterator[Region]:
+    def _remains(self, goal: Goal) -> Iterator[Subproblem]:
         """The sides not yet taken, and the current node."""
         control = self.walk.control
         branches = self.walk.branches
@@ -122,13 +122,13 @@ class CompiledExplorer(Climber):
         for depth in range(control[FLOOR], control[DEPTH]):
             unit, knot, side, last = branches[depth].tolist()
             if not last:
-                parent = Region(float(bounds[depth]), goal, self.units.spans[depth], branches[:depth, :LAST])
+                parent = Subproblem(float(bounds[depth]), goal, self.units.spans[depth], branches[:depth, :LAST])
                 yield parent.half(unit, knot, -side)
         yield self._current(goal)
 
-    def _current(self, goal: Goal) -> Region:
+    def _current(self, goal: Goal) -> Subproblem:
         depth = self.walk.control[DEPTH]
         branches = self.walk.branches
-        return Region(
+        return Subproblem(
             float(self.walk.bounds[depth]), goal, self.units.spans[depth].copy(), branches[:depth, :LAST].copy()
         )

@@ -11,7 +11,7 @@ from exactcomp.core.budget import checkpoint
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells import duality
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled.arrays import Net, float_below, point_of_box, run_watched
 from exactcomp.engines.cells.compiled.climbing import Climber
 from exactcomp.engines.cells.compiled.relaxation import (
@@ -24,8 +24,8 @@ from exactcomp.engines.cells.compiled.relaxation import (
     Relaxation,
     relax,
 )
-from exactcomp.engines.cells.explorer import Region, exact_node_seconds
 from exactcomp.engines.cells.goals import Goal, at_point
+from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
 
 WORK_A_SECOND = 7e9
 # The most simplex steps for the range of an argument: at the root, and at every third depth. Between, ranges are kept.
@@ -42,7 +42,7 @@ MAX_DOUBTS = 8
 
 
 class _Branch(NamedTuple):
-    region: Region
+    region: Subproblem
     ranges: Floats
     score: float = 0.0  # of its last cut, if that was made in this slice
 
@@ -50,7 +50,7 @@ class _Branch(NamedTuple):
 class Maximizer(Climber):
     """An explorer for a value. Where a bound meets the best value, both are worked out again in rationals."""
 
-    def __init__(self, circuit: Circuit, net: Net) -> None:
+    def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit, net)
         self.size = len(circuit.box)
         count = len(circuit.units)
@@ -60,27 +60,27 @@ class Maximizer(Climber):
         self.falls = np.zeros((2, count))
         self.scores = np.zeros((2, count))
         self.samples = 0
-        self.relaxation.spans[:] = [(0, len(unit.table.knots)) for unit in circuit.units]
+        self.relaxation.spans[:] = [(0, len(unit.function.lists.knots)) for unit in circuit.units]
         self.relaxation.ranges[:] = -inf, inf
         run_watched(net, self.tableau.work, relax, net, self.relaxation, self.tableau, count, inf, ROOT_STEPS)
         self.ranges = self.relaxation.ranges.copy()
 
-    def explore(self, region: Region, until: float) -> list[Region]:
+    def search(self, region: Subproblem, until: float) -> list[Subproblem]:
         stack = [_Branch(region, self.ranges)]
-        left = list[Region]()
+        left = list[Subproblem]()
         while stack:
             branch = stack.pop()
-            if self.is_beaten(branch.region.bound):
+            if self.can_prune(branch.region.bound):
                 continue
             if branch.region.doubts >= MAX_DOUBTS:
-                left += super().explore(branch.region, until)
+                left += super().search(branch.region, until)
             else:
                 stack += self._visit(branch, left)
             if self.seconds >= until and self.best is not None:
                 break
         return left + [branch.region for branch in stack]
 
-    def _visit(self, branch: _Branch, later: list[Region]) -> list[_Branch]:
+    def _visit(self, branch: _Branch, later: list[Subproblem]) -> list[_Branch]:
         """What is left of a branch after bounding it. It may instead be put off until `later`."""
         is_first = branch.ranges is self.ranges
         best = -inf if self.best is None else float_below(self.best.upper)
@@ -138,7 +138,7 @@ class Maximizer(Climber):
             yields = (self.falls + self.falls.sum() / self.samples) / (self.scores + self.scores.sum() / self.samples)
             return int((scores * np.sqrt(yields).prod(axis=0)).argmax())
 
-    def _halves(self, region: Region, ranges: Floats, unit: int, *, is_tie: bool) -> list[_Branch]:
+    def _halves(self, region: Subproblem, ranges: Floats, unit: int, *, is_tie: bool) -> list[_Branch]:
         """The side with the solution of the linear program comes last. With nothing to split, the exact walk's turn."""
         first, last = region.spans[unit].tolist()
         if first == last:
@@ -154,7 +154,7 @@ class Maximizer(Climber):
         """The solution of the linear program, on a grid."""
         return point_of_box(self.circuit.box, np.nan_to_num(self.tableau.values[: self.size]).clip(-1, 1), grid)
 
-    def _dips(self, region: Region, ranges: Floats) -> dict[int, mpq] | None:
+    def _dips(self, region: Subproblem, ranges: Floats) -> dict[int, mpq] | None:
         """Offer the exact solution of the linear program. None if the region is then beaten; else see `dual_bound`."""
         checkpoint()
         self.seconds += exact_node_seconds(self.circuit)
@@ -163,15 +163,17 @@ class Maximizer(Climber):
         spans = region.spans.tolist()
         multipliers = self._multipliers(region.goal, spans, ranges)
         bound, dips = duality.dual_bound(self.circuit, output, multipliers, spans, ranges.tolist())
-        return None if self.is_beaten(bound) else dips
+        return None if self.can_prune(bound) else dips
 
     def _vertex(self, ranges: Floats) -> Point:
         knots = {}
         for index, unit in enumerate(self.circuit.units):
             start = self.net.table_starts[index]
-            misses = abs(self.net.tables[start : start + len(unit.table.knots), 2] - self.facts[ARGUMENT, index])
+            misses = abs(
+                self.net.tables[start : start + len(unit.function.lists.knots), 2] - self.facts[ARGUMENT, index]
+            )
             if misses.min() <= CLOSE * abs(ranges[index]).max() + NOISE_MARGIN * self.facts[NOISE, index]:
-                knots[index] = unit.table.knots[misses.argmin()]
+                knots[index] = unit.function.lists.knots[misses.argmin()]
         return duality.exact_vertex(self.circuit, self._point(2**36), knots)
 
     def _multipliers(self, goal: Goal, spans: list[list[int]], ranges: Floats) -> list[mpq]:
@@ -188,7 +190,7 @@ class Maximizer(Climber):
             rates = self.net.tables[start + first : start + last + 1, 0]
             misses = abs(adjoints[self.size + index] * rates - multiplier)
             if misses.min() <= CLOSE * sizes[self.size + index] * abs(rates).max():
-                slopes[index] = self.circuit.units[index].table.slopes[first + misses.argmin()]
+                slopes[index] = self.circuit.units[index].function.lists.slopes[first + misses.argmin()]
             else:
                 loose[index] = mpq(float(multiplier))
         balanced = np.flatnonzero((abs(adjoints) <= CLOSE * sizes) & (sizes > 0)).tolist()

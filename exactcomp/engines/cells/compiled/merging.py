@@ -12,23 +12,23 @@ import numpy as np
 from gmpy2 import invert, mpq
 
 from exactcomp.core.budget import Budget, checked, checkpoint
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled import arrays, patterns
 from exactcomp.engines.cells.compiled.arrays import Ints, Net
 from exactcomp.engines.cells.compiled.driver import WORK_A_SECOND, CompiledExplorer
 from exactcomp.engines.cells.compiled.leaders import leader
 from exactcomp.engines.cells.compiled.patterns import CUT_ABOVE, CUT_BELOW, FIRST, FLAG, PRIME, SECOND, Residues
-from exactcomp.engines.cells.enumeration import NO_GOAL, Tally
-from exactcomp.engines.cells.explorer import Region
+from exactcomp.engines.cells.enumeration import NO_GOAL, CellCounter
 from exactcomp.engines.cells.facets import share_facet
-from exactcomp.engines.cells.node import Cut, Node, Rebuilder
+from exactcomp.engines.cells.subdomain import Cut, Rebuilder, Subdomain
+from exactcomp.engines.cells.subtrees import Subproblem
 
 # The cells or pairs of one compiled call, times the circuit's weights; and the cuts that are matched at once.
 BATCH_WORK = 20_000_000
 MAX_CUTS = 2_000_000
 
 
-def count_regions(circuit: Circuit, net: Net, budget: Budget) -> int | None:
+def count_regions(circuit: CircuitOnBox, net: Net, budget: Budget) -> int | None:
     """None if one of the circuit's numbers has no residue."""
     if (residues := _residues(circuit)) is None:
         return None
@@ -37,17 +37,19 @@ def count_regions(circuit: Circuit, net: Net, budget: Budget) -> int | None:
     return merger.region_count()
 
 
-def _residues(circuit: Circuit) -> Residues | None:
-    rows = [*(unit.argument for unit in circuit.units), *circuit.outputs]
-    tables = {id(unit.table): unit.table for unit in circuit.units}.values()
-    pieces = (piece for t in tables for piece in zip(t.slopes, t.offsets, (*t.knots, mpq(0)), strict=True))
+def _residues(circuit: CircuitOnBox) -> Residues | None:
+    rows = [*(unit.arguments[0] for unit in circuit.units), *circuit.outputs]
+    tables = {id(unit.function): unit.function for unit in circuit.units}.values()
+    pieces = (
+        piece for t in tables for piece in zip(t.lists.slopes, t.lists.offsets, (*t.lists.knots, mpq(0)), strict=True)
+    )
     weights = _modulo_prime(weight for row in rows for weight in row.weights)
-    biases = _modulo_prime(row.bias for row in rows)
+    biases = _modulo_prime(row.constant for row in rows)
     numbers = _modulo_prime(number for piece in pieces for number in piece)
     if min(part.min(initial=0) for part in (weights, biases, numbers)) < 0:
         return None
     size = len(circuit.box)
-    last_sources = np.array([max(max(row.columns, default=0) - size, -1) for row in rows])
+    last_sources = np.array([max(max(row.nodes, default=0) - size, -1) for row in rows])
     rng = np.random.default_rng(0)
     keys = rng.integers(2**62, size=len(rows)) | 1
     values = rng.integers(PRIME, size=(size + len(circuit.units), 2))
@@ -68,20 +70,20 @@ def _modulo_prime(numbers: Iterable[mpq]) -> Ints:
 class _Merger(CompiledExplorer):
     """A walk that keeps the pattern of each cell, compressed, and the fingerprint of its map."""
 
-    def __init__(self, circuit: Circuit, net: Net, residues: Residues, budget: Budget) -> None:
+    def __init__(self, circuit: CircuitOnBox, net: Net, residues: Residues, budget: Budget) -> None:
         super().__init__(circuit, net)
         self.residues = residues
-        self.tally = Tally(circuit, budget)
+        self.tally = CellCounter(circuit, budget)
         self.batch_size = 1 + BATCH_WORK // (len(net.weights) + 20 * len(circuit.units))
-        is_narrow = all(len(unit.table.slopes) <= 64 for unit in circuit.units)
+        is_narrow = all(len(unit.function.lists.slopes) <= 64 for unit in circuit.units)
         self.buffer = np.empty((self.batch_size, len(circuit.units)), np.uint8 if is_narrow else np.int32)
         self.batches: list[bytes] = []
         self.fingerprints: list[Ints] = []
 
     def record_all(self) -> None:
         # Only the cells that are too deep for the compiled walk come out here; `_advance` keeps the others.
-        for region in self.cells(Region.of(Node(self.circuit), NO_GOAL), listed=True):
-            assert isinstance(region, Region)
+        for region in self.cells(Subproblem.of(Subdomain(self.circuit), NO_GOAL), listed=True):
+            assert isinstance(region, Subproblem)
             self.buffer[0] = 4 * region.spans[:, 0]
             for unit, knot, side in region.cuts.tolist():
                 if knot + (side > 0) == region.spans[unit, 0]:
@@ -111,7 +113,7 @@ class _Merger(CompiledExplorer):
             for start in checked(range(0, len(pairs), self.batch_size)):
                 batch = pairs[start : start + self.batch_size]
                 doubts = np.zeros(len(batch), np.bool_)
-                self._start(Region.of(Node(self.circuit), NO_GOAL), arrays.LIST)
+                self._start(Subproblem.of(Subdomain(self.circuit), NO_GOAL), arrays.LIST)
                 patterns.join(self.net, self.simplex, self.units, self.walk, cells, batch, sets, doubts)
                 doubtful += batch[doubts].tolist()
         rebuilders = (self.rebuilder, Rebuilder(self.circuit))
@@ -176,7 +178,7 @@ def _cut(pattern: Ints, unit: int, flag: int) -> Cut:
     return Cut(unit, piece - 1, 1) if flag == CUT_BELOW else Cut(unit, piece, -1)
 
 
-def _node(rebuilder: Rebuilder, pattern: Ints) -> Node:
+def _node(rebuilder: Rebuilder, pattern: Ints) -> Subdomain:
     codes = pattern.tolist()
     cuts = [
         _cut(pattern, unit, flag) for unit, code in enumerate(codes) for flag in (CUT_BELOW, CUT_ABOVE) if code & flag
@@ -184,6 +186,6 @@ def _node(rebuilder: Rebuilder, pattern: Ints) -> Node:
     return rebuilder.forms_only([(code >> 2, code >> 2) for code in codes], cuts)
 
 
-def _share_facet(first: Node, second: Node, wall: Cut) -> bool:
+def _share_facet(first: Subdomain, second: Subdomain, wall: Cut) -> bool:
     own, others = (list(map(node.cut_form, node.cuts)) for node in (first, second))
     return share_facet(first.circuit.box, own, others, first.cut_form(wall))

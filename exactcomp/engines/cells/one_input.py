@@ -9,39 +9,39 @@ from math import inf
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_combination, program_of
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Point
-from exactcomp.core.budget import Budget, checked
+from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational
-from exactcomp.core.program import Affine, Builder, Lookup, Product, Program
-from exactcomp.core.table import Table
+from exactcomp.core.program import Affine, Builder, Program
 from exactcomp.engines import line
-from exactcomp.engines.cells.circuit import Circuit, Row
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Found, Goal
+from exactcomp.engines.cells.points import scattered_points
 from exactcomp.engines.cells.polynomials import Monomial, Polynomial
-from exactcomp.engines.cells.probes import scattered_points
 
 SEGMENT_COST = 20_000
 
 
-def search(circuit: Circuit, goals: Sequence[Goal], budget: Budget) -> Found:
+def search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     """For goals that together cover the outputs."""
-    program = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs))))
+    program = program_of(circuit)
     kind = goals[0].kind
     if kind == VALUE:
         return _found(line.maximum(program, circuit.box, budget), 1)
     return _found(line.lipschitz(program, circuit.box, kind, budget), 2 if kind == "2" else 1)
 
 
-def count_pieces(circuit: Circuit, budget: Budget) -> int:
+def count_pieces(circuit: CircuitOnBox, budget: Budget) -> int:
     """The number of maximal intervals on which the outputs are affine."""
-    program = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs))))
+    program = program_of(circuit)
     return line.count_pieces(program, circuit.box, budget)
 
 
-def means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
+def means(circuit: CircuitOnBox, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
     """The mean over the box of each product of outputs."""
     factors = sorted({factor for m in monomials for factor in (m[:1], m[1:]) if factor})
     places = {factor: place for place, factor in enumerate(factors)}
@@ -51,18 +51,18 @@ def means(circuit: Circuit, monomials: Collection[Monomial], budget: Budget) -> 
     return {monomial: total / (high - low) for monomial, total in zip(monomials, totals, strict=True)}
 
 
-def nonzero_point(circuit: Circuit, polynomials: Iterable[Polynomial], budget: Budget) -> Point | None:
+def nonzero_point(circuit: CircuitOnBox, polynomials: Iterable[Polynomial], budget: Budget) -> Point | None:
     """A point off the kinks at which one of some polynomials in the outputs is not 0."""
     return line.nonzero_point(_program(circuit, polynomials), circuit.box, budget)
 
 
-def least_cell_count(circuit: Circuit, budget: Budget) -> int:
+def least_cell_count(circuit: CircuitOnBox, budget: Budget) -> int:
     """For a continuous function, the pieces on one segment. Cells are convex, so no two pieces share one."""
     start, end = islice(scattered_points(circuit.box), 2)
     builder = Builder(1)
     rows = [{0: b - a} for a, b in zip(start, end, strict=True)]
     inputs = builder.add(Affine(AffineMap.from_rows(1, rows, start), builder.inputs))
-    whole = _program(circuit, ({(index,): ONE} for index in range(len(circuit.outputs))))
+    whole = program_of(circuit)
     with suppress(LimitError):
         on_segment = builder.finish(builder.inline(whole, inputs))
         return line.count_pieces(on_segment, ((ZERO, ONE),), budget.at_most(SEGMENT_COST))
@@ -74,31 +74,13 @@ def _found(bounds: Bounds, power: int) -> Found:
     return Found(upper, lower, tuple(map(rational, bounds.witness or ())))
 
 
-def _program(circuit: Circuit, polynomials: Iterable[Polynomial]) -> Program:
+def _program(circuit: CircuitOnBox, polynomials: Iterable[Polynomial]) -> Program:
     """The program of some polynomials in the circuit's outputs."""
-    builder = Builder(len(circuit.box))
-    values = list(builder.inputs)
-    distinct = {id(unit.table): unit.table for unit in circuit.units}
-    tables = {key: Table.from_lists(t.knots, t.slopes, t.offsets, t.values) for key, t in distinct.items()}
+    builder = CircuitBuilder(circuit.input_size)
+    builder.nodes = list(circuit.nodes)
 
-    def value(row: Row) -> int:
-        weights = {values[column]: weight for column, weight in zip(row.columns, row.weights, strict=True)}
-        return builder.combine(weights or {0: ZERO}, row.bias)
+    def product(monomial: Monomial) -> AffineForm:
+        return reduce(builder.multiply, map(circuit.outputs.__getitem__, monomial), constant_form(ONE))
 
-    def product(left: int, right: int, gate: bool = False) -> int:
-        return builder.add(Product([left], [right], gate))[0]
-
-    for argument, table, other, gate in checked(circuit.units, 4):
-        if other is None:
-            values += builder.add(Lookup(tables[id(table)], [value(argument)]))
-        else:
-            values.append(product(value(argument), value(other), gate))
-    outputs = list(map(value, circuit.outputs))
-    results = []
-    for polynomial in polynomials:
-        weights: dict[int, mpq] = {}
-        for monomial in filter(None, polynomial):
-            term = reduce(product, map(outputs.__getitem__, monomial))
-            weights[term] = weights.get(term, ZERO) + polynomial[monomial]
-        results.append(builder.combine(weights, polynomial.get((), ZERO)))
-    return builder.finish(results)
+    outputs = [linear_combination((c, product(m)) for m, c in polynomial.items()) for polynomial in polynomials]
+    return program_of(builder.finish(outputs))

@@ -7,7 +7,7 @@ from hypothesis import given
 import exactcomp as ec
 from benchmarks.dense_networks import random_network
 from exactcomp.core.budget import Budget
-from exactcomp.engines.cells.circuit import Circuit
+from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.polytope import Polytope
 from tests.engines.cells import oracle
 from tests.examples import examples
@@ -23,7 +23,7 @@ def test_probes_change_no_answer(network, box):
     steepest = sympy.oo if oracle.jumps(cells) else max(oracle.norm(forms, "inf") for _, forms in cells)
     highest = max(oracle.value(forms[0], point) for polygon, forms in cells for point in polygon)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Circuit, "is_large", True)
+        patch.setattr(CircuitOnBox, "is_large", True)
         bounds = ec.lipschitz(F, box)
         assert (bounds.value, ec.maximum(F, box).value) == (steepest, highest)
         point = ec.distinguish(F, 0 * F, box)
@@ -41,7 +41,7 @@ def test_probes_change_no_answer(network, box):
     ],
 )
 def test_probes_through_products(formula, constant, monkeypatch):
-    monkeypatch.setattr(Circuit, "is_large", True)
+    monkeypatch.setattr(CircuitOnBox, "is_large", True)
     assert ec.lipschitz(ec.factor(formula), CUBE).value == constant
     assert 0 < ec.lipschitz(ec.factor(formula), CUBE, time_limit=0).lower <= constant
 

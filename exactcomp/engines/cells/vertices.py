@@ -24,7 +24,7 @@ def box_forms(box: Box) -> list[Form]:
     ]
 
 
-class Solid:
+class VertexPolytope:
     """A full-dimensional polytope. Each vertex has a bit mask of the `forms` that are 0 at it."""
 
     def __init__(self, forms: list[Form], vertices: list[tuple[Point, int]]) -> None:
@@ -33,7 +33,7 @@ class Solid:
         self.size = len(forms[0]) - 1
 
     @staticmethod
-    def of(box: Box) -> "Solid":
+    def of(box: Box) -> "VertexPolytope":
         if len(box) > MAX_INPUTS:
             raise LimitError(
                 f"kinks tie {len(box)} inputs together; the limit for vertices and integrals is {MAX_INPUTS}, "
@@ -43,9 +43,9 @@ class Solid:
             (tuple(box[i][end] for i, end in enumerate(ends)), sum(1 << (2 * i + end) for i, end in enumerate(ends)))
             for ends in product((0, 1), repeat=len(box))
         ]
-        return Solid(box_forms(box), corners)
+        return VertexPolytope(box_forms(box), corners)
 
-    def cut(self, form: Form) -> "Solid":
+    def cut(self, form: Form) -> "VertexPolytope":
         """The part where the form is at least 0, by one step of the double description method."""
         bit = 1 << len(self.forms)
         valued = [(value_at(form, point), point, mask) for point, mask in self.vertices]
@@ -57,7 +57,7 @@ class Solid:
                 if shared.bit_count() >= self.size - 1 and sum(m & shared == shared for _, m in self.vertices) == 2:
                     share = above / (above - below)
                     kept.append((tuple([a + share * (b - a) for a, b in zip(inner, outer, strict=True)]), shared | bit))
-        return Solid([*self.forms, form], kept)
+        return VertexPolytope([*self.forms, form], kept)
 
     def moments(self, monomials: Iterable[Monomial]) -> dict[Monomial, mpq]:
         """The integrals of the monomials and of all their divisors."""
@@ -129,14 +129,14 @@ def _eliminated(wall: Form, equation: Form, variable: int) -> Form:
     return tuple([a - ratio * b for a, b in zip(wall, equation, strict=True)])
 
 
-class Carver:
+class VertexCache:
     """Makes solids from their cuts, sharing the first cuts with the one it made last."""
 
     def __init__(self, box: Box) -> None:
-        self.solids = [Solid.of(box)]
+        self.polytopes = [VertexPolytope.of(box)]
 
-    def solid(self, cuts: Sequence[Form]) -> Solid:
+    def polytope(self, cuts: Sequence[Form]) -> VertexPolytope:
         for depth, form in enumerate(cuts, 1):
-            if depth >= len(self.solids) or self.solids[depth].forms[-1] != form:
-                self.solids[depth:] = [self.solids[depth - 1].cut(form)]
-        return self.solids[len(cuts)]
+            if depth >= len(self.polytopes) or self.polytopes[depth].forms[-1] != form:
+                self.polytopes[depth:] = [self.polytopes[depth - 1].cut(form)]
+        return self.polytopes[len(cuts)]

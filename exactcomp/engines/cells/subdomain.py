@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import AffineForm, Node
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ZERO
-from exactcomp.engines.cells.circuit import NOT_PIECEWISE_LINEAR, Circuit, Interval, Row, Unit
+from exactcomp.engines.cells.circuit import NOT_PIECEWISE_LINEAR, CircuitOnBox
 from exactcomp.engines.cells.polytope import Form, Polytope, beyond, is_constant
+from exactcomp.intervals.rational import Interval
 
 Span = tuple[int, int]
 """The first and the last piece of its table on which a unit may be."""
 
-CURVED: Form = ()
+NONLINEAR: Form = ()
 """The form of a product that is not affine on the polytope. Only a factor of 0 makes it harmless."""
 
 
@@ -31,13 +33,13 @@ class Cut(NamedTuple):
     side: int
 
 
-def curved_error() -> NotExactError:
+def nonlinear_error() -> NotExactError:
     return NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that both vary"))
 
 
 def require_affine(form: Form) -> Form:
-    if form is CURVED:
-        raise curved_error()
+    if form is NONLINEAR:
+        raise nonlinear_error()
     return form
 
 
@@ -46,19 +48,19 @@ def _plus(start: Sequence[mpq], weights: Sequence[mpq], forms: Sequence[Form]) -
     return tuple([sum(map(mul, weights, column), entry) for entry, column in columns])
 
 
-class Node:
+class Subdomain:
     """A unit has an argument once all its sources have forms, and a form once it is also on one piece.
 
     The pending units are those without a form. The `owed` cuts are made as soon as their units have arguments.
     """
 
-    def __init__(self, circuit: Circuit, owed: Sequence[Cut] = ()) -> None:
+    def __init__(self, circuit: CircuitOnBox, deferred_cuts: Sequence[Cut] = ()) -> None:
         self.circuit = circuit
-        self.size = len(circuit.box)
+        self.size = circuit.input_size
         self.zero = (ZERO,) * (self.size + 1)
         self.polytope = Polytope(circuit.box)
-        self.cuts = self.owed = tuple(owed)
-        self.spans: list[Span] = [(0, len(unit.table.knots)) for unit in circuit.units]
+        self.cuts = self.deferred_cuts = tuple(deferred_cuts)
+        self.spans: list[Span] = [(0, len(unit.function.lists.knots)) for unit in circuit.units]
         self.arguments: dict[int, Form] = {}
         self.forms: dict[int, Form] = {}
         self.pending = list(range(len(circuit.units)))
@@ -69,23 +71,23 @@ class Node:
         """The outputs on a cell, that is a node with nothing pending."""
         return [require_affine(self.form_of(row)) for row in self.circuit.outputs]
 
-    def form_of(self, row: Row) -> Form:
+    def form_of(self, row: AffineForm) -> Form:
         """The form of a row, leaving out its pending units."""
         checkpoint()
-        total = [*self.zero[1:], row.bias]
+        total = [*self.zero[1:], row.constant]
         weights = []
         forms = []
-        for column, weight in zip(row.columns, row.weights, strict=True):
+        for column, weight in row.terms():
             if column < self.size:
                 total[column] = weight
-            elif (form := self.forms.get(column - self.size, self.zero)) is CURVED:
-                return CURVED
+            elif (form := self.forms.get(column - self.size, self.zero)) is NONLINEAR:
+                return NONLINEAR
             elif form is not self.zero:
                 weights.append(weight)
                 forms.append(form)
         return _plus(total, weights, forms) if forms else tuple(total)
 
-    def settle(self, *, with_ranges: bool = False) -> bool:
+    def propagate(self, *, with_ranges: bool = False) -> bool:
         """Find every argument and form that needs no further cut. False if an owed cut leaves nothing."""
         waiting: set[int] = set()
         pending = []
@@ -93,7 +95,7 @@ class Node:
             unit = self.circuit.units[index]
             if index not in self.arguments and waiting.isdisjoint(unit.sources):
                 self.arguments[index] = self._argument(unit)
-                if not all(self._pay(cut) for cut in self.owed if cut.unit == index):
+                if not all(self._make_deferred_cut(cut) for cut in self.deferred_cuts if cut.unit == index):
                     return False
             if index in self.arguments:
                 if self.spans[index][0] < self.spans[index][1]:
@@ -106,7 +108,7 @@ class Node:
         self.pending = pending
         return True
 
-    def halves(self, index: int) -> Iterator["Node"]:
+    def halves(self, index: int) -> Iterator["Subdomain"]:
         """The full-dimensional parts on either side of the middle knot of a unit that has an argument."""
         first, last = self.spans[index]
         knot = (first + last - 1) // 2
@@ -120,16 +122,16 @@ class Node:
                 yield half
 
     def cut_form(self, cut: Cut) -> Form:
-        return beyond(self.arguments[cut.unit], self.circuit.units[cut.unit].table.knots[cut.knot], cut.side)
+        return beyond(self.arguments[cut.unit], self.circuit.units[cut.unit].function.lists.knots[cut.knot], cut.side)
 
-    def _pay(self, cut: Cut) -> bool:
+    def _make_deferred_cut(self, cut: Cut) -> bool:
         """Make an owed cut. An argument that is constant on the knot counts as above it."""
         form = self.cut_form(cut)
         polytope = self.polytope.cut(form) if any(form) or cut.side < 0 else self.polytope
         self.polytope = polytope or self.polytope
         return polytope is not None
 
-    def _copy(self) -> "Node":
+    def _copy(self) -> "Subdomain":
         twin = copy(self)
         twin.spans = self.spans.copy()
         twin.arguments = self.arguments.copy()
@@ -137,21 +139,21 @@ class Node:
         twin.ranges = {}
         return twin
 
-    def _argument(self, unit: Unit) -> Form:
-        left = self.form_of(unit.argument)
-        if unit.other is None:
+    def _argument(self, unit: Node) -> Form:
+        left = self.form_of(unit.arguments[0])
+        if unit.kind == "table":
             return require_affine(left)
-        right = self.form_of(unit.other)
+        right = self.form_of(unit.arguments[1])
         for constant, other in ((left, right), (right, left)):
             if constant == self.zero:
                 return self.zero
-            if constant is not CURVED and other is not CURVED and is_constant(constant):
+            if constant is not NONLINEAR and other is not NONLINEAR and is_constant(constant):
                 return tuple([constant[-1] * entry for entry in other])
-        return CURVED
+        return NONLINEAR
 
     def _narrow(self, index: int, with_ranges: bool) -> None:
         first, last = self.spans[index]
-        knots = self.circuit.units[index].table.knots
+        knots = self.circuit.units[index].function.lists.knots
         argument = self.arguments[index]
         low = self.polytope.least(argument, None if with_ranges else knots[first])
         first = bisect_right(knots, low, first, last)
@@ -166,25 +168,25 @@ class Node:
         unit = self.circuit.units[index]
         argument = self.arguments[index]
         piece = self.spans[index][0]
-        if unit.other is not None:
+        if unit.kind != "table":
             return argument
-        slope = unit.table.slopes[piece]
-        offset = unit.table.offsets[piece]
-        if unit.table.jumps and is_constant(argument):
+        slope = unit.function.lists.slopes[piece]
+        offset = unit.function.lists.offsets[piece]
+        if not unit.function.is_continuous and is_constant(argument):
             slope = ZERO
-            offset = unit.table.at(argument[-1])
+            offset = unit.function(argument[-1])
         if not offset and slope in (0, 1):
             return argument if slope else self.zero
         return (*[slope * entry for entry in argument[:-1]], slope * argument[-1] + offset)
 
 
-def walk(stack: list[Node], limit: int | None = None) -> Iterator[Node]:
+def enumerate_cells(stack: list[Subdomain], limit: int | None = None) -> Iterator[Subdomain]:
     """The cells of the nodes, depth first. After `limit` nodes it stops, with the rest on the stack."""
     for _ in count() if limit is None else range(limit):
         if not stack:
             return
         node = stack.pop()
-        node.settle()
+        node.propagate()
         if node.pending:
             stack += reversed(list(node.halves(node.pending[0])))
         else:
@@ -194,15 +196,15 @@ def walk(stack: list[Node], limit: int | None = None) -> Iterator[Node]:
 class Rebuilder:
     """Makes the node for given spans and cuts, sharing as much as it can with the one it made last."""
 
-    def __init__(self, circuit: Circuit) -> None:
-        self.last = Node(circuit)
+    def __init__(self, circuit: CircuitOnBox) -> None:
+        self.last = Subdomain(circuit)
         self.polytopes = [self.last.polytope]
         self.weights: dict[int, dict[int, mpq]] = {}
 
-    def forms_only(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Node:
+    def forms_only(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Subdomain:
         """The node without its polytope."""
         last = self.last
-        node = Node(self.last.circuit)
+        node = Subdomain(self.last.circuit)
         node.spans = list(spans)
         node.cuts = tuple(cuts)
         node.pending = []
@@ -223,7 +225,7 @@ class Rebuilder:
         self.last = node._copy()
         return node
 
-    def _argument(self, node: Node, index: int, changes: dict[int, Form]) -> Form:
+    def _argument(self, node: Subdomain, index: int, changes: dict[int, Form]) -> Form:
         """Between neighbouring cells few sources change, and only their changes need to be added."""
         unit = node.circuit.units[index]
         old = self.last.arguments.get(index)
@@ -231,13 +233,13 @@ class Rebuilder:
             return node._argument(unit)
         if not (changed := changes.keys() & unit.sources if changes else ()):
             return old
-        if not node.circuit.is_plain:
+        if not node.circuit.is_cpwl:
             return node._argument(unit)
         if index not in self.weights:
-            self.weights[index] = dict(zip(unit.argument.columns, unit.argument.weights, strict=True))
+            self.weights[index] = dict(zip(unit.arguments[0].nodes, unit.arguments[0].weights, strict=True))
         return _plus(old, [self.weights[index][source] for source in changed], [changes[source] for source in changed])
 
-    def node(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Node | None:
+    def subdomain(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Subdomain | None:
         """The node, or None if the cuts leave no interior."""
         node = self.forms_only(spans, cuts)
         for depth, form in enumerate(map(node.cut_form, cuts), 1):
