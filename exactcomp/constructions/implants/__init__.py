@@ -1,22 +1,35 @@
-"""ReLU networks in place of smooth factors, with a guaranteed error: Dahmen's Proposition 2.2 and Lemma 2.1."""
+"""ReLU networks in place of smooth factors, with a guaranteed error: Dahmen's Proposition 2.2 and Lemma 2.1.
 
-from contextlib import suppress
+An implant is a piecewise-linear interpolant that stands in for a smooth part of a composition.
+
+1. `decomposition` turns the composition into a scalar circuit (`builder`) and marks what must be approximated.
+   `ramps` may first make the conditions of a Piecewise continuous.
+2. `tolerances` bounds the range of each node by interval arithmetic, and divides eps among the marked nodes according
+   to the Lipschitz constants of what follows them.
+3. Each is interpolated to its tolerance: in one variable by adaptive bisection (`univariate`), in several on the Kuhn
+   triangulation of a grid (`multivariate`), and a product by the polarization identity (`products`).
+4. The errors are propagated forward in rationals. `cancellation` tightens that bound for wide networks, by interval
+   sensitivities and by the S-procedure (`multipliers`).
+5. `layout` arranges the circuit in layers.
+"""
+
 from dataclasses import replace
 
 from gmpy2 import mpq
 
 from exactcomp.constructions.implants.approximation import Approximation
-from exactcomp.constructions.implants.carving import MAX_GRID_VARIABLES, Policy, carve, is_approximated
+from exactcomp.constructions.implants.cancellation import tightened_bound
+from exactcomp.constructions.implants.decomposition import MAX_GRID_VARIABLES, ImplantPolicy, decompose, is_approximated
+from exactcomp.constructions.implants.layout import as_dag
+from exactcomp.constructions.implants.obstacles import JUMP, Obstacle, result_of
 from exactcomp.constructions.implants.ramps import with_ramps
 from exactcomp.constructions.implants.rounding import short_above
-from exactcomp.constructions.implants.sharpening import sharpened
-from exactcomp.constructions.implants.tolerances import JUMP, Implanter
-from exactcomp.constructions.implants.wiring import as_dag
+from exactcomp.constructions.implants.tolerances import Implanter
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.dag import Dag, DagNode
-from exactcomp.core.errors import Error, InputError, quote
+from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.core.program import Product, Smooth
 from exactcomp.engines.enclosure import refuse_undefined
@@ -59,20 +72,26 @@ def implant(
         return _by_method(F, task.whole_box, tolerance, products, method)
 
 
-def _by_method(F: Composition, box: Box, tolerance: mpq, products: bool, method: str) -> Approximation:
-    policy = Policy(method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE, clamps=True, ramps=products)
-    try:
-        return _implant(F, box, tolerance, policy)
-    except InputError as refusal:
-        # A part may have a pole or a jump that the whole does not have.
+def _by_method(F: Composition, box: Box, eps: mpq, products: bool, method: str) -> Approximation:
+    """A part may have a pole or a jump that the whole does not have. Only its enclosures show that."""
+    policy = ImplantPolicy(
+        method == "grid", Kind.AFFINE if products else Kind.MULTI_AFFINE, clamps=True, ramps=products
+    )
+    first = _implant(F, box, eps, policy)
+    if not isinstance(first, Obstacle):
+        return first
+    alternatives = []
+    if first is JUMP and not policy.ramps:
+        alternatives.append((F, policy._replace(ramps=True)))
+    if method == "auto":
         whole = replace(F, dag=Dag(F.input_size, (DagNode(F.dag),))) if F.input_size <= MAX_GRID_VARIABLES else F
-        if not products and refusal.args == (JUMP,):
-            with suppress(Error):
-                return _implant(F, box, tolerance, policy._replace(ramps=True))
-        if method == "auto":
-            with suppress(Error):
-                return _implant(whole, box, tolerance, policy._replace(grids=True))
-        raise
+        alternatives.append((whole, policy._replace(grids=True)))
+    try:
+        outcomes = (_implant(function, box, eps, other) for function, other in alternatives)
+        return result_of(next((outcome for outcome in outcomes if not isinstance(outcome, Obstacle)), first))
+    except LimitError as limit:
+        # At a true pole or jump every grid is too coarse, and its size would not tell the user why.
+        raise InputError(first.message) from limit
 
 
 def positive(value: Number, name: str) -> mpq:
@@ -81,18 +100,21 @@ def positive(value: Number, name: str) -> mpq:
     return number
 
 
-def _implant(F: Composition, box: Box, eps: mpq, policy: Policy) -> Approximation:
+def _implant(F: Composition, box: Box, eps: mpq, policy: ImplantPolicy) -> Approximation | Obstacle:
     if not any(isinstance(step, Smooth | Product) for step in F.program.steps):
         return Approximation(replace(F, box=box), to_sympy(ZERO))
-    circuit = carve(F.dag, policy)
+    circuit = decompose(F.dag, policy)
     error = ZERO
-    if any(is_approximated(operation.rule) for operation in circuit.operations):
+    if any(map(is_approximated, circuit.nodes)):
         if policy.ramps:
             circuit, error = with_ramps(circuit, box, eps / 2) or (circuit, ZERO)
-        implanter = Implanter(circuit, box)
-        implanted = implanter.within(eps - error)
-        size = max(magnitude(implanter.ranges[output]) for output in circuit.outputs)
-        circuit, error = implanted.circuit, error + sharpened(circuit, implanted.links, box, implanted.error)
+        if isinstance(implanter := Implanter.on(circuit, box), Obstacle):
+            return implanter
+        if isinstance(implanted := implanter.within(eps - error), Obstacle):
+            return implanted
+        error += tightened_bound(circuit, implanted.local_errors, box, implanted.error)
+        circuit = implanted.circuit
+        size = max(magnitude(implanter.ranges[output]) for output in implanter.outputs)
         if 0 < error < size / 2**30:
             # So small a bound can be met all over the box, and a check in floats would then find it exceeded.
             error = min(short_above(error + size / 2**48), eps)

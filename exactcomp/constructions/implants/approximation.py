@@ -36,7 +36,7 @@ class Approximation:
 
     @cached_property
     def _counts(self) -> tuple[int, int]:
-        counter = _Counter()
+        counter = _WeightCounter()
         return counter.written_out(self.composition.dag), sum(counter.stored.values())
 
     def __repr__(self) -> str:
@@ -46,7 +46,9 @@ class Approximation:
         )
 
 
-class _Counter:
+class _WeightCounter:
+    """Counts the weights of a factor written out, and collects in `stored` those of each distinct map and table."""
+
     def __init__(self) -> None:
         self.factors: dict[Factor, int] = {}
         self.stored: dict[AffineMap | Table, int] = {}

@@ -1,10 +1,11 @@
-"""Implanting a circuit: ranges go forward, tolerances backward, and the errors that result forward again.
+"""Implanting a circuit in three passes: ranges go forward, tolerances backward, and the errors forward again.
 
 Each implant N replaces its part g on the range of the true values v, and is constant beyond it. At a perturbed ṽ,
 
-    |g(v) − N(ṽ)| ≤ |g(v) − N(v)| + Lip(N)·|v − ṽ|,
+    |g(v) − N(ṽ)| ≤ |g(v) − N(v)| + Lip(N)·|v − ṽ|.
 
-so the tail constants are those of the implants. They are finite even where g is not Lipschitz, as √ is at 0.
+So an implant's error reaches the output multiplied by its tail constant, the Lipschitz constant of the network after
+it. That is made of the slopes of implants, and is finite even where g is not Lipschitz, as √ is not at 0.
 """
 
 from collections import Counter
@@ -16,187 +17,229 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactcomp.constructions.implants.carving import is_approximated
-from exactcomp.constructions.implants.cells import MAX_NODES, rough
-from exactcomp.constructions.implants.circuit import Circuit, Draft, Operation, Rule, Sum, Times
+from exactcomp.circuit import Circuit, Node, program_of
+from exactcomp.constructions.implants.builder import (
+    NetworkBuilder,
+    between,
+    inner_nodes,
+    is_product,
+    output_nodes,
+    single_operation,
+)
+from exactcomp.constructions.implants.decomposition import BY_RELUS, SmoothPart, is_approximated
+from exactcomp.constructions.implants.interpolation import MAX_NODES, rough
+from exactcomp.constructions.implants.multivariate import GridInterpolator, grid_slopes
+from exactcomp.constructions.implants.obstacles import JUMP, Obstacle
 from exactcomp.constructions.implants.products import add_product
 from exactcomp.constructions.implants.rounding import ceiling, power_of_two_below, short_above, short_around
-from exactcomp.constructions.implants.surfaces import Surface, grid_slopes
-from exactcomp.constructions.implants.tables import Curve
+from exactcomp.constructions.implants.univariate import TableInterpolator
 from exactcomp.core.box import Box
 from exactcomp.core.budget import checked
-from exactcomp.core.errors import InputError, LimitError
+from exactcomp.core.errors import LimitError
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.core.table import Floats, Table
 from exactcomp.engines.enclosure import Encloser, range_by_search
 from exactcomp.intervals.rational import INF, End, Interval, magnitude, product, weighted_sum
 
+# The most knots in all the tables of a network.
 MAX_TOTAL_NODES = 4 * MAX_NODES
+# The tolerances aim this far below eps, since the error bound is rounded upward.
+FIRST_STRICTNESS = mpq(63, 64)
+# How often the tolerances are tightened before a jump is taken to be the cause.
 MAX_ATTEMPTS = 8
-JUMP = (
-    "a jump follows a value that is only approximated, so the network could take the wrong side of it; "
-    "expected a piecewise-linear argument, or branches that are shown to meet with finite slopes"
-)
 
 
-class Link(NamedTuple):
-    """A value's operation in the network, with a table or grid in place of a part, and how errors arise in it.
+class LocalError(NamedTuple):
+    """A `node` as it is in the network, with a table or grid in place of a part, and how its error arises.
 
-    Its error is at most its `own`, plus the error of each inexact source times a number within that one's `slopes`.
+    That error is at most its `own`, plus the error of each inexact source times a number within that one's `slopes`.
     """
 
-    rule: Rule
+    node: Node
     own: mpq
     slopes: Sequence[tuple[int, Interval]]
 
 
 class Implanted(NamedTuple):
-    """A circuit without smooth operations, a bound on its error, and a link for each value of the original."""
+    """A circuit without smooth operations, a bound on its error, and an entry for each node of the original."""
 
     circuit: Circuit
     error: End
-    links: list[Link]
+    local_errors: list[LocalError]
 
 
 class Implanter:
     """Replaces the parts of a circuit on a box, to any tolerance. Equal parts on equal ranges share one implant."""
 
-    def __init__(self, circuit: Circuit, box: Box) -> None:
+    def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
-        self._encloser = cache(lambda rule: Encloser(Circuit(1, (Operation(rule, (0,)),), (1,)).program()))
-        self._shape = cache(lambda part, box: Curve(part, box[0]) if len(box) == 1 else Surface(part, box))
-        self._implants: dict[tuple[Circuit, Box, mpq], tuple[Table | Grid, mpq]] = {}
-        self.ranges: list[Interval] = list(box)
-        for rule, sources in checked(circuit.operations):
-            try:
-                found = self._range(rule, self._box(sources))
-            except InputError:
-                # Intervals forget how the terms of an argument are related, and may so reach a pole that it avoids.
-                for source in sources:
-                    first, last = range_by_search(circuit.part(range(len(box)), [source]).program(), box)
-                    low, high = self.ranges[source]
-                    self.ranges[source] = short_around((max(low, first), min(high, last)))
-                found = self._range(rule, self._box(sources))
-            self.ranges.append(short_around(found))
-        self.shares = _shares(circuit)
+        self.outputs = output_nodes(circuit)
+        self.ranges: list[Interval] = []
+        self._shares = _shares(circuit)
+        self._encloser = cache(lambda table: Encloser(single_operation("table", table, 1)))
+        self._interpolator = cache(_interpolator)
+        self._implants: dict[tuple[SmoothPart, Box, mpq], tuple[Table | Grid, mpq]] = {}
 
-    def within(self, eps: mpq) -> Implanted:
+    @staticmethod
+    def on(circuit: Circuit, box: Box) -> "Implanter | Obstacle":
+        """An implanter that knows the range of each node on the box, unless a part is not shown to be bounded."""
+        implanter = Implanter(circuit)
+        ranges = implanter.ranges
+        ranges += box
+        for _, node in checked(inner_nodes(circuit)):
+            found = implanter._true_range(node)
+            if isinstance(found, Obstacle):
+                # Intervals forget how the terms of an argument are related, and may so reach a pole that it avoids.
+                for source in node.sources:
+                    first, last = range_by_search(program_of(between(circuit, range(len(box)), [source])), box)
+                    low, high = ranges[source]
+                    ranges[source] = short_around((max(low, first), min(high, last)))
+                found = implanter._true_range(node)
+            if isinstance(found, Obstacle):
+                return found
+            ranges.append(short_around(found))
+        return implanter
+
+    def within(self, eps: mpq) -> Implanted | Obstacle:
         """The implanted circuit, with an error of at most eps."""
-        strictness = mpq(63, 64)
+        strictness = FIRST_STRICTNESS
         for _ in range(MAX_ATTEMPTS):
             if (knots := self.forecast(eps * strictness)) > MAX_TOTAL_NODES:
                 raise LimitError(f"the implants need about {rough(knots)} nodes; the limit is {MAX_TOTAL_NODES:,}")
-            implanted = self._assemble(self._tolerances(eps, strictness))
+            if (tolerances := self._tolerances(eps, strictness)) is None:
+                break
+            implanted = self._assemble(tolerances)
             if (error := implanted.error) <= eps:
                 return implanted
             # Errors can carry a value to where what follows is steeper than on its true range.
             strictness *= mpq(1, 16) if error == INF else short_above(eps / error / 2)
-        raise InputError(JUMP)
+        return JUMP
 
     def forecast(self, eps: mpq) -> int:
-        """About the knots that the tables will have, from coarse ones. A table of two knots is a straight line."""
+        """An estimate of the inner knots of all tables, from coarse ones. The error falls with their square."""
         knots = {}
-        for value, tolerance in self._tolerances(eps, ONE, coarse=True).items():
-            rule, sources = self.circuit.operation(value)
-            if isinstance(rule, Circuit):
-                table, error = self._implant(rule, self._box(sources), max(tolerance, self._coarse(value)))
-                if isinstance(table, Table):
-                    finer = isqrt(max(1, ceiling(error / tolerance)))
-                    knots[table, tolerance] = max(len(table.knots) - 2, 0) * finer
+        for number, tolerance in (self._tolerances(eps, ONE, coarse=True) or {}).items():
+            node = self.circuit.nodes[number]
+            if isinstance(node.function, SmoothPart):
+                implant, error = self._implant(node, max(tolerance, self._coarse_tolerance(number)))
+                if implant.kind == "table":
+                    refinement = isqrt(max(1, ceiling(error / tolerance)))
+                    knots[implant.function, tolerance] = max(len(implant.function.knots) - 2, 0) * refinement
         return sum(knots.values())
 
-    def _coarse(self, value: int) -> mpq:
-        low, high = self.ranges[value]
+    def _coarse_tolerance(self, number: int) -> mpq:
+        """A tolerance that a table of a few knots meets."""
+        low, high = self.ranges[number]
         return max((high - low) / 64, magnitude((low, high)) / 2**30)
 
-    def _box(self, sources: Sequence[int]) -> Box:
-        return tuple(self.ranges[source] for source in sources)
+    def _source_ranges(self, node: Node) -> Box:
+        return tuple(self.ranges[source] for source in node.sources)
 
-    def _range(self, rule: Rule, box: Box) -> Interval:
-        if isinstance(rule, Sum):
-            return weighted_sum(box, rule.weights, rule.bias)
-        if isinstance(rule, Times):
+    def _true_range(self, node: Node) -> Interval | Obstacle:
+        box = self._source_ranges(node)
+        if isinstance(node.function, SmoothPart):
+            return self._interpolator(node.function, box).range
+        return self._range(node, box)
+
+    def _range(self, node: Node, box: Box) -> Interval:
+        """The range of an operation of the network, for arguments in the box."""
+        if node.kind == "sum":
+            return weighted_sum(box, node.arguments[0].weights, node.arguments[0].constant)
+        if is_product(node):
             return product(*box)  # which holds the values of its implant too
-        if isinstance(rule, Grid):
-            return mpq(rule.values.min().item()), mpq(rule.values.max().item())
-        return self._shape(rule, box).range if isinstance(rule, Circuit) else self._encloser(rule)(box, 0).ranges[0]
+        if isinstance(grid := node.function, Grid):
+            return mpq(grid.values.min().item()), mpq(grid.values.max().item())
+        return self._encloser(node.function)(box, 0).ranges[0]
 
-    def _slopes(self, rule: Rule, box: Box) -> Sequence[Interval]:
+    def _slopes(self, node: Node, box: Box) -> Sequence[Interval]:
         """For each source the range of the derivative of an operation of the network; the whole line across a jump."""
-        if isinstance(rule, Sum):
-            return [(weight, weight) for weight in rule.weights]
-        if isinstance(rule, Times):
+        if node.kind == "sum":
+            return [(weight, weight) for weight in node.arguments[0].weights]
+        if is_product(node):
             return box[::-1]
-        if isinstance(rule, Grid):
-            return [(-steepest, steepest) for steepest in grid_slopes(rule)]
-        return self._encloser(rule)(box).jacobian[0]
+        if isinstance(node.function, Grid):
+            return [(-steepest, steepest) for steepest in grid_slopes(node.function)]
+        return self._encloser(node.function)(box).jacobian[0]
 
-    def _implant(self, part: Circuit, box: Box, tolerance: mpq) -> tuple[Table | Grid, mpq]:
-        key = (part, box, tolerance)
+    def _implant(self, node: Node, tolerance: mpq) -> tuple[Node, mpq]:
+        """The node with a table or grid in place of its part, and the error of that."""
+        box = self._source_ranges(node)
+        key = (node.function, box, tolerance)
         if key not in self._implants:
-            self._implants[key] = self._shape(part, box).interpolate(tolerance)
-        return self._implants[key]
+            self._implants[key] = self._interpolator(node.function, box).interpolate(tolerance)
+        implant, error = self._implants[key]
+        return Node("table" if isinstance(implant, Table) else "call", node.arguments, implant, node.sources), error
 
-    def _tolerances(self, eps: mpq, strictness: mpq, *, coarse: bool = False) -> dict[int, mpq]:
-        """For each approximated value its share of eps, divided by its tail constant. Floats only steer here."""
-        outputs = self.circuit.outputs
+    def _tolerances(self, eps: mpq, strictness: mpq, *, coarse: bool = False) -> dict[int, mpq] | None:
+        """For each approximated node its share of eps, divided by its tail constant; None if a jump follows one.
+
+        With `coarse` the slopes are those of small tables. Floats only steer here: `_assemble` proves the bound.
+        """
         tolerances = {}
-        tails = {value: np.equal(outputs, value).astype(np.float64) for value in outputs}
-        for value, (rule, sources) in checked(reversed(list(self.circuit.numbered())), 16):
-            tail = tails.pop(value)
-            box = self._box(sources)
-            if is_approximated(rule):
-                low, high = self.ranges[value]
-                tolerance = _tolerance(eps * self.shares[value], tail.max().item(), max(high - low, eps))
-                tolerances[value] = strictness * tolerance
-            if isinstance(rule, Circuit):
-                rule = self._implant(rule, box, max(tolerances[value], coarse * self._coarse(value)))[0]
-            for source, slope in zip(sources, self._slopes(rule, box), strict=True):
+        # For each node its tail constant towards each output.
+        tails = {output: np.equal(self.outputs, output).astype(np.float64) for output in self.outputs}
+        for number, node in checked(reversed(list(inner_nodes(self.circuit))), 16):
+            tail = tails.pop(number)
+            if is_approximated(node):
+                if (steepest := tail.max().item()) == INF:
+                    return None
+                low, high = self.ranges[number]
+                tolerances[number] = strictness * _tolerance(eps * self._shares[number], steepest, max(high - low, eps))
+            if isinstance(node.function, SmoothPart):
+                node, _ = self._implant(node, max(tolerances[number], coarse * self._coarse_tolerance(number)))
+            for source, slope in zip(node.sources, self._slopes(node, self._source_ranges(node)), strict=True):
                 tails[source] = tails.get(source, 0) + _scaled(tail, magnitude(slope))
         return tolerances
 
     def _assemble(self, tolerances: dict[int, mpq]) -> Implanted:
-        draft = Draft(self.circuit.input_size)
-        links = [Link(Sum(()), ZERO, ())] * self.circuit.input_size
-        renamed = list(draft.inputs)
-        errors = [ZERO] * self.circuit.input_size
-        spans = self.ranges[: self.circuit.input_size]  # each holds the true value and the network's
-        for value, (rule, sources) in checked(self.circuit.numbered()):
-            read = tuple(renamed[source] for source in sources)
-            box = self._box(sources)
+        """The network with these tolerances, and its error, which is infinite if one reaches a jump."""
+        inputs = self.circuit.input_size
+        builder = NetworkBuilder(inputs)
+        numbers = list(range(inputs))
+        local_errors = [LocalError(node, ZERO, ()) for node in builder.nodes]
+        errors = [ZERO] * inputs
+        hulls = self.ranges[:inputs]  # each holds the true value of a node and the network's
+        for number, node in checked(inner_nodes(self.circuit)):
+            box = tuple(hulls[source] for source in node.sources)
             own = ZERO
-            reached = tuple(spans[source] for source in sources)
-            if isinstance(rule, Circuit):
-                rule, own = self._implant(rule, box, tolerances[value])
-            if isinstance(rule, Times) and not rule.kept:
-                result, own = add_product(draft, read, reached, tolerances[value])
-            elif isinstance(rule, Table) and len(rule.knots) <= 2 and rule.is_constant:
-                result = draft.combine([], rule.offsets.item(0))
+            if isinstance(node.function, SmoothPart):
+                node, own = self._implant(node, tolerances[number])
+            if node.function is BY_RELUS:
+                result, own = add_product(builder, [numbers[s] for s in node.sources], box, tolerances[number])
+            elif isinstance(table := node.function, Table) and len(table.knots) <= 2 and table.is_constant:
+                result = builder.append_sum([], table.offsets.item(0))
             else:
-                result = draft.apply(rule, read)
-            renamed.append(result)
-            inexact = [place for place, source in enumerate(sources) if errors[source]]
-            slopes = self._slopes(rule, reached) if inexact else []
-            links.append(Link(rule, own, [(sources[place], slopes[place]) for place in inexact]))
-            if (error := sum((magnitude(slope) * errors[source] for source, slope in links[-1].slopes), own)) == INF:
+                result = builder.copy(node, numbers)
+            numbers.append(result)
+
+            slopes = []
+            if any(errors[source] for source in node.sources):
+                pairs = zip(node.sources, self._slopes(node, box), strict=True)
+                slopes = [(source, slope) for source, slope in pairs if errors[source]]
+            local_errors.append(LocalError(node, own, slopes))
+            if (error := sum((magnitude(slope) * errors[source] for source, slope in slopes), own)) == INF:
                 return Implanted(self.circuit, INF, [])
             error = short_above(error)
-            spans.append(_span(self.ranges[value], self._range(rule, reached), error) if error else self.ranges[value])
-            errors.append(min(error, spans[-1][1] - spans[-1][0]))
-        outputs = self.circuit.outputs
-        circuit = draft.finish([renamed[value] for value in outputs])
-        return Implanted(circuit, max(errors[value] for value in outputs), links)
+            low, high = _hull(self.ranges[number], self._range(node, box), error) if error else self.ranges[number]
+            hulls.append((low, high))
+            errors.append(min(error, high - low))
+        network = builder.pruned([numbers[output] for output in self.outputs])
+        return Implanted(network, max(errors[output] for output in self.outputs), local_errors)
 
 
-def _span(true: Interval, computed: Interval, error: mpq) -> Interval:
+def _interpolator(part: SmoothPart, box: Box) -> TableInterpolator | GridInterpolator:
+    return TableInterpolator(part, box[0]) if len(box) == 1 else GridInterpolator(part, box)
+
+
+def _hull(true: Interval, computed: Interval, error: mpq) -> Interval:
     """An interval that holds the true range, and what lies both in the computed one and within the error of it."""
     low, high = true
     return short_around((min(low, max(computed[0], low - error)), max(high, min(computed[1], high + error))))
 
 
 def _scaled(tail: Floats, slope: End) -> Floats:
-    """The tail constants before a step: infinite before a jump, and else at most 10³⁰⁰."""
+    """The tail constants before an operation with this slope: infinite before a jump, and else at most 10³⁰⁰."""
     with np.errstate(over="ignore", invalid="ignore"):
         scaled = tail * to_float(slope)
     scaled = scaled if slope == INF else np.where(np.isinf(tail), scaled, np.minimum(scaled, 1e300))
@@ -204,33 +247,34 @@ def _scaled(tail: Floats, slope: End) -> Floats:
 
 
 def _tolerance(share: mpq, tail: float, most: mpq) -> mpq:
-    """Rounded down to a few bits, so that parts in like places get the same tolerance and can share an implant."""
-    if tail == INF:
-        raise InputError(JUMP)
+    """share/tail, rounded down to a few bits so that parts in like places get one tolerance and share an implant."""
     tolerance = min(share / mpq(tail), most) if tail else most
     quantum = power_of_two_below(tolerance) / 16
     return tolerance // quantum * quantum
 
 
 def _shares(circuit: Circuit) -> dict[int, mpq]:
-    """Parts of eps that add up to at most 1 among the approximated values on which any one output depends.
+    """Fractions of eps that add up to at most 1 among the approximated nodes on which any one output depends.
 
-    Half goes to those that no other follows. Their errors reach the output undamped and do not average out,
-    which keeps the bound near the error that is seen.
+    The nodes of an output form two groups, those that another approximated node follows and the rest, and each group
+    divides half. The errors of the rest reach the output undamped, which keeps the bound near the error that is seen.
     """
-    reach = {value: {i for i, output in enumerate(circuit.outputs) if output == value} for value in circuit.outputs}
+    outputs_reached = dict[int, set[int]]()
+    for index, output in enumerate(output_nodes(circuit)):
+        outputs_reached.setdefault(output, set()).add(index)
     followed = set[int]()
-    groups = dict[int, list[tuple[int, bool]]]()
-    for value, (rule, sources) in checked(reversed(list(circuit.numbered())), 16):
-        outputs = reach.pop(value)
-        if is_approximated(rule):
-            groups[value] = [(output, value in followed) for output in outputs]
-        if is_approximated(rule) or value in followed:
-            followed.update(sources)
-        for source in sources:
-            reach.setdefault(source, set()).update(outputs)
-    sizes = Counter(group for own in groups.values() for group in own)
-    return {
-        value: min(mpq(1, sizes[output, inner] * (2 if sizes[output, not inner] else 1)) for output, inner in own)
-        for value, own in groups.items()
-    }
+    groups_of = dict[int, list[tuple[int, bool]]]()
+    for number, node in checked(reversed(list(inner_nodes(circuit))), 16):
+        outputs = outputs_reached.pop(number)
+        if is_approximated(node):
+            groups_of[number] = [(output, number in followed) for output in outputs]
+        if is_approximated(node) or number in followed:
+            followed.update(node.sources)
+        for source in node.sources:
+            outputs_reached.setdefault(source, set()).update(outputs)
+    sizes = Counter(group for groups in groups_of.values() for group in groups)
+
+    def share(output: int, is_followed: bool) -> mpq:
+        return mpq(1, sizes[output, is_followed] * (2 if sizes[output, not is_followed] else 1))
+
+    return {number: min(share(*group) for group in groups) for number, groups in groups_of.items()}

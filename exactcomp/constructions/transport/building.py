@@ -7,12 +7,14 @@ import sympy
 from gmpy2 import mpq
 from numpy.typing import ArrayLike
 
+from exactcomp.circuit import Circuit
 from exactcomp.constructions.implants import Approximation, positive
-from exactcomp.constructions.implants.carving import Policy, carve
-from exactcomp.constructions.implants.cells import rough
-from exactcomp.constructions.implants.circuit import Circuit
+from exactcomp.constructions.implants.builder import inner_nodes, is_zero
+from exactcomp.constructions.implants.decomposition import ImplantPolicy, decompose
+from exactcomp.constructions.implants.interpolation import rough
+from exactcomp.constructions.implants.layout import as_dag
+from exactcomp.constructions.implants.obstacles import result_of
 from exactcomp.constructions.implants.tolerances import Implanter
-from exactcomp.constructions.implants.wiring import as_dag
 from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan, Stability
 from exactcomp.constructions.transport.constants import bend, rates
 from exactcomp.constructions.transport.network import characteristics_dag, clamped, solution_dag
@@ -86,7 +88,7 @@ def solution(problem: Problem, eps: Number, *, parameters: str = "least") -> Tra
     (5/4, 0)
     """
     (field, initial, source), plan, bound = _design(problem, ["field", "initial", "source"], -1, eps, parameters)
-    dag = solution_dag(field, initial, None if source.is_zero else source, problem.horizon, plan)
+    dag = solution_dag(field, initial, None if is_zero(source) else source, problem.horizon, plan)
     composition = Composition(dag, names=problem.names, box=problem.domain)
     return TransportApproximation(composition, to_sympy(bound), "solution", *plan)
 
@@ -101,11 +103,10 @@ class _Datum:
         self.function: Composition = getattr(problem, name)
         try:
             prepare({name: self.function}, region, Budget())
-            self.implanter = Implanter(carve(self.function.dag, Policy(False, Kind.GENERIC)), region)
-            spreads = (
-                high - low for low, high in map(self.implanter.ranges.__getitem__, self.implanter.circuit.outputs)
-            )
-            self._implant(max(spreads) / 64 or mpq(1))
+            circuit = decompose(self.function.dag, ImplantPolicy(grids=False, products_stay_in=Kind.GENERIC))
+            self.implanter: Implanter = result_of(Implanter.on(circuit, region))
+            ranges = [self.implanter.ranges[output] for output in self.implanter.outputs]
+            self._implant(max(high - low for low, high in ranges) / 64 or mpq(1))
         except Error as error:
             raise type(error)(f"in {name}, on the region that the characteristics reach: {error}") from None
 
@@ -114,7 +115,7 @@ class _Datum:
             self._implant(tolerance)
 
     def _implant(self, tolerance: mpq) -> None:
-        self.circuit, error, _ = self.implanter.within(tolerance)
+        self.circuit, error, _ = result_of(self.implanter.within(tolerance))
         network = replace(self.function, dag=as_dag(self.circuit))
         size, time, space, _, jumps = rates(network, self.region, self.dimension, self.function)
         if INF in (time, space):
@@ -192,7 +193,7 @@ def _model(
 
 def _require_storable(plan: Plan, knots: int, data: Sequence[_Datum], eps: mpq) -> None:
     """For each cell a network stores its part of the running sums, and where each operation finds its arguments."""
-    operations = [operation for datum in data if datum.name != "initial" for operation in datum.circuit.operations]
+    operations = [node for datum in data if datum.name != "initial" for _, node in inner_nodes(datum.circuit)]
     per_cell = 16 * data[0].dimension + sum(len(operation.sources) for operation in operations)
     size = plan.cells * per_cell + plan.steps * plan.sweeps * (32 + len(operations)) + KNOT_SIZE * knots
     if size > MAX_STORED:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.constructions.implants.circuit import Circuit
+from exactcomp.circuit import Circuit, program_of
+from exactcomp.constructions.implants.builder import network_circuit
 from exactcomp.constructions.implants.rounding import short_above
 from exactcomp.constructions.transport.periods import periods
 from exactcomp.constructions.transport.region import reach
@@ -76,10 +77,10 @@ def rates(function: Composition, box: Box, m: int, original: Composition | None 
     whole = _rates(function, box, m, original, SLOPE_HALVINGS)
     if INF not in whole:
         return whole
-    circuit = Circuit.of(function.program)
+    circuit = network_circuit(function.program)
     parts = [
         (period, meant.circuit)
-        for meant in periods(Circuit.of(original.program), box[0])
+        for meant in periods(network_circuit(original.program), box[0])
         for period in periods(circuit, meant.span)
     ]
     slopes = [ZERO] * 3
@@ -93,7 +94,7 @@ def rates(function: Composition, box: Box, m: int, original: Composition | None 
 
 
 def _as_function(circuit: Circuit) -> Composition:
-    return Composition.from_factors([Lowered(circuit.program())])
+    return Composition.from_factors([Lowered(program_of(circuit))])
 
 
 def _rates(function: Composition, box: Box, m: int, original: Composition, halvings: int) -> Rates:

@@ -7,8 +7,9 @@ from (0, x) to time t, and backward from (t, x) to time 0. The data are circuits
 import numpy as np
 from gmpy2 import mpq
 
-from exactcomp.constructions.implants.circuit import Circuit, Draft, Times
-from exactcomp.constructions.implants.wiring import Signal, Wiring
+from exactcomp.circuit import Circuit
+from exactcomp.constructions.implants.builder import NetworkBuilder
+from exactcomp.constructions.implants.layout import DagBuilder, Location
 from exactcomp.constructions.transport.bound import Plan
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
@@ -29,23 +30,23 @@ def characteristics_dag(field: Circuit, horizon: mpq, plan: Plan) -> Dag:
 def solution_dag(field: Circuit, initial: Circuit, source: Circuit | None, horizon: mpq, plan: Plan) -> Dag:
     m = len(field.outputs)
     size = field.input_size
-    wiring = _Assembler(field, source, horizon, plan, -1).flow()
-    state = len(wiring.sizes) - 1
-    draft = Draft(size + 1)
-    *variables, gathered = draft.inputs
-    terms = [*draft.inline(initial, variables), *([gathered] if source else [])]
+    layers = _Assembler(field, source, horizon, plan, -1).flow()
+    state = len(layers.sizes) - 1
+    builder = NetworkBuilder(size + 1)
+    *variables, source_integral = range(size + 1)
+    terms = [*builder.inline(initial, variables), *([source_integral] if source else [])]
     places = [(0, 0), *((state, i) for i in range(m)), *((0, j) for j in range(1 + m, size)), (state, m)]
-    last = draft.finish([draft.combine([(ONE, term) for term in terms])])
-    wiring.place(last, [Signal(node, np.array([place])) for node, place in places])
-    return wiring.dag()
+    last = builder.pruned([builder.append_sum([(term, ONE) for term in terms])])
+    layers.add_circuit(last, [Location(node, np.array([place])) for node, place in places])
+    return layers.dag()
 
 
 def clamped(datum: Circuit, region: Box, m: int) -> Circuit:
     """The datum read with x moved to the nearest point of the region, which is no farther from any characteristic."""
-    draft = Draft(datum.input_size)
+    builder = NetworkBuilder(datum.input_size)
     ends = [sorted(set(interval)) for interval in region[1 : 1 + m]]
-    space = [draft.add(Table.through(pair, pair), x) for x, pair in enumerate(ends, 1)]
-    return draft.finish(draft.inline(datum, [0, *space, *draft.inputs[1 + m :]]))
+    space = [builder.append("table", Table.through(pair, pair), x) for x, pair in enumerate(ends, 1)]
+    return builder.pruned(builder.inline(datum, [0, *space, *range(1 + m, datum.input_size)]))
 
 
 class _Assembler:
@@ -60,67 +61,72 @@ class _Assembler:
         self.length = horizon / plan.steps
         self.state_size = self.m + (source is not None)
 
-    def flow(self) -> Wiring:
-        wiring = Wiring(self.field.input_size)
+    def flow(self) -> DagBuilder:
+        layers = DagBuilder(self.field.input_size)
         step = self._step()
-        state = wiring.affine([{1 + i: ONE} if i < self.m else {} for i in range(self.state_size)], 0)
+        state = layers.affine([{1 + i: ONE} if i < self.m else {} for i in range(self.state_size)], 0)
         for index in range(self.plan.steps)[:: self.direction]:
-            clock = wiring.affine([{0: ONE}, {}], 0, bias=[-index * self.length, index * self.length])
-            state = wiring.include(step, 0, clock, state)
-        return wiring
+            clock = layers.affine([{0: ONE}, {}], 0, bias=[-index * self.length, index * self.length])
+            state = layers.include(step, 0, clock, state)
+        return layers
 
-    def _step(self) -> Wiring:
+    def _step(self) -> DagBuilder:
         """From the inputs, a clock (t less the step's start, and that start) and the state to the next state."""
         m = self.m
         cells = self.plan.cells
-        wiring = Wiring(self.field.input_size, 2, self.state_size)
-        inputs, clock, state = wiring.inputs
+        layers = DagBuilder(self.field.input_size, 2, self.state_size)
+        inputs, clock, state = layers.inputs
         side = self.length / cells
         starts = [side * index for index in range(cells)[:: self.direction]]
         ramps = AffineMap.from_rows(2, [{0: ONE}] * cells, [-start for start in starts])
-        durations = wiring.add(Layer(ramps, Table.through([ZERO, side], [ZERO, side])), clock)
-        times = wiring.affine([{1: ONE}] * cells, clock, bias=[start + side / 2 for start in starts])
-        nodes = wiring.affine([{i: ONE} for i in range(m)] * cells, state)
+        durations = layers.add(Layer(ramps, Table.through([ZERO, side], [ZERO, side])), clock)
+        times = layers.affine([{1: ONE}] * cells, clock, bias=[start + side / 2 for start in starts])
+        nodes = layers.affine([{i: ONE} for i in range(m)] * cells, state)
         sweep = self._increments(self.field, self.direction)
-        midpoints = Wiring(self.state_size, cells * m)
+        midpoints = DagBuilder(self.state_size, cells * m)
         _running_sum(midpoints, 0, 1, m, HALF)
-        moves = wiring.include(sweep, inputs, times, nodes, durations)
+        increments = layers.include(sweep, inputs, times, nodes, durations)
         for _ in range(self.plan.sweeps - 1):
-            moves = wiring.include(sweep, inputs, times, wiring.include(midpoints, state, moves), durations)
+            increments = layers.include(sweep, inputs, times, layers.include(midpoints, state, increments), durations)
         rows = [dict.fromkeys([i, *range(self.state_size + i, self.state_size + cells * m, m)], ONE) for i in range(m)]
         if self.source is None:
-            wiring.affine(rows, state, moves)
+            layers.affine(rows, state, increments)
         else:
-            nodes = wiring.include(midpoints, state, moves)
-            gains = wiring.include(self._increments(self.source, 1), inputs, times, nodes, durations)
+            nodes = layers.include(midpoints, state, increments)
+            source_increments = layers.include(self._increments(self.source, 1), inputs, times, nodes, durations)
             first = self.state_size + cells * m
-            wiring.affine([*rows, dict.fromkeys([m, *range(first, first + cells)], ONE)], state, moves, gains)
-        return wiring
+            layers.affine(
+                [*rows, dict.fromkeys([m, *range(first, first + cells)], ONE)], state, increments, source_increments
+            )
+        return layers
 
-    def _increments(self, datum: Circuit, sign: int) -> Wiring:
+    def _increments(self, datum: Circuit, sign: int) -> DagBuilder:
         """For each cell ±ρ·datum(its middle time, its node, y), from the inputs, times, nodes and durations."""
         m = self.m
         cells = np.arange(self.plan.cells)
         size = datum.input_size
-        draft = Draft(size + 1)
-        *variables, duration = draft.inputs
-        values = draft.inline(datum, variables)
-        circuit = draft.finish([draft.combine([(mpq(sign), draft.add(Times(), duration, value))]) for value in values])
-        wiring = Wiring(size, len(cells), len(cells) * m, len(cells))
-        space = [Signal(2, cells * m + i) for i in range(m)]
-        parameters = [Signal(0, np.full(len(cells), j)) for j in range(1 + m, size)]
-        wiring.place(circuit, [Signal(1, cells), *space, *parameters, Signal(3, cells)])
-        return wiring
+        builder = NetworkBuilder(size + 1)
+        *variables, duration = range(size + 1)
+        values = builder.inline(datum, variables)
+        results = [
+            builder.append_sum([(builder.append("product", None, duration, value), mpq(sign))]) for value in values
+        ]
+        circuit = builder.pruned(results)
+        layers = DagBuilder(size, len(cells), len(cells) * m, len(cells))
+        space = [Location(2, cells * m + i) for i in range(m)]
+        parameters = [Location(0, np.full(len(cells), j)) for j in range(1 + m, size)]
+        layers.add_circuit(circuit, [Location(1, cells), *space, *parameters, Location(3, cells)])
+        return layers
 
 
-def _running_sum(wiring: Wiring, start: int, terms: int, m: int, own: mpq) -> int:
+def _running_sum(layers: DagBuilder, start: int, terms: int, m: int, own: mpq) -> int:
     """For each of the m-vectors in `terms`: the start, plus the terms before it, plus `own` times itself."""
-    count = wiring.sizes[terms] // m
+    count = layers.sizes[terms] // m
     if count > RADIX:
         blocks = [range(first, min(first + RADIX, count)) for first in range(0, count, RADIX)]
-        totals = wiring.affine([{j * m + axis: ONE for j in block} for block in blocks for axis in range(m)], terms)
-        start = _running_sum(wiring, start, totals, m, ZERO)
-    offset = wiring.sizes[start]
+        totals = layers.affine([{j * m + axis: ONE for j in block} for block in blocks for axis in range(m)], terms)
+        start = _running_sum(layers, start, totals, m, ZERO)
+    offset = layers.sizes[start]
     rows = [
         {
             i // RADIX * m + axis: ONE,
@@ -129,4 +135,4 @@ def _running_sum(wiring: Wiring, start: int, terms: int, m: int, own: mpq) -> in
         for i in range(count)
         for axis in range(m)
     ]
-    return wiring.affine(rows, start, terms)
+    return layers.affine(rows, start, terms)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.constructions.implants.circuit import Circuit, Operation, Rule, Sum
+from exactcomp.circuit import Circuit, Node, node_of
+from exactcomp.constructions.implants.builder import can_jump, inner_nodes
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.table import Floor, Line, Table
+from exactcomp.core.table import Line, Table
 from exactcomp.intervals.rational import Interval
 from exactcomp.intervals.tables import jumps_inside, limit, line_inside
 
@@ -42,25 +43,29 @@ def periods(circuit: Circuit, whole: Interval) -> list[Period]:
 
 def _within(circuit: Circuit, span: Interval) -> Circuit | list[mpq]:
     """The circuit of one period or, if the span is more than one, times at which to cut it."""
-    lines: dict[int, Line] = {0: (ONE, ZERO)}
-    operations = []
-    for value, (rule, sources) in circuit.numbered():
-        if isinstance(rule, Table | Floor) and not rule.is_continuous and sources[0] in lines:
-            slope, offset = lines[sources[0]]
+    lines: dict[int, Line] = {0: (ONE, ZERO)}  # the slope and offset of each node that is affine in t
+    nodes = list(circuit.nodes)
+    for number, node in inner_nodes(circuit):
+        if can_jump(node) and node.sources[0] in lines:
+            slope, offset = lines[node.sources[0]]
             first, last = sorted(slope * time + offset for time in span)
-            if slope and (jumps := jumps_inside(rule, (first, last), MAX_JUMPS + 1)):
+            if slope and (jumps := jumps_inside(node.function, (first, last), MAX_JUMPS + 1)):
                 return [(jump - offset) / slope for jump in jumps]
-            rule = _between(rule, first, last)
-        if isinstance(rule, Sum) and all(source in lines for source in sources):
-            terms = [(weight, *lines[source]) for weight, source in zip(rule.weights, sources, strict=True)]
-            lines[value] = sum((w * a for w, a, _ in terms), ZERO), sum((w * b for w, _, b in terms), rule.bias)
-        operations.append(Operation(rule, sources))
-    return Circuit(circuit.input_size, tuple(operations), circuit.outputs)
+            node = _continuous_between(node, first, last)
+            nodes[number] = node
+        if node.kind == "sum" and all(source in lines for source in node.sources):
+            (form,) = node.arguments
+            slope = sum((weight * lines[source][0] for source, weight in form.terms()), ZERO)
+            offset = sum((weight * lines[source][1] for source, weight in form.terms()), form.constant)
+            lines[number] = slope, offset
+    return Circuit(circuit.input_size, nodes, circuit.outputs)
 
 
-def _between(table: Table | Floor, first: mpq, last: mpq) -> Rule:
-    """A continuous rule that equals the table between two points, where the table does not jump."""
+def _continuous_between(node: Node, first: mpq, last: mpq) -> Node:
+    """A continuous node that equals a table node for arguments between two points, where the table does not jump."""
+    table = node.function
     if line := (ZERO, table(first)) if first == last else line_inside(table, (first, last)):
-        return Sum(line[:1], line[1])
+        return node_of("sum", node.arguments[0].scaled(*line))
     knots = [knot for knot in table.on(first, last).lists.knots if first < knot < last]
-    return Table.through([first, *knots, last], [limit(table, first, 1), *map(table, knots), limit(table, last, -1)])
+    values = [limit(table, first, 1), *map(table, knots), limit(table, last, -1)]
+    return node._replace(function=Table.through([first, *knots, last], values))

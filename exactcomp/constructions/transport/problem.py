@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactcomp.constructions.implants import positive
-from exactcomp.constructions.implants.circuit import Circuit
+from exactcomp.constructions.implants.builder import is_zero, network_circuit
 from exactcomp.constructions.transport.constants import Constants, constants_of
 from exactcomp.constructions.transport.suprema import curved_parameters
 from exactcomp.core.affine_map import AffineMap
@@ -79,7 +79,7 @@ class Problem:
     @property
     def has_data(self) -> bool:
         """Whether there are initial values or a source, without which the solution is 0."""
-        return not all(Circuit.of(datum.program).is_zero for datum in (self.initial, self.source))
+        return not all(is_zero(network_circuit(datum.program)) for datum in (self.initial, self.source))
 
     def constants(self) -> Constants:
         """Rigorous upper bounds on the constants of the field, on a region that holds the characteristics."""

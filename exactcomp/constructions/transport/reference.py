@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from exactcomp.constructions.implants.circuit import Circuit
+from exactcomp.constructions.implants.builder import network_circuit
 from exactcomp.constructions.transport.periods import periods
 from exactcomp.constructions.transport.problem import Problem, require_problem
 from exactcomp.core.errors import InputError
@@ -22,7 +22,8 @@ def sample(problem: Problem, count: int, rng: np.random.Generator | int | None =
     m = require_problem(problem).dimension
     low, high = np.array(problem.domain, dtype=np.float64).T
     points = generator.uniform(low, high, (whole_number(count, "count"), len(low)))
-    points[::2, 0], points[::2, 1 + m :] = high[0], np.sign(points[::2, 1 + m :])
+    points[::2, 0] = high[0]
+    points[::2, 1 + m :] = np.sign(points[::2, 1 + m :])
     return points
 
 
@@ -48,7 +49,10 @@ def _trace(problem: Problem, points: Floats, tolerance: float, *, backward: bool
     """The other end of each characteristic and, backward, the source's integral. It starts anew at each jump in t."""
     data = (problem.field, problem.source) if backward else (problem.field,)
     cuts = {
-        time for datum in data for span, _ in periods(Circuit.of(datum.program), problem.domain[0]) for time in span
+        time
+        for datum in data
+        for span, _ in periods(network_circuit(datum.program), problem.domain[0])
+        for time in span
     }
     # Times beyond the horizon belong to the first or the last period.
     spans = list(pairwise([-np.inf, *map(float, sorted(cuts)[1:-1]), np.inf]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from exactcomp.constructions.implants.circuit import Circuit, Sum, Times
+from exactcomp.constructions.implants.builder import inner_nodes, is_product, network_circuit
 from exactcomp.constructions.implants.rounding import short_above
 from exactcomp.core.box import Box
 from exactcomp.core.components import components_of
@@ -16,13 +16,12 @@ MAX_HALVINGS = 256
 
 def curved_parameters(program: Program, m: int) -> set[int]:
     """The inputs y that meet anything but a sum, or a product with a side that is free of y."""
-    circuit = Circuit.of(program)
     curved = set[int]()
     parameters = [{index} if index > m else set() for index in range(program.input_size)]
-    for rule, sources in circuit.operations:
-        read = [parameters[source] for source in sources]
+    for _, node in inner_nodes(network_circuit(program)):
+        read = [parameters[source] for source in node.sources]
         parameters.append(set().union(*read))
-        if not isinstance(rule, Sum) and (all(read) or not isinstance(rule, Times)):
+        if node.kind != "sum" and (all(read) or not is_product(node)):
             curved |= parameters[-1]
     return curved
 

@@ -1,4 +1,4 @@
-"""What linear interpolation can lose on one cell, and the rounding of the values at its corners."""
+"""The error of linear interpolation on one cell, and the rounding of values at the nodes."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.constructions.implants.obstacles import Obstacle, unbounded
 from exactcomp.constructions.implants.rounding import power_of_two_below
 from exactcomp.core.box import Box
 from exactcomp.core.errors import InputError, LimitError
@@ -15,9 +16,13 @@ from exactcomp.engines.enclosure import Encloser, Enclosure
 from exactcomp.engines.enclosure.boxes import halves, widest
 from exactcomp.intervals.rational import INF, End, Interval, is_bounded, magnitude
 
+# The most interpolation nodes in one implant, each of which costs an enclosure.
 MAX_NODES = 250_000
+# A function that is still unbounded or too steep on a cell 2⁻²⁰⁰ times as wide is taken to have a pole there.
 MAX_HALVINGS = 200
+# The range of a part is the union of the enclosures on 2⁵ cells, which is tighter than one enclosure.
 RANGE_HALVINGS = 5
+# A limit at a point is enclosed on this fraction of the box around it.
 NEAR = mpq(1, 2**64)
 
 
@@ -37,8 +42,8 @@ def interpolation_error(enclosure: Enclosure, sides: Sequence[mpq]) -> End:
     return min(bounds, default=INF)
 
 
-def value_range(encloser: Encloser, box: Box) -> Interval:
-    """A bounded interval that holds the one output everywhere on the box."""
+def value_range(encloser: Encloser, box: Box) -> Interval | Obstacle:
+    """A bounded interval that holds the one output everywhere on the box, by bisection."""
     low = INF
     high = -INF
     waiting = [(box, 0)]
@@ -54,15 +59,7 @@ def value_range(encloser: Encloser, box: Box) -> Interval:
             waiting += [(half, depth + 1) for half in halves(part, axis)]
         if not waiting:
             return low, high
-    raise unbounded(part)
-
-
-def unbounded(box: Box) -> InputError:
-    place = ", ".join(f"{to_float(low):.6g}" for low, _ in box)
-    return InputError(
-        f"cannot show that a smooth part is defined and bounded where its argument is near {place}; "
-        "expected a function that divides by no 0 on the box"
-    )
+    return unbounded(part)
 
 
 def too_many_nodes(nodes: int, tolerance: mpq) -> LimitError:
@@ -77,9 +74,10 @@ def rough(number: int) -> str:
 
 
 class NodeValues:
-    """Rounds a function's values at nodes to short binary numbers. `error` is the most that this has cost.
+    """Rounds a function's values at nodes to short binary numbers. `error` is the greatest rounding error.
 
-    The rounding is small beside the range of the `values` too, or it would add slopes that the function does not have.
+    `allowance` is the part of the tolerance that is set aside for it. The rounding is small beside the range of
+    the `values` too, or it would add slopes that the function does not have.
     """
 
     def __init__(self, tolerance: mpq, values: Interval) -> None:
@@ -96,7 +94,7 @@ class NodeValues:
             near = tuple((x + (a - x) * NEAR, x + (b - x) * NEAR) for x, (a, b) in zip(point, whole, strict=True))
             low, high = encloser(near, 0).ranges[0]
         if not is_bounded((low, high)):
-            raise unbounded(box)
+            raise InputError(unbounded(box).message)
         value = round((low + high) / 2 / self.quantum) * self.quantum
         if as_float and math.isfinite(to_float(value)):
             value = mpq(float(value))

@@ -1,4 +1,4 @@
-"""A function of several variables as a `Grid`."""
+"""Piecewise-linear interpolation of a function of several variables on a regular `Grid`."""
 
 import math
 from functools import cached_property
@@ -7,14 +7,16 @@ from itertools import product
 import numpy as np
 from gmpy2 import mpq
 
-from exactcomp.constructions.implants.cells import (
+from exactcomp.circuit import program_of
+from exactcomp.constructions.implants.decomposition import SmoothPart
+from exactcomp.constructions.implants.interpolation import (
     MAX_NODES,
     NodeValues,
     interpolation_error,
     too_many_nodes,
     value_range,
 )
-from exactcomp.constructions.implants.circuit import Circuit
+from exactcomp.constructions.implants.obstacles import Obstacle, result_of
 from exactcomp.core.box import Box
 from exactcomp.core.budget import checkpoint
 from exactcomp.core.grid import Grid
@@ -23,20 +25,20 @@ from exactcomp.engines.enclosure import Encloser
 from exactcomp.intervals.rational import End, Interval
 
 
-class Surface:
+class GridInterpolator:
     """A part with several inputs on a box. A flat side of the box gets one cell, on which the grid is constant."""
 
-    def __init__(self, part: Circuit, box: Box) -> None:
-        self.encloser = Encloser(part.program())
+    def __init__(self, part: SmoothPart, box: Box) -> None:
+        self.encloser = Encloser(program_of(part.circuit))
         self.box = box
 
     @cached_property
-    def range(self) -> Interval:
+    def range(self) -> Interval | Obstacle:
         return value_range(self.encloser, self.box)
 
     def interpolate(self, tolerance: mpq) -> tuple[Grid, mpq]:
         """A grid with the same number of cells on each side, and a bound on its error."""
-        nodes = NodeValues(tolerance, self.range)
+        nodes = NodeValues(tolerance, result_of(self.range))
         cells = 1
         goal = tolerance - nodes.allowance
         free = sum(low < high for low, high in self.box)
@@ -55,7 +57,11 @@ class Surface:
         return Grid(box, np.reshape(values, [len(axis) for axis in axes])), error + nodes.error
 
     def _error(self, cells: int, goal: mpq) -> End:
-        """A bound for all cells that meets the goal, or that of one cell which does not. Blocks go in one piece."""
+        """A bound for all cells that meets the goal, or that of one cell which does not.
+
+        One enclosure serves a whole block of cells. A block is halved until it spans at most a quarter of each side,
+        and further while its bound misses the goal.
+        """
         sides = [(high - low) / cells for low, high in self.box]
         worst = ZERO
         waiting = [[(0, cells if side else 1) for side in sides]]
