@@ -18,6 +18,7 @@ from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats
 
 FLOAT_BITS = 53
+# From this many float weights on, `exact` works in integers and does not convert each weight to a rational.
 MANY_WEIGHTS = 2000
 
 Exact = NDArray[Any]
@@ -144,6 +145,7 @@ class AffineMap(Caching):
         shape = (self.output_size, self.input_size)
         weights = as_floats(self.weights)
         bias = as_floats(self.bias)[:, None]
+        # A dense product is the quicker one down to about one nonzero entry in 16.
         if shape[0] * shape[1] <= 16 * len(weights) + 64:
             matrix = AffineMap(self.input_size, self.starts, self.columns, weights, bias).dense(copy=False)
         else:

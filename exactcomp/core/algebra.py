@@ -1,4 +1,4 @@
-"""The one loop that takes a program apart into scalars, for all who give its primitives a meaning of their own."""
+"""The scalar interpreter of programs. A subclass of `Algebra` says what the four primitives mean."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Sequence

@@ -16,16 +16,19 @@ from flint import arb
 from gmpy2 import mpq
 
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.long_numbers import LongRoot
-from exactcomp.core.subexpressions import postorder
+from exactcomp.core.long_numbers import LongRoot, bits_of, from_gmp
+from exactcomp.core.subexpressions import postorder, written_size
 
 Real: TypeAlias = "mpq | int | sympy.Expr"
 
+# The longest end of a ball that is written out as a rational.
 MAX_BITS = 2**25
+# The working precisions in bits, tried in turn. Only long rationals raise them, up to `MAX_PRECISION`.
 PRECISIONS = (128, 1024, 16384)
 MAX_PRECISION = 2**19
 # SymPy's search for an identity takes time exponential in the number of parts.
 MAX_SIMPLIFIED_PARTS = 500
+# SymPy would expand a larger rational exponent or multiple of an angle into a polynomial of that degree.
 MAX_DEGREE = 24
 
 # python-flint has one precision for all threads.
@@ -86,10 +89,10 @@ def ball_ends(ball: arb) -> tuple[mpq, mpq]:
 
 
 def _balls(number: sympy.Expr) -> Iterator[arb]:
-    """Ever narrower balls around the number. Long rationals in it may cancel, and so earn a further one."""
+    """Ever narrower balls around the number. If it holds long rationals, which may cancel, one more is tried."""
     for bits in PRECISIONS:
         yield _ball(number, bits)
-    length = sum(part.p.bit_length() + part.q.bit_length() for part in postorder([number]) if part.is_Rational)
+    length = sum(bits_of(part) for part in postorder([number]) if part.is_Rational)
     if 4 * length > PRECISIONS[-1]:
         yield _ball(number, min(4 * length, MAX_PRECISION))
 
@@ -121,6 +124,7 @@ def order(left: Real, right: Real) -> int | None:
     for attempt, ball in enumerate(_balls(difference)):
         if ball > 0 or ball < 0:
             return 1 if ball > 0 else -1
+        # No ball shows that an irrational difference is 0, so algebra is tried once, after the two cheap precisions.
         if ball.is_zero() or (attempt == 1 and ball.is_finite() and _vanishes(difference)):
             return 0
     return None
@@ -130,7 +134,9 @@ def compare(left: Real, right: Real) -> int:
     """The sign of left − right. Raises `NotExactError` where `order` cannot tell."""
     found = order(left, right)
     if found is None:
-        raise NotExactError(f"cannot tell how {_rough(left)} compares with {_rough(right)}: too close, or too large")
+        raise NotExactError(
+            f"cannot tell how {_described(left)} compares with {_described(right)}: too close, or too large"
+        )
     return found
 
 
@@ -152,17 +158,17 @@ def floor(number: sympy.Expr) -> int:
             highest = 0 if abs(ball) < 0.5 else int(ball_ends(ball)[1] // 1)
             return highest if compare(number, highest) >= 0 else highest - 1
     if ball.is_finite():
-        raise LimitError(f"the floor of {_rough(number)} is past the limit of {PRECISIONS[-1]:,} bits of precision")
-    raise NotExactError(f"cannot tell the floor of {_rough(number)}")
+        raise LimitError(f"the floor of {_described(number)} is past the limit of {PRECISIONS[-1]:,} bits of precision")
+    raise NotExactError(f"cannot tell the floor of {_described(number)}")
 
 
 def enclosure(number: sympy.Expr, bits: int = 100) -> tuple[mpq, mpq]:
-    """Rationals below and above the number, with so many bits in common unless it is too close to 0."""
+    """Rationals below and above the number, which agree in their first `bits` bits unless it is too close to 0."""
     if number.is_Rational:
         return (mpq(number.p, number.q),) * 2
     ball = _accurate_ball(number, bits)
     if not ball.is_finite():
-        raise NotExactError(f"cannot show that {_rough(number)} is a finite real number")
+        raise NotExactError(f"cannot show that {_described(number)} is a finite real number")
     return ball_ends(ball)
 
 
@@ -185,26 +191,22 @@ def _accurate_ball(number: sympy.Expr, bits: int) -> arb:
 
 
 def _expression(number: Real) -> sympy.Expr:
-    return number if isinstance(number, sympy.Basic) else sympy.Rational(int(number.numerator), int(number.denominator))
+    return number if isinstance(number, sympy.Basic) else from_gmp(number)
 
 
-def _rough(number: Real) -> str:
+def _described(number: Real) -> str:
     expression = _expression(number)
     ball = _accurate_ball(expression, 30)
-    if expression.is_Rational and expression.p.bit_length() + expression.q.bit_length() < 60:
+    if expression.is_Rational and bits_of(expression) < 60:
         return str(expression)
     return f"a constant near {ball.mid().str(7, radius=False)}" if ball.is_finite() else "a constant"
 
 
 def _vanishes(number: sympy.Expr) -> bool:
     """Whether algebra shows that the number is 0."""
-    parts = postorder([number])
-    sizes: dict[sympy.Basic, int] = {}
-    for part in parts:
-        sizes[part] = 1 + sum(sizes[argument] for argument in part.args)
-    if sizes[number] > MAX_SIMPLIFIED_PARTS:
+    if written_size([number]) > MAX_SIMPLIFIED_PARTS:
         return False
-    identity = sympy.expand(_in_symbols(parts))
+    identity = sympy.expand(_in_symbols(number))
     if not identity.atoms(sympy.Function):
         identity = identity.xreplace({_UNIT: sympy.S.One})
     if identity == 0:
@@ -214,8 +216,8 @@ def _vanishes(number: sympy.Expr) -> bool:
     return bool(sympy.simplify(identity) == 0 or sympy.cancel(sympy.expand(identity.rewrite(sympy.exp))) == 0)
 
 
-def _in_symbols(parts: list[sympy.Basic]) -> sympy.Expr:
-    """The last part, with a symbol in each of its transcendental parts so that SymPy has no digits to go by.
+def _in_symbols(number: sympy.Expr) -> sympy.Expr:
+    """The number with a symbol in each transcendental part, so that SymPy cannot decide anything numerically.
 
     `_UNIT` stands for 1 in the arguments of functions, which keeps sin(2) = 2·sin(1)·cos(1). Others stand for π,
     for the logarithm of each prime, and for whatever else is no algebraic operation.
@@ -223,7 +225,7 @@ def _in_symbols(parts: list[sympy.Basic]) -> sympy.Expr:
     symbols: defaultdict[object, sympy.Dummy] = defaultdict(lambda: sympy.Dummy(positive=True))
     reals: defaultdict[object, sympy.Dummy] = defaultdict(lambda: sympy.Dummy(real=True))
     done: dict[sympy.Basic, sympy.Expr] = {}
-    for part in parts:
+    for part in postorder([number]):
         inner = [done[argument] for argument in part.args]
         if part.is_Number:
             done[part] = sympy.Rational(part)
@@ -245,7 +247,7 @@ def _in_symbols(parts: list[sympy.Basic]) -> sympy.Expr:
             done[part] = part.func(sign(weight) * reals[abs(weight), rest])
         else:
             done[part] = reals[part]
-    return done[parts[-1]]
+    return done[number]
 
 
 def _is_simple(expression: sympy.Expr) -> bool:

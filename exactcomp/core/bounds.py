@@ -29,13 +29,28 @@ only_certain_equality: ContextVar[bool] = ContextVar("only_certain_equality", de
 
 @dataclass(frozen=True, eq=False)
 class Bounds:
-    """A number known to lie between `lower` and `upper`, which are SymPy numbers.
+    """A number that is known to lie between two others.
 
-    `witness` is a rational point, as a tuple: where an extremum is reached or approached, or inside a steepest piece.
-    `certificate` is a proof that `ec.verify` can check, where the engine made one.
     `<`, `<=`, `>` and `>=` with a number or other bounds give what holds for every value within the bounds, and
     else raise `ec.NotExactError`. Only exact bounds equal a number; in the checker of a claim, `==` and `!=`
     raise too where the bounds leave the answer open.
+
+    Parameters
+    ----------
+    lower, upper : numbers
+        The bounds, which may be infinite. They are kept as SymPy numbers.
+    witness : tuple of rationals, optional
+        A point where an extremum is reached or approached, or one inside a steepest piece.
+    certificate : Certificate, optional
+        A proof that `ec.verify` can check, where the engine made one.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.maximum(ec.factor("Min(x, 1 - x)"), (0, 1))
+    Bounds(exactly 1/2)
+    >>> ec.Bounds(1, 2) < 3
+    True
     """
 
     lower: sympy.Expr
@@ -62,7 +77,18 @@ class Bounds:
         return self.lower
 
     def to_json(self) -> dict[str, str | bool]:
-        """The bounds as JSON data, with rationals as the text "p/q"."""
+        """The bounds as JSON data.
+
+        Returns
+        -------
+        dict
+            `lower` and `upper` as text, in which a rational is "p/q", and `is_exact`.
+
+        Examples
+        --------
+        >>> Bounds("1/3", 1).to_json()
+        {'lower': '1/3', 'upper': '1', 'is_exact': False}
+        """
         return {"lower": full_text(self.lower), "upper": full_text(self.upper), "is_exact": self.is_exact}
 
     def _decide(self, relation: Callable[[int, int], bool], other: Any) -> bool:
@@ -117,7 +143,30 @@ class Bounds:
 
 
 def ball(number: Number | Bounds) -> arb:
-    """An `arb` ball, at python-flint's current precision, that holds the number or all of a `Bounds`."""
+    """A ball that holds a number, or every value within bounds.
+
+    Parameters
+    ----------
+    number : number, Bounds or flint.arb
+
+    Returns
+    -------
+    flint.arb
+        A ball at python-flint's current precision, with which arithmetic stays rigorous.
+
+    Raises
+    ------
+    InputError
+        If it is not a finite real number.
+    NotExactError
+        If it is not made of elementary functions.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.claims.ball(ec.Bounds(1, 2)).exp() < 8
+    True
+    """
     if isinstance(number, arb):
         return number
     if isinstance(number, Bounds):
@@ -126,7 +175,7 @@ def ball(number: Number | Bounds) -> arb:
 
 
 def ball_bounds(value: arb) -> Bounds:
-    """The exact ends of a ball; one that is not finite says nothing."""
+    """The exact ends of a ball, or −∞ and ∞ if it is not finite."""
     return Bounds(*ball_ends(value)) if value.is_finite() else Bounds(-sympy.oo, sympy.oo)
 
 

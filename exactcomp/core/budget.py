@@ -1,6 +1,6 @@
-"""What one call may spend. `with budget:` makes it the ambient one, which any loop checks by calling `checkpoint`.
+"""The limits of one call. `with budget:` makes it current, which loops enforce by calling `checkpoint`.
 
-Time runs out in two stages. At the limit the budget is `expired`, and searches wind up with the bounds that they have.
+Time runs out in two stages. At the limit the budget is `expired`, and searches return the bounds that they have.
 `GRACE_SECONDS` later, or once memory is used up, each checkpoint raises `Exhausted`, and the `with` block `LimitError`.
 """
 
@@ -14,20 +14,20 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, compress, repeat
 from operator import length_hint
 from time import monotonic
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError, LimitError, quote
-
-if TYPE_CHECKING:
-    from exactcomp.core.progress import ProgressLine
+from exactcomp.core.progress import ProgressLine
 
 T = TypeVar("T")
+# The defaults of `max_pieces` and `tolerance`.
 MAX_PIECES = 5_000_000
+TOLERANCE = mpq(1, 10**6)
 # By how much a call may enlarge the process. It is checked now and then, so it stays some way below the 2 GB promised.
 MAX_BYTES = 1_600_000_000
-TOLERANCE = mpq(1, 10**6)
+# How long a search has after its time limit to return its bounds.
 GRACE_SECONDS = 0.4
 # Memory is read, and progress shown, at most this often. Progress waits until the call has lasted `QUIET_SECONDS`.
 TICK_SECONDS = 0.05
@@ -35,7 +35,7 @@ QUIET_SECONDS = 1.0
 
 
 class Exhausted(Exception):
-    """The time or the memory is used up. It is no `Error`, so that code which tries another method lets it pass."""
+    """The time or the memory is used up. It is not an `Error`, so that no handler of those catches it."""
 
 
 class _Abandoned(Exception):
@@ -43,26 +43,27 @@ class _Abandoned(Exception):
 
 
 class Clock:
-    """Seconds, without those spent on compiling."""
+    """A clock in seconds that stands still while Numba compiles, so that compiling counts toward no time limit."""
 
     def __init__(self) -> None:
         self._lost = 0.0
-        self._stops: list[float] = []
+        self._stopped_at: list[float] = []
 
     def now(self) -> float:
-        return (self._stops[0] if self._stops else monotonic()) - self._lost
+        return (self._stopped_at[0] if self._stopped_at else monotonic()) - self._lost
 
     def stop(self) -> None:
-        self._stops.append(monotonic())
+        self._stopped_at.append(monotonic())
 
     def resume(self) -> None:
-        since = self._stops.pop()
-        if not self._stops:
+        since = self._stopped_at.pop()
+        if not self._stopped_at:
             self._lost += monotonic() - since
 
 
 CLOCK = Clock()
-_presses: ContextVar[list[float] | None] = ContextVar("presses", default=None)
+# Inside `bounds_on_interrupt`, the times at which Ctrl-C was pressed.
+_interrupts: ContextVar[list[float] | None] = ContextVar("interrupts", default=None)
 
 
 @dataclass
@@ -80,8 +81,8 @@ class Budget:
     def deadline(self) -> float:
         """When the time is up, or the user asked for the best bounds so far."""
         end = math.inf if self.time_limit is None else self.started + self.time_limit
-        presses = _presses.get()
-        return min(end, max(self.started, presses[0])) if presses else end
+        interrupts = _interrupts.get()
+        return min(end, max(self.started, interrupts[0])) if interrupts else end
 
     @property
     def expired(self) -> bool:
@@ -94,12 +95,12 @@ class Budget:
 
     def report(self, text: str) -> None:
         """A checkpoint that also says what progress is to show."""
-        if (scope := _scope.get()) is not None and scope.call is not None:
-            scope.call.text = text
+        if (call := _scope.get().call) is not None:
+            call.text = text
         checkpoint()
 
     def out_of_time(self) -> str:
-        if self.time_limit is None or _presses.get():
+        if self.time_limit is None or _interrupts.get():
             return "the work was interrupted"
         return f"the time limit of {self.time_limit:g} s ran out"
 
@@ -125,16 +126,15 @@ class Budget:
                 pool.shutdown(kill_workers=True)
 
     def __enter__(self) -> Self:
-        checkpoint()  # or a long run of short calls would never check the one around them
-        outer = _scope.get() or _NO_SCOPE
+        checkpoint()  # else a loop of short calls would never check the enclosing budget
+        outer = _scope.get()
         _scope.set(_Scope(_Call(self, outer), outer.is_abandoned, outer.grace))
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         scope = _scope.get()
-        assert scope is not None and scope.call is not None
-        outer = scope.call.outer
-        _scope.set(None if outer is _NO_SCOPE else outer)
+        assert scope.call is not None
+        _scope.set(scope.call.outer)
         if scope.call.line is not None:
             scope.call.line.close()
         if isinstance(error, Exhausted):
@@ -155,6 +155,7 @@ class _Call:
         self.calls: list[_Call] = [*(outer.call.calls if outer.call else ()), self]
 
     def tick(self, grace: int) -> None:
+        """Raise if this call or an enclosing one is out of time, or memory is used up; else show progress."""
         now = CLOCK.now()
         for call in self.calls:
             if now >= call.budget.deadline + grace * GRACE_SECONDS:
@@ -179,8 +180,6 @@ class _Call:
     def _show(self, now: float) -> None:
         first = self.calls[0]
         if (seconds := now - first.budget.started) > QUIET_SECONDS:
-            from exactcomp.core.progress import ProgressLine
-
             first.line = first.line or ProgressLine()
             state = "; ".join(call.text for call in self.calls if call.text) or "preparing"
             first.line.show(f"{state} ({seconds:.0f} s)")
@@ -188,7 +187,7 @@ class _Call:
 
 @dataclass(slots=True)
 class _Scope:
-    """What a checkpoint looks at. `grace` counts the periods of grace."""
+    """What a checkpoint tests: the innermost call, and the condition of `abandon_when`. `grace` is 2 in `overtime`."""
 
     call: _Call | None = None
     is_abandoned: Callable[[], bool] | None = None
@@ -196,17 +195,16 @@ class _Scope:
 
 
 _NO_SCOPE = _Scope()
-_scope: ContextVar[_Scope | None] = ContextVar("scope", default=None)
+_scope: ContextVar[_Scope] = ContextVar("scope", default=_NO_SCOPE)
 
 
 def checkpoint() -> None:
-    """Hold the ambient budget, if there is one, and show progress. Every loop that can run long calls this."""
+    """Enforce the current budget, if there is one, and show progress. Every loop that can run long calls this."""
     scope = _scope.get()
-    if scope is not None:
-        if scope.is_abandoned is not None and scope.is_abandoned():
-            raise _Abandoned
-        if scope.call is not None and monotonic() >= scope.call.next_tick:
-            scope.call.tick(scope.grace)
+    if scope.is_abandoned is not None and scope.is_abandoned():
+        raise _Abandoned
+    if scope.call is not None and monotonic() >= scope.call.next_tick:
+        scope.call.tick(scope.grace)
 
 
 def checked(items: Iterable[T], every: int = 1) -> Iterable[T]:
@@ -214,6 +212,7 @@ def checked(items: Iterable[T], every: int = 1) -> Iterable[T]:
     if 0 < length_hint(items) <= every:
         checkpoint()
         return items
+    # The selectors are all true. This form runs Python code once for each `every` items, not for each item.
     return compress(items, chain.from_iterable(map(_run_of, repeat(every))))
 
 
@@ -234,19 +233,19 @@ def _within(scope: _Scope) -> Iterator[None]:
 @contextmanager
 def abandon_when(condition: Callable[[], bool]) -> Iterator[None]:
     """Run a block, and go on after it as soon as a checkpoint finds the condition true."""
-    outer = _scope.get() or _NO_SCOPE
+    outer = _scope.get()
     with suppress(_Abandoned), _within(_Scope(outer.call, condition, outer.grace)):
         yield
 
 
 @contextmanager
 def overtime() -> Iterator[None]:
-    """A second period of grace, for a quick substitute for work that was `Exhausted`. The block ends when that does."""
-    outer = _scope.get() or _NO_SCOPE
+    """Allow `GRACE_SECONDS` more, for rough bounds after the work was `Exhausted`. Then the block is left silently."""
+    outer = _scope.get()
     with suppress(Exhausted), _within(_Scope(outer.call, None, 2)):
         yield
     if outer.call is not None:
-        outer.call.next_tick = -math.inf
+        outer.call.next_tick = -math.inf  # the next checkpoint must see that the time is up
 
 
 def stop_thread_when(condition: Callable[[], bool]) -> None:
@@ -264,16 +263,16 @@ def executor_or_none(executor: object) -> Executor | None:
 @contextmanager
 def bounds_on_interrupt() -> Iterator[None]:
     """Let the first Ctrl-C act as a time limit that has just run out; a second one interrupts as usual."""
-    presses: list[float] = []
+    interrupts: list[float] = []
 
     def handle(*_: object) -> None:
-        presses.append(CLOCK.now())
+        interrupts.append(CLOCK.now())
         signal.signal(signal.SIGINT, previous)
 
     previous = signal.signal(signal.SIGINT, handle)
-    token = _presses.set(presses)
+    token = _interrupts.set(interrupts)
     try:
         yield
     finally:
-        _presses.reset(token)
+        _interrupts.reset(token)
         signal.signal(signal.SIGINT, previous)

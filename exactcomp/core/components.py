@@ -16,6 +16,8 @@ from exactcomp.core.table import Floor, Table
 
 
 class Kind(IntEnum):
+    """How a component depends on its variables, from the simplest way to the most general."""
+
     CONSTANT = 0
     COPY = 1
     AFFINE = 2
@@ -43,7 +45,7 @@ class _Components(Algebra[Component]):
         return terms[0] if len(terms) == 1 and weights[0] == 1 and constant == 0 else _joined(Kind.AFFINE, terms)
 
     def affine(self, affine: AffineMap, sources: Sequence[Component], rows: Iterable[int]) -> Iterator[Component]:
-        """No weight becomes a rational, and the rows of a dense layer share one component."""
+        """As row by row, but weights stay floats, and rows that read the same columns share one component."""
         starts = affine.starts.tolist()
         known = dict[bytes, Component]()
         for row in checked(rows, 16):

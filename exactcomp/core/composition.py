@@ -38,11 +38,28 @@ _EACH_OUTPUT = "; to apply f to each output of G, write ec.stack(*(f @ G[i] for 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Composition:
-    """An immutable DAG of factors, times one `scale` that may be irrational.
+    """An immutable function, kept as a directed acyclic graph (DAG) of factors times one scale.
 
     Build one with `ec.factor`, `ec.interpolant`, `ec.affine`, `ec.network` or `ec.load`, and combine them with
-    `@`, `+`, `-`, `*`, `ec.compose` and `ec.stack`. `names` are the variables of the innermost formula, if there is
-    one; `box` is the input box that a file gave; `notes` say what a reader had to round.
+    `@`, `+`, `-`, `*`, `abs`, `ec.compose` and `ec.stack`. `F(x, y)` is an exact value, and `F[i]` one output.
+
+    Attributes
+    ----------
+    scale : SymPy number
+        An irrational multiplier of all outputs, kept apart so that the factors stay rational; else 1.
+    names : tuple of str, or None
+        The variables of the innermost formula, if there is one.
+    box : tuple of pairs, or None
+        The input box that a file gave.
+    notes : tuple of str
+        What the reader of a file had to round.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> tent = ec.factor("Min(2*x, 2 - 2*x)")
+    >>> (tent @ tent - tent)("1/3")
+    0
     """
 
     dag: Dag
@@ -85,7 +102,28 @@ class Composition:
         return tuple(map(sympy.Symbol, self.names or default))
 
     def __call__(self, *point: Number) -> Any:
-        """The exact value as written: a SymPy number, or a tuple of them for several outputs."""
+        """The exact value at a point.
+
+        Parameters
+        ----------
+        *point : numbers, or one list of them
+            One coordinate for each input.
+
+        Returns
+        -------
+        SymPy number, or a tuple of them for several outputs
+
+        Raises
+        ------
+        InputError
+            If the point has the wrong size, or the function has no real value there.
+
+        Examples
+        --------
+        >>> import exactcomp as ec
+        >>> ec.factor("sqrt(x + y)")("1/2", 1.5)
+        sqrt(2)
+        """
         if len(point) == 1 and isinstance(point[0], tuple | list | np.ndarray):
             point = tuple(np.ravel(np.array(point[0], dtype=object)))
         coordinates = list(map(_coordinate, point))
@@ -97,9 +135,28 @@ class Composition:
         return values if len(values) > 1 else values[0]
 
     def evaluate(self, points: ArrayLike) -> Floats:
-        """The values in floats: an array (n, inputs) gives one of shape (n, outputs).
+        """The values at many points, in floats.
 
-        With one input a flat array of n points will do. Where a smooth factor is undefined the value is NaN.
+        Parameters
+        ----------
+        points : array_like of shape (n, inputs)
+            With one input a flat array of n points will do.
+
+        Returns
+        -------
+        ndarray of shape (n, outputs)
+            NaN where a smooth factor is undefined.
+
+        Raises
+        ------
+        InputError
+            If the points have the wrong shape or are not finite, or a Piecewise has no branch for one of them.
+
+        Examples
+        --------
+        >>> import exactcomp as ec
+        >>> ec.factor("Abs(x)").evaluate([-2, 0.5]).tolist()
+        [[2.0], [0.5]]
         """
         try:
             if np.iscomplexobj(points):
@@ -118,7 +175,7 @@ class Composition:
 
     @property
     def graph(self) -> "nx.DiGraph[int]":
-        """A copy of the DAG. DagNode 0 is the input, and the others are numbered in order, the output last.
+        """A copy of the DAG. Node 0 is the input, and the others are numbered in order, the output last.
 
         Each node has its `size` and, but for the input, its `factor`: a `Composition`, shared by all its uses.
         An edge's `slots` say which of the target's arguments it feeds.
@@ -136,7 +193,20 @@ class Composition:
         return graph
 
     def layered(self) -> "list[Composition]":
-        """The chain of factors, innermost first, with identities where a value skips a layer."""
+        """The function as a chain of factors, with identities where a value skips a layer.
+
+        Returns
+        -------
+        list of Composition
+            The layers, innermost first. The last one carries the scale.
+
+        Examples
+        --------
+        >>> import exactcomp as ec
+        >>> tent = ec.factor("Min(2*x, 2 - 2*x)")
+        >>> [layer.output_size for layer in (tent + tent @ tent).layered()]
+        [1, 2, 1]
+        """
         *inner, last = chain_of(self.dag)
         return [
             *(Composition.from_factors([layer]) for layer in inner),
@@ -144,7 +214,23 @@ class Composition:
         ]
 
     def to_sympy(self) -> Any:
-        """One SymPy expression in `symbols`, or a tuple of them for several outputs."""
+        """The function as one formula in `symbols`.
+
+        Returns
+        -------
+        SymPy expression, or a tuple of them for several outputs
+
+        Raises
+        ------
+        LimitError
+            If the formula would be too long or too deep.
+
+        Examples
+        --------
+        >>> import exactcomp as ec
+        >>> (ec.factor("Abs(x)") @ ec.factor("t - 1")).to_sympy()
+        Abs(t - 1)
+        """
         try:
             if self.dag.expression_size > MAX_EXPRESSION_SIZE:
                 raise LimitError(
@@ -159,11 +245,41 @@ class Composition:
         return expressions if len(expressions) > 1 else expressions[0]
 
     def plot(self, box: BoxLike = None, **options: Any) -> "Axes":
-        """Draw the function of one or two inputs; the options are those of `ec.plot.draw`."""
+        """Draw the function on a box that leaves one or two inputs free.
+
+        Parameters
+        ----------
+        box, **options
+            As for `ec.plot.draw`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import exactcomp as ec
+        >>> from matplotlib.figure import Figure
+        >>> ec.factor("Abs(t)").plot((-1, 1), ax=Figure().subplots()).get_xlabel()
+        't'
+        """
         return renderer().draw(self, box, **options)
 
     def with_scale_as_factor(self) -> "Composition":
-        """The same function with scale 1. An irrational scale becomes a factor, which exact engines refuse."""
+        """The same function with scale 1.
+
+        Returns
+        -------
+        Composition
+            An irrational scale has become the last factor, which the exact engines refuse.
+
+        Examples
+        --------
+        >>> import exactcomp as ec
+        >>> F = ec.factor("sqrt(2)*x")
+        >>> F.scale, F.with_scale_as_factor().scale
+        (sqrt(2), 1)
+        """
         if self.scale == 1:
             return self
         last = rescaling(self.output_size, self.scale)
@@ -268,8 +384,24 @@ def require_composition(value: object, name: str) -> Composition:
 
 
 def compose(*functions: Composition) -> Composition:
-    """compose(h, g, f) is h∘g∘f. Inputs go by position.
+    """The composition of functions: compose(h, g, f) is h∘g∘f, as is h @ g @ f.
 
+    Parameters
+    ----------
+    *functions : Composition
+        Outermost first. Outputs feed inputs by position, whatever their names.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If there is no function, or the outputs of one do not match the inputs of the next in number.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.compose(ec.factor("2*x"), ec.factor("x + 1"))(3)
     8
@@ -285,6 +417,7 @@ def compose(*functions: Composition) -> Composition:
                 + (_EACH_OUTPUT if second.input_size == 1 else "")
             )
         if (scale := parts[index].scale) is not sympy.S.One:
+            # A scale commutes with a linear map, and so can stay outside the factors.
             if all(is_linear(node.factor) for node in second.dag.nodes):
                 parts[index + 1] = second._times(scale)
             else:
@@ -296,6 +429,22 @@ def compose(*functions: Composition) -> Composition:
 def stack(*functions: Composition) -> Composition:
     """The function x ↦ (F(x), G(x), …).
 
+    Parameters
+    ----------
+    *functions : Composition
+        Functions of the same inputs. Factors that they share are kept once.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If there is no function, or the functions differ in the number or the names of their inputs.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> ec.stack(ec.factor("2*x"), ec.factor("x + 1"))(3)
     (6, 4)
@@ -333,6 +482,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _joined(last: Factor, functions: Sequence[Composition], scale: sympy.Expr) -> Composition:
+    """`last` applied to the outputs of all the functions, whose own scales are ignored, times `scale`."""
     names = common_names(functions)
     sizes = sorted({function.input_size for function in functions})
     if len(sizes) > 1:

@@ -15,9 +15,9 @@ from gmpy2 import mpq
 
 from exactcomp.core.balls import approximation, compare, is_shown_real, sign
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.long_numbers import FACTORING_FAULTS, MAX_PRODUCT_BITS, LongRoot, from_gmp, rational_root
+from exactcomp.core.long_numbers import FACTORING_FAULTS, MAX_PRODUCT_BITS, LongRoot, bits_of, from_gmp, rational_root
 
-# SymPy raises the factors of a base to powers as high as the root's order.
+# To simplify a q-th root SymPy builds numbers q times as long as the base. Past this length it is not asked to.
 MAX_ROOT_BITS = 2**14
 CANONICAL = cmp_to_key(sympy.Basic.compare)
 """The order of the arguments of SymPy's sums and products."""
@@ -51,7 +51,7 @@ def times(*numbers: sympy.Expr) -> sympy.Expr:
     factors = [sympy.Rational(part) if part.is_Float else part for part in _factors(numbers)]
     if any(factor is sympy.nan for factor in factors):
         return sympy.nan
-    if sum(factor.is_Rational and _bits(factor) > MAX_PRODUCT_BITS for factor in factors) > 1:
+    if sum(factor.is_Rational and bits_of(factor) > MAX_PRODUCT_BITS for factor in factors) > 1:
         raise _too_long()
     if all(map(_is_plain, factors)):
         return sympy.Mul(*factors)
@@ -131,7 +131,7 @@ def _exponential(x: sympy.Expr) -> sympy.Expr:
     for term in sympy.Add.make_args(x):
         factors = sympy.Mul.make_args(term)
         logarithms = [factor for factor in factors if factor.func is sympy.log]
-        # With several, the one of a rational is the likeliest base.
+        # Of several logarithms, that of a rational is the likeliest to give a simple power.
         logarithm = min(logarithms, key=lambda factor: not factor.args[0].is_Rational, default=None)
         if logarithm is None:
             rest.append(term)
@@ -152,16 +152,17 @@ def _rational_power(base: sympy.Rational, exponent: sympy.Rational) -> sympy.Exp
         return sympy.Pow(base, exponent, evaluate=_is_short_root(base, exponent))
     except FACTORING_FAULTS:
         raise LimitError(
-            f"SymPy cannot raise a number of {_bits(base):,} bits to the power {exponent}; F.evaluate gives floats"
+            f"SymPy cannot raise a number of {bits_of(base):,} bits to the power {exponent}; F.evaluate gives floats"
         ) from None
 
 
 def _is_short_root(base: sympy.Rational, exponent: sympy.Rational) -> bool:
-    is_short = _bits(base) * exponent.q <= MAX_ROOT_BITS
+    is_short = bits_of(base) * exponent.q <= MAX_ROOT_BITS
     return bool(is_short or (base.q == 1 and base.p < 2**64 and sympy.isprime(base.p)))
 
 
 def _is_plain(factor: sympy.Expr) -> bool:
+    """Whether SymPy can read the factor's sign from its form; see the module's docstring."""
     if factor.is_Rational or factor.is_NumberSymbol or isinstance(factor, LongRoot):
         return True
     base, exponent = _as_power(factor)
@@ -177,6 +178,7 @@ def _as_power(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
 
 
 def _merged(base: sympy.Expr, powers: Sequence[sympy.Expr]) -> sympy.Expr:
+    """The product of several powers of one base."""
     exponent = plus(*(_as_power(power)[1] for power in powers))
     if base.is_number and exponent.is_number:
         return raised(base, exponent)
@@ -191,10 +193,6 @@ def _factors(numbers: Iterable[sympy.Expr]) -> list[sympy.Expr]:
 
 def _weighted(weight: mpq, parts: Sequence[sympy.Expr]) -> sympy.Expr:
     return sympy.Mul(*_factors([from_gmp(weight)]), *sorted(_factors(parts), key=CANONICAL), evaluate=False)
-
-
-def _bits(number: sympy.Rational) -> int:
-    return int(number.p.bit_length() + number.q.bit_length())
 
 
 def _too_long() -> LimitError:

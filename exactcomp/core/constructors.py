@@ -22,12 +22,30 @@ from exactcomp.core.table import RELU
 
 
 def factor(formulas: Any, inputs: Sequence[str | sympy.Symbol] | None = None) -> Composition:
-    """A function from a formula: text, a SymPy expression, or a list of them for several outputs.
+    """The function given by a formula, or by one formula for each output.
 
-    `inputs` names the variables in order. Without it they are those that occur, in natural order (x2 before x10).
-    Text is parsed and never evaluated.
+    Parameters
+    ----------
+    formulas : str, SymPy expression, or a list of them
+        Text is parsed and never evaluated. A decimal in text is exact, and a float is its binary value.
+    inputs : list of str or Symbol, optional
+        The variables in order. By default they are those that occur, in natural order (x2 before x10).
 
-    >>> factor(["x + y", "Abs(y)"])(1, "-1/2")
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If a formula cannot be read, or uses an unknown function or a variable that is not among `inputs`.
+    LimitError
+        If it is too long or too deeply nested, or one of its numbers or exponents is too large.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.factor(["x + y", "Abs(y)"])(1, "-1/2")
     (1/2, 1/2)
     """
     declared = None if inputs is None else _declared_names(inputs)
@@ -82,12 +100,27 @@ def _natural_order(name: str) -> list[tuple[int, str]]:
 def interpolant(xs: Iterable[Number], ys: Iterable[Number]) -> Composition:
     """The piecewise-linear function through the points (xs[i], ys[i]), constant beyond its ends.
 
-    The points may come in any order, and more than once. If the xs rise or fall throughout, an x with two values is a
-    jump, at which the function takes its right limit.
+    Parameters
+    ----------
+    xs, ys : lists of numbers
+        The points may come in any order, and more than once. If the xs rise or fall throughout, an x with two values
+        is a jump, at which the function takes its right limit.
 
-    >>> interpolant([0, "1/3", 1], [0, 1, "1/2"])("2/3")
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If the lists are empty or differ in length, or an x has several values that do not make a jump.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.interpolant([0, "1/3", 1], [0, 1, "1/2"])("2/3")
     3/4
-    >>> interpolant([0, 2, 2, 5], [1, 3, -1, 2])(2)
+    >>> ec.interpolant([0, 2, 2, 5], [1, 3, -1, 2])(2)
     -1
     """
     knots = rationals(xs, "xs")
@@ -98,18 +131,55 @@ def interpolant(xs: Iterable[Number], ys: Iterable[Number]) -> Composition:
 
 
 def affine(matrix: ArrayLike, bias: ArrayLike | None = None) -> Composition:
-    """The map x ↦ matrix·x + bias, with one row of the matrix for each output.
+    """The map x ↦ matrix·x + bias.
 
-    >>> affine([[1, 2], [3, 4]], [0, 1])(1, 1)
+    Parameters
+    ----------
+    matrix : array_like
+        One row for each output. A float is taken at its exact binary value, and text such as "1/3" is exact.
+    bias : array_like, optional
+        One entry for each output; 0 by default.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If an entry is not a finite rational number, or the shapes do not fit.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.affine([[1, 2], [3, 4]], [0, 1])(1, 1)
     (3, 8)
     """
     return Composition.from_factors([Layer(_affine_map(matrix, bias, ""))])
 
 
 def network(layers: Iterable[Sequence[Any]]) -> Composition:
-    """The network with z = Wx + b for each pair (W, b), and ReLU between the layers but not after the last.
+    """The feedforward network with layers x ↦ Wx + b, and ReLU between the layers but not after the last.
 
-    >>> network([([[1], [-1]], [0, 0]), ([[1, 1]], [0])])(-3)
+    Parameters
+    ----------
+    layers : list of pairs (W, b)
+        From the input to the output, each as `ec.affine` takes it.
+
+    Returns
+    -------
+    Composition
+        One factor for each layer.
+
+    Raises
+    ------
+    InputError
+        If there is no layer, an entry is not a finite rational number, or the shapes do not fit.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.network([([[1], [-1]], [0, 0]), ([[1, 1]], [0])])(-3)
     3
     """
     maps: list[AffineMap] = []

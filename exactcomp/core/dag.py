@@ -17,7 +17,9 @@ from exactcomp.core.table import Floats
 
 T = TypeVar("T")
 Positions = dict[tuple[Factor, tuple[int, ...]], int]
-# A join extends its first DAG, unless another is longer by this many nodes.
+"""An index of nodes, for finding repeated ones: from a factor and the positions of its sources to its position."""
+
+# `joined_by` appends to its first DAG, which keeps the written order, unless another is longer by this many nodes.
 REORDER_ABOVE = 256
 # Points go through all the factors in batches of about this many floats, which stay in the processor's cache.
 BATCH_FLOATS = 2**16
@@ -58,14 +60,14 @@ class Dag(Factor):
 
     @cached_property
     def _positions(self) -> tuple[Positions, int]:
-        """The positions of the first so many nodes, by their factor and the positions of their sources.
+        """An index of the first nodes, and how many it covers.
 
-        It is only ever popped from `__dict__`; being a cached property keeps it out of pickles.
+        It is set and popped through `__dict__`. Declaring it as a cached property keeps it out of pickles.
         """
         return {}, 0
 
     def take_positions(self) -> Positions:
-        """The positions of all nodes. They are handed on, not copied, so that a loop of sums indexes each node once."""
+        """The index of all nodes. It moves to the caller, so that a sum built term by term takes linear time."""
         positions, known = cast(tuple[Positions, int], self.__dict__.pop("_positions", ({}, 0)))
         for position, (factor, distances) in enumerate(self.nodes[known:], known + 1):
             positions.setdefault((factor, tuple([position - distance for distance in distances])), position)
@@ -78,6 +80,7 @@ class Dag(Factor):
         return longer
 
     def _run(self, inputs: T, apply: Callable[[Factor, T], T], join: Callable[[list[T]], T]) -> T:
+        """Run the nodes in order on values of any kind. A result is dropped after its last reader."""
         results = {0: inputs}
         last_readers = self.last_readers
         for position, (factor, sources) in checked(enumerate(self.nodes, 1), 16):
@@ -135,7 +138,7 @@ def joined_by(last: Factor, dags: Sequence[Dag]) -> Dag:
         shared = min(size, len(dag.nodes))
         if dag is not base and dag.nodes[:shared] != base.nodes[:shared]:
             shared = 0
-        moved = {shared: shared}
+        moved = {shared: shared}  # from positions in this DAG to those in the result
         for old, (factor, distances) in enumerate(dag.nodes[shared:], shared + 1):
             sources = tuple([moved.get(old - distance, old - distance) for distance in distances])
             moved[old] = position = positions.setdefault((factor, sources), size + len(added) + 1)

@@ -4,11 +4,25 @@ import reprlib
 
 
 class Error(Exception):
-    """The root of every error that exactcomp raises on purpose."""
+    """The root of every error that exactcomp raises on purpose.
+
+    Examples
+    --------
+    >>> issubclass(LimitError, Error)
+    True
+    """
 
 
 class InputError(Error, ValueError):
-    """An argument, a formula or a file is not what was expected."""
+    """An argument, a formula or a file is not what was expected. It is also a `ValueError`.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.box(1, 0)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    exactcomp.core.errors.InputError: box is reversed: ...
+    """
 
 
 class UndefinedError(InputError):
@@ -20,11 +34,27 @@ class UnknownOptionError(InputError, TypeError):
 
 
 class NotExactError(Error):
-    """The question has no exact answer for this kind of function."""
+    """The question has no exact answer for this kind of function, or bounds leave it open.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.Bounds(1, 2).value  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    exactcomp.core.errors.NotExactError: the value is only known to lie in [1, 2]; ...
+    """
 
 
 class LimitError(Error):
-    """The work or the input is past a stated limit."""
+    """The work or the input is past a stated limit, such as `time_limit` or `max_pieces`.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.factor("x**5000")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    exactcomp.core.errors.LimitError: the formula has the exponent 5000; ...
+    """
 
 
 def quote(value: object) -> str:

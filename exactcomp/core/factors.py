@@ -19,7 +19,7 @@ from exactcomp.core.table import Floats, Table
 
 
 class Factor(Caching, ABC):
-    """A map between vectors. A kind of factor need only lower itself; the rest follows from its program."""
+    """A map between vectors. A subclass sets its sizes and defines `emit`; the rest follows from its program."""
 
     input_size: int
     output_size: int

@@ -86,21 +86,21 @@ class Grid(Factor):
     def emit(self, builder: Builder, inputs: Values) -> Values:
         """The hat at node i is relu(1 − max(0, u − i) − max(0, i − u)), each maximum taken over all axes."""
         positions = [builder.add(Lookup(table, [x]))[0] for table, x in zip(self._positions(), inputs, strict=True)]
-        gains = np.hstack([self._gains(builder, positions, sign) for sign in (1, -1)])
-        hats = _relu_layer(builder, gains, np.full(gains.shape[1], -1.0), np.ones(len(gains)))
+        increments = np.hstack([self._increments(builder, positions, sign) for sign in (1, -1)])
+        hats = _relu_layer(builder, increments, np.full(increments.shape[1], -1.0), np.ones(len(increments)))
         row = AffineMap.from_dense(self.values.reshape(1, -1), np.zeros(1))
         return builder.add(Affine(row, hats.tolist()))
 
-    def _gains(self, builder: Builder, positions: Values, sign: int) -> Indices:
-        """For each node i a row of values whose sum is max(0, sign·(u − i)): what each axis adds to the maximum."""
-        gains = np.empty((1, 0), dtype=np.intp)
+    def _increments(self, builder: Builder, positions: Values, sign: int) -> Indices:
+        """For each node i a row of values whose sum is max(0, sign·(u − i)): the increments of a running maximum."""
+        increments = np.empty((1, 0), dtype=np.intp)
         for position, nodes in zip(positions, self.values.shape, strict=True):
-            bias = np.tile(-sign * np.arange(nodes), len(gains)).astype(np.float64)
-            gains = np.repeat(gains, nodes, axis=0)
-            read = np.column_stack([np.full(len(gains), position), gains])
-            weights = np.array([sign, *[-1.0] * gains.shape[1]], dtype=np.float64)
-            gains = np.column_stack([gains, _relu_layer(builder, read, weights, bias)])
-        return gains
+            bias = np.tile(-sign * np.arange(nodes), len(increments)).astype(np.float64)
+            increments = np.repeat(increments, nodes, axis=0)
+            read = np.column_stack([np.full(len(increments), position), increments])
+            weights = np.array([sign, *[-1.0] * increments.shape[1]], dtype=np.float64)
+            increments = np.column_stack([increments, _relu_layer(builder, read, weights, bias)])
+        return increments
 
 
 def _relu_layer(builder: Builder, read: Indices, weights: Floats, bias: Floats) -> Indices:

@@ -39,6 +39,7 @@ class _Exact(Algebra[Real]):
         if all(type(source) is mpq for source in sources):
             return map(affine.exact(sources).__getitem__, rows)
         results = super().affine(affine, sources, rows)
+        # A row without weights is undefined where any source is; see `Affine`.
         if any(source is sympy.nan for source in sources):
             return [value if affine.rows[row][0] else sympy.nan for row, value in zip(rows, results, strict=True)]
         return results

@@ -8,6 +8,7 @@ from gmpy2 import is_square, isqrt, mpq, mpz, remove
 
 # Python prints 4,300 digits at most.
 PRINTABLE_BITS = 14_000
+# Two numbers that are both longer than this are not multiplied, since nested products double the length each time.
 MAX_PRODUCT_BITS = 2**22
 # SymPy factors what is under a root, and overflows at 1,024 bits; this leaves room for a product of two roots.
 FACTORED_BITS = 500
@@ -20,13 +21,18 @@ def digits(number: sympy.Rational) -> str:
     return str(mpz(number.p)) + ("" if number.q == 1 else f"/{mpz(number.q)}")
 
 
+def bits_of(number: sympy.Rational) -> int:
+    """The bits of the numerator and the denominator together."""
+    return int(number.p.bit_length() + number.q.bit_length())
+
+
 def from_gmp(value: mpq | int) -> sympy.Rational:
     """The SymPy number. It is not reduced again, which would take quadratic time."""
     return sympy.Rational.from_coprime_ints(int(value.numerator), int(value.denominator))
 
 
 def rational_root(number: sympy.Rational) -> sympy.Expr:
-    """The square root. Under a long one, square factors stay where they are; see `LongRoot`."""
+    """The square root. A radicand that is too long to factor gives a `LongRoot`, which may hold square factors."""
     radicand = mpz(number.p) * number.q
     outside = mpq(1, number.q)
     if radicand.bit_length() <= FACTORED_BITS:
@@ -56,6 +62,8 @@ def in_printable_form(number: sympy.Expr) -> sympy.Expr:
 
 
 class _Printable:
+    """The hooks by which SymPy and IPython print a number, written with `digits`."""
+
     __slots__ = ()
 
     def _sympystr(self, printer: Any) -> str:
@@ -68,14 +76,14 @@ class _Printable:
 
 
 class LongRational(_Printable, sympy.Rational):  # type: ignore[misc]
-    """A rational like any other, but one that prints."""
+    """A rational that prints even if it has more digits than Python converts to text."""
 
     def __hash__(self) -> int:
         return hash(("Rational", self.p, self.q))
 
 
 class LongInteger(_Printable, sympy.Integer):  # type: ignore[misc]
-    """The same for an integer."""
+    """An integer that prints even if it has more digits than Python converts to text."""
 
 
 class LongRoot(sympy.Expr):  # type: ignore[misc]

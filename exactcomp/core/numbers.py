@@ -94,7 +94,7 @@ def to_sympy(value: mpq | int | sympy.Expr) -> sympy.Expr:
 
 
 def scaled(scale: sympy.Expr, value: mpq | sympy.Expr) -> sympy.Expr:
-    """The product as a result for the user. Of rationals GMP takes it, which is quick."""
+    """scale·value, as a SymPy number that prints. The value may be infinite."""
     if scale.is_Rational and (type(value) is mpq or value.is_Rational):
         return in_printable_form(to_sympy(value if scale is sympy.S.One else rational(scale) * rational(value)))
     number = to_sympy(value)
@@ -102,7 +102,7 @@ def scaled(scale: sympy.Expr, value: mpq | sympy.Expr) -> sympy.Expr:
 
 
 def square_root(value: mpq | sympy.Expr) -> sympy.Expr:
-    """The exact root. Under a long one, square factors stay where they are; see `LongRoot`."""
+    """The exact square root of a nonnegative number, or of ∞."""
     number = to_sympy(value)
     if number is sympy.oo:
         return number

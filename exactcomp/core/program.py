@@ -3,7 +3,7 @@
 Values are numbered from 0: first the inputs, then the results of each step in turn.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import mul
@@ -65,6 +65,17 @@ def result_count(step: Step) -> int:
     return step.map.output_size if isinstance(step, Affine) else len(step.sources)
 
 
+def is_partial_step(step: Step) -> bool:
+    """Whether it applies a function that is not defined on the whole line."""
+    return isinstance(step, Smooth) and step.function.is_partial
+
+
+def renumbered(step: Step, numbers: Sequence[int] | Mapping[int, int]) -> Step:
+    """The step that reads `numbers[value]` in place of each value."""
+    step = step._replace(sources=[numbers[value] for value in step.sources])
+    return step._replace(others=[numbers[value] for value in step.others]) if isinstance(step, Product) else step
+
+
 @dataclass(frozen=True, eq=False)
 class Program:
     """A function in primitives. `holes` are values that are positive where a Piecewise has no branch, and else 0."""
@@ -112,7 +123,7 @@ class Program:
         return Program(self.input_size, [*self.steps, Affine(last, self.outputs)], outputs, self.holes)
 
     def restricted(self, box: Box) -> "tuple[Program, Box]":
-        """The function of the inputs that the box leaves free, and their box. With none free it has an idle input."""
+        """The function of the inputs that the box leaves free, and their box. If none is, it has an unused input."""
         free = {index: place for place, index in enumerate(i for i, (low, high) in enumerate(box) if low < high)}
         if len(free) == len(box):
             return self, box
@@ -125,7 +136,10 @@ class Program:
         return program._folded(constants), tuple(box[index] for index in free) or ((ZERO, ONE),)
 
     def _folded(self, first_results: Sequence[mpq | None]) -> "Program":
-        """The same values, with constants for the smooth functions of constants that are rational, such as 1/2."""
+        """Constant folding: a smooth step on a constant becomes a constant, if its value is rational.
+
+        `first_results` are the results of the first step, with None for those that are not constant.
+        """
         last = max((place for place, step in enumerate(self.steps) if isinstance(step, Smooth)), default=0)
         known: list[mpq | None] = [*[None] * self.input_size, *first_results]
         steps = [self.steps[0]]
@@ -182,8 +196,7 @@ class Builder:
         if self.size > MAX_VALUES:
             raise LimitError(f"written out, this composition has more than the limit of {MAX_VALUES:,} values")
         self.steps.append(step)
-        if isinstance(step, Smooth) and step.function.is_partial:
-            self.may_be_undefined = True
+        self.may_be_undefined |= is_partial_step(step)
         return range(first, self.size)
 
     def combine(self, weights: dict[int, mpq], constant: mpq = ZERO) -> int:
@@ -201,10 +214,7 @@ class Builder:
         """The outputs of another program, run on the given values."""
         renamed = list(inputs)
         for step in checked(program.steps, 64):
-            step = step._replace(sources=[renamed[value] for value in step.sources])
-            if isinstance(step, Product):
-                step = step._replace(others=[renamed[value] for value in step.others])
-            renamed += self.add(step)
+            renamed += self.add(renumbered(step, renamed))
         self.holes += [renamed[value] for value in program.holes]
         return [renamed[value] for value in program.outputs]
 

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO, bit_length, to_float
 
+# Two machine entries below this add without overflow.
 LIMIT = 2**62
-# So few rationals are worked on at once unless they are very long; of short ones, as many as SLICE.
+# An operation on at most FEW rationals, each shorter than LONG_BITS, is too quick to need a checkpoint.
 FEW = 64
 LONG_BITS = 20_000
+# The number of operations on short rationals between two checkpoints.
 SLICE = 30_000
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -79,7 +81,7 @@ class RationalArray:
         return RationalArray(self.entries.T, self.unit, self.bound)
 
     def repeat(self, counts: Indices) -> "RationalArray":
-        """Each entry of the last axis, so many times."""
+        """As `np.repeat` along the last axis."""
         return RationalArray(self.entries.repeat(counts, axis=-1), self.unit, self.bound)
 
     def item(self, index: Any) -> mpq:
@@ -92,7 +94,7 @@ class RationalArray:
         """About how long an entry is in big form, judged from a few."""
         if self.bound is not None:
             return bit_length(self.unit)
-        # Thirteenths, because the entries at halves and quarters of a dyadic pattern are its shortest.
+        # Sample at thirteenths of the array: among dyadic fractions, those at its half and quarters are the shortest.
         return max([bit_length(self.entries.item(self.entries.size * k // 13)) for k in range(1, 13, 2)])
 
     def tolist(self) -> list[mpq]:
@@ -136,7 +138,7 @@ class RationalArray:
         return _sum_result(_each(sub, left, right), unit, bound)
 
     def difference(self) -> "RationalArray":
-        """The second less the first, along the last axis but one."""
+        """`self[..., 1, :] - self[..., 0, :]`."""
         return _sum_result(_each(sub, self.entries[..., 1, :], self.entries[..., 0, :]), self.unit, self.bound)
 
     def plus(self, constant: mpq) -> "RationalArray":
@@ -190,10 +192,10 @@ class RationalArray:
         # One term of each group is taken as it is: adding a long number to 0 would copy it.
         numbers = terms.big()
         places = np.arange(len(groups))
-        leaders = np.full(count, -1)
-        leaders[groups] = places
-        sums = np.concatenate([numbers, np.full((1, *shape[1:]), ZERO)])[leaders]
-        others = leaders[groups] != places
+        representatives = np.full(count, -1)
+        representatives[groups] = places
+        sums = np.concatenate([numbers, np.full((1, *shape[1:]), ZERO)])[representatives]
+        others = representatives[groups] != places
         groups = groups[others]
         numbers = numbers[others]
         run = max(1, _slice_length(numbers) * len(numbers) // max(numbers.size, 1))

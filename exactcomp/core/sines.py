@@ -23,34 +23,34 @@ with ctx.workprec(128):
 
 def sin_cos_pi(t: Floats) -> tuple[Floats, Floats]:
     """sin(πt) and cos(πt)."""
-    r = _fold(_turn(t))
+    r = _fold(_modulo_two(t))
     return math.pi * r * _sinc_near_zero(r), cos_pi(t)
 
 
 def cos_pi(t: Floats) -> Floats:
     """cos(πt)."""
     # Only this difference can be rounded, by at most a quarter of a unit.
-    r = 0.5 - np.abs(_turn(t))
+    r = 0.5 - np.abs(_modulo_two(t))
     return math.pi * r * _sinc_near_zero(r)
 
 
 def sinc(t: Floats) -> Floats:
     """sin(πt)/(πt), which is 1 at 0."""
-    r = _fold(_turn(t))
+    r = _fold(_modulo_two(t))
     product: Floats = _sinc_near_zero(r) * np.divide(r, t, out=np.ones_like(t), where=t != 0)
     return product
 
 
-def _turn(t: Floats) -> Floats:
-    """t less the nearest even number."""
-    turn: Floats = t - 2 * np.rint(t / 2)
-    return turn
+def _modulo_two(t: Floats) -> Floats:
+    """t minus the nearest even number."""
+    reduced: Floats = t - 2 * np.rint(t / 2)
+    return reduced
 
 
-def _fold(turn: Floats) -> Floats:
+def _fold(reduced: Floats) -> Floats:
     """The number from −1/2 to 1/2 with the same sine."""
-    size = np.abs(turn)
-    folded: Floats = np.copysign(np.minimum(size, 1 - size), turn)
+    size = np.abs(reduced)
+    folded: Floats = np.copysign(np.minimum(size, 1 - size), reduced)
     return folded
 
 

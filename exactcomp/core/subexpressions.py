@@ -1,6 +1,6 @@
 """Walking SymPy expressions without recursion, and each shared part once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sympy
 
@@ -18,3 +18,11 @@ def postorder(roots: Iterable[sympy.Basic]) -> list[sympy.Basic]:
             seen.add(id(expression))
             stack += [(expression, True), *((argument, False) for argument in reversed(expression.args))]
     return list(order)
+
+
+def written_size(roots: Sequence[sympy.Basic]) -> int:
+    """The number of nodes of the expressions written out, in which a shared part counts each time."""
+    sizes: dict[sympy.Basic, int] = {}
+    for part in postorder(roots):
+        sizes[part] = 1 + sum(sizes[argument] for argument in part.args)
+    return sum(sizes[root] for root in roots)

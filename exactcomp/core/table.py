@@ -20,7 +20,11 @@ from exactcomp.core.rational_array import RationalArray
 
 Floats = NDArray[np.float64]
 Line = tuple[mpq, mpq]
+"""A slope and an offset."""
+
+# A first knot below −FAR would cost `np.interp` three digits or more.
 FAR = 1000
+# The most breakpoints that the floor function may have on a range.
 MAX_STEPS = 1_000_000
 
 
@@ -34,7 +38,7 @@ class TableLists(NamedTuple):
 
 
 class Table(Caching):
-    """A function on the whole line with n increasing knots.
+    """A function on the whole line with n increasing knots (breakpoints).
 
     On the open cell i, between knots i − 1 and i, it is `slopes[i] * x + offsets[i]`; at knot i it is `values[i]`.
     """
@@ -77,7 +81,7 @@ class Table(Caching):
 
     @staticmethod
     def tabulate(knots: Iterable[mpq], line_at: Callable[[mpq], Line]) -> "Table":
-        """The function that follows `line_at(x)` at x and changes lines only at the knots; idle knots are dropped."""
+        """The function that follows `line_at(x)` at x and changes lines only at the knots, which are pruned."""
         points = sorted(set(knots))
         lines = [line_at(points[0] - 1 if points else ZERO)]
         kept = []
@@ -98,7 +102,7 @@ class Table(Caching):
 
     @cached_property
     def in_big_form(self) -> "Table":
-        """The same table with arrays of `mpq`, converted once for all the long numbers that it will meet."""
+        """The same table with arrays of `mpq`, so that operations with long numbers need not convert it each time."""
         table = Table(*(RationalArray(np.fromiter(part, object, len(part))) for part in self.lists))
         table.is_continuous = self.is_continuous
         return table
@@ -245,11 +249,11 @@ def add_tables(sums: Sequence[Sequence[Term]]) -> list[Table]:
     for x, at_knot in checked(sorted(changes.items()), 256):
         if any(any(change) for change in at_knot.values()):
             for index, (knots, slopes, offsets, values) in enumerate(columns):
-                bend, rise, spike = at_knot.get(index, (ZERO, ZERO, ZERO))
+                slope_change, offset_change, value_change = at_knot.get(index, (ZERO, ZERO, ZERO))
                 knots.append(x)
-                values.append(slopes[-1] * x + offsets[-1] + spike)
-                slopes.append(slopes[-1] + bend)
-                offsets.append(offsets[-1] + rise)
+                values.append(slopes[-1] * x + offsets[-1] + value_change)
+                slopes.append(slopes[-1] + slope_change)
+                offsets.append(offsets[-1] + offset_change)
     return [Table.from_lists(*column) for column in columns]
 
 

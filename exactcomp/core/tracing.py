@@ -1,23 +1,20 @@
-"""Following the parts of a program that may be undefined to its outputs, through every cancellation."""
+"""Where a program is defined. Simplifying log(x) − log(x) to 0 would lose that, so it is checked apart."""
 
 from gmpy2 import mpq
 
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE
-from exactcomp.core.program import Affine, Builder, Product, Program, Smooth, Step
-
-
-def _is_partial(step: Step) -> bool:
-    return isinstance(step, Smooth) and step.function.is_partial
+from exactcomp.core.program import Affine, Builder, Product, Program, is_partial_step
 
 
 def traced(program: Program) -> Program | None:
-    """A program whose outputs are undefined where one of the given outputs is, and in which nothing cancels.
+    """A program that is undefined exactly where the given one is, and that no simplifier can cancel.
 
-    The trace of a value is the plain sum of the partial functions on the way to it, each behind the same gates.
-    The result is None if no output has one.
+    Each value gets a trace: the sum, with weights 1, of the partial functions (log, tan, roots, …) that it depends on.
+    A trace passes through the same gates as its value, so a branch of a Piecewise counts only where it is taken.
+    The result computes the traces of the outputs. It is None if they depend on no partial function.
     """
-    if not any(map(_is_partial, program.steps)):
+    if not any(map(is_partial_step, program.steps)):
         return None
     builder = Builder(program.input_size)
     builder.inline(program, builder.inputs)
@@ -41,7 +38,7 @@ def traced(program: Program) -> Program | None:
                 if step.gate and behind is not None:
                     (behind,) = builder.add(Product([source], [behind], gate=True))
                 traces.append(joined(traces[source], behind))
-        elif _is_partial(step):
+        elif is_partial_step(step):
             traces += [joined(value, trace) for value, trace in enumerate(read, len(traces))]
         else:
             traces += read

@@ -46,7 +46,7 @@ def in_thread(stop: Callable[[], None], function: Callable[..., T], *arguments: 
 
 def in_process(function: Callable[..., T], *arguments: Any) -> T:
     """The result of a library call that nothing can interrupt, from a process that can be killed."""
-    if current_process().daemon:  # it may start no other, and its parent can kill it
+    if current_process().daemon:  # a daemon may not start processes, but its own parent can kill it
         return function(*arguments)
     with Budget(jobs=2).workers() as pool:
         assert pool is not None

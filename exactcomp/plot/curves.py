@@ -20,7 +20,9 @@ from exactcomp.engines.line.pieces import Pieces
 from exactcomp.measures.task import Task, prepare
 from exactcomp.plot.sampling import LARGEST, free_sides, sample
 
+# Past this many pieces the envelope is computed directly, without listing them.
 MAX_LISTED = 200_000
+# More circles than this would hide the graph.
 MAX_MARKED_JUMPS = 40
 SAMPLES_PER_PIXEL = 16
 TIGHT = "least to greatest value in each column"
@@ -28,7 +30,7 @@ LOOSE = "bounds on the values in each column"
 _NO_POINTS = np.empty((2, 0))
 
 
-class Line(NamedTuple):
+class Polyline(NamedTuple):
     """A path, broken at NaN. At jumps, `limits` and `values` are the points (2, n) approached and taken."""
 
     xs: Floats
@@ -46,9 +48,9 @@ class Band(NamedTuple):
 
 
 class Curves(NamedTuple):
-    """One shape for each output, and what a reader should know about them."""
+    """One shape for each output, and the note that goes under the axes."""
 
-    shapes: list[Line | Band]
+    shapes: list[Polyline | Band]
     note: str = ""
 
 
@@ -84,18 +86,18 @@ def _finite(values: Floats) -> Floats:
     return values
 
 
-def _line(task: Task, pieces: Pieces, output: int, path: Floats) -> Line:
+def _line(task: Task, pieces: Pieces, output: int, path: Floats) -> Polyline:
     """The path through both ends of every piece, broken where the output jumps."""
     jumps = 1 + pieces.limits[output, 1, :-1].differs(pieces.limits[output, 0, 1:]).nonzero()[0]
     xs, ys = np.insert(path, 2 * jumps, np.nan, axis=1)
     if len(jumps) > MAX_MARKED_JUMPS:
-        return Line(xs, ys)
+        return Polyline(xs, ys)
     taken = []
     for jump in jumps.tolist():
         with suppress(InputError):  # a Piecewise may leave out the point itself
             value = run_exact(task.program, [pieces.breakpoints.item(jump)])[output]
             taken.append((path[0, 2 * jump], to_float(value) * float(approximation(pieces.scale))))
-    return Line(xs, ys, path[:, np.append(2 * jumps - 1, 2 * jumps)], np.reshape(taken, (-1, 2)).T)
+    return Polyline(xs, ys, path[:, np.append(2 * jumps - 1, 2 * jumps)], np.reshape(taken, (-1, 2)).T)
 
 
 def _binned(edges: Floats, xs: Floats, ys: Floats) -> Band:
@@ -120,24 +122,25 @@ def sampled_curves(F: Composition, box: Box, pixels: int) -> Curves:
     shares = (np.arange(count) + np.random.default_rng(0).uniform(0.1, 0.9, count)) / count
     xs = np.concatenate([[low], low + (high - low) * shares, [high]])
     values, note = sample(F, box, xs[:, None])
-    shapes: list[Line | Band] = []
+    shapes: list[Polyline | Band] = []
     for ys in values.T:
         rises = np.sign(np.diff(ys))
         is_dense = np.count_nonzero(rises[1:] * rises[:-1] < 0) > pixels
-        shapes.append(_binned(np.linspace(low, high, pixels + 1), xs, ys) if is_dense else _broken(xs, ys))
+        shapes.append(_binned(np.linspace(low, high, pixels + 1), xs, ys) if is_dense else _split_at_jumps(xs, ys))
     return Curves(shapes, note)
 
 
-def _broken(xs: Floats, ys: Floats) -> Line:
+def _split_at_jumps(xs: Floats, ys: Floats) -> Polyline:
     """The line through samples, broken at each visible step that is unlike those around it: a jump or a pole."""
     rises = np.diff(ys)
     slopes = rises / np.diff(xs)
+    # Each slope is compared with the three on either side of it.
     around = sliding_window_view(np.pad(slopes, 3, "reflect"), 7)[:, [0, 1, 2, 4, 5, 6]].T
     stands_out = np.abs(slopes) > 20 * np.abs(around).max(axis=0)
     turns_back = (slopes * around < 0).all(axis=0)
     is_visible = np.abs(rises) > (np.fmax.reduce(ys) - np.fmin.reduce(ys)) / 200
     gaps = 1 + np.flatnonzero((stands_out | turns_back) & is_visible)
-    return Line(np.insert(xs, gaps, np.nan), np.insert(ys, gaps, np.nan))
+    return Polyline(np.insert(xs, gaps, np.nan), np.insert(ys, gaps, np.nan))
 
 
 def draw_curves(axes: Axes, curves: Curves, style: dict[str, Any]) -> None:
@@ -145,7 +148,7 @@ def draw_curves(axes: Axes, curves: Curves, style: dict[str, Any]) -> None:
     several = len(curves.shapes) > 1
     for number, shape in enumerate(curves.shapes, 1):
         own = style | {"label": f"{style.get('label', 'output')} {number}"} if several else style
-        if isinstance(shape, Line):
+        if isinstance(shape, Polyline):
             color = axes.plot(shape.xs, shape.ys, **own)[0].get_color()
             for points, face in ((shape.limits, axes.get_facecolor()), (shape.values, color)):
                 if points.size:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+# In pixels: the distance between rows, the gap between columns, a box's height, and the width of a letter.
 ROW = 52
 GAP = 30
 HEIGHT = 38

@@ -11,7 +11,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.factors import Factor
 from exactcomp.plot.diagram import Label, diagram_svg
 from exactcomp.plot.folding import NodeGroup, fold, sources_of
-from exactcomp.plot.typesetting import STYLE, counted, factor_html, number_html, numbers_html, rich
+from exactcomp.plot.typesetting import STYLE, counted, factor_html, if_trusted, number_html, numbers_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,28 +39,30 @@ def composition_html(F: Composition) -> str:
     notes = [f"Note: {note}" for note in F.notes[:FIRST_ROWS]]
     if len(F.dag.nodes) == 1:
         return _stacked(STYLE + heading, factor_html(F.dag.nodes[0].factor), *notes)
-    blocks = fold(F.dag)
-    formulas = {factor: factor_html(factor) for block in blocks for factor in block.factors}
+    groups = fold(F.dag)
+    formulas = {factor: factor_html(factor) for group in groups for factor in group.factors}
     names = {factor: f"f{number}".translate(_SUBSCRIPTS) for number, factor in enumerate(formulas, 1)}
     variables = ", ".join(F.names or ())
     labels = [Label(variables if 0 < len(variables) <= 12 else "input", f"{F.input_size:,}", "bare")]
-    labels += (_label(block, names, F) for block in blocks)
+    labels += (_label(group, names, F) for group in groups)
     table = _table([], ([names[factor], formula] for factor, formula in formulas.items()))
-    diagram = rich(diagram_svg(labels, [[], *sources_of(blocks, F.dag)]), "Run or trust the notebook to see the DAG.")
+    diagram = if_trusted(
+        diagram_svg(labels, [[], *sources_of(groups, F.dag)]), "Run or trust the notebook to see the DAG."
+    )
     return _stacked(STYLE + heading, diagram, table, *notes)
 
 
-def _label(block: NodeGroup, names: dict[Factor, str], F: Composition) -> Label:
-    if not block.factors:
-        return Label("…", f"{block.stop - block.start:,} more", "dashed")
-    if block.repeats == 1:
-        (factor,) = block.factors
+def _label(group: NodeGroup, names: dict[Factor, str], F: Composition) -> Label:
+    if not group.factors:
+        return Label("…", f"{group.stop - group.start:,} more", "dashed")
+    if group.repeats == 1:
+        (factor,) = group.factors
         return Label(names[factor], f"{factor.input_size:,} → {factor.output_size:,}")
-    if all(node.sources == (1,) for node in F.dag.nodes[block.start : block.start + len(block.factors)]):
+    if all(node.sources == (1,) for node in F.dag.nodes[group.start : group.start + len(group.factors)]):
         return Label(
-            " ∘ ".join(names[factor] for factor in reversed(block.factors)), f"{block.repeats:,} times", "stack"
+            " ∘ ".join(names[factor] for factor in reversed(group.factors)), f"{group.repeats:,} times", "stack"
         )
-    return Label(", ".join(names[factor] for factor in block.factors), f"{block.repeats:,} more times", "stack")
+    return Label(", ".join(names[factor] for factor in group.factors), f"{group.repeats:,} more times", "stack")
 
 
 def bounds_html(bounds: Bounds) -> str:

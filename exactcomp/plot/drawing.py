@@ -20,7 +20,7 @@ from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.options import make_budget, norm_name
 from exactcomp.plot.curves import draw_curves, exact_curves, sampled_curves
-from exactcomp.plot.regions import Mosaic, Raster, draw_regions, exact_mosaic, mark_witness, sampled_raster
+from exactcomp.plot.regions import CellPolygons, Raster, draw_regions, exact_cells, mark_witness, sampled_raster
 
 T = TypeVar("T")
 S = TypeVar("S")
@@ -44,19 +44,51 @@ def draw(
     cmap: Any = "viridis",
     **style: Any,
 ) -> Axes:
-    """Draw F on a box that leaves one or two inputs free, on `ax` or on a new pyplot figure.
+    """Draw a function on a box that leaves one or two inputs free.
 
-    One input gives a graph for each output: the exact pieces or, if they outnumber the `pixels`, the range of values
-    in each column. Other keywords, such as `label` and `color`, are those of Matplotlib's lines.
-    Two inputs give the cells, coloured from `cmap` by their slope in the `norm`, with the `witness` of the Lipschitz
-    constant marked; `shade="value"` colours by sampled values instead.
+    One input gives a graph for each output: the exact pieces or, if they outnumber the pixels, the range of values
+    in each column. Two inputs give the cells, coloured by their slope. A function that is not piecewise linear, or
+    takes too long, is sampled in floats, and the picture says so.
 
-    A function that is not piecewise linear, or takes more than `time_limit` seconds, is sampled in floats, and the
-    picture says so. `method="exact"` waits and never samples, and "sampled" always does.
+    Parameters
+    ----------
+    F : Composition
+    box : (low, high), or one such pair for each input
+        An input with low = high is held fixed. By default it is the box that F was loaded with.
+    ax : matplotlib.axes.Axes, optional
+        By default a new pyplot figure is made.
+    method : "auto", "exact" or "sampled"
+        "exact" waits and never samples, and "sampled" always samples.
+    time_limit : number
+        The seconds after which "auto" samples.
+    pixels : int, optional
+        Along one input: by default 1,024 for a graph, and 300 for samples of two inputs.
+    shade : "slope" or "value"
+        What colours two inputs. Values are always sampled.
+    norm : 1, 2 or "inf"
+        The norm in which slopes are measured.
+    witness : bool
+        Whether to mark, for two inputs, where the Lipschitz constant is attained.
+    cmap : str or Colormap
+    **style
+        For one input, properties of Matplotlib's lines, such as `label` and `color`.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If the box does not leave one or two inputs free, an option is invalid, or floats cannot hold the values.
+    NotExactError, LimitError
+        With `method="exact"`, if F is not piecewise linear or has too many cells.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> from matplotlib.figure import Figure
-    >>> axes = draw(ec.factor("Abs(4*x - 1)"), (0, 1), ax=Figure().subplots())
+    >>> axes = ec.plot.draw(ec.factor("Abs(4*x - 1)"), (0, 1), ax=Figure().subplots())
     >>> axes.lines[0].get_xydata().tolist()
     [[0.0, 1.0], [0.25, 0.0], [0.25, 0.0], [1.0, 3.0]]
     """
@@ -76,9 +108,9 @@ def draw(
     regions = _find_regions(F, whole, size, slope_norm, method, seconds)
     draw_regions(axes := ax or _new_axes(6, 4.8), regions, whole, slope_norm, cmap)
     if witness and slope_norm is not None:
-        # The search is no longer than the listing of the cells was.
-        limit = None if isinstance(regions, Mosaic) else seconds
-        # The picture stands without its star, as where a smooth factor is undefined on part of the box.
+        # If the cells could be listed, the search among them is quick too and needs no limit.
+        limit = None if isinstance(regions, CellPolygons) else seconds
+        # The star is left out if there is no constant, as where a smooth factor is undefined on part of the box.
         with suppress(Error):
             mark_witness(axes, regions, lipschitz(F, whole, slope_norm, limit), whole)
     return _labelled(axes, names, regions.note)
@@ -86,9 +118,9 @@ def draw(
 
 def _find_regions(
     F: Composition, box: Box, pixels: int, norm: str | None, method: str, seconds: float | None
-) -> Mosaic | Raster:
+) -> CellPolygons | Raster:
     if norm is not None:
-        return _find(lambda: exact_mosaic(F, box, norm), lambda: sampled_raster(F, box, pixels, norm), method, seconds)
+        return _find(lambda: exact_cells(F, box, norm), lambda: sampled_raster(F, box, pixels, norm), method, seconds)
     if F.output_size > 1:
         raise InputError(f"F has {F.output_size} outputs; shade='value' expects one")
     if method == "exact":

@@ -23,7 +23,7 @@ _NORMS: dict[str, Any] = {"1": 1, "2": 2, "inf": np.inf}
 _NORM_WORDS = {"1": "1-norm", "2": "2-norm", "inf": "max-norm"}
 
 
-class Mosaic(NamedTuple):
+class CellPolygons(NamedTuple):
     """The corners of each cell, and its slope."""
 
     polygons: list[Floats]
@@ -38,7 +38,7 @@ class Raster(NamedTuple):
     note: str
 
 
-def exact_mosaic(F: Composition, box: Box, norm: str) -> Mosaic:
+def exact_cells(F: Composition, box: Box, norm: str) -> CellPolygons:
     """The cells, with the operator norms of their Jacobians."""
     polygons = []
     jacobians = []
@@ -47,7 +47,7 @@ def exact_mosaic(F: Composition, box: Box, norm: str) -> Mosaic:
         jacobians.append(_floats(cell.matrix.tolist()))
     if not np.abs(jacobians).max() < LARGEST:
         raise InputError("F has slopes beyond 1e300 on this box; expected ones that floats can draw, so divide F")
-    return Mosaic(polygons, _operator_norms(np.array(jacobians), norm))
+    return CellPolygons(polygons, _operator_norms(np.array(jacobians), norm))
 
 
 def _operator_norms(matrices: Floats, norm: str) -> Floats:
@@ -74,11 +74,11 @@ def sampled_raster(F: Composition, box: Box, pixels: int, norm: str | None) -> R
     return Raster(slopes, note)
 
 
-def draw_regions(axes: Axes, found: Mosaic | Raster, box: Box, norm: str | None, cmap: Any) -> None:
+def draw_regions(axes: Axes, found: CellPolygons | Raster, box: Box, norm: str | None, cmap: Any) -> None:
     """Fill the box, with a colour bar for the slope in the given norm or, without one, for the value."""
     across, up = free_sides(box)
     artist: PolyCollection | AxesImage
-    if isinstance(found, Mosaic):
+    if isinstance(found, CellPolygons):
         width = min(0.6, 8 / len(found.polygons) ** 0.5)
         artist = PolyCollection(found.polygons, array=found.slopes, cmap=cmap, edgecolors=(1, 1, 1, 0.6), lw=width)
         axes.add_collection(artist)
@@ -88,16 +88,16 @@ def draw_regions(axes: Axes, found: Mosaic | Raster, box: Box, norm: str | None,
         artist.set_clim(0, None if artist.get_clim()[1] else 1)
     axes.set(xlim=across, ylim=up)
     axes.locator_params(nbins=5)
-    slope = "slope" if isinstance(found, Mosaic) else "slope between samples"
+    slope = "slope" if isinstance(found, CellPolygons) else "slope between samples"
     axes.figure.colorbar(artist, ax=axes, label="value" if norm is None else f"{slope} ({_NORM_WORDS[norm]})")
 
 
-def mark_witness(axes: Axes, found: Mosaic | Raster, lipschitz: Bounds, box: Box) -> None:
+def mark_witness(axes: Axes, found: CellPolygons | Raster, lipschitz: Bounds, box: Box) -> None:
     """Put a star on the witness of the Lipschitz constant, a line around its cell, and the constant in a legend."""
     if lipschitz.witness is None:
         return
     across, up = (float(x) for x, (low, high) in zip(lipschitz.witness, box, strict=True) if low < high)
-    if isinstance(found, Mosaic) and lipschitz.lower is not sympy.oo:
+    if isinstance(found, CellPolygons) and lipschitz.lower is not sympy.oo:
         steepest = (Polygon(found.polygons[cell]) for cell in np.flatnonzero(found.slopes == found.slopes.max()))
         if outline := next((cell for cell in steepest if cell.contains_point((across, up), radius=0)), None):
             axes.add_patch(outline).set(fill=False, edgecolor="red", linewidth=1.2, zorder=2)

@@ -1,4 +1,4 @@
-"""Float samples for pictures, with a test of whether rounding has taken them over."""
+"""Float samples for pictures, with a test of whether rounding errors dominate them."""
 
 from dataclasses import dataclass, replace
 
@@ -20,6 +20,7 @@ SWAMPED = "sampled in floats; rounding swamps single values"
 CUT_OFF = "; cut off near poles"
 # Fewer factors than this are taken not to amplify a rounding error until it shows.
 SHALLOW = 4
+# The number of points at which plain and dithered values are compared.
 CHECKED_POINTS = 256
 # Matplotlib overflows on values near the largest float.
 LARGEST = 1e300
@@ -27,7 +28,7 @@ LARGEST = 1e300
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Dithered(Factor):
-    """A factor whose float results have random last bits. Without them each tent map shifts a bit out, leaving 0."""
+    """A factor whose float results get random last bits. Else each tent map drops a bit, and 53 of them give 0."""
 
     factor: Factor
     rng: np.random.Generator
@@ -88,6 +89,7 @@ def _outliers(values: Floats) -> Mask:
 
 
 def _differ_visibly(first: Floats, second: Floats) -> bool:
+    """Whether more than one value in 20 moves by over a thousandth of the largest."""
     both = np.isfinite(first) & np.isfinite(second)
     if not both.any():
         return False

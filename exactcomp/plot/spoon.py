@@ -17,7 +17,28 @@ _MAX_HATS = 16
 
 
 def draw_gap(rows: Sequence[Gap]) -> Figure:
-    """A figure of the result of `ec.spoon.gap`: the first layers of one member, and the errors against the depth."""
+    """Draw the first layers of one member of a SPOON, and the errors of networks and dictionaries against the depth.
+
+    Parameters
+    ----------
+    rows : list of Gap
+        The result of `ec.spoon.gap`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    InputError
+        If `rows` is empty or holds anything else.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> len(ec.plot.draw_gap(ec.spoon.gap(16, [1], "2/5", "1/5", samples=1)).axes)
+    2
+    """
     if not (isinstance(rows, Sequence) and rows and all(isinstance(row, Gap) for row in rows)):
         raise InputError(f"rows is {quote(rows)}; expected the result of ec.spoon.gap for at least one depth")
     ordered = sorted(rows, key=lambda row: row.level.k)

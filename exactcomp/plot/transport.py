@@ -16,7 +16,35 @@ from exactcomp.plot.figures import Picture
 def draw_transport(
     problem: Problem, network: TransportApproximation, *, points: int = 300, rng: np.random.Generator | int | None = 0
 ) -> Figure:
-    """The network's first output and its error at the last time, along x1 through the centre, for three values of y."""
+    """Draw a transport network's first output and its error at the last time, for three values of the parameters y.
+
+    Parameters
+    ----------
+    problem : Problem
+    network : TransportApproximation
+        A network that was built for the problem.
+    points : int
+        The number of points on the line along x1 through the centre of the box.
+    rng : numpy.random.Generator or int
+        The source of the one random y.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    InputError
+        If `problem` is not a `Problem`, or `points` is not a positive whole number.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> problem = ec.transport.Problem(field=["y1*Abs(x1)"])
+    >>> network = ec.transport.characteristics(problem, 0.5)
+    >>> len(ec.plot.draw_transport(problem, network, points=5).axes)
+    2
+    """
     figure = Picture(figsize=(10, 3.8), layout="constrained")
     values, errors = figure.subplots(1, 2)
     m = require_problem(problem).dimension
@@ -49,7 +77,31 @@ def draw_transport(
 
 
 def draw_sizes(problem: Problem, tolerances: Sequence[Number], networks: Sequence[TransportApproximation]) -> Figure:
-    """The sizes of networks for the characteristics against ε, beside the paper's and the rate of its Theorem 4.6."""
+    """Draw the sizes of networks for the characteristics against ε, beside Dahmen's and the rate of his Theorem 4.6.
+
+    Parameters
+    ----------
+    problem : Problem
+    tolerances : list of numbers
+    networks : list of TransportApproximation
+        The network that was built for each tolerance.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    InputError
+        If the lists are empty or differ in length.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> problem = ec.transport.Problem(field=["y1*Abs(x1)"])
+    >>> ec.plot.draw_sizes(problem, [0.5], [ec.transport.characteristics(problem, 0.5)]).axes[0].get_ylabel()
+    'nonzero weights'
+    """
     eps = np.array(rationals(tolerances, "tolerances"), dtype=np.float64)
     if not 0 < len(eps) == len(networks):
         raise InputError(f"there are {len(eps)} tolerance(s) and {len(networks)} network(s); expected one for each")

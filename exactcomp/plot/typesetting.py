@@ -14,16 +14,19 @@ from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.grid import Grid
+from exactcomp.core.long_numbers import bits_of
 from exactcomp.core.number_text import full_text, short_text
 from exactcomp.core.smooth import SmoothFunction
-from exactcomp.core.subexpressions import postorder
+from exactcomp.core.subexpressions import written_size
 from exactcomp.core.table import ABS, RELU, Table
 
+# A factor that is larger in any of these ways is described in words.
 MAX_TERMS = 150
 MAX_INPUTS = 8
 MAX_OUTPUTS = 6
 MAX_KNOTS = 5
 MAX_WEIGHTS = 18
+# The plain text of a formula is cut after this many characters.
 MAX_TEXT = 500
 # A number with more bits than this in numerator and denominator is shown as a decimal.
 MAX_BITS = 48
@@ -36,7 +39,7 @@ class _RoundingLatexPrinter(LatexPrinter):  # type: ignore[misc]
     has_rounded = False
 
     def _print_Rational(self, number: sympy.Rational) -> str:
-        if number.p.bit_length() + number.q.bit_length() <= MAX_BITS:
+        if bits_of(number) <= MAX_BITS:
             return str(super()._print_Rational(number))
         self.has_rounded = True
         return str(self._print_Float(approximation(number, 5)))
@@ -45,7 +48,7 @@ class _RoundingLatexPrinter(LatexPrinter):  # type: ignore[misc]
 
     def _print_Mul(self, product: sympy.Mul) -> str:
         first, *others = product.args
-        if first.is_Rational and first.p.bit_length() + first.q.bit_length() > MAX_BITS:
+        if first.is_Rational and bits_of(first) > MAX_BITS:
             rest = sympy.Mul(*others, evaluate=False)
             return rf"{self._print_Rational(first)} \, {self.parenthesize(rest, 50, strict=True)}"
         return str(super()._print_Mul(product))
@@ -54,7 +57,7 @@ class _RoundingLatexPrinter(LatexPrinter):  # type: ignore[misc]
         return str(self.doprint(expression)).replace(r"\:", r"\;")
 
 
-def rich(markup: Markup, fallback: str = "") -> Markup:
+def if_trusted(markup: Markup, fallback: str = "") -> Markup:
     """MathML or SVG that only `STYLE` reveals.
 
     Jupyter strips those tags and the style from an untrusted notebook but keeps their text, so ½ would read as 12.
@@ -87,7 +90,7 @@ def factor_html(factor: Factor) -> Markup:
         outputs = _outputs(factor, symbols)
     else:
         return escape(_description(factor))
-    if len(outputs) > MAX_OUTPUTS or _terms(outputs) > MAX_TERMS:
+    if len(outputs) > MAX_OUTPUTS or written_size(outputs) > MAX_TERMS:
         return escape(_description(factor))
     return _mapping(symbols, outputs)
 
@@ -107,7 +110,7 @@ def _mapping(symbols: Sequence[sympy.Symbol], outputs: Sequence[sympy.Expr]) -> 
         text = full_text(expression)
         code = Markup("<code>{}</code>").format(text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…")
         typeset = as_html(f"${printer.latex(expression)}$") if is_plain else code
-        return rich(typeset, code) if typeset.startswith("<span") else code
+        return if_trusted(typeset, code) if typeset.startswith("<span") else code
 
     variables = (
         list(map(formula, symbols)) if len(symbols) <= MAX_INPUTS else [formula(symbols[0]), "…", formula(symbols[-1])]
@@ -117,14 +120,6 @@ def _mapping(symbols: Sequence[sympy.Symbol], outputs: Sequence[sympy.Expr]) -> 
 
 def _vector(entries: Sequence[str]) -> Markup:
     return Markup("({})" if len(entries) > 1 else "{}").format(Markup(", ").join(entries))
-
-
-def _terms(expressions: Sequence[sympy.Expr]) -> int:
-    """The size of the expressions written out, in which a shared part counts each time."""
-    sizes: dict[sympy.Basic, int] = {}
-    for part in postorder(expressions):
-        sizes[part] = 1 + sum(sizes[argument] for argument in part.args)
-    return sum(sizes[expression] for expression in expressions)
 
 
 def _is_small(factor: Factor) -> bool:

@@ -1,4 +1,4 @@
-"""What the names of a formula stand for. None becomes a variable if its writer is likely to have meant more."""
+"""What the names in a formula stand for. A name such as sinx or ax is refused, since it may not be one variable."""
 
 import re
 import unicodedata

@@ -22,7 +22,7 @@ class _PolynomialSize(NamedTuple):
 
 
 class Cancellation:
-    """Follows the shape of each subexpression as written; `visit` takes them after their arguments."""
+    """Bounds the size of each polynomial subexpression as written; `visit` takes them after their arguments."""
 
     def __init__(self) -> None:
         self.shapes: dict[sympy.Basic, _PolynomialSize | None] = {}
@@ -32,16 +32,16 @@ class Cancellation:
         self.shapes[expression] = self._shape(expression)
         if not expression.is_Add:
             return expression
-        curved = [term for term in expression.args if (shape := self.shapes[term]) and shape.degrees[None] > 1]
-        written = self._joined(curved, is_sum=True)
-        if len(curved) < 2 or written is None or not any(part.is_Add for part in postorder(curved)):
+        nonlinear = [term for term in expression.args if (shape := self.shapes[term]) and shape.degrees[None] > 1]
+        written = self._joined(nonlinear, is_sum=True)
+        if len(nonlinear) < 2 or written is None or not any(part.is_Add for part in postorder(nonlinear)):
             return expression
-        expanded = total(map(_expanded, curved))
+        expanded = total(map(_expanded, nonlinear))
         for part in postorder([expanded]):
             self.shapes[part] = self._shape(part)
         if (shape := self.shapes[expanded]) is None or shape.degrees == written.degrees:
             return expression
-        return total([expanded, *(term for term in expression.args if term not in curved)])
+        return total([expanded, *(term for term in expression.args if term not in nonlinear)])
 
     def _shape(self, expression: sympy.Basic) -> _PolynomialSize | None:
         if expression.is_Rational or expression.is_Symbol:

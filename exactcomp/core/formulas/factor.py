@@ -41,7 +41,7 @@ class Formula(Factor):
 
     @cached_property
     def _unread(self) -> list[int]:
-        """The inputs that no output reads. They may have cancelled, so the outputs are undefined where they are."""
+        """The inputs that no output reads, as x in x − x. The outputs are still undefined where one of them is."""
         needed = self.program.needed_values(zero_weights=True)
         return [index for index in range(self.input_size) if index not in needed]
 

@@ -1,4 +1,8 @@
-"""From SymPy expressions to primitives."""
+"""From SymPy expressions to primitives.
+
+Each subexpression becomes a `Quantity`, from the leaves up. Max(a, b) is a + relu(b − a), a comparison is a step
+function with values 0 and 1, and a Piecewise is the sum of its branches, each gated by its condition.
+"""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -10,7 +14,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.formulas.cancellation import Cancellation
-from exactcomp.core.formulas.sympy_nodes import ARITIES, MAX_POWER, limited
+from exactcomp.core.formulas.sympy_nodes import ARITIES, PARTIAL_FUNCTIONS, limited, require_small_exponent
 from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, has_one_direction, weighted_sum
 from exactcomp.core.formulas.tokens import too_deep
 from exactcomp.core.long_numbers import LongRoot
@@ -87,7 +91,7 @@ def _total(*quantities: Quantity) -> Quantity:
     return weighted_sum((ONE, quantity) for quantity in quantities)
 
 
-def _in_pairs(join: Callable[[T, T], T], parts: Sequence[T]) -> T:
+def _balanced_reduce(join: Callable[[T, T], T], parts: Sequence[T]) -> T:
     """As `reduce`, in a balanced tree, so that n tables merge in time n log n."""
     while len(parts) > 1:
         parts = [*map(join, parts[::2], parts[1::2]), *parts[len(parts) // 2 * 2 :]]
@@ -119,9 +123,9 @@ class _Lowering(TableAlgebra):
         self.functions: dict[Any, Callable[..., Quantity]] = {
             sympy.Add: _total,
             LongRoot: self._power,
-            sympy.Mul: lambda first, *rest: self.multiply(first, _in_pairs(self.multiply, rest or [_ALWAYS])),
-            sympy.Max: lambda *parts: _in_pairs(self._larger, parts),
-            sympy.Min: lambda *parts: _negative(_in_pairs(self._larger, [_negative(part) for part in parts])),
+            sympy.Mul: lambda first, *rest: self.multiply(first, _balanced_reduce(self.multiply, rest or [_ALWAYS])),
+            sympy.Max: lambda *parts: _balanced_reduce(self._larger, parts),
+            sympy.Min: lambda *parts: _negative(_balanced_reduce(self._larger, [_negative(part) for part in parts])),
             sympy.Abs: lambda x: self.apply(ABS, x),
             sympy.sign: lambda x: self.apply(_SIGN, x),
             sympy.Heaviside: self._heaviside,
@@ -137,12 +141,12 @@ class _Lowering(TableAlgebra):
         }
         self.connectives: dict[Any, Callable[..., Quantity]] = {
             sympy.Not: _complement,
-            sympy.And: lambda *truths: _in_pairs(self._gated, truths),
-            sympy.Or: lambda *truths: _in_pairs(lambda a, b: self._either(a, _ALWAYS, b), truths),
-            sympy.Xor: lambda *truths: _in_pairs(self._differ, truths),
+            sympy.And: lambda *truths: _balanced_reduce(self._gated, truths),
+            sympy.Or: lambda *truths: _balanced_reduce(lambda a, b: self._either(a, _ALWAYS, b), truths),
+            sympy.Xor: lambda *truths: _balanced_reduce(self._differ, truths),
             sympy.ITE: self._either,
             sympy.Implies: lambda *truths: self._either(truths[0], truths[1], _ALWAYS),
-            sympy.Equivalent: lambda *truths: _in_pairs(
+            sympy.Equivalent: lambda *truths: _balanced_reduce(
                 self._gated, [_ALWAYS, *(_complement(self._differ(a, b)) for a, b in pairwise(truths))]
             ),
         }
@@ -183,21 +187,21 @@ class _Lowering(TableAlgebra):
             return _Meaning(None, _NEVER, is_partial, power)
         if isinstance(expression, sympy.Piecewise):
             value, hole = self._piecewise(expression)
-            return _Meaning(self.keeping(value, [self._truth(expression.args[0].cond)]), hole, is_partial, power)
+            return _Meaning(self.with_domain_of(value, [self._truth(expression.args[0].cond)]), hole, is_partial, power)
         if expression.is_Pow:
             exponent = self.number(expression.exp).number
             is_partial |= exponent is None or exponent < 0 or exponent.denominator != 1
             if (power := power * max(abs(exponent or ONE), ONE)) > MAX_NESTED_POWER:
                 raise LimitError(f"the formula's nested exponents multiply to over the limit of {MAX_NESTED_POWER:,}")
-        is_partial |= isinstance(expression, sympy.log | sympy.asin | sympy.acos | sympy.tan | sympy.cot | sympy.Mod)
+        is_partial |= isinstance(expression, (*PARTIAL_FUNCTIONS, sympy.Mod))
         holes = [part.hole for part in parts if part.hole is not _NEVER]
         value = self._value(expression)
         if is_partial:
-            # A connective is sure to read only one of its parts.
+            # Connectives short-circuit, so only the part that is read first must be defined.
             read = parts[:1] if expression.func in (sympy.ITE, sympy.Implies) else parts
             if expression.func in (sympy.And, sympy.Or):
                 read = [min(parts, key=lambda part: part.is_partial)]
-            value = self.keeping(value, [part.value for part in read if part.value is not None])
+            value = self.with_domain_of(value, [part.value for part in read if part.value is not None])
         return _Meaning(value, _total(*holes) if holes else _NEVER, is_partial, power)
 
     def _leaf(self, leaf: sympy.Basic) -> Quantity | None:
@@ -265,13 +269,13 @@ class _Lowering(TableAlgebra):
             raise InputError(f"the formula has a power of {short_text(number)} that is not a real number")
         if exponent is None:
             return self._named("exp", self.multiply(power, self._named("log", base)))
-        if abs(exponent) > MAX_POWER:
-            raise LimitError(f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_POWER:,}")
+        require_small_exponent(exponent)
         if exponent.denominator != 1:
             return self.smooth(SmoothFunction("power", exponent), base)
         if exponent < 0:
             return self.inverse_power(base, -int(exponent))
         result = _ALWAYS
+        # Binary exponentiation.
         for digit in bin(int(exponent))[2:]:
             result = self.multiply(result, result)
             if digit == "1":
@@ -279,6 +283,7 @@ class _Lowering(TableAlgebra):
         return result
 
     def _gated(self, truth: Quantity, value: Quantity) -> Quantity:
+        """truth·value, which is 0 where the truth is, even if the value is undefined there."""
         return self.multiply(truth, value, gate=True)
 
     def _either(self, truth: Quantity, then: Quantity, otherwise: Quantity) -> Quantity:
@@ -298,10 +303,11 @@ class _Lowering(TableAlgebra):
             rest, hole = (_NEVER, _ALWAYS) if value is sympy.nan else (rest_of[value], self.known[value].hole)
             hole = _total(self.known[condition].hole, self._gated(truth, hole))
             branches.append(_Branches(truth, self._gated(truth, rest), hole))
-        applies, rest, hole = _in_pairs(self._in_turn, branches)
+        applies, rest, hole = _balanced_reduce(self._chained, branches)
         hole = _total(hole, _complement(applies))
         return _total(base, rest), _NEVER if hole.number == 0 else hole
 
-    def _in_turn(self, first: _Branches, second: _Branches) -> _Branches:
+    def _chained(self, first: _Branches, second: _Branches) -> _Branches:
+        """Two runs of branches as one: the second applies only where the first does not."""
         undecided = _complement(first.applies)
         return _Branches(*(_total(a, self._gated(undecided, b)) for a, b in zip(first, second, strict=True)))

@@ -79,7 +79,7 @@ def _arguments(function: NamedFunction, values: Sequence[Any]) -> Sequence[Any]:
 
 
 class _Parser:
-    """Precedence climbing. A value is a number, a condition, or a tuple of values."""
+    """An operator-precedence parser. A value is a number, a condition, or a tuple of values."""
 
     def __init__(self, text: str, names: Collection[str]) -> None:
         self.text = text

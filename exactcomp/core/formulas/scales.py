@@ -8,7 +8,7 @@ from exactcomp.core.errors import NotExactError
 from exactcomp.core.formulas.sympy_nodes import is_constant, product, total
 from exactcomp.core.subexpressions import postorder
 
-_KINKS = (sympy.Min, sympy.Max, sympy.Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod)
+_NONSMOOTH = (sympy.Min, sympy.Max, sympy.Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod)
 
 
 def split_scale(expressions: list[sympy.Expr]) -> tuple[sympy.Expr, list[sympy.Expr]]:
@@ -34,7 +34,7 @@ def _is_scale(number: sympy.Expr) -> bool:
     # An unevaluated constant such as Max(1, 2) or 1 + 1 is no scale: lowering works it out.
     parts = postorder([number])
     is_rational = all(part.is_Number or part.is_Add or part.is_Mul or _is_whole_power(part) for part in parts)
-    if is_rational or any(isinstance(part, _KINKS) for part in parts):
+    if is_rational or any(isinstance(part, _NONSMOOTH) for part in parts):
         return False
     try:
         return is_shown_real(number) and bool(order(number, 0))

@@ -56,7 +56,7 @@ def from_rows(rows: Rows) -> list[Any]:
                 built.append(unevaluated(_HEADS[name], [built[place] for place in places]))
             case _:
                 raise InputError(f"a formula has the node {quote(row)}; expected a known head with its arguments")
-        hash(built[-1])  # SymPy keeps it, and so never recurses for it
+        hash(built[-1])  # SymPy caches it, so that hashing a deep parent does not recurse
     return built
 
 

@@ -1,4 +1,4 @@
-"""Building SymPy expressions without SymPy's evaluation, which on kinks takes exponential time and can be wrong.
+"""Building SymPy expressions without SymPy's evaluation, which can be wrong or take exponential time.
 
 Constants are worked out by `constants`. Sums and products get the canonical form that SymPy would give them, but
 a part that may be undefined never vanishes: where it cancels, it stays as a term 0·part.
@@ -47,8 +47,8 @@ _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equiva
 _CONNECTIVES = (sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent, sympy.Not, sympy.Implies, sympy.ITE)
 # The constructors of these simplify, sort or recurse even when told not to evaluate.
 _EAGER = {sympy.Add, sympy.Mul, sympy.Pow, sympy.Min, sympy.Max, sympy.Piecewise, ExprCondPair, *_CONNECTIVES}
-_PARTIAL = (sympy.log, sympy.asin, sympy.acos, sympy.tan, sympy.cot)
-_KINKS: dict[Any, Any] = {
+PARTIAL_FUNCTIONS = (sympy.log, sympy.asin, sympy.acos, sympy.tan, sympy.cot)
+_NONSMOOTH: dict[Any, Any] = {
     sympy.Min: lambda *numbers: min(numbers, key=by_value),
     sympy.Max: lambda *numbers: max(numbers, key=by_value),
     sympy.Abs: absolute,
@@ -81,18 +81,18 @@ def is_constant(expression: sympy.Basic) -> bool:
 
 def is_partial(expression: sympy.Basic) -> bool:
     """Whether some part with a variable is not defined everywhere, to judge by its form."""
-    return any(_has_gap(part) and not is_constant(part) for part in postorder([expression]))
+    return any(_is_partial_node(part) and not is_constant(part) for part in postorder([expression]))
 
 
-def _has_gap(node: sympy.Basic) -> bool:
+def _is_partial_node(node: sympy.Basic) -> bool:
     if node.is_Pow:
         return not ((node.exp.is_Integer and node.exp.p > 0) or (node.base.is_Rational and node.base.p > 0))
     if isinstance(node, sympy.Piecewise):
         return node.args[-1].cond is not sympy.true or any(value is sympy.nan for value, _ in node.args)
-    return isinstance(node, _PARTIAL) or (isinstance(node, sympy.Mod) and not node.args[1].is_Rational)
+    return isinstance(node, PARTIAL_FUNCTIONS) or (isinstance(node, sympy.Mod) and not node.args[1].is_Rational)
 
 
-def keeping(expression: sympy.Expr, dropped: Iterable[sympy.Expr]) -> sympy.Expr:
+def with_domain_of(expression: sympy.Expr, dropped: Iterable[sympy.Expr]) -> sympy.Expr:
     """The expression, but undefined wherever one of the dropped parts is."""
     zeros = [_scaled(ZERO, part) for part in dropped if is_partial(part)]
     return total([expression, *zeros]) if zeros else expression
@@ -185,7 +185,7 @@ def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
         else:
             exponents[factor] += 1
     if len(irrational) > 1:
-        _require_tame(irrational)
+        _require_small_constants(irrational)
         extra, rest = _real(times(*irrational), "a product").as_coeff_Mul(rational=True)
         weight = limited(weight * _value(extra))
         irrational = [part for part in sympy.Mul.make_args(rest) if part != 1]
@@ -193,10 +193,10 @@ def product(factors: Iterable[sympy.Expr]) -> sympy.Expr:
     parts = sorted(irrational + powers, key=CANONICAL)
     cancelled = [divisor for divisor in divisors if exponents[divisor.base] >= 0]
     if not weight or not parts:
-        return keeping(to_sympy(weight), [*cancelled, *powers])
+        return with_domain_of(to_sympy(weight), [*cancelled, *powers])
     if weight != 1 and len(parts) == 1 and parts[0].is_Add:
-        return keeping(total(product([to_sympy(weight), term]) for term in parts[0].args), cancelled)
-    return keeping(_scaled(weight, unevaluated(sympy.Mul, parts)), cancelled)
+        return with_domain_of(total(product([to_sympy(weight), term]) for term in parts[0].args), cancelled)
+    return with_domain_of(_scaled(weight, unevaluated(sympy.Mul, parts)), cancelled)
 
 
 def negative(expression: sympy.Expr) -> sympy.Expr:
@@ -211,19 +211,21 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if exponent.is_Integer and base.is_Mul:
         return product(power(part, exponent) for part in base.args)
     if exponent.is_Integer and base.is_Pow and base.exp.is_Integer:
-        return keeping(power(base.base, base.exp * exponent), [base] if base.exp.p < 0 and exponent.p <= 0 else [])
+        return with_domain_of(
+            power(base.base, base.exp * exponent), [base] if base.exp.p < 0 and exponent.p <= 0 else []
+        )
     if exponent == sympy.S.Half and base.is_Pow and base.exp == 2:
         return call(sympy.Abs, [base.base])
-    if exponent.is_Rational and abs(exponent) > MAX_POWER:
-        raise LimitError(f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_POWER:,}")
+    if exponent.is_Rational:
+        require_small_exponent(exponent)
     if exponent == 0 or base == 1:
-        return keeping(sympy.S.One, [base, exponent])
+        return with_domain_of(sympy.S.One, [base, exponent])
     return base if exponent == 1 else unevaluated(sympy.Pow, [base, exponent])
 
 
 def _constant_power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if not (base.is_Rational and exponent.is_Integer):
-        _require_tame([base, exponent], [exponent])
+        _require_small_constants([base, exponent], [exponent])
     if sign(exponent) < 0 and sign(base) == 0:
         raise InputError("the formula divides by zero")
     size = max(map(abs, enclosure(exponent)))
@@ -263,10 +265,10 @@ def _constant_call(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
         return head(*arguments)
     if issubclass(head, sympy.Rel):
         return head(compare(*arguments), 0)
-    if head not in _KINKS or not all(argument.is_Rational for argument in arguments):
-        _require_tame(arguments, arguments if head in (sympy.exp, sympy.sinh, sympy.cosh) else [])
-    if head in _KINKS:
-        return to_sympy(_KINKS[head](*arguments))
+    if head not in _NONSMOOTH or not all(argument.is_Rational for argument in arguments):
+        _require_small_constants(arguments, arguments if head in (sympy.exp, sympy.sinh, sympy.cosh) else [])
+    if head in _NONSMOOTH:
+        return to_sympy(_NONSMOOTH[head](*arguments))
     return _real(applied(head, *arguments), f"{head.__name__}({short_text(arguments[0])})")
 
 
@@ -293,7 +295,7 @@ def rebuilt(head: Any, arguments: Sequence[sympy.Basic]) -> sympy.Basic:
     return builder(arguments) if builder else call(head, arguments)
 
 
-def _require_tame(constants: Sequence[sympy.Basic], exponents: Sequence[sympy.Expr] = ()) -> None:
+def _require_small_constants(constants: Sequence[sympy.Basic], exponents: Sequence[sympy.Expr] = ()) -> None:
     if any(part.is_Rational and max(abs(part.p), part.q) > 10**MAX_CONSTANT_DIGITS for part in postorder(constants)):
         raise LimitError(f"an irrational constant has a number of over the limit of {MAX_CONSTANT_DIGITS:,} digits")
     level = list(constants)
@@ -302,10 +304,12 @@ def _require_tame(constants: Sequence[sympy.Basic], exponents: Sequence[sympy.Ex
     if level:
         raise LimitError(f"the formula has an irrational constant nested deeper than the limit of {MAX_CONSTANT_DEPTH}")
     for exponent in exponents:
-        if compare(exponent, MAX_CONSTANT_EXPONENT) > 0 or compare(exponent, -MAX_CONSTANT_EXPONENT) < 0:
-            raise LimitError(
-                f"the formula has the exponent {short_text(exponent)}; the limit is {MAX_CONSTANT_EXPONENT:,}"
-            )
+        require_small_exponent(exponent, MAX_CONSTANT_EXPONENT)
+
+
+def require_small_exponent(exponent: mpq | sympy.Expr, limit: int = MAX_POWER) -> None:
+    if compare(exponent, limit) > 0 or compare(exponent, -limit) < 0:
+        raise LimitError(f"the formula has the exponent {short_text(exponent)}; the limit is {limit:,}")
 
 
 def _real(constant: sympy.Expr, written: str) -> sympy.Expr:

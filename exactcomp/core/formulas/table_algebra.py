@@ -13,12 +13,12 @@ from gmpy2 import mpq
 from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.sympy_nodes import limited
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, Step
+from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, is_partial_step, renumbered
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import IDENTITY, Floor, Line, Table, Term, add_tables
 
 Direction = tuple[tuple[int, mpq], ...]
-"""A linear form in program values, sorted, whose first weight is 1."""
+"""A linear form up to scale: pairs (program value, weight), sorted by value, with the first weight 1."""
 
 # Nested tables can have exponentially many knots together; past this many they stay separate steps.
 MAX_FUSED_KNOTS = 256
@@ -34,7 +34,7 @@ class Quantity:
 
     @cached_property
     def parts(self) -> "tuple[Quantity, dict[Direction, Table]]":
-        """An affine rest, and one table with knots for each direction. A lone table takes in the rest if it can."""
+        """An affine part and one table for each direction. A lone table absorbs an affine part in its direction."""
         if not self.tables:
             return self, {}
         rest = Quantity(self.constant, self.linear)
@@ -105,19 +105,20 @@ def _direction_of(linear: dict[int, mpq]) -> Direction:
     return tuple((value, weight / first) for value, weight in sorted(linear.items()))
 
 
-_NOTHING = Table.from_lists([], [ZERO], [ZERO], [])
+_ZERO_TABLE = Table.from_lists([], [ZERO], [ZERO], [])
 
 
 def _as_line(affine: Quantity, direction: Direction) -> Table | None:
+    """An affine quantity as a table of the direction, or None if it varies in another direction."""
     if not affine.linear:
-        return Table.from_lists([], [ZERO], [affine.constant], []) if affine.constant else _NOTHING
+        return Table.from_lists([], [ZERO], [affine.constant], []) if affine.constant else _ZERO_TABLE
     if _direction_of(affine.linear) != direction:
         return None
     return Table.from_lists([], [affine.linear[direction[0][0]]], [affine.constant], [])
 
 
 def _added(terms: list[Term]) -> Table:
-    terms = [term for term in terms if term.table is not _NOTHING]
+    terms = [term for term in terms if term.table is not _ZERO_TABLE]
     return terms[0].table if len(terms) == 1 and terms[0].weight == 1 else add_tables([terms])[0]
 
 
@@ -134,8 +135,8 @@ class TableAlgebra:
     def __init__(self, input_size: int) -> None:
         self.builder = Builder(input_size)
         self.emitted: dict[Hashable, int] = {}
-        # For each value, those on the way to it that may be undefined.
-        self._hazards: list[frozenset[int]] = [frozenset()] * input_size
+        # For each value, the values that it depends on and that can make it undefined.
+        self._partial_values: list[frozenset[int]] = [frozenset()] * input_size
 
     def emit(self, quantity: Quantity) -> int:
         """The program value that holds the quantity."""
@@ -150,6 +151,7 @@ class TableAlgebra:
         return self.emitted[weights, constant]
 
     def _result(self, step: Lookup | Product | Smooth) -> Quantity:
+        """The result of a step, which is emitted unless an equal one has been."""
         key = tuple(tuple(part) if isinstance(part, list) else part for part in step)
         if isinstance(step, Lookup) and isinstance(step.table, Table):
             key = (*map(tuple, step.table.lists), key[1])
@@ -170,27 +172,25 @@ class TableAlgebra:
     def smooth(self, function: SmoothFunction, argument: Quantity) -> Quantity:
         return self._result(Smooth(function, [self.emit(argument)]))
 
-    def keeping(self, result: Quantity, operands: Sequence[Quantity]) -> Quantity:
+    def with_domain_of(self, result: Quantity, operands: Sequence[Quantity]) -> Quantity:
         """The result, but undefined wherever an operand is, even if that has cancelled."""
         if not self.builder.may_be_undefined:
             return result
-        kept = self._hazards_of(result)
-        lost = [self.emit(operand) for operand in operands if not self._hazards_of(operand) <= kept]
+        kept = self._partial_values_of(result)
+        lost = [self.emit(operand) for operand in operands if not self._partial_values_of(operand) <= kept]
         if not lost:
             return result
         return weighted_sum([(ONE, result), (ONE, Quantity(linear={self.builder.zero_after(lost): ONE}))])
 
-    def _hazards_of(self, quantity: Quantity) -> frozenset[int]:
-        for step in self.builder.steps[len(self._hazards) - self.builder.input_size :]:
-            is_hazard = (isinstance(step, Smooth) and step.function.is_partial) or (
-                isinstance(step, Affine) and not len(step.map.weights) and len(step.sources) > 0
-            )
+    def _partial_values_of(self, quantity: Quantity) -> frozenset[int]:
+        for step in self.builder.steps[len(self._partial_values) - self.builder.input_size :]:
+            is_zero_after = isinstance(step, Affine) and not len(step.map.weights) and len(step.sources) > 0
             read = [*step.sources, *(step.others if isinstance(step, Product) else ())]
-            own = frozenset([len(self._hazards)] if is_hazard else [])
-            self._hazards.append(own.union(*(self._hazards[value] for value in read)))
+            own = frozenset([len(self._partial_values)] if is_partial_step(step) or is_zero_after else [])
+            self._partial_values.append(own.union(*(self._partial_values[value] for value in read)))
         rest, tables = quantity.parts
         values = [*rest.linear, *(value for direction in tables for value, _ in direction)]
-        return frozenset[int]().union(*(self._hazards[value] for value in values))
+        return frozenset[int]().union(*(self._partial_values[value] for value in values))
 
     def inverse_power(self, argument: Quantity, exponent: int) -> Quantity:
         """1 / argument**exponent, which is a table if the argument is a step function that is nowhere 0."""
@@ -224,13 +224,8 @@ class TableAlgebra:
         needed = self.builder.finish(results + flags).needed_values(zero_weights=True)
         kept = [value for value in steps if value in needed]
         place = {value: index for index, value in enumerate([*range(size), *kept])}
-        renamed = [_renamed(steps[value], place) for value in kept]
+        renamed = [renumbered(steps[value], place) for value in kept]
         return Program(size, renamed, [place[value] for value in results], [place[value] for value in flags])
-
-
-def _renamed(step: Step, place: dict[int, int]) -> Step:
-    step = step._replace(sources=[place[value] for value in step.sources])
-    return step._replace(others=[place[value] for value in step.others]) if isinstance(step, Product) else step
 
 
 def _linear_product(first: Table, second: Table) -> Table | None:

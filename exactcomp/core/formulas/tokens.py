@@ -1,4 +1,4 @@
-"""The words of a formula."""
+"""The tokenizer of formulas."""
 
 import re
 import unicodedata
