@@ -83,7 +83,7 @@ EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
 ROUTES = (
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("cells", (*EXACT, "count_cells"), lambda f: f.inputs > 1 and f.is_piecewise_polynomial, is_linear=True),
-    Route("line.curved", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
+    Route("line.polynomial_extrema", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
     # The row for enclosure.outer goes here.
     Route("enclosure", EXTREMA, lambda f: True),
 )

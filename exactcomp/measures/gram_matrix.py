@@ -111,7 +111,7 @@ def _block(
     with Budget(seconds, max_pieces) as budget:
         found = {}
         if sum(low < high for low, high in box) == 1:
-            from exactcomp.engines.line.lanes import inner_products_of_chains
+            from exactcomp.engines.line.gram import inner_products_of_chains
 
             tasks = {index: prepare({f"functions[{index}]": F}, box, budget) for index, F in functions.items()}
             programs = {index: task.program for index, task in tasks.items() if not task.program.has_smooth_steps}

@@ -1,6 +1,6 @@
-"""The least and greatest values of a function of one input on each of many columns, however many pieces it has.
+"""The least and greatest values of a function on each pixel of a plot's x-axis, however many pieces it has.
 
-All columns start the merging walk together, as segments. The ranges are then handed back from children to parents.
+The pixels' intervals start the walk together, as segments. The ranges are then passed back from children to parents.
 """
 
 from typing import NamedTuple
@@ -9,24 +9,22 @@ import numpy as np
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked, checkpoint
-from exactcomp.core.errors import LimitError
 from exactcomp.core.program import Program
 from exactcomp.core.rational_array import Indices, RationalArray
 from exactcomp.core.table import Floats
-from exactcomp.engines.line.circuit import Circuit
-from exactcomp.engines.line.crossing import Crossing
-from exactcomp.engines.line.frontier import Step
+from exactcomp.engines.line.frontier import WalkStep
 from exactcomp.engines.line.grouping import label_columns, run_starts
+from exactcomp.engines.line.outcome import Failure, none_if, required
+from exactcomp.engines.line.simplifier import simplified
+from exactcomp.engines.line.stable_units import answer
 from exactcomp.engines.line.step_map import read
-from exactcomp.engines.line.straightening import ask
-from exactcomp.engines.line.walk import Walk
-
-# A running sum that keeps segments apart is followed on this share of the budget.
-SUM_SHARE = 10
+from exactcomp.engines.line.transition import Transition
+from exactcomp.engines.line.tuning import TIGHT_ENVELOPE_SHARE
+from exactcomp.engines.line.walk import SegmentWalk
 
 
 class Envelope(NamedTuple):
-    """`lows` and `highs` have a row for each output and an entry for each column.
+    """`lows` and `highs` have a row for each output and an entry for each pixel.
 
     They are the essential extrema, rounded to floats. Unless `is_tight`, they are bounds on those.
     """
@@ -36,7 +34,7 @@ class Envelope(NamedTuple):
     is_tight: bool = True
 
 
-class _Links(NamedTuple):
+class _ParentLinks(NamedTuple):
     """One step: the children of each parent, which begin at `starts`, and the ranges that they add to the outputs."""
 
     starts: Indices
@@ -44,34 +42,38 @@ class _Links(NamedTuple):
     added: Floats
 
 
-def envelope(program: Program, box: Box, columns: int, budget: Budget) -> Envelope:
-    """The ranges on equal columns that fill the interval."""
-    circuit = Circuit.of(program)
-    (interval,) = box
-    found = ask(lambda walk: _ranges(walk, columns), circuit, interval, budget)
+def envelope(program: Program, box: Box, pixels: int, budget: Budget) -> Envelope:
+    """The ranges on equal subintervals, one for each pixel, that fill the interval."""
+    circuit = required(simplified(program))
+    found = required(answer(lambda walk: _ranges(walk, pixels), circuit, box[0], budget))
     if found.is_tight:
         return found
-    try:
-        return _ranges(Walk(circuit, interval, budget.at_most(budget.max_pieces // SUM_SHARE), late=True), columns)
-    except LimitError:
-        return found
+    # The ranges of several terms were added, which overestimates. With the outputs carried there is only one term.
+    share = budget.at_most(budget.max_pieces // TIGHT_ENVELOPE_SHARE)
+    return none_if("limit", _ranges(SegmentWalk(circuit, box[0], share, carry_outputs=True), pixels)) or found
 
 
-def _ranges(walk: Walk, columns: int) -> Envelope:
+def _ranges(walk: SegmentWalk, pixels: int) -> Envelope | Failure:
     low, high = walk.interval
-    ends = np.array([[np.arange(columns), np.arange(1, columns + 1)]])
-    segments = RationalArray(ends, (high - low) / columns, columns).plus(low)
-    steps: list[_Links] = []
+    ends = np.array([[np.arange(pixels), np.arange(1, pixels + 1)]])
+    segments = RationalArray(ends, (high - low) / pixels, pixels).plus(low)
+    steps: list[_ParentLinks] = []
     varying_terms = np.zeros(len(walk.circuit.outputs), dtype=np.intp)
     spent = 0
     while (step := walk.step_at(len(steps), segments)) is not None:
         checkpoint()
-        crossing = walk.cross(segments, step, walk.budget.max_pieces)
-        segments, parents, children = _united(crossing)
+        transition = walk.propagate(segments, step, walk.budget.max_pieces)
+        if isinstance(transition, Failure):
+            return transition
+        segments, parents, children = _united(transition)
         if (spent := spent + len(children)) > walk.budget.max_pieces:
-            raise LimitError(f"by layer {step.depth} the envelope takes more than {walk.budget.max_pieces:,} segments")
-        steps.append(_Links(run_starts(parents), children, _added(segments, step, len(varying_terms))))
-        varying_terms[[output for output, reading, _ in step.contributions if reading.scale]] += 1
+            return Failure(
+                "limit", f"by layer {step.depth} the envelope takes more than {walk.budget.max_pieces:,} segments"
+            )
+        steps.append(_ParentLinks(run_starts(parents), children, _added(segments, step, len(varying_terms))))
+        varying_terms[[output for output, operand, _ in step.contributions if operand.scale]] += 1
+    if walk.failure:
+        return walk.failure
     # Lows are held negated, so that both sides are maxima.
     ranges = np.zeros_like(steps[-1].added)
     for starts, children, added in checked(reversed(steps)):
@@ -79,29 +81,29 @@ def _ranges(walk: Walk, columns: int) -> Envelope:
     return Envelope(-ranges[0], ranges[1], bool(varying_terms.max() <= 1))
 
 
-def _added(segments: RationalArray, step: Step, outputs: int) -> Floats:
+def _added(segments: RationalArray, step: WalkStep, outputs: int) -> Floats:
     """The negated least and the greatest value of the step's terms: shape (2, outputs, segments or 1)."""
     if not step.contributions:
         return np.zeros((2, outputs, 1))
     added = np.zeros((2, outputs, segments.entries.shape[2]))
-    chosen, readings, _ = zip(*step.contributions, strict=True)
-    values = read(segments, readings).floats()
+    chosen, operands, _ = zip(*step.contributions, strict=True)
+    values = read(segments, operands).floats()
     added[:, list(chosen)] = -values.min(axis=1), values.max(axis=1)
     return added
 
 
-def _united(crossing: Crossing) -> tuple[RationalArray, Indices, Indices]:
-    """The next segments, and pairs of parent and child. Where one value is alive, a parent's images that touch join.
+def _united(transition: Transition) -> tuple[RationalArray, Indices, Indices]:
+    """The next segments, and pairs of parent and child. With one live value, a parent's images that touch are united.
 
-    That keeps one interval for each column along a chain, and they soon become equal.
+    That keeps one interval for each pixel along a chain, and they soon become equal.
     """
-    if len(crossing.segments) > 1 or crossing.parents[-1] + 1 == len(crossing.parents):
-        return crossing.segments, crossing.parents, crossing.children
-    points = crossing.segments.reshape(-1)
+    if len(transition.segments) > 1 or transition.parents[-1] + 1 == len(transition.parents):
+        return transition.segments, transition.parents, transition.children
+    points = transition.segments.reshape(-1)
     _, places, ranks = np.unique(points.entries, return_index=True, return_inverse=True)
-    lows, highs = np.sort(ranks.reshape(2, -1), axis=0)[:, crossing.children]
-    # Where a later table may jump, a piece that rests at a point differs from one that ends there.
-    groups = 2 * crossing.parents + (lows == highs)
+    lows, highs = np.sort(ranks.reshape(2, -1), axis=0)[:, transition.children]
+    # Where a later table may jump, a piece that is constant at a point differs from one that ends there.
+    groups = 2 * transition.parents + (lows == highs)
     order = np.lexsort((lows, groups))
     shifts = groups[order] * len(places)
     lows = lows[order] + shifts
@@ -109,4 +111,4 @@ def _united(crossing: Crossing) -> tuple[RationalArray, Indices, Indices]:
     firsts = np.flatnonzero(np.append(True, lows[1:] > reach[:-1]))
     unions = np.array([lows[firsts], reach[np.append(firsts[1:], 0) - 1]]) - shifts[firsts]
     children, distinct = label_columns(unions)
-    return points[places[unions[None, :, distinct]]], crossing.parents[order[firsts]], children
+    return points[places[unions[None, :, distinct]]], transition.parents[order[firsts]], children

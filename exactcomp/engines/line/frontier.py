@@ -1,7 +1,7 @@
-"""Turning a circuit into steps: which values are alive at each cut, and how the next ones follow from them.
+"""Scheduling a circuit as steps: which values are live at each cut, and how the next ones follow from them.
 
-The values alive are the distinct linear forms that waiting nodes need; they are the columns of the walk.
-What reaches an output only through affine maps is no column for long: it is handed over as a contribution.
+The live values are the distinct linear forms, up to a factor, that later nodes need. They are the columns of the walk.
+A term of an output is handed to the question as a `Contribution` once it is known, and is not live after that.
 """
 
 from collections.abc import Sequence
@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import AffineForm, Circuit
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.table import Floor, Table, Term, add_tables
-from exactcomp.engines.line.circuit import Circuit, Form
+from exactcomp.engines.line.simplifier import without_sums
+from exactcomp.engines.line.tuning import FEW_TABLES, LONG_TABLES
 
+# A sparse vector of weights on symbols. The symbols of a step are the old columns, then its lookups, then its products.
 Vector = dict[int, mpq]
-# So few tables with so many knots in all are quicker read side by side than added up.
-FEW_TABLES = 4
-LONG_TABLES = 2000
 
 
-class Reading(NamedTuple):
+class Operand(NamedTuple):
     """The value scale * column + shift."""
 
     column: int
@@ -32,110 +32,115 @@ class Contribution(NamedTuple):
     """A term of an output, read from the columns after a step. The last one brings the output's constant."""
 
     output: int
-    reading: Reading
+    operand: Operand
     is_last: bool
 
 
-class Step(NamedTuple):
-    """New columns from old. Each is a weighted sum over the old columns, then the lookups, then the products."""
+class WalkStep(NamedTuple):
+    """One step: the lookups and products to compute, and each new column as pairs of a symbol and its weight."""
 
-    lookups: tuple[tuple[Table | Floor, Reading], ...]
-    products: tuple[tuple[Reading, Reading], ...]
+    lookups: tuple[tuple[Table | Floor, Operand], ...]
+    products: tuple[tuple[Operand, Operand], ...]
     columns: tuple[tuple[tuple[int, mpq], ...], ...]
     contributions: tuple[Contribution, ...]
     depth: int
 
-    def terms(self, outputs: int) -> list[Reading]:
+    def terms(self, outputs: int) -> list[Operand]:
         """What the step adds to each output, 0 included."""
-        added = {output: reading for output, reading, _ in self.contributions}
-        return [added.get(output, Reading(0, ZERO)) for output in range(outputs)]
+        added = {output: operand for output, operand, _ in self.contributions}
+        return [added.get(output, Operand(0, ZERO)) for output in range(outputs)]
 
 
 class Frontier:
-    """The cut between the nodes that have fired and the rest.
+    """The cut between the nodes that are computed and the rest.
 
-    Argument `side` of a node is its slot 2 * node + side. With `late` the outputs are slots too (−1, −2, …),
-    so they keep segments apart and all arrive with the last step.
+    A *slot* is a form that is being added up: argument `side` of a node is the slot 2 * node + side. For each slot,
+    `missing` counts the sources still to be computed, and `partial_sums` holds the rest as a multiple of a column.
+    A node is `ready` once its slots miss nothing. With `carry_outputs` the outputs are slots too (−1, −2, …), so they
+    stay among the columns, keep segments apart, and all arrive with the last step.
     """
 
-    def __init__(self, circuit: Circuit, *, late: bool = False) -> None:
+    def __init__(self, circuit: Circuit, *, carry_outputs: bool = False) -> None:
         self.nodes = circuit.nodes
+        self.depths = circuit.depths
         self.width = 0
         self.consumers: dict[int, list[tuple[int, mpq]]] = {}
         self.missing: dict[int, int] = {}
         self.constants: dict[int, mpq] = {}
-        self.waiting: dict[int, tuple[int, mpq]] = {}
+        self.partial_sums: dict[int, tuple[int, mpq]] = {}
         self.ready: list[int] = []
-        self.late_outputs = range(len(circuit.outputs) if late else 0)
-        self.shares: dict[int, list[tuple[int, mpq]]] = {}
-        self.outstanding: dict[int, int] = {}
+        self.carried_outputs = range(len(circuit.outputs) if carry_outputs else 0)
+        self.output_weights: dict[int, list[tuple[int, mpq]]] = {}
+        self.missing_terms: dict[int, int] = {}
         self.output_constants: dict[int, mpq] = {}
         for output, form in checked(enumerate(circuit.outputs), 4):
-            if late:
-                self._open(-1 - output, form)
+            if carry_outputs:
+                self._open_slot(-1 - output, form)
             else:
-                self._share_out(output, circuit.without_sums(form))
-        self.live = circuit.live()
-        for index in checked(reversed(self.live), 16):
+                self._open_output(output, without_sums(circuit, form))
+        for index in checked(reversed(circuit.needed), 16):
             if self.nodes[index].kind != "sum" or index in self.consumers:
                 for side, form in enumerate(self.nodes[index].arguments):
-                    self._open(2 * index + side, form)
+                    self._open_slot(2 * index + side, form)
 
-    def _open(self, slot: int, form: Form) -> None:
-        self.missing[slot] = len(form.terms)
+    def _open_slot(self, slot: int, form: AffineForm) -> None:
+        self.missing[slot] = len(form.nodes)
         self.constants[slot] = form.constant
-        for node, weight in form.terms.items():
+        for node, weight in form.terms():
             self.consumers.setdefault(node, []).append((slot, weight))
 
-    def _share_out(self, output: int, form: Form) -> None:
-        terms = form.terms or {0: ZERO}
-        self.outstanding[output] = len(terms)
+    def _open_output(self, output: int, form: AffineForm) -> None:
+        terms = dict(form.terms()) or {0: ZERO}
+        self.missing_terms[output] = len(terms)
         self.output_constants[output] = form.constant
         for node, weight in terms.items():
-            self.shares.setdefault(node, []).append((output, weight))
+            self.output_weights.setdefault(node, []).append((output, weight))
 
-    def reading(self, slot: int) -> Reading:
-        return Reading(*self.waiting.get(slot, (0, ZERO)), self.constants[slot])
+    def operand(self, slot: int) -> Operand:
+        """What the slot holds so far."""
+        return Operand(*self.partial_sums.get(slot, (0, ZERO)), self.constants[slot])
 
-    def start(self) -> Step:
+    def start(self) -> WalkStep:
         """The step from the input, as the only column, to the first columns."""
         self.width = 1
-        columns, contributions = self._spread([(0, {0: ONE}, ZERO)])
+        columns, contributions = self._distribute([(0, {0: ONE}, ZERO)])
         self.width = len(columns)
-        return Step((), (), tuple([tuple(column.items()) for column in columns]), contributions, 0)
+        return WalkStep((), (), tuple([tuple(column.items()) for column in columns]), contributions, 0)
 
-    def fire(self, chosen: Sequence[int]) -> Step:
+    def compute(self, chosen: Sequence[int]) -> WalkStep:
         """The step that computes the chosen ready nodes."""
         nodes = self.nodes
         first = self.width
-        tables = [(index, table) for index in chosen if (table := nodes[index].table) is not None]
-        products = [index for index in chosen if nodes[index].table is None]
-        lookups = [(table, self.reading(2 * index)) for index, table in tables]
-        factors = tuple([(self.reading(2 * index), self.reading(2 * index + 1)) for index in products])
+        tables = [(index, table) for index in chosen if (table := nodes[index].function) is not None]
+        products = [index for index in chosen if nodes[index].function is None]
+        lookups = [(table, self.operand(2 * index)) for index, table in tables]
+        factors = tuple([(self.operand(2 * index), self.operand(2 * index + 1)) for index in products])
         for index in chosen:
-            self.waiting.pop(2 * index, None)
-            self.waiting.pop(2 * index + 1, None)
-        fired = set(chosen)
-        self.ready = [index for index in self.ready if index not in fired]
+            self.partial_sums.pop(2 * index, None)
+            self.partial_sums.pop(2 * index + 1, None)
+        computed = set(chosen)
+        self.ready = [index for index in self.ready if index not in computed]
         order = [index for index, _ in tables] + products
-        columns, contributions = self._spread([(index, {first + i: ONE}, ZERO) for i, index in enumerate(order)])
-        if len({reading.column for _, reading in lookups}) < len(lookups):
+        columns, contributions = self._distribute([(index, {first + i: ONE}, ZERO) for i, index in enumerate(order)])
+        if len({operand.column for _, operand in lookups}) < len(lookups):
             lookups, columns = _fused(lookups, columns, first)
         self.width = len(columns)
-        depth = max([nodes[index].depth for index in chosen])
-        return Step(tuple(lookups), factors, tuple([tuple(column.items()) for column in columns]), contributions, depth)
+        depth = max([self.depths[index] for index in chosen])
+        return WalkStep(
+            tuple(lookups), factors, tuple([tuple(column.items()) for column in columns]), contributions, depth
+        )
 
-    def _spread(self, values: list[tuple[int, Vector, mpq]]) -> tuple[list[Vector], tuple[Contribution, ...]]:
-        """Hand the values of fired nodes to their consumers, and choose the new columns."""
+    def _distribute(self, values: list[tuple[int, Vector, mpq]]) -> tuple[list[Vector], tuple[Contribution, ...]]:
+        """Add the values of computed nodes to the slots and outputs that read them, and choose the new columns."""
         nodes = self.nodes
         missing = self.missing
-        vectors = {slot: {column: scale} for slot, (column, scale) in self.waiting.items()}
+        vectors = {slot: {column: scale} for slot, (column, scale) in self.partial_sums.items()}
         terms: dict[int, Vector] = {}
         # The list grows as sums become complete.
         for node, vector, constant in values if len(values) < 8 else checked(values, 8):
-            for output, weight in self.shares.get(node, ()):
+            for output, weight in self.output_weights.get(node, ()):
                 _accumulate(terms.setdefault(output, {}), weight, vector)
-                self.outstanding[output] -= 1
+                self.missing_terms[output] -= 1
             for slot, weight in self.consumers.get(node, ()):
                 _accumulate(vectors.setdefault(slot, {}), weight, vector)
                 if constant:
@@ -146,16 +151,16 @@ class Frontier:
                         values.append((slot // 2, vectors.pop(slot), self.constants[slot]))
                     else:
                         self.ready.append(slot // 2)
-        columns = _Columns()
+        columns = _ColumnSet()
         located = vectors.items() if len(vectors) < 8 else checked(vectors.items(), 8)
-        self.waiting = {slot: columns.locate(vector) for slot, vector in located if vector}
+        self.partial_sums = {slot: columns.locate(vector) for slot, vector in located if vector}
         contributions = []
         for output, vector in terms.items() if len(terms) < 8 else checked(terms.items(), 8):
-            is_last = not self.outstanding[output]
-            reading = Reading(*columns.locate(vector), self.output_constants[output] if is_last else ZERO)
-            contributions.append(Contribution(output, reading, is_last))
+            is_last = not self.missing_terms[output]
+            operand = Operand(*columns.locate(vector), self.output_constants[output] if is_last else ZERO)
+            contributions.append(Contribution(output, operand, is_last))
         if not self.ready:
-            contributions += [Contribution(output, self.reading(-1 - output), True) for output in self.late_outputs]
+            contributions += [Contribution(output, self.operand(-1 - output), True) for output in self.carried_outputs]
         return columns.vectors or [{0: ZERO}], tuple(contributions)
 
 
@@ -167,8 +172,8 @@ def _accumulate(total: Vector, weight: mpq, vector: Vector) -> None:
             total.pop(symbol, None)
 
 
-class _Columns:
-    """One column for each direction among the vectors that it is shown."""
+class _ColumnSet:
+    """The new columns. Vectors that are multiples of each other share one."""
 
     def __init__(self) -> None:
         self.vectors: list[Vector] = []
@@ -188,9 +193,9 @@ class _Columns:
 
 
 def _fused(
-    lookups: list[tuple[Table | Floor, Reading]], columns: list[Vector], first: int
-) -> tuple[list[tuple[Table | Floor, Reading]], list[Vector]]:
-    """Where many lookups read one old column and feed few new ones, one table for each of those takes their place."""
+    lookups: list[tuple[Table | Floor, Operand]], columns: list[Vector], first: int
+) -> tuple[list[tuple[Table | Floor, Operand]], list[Vector]]:
+    """Where many lookups read one column and feed few new ones, add up their tables: one for each new column."""
     groups: dict[int, dict[int, Term]] = {}
     for symbol, (table, (column, scale, shift)) in enumerate(lookups, first):
         if isinstance(table, Table) and scale:
@@ -204,7 +209,7 @@ def _fused(
             for symbol in group:
                 del by_symbol[symbol]
             for symbol, vector, table in zip(group, fed, add_tables(sums), strict=False):
-                by_symbol[symbol] = (table, Reading(source))
+                by_symbol[symbol] = (table, Operand(source))
                 vector[symbol] = ONE
     renamed = {old: new for new, old in enumerate(by_symbol, first)}
     dropped = len(lookups) - len(by_symbol)

@@ -7,10 +7,7 @@ from numpy.typing import NDArray
 
 from exactcomp.core.budget import checkpoint
 from exactcomp.core.rational_array import Indices, RationalArray
-
-# Below this many entries, integers or rationals, a dict is quicker than NumPy's sort.
-FEW = 200
-FEW_RATIONALS = 24
+from exactcomp.engines.line.tuning import FEW_ENTRIES, FEW_RATIONALS
 
 
 def ragged_range(counts: Indices) -> tuple[Indices, Indices]:
@@ -33,7 +30,7 @@ def ranks(entries: NDArray[Any]) -> NDArray[np.int64]:
         return entries
     exact = entries.ravel()
     near = RationalArray(exact).floats()
-    if len(near) > FEW:
+    if len(near) > FEW_ENTRIES:
         checkpoint()
     order = near.argsort()
     near = near[order]
@@ -55,7 +52,7 @@ def label_columns(entries: NDArray[Any]) -> tuple[Indices, Indices]:
     size = entries.shape[1]
     if entries.dtype == object and entries.size > FEW_RATIONALS:
         entries = ranks(entries)
-    if size < FEW:
+    if size < FEW_ENTRIES:
         seen: dict[Any, int] = {}
         keys = entries[0].tolist() if len(entries) == 1 else zip(*entries.tolist(), strict=True)
         labels = np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.intp)
@@ -73,7 +70,7 @@ def identities(entries: NDArray[np.object_]) -> Indices:
 def sorted_labels(entries: NDArray[Any]) -> tuple[Indices, Indices]:
     """As `label_columns` for integers, with labels in the order of the columns."""
     order = entries[0].argsort(kind="stable") if len(entries) == 1 else np.lexsort(entries)
-    if len(order) > FEW:
+    if len(order) > FEW_ENTRIES:
         checkpoint()
     ordered = entries.take(order, 1)
     differs = ordered[:, 1:] != ordered[:, :-1]

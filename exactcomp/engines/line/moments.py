@@ -7,18 +7,20 @@ from gmpy2 import mpq
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.rational_array import RationalArray
-from exactcomp.engines.line.mass import Mass
+from exactcomp.engines.line.outcome import Failure
+from exactcomp.engines.line.pushforward import Pushforward
 from exactcomp.engines.line.step_map import read
-from exactcomp.engines.line.walk import Walk
+from exactcomp.engines.line.walk import SegmentWalk
 
 Pair = tuple[int, int | None]
 
 
-def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
+def integrate_pairs(walk: SegmentWalk, pairs: Sequence[Pair]) -> list[mpq] | Failure:
     """For each pair, the integral of the product of two outputs; None stands for 1.
 
-    A segment's moment of an output is the sum so far of that output's terms, weighted by mass, at its two ends.
-    It is kept only while a partner still has terms to come.
+    The first moment of an output on a segment is its running sum times mass, added up over the pieces that the segment
+    stands for. It is affine in t, and so is held at the two ends. Each new term of an output is multiplied by the
+    moments of its *partners*, the outputs paired with it. A moment is kept only while a partner has terms to come.
     """
     partners: dict[int, list[tuple[int, int | None]]] = {}
     for position, (first, second) in checked(enumerate(pairs), 256):
@@ -27,30 +29,30 @@ def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
             partners.setdefault(second, []).append((position, first))
     totals = [ZERO] * len(pairs)
     unfinished = set(partners)
-    carried = Mass.of_domain(walk.domain)
+    measure = Pushforward.of_domain(walk.domain)
     needs_mass = True
     moments: dict[int, RationalArray] = {}
-    for step, crossing in walk:
+    for step, transition in walk:
         for output, moment in moments.items():
-            on_pieces = crossing.restricted(moment) * crossing.shares
-            moments[output] = crossing.gather(on_pieces.transposed()).transposed()
+            on_pieces = transition.restricted(moment) * transition.shares
+            moments[output] = transition.gather(on_pieces.transposed()).transposed()
         if needs_mass:
-            carried = carried.crossed(step, crossing)
-        for output, reading, is_last in step.contributions:
+            measure = measure.advanced(step, transition)
+        for output, operand, is_last in step.contributions:
             if output not in partners:
                 continue
-            term = read(crossing.segments, [reading])[0]
+            term = read(transition.segments, [operand])[0]
             before = moments.get(output)
             if is_last:
                 unfinished.remove(output)
             if any(other == output or other in unfinished for _, other in partners[output]):
-                moments[output] = term * carried.masses if before is None else before + term * carried.masses
+                moments[output] = term * measure.masses if before is None else before + term * measure.masses
             for position, other in partners[output]:
                 if other is None:
-                    totals[position] += ((term[0] + term[1]) * carried.masses).total() / 2
+                    totals[position] += ((term[0] + term[1]) * measure.masses).total() / 2
                 elif other in moments:
-                    squared = other == output and before is not None
-                    weighted = moments[other] + before if squared and before is not None else moments[other]
+                    # In a square, (s + term)² − s² = ((s + term) + s)·term.
+                    weighted = moments[other] + before if other == output and before is not None else moments[other]
                     totals[position] += segment_products(weighted, term).total() / 6
         if step.contributions:
             needs_mass = any(other is None or other in unfinished for own in unfinished for _, other in partners[own])
@@ -59,7 +61,7 @@ def integrate_pairs(walk: Walk, pairs: Sequence[Pair]) -> list[mpq]:
                 for output, moment in moments.items()
                 if any(other in unfinished for _, other in partners[output])
             }
-    return totals
+    return walk.failure or totals
 
 
 def segment_products(first: RationalArray, second: RationalArray) -> RationalArray:

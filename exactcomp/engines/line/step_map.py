@@ -7,27 +7,21 @@ import numpy as np
 from flint import fmpq_mat
 
 from exactcomp.core.budget import checked, checkpoint
+from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ZERO, from_flint, to_flint
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, aligned, concatenate, where
-from exactcomp.core.table import Floor, Table
-from exactcomp.engines.line.frontier import Reading, Step
+from exactcomp.core.table import MAX_STEPS, Floor, Table
+from exactcomp.engines.line.frontier import Operand, WalkStep
 from exactcomp.engines.line.grouping import identities, label_columns, ranks
-
-# From this many multiplications on, FLINT's matrix product repays the conversion of the numbers.
-DENSE_WORK = 20_000
-# One such product cannot be interrupted, so it has about this many multiplications, and at least so many points.
-DENSE_SLICE = 4_000_000
-LEAST_WIDTH = 8
-# Among more knots than this, bisection in rationals is slower than ranking them with the arguments.
-MANY_KNOTS = 200
-MANY_ARGUMENTS = 100
+from exactcomp.engines.line.outcome import Failure
+from exactcomp.engines.line.tuning import DENSE_SLICE, DENSE_WORK, LEAST_WIDTH, MANY_ARGUMENTS, MANY_KNOTS
 
 
-def read(points: RationalArray, readings: Sequence[Reading], *, linear: bool = False) -> RationalArray:
-    """One row for each reading; `linear` leaves out the shifts, as for directions."""
-    if len(readings) == len(points) and all(reading == (row, 1, 0) for row, reading in enumerate(readings)):
+def read(points: RationalArray, operands: Sequence[Operand], *, linear: bool = False) -> RationalArray:
+    """One row for each operand; `linear` leaves out the shifts, as for directions."""
+    if len(operands) == len(points) and all(operand == (row, 1, 0) for row, operand in enumerate(operands)):
         return points
-    columns, scales, shifts = zip(*readings, strict=True)
+    columns, scales, shifts = zip(*operands, strict=True)
     values = points[list(columns)]
     along_rows = (slice(None), *[None] * (points.entries.ndim - 1))
     if scales.count(scales[0]) == len(scales):
@@ -40,6 +34,7 @@ def read(points: RationalArray, readings: Sequence[Reading], *, linear: bool = F
 class Lookups:
     """The tables of a step end to end, so that one cell number serves them all.
 
+    A *cell* is an interval on which a table is affine. `rows` gives the rows of the arguments that read each table.
     Cell c lies between knots c − 1 and c of `knots`, where a table's last cell is followed by an unused knot.
     """
 
@@ -53,14 +48,21 @@ class Lookups:
         self.offsets = concatenate([table.offsets for table in tables])
 
     @staticmethod
-    def of(step: Step, arguments: RationalArray) -> "Lookups":
+    def of(step: WalkStep, arguments: RationalArray) -> "Lookups | Failure":
         """The step's tables, each once for a run of rows that share it."""
         tables = []
         rows = []
         row = 0
-        for function, run in groupby([table for table, _ in step.lookups]):
+        for function, run in groupby([function for function, _ in step.lookups]):
             rows.append(slice(row, row := row + len(list(run))))
-            table = function.on(*arguments[rows[-1]].extremes()) if isinstance(function, Floor) else function
+            if isinstance(function, Floor):
+                low, high = arguments[rows[-1]].extremes()
+                if (count := function(high) - function(low)) > MAX_STEPS:
+                    cause = f"floor, ceiling, frac or Mod has {short_text(count)} breakpoints on this box"
+                    return Failure("limit", f"{cause}; the limit is {MAX_STEPS:,}")
+                table = function.on(low, high)
+            else:
+                table = function
             tables.append(table if arguments.bound is not None else table.in_big_form)
         return Lookups(tables, rows)
 
@@ -87,17 +89,17 @@ class Lookups:
                 is_on_knot[rows] = own.take(cells, mode="clip") == points
         return below, below + is_on_knot
 
-    def apply(self, arguments: RationalArray, cells: Indices, resting: Mask | None) -> RationalArray:
-        """The values in the given cells or, for arguments `resting` on the knot above their cell, at that knot."""
+    def apply(self, arguments: RationalArray, cells: Indices, on_knot: Mask | None) -> RationalArray:
+        """The values in the given cells or, where `on_knot` is set, at the knot above the cell."""
         if arguments.bound is None and len(arguments) > 1 and cells.size > MANY_ARGUMENTS:
             labels, chosen = label_columns(np.array([identities(arguments.entries).ravel(), cells.ravel()]))
             values = self._on_lines(arguments.picked(chosen), cells.take(chosen))[labels].reshape(*cells.shape)
         else:
             values = self._on_lines(arguments, cells)
-        if resting is None or not resting.any():
+        if on_knot is None or not on_knot.any():
             return values
         at_knots = self._padded([table.values for table in self.tables])
-        return where(resting, at_knots[np.where(resting, cells, 0)], values)
+        return where(on_knot, at_knots[np.where(on_knot, cells, 0)], values)
 
     def _on_lines(self, arguments: RationalArray, cells: Indices) -> RationalArray:
         return self.slopes[cells] * arguments + self.offsets[cells]
@@ -106,7 +108,7 @@ class Lookups:
 _PADDING = RationalArray.full(1, ZERO)
 
 
-def new_columns(step: Step, first: int, symbols: RationalArray) -> RationalArray:
+def new_columns(step: WalkStep, first: int, symbols: RationalArray) -> RationalArray:
     """The columns after the step, from the rows of its symbols from number `first` on."""
     used = [symbol - first for column in step.columns for symbol, _ in column]
     weights = [weight for column in step.columns for _, weight in column]
@@ -122,7 +124,7 @@ def new_columns(step: Step, first: int, symbols: RationalArray) -> RationalArray
     return terms.group_sums(owners, len(step.columns)).reshape(-1, *shape)
 
 
-def _dense_product(step: Step, first: int, symbols: RationalArray) -> RationalArray:
+def _dense_product(step: WalkStep, first: int, symbols: RationalArray) -> RationalArray:
     matrix = fmpq_mat(len(step.columns), len(symbols))
     for row, column in checked(enumerate(step.columns), 4):
         for symbol, weight in column:

@@ -1,4 +1,4 @@
-"""The merging walk: the order of its steps, and the loop that every question shares."""
+"""The walk: the order of its steps, and the loop that every question shares."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
@@ -6,25 +6,31 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.circuit import Circuit
 from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floor
-from exactcomp.engines.line.circuit import Circuit
-from exactcomp.engines.line.crossing import Crossing, cross
-from exactcomp.engines.line.frontier import Frontier, Step
+from exactcomp.engines.line.frontier import Frontier, WalkStep
+from exactcomp.engines.line.outcome import Failure
+from exactcomp.engines.line.transition import Transition, propagate
+from exactcomp.engines.line.tuning import (
+    CACHE_FROM_STEP,
+    CACHED_NUMBERS,
+    CACHED_PIECES,
+    CACHED_TRANSITIONS,
+    FEW_SEGMENTS,
+    MANY_COLUMNS,
+    MANY_SEGMENTS,
+    SAMPLED_SEGMENTS,
+)
 
-# Up to this many segments, and beyond this many columns, all ready nodes fire together.
-FEW_SEGMENTS = 8
-MANY_COLUMNS = 16
-SAMPLED_SEGMENTS = 24
-CROWDED_SEGMENTS = 40
-REMEMBERED_STEPS = 256
 
+class SegmentWalk:
+    """The steps through a circuit, each chosen when segments first reach it.
 
-class Walk:
-    """The steps through a circuit, chosen as the segments first reach them.
-
-    `on_crowding` is called once, when segments first fail to merge; it may raise to start over.
+    The walk ends early once `failure` is set, so a question must look at that after its loop. `simplify` is called
+    once, when the segments first become many. If it gives a circuit, the walk fails and leaves it in `simpler`.
+    See `Frontier` for `carry_outputs`.
     """
 
     def __init__(
@@ -33,83 +39,94 @@ class Walk:
         interval: tuple[mpq, mpq],
         budget: Budget,
         *,
-        late: bool = False,
-        on_crowding: Callable[[], None] | None = None,
+        carry_outputs: bool = False,
+        simplify: Callable[[], Circuit | None] | None = None,
     ) -> None:
         self.circuit = circuit
         self.interval = interval
         self.budget = budget
-        self.on_crowding = on_crowding
-        self.frontier = Frontier(circuit, late=late)
+        self.failure: Failure | None = None
+        self.simpler: Circuit | None = None
+        self.frontier = Frontier(circuit, carry_outputs=carry_outputs)
         start = self.frontier.start()
-        self.steps = [start] if start.contributions or start.columns != (((0, 1),),) else []
+        is_identity = not start.contributions and start.columns == (((0, 1),),)
+        self.steps = [] if is_identity else [start]
         self.domain = RationalArray.of(interval).reshape(1, 2, 1)
-        self._remembered: dict[object, Crossing] = {}
+        self._simplify = simplify
+        self._cache: dict[object, Transition] = {}
 
-    def __iter__(self) -> Iterator[tuple[Step, Crossing]]:
+    def __iter__(self) -> Iterator[tuple[WalkStep, Transition]]:
         """All the steps, starting from the domain as one segment."""
         segments = self.domain
         level = 0
         while (step := self.step_at(level, segments)) is not None:
-            crossing = self.cross(segments, step, self.budget.max_pieces)
-            self.budget.report(f"layer {step.depth}: {crossing.segments.entries.shape[2]:,} segments")
-            yield step, crossing
-            segments = crossing.segments
-            level = level + 1
+            transition = self.propagate(segments, step, self.budget.max_pieces)
+            if isinstance(transition, Failure):
+                self.failure = transition
+                return
+            self.budget.report(f"layer {step.depth}: {transition.child_count:,} segments")
+            yield step, transition
+            segments = transition.segments
+            level += 1
 
-    def step_at(self, level: int, segments: RationalArray) -> Step | None:
-        """The step after `level` others, or None at the end."""
+    def step_at(self, level: int, segments: RationalArray) -> WalkStep | None:
+        """The step after `level` others, or None at the end or after a failure."""
+        if self.failure:
+            return None
         if level == len(self.steps):
             if not self.frontier.ready:
                 return None
-            if self.on_crowding is not None and segments.entries.shape[2] > CROWDED_SEGMENTS:
-                on_crowding = self.on_crowding
-                self.on_crowding = None
-                on_crowding()
-            self.steps.append(self.frontier.fire(self._cheapest(segments)))
+            if self._simplify is not None and segments.entries.shape[2] > MANY_SEGMENTS:
+                self.simpler = self._simplify()
+                self._simplify = None
+                if self.simpler is not None:
+                    self.failure = Failure("restart")
+                    return None
+            self.steps.append(self.frontier.compute(self._next_nodes(segments)))
         return self.steps[level]
 
-    def cross(self, segments: RationalArray, step: Step, max_cost: int | None) -> Crossing:
-        """As `cross`, but a few segments that meet the same step again get the same crossing."""
+    def propagate(self, segments: RationalArray, step: WalkStep, max_cost: int | None) -> Transition | Failure:
+        """As `transition.propagate`, with a cache for a few segments that meet the same step again."""
         checkpoint()
-        if len(self.steps) < 8 or segments.entries.size > 64:
-            return cross(segments, step, max_cost)
+        if len(self.steps) < CACHE_FROM_STEP or segments.entries.size > CACHED_NUMBERS:
+            return propagate(segments, step, max_cost)
         segments = segments.reduced()
         key = (
             step.lookups,
             step.products,
             step.columns,
-            len(segments),
             segments.unit,
+            len(segments),
             *segments.entries.ravel().tolist(),
         )
-        crossing = self._remembered.get(key)
-        if crossing is None:
-            if len(self._remembered) >= REMEMBERED_STEPS:
-                self._remembered.clear()
-            crossing = cross(segments, step, max_cost)
-            if len(crossing.parents) <= 1000:
-                self._remembered[key] = crossing
-        return crossing
+        if (cached := self._cache.get(key)) is not None:
+            return cached
+        if len(self._cache) >= CACHED_TRANSITIONS:
+            self._cache.clear()
+        transition = propagate(segments, step, max_cost)
+        if isinstance(transition, Transition) and len(transition.parents) <= CACHED_PIECES:
+            self._cache[key] = transition
+        return transition
 
-    def _cheapest(self, segments: RationalArray) -> list[int]:
-        """The ready nodes on the columns that are cut least, so that a branch that has run ahead waits."""
+    def _next_nodes(self, segments: RationalArray) -> list[int]:
+        """The ready nodes on the columns that would be cut least.
+
+        Of two spellings of one function, the one that is ahead would cut more, so it waits for the other.
+        """
         ready = self.frontier.ready
         count = segments.entries.shape[2]
         if len(ready) == 1 or count <= FEW_SEGMENTS or not 1 < len(segments) <= MANY_COLUMNS:
             return ready
         sample = segments[:, :, np.linspace(0, count - 1, min(count, SAMPLED_SEGMENTS)).astype(np.intp)].big().tolist()
-        readings = [self.frontier.reading(2 * index) for index in ready]
-        counts = {reading.column: 0 for reading in readings}
-        for index, (column, scale, shift) in zip(ready, readings, strict=True):
-            table = self.circuit.nodes[index].table
+        operands = [self.frontier.operand(2 * index) for index in ready]
+        cuts = {operand.column: 0 for operand in operands}
+        for index, (column, scale, shift) in zip(ready, operands, strict=True):
+            table = self.circuit.nodes[index].function
             for a, b in zip(*sample[column], strict=True):
                 low, high = sorted((scale * a + shift, scale * b + shift))
                 if isinstance(table, Floor):
-                    counts[column] += max(0, int(-table(-high) - table(low)) - 1)
+                    cuts[column] += max(0, int(-table(-high) - table(low)) - 1)
                 elif table is not None:
-                    counts[column] += max(
-                        0, bisect_left(table.lists.knots, high) - bisect_right(table.lists.knots, low)
-                    )
-        least = min(counts.values())
-        return [index for index, reading in zip(ready, readings, strict=True) if counts[reading.column] <= 2 * least]
+                    cuts[column] += max(0, bisect_left(table.lists.knots, high) - bisect_right(table.lists.knots, low))
+        least = min(cuts.values())
+        return [index for index, operand in zip(ready, operands, strict=True) if cuts[operand.column] <= 2 * least]

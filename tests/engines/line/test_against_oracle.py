@@ -133,9 +133,9 @@ def test_pruning_and_scheduling_keep_the_answer_within_the_bounds(case, max_piec
     with pytest.MonkeyPatch.context() as patch:
         for module, name in (
             (search, "PRUNE_ABOVE"),
-            (search, "SCOUTS"),
+            (search, "BEAM_WIDTH"),
             (walk, "FEW_SEGMENTS"),
-            (walk, "CROWDED_SEGMENTS"),
+            (walk, "MANY_SEGMENTS"),
         ):
             patch.setattr(module, name, 1)
         top, slope = ec.maximum(F, box, max_pieces=max_pieces), ec.lipschitz(F, box, max_pieces=max_pieces)

@@ -108,9 +108,9 @@ def takagi_network(depth, floor):
 @pytest.mark.parametrize("floor", [0, Fraction(1, 10**6), Fraction(1, 50)])
 def test_a_relu_that_switches_only_between_the_samples_is_kept(floor, monkeypatch):
     F, box = takagi_network(9, floor), ("1/1000", "9/10")
-    straightened = ec.inner(F, F, box), ec.count_pieces(F, box), ec.minimum(F, box).value
-    monkeypatch.setattr(walk, "CROWDED_SEGMENTS", 10**9)
-    assert straightened == (ec.inner(F, F, box), ec.count_pieces(F, box), ec.minimum(F, box).value)
+    simplified = ec.inner(F, F, box), ec.count_pieces(F, box), ec.minimum(F, box).value
+    monkeypatch.setattr(walk, "MANY_SEGMENTS", 10**9)
+    assert simplified == (ec.inner(F, F, box), ec.count_pieces(F, box), ec.minimum(F, box).value)
 
 
 def test_a_sliver_that_no_sample_meets_is_kept():
@@ -186,7 +186,7 @@ def test_a_side_that_rests_at_zero_counts_if_any_later_factor_lifts_it():
     assert ec.gram([F], UNIT)[0] == ec.inner(F, F, UNIT)
 
 
-def test_a_remembered_step_is_not_reused_at_another_scale():
+def test_a_cached_step_is_not_reused_at_another_scale():
     F = ec.compose(*[ec.interpolant([0, 1, 2], [0, "1/2", 0])] * 20)
     assert ec.maximum(F, (0, 2)).value == ec.integrate(F, (0, 2)) == Fraction(1, 2**20)
 

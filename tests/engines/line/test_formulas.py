@@ -9,7 +9,7 @@ import sympy
 from gmpy2 import mpq
 
 import exactcomp as ec
-from exactcomp.engines.line.circuit import sample_points
+from exactcomp.engines.line.sampling import sample_points
 
 CASES = json.loads((Path(__file__).parents[2] / "data" / "formulas.json").read_text())
 

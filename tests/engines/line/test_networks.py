@@ -1,4 +1,4 @@
-"""Deep and wide networks of one input, with the ties and idle units that random DAGs of a few nodes do not reach."""
+"""Deep and wide networks of one input, with the ties and stable units that random DAGs of a few nodes do not reach."""
 
 from fractions import Fraction
 from itertools import pairwise
@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.engines.line import circuit, search, step_map, straightening, walk
+from exactcomp.engines.line import search, simplifier, stable_units, step_map, walk
 from tests.engines.line.oracle import SMALL, Plain
 
 SIGNS = st.sampled_from([-1, 0, 1])
 EAGER = {
-    walk: {"FEW_SEGMENTS": 0, "CROWDED_SEGMENTS": 0},
-    search: {"PRUNE_ABOVE": 2, "SCOUTS": 1},
-    straightening: {"SAMPLES": 1, "LEAST_RUN": 1},
+    walk: {"FEW_SEGMENTS": 0, "MANY_SEGMENTS": 0},
+    search: {"PRUNE_ABOVE": 2, "BEAM_WIDTH": 1},
+    stable_units: {"SAMPLES": 1, "LEAST_RUN": 1},
     step_map: {"DENSE_WORK": 0},
 }
 
@@ -78,7 +78,7 @@ def test_networks_agree_with_their_expansion(layers, box, is_eager):
 
 
 @given(st.lists(st.tuples(vectors(2), SMALL, vectors(2, vectors(3))), min_size=3, max_size=8))
-def test_skip_connections_whose_sums_are_named_and_blended(blocks):
+def test_skip_connections_whose_sums_are_named_and_rebased(blocks):
     """Each block maps the two values, and a ReLU of them, to two new values."""
     factors, layers, last = [ec.affine([[1], [-2]])], [], [[1], [-2]]
     for reading, bias, mixing in blocks:
@@ -90,7 +90,7 @@ def test_skip_connections_whose_sums_are_named_and_blended(blocks):
     F = ec.compose(ec.affine([[1, 2]]), *reversed(factors))
     f = expanded([*layers, ((np.array([[1, 2]]) @ last).tolist(), [0])], (-2, 3))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(circuit, "SHORT_FORM", 0)
+        patch.setattr(simplifier, "SHORT_FORM", 0)
         assert list(ec.pieces(F, (-2, 3))) == [(a, b, s * a + o, s * b + o) for a, b, s, o in f.maximal_pieces()]
 
 

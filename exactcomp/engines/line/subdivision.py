@@ -1,4 +1,4 @@
-"""Crossings unfolded: every piece into which a run of steps cuts each segment."""
+"""Subdivisions of segments into pieces, without merging, and their composition."""
 
 from dataclasses import dataclass
 
@@ -6,17 +6,17 @@ import numpy as np
 
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import Indices, RationalArray, concatenate
-from exactcomp.engines.line.crossing import Crossing, interpolate, lengths_or_one
-from exactcomp.engines.line.frontier import Step
+from exactcomp.engines.line.frontier import WalkStep
 from exactcomp.engines.line.step_map import read
+from exactcomp.engines.line.transition import Transition, interpolate, lengths_or_one
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
-    """`sizes` pieces for each segment, in order, with their `starts` and `widths` in its t.
+class Subdivision:
+    """How some consecutive steps cut each segment: into `sizes` pieces, with their `starts` and `widths` in its t.
 
-    The state of a piece is its image s if it runs along that, else s plus the number of images. `values` is what the
-    steps add to the outputs at the two ends of each piece, if anything.
+    `states` gives each piece's image and direction: s if it runs along image s, and s + `image_count` if against it.
+    `values` is what the steps add to the outputs at the two ends of each piece, if anything.
     """
 
     sizes: Indices
@@ -27,14 +27,16 @@ class Passage:
     values: RationalArray | None
 
     @staticmethod
-    def of(step: Step, crossing: Crossing, outputs: int) -> "Passage":
-        images = crossing.segments
-        states = crossing.children + images.entries.shape[2] * crossing.flipped
+    def of(step: WalkStep, transition: Transition, outputs: int) -> "Subdivision":
+        images = transition.segments
+        states = transition.children + images.entries.shape[2] * transition.flipped
         values = None
         if step.contributions:
             terms = read(images, step.terms(outputs))
             values = concatenate([terms, terms[:, ::-1]], axis=2).take(states)
-        return Passage(np.bincount(crossing.parents), crossing.spans[0], crossing.shares, states, images, values)
+        return Subdivision(
+            np.bincount(transition.parents), transition.spans[0], transition.shares, states, images, values
+        )
 
     @property
     def image_count(self) -> int:
@@ -44,23 +46,29 @@ class Passage:
         """The sums over the pieces of each segment."""
         return np.add.reduceat(of_pieces, self.sizes.cumsum() - self.sizes)
 
-    def then(self, later: "Passage") -> "Passage":
-        """This passage, and the later one on its images."""
-        sequel = Sequel(self, later)
+    def then(self, later: "Subdivision") -> "Subdivision":
+        """The composition of this subdivision with a later one, which cuts its images."""
+        refinement = Refinement(self, later)
         flipped = (later.states + later.image_count) % (2 * later.image_count)
-        states = np.concatenate([later.states, flipped[::-1]])[sequel.pieces]
-        return Passage(
-            self.per_segment(sequel.sizes), sequel.starts(), sequel.widths(), states, later.images, sequel.values()
+        states = np.concatenate([later.states, flipped[::-1]])[refinement.pieces]
+        return Subdivision(
+            self.per_segment(refinement.sizes),
+            refinement.starts(),
+            refinement.widths(),
+            states,
+            later.images,
+            refinement.values(),
         )
 
 
-class Sequel:
-    """The pieces of one passage, each cut into the `pieces` of a later one.
+class Refinement:
+    """The pieces of one subdivision, each cut as a later subdivision cuts its image.
 
-    Those are numbered forwards and then backwards, for the states that run against their image.
+    The later pieces are listed twice, forwards and then backwards, the latter for pieces that run against their image.
+    For each piece of the refinement, `pieces` gives its place in that list.
     """
 
-    def __init__(self, first: Passage, later: Passage) -> None:
+    def __init__(self, first: Subdivision, later: Subdivision) -> None:
         self.first = first
         self.later = later
         ends = later.sizes.cumsum()
@@ -79,7 +87,8 @@ class Sequel:
         if self.cuts_nothing:
             return starts
         if self.first.images.bound is None and len(self.pieces) > 2 * (len(starts) + len(positions)):
-            # t brings in the long numbers at a segment's ends, only for them to cancel; its first coordinate does not.
+            # Positions in t hold the long numbers at an image's ends, which then cancel. Its first column is a
+            # parameter without them.
             ends = concatenate([self.first.images[0], self.first.images[0, ::-1]], axis=1)
             origins = ends[0]
             lengths = lengths_or_one(ends)

@@ -1,7 +1,7 @@
 """Integrals of polynomials in the outputs, from the higher moments that segments carry.
 
-A segment's moment of a monomial is a polynomial in t: over the pieces behind it, the sum of each one's length times the
-monomial of the outputs' sums so far. So neither a running sum nor x itself keeps segments apart.
+A segment's moment of a monomial is a polynomial in t: the sum, over the pieces that the segment stands for, of each
+one's length times the monomial of the running sums. So neither a running sum nor x itself keeps segments apart.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,9 +13,10 @@ from gmpy2 import mpq
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import from_flint, to_flint
 from exactcomp.core.rational_array import RationalArray
-from exactcomp.engines.line.crossing import Crossing, require_affordable
+from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.step_map import read
-from exactcomp.engines.line.walk import Walk
+from exactcomp.engines.line.transition import Transition, over_budget
+from exactcomp.engines.line.walk import SegmentWalk
 
 Monomial = tuple[int, ...]
 Moments = dict[Monomial, fmpq_poly]
@@ -24,21 +25,25 @@ MOMENT_COST = 10
 
 
 def lines(starts: Iterable[mpq], changes: Iterable[mpq]) -> list[fmpq_poly]:
+    """The polynomials start + change·t."""
     return [fmpq_poly([to_flint(a), to_flint(b)]) for a, b in zip(starts, changes, strict=True)]
 
 
-def integrate_polynomials(walk: Walk, integrands: Sequence[fmpq_mpoly]) -> list[mpq]:
+def integrate_polynomials(walk: SegmentWalk, integrands: Sequence[fmpq_mpoly]) -> list[mpq] | Failure:
     """The integral of each polynomial, whose variables are the outputs."""
     expanded = [{tuple(map(int, powers)): c for powers, c in each.to_dict().items()} for each in integrands]
     monomials = _with_divisors(monomial for terms in expanded for monomial in terms)
     length = to_flint(walk.interval[1] - walk.interval[0])
     moments = [{monomial: fmpq_poly([] if any(monomial) else [length]) for monomial in monomials}]
-    for step, crossing in walk:
-        require_affordable(len(crossing.parents), MOMENT_COST * len(monomials), walk.budget.max_pieces, step)
-        moments = _crossed(moments, crossing)
-        for output, reading, _ in step.contributions:
-            terms = between(read(crossing.segments, [reading])[0])
+    for step, transition in walk:
+        if failure := over_budget(len(transition.parents), MOMENT_COST * len(monomials), walk.budget.max_pieces, step):
+            return failure
+        moments = _advanced(moments, transition)
+        for output, operand, _ in step.contributions:
+            terms = lines_through(read(transition.segments, [operand])[0])
             moments = [_plus(before, output, term) for before, term in zip(moments, terms, strict=True)]
+    if walk.failure:
+        return walk.failure
     totals = {key: sum((each[key] for each in moments), fmpq_poly()).integral()(1) for key in monomials}
     return [from_flint(sum((c * totals[monomial] for monomial, c in terms.items()), fmpq())) for terms in expanded]
 
@@ -56,13 +61,17 @@ def _lowered(monomial: Monomial, output: int, by: int) -> Monomial:
     return (*monomial[:output], monomial[output] - by, *monomial[output + 1 :])
 
 
-def between(ends: RationalArray) -> list[fmpq_poly]:
+def lines_through(ends: RationalArray) -> list[fmpq_poly]:
+    """The polynomials of degree 1 with the given values at t = 0 and t = 1."""
     return lines(ends[0].tolist(), ends.difference().tolist())
 
 
-def _crossed(moments: list[Moments], crossing: Crossing) -> list[Moments]:
-    after = [dict.fromkeys(moments[0], fmpq_poly()) for _ in range(crossing.segments.entries.shape[2])]
-    routes = zip(crossing.parents.tolist(), crossing.children.tolist(), between(crossing.times), strict=True)
+def _advanced(moments: list[Moments], transition: Transition) -> list[Moments]:
+    """The moments of the children: those of the parents, restricted to each piece and added up."""
+    after = [dict.fromkeys(moments[0], fmpq_poly()) for _ in range(transition.child_count)]
+    routes = zip(
+        transition.parents.tolist(), transition.children.tolist(), lines_through(transition.times), strict=True
+    )
     for parent, child, time in checked(routes, 4):
         share = abs(time[1])
         gathered = after[child]

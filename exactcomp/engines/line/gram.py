@@ -1,4 +1,7 @@
-"""Many inner products in one walk. Each pair of chains has a lane of its own, so NumPy's cost per call is shared."""
+"""Gram matrices of chains, that is, of compositions of functions of one variable.
+
+Many pairs go through one walk, so that they share NumPy's cost per call. Each segment is tagged with its pair.
+"""
 
 from collections.abc import Sequence
 
@@ -7,30 +10,32 @@ from gmpy2 import mpq
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked, checkpoint
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
 from exactcomp.core.rational_array import Indices, RationalArray, aligned
 from exactcomp.core.table import IDENTITY, Table, Term, add_tables
-from exactcomp.engines.line.circuit import Circuit
-from exactcomp.engines.line.crossing import cross
-from exactcomp.engines.line.frontier import Frontier, Reading, Step
-from exactcomp.engines.line.mass import carry_mass
+from exactcomp.engines.line.frontier import Frontier, Operand, WalkStep
 from exactcomp.engines.line.moments import segment_products
+from exactcomp.engines.line.outcome import Failure
+from exactcomp.engines.line.pushforward import carry_mass
+from exactcomp.engines.line.simplifier import simplified
 from exactcomp.engines.line.step_map import Lookups
+from exactcomp.engines.line.transition import propagate
+from exactcomp.engines.line.tuning import BATCH_COST
 
-# The cost of one step of a batch: small enough for the processor's cache, and for a blow-up to be noticed early.
-BATCH_COST = 400_000
-_BOTH_SIDES = Step(((IDENTITY, Reading(0)), (IDENTITY, Reading(1))), (), (((2, ONE),), ((3, ONE),)), (), 0)
+# The step of a pair: each of its two columns goes through a table of its own, which `_LayerLookups` supplies.
+_BOTH_SIDES = WalkStep(((IDENTITY, Operand(0)), (IDENTITY, Operand(1))), (), (((2, ONE),), ((3, ONE),)), (), 0)
 
 
 def _as_chain(program: Program) -> list[Table] | None:
-    """The program as tables one after another, if a single value is alive at each of its cuts."""
-    frontier = Frontier(Circuit.of(program), late=True)
+    """The program as tables one after another, if a single value is live at each of its cuts."""
+    if isinstance(circuit := simplified(program), Failure):
+        return None
+    frontier = Frontier(circuit, carry_outputs=True)
     steps = [frontier.start()]
     while frontier.ready and frontier.width == 1:
         checkpoint()
-        steps.append(frontier.fire(frontier.ready))
+        steps.append(frontier.compute(frontier.ready))
     if frontier.width > 1 or len(program.outputs) > 1:
         return None
     chain = []
@@ -43,7 +48,7 @@ def _as_chain(program: Program) -> list[Table] | None:
         if step.products:
             return None
         chain.append([terms[symbol]._replace(weight=weight) for symbol, weight in step.columns[0]])
-    _, scale, shift = steps[-1].contributions[0].reading
+    _, scale, shift = steps[-1].contributions[0].operand
     chain.append([Term(Table.from_lists([], [scale], [shift], []) if (scale, shift) != (1, 0) else IDENTITY)])
     tables = [sum_[0].table if sum_ == [Term(sum_[0].table)] else add_tables([sum_])[0] for sum_ in chain]
     return [table for table in tables if table is not IDENTITY]
@@ -82,7 +87,7 @@ def inner_products_of_chains(
     pairs = [(i, j) for i, j in checked(pairs, 1000) if i in numbers and j in numbers]
     depth = max(map(len, chains), default=0)
     layers = [_LayerLookups([c[k] if k < len(c) else IDENTITY for c in chains]) for k in checked(range(depth))]
-    # A side that rests at 0 adds nothing if the rest of its chain keeps 0 fixed, as a sum of hats does.
+    # A segment on which one side is 0 adds nothing if the rest of that chain maps 0 to 0, as sums of hats do.
     keeps_zero = np.ones((depth + 1, len(chains)), dtype=bool)
     for k in checked(reversed(range(depth))):
         keeps_zero[k] = keeps_zero[k + 1] & [table(ZERO) == 0 for table in layers[k].tables]
@@ -91,13 +96,14 @@ def inner_products_of_chains(
     sides = np.array([(numbers[i], numbers[j]) for i, j in checked(pairs, 1000)]).T
     while len(results) < len(pairs):
         budget.report(f"{len(results):,} of {len(pairs):,} inner products")
-        try:
-            batch = sides[:, len(results) : len(results) + size]
-            products, cost = _walk_batch(layers, keeps_zero, batch, box, min(BATCH_COST, budget.max_pieces))
-        except LimitError:
+        batch = sides[:, len(results) : len(results) + size]
+        walked = _walk_batch(layers, keeps_zero, batch, box, min(BATCH_COST, budget.max_pieces))
+        if walked is None:
+            # The batch is halved. A single pair that is too much is left to the caller.
             results += [None] * (size == 1)
             size = max(1, size // 2)
         else:
+            products, cost = walked
             results += products
             size = size * 2 if cost < BATCH_COST // 4 else size
     return {pair: result for pair, result in zip(pairs, results, strict=True) if result is not None}
@@ -105,24 +111,26 @@ def inner_products_of_chains(
 
 def _walk_batch(
     layers: Sequence[_LayerLookups], keeps_zero: Indices, sides: Indices, box: Box, max_cost: int
-) -> tuple[list[mpq], int]:
-    """The inner products of a batch of pairs, and the cost of its largest step."""
-    lanes = np.arange(sides.shape[1])
+) -> tuple[list[mpq], int] | None:
+    """The inner products of a batch of pairs, and the cost of its largest step; None past `max_cost`."""
+    tags = np.arange(sides.shape[1])
     cost = 0
-    segments = RationalArray.of(box[0] * 2).reshape(2, 2, 1)[..., np.zeros_like(lanes)]
+    segments = RationalArray.of(box[0] * 2).reshape(2, 2, 1)[..., np.zeros_like(tags)]
     mass = segments[0].difference()
     for depth, layer in checked(enumerate(layers, 1)):
-        layer.choice = sides[:, lanes]
-        crossing = cross(segments, _BOTH_SIDES._replace(depth=depth), max_cost, layer, lanes)
-        parent_lanes = lanes
-        lanes = np.empty(crossing.segments.entries.shape[2], dtype=np.intp)
-        lanes[crossing.children] = parent_lanes[crossing.parents]
-        cost = max(cost, crossing.cost)
-        alive = ~((crossing.segments.entries == 0).all(axis=1) & keeps_zero[depth, sides[:, lanes]]).any(axis=0)
-        if not alive.any():
+        layer.choice = sides[:, tags]
+        transition = propagate(segments, _BOTH_SIDES._replace(depth=depth), max_cost, layer, tags)
+        if isinstance(transition, Failure):
+            return None
+        parent_tags = tags
+        tags = np.empty(transition.child_count, dtype=np.intp)
+        tags[transition.children] = parent_tags[transition.parents]
+        cost = max(cost, transition.cost)
+        nonzero = ~((transition.segments.entries == 0).all(axis=1) & keeps_zero[depth, sides[:, tags]]).any(axis=0)
+        if not nonzero.any():
             return [ZERO] * sides.shape[1], cost
-        segments = crossing.segments[..., alive]
-        mass = carry_mass(mass, crossing)[alive]
-        lanes = lanes[alive]
-    totals = (segment_products(segments[0], segments[1]) * mass).group_sums(lanes, sides.shape[1])
+        segments = transition.segments[..., nonzero]
+        mass = carry_mass(mass, transition)[nonzero]
+        tags = tags[nonzero]
+    totals = (segment_products(segments[0], segments[1]) * mass).group_sums(tags, sides.shape[1])
     return totals.times(mpq(1, 6)).tolist(), cost

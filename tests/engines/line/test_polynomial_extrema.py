@@ -64,6 +64,6 @@ def test_an_irrational_peak_gets_bounds_and_a_jump_no_constant():
 
 
 @pytest.mark.parametrize("peak", [Fraction(1, 4), Fraction(3, 4)])
-def test_equal_arcs_of_unequal_length_keep_their_own_slopes(peak):
+def test_equal_pieces_of_unequal_length_keep_their_own_slopes(peak):
     F = ec.compose(*[ec.interpolant([0, peak, 1], [0, 1, 0])] * 4)
     assert ec.lipschitz(F * F, UNIT).value == 2 * 4**4
