@@ -18,6 +18,7 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Affine, Builder, Program
 from exactcomp.engines import line
+from  import curved_error
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Found, Goal
 from exactcomp.engines.cells.points import scattered_points
@@ -69,7 +70,9 @@ def least_cell_count(circuit: CircuitOnBox, budget: Budget) -> int:
     return 1
 
 
-def _found(bounds: Bounds, power: int) -> Found:
+def _found(bounds: Bounds | None, power: int) -> Found:
+    if bounds is None:
+        raise curved_error()
     upper, lower = (inf if end == sympy.oo else rational(end**power) for end in (bounds.upper, bounds.lower))
     return Found(upper, lower, tuple(map(rational, bounds.witness or ())))
 
