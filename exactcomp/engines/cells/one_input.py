@@ -18,11 +18,11 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Affine, Builder, Program
 from exactcomp.engines import line
-from  import curved_error
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Found, Goal
 from exactcomp.engines.cells.points import scattered_points
 from exactcomp.engines.cells.polynomials import Monomial, Polynomial
+from exactcomp.engines.cells.subdomain import nonlinear_error
 
 SEGMENT_COST = 20_000
 
@@ -72,7 +72,7 @@ def least_cell_count(circuit: CircuitOnBox, budget: Budget) -> int:
 
 def _found(bounds: Bounds | None, power: int) -> Found:
     if bounds is None:
-        raise curved_error()
+        raise nonlinear_error()
     upper, lower = (inf if end == sympy.oo else rational(end**power) for end in (bounds.upper, bounds.lower))
     return Found(upper, lower, tuple(map(rational, bounds.witness or ())))
 
