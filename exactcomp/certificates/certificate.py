@@ -21,16 +21,37 @@ Data = dict[str, Any]
 
 
 class CertificateError(Error):
-    """The certificate does not prove its bounds for this function."""
+    """The certificate does not prove its bounds for this function.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.verify(ec.factor("2*x"), ec.lipschitz(ec.factor("x"), (0, 1)).certificate)
+    Traceback (most recent call last):
+    exactcomp.certificates.certificate.CertificateError: a region may be too steep
+    """
 
 
 def require(condition: bool, failure: str) -> None:
+    """Reject the certificate unless the condition holds."""
     if not condition:
         raise CertificateError(failure)
 
 
 class Certificate:
-    """A proof of bounds on a Lipschitz constant, for `ec.verify`. That of a result is made when it is first used."""
+    """A proof of bounds on a Lipschitz constant, which `verify` checks.
+
+    Parameters
+    ----------
+    source : dict or callable
+        The JSON data, or a function that writes them when they are first used.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.lipschitz(ec.factor("Abs(3*x)"), (-1, 1)).certificate.data["upper"]
+    '3'
+    """
 
     def __init__(self, source: Data | Callable[[], Data]) -> None:
         self._source = source
@@ -53,10 +74,12 @@ class Certificate:
         return Bounds(lower, upper, tuple(rationals(self.data["witness"], "the witness")))
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write it to a JSON file."""
         write_file(path, (json.dumps(self.data, separators=(",", ":")) + "\n").encode())
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Certificate":
+        """Read it from a JSON file, without checking the proof. Raises `InputError` if the file holds no JSON."""
         try:
             return Certificate(json.loads(Path(path).read_bytes()))
         except OSError as error:

@@ -8,8 +8,8 @@ from typing import Any, cast
 from gmpy2 import mpq
 
 from exactcomp.certificates.certificate import Certificate, CertificateError, Data, require
+from exactcomp.certificates.continuity import check_continuity
 from exactcomp.certificates.function import Function, Unit
-from exactcomp.certificates.gluing import check_fit
 from exactcomp.certificates.jacobian import Gradient, Matrix, compare, is_within
 from exactcomp.certificates.network import Network
 from exactcomp.certificates.region import Region, leaves
@@ -25,10 +25,28 @@ from exactcomp.core.tracing import traced
 
 
 def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]) -> Bounds:
-    """The bounds that a certificate, or the file that holds it, proves for F. Raises `CertificateError` otherwise.
+    """Check a certificate in exact arithmetic, and return the bounds that it proves on the Lipschitz constant of F.
 
-    They hold for the box and the norm that the certificate names.
+    Parameters
+    ----------
+    F : Composition
+    certificate : Certificate, dict or path
+        The certificate, its JSON data, or the file that holds it.
 
+    Returns
+    -------
+    Bounds
+        They hold for the box and the norm that the certificate names.
+
+    Raises
+    ------
+    CertificateError
+        If the certificate does not prove its bounds for F.
+    InputError
+        If it is not a certificate of a known version.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> F = ec.factor("Max(x, y) - Abs(x + y)")
     >>> ec.verify(F, ec.lipschitz(F, (-1, 1)).certificate)
@@ -61,13 +79,18 @@ def _check(F: Composition, data: Data) -> None:
         cells = _cells(Function(program.selecting(program.holes), free_box), data["coverage"])
         require(not any(any(cell.outputs) for cell in cells), "a Piecewise may have no branch")
     function = Function(program, free_box)
-    germ = Germ(function, box, data["witness"], 1)
+    witness_cell = WitnessCell(function, box, data["witness"], 1)
     if data["lower"] == data["upper"] == "oo":
-        require(germ.limits() != Germ(function, box, data["witness"], -1).limits(), "the witness is not on a jump")
+        require(
+            witness_cell.limits() != WitnessCell(function, box, data["witness"], -1).limits(),
+            "the witness is not on a jump",
+        )
         return
     lower = rational(data["lower"])
     upper = rational(data["upper"])
-    require(lower >= 0 and compare(jacobian(germ), norm, lower) >= 0, "the witness does not reach the lower bound")
+    require(
+        lower >= 0 and compare(jacobian(witness_cell), norm, lower) >= 0, "the witness does not reach the lower bound"
+    )
     if function.is_continuous:
         network = Network(function)
         for outputs, parts in zip(output_groups(function, norm), data["proofs"], strict=True):
@@ -75,11 +98,14 @@ def _check(F: Composition, data: Data) -> None:
     else:
         cells = _cells(function, data["cells"])
         require(all(compare(jacobian(cell), norm, upper) <= 0 for cell in cells), "a cell is too steep")
-        check_fit(cells, data["separations"])
+        check_continuity(cells, data["separations"])
 
 
-class Germ(Region):
-    """The cell that holds witness + side·(ε, ε², …) for all small ε > 0. It is always full-dimensional."""
+class WitnessCell(Region):
+    """The cell that holds witness + side·(ε, ε², …) for all small ε > 0.
+
+    This symbolic perturbation picks a full-dimensional cell even if the witness lies on a breakpoint.
+    """
 
     def __init__(self, function: Function, box: Box, witness: Any, side: int) -> None:
         sides = list(zip(rationals(witness, "the witness"), box, strict=True))
@@ -92,16 +118,19 @@ class Germ(Region):
 
     def pieces(self, unit: Unit) -> tuple[TableLists, int, int]:
         x = least(unit.argument, self.point)
-        drift = unit.argument[max(key for key in unit.argument if key < -1)]
+        # The first input that the argument reads has the lowest power of ε, and so decides the side.
+        derivative = unit.argument[max(key for key in unit.argument if key < -1)]
         table = cast(Table, unit.rule).on(x - 1, x + 1).lists
-        piece = (bisect_right if self.side * drift > 0 else bisect_left)(table.knots, x)
+        piece = (bisect_right if self.side * derivative > 0 else bisect_left)(table.knots, x)
         return table, piece, piece
 
     def limits(self) -> list[mpq]:
+        """The limits of the outputs at the witness, from within this cell."""
         return [least(row, self.point) for row in self.outputs]
 
 
 def jacobian(cell: Region) -> Matrix:
+    """The Jacobian on a region where every unit is stable."""
     return [[row.get(key, ZERO) for key in cell.function.inputs] for row in cell.outputs]
 
 
@@ -126,6 +155,7 @@ def _proved_bound(network: Network, outputs: Sequence[int], norm: str, parts: Se
 
 
 def _cells(function: Function, steps: Sequence[Any]) -> list[Region]:
+    """The leaves of a proof, on each of which the function must be affine."""
     cells = list(leaves(Region(function, function.units, function.outputs), steps))
     require(not any(cell.units for cell in cells), "a region is not a single cell")
     return cells

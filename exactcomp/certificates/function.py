@@ -16,7 +16,10 @@ from exactcomp.core.table import Floor, Table
 
 
 class Unit(NamedTuple):
-    """A table of an `argument`, which is known to lie between `low` and `high`, or its product with another row."""
+    """A table applied to an `argument` or, if the `rule` is a row, the product of that row and the argument.
+
+    The argument is known to lie between `low` and `high`.
+    """
 
     argument: Row
     rule: Table | Floor | Row

@@ -14,12 +14,13 @@ from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import to_flint
 
 Matrix = Sequence[Sequence[mpq]]
-MAX_SIGNS = 12
-SLOPE_STEPS = 256
+# These two belong to the format: with other values, a stored certificate might be rejected.
+MAX_SIGNS = 12  # how many partial derivatives `sum_bound` may branch on
+CHORD_RESOLUTION = 256  # the slopes of its chords are multiples of one over this, so that it works in integers
 
 
 def compare(matrix: Matrix, norm: str, number: mpq) -> int:
-    """The sign of the operator norm less the number; for the 2-norm, of its square less the number."""
+    """The sign of ‖matrix‖ − number in an operator norm; for the 2-norm, of ‖matrix‖² − number."""
     if norm != "2":
         lines = matrix if norm == "inf" else zip(*matrix, strict=True)
         excess = max(sum(map(abs, line)) for line in lines) - number
@@ -35,15 +36,16 @@ def compare(matrix: Matrix, norm: str, number: mpq) -> int:
 
 def chord(first: mpq, second: mpq, low: mpq, high: mpq) -> tuple[mpq, mpq]:
     """A slope and an offset of a line that lies above max(first·y, second·y) for low ≤ y ≤ high."""
-    below, above = (first, second) if first < second else (second, first)
+    below = min(first, second)
+    above = max(first, second)
     if low >= 0 or high <= 0:
         return (above if low >= 0 else below), 0
     slope = (above * high - below * low) // (high - low)
     return slope, max((below - slope) * low, (above - slope) * high)
 
 
-class _Link(NamedTuple):
-    """A unit that may matter to an output: the units in its argument, its slopes, and the ends of its adjoint."""
+class _LiveUnit(NamedTuple):
+    """A unit whose adjoint may be nonzero: the units that it reads, and the ranges of its slope and adjoint."""
 
     number: int
     argument: Row
@@ -54,43 +56,46 @@ class _Link(NamedTuple):
 
 
 class Gradient:
-    """The derivatives of one output by some `inputs`, in the network's scales.
+    """An interval enclosure of the derivatives of one output with respect to some `inputs`, in the network's scales.
 
-    The chain rule gives `lows` and `highs` for the derivative by each input, and by each unit's value: its adjoint.
+    Reverse-mode differentiation in interval arithmetic gives `lows` and `highs`, both for the derivative with respect
+    to each input and for that with respect to each unit's value, which is called its adjoint.
     """
 
     def __init__(self, network: Network, output: int, inputs: Sequence[int]) -> None:
         self.network = network
         self.inputs = inputs
         self.row = network.outputs[output]
-        self.lows, self.highs = lows, highs = defaultdict(int, self.row), defaultdict(int, self.row)
-        self.links: list[_Link] = []
+        self.lows = lows = defaultdict(int, self.row)
+        self.highs = highs = defaultdict(int, self.row)
+        self.live: list[_LiveUnit] = []
         for number, unit in checked(reversed(network.units.items()), 16):
             if lows[number] or highs[number]:
-                slopes = network.fit(number).slopes
+                slopes = network.relaxation(number).slopes
                 low, *_, high = sorted([slope * end for slope in slopes for end in (lows[number], highs[number])])
                 for key, weight in unit.argument.items():
                     lows[key] += weight * (low if weight > 0 else high)
                     highs[key] += weight * (high if weight > 0 else low)
                 sources = [(key, weight) for key, weight in unit.argument.items() if key >= 0]
-                self.links.append(_Link(number, unit.argument, sources, slopes, lows[number], highs[number]))
-        self.links.reverse()
+                self.live.append(_LiveUnit(number, unit.argument, sources, slopes, lows[number], highs[number]))
+        self.live.reverse()
         self.ends = [(lows[key], highs[key]) for key in inputs]
 
     def rates(self, direction: Row) -> list[mpq]:
-        """What the inputs add to the derivative along a direction: for the argument of each unit, then the output."""
-        rows = [*(link.argument for link in self.links), self.row]
+        """For each live unit's argument and then the output: its weights on the inputs, applied to a direction."""
+        rows = [*(unit.argument for unit in self.live), self.row]
         return [sum([row.get(key, 0) * entry for key, entry in direction.items()]) for row in rows]
 
-    def along(self, rates: Sequence[mpq]) -> mpq:
-        """An upper bound on the derivative along the direction that has these rates.
+    def directional_bound(self, rates: Sequence[mpq]) -> mpq:
+        """An upper bound on the derivative along the direction that has these `rates`.
 
-        Give each unit any number t, and let v be the rate of a row plus the row applied to those. The derivative is
-        v(output) + Σ adjoint × (slope × v(argument) − t), and t is chosen so that the bound on its summand is small.
+        Give each unit any number t as its tangent, and let v(row) be the row's rate plus its weights applied to the
+        tangents. The derivative equals v(output) + Σ adjoint × (slope × v(argument) − t), whatever the tangents. Each t
+        is chosen so that the bound on its own summand is small.
         """
         tangents = dict.fromkeys(self.network.units, 0)
         total = rates[-1]
-        for rate, (number, _, sources, (least, greatest), low, high) in zip(rates, self.links, strict=False):
+        for rate, (number, _, sources, (least, greatest), low, high) in zip(rates, self.live, strict=False):
             for key, weight in sources:
                 rate += weight * tangents[key]
             tangents[number], offset = chord(least * rate, greatest * rate, low, high)
@@ -98,24 +103,32 @@ class Gradient:
         return total
 
     def sum_bound(self, enough: mpq) -> mpq:
-        """A bound on Σ|g_j|, by a chord above each |g_j|. To get down to `enough` it tries both signs of a few."""
-        chords = {key: chord(-SLOPE_STEPS, SLOPE_STEPS, self.lows[key], self.highs[key]) for key in self.inputs}
+        """An upper bound on Σ|gⱼ| for the gradient g, which is at most `enough` if that can be shown.
+
+        Each |gⱼ| lies below its chord, and the sum of the chords is a directional derivative. If that bound is too
+        high, it branches on the signs of the gⱼ whose chords are worst.
+        """
+        chords = {
+            key: chord(-CHORD_RESOLUTION, CHORD_RESOLUTION, self.lows[key], self.highs[key]) for key in self.inputs
+        }
         rates = self.rates({key: slope for key, (slope, _) in chords.items()})
         gaps = sum(gap for _, gap in chords.values())
         column = cache(lambda key: self.rates({key: 1}))
-        first = self.along(rates) + gaps
+        first = self.directional_bound(rates) + gaps
         cases = [(first, rates, gaps, sorted(chords, key=lambda key: -chords[key][1])[:MAX_SIGNS])]
         while cases:
             checkpoint()
             bound, rates, gaps, keys = cases.pop()
-            if (excess := bound - enough * SLOPE_STEPS) > sum([chords[key][1] for key in keys]):
-                return mpq(first, SLOPE_STEPS)
+            if (excess := bound - enough * CHORD_RESOLUTION) > sum([chords[key][1] for key in keys]):
+                return mpq(first, CHORD_RESOLUTION)
             if excess > 0:
                 slope, gap = chords[keys[0]]
-                for end in (-SLOPE_STEPS, SLOPE_STEPS) if slope > 0 else (SLOPE_STEPS, -SLOPE_STEPS):
-                    turned = [rate + (end - slope) * entry for rate, entry in zip(rates, column(keys[0]), strict=True)]
-                    cases.append((self.along(turned) + gaps - gap, turned, gaps - gap, keys[1:]))
-        return min(mpq(first, SLOPE_STEPS), enough)
+                for end in (
+                    (-CHORD_RESOLUTION, CHORD_RESOLUTION) if slope > 0 else (CHORD_RESOLUTION, -CHORD_RESOLUTION)
+                ):
+                    moved = [rate + (end - slope) * entry for rate, entry in zip(rates, column(keys[0]), strict=True)]
+                    cases.append((self.directional_bound(moved) + gaps - gap, moved, gaps - gap, keys[1:]))
+        return min(mpq(first, CHORD_RESOLUTION), enough)
 
 
 def is_within(gradients: Sequence[Gradient], norm: str, limit: mpq) -> bool:
@@ -123,17 +136,20 @@ def is_within(gradients: Sequence[Gradient], norm: str, limit: mpq) -> bool:
     first = gradients[0]
     ends = [gradient.ends for gradient in gradients]
     limit = whole(limit * first.network.scale ** (2 if norm == "2" else 1))
-    looseness = sum((high - low) ** 2 for line in ends for low, high in line)
-    if compare([[max(-low, high) if looseness else low for low, high in line] for line in ends], norm, limit) <= 0:
+    widths = sum((high - low) ** 2 for line in ends for low, high in line)
+    if compare([[max(-low, high) if widths else low for low, high in line] for line in ends], norm, limit) <= 0:
         return True
-    if len(gradients) > 1:  # the norm of the middles plus the Frobenius norm of the radii, both doubled
-        room = isqrt(4 * limit // 1) - isqrt(looseness // 1) - 1
+    if len(gradients) > 1:
+        # ‖J‖₂ ≤ ‖midpoints‖₂ + ‖radii‖_F. Both sides are doubled, to stay in integers.
+        room = isqrt(4 * limit // 1) - isqrt(widths // 1) - 1
         return norm == "2" and room > 0 and compare([list(map(sum, line)) for line in ends], norm, room**2) <= 0
     if norm == "inf":
         return bool(first.sum_bound(limit) <= limit)
     sides = list(zip(first.inputs, first.ends, strict=True))
-    if norm == "2":  # by the chord above each square
+    if norm == "2":
+        # On [low, high], g² ≤ (low + high)·g − low·high, and the sum of these is a directional derivative.
         rates = first.rates({key: low + high for key, (low, high) in sides})
-        return bool(first.along(rates) - sum(low * high for low, high in first.ends) <= limit)
+        return bool(first.directional_bound(rates) - sum(low * high for low, high in first.ends) <= limit)
+    # In the 1-norm, each end of an interval that exceeds the limit gets a directional bound of its own.
     axes = [{key: sign} for key, (low, high) in sides for sign, end in ((-1, low), (1, high)) if sign * end > limit]
-    return all(first.along(first.rates(axis)) <= limit for axis in axes)
+    return all(first.directional_bound(first.rates(axis)) <= limit for axis in axes)

@@ -1,4 +1,4 @@
-"""A continuous function on a region. Here a unit is bounded, or taken out, even if its argument is not affine."""
+"""A continuous function on a region, with linear relaxations that bound units of any layer."""
 
 from functools import lru_cache
 from math import ceil
@@ -8,27 +8,30 @@ from gmpy2 import mpq
 
 from exactcomp.certificates import rows
 from exactcomp.certificates.function import Function, Unit
-from exactcomp.certificates.region import Enclosure, Region, pieces
+from exactcomp.certificates.region import AffineEnclosure, Region, pieces
 from exactcomp.certificates.rows import CONSTANT, Row, whole
 from exactcomp.core.budget import checked
 from exactcomp.core.table import Table, TableLists
 
-GAIN_STEPS = 64
+# The slopes of chords are rounded this much more finely than a table's own. Stored certificates depend on the value.
+SLOPE_RESOLUTION = 64
 
 
-class Fit(NamedTuple):
-    """A value is within `spread` of `gain` × argument + `shift`, and its slope is between the two `slopes`."""
+class LinearRelaxation(NamedTuple):
+    """A unit's value is within `deviation` of slope × argument + intercept; its derivative is between `slopes`."""
 
-    gain: mpq
-    shift: mpq
-    spread: mpq
+    slope: mpq
+    intercept: mpq
+    deviation: mpq
     slopes: tuple[mpq, mpq]
 
 
 class Network(Region):
-    """To compute in integers, it keeps the outputs times a `scale`, and each argument and value times its `scales`.
+    """A region of a continuous function. A stable unit is eliminated even if its argument is not yet affine.
 
-    Knots, levels, `low` and `high` are not scaled.
+    To compute in integers, it keeps the outputs multiplied by `scale`, and the argument and the value of each unit by
+    the two numbers in `scales`. Breakpoints, levels, `low` and `high` are not scaled. The first ranges of the arguments
+    come from interval bound propagation.
     """
 
     def __init__(self, function: Function) -> None:
@@ -41,19 +44,20 @@ class Network(Region):
             scale, (argument,) = self._scaled([unit.argument])
             ranges[number] = _extremes(table, 0, low, high)
             units[number] = Unit(argument, table, low, high)
-            self.scales[number] = scale, scale * rows.common_scale(table.lists.slopes) * GAIN_STEPS
+            self.scales[number] = scale, scale * rows.common_scale(table.lists.slopes) * SLOPE_RESOLUTION
         self.scale, outputs = self._scaled(function.outputs)
-        self._fits = lru_cache(maxsize=2**12 + 4 * len(units))(_fit)
+        self._relaxations = lru_cache(maxsize=2**12 + 4 * len(units))(_relaxation)
         super().__init__(function, units, outputs)
 
     def _scaled(self, group: list[Row]) -> tuple[mpq, list[Row]]:
+        """A common factor that makes some rows integral, and the rows in terms of the scaled values, times it."""
         group = [{key: w / self.scales[key][1] if key >= 0 else w for key, w in row.items()} for row in group]
         scale = rows.common_scale(weight for row in group for weight in row.values())
         return scale, [{key: whole(weight * scale) for key, weight in row.items()} for row in group]
 
-    def fit(self, number: int) -> Fit:
+    def relaxation(self, number: int) -> LinearRelaxation:
         _, table, low, high = self.units[number]
-        return self._fits(cast(Table, table), low, high, *self.scales[number])
+        return self._relaxations(cast(Table, table), low, high, *self.scales[number])
 
     def pieces(self, unit: Unit) -> tuple[TableLists, int, int]:
         return pieces(cast(Table, unit.rule), unit.low, unit.high)
@@ -62,37 +66,38 @@ class Network(Region):
         _, first, last = self.pieces(unit)
         if first < last:
             return None
-        gain, shift, _, _ = self.fit(number)
-        return rows.combined([(gain, unit.argument)], {CONSTANT: shift})
+        slope, intercept, _, _ = self.relaxation(number)
+        return rows.combined([(slope, unit.argument)], {CONSTANT: intercept})
 
-    def argument(self, number: int) -> Enclosure:
-        """From the last unit to the first, replace each value by the line that fits it."""
+    def argument(self, number: int) -> AffineEnclosure:
+        """Enclose an argument by back-substitution, as in CROWN, with parallel lower and upper lines."""
         row = self.units[number].argument.copy()
         error = 0
         for source in () if rows.is_affine(row) else reversed(self.units):
             if weight := row.pop(source, 0):
-                gain, shift, spread, _ = self.fit(source)
-                rows.add_to(row, weight * gain, self.units[source].argument)
-                row[CONSTANT] = row.get(CONSTANT, 0) + weight * shift
-                error = error + abs(weight) * spread
-        return Enclosure(rows.combined([], row), error, self.scales[number][0])
+                slope, intercept, deviation, _ = self.relaxation(source)
+                rows.add_to(row, weight * slope, self.units[source].argument)
+                row[CONSTANT] = row.get(CONSTANT, 0) + weight * intercept
+                error = error + abs(weight) * deviation
+        return AffineEnclosure(rows.combined([], row), error, self.scales[number][0])
 
 
-def _fit(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq) -> Fit:
+def _relaxation(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq) -> LinearRelaxation:
+    """The band along the chord of a table over [low, high], for the scales of its argument and of its value."""
     (_, slopes, offsets, _), first, last = pieces(table, low, high)
     ratio = mpq(outer, inner)
-    met = slopes[first : last + 1]
-    ends = whole(min(met) * ratio), whole(max(met) * ratio)
+    reached = slopes[first : last + 1]
+    ends = whole(min(reached) * ratio), whole(max(reached) * ratio)
     if first == last:
-        return Fit(ends[0], whole(offsets[first] * outer), 0, ends)
-    gain = ratio * (table(high) - table(low)) // (high - low)
-    below, above = _extremes(table, gain / ratio, low, high)
-    shift = (below + above) * outer // 2
-    return Fit(gain, shift, ceil(above * outer - shift), ends)
+        return LinearRelaxation(ends[0], whole(offsets[first] * outer), 0, ends)
+    slope = ratio * (table(high) - table(low)) // (high - low)
+    below, above = _extremes(table, slope / ratio, low, high)
+    intercept = (below + above) * outer // 2
+    return LinearRelaxation(slope, intercept, ceil(above * outer - intercept), ends)
 
 
-def _extremes(table: Table, gain: mpq, low: mpq, high: mpq) -> tuple[mpq, mpq]:
-    """The least and the greatest of table(z) − gain·z for low ≤ z ≤ high."""
+def _extremes(table: Table, slope: mpq, low: mpq, high: mpq) -> tuple[mpq, mpq]:
+    """The least and the greatest of table(z) − slope·z for low ≤ z ≤ high."""
     lists, first, last = pieces(table, low, high)
-    corners = [table(z) - gain * z for z in (low, high, *lists.knots[first:last])]
+    corners = [table(z) - slope * z for z in (low, high, *lists.knots[first:last])]
     return min(corners), max(corners)

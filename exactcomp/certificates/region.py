@@ -1,4 +1,4 @@
-"""Parts of the box, and the steps by which a proof divides it and learns about each part."""
+"""Polytopes within the box, and the steps by which a proof splits them and tightens bounds on them."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,38 +18,40 @@ from exactcomp.core.table import Table, TableLists
 
 SIDES = {">=": 1, "<=": -1}
 Multipliers = dict[str, str]
+"""Farkas multipliers as they are stored: a positive number for the index of each cut that is used."""
 Fact = tuple[int, int, mpq]
 """The argument of a unit is at least (side 1) or at most (side −1) a level."""
 number_in = lru_cache(maxsize=2**14)(rational)  # short multipliers repeat, and reading them takes time
 
 
-class Enclosure(NamedTuple):
+class AffineEnclosure(NamedTuple):
     """On a region, some quantity times `scale` is within `error` of an affine `row`."""
 
     row: Row
     error: mpq = 0
     scale: mpq = 1
 
-    def beyond(self, side: int, level: mpq) -> "Enclosure":
+    def beyond(self, side: int, level: mpq) -> "AffineEnclosure":
         """An affine function that is at most side × (quantity − level)."""
         row = combined([(side, self.row)], {CONSTANT: rows.whole(-side * level * self.scale - self.error)})
-        return Enclosure(row, 0, self.scale)
+        return AffineEnclosure(row, 0, self.scale)
 
 
 class Region:
-    """The points of the box at which all `cuts` are at least 0.
+    """The points of the box at which all `cuts` are at least 0, and the function there.
 
-    A unit that stays on one piece in its interior is taken out of `units`: the rows that read it get its value.
+    A unit is stable if it stays on one piece of its table in the interior. It is then removed from `units`, and its
+    value is substituted into the rows that read it.
     """
 
     def __init__(self, function: Function, units: dict[int, Unit], outputs: list[Row]) -> None:
         self.function = function
         self.units = units
         self.outputs = outputs
-        self.cuts: list[Enclosure] = []
-        self._take_out_units()
+        self.cuts: list[AffineEnclosure] = []
+        self._eliminate_stable_units()
 
-    def _take_out_units(self) -> None:
+    def _eliminate_stable_units(self) -> None:
         units = {}
         values = dict[int, Row]()
         for number, unit in checked(self.units.items(), 8):
@@ -59,10 +61,11 @@ class Region:
                 units[number] = unit
             else:
                 values[number] = value
-        self.units, self.outputs = units, [substituted(row, values) for row in self.outputs]
+        self.units = units
+        self.outputs = [substituted(row, values) for row in self.outputs]
 
     def value(self, number: int, unit: Unit) -> Row | None:
-        """The value of a unit as a row, if it has one."""
+        """The value of a unit as a row, or None if the unit is not known to be stable."""
         argument = unit.argument
         rule = unit.rule
         if not is_affine(argument) or (isinstance(rule, dict) and not is_affine(rule)):
@@ -81,11 +84,13 @@ class Region:
         low, high = rows.extent(unit.argument, self.function.box)
         return pieces(cast(Table, unit.rule).on(low, high), max(low, unit.low), min(high, unit.high))
 
-    def argument(self, number: int) -> Enclosure:
+    def argument(self, number: int) -> AffineEnclosure:
+        """The argument of a unit, as an affine function of the inputs."""
         require(is_affine(self.units[number].argument), "a step names a unit whose argument is not known")
-        return Enclosure(self.units[number].argument)
+        return AffineEnclosure(self.units[number].argument)
 
-    def assuming(self, facts: Iterable[Fact], *cuts: Enclosure) -> Self:
+    def assuming(self, facts: Iterable[Fact], *cuts: AffineEnclosure) -> Self:
+        """The region with more cuts, and with more facts about its units. The caller must have proved the facts."""
         region = copy(self)
         region.units = self.units.copy()
         region.cuts = [*self.cuts, *cuts]
@@ -93,7 +98,7 @@ class Region:
             argument, rule, low, high = region.units[number]
             ends = (max(low, level), high) if side > 0 else (low, min(high, level))
             region.units[number] = Unit(argument, rule, *ends)
-        region._take_out_units()
+        region._eliminate_stable_units()
         return region
 
     def halves(self, number: int, level: mpq) -> list[Self]:
@@ -102,8 +107,12 @@ class Region:
         require(not argument.error and varies(argument.row), "a split is not along a hyperplane")
         return [self.assuming([(number, side, level)], argument.beyond(side, level)) for side in (-1, 1)]
 
-    def implies(self, cuts: Sequence[Enclosure], multipliers: Multipliers, *claim: Enclosure) -> bool:
-        """Whether the claim, or else 0, less positive multiples of cuts, is at least 0 on the whole box."""
+    def implies(self, cuts: Sequence[AffineEnclosure], multipliers: Multipliers, *claim: AffineEnclosure) -> bool:
+        """Whether Farkas multipliers prove that the claim is at least 0 wherever the cuts are.
+
+        They do if claim − Σ multiplier × cut is at least 0 on the whole box. Without a claim, this shows that the cuts
+        with a multiplier are 0 on the region, which therefore has no interior.
+        """
         terms = [(-number_in(weight), cuts[int(cut)]) for cut, weight in multipliers.items()]
         require(all(weight < 0 for weight, _ in terms), "some multipliers are not positive")
         weighted = [(weight / part.scale, part.row) for weight, part in [*terms, *((ONE, part) for part in claim)]]
@@ -124,7 +133,7 @@ R = TypeVar("R", bound=Region)
 
 
 def leaves(box: R, steps: Iterable[Any]) -> Iterator[R]:
-    """The regions that a proof bounds. They cover the box but for a set of measure zero."""
+    """Check the steps of a proof, and yield the leaves of its tree. They cover the box up to a set of measure zero."""
     open_regions = [box]
     for name, *details in steps:
         require(bool(open_regions), "the proof goes on after its last region")
@@ -138,7 +147,7 @@ def leaves(box: R, steps: Iterable[Any]) -> Iterator[R]:
                 is_proved = region.implies(region.cuts, multipliers, arguments[unit].beyond(side, level))
                 require(is_proved, "some multipliers do not prove their claim")
             open_regions.append(region.assuming(facts))
-        elif name == "flat":  # each cut that has a multiplier is then 0 on the region
+        elif name == "flat":
             require(region.implies(region.cuts, details[0]), "some multipliers do not show a region to be flat")
         else:
             require(name == "bound", "a step is unknown")

@@ -25,6 +25,7 @@ def combined(terms: Iterable[tuple[mpq, Row]], start: Row) -> Row:
 
 
 def substituted(row: Row, values: dict[int, Row]) -> Row:
+    """The row with some of its keys replaced by rows."""
     if not (keys := row.keys() & values.keys()):
         return row
     rest = row.copy()
@@ -37,6 +38,7 @@ def is_affine(row: Row) -> bool:
 
 
 def varies(row: Row) -> bool:
+    """Whether it is more than a constant."""
     return len(row) > (CONSTANT in row)
 
 
@@ -46,6 +48,7 @@ def least(row: Row, ranges: Ranges) -> mpq:
 
 
 def extent(row: Row, ranges: Ranges) -> tuple[mpq, mpq]:
+    """The minimum and the maximum, given the range of each key."""
     return least(row, ranges), -least({key: -weight for key, weight in row.items()}, ranges)
 
 

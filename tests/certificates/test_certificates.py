@@ -16,7 +16,7 @@ import exactcomp as ec
 from benchmarks.dense_networks import random_network
 from exactcomp.certificates import CertificateError
 from exactcomp.core.budget import Budget
-from exactcomp.engines.cells.proving import narrowing
+from exactcomp.engines.cells.proving import tightening
 from tests.engines.cells import oracle
 
 SQUARE = (-1, 1)
@@ -67,7 +67,7 @@ def _fractions(layers):
 def test_every_result_is_proved_and_no_lower_one(network, box, norm, work_before_floats):
     F = network.composition()
     bounds = ec.lipschitz(F, box, norm)
-    with mock.patch.object(narrowing, "EXACT_WORK", work_before_floats):
+    with mock.patch.object(tightening, "EXACT_WORK", work_before_floats):
         data = bounds.certificate.data
     assert ec.verify(F, data) == bounds
     if Fraction(data["lower"]):
@@ -117,7 +117,7 @@ def test_networks_that_need_cases_of_signs(seed):
 
 @pytest.mark.parametrize("size", [Fraction(1, 10**400), 10**400], ids=["tiny", "huge"])
 def test_floats_cope_with_numbers_beyond_their_range(size, monkeypatch):
-    monkeypatch.setattr(narrowing, "EXACT_WORK", -1)
+    monkeypatch.setattr(tightening, "EXACT_WORK", -1)
     for F, box in (
         (NETWORK @ ec.affine([[size, 0], [0, size]]), (-1 / Fraction(size), 1 / Fraction(size))),
         (NETWORK @ ec.affine([[1, 0], [0, 1]], [-size, 0]), [(size - 1, size + 1), SQUARE]),
@@ -127,7 +127,7 @@ def test_floats_cope_with_numbers_beyond_their_range(size, monkeypatch):
 
 
 def test_a_region_that_floats_take_for_a_cell_is_shown_to_be_flat(monkeypatch):
-    monkeypatch.setattr(narrowing, "EXACT_WORK", -1)
+    monkeypatch.setattr(tightening, "EXACT_WORK", -1)
     monkeypatch.setattr("exactcomp.engines.cells.proving.floats.FloatSolver.load", lambda *_: True)
     F = ec.network([([[1, 1], [-1, -1]], [0, 0]), ([[1, -1]], [0])])
     data = ec.lipschitz(F, SQUARE).certificate.data
@@ -253,7 +253,7 @@ def test_cells_must_be_shown_to_fit():
 
 
 @pytest.mark.parametrize("separations", [[], [{"0": "1", "1": "1"}], [{"0": "1"}]])
-def test_a_wall_cannot_separate_its_own_sides(separations):
+def test_a_hyperplane_cannot_separate_its_own_sides(separations):
     data = ec.lipschitz(ec.factor("x*(x > y) + y*(x <= y)"), SQUARE).certificate.data
     with pytest.raises(CertificateError, match=r"fit|malformed"):
         ec.verify(ec.factor("x*(x > y) + (y + 1)*(x <= y)"), data | {"separations": separations})

@@ -13,7 +13,7 @@ from exactcomp.certificates.jacobian import Gradient, compare, is_within
 from exactcomp.certificates.network import Network
 from exactcomp.certificates.rows import CONSTANT, varies
 from exactcomp.engines.cells.goals import norm_of
-from exactcomp.engines.cells.proving.narrowing import splittable
+from exactcomp.engines.cells.proving.tightening import splittable
 from tests.engines.cells import oracle
 
 SQUARE = ((mpq(-1), mpq(1)),) * 2
@@ -62,9 +62,9 @@ def test_each_argument_stays_in_its_enclosure(network, data):
 def test_the_spread_of_a_fit_is_rounded_up():
     for bias in (mpq(1, 7), mpq(2, 7), mpq(3, 7)):
         region = Network(Function(ec.network([([[1, 0]], [bias]), ([[1]], [0])]).program, ((mpq(-1), mpq(2, 3)),) * 2))
-        (gain, shift, spread, _), (inner, outer) = region.fit(0), region.scales[0]
+        (slope, intercept, deviation, _), (inner, outer) = region.relaxation(0), region.scales[0]
         for z in (bias - 1, 0, bias + mpq(2, 3)):
-            assert abs(max(z, 0) * outer - gain * z * inner - shift) <= spread
+            assert abs(max(z, 0) * outer - slope * z * inner - intercept) <= deviation
 
 
 def test_a_spectral_norm_is_compared_exactly():

@@ -26,8 +26,8 @@ from exactcomp.engines.cells.compiled.arrays import (
     Units,
     Walk,
 )
-from exactcomp.engines.cells.compiled.forward import FORMS, settle
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
+from exactcomp.engines.cells.compiled.forward import FORMS, settle
 from exactcomp.engines.cells.compiled.jit import entry, inner
 from exactcomp.engines.cells.compiled.machine import advance
 from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point

@@ -12,8 +12,8 @@ import numpy as np
 from exactcomp.core.budget import checked
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import LARGEST, MAX_TABLEAU_FLOATS, SMALLEST, STOP, TINY, Ints, Net
-from exactcomp.engines.cells.compiled.dual import COST, Tableau, maximize
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
+from exactcomp.engines.cells.compiled.dual import COST, Tableau, maximize
 from exactcomp.engines.cells.compiled.jit import entry, inner
 
 # The rows of `Relaxation.facts`, with an entry for each input, unit and output. A unit's argument is its form plus

@@ -1,4 +1,4 @@
-"""Multipliers from linear programs in compiled floats. They are only suggestions, which are then checked exactly."""
+"""Farkas multipliers from linear programs in compiled floats. They are suggestions, which are then checked exactly."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from numba import float64, int64  # a bare constant as an argument would have the function compiled once more
 
 from exactcomp.certificates.function import Function
-from exactcomp.certificates.region import Enclosure
+from exactcomp.certificates.region import AffineEnclosure
 from exactcomp.certificates.rows import CONSTANT, Row, common_scale, whole
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
@@ -18,15 +18,12 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import Simplex
 from exactcomp.engines.cells.compiled.jit import entry
 from exactcomp.engines.cells.compiled.simplex import add_cut, least
-from exactcomp.engines.cells.proving.exact import Extent, shared_length
-
-MAX_CUTS = 200
-THIN = 1e-9
-DOUBT = mpq(1, 2**30)
+from exactcomp.engines.cells.proving.exact import SolvedRange, shared_length
+from exactcomp.engines.cells.proving.tuning import MAX_CUTS, THIN, TOLERANCE
 
 
 class FloatSolver:
-    """Holds one region at a time. The box is mapped onto [−1, 1]ᵈ, and each row is divided by its size there."""
+    """As `ExactSolver`, in floats. The box is mapped onto [−1, 1]ᵈ, and each row is divided by its size there."""
 
     def __init__(self, function: Function) -> None:
         self.keys = function.inputs
@@ -38,7 +35,7 @@ class FloatSolver:
         self.centre = [whole(x * self.scale) for x in centre]
         self.radius = mpq(max(high - low for low, high in box), 2)
         self.shape = np.array([float((high - low) / (2 * self.radius)) for low, high in box])
-        self.cuts: list[Enclosure] = []
+        self.cuts: list[AffineEnclosure] = []
         self.sizes: list[mpq] = []
         self.simplex = Simplex(
             cuts=np.empty((depths, size + 2)),
@@ -51,11 +48,12 @@ class FloatSolver:
             eps=0.0,
         )
         nothing = np.zeros((1, size + 2))
-        _solve(self.simplex, 0, nothing, np.empty((1, 2)), np.empty((1, 2, 0)))  # compiles or loads, as does the next
+        # These two calls only compile or load the kernels.
+        _solve(self.simplex, 0, nothing, np.empty((1, 2)), np.empty((1, 2, 0)))
         _add(self.simplex, 0, nothing)
 
-    def load(self, cuts: Sequence[Enclosure]) -> bool:
-        """Move to a region, unless it is too thin or has too many cuts."""
+    def load(self, cuts: Sequence[AffineEnclosure]) -> bool:
+        """Move to a region. False if it is too thin or has too many cuts."""
         shared = shared_length(self.cuts, cuts)
         del self.cuts[shared:], self.sizes[shared:]
         for cut in checked(cuts[shared:]):
@@ -67,14 +65,14 @@ class FloatSolver:
             self.sizes.append(size)
         return True
 
-    def extents(self, rows: Sequence[Row]) -> Iterator[Extent]:
+    def extents(self, rows: Sequence[Row]) -> Iterator[SolvedRange]:
         forms, sizes, middles = self._on_cube(rows)
         bounds = np.empty((len(rows), 2))
         multipliers = np.zeros((len(rows), 2, len(self.cuts)))
         _solve(self.simplex, len(self.cuts), forms, bounds, multipliers)
         for (low, high), weights, size, middle in zip(bounds.tolist(), multipliers, sizes, middles, strict=True):
             read = partial(self._multipliers, weights, size)
-            yield Extent(middle + size * mpq(low), middle - size * mpq(high), size * DOUBT, read)
+            yield SolvedRange(middle + size * mpq(low), middle - size * mpq(high), size * TOLERANCE, read)
 
     def _multipliers(self, weights: Floats, size: mpq, side: int) -> dict[int, mpq]:
         return {cut: mpq(w) * size / self.sizes[cut] for cut, w in enumerate(weights[int(side < 0)].tolist()) if w}
@@ -97,7 +95,7 @@ class FloatSolver:
 
 @entry
 def _add(simplex: Simplex, depth: int, forms: Floats) -> float:
-    """Cut the polytope of a depth by the first form, and return how far the rest reaches beyond the cut."""
+    """Cut the polytope of a depth by the first form, and return the greatest value of that form on what is left."""
     if not add_cut(simplex, depth, forms, int64(0), float64(0), float64(1)):
         return 0.0
     return float(simplex.values[depth + 1, forms.shape[1] - 2 + depth])

@@ -7,7 +7,7 @@ import sympy
 from networkx.utils import UnionFind
 
 from exactcomp.certificates.certificate import FORMAT, VERSION, Data
-from exactcomp.certificates.checker import Germ, jacobian, output_groups
+from exactcomp.certificates.checker import WitnessCell, jacobian, output_groups
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.jacobian import Matrix, is_within
 from exactcomp.certificates.network import Network
@@ -20,7 +20,7 @@ from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import rational
 from exactcomp.core.program import Program
 from exactcomp.engines.cells.goals import norm_of
-from exactcomp.engines.cells.proving.trees import Block, Prover
+from exactcomp.engines.cells.proving.trees import JacobianBlock, Prover
 
 
 def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, bounds: Bounds, budget: Budget) -> Data:
@@ -51,8 +51,8 @@ def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, b
         return data | {"cells": steps, "separations": prover.separations(cells)}
     network = Network(function)
     parts = _parts(function)
-    steepest = jacobian(Germ(function, box, bounds.witness, 1)) if len(parts) > 1 else []
-    wholes = (Block(network, outputs, function.inputs, upper) for outputs in output_groups(function, norm))
+    steepest = jacobian(WitnessCell(function, box, bounds.witness, 1)) if len(parts) > 1 else []
+    wholes = (JacobianBlock(network, outputs, function.inputs, upper) for outputs in output_groups(function, norm))
     proofs = [_blocks(whole, parts, steepest, norm) for whole in wholes]
     prover.bound([block for blocks in proofs for block in blocks], norm)
     proved = max((max if norm == "1" else sum)([block.bound for block in blocks]) for blocks in proofs)
@@ -61,15 +61,16 @@ def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, b
     return data | {"upper": str(max(upper, proved)), "proofs": [list(map(_part, blocks)) for blocks in proofs]}
 
 
-def _part(block: Block) -> Data:
+def _part(block: JacobianBlock) -> Data:
+    """The proof for a block, as JSON data."""
     inputs = [-2 - key for key in block.inputs]
     return {"inputs": inputs, "bound": str(block.bound), "steps": list(block.tree.flattened())}
 
 
-def _blocks(whole: Block, parts: Sequence[set[int]], steepest: Matrix, norm: str) -> list[Block]:
-    """The whole, or a block for each part, so that their regions add up and do not multiply."""
-    is_tied = len(parts) < 2 or (norm == "2" and len(whole.outputs) > 1)
-    if is_tied or is_within(whole.gradients(whole.network), norm, whole.bound):
+def _blocks(whole: JacobianBlock, parts: Sequence[set[int]], steepest: Matrix, norm: str) -> list[JacobianBlock]:
+    """The whole block, or one for each independent part, so that their numbers of regions add and do not multiply."""
+    is_coupled = len(parts) < 2 or (norm == "2" and len(whole.outputs) > 1)
+    if is_coupled or is_within(whole.gradients(whole.network), norm, whole.bound):
         return [whole]
     blocks = []
     for keys in parts:
@@ -78,12 +79,12 @@ def _blocks(whole: Block, parts: Sequence[set[int]], steepest: Matrix, norm: str
         network.units = {number: unit for number, unit in network.units.items() if number in keys}
         # Except in the 1-norm the bounds add up, so each starts as low as it can: at the witness.
         _, at_witness = norm_of([[steepest[whole.outputs[0]][-2 - key] for key in inputs]], norm)
-        blocks.append(Block(network, whole.outputs, inputs, whole.bound if norm == "1" else at_witness))
+        blocks.append(JacobianBlock(network, whole.outputs, inputs, whole.bound if norm == "1" else at_witness))
     return blocks
 
 
 def _parts(function: Function) -> list[set[int]]:
-    """The connected sets of inputs and units. The inputs that no unit reads join the first."""
+    """The connected components of the inputs and units. The inputs that no unit reads join the first."""
     sets: UnionFind[int] = UnionFind()
     for number, unit in function.units.items():
         sets.union(number, *(unit.argument.keys() - {CONSTANT}))

@@ -1,0 +1,19 @@
+"""The constants that tune the writing of certificates. None bears on whether a certificate is valid."""
+
+from gmpy2 import mpq
+
+# The most steps and claims in a certificate, which keeps its file to some tens of megabytes.
+MAX_STEPS = 1_000_000
+# The search is best first, so that an early end leaves a good bound. To save memory it goes on depth first once this
+# many regions are queued or, under a time limit, once the queued regions hold this many numbers.
+QUEUE_LENGTH = 100
+QUEUE_NUMBERS = 5_000_000
+# After about this many operations of linear programs in rationals, loading the compiled solver saves time.
+EXACT_WORK = 50_000
+# A claim that passes no breakpoint must cut off this share of a range, or it is not worth its room in the file.
+MIN_SHRINKAGE = mpq(1, 8)
+# The solver in floats has room for this many cuts. It leaves a region to the exact one if it is thinner than THIN.
+MAX_CUTS = 200
+THIN = 1e-9
+# A range in floats that misses a breakpoint by this relative distance is taken to end on it, and is tested exactly.
+TOLERANCE = mpq(1, 2**30)
