@@ -20,7 +20,7 @@ Interval: TypeAlias = tuple[End, End]
 
 INF = math.inf
 WHOLE_LINE: Interval = (-INF, INF)
-NOUGHT: Interval = (ZERO, ZERO)
+ZERO_INTERVAL: Interval = (ZERO, ZERO)
 ROOT = SmoothFunction("power", mpq(1, 2))
 # Binary exponents beyond this overflow to infinity or underflow to 0, on the safe side.
 MAX_EXPONENT = 2**14

@@ -10,32 +10,30 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program, Smooth
-from exactcomp.engines.enclosure.cones import Cones
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import is_shown_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, enclose
-from exactcomp.engines.enclosure.norms import lines_of, norms_of, stretches_of
-from exactcomp.engines.enclosure.objective import Objective
-from exactcomp.engines.enclosure.outer import Outer, split
-from exactcomp.engines.enclosure.recording import record
-from exactcomp.engines.enclosure.search import LAST_WORK, MAX_WORK, Search
-from exactcomp.engines.enclosure.tape import Tape
-from exactcomp.intervals.rational import WHOLE_LINE, End, Interval, as_sympy, is_partial
+from exactcomp.engines.enclosure.euclidean_norms import EuclideanNorms
+from exactcomp.engines.enclosure.objective import NodeObjective
+from exactcomp.engines.enclosure.operator_norms import lines_of, norms_of, stretches_of
+from exactcomp.engines.enclosure.output_activation import OutputActivation, split
+from exactcomp.engines.enclosure.search import BranchAndBound
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit, build_circuit
+from exactcomp.engines.enclosure.tuning import MAX_INPUTS_WITH_DIRECTION, MAX_WORK, SHORT_WORK
+from exactcomp.intervals.rational import WHOLE_LINE, End, Interval, as_sympy
 
 __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by_search", "refuse_undefined"]
-
-MAX_INPUTS_WITH_DIRECTION = 8
 
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     """Bounds on the essential supremum of the one output, where it has a value. Raises on finding a part without."""
     with suppress(LimitError):
-        if (parts := split(program)) and (bounds := Outer(*parts, box, budget).maximum()):
+        if (parts := split(program)) and (bounds := OutputActivation(*parts, box, budget).maximum()):
             return bounds
     refuse_undefined(program, box, budget)
-    tape, (output,) = record(program)
-    search = Search([Objective(tape, output)], box, budget)
+    circuit, (output,) = build_circuit(program)
+    search = BranchAndBound([NodeObjective(circuit, output)], box, budget)
     search.run("maximum", MAX_WORK)
     return Bounds(as_sympy(search.lower), as_sympy(search.upper), search.witness)
 
@@ -43,33 +41,35 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     """Bounds on the Lipschitz constant. The upper one is infinite unless every jump and undefined part is ruled out."""
     with suppress(LimitError):
-        if (parts := split(program)) and (bounds := Outer(*parts, box, budget).lipschitz(norm)):
+        if (parts := split(program)) and (bounds := OutputActivation(*parts, box, budget).lipschitz(norm)):
             return bounds
-    tape, outputs = record(program)
-    is_defined = is_shown_defined(tape, outputs, box, budget)
-    continuity = Continuity(tape, outputs, box)
+    circuit, outputs = build_circuit(program)
+    is_defined = is_shown_defined(circuit, outputs, box, budget)
+    continuity = Continuity(circuit, outputs, box)
     continuity.decide(budget)
     if continuity.jump is not None:
         return Bounds(sympy.oo, sympy.oo, continuity.jump)
     is_shown = is_defined and continuity.is_shown
-    lower, upper, witness = _steepest(tape, outputs, box, norm, budget, MAX_WORK if is_shown else LAST_WORK)
+    lower, upper, witness = _steepest(circuit, outputs, box, norm, budget, MAX_WORK if is_shown else SHORT_WORK)
     return Bounds(as_sympy(lower), as_sympy(upper) if is_shown else sympy.oo, witness)
 
 
-def _steepest(tape: Tape, outputs: list[int], box: Box, norm: str, budget: Budget, work: int) -> tuple[End, End, Point]:
+def _steepest(
+    circuit: SmoothCircuit, outputs: list[int], box: Box, norm: str, budget: Budget, work: int
+) -> tuple[End, End, Point]:
     """Bounds on the essential supremum of the Jacobian's norm, and a witness."""
-    lines = lines_of(tape, jacobian(tape, outputs), norm)
-    cones = Cones(tape, outputs, norm)
-    objectives = [Objective(tape, node) for node in norms_of(tape, lines, norm)]
-    search = Search(objectives, box, budget, ZERO, cones.bound if cones.legs else None)
+    lines = lines_of(circuit, jacobian(circuit, outputs), norm)
+    norms = EuclideanNorms(circuit, outputs, norm)
+    objectives = [NodeObjective(circuit, node) for node in norms_of(circuit, lines, norm)]
+    search = BranchAndBound(objectives, box, budget, ZERO, norms.bound if norms.components else None)
     # A spectral norm has no gradient, so its search is quick only if the maximum is at a corner.
     has_second = not objectives[0].has_gradient and len(box) + len(lines) - 1 <= MAX_INPUTS_WITH_DIRECTION
-    search.run("Lipschitz constant", min(work, 4 * LAST_WORK) if has_second else work)
+    search.run("Lipschitz constant", min(work, 4 * SHORT_WORK) if has_second else work)
     if not has_second or search.upper <= search.enough:
         return search.lower, search.upper, search.witness
-    wider, nodes = stretches_of(tape, lines)
+    wider, nodes = stretches_of(circuit, lines)
     directions = ((-ONE, ONE),) * (len(lines) - 1)
-    second = Search([Objective(wider, node) for node in nodes], box + directions, budget, search.lower)
+    second = BranchAndBound([NodeObjective(wider, node) for node in nodes], box + directions, budget, search.lower)
     second.run("Lipschitz constant", work)
     witness = second.witness[: len(box)] if second.lower > search.lower else search.witness
     return second.lower, min(search.upper, second.upper), witness
@@ -77,8 +77,8 @@ def _steepest(tape: Tape, outputs: list[int], box: Box, norm: str, budget: Budge
 
 def refuse_undefined(program: Program, box: Box, budget: Budget) -> None:
     """Raise if a part of the box is found on which an output has no real value."""
-    if any(isinstance(step, Smooth) and is_partial(step.function) for step in program.steps):
-        is_shown_defined(*record(program), box, budget)
+    if any(isinstance(step, Smooth) and step.function.is_partial for step in program.steps):
+        is_shown_defined(*build_circuit(program), box, budget)
 
 
 def range_by_search(program: Program, box: Box) -> Interval:
@@ -87,13 +87,15 @@ def range_by_search(program: Program, box: Box) -> Interval:
     Unlike an essential supremum it holds at every point that has a value, and the box may be flat.
     """
     program, box = program.restricted(box)
-    tape, outputs = record(program)
+    circuit, outputs = build_circuit(program)
     budget = Budget(tolerance=ONE / 8)
-    continuity = Continuity(tape, outputs, box, everywhere=True)
+    continuity = Continuity(circuit, outputs, box, everywhere=True)
     continuity.decide(budget)
     if not continuity.is_shown:
         return WHOLE_LINE
-    searches = [Search([Objective(tape, tape.sum([(outputs[0], sign)]))], box, budget) for sign in (-ONE, ONE)]
+    searches = [
+        BranchAndBound([NodeObjective(circuit, circuit.sum([(outputs[0], sign)]))], box, budget) for sign in (-ONE, ONE)
+    ]
     for search in searches:
         search.run("range", MAX_WORK // 4)
     return -searches[0].upper, searches[1].upper

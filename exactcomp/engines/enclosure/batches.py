@@ -1,4 +1,4 @@
-"""Running a tape on many boxes at once, in floats. Like nodes of one depth are computed together."""
+"""Running a circuit on many boxes at once, in floats. Like nodes of one depth are computed together."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,15 +7,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from exactcomp.circuit import AffineForm
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.table import Floats
-from exactcomp.engines.enclosure.tape import Node, Tape
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.tuning import CHUNK_FLOATS
 from exactcomp.intervals import floats
 from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
 
-CHUNK_FLOATS = 2**19
 Matrix: TypeAlias = Any
 """A NumPy array or one of SciPy's sparse ones."""
 
@@ -40,17 +41,17 @@ class SignedSums(NamedTuple):
 class Sums:
     """Sums as one matrix without negative entries, which maps the pairs (low, −high) to such pairs."""
 
-    def __init__(self, nodes: Sequence[Node], rows_of: dict[int, int]) -> None:
-        self.lengths = np.array([[len(node.sources)] for node in nodes])
-        read = np.array([rows_of[source] for node in nodes for source in node.sources], dtype=np.intp)
+    def __init__(self, forms: Sequence[AffineForm], rows_of: dict[int, int]) -> None:
+        self.lengths = np.array([[len(form.nodes)] for form in forms])
+        read = np.array([rows_of[source] for form in forms for source in form.nodes], dtype=np.intp)
         self.sources, self._columns = np.unique(read, return_inverse=True)
-        self._rows = np.repeat(np.arange(len(nodes)), self.lengths[:, 0])
-        self._weights = np.array([to_float(weight) for node in checked(nodes, 16) for weight in node.data[0]])
-        constants = [node.data[1] for node in nodes]
+        self._rows = np.repeat(np.arange(len(forms)), self.lengths[:, 0])
+        self._weights = np.array([to_float(weight) for form in checked(forms, 16) for weight in form.weights])
+        constants = [form.constant for form in forms]
         least, most = floats.without_tiny(floats.below(constants), floats.above(constants))
         self._constants = np.r_[least, -most][:, None]
         self._relative = np.tile((self.lengths + 3) * (self.lengths > 0) * ROUNDING, (2, 1))
-        self._is_dense = len(nodes) * len(self.sources) <= 8 * len(self._weights) + 16
+        self._is_dense = len(forms) * len(self.sources) <= 8 * len(self._weights) + 16
         self._paired = cache(self._pair)
 
     def _matrix(self, entries: Floats, rows: Indices, columns: Indices, copies: int, *, dense: bool) -> Matrix:
@@ -99,21 +100,21 @@ class Group(NamedTuple):
     kind: str
     rows: slice
     sources: Indices
-    data: Any
+    function: Any
     is_leading: bool
 
     def apply(self, low: Floats, high: Floats) -> Indices | int:
         """Fill in the rows, and count for each box the nodes that may meet a jump."""
-        kind, rows, sources, data, _ = self
+        kind, rows, sources, function, _ = self
         operands = [(low[places], high[places]) for places in sources]
         if kind == "sum":
-            low[rows], high[rows] = data(low, high)
+            low[rows], high[rows] = function(low, high)
         elif kind == "square":
             low[rows], high[rows] = floats.square(*operands[0])
         elif kind == "smooth":
-            low[rows], high[rows] = floats.image(data, *operands[0])
+            low[rows], high[rows] = floats.image(function, *operands[0])
         elif kind in ("table", "slope"):
-            low[rows], high[rows], meets_jump = floats.look_up(data, *operands[0])
+            low[rows], high[rows], meets_jump = floats.look_up(function, *operands[0])
             return np.asarray(meets_jump.sum(axis=0))
         else:
             low[rows], high[rows] = floats.product(*operands)
@@ -126,26 +127,26 @@ class Group(NamedTuple):
 class BatchEvaluator:
     """Encloses the `leading` results and then the others."""
 
-    def __init__(self, tape: Tape, leading: Sequence[int], others: Sequence[int] = ()) -> None:
-        first = set(tape.needed_by(leading))
-        depths = dict.fromkeys(range(tape.input_size), 0)
+    def __init__(self, circuit: SmoothCircuit, leading: Sequence[int], others: Sequence[int] = ()) -> None:
+        first = set(circuit.needed_by(leading))
+        depths = dict.fromkeys(range(circuit.input_size), 0)
         alike = defaultdict(list)
-        for number in checked(tape.needed_by([*leading, *others]), 64):
-            kind, sources, data = tape.nodes[number]
+        for number in checked(circuit.needed_by([*leading, *others]), 64):
+            kind, _, function, sources = circuit.nodes[number]
             if kind != "input":
                 depths[number] = 1 + max((depths[source] for source in sources), default=0)
                 name = "square" if kind == "product" and sources[0] == sources[1] else kind
-                alike[depths[number], name, None if kind == "sum" else data, number in first].append(number)
-        rows_of = {index: index for index in range(tape.input_size)}
+                alike[depths[number], name, function, number in first].append(number)
+        rows_of = {index: index for index in range(circuit.input_size)}
         self.groups = []
         self.cost = 0
-        for (_, name, data, is_leading), numbers in checked(sorted(alike.items(), key=lambda item: item[0][0])):
-            nodes = [tape.nodes[number] for number in numbers]
+        for (_, name, function, is_leading), numbers in checked(sorted(alike.items(), key=lambda item: item[0][0])):
+            nodes = [circuit.nodes[number] for number in numbers]
             read = [] if name == "sum" else [[rows_of[source] for source in node.sources] for node in nodes]
             read = [pair[:1] for pair in read] if name == "square" else read
             rows = slice(len(rows_of), len(rows_of) + len(numbers))
-            data = Sums(nodes, rows_of) if name == "sum" else data
-            self.groups.append(Group(name, rows, np.array(read, dtype=np.intp).T, data, is_leading))
+            function = Sums([node.arguments[0] for node in nodes], rows_of) if name == "sum" else function
+            self.groups.append(Group(name, rows, np.array(read, dtype=np.intp).T, function, is_leading))
             rows_of.update(zip(numbers, range(rows.start, rows.stop), strict=True))
             self.cost += sum(1 + len(node.sources) // 64 for node in nodes)
         self.size = len(rows_of)

@@ -7,20 +7,18 @@ from itertools import product
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import Node
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
-from exactcomp.engines.enclosure.objective import Objective
-from exactcomp.engines.enclosure.search import EXACT_WORK, Search
-from exactcomp.engines.enclosure.tape import Node, Tape
+from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator
+from exactcomp.engines.enclosure.objective import NodeObjective
+from exactcomp.engines.enclosure.search import BranchAndBound
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.tuning import BOX_WORK, EXACT_WORK, FIRST_BITS, MAX_CASES, MAX_CHECK_WORK, MAX_KNOTS
 from exactcomp.intervals.rational import INF, Interval, is_bounded, rounding
 from exactcomp.intervals.tables import jumps_inside, limit
-
-MAX_WORK = 1_000_000
-MAX_KNOTS = 1000
-MAX_CASES = 16
 
 
 class Continuity:
@@ -29,14 +27,16 @@ class Continuity:
     With `everywhere` a value on a set of measure zero counts too.
     """
 
-    def __init__(self, tape: Tape, outputs: Sequence[int], box: Box, *, everywhere: bool = False) -> None:
-        self.tape = tape
+    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box, *, everywhere: bool = False) -> None:
+        self.circuit = circuit
         self.outputs = outputs
         self.box = box
-        self.evaluator = Evaluator(tape, outputs)
+        self.evaluator = Evaluator(circuit, outputs)
         if everywhere:
-            self.evaluator.sticky = self.evaluator.switches
-        self.tables = [node for _, node in self.evaluator.steps if node.kind == "table" and not node.data.is_continuous]
+            self.evaluator.may_be_constant = self.evaluator.jump_arguments
+        self.tables = [
+            node for _, node in self.evaluator.steps if node.kind == "table" and not node.function.is_continuous
+        ]
         # Beside a pole the slopes are unbounded, unless a flat piece of a table hides them: 1/x, clamped, jumps at 0.
         has_tables = any(node.kind == "table" for _, node in self.evaluator.steps)
         self.poles = self.evaluator.poles if has_tables else []
@@ -58,12 +58,12 @@ class Continuity:
                 for (low, high), (first, last) in zip(box, self.box, strict=True)
             )
             run = self.evaluator.on(wider, whole.rounding)
-            self._work += 60 + self.evaluator.cost
+            self._work += BOX_WORK + self.evaluator.cost
             if not self._may_jump(run, budget):
                 continue
             self.jump = self._jump_in(wider, run)
             axis = widest(box, self.box, self.evaluator.inputs)
-            if self.jump is not None or axis is None or self._work > MAX_WORK or budget.expired:
+            if self.jump is not None or axis is None or self._work > MAX_CHECK_WORK or budget.expired:
                 return
             # Depth first finds a jump soonest, but must not stay for ever at one spot that cannot be decided.
             is_small = (box[axis][1] - box[axis][0]) * 2**40 < self.box[axis][1] - self.box[axis][0]
@@ -72,22 +72,22 @@ class Continuity:
             (waiting.append if is_small else waiting.appendleft)(lower)
         self.is_shown = True
 
-    def _may_jump(self, run: Run, budget: Budget) -> bool:
+    def _may_jump(self, run: Evaluation, budget: Budget) -> bool:
         felt = self._felt(run)
         if any(number in felt and run.values[number] and not is_bounded(run.values[number]) for number in self.poles):
             return True
         knots = {(source, knot) for source, knot in run.jumps if source in felt}
-        for _, (source,), table in checked(self.tables, 8):
+        for _, _, table, (source,) in checked(self.tables, 8):
             if source in felt and run.values[source]:
                 knots.update((source, knot) for knot in jumps_inside(table, run.values[source], MAX_KNOTS + 1))
         for place in sorted(knots) if len(knots) <= MAX_KNOTS else ():
-            if place not in self._harmless and self._work < MAX_WORK and not budget.expired:
+            if place not in self._harmless and self._work < MAX_CHECK_WORK and not budget.expired:
                 self._harmless[place] = self._sides_agree(*place) or self._only_touches(*place, budget)
             if not self._harmless.get(place):
                 return True
         return len(knots) > MAX_KNOTS
 
-    def _felt(self, run: Run) -> set[int]:
+    def _felt(self, run: Evaluation) -> set[int]:
         """The nodes whose changes on this box may reach an output."""
         felt = set(self.outputs)
         for number, node in checked(reversed(self.evaluator.steps), 64):
@@ -97,46 +97,43 @@ class Continuity:
 
     def _sides_agree(self, source: int, knot: mpq) -> bool:
         """Whether, where the source equals the knot, the outputs are the same formula on each side of it."""
-        scratch = Tape(self.tape.input_size)
-        sides = (-1, 0, 1) if source in self.evaluator.sticky else (-1, 1)
+        scratch = SmoothCircuit(self.circuit.input_size)
+        sides = (-1, 0, 1) if source in self.evaluator.may_be_constant else (-1, 1)
         self._work += 4 * len(sides) * self.evaluator.cost
         return len({self._on_side(scratch, source, knot, side) for side in sides}) == 1
 
     def _only_touches(self, source: int, knot: mpq, budget: Budget) -> bool:
         """Whether the source stays on one side of the knot but for a null set, as x − x² does on [0, 1]."""
-        if source in self.evaluator.sticky:
+        if source in self.evaluator.may_be_constant:
             return False
         for sign in (ONE, -ONE):
             # Only the sign of the maximum matters.
-            excess = Objective(self.tape, self.tape.sum([(source, sign)], -sign * knot))
-            search = Search([excess], self.box, replace(budget, tolerance=ONE), ZERO)
+            excess = NodeObjective(self.circuit, self.circuit.sum([(source, sign)], -sign * knot))
+            search = BranchAndBound([excess], self.box, replace(budget, tolerance=ONE), ZERO)
             search.run("side of a jump", 0 if search.lower > 0 else EXACT_WORK)
             self._work += search.work
             if search.upper <= 0:
                 return True
         return False
 
-    def _on_side(self, scratch: Tape, source: int, knot: mpq, side: int) -> tuple[int, ...]:
-        solved = source
-        terms = []
-        constant = knot
-        if (argument := self.tape.nodes[source]).kind == "sum":
-            # Solved for its last term, the equation also reaches the other uses of that term.
-            *others, solved = argument.sources
-            (*weights, weight), bias = argument.data
-            terms = [(n, -w / weight) for n, w in zip(others, weights, strict=True)]
-            constant = (knot - bias) / weight
-        moved: dict[int, int] = {}
+    def _on_side(self, scratch: SmoothCircuit, source: int, knot: mpq, side: int) -> tuple[int, ...]:
+        # Solved for its last term, the equation source = knot also reaches the other uses of that term.
+        form = self.circuit.form(source)
+        *others, (solved, weight) = form.terms()
+        copies: dict[int, int] = {}
         for number, node in checked(self.evaluator.steps, 16):
             if number == solved:
-                moved[number] = scratch.sum([(moved[other], weight) for other, weight in terms], constant)
+                terms = [(copies[other], -factor / weight) for other, factor in others]
+                copies[number] = scratch.sum(terms, (knot - form.constant) / weight)
+            elif node.kind == "input":
+                copies[number] = number
             elif node.kind == "table" and node.sources[0] == source:
-                moved[number] = scratch.sum([], limit(node.data, knot, side))
+                copies[number] = scratch.sum([], limit(node.function, knot, side))
             else:
-                moved[number] = _rebuilt(scratch, number, node, [moved[other] for other in node.sources])
-        return tuple(moved[output] for output in self.outputs)
+                copies[number] = _rebuilt(scratch, number, node, [copies[other] for other in node.sources])
+        return tuple(copies[output] for output in self.outputs)
 
-    def _jump_in(self, box: Box, run: Run) -> Point | None:
+    def _jump_in(self, box: Box, run: Evaluation) -> Point | None:
         """A point of the box if an output takes values on both sides of a gap in its range there."""
         cases = self.evaluator.cases(box, run, MAX_CASES)
         self._work += 2 * len(cases) * self.evaluator.cost
@@ -150,12 +147,12 @@ class Continuity:
         return None
 
 
-def _rebuilt(scratch: Tape, number: int, node: Node, sources: list[int]) -> int:
-    if node.kind == "table" and not node.data.is_continuous:
+def _rebuilt(scratch: SmoothCircuit, number: int, node: Node, sources: list[int]) -> int:
+    if node.kind == "table" and not node.function.is_continuous:
         x = scratch.constant_of(sources[0])
-        if x is None or len({limit(node.data, x, side) for side in (-1, 0, 1)}) > 1:
+        if x is None or len({limit(node.function, x, side) for side in (-1, 0, 1)}) > 1:
             # Another table may jump at the same place, so its value stays unknown.
-            return scratch.add(Node("table", (sources[0],), number))
+            return scratch.unsimplified("table", sources, number)
     return scratch.copy(node._replace(kind="product") if node.kind == "gate" else node, sources)
 
 

@@ -7,55 +7,51 @@ from functools import cache
 
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import InputError
+from exactcomp.core.errors import UndefinedError
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run, never_level
-from exactcomp.engines.enclosure.objective import Objective
-from exactcomp.engines.enclosure.search import Search
-from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator, nowhere_constant
+from exactcomp.engines.enclosure.objective import NodeObjective
+from exactcomp.engines.enclosure.search import BranchAndBound
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.tuning import BOX_WORK, FIRST_BITS, MAX_CASES, MAX_CHECK_WORK, MAX_DOMAIN_SEARCH_WORK
 from exactcomp.intervals.rational import (
     INF,
-    NOUGHT,
     WHOLE_LINE,
+    ZERO_INTERVAL,
     End,
     Interval,
     domain_of,
     is_bounded,
-    is_partial,
     least_magnitude,
     rounding,
     weighted_sum,
 )
 
-MAX_SEARCH_WORK = 10_000_000
-MAX_WORK = 1_000_000
-MAX_CASES = 16
 
-
-def is_shown_defined(tape: Tape, outputs: Sequence[int], box: Box, budget: Budget) -> bool:
+def is_shown_defined(circuit: SmoothCircuit, outputs: Sequence[int], box: Box, budget: Budget) -> bool:
     """Whether the outputs are proved to be defined almost everywhere. Raises if a part with volume has no value."""
-    if not any(node.kind == "smooth" and is_partial(node.data) for node in tape.nodes):
+    if not any(node.kind == "smooth" and node.function.is_partial for node in circuit.nodes):
         return True
-    return _Domain(tape, outputs, box, budget).decide()
+    return _Domain(circuit, outputs, box, budget).decide()
 
 
 class _Domain:
     """Holds the nodes whose argument may leave their domain (`strays`), or stay at a pole on a volume (`rests`)."""
 
-    def __init__(self, tape: Tape, outputs: Sequence[int], box: Box, budget: Budget) -> None:
-        self.tape = tape
+    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box, budget: Budget) -> None:
+        self.circuit = circuit
         self.outputs = outputs
         self.box = box
         # Only the sign of a maximum matters.
         self.budget = replace(budget, tolerance=ONE)
-        self.evaluator = Evaluator(tape, outputs)
-        self.objective = cache(lambda node: Objective(tape, node))
+        self.evaluator = Evaluator(circuit, outputs)
+        self.objective = cache(lambda node: NodeObjective(circuit, node))
         self.whole = self.evaluator.on(box, rounding(FIRST_BITS))
         poles = set(filter(self._meets_pole, self.evaluator.poles))
-        moving = never_level(tape, set(map(self._argument, poles)))
+        moving = nowhere_constant(circuit, set(map(self._argument, poles)))
         self.rests = {number for number in poles if self._argument(number) not in moving}
         self.strays = set(self.whole.outside)
         self._work = self._search_work = 0
@@ -73,96 +69,98 @@ class _Domain:
             if self._is_in_doubt(part, self.evaluator.on(part, self.whole.rounding)):
                 self._refuse_at(inner_point(part))
                 axis = widest(part, self.box, self.evaluator.inputs)
-                if axis is None or self._work > MAX_WORK or self.budget.expired:
+                if axis is None or self._work > MAX_CHECK_WORK or self.budget.expired:
                     return False
                 waiting += halves(part, axis)
         return True
 
     def _argument(self, number: int) -> int:
-        return self.tape.nodes[number].sources[0]
+        return self.circuit.nodes[number].sources[0]
 
-    def _search(self, node: int, least: End) -> Search:
-        search = Search([self.objective(node)], self.box, self.budget, least)
-        search.run("domain", MAX_SEARCH_WORK - self._search_work)
+    def _search(self, node: int, least: End) -> BranchAndBound:
+        search = BranchAndBound([self.objective(node)], self.box, self.budget, least)
+        search.run("domain", MAX_DOMAIN_SEARCH_WORK - self._search_work)
         self._search_work += search.work
         return search
 
     def _stays_inside(self, number: int) -> bool:
-        for end, sign in zip(domain_of(self.tape.nodes[number].data), (-ONE, ONE), strict=True):
+        for end, sign in zip(domain_of(self.circuit.nodes[number].function), (-ONE, ONE), strict=True):
             if abs(end) < INF:
-                search = self._search(self.tape.sum([(self._argument(number), sign)], -sign * end), ZERO)
+                search = self._search(self.circuit.sum([(self._argument(number), sign)], -sign * end), ZERO)
                 if search.upper > 0:
                     self._refuse_at(search.witness)
                     return False
         return True
 
     def _avoids_zero(self, number: int) -> bool:
-        if self.tape.nodes[number].data.name == "tan":
+        if self.circuit.nodes[number].function.name == "tan":
             return False
-        square = self.tape.product(*[self._argument(number)] * 2)
-        return bool(self._search(self.tape.sum([(square, -ONE)]), -INF).upper < 0)
+        square = self.circuit.product(*[self._argument(number)] * 2)
+        return bool(self._search(self.circuit.sum([(square, -ONE)]), -INF).upper < 0)
 
-    def _is_in_doubt(self, part: Box, run: Run) -> bool:
+    def _is_in_doubt(self, part: Box, run: Evaluation) -> bool:
         if not (self.strays or self.rests):
             return False
         cases = self.evaluator.cases(part, run, MAX_CASES)
-        self._work += (60 + self.evaluator.cost) * 2 * len(cases)
+        self._work += (BOX_WORK + self.evaluator.cost) * 2 * len(cases)
         for case in cases:
             used = self._used(case)
             if any(self._may_stray(number, case) for number in used & self.strays):
                 return True
             for number in used & self.rests:
                 if self._may_rest(number, case):
-                    if not run.jumps and run.values[self._argument(number)] == NOUGHT:
-                        raise InputError(_message(self.tape.nodes[number].data, inner_point(part), "that is not 0"))
+                    if not run.jumps and run.values[self._argument(number)] == ZERO_INTERVAL:
+                        raise UndefinedError(
+                            _message(self.circuit.nodes[number].function, inner_point(part), "that is not 0")
+                        )
                     return True
         return False
 
-    def _used(self, run: Run) -> set[int]:
+    def _used(self, run: Evaluation) -> set[int]:
         """The nodes that the outputs need, without those behind a gate that is shut."""
         used = set(self.outputs)
-        for number, (kind, sources, _) in reversed(self.evaluator.steps):
+        for number, (kind, _, _, sources) in reversed(self.evaluator.steps):
             if number in used:
-                used.update(sources[:1] if kind == "gate" and run.values[sources[0]] == NOUGHT else sources)
+                used.update(sources[:1] if kind == "gate" and run.values[sources[0]] == ZERO_INTERVAL else sources)
         return used
 
-    def _may_stray(self, number: int, case: Run) -> bool:
+    def _may_stray(self, number: int, case: Evaluation) -> bool:
         if number not in case.outside:
             return False
         argument = self._argument(number)
-        first, last = domain_of(self.tape.nodes[number].data)
+        first, last = domain_of(self.circuit.nodes[number].function)
         ranges = [case.values[argument], *(self._by_limit(argument, source, case) for source in case.limits)]
         return bool(max(low for low, _ in ranges) < first or min(high for _, high in ranges) > last)
 
-    def _by_limit(self, argument: int, source: int, case: Run) -> Interval:
+    def _by_limit(self, argument: int, source: int, case: Evaluation) -> Interval:
         """The argument's range, with it written as a multiple of a limited source plus a remainder."""
-        terms = self.tape.terms_of(argument)
-        others = self.tape.terms_of(source)
-        if not (shared := terms.keys() & others.keys() - {self.tape.one}):
+        terms = self.circuit.terms_of(argument)
+        others = self.circuit.terms_of(source)
+        if not (shared := terms.keys() & others.keys() - {self.circuit.one}):
             return WHOLE_LINE
         ratio = terms[min(shared)] / others[min(shared)]
         rest = {node: terms.get(node, ZERO) - ratio * others.get(node, ZERO) for node in terms | others}
-        constant = rest.pop(self.tape.one, ZERO)
+        constant = rest.pop(self.circuit.one, ZERO)
         weighted = [(source, ratio), *((node, weight) for node, weight in rest.items() if weight)]
         ranges = [case.values[node] or WHOLE_LINE for node, _ in weighted]
         return weighted_sum(ranges, [weight for _, weight in weighted], constant)
 
-    def _meets_pole(self, number: int, run: Run | None = None) -> bool:
+    def _meets_pole(self, number: int, run: Evaluation | None = None) -> bool:
         values = (run or self.whole).values
         if values[number] is None or is_bounded(values[number]):
             return False
-        return self.tape.nodes[number].data.name == "tan" or not least_magnitude(values[self._argument(number)])
+        return self.circuit.nodes[number].function.name == "tan" or not least_magnitude(values[self._argument(number)])
 
-    def _may_rest(self, number: int, case: Run) -> bool:
+    def _may_rest(self, number: int, case: Evaluation) -> bool:
         if not self._meets_pole(number, case):
             return False
         argument = self._argument(number)
         low, high = case.limits.get(argument, WHOLE_LINE)
-        if low < high and 0 in (low, high) and self.tape.nodes[number].data.name != "tan":
+        if low < high and 0 in (low, high) and self.circuit.nodes[number].function.name != "tan":
             return False
         # On a level set the gradient vanishes almost everywhere.
         objective = self.objective(argument)
-        slopes = objective.slopes.resume(Run(dict(case.values), case.rounding, case.limits))
+        slopes = objective.slopes.resume(Evaluation(dict(case.values), case.rounding, case.limits))
         self._work += objective.slopes.cost
         return not any(least_magnitude(slopes.values.get(node) or WHOLE_LINE) for node in objective.gradient)
 
@@ -170,9 +168,9 @@ class _Domain:
         run = self.evaluator.at(point, self.whole.rounding)
         if any(run.values[output] is None for output in self.outputs):
             used = self._used(run)
-            function = next(self.tape.nodes[n].data for n in run.outside if n in used and run.values[n] is None)
+            function = next(self.circuit.nodes[n].function for n in run.outside if n in used and run.values[n] is None)
             expected = "that is not negative" if domain_of(function)[0] == 0 else "between -1 and 1"
-            raise InputError(_message(function, point, expected))
+            raise UndefinedError(_message(function, point, expected))
 
 
 def _message(function: SmoothFunction, point: Point, expected: str) -> str:

@@ -8,8 +8,9 @@ from exactcomp.core.box import Box
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Program
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
-from exactcomp.engines.enclosure.recording import record
+from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator
+from exactcomp.engines.enclosure.simplifier import build_circuit
+from exactcomp.engines.enclosure.tuning import FIRST_BITS
 from exactcomp.intervals.rational import WHOLE_LINE, End, Interval, magnitude, rounding
 
 
@@ -35,8 +36,8 @@ class Encloser:
     """Encloses one program on any number of boxes, which may be flat or single points."""
 
     def __init__(self, program: Program) -> None:
-        self._tape, self._outputs = record(program)
-        self._values = Evaluator(self._tape, self._outputs)
+        self._circuit, self._outputs = build_circuit(program)
+        self._values = Evaluator(self._circuit, self._outputs)
 
     @cached_property
     def _first(self) -> tuple[list[list[int]], Evaluator]:
@@ -48,12 +49,12 @@ class Encloser:
         return self._derived([node for row in rows for node in row], self._values.needed + evaluator.needed)
 
     def _derived(self, nodes: Sequence[int], known: list[int]) -> tuple[list[list[int]], Evaluator]:
-        rows = jacobian(self._tape, nodes)
-        return rows, Evaluator(self._tape, (node for row in rows for node in row), known)
+        rows = jacobian(self._circuit, nodes)
+        return rows, Evaluator(self._circuit, (node for row in rows for node in row), known)
 
     def __call__(self, box: Box, order: int = 1) -> Enclosure:
         """The enclosure with derivatives up to the `order` 0, 1 or 2; the lists of the others are empty."""
-        run = self._values.resume(Run(dict(enumerate(box)), rounding(FIRST_BITS), everywhere=True))
+        run = self._values.resume(Evaluation(dict(enumerate(box)), rounding(FIRST_BITS), everywhere=True))
         is_defined = not any(run.values[number] for number in run.outside)
         ranges = [(is_defined and run.values[output]) or WHOLE_LINE for output in self._outputs]
         first = _derivatives(run, *self._first) if order >= 1 else []
@@ -61,7 +62,7 @@ class Encloser:
         return Enclosure(ranges, first, [second[start : start + len(box)] for start in range(0, len(second), len(box))])
 
 
-def _derivatives(run: Run, rows: list[list[int]], evaluator: Evaluator) -> list[list[Interval]]:
+def _derivatives(run: Evaluation, rows: list[list[int]], evaluator: Evaluator) -> list[list[Interval]]:
     is_continuous = run.is_continuous
     evaluator.resume(run)
     return [[(is_continuous and run.values[node]) or WHOLE_LINE for node in row] for row in rows]

@@ -1,4 +1,4 @@
-"""Running a tape on intervals."""
+"""Running a circuit on intervals."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -6,18 +6,19 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import Node, node_of
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Table
-from exactcomp.engines.enclosure.spectral import spectral_norm
-from exactcomp.engines.enclosure.tape import Node, Tape
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.tuning import FIRST_BITS, NODE_WORK
 from exactcomp.intervals.rational import (
     INF,
-    NOUGHT,
     ROOT,
     WHOLE_LINE,
+    ZERO_INTERVAL,
     Interval,
     Rounding,
     domain_of,
@@ -29,19 +30,18 @@ from exactcomp.intervals.rational import (
     square,
     weighted_sum,
 )
+from exactcomp.intervals.spectral import spectral_norm
 from exactcomp.intervals.tables import jumps_inside, limit, range_inside
 
-FIRST_BITS = 80
-_COSTS = {"input": 1, "sum": 3, "product": 3, "gate": 3, "table": 10, "slope": 10, "smooth": 14, "spectral": 150}
 _LOG = SmoothFunction("log")
 _ENTIRE = frozenset(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "sigmoid"])
 
-Limits = Mapping[int, Interval]
+Constraints = Mapping[int, Interval]
 """For some nodes an open interval, or a single number, in which they are assumed to lie."""
 
 
 @dataclass
-class Run:
+class Evaluation:
     """Enclosures that hold almost everywhere on a box; None for a node that is defined nowhere on it.
 
     With `everywhere` they hold on null sets too, and with `at_point` they hold the limits from all sides as well.
@@ -49,7 +49,7 @@ class Run:
 
     values: dict[int, Any]
     rounding: Rounding
-    limits: Limits = field(default_factory=dict)
+    limits: Constraints = field(default_factory=dict)
     at_point: bool = False
     everywhere: bool = False
     jumps: list[tuple[int, mpq]] = field(default_factory=list)
@@ -57,7 +57,7 @@ class Run:
     outside: list[int] = field(default_factory=list)
     """The smooth nodes whose argument may leave their domain."""
     has_pole: bool = False
-    is_impossible: bool = False
+    is_infeasible: bool = False
 
     @property
     def is_continuous(self) -> bool:
@@ -66,144 +66,146 @@ class Run:
 
 
 class Evaluator:
-    """Encloses some results of a tape. Nodes that are `known` are left to the evaluator that ran before."""
+    """Encloses some results of a circuit. Nodes that are `known` are left to the evaluator that ran before."""
 
-    def __init__(self, tape: Tape, results: Iterable[int], known: Iterable[int] = ()) -> None:
-        self.tape = tape
-        self.needed = tape.needed_by(results)
+    def __init__(self, circuit: SmoothCircuit, results: Iterable[int], known: Iterable[int] = ()) -> None:
+        self.circuit = circuit
+        self.needed = circuit.needed_by(results)
         skipped = set(known)
-        self.steps = [(number, tape.nodes[number]) for number in checked(self.needed, 1000) if number not in skipped]
-        self.inputs = [number for number in self.needed if number < tape.input_size]
-        self.poles = [number for number, node in self.steps if node.kind == "smooth" and has_poles(node.data)]
-        self.cost = sum(_COSTS[node.kind] * (len(node.sources) + 2) for _, node in checked(self.steps, 1000))
-        stepping = [node for _, node in self.steps if node.kind in ("table", "slope") and not node.data.is_continuous]
-        self.switches = {node.sources[0] for node in stepping}
+        self.steps = [(number, circuit.nodes[number]) for number in checked(self.needed, 1000) if number not in skipped]
+        self.inputs = [number for number in self.needed if number < circuit.input_size]
+        self.poles = [number for number, node in self.steps if node.kind == "smooth" and has_poles(node.function)]
+        self.cost = sum(NODE_WORK[node.kind] * (len(node.sources) + 2) for _, node in checked(self.steps, 1000))
+        stepping = [
+            node for _, node in self.steps if node.kind in ("table", "slope") and not node.function.is_continuous
+        ]
+        self.jump_arguments = {node.sources[0] for node in stepping}
         """The arguments of tables that jump."""
-        self.sticky = {node.sources[0] for node in stepping if node.kind == "table"}
+        self.may_be_constant = {node.sources[0] for node in stepping if node.kind == "table"}
         """Those at whose knots a table's own value may matter, since they may stay there on a set with volume."""
-        if self.sticky:
-            self.sticky -= never_level(tape, self.sticky)
+        if self.may_be_constant:
+            self.may_be_constant -= nowhere_constant(circuit, self.may_be_constant)
 
-    def on(self, box: Box, rounding: Rounding, limits: Limits | None = None) -> Run:
-        return self.resume(Run(dict(enumerate(box)), rounding, limits or {}))
+    def on(self, box: Box, rounding: Rounding, limits: Constraints | None = None) -> Evaluation:
+        return self.resume(Evaluation(dict(enumerate(box)), rounding, limits or {}))
 
-    def at(self, point: Point, rounding: Rounding, limits: Limits | None = None) -> Run:
+    def at(self, point: Point, rounding: Rounding, limits: Constraints | None = None) -> Evaluation:
         """The limits at a point: from all sides, or from within a box on which the `limits` leave no jump."""
-        return self.resume(Run({i: (x, x) for i, x in enumerate(point)}, rounding, limits or {}, limits is None))
+        return self.resume(Evaluation({i: (x, x) for i, x in enumerate(point)}, rounding, limits or {}, limits is None))
 
-    def resume(self, run: Run) -> Run:
+    def resume(self, run: Evaluation) -> Evaluation:
         values = run.values
         limits = run.limits
         shortened = run.rounding.shortened
         for number, node in checked(self.steps, 32):
-            kind, sources, data = node
+            kind, forms, function, sources = node
             arguments = [values[source] for source in sources]
             value: Interval | None
             if kind == "input":
                 value = values[number]
             elif None in arguments:
-                gate = arguments[0] if kind == "gate" and not least_magnitude(arguments[0] or NOUGHT) else None
-                value = gate and (NOUGHT if gate == NOUGHT else WHOLE_LINE)
+                gate = arguments[0] if kind == "gate" and not least_magnitude(arguments[0] or ZERO_INTERVAL) else None
+                value = gate and (ZERO_INTERVAL if gate == ZERO_INTERVAL else WHOLE_LINE)
                 run.has_pole |= value == WHOLE_LINE
             elif kind == "sum":
-                value = shortened(weighted_sum(arguments, *data))
+                value = shortened(weighted_sum(arguments, forms[0].weights, forms[0].constant))
             elif kind == "product" or kind == "gate":
                 value = shortened(square(arguments[0]) if sources[0] == sources[1] else product(*arguments))
-                if value[0] == -INF and self.tape.nodes[sources[1]] == Node("smooth", sources[:1], _LOG):
+                if value[0] == -INF and self.circuit.nodes[sources[1]] == node_of("smooth", forms[0], function=_LOG):
                     value = -run.rounding.image(ROOT, (ZERO, max(arguments[0][1], ZERO)))[1], value[1]  # x·log(x) ≥ −√x
             elif kind == "smooth":
                 value = _smooth(run, number, node)
             elif kind == "spectral":
-                value = spectral_norm(arguments, data, run.rounding)
+                value = spectral_norm(arguments, function, run.rounding)
             else:
                 value = self._look_up(run, node)
             if number in limits and value:
                 value = max(value[0], limits[number][0]), min(value[1], limits[number][1])
                 if value[0] > value[1]:
-                    run.is_impossible = True
+                    run.is_infeasible = True
                     return run
             values[number] = value
         return run
 
-    def _look_up(self, run: Run, node: Node) -> Interval:
-        kind, (source,), table = node
+    def _look_up(self, run: Evaluation, node: Node) -> Interval:
+        kind, _, table, (source,) = node
         low, high = interval = run.values[source]
         if table.is_continuous:
             return (table(low),) * 2 if low == high else range_inside(table, interval, with_knots=False)
         first, last = run.limits.get(source, WHOLE_LINE)
-        is_sticky = kind == "table" and (run.everywhere or source in self.sticky)
+        knots_count = kind == "table" and (run.everywhere or source in self.may_be_constant)
         if low < high:
-            values = list(range_inside(table, interval, with_knots=is_sticky))
+            values = list(range_inside(table, interval, with_knots=knots_count))
             run.jumps += [(source, knot) for knot in jumps_inside(table, interval, 1)]
         else:
             values = [limit(table, low, (low < last) - (first < low))]
         for end, inward in ((low, 1), (high, -1)):
-            if first < end < last and (run.at_point or (is_sticky and low < high)):
+            if first < end < last and (run.at_point or (knots_count and low < high)):
                 beside = [limit(table, end, side) for side in ((-1, 0, 1) if run.at_point else (0, inward))]
                 if len(set(beside)) > 1:
                     values += beside
                     run.jumps.append((source, end))
         return min(values), max(values)
 
-    def cases(self, box: Box, run: Run, most: int) -> list[Run]:
+    def cases(self, box: Box, run: Evaluation, most: int) -> list[Evaluation]:
         """Runs that cover the box together, split at jumps for as long as they are no more than `most`."""
-        finished = list[Run]()
+        finished = list[Evaluation]()
         waiting = [run]
         while waiting:
             run = waiting.pop(0)
             if run.jumps and len(finished) + len(waiting) + 2 <= most:
                 parts = (self.on(box, run.rounding, limits) for limits in self._sides(run))
-                waiting += [part for part in parts if not part.is_impossible]
+                waiting += [part for part in parts if not part.is_infeasible]
             else:
                 finished.append(run)
         return finished
 
-    def _sides(self, run: Run) -> Iterator[Limits]:
+    def _sides(self, run: Evaluation) -> Iterator[Constraints]:
         source, knot = run.jumps[0]
         first, last = run.limits.get(source, WHOLE_LINE)
         low, high = run.values[source]
         for side, occurs in (
             ((first, knot), low < knot),
             ((knot, last), knot < high),
-            ((knot, knot), source in self.sticky),
+            ((knot, knot), source in self.may_be_constant),
         ):
             if occurs:
                 yield {**run.limits, source: side}
 
 
-def _smooth(run: Run, number: int, node: Node) -> Interval | None:
+def _smooth(run: Evaluation, number: int, node: Node) -> Interval | None:
     low, high = run.values[node.sources[0]]
-    first, last = domain_of(node.data)
+    first, last = domain_of(node.function)
     if low < first or high > last:
         run.outside.append(number)
         low = max(low, first)
         high = min(high, last)
         if low > high:
             return None
-    value = run.rounding.image(node.data, (low, high))
+    value = run.rounding.image(node.function, (low, high))
     run.has_pole |= not is_bounded(value)
     return value
 
 
-def never_level(tape: Tape, candidates: set[int]) -> set[int]:
+def nowhere_constant(circuit: SmoothCircuit, candidates: set[int]) -> set[int]:
     """Nodes that take each value on a null set only: analytic ones that vary, and their images under like maps."""
-    needed = tape.needed_by(candidates)
+    needed = circuit.needed_by(candidates)
     analytic = set[int]()
     for number in checked(needed, 256):
-        kind, sources, data = tape.nodes[number]
-        is_entire = kind in ("input", "sum", "product") or (kind == "smooth" and data.name in _ENTIRE)
+        kind, _, function, sources = circuit.nodes[number]
+        is_entire = kind in ("input", "sum", "product") or (kind == "smooth" and function.name in _ENTIRE)
         if is_entire and analytic.issuperset(sources):
             analytic.add(number)
-    evaluator = Evaluator(tape, analytic)
+    evaluator = Evaluator(circuit, analytic)
     # Two points that no common symmetry exchanges, as that of x − x² does 1/3 and 2/3.
     here, there = (
-        evaluator.at(tuple(mpq(top, 23 + index**2) for index in range(tape.input_size)), rounding(FIRST_BITS)).values
+        evaluator.at(tuple(mpq(top, 23 + index**2) for index in range(circuit.input_size)), rounding(FIRST_BITS)).values
         for top in (5, 14)
     )
     found = {number for number in analytic if here[number][1] < there[number][0] or there[number][1] < here[number][0]}
     for number in needed:
-        kind, sources, data = tape.nodes[number]
-        keeps_apart = kind != "table" or (isinstance(data, Table) and data.slopes.entries.all())
+        kind, _, function, sources = circuit.nodes[number]
+        keeps_apart = kind != "table" or (isinstance(function, Table) and function.slopes.entries.all())
         if len(set(sources)) == 1 and sources[0] in found and keeps_apart and kind != "slope":
             found.add(number)
     return found

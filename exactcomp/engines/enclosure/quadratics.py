@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactcomp.core.table import Floats
+from exactcomp.engines.enclosure.tuning import ASCENT_SWEEPS
 from exactcomp.intervals.floats import ROUNDING, SMALLEST
-
-SWEEPS = 4
 
 
 class Quadratic(NamedTuple):
@@ -49,7 +48,7 @@ def _gain(slopes: Floats, hessian: Floats, top: Floats) -> Floats:
 def _summit(slopes: Floats, hessian: Floats) -> Floats:
     """A point near the greatest value, by ascent along one axis after another."""
     point = np.zeros_like(slopes)
-    for axis in [*range(len(point))] * SWEEPS:
+    for axis in [*range(len(point))] * ASCENT_SWEEPS:
         slope = slopes[axis] + (hessian[axis] * point).sum(axis=0)
         point[axis] = np.fmin(np.fmax(point[axis] + slope / np.maximum(-hessian[axis, axis], SMALLEST), -1), 1)
     return point

@@ -12,38 +12,39 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, Exhausted
 from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure.boxes import halves, inner_point, scattered_point, widest
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Limits, Run
-from exactcomp.engines.enclosure.objective import Objective, Part
-from exactcomp.engines.enclosure.swarm import FEW_JUMPS, Swarm
+from exactcomp.engines.enclosure.evaluation import Constraints, Evaluation
+from exactcomp.engines.enclosure.float_queue import FloatQueue
+from exactcomp.engines.enclosure.objective import NodeObjective, Subproblem
+from exactcomp.engines.enclosure.tuning import (
+    BOX_WORK,
+    EXACT_WORK,
+    FEW_JUMPS,
+    FIRST_BITS,
+    MAX_BITS,
+    MAX_FLOATS,
+    MAX_WAITING,
+    MAX_WORK,
+    POLE_WIDTH,
+    SHORT_WORK,
+)
 from exactcomp.intervals.rational import INF, WHOLE_LINE, End, Interval, is_bounded, product, rounding
 
-# Work is counted in terms of sums, some four to a microsecond. With a time limit, only time and memory end a search.
-MAX_WORK = 40_000_000
-MAX_WAITING = 200_000
-MAX_FLOATS = 8_000_000
-# A search starts in rationals, which can meet the answer exactly, and after this much work goes on in floats.
-EXACT_WORK = 100_000
-# What is still spent once the relative tolerance looks out of reach: near a value of 0, or beside a pole.
-LAST_WORK = 400_000
-MAX_BITS = 2560
-POLE_WIDTH = mpq(1, 2**64)
 
-
-class Search:
+class BranchAndBound:
     """`lower` is reached or approached at `witness`, and `upper` holds almost everywhere, at any time.
 
-    `ceiling` is another upper bound on a box, which is asked for the whole one and where enclosures meet a pole.
+    `extra_bound` is another upper bound on a box, which is asked for the whole one and where enclosures meet a pole.
     """
 
     def __init__(
         self,
-        objectives: Sequence[Objective],
+        objectives: Sequence[NodeObjective],
         box: Box,
         budget: Budget,
         least: End = -INF,
-        ceiling: Callable[[Box], End] | None = None,
+        extra_bound: Callable[[Box], End] | None = None,
     ) -> None:
-        self._ceiling = ceiling
+        self._extra_bound = extra_bound
         self.box = box
         self.budget = budget
         self.rounding = rounding(FIRST_BITS)
@@ -53,12 +54,12 @@ class Search:
         self._best = objectives[0]
         self._rng = Random(0)
         self._settled: End = least
-        self._waiting: list[tuple[End, int, Part]] = []
+        self._waiting: list[tuple[End, int, Subproblem]] = []
         self._order = count(0, -1)
         self.work = 0
         self._size = ZERO
-        self._swarms: dict[Objective, Swarm] = {}
-        self._suits_floats = Swarm.suits(box)
+        self._float_queues: dict[NodeObjective, FloatQueue] = {}
+        self._suits_floats = FloatQueue.suits(box)
         for objective in objectives:
             self._examine(objective, box, None, INF)
 
@@ -67,7 +68,7 @@ class Search:
         return max(self.lower, self._settled, self._open_upper())
 
     def _open_upper(self) -> End:
-        in_floats = max((swarm.upper for swarm in self._swarms.values()), default=-INF)
+        in_floats = max((queue.upper for queue in self._float_queues.values()), default=-INF)
         return max(
             mpq(in_floats) if abs(in_floats) < INF else in_floats, -self._waiting[0][0] if self._waiting else -INF
         )
@@ -83,10 +84,10 @@ class Search:
         reported = 0
         while (upper := self._open_upper()) > self.enough and self.work < allowed and not self._must_stop():
             if self._settled >= upper or self._is_near_zero():
-                allowed = min(allowed, self.work + LAST_WORK)
+                allowed = min(allowed, self.work + SHORT_WORK)
             try:
                 self._lower(upper)
-                if self.work > reported + LAST_WORK:
+                if self.work > reported + SHORT_WORK:
                     reported = self.work
                     self._scout()
                     self.budget.report(f"{name}: between {to_float(self.lower):.7g} and {to_float(self.upper):.7g}")
@@ -102,63 +103,65 @@ class Search:
             for half in halves(part.box, part.axis):
                 self._examine(part.objective, half, part.limits, upper)
         else:
-            self._advance(max(self._swarms.values(), key=lambda swarm: swarm.upper))
+            self._advance(max(self._float_queues.values(), key=lambda queue: queue.upper))
 
     def _scout(self) -> None:
         """Try points far from the highest bounds: along a jump those can stay high while the values there are low."""
-        until = self.work + LAST_WORK // 50
-        while self.work < until and (self._waiting or any(objective.value.switches for objective in self._swarms)):
-            self.work += 60
+        until = self.work + SHORT_WORK // 50
+        while self.work < until and (
+            self._waiting or any(objective.value.jump_arguments for objective in self._float_queues)
+        ):
+            self.work += BOX_WORK
             self._try(self._rng.choice(self._objectives), scattered_point(self.box, self._rng), None, self.lower)
 
     def _must_stop(self) -> bool:
-        held = sum(swarm.floats_held for swarm in self._swarms.values())
+        held = sum(queue.floats_held for queue in self._float_queues.values())
         return len(self._waiting) > MAX_WAITING or held > MAX_FLOATS or self.budget.expired
 
-    def _advance(self, swarm: Swarm) -> None:
-        lower, point, returned, work = swarm.step(self.lower, self.enough)
+    def _advance(self, queue: FloatQueue) -> None:
+        lower, point, returned, work = queue.step(self.lower, self.enough)
         self.work += work
         if lower > self.lower:
             self.lower = lower
             self.witness = point
-            self._best = swarm.objective
+            self._best = queue.objective
         for part, upper in returned:
             if (axis := widest(part.box, self.box, part.objective.value.inputs)) is None:
                 self._examine(part.objective, part.box, part.limits, upper)
             else:
-                self.work += 60
+                self.work += BOX_WORK
                 heapq.heappush(self._waiting, (-upper, next(self._order), part._replace(axis=axis)))
 
-    def _keep(self, part: Part, upper: End, is_for_floats: bool) -> None:
+    def _keep(self, part: Subproblem, upper: End, is_for_floats: bool) -> None:
         objective = part.objective
         if is_for_floats and self._suits_floats and objective.has_gradient and abs(upper) < 2**900:
-            if objective not in self._swarms:
-                self._swarms[objective] = Swarm(objective, self.box)
-            if not self._swarms[objective].is_blurred:
-                self._swarms[objective].add(part, upper)
+            if objective not in self._float_queues:
+                self._float_queues[objective] = FloatQueue(objective, self.box)
+            if not self._float_queues[objective].is_blurred:
+                self._float_queues[objective].add(part, upper)
                 return
         heapq.heappush(self._waiting, (-upper, next(self._order), part))
 
     def _is_near_zero(self) -> bool:
         return bool(self.lower <= 0 <= self.upper <= self.lower + self.budget.tolerance * self._size)
 
-    def _examine(self, objective: Objective, box: Box, limits: Limits | None, upper: End) -> None:
+    def _examine(self, objective: NodeObjective, box: Box, limits: Constraints | None, upper: End) -> None:
         """Bound the objective on a box, try a point of it, and keep the box if it may hold more."""
         run = objective.value.on(box, self.rounding, limits)
-        self.work += 60 + objective.value.cost
-        if run.is_impossible or (enclosure := run.values[objective.node]) is None:
+        self.work += BOX_WORK + objective.value.cost
+        if run.is_infeasible or (enclosure := run.values[objective.node]) is None:
             return
         if not self._size and is_bounded(enclosure):
             self._size = min(enclosure[1] - enclosure[0], ONE)
-        if self._ceiling and (run.has_pole or box is self.box):
-            upper = min(upper, self._ceiling(box))
+        if self._extra_bound and (run.has_pole or box is self.box):
+            upper = min(upper, self._extra_bound(box))
             self.work = self.work + 2 * objective.value.cost
         if (upper := min(upper, enclosure[1])) <= self.lower:
             return
         axis = widest(box, self.box, objective.value.inputs)
         needs_cases = False
         if limits is None and run.is_continuous:
-            limits = {source: run.values[source] for source in objective.value.switches if run.values[source]}
+            limits = {source: run.values[source] for source in objective.value.jump_arguments if run.values[source]}
         if limits is not None and run.is_continuous and objective.has_gradient:
             upper, box, axis = self._by_mean_value(objective, box, limits, run, upper)
         else:
@@ -172,16 +175,16 @@ class Search:
         if axis is None or ((upper == INF or run.has_pole) and self._is_tiny(box, axis)):
             self._settled = max(self._settled, upper)
         else:
-            self._keep(Part(objective, box, limits, axis), upper, self.work > EXACT_WORK and not needs_cases)
+            self._keep(Subproblem(objective, box, limits, axis), upper, self.work > EXACT_WORK and not needs_cases)
 
-    def _in_case(self, objective: Objective, box: Box, case: Run) -> End:
+    def _in_case(self, objective: NodeObjective, box: Box, case: Evaluation) -> End:
         """An upper bound where a case holds: also that of the case's own formula on the whole box."""
         upper = (case.values[objective.node] or (-INF, -INF))[1]
         if upper <= self.enough or (branch := objective.branch(case)) is None:
             return upper
         return min(upper, self._upper_of(branch, box))
 
-    def _cases(self, objective: Objective, box: Box, run: Run) -> list[Run]:
+    def _cases(self, objective: NodeObjective, box: Box, run: Evaluation) -> list[Evaluation]:
         """The run split at a few jumps. An argument that only touches a knot, as x² − x at 0, has one side of it."""
         if len(sources := dict(run.jumps)) > FEW_JUMPS:
             return [run]
@@ -196,7 +199,7 @@ class Search:
                 ]
         return cases
 
-    def _upper_of(self, objective: Objective, box: Box) -> End:
+    def _upper_of(self, objective: NodeObjective, box: Box) -> End:
         """A bound on another objective, by the mean-value form; infinite unless it is continuous on the box."""
         run = objective.value.on(box, self.rounding)
         self.work += 2 * objective.value.cost
@@ -210,7 +213,7 @@ class Search:
         return bool(box[axis][1] - box[axis][0] < POLE_WIDTH * min(self.box[axis][1] - self.box[axis][0], ONE))
 
     def _by_mean_value(
-        self, objective: Objective, box: Box, limits: Limits, run: Run, upper: End
+        self, objective: NodeObjective, box: Box, limits: Constraints, run: Evaluation, upper: End
     ) -> tuple[End, Box, int | None]:
         """A better upper bound, the face of the box on which the maximum lies, and the axis to halve."""
         face, centre, gains = self._linearised(objective, box, run)
@@ -219,7 +222,7 @@ class Search:
         most = max(gains)
         return upper, face, widest(face, self.box, [axis for axis, gain in enumerate(gains) if gain == most])
 
-    def _linearised(self, objective: Objective, box: Box, run: Run) -> tuple[Box, Point, list[End]]:
+    def _linearised(self, objective: NodeObjective, box: Box, run: Evaluation) -> tuple[Box, Point, list[End]]:
         """The face that holds the maximum, a centre on it, and the most that each input can add from there."""
         objective.slopes.resume(run)
         self.work += objective.slopes.cost
@@ -234,12 +237,12 @@ class Search:
         ]
         return face, centre, gains
 
-    def _try(self, objective: Objective, point: Point, limits: Limits | None, upper: End) -> Interval | None:
+    def _try(self, objective: NodeObjective, point: Point, limits: Constraints | None, upper: End) -> Interval | None:
         """The value at a point, which may raise the lower bound. Precision grows if rounding hides the answer."""
         while True:
             run = objective.value.at(point, self.rounding, limits)
             self.work += objective.value.cost * self.rounding.bits // FIRST_BITS
-            if run.is_impossible or (value := run.values[objective.node]) is None:
+            if run.is_infeasible or (value := run.values[objective.node]) is None:
                 return None
             is_known = not run.has_pole and (limits is not None or not any(run.values[n] for n in run.outside))
             if is_known and value[0] > self.lower:

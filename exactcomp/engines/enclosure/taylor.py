@@ -1,6 +1,6 @@
 """Taylor models of second order on many boxes at once, in which the terms of a dense layer cancel.
 
-On a box, each node is centre + Σ slopeᵢ·εᵢ ± rest, where εᵢ ∈ [−1, 1] is input i moved and scaled. Its form is the
+On a box, each node is centre + Σ slopeᵢ·εᵢ ± rest, where εᵢ ∈ [−1, 1] is input i copies and scaled. Its form is the
 array (centre, slopes…, rest) on axis 1, with nodes on axis 0 and boxes on axis 2. What the rest stands for is linear in
 those of the sources, plus a part of the node's own: a product of two linear terms, and an error of third order that
 holds all rounding. One pass backward gathers the products with their signs, so only the errors add up.
@@ -18,7 +18,7 @@ from exactcomp.core.table import Floats, Table
 from exactcomp.engines.enclosure.batches import BatchEvaluator, Group, Matrix
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.quadratics import Quadratic
-from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit
 from exactcomp.intervals import floats
 from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
 from exactcomp.intervals.tables import slopes_of
@@ -39,13 +39,15 @@ class _Expansion(NamedTuple):
 class TaylorEvaluator:
     """Bounds one node, whose tables must not jump, from above by a `Quadratic` in the inputs."""
 
-    def __init__(self, tape: Tape, node: int) -> None:
-        self.intervals = BatchEvaluator(tape, [node])
-        self.inputs = tape.input_size
+    def __init__(self, circuit: SmoothCircuit, node: int) -> None:
+        self.intervals = BatchEvaluator(circuit, [node])
+        self.inputs = circuit.input_size
         self.scatters = [list(map(_Scatter, group.sources)) for group in self.intervals.groups]
         # A step takes fewer than inputs + 16 roundings, each relative to a size that it names.
         self.relative = (self.inputs + 16) * ROUNDING
-        self.backward_relative = 4 * sum(len(tape.nodes[n].sources) + 8 for n in tape.needed_by([node])) * ROUNDING
+        self.backward_relative = (
+            4 * sum(len(circuit.nodes[n].sources) + 8 for n in circuit.needed_by([node])) * ROUNDING
+        )
         self.cost = self.intervals.cost * (self.inputs + 6) * 2 // 3
         self.overhead = 4 * self.intervals.overhead
 
@@ -93,7 +95,7 @@ class _Pass:
         return Quadratic(self.middle, self.radius, np.nextafter(form[0] + excess, np.inf), form[1:-1], matrix)
 
     def _sum(self, group: Group) -> list[Floats]:
-        sums = group.data
+        sums = group.function
         rows = group.rows
         form = self.forms[group.rows]
         sources = self.forms[sums.sources]
@@ -159,7 +161,7 @@ class _Pass:
         done = zip(self.evaluator.intervals.groups, self.evaluator.scatters, self.slopes, strict=False)
         for group, scatters, slopes in checked(reversed(list(done))):
             if group.kind == "sum":
-                factors[group.data.sources] += _times(group.data.signed.weights.T, factors[group.rows])
+                factors[group.function.sources] += _times(group.function.signed.weights.T, factors[group.rows])
             for scatter, slope in zip(scatters, slopes, strict=True):
                 scatter.add(factors, factors[group.rows] * slope[:, None])
         return factors
@@ -198,12 +200,12 @@ def _middle_and_radius(low: Floats, high: Floats) -> Ends:
 def _expand(group: Group, centres: list[Floats], low: Floats, high: Floats) -> _Expansion:
     """The expansion of a group whose first source lies between `low` and `high`."""
     if group.kind == "smooth":
-        return _of_smooth(group.data, centres[0], low, high)
+        return _of_smooth(group.function, centres[0], low, high)
     if group.kind == "square":
         return _Expansion(centres[0] ** 2, [2 * centres[0]], 1.0, 0.0)
     if group.kind in ("product", "gate"):
         return _Expansion(centres[0] * centres[1], centres[::-1], 1.0, 0.0)
-    return _of_table(group.data, centres[0], low, high)
+    return _of_table(group.function, centres[0], low, high)
 
 
 def _of_smooth(function: SmoothFunction, centre: Floats, low: Floats, high: Floats) -> _Expansion:
@@ -227,11 +229,11 @@ def _enclosed(evaluator: BatchEvaluator, low: Floats, high: Floats) -> Ends:
 @cache
 def _derivatives(function: SmoothFunction) -> tuple[BatchEvaluator, BatchEvaluator]:
     """Evaluators for the orders 0 to 2, and for the order 3."""
-    tape = Tape(1)
-    nodes = [tape.smooth(function, 0)]
+    circuit = SmoothCircuit(1)
+    nodes = [circuit.smooth(function, 0)]
     for _ in range(3):
-        nodes += jacobian(tape, nodes[-1:])[0]
-    return BatchEvaluator(tape, nodes[:3]), BatchEvaluator(tape, nodes[3:])
+        nodes += jacobian(circuit, nodes[-1:])[0]
+    return BatchEvaluator(circuit, nodes[:3]), BatchEvaluator(circuit, nodes[3:])
 
 
 def _of_table(table: Table, centre: Floats, low: Floats, high: Floats) -> _Expansion:

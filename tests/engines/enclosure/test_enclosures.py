@@ -13,7 +13,7 @@ from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
 from exactcomp.engines.enclosure import enclose
 from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.recording import record
+from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals import floats
 from exactcomp.intervals.rational import WHOLE_LINE, domain_of, rounding
 from tests.engines.enclosure import oracle
@@ -26,8 +26,8 @@ FUNCTIONS = [
 
 def in_floats(program, low, high):
     """The batch for the one output and then its derivatives; these hold only where no jump is near."""
-    tape, outputs = record(program)
-    batch = BatchEvaluator(tape, outputs, jacobian(tape, outputs)[0])(low, high)
+    circuit, outputs = build_circuit(program)
+    batch = BatchEvaluator(circuit, outputs, jacobian(circuit, outputs)[0])(low, high)
     batch.low[1:, batch.jumps > 0] = np.nan
     return batch
 
@@ -104,8 +104,8 @@ def test_floats_survive_underflow(scale):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_sum_that_overflows_has_no_infinite_inner_end(sign):
-    tape, outputs = record(ec.affine([[2 * sign, -2 * sign, sign]]).program)
-    evaluator, point = BatchEvaluator(tape, outputs), np.array([[1e308], [8e307], [1.0]])
+    circuit, outputs = build_circuit(ec.affine([[2 * sign, -2 * sign, sign]]).program)
+    evaluator, point = BatchEvaluator(circuit, outputs), np.array([[1e308], [8e307], [1.0]])
     (low, high), (group,) = evaluator.start(point, point), evaluator.groups
     with np.errstate(all="ignore"):
         group.apply(low, high)

@@ -15,7 +15,7 @@ from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
 from exactcomp.engines import cells, enclosure
 from exactcomp.engines.enclosure.quadratics import Quadratic
-from exactcomp.engines.enclosure.recording import record
+from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.engines.enclosure.taylor import TaylorEvaluator
 from exactcomp.intervals.floats import above, below
 from tests.engines.enclosure import oracle
@@ -34,10 +34,10 @@ def is_tight(bounds):
 
 @given(oracle.formulas(oracle.SMOOTH + oracle.KINKED * 3), oracle.boxes, st.sampled_from([1, -1]))
 def test_a_taylor_model_lies_above_the_function_and_below_its_bound(formula, box, sign):
-    tape, (output,) = record(ec.factor(sign * formula, inputs=["x", "y"]).with_scale_as_factor().program)
+    circuit, (output,) = build_circuit(ec.factor(sign * formula, inputs=["x", "y"]).with_scale_as_factor().program)
     first, last = zip(*as_box(box, 2), strict=True)
     with np.errstate(all="ignore"):
-        model = TaylorEvaluator(tape, output)(below(first)[:, None], above(last)[:, None])
+        model = TaylorEvaluator(circuit, output)(below(first)[:, None], above(last)[:, None])
         (upper,), _ = model.maximum(model.constant[0])
     middle, radius, constant, slopes, matrix = (part[..., 0] for part in model)
     for point in [*oracle.points_in(box, 8), *product(*([oracle.real(end) for end in side] for side in box))]:
@@ -49,8 +49,8 @@ def test_a_taylor_model_lies_above_the_function_and_below_its_bound(formula, box
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("values", [[0, 3, 4], [0, 1, 4]], ids=["concave", "convex"])
 def test_a_taylor_model_holds_a_table_on_either_side_of_its_chord(values, sign):
-    tape, (output,) = record(ec.interpolant([-1, 0, 1], values).program)
-    model = TaylorEvaluator(tape, tape.sum([(output, mpq(sign))]))(-np.ones((1, 1)), np.ones((1, 1)))
+    circuit, (output,) = build_circuit(ec.interpolant([-1, 0, 1], values).program)
+    model = TaylorEvaluator(circuit, circuit.sum([(output, mpq(sign))]))(-np.ones((1, 1)), np.ones((1, 1)))
     assert sign * values[1] <= model.constant[0]
 
 
@@ -66,9 +66,9 @@ def test_the_bound_on_a_quadratic_holds_where_ascent_finds_a_lesser_summit(size)
 
 
 def test_the_excess_of_a_taylor_model_is_of_third_order():
-    tape, (output,) = record(ec.factor("sin(x*y + z)*exp(x - z)/(2 + y)").program)
+    circuit, (output,) = build_circuit(ec.factor("sin(x*y + z)*exp(x - z)/(2 + y)").program)
     centre, radii = np.array([[0.3], [0.5], [-0.2]]), np.array([1e-2, 1e-3])
-    model = TaylorEvaluator(tape, output)(centre - radii, centre + radii)
+    model = TaylorEvaluator(circuit, output)(centre - radii, centre + radii)
     excess = model.constant - np.sin(-0.05) * np.exp(0.5) / 2.5
     assert 0 < 900 * excess[1] < excess[0]
 
@@ -78,10 +78,10 @@ def test_the_excess_of_a_taylor_model_is_of_third_order():
 def test_taylor_models_count_their_rounding(scale, sign):
     x, y, z = (ec.factor(name, inputs="x y z") for name in "xyz")
     F = (x + y / 3) * (x - y / 7) - x * x - x * y * 4 / 21 + y * y / 21 + z / 10
-    tape, (output,) = record(F.program)
+    circuit, (output,) = build_circuit(F.program)
     points = np.random.default_rng(0).normal(size=(3, 50)) * scale
     with np.errstate(all="ignore"):
-        models = TaylorEvaluator(tape, tape.sum([(output, mpq(sign))]))(points, np.nextafter(points, np.inf))
+        models = TaylorEvaluator(circuit, circuit.sum([(output, mpq(sign))]))(points, np.nextafter(points, np.inf))
         uppers, _ = models.maximum(0)
     assert all(sign * mpq(z) / 10 <= upper for z, upper in zip(points[2], uppers, strict=True))
 

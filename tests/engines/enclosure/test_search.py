@@ -13,7 +13,7 @@ from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import rational
 from exactcomp.engines import enclosure
-from exactcomp.engines.enclosure import continuity, search, swarm
+from exactcomp.engines.enclosure import continuity, float_queue, search
 from tests.engines.enclosure import oracle
 from tests.examples import examples
 
@@ -26,10 +26,10 @@ def short_search(request):
     """Each arithmetic from the start, and little work: bounds must hold whenever a search ends."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(search, "EXACT_WORK", 10**9 * (request.param == "rationals"))
-        patch.setattr(swarm, "INPUTS_FOR_MODELS", [2] * (request.param == "models"))
+        patch.setattr(float_queue, "INPUTS_FOR_MODELS", [2] * (request.param == "models"))
         patch.setattr(enclosure, "MAX_WORK", 150_000)
-        patch.setattr(enclosure, "LAST_WORK", 50_000)
-        patch.setattr(continuity, "MAX_WORK", 50_000)
+        patch.setattr(enclosure, "SHORT_WORK", 50_000)
+        patch.setattr(continuity, "MAX_CHECK_WORK", 50_000)
         yield
 
 

@@ -21,7 +21,8 @@ from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
 from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.tuning import SLICE_WEIGHTS
 from exactcomp.intervals import floats
 from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
 from exactcomp.intervals.tables import slopes_of
@@ -29,8 +30,6 @@ from exactcomp.intervals.tables import slopes_of
 VALUES = slice(0, 2)
 RATES = slice(2, 4)
 WHOLE, TINY, WHOLE_RATE, TINY_RATE = range(4)
-# An affine map is taken in slices of about this many weights.
-SLICE = 50_000
 
 
 def maximum(program: Program, box: Box) -> Bounds:
@@ -120,8 +119,8 @@ def _smooth(step: Smooth, arguments: Ends) -> tuple[Ends, Ends]:
 
 @lru_cache(maxsize=64)
 def _derivative(function: SmoothFunction) -> BatchEvaluator:
-    tape = Tape(1)
-    return BatchEvaluator(tape, jacobian(tape, [tape.smooth(function, 0)])[0])
+    circuit = SmoothCircuit(1)
+    return BatchEvaluator(circuit, jacobian(circuit, [circuit.smooth(function, 0)])[0])
 
 
 def _affine(affine: AffineMap, low: Floats, high: Floats) -> Ends:
@@ -133,7 +132,7 @@ def _affine(affine: AffineMap, low: Floats, high: Floats) -> Ends:
     sums = np.zeros((affine.output_size, 12))
     lengths = np.diff(affine.starts)
     filled = lengths.nonzero()[0]
-    cuts = affine.starts[filled].searchsorted(np.arange(0, len(affine.weights), SLICE)).tolist()
+    cuts = affine.starts[filled].searchsorted(np.arange(0, len(affine.weights), SLICE_WEIGHTS)).tolist()
     for first, last in pairwise(sorted({*cuts, len(filled)})):
         checkpoint()
         rows = filled[first:last]

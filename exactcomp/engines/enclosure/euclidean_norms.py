@@ -12,38 +12,38 @@ from gmpy2 import mpq
 from exactcomp.core.box import Box
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator, Run
-from exactcomp.engines.enclosure.spectral import spectral_norm
-from exactcomp.engines.enclosure.squares import as_squares
-from exactcomp.engines.enclosure.tape import Tape
+from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.tuning import FIRST_BITS, MAX_NORMS_AS_INPUTS
 from exactcomp.intervals.rational import ROOT, WHOLE_LINE, End, Interval, magnitude, rounding
+from exactcomp.intervals.spectral import spectral_norm
 
-FEW_CONES = 8
 
+class EuclideanNorms:
+    """The roots of sums of squares that the outputs need, each with the nodes of its vector u as its `components`."""
 
-class Cones:
-    """The roots of sums of squares that the outputs need, each with the nodes of its vector u as its `legs`."""
-
-    def __init__(self, tape: Tape, outputs: Sequence[int], norm: str) -> None:
-        self.tape = tape
+    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], norm: str) -> None:
+        self.circuit = circuit
         self.outputs = outputs
         self.norm = norm
-        self._values = Evaluator(tape, outputs)
+        self._values = Evaluator(circuit, outputs)
         self._cut = cache(self._with_inputs)
-        self.legs = {
-            number: [tape.product(base, tape.power(tape.sum([], weight), mpq(1, 2))) for base, weight in squares]
+        self.components = {
+            number: [
+                circuit.product(base, circuit.power(circuit.sum([], weight), mpq(1, 2))) for base, weight in squares
+            ]
             for number, node in self._values.steps
-            if node.data == ROOT and (squares := as_squares(tape, node.sources[0]))
+            if node.function == ROOT and (squares := circuit.as_squares(node.sources[0]))
         }
 
     def bound(self, box: Box) -> End:
         """An upper bound on the norm of the Jacobian, almost everywhere on the box."""
-        values = self._values.resume(Run(dict(enumerate(box)), rounding(FIRST_BITS), everywhere=True)).values
-        cones = [number for number in self.legs if values[number]]
-        tips = tuple([number for number in cones if not values[number][0]] or cones[:FEW_CONES])
+        values = self._values.resume(Evaluation(dict(enumerate(box)), rounding(FIRST_BITS), everywhere=True)).values
+        norms = [number for number in self.components if values[number]]
+        tips = tuple([number for number in norms if not values[number][0]] or norms[:MAX_NORMS_AS_INPUTS])
         matrices, evaluator = self._cut(tips)
         sides = dict(enumerate([*box, *(values[number] for number in tips)]))
-        found = evaluator.resume(Run(sides, rounding(FIRST_BITS), everywhere=True)).values
+        found = evaluator.resume(Evaluation(sides, rounding(FIRST_BITS), everywhere=True)).values
         constants = list[End]()
         for matrix, target in zip(matrices, [*"2" * len(tips), self.norm], strict=True):
             rows = [[found[node] or WHOLE_LINE for node in row] for row in matrix]
@@ -55,13 +55,15 @@ class Cones:
         return constants[-1]
 
     def _with_inputs(self, tips: tuple[int, ...]) -> tuple[list[list[list[int]]], Evaluator]:
-        """With these cones as further inputs: the Jacobian of the legs of each, and then that of the outputs."""
-        vectors = [*(self.legs[number] for number in tips), self.outputs]
-        tape = Tape(self.tape.input_size + len(tips))
-        inputs = enumerate(tips, self.tape.input_size)
-        moved = tape.take(self.tape, [node for vector in vectors for node in vector], {n: new for new, n in inputs})
-        matrices = [jacobian(tape, [moved[node] for node in vector]) for vector in vectors]
-        return matrices, Evaluator(tape, [node for matrix in matrices for row in matrix for node in row])
+        """With these norms as further inputs: the Jacobian of the components of each, and then that of the outputs."""
+        vectors = [*(self.components[number] for number in tips), self.outputs]
+        circuit = SmoothCircuit(self.circuit.input_size + len(tips))
+        inputs = enumerate(tips, self.circuit.input_size)
+        copies = circuit.copy_from(
+            self.circuit, [node for vector in vectors for node in vector], {n: new for new, n in inputs}
+        )
+        matrices = [jacobian(circuit, [copies[node] for node in vector]) for vector in vectors]
+        return matrices, Evaluator(circuit, [node for matrix in matrices for row in matrix for node in row])
 
 
 def _operator_norm(rows: list[list[Interval]], source: str, target: str) -> End:

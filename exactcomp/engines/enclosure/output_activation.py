@@ -22,11 +22,11 @@ from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, St
 from exactcomp.core.table import Table
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.enclosures import Encloser
-from exactcomp.engines.enclosure.evaluation import FIRST_BITS, Evaluator
-from exactcomp.engines.enclosure.objective import Objective
-from exactcomp.engines.enclosure.recording import record
-from exactcomp.engines.enclosure.search import LAST_WORK, Search
-from exactcomp.engines.enclosure.swarm import FEW_JUMPS
+from exactcomp.engines.enclosure.evaluation import Evaluator
+from exactcomp.engines.enclosure.objective import NodeObjective
+from exactcomp.engines.enclosure.search import BranchAndBound
+from exactcomp.engines.enclosure.simplifier import build_circuit
+from exactcomp.engines.enclosure.tuning import FEW_JUMPS, FIRST_BITS, MAX_SLABS, SHORT_WORK
 from exactcomp.intervals.rational import (
     ROOT,
     End,
@@ -37,8 +37,6 @@ from exactcomp.intervals.rational import (
     product,
     rounding,
 )
-
-MAX_SLABS = 400
 
 
 class _Steepest(NamedTuple):
@@ -69,7 +67,7 @@ def _table_count(steps: Sequence[Step]) -> int:
     return sum(len(step.sources) for step in steps if isinstance(step, Lookup))
 
 
-class Outer:
+class OutputActivation:
     """Each measure gives None where this method does not apply."""
 
     def __init__(self, inner: Program, outer: Program, box: Box, budget: Budget) -> None:
@@ -77,15 +75,17 @@ class Outer:
         self.box = box
         self.budget = budget
         self.engine: Any = import_module("exactcomp.engines.line" if len(box) == 1 else "exactcomp.engines.cells")
-        self.tape, (self.value,) = record(outer)
-        ((self.slope,),) = jacobian(self.tape, [self.value])
+        self.circuit, (self.value,) = build_circuit(outer)
+        ((self.slope,),) = jacobian(self.circuit, [self.value])
         self.rounding = rounding(FIRST_BITS + int(1 / budget.tolerance).bit_length())
         self.values = Encloser(inner)
         self.range = self.values(box, 0).ranges[0]
-        self.is_smooth = Evaluator(self.tape, [self.value, self.slope]).on((self.range,), self.rounding).is_continuous
+        self.is_smooth = (
+            Evaluator(self.circuit, [self.value, self.slope]).on((self.range,), self.rounding).is_continuous
+        )
 
     def _enclose(self, node: int, interval: Interval) -> Interval:
-        found: Interval = Evaluator(self.tape, [node]).on((interval,), self.rounding).values[node]
+        found: Interval = Evaluator(self.circuit, [node]).on((interval,), self.rounding).values[node]
         return found
 
     def maximum(self) -> Bounds | None:
@@ -154,7 +154,7 @@ class Outer:
     def _entry(self, slab: Interval, found: _Steepest, order: int) -> tuple[End, int, Interval, _Steepest]:
         if not found.slope[1]:
             return ZERO, order, slab, found
-        signed = [Objective(self.tape, self.tape.sum([(self.slope, sign)])) for sign in (ONE, -ONE)]
-        search = Search(signed, (slab,), replace(self.budget, tolerance=self.budget.tolerance / 4), ZERO)
-        search.run("outer slope", LAST_WORK)
+        signed = [NodeObjective(self.circuit, self.circuit.sum([(self.slope, sign)])) for sign in (ONE, -ONE)]
+        search = BranchAndBound(signed, (slab,), replace(self.budget, tolerance=self.budget.tolerance / 4), ZERO)
+        search.run("outer slope", SHORT_WORK)
         return -search.upper * found.slope[1], order, slab, found

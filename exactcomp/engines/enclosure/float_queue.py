@@ -10,16 +10,11 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.rational_array import Indices, Mask
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.batches import Batch, BatchEvaluator
-from exactcomp.engines.enclosure.objective import Objective, Part
+from exactcomp.engines.enclosure.objective import NodeObjective, Subproblem
 from exactcomp.engines.enclosure.taylor import TaylorEvaluator
+from exactcomp.engines.enclosure.tuning import FEW_JUMPS, INPUTS_FOR_MODELS, MAX_CANDIDATES, MAX_STEP_WORK
 from exactcomp.intervals.floats import ROUNDING, SMALLEST, above, below
 from exactcomp.intervals.rational import End
-
-MAX_STEP_WORK = 400_000
-FEW_JUMPS = 3
-SUMMITS = 32
-# With fewer inputs plain intervals are quick enough; with more, Taylor models cost more than they save.
-INPUTS_FOR_MODELS = range(3, 13)
 
 
 class _Boxes(NamedTuple):
@@ -56,19 +51,19 @@ class _Boxes(NamedTuple):
         return older, is_due & (self.upper - floor > (self.earlier - floor) / 5)
 
 
-class Step(NamedTuple):
+class FloatStep(NamedTuple):
     """A value reached at a point, and the boxes that floats cannot settle, each with its upper bound."""
 
     lower: End
     point: Point
-    returned: list[tuple[Part, End]]
+    returned: list[tuple[Subproblem, End]]
     work: int
 
 
-class Swarm:
+class FloatQueue:
     """The waiting boxes of one objective."""
 
-    def __init__(self, objective: Objective, whole: Box) -> None:
+    def __init__(self, objective: NodeObjective, whole: Box) -> None:
         self.objective = objective
         self.upper = -math.inf
         self.is_blurred = False
@@ -76,15 +71,15 @@ class Swarm:
         self._inner = above(first)[:, None], below(last)[:, None]
         self._sizes = (above(last) - below(first))[:, None]
         self._sizes[sorted(set(range(len(whole))) - set(objective.value.inputs))] = np.inf
-        self._origins: list[Part] = []
+        self._origins: list[Subproblem] = []
         self._new: list[End] = []
         self._boxes: _Boxes | None = None
-        tape = objective.tape
+        circuit = objective.circuit
         node = objective.node
-        self._at_points = BatchEvaluator(tape, [node])
-        self._on_boxes = BatchEvaluator(tape, [node], objective.gradient)
-        suits_models = tape.input_size in INPUTS_FOR_MODELS and not objective.value.switches
-        self._models = TaylorEvaluator(tape, node) if suits_models else None
+        self._at_points = BatchEvaluator(circuit, [node])
+        self._on_boxes = BatchEvaluator(circuit, [node], objective.gradient)
+        suits_models = circuit.input_size in INPUTS_FOR_MODELS and not objective.value.jump_arguments
+        self._models = TaylorEvaluator(circuit, node) if suits_models else None
         evaluators: list[BatchEvaluator | TaylorEvaluator] = [self._at_points, self._on_boxes]
         evaluators += [self._models] if self._models else []
         self._cost = 6 + (sum(evaluator.cost for evaluator in evaluators) + 6 * len(whole)) // 8
@@ -101,12 +96,12 @@ class Swarm:
     def floats_held(self) -> int:
         return 0 if self._boxes is None else self._boxes.low.size
 
-    def add(self, part: Part, upper: End) -> None:
+    def add(self, part: Subproblem, upper: End) -> None:
         self._origins.append(part)
         self._new.append(upper)
         self.upper = max(self.upper, float(above([upper])[0]))
 
-    def step(self, lower: End, enough: End) -> Step:
+    def step(self, lower: End, enough: End) -> FloatStep:
         """Halve the best boxes of those whose bound is above `enough`; those below `lower` are dropped."""
         boxes, waiting = self._take(below([enough])[0], max(MAX_STEP_WORK // self._cost // 2, 8))
         work = 2 * len(boxes.upper) * self._cost + self._overhead + waiting.low.size // 20
@@ -133,7 +128,7 @@ class Swarm:
         self.upper = float(self._boxes.upper.max(initial=-np.inf))
         best = reached.argmax()
         value = mpq(least[best]) if np.isfinite(least[best]) else -math.inf
-        return Step(value, tuple(map(mpq, points[:, best])), self._exact(boxes.chosen(is_open & is_stuck)), work)
+        return FloatStep(value, tuple(map(mpq, points[:, best])), self._exact(boxes.chosen(is_open & is_stuck)), work)
 
     def _take(self, enough: float, most: int) -> tuple[_Boxes, _Boxes]:
         boxes = self._boxes
@@ -158,11 +153,11 @@ class Swarm:
         if self._models is not None:
             upper, tops = self._models(boxes.low, boxes.high).maximum(floor)
             boxes = boxes._replace(upper=np.fmin(boxes.upper, upper)).chosen(~(upper <= floor))
-            summits = np.hstack([summits, tops[:, np.argsort(-upper)[:SUMMITS]]])
+            summits = np.hstack([summits, tops[:, np.argsort(-upper)[:MAX_CANDIDATES]]])
         return boxes, np.clip(np.nan_to_num(summits), *self._inner)
 
     def _on_faces(self, boxes: _Boxes, batch: Batch) -> tuple[_Boxes, Floats, Floats]:
-        """As `Search._linearised`, with the gains added up. A face stays one float thick, to hold the exact face."""
+        """As `BranchAndBound._linearised`, with the gains added up. A face stays one float thick, to hold the exact face."""
         is_smooth = (batch.jumps == 0) & np.isfinite(batch.high).all(axis=0)
         least = np.where(is_smooth, batch.low[1:], np.nan)
         most = np.where(is_smooth, batch.high[1:], np.nan)
@@ -178,7 +173,7 @@ class Swarm:
         axis = np.where((merit > 0).any(axis=0) & np.isfinite(batch.high[0]), merit.argmax(axis=0), -1)
         return boxes._replace(low=low, high=high, upper=np.fmin(boxes.upper, batch.high[0]), axis=axis), centres, total
 
-    def _exact(self, boxes: _Boxes) -> list[tuple[Part, End]]:
+    def _exact(self, boxes: _Boxes) -> list[tuple[Subproblem, End]]:
         """The boxes cut back to the parts from which they came; rounding had made them a little larger."""
         parts = []
         for low, high, upper, origin in zip(boxes.low.T, boxes.high.T, boxes.upper, boxes.origin, strict=True):
