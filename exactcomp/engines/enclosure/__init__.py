@@ -1,13 +1,33 @@
-"""Rigorous bounds for functions with products and smooth factors, by interval arithmetic and bisection."""
+"""Rigorous bounds for functions with products and smooth factors, by interval branch and bound.
 
-from contextlib import suppress
+The function and its derivatives, found by automatic differentiation, are nodes of one circuit. Running that circuit in
+interval arithmetic encloses their ranges on a box. A maximum is found by the Moore–Skelboe algorithm: the box with the
+highest upper bound is halved until that bound is near the best value met at a point. The mean-value form, the
+monotonicity test and second-order Taylor models tighten the bounds. A Lipschitz constant is the maximum of the
+Jacobian's norm, once the function is shown to be defined and continuous.
+
+- The circuit: `simplifier` builds it, and `derivatives` and `operator_norms` add to it.
+- Enclosures: `evaluation` on one box in rationals, `batches` on many in floats, `taylor` and `quadratics` by Taylor
+  models. `enclosures` offers the first to other packages.
+- Branch and bound: `search` in rationals, with `objective` and `boxes`, and `float_queue` for the bulk of a long one.
+- Preconditions: `domain` and `continuity`.
+- Special cases: `euclidean_norms`, `output_activation`, and `single_pass` for when there is no time to search.
+- `tuning` holds the constants.
+
+References
+----------
+R. E. Moore, Interval Analysis, Prentice-Hall, 1966.
+S. Skelboe, Computation of rational interval functions, BIT 14, 1974.
+E. Baumann, Optimal centered forms, BIT 28, 1988.
+E. Hansen and G. W. Walster, Global Optimization Using Interval Analysis, 2nd edition, Marcel Dekker, 2004.
+K. Makino and M. Berz, Taylor models and other validated functional inclusion methods, Int. J. Pure Appl. Math., 2003.
+"""
 
 import sympy
 
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program, Smooth
 from exactcomp.engines.enclosure.continuity import Continuity
@@ -16,8 +36,7 @@ from exactcomp.engines.enclosure.domain import is_shown_defined
 from exactcomp.engines.enclosure.enclosures import Encloser, Enclosure, enclose
 from exactcomp.engines.enclosure.euclidean_norms import EuclideanNorms
 from exactcomp.engines.enclosure.objective import NodeObjective
-from exactcomp.engines.enclosure.operator_norms import lines_of, norms_of, stretches_of
-from exactcomp.engines.enclosure.output_activation import OutputActivation, split
+from exactcomp.engines.enclosure.operator_norms import directional_norms_of, norms_of, vectors_of
 from exactcomp.engines.enclosure.search import BranchAndBound
 from exactcomp.engines.enclosure.simplifier import SmoothCircuit, build_circuit
 from exactcomp.engines.enclosure.tuning import MAX_INPUTS_WITH_DIRECTION, MAX_WORK, SHORT_WORK
@@ -28,9 +47,6 @@ __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     """Bounds on the essential supremum of the one output, where it has a value. Raises on finding a part without."""
-    with suppress(LimitError):
-        if (parts := split(program)) and (bounds := OutputActivation(*parts, box, budget).maximum()):
-            return bounds
     refuse_undefined(program, box, budget)
     circuit, (output,) = build_circuit(program)
     search = BranchAndBound([NodeObjective(circuit, output)], box, budget)
@@ -40,9 +56,6 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     """Bounds on the Lipschitz constant. The upper one is infinite unless every jump and undefined part is ruled out."""
-    with suppress(LimitError):
-        if (parts := split(program)) and (bounds := OutputActivation(*parts, box, budget).lipschitz(norm)):
-            return bounds
     circuit, outputs = build_circuit(program)
     is_defined = is_shown_defined(circuit, outputs, box, budget)
     continuity = Continuity(circuit, outputs, box)
@@ -50,26 +63,28 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     if continuity.jump is not None:
         return Bounds(sympy.oo, sympy.oo, continuity.jump)
     is_shown = is_defined and continuity.is_shown
-    lower, upper, witness = _steepest(circuit, outputs, box, norm, budget, MAX_WORK if is_shown else SHORT_WORK)
+    work = MAX_WORK if is_shown else SHORT_WORK
+    lower, upper, witness = _greatest_slope(circuit, outputs, box, norm, budget, work)
     return Bounds(as_sympy(lower), as_sympy(upper) if is_shown else sympy.oo, witness)
 
 
-def _steepest(
+def _greatest_slope(
     circuit: SmoothCircuit, outputs: list[int], box: Box, norm: str, budget: Budget, work: int
 ) -> tuple[End, End, Point]:
     """Bounds on the essential supremum of the Jacobian's norm, and a witness."""
-    lines = lines_of(circuit, jacobian(circuit, outputs), norm)
-    norms = EuclideanNorms(circuit, outputs, norm)
-    objectives = [NodeObjective(circuit, node) for node in norms_of(circuit, lines, norm)]
-    search = BranchAndBound(objectives, box, budget, ZERO, norms.bound if norms.components else None)
-    # A spectral norm has no gradient, so its search is quick only if the maximum is at a corner.
-    has_second = not objectives[0].has_gradient and len(box) + len(lines) - 1 <= MAX_INPUTS_WITH_DIRECTION
+    vectors = vectors_of(circuit, jacobian(circuit, outputs), norm)
+    roots = EuclideanNorms(circuit, outputs, norm)
+    objectives = [NodeObjective(circuit, node) for node in norms_of(circuit, vectors, norm)]
+    search = BranchAndBound(objectives, box, budget, ZERO, roots.bound if roots.components else None)
+    # A spectral norm has no gradient, so its search is quick only if the maximum is at a corner. If it is not, a second
+    # search takes the direction v in max ‖vᵀJ‖/‖v‖ as further inputs.
+    has_second = not objectives[0].has_gradient and len(box) + len(vectors) - 1 <= MAX_INPUTS_WITH_DIRECTION
     search.run("Lipschitz constant", min(work, 4 * SHORT_WORK) if has_second else work)
     if not has_second or search.upper <= search.enough:
         return search.lower, search.upper, search.witness
-    wider, nodes = stretches_of(circuit, lines)
-    directions = ((-ONE, ONE),) * (len(lines) - 1)
-    second = BranchAndBound([NodeObjective(wider, node) for node in nodes], box + directions, budget, search.lower)
+    extended, nodes = directional_norms_of(circuit, vectors)
+    directions = ((-ONE, ONE),) * (len(vectors) - 1)
+    second = BranchAndBound([NodeObjective(extended, node) for node in nodes], box + directions, budget, search.lower)
     second.run("Lipschitz constant", work)
     witness = second.witness[: len(box)] if second.lower > search.lower else search.witness
     return second.lower, min(search.upper, second.upper), witness

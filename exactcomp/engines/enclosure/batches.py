@@ -1,4 +1,4 @@
-"""Running a circuit on many boxes at once, in floats. Like nodes of one depth are computed together."""
+"""A circuit on many boxes at once, in float intervals. Nodes of one depth and operation are computed together."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -65,7 +65,7 @@ class Sums:
         return csr_array((entries, (rows, columns)), shape=shape)
 
     def _pair(self, dense: bool) -> list[Matrix]:
-        """The matrix, and that of its errors. A weight too small for floats counts in full there, and only there."""
+        """The matrix, and one that bounds its rounding errors. A weight too small for floats is all error."""
         sizes = np.tile(np.abs(self._weights), 2)
         signs = np.signbit(self._weights)
         width = len(self.sources)
@@ -95,7 +95,10 @@ class Sums:
 
 
 class Group(NamedTuple):
-    """Like nodes of one depth, which fill some `rows`. Each row of `sources` holds one operand of all the nodes."""
+    """Nodes of one depth and operation, which fill some `rows` of the arrays of values.
+
+    Each row of `sources` holds one operand of all the nodes. For sums, `function` is their `Sums`.
+    """
 
     kind: str
     rows: slice
@@ -119,13 +122,13 @@ class Group(NamedTuple):
         else:
             low[rows], high[rows] = floats.product(*operands)
             if kind == "gate":
-                is_shut = (operands[0][0] == 0) & (operands[0][1] == 0)
-                low[rows][is_shut] = high[rows][is_shut] = 0
+                is_zero = (operands[0][0] == 0) & (operands[0][1] == 0)
+                low[rows][is_zero] = high[rows][is_zero] = 0
         return 0
 
 
 class BatchEvaluator:
-    """Encloses the `leading` results and then the others."""
+    """Encloses the `leading` results, whose jumps are counted, and the `others`, such as their derivatives."""
 
     def __init__(self, circuit: SmoothCircuit, leading: Sequence[int], others: Sequence[int] = ()) -> None:
         first = set(circuit.needed_by(leading))

@@ -1,4 +1,9 @@
-"""Whether a function jumps: shown continuous by algebra on the jumps of its tables, or shown to jump by enclosures."""
+"""Whether a function is continuous on a box, although some of its tables jump.
+
+A jump of a table is removable if the outputs simplify to the same formula on both sides of it, or if its argument never
+crosses it. The box is bisected until each part meets only removable jumps. A true jump is proved by a gap in the range
+of an output on a part, with values on both sides: by the intermediate value theorem a continuous function has none.
+"""
 
 from collections import deque
 from collections.abc import Sequence
@@ -38,11 +43,10 @@ class Continuity:
             node for _, node in self.evaluator.steps if node.kind == "table" and not node.function.is_continuous
         ]
         # Beside a pole the slopes are unbounded, unless a flat piece of a table hides them: 1/x, clamped, jumps at 0.
-        has_tables = any(node.kind == "table" for _, node in self.evaluator.steps)
-        self.poles = self.evaluator.poles if has_tables else []
+        self.poles = self.evaluator.poles if tables else []
         self.is_shown = not (self.tables or self.poles)
         self.jump: Point | None = None
-        self._harmless: dict[tuple[int, mpq], bool] = {}
+        self._is_removable: dict[tuple[int, mpq], bool] = {}
         self._work = 0
 
     def decide(self, budget: Budget) -> None:
@@ -65,7 +69,7 @@ class Continuity:
             axis = widest(box, self.box, self.evaluator.inputs)
             if self.jump is not None or axis is None or self._work > MAX_CHECK_WORK or budget.expired:
                 return
-            # Depth first finds a jump soonest, but must not stay for ever at one spot that cannot be decided.
+            # Depth first finds a jump soonest. Tiny boxes wait, lest one undecidable spot take all the work.
             is_small = (box[axis][1] - box[axis][0]) * 2**40 < self.box[axis][1] - self.box[axis][0]
             lower, upper = halves(box, axis)
             waiting.append(upper)
@@ -73,27 +77,30 @@ class Continuity:
         self.is_shown = True
 
     def _may_jump(self, run: Evaluation, budget: Budget) -> bool:
-        felt = self._felt(run)
-        if any(number in felt and run.values[number] and not is_bounded(run.values[number]) for number in self.poles):
+        """Whether the box of an evaluation meets a pole, or a jump that is not shown to be removable."""
+        relevant = self._relevant_nodes(run)
+        if any(
+            number in relevant and run.values[number] and not is_bounded(run.values[number]) for number in self.poles
+        ):
             return True
-        knots = {(source, knot) for source, knot in run.jumps if source in felt}
+        knots = {(source, knot) for source, knot in run.jumps if source in relevant}
         for _, _, table, (source,) in checked(self.tables, 8):
-            if source in felt and run.values[source]:
+            if source in relevant and run.values[source]:
                 knots.update((source, knot) for knot in jumps_inside(table, run.values[source], MAX_KNOTS + 1))
         for place in sorted(knots) if len(knots) <= MAX_KNOTS else ():
-            if place not in self._harmless and self._work < MAX_CHECK_WORK and not budget.expired:
-                self._harmless[place] = self._sides_agree(*place) or self._only_touches(*place, budget)
-            if not self._harmless.get(place):
+            if place not in self._is_removable and self._work < MAX_CHECK_WORK and not budget.expired:
+                self._is_removable[place] = self._sides_agree(*place) or self._only_touches(*place, budget)
+            if not self._is_removable.get(place):
                 return True
         return len(knots) > MAX_KNOTS
 
-    def _felt(self, run: Evaluation) -> set[int]:
+    def _relevant_nodes(self, run: Evaluation) -> set[int]:
         """The nodes whose changes on this box may reach an output."""
-        felt = set(self.outputs)
+        relevant = set(self.outputs)
         for number, node in checked(reversed(self.evaluator.steps), 64):
-            if number in felt and (value := run.values[number]) and value[0] < value[1]:
-                felt.update(node.sources)
-        return felt
+            if number in relevant and (value := run.values[number]) and value[0] < value[1]:
+                relevant.update(node.sources)
+        return relevant
 
     def _sides_agree(self, source: int, knot: mpq) -> bool:
         """Whether, where the source equals the knot, the outputs are the same formula on each side of it."""
@@ -117,6 +124,7 @@ class Continuity:
         return False
 
     def _on_side(self, scratch: SmoothCircuit, source: int, knot: mpq, side: int) -> tuple[int, ...]:
+        """The outputs, rebuilt with the source set to the knot and its tables set to their limits from one side."""
         # Solved for its last term, the equation source = knot also reaches the other uses of that term.
         form = self.circuit.form(source)
         *others, (solved, weight) = form.terms()
@@ -139,7 +147,7 @@ class Continuity:
         self._work += 2 * len(cases) * self.evaluator.cost
         for output in self.outputs:
             for gap in _gaps([case.values[output] for case in cases if case.values[output]]):
-                tried = [self.evaluator.at(point, run.rounding) for point in _spread_points(box)]
+                tried = [self.evaluator.at(point, run.rounding) for point in _sample_points(box)]
                 self._work += len(tried) * self.evaluator.cost
                 values = [at.values[output] for at in tried if at.is_continuous and at.values[output]]
                 if any(value[1] < gap for value in values) and any(value[0] > gap for value in values):
@@ -151,7 +159,7 @@ def _rebuilt(scratch: SmoothCircuit, number: int, node: Node, sources: list[int]
     if node.kind == "table" and not node.function.is_continuous:
         x = scratch.constant_of(sources[0])
         if x is None or len({limit(node.function, x, side) for side in (-1, 0, 1)}) > 1:
-            # Another table may jump at the same place, so its value stays unknown.
+            # This table may jump at the same place. Its number stands in for it, so that it equals only itself.
             return scratch.unsimplified("table", sources, number)
     return scratch.copy(node._replace(kind="product") if node.kind == "gate" else node, sources)
 
@@ -167,7 +175,7 @@ def _gaps(intervals: list[Interval]) -> list[mpq]:
     return gaps
 
 
-def _spread_points(box: Box) -> list[Point]:
+def _sample_points(box: Box) -> list[Point]:
     """Points near the corners, and with many inputs near the middles of the faces as well."""
     near = [
         (low + (high - low) / (64 + axis), high - (high - low) / (67 + axis)) for axis, (low, high) in enumerate(box)

@@ -1,4 +1,4 @@
-"""Gradients, added to a circuit as more nodes. They hold almost everywhere, and know nothing of jumps."""
+"""Automatic differentiation, which adds nodes to the circuit. Derivatives hold almost everywhere and ignore jumps."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _DERIVED = {"sin": ("cos", ONE), "cos": ("sin", -ONE), "sinh": ("cosh", ONE), "c
 def jacobian(circuit: SmoothCircuit, results: Sequence[int]) -> list[list[int]]:
     """For each result the nodes of its derivative by each input.
 
-    From the inside out the enclosures are tighter, but the circuit grows with the number of inputs.
+    Forward mode gives tighter enclosures, but its size grows with the number of inputs.
     """
     needed = circuit.needed_by(results)
     inputs = [number for number in needed if number < circuit.input_size]
@@ -49,6 +49,7 @@ def _forward_mode(circuit: SmoothCircuit, needed: list[int], index: int) -> dict
 
 
 def _reverse_mode(circuit: SmoothCircuit, result: int) -> list[int]:
+    """The gradient of one result. `terms` collects the terms of each node's adjoint."""
     terms: defaultdict[int, list[tuple[int, mpq]]] = defaultdict(list, {result: [(circuit.one, ONE)]})
     varying = set(range(circuit.input_size))
     for number in (needed := circuit.needed_by([result])):
@@ -70,6 +71,7 @@ def _reverse_mode(circuit: SmoothCircuit, result: int) -> list[int]:
 
 
 def _partials(circuit: SmoothCircuit, number: int) -> list[tuple[int, int]]:
+    """Each source of a nonlinear node, with the node of the partial derivative by it."""
     kind, _, function, sources = circuit.nodes[number]
     if kind in ("product", "gate"):
         return [(sources[0], sources[1]), (sources[1], sources[0])]

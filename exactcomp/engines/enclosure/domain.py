@@ -1,4 +1,9 @@
-"""Whether a function has a real value almost everywhere on a box: shown, disproved, or left in doubt."""
+"""Whether a function has a real value almost everywhere on a box: proved, disproved, or left undecided.
+
+A value can be lacking on a set with volume in two ways: an argument leaves its function's domain, as in √(x − 1), or it
+is constant at a pole, as in 1/max(x, 0). Each suspect node is first cleared, if possible, by bounding its argument on
+the whole box. For the rest the box is bisected, as they may lie in a branch of a Piecewise that is not taken.
+"""
 
 from collections import deque
 from collections.abc import Sequence
@@ -39,7 +44,7 @@ def is_shown_defined(circuit: SmoothCircuit, outputs: Sequence[int], box: Box, b
 
 
 class _Domain:
-    """Holds the nodes whose argument may leave their domain (`strays`), or stay at a pole on a volume (`rests`)."""
+    """The suspects are the nodes whose argument `may_leave` their domain, or `may_stay_at_pole` on a volume."""
 
     def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box, budget: Budget) -> None:
         self.circuit = circuit
@@ -51,23 +56,22 @@ class _Domain:
         self.objective = cache(lambda node: NodeObjective(circuit, node))
         self.whole = self.evaluator.on(box, rounding(FIRST_BITS))
         poles = set(filter(self._meets_pole, self.evaluator.poles))
-        moving = nowhere_constant(circuit, set(map(self._argument, poles)))
-        self.rests = {number for number in poles if self._argument(number) not in moving}
-        self.strays = set(self.whole.outside)
+        varying = nowhere_constant(circuit, set(map(self._argument, poles)))
+        self.may_stay_at_pole = {number for number in poles if self._argument(number) not in varying}
+        self.may_leave = set(self.whole.outside)
         self._work = self._search_work = 0
 
     def decide(self) -> bool:
-        self._refuse_at(inner_point(self.box))
-        if not self._is_in_doubt(self.box, self.whole):
+        self._require_value_at(inner_point(self.box))
+        if not self._is_undecided(self.box, self.whole):
             return True
-        self.strays = {number for number in sorted(self.strays) if not self._stays_inside(number)}
-        self.rests = {number for number in sorted(self.rests) if not self._avoids_zero(number)}
-        # What is left may be harmless, in a branch of a Piecewise that is not taken there.
+        self.may_leave = {number for number in sorted(self.may_leave) if not self._stays_inside(number)}
+        self.may_stay_at_pole = {number for number in sorted(self.may_stay_at_pole) if not self._avoids_zero(number)}
         waiting = deque([self.box])
         while waiting:
             part = waiting.popleft()
-            if self._is_in_doubt(part, self.evaluator.on(part, self.whole.rounding)):
-                self._refuse_at(inner_point(part))
+            if self._is_undecided(part, self.evaluator.on(part, self.whole.rounding)):
+                self._require_value_at(inner_point(part))
                 axis = widest(part, self.box, self.evaluator.inputs)
                 if axis is None or self._work > MAX_CHECK_WORK or self.budget.expired:
                     return False
@@ -86,9 +90,10 @@ class _Domain:
     def _stays_inside(self, number: int) -> bool:
         for end, sign in zip(domain_of(self.circuit.nodes[number].function), (-ONE, ONE), strict=True):
             if abs(end) < INF:
-                search = self._search(self.circuit.sum([(self._argument(number), sign)], -sign * end), ZERO)
+                excess = self.circuit.sum([(self._argument(number), sign)], -sign * end)
+                search = self._search(excess, ZERO)
                 if search.upper > 0:
-                    self._refuse_at(search.witness)
+                    self._require_value_at(search.witness)
                     return False
         return True
 
@@ -98,17 +103,17 @@ class _Domain:
         square = self.circuit.product(*[self._argument(number)] * 2)
         return bool(self._search(self.circuit.sum([(square, -ONE)]), -INF).upper < 0)
 
-    def _is_in_doubt(self, part: Box, run: Evaluation) -> bool:
-        if not (self.strays or self.rests):
+    def _is_undecided(self, part: Box, run: Evaluation) -> bool:
+        if not (self.may_leave or self.may_stay_at_pole):
             return False
         cases = self.evaluator.cases(part, run, MAX_CASES)
         self._work += (BOX_WORK + self.evaluator.cost) * 2 * len(cases)
         for case in cases:
             used = self._used(case)
-            if any(self._may_stray(number, case) for number in used & self.strays):
+            if any(self._may_leave_in(number, case) for number in used & self.may_leave):
                 return True
-            for number in used & self.rests:
-                if self._may_rest(number, case):
+            for number in used & self.may_stay_at_pole:
+                if self._may_stay_at_pole_in(number, case):
                     if not run.jumps and run.values[self._argument(number)] == ZERO_INTERVAL:
                         raise UndefinedError(
                             _message(self.circuit.nodes[number].function, inner_point(part), "that is not 0")
@@ -117,23 +122,26 @@ class _Domain:
         return False
 
     def _used(self, run: Evaluation) -> set[int]:
-        """The nodes that the outputs need, without those behind a gate that is shut."""
+        """The nodes that the outputs need, without those behind a gate whose condition is 0."""
         used = set(self.outputs)
         for number, (kind, _, _, sources) in reversed(self.evaluator.steps):
             if number in used:
                 used.update(sources[:1] if kind == "gate" and run.values[sources[0]] == ZERO_INTERVAL else sources)
         return used
 
-    def _may_stray(self, number: int, case: Evaluation) -> bool:
+    def _may_leave_in(self, number: int, case: Evaluation) -> bool:
         if number not in case.outside:
             return False
         argument = self._argument(number)
         first, last = domain_of(self.circuit.nodes[number].function)
-        ranges = [case.values[argument], *(self._by_limit(argument, source, case) for source in case.limits)]
+        ranges = [
+            case.values[argument],
+            *(self._range_by_constraint(argument, source, case) for source in case.constraints),
+        ]
         return bool(max(low for low, _ in ranges) < first or min(high for _, high in ranges) > last)
 
-    def _by_limit(self, argument: int, source: int, case: Evaluation) -> Interval:
-        """The argument's range, with it written as a multiple of a limited source plus a remainder."""
+    def _range_by_constraint(self, argument: int, source: int, case: Evaluation) -> Interval:
+        """The argument's range, with it written as a multiple of a constrained source plus a remainder."""
         terms = self.circuit.terms_of(argument)
         others = self.circuit.terms_of(source)
         if not (shared := terms.keys() & others.keys() - {self.circuit.one}):
@@ -151,20 +159,20 @@ class _Domain:
             return False
         return self.circuit.nodes[number].function.name == "tan" or not least_magnitude(values[self._argument(number)])
 
-    def _may_rest(self, number: int, case: Evaluation) -> bool:
+    def _may_stay_at_pole_in(self, number: int, case: Evaluation) -> bool:
         if not self._meets_pole(number, case):
             return False
         argument = self._argument(number)
-        low, high = case.limits.get(argument, WHOLE_LINE)
+        low, high = case.constraints.get(argument, WHOLE_LINE)
         if low < high and 0 in (low, high) and self.circuit.nodes[number].function.name != "tan":
             return False
         # On a level set the gradient vanishes almost everywhere.
         objective = self.objective(argument)
-        slopes = objective.slopes.resume(Evaluation(dict(case.values), case.rounding, case.limits))
+        slopes = objective.slopes.resume(Evaluation(dict(case.values), case.rounding, case.constraints))
         self._work += objective.slopes.cost
         return not any(least_magnitude(slopes.values.get(node) or WHOLE_LINE) for node in objective.gradient)
 
-    def _refuse_at(self, point: Point) -> None:
+    def _require_value_at(self, point: Point) -> None:
         run = self.evaluator.at(point, self.whole.rounding)
         if any(run.values[output] is None for output in self.outputs):
             used = self._used(run)

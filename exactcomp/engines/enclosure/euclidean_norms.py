@@ -1,7 +1,7 @@
-"""A bound on the Lipschitz constant that stays tight at the tip of a Euclidean norm r = ‖u‖.
+"""A bound on the Lipschitz constant that stays tight where a Euclidean norm r = ‖u‖ vanishes.
 
-There the enclosure of ∇r = uᵀ·Du/r is unbounded on every box. But u/r is a unit vector, so r is no steeper than u.
-With r taken as one more input, the constant is at most that in the other inputs plus that in r times r's own.
+There the enclosure of ∇r = uᵀ·Du/r is unbounded on every box. But u/r is a unit vector, so Lip(r) ≤ Lip(u). Taking r
+as one more input of f(x, r), the chain rule gives Lip(f) ≤ ‖∂f/∂x‖ + ‖∂f/∂r‖·Lip(u).
 """
 
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ from exactcomp.intervals.spectral import spectral_norm
 
 
 class EuclideanNorms:
-    """The roots of sums of squares that the outputs need, each with the nodes of its vector u as its `components`."""
+    """The roots of sums of squares that the outputs need. `components` gives for each the nodes of its vector u."""
 
     def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], norm: str) -> None:
         self.circuit = circuit
         self.outputs = outputs
         self.norm = norm
         self._values = Evaluator(circuit, outputs)
-        self._cut = cache(self._with_inputs)
+        self._jacobians = cache(self._with_inputs)
         self.components = {
             number: [
                 circuit.product(base, circuit.power(circuit.sum([], weight), mpq(1, 2))) for base, weight in squares
@@ -40,25 +40,26 @@ class EuclideanNorms:
         """An upper bound on the norm of the Jacobian, almost everywhere on the box."""
         values = self._values.resume(Evaluation(dict(enumerate(box)), rounding(FIRST_BITS), everywhere=True)).values
         norms = [number for number in self.components if values[number]]
-        tips = tuple([number for number in norms if not values[number][0]] or norms[:MAX_NORMS_AS_INPUTS])
-        matrices, evaluator = self._cut(tips)
-        sides = dict(enumerate([*box, *(values[number] for number in tips)]))
+        chosen = tuple([number for number in norms if not values[number][0]] or norms[:MAX_NORMS_AS_INPUTS])
+        matrices, evaluator = self._jacobians(chosen)
+        sides = dict(enumerate([*box, *(values[number] for number in chosen)]))
         found = evaluator.resume(Evaluation(sides, rounding(FIRST_BITS), everywhere=True)).values
+        # The Lipschitz constant of each norm in turn, which may read the earlier ones, and last that of the outputs.
         constants = list[End]()
-        for matrix, target in zip(matrices, [*"2" * len(tips), self.norm], strict=True):
+        for matrix, target in zip(matrices, [*"2" * len(chosen), self.norm], strict=True):
             rows = [[found[node] or WHOLE_LINE for node in row] for row in matrix]
             total = _operator_norm([row[: len(box)] for row in rows], self.norm, target)
             for column, constant in enumerate(constants, len(box)):
-                if constant and (outer := _length([magnitude(row[column]) for row in rows], target)):
-                    total += outer * constant
+                if constant and (partial := _length([magnitude(row[column]) for row in rows], target)):
+                    total += partial * constant
             constants.append(total)
         return constants[-1]
 
-    def _with_inputs(self, tips: tuple[int, ...]) -> tuple[list[list[list[int]]], Evaluator]:
-        """With these norms as further inputs: the Jacobian of the components of each, and then that of the outputs."""
-        vectors = [*(self.components[number] for number in tips), self.outputs]
-        circuit = SmoothCircuit(self.circuit.input_size + len(tips))
-        inputs = enumerate(tips, self.circuit.input_size)
+    def _with_inputs(self, chosen: tuple[int, ...]) -> tuple[list[list[list[int]]], Evaluator]:
+        """With these norms as further inputs: the Jacobian of the vector of each, and then that of the outputs."""
+        vectors = [*(self.components[number] for number in chosen), self.outputs]
+        circuit = SmoothCircuit(self.circuit.input_size + len(chosen))
+        inputs = enumerate(chosen, self.circuit.input_size)
         copies = circuit.copy_from(
             self.circuit, [node for vector in vectors for node in vector], {n: new for new, n in inputs}
         )

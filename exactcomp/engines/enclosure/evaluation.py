@@ -1,4 +1,8 @@
-"""Running a circuit on intervals."""
+"""The natural interval extension of a circuit on one box, in rationals, with a record of where it may be discontinuous.
+
+Where the argument of a table may cross a jump, the evaluation can be split into cases, each of which constrains that
+argument to one side of the jump.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -34,7 +38,7 @@ from exactcomp.intervals.spectral import spectral_norm
 from exactcomp.intervals.tables import jumps_inside, limit, range_inside
 
 _LOG = SmoothFunction("log")
-_ENTIRE = frozenset(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "sigmoid"])
+_ANALYTIC = frozenset(["exp", "sin", "cos", "atan", "sinh", "cosh", "tanh", "erf", "sigmoid"])
 
 Constraints = Mapping[int, Interval]
 """For some nodes an open interval, or a single number, in which they are assumed to lie."""
@@ -49,7 +53,7 @@ class Evaluation:
 
     values: dict[int, Any]
     rounding: Rounding
-    limits: Constraints = field(default_factory=dict)
+    constraints: Constraints = field(default_factory=dict)
     at_point: bool = False
     everywhere: bool = False
     jumps: list[tuple[int, mpq]] = field(default_factory=list)
@@ -58,10 +62,11 @@ class Evaluation:
     """The smooth nodes whose argument may leave their domain."""
     has_pole: bool = False
     is_infeasible: bool = False
+    """Whether no point of the box meets the constraints. The values are then incomplete."""
 
     @property
     def is_continuous(self) -> bool:
-        """Whether the nodes run so far are shown to be continuous on the box, where they are defined."""
+        """Whether the nodes evaluated so far are shown to be continuous on the box, where they are defined."""
         return not (self.jumps or self.has_pole or any(self.values[number] for number in self.outside))
 
 
@@ -76,26 +81,28 @@ class Evaluator:
         self.inputs = [number for number in self.needed if number < circuit.input_size]
         self.poles = [number for number, node in self.steps if node.kind == "smooth" and has_poles(node.function)]
         self.cost = sum(NODE_WORK[node.kind] * (len(node.sources) + 2) for _, node in checked(self.steps, 1000))
-        stepping = [
+        jumping = [
             node for _, node in self.steps if node.kind in ("table", "slope") and not node.function.is_continuous
         ]
-        self.jump_arguments = {node.sources[0] for node in stepping}
+        self.jump_arguments = {node.sources[0] for node in jumping}
         """The arguments of tables that jump."""
-        self.may_be_constant = {node.sources[0] for node in stepping if node.kind == "table"}
-        """Those at whose knots a table's own value may matter, since they may stay there on a set with volume."""
+        self.may_be_constant = {node.sources[0] for node in jumping if node.kind == "table"}
+        """Those that may be constant on a set with volume, so that a table's value at the jump itself may matter."""
         if self.may_be_constant:
             self.may_be_constant -= nowhere_constant(circuit, self.may_be_constant)
 
-    def on(self, box: Box, rounding: Rounding, limits: Constraints | None = None) -> Evaluation:
-        return self.resume(Evaluation(dict(enumerate(box)), rounding, limits or {}))
+    def on(self, box: Box, rounding: Rounding, constraints: Constraints | None = None) -> Evaluation:
+        return self.resume(Evaluation(dict(enumerate(box)), rounding, constraints or {}))
 
-    def at(self, point: Point, rounding: Rounding, limits: Constraints | None = None) -> Evaluation:
-        """The limits at a point: from all sides, or from within a box on which the `limits` leave no jump."""
-        return self.resume(Evaluation({i: (x, x) for i, x in enumerate(point)}, rounding, limits or {}, limits is None))
+    def at(self, point: Point, rounding: Rounding, constraints: Constraints | None = None) -> Evaluation:
+        """The values at a point, with their limits from all sides, or only from the side that `constraints` allow."""
+        values = {index: (x, x) for index, x in enumerate(point)}
+        return self.resume(Evaluation(values, rounding, constraints or {}, at_point=constraints is None))
 
     def resume(self, run: Evaluation) -> Evaluation:
+        """Add this evaluator's nodes to an evaluation that holds the inputs and the `known` nodes."""
         values = run.values
-        limits = run.limits
+        constraints = run.constraints
         shortened = run.rounding.shortened
         for number, node in checked(self.steps, 32):
             kind, forms, function, sources = node
@@ -104,23 +111,23 @@ class Evaluator:
             if kind == "input":
                 value = values[number]
             elif None in arguments:
-                gate = arguments[0] if kind == "gate" and not least_magnitude(arguments[0] or ZERO_INTERVAL) else None
-                value = gate and (ZERO_INTERVAL if gate == ZERO_INTERVAL else WHOLE_LINE)
+                value = _gate_of_undefined(arguments[0]) if kind == "gate" else None
                 run.has_pole |= value == WHOLE_LINE
             elif kind == "sum":
                 value = shortened(weighted_sum(arguments, forms[0].weights, forms[0].constant))
             elif kind == "product" or kind == "gate":
                 value = shortened(square(arguments[0]) if sources[0] == sources[1] else product(*arguments))
                 if value[0] == -INF and self.circuit.nodes[sources[1]] == node_of("smooth", forms[0], function=_LOG):
-                    value = -run.rounding.image(ROOT, (ZERO, max(arguments[0][1], ZERO)))[1], value[1]  # x·log(x) ≥ −√x
+                    # x·log(x) ≥ −√x, although log(x) has no lower bound.
+                    value = -run.rounding.image(ROOT, (ZERO, max(arguments[0][1], ZERO)))[1], value[1]
             elif kind == "smooth":
                 value = _smooth(run, number, node)
             elif kind == "spectral":
                 value = spectral_norm(arguments, function, run.rounding)
             else:
                 value = self._look_up(run, node)
-            if number in limits and value:
-                value = max(value[0], limits[number][0]), min(value[1], limits[number][1])
+            if number in constraints and value:
+                value = max(value[0], constraints[number][0]), min(value[1], constraints[number][1])
                 if value[0] > value[1]:
                     run.is_infeasible = True
                     return run
@@ -128,17 +135,20 @@ class Evaluator:
         return run
 
     def _look_up(self, run: Evaluation, node: Node) -> Interval:
+        """The range of a table. The jumps that its argument may meet are recorded."""
         kind, _, table, (source,) = node
         low, high = interval = run.values[source]
         if table.is_continuous:
             return (table(low),) * 2 if low == high else range_inside(table, interval, with_knots=False)
-        first, last = run.limits.get(source, WHOLE_LINE)
+        first, last = run.constraints.get(source, WHOLE_LINE)
         knots_count = kind == "table" and (run.everywhere or source in self.may_be_constant)
         if low < high:
             values = list(range_inside(table, interval, with_knots=knots_count))
             run.jumps += [(source, knot) for knot in jumps_inside(table, interval, 1)]
         else:
+            # At an end of its constraint, the argument approaches the knot from within.
             values = [limit(table, low, (low < last) - (first < low))]
+        # A jump at an end of the interval counts for limits at a point, and if the argument may stay at that end.
         for end, inward in ((low, 1), (high, -1)):
             if first < end < last and (run.at_point or (knots_count and low < high)):
                 beside = [limit(table, end, side) for side in ((-1, 0, 1) if run.at_point else (0, inward))]
@@ -148,21 +158,22 @@ class Evaluator:
         return min(values), max(values)
 
     def cases(self, box: Box, run: Evaluation, most: int) -> list[Evaluation]:
-        """Runs that cover the box together, split at jumps for as long as they are no more than `most`."""
+        """Evaluations that cover the box together, split at jumps for as long as they are no more than `most`."""
         finished = list[Evaluation]()
         waiting = [run]
         while waiting:
             run = waiting.pop(0)
             if run.jumps and len(finished) + len(waiting) + 2 <= most:
-                parts = (self.on(box, run.rounding, limits) for limits in self._sides(run))
+                parts = (self.on(box, run.rounding, constraints) for limits in self._sides(run))
                 waiting += [part for part in parts if not part.is_infeasible]
             else:
                 finished.append(run)
         return finished
 
     def _sides(self, run: Evaluation) -> Iterator[Constraints]:
+        """The constraints for an argument below, above and at the first jump, as far as these can occur."""
         source, knot = run.jumps[0]
-        first, last = run.limits.get(source, WHOLE_LINE)
+        first, last = run.constraints.get(source, WHOLE_LINE)
         low, high = run.values[source]
         for side, occurs in (
             ((first, knot), low < knot),
@@ -170,7 +181,14 @@ class Evaluator:
             ((knot, knot), source in self.may_be_constant),
         ):
             if occurs:
-                yield {**run.limits, source: side}
+                yield {**run.constraints, source: side}
+
+
+def _gate_of_undefined(condition: Interval | None) -> Interval | None:
+    """A gate with an undefined argument has a value only where its condition is 0."""
+    if condition is None or least_magnitude(condition):
+        return None
+    return ZERO_INTERVAL if condition == ZERO_INTERVAL else WHOLE_LINE
 
 
 def _smooth(run: Evaluation, number: int, node: Node) -> Interval | None:
@@ -188,12 +206,16 @@ def _smooth(run: Evaluation, number: int, node: Node) -> Interval | None:
 
 
 def nowhere_constant(circuit: SmoothCircuit, candidates: set[int]) -> set[int]:
-    """Nodes that take each value on a null set only: analytic ones that vary, and their images under like maps."""
+    """Some nodes, among those that the candidates need, that take each value on a null set only.
+
+    A real-analytic function has this property unless it is constant, which two points can rule out. A function of one
+    variable that has no flat piece passes the property on.
+    """
     needed = circuit.needed_by(candidates)
     analytic = set[int]()
     for number in checked(needed, 256):
         kind, _, function, sources = circuit.nodes[number]
-        is_entire = kind in ("input", "sum", "product") or (kind == "smooth" and function.name in _ENTIRE)
+        is_entire = kind in ("input", "sum", "product") or (kind == "smooth" and function.name in _ANALYTIC)
         if is_entire and analytic.issuperset(sources):
             analytic.add(number)
     evaluator = Evaluator(circuit, analytic)
@@ -205,7 +227,7 @@ def nowhere_constant(circuit: SmoothCircuit, candidates: set[int]) -> set[int]:
     found = {number for number in analytic if here[number][1] < there[number][0] or there[number][1] < here[number][0]}
     for number in needed:
         kind, _, function, sources = circuit.nodes[number]
-        keeps_apart = kind != "table" or (isinstance(function, Table) and function.slopes.entries.all())
-        if len(set(sources)) == 1 and sources[0] in found and keeps_apart and kind != "slope":
+        has_no_flat_piece = kind != "table" or (isinstance(function, Table) and function.slopes.entries.all())
+        if len(set(sources)) == 1 and sources[0] in found and has_no_flat_piece and kind != "slope":
             found.add(number)
     return found

@@ -1,4 +1,8 @@
-"""The bulk of a long search: thousands of boxes halved at a time, in floats."""
+"""The bulk of a long branch and bound: thousands of boxes halved at a time, in float intervals.
+
+A step does for arrays of boxes what `BranchAndBound._examine` does for one. Boxes on which floats make no progress, for
+rounding or for a jump, go back to the search in rationals.
+"""
 
 import math
 from typing import NamedTuple
@@ -44,11 +48,11 @@ class _Boxes(NamedTuple):
         both.high[self.axis, columns] = both.low[self.axis, columns + len(columns)] = middle
         return both
 
-    def aged(self, floor: float, period: int) -> tuple["_Boxes", Mask]:
-        """The boxes one halving older, and those whose excess over the floor fell too little in a whole period."""
+    def aged(self, incumbent: float, period: int) -> tuple["_Boxes", Mask]:
+        """The boxes one halving older, and those whose gap to the lower bound fell too little in a period."""
         is_due = self.age >= period
         older = self._replace(earlier=np.where(is_due, self.upper, self.earlier), age=~is_due * (self.age + 1))
-        return older, is_due & (self.upper - floor > (self.earlier - floor) / 5)
+        return older, is_due & (self.upper - incumbent > (self.earlier - incumbent) / 5)
 
 
 class FloatStep(NamedTuple):
@@ -61,12 +65,12 @@ class FloatStep(NamedTuple):
 
 
 class FloatQueue:
-    """The waiting boxes of one objective."""
+    """The waiting boxes of one objective. Once it `is_limited_by_rounding`, it should be given no new ones."""
 
     def __init__(self, objective: NodeObjective, whole: Box) -> None:
         self.objective = objective
         self.upper = -math.inf
-        self.is_blurred = False
+        self.is_limited_by_rounding = False
         first, last = zip(*whole, strict=True)
         self._inner = above(first)[:, None], below(last)[:, None]
         self._sizes = (above(last) - below(first))[:, None]
@@ -82,6 +86,7 @@ class FloatQueue:
         self._models = TaylorEvaluator(circuit, node) if suits_models else None
         evaluators: list[BatchEvaluator | TaylorEvaluator] = [self._at_points, self._on_boxes]
         evaluators += [self._models] if self._models else []
+        # The work for one box and for one step, in the units of `tuning`.
         self._cost = 6 + (sum(evaluator.cost for evaluator in evaluators) + 6 * len(whole)) // 8
         self._overhead = 150 * (sum(evaluator.overhead for evaluator in evaluators) + 10)
 
@@ -107,23 +112,25 @@ class FloatQueue:
         work = 2 * len(boxes.upper) * self._cost + self._overhead + waiting.low.size // 20
         with np.errstate(all="ignore"):
             boxes = boxes.halved()
-            floor = below([lower])[0]
-            boxes, summits = self._by_models(boxes, floor)
+            incumbent = below([lower])[0]
+            boxes, candidates = self._by_models(boxes, incumbent)
             batch = self._on_boxes(boxes.low, boxes.high)
             boxes, centres, gains = self._on_faces(boxes, batch)
-            points = np.hstack([centres, summits])
+            points = np.hstack([centres, candidates])
             (least,), (most,), _ = self._at_points(points, points)
             reached = np.nan_to_num(least, nan=-np.inf)
-            floor = max(floor, reached.max())
+            incumbent = max(incumbent, reached.max())
             count = len(boxes.upper)
             by_mean_value = most[:count] + gains + (np.abs(most[:count]) + gains) * (len(centres) + 4) * ROUNDING
             boxes = boxes._replace(upper=np.fmin(boxes.upper, by_mean_value))
-            is_blurred = 4 * (most - least)[:count] > boxes.upper - floor
-            boxes, is_stalled = boxes.aged(floor, 2 * len(self.objective.value.inputs))
+            is_noisy = 4 * (most - least)[:count] > boxes.upper - incumbent
+            boxes, is_stalled = boxes.aged(incumbent, 2 * len(self.objective.value.inputs))
         # On a jump or two, a bound that falls no faster than the width may need the split into cases.
-        is_stuck = (boxes.axis < 0) | is_blurred | (is_stalled & (batch.jumps > 0) & (batch.jumps <= FEW_JUMPS))
-        is_open = boxes.upper > floor
-        self.is_blurred |= bool((is_blurred & (boxes.upper == boxes.upper.max(initial=-np.inf)) & is_open).any())
+        is_stuck = (boxes.axis < 0) | is_noisy | (is_stalled & (batch.jumps > 0) & (batch.jumps <= FEW_JUMPS))
+        is_open = boxes.upper > incumbent
+        self.is_limited_by_rounding |= bool(
+            (is_noisy & (boxes.upper == boxes.upper.max(initial=-np.inf)) & is_open).any()
+        )
         self._boxes = waiting.joined(boxes.chosen(is_open & ~is_stuck))
         self.upper = float(self._boxes.upper.max(initial=-np.inf))
         best = reached.argmax()
@@ -131,6 +138,7 @@ class FloatQueue:
         return FloatStep(value, tuple(map(mpq, points[:, best])), self._exact(boxes.chosen(is_open & is_stuck)), work)
 
     def _take(self, enough: float, most: int) -> tuple[_Boxes, _Boxes]:
+        """The boxes to halve, which are about the best quarter and at most `most`, and those that go on waiting."""
         boxes = self._boxes
         if self._new:
             parts = self._origins[-len(self._new) :]
@@ -147,31 +155,36 @@ class FloatQueue:
         order = np.argpartition(-boxes.upper, count - 1)
         return boxes.chosen(order[:count]), boxes.chosen(order[count:])
 
-    def _by_models(self, boxes: _Boxes, floor: float) -> tuple[_Boxes, Floats]:
-        """The boxes that Taylor models leave above the floor, and at least one point worth trying."""
-        summits = boxes.high[:, :1] / 2 + boxes.low[:, :1] / 2
+    def _by_models(self, boxes: _Boxes, incumbent: float) -> tuple[_Boxes, Floats]:
+        """The boxes that Taylor models leave above the lower bound, and at least one point worth trying."""
+        candidates = boxes.high[:, :1] / 2 + boxes.low[:, :1] / 2
         if self._models is not None:
-            upper, tops = self._models(boxes.low, boxes.high).maximum(floor)
-            boxes = boxes._replace(upper=np.fmin(boxes.upper, upper)).chosen(~(upper <= floor))
-            summits = np.hstack([summits, tops[:, np.argsort(-upper)[:MAX_CANDIDATES]]])
-        return boxes, np.clip(np.nan_to_num(summits), *self._inner)
+            upper, maximizers = self._models(boxes.low, boxes.high).maximum(incumbent)
+            boxes = boxes._replace(upper=np.fmin(boxes.upper, upper)).chosen(~(upper <= incumbent))
+            candidates = np.hstack([candidates, maximizers[:, np.argsort(-upper)[:MAX_CANDIDATES]]])
+        return boxes, np.clip(np.nan_to_num(candidates), *self._inner)
 
     def _on_faces(self, boxes: _Boxes, batch: Batch) -> tuple[_Boxes, Floats, Floats]:
-        """As `BranchAndBound._linearised`, with the gains added up. A face stays one float thick, to hold the exact face."""
+        """The monotonicity test and the mean-value form: each box's face, a centre, and the most to gain from it.
+
+        A face stays one float thick, so that it holds the exact face.
+        """
         is_smooth = (batch.jumps == 0) & np.isfinite(batch.high).all(axis=0)
         least = np.where(is_smooth, batch.low[1:], np.nan)
         most = np.where(is_smooth, batch.high[1:], np.nan)
         low = np.where(least >= 0, np.maximum(np.nextafter(boxes.high, -np.inf), boxes.low), boxes.low)
         high = np.where((most <= 0) & (least < 0), np.minimum(np.nextafter(low, np.inf), boxes.high), boxes.high)
+        # Baumann's centre where the slope changes sign; else one off the diagonals, where kinks tend to lie.
         off_diagonal = 0.45 + np.arange(len(low))[:, None] % 5 / 41
         share = np.where((least < 0) & (most > 0), most / (most - least), off_diagonal)
         centres = np.clip(np.clip(low + (high - low) * share, low, high), *self._inner)
         gains = np.maximum(np.maximum(most * (high - centres), least * (low - centres)), 0)
         total = np.where(((low <= centres) & (centres <= high)).all(axis=0), gains.sum(axis=0) + SMALLEST, np.nan)
         can_halve = high - low > 8 * ROUNDING * np.maximum(-low, high) + SMALLEST
-        merit = np.where(is_smooth, gains, (high - low) / self._sizes) * can_halve
-        axis = np.where((merit > 0).any(axis=0) & np.isfinite(batch.high[0]), merit.argmax(axis=0), -1)
-        return boxes._replace(low=low, high=high, upper=np.fmin(boxes.upper, batch.high[0]), axis=axis), centres, total
+        priority = np.where(is_smooth, gains, (high - low) / self._sizes) * can_halve
+        axis = np.where((priority > 0).any(axis=0) & np.isfinite(batch.high[0]), priority.argmax(axis=0), -1)
+        upper = np.fmin(boxes.upper, batch.high[0])
+        return boxes._replace(low=low, high=high, upper=upper, axis=axis), centres, total
 
     def _exact(self, boxes: _Boxes) -> list[tuple[Subproblem, End]]:
         """The boxes cut back to the parts from which they came; rounding had made them a little larger."""
@@ -181,6 +194,6 @@ class FloatQueue:
             box = tuple(
                 (max(mpq(a), first), min(mpq(b), last)) for a, b, (first, last) in zip(low, high, part.box, strict=True)
             )
-            if all(a < b or (a == b and part.limits is not None) for a, b in box):
+            if all(a < b or (a == b and part.constraints is not None) for a, b in box):
                 parts.append((part._replace(box=box), mpq(upper) if np.isfinite(upper) else math.inf))
         return parts

@@ -1,4 +1,4 @@
-"""What a search maximises, and the parts of the box that it has yet to look at."""
+"""What branch and bound maximises, and its subproblems."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from exactcomp.intervals.tables import line_inside
 
 
 class NodeObjective:
-    """A node, with what it takes to enclose it and its gradient."""
+    """A node to be maximised, with evaluators for its `value` and for the `slopes` that make up its gradient."""
 
     def __init__(self, circuit: SmoothCircuit, node: int) -> None:
         self.circuit = circuit
@@ -61,9 +61,9 @@ class NodeObjective:
 
 
 class Subproblem(NamedTuple):
-    """A box that waits to be halved along `axis`. With `limits` it has no jump, and may have shrunk to a face."""
+    """A box that waits to be halved along `axis`. With `constraints` it has no jump, and may have shrunk to a face."""
 
     objective: NodeObjective
     box: Box
-    limits: Constraints | None
+    constraints: Constraints | None
     axis: int

@@ -8,46 +8,50 @@ from exactcomp.core.numbers import ONE
 from exactcomp.core.table import ABS
 from exactcomp.engines.enclosure.simplifier import SmoothCircuit
 
-Lines = Sequence[Sequence[int]]
+Vectors = Sequence[Sequence[int]]
 _HALF = mpq(1, 2)
 
 
-def lines_of(circuit: SmoothCircuit, matrix: Lines, norm: str) -> Lines:
-    """The rows or the columns, without those of zeros: the ones that the norm adds up, or for the 2-norm the fewer."""
+def vectors_of(circuit: SmoothCircuit, matrix: Vectors, norm: str) -> Vectors:
+    """The nonzero rows for the max-norm, the nonzero columns for the 1-norm, and the fewer of them for the 2-norm."""
     columns = [column for column in zip(*matrix, strict=True) if set(column) != {circuit.zero}]
     rows = [row for row in zip(*columns, strict=True) if set(row) != {circuit.zero}] or [(circuit.zero,)]
     columns = list(zip(*rows, strict=True))
     return {"inf": rows, "1": columns, "2": min(rows, columns, key=len)}[norm]
 
 
-def norms_of(circuit: SmoothCircuit, lines: Lines, norm: str) -> list[int]:
-    """Nodes of which the greatest is the norm. For one or two lines the 2-norm is a formula, so it has a gradient."""
-    if norm != "2" or len(lines[0]) == 1:
-        return list(dict.fromkeys(circuit.sum([(circuit.table(ABS, entry), ONE) for entry in line]) for line in lines))
-    if len(lines) > 2:
-        return [circuit.unsimplified("spectral", [entry for line in lines for entry in line], len(lines))]
-    squares = [_dot(circuit, line, line) for line in lines]
-    if len(lines) == 1:
+def norms_of(circuit: SmoothCircuit, vectors: Vectors, norm: str) -> list[int]:
+    """Nodes whose maximum is the norm. For one or two vectors the 2-norm has a closed form, and so a gradient."""
+    if norm != "2" or len(vectors[0]) == 1:
+        return list(
+            dict.fromkeys(circuit.sum([(circuit.table(ABS, entry), ONE) for entry in vector]) for vector in vectors)
+        )
+    if len(vectors) > 2:
+        return [circuit.unsimplified("spectral", [entry for vector in vectors for entry in vector], len(vectors))]
+    squares = [_dot(circuit, vector, vector) for vector in vectors]
+    if len(vectors) == 1:
         return [circuit.power(squares[0], _HALF)]
-    components = [circuit.sum([(squares[0], _HALF), (squares[1], -_HALF)]), _dot(circuit, *lines)]
+    # The greater eigenvalue of the Gram matrix [[a, b], [b, c]] is (a + c)/2 + ‖((a − c)/2, b)‖.
+    components = [circuit.sum([(squares[0], _HALF), (squares[1], -_HALF)]), _dot(circuit, *vectors)]
     radius = circuit.power(_dot(circuit, components, components), _HALF)
     return [circuit.power(circuit.sum([(squares[0], _HALF), (squares[1], _HALF), (radius, ONE)]), _HALF)]
 
 
-def stretches_of(circuit: SmoothCircuit, lines: Lines) -> tuple[SmoothCircuit, list[int]]:
-    """A new circuit with nodes for ‖vᵀ·lines‖/‖v‖, each with one entry of v set to 1 and the others as further inputs.
+def directional_norms_of(circuit: SmoothCircuit, vectors: Vectors) -> tuple[SmoothCircuit, list[int]]:
+    """A new circuit with nodes for ‖vᵀ·vectors‖/‖v‖, each with one entry of v set to 1 and the rest as further inputs.
 
     With those in [−1, 1], the greatest value is the 2-norm.
     """
-    wider = SmoothCircuit(circuit.input_size + len(lines) - 1)
-    copies = wider.copy_from(circuit, [entry for line in lines for entry in line], {})
-    free = range(circuit.input_size, wider.input_size)
+    extended = SmoothCircuit(circuit.input_size + len(vectors) - 1)
+    copies = extended.copy_from(circuit, [entry for vector in vectors for entry in vector], {})
+    free = range(circuit.input_size, extended.input_size)
     nodes = []
-    for place in range(len(lines)):
-        v = [*free[:place], wider.one, *free[place:]]
-        image = [_dot(wider, v, [copies[entry] for entry in across]) for across in zip(*lines, strict=True)]
-        nodes.append(wider.power(wider.product(_dot(wider, image, image), wider.power(_dot(wider, v, v), -ONE)), _HALF))
-    return wider, nodes
+    for place in range(len(vectors)):
+        v = [*free[:place], extended.one, *free[place:]]
+        image = [_dot(extended, v, [copies[entry] for entry in across]) for across in zip(*vectors, strict=True)]
+        quotient = extended.product(_dot(extended, image, image), extended.power(_dot(extended, v, v), -ONE))
+        nodes.append(extended.power(quotient, _HALF))
+    return extended, nodes
 
 
 def _dot(circuit: SmoothCircuit, left: Sequence[int], right: Sequence[int]) -> int:

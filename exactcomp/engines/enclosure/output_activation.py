@@ -1,6 +1,7 @@
-"""A smooth function of one variable after a piecewise-linear one, such as a ReLU network under a sigmoid.
+"""g∘N for a smooth g of one variable and a piecewise-linear N, such as a ReLU network under a sigmoid.
 
-Bisection would have to trace every kink, so the inner function goes to an exact engine instead.
+Bisection would have to trace every kink of N, so N goes to an exact engine and only g is enclosed. We call N the
+network and g the activation. Both questions give None where this method does not apply.
 """
 
 import heapq
@@ -19,7 +20,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float
 from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
-from exactcomp.core.table import Table
+from exactcomp.core.table import MAX_STEPS, Floor, Table
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.enclosures import Encloser
 from exactcomp.engines.enclosure.evaluation import Evaluator
@@ -39,46 +40,66 @@ from exactcomp.intervals.rational import (
 )
 
 
-class _Steepest(NamedTuple):
-    """Bounds on the inner function's greatest slope, a point where it has the lower one, and its value there."""
-
-    slope: Interval
-    point: Point
-    value: Interval
+def maximum(program: Program, box: Box, budget: Budget) -> Bounds | None:
+    """Bounds on the maximum, if the activation is monotone on the network's range."""
+    parts = _split(program, box)
+    return _OutputActivation(*parts, box, budget).maximum() if parts else None
 
 
-def split(program: Program) -> tuple[Program, Program] | None:
-    """The inner and the outer function, if the program is of this form."""
+def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds | None:
+    """Bounds on the Lipschitz constant, if the network is continuous."""
+    parts = _split(program, box)
+    return _OutputActivation(*parts, box, budget).lipschitz(norm) if parts else None
+
+
+def _split(program: Program, box: Box) -> tuple[Program, Program] | None:
+    """The network and the activation, if the program is of this form."""
     cut = next((place for place, step in enumerate(program.steps) if isinstance(step, Smooth | Product)), 0)
     head = Program(program.input_size, program.steps[:cut], ())
     tail = program.steps[cut:]
-    # Bisection splits a few kinks into cases, and may then meet the answer exactly.
+    # A few kinks are better left to bisection, which splits them into cases and may then meet the answer exactly.
     if len(program.outputs) > 1 or _table_count(head.steps) <= FEW_JUMPS or _table_count(tail):
         return None
     read = [*program.outputs, *(value for step in tail for value in (*step.sources, *getattr(step, "others", ())))]
-    if len(passed := {value for value in read if value < head.size}) != 1:
+    if len(passed := {value for value in read if value < head.size}) != 1 or _has_too_many_steps(head, box):
         return None
     builder = Builder(1)
-    outer = builder.finish(builder.inline(Program(head.size, tail, program.outputs), [0] * head.size))
-    return head.selecting(list(passed)), outer
+    activation = builder.finish(builder.inline(Program(head.size, tail, program.outputs), [0] * head.size))
+    return head.selecting(list(passed)), activation
 
 
 def _table_count(steps: Sequence[Step]) -> int:
     return sum(len(step.sources) for step in steps if isinstance(step, Lookup))
 
 
-class OutputActivation:
-    """Each measure gives None where this method does not apply."""
+def _has_too_many_steps(network: Program, box: Box) -> bool:
+    """Whether a floor may have more breakpoints on the box than the exact engines accept."""
+    floors = [step for step in network.steps if isinstance(step, Lookup) and isinstance(step.table, Floor)]
+    arguments = [source for step in floors for source in step.sources]
+    ranges = Encloser(network.selecting(arguments))(box, 0).ranges if arguments else []
+    return any(high - low >= MAX_STEPS for low, high in ranges)
 
-    def __init__(self, inner: Program, outer: Program, box: Box, budget: Budget) -> None:
-        self.inner = inner
+
+class _Steepest(NamedTuple):
+    """Bounds on the network's greatest slope, a point where it has the lower one, and its value there."""
+
+    slope: Interval
+    point: Point
+    value: Interval
+
+
+class _OutputActivation:
+    """`value` and `slope` are the nodes of g and g′, and `range` encloses the values of N."""
+
+    def __init__(self, network: Program, activation: Program, box: Box, budget: Budget) -> None:
+        self.network = network
         self.box = box
         self.budget = budget
         self.engine: Any = import_module("exactcomp.engines.line" if len(box) == 1 else "exactcomp.engines.cells")
-        self.circuit, (self.value,) = build_circuit(outer)
+        self.circuit, (self.value,) = build_circuit(activation)
         ((self.slope,),) = jacobian(self.circuit, [self.value])
         self.rounding = rounding(FIRST_BITS + int(1 / budget.tolerance).bit_length())
-        self.values = Encloser(inner)
+        self.values = Encloser(network)
         self.range = self.values(box, 0).ranges[0]
         self.is_smooth = (
             Evaluator(self.circuit, [self.value, self.slope]).on((self.range,), self.rounding).is_continuous
@@ -89,14 +110,13 @@ class OutputActivation:
         return found
 
     def maximum(self) -> Bounds | None:
-        """For a monotone outer function."""
         if not self.is_smooth:
             return None
         least, most = self._enclose(self.slope, self.range)
         if least < 0 < most:
             return None
         sign = ONE if least >= 0 else -ONE
-        top = self.engine.maximum(self.inner.then(AffineMap.from_rows(1, [{0: sign}], [ZERO])), self.box, self.budget)
+        top = self.engine.maximum(self.network.then(AffineMap.from_rows(1, [{0: sign}], [ZERO])), self.box, self.budget)
         if top.witness is None:
             return None
         least, most = product((sign, sign), as_interval(top))
@@ -104,11 +124,12 @@ class OutputActivation:
         return Bounds(as_sympy(low), as_sympy(high), top.witness)
 
     def lipschitz(self, norm: str) -> Bounds | None:
-        """For a continuous inner function, whose values are cut into slabs.
+        """Branch and bound over the network's values, which are cut into intervals (slabs).
 
-        On a slab the constant is at most that of the inner function clamped to it times the outer one's there.
+        On a slab the constant is at most that of the network clamped to it, times the greatest |g′| there. A slab that
+        holds the value at its steepest known point is halved; any other gets an exact search of its own.
         """
-        if not self.is_smooth or (first := self._steepest(self.inner, norm)) is None:
+        if not self.is_smooth or (first := self._steepest(self.network, norm)) is None:
             return None
         lower = self._reached(first)
         witness = first.point
@@ -122,19 +143,19 @@ class OutputActivation:
                 for half in ((low, (low + high) / 2), ((low + high) / 2, high)):
                     heapq.heappush(waiting, self._entry(half, found, next(order)))
                 continue
-            if (anew := self._steepest(self._clamped(low, high), norm)) is None:
+            if (clamped := self._steepest(self._clamped(low, high), norm)) is None:
                 return Bounds(lower, as_sympy(upper), witness)
-            if (reached := self._reached(anew)) > lower:
+            if (reached := self._reached(clamped)) > lower:
                 lower = reached
-                witness = anew.point
-            anew = anew._replace(slope=(anew.slope[0], min(anew.slope[1], found.slope[1])))
-            heapq.heappush(waiting, self._entry((low, high), anew, number))
+                witness = clamped.point
+            clamped = clamped._replace(slope=(clamped.slope[0], min(clamped.slope[1], found.slope[1])))
+            heapq.heappush(waiting, self._entry((low, high), clamped, number))
             self.budget.report(f"Lipschitz constant: between {to_float(lower):.7g} and {to_float(upper):.7g}")
         return Bounds(lower, as_sympy(max(upper, lower)), witness)
 
     def _clamped(self, low: mpq, high: mpq) -> Program:
-        clamp = Lookup(Table.through([low, high], [low, high]), self.inner.outputs)
-        return Program(self.inner.input_size, [*self.inner.steps, clamp], [self.inner.size])
+        clamp = Lookup(Table.through([low, high], [low, high]), self.network.outputs)
+        return Program(self.network.input_size, [*self.network.steps, clamp], [self.network.size])
 
     def _steepest(self, program: Program, norm: str) -> _Steepest | None:
         bounds = self.engine.lipschitz(program, self.box, norm, self.budget)
@@ -149,12 +170,14 @@ class OutputActivation:
         return _Steepest((low[0], high[1]), point, self.values(tuple((x, x) for x in point), 0).ranges[0])
 
     def _reached(self, found: _Steepest) -> mpq:
+        """The slope of g∘N at the point, which is a lower bound on the constant."""
         return found.slope[0] * least_magnitude(self._enclose(self.slope, found.value))
 
     def _entry(self, slab: Interval, found: _Steepest, order: int) -> tuple[End, int, Interval, _Steepest]:
+        """The slab as an entry of the heap, led by its upper bound negated."""
         if not found.slope[1]:
             return ZERO, order, slab, found
         signed = [NodeObjective(self.circuit, self.circuit.sum([(self.slope, sign)])) for sign in (ONE, -ONE)]
         search = BranchAndBound(signed, (slab,), replace(self.budget, tolerance=self.budget.tolerance / 4), ZERO)
-        search.run("outer slope", SHORT_WORK)
+        search.run("slope of the activation", SHORT_WORK)
         return -search.upper * found.slope[1], order, slab, found

@@ -1,6 +1,7 @@
 """The greatest value of a quadratic on a box, for many boxes at once.
 
-Along a ridge the mean-value form needs a great many boxes, as it charges for curvature that points down.
+Along a ridge the mean-value form needs a great many boxes, since it overestimates for negative curvature as much as for
+positive. The bound here adds only the positive eigenvalues of the Hessian.
 """
 
 from typing import NamedTuple
@@ -21,32 +22,37 @@ class Quadratic(NamedTuple):
     slopes: Floats
     matrix: Floats
 
-    def maximum(self, floor: float) -> tuple[Floats, Floats]:
-        """An upper bound or NaN, and a point near which the greatest value lies. Care is taken near the floor only."""
+    def maximum(self, incumbent: float) -> tuple[Floats, Floats]:
+        """An upper bound or NaN, and an approximate maximiser.
+
+        The bound adds up the terms' sizes. It is refined only where that could bring it below the `incumbent`.
+        """
         hessian = self.matrix + self.matrix.swapaxes(0, 1)
-        top = np.sign(self.slopes)
+        point = np.sign(self.slopes)
         linear = np.abs(self.slopes).sum(axis=0)
         curved = np.abs(hessian).sum(axis=(0, 1)) / 2
-        rounding = (np.abs(self.constant) + 16 * (linear + curved)) * (len(top) ** 2 + 16) * ROUNDING + SMALLEST
+        rounding = (np.abs(self.constant) + 16 * (linear + curved)) * (len(point) ** 2 + 16) * ROUNDING + SMALLEST
         gain = linear + curved + np.minimum(hessian.diagonal(), 0).sum(axis=1) / 2
-        excess = self.constant + gain - floor
+        excess = self.constant + gain - incumbent
         near = np.flatnonzero((excess > 0) & (excess < 3 * curved))
-        top[:, near] = _summit(self.slopes[:, near], hessian[..., near])
-        gain[near] = np.fmin(gain[near], _gain(self.slopes[:, near], hessian[..., near], top[:, near]))
-        return self.constant + gain + rounding, self.middle + self.radius * top
+        point[:, near] = _coordinate_ascent(self.slopes[:, near], hessian[..., near])
+        gain[near] = np.fmin(gain[near], _refined_bound(self.slopes[:, near], hessian[..., near], point[:, near]))
+        return self.constant + gain + rounding, self.middle + self.radius * point
 
 
-def _gain(slopes: Floats, hessian: Floats, top: Floats) -> Floats:
-    """A bound on slopes·ε + εᵀ·hessian·ε/2, from its expansion about the top."""
-    gradient = slopes + (hessian * top).sum(axis=1)
-    first_order = ((slopes + gradient) * top / 2 + np.abs(gradient) - gradient * top).sum(axis=0)
+def _refined_bound(slopes: Floats, hessian: Floats, point: Floats) -> Floats:
+    """A bound on slopes·ε + εᵀ·hessian·ε/2, from its expansion about a point."""
+    gradient = slopes + (hessian * point).sum(axis=1)
+    first_order = ((slopes + gradient) * point / 2 + np.abs(gradient) - gradient * point).sum(axis=0)
     # From a face that the gradient points out of, a step d loses |gradient·d|, so at least |gradient|·d²/2.
-    losses = np.where(np.abs(top) == 1, np.maximum(gradient * top, 0), 0)
-    return np.asarray(first_order + _upward(hessian - np.eye(len(top))[..., None] * losses, 1 + np.abs(top)) / 2)
+    losses = np.where(np.abs(point) == 1, np.maximum(gradient * point, 0), 0)
+    return np.asarray(
+        first_order + _form_bound(hessian - np.eye(len(point))[..., None] * losses, 1 + np.abs(point)) / 2
+    )
 
 
-def _summit(slopes: Floats, hessian: Floats) -> Floats:
-    """A point near the greatest value, by ascent along one axis after another."""
+def _coordinate_ascent(slopes: Floats, hessian: Floats) -> Floats:
+    """An approximate maximiser, by coordinate ascent."""
     point = np.zeros_like(slopes)
     for axis in [*range(len(point))] * ASCENT_SWEEPS:
         slope = slopes[axis] + (hessian[axis] * point).sum(axis=0)
@@ -54,10 +60,10 @@ def _summit(slopes: Floats, hessian: Floats) -> Floats:
     return point
 
 
-def _upward(symmetric: Floats, reach: Floats) -> Floats:
-    """A bound on dᵀ·symmetric·d for |d| ≤ reach. Floats propose the eigenvectors, and what they miss is added."""
-    scaled = (symmetric * reach * reach[:, None]).T
-    relative = (len(reach) ** 2 + 16) * ROUNDING
+def _form_bound(symmetric: Floats, radius: Floats) -> Floats:
+    """A bound on dᵀ·symmetric·d for |d| ≤ radius. Floats propose the eigenvectors, and what they miss is added."""
+    scaled = (symmetric * radius * radius[:, None]).T
+    relative = (len(radius) ** 2 + 16) * ROUNDING
     values, vectors = np.linalg.eigh(np.where(np.abs(scaled) < 1 / SMALLEST, scaled, 0))
     missed = np.abs(scaled - vectors * values[:, None] @ vectors.mT) + np.abs(scaled) * relative
     weights = np.maximum(values, 0) + np.abs(values) * relative

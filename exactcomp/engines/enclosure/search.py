@@ -1,4 +1,9 @@
-"""The greatest value of some nodes on a box, by best-first bisection."""
+"""The greatest value of some nodes on a box, by best-first interval branch and bound (Moore–Skelboe).
+
+A box is bounded by the natural interval extension. Where the objective is continuous on it, the monotonicity test
+shrinks it to a face and the mean-value form tightens the bound; elsewhere it is split into cases at the jumps. Values
+at points raise the lower bound, and a box whose upper bound is below that is dropped.
+"""
 
 import heapq
 from collections.abc import Callable, Sequence
@@ -33,7 +38,8 @@ from exactcomp.intervals.rational import INF, WHOLE_LINE, End, Interval, is_boun
 class BranchAndBound:
     """`lower` is reached or approached at `witness`, and `upper` holds almost everywhere, at any time.
 
-    `extra_bound` is another upper bound on a box, which is asked for the whole one and where enclosures meet a pole.
+    `least` is a lower bound known beforehand. `extra_bound` is another upper bound on a box, which is asked for the
+    whole box and wherever enclosures meet a pole.
     """
 
     def __init__(
@@ -54,10 +60,12 @@ class BranchAndBound:
         self._best = objectives[0]
         self._rng = Random(0)
         self._settled: End = least
+        """The highest bound of a box that is not halved any further."""
         self._waiting: list[tuple[End, int, Subproblem]] = []
         self._order = count(0, -1)
         self.work = 0
-        self._size = ZERO
+        self._scale = ZERO
+        """The width of the first bounded enclosure, at most 1: the scale by which a value is near 0."""
         self._float_queues: dict[NodeObjective, FloatQueue] = {}
         self._suits_floats = FloatQueue.suits(box)
         for objective in objectives:
@@ -80,45 +88,49 @@ class BranchAndBound:
         return self.lower * (1 + tolerance) if self.lower >= 0 else self.lower / (1 + tolerance)
 
     def run(self, name: str, most_work: int) -> None:
+        """Search until the tolerance is met or the work is spent. A time limit replaces `MAX_WORK` as the cap."""
         allowed = most_work if self.budget.time_limit is None or most_work < MAX_WORK else INF
         reported = 0
         while (upper := self._open_upper()) > self.enough and self.work < allowed and not self._must_stop():
             if self._settled >= upper or self._is_near_zero():
                 allowed = min(allowed, self.work + SHORT_WORK)
             try:
-                self._lower(upper)
+                self._branch(upper)
                 if self.work > reported + SHORT_WORK:
                     reported = self.work
-                    self._scout()
+                    self._sample()
                     self.budget.report(f"{name}: between {to_float(self.lower):.7g} and {to_float(self.upper):.7g}")
             except Exhausted:
-                self._settled = max(self._settled, upper)  # this covers the boxes that were in hand
+                self._settled = max(self._settled, upper)  # covers the boxes that were being halved
                 return
         self._simplify_witness()
 
-    def _lower(self, upper: End) -> None:
+    def _branch(self, upper: End) -> None:
         """Halve the boxes that have the highest bound."""
         if self._waiting and -self._waiting[0][0] == upper:
             part = heapq.heappop(self._waiting)[2]
             for half in halves(part.box, part.axis):
-                self._examine(part.objective, half, part.limits, upper)
+                self._examine(part.objective, half, part.constraints, upper)
         else:
-            self._advance(max(self._float_queues.values(), key=lambda queue: queue.upper))
+            self._step_in_floats(max(self._float_queues.values(), key=lambda queue: queue.upper))
 
-    def _scout(self) -> None:
-        """Try points far from the highest bounds: along a jump those can stay high while the values there are low."""
+    def _sample(self) -> None:
+        """Try random points. Along a jump the upper bounds can stay high and hold the search where values are low."""
         until = self.work + SHORT_WORK // 50
         while self.work < until and (
             self._waiting or any(objective.value.jump_arguments for objective in self._float_queues)
         ):
             self.work += BOX_WORK
-            self._try(self._rng.choice(self._objectives), scattered_point(self.box, self._rng), None, self.lower)
+            self._evaluate_at(
+                self._rng.choice(self._objectives), scattered_point(self.box, self._rng), None, self.lower
+            )
 
     def _must_stop(self) -> bool:
         held = sum(queue.floats_held for queue in self._float_queues.values())
         return len(self._waiting) > MAX_WAITING or held > MAX_FLOATS or self.budget.expired
 
-    def _advance(self, queue: FloatQueue) -> None:
+    def _step_in_floats(self, queue: FloatQueue) -> None:
+        """Take one step in floats, and take back the boxes on which floats make no progress."""
         lower, point, returned, work = queue.step(self.lower, self.enough)
         self.work += work
         if lower > self.lower:
@@ -127,32 +139,33 @@ class BranchAndBound:
             self._best = queue.objective
         for part, upper in returned:
             if (axis := widest(part.box, self.box, part.objective.value.inputs)) is None:
-                self._examine(part.objective, part.box, part.limits, upper)
+                self._examine(part.objective, part.box, part.constraints, upper)
             else:
                 self.work += BOX_WORK
                 heapq.heappush(self._waiting, (-upper, next(self._order), part._replace(axis=axis)))
 
-    def _keep(self, part: Subproblem, upper: End, is_for_floats: bool) -> None:
+    def _enqueue(self, part: Subproblem, upper: End, is_for_floats: bool) -> None:
+        """Let a box wait, in floats if it is meant for them and they can hold it."""
         objective = part.objective
         if is_for_floats and self._suits_floats and objective.has_gradient and abs(upper) < 2**900:
             if objective not in self._float_queues:
                 self._float_queues[objective] = FloatQueue(objective, self.box)
-            if not self._float_queues[objective].is_blurred:
+            if not self._float_queues[objective].is_limited_by_rounding:
                 self._float_queues[objective].add(part, upper)
                 return
         heapq.heappush(self._waiting, (-upper, next(self._order), part))
 
     def _is_near_zero(self) -> bool:
-        return bool(self.lower <= 0 <= self.upper <= self.lower + self.budget.tolerance * self._size)
+        return bool(self.lower <= 0 <= self.upper <= self.lower + self.budget.tolerance * self._scale)
 
-    def _examine(self, objective: NodeObjective, box: Box, limits: Constraints | None, upper: End) -> None:
+    def _examine(self, objective: NodeObjective, box: Box, constraints: Constraints | None, upper: End) -> None:
         """Bound the objective on a box, try a point of it, and keep the box if it may hold more."""
-        run = objective.value.on(box, self.rounding, limits)
+        run = objective.value.on(box, self.rounding, constraints)
         self.work += BOX_WORK + objective.value.cost
         if run.is_infeasible or (enclosure := run.values[objective.node]) is None:
             return
-        if not self._size and is_bounded(enclosure):
-            self._size = min(enclosure[1] - enclosure[0], ONE)
+        if not self._scale and is_bounded(enclosure):
+            self._scale = min(enclosure[1] - enclosure[0], ONE)
         if self._extra_bound and (run.has_pole or box is self.box):
             upper = min(upper, self._extra_bound(box))
             self.work = self.work + 2 * objective.value.cost
@@ -160,22 +173,27 @@ class BranchAndBound:
             return
         axis = widest(box, self.box, objective.value.inputs)
         needs_cases = False
-        if limits is None and run.is_continuous:
-            limits = {source: run.values[source] for source in objective.value.jump_arguments if run.values[source]}
-        if limits is not None and run.is_continuous and objective.has_gradient:
-            upper, box, axis = self._by_mean_value(objective, box, limits, run, upper)
+        if constraints is None and run.is_continuous:
+            constraints = {
+                source: run.values[source] for source in objective.value.jump_arguments if run.values[source]
+            }
+        if constraints is not None and run.is_continuous and objective.has_gradient:
+            upper, box, axis = self._by_mean_value(objective, box, constraints, run, upper)
         else:
             cases = self._cases(objective, box, run)
             by_cases = max((self._in_case(objective, box, case) for case in cases), default=-INF)
             upper = min(upper, by_cases)
+            # Floats cannot split into cases, so a box stays in rationals if that closed a third of its gap.
             needs_cases = 3 * by_cases < 2 * enclosure[1] + self.lower
-            self._try(objective, inner_point(box), limits, upper)
+            self._evaluate_at(objective, inner_point(box), constraints, upper)
         if upper <= self.lower:
             return
         if axis is None or ((upper == INF or run.has_pole) and self._is_tiny(box, axis)):
             self._settled = max(self._settled, upper)
         else:
-            self._keep(Subproblem(objective, box, limits, axis), upper, self.work > EXACT_WORK and not needs_cases)
+            self._enqueue(
+                Subproblem(objective, box, constraints, axis), upper, self.work > EXACT_WORK and not needs_cases
+            )
 
     def _in_case(self, objective: NodeObjective, box: Box, case: Evaluation) -> End:
         """An upper bound where a case holds: also that of the case's own formula on the whole box."""
@@ -185,15 +203,15 @@ class BranchAndBound:
         return min(upper, self._upper_of(branch, box))
 
     def _cases(self, objective: NodeObjective, box: Box, run: Evaluation) -> list[Evaluation]:
-        """The run split at a few jumps. An argument that only touches a knot, as x² − x at 0, has one side of it."""
+        """The cases at a few jumps, without those on a side of the knot that the argument does not reach."""
         if len(sources := dict(run.jumps)) > FEW_JUMPS:
             return [run]
         cases = objective.value.cases(box, run, 2**FEW_JUMPS)
         self.work += 2 * (len(cases) - 1) * objective.value.cost
-        for source in sources.keys() - run.limits.keys():
+        for source in sources.keys() - run.constraints.keys():
             negated, high = (self._upper_of(objective.signed(source, sign), box) for sign in (-ONE, ONE))
             if -negated < high:
-                sides = (case.limits.get(source, WHOLE_LINE) for case in cases)
+                sides = (case.constraints.get(source, WHOLE_LINE) for case in cases)
                 cases = [
                     case for case, (a, b) in zip(cases, sides, strict=True) if a == b or (a < high and -negated < b)
                 ]
@@ -213,11 +231,11 @@ class BranchAndBound:
         return bool(box[axis][1] - box[axis][0] < POLE_WIDTH * min(self.box[axis][1] - self.box[axis][0], ONE))
 
     def _by_mean_value(
-        self, objective: NodeObjective, box: Box, limits: Constraints, run: Evaluation, upper: End
+        self, objective: NodeObjective, box: Box, constraints: Constraints, run: Evaluation, upper: End
     ) -> tuple[End, Box, int | None]:
         """A better upper bound, the face of the box on which the maximum lies, and the axis to halve."""
         face, centre, gains = self._linearised(objective, box, run)
-        if (value := self._try(objective, centre, limits, upper)) is not None:
+        if (value := self._evaluate_at(objective, centre, constraints, upper)) is not None:
             upper = min(upper, self.rounding.shortened((ZERO, value[1] + sum(gains)))[1])
         most = max(gains)
         return upper, face, widest(face, self.box, [axis for axis, gain in enumerate(gains) if gain == most])
@@ -237,23 +255,25 @@ class BranchAndBound:
         ]
         return face, centre, gains
 
-    def _try(self, objective: NodeObjective, point: Point, limits: Constraints | None, upper: End) -> Interval | None:
+    def _evaluate_at(
+        self, objective: NodeObjective, point: Point, constraints: Constraints | None, upper: End
+    ) -> Interval | None:
         """The value at a point, which may raise the lower bound. Precision grows if rounding hides the answer."""
         while True:
-            run = objective.value.at(point, self.rounding, limits)
+            run = objective.value.at(point, self.rounding, constraints)
             self.work += objective.value.cost * self.rounding.bits // FIRST_BITS
             if run.is_infeasible or (value := run.values[objective.node]) is None:
                 return None
-            is_known = not run.has_pole and (limits is not None or not any(run.values[n] for n in run.outside))
+            is_known = not run.has_pole and (constraints is not None or not any(run.values[n] for n in run.outside))
             if is_known and value[0] > self.lower:
                 self.lower = value[0]
                 self.witness = point
                 self._best = objective
-            blur = value[1] - value[0]
-            is_sharp = blur <= self.budget.tolerance * abs(self.lower) / 16 or value[1] < self.lower
+            width = value[1] - value[0]
+            is_sharp = width <= self.budget.tolerance * abs(self.lower) / 16 or value[1] < self.lower
             if is_sharp or not run.is_continuous or not objective.has_gradient or self.rounding.bits >= MAX_BITS:
                 return value if is_known else None
-            if 16 * blur < upper - self.lower and upper > value[1]:
+            if 16 * width < upper - self.lower and upper > value[1]:
                 return value if is_known else None
             self.rounding = rounding(2 * self.rounding.bits)
 
@@ -265,7 +285,7 @@ class BranchAndBound:
             )
             point = tuple(min(max(x, low), high) for x, (low, high) in zip(near, self.box, strict=True))
             if point != self.witness and not self.budget.expired:
-                self._try(self._best, point, None, INF)
+                self._evaluate_at(self._best, point, None, INF)
 
 
 def _centre(side: Interval, slope: Interval) -> mpq:

@@ -1,7 +1,9 @@
 """Bounds from one pass over a program in float intervals, for a function too large to prepare in the time allowed.
 
-Each value has two columns: its range on the whole box, and that on a tiny box around a sample point. Each has a rate
-too: on the whole box along every direction of max-norm 1, and on the tiny one along a single direction.
+It reads the program's steps as arrays, and builds no circuit. Each value has four intervals. Two hold its range: on the
+whole box, for the upper bound, and on a tiny box around a sample point, for the lower one. Two hold its directional
+derivative, by forward-mode differentiation: on the whole box along every direction of max-norm 1, and on the tiny box
+along the first axis.
 """
 
 from functools import lru_cache
@@ -28,8 +30,8 @@ from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
 from exactcomp.intervals.tables import slopes_of
 
 VALUES = slice(0, 2)
-RATES = slice(2, 4)
-WHOLE, TINY, WHOLE_RATE, TINY_RATE = range(4)
+SLOPES = slice(2, 4)
+WHOLE, TINY, WHOLE_SLOPE, TINY_SLOPE = range(4)
 
 
 def maximum(program: Program, box: Box) -> Bounds:
@@ -43,12 +45,12 @@ def lipschitz(program: Program, box: Box, norm: str) -> Bounds:
     """Bounds on the Lipschitz constant. The upper one is infinite if a jump or a pole cannot be ruled out."""
     point = _sample(box)
     least, most = floats.magnitudes(*_outputs(program, box, point))
-    lower = mpq(float(np.nan_to_num(least[:, TINY_RATE], posinf=0).max()))
-    if not np.isfinite(most[:, WHOLE_RATE]).all():
+    lower = mpq(float(np.nan_to_num(least[:, TINY_SLOPE], posinf=0).max()))
+    if not np.isfinite(most[:, WHOLE_SLOPE]).all():
         return Bounds(lower, sympy.oo, point)
     # A step of 1 in any norm is at most 1 in each input, and no norm of the outputs exceeds their sum.
-    rates = list(map(mpq, most[:, WHOLE_RATE].tolist()))
-    return Bounds(lower, max(rates) if norm == "inf" else sum(rates, ZERO), point)
+    derivatives = list(map(mpq, most[:, WHOLE_SLOPE].tolist()))
+    return Bounds(lower, max(derivatives) if norm == "inf" else sum(derivatives, ZERO), point)
 
 
 def _end(number: float, otherwise: sympy.Expr) -> mpq | sympy.Expr:
@@ -68,16 +70,16 @@ def _outputs(program: Program, box: Box, point: Point) -> Ends:
     # The tiny box has volume, so that what holds on it does not hold on a null set only.
     low[:first, TINY] = np.nextafter(floats.below(point), -np.inf)
     high[:first, TINY] = np.nextafter(floats.above(point), np.inf)
-    low[:first, WHOLE_RATE] = -1
-    high[:first, WHOLE_RATE] = 1
-    low[0, TINY_RATE] = high[0, TINY_RATE] = 1
+    low[:first, WHOLE_SLOPE] = -1
+    high[:first, WHOLE_SLOPE] = 1
+    low[0, TINY_SLOPE] = high[0, TINY_SLOPE] = 1
     low[:first], high[:first] = floats.without_tiny(low[:first], high[:first])
     with np.errstate(all="ignore"):
         for step in checked(program.steps):
             rows = slice(first, first := first + result_count(step))
             least, most = floats.without_tiny(*_results(step, low, high))
             unknown = 0 * (most - least)
-            unknown[:, RATES] += unknown[:, VALUES]
+            unknown[:, SLOPES] += unknown[:, VALUES]
             low[rows] = least + unknown
             high[rows] = most + unknown
     return low[list(program.outputs)], high[list(program.outputs)]
@@ -88,19 +90,19 @@ def _results(step: Step, low: Floats, high: Floats) -> Ends:
     if isinstance(step, Affine):
         return _affine(step.map, low[sources], high[sources])
     values = low[sources, VALUES], high[sources, VALUES]
-    rates = low[sources, RATES], high[sources, RATES]
+    derivatives = low[sources, SLOPES], high[sources, SLOPES]
     if isinstance(step, Product):
         others = np.asarray(step.others, dtype=np.intp)
         other_values = low[others, VALUES], high[others, VALUES]
-        a, b = floats.product(rates, other_values)
-        c, d = floats.product(values, (low[others, RATES], high[others, RATES]))
-        return _side_by_side(floats.product(values, other_values), floats.widened(a + c, b + d, 2 * ROUNDING))
+        other_derivatives = low[others, SLOPES], high[others, SLOPES]
+        terms = floats.product(derivatives, other_values), floats.product(values, other_derivatives)
+        return _side_by_side(floats.product(values, other_values), floats.add(*terms))
     images, slopes = _smooth(step, values) if isinstance(step, Smooth) else _look_up(step, values)
-    return _side_by_side(images, floats.product(floats.without_tiny(*slopes), rates))
+    return _side_by_side(images, floats.product(floats.without_tiny(*slopes), derivatives))
 
 
-def _side_by_side(values: Ends, rates: Ends) -> Ends:
-    return np.hstack([values[0], rates[0]]), np.hstack([values[1], rates[1]])
+def _side_by_side(values: Ends, derivatives: Ends) -> Ends:
+    return np.hstack([values[0], derivatives[0]]), np.hstack([values[1], derivatives[1]])
 
 
 def _look_up(step: Lookup, arguments: Ends) -> tuple[Ends, Ends]:
@@ -124,7 +126,7 @@ def _derivative(function: SmoothFunction) -> BatchEvaluator:
 
 
 def _affine(affine: AffineMap, low: Floats, high: Floats) -> Ends:
-    """By middles and radii. A number too small for floats counts as `SMALLEST` in the error."""
+    """In midpoint–radius arithmetic. A number too small for floats counts as `SMALLEST` in the error."""
     middles = low / 2 + high / 2
     sizes = np.maximum(-low, high)
     # For each source: its middle, its radius, and its size.

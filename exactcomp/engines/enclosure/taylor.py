@@ -1,9 +1,13 @@
 """Taylor models of second order on many boxes at once, in which the terms of a dense layer cancel.
 
-On a box, each node is centre + Σ slopeᵢ·εᵢ ± rest, where εᵢ ∈ [−1, 1] is input i copies and scaled. Its form is the
-array (centre, slopes…, rest) on axis 1, with nodes on axis 0 and boxes on axis 2. What the rest stands for is linear in
-those of the sources, plus a part of the node's own: a product of two linear terms, and an error of third order that
-holds all rounding. One pass backward gathers the products with their signs, so only the errors add up.
+The forward pass is affine arithmetic. On a box, each node is centre + Σ slopeᵢ·εᵢ ± remainder, where εᵢ ∈ [−1, 1] is
+input i shifted and scaled. This form is the array (centre, slopes…, remainder) on axis 1, with nodes on axis 0 and
+boxes on axis 2.
+
+A node's remainder is linear in those of its sources, plus a local part: a product of two linear terms, and an error of
+third order that also holds all rounding. A backward pass, as in reverse-mode differentiation, finds the factor with
+which each local part enters the result. The products are summed with their signs into a quadratic, and only the errors
+add up in size.
 """
 
 from functools import cache, lru_cache
@@ -25,14 +29,14 @@ from exactcomp.intervals.tables import slopes_of
 
 
 class _Expansion(NamedTuple):
-    """Nodes as value + slopes·(a, b) + bend·a·b ± error, where a and b are their sources less the centres of these.
+    """Nodes as value + slopes·(a, b) + curvature·a·b ± error, where a and b are their sources less the centres of these.
 
     With one source there is one slope, and b is a.
     """
 
     value: Floats
     slopes: list[Floats]
-    bend: Floats | float
+    curvature: Floats | float
     error: Floats | float
 
 
@@ -43,10 +47,10 @@ class TaylorEvaluator:
         self.intervals = BatchEvaluator(circuit, [node])
         self.inputs = circuit.input_size
         self.scatters = [list(map(_Scatter, group.sources)) for group in self.intervals.groups]
-        # A step takes fewer than inputs + 16 roundings, each relative to a size that it names.
+        # A step rounds fewer than inputs + 16 times, each time relative to the `size` that it computes.
         self.relative = (self.inputs + 16) * ROUNDING
-        self.backward_relative = (
-            4 * sum(len(circuit.nodes[n].sources) + 8 for n in circuit.needed_by([node])) * ROUNDING
+        roundings = sum(len(circuit.nodes[number].sources) + 8 for number in circuit.needed_by([node]))
+        self.backward_relative = 4 * roundings * ROUNDING
         )
         self.cost = self.intervals.cost * (self.inputs + 6) * 2 // 3
         self.overhead = 4 * self.intervals.overhead
@@ -60,37 +64,37 @@ class TaylorEvaluator:
 
 
 class _Pass:
-    """The nodes on some boxes. `owns` bounds their own parts of their rests, and `errors` those less the products."""
+    """The nodes on some boxes. `local_parts` bounds each one's local part, and `errors` that without its product."""
 
     def __init__(self, evaluator: TaylorEvaluator, first: Floats, last: Floats) -> None:
         self.evaluator = evaluator
         inputs = np.arange(evaluator.inputs)
         self.low, self.high = low, high = evaluator.intervals.start(first, last)
         self.forms = np.zeros((len(low), len(inputs) + 2, low.shape[1]))
-        self.errors, self.owns = np.zeros((2, *low.shape))
+        self.errors, self.local_parts = np.zeros((2, *low.shape))
         self.middle, self.radius = _middle_and_radius(low[inputs], high[inputs])
         self.forms[inputs, 0] = self.middle
         self.forms[inputs, inputs + 1] = self.radius
         self.slopes: list[list[Floats]] = []
-        self.bends: list[tuple[Group, Floats | float, Floats | float]] = []
+        self.curvatures: list[tuple[Group, Floats | float, Floats | float]] = []
         for group in checked(evaluator.intervals.groups):
             if group.kind == "table" and len(places := group.sources[0]) <= len(inputs):
-                # A chord errs in proportion to the range of its argument, so that is worth a pass of its own.
-                self._narrow(places, self._gathered(self._backward(places), self.owns, places))
+                # The error of a table's chord grows with its argument's range, so a backward pass tightens that first.
+                self._tighten(places, self._total_error(self._backward(places), self.local_parts, places))
             group.apply(low, high)
-            self.slopes.append(self._sum(group) if group.kind == "sum" else self._curved(group))
+            self.slopes.append(self._sum(group) if group.kind == "sum" else self._nonlinear(group))
 
     def quadratic(self) -> Quadratic:
         result = np.array(self.evaluator.intervals.results)
         factors = self._backward(result)
         (form,) = self.forms[result]
         inputs = self.evaluator.inputs
-        (excess,) = self._gathered(factors, self.errors, result)
+        (excess,) = self._total_error(factors, self.errors, result)
         matrix = np.zeros((inputs, *self.middle.shape))
-        for group, bend, shift in checked(self.bends):
+        for group, curvature, shift in checked(self.curvatures):
             outer = factors[group.rows, 0]
             left, right = (self.forms[group.sources[side], 1:-1] for side in (0, -1))
-            matrix += np.einsum("kib,kjb->ijb", (outer * bend)[:, None] * left, right)
+            matrix += np.einsum("kib,kjb->ijb", (outer * curvature)[:, None] * left, right)
             excess -= (outer * shift).sum(axis=0)
         return Quadratic(self.middle, self.radius, np.nextafter(form[0] + excess, np.inf), form[1:-1], matrix)
 
@@ -103,15 +107,16 @@ class _Pass:
         form[:] = _times(weights, sources)
         form[:, 0] += constants
         size = sizes @ np.abs(sources).sum(axis=1) + np.abs(constants)
-        self.errors[rows] = self.owns[rows] = size * (2 * ROUNDING * sums.lengths + self.evaluator.relative) + SMALLEST
+        error = size * (2 * ROUNDING * sums.lengths + self.evaluator.relative) + SMALLEST
+        self.errors[rows] = self.local_parts[rows] = error
         form[:, -1] = sizes @ sources[:, -1] + self.errors[rows]
-        self._narrow(rows, form[:, -1])
+        self._tighten(rows, form[:, -1])
         return []
 
-    def _narrow(self, rows: slice | Indices, rest: Floats) -> None:
+    def _tighten(self, rows: slice | Indices, remainder: Floats) -> None:
         """Narrow the intervals of some nodes by their forms."""
         centre = self.forms[rows, 0]
-        radius = np.abs(self.forms[rows, 1:-1]).sum(axis=1) + rest
+        radius = np.abs(self.forms[rows, 1:-1]).sum(axis=1) + remainder
         radius += (np.abs(centre) + radius) * self.evaluator.relative
         least, most = floats.without_tiny(centre - radius, centre + radius)
         low = self.low[rows]
@@ -119,43 +124,43 @@ class _Pass:
         self.low[rows] = np.where(least > low, least, low)
         self.high[rows] = np.where(most < high, most, high)
 
-    def _curved(self, group: Group) -> list[Floats]:
+    def _nonlinear(self, group: Group) -> list[Floats]:
         """Fill in a group of products, tables or smooth functions, and give its slopes."""
         sources = [self.forms[places] for places in group.sources]
         rows = group.rows
         form = self.forms[group.rows]
-        centres, rests = ([source[:, part] for source in sources] for part in (0, -1))
-        reaches = [np.abs(source[:, 1:-1]).sum(axis=1) for source in sources]
-        value, slopes, bend, error = _expand(group, centres, self.low[group.sources[0]], self.high[group.sources[0]])
-        spread = np.abs(bend) * reaches[0] * reaches[-1]
-        error = error + np.abs(bend) * (reaches[0] * rests[-1] + (reaches[-1] + rests[-1]) * rests[0])
+        centres, remainders = ([source[:, part] for source in sources] for part in (0, -1))
+        radii = [np.abs(source[:, 1:-1]).sum(axis=1) for source in sources]
+        value, slopes, curvature, error = _expand(group, centres, self.low[group.sources[0]], self.high[group.sources[0]])
+        spread = np.abs(curvature) * radii[0] * radii[-1]
+        error = error + np.abs(curvature) * (radii[0] * remainders[-1] + (radii[-1] + remainders[-1]) * remainders[0])
         size = np.abs(value) + spread + error
-        passed = np.zeros_like(value)
-        for slope, source, reach, rest in zip(slopes, sources, reaches, rests, strict=True):
+        inherited = np.zeros_like(value)
+        for slope, source, radius, remainder in zip(slopes, sources, radii, remainders, strict=True):
             form += slope[:, None] * source
-            size = size + np.abs(slope) * (reach + rest)
-            passed = passed + np.abs(slope) * rest
+            size = size + np.abs(slope) * (radius + remainder)
+            inherited = inherited + np.abs(slope) * remainder
         error += size * (4 * self.evaluator.relative) + SMALLEST
         # A square lies between 0 and its greatest value.
-        shift, spread = (np.copysign(spread / 2, bend), spread / 2) if len(sources) == 1 else (0.0, spread)
+        shift, spread = (np.copysign(spread / 2, curvature), spread / 2) if len(sources) == 1 else (0.0, spread)
         middle, radius = _middle_and_radius(self.low[rows], self.high[rows])
         centre = value + shift
-        own = spread + error
-        # On a wide box a node may be better off as its interval alone.
-        if (is_flat := ~(error <= radius)).any():
-            np.copyto(form, 0, where=is_flat[:, None])
-            *slopes, bend, shift, passed = (np.where(is_flat, 0, part) for part in (*slopes, bend, shift, passed))
-            centre, error, own = np.where(is_flat, [middle, radius, radius], [centre, error, own])
+        local = spread + error
+        # On a wide box the error may exceed the node's interval, which then replaces its form.
+        if (is_interval := ~(error <= radius)).any():
+            np.copyto(form, 0, where=is_interval[:, None])
+            *slopes, curvature, shift, inherited = (np.where(is_interval, 0, part) for part in (*slopes, curvature, shift, inherited))
+            centre, error, local = np.where(is_interval, [middle, radius, radius], [centre, error, local])
         form[:, 0] = centre
-        form[:, -1] = passed + own
+        form[:, -1] = inherited + local
         self.errors[rows] = error
-        self.owns[rows] = own
+        self.local_parts[rows] = local
         if group.kind != "table":
-            self.bends.append((group, bend, shift))
+            self.curvatures.append((group, curvature, shift))
         return slopes
 
     def _backward(self, results: Indices) -> Floats:
-        """For each node, on axis 1 for each result, the factor with which its own part enters the result's rest."""
+        """For each node, on axis 1 for each result, the factor with which its local part enters the result."""
         factors = np.zeros((len(self.low), len(results), self.low.shape[1]))
         factors[results, np.arange(len(results))] = 1
         done = zip(self.evaluator.intervals.groups, self.evaluator.scatters, self.slopes, strict=False)
@@ -166,10 +171,13 @@ class _Pass:
                 scatter.add(factors, factors[group.rows] * slope[:, None])
         return factors
 
-    def _gathered(self, factors: Floats, parts: Floats, results: Indices) -> Floats:
-        """What the parts add to the results. Rounding is small beside the rests, which add the same terms unsigned."""
-        rests = self.forms[:, -1]
-        lost = rests[results] * self.evaluator.backward_relative + (1 + rests.sum(axis=0)) * SMALLEST
+    def _total_error(self, factors: Floats, parts: Floats, results: Indices) -> Floats:
+        """A bound on what the local parts add to the results.
+
+        The remainders add the same terms without their signs, so the rounding error is bounded relative to them.
+        """
+        remainders = self.forms[:, -1]
+        lost = remainders[results] * self.evaluator.backward_relative + (1 + remainders.sum(axis=0)) * SMALLEST
         return np.asarray(np.einsum("krb,kb->rb", np.abs(factors), parts) + lost)
 
 
@@ -180,10 +188,10 @@ class _Scatter:
         order = np.argsort(places)
         ranks = np.empty_like(places)
         ranks[order] = np.arange(len(places)) - np.searchsorted(places[order], places[order])
-        self._turns = [(places[ranks == rank], ranks == rank) for rank in range(ranks.max() + 1)]
+        self._rounds = [(places[ranks == rank], ranks == rank) for rank in range(ranks.max() + 1)]
 
     def add(self, array: Floats, rows: Floats) -> None:
-        for places, chosen in self._turns:
+        for places, chosen in self._rounds:
             array[places] += rows[chosen]
 
 
@@ -211,13 +219,13 @@ def _expand(group: Group, centres: list[Floats], low: Floats, high: Floats) -> _
 def _of_smooth(function: SmoothFunction, centre: Floats, low: Floats, high: Floats) -> _Expansion:
     """Taylor's polynomial, and as much of the cubic term as a line can take: a³ is 3r²a/4 ± r³/4 for |a| ≤ r."""
     at_point, third = _derivatives(function)
-    reach = np.maximum(high - centre, centre - low)
+    radius = np.maximum(high - centre, centre - low)
     (value, slope, second), radii = _enclosed(at_point, centre, centre)
     (cubic,), (cubic_radius,) = _enclosed(third, np.minimum(low, centre), np.maximum(high, centre))
-    # The quarter is raised a little for the rounding of the reach.
-    error = radii[2] / 2 + reach * (cubic_radius + 0.251 * np.abs(cubic)) / 6
-    error = radii[0] + reach * (radii[1] + np.abs(slope) * ROUNDING + reach * error)
-    return _Expansion(value, [slope + cubic * reach**2 / 8], second / 2, error)
+    # The quarter is raised a little for the rounding of the radius.
+    error = radii[2] / 2 + radius * (cubic_radius + 0.251 * np.abs(cubic)) / 6
+    error = radii[0] + radius * (radii[1] + np.abs(slope) * ROUNDING + radius * error)
+    return _Expansion(value, [slope + cubic * radius**2 / 8], second / 2, error)
 
 
 def _enclosed(evaluator: BatchEvaluator, low: Floats, high: Floats) -> Ends:
@@ -241,13 +249,13 @@ def _of_table(table: Table, centre: Floats, low: Floats, high: Floats) -> _Expan
     ends = np.stack([low, high])
     least, most, _ = floats.look_up(table, ends, ends)
     flattest, steepest, _ = floats.look_up(slopes_of(table), low, high)
-    bulge = (high - low) * (steepest - flattest) / 4
+    deviation = (high - low) * (steepest - flattest) / 4
     slope = np.where(low < high, (least[1] - least[0]) / (high - low), 0)
     line = slope * (ends - centre)
     value, error = _middle_and_radius(
-        (least - line).min(axis=0) - bulge, (most - line).max(axis=0) + bulge * (not _is_convex(table))
+        (least - line).min(axis=0) - deviation, (most - line).max(axis=0) + deviation * (not _is_convex(table))
     )
-    return _Expansion(value, [slope], 0.0, error + (np.abs(line) + np.abs(most) + bulge).max(axis=0) * (8 * ROUNDING))
+    return _Expansion(value, [slope], 0.0, error + (np.abs(line) + np.abs(most) + deviation).max(axis=0) * (8 * ROUNDING))
 
 
 @lru_cache(maxsize=1024)
