@@ -2,7 +2,7 @@
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import InputError, LimitError, NotExactError, UndefinedError
+from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.program import Program
 from exactcomp.core.tracing import traced
 
@@ -13,19 +13,15 @@ def require_defined(program: Program, box: Box, budget: Budget) -> None:
     if traces is None:
         return
     from exactcomp.engines.enclosure.domain import is_shown_defined
-    from exactcomp.engines.enclosure.recording import record
+    from exactcomp.engines.enclosure.simplifier import build_circuit
 
-    try:
-        is_shown = is_shown_defined(*record(traces), box, budget)
-    except InputError as error:
-        raise UndefinedError(f"{error}, and is not defined there") from None
-    if is_shown:
+    if is_shown_defined(*build_circuit(traces), box, budget):
         return
-    # The traces' program begins with the given one, so one tape can hold the outputs of both.
-    tape, nodes = record(traces.selecting([*traces.outputs, *program.outputs]))
+    # The traces' program begins with the given one, so one circuit can hold the outputs of both.
+    circuit, nodes = build_circuit(traces.selecting([*traces.outputs, *program.outputs]))
     count = len(traces.outputs)
-    cancelled = set(tape.needed_by(nodes[:count])).difference(tape.needed_by(nodes[count:]))
-    if any(tape.nodes[node].kind == "smooth" and tape.nodes[node].data.is_partial for node in cancelled):
+    cancelled = set(circuit.needed_by(nodes[:count])).difference(circuit.needed_by(nodes[count:]))
+    if any(circuit.nodes[node].kind == "smooth" and circuit.nodes[node].function.is_partial for node in cancelled):
         if budget.expired:
             raise LimitError(f"{budget.out_of_time()} before a part that cancels was shown to have a real value")
         raise NotExactError(

@@ -13,7 +13,7 @@ from exactcomp.engines.cells import strata
 from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.enclosure import enclose
 from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.recording import record
+from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals.rational import INF, Interval
 
 
@@ -31,7 +31,7 @@ def slope_everywhere(program: Program, box: Box, essential: Interval, budget: Bu
         return essential if strata.is_continuous(circuit_of(program, box), budget) else (INF, INF)
     if essential[1] == INF or budget.expired:
         return essential[0], INF
-    continuity = Continuity(*record(program), box, everywhere=True)
+    continuity = Continuity(*build_circuit(program), box, everywhere=True)
     continuity.decide(budget)
     return essential if continuity.is_shown else (essential[0], INF)
 

@@ -62,9 +62,9 @@ class Task:
 
         def interval_bounds() -> Bounds:
             with overtime():
-                from exactcomp.engines.enclosure import rough
+                from exactcomp.engines.enclosure import single_pass
 
-                bounds: Bounds = getattr(rough, question)(self.program, self.box, *options)
+                bounds: Bounds = getattr(single_pass, question)(self.program, self.box, *options)
                 return bounds
             return unknown
 

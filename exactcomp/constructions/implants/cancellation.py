@@ -18,7 +18,7 @@ from exactcomp.core.numbers import ONE
 from exactcomp.core.table import ABS, Floats
 from exactcomp.engines.enclosure.batches import BatchEvaluator
 from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.recording import record
+from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals.floats import above, below
 
 # With fewer readers of an inexact value, too little can cancel to be worth the work.
@@ -59,9 +59,11 @@ def _bound_by_sensitivities(circuit: Circuit, local_errors: Sequence[LocalError]
     per_side = int(min(MAX_SUBBOXES, MAX_WORK / terms, MAX_FLOATS / implants) ** (1 / len(box)))
     if terms > MAX_TERMS or per_side < MIN_SUBBOXES_PER_SIDE or not _has_gradient(local_errors):
         return np.inf
-    tape, outputs = record(program_of(_perturbed(circuit, local_errors, implants)))
-    sums = [tape.sum([(tape.table(ABS, node), ONE) for node in row[len(box) :]]) for row in jacobian(tape, outputs)]
-    evaluator = BatchEvaluator(tape, sums)
+    smooth, outputs = build_circuit(program_of(_perturbed(circuit, local_errors, implants)))
+    sums = [
+        smooth.sum([(smooth.table(ABS, node), ONE) for node in row[len(box) :]]) for row in jacobian(smooth, outputs)
+    ]
+    evaluator = BatchEvaluator(smooth, sums)
     low, high = _subboxes(box, max(per_side // 4, 4))
 
     def bound_on(low: Floats, high: Floats) -> float:

@@ -22,7 +22,7 @@ from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.enclosure import Encloser, enclose
 from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.recording import record
+from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals.rational import INF, End, Interval, magnitude
 from exactcomp.measures.lipschitz import lipschitz
 
@@ -126,7 +126,7 @@ def _measured_slope(function: Composition, box: Box, group: range) -> End:
 
 def _is_continuous(program: Program, box: Box) -> bool:
     """Whether it is shown to have no jump, not even on a set of measure zero: a node of the network may lie there."""
-    continuity = Continuity(*record(program), box, everywhere=True)
+    continuity = Continuity(*build_circuit(program), box, everywhere=True)
     continuity.decide(Budget())
     return continuity.is_shown
 

@@ -108,9 +108,8 @@ def range_by_search(program: Program, box: Box) -> Interval:
     continuity.decide(budget)
     if not continuity.is_shown:
         return WHOLE_LINE
-    searches = [
-        BranchAndBound([NodeObjective(circuit, circuit.sum([(outputs[0], sign)]))], box, budget) for sign in (-ONE, ONE)
-    ]
+    objectives = [NodeObjective(circuit, circuit.sum([(outputs[0], sign)])) for sign in (-ONE, ONE)]
+    searches = [BranchAndBound([objective], box, budget) for objective in objectives]
     for search in searches:
         search.run("range", MAX_WORK // 4)
     return -searches[0].upper, searches[1].upper

@@ -39,9 +39,8 @@ class Continuity:
         self.evaluator = Evaluator(circuit, outputs)
         if everywhere:
             self.evaluator.may_be_constant = self.evaluator.jump_arguments
-        self.tables = [
-            node for _, node in self.evaluator.steps if node.kind == "table" and not node.function.is_continuous
-        ]
+        tables = [node for _, node in self.evaluator.steps if node.kind == "table"]
+        self.tables = [node for node in tables if not node.function.is_continuous]
         # Beside a pole the slopes are unbounded, unless a flat piece of a table hides them: 1/x, clamped, jumps at 0.
         self.poles = self.evaluator.poles if tables else []
         self.is_shown = not (self.tables or self.poles)

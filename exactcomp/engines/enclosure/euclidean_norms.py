@@ -7,8 +7,6 @@ as one more input of f(x, r), the chain rule gives Lip(f) ≤ ‖∂f/∂x‖ + 
 from collections.abc import Sequence
 from functools import cache
 
-from gmpy2 import mpq
-
 from exactcomp.core.box import Box
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.enclosure.derivatives import jacobian
@@ -29,9 +27,7 @@ class EuclideanNorms:
         self._values = Evaluator(circuit, outputs)
         self._jacobians = cache(self._with_inputs)
         self.components = {
-            number: [
-                circuit.product(base, circuit.power(circuit.sum([], weight), mpq(1, 2))) for base, weight in squares
-            ]
+            number: [circuit.product(base, circuit.smooth(ROOT, circuit.sum([], weight))) for base, weight in squares]
             for number, node in self._values.steps
             if node.function == ROOT and (squares := circuit.as_squares(node.sources[0]))
         }
@@ -59,10 +55,8 @@ class EuclideanNorms:
         """With these norms as further inputs: the Jacobian of the vector of each, and then that of the outputs."""
         vectors = [*(self.components[number] for number in chosen), self.outputs]
         circuit = SmoothCircuit(self.circuit.input_size + len(chosen))
-        inputs = enumerate(chosen, self.circuit.input_size)
-        copies = circuit.copy_from(
-            self.circuit, [node for vector in vectors for node in vector], {n: new for new, n in inputs}
-        )
+        inputs = {number: index for index, number in enumerate(chosen, self.circuit.input_size)}
+        copies = circuit.copy_from(self.circuit, [node for vector in vectors for node in vector], inputs)
         matrices = [jacobian(circuit, [copies[node] for node in vector]) for vector in vectors]
         return matrices, Evaluator(circuit, [node for matrix in matrices for row in matrix for node in row])
 

@@ -81,9 +81,8 @@ class Evaluator:
         self.inputs = [number for number in self.needed if number < circuit.input_size]
         self.poles = [number for number, node in self.steps if node.kind == "smooth" and has_poles(node.function)]
         self.cost = sum(NODE_WORK[node.kind] * (len(node.sources) + 2) for _, node in checked(self.steps, 1000))
-        jumping = [
-            node for _, node in self.steps if node.kind in ("table", "slope") and not node.function.is_continuous
-        ]
+        tables = [node for _, node in self.steps if node.kind in ("table", "slope")]
+        jumping = [node for node in tables if not node.function.is_continuous]
         self.jump_arguments = {node.sources[0] for node in jumping}
         """The arguments of tables that jump."""
         self.may_be_constant = {node.sources[0] for node in jumping if node.kind == "table"}
@@ -164,7 +163,7 @@ class Evaluator:
         while waiting:
             run = waiting.pop(0)
             if run.jumps and len(finished) + len(waiting) + 2 <= most:
-                parts = (self.on(box, run.rounding, constraints) for limits in self._sides(run))
+                parts = (self.on(box, run.rounding, constraints) for constraints in self._sides(run))
                 waiting += [part for part in parts if not part.is_infeasible]
             else:
                 finished.append(run)

@@ -101,9 +101,8 @@ class _OutputActivation:
         self.rounding = rounding(FIRST_BITS + int(1 / budget.tolerance).bit_length())
         self.values = Encloser(network)
         self.range = self.values(box, 0).ranges[0]
-        self.is_smooth = (
-            Evaluator(self.circuit, [self.value, self.slope]).on((self.range,), self.rounding).is_continuous
-        )
+        evaluator = Evaluator(self.circuit, [self.value, self.slope])
+        self.is_smooth = evaluator.on((self.range,), self.rounding).is_continuous
 
     def _enclose(self, node: int, interval: Interval) -> Interval:
         found: Interval = Evaluator(self.circuit, [node]).on((interval,), self.rounding).values[node]

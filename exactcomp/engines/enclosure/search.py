@@ -117,13 +117,11 @@ class BranchAndBound:
     def _sample(self) -> None:
         """Try random points. Along a jump the upper bounds can stay high and hold the search where values are low."""
         until = self.work + SHORT_WORK // 50
-        while self.work < until and (
-            self._waiting or any(objective.value.jump_arguments for objective in self._float_queues)
-        ):
+        has_jumps = any(objective.value.jump_arguments for objective in self._float_queues)
+        while self.work < until and (self._waiting or has_jumps):
             self.work += BOX_WORK
-            self._evaluate_at(
-                self._rng.choice(self._objectives), scattered_point(self.box, self._rng), None, self.lower
-            )
+            objective = self._rng.choice(self._objectives)
+            self._evaluate_at(objective, scattered_point(self.box, self._rng), None, self.lower)
 
     def _must_stop(self) -> bool:
         held = sum(queue.floats_held for queue in self._float_queues.values())

@@ -29,7 +29,7 @@ from exactcomp.intervals.tables import slopes_of
 
 
 class _Expansion(NamedTuple):
-    """Nodes as value + slopes·(a, b) + curvature·a·b ± error, where a and b are their sources less the centres of these.
+    """Nodes as value + slopes·(a, b) + curvature·a·b ± error, where a and b are the sources less their centres.
 
     With one source there is one slope, and b is a.
     """
@@ -51,7 +51,6 @@ class TaylorEvaluator:
         self.relative = (self.inputs + 16) * ROUNDING
         roundings = sum(len(circuit.nodes[number].sources) + 8 for number in circuit.needed_by([node]))
         self.backward_relative = 4 * roundings * ROUNDING
-        )
         self.cost = self.intervals.cost * (self.inputs + 6) * 2 // 3
         self.overhead = 4 * self.intervals.overhead
 
@@ -92,10 +91,10 @@ class _Pass:
         (excess,) = self._total_error(factors, self.errors, result)
         matrix = np.zeros((inputs, *self.middle.shape))
         for group, curvature, shift in checked(self.curvatures):
-            outer = factors[group.rows, 0]
+            factor = factors[group.rows, 0]
             left, right = (self.forms[group.sources[side], 1:-1] for side in (0, -1))
-            matrix += np.einsum("kib,kjb->ijb", (outer * curvature)[:, None] * left, right)
-            excess -= (outer * shift).sum(axis=0)
+            matrix += np.einsum("kib,kjb->ijb", (factor * curvature)[:, None] * left, right)
+            excess -= (factor * shift).sum(axis=0)
         return Quadratic(self.middle, self.radius, np.nextafter(form[0] + excess, np.inf), form[1:-1], matrix)
 
     def _sum(self, group: Group) -> list[Floats]:
@@ -131,7 +130,8 @@ class _Pass:
         form = self.forms[group.rows]
         centres, remainders = ([source[:, part] for source in sources] for part in (0, -1))
         radii = [np.abs(source[:, 1:-1]).sum(axis=1) for source in sources]
-        value, slopes, curvature, error = _expand(group, centres, self.low[group.sources[0]], self.high[group.sources[0]])
+        first = group.sources[0]
+        value, slopes, curvature, error = _expand(group, centres, self.low[first], self.high[first])
         spread = np.abs(curvature) * radii[0] * radii[-1]
         error = error + np.abs(curvature) * (radii[0] * remainders[-1] + (radii[-1] + remainders[-1]) * remainders[0])
         size = np.abs(value) + spread + error
@@ -149,7 +149,8 @@ class _Pass:
         # On a wide box the error may exceed the node's interval, which then replaces its form.
         if (is_interval := ~(error <= radius)).any():
             np.copyto(form, 0, where=is_interval[:, None])
-            *slopes, curvature, shift, inherited = (np.where(is_interval, 0, part) for part in (*slopes, curvature, shift, inherited))
+            parts = (*slopes, curvature, shift, inherited)
+            *slopes, curvature, shift, inherited = (np.where(is_interval, 0, part) for part in parts)
             centre, error, local = np.where(is_interval, [middle, radius, radius], [centre, error, local])
         form[:, 0] = centre
         form[:, -1] = inherited + local
@@ -255,7 +256,8 @@ def _of_table(table: Table, centre: Floats, low: Floats, high: Floats) -> _Expan
     value, error = _middle_and_radius(
         (least - line).min(axis=0) - deviation, (most - line).max(axis=0) + deviation * (not _is_convex(table))
     )
-    return _Expansion(value, [slope], 0.0, error + (np.abs(line) + np.abs(most) + deviation).max(axis=0) * (8 * ROUNDING))
+    size = (np.abs(line) + np.abs(most) + deviation).max(axis=0)
+    return _Expansion(value, [slope], 0.0, error + size * (8 * ROUNDING))
 
 
 @lru_cache(maxsize=1024)

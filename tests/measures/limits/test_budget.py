@@ -18,7 +18,7 @@ from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.compiled import arrays, machine
-from exactcomp.engines.enclosure import rough
+from exactcomp.engines.enclosure import single_pass
 from tests.measures.limits.jobs import CUBE, TENT, U, network, repeated
 
 ZIGZAG = ec.interpolant([0, "1/3", "2/3", 1], [0, 1, 0, 1])
@@ -43,9 +43,11 @@ def fast_clock(monkeypatch):
 def test_rough_bounds_hold(F):
     box = as_box(CUBE, F.input_size)
     program = F.with_scale_as_factor().program
-    pairs = [(rough.lipschitz(program, box, p), ec.lipschitz(F, CUBE, p, tolerance="1/100")) for p in ("1", "2", "inf")]
+    pairs = [
+        (single_pass.lipschitz(program, box, p), ec.lipschitz(F, CUBE, p, tolerance="1/100")) for p in ("1", "2", "inf")
+    ]
     if F.output_size == 1:
-        pairs.append((rough.maximum(program, box), ec.maximum(F, CUBE)))
+        pairs.append((single_pass.maximum(program, box), ec.maximum(F, CUBE)))
     for found, right in pairs:
         assert found.lower <= right.upper and right.lower <= found.upper
 
