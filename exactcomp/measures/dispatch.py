@@ -84,7 +84,7 @@ ROUTES = (
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("cells", (*EXACT, "count_cells"), lambda f: f.inputs > 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("line.polynomial_extrema", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
-    # The row for enclosure.outer goes here.
+    Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear),
     Route("enclosure", EXTREMA, lambda f: True),
 )
 

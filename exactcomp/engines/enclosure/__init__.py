@@ -30,7 +30,6 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program, Smooth
-from exactcomp.engines.enclosure import output_activation
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import is_shown_defined
@@ -48,8 +47,6 @@ __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by
 
 def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
     """Bounds on the essential supremum of the one output, where it has a value. Raises on finding a part without."""
-    if bounds := output_activation.maximum(program, box, budget):
-        return bounds
     refuse_undefined(program, box, budget)
     circuit, (output,) = build_circuit(program)
     search = BranchAndBound([NodeObjective(circuit, output)], box, budget)
@@ -59,8 +56,6 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
     """Bounds on the Lipschitz constant. The upper one is infinite unless every jump and undefined part is ruled out."""
-    if bounds := output_activation.lipschitz(program, box, norm, budget):
-        return bounds
     circuit, outputs = build_circuit(program)
     is_defined = is_shown_defined(circuit, outputs, box, budget)
     continuity = Continuity(circuit, outputs, box)
