@@ -40,7 +40,21 @@ def _positive(value: Number, name: str, *, or_zero: bool = False) -> sympy.Expr:
 
 @dataclass(frozen=True)
 class Growth(ABC):
-    """A growth function γ of (2.32). Its values are exact, and its arguments may be SymPy symbols."""
+    """A growth function γ of (2.32), as `algebraic` and `exponential` return it.
+
+    Calling it gives γ(r). Its values are exact, and its arguments may be SymPy symbols.
+
+    Attributes
+    ----------
+    alpha, constant : sympy.Expr
+        The rate α, and the factor in front.
+
+    Examples
+    --------
+    >>> gamma = algebraic("1/2", 3)
+    >>> gamma(4), gamma.inverse(6)
+    (6, 4)
+    """
 
     alpha: sympy.Expr
     constant: sympy.Expr
@@ -96,8 +110,23 @@ class Exponential(Growth):
 
 
 def algebraic(alpha: Number, constant: Number = 1) -> Growth:
-    """γ(r) = constant · r^alpha.
+    """The growth function γ(r) = constant · r^alpha.
 
+    Parameters
+    ----------
+    alpha, constant : positive numbers or SymPy symbols
+
+    Returns
+    -------
+    Growth
+
+    Raises
+    ------
+    InputError
+        If one is not positive.
+
+    Examples
+    --------
     >>> algebraic(2)(3), algebraic(2).inverse(9), algebraic(2).complexity_for("1/10")
     (9, 3, 4)
     """
@@ -105,12 +134,47 @@ def algebraic(alpha: Number, constant: Number = 1) -> Growth:
 
 
 def exponential(alpha: Number, constant: Number = 1) -> Growth:
-    """γ(r) = constant · exp(alpha · r)."""
+    """The growth function γ(r) = constant · exp(alpha · r).
+
+    Parameters
+    ----------
+    alpha, constant : positive numbers or SymPy symbols
+
+    Returns
+    -------
+    Growth
+
+    Raises
+    ------
+    InputError
+        If one is not positive.
+
+    Examples
+    --------
+    >>> exponential(2)(3), exponential(1).complexity_for("1/10")
+    (exp(6), 3)
+    """
     return Exponential(_positive(alpha, "alpha"), _positive(constant, "constant"))
 
 
 class Approximant(NamedTuple):
-    """A representation with its complexity, and upper bounds on its distance from v and on its regularizer."""
+    """A representation with its measures, as `Approximants.best` returns it.
+
+    Attributes
+    ----------
+    representation : Composition or None
+        None stands for the zero function.
+    complexity : int
+    error, regularizer : sympy.Expr
+        Upper bounds on its distance from v and on its regularizer.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> v = ec.factor("Abs(x)")
+    >>> Approximants(v, [v], (-1, 1)).best(10, "1/10").error
+    0
+    """
 
     representation: Composition | None
     complexity: int
@@ -127,10 +191,31 @@ def _cost(member: Approximant, delta: sympy.Expr) -> sympy.Expr:
 class Approximants:
     """A function v with representations that approximate it on a box, each measured once.
 
-    Each gets an identity at its end if its last factor is not affine. The zero function, with None as its
-    representation, is always the first of `members`. With `sparsity` given, one that exceeds it is refused.
-    `kind` is that of `ec.regularizer`, `count` that of `ec.complexity`, and the options are those of `ec.maximum`.
+    `members` lists them as `Approximant`s, after the zero function.
 
+    Parameters
+    ----------
+    v : Composition
+    representations : iterable of Composition
+        Each gets an identity at its end if its last factor is not affine.
+    box : box, optional
+        By default the one that v carries.
+    sparsity : int, optional
+        The greatest sparsity that a representation may have.
+    kind : str
+        That of `ec.regularizer`.
+    count : str
+        That of `ec.complexity`.
+    **options
+        Those of `ec.maximum`.
+
+    Raises
+    ------
+    InputError
+        If a representation does not have the sizes of v, or exceeds `sparsity`.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> v = ec.factor("Abs(x)")
     >>> known = Approximants(v, [ec.factor("1/2"), v], (-1, 1))
@@ -160,8 +245,8 @@ class Approximants:
             if sparsity is not None and (found := structure.sparsity(G)) > whole_number(sparsity, "sparsity"):
                 raise InputError(f"representation {number} has sparsity {found}; expected at most {sparsity}")
             error = distance(v, G, box, **options)
-            tameness = regularizer(G, box, kind, **options)
-            self.members.append(Approximant(G, structure.complexity(G, count), error.upper, tameness.upper))
+            regularity = regularizer(G, box, kind, **options)
+            self.members.append(Approximant(G, structure.complexity(G, count), error.upper, regularity.upper))
 
     def best(self, N: int, delta: Number) -> Approximant:
         """The member of complexity at most N with the least error + delta · regularizer."""
@@ -181,16 +266,16 @@ class Approximants:
         """
         if not isinstance(growth, Growth):
             raise InputError(f"growth is {quote(growth)}; expected ec.growth.algebraic(…) or ec.growth.exponential(…)")
-        # The bound grows with N until one more member is allowed.
-        peaks = {member.complexity - 1 for member in self.members if member.complexity > 1}
+        # The bound grows with N until one more representation is allowed, so it is greatest just before that.
+        candidates = {member.complexity - 1 for member in self.members if member.complexity > 1}
         bounds = []
         if up_to is None:
             exact = (member.regularizer for member in self.members if member.error == 0)
             bounds = [min(exact, key=by_value, default=sympy.oo)]
         else:
             last = whole_number(up_to, "up_to", 1)
-            peaks = {last, *(peak for peak in peaks if peak < last)}
-        for N in peaks:
+            candidates = {last, *(candidate for candidate in candidates if candidate < last)}
+        for N in candidates:
             best = self.best(N, over(sympy.S.One, growth(N)))
             is_finite = sympy.oo not in (best.error, best.regularizer)
             bounds.append(plus(times(growth(N), best.error), best.regularizer) if is_finite else sympy.oo)

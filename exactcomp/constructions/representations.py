@@ -41,35 +41,140 @@ def _with_factors(F: Composition, factors: list[Factor]) -> Composition:
 
 
 def dimensions(F: Composition) -> tuple[int, ...]:
-    """The sizes d₀, …, dₙ of the input and of each factor's output."""
+    """The sizes d₀, …, dₙ of the input and of each factor's output.
+
+    Parameters
+    ----------
+    F : Composition
+
+    Returns
+    -------
+    tuple of int
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> F = ec.factor("Max(x, y)") @ ec.factor(["x", "1 - x"])
+    >>> dimensions(F)
+    (1, 2, 1)
+    """
     factors = _factors(F)
     return F.input_size, *(factor.output_size for factor in factors)
 
 
 def depth(F: Composition) -> int:
-    """The number n of factors."""
+    """The number n of factors.
+
+    Parameters
+    ----------
+    F : Composition
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> F = ec.factor("Max(x, y)") @ ec.factor(["x", "1 - x"])
+    >>> depth(F)
+    2
+    """
     return len(_factors(F))
 
 
 def pad(F: Composition, depth: int) -> Composition:
-    """The same function with identities after its last factor, up to the given depth."""
+    """The same function with identities after its last factor, up to the given depth.
+
+    Parameters
+    ----------
+    F : Composition
+    depth : int
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If F is deeper than that.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> dimensions(pad(ec.factor("x + y"), 3))
+    (2, 1, 1, 1)
+    """
     factors = _factors(F)
     return _with_factors(F, factors + [identity(F.output_size)] * (count(depth, "depth", len(factors)) - len(factors)))
 
 
 def with_linear_end(F: Composition) -> Composition:
-    """The representation with an identity after it unless its last factor is affine, which the paper requires."""
+    """The representation with an identity after it unless its last factor is affine, which the paper requires.
+
+    Parameters
+    ----------
+    F : Composition
+
+    Returns
+    -------
+    Composition
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> [depth(with_linear_end(ec.factor(formula))) for formula in ("2*x", "Abs(x)")]
+    [1, 2]
+    """
     factors = _factors(F)
     return pad(F, len(factors) + any(part.kind > Kind.AFFINE for part in components_of(factors[-1])))
 
 
 def fuse(F: Composition) -> Composition:
-    """The same function as a single factor."""
+    """The same function as a single factor.
+
+    Parameters
+    ----------
+    F : Composition
+
+    Returns
+    -------
+    Composition
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> F = ec.factor("Max(x, y)") @ ec.factor(["x", "1 - x"])
+    >>> dimensions(fuse(F))
+    (1, 1)
+    """
     return _with_factors(F, [require_composition(F, "F").dag])
 
 
 def compose(*functions: Composition) -> Composition:
-    """The representation (g′|g) of compose(G′, G) = G′∘G: depths and complexities add."""
+    """The representation (g′|g) of compose(G′, G) = G′∘G: depths and complexities add.
+
+    Parameters
+    ----------
+    *functions : Composition
+        The outermost first.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If the sizes do not fit.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> dimensions(compose(ec.factor("Abs(x)"), ec.factor("x - y")))
+    (2, 1, 1)
+    """
     whole = composition.compose(*(_flat(F) for F in functions))
     return _with_factors(whole, _factors(whole))
 
@@ -87,6 +192,21 @@ def parallel(*functions: Composition) -> Composition:
 
     Unlike `ec.stack` it shares nothing among the chains and adds no last factor.
 
+    Parameters
+    ----------
+    *functions : Composition
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If there is none, or their inputs differ.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> dimensions(parallel(ec.factor("Abs(x)") @ ec.factor("x - 1"), ec.factor("2*x")))
     (1, 2, 2)
@@ -110,6 +230,21 @@ def parallel(*functions: Composition) -> Composition:
 def add(*functions: Composition) -> Composition:
     """The representation of F + G + …: `parallel`, and then one factor that adds. See also `merge_affine`.
 
+    Parameters
+    ----------
+    *functions : Composition
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If there is none, or their inputs or numbers of outputs differ.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> total = add(ec.factor("x1", inputs="x1 x2"), ec.factor("Abs(x2)", inputs="x1 x2"))
     >>> total(1, -2), ec.complexity(total)
@@ -127,6 +262,16 @@ def add(*functions: Composition) -> Composition:
 def merge_affine(F: Composition) -> Composition:
     """The same function with each run of affine factors with rational coefficients multiplied out into one.
 
+    Parameters
+    ----------
+    F : Composition
+
+    Returns
+    -------
+    Composition
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> depth(merge_affine(ec.compose(*map(ec.factor, ["2*x", "x + 1", "Abs(x)", "3*x", "x - 1"]))))
     3
@@ -157,7 +302,26 @@ def _affine_map(factor: Factor) -> AffineMap:
 
 
 def sup_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
-    """The greatest absolute value of an output, for smooth factors too. The options are those of `ec.maximum`."""
+    """The greatest absolute value of an output on a box. F may have smooth factors.
+
+    Parameters
+    ----------
+    F : Composition
+    box : box, optional
+        By default the one that F carries.
+    **options
+        Those of `ec.maximum`.
+
+    Returns
+    -------
+    Bounds
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> sup_norm(ec.factor("x - 3"), (0, 1)).value
+    3
+    """
     with make_budget(**options) as budget:
         task = prepare({"F": F}, box, budget)
         signed = (task.combined([{output: sign}]) for output in range(F.output_size) for sign in (ONE, -ONE))
@@ -165,11 +329,54 @@ def sup_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
 
 
 def distance(F: Composition, G: Composition, box: BoxLike = None, **options: Any) -> Bounds:
-    """The `sup_norm` of F − G."""
+    """The `sup_norm` of F − G.
+
+    Parameters
+    ----------
+    F, G : Composition
+    box : box, optional
+        By default the one that F carries.
+    **options
+        Those of `ec.maximum`.
+
+    Returns
+    -------
+    Bounds
+
+    Raises
+    ------
+    InputError
+        If their inputs or numbers of outputs differ.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> distance(ec.factor("Abs(x)"), ec.factor("x"), (-1, 1)).value
+    2
+    """
     require_comparable({"F": F, "G": G})
     return sup_norm(F - G, box, **options)
 
 
 def lipschitz_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
-    """The paper's (1.2): the greater of `sup_norm` and the Lipschitz constant in the max-norm."""
+    """The paper's (1.2): the greater of `sup_norm` and the Lipschitz constant in the max-norm.
+
+    Parameters
+    ----------
+    F : Composition
+    box : box, optional
+        By default the one that F carries.
+    **options
+        Those of `ec.maximum`.
+
+    Returns
+    -------
+    Bounds
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> lipschitz_norm(ec.factor("4*x"), (0, "1/2")).value
+    4
+    """
     return greatest_of([sup_norm(F, box, **options), lipschitz(F, box, **options)])

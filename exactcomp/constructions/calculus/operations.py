@@ -23,6 +23,24 @@ MAX_DEPTH = 10**6
 def compose(*networks: Composition) -> Composition:
     """The network of Lemma B.1 for compose(g, f) = g∘f: depths add, and the connectivity at most doubles.
 
+    Parameters
+    ----------
+    *networks : Composition
+        ReLU networks, the outermost first.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If an argument is not a ReLU network, or the sizes do not fit.
+    NotExactError
+        If any but the outermost has an irrational scale.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> N = compose(ec.affine([[2]], [1]), ec.affine([[3]]))
     >>> N(-1), ec.calculus.depth(N), ec.calculus.connectivity(N)
@@ -44,7 +62,33 @@ def compose(*networks: Composition) -> Composition:
 
 
 def extend(network: Composition, depth: int) -> Composition:
-    """The same function at a greater depth. Its last map is doubled, and a new layer costs two weights an output."""
+    """The same function as a deeper network. Its last map is doubled, and a new layer has two weights an output.
+
+    Parameters
+    ----------
+    network : Composition
+        A chain of affine maps with ReLU between them.
+    depth : int
+        From the network's depth up to 10⁶.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If it is not such a chain, or is deeper than `depth`.
+    LimitError
+        If `depth` is too large.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> N = extend(ec.affine([[2]]), 3)
+    >>> N(-1), ec.calculus.depth(N)
+    (-2, 3)
+    """
     maps = maps_of(network, "network")
     return network_of(_extended(maps, count(depth, "depth", len(maps))), scale=network.scale)
 
@@ -55,19 +99,44 @@ def _extended(maps: list[AffineMap], depth: int) -> list[AffineMap]:
     if depth > MAX_DEPTH:
         raise LimitError(f"depth is {quote(depth)}; the limit is {MAX_DEPTH:,}")
     size = maps[-1].output_size
-    carries = [blocks([[ONE]], 2 * size)] * (depth - len(maps) - 1)
-    return [*maps[:-1], split(maps[-1]), *carries, blocks([[ONE, -ONE]], size)]
+    identities = [blocks([[ONE]], 2 * size)] * (depth - len(maps) - 1)
+    return [*maps[:-1], split(maps[-1]), *identities, blocks([[ONE, -ONE]], size)]
 
 
 def parallel(networks: Iterable[Composition], depth: int | None = None) -> Composition:
-    """The network for x ↦ (N₁(x), N₂(x), …). Each is first extended to `depth`, by default the greatest one."""
-    return network_of(_parallel(_members(networks), depth))
+    """The network for x ↦ (N₁(x), N₂(x), …).
+
+    Parameters
+    ----------
+    networks : iterable of Composition
+        ReLU networks with the same number of inputs.
+    depth : int, optional
+        The depth to which each is first extended; by default the greatest one.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If an argument is not a ReLU network, or the sizes do not fit.
+    NotExactError
+        If a network has an irrational scale.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> parallel([ec.affine([[2]]), ec.affine([[1]], [5])])(1)
+    (2, 6)
+    """
+    return network_of(_parallel(_maps_of_each(networks), depth))
 
 
-def _parallel(members: list[list[AffineMap]], depth: int | None) -> list[AffineMap]:
-    deepest = max(map(len, members))
+def _parallel(chains: list[list[AffineMap]], depth: int | None) -> list[AffineMap]:
+    deepest = max(map(len, chains))
     depth = deepest if depth is None else count(depth, "depth", deepest)
-    layers = zip(*(_extended(maps, depth) for maps in members), strict=True)
+    layers = zip(*(_extended(maps, depth) for maps in chains), strict=True)
     return [side_by_side(layer, shared_input=position == 0) for position, layer in enumerate(layers)]
 
 
@@ -76,31 +145,52 @@ def linear_combination(
 ) -> Composition:
     """The network of Lemma B.2 for Σ aᵢNᵢ: the networks in parallel, with the sum taken in the last layer.
 
+    Parameters
+    ----------
+    coefficients : iterable of rationals
+    networks : iterable of Composition
+        One for each coefficient, all with the same numbers of inputs and of outputs.
+    depth : int, optional
+        The depth to which each is first extended; by default the greatest one.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If an argument is not a ReLU network, or the sizes do not fit.
+    NotExactError
+        If a network has an irrational scale.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> relu = ec.network([([[1]], [0]), ([[1]], [0])])
     >>> linear_combination([2, -1], [relu, ec.affine([[1]])])(-3)
     3
     """
     weights = rationals(coefficients, "coefficients")
-    members = _members(networks)
-    if len(weights) != len(members):
-        raise InputError(f"there are {len(weights)} coefficient(s) and {len(members)} network(s); expected one each")
-    sizes = sorted({maps[-1].output_size for maps in members})
+    chains = _maps_of_each(networks)
+    if len(weights) != len(chains):
+        raise InputError(f"there are {len(weights)} coefficient(s) and {len(chains)} network(s); expected one each")
+    sizes = sorted({maps[-1].output_size for maps in chains})
     if len(sizes) > 1:
         raise InputError(f"the networks have {sizes[0]} and {sizes[1]} outputs; expected the same number")
-    *hidden, last = _parallel(members, depth)
+    *hidden, last = _parallel(chains, depth)
     return network_of([*hidden, product(blocks([weights], sizes[0]), last)])
 
 
-def _members(networks: Iterable[Composition]) -> list[list[AffineMap]]:
+def _maps_of_each(networks: Iterable[Composition]) -> list[list[AffineMap]]:
     listed = networks if isinstance(networks, Iterable) else []
-    members = [_rational_maps(network, f"networks[{i}]") for i, network in enumerate(listed)]
-    if not members:
+    chains = [_rational_maps(network, f"networks[{i}]") for i, network in enumerate(listed)]
+    if not chains:
         raise InputError(f"networks is {quote(networks)}; expected a list of at least one network")
-    sizes = sorted({maps[0].input_size for maps in members})
+    sizes = sorted({maps[0].input_size for maps in chains})
     if len(sizes) > 1:
         raise InputError(f"the networks have {sizes[0]} and {sizes[1]} inputs; expected the same number")
-    return members
+    return chains
 
 
 def _rational_maps(network: Composition, name: str) -> list[AffineMap]:

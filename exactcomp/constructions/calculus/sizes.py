@@ -13,18 +13,78 @@ from exactcomp.core.numbers import scaled, to_sympy
 
 
 def depth(network: Composition) -> int:
-    """𝓛: the number of affine maps, one more than the number of hidden layers."""
+    """𝓛: the number of affine maps, one more than the number of hidden layers.
+
+    Parameters
+    ----------
+    network : Composition
+        A chain of affine maps with ReLU between them.
+
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    InputError
+        If it is not such a chain.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> N = ec.network([([[1], [-1]], [0, 0]), ([[3, 3]], [0])])
+    >>> depth(N)
+    2
+    """
     return len(maps_of(network, "network"))
 
 
 def width(network: Composition) -> int:
-    """The most units in a layer, the input and the output included."""
+    """The most units in a layer, the input and the output included.
+
+    Parameters
+    ----------
+    network : Composition
+        A chain of affine maps with ReLU between them.
+
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    InputError
+        If it is not such a chain.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> N = ec.network([([[1], [-1]], [0, 0]), ([[3, 3]], [0])])
+    >>> width(N)
+    2
+    """
     return max(max(layer.input_size, layer.output_size) for layer in maps_of(network, "network"))
 
 
 def connectivity(network: Composition) -> int:
     """𝓜: the number of nonzero weights and biases.
 
+    Parameters
+    ----------
+    network : Composition
+        A chain of affine maps with ReLU between them.
+
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    InputError
+        If it is not such a chain.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> connectivity(ec.network([([[1], [-1]], [0, 5]), ([[1, 0]], [0])]))
     4
@@ -33,7 +93,29 @@ def connectivity(network: Composition) -> int:
 
 
 def weight_size(network: Composition) -> sympy.Expr:
-    """𝓑: the largest absolute value of a weight or a bias."""
+    """𝓑: the largest absolute value of a weight or a bias.
+
+    Parameters
+    ----------
+    network : Composition
+        A chain of affine maps with ReLU between them.
+
+    Returns
+    -------
+    sympy.Expr
+
+    Raises
+    ------
+    InputError
+        If it is not such a chain.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> N = ec.network([([[1], [-1]], [0, 0]), ([[3, 3]], [0])])
+    >>> weight_size(N)
+    3
+    """
     *hidden, last = (max(_largest(layer.weights), _largest(layer.bias)) for layer in maps_of(network, "network"))
     return max(to_sympy(max(hidden, default=0)), scaled(absolute(network.scale), to_sympy(last)), key=by_value)
 
@@ -43,7 +125,30 @@ def _largest(entries: Exact) -> mpq:
 
 
 def layers(network: Composition) -> list[tuple[sympy.ImmutableMatrix, sympy.ImmutableMatrix]]:
-    """The pairs (W, b) as exact dense matrices, b as a column."""
+    """The weight matrix W and the bias b of each affine map, exactly.
+
+    Parameters
+    ----------
+    network : Composition
+        A chain of affine maps with ReLU between them.
+
+    Returns
+    -------
+    list of (ImmutableMatrix, ImmutableMatrix)
+        The pairs (W, b) from the input on, with b as a column.
+
+    Raises
+    ------
+    InputError
+        If it is not such a chain.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> N = ec.network([([[1], [-1]], [0, 0]), ([[3, 3]], [0])])
+    >>> layers(N)[-1]
+    (Matrix([[3, 3]]), Matrix([[0]]))
+    """
 
     def matrix(entries: Exact) -> sympy.ImmutableMatrix:
         return sympy.ImmutableMatrix(*entries.shape, list(map(to_sympy, as_rationals(entries.ravel()))))

@@ -49,13 +49,39 @@ def implant(
     method: str = "auto",
     time_limit: Number = None,
 ) -> Approximation:
-    """A network within eps of F on the box, in which ReLUs replace each generic component of each factor.
+    """A ReLU network within eps of F on a box, as in Dahmen's Proposition 2.2.
 
-    What is piecewise linear goes in exactly. Multi-affine components keep their products unless `products` is true.
-    The `method` "split" interpolates the smooth functions of one variable from which a component is made;
-    "grid" interpolates a component of two or three variables as a whole; "auto" tries "grid" if "split" fails.
-    After `time_limit` seconds it raises `ec.LimitError`.
+    The smooth parts of each factor are replaced by piecewise-linear interpolants. What is piecewise linear is kept.
 
+    Parameters
+    ----------
+    F : Composition
+    box : box
+        An interval (low, high) for all inputs, or one for each.
+    eps : positive number
+        The greatest error allowed, in the max-norm.
+    products : bool
+        Whether ReLUs also replace the products in multi-affine components, such as x*y + z.
+    method : {"auto", "split", "grid"}
+        "split" interpolates the functions of one variable from which a component is made. "grid" interpolates a
+        component of two or three variables as a whole. "auto" is "split" or, if that meets a pole or a jump, "grid".
+    time_limit : number, optional
+        In seconds.
+
+    Returns
+    -------
+    Approximation
+        The network, with its error bound and its size.
+
+    Raises
+    ------
+    InputError
+        If F is not shown to be defined and bounded, or if a jump follows an approximated value.
+    LimitError
+        If the network would be too large, or the time is up.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> network = ec.implant(ec.factor("x**2"), (0, 1), "1/50")
     >>> network.error_bound, network.composition("3/8")

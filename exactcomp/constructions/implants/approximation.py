@@ -16,9 +16,20 @@ from exactcomp.core.table import RELU, Table
 
 @dataclass(frozen=True, repr=False)
 class Approximation:
-    """A `composition` without smooth factors, within `error_bound` of a function on `composition.box`.
+    """A network with a guaranteed distance from a function, as `ec.implant` returns it.
 
-    The bound is rigorous, in the max-norm, and holds for the exact values of the composition.
+    Attributes
+    ----------
+    composition : Composition
+        The network. It has no smooth factors, and carries the box.
+    error_bound : sympy.Rational
+        A rigorous bound, in the max-norm, on the error of its exact values on that box.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.implant(ec.factor("x**2"), (0, 1), "1/200")
+    <Approximation within 0.00391: 27 weights, 27 stored>
     """
 
     composition: Composition

@@ -32,10 +32,31 @@ _DIGITS = 12
 
 
 def cosine_error(F: Composition, terms: int, *, max_pieces: int = MAX_PIECES) -> Bounds:
-    """Bounds on the error of the best `terms` functions of the whole cosine basis on [0, 1], relative to the norm of F.
+    """The error of the best `terms` functions of the whole cosine basis on [0, 1], relative to the norm of F.
 
-    They widen when F has too many pieces for all the frequencies that matter to be summed.
+    Parameters
+    ----------
+    F : Composition
+        A piecewise-linear function of one variable.
+    terms : int
+        At most 100,000.
+    max_pieces : int
+        The most linear pieces that F may have.
 
+    Returns
+    -------
+    Bounds
+        Bounds on the error in L². They widen if F has too many pieces for all frequencies that matter to be summed.
+
+    Raises
+    ------
+    InputError
+        If F is 0, or has several inputs or outputs.
+    LimitError
+        If there are too many terms or pieces.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> error = cosine_error(ec.factor("x"), 2)
     >>> round(float(error.lower), 6), round(float(error.upper), 6)
@@ -67,8 +88,8 @@ class _Spectrum:
                 groups[ZERO].append((float(left), float(first - previous)))
             previous = last
         lengths: defaultdict[int, list[mpq]] = defaultdict(list)
-        for length, members in groups.items():
-            lengths[len(members)].append(length)
+        for length, pieces in groups.items():
+            lengths[len(pieces)].append(length)
         # Groups of one size are stacked: their lengths, then their middles and their rises with a row for each group.
         self.stacks = [
             (np.array(same, dtype=np.float64), *np.moveaxis(np.array([groups[length] for length in same]), 2, 0))

@@ -25,8 +25,27 @@ def element(m: int, supports: Supports) -> Composition:
     """The function F_a of Definition 4.1: a composition of sums of hats, one sum for each support.
 
     A support lists the j in 1, …, m whose interval [(j − 1)/m, j/m] carries a hat of height 1.
-    `supports[0]` is a¹, the innermost layer.
 
+    Parameters
+    ----------
+    m : int
+        The number of places for a hat.
+    supports : list of lists of int
+        One support for each layer, the innermost first.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If a support is not a set of indices from 1 to m.
+    LimitError
+        If a support has more than 10⁷ indices.
+
+    Examples
+    --------
     >>> F = element(4, [[1, 3], [2]])
     >>> F("3/64"), F("1/8")
     (1, 0)

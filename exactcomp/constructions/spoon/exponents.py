@@ -18,10 +18,26 @@ MAX_TYPED_DENOMINATOR = 10**4
 
 
 def floor_power(m: int, exponent: Number) -> int:
-    """⌊m^exponent⌋, exactly, for a rational exponent from 0 to 1.
+    """⌊m^exponent⌋, exactly.
 
-    A float is refused where its binary value gives another floor than the fraction that it stands for.
+    Parameters
+    ----------
+    m : int
+        From 1 to 10¹⁰⁰.
+    exponent : rational
+        From 0 to 1.
 
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    InputError
+        If the exponent is a float whose binary value gives another floor than the fraction that it stands for.
+
+    Examples
+    --------
     >>> floor_power(10**6, "1/3"), floor_power(10**6, "0.333")
     (100, 99)
     """

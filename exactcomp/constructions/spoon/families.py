@@ -31,6 +31,19 @@ class PolynomialFamily(LazySequence[Support]):
     Each is the graph over 0 ≤ x < set_size of a polynomial of degree at most `overlap` modulo `prime`, with the point
     (x, y) numbered x·prime + y + 1. The digits of its index in base `prime` are the coefficients, lowest first.
 
+    Parameters
+    ----------
+    m, set_size : int
+    overlap : int
+        Less than `set_size`.
+
+    Raises
+    ------
+    InputError
+        If no prime lies between the size a of a set and m/a.
+
+    Examples
+    --------
     >>> PolynomialFamily(16, 3, 1)[7]
     (3, 9, 15)
     """
@@ -107,6 +120,23 @@ class PolynomialFamily(LazySequence[Support]):
 def family(m: int, alpha: Number, beta: Number) -> PolynomialFamily:
     """A family for Lemma 4.3, indexed without being listed: sets of size ⌊m^α⌋ that share at most m^β members.
 
+    Parameters
+    ----------
+    m : int
+    alpha, beta : rationals
+        With 0 < β < α < 1/2.
+
+    Returns
+    -------
+    PolynomialFamily
+
+    Raises
+    ------
+    InputError
+        If no prime lies between the size a of a set and m/a.
+
+    Examples
+    --------
     >>> Q = family(100, "2/5", "1/5")
     >>> Q.size, Q.overlap, Q[2000]
     (2197, 2, (12, 20, 37, 50, 59, 77))
@@ -116,9 +146,28 @@ def family(m: int, alpha: Number, beta: Number) -> PolynomialFamily:
 
 
 def greedy_family(m: int, alpha: Number, beta: Number) -> list[Support]:
-    """The family in the proof of Lemma 4.3: in lexicographic order, take each set of size ⌊m^α⌋ that shares fewer than
-    m^β/2 members with every set taken before.
+    """The family in the proof of Lemma 4.3.
 
+    In lexicographic order, it takes each set of size ⌊m^α⌋ that shares fewer than m^β/2 members with every set taken
+    before.
+
+    Parameters
+    ----------
+    m : int
+    alpha, beta : rationals
+        With 0 < β < α < 1/2.
+
+    Returns
+    -------
+    list of tuples of int
+
+    Raises
+    ------
+    LimitError
+        If the search takes more than 3·10⁶ steps.
+
+    Examples
+    --------
     >>> greedy_family(7, "2/5", "1/5")
     [(1, 2), (3, 4), (5, 6)]
     """

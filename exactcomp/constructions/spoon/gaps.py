@@ -26,11 +26,27 @@ MAX_SAMPLES = 10_000
 
 @dataclass(frozen=True)
 class Gap:
-    """Relative L² errors on a level at the budget M = `level.weights`, of weights for networks and of terms for sums.
+    """Relative L² errors on a level with M = `level.weights` weights for a network, or M terms for a sum.
 
-    For each of the `members` (indices into the level) the tuples hold the nonzero weights of its network, whether the
-    engine found that network identical to it, and its best M-term errors. The last two are empty if a member has too
-    many hats to be listed. `riesz` is left on some member of the level by every c-Riesz dictionary of `atoms` atoms.
+    Attributes
+    ----------
+    level : Level
+    members : tuple of int
+        The indices of the sampled members. The next four tuples have an entry for each.
+    connectivity : tuple of int
+        The nonzero weights of the member's network.
+    identical : tuple of bool
+        Whether the engine found that network identical to the member.
+    haar, cosine : tuple
+        The best M-term errors in these bases; empty if a member has too many hats to be listed.
+    atoms, c, riesz : numbers
+        Every c-Riesz dictionary of so many atoms leaves the error `riesz` on some member of the level.
+
+    Examples
+    --------
+    >>> [row] = gap(16, [1], "2/5", "1/5", samples=2)
+    >>> row.members, row.identical
+    ((6, 18), (True, True))
     """
 
     level: Level
@@ -47,10 +63,33 @@ class Gap:
 def gap(
     m: int, depths: Iterable[int], alpha: Number, beta: Number, *, samples: int = 3, atoms: int = ATOMS, c: Number = 1
 ) -> list[Gap]:
-    """For each depth k, how networks and dictionaries do on `level(m, k, alpha, beta, mu)`, whatever μ is.
+    """How networks and dictionaries do on `level(m, k, alpha, beta, mu)`, whatever μ is.
 
-    The Haar and cosine bases are tried on `samples` members, evenly spaced in the level.
+    Parameters
+    ----------
+    m : int
+        The number of places for a hat.
+    depths : iterable of int
+        The values of k.
+    alpha, beta : rationals
+        With 0 < β < α < 1/2.
+    samples : int
+        How many members, evenly spaced in the level, are measured.
+    atoms, c : numbers
+        The size and the constant of the Riesz dictionaries.
 
+    Returns
+    -------
+    list of Gap
+        One for each depth.
+
+    Raises
+    ------
+    LimitError
+        If a network needs more than 200,000 weights, or there are more than 10,000 samples.
+
+    Examples
+    --------
     >>> [row] = gap(16, [2], "2/5", "1/5", samples=1)
     >>> row.level.weights, row.identical, round(float(row.haar[0]), 2)
     (72, (True,), 0.34)

@@ -16,6 +16,29 @@ Moments = tuple[mpq, mpq]
 def haar_error(F: Composition, terms: int, *, max_pieces: int = MAX_PIECES) -> sympy.Expr:
     """The error of the best `terms` functions of the whole Haar basis on [0, 1], relative to the norm of F.
 
+    Parameters
+    ----------
+    F : Composition
+        A piecewise-linear function of one variable.
+    terms : int
+        At most 100,000.
+    max_pieces : int
+        The most linear pieces that F may have.
+
+    Returns
+    -------
+    sympy.Expr
+        The exact error in L².
+
+    Raises
+    ------
+    InputError
+        If F is 0, or has several inputs or outputs.
+    LimitError
+        If there are too many terms or pieces.
+
+    Examples
+    --------
     >>> import exactcomp as ec
     >>> haar_error(ec.factor("x"), 2)
     1/4

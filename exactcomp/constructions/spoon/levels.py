@@ -26,7 +26,26 @@ MAX_MU = 10_000
 
 @dataclass(frozen=True, repr=False)
 class Level(LazySequence[Composition]):
-    """Functions of norm m^−μ on [0, 1]. Member i has the family's set i as the support of each of its k layers."""
+    """Functions of norm m^−μ on [0, 1]. Member i has the family's set i as the support of each of its k layers.
+
+    Parameters
+    ----------
+    family : PolynomialFamily
+    k : int
+        The number of layers.
+    mu : positive number
+
+    Raises
+    ------
+    LimitError
+        If k exceeds 10⁵ or μ exceeds 10⁴.
+
+    Examples
+    --------
+    >>> V = Level(PolynomialFamily(16, 3, 1), 2, 1)
+    >>> V.size, V.norm, V.coherence
+    (25, 1/16, 1/9)
+    """
 
     family: PolynomialFamily
     k: int
@@ -105,6 +124,29 @@ class Level(LazySequence[Composition]):
 def level(m: int, k: int, alpha: Number, beta: Number, mu: Number) -> Level:
     """The level V_m(k, α, β, μ) of Definition 4.5, on the polynomial family. Members are made on request.
 
+    Parameters
+    ----------
+    m : int
+        The number of places for a hat.
+    k : int
+        The number of layers.
+    alpha, beta : rationals
+        With 0 < β < α < 1/2.
+    mu : positive number
+
+    Returns
+    -------
+    Level
+
+    Raises
+    ------
+    InputError
+        If m is too small for `family`.
+    LimitError
+        If k exceeds 10⁵ or μ exceeds 10⁴.
+
+    Examples
+    --------
     >>> V = level(10**6, 3, "2/5", "1/5", 1)
     >>> V.size > 10**57, V.coherence
     (True, 3375/15813251)
@@ -113,13 +155,36 @@ def level(m: int, k: int, alpha: Number, beta: Number, mu: Number) -> Level:
 
 
 def riesz_error(size: int, coherence: Number, terms: int, atoms: int, c: Number = 1) -> sympy.Expr:
-    """A lower bound, for every c-Riesz dictionary of `atoms` elements, on the worst best `terms`-term error among
-    `size` unit vectors whose inner products are at most `coherence` in absolute value.
+    """A lower bound on the error that every c-Riesz dictionary leaves on one of some nearly orthogonal vectors.
 
     Some atom is the best match of n = ⌈size/atoms⌉ vectors, whose Gram matrix has norm at most 1 + (n − 1)·coherence.
-    So one of them has a squared inner product of at most 1/n of that with every atom. A bound whose square has
-    more than 30 digits is rounded down to a decimal.
+    So one of them has a squared inner product of at most 1/n of that with every atom.
 
+    Parameters
+    ----------
+    size : int
+        The number of unit vectors.
+    coherence : rational
+        A bound, from 0 to 1, on the absolute values of their inner products.
+    terms : int
+        The number of atoms in an approximation.
+    atoms : int
+        The number of atoms in the dictionary.
+    c : rational
+        The Riesz constant, above 0 and at most 1.
+
+    Returns
+    -------
+    sympy.Expr
+        The bound, rounded down to a decimal if its square has more than 30 digits.
+
+    Raises
+    ------
+    InputError
+        If an argument is outside its range.
+
+    Examples
+    --------
     >>> riesz_error(100, 0, 3, 25)
     1/2
     """
@@ -129,7 +194,7 @@ def riesz_error(size: int, coherence: Number, terms: int, atoms: int, c: Number 
         raise InputError(f"coherence is {quote(coherence)}; expected a number from 0 to 1")
     if not 0 < constant <= 1:
         raise InputError(f"c is {quote(c)}; expected a Riesz constant above 0 and at most 1")
-    crowd = -(-count(size, "size", 1) // count(atoms, "atoms", 1))
-    square = max(ZERO, 1 - count(terms, "terms") / constant * (eta + (1 - eta) / crowd))
+    n = -(-count(size, "size", 1) // count(atoms, "atoms", 1))
+    square = max(ZERO, 1 - count(terms, "terms") / constant * (eta + (1 - eta) / n))
     # SymPy would try to factor a long radicand at each use.
     return square_root(square) if square.denominator < 10**30 else to_sympy(root_below(square, 30))

@@ -19,16 +19,62 @@ _CORNERS = ((mpq(0), 2), (mpq(1, 2), -4), (mpq(1), 2))
 
 
 def hat_network(m: int, support: Iterable[int]) -> Composition:
-    """The network Θ_a of depth 2 for one sum of hats, with three units a hat."""
+    """The network Θ_a of depth 2 for one sum of hats, with three units a hat.
+
+    Parameters
+    ----------
+    m : int
+        The number of places for a hat.
+    support : iterable of int
+        The places that carry one.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If a support is not a set of indices from 1 to m.
+    LimitError
+        If the network would have more than 250,000 hats.
+
+    Examples
+    --------
+    >>> hat_network(4, [1, 3])("5/8")
+    1
+    """
     return network(m, [support])
 
 
 def network(m: int, supports: Supports, *, copies: int = 1) -> Composition:
     """The network for `element(m, supports)`: the k hat networks joined by Lemma B.1, at depth 2k.
 
-    With a hats a layer it has at most 9ak + 6a(k − 1) nonzero weights. `copies` repeats the last hidden layer and
-    divides the output weights by as much, which a network needs to keep them below the paper's bound once it is scaled.
+    With a hats a layer it has at most 9ak + 6a(k − 1) nonzero weights.
 
+    Parameters
+    ----------
+    m : int
+        The number of places for a hat.
+    supports : list of lists of int
+        One support for each layer, the innermost first.
+    copies : int
+        How often the last hidden layer is repeated. The output weights are divided by as much, which a scaled network
+        needs to keep them below the paper's bound.
+
+    Returns
+    -------
+    Composition
+
+    Raises
+    ------
+    InputError
+        If a support is not a set of indices from 1 to m.
+    LimitError
+        If the network would have more than 250,000 hats.
+
+    Examples
+    --------
     >>> network(4, [[1, 3], [2]])("3/64")
     1
     """

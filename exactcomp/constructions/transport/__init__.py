@@ -1,4 +1,15 @@
-"""Networks with a guaranteed error for parametric transport equations, after sections 4 and 6 of Dahmen's paper."""
+"""Networks with a guaranteed error for parametric transport equations, after sections 4 and 6 of Dahmen's paper.
+
+This is the method of characteristics. Their ODE is solved on K time steps by μ Picard iterations ("sweeps") each, with
+the integral taken by the midpoint rule on q cells, and with implants in place of the data.
+
+1. `region` encloses the characteristics in a box. On it `constants` bounds the data and their derivatives, by the
+   bisection in `suprema`, and between the jumps in time that `periods` finds.
+2. `bound` is the a priori error bound as a function of K, μ and q. docs/transport.md derives it.
+3. `building` implants the data and chooses K, μ and q, and `network` assembles the DAG.
+
+`paper` has the paper's own choice of K, μ and q, and `reference` a floating-point solver to compare with.
+"""
 
 from exactcomp.constructions.transport.building import TransportApproximation, characteristics, solution
 from exactcomp.constructions.transport.constants import Constants

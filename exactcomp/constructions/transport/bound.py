@@ -11,7 +11,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.intervals.rational import ROOT, End, rounding
 
-# With this many cells, or sweeps, more of them no longer change a constant of the bound to speak of.
+# With this many cells or sweeps, the constants of the bound are close to their limits.
 MANY_CELLS = 10**6
 MANY_SWEEPS = 16
 
@@ -19,21 +19,24 @@ MANY_SWEEPS = 16
 class Accuracy(NamedTuple):
     """What the bound needs of a datum: its implant's error and Lipschitz constants in t and in x.
 
-    `bend` bounds the second derivative of the datum along a characteristic, if it has one.
+    `curvature` bounds the second derivative of the datum along a characteristic, if it has one.
     `jumps` is the number of its jumps in t, times a bound on the distance of any two of its values.
     """
 
     error: mpq = ZERO
     time: mpq = ZERO
     space: mpq = ZERO
-    bend: mpq | None = None
+    curvature: mpq | None = None
     jumps: mpq = ZERO
 
 
 class Stability(NamedTuple):
-    """Characteristics part at most like exp(`spread`·t) in the 2-norm, on the region and a `margin` around it."""
+    """A bound ν on the logarithmic 2-norm of the field's Jacobian in x, on the region and a `margin` around it.
 
-    spread: mpq
+    The distance of two characteristics there grows at most like exp(νt).
+    """
+
+    log_norm: mpq
     dimension: int
     margin: mpq
 
@@ -47,7 +50,7 @@ class Plan(NamedTuple):
 
 
 class _Quadrature(NamedTuple):
-    """With q cells the midpoint rule costs at most `linear`/q and, for a smooth datum, `quadratic`/q²."""
+    """With q cells the midpoint rule errs by at most `linear`/q and, for a smooth datum, `quadratic`/q²."""
 
     linear: mpq
     quadratic: mpq | None
@@ -60,19 +63,20 @@ class _Quadrature(NamedTuple):
         return needed if self.quadratic is None else min(needed, max(1, math.isqrt(ceiling(self.quadratic / error))))
 
 
-class _Responses(NamedTuple):
-    """The final error from a unit defect σ, a unit offset of all nodes, the sweeps' start, and a unit in one cell."""
+class _Sensitivities(NamedTuple):
+    """The final error that each cause leads to."""
 
-    defect: mpq
-    offset: mpq
-    start: mpq
-    cell: mpq
+    defect: mpq  # an error of 1 in the field, in all cells
+    offset: mpq  # an error of 1 in all quadrature nodes
+    start: mpq  # the constant first iterate of each step
+    cell: mpq  # an error of 1 in the integral over one cell
 
 
 class ErrorModel(NamedTuple):
-    """For the characteristics themselves, `initial` is the identity and there is no source.
+    """The error bound as a function of the `Plan`.
 
-    With `stability`, the bound holds only if it is at most `eps`.
+    For the characteristics themselves, `initial` is the identity and there is no source. With `stability`, the bound
+    holds only if it is at most `eps`.
     """
 
     eps: mpq
@@ -80,22 +84,22 @@ class ErrorModel(NamedTuple):
     speed: mpq
     field: Accuracy
     initial: Accuracy = Accuracy(space=ONE)
-    source: Accuracy = Accuracy(bend=ZERO)
+    source: Accuracy = Accuracy(curvature=ZERO)
     stability: Stability | None = None
 
     @property
     def steps(self) -> int:
         """So many that a sweep contracts by 1/4 or better."""
-        slope = max(self.field.space, self.stability.spread) if self.stability else self.field.space
+        slope = max(self.field.space, self.stability.log_norm) if self.stability else self.field.space
         return max(1, ceiling(4 * slope * self.horizon))
 
     def bound(self, plan: Plan) -> mpq:
         fixed, quadratures = self._terms(plan)
         return short_above(fixed + sum(quadrature.error(plan.cells) for quadrature in quadratures))
 
-    def gain(self) -> mpq:
+    def field_sensitivity(self) -> mpq:
         """About the error that results from an error of 1 in the field."""
-        return self._responses(Plan(self.steps, MANY_SWEEPS, MANY_CELLS)).defect
+        return self._sensitivities(Plan(self.steps, MANY_SWEEPS, MANY_CELLS)).defect
 
     def least_cells(self) -> int:
         """About the cells that a step needs if nothing but the quadrature errs."""
@@ -118,30 +122,30 @@ class ErrorModel(NamedTuple):
         plans: list[Plan] = []
         for steps in (self.steps, 2 * self.steps):
             tried = (self.with_enough_cells(Plan(steps, sweeps, 1)) for sweeps in range(1, 2 * MANY_SWEEPS))
-            # One sweep more than the fewest may save enough cells to pay for itself.
+            # One sweep more than the fewest may need so many fewer cells that it is cheaper.
             plans += islice(filter(None, tried), 2)
         return min(plans, key=math.prod, default=None)
 
     def _terms(self, plan: Plan) -> tuple[mpq, list[_Quadrature]]:
         """The part of the bound that more cells hardly reduce, and the field's and the source's quadrature."""
-        defect, offset, start, cell = self._responses(plan)
+        defect, offset, start, cell = self._sensitivities(plan)
         field = self.field
         source = self.source
         length = self.horizon / plan.steps
         fixed = start + defect * field.error + self.initial.error + self.horizon * source.error
         quadratures = []
         # For each datum the final error from a unit defect in all cells, a unit error in one, and one in all nodes.
-        responses = ((field, defect, cell, offset), (source, self.horizon, ONE, ZERO))
-        for datum, all_cells, one_cell, all_nodes in responses:
+        sensitivities = ((field, defect, cell, offset), (source, self.horizon, ONE, ZERO))
+        for datum, all_cells, one_cell, all_nodes in sensitivities:
             rate = datum.space * self.speed + datum.time
             smooth = None
-            if datum.bend is not None and not datum.jumps:
+            if datum.curvature is not None and not datum.jumps:
                 # The one cell that t cuts, and the half cell before each node, are of first order even so.
-                smooth = length**2 * (all_cells * datum.bend / 24 + one_cell * rate / 4 + all_nodes * rate / 8)
+                smooth = length**2 * (all_cells * datum.curvature / 24 + one_cell * rate / 4 + all_nodes * rate / 8)
             quadratures.append(_Quadrature(length * (all_cells * rate / 4 + one_cell * datum.jumps), smooth))
         return fixed, quadratures
 
-    def _responses(self, plan: Plan) -> _Responses:
+    def _sensitivities(self, plan: Plan) -> _Sensitivities:
         steps, sweeps, cells = plan
         slope = self.field.space
         length = self.horizon / steps
@@ -151,31 +155,35 @@ class ErrorModel(NamedTuple):
         # Each cause adds some error to the end of a step, and some to that integral.
         defect = [sum(slope**k * c[k + shift] for k in range(sweeps)) for shift in (1, 2)]
         start = [self.speed * slope**sweeps * c[sweeps + shift] for shift in (1, 2)]
-        carried, to_initial, to_source = self._passed_on(length, growth, in_nodes)
+        amplification, to_initial, to_source = self._propagation(length, growth, in_nodes)
         # If each step adds an error of 1: the error at the end, at the last step's start, and summed over the starts.
         at_end = at_last_start = at_starts = ZERO
         for _ in range(steps):
             at_last_start = at_end
             at_starts = at_starts + at_end
-            at_end = short_above(carried * at_end + 1)
+            at_end = short_above(amplification * at_end + 1)
         in_every_step = to_initial * at_end + to_source * at_starts
-        in_one_step = to_initial * (1 + max(carried - 1, ZERO) * at_last_start) + to_source * at_last_start
+        in_one_step = to_initial * (1 + max(amplification - 1, ZERO) * at_last_start) + to_source * at_last_start
         from_defect, from_offset, from_start = (
             in_every_step * added + self.source.space * steps * inside
             for added, inside in (defect, (growth - 1, in_nodes), start)
         )
-        return _Responses(from_defect, from_offset, from_start, in_one_step * growth + self.source.space * in_nodes)
+        return _Sensitivities(from_defect, from_offset, from_start, in_one_step * growth + self.source.space * in_nodes)
 
-    def _passed_on(self, length: mpq, growth: mpq, in_nodes: mpq) -> tuple[mpq, mpq, mpq]:
-        """The factor by which a step carries an earlier error, and its cost through u₀ and through f in one step."""
+    def _propagation(self, length: mpq, growth: mpq, in_nodes: mpq) -> tuple[mpq, mpq, mpq]:
+        """The factor by which a step amplifies an error, and the factors from it to u through u₀ and through f."""
         if self.stability is None:
             return growth, self.initial.space, self.source.space * in_nodes
-        spread, dimension, margin = self.stability
-        carried = exp_above(spread * length)
+        log_norm, dimension, margin = self.stability
+        amplification = exp_above(log_norm * length)
         to_euclidean = root_above(mpq(dimension))
         # With u₀ taken at least this steep, a bound within eps keeps the network's path inside the margin.
-        steepness = max(self.initial.space, 2 * max(carried, ONE) * self.eps / margin)
-        return carried, to_euclidean * steepness, to_euclidean * self.source.space * length * max(carried, ONE)
+        steepness = max(self.initial.space, 2 * max(amplification, ONE) * self.eps / margin)
+        return (
+            amplification,
+            to_euclidean * steepness,
+            to_euclidean * self.source.space * length * max(amplification, ONE),
+        )
 
 
 def exp_above(x: mpq) -> End:

@@ -11,7 +11,7 @@ from exactcomp.circuit import Circuit, program_of
 from exactcomp.constructions.implants.builder import network_circuit
 from exactcomp.constructions.implants.rounding import short_above
 from exactcomp.constructions.transport.periods import periods
-from exactcomp.constructions.transport.region import reach
+from exactcomp.constructions.transport.region import reachable_set
 from exactcomp.constructions.transport.suprema import curved_parameters, suprema_of, useful_axes
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
@@ -28,6 +28,7 @@ from exactcomp.measures.lipschitz import lipschitz
 
 # How often a box is halved to tighten the bounds.
 SLOPE_HALVINGS = 48
+# Stretching an input by this factor makes its slopes negligible.
 STRETCH = mpq(2**16)
 # A Hessian is enclosed in all the inputs, at a cost of their square.
 MAX_HESSIAN_INPUTS = 260
@@ -35,9 +36,27 @@ MAX_HESSIAN_INPUTS = 260
 
 @dataclass(frozen=True)
 class Constants:
-    """Upper bounds for the field, in the max-norm, for x in the `region`. One that is not shown finite is `oo`.
+    """Upper bounds for the field, in the max-norm, as `Problem.constants` returns them.
 
-    `speed` is the paper's A and `lipschitz` its L, which for a field affine in y is A + `space_lipschitz`.
+    One that is not shown to be finite is `oo`.
+
+    Attributes
+    ----------
+    speed : sympy.Expr
+        The paper's A, a bound on the field.
+    lipschitz : sympy.Expr
+        The paper's L, which for a field affine in y is A + `space_lipschitz`.
+    space_lipschitz, time_lipschitz : sympy.Expr
+        The Lipschitz constants in x and in t.
+    region : tuple of intervals
+        The box of x on which they hold. The characteristics stay in it.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> constants = ec.transport.Problem(field=["y1"]).constants()
+    >>> constants.speed, constants.region
+    (1, ((-2, 2),))
     """
 
     speed: sympy.Expr
@@ -47,7 +66,7 @@ class Constants:
     region: tuple[tuple[sympy.Expr, sympy.Expr], ...]
 
 
-class Rates(NamedTuple):
+class LipschitzBounds(NamedTuple):
     """Bounds on a function of (t, x, y), and on its Lipschitz constants in t, in x, and in x and y together.
 
     The constants hold between its `jumps` in t.
@@ -62,8 +81,8 @@ class Rates(NamedTuple):
 
 def constants_of(field: Composition, domain: Box) -> Constants:
     m = field.output_size
-    box = reach(field, domain, 1).region
-    size, time, space, joint, jumps = rates(field, box, m)
+    box = reachable_set(field, domain, 1).region
+    size, time, space, joint, jumps = lipschitz_bounds(field, box, m)
     time = INF if jumps else time
     joint = max(size, joint) if curved_parameters(field.program, m) else size + space
     speed, *slopes = (sympy.oo if bound == INF else to_sympy(bound) for bound in (size, joint, space, time))
@@ -71,33 +90,33 @@ def constants_of(field: Composition, domain: Box) -> Constants:
     return Constants(speed, slopes[0], slopes[1], slopes[2], region)
 
 
-def rates(function: Composition, box: Box, m: int, original: Composition | None = None) -> Rates:
-    """The function's rates or, if it has tables that jump, the slopes of the `original` that it stands for."""
+def lipschitz_bounds(function: Composition, box: Box, m: int, original: Composition | None = None) -> LipschitzBounds:
+    """The function's bounds or, if it has tables that jump, the slopes of the `original` that it stands for."""
     original = original or function
-    whole = _rates(function, box, m, original, SLOPE_HALVINGS)
+    whole = _lipschitz_bounds(function, box, m, original, SLOPE_HALVINGS)
     if INF not in whole:
         return whole
     circuit = network_circuit(function.program)
     parts = [
-        (period, meant.circuit)
-        for meant in periods(network_circuit(original.program), box[0])
-        for period in periods(circuit, meant.span)
+        (period, original_part.circuit)
+        for original_part in periods(network_circuit(original.program), box[0])
+        for period in periods(circuit, original_part.span)
     ]
     slopes = [ZERO] * 3
     halvings = SLOPE_HALVINGS // len(parts)
-    for (span, part), meant in parts:
-        found = _rates(_as_function(part), (span, *box[1:]), m, _as_function(meant), halvings)
+    for (span, part), original_part in parts:
+        found = _lipschitz_bounds(_as_function(part), (span, *box[1:]), m, _as_function(original_part), halvings)
         slopes = list(map(max, slopes, (found.time, found.space, found.joint)))
         if INF in slopes:
             return whole
-    return Rates(whole.size, slopes[0], slopes[1], slopes[2], len(parts) - 1)
+    return LipschitzBounds(whole.size, slopes[0], slopes[1], slopes[2], len(parts) - 1)
 
 
 def _as_function(circuit: Circuit) -> Composition:
     return Composition.from_factors([Lowered(program_of(circuit))])
 
 
-def _rates(function: Composition, box: Box, m: int, original: Composition, halvings: int) -> Rates:
+def _lipschitz_bounds(function: Composition, box: Box, m: int, original: Composition, halvings: int) -> LipschitzBounds:
     encloser = Encloser(function.program)
     groups = (slice(0, 1), slice(1, 1 + m), slice(1, None))
 
@@ -109,13 +128,13 @@ def _rates(function: Composition, box: Box, m: int, original: Composition, halvi
     size, *slopes = suprema_of(bounds_on, box, useful_axes(function, m), halvings)
     if INF in slopes and _is_continuous(original.program, box):
         slopes = [_measured_slope(original, box, range(len(box))[group]) for group in groups]
-    return Rates(size, slopes[0], slopes[1], slopes[2])
+    return LipschitzBounds(size, slopes[0], slopes[1], slopes[2])
 
 
 def _measured_slope(function: Composition, box: Box, group: range) -> End:
-    """A Lipschitz constant in a group of inputs, from the measure, which copes with branches that meet.
+    """A Lipschitz constant in a group of inputs, from `ec.lipschitz`, which copes with branches that meet.
 
-    The measure takes all the inputs, so the others are stretched until their slopes hardly count.
+    That takes all the inputs, so the others are stretched until their slopes hardly count.
     """
     scales = [ONE if index in group else 1 / STRETCH for index in range(len(box))]
     shrink = AffineMap.from_rows(len(box), [{index: scale} for index, scale in enumerate(scales)], [ZERO] * len(box))
@@ -131,18 +150,18 @@ def _is_continuous(program: Program, box: Box) -> bool:
     return continuity.is_shown
 
 
-def bend(datum: Composition, field: Composition, box: Box, speed: mpq) -> mpq | None:
+def second_derivative_bound(datum: Composition, field: Composition, box: Box, speed: mpq) -> mpq | None:
     """A bound on the second derivative of s ↦ datum(s, z(s), y), where z′ is the field; None if it may have a kink."""
     if datum.input_size > MAX_HESSIAN_INPUTS:
         return None
     velocity = [ONE, *[speed] * field.output_size]
     _, jacobian, hessians = enclose(datum.program, box, 2)
-    turning = jacobian if datum is field else enclose(field.program, box).jacobian
+    field_jacobian = jacobian if datum is field else enclose(field.program, box).jacobian
 
     def along(row: Sequence[Interval], weights: Sequence[End]) -> End:
         return _weighted([magnitude(entry) for entry in row[: len(weights)]], weights)
 
-    acceleration = [ZERO, *(along(row, velocity) for row in turning)]
+    acceleration = [ZERO, *(along(row, velocity) for row in field_jacobian)]
     bound = max(
         along(gradient, acceleration) + _weighted([along(row, velocity) for row in hessian[: len(velocity)]], velocity)
         for gradient, hessian in zip(jacobian, hessians, strict=True)

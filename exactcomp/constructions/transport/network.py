@@ -24,13 +24,13 @@ HALF = mpq(1, 2)
 
 
 def characteristics_dag(field: Circuit, horizon: mpq, plan: Plan) -> Dag:
-    return _Assembler(field, None, horizon, plan, 1).flow().dag()
+    return _FlowAssembler(field, None, horizon, plan, 1).flow().dag()
 
 
 def solution_dag(field: Circuit, initial: Circuit, source: Circuit | None, horizon: mpq, plan: Plan) -> Dag:
     m = len(field.outputs)
     size = field.input_size
-    layers = _Assembler(field, source, horizon, plan, -1).flow()
+    layers = _FlowAssembler(field, source, horizon, plan, -1).flow()
     state = len(layers.sizes) - 1
     builder = NetworkBuilder(size + 1)
     *variables, source_integral = range(size + 1)
@@ -49,8 +49,8 @@ def clamped(datum: Circuit, region: Box, m: int) -> Circuit:
     return builder.pruned(builder.inline(datum, [0, *space, *range(1 + m, datum.input_size)]))
 
 
-class _Assembler:
-    """The state between steps is the position and, if there is a source, its integral so far."""
+class _FlowAssembler:
+    """Builds the time steps. Their state is the position and, if there is a source, its integral so far."""
 
     def __init__(self, field: Circuit, source: Circuit | None, horizon: mpq, plan: Plan, direction: int) -> None:
         self.field = field
@@ -66,21 +66,21 @@ class _Assembler:
         step = self._step()
         state = layers.affine([{1 + i: ONE} if i < self.m else {} for i in range(self.state_size)], 0)
         for index in range(self.plan.steps)[:: self.direction]:
-            clock = layers.affine([{0: ONE}, {}], 0, bias=[-index * self.length, index * self.length])
-            state = layers.include(step, 0, clock, state)
+            time_offsets = layers.affine([{0: ONE}, {}], 0, bias=[-index * self.length, index * self.length])
+            state = layers.include(step, 0, time_offsets, state)
         return layers
 
     def _step(self) -> DagBuilder:
-        """From the inputs, a clock (t less the step's start, and that start) and the state to the next state."""
+        """From the inputs, the pair (t − s, s) for the step's start s, and the state, to the next state."""
         m = self.m
         cells = self.plan.cells
         layers = DagBuilder(self.field.input_size, 2, self.state_size)
-        inputs, clock, state = layers.inputs
+        inputs, time_offsets, state = layers.inputs
         side = self.length / cells
         starts = [side * index for index in range(cells)[:: self.direction]]
         ramps = AffineMap.from_rows(2, [{0: ONE}] * cells, [-start for start in starts])
-        durations = layers.add(Layer(ramps, Table.through([ZERO, side], [ZERO, side])), clock)
-        times = layers.affine([{1: ONE}] * cells, clock, bias=[start + side / 2 for start in starts])
+        durations = layers.add(Layer(ramps, Table.through([ZERO, side], [ZERO, side])), time_offsets)
+        times = layers.affine([{1: ONE}] * cells, time_offsets, bias=[start + side / 2 for start in starts])
         nodes = layers.affine([{i: ONE} for i in range(m)] * cells, state)
         sweep = self._increments(self.field, self.direction)
         midpoints = DagBuilder(self.state_size, cells * m)

@@ -19,9 +19,21 @@ MAX_STEPS = 10_000
 
 @dataclass(frozen=True)
 class PaperParameters:
-    """K `steps` of μ `sweeps` over q `cells`, with the `tolerance` τ of one sweep.
+    """The sizes in the proof of Theorem 4.6, as `paper_parameters` returns them.
 
-    `weights` counts the implants alone, and is None unless the field is affine in y.
+    Attributes
+    ----------
+    steps, sweeps, cells : int
+        K time steps, each of μ Picard iterations over q cells.
+    tolerance : sympy.Expr
+        The error τ that is allowed in one iteration.
+    weights : int or None
+        The weights of the implants alone; None unless the field is affine in y.
+
+    Examples
+    --------
+    >>> paper_parameters(Problem(field=["y1"]), "1/10").steps
+    2
     """
 
     steps: int
@@ -37,6 +49,24 @@ def paper_parameters(problem: Problem, eps: Number) -> PaperParameters:
     Each coefficient is counted as a uniform grid that is fine enough for any function with its Lipschitz constant,
     once for each cell and sweep. That is smaller than the network of Proposition 2.2 by a logarithm.
 
+    Parameters
+    ----------
+    problem : Problem
+    eps : positive number
+
+    Returns
+    -------
+    PaperParameters
+
+    Raises
+    ------
+    InputError
+        If the field is not shown to be Lipschitz.
+    LimitError
+        If it takes more than 10,000 steps.
+
+    Examples
+    --------
     >>> paper_parameters(Problem(field=["y1*Max(-1, Min(1, x1))"]), "1/10").cells
     188
     """

@@ -12,6 +12,7 @@ from exactcomp.core.table import Line, Table
 from exactcomp.intervals.rational import Interval
 from exactcomp.intervals.tables import jumps_inside, limit, line_inside
 
+# Each period is enclosed on its own.
 MAX_JUMPS = 1000
 
 

@@ -24,13 +24,33 @@ _VARIABLE = re.compile(r"t|[xy]([1-9][0-9]{0,8})?")
 
 
 class Problem:
-    """∂ₜu + a·∇ₓu = f with u(0, x, y) = u₀(x, y), for t in [0, horizon], x in the box and y in [−1, 1]ᵈ.
+    """The equation ∂ₜu + a·∇ₓu = f with u(0, x, y) = u₀(x, y), for x in a box and parameters y in [−1, 1]ᵈ.
 
-    `field` is a, with one entry for each space dimension; `initial` is u₀ and `source` is f. Each is a formula in
-    t, x1…xm and y1…yd, or a `Composition`. One with other variables or none takes its inputs by position:
-    (t, x, y) or (t, x), and for `initial` (x, y) or (x). d is the greatest index in use, or `parameter_count`.
-    Afterwards all three are compositions of (t, x, y).
+    Each datum is a formula in t, x1…xm and y1…yd, or a `Composition`. One with other variables or none takes its inputs
+    by position: (t, x, y) or (t, x), and for `initial` (x, y) or (x). All three are kept as compositions of (t, x, y).
 
+    Parameters
+    ----------
+    field : list
+        The velocity a, with one entry for each space dimension.
+    initial, source : formula or Composition
+        u₀ and f.
+    box : box
+        The range of x.
+    horizon : positive number
+        The last time.
+    parameter_count : int, optional
+        d, by default the greatest index in use.
+
+    Raises
+    ------
+    InputError
+        If a datum has unknown variables, or the wrong number of inputs or outputs.
+    LimitError
+        If there are more than 1,000 parameters.
+
+    Examples
+    --------
     >>> Problem(field=["y1*Abs(x1) + y2*t"], initial="Max(0, 1 - Abs(x1))", box=[(-1, 1)], horizon=2)
     <Problem in 1 dimension(s) with 2 parameter(s), up to time 2>
     """
@@ -49,19 +69,19 @@ class Problem:
         if not entries:
             raise InputError("field is empty; expected one formula for each space dimension")
         start = _read(initial, "initial")
-        gain = _read(source, "source")
+        forcing = _read(source, "source")
         self.dimension = m = sum(entry.output_size for entry in entries)
         self.box = as_box(box, m)
         self.horizon = positive(horizon, "horizon")
-        used = max(_parameters(start, m), *(_parameters(datum, 1 + m) for datum in (*entries, gain)))
+        used = max(_parameters(start, m), *(_parameters(datum, 1 + m) for datum in (*entries, forcing)))
         self.parameter_count = used if parameter_count is None else count(parameter_count, "parameter_count", used)
         if self.parameter_count > MAX_PARAMETERS:
             raise LimitError(f"the problem has {self.parameter_count:,} parameters; the limit is {MAX_PARAMETERS:,}")
         self.names = ("t", *(f"x{i + 1}" for i in range(m)), *(f"y{j + 1}" for j in range(self.parameter_count)))
         self.field = stack(*(self._widened(entry, "field", 0) for entry in entries))
         self.initial = self._widened(start, "initial", 1)
-        self.source = self._widened(gain, "source", 0)
-        for name, datum in (("initial", start), ("source", gain)):
+        self.source = self._widened(forcing, "source", 0)
+        for name, datum in (("initial", start), ("source", forcing)):
             if datum.output_size != 1:
                 raise InputError(f"{name} has {datum.output_size} outputs; expected one")
         self._constants: Constants | None = None

@@ -12,7 +12,30 @@ KEYS = ("field", "initial", "source", "box", "horizon", "parameter_count")
 
 
 def load(path: str | PathLike[str]) -> Problem:
-    """The problem in a TOML file whose keys are the arguments of `Problem`. A number such as 0.1 is exactly 1/10."""
+    """The problem in a TOML file whose keys are the arguments of `Problem`.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. A number such as 0.1 in it is exactly 1/10.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is not TOML, or is not a problem.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := Path(folder, "problem.toml")).write_text('field = ["y1*x1"]')
+    ...     load(path)
+    <Problem in 1 dimension(s) with 1 parameter(s), up to time 1>
+    """
     try:
         settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"), parse_float=Decimal)
     except OSError as error:

@@ -12,12 +12,31 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import count as whole_number
 from exactcomp.core.table import Floats
 
-# The data are read this part of a period inside its ends, where they may jump.
+# The data may jump at the ends of a period, so they are read this fraction of it farther inside.
 MARGIN = 1e-12
 
 
 def sample(problem: Problem, count: int, rng: np.random.Generator | int | None = None) -> Floats:
-    """Random points (t, x, y) of the domain. Every other one has the last time and y in a corner: errors peak there."""
+    """Random points (t, x, y) of the domain.
+
+    Every other one has the last time and y in a corner, where errors peak.
+
+    Parameters
+    ----------
+    problem : Problem
+    count : int
+    rng : numpy.random.Generator or int, optional
+        The generator, or its seed.
+
+    Returns
+    -------
+    array of shape (count, 1 + m + d)
+
+    Examples
+    --------
+    >>> sample(Problem(field=["y1"]), 5, rng=0).shape
+    (5, 3)
+    """
     generator = np.random.default_rng(rng)
     m = require_problem(problem).dimension
     low, high = np.array(problem.domain, dtype=np.float64).T
@@ -28,12 +47,58 @@ def sample(problem: Problem, count: int, rng: np.random.Generator | int | None =
 
 
 def reference_characteristics(problem: Problem, points: ArrayLike, tolerance: float = 1e-9) -> Floats:
-    """z(t; x, y) for each row (t, x, y), as an array (n, m)."""
+    """z(t; x, y) by SciPy's RK45, in floats and without any guarantee.
+
+    Parameters
+    ----------
+    problem : Problem
+    points : array of shape (n, 1 + m + d)
+        The rows (t, x, y).
+    tolerance : float
+        The relative and absolute tolerance of the integrator.
+
+    Returns
+    -------
+    array of shape (n, m)
+
+    Raises
+    ------
+    InputError
+        If the data are undefined along a characteristic, or the integrator fails.
+
+    Examples
+    --------
+    >>> reference_characteristics(Problem(field=["x1"]), [[1, 1]]).round(4).tolist()
+    [[2.7183]]
+    """
     return _trace(problem, _rows(problem, points), tolerance, backward=False)[:, :-1]
 
 
 def reference_solution(problem: Problem, points: ArrayLike, tolerance: float = 1e-9) -> Floats:
-    """u(t, x, y) for each row (t, x, y), as an array (n, 1)."""
+    """u(t, x, y) by SciPy's RK45, in floats and without any guarantee.
+
+    Parameters
+    ----------
+    problem : Problem
+    points : array of shape (n, 1 + m + d)
+        The rows (t, x, y).
+    tolerance : float
+        The relative and absolute tolerance of the integrator.
+
+    Returns
+    -------
+    array of shape (n, 1)
+
+    Raises
+    ------
+    InputError
+        If the data are undefined along a characteristic, or the integrator fails.
+
+    Examples
+    --------
+    >>> reference_solution(Problem(field=["x1"], initial="x1"), [[1, 1]]).round(4).tolist()
+    [[0.3679]]
+    """
     feet = _rows(problem, points)
     ends = _trace(problem, feet, tolerance, backward=True)
     feet[:, 1 : 1 + problem.dimension] = ends[:, :-1]
@@ -60,14 +125,14 @@ def _trace(problem: Problem, points: Floats, tolerance: float, *, backward: bool
     for span in reversed(spans) if backward else spans:
         start = max(span[0], 0)
         ends = np.clip(points[:, :1], *span)
-        state = _cross(problem, points, state, start, ends - start, tolerance, backward=backward)
+        state = _integrate_period(problem, points, state, start, ends - start, tolerance, backward=backward)
     return state
 
 
-def _cross(
+def _integrate_period(
     problem: Problem, points: Floats, start: Floats, first: float, lengths: Floats, tolerance: float, *, backward: bool
 ) -> Floats:
-    """The states after the times from `first` to `first + lengths`. All go as one system on [0, 1]."""
+    """The states after the times from `first` to `first + lengths`. All points form one ODE system on [0, 1]."""
     from scipy.integrate import RK45
 
     m = problem.dimension

@@ -1,4 +1,4 @@
-"""Where the characteristics go, and how fast two of them can part."""
+"""A box that holds the characteristics, and a bound on how fast two of them can diverge."""
 
 from typing import NamedTuple
 
@@ -14,39 +14,41 @@ from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure import Encloser, enclose
 from exactcomp.intervals.rational import INF, End, is_bounded, magnitude
 
+# Speeds are bounded for each face in each step, and so get fewer bisections than the logarithmic norm.
 SPEED_HALVINGS = 3
-SPREAD_HALVINGS = 12
+LOG_NORM_HALVINGS = 12
+# A step widens the box by up to an eighth, so a box that still grows after these is taken to blow up.
 MAX_GROWTH_STEPS = 300
 
 
-class Reach(NamedTuple):
+class ReachableSet(NamedTuple):
     """The domain widened in x to a `region` that holds every characteristic that starts in it.
 
-    If they part far more slowly than the field's Lipschitz constant allows, `stability` says how slowly.
+    If they diverge far more slowly than the field's Lipschitz constant allows, `stability` says how slowly.
     """
 
     region: Box
     stability: Stability | None = None
 
 
-def reach(field: Composition, domain: Box, direction: int) -> Reach:
-    """The reach of the characteristics forward (1) or backward (−1) in time."""
+def reachable_set(field: Composition, domain: Box, direction: int) -> ReachableSet:
+    """Where the characteristics go, forward (1) or backward (−1) in time."""
     m = field.output_size
     horizon = domain[0][1]
-    region = _swept(field, domain, direction)
+    region = _bounding_box(field, domain, direction)
 
-    def pays(slope: End, spread: End) -> bool:
-        """Whether the spread saves more than the factor √m that it costs to measure errors in the 2-norm."""
-        return bool(spread != INF and (slope - spread) * horizon > m.bit_length())
+    def is_better(slope: End, log_norm: End) -> bool:
+        """Whether the logarithmic norm gains more than the factor √m that is lost by using the 2-norm."""
+        return bool(log_norm != INF and (slope - log_norm) * horizon > m.bit_length())
 
-    slope, spread = _slope_and_spread(field, region, direction)
-    if field.program.holes or not pays(slope, spread):
-        return Reach(region)
-    region = _within_ball(field, domain, region, spread)
+    slope, log_norm = _slope_and_log_norm(field, region, direction)
+    if field.program.holes or not is_better(slope, log_norm):
+        return ReachableSet(region)
+    region = _within_ball(field, domain, region, log_norm)
     margin = min((high - low for low, high in region[1 : 1 + m] if low < high), default=ONE) / 16
-    slope, _ = _slope_and_spread(field, region, direction)
-    _, spread = _slope_and_spread(field, widened(region, m, margin), direction)
-    return Reach(region, Stability(spread, m, margin) if pays(slope, spread) else None)
+    slope, _ = _slope_and_log_norm(field, region, direction)
+    _, log_norm = _slope_and_log_norm(field, widened(region, m, margin), direction)
+    return ReachableSet(region, Stability(log_norm, m, margin) if is_better(slope, log_norm) else None)
 
 
 def widened(box: Box, m: int, margin: mpq) -> Box:
@@ -54,8 +56,11 @@ def widened(box: Box, m: int, margin: mpq) -> Box:
     return (box[0], *((low - margin, high + margin) for low, high in box[1 : 1 + m]), *box[1 + m :])
 
 
-def _slope_and_spread(field: Composition, box: Box, direction: int) -> list[End]:
-    """The Lipschitz constant in x, and by Gershgorin the greatest eigenvalue of the Jacobian's symmetric part."""
+def _slope_and_log_norm(field: Composition, box: Box, direction: int) -> list[End]:
+    """Bounds on the Lipschitz constant in x, and on the logarithmic 2-norm of the Jacobian in x.
+
+    The latter is the greatest eigenvalue of the symmetric part, which Gershgorin's discs bound.
+    """
     m = field.output_size
     encloser = Encloser(field.program)
     if not all(is_bounded(entry) for row in encloser(box).jacobian for entry in row[1 : 1 + m]):
@@ -64,17 +69,17 @@ def _slope_and_spread(field: Composition, box: Box, direction: int) -> list[End]
     def bounds_on(part: Box) -> list[End]:
         rows = [row[1 : 1 + m] for row in encloser(part).jacobian]
 
-        def disc(i: int) -> End:
+        def gershgorin_bound(i: int) -> End:
             sums = ((rows[i][j][0] + rows[j][i][0], rows[i][j][1] + rows[j][i][1]) for j in range(m) if j != i)
             return max(direction * end for end in rows[i][i]) + sum(map(magnitude, sums), ZERO) / 2
 
-        return [max(sum(map(magnitude, row), ZERO) for row in rows), max(map(disc, range(m)))]
+        return [max(sum(map(magnitude, row), ZERO) for row in rows), max(map(gershgorin_bound, range(m)))]
 
-    return suprema_of(bounds_on, box, useful_axes(field, m), SPREAD_HALVINGS)
+    return suprema_of(bounds_on, box, useful_axes(field, m), LOG_NORM_HALVINGS)
 
 
-def _within_ball(field: Composition, domain: Box, region: Box, spread: mpq) -> Box:
-    """The region cut down to a ball around the box's centre c, by |z − c|′ ≤ spread·|z − c| + |a(t, c, y)|."""
+def _within_ball(field: Composition, domain: Box, region: Box, log_norm: mpq) -> Box:
+    """The region cut down to a ball around the box's centre c, by |z − c|′ ≤ log_norm·|z − c| + |a(t, c, y)|."""
     m = field.output_size
     horizon = domain[0][1]
     centre = [(low + high) / 2 for low, high in domain[1 : 1 + m]]
@@ -83,9 +88,9 @@ def _within_ball(field: Composition, domain: Box, region: Box, spread: mpq) -> B
         return region
     start = root_above(sum(((high - low) / 2) ** 2 for low, high in domain[1 : 1 + m]))
     drift = root_above(sum(magnitude(speed) ** 2 for speed in speeds))
-    if spread < 0:
-        radius = max(start, min(start + drift * horizon, drift / -spread))
-    elif (growth := exp_above(spread * horizon)) != INF:
+    if log_norm < 0:
+        radius = max(start, min(start + drift * horizon, drift / -log_norm))
+    elif (growth := exp_above(log_norm * horizon)) != INF:
         radius = growth * (start + drift * horizon)
     else:
         return region
@@ -93,7 +98,7 @@ def _within_ball(field: Composition, domain: Box, region: Box, spread: mpq) -> B
     return (region[0], *((max(low, x - radius), min(high, x + radius)) for (low, high), x in sides), *region[1 + m :])
 
 
-def _swept(field: Composition, domain: Box, direction: int) -> Box:
+def _bounding_box(field: Composition, domain: Box, direction: int) -> Box:
     """The domain widened in x to hold the characteristics, from the speeds alone.
 
     Each face moves out at the greatest outward speed in a slab beyond it, for as long as none can cross its slab.
@@ -132,7 +137,7 @@ def _swept(field: Composition, domain: Box, direction: int) -> Box:
             continue
         duration = min([horizon - elapsed, *(margins[axis] / max(pair) for axis, pair in speeds.items() if any(pair))])
         for axis, (down, up) in speeds.items():
-            box[axis] = -_moved(-box[axis][0], down * duration), _moved(box[axis][1], up * duration)
+            box[axis] = -_advanced(-box[axis][0], down * duration), _advanced(box[axis][1], up * duration)
         if (elapsed := elapsed + duration) == horizon:
             return tuple(box)
     region = " × ".join(f"[{to_float(low):.3g}, {to_float(high):.3g}]" for low, high in box[1 : 1 + m])
@@ -142,5 +147,5 @@ def _swept(field: Composition, domain: Box, direction: int) -> Box:
     )
 
 
-def _moved(face: mpq, distance: mpq) -> mpq:
+def _advanced(face: mpq, distance: mpq) -> mpq:
     return face + short_above(distance, 8) if distance else face

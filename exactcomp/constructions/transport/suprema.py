@@ -11,11 +11,12 @@ from exactcomp.core.program import Program
 from exactcomp.engines.enclosure.boxes import halves, widest
 from exactcomp.intervals.rational import INF, End
 
+# A bound that is still infinite after so many bisections is given up.
 MAX_HALVINGS = 256
 
 
 def curved_parameters(program: Program, m: int) -> set[int]:
-    """The inputs y that meet anything but a sum, or a product with a side that is free of y."""
+    """The inputs y that may not enter affinely, which is through sums and products with a factor that is free of y."""
     curved = set[int]()
     parameters = [{index} if index > m else set() for index in range(program.input_size)]
     for _, node in inner_nodes(network_circuit(program)):

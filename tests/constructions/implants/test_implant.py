@@ -254,6 +254,7 @@ def test_implants_pickle_save_and_export(method, tmp_path):
     [
         ("sin(x)", 0, ec.InputError, "eps is 0"),
         ("1/x", EPS, ec.InputError, "defined and bounded"),
+        ("sign(sin(x) + y)", EPS, ec.InputError, "a jump follows"),
         ("log(x)", EPS, ec.InputError, "no real value"),
         ("sqrt(x + 1 - 1e-30)", EPS, ec.InputError, "no real value"),
         ("sign(sin(x))", EPS, ec.InputError, "a jump follows"),

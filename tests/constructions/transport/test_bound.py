@@ -21,7 +21,9 @@ def cell_by_cell(model, plan, smooth_field, smooth_source, cut_step):
     def defect_and_cut(datum, smooth):
         rate = datum.space * speed + datum.time
         return (
-            (datum.error + datum.bend * h**2 / 24, rate * h**2 / 4) if smooth else (datum.error + rate * h / 4, mpq(0))
+            (datum.error + datum.curvature * h**2 / 24, rate * h**2 / 4)
+            if smooth
+            else (datum.error + rate * h / 4, mpq(0))
         )
 
     (defect, cut), (source_defect, gathered) = (
@@ -36,7 +38,7 @@ def cell_by_cell(model, plan, smooth_field, smooth_source, cut_step):
             moves = [h * (field.space * error + defect) for error in errors]
             errors = [start + cut / 2 + sum(moves[:i]) + moves[i] / 2 for i in range(plan.cells)]
         if stability:
-            growth = math.exp(stability.spread * h * plan.cells)
+            growth = math.exp(stability.log_norm * h * plan.cells)
             errors = [error + max(growth, 1) * distance for error in errors]
             distance = growth * distance + math.sqrt(stability.dimension) * (start + sum(moves))
         else:
@@ -50,7 +52,7 @@ def cell_by_cell(model, plan, smooth_field, smooth_source, cut_step):
     st.builds(Plan, st.integers(1, 4), st.integers(1, 5), st.integers(1, 7)),
 )
 def test_the_closed_form_solves_the_recurrence(model, plan):
-    choices = [{False, datum.bend is not None and not datum.jumps} for datum in (model.field, model.source)]
+    choices = [{False, datum.curvature is not None and not datum.jumps} for datum in (model.field, model.source)]
     expected = min(
         max(cell_by_cell(model, plan, field, source, step) for step in range(plan.steps))
         for field in choices[0]
@@ -58,7 +60,7 @@ def test_the_closed_form_solves_the_recurrence(model, plan):
     )
     assert expected * (1 - 1e-12) <= model.bound(plan)
     # Where the flow contracts, the worst step for u₀ is the last and that for f the first; the bound takes both.
-    if not (model.stability and model.stability.spread < 0 and model.initial.space and model.source.space):
+    if not (model.stability and model.stability.log_norm < 0 and model.initial.space and model.source.space):
         assert model.bound(plan) <= expected * mpq(1001, 1000)
 
 
