@@ -1,6 +1,5 @@
 """A ReLU network as the list of its affine maps, and the algebra of such maps."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from flint import fmpq_mat
 from gmpy2 import mpq
 
+from exactcomp.circuit import sparse_sum
 from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import InputError
@@ -101,12 +101,9 @@ def product_rows(outer: AffineMap, inner: Sequence[Row]) -> list[Row]:
     """The rows of `outer` after the map with the given rows."""
     rows = []
     for units, weights, bias in outer.rows:
-        row: defaultdict[int, mpq] = defaultdict(mpq)
-        for unit, weight in zip(units, weights, strict=True):
-            columns, entries, shift = inner[unit]
-            bias += weight * shift
-            for column, entry in zip(columns, entries, strict=True):
-                row[column] += weight * entry
+        terms = [(weight, *inner[unit]) for unit, weight in zip(units, weights, strict=True)]
+        row = sparse_sum((weight, zip(columns, entries, strict=True)) for weight, columns, entries, _ in terms)
+        bias += sum(weight * shift for weight, _, _, shift in terms)
         rows.append((list(row), list(row.values()), bias))
     return rows
 

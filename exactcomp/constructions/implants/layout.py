@@ -26,7 +26,7 @@ class Location(NamedTuple):
     indices: Indices
 
 
-class DagBuilder:
+class DagLayout:
     """Collects factors. Vectors are numbered from 0: first the inputs, then the result of each factor."""
 
     def __init__(self, *input_sizes: int) -> None:
@@ -45,8 +45,8 @@ class DagBuilder:
         size = sum(self.sizes[source] for source in sources)
         return self.add(Layer(AffineMap.from_rows(size, rows, bias or [ZERO] * len(rows))), *sources)
 
-    def include(self, block: "DagBuilder", *sources: int) -> int:
-        """Apply the factors of another builder, which are shared and not copied, and return the last vector."""
+    def include(self, block: "DagLayout", *sources: int) -> int:
+        """Apply the factors of another layout, which are shared and not copied, and return the last vector."""
         vectors = list(sources)
         for factor, read in block.factors:
             vectors.append(self.add(factor, *(vectors[source] for source in read)))
@@ -81,9 +81,9 @@ class DagBuilder:
 
 
 def as_dag(circuit: Circuit) -> Dag:
-    builder = DagBuilder(circuit.input_size)
-    builder.add_circuit(circuit, [Location(0, np.array([index])) for index in range(circuit.input_size)])
-    return builder.dag()
+    layout = DagLayout(circuit.input_size)
+    layout.add_circuit(circuit, [Location(0, np.array([index])) for index in range(circuit.input_size)])
+    return layout.dag()
 
 
 def _ending_in_sums(circuit: Circuit) -> Circuit:

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from exactcomp.circuit import Circuit
 from exactcomp.constructions.implants.builder import NetworkBuilder
-from exactcomp.constructions.implants.layout import DagBuilder, Location
+from exactcomp.constructions.implants.layout import DagLayout, Location
 from exactcomp.constructions.transport.bound import Plan
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
@@ -61,8 +61,8 @@ class _FlowAssembler:
         self.length = horizon / plan.steps
         self.state_size = self.m + (source is not None)
 
-    def flow(self) -> DagBuilder:
-        layers = DagBuilder(self.field.input_size)
+    def flow(self) -> DagLayout:
+        layers = DagLayout(self.field.input_size)
         step = self._step()
         state = layers.affine([{1 + i: ONE} if i < self.m else {} for i in range(self.state_size)], 0)
         for index in range(self.plan.steps)[:: self.direction]:
@@ -70,11 +70,11 @@ class _FlowAssembler:
             state = layers.include(step, 0, time_offsets, state)
         return layers
 
-    def _step(self) -> DagBuilder:
+    def _step(self) -> DagLayout:
         """From the inputs, the pair (t − s, s) for the step's start s, and the state, to the next state."""
         m = self.m
         cells = self.plan.cells
-        layers = DagBuilder(self.field.input_size, 2, self.state_size)
+        layers = DagLayout(self.field.input_size, 2, self.state_size)
         inputs, time_offsets, state = layers.inputs
         side = self.length / cells
         starts = [side * index for index in range(cells)[:: self.direction]]
@@ -83,7 +83,7 @@ class _FlowAssembler:
         times = layers.affine([{1: ONE}] * cells, time_offsets, bias=[start + side / 2 for start in starts])
         nodes = layers.affine([{i: ONE} for i in range(m)] * cells, state)
         sweep = self._increments(self.field, self.direction)
-        midpoints = DagBuilder(self.state_size, cells * m)
+        midpoints = DagLayout(self.state_size, cells * m)
         _running_sum(midpoints, 0, 1, m, HALF)
         increments = layers.include(sweep, inputs, times, nodes, durations)
         for _ in range(self.plan.sweeps - 1):
@@ -100,7 +100,7 @@ class _FlowAssembler:
             )
         return layers
 
-    def _increments(self, datum: Circuit, sign: int) -> DagBuilder:
+    def _increments(self, datum: Circuit, sign: int) -> DagLayout:
         """For each cell ±ρ·datum(its middle time, its node, y), from the inputs, times, nodes and durations."""
         m = self.m
         cells = np.arange(self.plan.cells)
@@ -112,14 +112,14 @@ class _FlowAssembler:
             builder.append_sum([(builder.append("product", None, duration, value), mpq(sign))]) for value in values
         ]
         circuit = builder.pruned(results)
-        layers = DagBuilder(size, len(cells), len(cells) * m, len(cells))
+        layers = DagLayout(size, len(cells), len(cells) * m, len(cells))
         space = [Location(2, cells * m + i) for i in range(m)]
         parameters = [Location(0, np.full(len(cells), j)) for j in range(1 + m, size)]
         layers.add_circuit(circuit, [Location(1, cells), *space, *parameters, Location(3, cells)])
         return layers
 
 
-def _running_sum(layers: DagBuilder, start: int, terms: int, m: int, own: mpq) -> int:
+def _running_sum(layers: DagLayout, start: int, terms: int, m: int, own: mpq) -> int:
     """For each of the m-vectors in `terms`: the start, plus the terms before it, plus `own` times itself."""
     count = layers.sizes[terms] // m
     if count > RADIX:
