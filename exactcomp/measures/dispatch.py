@@ -3,9 +3,9 @@
 `engines_for` reads the program's `Structure` and picks the rows of `ROUTES` that fit. To add a method, write a module
 with a function `question(program, box, ..., budget)` for each question that it answers, and give it a row.
 
-Structure does not settle everything: max(x, 0)·max(−x, 0) has a product and yet is piecewise linear, and so is a
-Piecewise whose curved branch lies outside the box. So a function returns None where it finds that its method does not
-apply, and the next row is asked. An error ends the call.
+Structure does not settle everything: max(x, 0)·max(−x, 0) has a product and yet is piecewise linear. So every product
+goes to an exact engine first. A function returns None where it finds that its method does not apply, and the next row
+is asked. An error ends the call. For `nonzero_point`, None from every row means that there is no such point.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from exactcomp.circuit import CircuitBuilder
 from exactcomp.core.box import Box
-from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.errors import NotExactError
 from exactcomp.core.program import Lookup, Product, Program
 
 
@@ -51,8 +51,8 @@ class Structure:
 
     @property
     def is_piecewise_linear(self) -> bool:
-        """Whether it is so as written."""
-        return not self.has_products and not self.has_smooth_nodes
+        """Whether it is so as written: it has only affine maps and tables."""
+        return not self.has_products and not self.program.has_smooth_steps
 
     @property
     def is_piecewise_polynomial(self) -> bool:
@@ -63,12 +63,14 @@ class Route(NamedTuple):
     """A module under `exactcomp.engines`, the questions that it answers, and the programs that it is for.
 
     A route that `is_linear` answers only for piecewise-linear functions, so a certificate can prove its constants.
+    One that `delegates` gets `answer` as a last argument, to ask questions of its own about simpler programs.
     """
 
     module: str
     questions: tuple[str, ...]
     applies: Callable[[Structure], bool]
     is_linear: bool = False
+    delegates: bool = False
 
     @property
     def engine(self) -> ModuleType:
@@ -83,8 +85,9 @@ EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
 ROUTES = (
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("cells", (*EXACT, "count_cells"), lambda f: f.inputs > 1 and f.is_piecewise_polynomial, is_linear=True),
+    Route("line.gram", ("inner_products_of_chains",), lambda f: f.inputs == 1 and not f.program.has_smooth_steps),
     Route("line.polynomial_extrema", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
-    Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear),
+    Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear, delegates=True),
     Route("enclosure", EXTREMA, lambda f: True),
 )
 
@@ -95,19 +98,24 @@ def engines_for(question: str, program: Program) -> Iterator[Route]:
     return (route for route in ROUTES if question in route.questions and route.applies(structure))
 
 
-def ask(question: str, program: Program, box: Box, *arguments: Any) -> tuple[Any, Route]:
-    """The first answer that is not None, and its route. The answer is None if every route gives that."""
+def ask(question: str, program: Program, box: Box, *arguments: Any) -> tuple[Any, Route | None]:
+    """The first answer that is not None, or else None, and the last route that was asked."""
     route = None
     for route in engines_for(question, program):
-        if question in EXTREMA and route.module != "enclosure":
-            with suppress(NotExactError, *[LimitError] * (not route.is_linear)):
-                if (answer := getattr(route.engine, question)(program, box, *arguments)) is not None:
-                    return answer, route
-        elif (answer := getattr(route.engine, question)(program, box, *arguments)) is not None:
-            return answer, route
+        method = getattr(route.engine, question)
+        with suppress(*[NotExactError] * (route.module == "cells" and question in EXTREMA)):
+            found = method(program, box, *arguments, answer) if route.delegates else method(program, box, *arguments)
+            if found is not None:
+                return found, route
+    return None, route
+
+
+def answer(question: str, program: Program, box: Box, *arguments: Any) -> Any:
+    """The answer of `ask`. Raises `NotExactError` if there is no route for such a program."""
+    found, route = ask(question, program, box, *arguments)
     if route is None:
         raise NotExactError(
             "the function is not piecewise linear: it has a smooth factor or an irrational coefficient; "
             "ec.implant gives a piecewise-linear approximation with an error bound"
         )
-    return None, route
+    return found

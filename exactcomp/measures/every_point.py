@@ -2,29 +2,25 @@
 
 from contextlib import suppress
 
-from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
-from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Lookup, Program
+from exactcomp.core.numbers import ZERO
+from exactcomp.core.program import Program
 from exactcomp.engines.cells import strata
 from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.enclosure import enclose
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals.rational import INF, Interval
-
-
-def has_jumps(program: Program) -> bool:
-    """Without a table that jumps, a set of measure zero changes nothing."""
-    return any(isinstance(step, Lookup) and not step.table.is_continuous for step in program.steps)
+from exactcomp.measures.dispatch import Structure
+from exactcomp.measures.task import Task
 
 
 def slope_everywhere(program: Program, box: Box, essential: Interval, budget: Budget) -> Interval:
     """Bounds on the Lipschitz constant. It is the essential one if the function is continuous, and else infinite."""
-    if essential[0] == INF or not has_jumps(program):
+    if essential[0] == INF or not Structure(program).has_jumps:
         return essential
     program, box = program.restricted(box)
     with suppress(NotExactError, LimitError):
@@ -51,8 +47,7 @@ def extrema_everywhere(
 
 def require_covered_everywhere(program: Program, box: Box, budget: Budget) -> None:
     """Refuse a Piecewise that is found to leave out a point."""
-    total = AffineMap.from_rows(len(program.holes), [dict.fromkeys(range(len(program.holes)), ONE)], [ZERO])
-    uncovered = program.selecting(program.holes).then(total)
+    uncovered = Task(program, box, box).uncovered().program
     _, most = extrema_everywhere(uncovered, box, (ZERO, ZERO), (ZERO, ZERO), budget)
     if most[0] > 0:
         raise InputError(f"{UNCOVERED} some points of the box, and here every point counts; {UNCOVERED_HINT}")

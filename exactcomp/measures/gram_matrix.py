@@ -1,5 +1,6 @@
 """Gram matrices."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from functools import cache, partial
@@ -7,6 +8,7 @@ from itertools import combinations_with_replacement, product
 from math import isqrt
 
 import sympy
+from gmpy2 import mpq
 
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget, checked
@@ -14,7 +16,9 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.constants import times
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, scaled
+from exactcomp.core.program import Program
 from exactcomp.core.waiting import wait_for
+from exactcomp.measures.dispatch import Route, engines_for
 from exactcomp.measures.integrals import inner
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare, require_comparable
@@ -109,13 +113,15 @@ def _block(
     pairs: Sequence[tuple[int, int]],
 ) -> list[sympy.Expr]:
     with Budget(seconds, max_pieces) as budget:
-        found = {}
-        if sum(low < high for low, high in box) == 1:
-            from exactcomp.engines.line.gram import inner_products_of_chains
-
-            tasks = {index: prepare({f"functions[{index}]": F}, box, budget) for index, F in functions.items()}
-            programs = {index: task.program for index, task in tasks.items() if not task.program.has_smooth_steps}
-            found = inner_products_of_chains(programs, pairs, tasks[pairs[0][0]].box, budget)
+        # Functions that take the same route are integrated together, and the other pairs one by one.
+        batches: defaultdict[tuple[Route, Box], dict[int, Program]] = defaultdict(dict)
+        for index, F in functions.items():
+            task = prepare({f"functions[{index}]": F}, box, budget)
+            if (route := next(engines_for("inner_products_of_chains", task.program), None)) is not None:
+                batches[route, task.box][index] = task.program
+        found: dict[tuple[int, int], mpq] = {}
+        for (route, free_box), programs in batches.items():
+            found |= route.engine.inner_products_of_chains(programs, pairs, free_box, budget)
         scale = cache(times)
         values = []
         for i, j in checked(pairs, 100):

@@ -1,28 +1,25 @@
 """Integrals, inner products and norms."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute, plus, times
-from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.errors import LimitError
 from exactcomp.core.long_numbers import in_printable_form
-from exactcomp.core.numbers import ONE, ZERO, Number, scaled, square_root, to_sympy
-from exactcomp.core.program import Affine, Builder, Lookup
+from exactcomp.core.numbers import ZERO, Number, scaled, square_root, to_sympy
+from exactcomp.core.program import Builder, Lookup
 from exactcomp.core.table import ABS
+from exactcomp.measures.dispatch import Structure
 from exactcomp.measures.irrational_terms import split
 from exactcomp.measures.options import known_options_only, make_budget, norm_name
 from exactcomp.measures.task import Task, prepare
-
-LISTED_PIECES = 5000
 
 
 @known_options_only
@@ -154,7 +151,10 @@ def norm(
         task = prepare({"F": F}, box, budget)
         if name == "1":
             return scaled(absolute(F.scale), _integral_of_sizes(task, budget))
-        largest = task.result(_largest_size(task, budget), absolute(F.scale))
+        largest = task.result(task.sup_norm(budget), absolute(F.scale))
+        if not largest.is_exact and Structure(task.program).is_piecewise_linear:
+            too_many = f"the maximum needs more than max_pieces={budget.max_pieces:,}"
+            raise LimitError(f"{budget.out_of_time() if budget.expired else too_many}; ec.maximum gives bounds on it")
     return largest.value if largest.is_exact else largest
 
 
@@ -162,20 +162,3 @@ def _integral_of_sizes(task: Task, budget: Budget) -> mpq:
     builder = Builder(len(task.box))
     sizes = builder.add(Lookup(ABS, builder.inline(task.program, builder.inputs)))
     return sum(_integrals(replace(task, program=builder.finish(sizes)), budget), ZERO)
-
-
-def _largest_size(task: Task, budget: Budget) -> Bounds:
-    outputs = range(len(task.program.outputs))
-    if len(task.box) == 1 and len(outputs) > 2:
-        # One short list of pieces serves all the outputs, where each would need two searches.
-        with suppress(LimitError, NotExactError):
-            listed = task.ask("pieces", budget.at_most(LISTED_PIECES * len(outputs)))
-            largest = abs(listed.limits.reshape(-1)).extremes()[1]
-            return Bounds(largest, largest)
-    extremes = [task.combined([{i: sign}]).maximum(budget) for i in outputs for sign in (ONE, -ONE)]
-    found = Bounds(max(sympy.S.Zero, *(side.lower for side in extremes)), max(side.upper for side in extremes))
-    if not found.is_exact and all(isinstance(step, Affine | Lookup) for step in task.program.steps):
-        too_many = f"the maximum needs more than max_pieces={budget.max_pieces:,}"
-        cause = budget.out_of_time() if budget.expired else too_many
-        raise LimitError(f"{cause}; ec.maximum gives bounds on it")
-    return found

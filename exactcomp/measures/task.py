@@ -20,7 +20,7 @@ from exactcomp.core.numbers import ONE, ZERO, scaled, to_sympy
 from exactcomp.core.program import Builder, Program
 from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.definedness import require_defined
-from exactcomp.measures.dispatch import Structure, ask
+from exactcomp.measures.dispatch import Structure, answer, ask
 
 # What can be said of a function of which nothing is known.
 ANY_NUMBER = Bounds(-sympy.oo, sympy.oo)
@@ -37,7 +37,7 @@ class Task:
 
     def ask(self, question: str, *arguments: Any) -> Any:
         """The answer of the engine that `dispatch` names."""
-        return ask(question, self.program, self.box, *arguments)[0]
+        return answer(question, self.program, self.box, *arguments)
 
     def combined(self, rows: Sequence[dict[int, mpq]]) -> "Task":
         """The task for linear combinations of the outputs."""
@@ -52,6 +52,15 @@ class Task:
     def maximum(self, budget: Budget) -> Bounds:
         """Bounds on the greatest value of the one output."""
         return self._bounds("maximum", ANY_NUMBER, budget)[0]
+
+    def sup_norm(self, budget: Budget) -> Bounds:
+        """Bounds on the greatest absolute value of an output."""
+        # Where one pass serves all the outputs, it saves two searches for each.
+        if (largest := ask("sup_norm", self.program, self.box, budget)[0]) is not None:
+            return Bounds(largest, largest)
+        outputs = range(len(self.program.outputs))
+        sides = [self.combined([{output: unit}]).maximum(budget) for output in outputs for unit in (ONE, -ONE)]
+        return Bounds(max(sympy.S.Zero, *(side.lower for side in sides)), max(side.upper for side in sides))
 
     def lipschitz(self, norm: str, budget: Budget) -> tuple[Bounds, bool]:
         """The bounds, and whether the function is piecewise linear, so that a certificate can prove them."""
@@ -72,10 +81,10 @@ class Task:
             found, route = ask(question, self.program, self.box, *options, budget)
         except Exhausted:
             # The pass runs inside the handler, as freeing what the search has built may take the rest of the time.
-            return interval_bounds(), not (self.program.has_smooth_steps or Structure(self.program).has_products)
+            return interval_bounds(), Structure(self.program).is_piecewise_linear
         if found.upper is sympy.oo and not found.is_exact and budget.expired:
             found = replace(found, upper=interval_bounds().upper)
-        return found, route.is_linear
+        return found, route is not None and route.is_linear
 
     def whole_point(self, point: Sequence[Any]) -> tuple[sympy.Expr, ...]:
         """An engine's point with the held inputs put back."""

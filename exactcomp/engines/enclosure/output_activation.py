@@ -5,9 +5,8 @@ network and g the activation. Both questions give None where this method does no
 """
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from importlib import import_module
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -39,17 +38,20 @@ from exactcomp.intervals.rational import (
     rounding,
 )
 
+Ask = Callable[..., Any]
+"""Takes the name of a question and its arguments, and gives the answer of the engine that suits the program."""
 
-def maximum(program: Program, box: Box, budget: Budget) -> Bounds | None:
+
+def maximum(program: Program, box: Box, budget: Budget, ask: Ask) -> Bounds | None:
     """Bounds on the maximum, if the activation is monotone on the network's range."""
     parts = _split(program, box)
-    return _OutputActivation(*parts, box, budget).maximum() if parts else None
+    return _OutputActivation(*parts, box, budget, ask).maximum() if parts else None
 
 
-def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds | None:
+def lipschitz(program: Program, box: Box, norm: str, budget: Budget, ask: Ask) -> Bounds | None:
     """Bounds on the Lipschitz constant, if the network is continuous."""
     parts = _split(program, box)
-    return _OutputActivation(*parts, box, budget).lipschitz(norm) if parts else None
+    return _OutputActivation(*parts, box, budget, ask).lipschitz(norm) if parts else None
 
 
 def _split(program: Program, box: Box) -> tuple[Program, Program] | None:
@@ -91,11 +93,11 @@ class _Steepest(NamedTuple):
 class _OutputActivation:
     """`value` and `slope` are the nodes of g and g′, and `range` encloses the values of N."""
 
-    def __init__(self, network: Program, activation: Program, box: Box, budget: Budget) -> None:
+    def __init__(self, network: Program, activation: Program, box: Box, budget: Budget, ask: Ask) -> None:
         self.network = network
         self.box = box
         self.budget = budget
-        self.engine: Any = import_module("exactcomp.engines.line" if len(box) == 1 else "exactcomp.engines.cells")
+        self.ask = ask
         self.circuit, (self.value,) = build_circuit(activation)
         ((self.slope,),) = jacobian(self.circuit, [self.value])
         self.rounding = rounding(FIRST_BITS + int(1 / budget.tolerance).bit_length())
@@ -115,7 +117,7 @@ class _OutputActivation:
         if least < 0 < most:
             return None
         sign = ONE if least >= 0 else -ONE
-        top = self.engine.maximum(self.network.then(AffineMap.from_rows(1, [{0: sign}], [ZERO])), self.box, self.budget)
+        top = self.ask("maximum", self.network.then(AffineMap.from_rows(1, [{0: sign}], [ZERO])), self.box, self.budget)
         if top.witness is None:
             return None
         least, most = product((sign, sign), as_interval(top))
@@ -157,7 +159,7 @@ class _OutputActivation:
         return Program(self.network.input_size, [*self.network.steps, clamp], [self.network.size])
 
     def _steepest(self, program: Program, norm: str) -> _Steepest | None:
-        bounds = self.engine.lipschitz(program, self.box, norm, self.budget)
+        bounds = self.ask("lipschitz", program, self.box, norm, self.budget)
         if bounds.upper == sympy.oo or bounds.witness is None:
             return None
         # A constant in the 2-norm may be a square root.

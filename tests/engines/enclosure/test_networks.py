@@ -19,6 +19,7 @@ from exactcomp.engines.enclosure.quadratics import Quadratic
 from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.engines.enclosure.taylor import TaylorEvaluator
 from exactcomp.intervals.floats import above, below
+from exactcomp.measures.dispatch import answer
 from tests.engines.enclosure import oracle
 
 TOLERANCE = Rational(1, 10**6)
@@ -144,14 +145,14 @@ def test_a_single_kink_under_a_square_stays_exact():
 
 def test_an_inner_function_past_the_exact_limits_is_bisected():
     program = ec.factor("tanh(floor(1e12*x)/1e12 + Abs(y) + Abs(x - y) + Abs(x + y - 1/3))").program
-    assert output_activation.maximum(program, as_box((0, 1), 2), Budget()) is None
+    assert output_activation.maximum(program, as_box((0, 1), 2), Budget(), answer) is None
     bounds = enclosure.maximum(program, as_box((0, 1), 2), Budget())
     assert is_tight(bounds) and float(bounds.upper) == pytest.approx(np.tanh(11 / 3), rel=2e-6)
 
 
 def test_no_time_gives_bounds_for_an_output_activation():
     program, box = (ec.factor("tanh(x)") @ ec.network(layers([2, 4, 3, 1], 1))).program, as_box((-2, 2), 2)
-    hasty, patient = (output_activation.lipschitz(program, box, "inf", Budget(limit)) for limit in (0, None))
+    hasty, patient = (output_activation.lipschitz(program, box, "inf", Budget(limit), answer) for limit in (0, None))
     assert hasty.lower <= patient.upper and patient.lower <= hasty.upper < oo
 
 
@@ -164,5 +165,5 @@ def test_an_inner_search_cut_short_at_an_irrational_slope_passes_on_its_upper_bo
         return ec.Bounds(bounds.lower / sqrt(1009), bounds.upper, bounds.witness)
 
     monkeypatch.setattr(cells, "lipschitz", cut_short)
-    bounds = output_activation.lipschitz(F.program, as_box((-2, 2), 2), "2", Budget(0.05))
+    bounds = output_activation.lipschitz(F.program, as_box((-2, 2), 2), "2", Budget(0.05), answer)
     assert 0 < bounds.lower < true.lower / 10 and true.lower <= bounds.upper
