@@ -324,8 +324,7 @@ def sup_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
     """
     with make_budget(**options) as budget:
         task = prepare({"F": F}, box, budget)
-        signed = (task.combined([{output: sign}]) for output in range(F.output_size) for sign in (ONE, -ONE))
-        return greatest_of([task.result(side.maximum(budget), absolute(F.scale)) for side in signed])
+        return task.result(task.sup_norm(budget), absolute(F.scale))
 
 
 def distance(F: Composition, G: Composition, box: BoxLike = None, **options: Any) -> Bounds:
