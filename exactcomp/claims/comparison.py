@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import sympy
-from sympy.logic.boolalg import Boolean, BooleanAtom
+from sympy.logic.boolalg import Boolean, BooleanFalse, BooleanTrue
 
 from exactcomp.claims.dropped import tracked
-from exactcomp.claims.rounding import rounding_of
+from exactcomp.claims.rounding import are_close, rounding_of
 from exactcomp.claims.sides import (
     Side,
     as_side,
@@ -123,6 +123,13 @@ class Comparison:
         return f"Comparison({self} is {state})"
 
 
+def is_within_rounding(comparison: Comparison) -> bool:
+    """Whether a comparison is false, but by so little that the rounding of its floats may be the cause."""
+    if not comparison.rounding or comparison.truth is not False:
+        return False
+    return all(are_close(*pair, comparison.rounding) for pair in comparison.false_entries.values())
+
+
 def at_most(computed: Any, claimed: Any, *, strict: bool = False, label: str = "") -> Comparison:
     """The comparison computed ≤ claimed, entry by entry.
 
@@ -230,8 +237,8 @@ def holds(condition: Any, *, label: str = "") -> Comparison:
     >>> holds(sympy.isprime(7)).truth
     True
     """
-    if isinstance(condition, bool | np.bool_ | BooleanAtom):
-        is_python_truth = not isinstance(condition, BooleanAtom)
+    if isinstance(condition, bool | np.bool_ | BooleanTrue | BooleanFalse):
+        is_python_truth = not isinstance(condition, BooleanTrue | BooleanFalse)
         return tracked(Comparison("=", bool(condition), True, label, is_python_truth=is_python_truth))
     if isinstance(condition, Boolean) and not isinstance(condition, sympy.Symbol):
         return tracked(Comparison("=", condition, True, label, rounding=rounding_of(condition)))

@@ -5,26 +5,34 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import sympy
 
 from exactcomp.claims.source import Place
 
-if TYPE_CHECKING:
-    from exactcomp.claims.comparison import Comparison
-
 _RUNNER = "exactcomp.claims.instance"
 
 
+class _Trackable(Protocol):
+    """What is needed here of a `Comparison`, whose module imports this one."""
+
+    @property
+    def was_consulted(self) -> bool: ...
+    def has_sides_of(self, other: Self) -> bool: ...
+
+
+C = TypeVar("C", bound=_Trackable)
+
+
 @dataclass
-class Built:
+class Built(Generic[C]):
     """The comparisons of one run, each with its place and the frames from there up to the checker."""
 
-    entries: list[tuple["Comparison", Place, list[FrameType]]] = field(default_factory=list)
+    entries: list[tuple[C, Place, list[FrameType]]] = field(default_factory=list)
     reuses_a_claim: bool = False
 
-    def dropped(self, used: list["Comparison"]) -> Iterator[tuple["Comparison", Place]]:
+    def dropped(self, used: list[C]) -> Iterator[tuple[C, Place]]:
         """Those that were neither used nor asked for their truth. A checker may pick among what a helper gives it."""
         used_ids = set(map(id, used))
         helpers = {frames[-2] for made, _, frames in self.entries if len(frames) > 1 and id(made) in used_ids}
@@ -44,10 +52,10 @@ class Built:
         return {value for value in values if isinstance(value, sympy.Symbol)}
 
 
-built: ContextVar[Built | None] = ContextVar("built", default=None)
+built: ContextVar[Built[Any] | None] = ContextVar("built", default=None)
 
 
-def tracked(comparison: "Comparison") -> "Comparison":
+def tracked(comparison: C) -> C:
     """Note that the caller's caller built this comparison."""
     if (record := built.get()) is not None:
         frames = []

@@ -12,10 +12,10 @@ import sympy
 
 from exactcomp.claims import spelling
 from exactcomp.claims.arguments import Arguments, fresh
-from exactcomp.claims.comparison import Comparison, holds
+from exactcomp.claims.comparison import Comparison, holds, is_within_rounding
 from exactcomp.claims.dropped import Built, built
 from exactcomp.claims.hypotheses import Hypotheses, formula
-from exactcomp.claims.rounding import FLOAT_HINT, is_within_rounding
+from exactcomp.claims.rounding import FLOAT_HINT
 from exactcomp.claims.source import Place
 from exactcomp.claims.symbolic import settle
 from exactcomp.claims.values import brief
@@ -50,7 +50,7 @@ class CheckerCall:
     comparisons: list[Comparison] = field(default_factory=list)
     hypotheses: list[Comparison] = field(default_factory=list)
     assumed: list[Comparison] = field(default_factory=list)
-    built: Built = field(default_factory=Built)
+    built: Built[Comparison] = field(default_factory=Built)
     tests: list[spelling.SpellingTest] = field(default_factory=list)
     ending: Error | None = None
 

@@ -8,10 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from exactcomp import __version__
 from exactcomp.claims.errata import SEVERITIES
 from exactcomp.claims.result import MARKS, MEANINGS, Result, Verdict
 from exactcomp.claims.standing import STANDINGS, Finding, MainResult, findings, main_results
+from exactcomp.core.version import VERSION
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,7 +91,7 @@ class Results:
         """The run as JSON data."""
         return {
             "claims": [result.to_json() for result in self],
-            "version": __version__,
+            "version": VERSION,
             "seed": self.seed,
             "effort": self.effort,
             "main_results": [main.to_json() for main in self.main_results],
@@ -133,7 +133,7 @@ class Results:
             "meanings": MEANINGS,
             "standings": STANDINGS,
             "severities": SEVERITIES,
-            "version": __version__,
+            "version": VERSION,
         }
 
 

@@ -3,16 +3,13 @@
 import sys
 from collections.abc import Mapping, Set
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
 
 from exactcomp.claims.sides import Side, ends, leaves
 from exactcomp.core.balls import enclose
-
-if TYPE_CHECKING:
-    from exactcomp.claims.comparison import Comparison
 
 FLOAT_HINT = "the sides agree up to rounding, and a float is its binary value: for 1 / 3 write Fraction(1, 3)"
 # A computation in floats is taken to spoil at most the last quarter of their digits.
@@ -32,13 +29,6 @@ def rounding_of(value: Any) -> float:
     if isinstance(value, list | tuple | Set | Mapping):
         return max(map(rounding_of, value.items() if isinstance(value, Mapping) else value), default=0.0)
     return 0.0
-
-
-def is_within_rounding(comparison: "Comparison") -> bool:
-    """Whether a comparison is false, but by so little that the rounding of its floats may be the cause."""
-    if not comparison.rounding or comparison.truth is not False:
-        return False
-    return all(are_close(*pair, comparison.rounding) for pair in comparison.false_entries.values())
 
 
 def are_close(left: Side, right: Side, rounding: float) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import flint
 import numpy as np
 import sympy
-from sympy.logic.boolalg import Boolean, BooleanAtom
+from sympy.logic.boolalg import Boolean, BooleanFalse, BooleanTrue
 
 from exactcomp.core.balls import order
 from exactcomp.core.bounds import Bounds, ball_bounds
@@ -24,7 +24,7 @@ _MATRICES = (np.ndarray, sympy.MatrixBase, flint.fmpq_mat, flint.fmpz_mat, flint
 
 def as_side(value: Any, name: str) -> Side:
     """A user's value as a side."""
-    if isinstance(value, bool | np.bool_ | BooleanAtom):
+    if isinstance(value, bool | np.bool_ | BooleanTrue | BooleanFalse):
         return bool(value)
     if isinstance(value, flint.arb):
         value = ball_bounds(value)

@@ -10,8 +10,8 @@ from typing import TypeAlias
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from exactcomp.claims.comparison import Comparison
-from exactcomp.claims.rounding import FLOAT_HINT, are_close, is_within_rounding
+from exactcomp.claims.comparison import Comparison, is_within_rounding
+from exactcomp.claims.rounding import FLOAT_HINT, are_close
 from exactcomp.claims.sides import substituted
 from exactcomp.core.errors import InputError, NotExactError
 

@@ -36,9 +36,6 @@ class DagNode(NamedTuple):
     sources: tuple[int, ...] = (1,)
 
 
-Node = DagNode
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Dag(Factor):
     """The map from the input to the last node's output. Being a factor, it can be a node of another DAG."""

@@ -11,10 +11,11 @@ from exactcomp.core.balls import approximation
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import InputError, LimitError
+from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import run_exact
 from exactcomp.core.numbers import to_float
 from exactcomp.core.table import Floats
+from exactcomp.engines.line import try_pieces
 from exactcomp.engines.line.envelope import envelope
 from exactcomp.engines.line.pieces import Pieces
 from exactcomp.measures.task import Task, prepare
@@ -63,14 +64,14 @@ def exact_curves(F: Composition, box: Box, pixels: int) -> Curves:
 def _curves(F: Composition, task: Task, pixels: int, budget: Budget) -> Curves:
     ((low, high),) = task.box
     edges = np.linspace(float(low), float(high), pixels + 1)
-    try:
-        pieces = task.ask("pieces", budget.at_most(MAX_LISTED)).scaled(F.scale)
-    except LimitError:
+    listed = try_pieces(task.program, task.box, budget.at_most(MAX_LISTED))
+    if listed is None:
         found = envelope(task.program, task.box, pixels, budget)
         lows, highs = np.sort(_finite(float(approximation(F.scale)) * np.array([found.lows, found.highs])), axis=0)
         return Curves(
             [Band(edges, *sides) for sides in zip(lows, highs, strict=True)], TIGHT if found.is_tight else LOOSE
         )
+    pieces = listed.scaled(F.scale)
     xs, limits = pieces.floats()
     paths = _finite(limits).transpose(0, 2, 1).reshape(len(limits), -1)
     if len(pieces) > pixels:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
-from exactcomp.core.dag import Dag, Node
+from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor, Layer, Lowered
 from exactcomp.core.program import Builder, Lookup, Product, Step
@@ -221,7 +221,7 @@ class DagBuilder:
                 needed.update(self.nodes[position - 1][1])
         place = {position: index for index, position in enumerate(sorted(needed))}
         nodes = (
-            Node(factor, tuple(place[position] - place[source] for source in sources))
+            DagNode(factor, tuple(place[position] - place[source] for source in sources))
             for position, (factor, sources) in enumerate(self.nodes, 1)
             if position in needed
         )
