@@ -133,8 +133,9 @@ def exported(expressions: Sequence[sympy.Expr]) -> list[sympy.Expr]:
     for part in postorder(expressions):
         arguments = [changed.get(argument, argument) for argument in part.args] if changed else part.args
         if part.func in (sympy.And, sympy.Or):
-            flat = chain.from_iterable(each.args if each.func is part.func else [each] for each in arguments)
-            changed[part] = _connective(part.func, list(flat))
+            # Flattening a partial condition would change which part is read first, and so where the whole is defined.
+            groups = (each.args if each.func is part.func and not is_partial(each) else [each] for each in arguments)
+            changed[part] = _connective(part.func, list(chain.from_iterable(groups)))
         elif any(argument in changed for argument in part.args):
             changed[part] = unevaluated(part.func, arguments)
     return [changed.get(expression, expression) for expression in expressions]
