@@ -1,8 +1,38 @@
-"""Searches in compiled floats, for large plain circuits. Importing `driver` or `maximizer` loads Numba.
+"""Branch and bound in floats with rigorous error bounds, compiled by Numba, for large continuous circuits.
 
-Every float that decides something carries a bound on its error. What stays in doubt goes to exact arithmetic.
+Methods
+-------
 
-The walk over cells is `driver` → `machine` → `forward`, `backward` → `simplex`, with guesses from `climbing`.
-Linear regions are counted by `merging` → `patterns`, on top of that walk.
-Maxima over many inputs are `maximizer` → `relaxation` → `dual`. All read the circuit as `arrays`.
+*Cells, Lipschitz constants, and maxima over few inputs* (`driver`, `traversal`). A depth-first search splits the box
+along the breakpoints of units whose arguments are affine, so each node is a polytope and each leaf an activation
+pattern. At a node, `forward` propagates affine forms, finds the stable units by linear programming (`simplex`) and
+gives the others a linear relaxation, as in symbolic interval analysis. `backward` encloses the Jacobian by the chain
+rule in interval arithmetic, as Fast-Lip (Weng et al., 2018) and LipBaB (Bhowmick et al., 2021) do, and then sharpens
+that with bounds on directional derivatives.
+
+*Maxima over many inputs* (`maximizer`). Any unit may be split. The bound is that of the triangle relaxation (Ehlers,
+2017), in `relaxation`, which `dual_simplex` solves.
+
+*Linear regions* (`merging`, `patterns`). The cells are enumerated, and hashing finds the neighbours with equal maps.
+
+`local_search` supplies first lower bounds, `arrays` lays out the data, and `tuning` has the constants. Only those last
+two can be imported without loading Numba.
+
+Why the answers are exact
+-------------------------
+
+Floats only prune nodes, find units stable, and prove polytopes empty or not. Each of these rests on a bound:
+
+1. A sum of n products, in any order and fused or not, is off by at most about n·2⁻⁵³ times the sum of the absolute
+   values of its terms, which the code calls its *magnitude* (Higham, Accuracy and Stability of Numerical Algorithms,
+   chapter 3). Each sum is charged `eps` × magnitude, with `eps` = 8·2⁻⁵³ × the most terms in any sum. The factor 8
+   covers the rounding of the circuit's own numbers and of the error bound itself. `TINY` is added for underflow, and
+   a quantity beyond `LARGEST` gets an infinite error.
+2. The box is mapped onto the cube [−1, 1]ᵈ. An affine form carries a bound on its distance from the true function.
+3. The simplex methods are not trusted. They suggest multipliers, and weak duality gives a valid bound for any
+   multipliers, which is evaluated with its rounding error (Neumaier and Shcherbina, 2004).
+4. A polytope counts as full-dimensional only when a small cube is proved to lie inside it.
+
+Whatever these leave open, such as a sliver or a bound that ties with the best value, is decided in rationals. So is
+every value that is reported.
 """

@@ -1,9 +1,8 @@
-"""The arrays that the compiled code reads and writes, and the names of their columns.
+"""The arrays that the compiled code reads and writes, and the names of their rows and columns.
 
-The box is mapped onto [−1, 1]ᵈ. A form is d coefficients, a constant, and then a bound on its distance from the true
-function over the cube. Each operation adds `eps` times the sum of the sizes of its terms to that bound, where `eps` is
-8 times the unit roundoff times the most terms in any sum. That covers any order of summation, fused multiplications,
-the rounding of the circuit's own numbers, and the rounding of the bound itself. `TINY` covers underflow.
+There are d inputs, and the code calls d `size`. The variables are the inputs and then the units' values. A *form* is an
+affine function on the cube [−1, 1]ᵈ, stored as d coefficients, a constant, and a bound on its error. A unit's *span* is
+the first and the last piece of its table that it may be on. The package's docstring explains `eps`.
 """
 
 from collections.abc import Callable, Iterable
@@ -23,88 +22,96 @@ from exactcomp.core.table import Floats
 from exactcomp.core.waiting import in_thread
 from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import CircuitOnBox
+from exactcomp.engines.cells.compiled.tuning import MAX_TABLEAU_FLOATS, WATCHED_WORK
 
 T = TypeVar("T")
 Ints = NDArray[Any]
-TINY = 1e-200
+TINY = 1e-200  # more than all the underflow in one sum
 # The circuit's numbers must lie in this range. A form or a gradient that outgrows it gets an infinite error.
 SMALLEST = 1e-100
 LARGEST = 1e60
-MAX_TABLEAU_FLOATS = 20_000_000
 
-# What is known of a unit: only bounds on its argument; its argument; its argument and its piece.
-BOUNDED, KNOWN, SETTLED = range(3)
-# A unit's value is GAIN * form + SHIFT, give or take SPREAD; SIZE bounds the sum of the sizes of these terms.
-GAIN, SHIFT, SPREAD, SIZE = range(4)
-# Of the backward pass: the adjoint of a variable as an interval, a tangent, and a unit's least and greatest slope.
-MIDDLE, RADIUS, TANGENT, LEAST, GREATEST, SCORE, LEANING = range(7)
-# The columns of `Walk.branches`; the first three are a `Cut`.
-UNIT, KNOT, SIDE, LAST = range(4)
-# The entries of `Walk.control`.
-PHASE, DEPTH, FLOOR, KIND, NODES, CELLS = range(6)
+# The states of a unit: its argument is not yet known to be affine; it is affine; it is also on a single piece.
+NONAFFINE, AFFINE, STABLE = range(3)
+# The columns of `Units.lines`, a linear relaxation: a unit's value is within DEVIATION of SLOPE × form + INTERCEPT.
+# MAGNITUDE bounds the sum of the absolute values of these terms.
+SLOPE, INTERCEPT, DEVIATION, MAGNITUDE = range(4)
+# The rows of `Units.derivatives`, with a column for each variable. Its adjoint, the derivative of an output with
+# respect to it, is MIDDLE ± RADIUS. TANGENT is its derivative along a direction, and the next two bound a unit's slope.
+MIDDLE, RADIUS, TANGENT, MIN_SLOPE, MAX_SLOPE = range(5)
+# The unit with the highest SCORE is split. SENSITIVITY is about how a bound changes with its slope, and picks the side.
+SCORE, SENSITIVITY = range(5, 7)
+# The columns of `SearchPath.branches`: a `Cut`, and whether its other side has been searched already.
+UNIT, KNOT, SIDE, IS_SECOND = range(4)
+# The entries of `SearchPath.control`. The subtree to search begins at ROOT_DEPTH; NODES and CELLS are counters.
+PHASE, DEPTH, ROOT_DEPTH, KIND, NODES, CELLS = range(6)
+# The kinds of search: to count or list cells, or to maximize a value or one of three norms of the Jacobian.
 COUNT, LIST, VALUE, ROW_SUM, COLUMN_SUM, EUCLIDEAN = range(6)
 KINDS = {goals.VALUE: VALUE, "inf": ROW_SUM, "1": COLUMN_SUM, "2": EUCLIDEAN}
-# The phases of the walk, and the events with which it returns.
-START, VISIT, DESCEND, DISCARD, RETREAT = range(5)
-DONE, PAUSED, DOUBT, CELL, TIE = range(5)
-# The entry of a count of work that another thread sets to end a call. What the call leaves behind is then void.
+# The phases of `traversal.advance`, and the events with which it returns.
+START, VISIT, DESCEND, DISCARD, BACKTRACK = range(5)
+DONE, PAUSED, MAYBE_EMPTY, CELL, TIE = range(5)
+# `work[0]` counts operations. Another thread sets `work[STOP]` to end a call, whose results are then void.
 STOP = 1
-# From about so many operations on a node, compiled code runs beside a thread that watches the budget.
-WATCHED_WORK = 10**8
 
 
 class Net(NamedTuple):
-    """A circuit. Its rows are those of the units and then the outputs; the tables of all units share three arrays."""
+    """A circuit in floats. Its sparse matrix (CSR) has a row for each unit's argument, then for each output."""
 
     starts: Ints
     columns: Ints
     weights: Floats
-    sizes: Floats
+    magnitudes: Floats  # at least the absolute values of the true weights
     biases: Floats
-    bias_sizes: Floats
-    table_starts: Ints
-    tables: Floats  # a row for each piece: slope, offset, and the knot that ends it
+    bias_magnitudes: Floats
+    table_starts: Ints  # where each unit's pieces begin in `tables`
+    tables: Floats  # a row for each piece: slope, offset, and the breakpoint that ends it
     box: Floats  # a row for each input: centre, radius
-    feeds: Ints  # whether another unit reads this one
+    has_readers: Ints  # whether another unit reads this one
     eps: float
 
 
 class Simplex(NamedTuple):
-    """A stack of polytopes, each with one cut more than the one before; see `Polytope`."""
+    """A stack of polytopes within the cube, each with one cut more than the one before, and a simplex tableau for each.
 
-    cuts: Floats
-    rows: Floats  # the rows of depth k begin at k(k − 1)/2
-    values: Floats
-    variables: Ints  # the free ones, then the one of each row
-    scratch: Floats
-    slacks: Floats
+    The variables are the d coordinates and then the slack of each cut. At any time d of them are nonbasic.
+    """
+
+    cuts: Floats  # forms that are at least 0 on the polytope
+    rows: Floats  # the tableaux, a row for each basic variable; that of depth k begins at k(k − 1)/2
+    values: Floats  # of the variables, at the current vertex of each depth
+    variables: Ints  # the nonbasic ones, then the basic one of each row
+    scratch: Floats  # the reduced costs, and a spare row
+    slacks: Floats  # of the cuts at an interior point
     work: Floats  # a count of operations, and the flag STOP
     eps: float
 
 
 class Units(NamedTuple):
-    """What is known of the units: the first three for each depth, the others for the current node."""
+    """What is known of the units. The first three arrays are kept for each depth, the rest for the current node."""
 
     spans: Ints
     states: Ints
-    ranges: Floats
-    forms: Floats
+    ranges: Floats  # of the arguments
+    forms: Floats  # of the arguments, and then of the outputs
     lines: Floats
-    passes: Floats
+    derivatives: Floats
     gradients: Floats  # for each output of the goal: middles and radii
     signs: Ints  # the sign assumed of each partial derivative, and the order of these assumptions
 
 
-class Walk(NamedTuple):
+class SearchPath(NamedTuple):
+    """The state of the depth-first search: the path from the root to the current node."""
+
     control: Ints
     branches: Ints
-    bounds: Floats
+    bounds: Floats  # an upper bound on the goal for each depth
     points: Floats  # for each depth a point, and the radius of a cube around it that is proved to lie inside
-    gram: Floats
+    gram: Floats  # room for two Gram matrices, for the spectral norm
 
 
 def net_of(circuit: CircuitOnBox) -> Net | None:
-    """The circuit in floats, or None if it is not plain, or one of its numbers is too large or too small for them."""
+    """The circuit in floats. None if it may jump, has products or no units, or has a number out of their range."""
     if not (circuit.is_cpwl and circuit.units):
         return None
     rows = [*(unit.arguments[0] for unit in circuit.units), *circuit.outputs]
@@ -131,22 +138,22 @@ def net_of(circuit: CircuitOnBox) -> Net | None:
     tiny_weights, tiny_biases, tiny_pieces, tiny_box = map(_tiny_places, floats, exact)
     if tiny_pieces or tiny_box or any(abs(numbers).max(initial=0) > LARGEST for numbers in floats):
         return None
-    # Training leaves weights like 1e-300 on dead units. They count as 0, with a size whose error covers them.
+    # Training leaves weights like 1e-300 on dead units. They count as 0, with a magnitude whose error covers them.
     weights[tiny_weights] = biases[tiny_biases] = 0
-    sizes = np.abs(weights)
-    bias_sizes = np.abs(biases)
-    sizes[tiny_weights] = bias_sizes[tiny_biases] = SMALLEST * 2.0**53
+    magnitudes = np.abs(weights)
+    bias_magnitudes = np.abs(biases)
+    magnitudes[tiny_weights] = bias_magnitudes[tiny_biases] = SMALLEST * 2.0**53
     starts = np.cumsum([0, *(len(row.nodes) for row in rows)]).astype(np.uint32)
     columns = np.fromiter(chain.from_iterable(row.nodes for row in checked(rows, 16)), np.uint32, len(weights))
     size = len(circuit.box)
     count = len(circuit.units)
-    feeds = np.zeros(size + count, np.bool_)
-    feeds[columns[: starts[count]]] = True
+    has_readers = np.zeros(size + count, np.bool_)
+    has_readers[columns[: starts[count]]] = True
     table_starts = np.array([places[id(unit.function)] for unit in circuit.units], np.int64)
     pieces[3 * np.cumsum(lengths) - 1] = inf
     eps = (2 * size + count + len(circuit.outputs) + _depth_limit(circuit) + 16) * 2.0**-50
     tables_and_box = table_starts, pieces.reshape(-1, 3), box.reshape(-1, 2)
-    return Net(starts, columns, weights, sizes, biases, bias_sizes, *tables_and_box, feeds[size:], eps)
+    return Net(starts, columns, weights, magnitudes, biases, bias_magnitudes, *tables_and_box, has_readers[size:], eps)
 
 
 def run_watched(net: Net, work: Floats, function: Callable[..., T], *arguments: Any) -> T:
@@ -170,6 +177,7 @@ def float_below(number: mpq | float) -> float:
 
 
 def _tiny_places(numbers: Floats, exact: list[Any]) -> list[int]:
+    """The indices of the numbers that are below `SMALLEST` without being exactly 0."""
     return [place for place in np.flatnonzero(abs(numbers) < SMALLEST).tolist() if exact[place]]
 
 
@@ -179,7 +187,8 @@ def _depth_limit(circuit: CircuitOnBox) -> int:
     return min(needed, isqrt(2 * MAX_TABLEAU_FLOATS // len(circuit.box)), MAX_TABLEAU_FLOATS // (4 * needed) + 1)
 
 
-def workspace(circuit: CircuitOnBox, eps: float) -> tuple[Simplex, Units, Walk]:
+def workspace(circuit: CircuitOnBox, eps: float) -> tuple[Simplex, Units, SearchPath]:
+    """Room for the search over cells. The kernels allocate nothing themselves."""
     size = len(circuit.box)
     count = len(circuit.units)
     outputs = len(circuit.outputs)
@@ -205,11 +214,11 @@ def workspace(circuit: CircuitOnBox, eps: float) -> tuple[Simplex, Units, Walk]:
         np.empty((2, size), np.int64),
     )
     side = min(size, outputs)
-    walk = Walk(
+    path = SearchPath(
         np.zeros(6, np.int64),
         np.empty((depths, 4), np.int32),
         np.empty(depths),
         np.empty((depths, size + 1)),
         np.empty((2, side, side)),
     )
-    return simplex, units, walk
+    return simplex, units, path

@@ -11,7 +11,7 @@ import numba
 from numba.core import event
 
 from exactcomp.core.budget import CLOCK
-from exactcomp.engines.cells.compiled.arrays import Net, Simplex, Units, Walk
+from exactcomp.engines.cells.compiled.arrays import Net, SearchPath, Simplex, Units
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
 
 Kernel = TypeVar("Kernel", bound=Callable[..., object])
@@ -20,7 +20,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., object])
 OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
 CHECKSUM = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
-borrow_arrays_of(Net, Simplex, Units, Walk)
+borrow_arrays_of(Net, Simplex, Units, SearchPath)
 
 
 def inner(function: Kernel) -> Kernel:

@@ -1,7 +1,9 @@
-"""Counting the linear regions of a large plain circuit.
+"""Counts the linear regions of a large continuous circuit: the classes of adjacent cells with equal affine maps.
 
-Most cells are proved by a fingerprint to have a map of their own. Among the others, signatures find every pair that
-may share a facet. Floats with error bounds decide nearly all of those pairs, and rationals the rest.
+1. Enumerate the cells, and keep each one's activation pattern and a fingerprint of its map. Most fingerprints occur
+   once, which proves that those cells are regions by themselves.
+2. Hash each cut of the other cells so that both sides of a common facet get the same hash. Sorting gives the pairs.
+3. Test each pair in floats with error bounds, or else in rationals, and join it in a union-find forest.
 """
 
 import zlib
@@ -15,29 +17,35 @@ from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled import arrays, patterns
 from exactcomp.engines.cells.compiled.arrays import Ints, Net
-from exactcomp.engines.cells.compiled.driver import WORK_A_SECOND, CompiledExplorer
-from exactcomp.engines.cells.compiled.leaders import leader
-from exactcomp.engines.cells.compiled.patterns import CUT_ABOVE, CUT_BELOW, FIRST, FLAG, PRIME, SECOND, Residues
+from exactcomp.engines.cells.compiled.driver import CompiledSearch
+from exactcomp.engines.cells.compiled.patterns import (
+    CUT_ABOVE,
+    CUT_BELOW,
+    FIRST,
+    FLAG,
+    PRIME,
+    SECOND,
+    Residues,
+    find_root,
+)
+from exactcomp.engines.cells.compiled.tuning import BATCH_WORK, MAX_MATCHED_CUTS, WORK_A_SECOND
 from exactcomp.engines.cells.enumeration import NO_GOAL, CellCounter
 from exactcomp.engines.cells.facets import share_facet
 from exactcomp.engines.cells.subdomain import Cut, Rebuilder, Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem
 
-# The cells or pairs of one compiled call, times the circuit's weights; and the cuts that are matched at once.
-BATCH_WORK = 20_000_000
-MAX_CUTS = 2_000_000
-
 
 def count_regions(circuit: CircuitOnBox, net: Net, budget: Budget) -> int | None:
-    """None if one of the circuit's numbers has no residue."""
+    """The number of linear regions, or None if a denominator in the circuit is a multiple of `PRIME`."""
     if (residues := _residues(circuit)) is None:
         return None
-    merger = _Merger(circuit, net, residues, budget)
-    merger.record_all()
-    return merger.region_count()
+    counter = _RegionCounter(circuit, net, residues, budget)
+    counter.record_all()
+    return counter.region_count()
 
 
 def _residues(circuit: CircuitOnBox) -> Residues | None:
+    """The circuit modulo the prime, in the layout of its `Net`, or None if a number has no residue."""
     rows = [*(unit.arguments[0] for unit in circuit.units), *circuit.outputs]
     tables = {id(unit.function): unit.function for unit in circuit.units}.values()
     pieces = (
@@ -59,7 +67,7 @@ def _residues(circuit: CircuitOnBox) -> Residues | None:
 
 
 def _modulo_prime(numbers: Iterable[mpq]) -> Ints:
-    """With −1 for a number whose denominator is a multiple of the prime."""
+    """The residues of some rationals, with −1 for one whose denominator is a multiple of the prime."""
     residues = (
         x.numerator * invert(x.denominator, PRIME) % PRIME if x.denominator % PRIME else -1
         for x in checked(numbers, 10_000)
@@ -67,33 +75,34 @@ def _modulo_prime(numbers: Iterable[mpq]) -> Ints:
     return np.fromiter(residues, np.int64)
 
 
-class _Merger(CompiledExplorer):
-    """A walk that keeps the pattern of each cell, compressed, and the fingerprint of its map."""
+class _RegionCounter(CompiledSearch):
+    """An enumeration of cells that keeps each activation pattern, compressed, and the fingerprint of its map."""
 
     def __init__(self, circuit: CircuitOnBox, net: Net, residues: Residues, budget: Budget) -> None:
         super().__init__(circuit, net)
         self.residues = residues
         self.tally = CellCounter(circuit, budget)
         self.batch_size = 1 + BATCH_WORK // (len(net.weights) + 20 * len(circuit.units))
-        is_narrow = all(len(unit.function.lists.slopes) <= 64 for unit in circuit.units)
-        self.buffer = np.empty((self.batch_size, len(circuit.units)), np.uint8 if is_narrow else np.int32)
+        fits_a_byte = all(len(unit.function.lists.slopes) <= 64 for unit in circuit.units)
+        self.buffer = np.empty((self.batch_size, len(circuit.units)), np.uint8 if fits_a_byte else np.int32)
         self.batches: list[bytes] = []
         self.fingerprints: list[Ints] = []
 
     def record_all(self) -> None:
-        # Only the cells that are too deep for the compiled walk come out here; `_advance` keeps the others.
-        for region in self.cells(Subproblem.of(Subdomain(self.circuit), NO_GOAL), listed=True):
-            assert isinstance(region, Subproblem)
-            self.buffer[0] = 4 * region.spans[:, 0]
-            for unit, knot, side in region.cuts.tolist():
-                if knot + (side > 0) == region.spans[unit, 0]:
+        """Enumerate the cells."""
+        # Only the cells that are too deep for the compiled search come out here; `_advance` keeps the others.
+        for subproblem in self.cells(Subproblem.of(Subdomain(self.circuit), NO_GOAL), listed=True):
+            assert isinstance(subproblem, Subproblem)
+            self.buffer[0] = 4 * subproblem.spans[:, 0]
+            for unit, knot, side in subproblem.cuts.tolist():
+                if knot + (side > 0) == subproblem.spans[unit, 0]:
                     self.buffer[0, unit] |= CUT_BELOW if side > 0 else CUT_ABOVE
             self._keep(self.buffer[:1])
 
     def _advance(self, rows: Ints, best: float, seconds: float) -> int:
         self.simplex.work[0] = 0
         until = seconds * WORK_A_SECOND
-        state = self.net, self.simplex, self.units, self.walk
+        state = self.net, self.simplex, self.units, self.path
         event, size = arrays.run_watched(self.net, self.simplex.work, patterns.record, *state, until, self.buffer)
         self._keep(self.buffer[:size])
         return event
@@ -106,25 +115,27 @@ class _Merger(CompiledExplorer):
             self.batches.append(zlib.compress(batch.tobytes(), 1))
 
     def region_count(self) -> int:
+        """After `record_all`: join the neighbours with equal maps, and count the classes."""
         cells = self._with_shared_fingerprints()
-        sets = np.arange(len(cells))
-        doubtful = []
+        parents = np.arange(len(cells))
+        undecided = []
         for pairs in self._candidates(cells):
             for start in checked(range(0, len(pairs), self.batch_size)):
                 batch = pairs[start : start + self.batch_size]
                 doubts = np.zeros(len(batch), np.bool_)
                 self._start(Subproblem.of(Subdomain(self.circuit), NO_GOAL), arrays.LIST)
-                patterns.join(self.net, self.simplex, self.units, self.walk, cells, batch, sets, doubts)
-                doubtful += batch[doubts].tolist()
+                patterns.join(self.net, self.simplex, self.units, self.path, cells, batch, parents, doubts)
+                undecided += batch[doubts].tolist()
         rebuilders = (self.rebuilder, Rebuilder(self.circuit))
-        for first, wall, flag, second in checked(doubtful):
-            if leader(sets, first) != leader(sets, second):
-                own, other = map(_node, rebuilders, (cells[first], cells[second]))
-                if own.outputs == other.outputs and _share_facet(own, other, _cut(cells[first], wall, flag)):
-                    sets[leader(sets, first)] = leader(sets, second)
-        return self.tally.total - int(np.count_nonzero(sets != np.arange(len(cells))))
+        for first, cut_unit, flag, second in checked(undecided):
+            if find_root(parents, first) != find_root(parents, second):
+                own, other = map(_subdomain, rebuilders, (cells[first], cells[second]))
+                if own.outputs == other.outputs and _share_facet(own, other, _cut(cells[first], cut_unit, flag)):
+                    parents[find_root(parents, first)] = find_root(parents, second)
+        return self.tally.total - int(np.count_nonzero(parents != np.arange(len(cells))))
 
     def _with_shared_fingerprints(self) -> Ints:
+        """The patterns of the cells whose fingerprint occurs more than once."""
         ordered = np.sort(np.concatenate(self.fingerprints))
         shared = ordered[1:][ordered[1:] == ordered[:-1]]
         kept = [self.buffer[:0]]
@@ -136,30 +147,30 @@ class _Merger(CompiledExplorer):
         return np.concatenate(kept)
 
     def _candidates(self, cells: Ints) -> Iterator[Ints]:
-        """The pairs of cuts with one signature, those on later units first, since they take less work."""
+        """The pairs of cuts with equal hashes, for a band of units at a time. Later units are cheaper and go first."""
         if not len(cells):
             return
         batches = [cells[start : start + self.batch_size] for start in range(0, len(cells), self.batch_size)]
         cut_counts = np.array([np.bitwise_count(batch & 3).sum(axis=0, dtype=np.int64) for batch in checked(batches)])
-        bands = cut_counts.sum(axis=0).cumsum() // MAX_CUTS
+        bands = cut_counts.sum(axis=0).cumsum() // MAX_MATCHED_CUTS
         ends = [0, *(np.flatnonzero(np.diff(bands)) + 1).tolist(), len(bands)]
         for start, stop in reversed(list(pairwise(ends))):
-            signed = []
+            hashed = []
             for number, batch in enumerate(checked(batches)):
-                signed.append(np.empty((cut_counts[number, start:stop].sum(), 4), np.int64))
-                patterns.sign_cuts(self.net, self.residues, batch, start, stop, signed[-1])
-                signed[-1][:, FIRST] += number * self.batch_size
-            yield _matched(np.concatenate(signed))
+                hashed.append(np.empty((cut_counts[number, start:stop].sum(), 4), np.int64))
+                patterns.hash_cuts(self.net, self.residues, batch, start, stop, hashed[-1])
+                hashed[-1][:, FIRST] += number * self.batch_size
+            yield _matched(np.concatenate(hashed))
 
 
 def _matched(cuts: Ints) -> Ints:
-    """The pairs from opposite sides among cuts whose last column holds their signatures."""
+    """The pairs of cuts with equal hashes and opposite sides. The hashes are in the column `SECOND`."""
     order = cuts[:, SECOND].argsort()
-    signatures = cuts[order, SECOND]
+    hashes = cuts[order, SECOND]
     found = [np.empty((2, 0), np.int64)]
     for distance in count(1):
         checkpoint()
-        places = np.flatnonzero(signatures[distance:] == signatures[:-distance])
+        places = np.flatnonzero(hashes[distance:] == hashes[:-distance])
         if not len(places):
             break
         ends = (order[places], order[places + distance])
@@ -169,16 +180,18 @@ def _matched(cuts: Ints) -> Ints:
     pairs = cuts[own[order]]
     beyond = cuts[others[order]]
     pairs[:, SECOND] = beyond[:, FIRST]
-    # Backward, each cell begins with its last cut.
+    # In reverse order each cell begins with its last cut, so that `join` can reuse the polytope of the earlier ones.
     return np.asarray(pairs[pairs[:, FLAG] != beyond[:, FLAG]][::-1].copy())
 
 
 def _cut(pattern: Ints, unit: int, flag: int) -> Cut:
+    """The cut at the lower or the upper end of a unit's piece."""
     piece = int(pattern[unit]) >> 2
     return Cut(unit, piece - 1, 1) if flag == CUT_BELOW else Cut(unit, piece, -1)
 
 
-def _node(rebuilder: Rebuilder, pattern: Ints) -> Subdomain:
+def _subdomain(rebuilder: Rebuilder, pattern: Ints) -> Subdomain:
+    """The cell of a pattern, with its exact forms."""
     codes = pattern.tolist()
     cuts = [
         _cut(pattern, unit, flag) for unit, code in enumerate(codes) for flag in (CUT_BELOW, CUT_ABOVE) if code & flag
@@ -186,6 +199,6 @@ def _node(rebuilder: Rebuilder, pattern: Ints) -> Subdomain:
     return rebuilder.forms_only([(code >> 2, code >> 2) for code in codes], cuts)
 
 
-def _share_facet(first: Subdomain, second: Subdomain, wall: Cut) -> bool:
+def _share_facet(first: Subdomain, second: Subdomain, cut: Cut) -> bool:
     own, others = (list(map(node.cut_form, node.cuts)) for node in (first, second))
-    return share_facet(first.circuit.box, own, others, first.cut_form(wall))
+    return share_facet(first.circuit.box, own, others, first.cut_form(cut))

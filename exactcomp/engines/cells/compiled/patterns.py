@@ -1,6 +1,6 @@
-"""Compiled work on the patterns of cells, for `merging`.
+"""The kernels of `merging`, which work on the activation patterns of cells.
 
-A pattern has a code for each unit: 4 times its piece, plus `CUT_BELOW` or `CUT_ABOVE` if the walk cut at that end of
+A pattern has a code for each unit: 4 times its piece, plus `CUT_BELOW` or `CUT_ABOVE` if the search cut at that end of
 the piece. Those cuts define the cell. Residues are exact values modulo `PRIME`, so different ones prove different
 numbers, while equal ones prove nothing.
 """
@@ -10,35 +10,32 @@ from typing import NamedTuple
 
 from numba import int64, uint64
 
-from exactcomp.engines.cells.compiled import leaders
 from exactcomp.engines.cells.compiled.arrays import (
-    BOUNDED,
+    AFFINE,
     CELL,
     DEPTH,
     KNOT,
-    KNOWN,
+    NONAFFINE,
     PAUSED,
     SIDE,
     UNIT,
     Ints,
     Net,
+    SearchPath,
     Simplex,
     Units,
-    Walk,
 )
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
-from exactcomp.engines.cells.compiled.forward import FORMS, settle
+from exactcomp.engines.cells.compiled.forward import FORMS, propagate
 from exactcomp.engines.cells.compiled.jit import entry, inner
-from exactcomp.engines.cells.compiled.machine import advance
 from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point
+from exactcomp.engines.cells.compiled.traversal import advance
 
 PRIME = 2**31 - 1
 CUT_BELOW = 1
 CUT_ABOVE = 2
 # The columns of a pair: a cell, the unit and the side of one of its cuts, and a cell that may lie beyond that cut.
-FIRST, WALL, FLAG, SECOND = range(4)
-
-_leader = inner(leaders.leader)
+FIRST, CUT_UNIT, FLAG, SECOND = range(4)
 
 
 class Residues(NamedTuple):
@@ -47,30 +44,30 @@ class Residues(NamedTuple):
     weights: Ints
     biases: Ints
     tables: Ints
-    last_sources: Ints  # of each row, counted among the units
+    last_sources: Ints  # the last unit that each row reads, or −1
     keys: Ints  # a random number for each row
     arguments: Ints  # a pair for each row
     values: Ints  # a pair for each variable; those of the inputs are the points
-    offsets: Ints  # for each unit, its pair less the knot below and less the knot above, and its share in a signature
+    offsets: Ints  # for each unit: its pair less the breakpoint below, less that above, and its term of the hash
 
 
 borrow_arrays_of(Residues)
 
 
 @entry
-def record(net: Net, simplex: Simplex, units: Units, walk: Walk, until: float, patterns: Ints) -> tuple[int, int]:
-    """Walk on and write down the cells. Returns the first other event, and the number of cells."""
+def record(net: Net, simplex: Simplex, units: Units, path: SearchPath, until: float, patterns: Ints) -> tuple[int, int]:
+    """Resume the search and store the patterns of cells. Returns the first other event, and the number of cells."""
     for cell in range(len(patterns)):
-        event = advance(net, simplex, units, walk, net.table_starts[:1], -inf, until)
+        event = advance(net, simplex, units, path, net.table_starts[:1], -inf, until)
         if event != CELL:
             return event, cell
-        depth = walk.control[DEPTH]
+        depth = path.control[DEPTH]
         for unit in range(patterns.shape[1]):
             patterns[cell, unit] = 4 * units.spans[depth, unit, 0]
         for level in range(depth):
-            unit = walk.branches[level, UNIT]
-            is_above = walk.branches[level, SIDE] > 0
-            if walk.branches[level, KNOT] + is_above == units.spans[depth, unit, 0]:
+            unit = path.branches[level, UNIT]
+            is_above = path.branches[level, SIDE] > 0
+            if path.branches[level, KNOT] + is_above == units.spans[depth, unit, 0]:
                 patterns[cell, unit] |= CUT_BELOW if is_above else CUT_ABOVE
     return PAUSED, len(patterns)
 
@@ -127,11 +124,12 @@ def fingerprint(net: Net, residues: Residues, patterns: Ints, fingerprints: Ints
 
 
 @entry
-def sign_cuts(net: Net, residues: Residues, patterns: Ints, start: int, stop: int, found: Ints) -> None:
-    """Write a row (cell, unit, flag, signature) for each cut on some of the units.
+def hash_cuts(net: Net, residues: Residues, patterns: Ints, start: int, stop: int, found: Ints) -> None:
+    """Write a row (cell, unit, flag, hash) for each cut on the units from `start` to `stop`.
 
-    Cells with one map that share a facet get the same signature for it. The function of each unit is continuous, so
-    they differ only in units whose argument is on a knot all over that wall, and the signature leaves those out.
+    Cells with one map that share a facet get the same hash for it. Each unit is continuous, so their patterns differ
+    only in units whose argument is on a breakpoint all over the facet. The hash is a random linear combination of the
+    map and the pattern that leaves those units out.
     """
     count = 0
     for cell in range(len(patterns)):
@@ -150,21 +148,25 @@ def sign_cuts(net: Net, residues: Residues, patterns: Ints, start: int, stop: in
             for flag in range(CUT_BELOW, CUT_ABOVE + 1):
                 if patterns[cell, unit] & flag:
                     found[count, FIRST] = cell
-                    found[count, WALL] = unit
+                    found[count, CUT_UNIT] = unit
                     found[count, FLAG] = flag
-                    found[count, SECOND] = whole - _on_wall(net, residues, patterns, cell, unit, flag)
+                    found[count, SECOND] = whole - _hash_on_hyperplane(net, residues, patterns, cell, unit, flag)
                     count += 1
 
 
 @inner
-def _on_wall(net: Net, residues: Residues, patterns: Ints, cell: int, wall: int, flag: int) -> int:
-    """The share in a signature of the units that may be on a knot all over a wall, less a mark of the wall."""
-    knot = net.table_starts[wall] + _piece(patterns, cell, wall) - (flag == CUT_BELOW)
-    first = residues.offsets[0 if flag == CUT_BELOW else 2, wall]
-    second = residues.offsets[1 if flag == CUT_BELOW else 3, wall]
-    total = residues.keys[wall] * (knot + 1)
+def _hash_on_hyperplane(net: Net, residues: Residues, patterns: Ints, cell: int, cut_unit: int, flag: int) -> int:
+    """What to subtract from a cell's hash for one of its cuts: the terms of the units that may switch there.
+
+    Those are the units whose argument less a breakpoint is proportional to the cut, at the two points. A term for the
+    cut's own breakpoint is included, to tell the cuts of a cell apart.
+    """
+    knot = net.table_starts[cut_unit] + _piece(patterns, cell, cut_unit) - (flag == CUT_BELOW)
+    first = residues.offsets[0 if flag == CUT_BELOW else 2, cut_unit]
+    second = residues.offsets[1 if flag == CUT_BELOW else 3, cut_unit]
+    total = residues.keys[cut_unit] * (knot + 1)
     offsets = residues.offsets
-    for unit in range(wall, patterns.shape[1]):
+    for unit in range(cut_unit, patterns.shape[1]):
         below = _is_multiple(offsets[0, unit] * second - offsets[1, unit] * first)
         above = _is_multiple(offsets[2, unit] * second - offsets[3, unit] * first)
         total += offsets[4, unit] if below | above else 0
@@ -177,96 +179,123 @@ def _is_multiple(number: int) -> bool:
     return bool(uint64(abs(number)) % uint64(PRIME) == 0)
 
 
+def find_root(parents: Ints, cell: int) -> int:
+    """The root of a cell in a union-find forest, with path halving. It is an array so that `join` can work on it."""
+    while parents[cell] != cell:
+        parents[cell] = parents[parents[cell]]
+        cell = parents[cell]
+    return cell
+
+
+_root = inner(find_root)
+
+
 @entry
 def join(
-    net: Net, simplex: Simplex, units: Units, walk: Walk, patterns: Ints, pairs: Ints, sets: Ints, doubts: Ints
+    net: Net, simplex: Simplex, units: Units, path: SearchPath, patterns: Ints, pairs: Ints, parents: Ints, doubts: Ints
 ) -> None:
-    """Join the sets of each pair that is proved to have one map and a common facet, and mark those in doubt."""
-    is_felt = units.passes[0]
+    """Join each pair of cells that is proved to have one map and a common facet, and mark the undecided in `doubts`.
+
+    The proof is that the cut gives a facet, that the patterns differ only in its unit, and that no output depends on
+    it.
+    """
+    is_live = units.derivatives[0]  # free to use, as no gradients are computed here
     cell = -1
     kept = 0
     for pair in range(len(pairs)):
-        wall = pairs[pair, WALL]
-        if _leader(sets, pairs[pair, FIRST]) == _leader(sets, pairs[pair, SECOND]):
+        cut_unit = pairs[pair, CUT_UNIT]
+        if _root(parents, pairs[pair, FIRST]) == _root(parents, pairs[pair, SECOND]):
             continue
         if pairs[pair, FIRST] != cell:
             changed = _first_change(patterns, pairs[pair, FIRST], cell)
             cell = pairs[pair, FIRST]
-            _set_forms(net, simplex, units, walk, patterns, cell, changed)
-            _mark_felt(net, patterns, cell, is_felt)
+            _set_forms(net, simplex, units, path, patterns, cell, changed)
+            _mark_live(net, patterns, cell, is_live)
             shared = 0
             for unit in range(changed):
                 shared += (patterns[cell, unit] & CUT_BELOW > 0) + (patterns[cell, unit] & CUT_ABOVE > 0)
             kept = min(kept, shared)
-        kept, radius = _beyond(net, simplex, units, walk, patterns, cell, wall, pairs[pair, FLAG], kept)
-        if radius > 0 and not is_felt[len(net.box) + wall] and _is_opposite(patterns, pairs, pair):
-            sets[_leader(sets, cell)] = _leader(sets, pairs[pair, SECOND])
+        kept, radius = _facet_test(net, simplex, units, path, patterns, cell, cut_unit, pairs[pair, FLAG], kept)
+        if radius > 0 and not is_live[len(net.box) + cut_unit] and _is_opposite(patterns, pairs, pair):
+            parents[_root(parents, cell)] = _root(parents, pairs[pair, SECOND])
         elif radius >= 0:
             doubts[pair] = True
 
 
 @inner
-def _set_forms(net: Net, simplex: Simplex, units: Units, walk: Walk, patterns: Ints, cell: int, changed: int) -> None:
-    """Find the forms of a cell in floats, from those of one whose pieces before a unit are the same."""
+def _set_forms(
+    net: Net, simplex: Simplex, units: Units, path: SearchPath, patterns: Ints, cell: int, changed: int
+) -> None:
+    """Compute the forms of a cell, reusing those of the last one, whose pieces agree before the unit `changed`."""
     for unit in range(max(changed, 0), patterns.shape[1]):
         units.spans[0, unit, 0] = units.spans[0, unit, 1] = _piece(patterns, cell, unit)
-        units.states[0, unit] = BOUNDED if changed < 0 else KNOWN
+        units.states[0, unit] = NONAFFINE if changed < 0 else AFFINE
         for place in range(net.starts[unit], net.starts[unit + 1]):
             if net.columns[place] >= len(net.box) + changed:
-                units.states[0, unit] = BOUNDED
+                units.states[0, unit] = NONAFFINE
                 break
-    settle(net, simplex, units, walk.points, int64(0), int64(FORMS))
+    propagate(net, simplex, units, path.points, int64(0), int64(FORMS))
 
 
 @inner
-def _mark_felt(net: Net, patterns: Ints, cell: int, is_felt: Ints) -> None:
-    """Mark the variables that reach an output through units that are not flat on this cell."""
+def _mark_live(net: Net, patterns: Ints, cell: int, is_live: Ints) -> None:
+    """Mark the variables that reach an output through units whose slope on this cell is not 0."""
     count = patterns.shape[1]
-    for variable in range(len(is_felt)):
-        is_felt[variable] = 0
+    for variable in range(len(is_live)):
+        is_live[variable] = 0
     for row in range(len(net.biases) - 1, -1, -1):
         if row >= count or (
-            is_felt[len(net.box) + row] and net.tables[net.table_starts[row] + _piece(patterns, cell, row), 0] != 0
+            is_live[len(net.box) + row] and net.tables[net.table_starts[row] + _piece(patterns, cell, row), 0] != 0
         ):
             for place in range(net.starts[row], net.starts[row + 1]):
-                is_felt[net.columns[place]] = 1
+                is_live[net.columns[place]] = 1
 
 
 @inner
-def _beyond(
-    net: Net, simplex: Simplex, units: Units, walk: Walk, patterns: Ints, cell: int, wall: int, flag: int, kept: int
+def _facet_test(
+    net: Net,
+    simplex: Simplex,
+    units: Units,
+    path: SearchPath,
+    patterns: Ints,
+    cell: int,
+    cut_unit: int,
+    flag: int,
+    kept: int,
 ) -> tuple[int, float]:
-    """Look for room beyond one cut of a cell and within its others, which there is if the cut gives a facet.
+    """Test whether a cut of a cell gives a facet: it does if there is an open set beyond it and within the others.
 
-    The simplex already holds `kept` of the cell's first cuts. Returns how many it holds afterwards, and the radius of
-    a cube in that room: −1 if there is proved to be none, and 0 in doubt.
+    The simplex already holds `kept` of the cell's first cuts. Returns how many it holds afterwards, and the radius of a
+    cube in that set: −1 if there is proved to be none, and 0 if floats cannot tell.
     """
     depth = 0
     before = 0
     for unit in range(patterns.shape[1]):
         for end in range(CUT_BELOW, CUT_ABOVE + 1):
-            if unit == wall and end == flag:
+            if unit == cut_unit and end == flag:
                 before = depth
                 kept = min(kept, depth)
             elif patterns[cell, unit] & end:
-                if depth >= kept and not _cut(net, simplex, units, walk, depth, unit, end, 1.0):
+                if depth >= kept and not _cut(net, simplex, units, path, depth, unit, end, 1.0):
                     return 0, 0.0
                 depth += 1
-    if depth + 1 >= len(walk.points):
+    if depth + 1 >= len(path.points):
         return 0, 0.0
-    if not _cut(net, simplex, units, walk, depth, wall, flag, -1.0):
+    if not _cut(net, simplex, units, path, depth, cut_unit, flag, -1.0):
         return before, -1.0
-    return before, walk.points[depth + 1, len(net.box)]
+    return before, path.points[depth + 1, len(net.box)]
 
 
 @inner
-def _cut(net: Net, simplex: Simplex, units: Units, walk: Walk, depth: int, unit: int, flag: int, sign: float) -> bool:
+def _cut(
+    net: Net, simplex: Simplex, units: Units, path: SearchPath, depth: int, unit: int, flag: int, sign: float
+) -> bool:
     """Keep what is inside (sign 1) or outside one end of a unit's piece. False if that is empty or there is no room."""
     knot = net.tables[net.table_starts[unit] + units.spans[0, unit, 0] - (flag == CUT_BELOW), 2]
     side = sign if flag == CUT_BELOW else -sign
-    if depth + 1 >= len(walk.points) or not add_cut(simplex, depth, units.forms, unit, knot, side):
+    if depth + 1 >= len(path.points) or not add_cut(simplex, depth, units.forms, unit, knot, side):
         return False
-    find_inner_point(simplex, depth + 1, walk.points)
+    find_inner_point(simplex, depth + 1, path.points)
     return True
 
 
@@ -274,7 +303,7 @@ def _cut(net: Net, simplex: Simplex, units: Units, walk: Walk, depth: int, unit:
 def _is_opposite(patterns: Ints, pairs: Ints, pair: int) -> bool:
     """Whether the second cell has the next piece beyond the first one's cut, and its pieces of all other units."""
     for unit in range(patterns.shape[1]):
-        step = 0 if unit != pairs[pair, WALL] else -1 if pairs[pair, FLAG] == CUT_BELOW else 1
+        step = 0 if unit != pairs[pair, CUT_UNIT] else -1 if pairs[pair, FLAG] == CUT_BELOW else 1
         if _piece(patterns, pairs[pair, SECOND], unit) != _piece(patterns, pairs[pair, FIRST], unit) + step:
             return False
     return True

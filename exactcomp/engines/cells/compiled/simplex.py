@@ -1,18 +1,20 @@
-"""The simplex method in floats. It only suggests multipliers and points, which are then checked with error bounds."""
+"""The primal simplex method with bounded variables. It suggests multipliers and points, which are then checked."""
 
 from math import inf
 
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import TINY, Simplex
 from exactcomp.engines.cells.compiled.jit import inner
-
-NEGLIGIBLE = 1e-11
-WINDOW = 16
+from exactcomp.engines.cells.compiled.tuning import MIN_PIVOT, PRICING_WINDOW
 
 
 @inner
 def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, stop_below: float) -> float:
-    """A proved lower bound on sign * form over a polytope, or −inf as soon as a vertex is below `stop_below`."""
+    """A proved lower bound on sign × form over the polytope of a depth, or −inf once a vertex is below `stop_below`.
+
+    It starts at the vertex where the last call ended, and leaves the reduced costs in `scratch[0]`. Those of the
+    nonbasic slacks are the Farkas multipliers of their cuts.
+    """
     rows = simplex.rows
     values = simplex.values
     variables = simplex.variables
@@ -27,6 +29,7 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
     value *= sign
     if value < stop_below:
         return -inf
+    # Express the objective in the nonbasic variables.
     for j in range(size):
         variable = variables[depth, j]
         scratch[0, j] = sign * forms[index, variable] if variable < size else 0.0
@@ -41,8 +44,7 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
         place = -1
         steepest = 1e-14 * scale
         for seen in range(size):
-            # With many inputs, most steps only move one to its other bound: a look at all of them would cost more.
-            if seen >= WINDOW and place >= 0:
+            if seen >= PRICING_WINDOW and place >= 0:
                 break
             j = cursor = cursor + 1 if cursor + 1 < size else 0
             variable = variables[depth, j]
@@ -56,7 +58,7 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
         if value < stop_below:
             return -inf
     simplex.work[0] += (depth + 8) * (size + 8)
-    # The form less a nonnegative combination of the cuts is bounded over the whole cube.
+    # Weak duality: subtract the multiples of the cuts from the form, and minimize what is left over the whole cube.
     cuts = simplex.cuts
     bound = sign * forms[index, size]
     error = forms[index, size + 1] + simplex.eps * (scale + abs(bound))
@@ -77,7 +79,7 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
 
 @inner
 def _step(simplex: Simplex, depth: int, place: int) -> float:
-    """Move one free variable downhill as far as it can go, and return the change of the objective."""
+    """Move one nonbasic variable until a bound blocks it, pivot if need be, and return the change of the objective."""
     rows = simplex.rows
     values = simplex.values
     variables = simplex.variables
@@ -89,7 +91,8 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
     direction = -1.0 if cost > 0 else 1.0
     room = 2.0 if moving < size else 4.0
     speed = 1.0
-    blocker = -1
+    blocking = -1
+    # The ratio test: the step is room / speed.
     for i in range(depth):
         variable = variables[depth, size + i]
         rate = direction * rows[base + i, place]
@@ -101,22 +104,22 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
             rate = -rate
         # The small allowance breaks ties in favour of a large pivot.
         gap = max(gap, 0.0) + 1e-15
-        if gap * speed < room * rate and rate > NEGLIGIBLE:
+        if gap * speed < room * rate and rate > MIN_PIVOT:
             room = gap
             speed = rate
-            blocker = i
+            blocking = i
     step = direction * room / speed
     values[depth, moving] += step
     for i in range(depth):
         values[depth, variables[depth, size + i]] += step * rows[base + i, place]
-    simplex.work[0] += 4 * (depth + min(size, WINDOW))
-    if blocker < 0:
+    simplex.work[0] += 4 * (depth + min(size, PRICING_WINDOW))
+    if blocking < 0:
         return float(step * cost)
-    leaving = variables[depth, size + blocker]
-    pivot = base + blocker
+    leaving = variables[depth, size + blocking]
+    pivot = base + blocking
     values[depth, leaving] = 0.0 if leaving >= size else 1.0 if values[depth, leaving] > 0 else -1.0
     variables[depth, place] = leaving
-    variables[depth, size + blocker] = moving
+    variables[depth, size + blocking] = moving
     inverse = 1 / rows[pivot, place]
     for j in range(size):
         scratch[1, j] = -inverse * rows[pivot, j]
@@ -136,7 +139,7 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
 
 @inner
 def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float, side: float) -> bool:
-    """Make the polytope of the next depth, where side * (form − knot) ≥ 0. False if that is proved to be empty."""
+    """Make the polytope of the next depth, where side × (form − knot) ≥ 0. False if it provably has no interior."""
     cuts = simplex.cuts
     rows = simplex.rows
     values = simplex.values
@@ -148,6 +151,7 @@ def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float
         scale += abs(forms[index, j])
     error = forms[index, size + 1] + simplex.eps * (scale + abs(forms[index, size]) + abs(knot)) + TINY
     scale = max(scale, error)
+    # The cut is scaled to a 1-norm of at most 1, so that its value at a point bounds the max-norm distance from it.
     for j in range(size):
         cuts[depth, j] = side * forms[index, j] / scale
     cuts[depth, size] = side * (forms[index, size] - knot) / scale
@@ -171,7 +175,12 @@ def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float
 
 @inner
 def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
-    """After `add_cut`: move the parent's point into the new polytope, and prove a cube around it to be inside."""
+    """After `add_cut`: find a point of the new polytope, and the radius of a cube around it that is proved to be
+    inside.
+
+    The parent's point is moved toward the vertex that is farthest beyond the cut, and then centred along each axis in
+    turn. The radius is 0 if the proof fails.
+    """
     cuts = simplex.cuts
     values = simplex.values
     size = simplex.rows.shape[1]
@@ -205,6 +214,7 @@ def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
 
 @inner
 def value_at(forms: Floats, index: int, points: Floats, depth: int) -> float:
+    """The value of a form at the interior point of a depth, without an error bound."""
     size = points.shape[1] - 1
     value = forms[index, size]
     for j in range(size):

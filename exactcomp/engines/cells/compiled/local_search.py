@@ -1,4 +1,4 @@
-"""Guesses in plain floats, which decide nothing: a steep or a high point to start from."""
+"""Random local search for a high or a steep point. It only suggests the point, which is then evaluated exactly."""
 
 from collections.abc import Sequence
 from math import inf
@@ -11,73 +11,80 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled.arrays import COLUMN_SUM, EUCLIDEAN, KINDS, VALUE, Ints, Net, point_of_box
 from exactcomp.engines.cells.compiled.jit import entry, inner
+from exactcomp.engines.cells.compiled.tuning import GUESS_GRID, MAX_GUESS_WORK, POPULATION
 from exactcomp.engines.cells.goals import Goal, at_point
 from exactcomp.engines.cells.subtrees import SubtreeSearch
 
-POPULATION = 8
-# A climb cannot be interrupted, so one of more operations than this is left out.
-MOST_WORK = 2 * 10**8
-GRID = 2.0**-20
 
-
-class Climber(SubtreeSearch):
-    """An explorer that has the circuit in floats, and guesses with them."""
+class FloatSearch(SubtreeSearch):
+    """The base of the compiled searches: it has the circuit in floats, and finds lower bounds by local search."""
 
     def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit)
         self.net = net
         self.guessed = -inf
-        self.people: dict[Goal, Floats] = {}
+        self.population: dict[Goal, Floats] = {}
 
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:
+        """Restart the worse half of each goal's population, improve all for about that long, and offer the best."""
         size = len(self.circuit.box)
         scratch = np.empty((4, size + len(self.circuit.units)))
         rows = sum(len(goal.outputs) for goal in goals)
+        # One try takes about 1.2 ns for each weight and output, and some overhead.
         tries = POPULATION + int(seconds / (1.2e-9 * rows * (len(self.net.weights) + 16 * size + 400)))
         for goal in checked(goals):
-            people = self.people.setdefault(goal, np.zeros((POPULATION, size + 1)))
-            weakest = people[:, size] <= np.sort(people[:, size])[POPULATION // 2 - 1]
-            people[weakest] = [*[0.0] * size, -inf]
-            if tries * len(goal.outputs) * len(self.net.weights) > MOST_WORK:
+            population = self.population.setdefault(goal, np.zeros((POPULATION, size + 1)))
+            weakest = population[:, size] <= np.sort(population[:, size])[POPULATION // 2 - 1]
+            population[weakest] = [*[0.0] * size, -inf]
+            if tries * len(goal.outputs) * len(self.net.weights) > MAX_GUESS_WORK:
                 continue
-            climb(self.net, KINDS[goal.kind], self._rows(goal), people, scratch, self.nodes + 12345, tries)
-        goal = max(goals, key=lambda goal: self.people[goal][:, size].max())
-        *point, score = max(self.people[goal].tolist(), key=lambda person: person[size])
+            improve(self.net, KINDS[goal.kind], self._rows(goal), population, scratch, self.nodes + 12345, tries)
+        goal = max(goals, key=lambda goal: self.population[goal][:, size].max())
+        *point, score = max(self.population[goal].tolist(), key=lambda individual: individual[size])
         if self.best is None or score > max(self.guessed, to_float(self.best.upper)) + 1e-9 * abs(score):
             self.guessed = score
-            self.offer(at_point(self.circuit, goal, point_of_box(self.circuit.box, point, round(1 / GRID))))
+            self.offer(at_point(self.circuit, goal, point_of_box(self.circuit.box, point, round(1 / GUESS_GRID))))
         super().guess(goals, seconds)
 
     def _rows(self, goal: Goal) -> Ints:
+        """The rows of the net that are a goal's outputs."""
         return np.array(goal.outputs, np.int64) + len(self.circuit.units)
 
 
 @entry
-def climb(net: Net, kind: int, rows: Ints, people: Floats, scratch: Floats, seed: int, tries: int) -> None:
-    """Improve points of the cube by random steps. Each row of `people` is a point and then its score."""
+def improve(net: Net, kind: int, rows: Ints, population: Floats, scratch: Floats, seed: int, tries: int) -> None:
+    """Move points of the cube by random steps, and keep each step that does not lower the score.
+
+    Each row of `population` is a point and then its score, which is −inf for a point that is to start afresh. The
+    random numbers come from a linear congruential generator, so that the search can be repeated.
+    """
     size = len(net.box)
     for attempt in range(tries):
-        person = attempt % POPULATION
+        individual = attempt % POPULATION
         seed = (seed * 48271 + 11) % 2147483647
-        reach = 4.0 if people[person, size] == -inf else 2.0 / (1 << seed // 7 % 5)
-        share = 1.0 if people[person, size] == -inf else 1.0 / (1 << seed // 64 % 3)
+        # A step changes about this `share` of the coordinates, each by up to `reach`.
+        reach = 4.0 if population[individual, size] == -inf else 2.0 / (1 << seed // 7 % 5)
+        share = 1.0 if population[individual, size] == -inf else 1.0 / (1 << seed // 64 % 3)
         for j in range(size):
             seed = (seed * 48271 + 11) % 2147483647
             draw = seed / 2147483647 / share
             step = reach * (2 * draw - 1) if draw < 1 else 0.0
-            inside = 1 - GRID * (1 + (j + 11) ** 3 % 1009)  # uneven, as kinks often pass through corners
-            scratch[3, j] = max(-inside, min(inside, people[person, j] + step))
+            inside = 1 - GUESS_GRID * (1 + (j + 11) ** 3 % 1009)  # uneven, as breakpoints often pass through corners
+            scratch[3, j] = max(-inside, min(inside, population[individual, j] + step))
             scratch[0, j] = net.box[j, 0] + net.box[j, 1] * scratch[3, j]
         score = _score(net, kind, rows, scratch)
-        if score >= people[person, size]:
-            people[person, size] = score
+        if score >= population[individual, size]:
+            population[individual, size] = score
             for j in range(size):
-                people[person, j] = scratch[3, j]
+                population[individual, j] = scratch[3, j]
 
 
 @inner
 def _score(net: Net, kind: int, rows: Ints, scratch: Floats) -> float:
-    """The rows of `scratch` are values, slopes and adjoints. For several rows, the 2-norm is only imitated."""
+    """The value or the norm of the Jacobian at the inputs in `scratch[0]`; for `EUCLIDEAN`, the squared Frobenius norm.
+
+    The first three rows of `scratch` get the values, the slopes and the adjoints of the variables.
+    """
     size = len(net.box)
     count = len(net.table_starts)
     for unit in range(count + 1):

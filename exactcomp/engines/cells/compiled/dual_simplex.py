@@ -1,4 +1,4 @@
-"""The dual simplex method on a cube with two-sided constraints, in plain floats. It only suggests multipliers."""
+"""The dual simplex method on a cube with two-sided constraints, in floats. It only suggests multipliers."""
 
 from math import inf
 from typing import NamedTuple
@@ -10,17 +10,18 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import Ints
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
 from exactcomp.engines.cells.compiled.jit import inner
+from exactcomp.engines.cells.compiled.tuning import FEASIBILITY_TOLERANCE, MIN_DUAL_PIVOT
 
-VIOLATION = 1e-10
-PIVOT = 1e-9
-# The rows of `Tableau.slots`: of each free variable the reduced cost, the end at which it rests (±1), and scratch.
+# The rows of `Tableau.slots`. Each nonbasic variable has a reduced cost, the bound at which it is (±1), its entry in
+# the pivot row, and its ratio in the ratio test.
 COST, END, RATE, RATIO = range(4)
 
 
 class Tableau(NamedTuple):
     """The variables are the coordinates of the cube and then, from `len(free)` on, the values of the constraints.
 
-    The `free` ones rest on a bound. Each `basic` coordinate has a row of its derivatives with respect to them.
+    The nonbasic ones, listed in `free`, are at a bound. Each `basic` coordinate has a row of its derivatives with
+    respect to them. The row of a basic constraint is computed only when it is needed.
     """
 
     shape: Ints  # how many coordinates and constraints are in use
@@ -57,7 +58,10 @@ borrow_arrays_of(Tableau)
 
 @inner
 def maximize(tableau: Tableau, enough: float, steps: int) -> None:
-    """Maximise the form in the `COST` row, until a bound on it falls below `enough` or the steps are spent."""
+    """Maximize the form in the `COST` row, until a bound on it falls below `enough` or the steps are spent.
+
+    It starts at the best corner of the cube, which is dual feasible, and leaves `multipliers` and `values`.
+    """
     slots = tableau.slots
     values = tableau.values
     free = tableau.free
@@ -81,11 +85,11 @@ def maximize(tableau: Tableau, enough: float, steps: int) -> None:
         if leaving < 0:
             break
         sign = 1.0 if excess > 0 else -1.0
-        entering, left, ratio, fall = _long_step(tableau, width, basics, sign, abs(excess))
-        bound -= fall
+        entering, left, ratio, decrease = _long_step(tableau, width, basics, sign, abs(excess))
+        bound -= decrease
         if entering < 0:
-            # Nothing is feasible, so the multiplier may grow until the bound is as low as anyone wants.
-            ratio += 4 * (radius + (abs(enough) if enough > -inf else 0.0)) / max(left, VIOLATION)
+            # The program is infeasible and its dual unbounded, so a large multiplier takes the bound below `enough`.
+            ratio += 4 * (radius + (abs(enough) if enough > -inf else 0.0)) / max(left, FEASIBILITY_TOLERANCE)
             tableau.multipliers[leaving] = sign * ratio
             for j in range(width):
                 slots[COST, j] -= sign * ratio * slots[RATE, j]
@@ -99,7 +103,7 @@ def maximize(tableau: Tableau, enough: float, steps: int) -> None:
 
 @inner
 def _most_violated(tableau: Tableau, width: int, height: int, basics: int) -> tuple[int, int, float]:
-    """A variable, its place among the basic coordinates or −1, and its signed excess. Its row goes to `RATE`."""
+    """The leaving variable, its place among the basic coordinates or −1, and its excess. Its row goes to `RATE`."""
     constraints = tableau.constraints
     values = tableau.values
     slots = tableau.slots
@@ -111,7 +115,7 @@ def _most_violated(tableau: Tableau, width: int, height: int, basics: int) -> tu
         values[first + i] = total
     leaving = -1
     place = -1
-    worst = VIOLATION
+    worst = FEASIBILITY_TOLERANCE
     for i in range(basics + height):
         variable = tableau.basic[i] if i < basics else first + i - basics
         excess = values[variable] - min(max(values[variable], tableau.limits[variable, 0]), tableau.limits[variable, 1])
@@ -134,16 +138,16 @@ def _most_violated(tableau: Tableau, width: int, height: int, basics: int) -> tu
 
 @inner
 def _long_step(tableau: Tableau, width: int, basics: int, sign: float, left: float) -> tuple[int, float, float, float]:
-    """Send free variables to their other ends, the cheapest first, until one can take what is left of the excess.
+    """The bound-flipping ratio test: flip nonbasic variables, cheapest first, until one can absorb the excess `left`.
 
-    Gives that one or −1, what is left, its cost for each unit of excess, and the fall of the objective.
+    Returns that entering variable or −1, the excess that remains, its ratio, and the decrease of the objective.
     """
     slots = tableau.slots
     ratio = 0.0
-    fall = 0.0
+    decrease = 0.0
     for j in range(width):
-        helps = sign * slots[RATE, j] * slots[END, j]
-        slots[RATIO, j] = (abs(slots[COST, j]) + 1e-99) / helps if helps > PIVOT else inf
+        effect = sign * slots[RATE, j] * slots[END, j]
+        slots[RATIO, j] = (abs(slots[COST, j]) + 1e-99) / effect if effect > MIN_DUAL_PIVOT else inf
     while True:
         entering = -1
         lowest = inf
@@ -152,23 +156,24 @@ def _long_step(tableau: Tableau, width: int, basics: int, sign: float, left: flo
                 entering = j
                 lowest = slots[RATIO, j]
         if entering < 0:
-            return entering, left, ratio, fall
+            return entering, left, ratio, decrease
         variable = tableau.free[entering]
         ratio = lowest
         length = tableau.limits[variable, 1] - tableau.limits[variable, 0]
         taken = length * abs(slots[RATE, entering])
-        if taken >= left - VIOLATION / 2:
-            return entering, left, ratio, fall + ratio * left
+        if taken >= left - FEASIBILITY_TOLERANCE / 2:
+            return entering, left, ratio, decrease + ratio * left
         _move(tableau, basics, entering, -length * slots[END, entering])
         slots[END, entering] = -slots[END, entering]
         slots[RATIO, entering] = inf
         left = left - taken
-        fall = fall + ratio * taken
+        decrease = decrease + ratio * taken
         tableau.work[0] += 3 * width
 
 
 @inner
 def _move(tableau: Tableau, basics: int, slot: int, step: float) -> None:
+    """Change one nonbasic variable, and the basic coordinates with it."""
     tableau.values[tableau.free[slot]] += step
     for i in range(basics):
         tableau.values[tableau.basic[i]] += step * tableau.rows[i, slot]
@@ -176,7 +181,7 @@ def _move(tableau: Tableau, basics: int, slot: int, step: float) -> None:
 
 @inner
 def _pivot(tableau: Tableau, width: int, basics: int, slot: int, leaving: int, place: int) -> int:
-    """Make the leaving variable the free one of a slot, and return the new number of basic coordinates."""
+    """Put the leaving variable in a nonbasic slot, and return the new number of basic coordinates."""
     slots = tableau.slots
     rows = tableau.rows
     if place >= 0:

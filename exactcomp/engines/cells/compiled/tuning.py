@@ -1,0 +1,67 @@
+"""The constants that tune the compiled searches. They bear on time and memory, never on an answer.
+
+Work is a count of floating-point operations, so that a search takes the same path on every computer.
+"""
+
+# All searches.
+
+# The most entries in the simplex tableaux of one search: 160 MB.
+MAX_TABLEAU_FLOATS = 20_000_000
+# A node with this much work takes a noticeable time, so the kernel then runs beside a thread that can stop it.
+WATCHED_WORK = 10**8
+# A distance within this many times its rounding error is taken to be 0, and floats do not try to resolve it.
+ROUNDING_MARGIN = 1e3
+
+# Local search.
+
+# Several points are improved in turn, as the norm of a Jacobian has many local maxima.
+POPULATION = 8
+# It cannot be interrupted, so it is left out if it needs more work than this.
+MAX_GUESS_WORK = 2 * 10**8
+# The best point is rounded to this grid, which keeps the numbers in its exact evaluation short.
+GUESS_GRID = 2.0**-20
+
+# The search over cells.
+
+# Its usual speed, which turns counted work into the estimated seconds by which searches are scheduled.
+WORK_A_SECOND = 3e9
+# A bound within this relative distance of the best value may equal it, which only exact arithmetic can show.
+TIE_TOLERANCE = 1e-8
+# The most partial derivatives to branch on for one bound. Each one may double the work.
+MAX_SIGNS = 10
+# With more inputs than this, a pass through the network for each end of each partial derivative costs too much.
+MAX_TIGHTENED = 32
+# The bound on a squared spectral norm is too high by a factor of at most rank^(1/2^SQUARINGS).
+SQUARINGS = 5
+# The simplex method ignores smaller pivots, which would ruin the tableau's accuracy.
+MIN_PIVOT = 1e-11
+# Partial pricing looks at this many variables. With many inputs most steps are cheaper than a look at all of them.
+PRICING_WINDOW = 16
+
+# Maxima over many inputs.
+
+# As WORK_A_SECOND. These loops are longer, and so make better use of vector instructions.
+LP_WORK_A_SECOND = 7e9
+# The most simplex steps for each end of an argument's range. The root gets more, since every node inherits its ranges.
+ROOT_STEPS = 50
+LATER_STEPS = 8
+# One cut changes the ranges little, so they are tightened only at depths that are multiples of this.
+RANGE_PERIOD = 3
+# With this many inputs for each unit, a few cuts hardly change any range, so only the root tightens them.
+INPUTS_A_UNIT = 16
+# The most work for a node's linear program, and again for those of all its ranges, so that no node takes long.
+MAX_LP_WORK = 10**9
+# The dual simplex method accepts violations below the first, and ignores pivots below the second, as rounding errors.
+FEASIBILITY_TOLERANCE = 1e-10
+MIN_DUAL_PIVOT = 1e-9
+# When a solution is rebuilt in rationals, equations that hold within this relative distance are taken to be exact.
+TIGHT_TOLERANCE = 1e-9
+# After so many splits on one path that floats could not decide, more are unlikely to help: the exact search goes on.
+MAX_DOUBTS = 8
+
+# Counting linear regions.
+
+# The work of one compiled call, after which the budget is checked.
+BATCH_WORK = 20_000_000
+# The cuts that are sorted at once to find neighbours, at 32 bytes each.
+MAX_MATCHED_CUTS = 2_000_000
