@@ -9,7 +9,7 @@ from exactcomp.engines.cells.goals import VALUE, Goal
 from exactcomp.engines.cells.subtrees import SubtreeSearch
 
 if TYPE_CHECKING:
-    from exactcomp.engines.cells.compiled.driver import CompiledExplorer
+    from exactcomp.engines.cells.compiled.driver import CompiledSearch
 
 # About what loading compiled code costs, and the share of that which is still worth spending once it is loaded.
 EXACT_SECONDS = 0.5
@@ -48,13 +48,13 @@ def compiled_explorer(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None
     return Maximizer(circuit, net)
 
 
-def compiled_walk(circuit: CircuitOnBox) -> "CompiledExplorer | None":
+def compiled_walk(circuit: CircuitOnBox) -> "CompiledSearch | None":
     """The explorer that can also count and list cells, or None."""
     if (net := net_of(circuit)) is None:
         return None
-    from exactcomp.engines.cells.compiled.driver import CompiledExplorer
+    from exactcomp.engines.cells.compiled.driver import CompiledSearch
 
-    return CompiledExplorer(circuit, net)
+    return CompiledSearch(circuit, net)
 
 
 def _suits_maximizer(circuit: CircuitOnBox, goal: Goal) -> bool:

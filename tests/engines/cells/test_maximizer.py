@@ -34,7 +34,7 @@ def test_against_polygons(network, box, doubts, is_blind):
     with pytest.MonkeyPatch.context() as patch:
         forced(patch, 2 if is_blind else doubts)
         if is_blind:
-            patch.setattr(maximizer, "NOISE_MARGIN", 1e30)
+            patch.setattr(maximizer, "ROUNDING_MARGIN", 1e30)
             patch.setattr(search, "SHORTEST_SLICE", 1e-6)
         top, bottom = ec.maximum(F, box), ec.minimum(F, box)
     assert (top.value, bottom.value) == (F(top.witness), F(bottom.witness)) == (max(values), min(values))
@@ -54,7 +54,7 @@ def test_each_float_bound_covers_the_exact_one_for_its_multipliers(monkeypatch):
     halves, gaps = maximizer.Maximizer._halves, []
 
     def checked(self, region, ranges, *arguments, **options):
-        multipliers = list(map(mpq, self.facts[relaxation.MULTIPLIER, : len(ranges)].tolist()))
+        multipliers = list(map(mpq, self.quantities[relaxation.MULTIPLIER, : len(ranges)].tolist()))
         output, spans = self.circuit.outputs[0], region.spans.tolist()
         exact, _ = duality.dual_bound(self.circuit, output, multipliers, spans, ranges.tolist())
         gaps.append(mpq(bounds[-1]) - exact)

@@ -90,7 +90,7 @@ def test_small_batches_and_a_shallow_stack(monkeypatch):
     F = RELU @ (N - N(0, 0) - Fraction(1, 100))
     expected = region_count([(cell.vertices, (cell.matrix, cell.bias)) for cell in ec.pieces(F, CUBE)])
     monkeypatch.setattr(merging, "BATCH_WORK", 2000)
-    monkeypatch.setattr(merging, "MAX_CUTS", 20)
+    monkeypatch.setattr(merging, "MAX_MATCHED_CUTS", 20)
     assert by_both_walks(lambda: ec.count_pieces(F, CUBE)) == [expected] * 2
     monkeypatch.setattr(arrays, "_depth_limit", lambda circuit: 4)
     assert by_both_walks(lambda: ec.count_pieces(F, CUBE)) == [expected] * 2

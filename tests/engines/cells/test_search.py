@@ -19,7 +19,7 @@ from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
 from exactcomp.engines.cells import choice, search
 from exactcomp.engines.cells.circuit import circuit_of
-from exactcomp.engines.cells.compiled import arrays, climbing
+from exactcomp.engines.cells.compiled import arrays, local_search
 from exactcomp.engines.cells.goals import Found, Goal
 from tests.engines.cells import oracle
 from tests.examples import examples
@@ -179,7 +179,7 @@ def test_splitting_the_highest_regions_tightens_sooner_and_changes_no_answer(mon
 @pytest.mark.parametrize("norm", ["inf", "1", "2"])
 def test_no_bound_hides_the_steepest_cell_from_a_search_that_nearly_has_it(norm, monkeypatch):
     """A good guess would find that cell even if a bound on it were too low."""
-    monkeypatch.setattr(climbing.Climber, "guess", lambda *_: None)
+    monkeypatch.setattr(local_search.FloatSearch, "guess", lambda *_: None)
     monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
     for seed in range(20):
         F = ec.network(random_network([3, 5, 5, 1], seed))

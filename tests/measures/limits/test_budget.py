@@ -17,7 +17,7 @@ from exactcomp.core import budget, waiting
 from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.engines.cells import goals
-from exactcomp.engines.cells.compiled import arrays, machine
+from exactcomp.engines.cells.compiled import arrays, traversal
 from exactcomp.engines.enclosure import single_pass
 from tests.measures.limits.jobs import CUBE, TENT, U, network, repeated
 
@@ -96,7 +96,7 @@ def test_compilation_is_announced_and_not_counted(fast_clock, caplog, monkeypatc
     monkeypatch.setattr(budget.CLOCK, "_lost", 0)
     sys.modules["exactcomp.engines.cells.compiled.jit"]._announce.cache_clear()
     with Budget(2) as limited:
-        with event.trigger_event("numba:compile", data={"dispatcher": machine.advance}):
+        with event.trigger_event("numba:compile", data={"dispatcher": traversal.advance}):
             for _ in range(100):
                 checkpoint()
         assert not limited.expired
