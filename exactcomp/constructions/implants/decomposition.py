@@ -19,7 +19,7 @@ from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Builder, Values
 from exactcomp.core.table import RELU, Floor, Table
-from exactcomp.intervals.rational import has_poles, is_partial
+from exactcomp.intervals.rational import has_poles
 
 # A grid's size is exponential in its variables.
 MAX_GRID_VARIABLES = 3
@@ -126,7 +126,7 @@ def _with_clamps(circuit: Circuit) -> Circuit:
     builder = NetworkBuilder(circuit.input_size)
     numbers = list(range(circuit.input_size))
     for _, node in checked(inner_nodes(circuit), 16):
-        if node.kind == "smooth" and is_partial(node.function) and not has_poles(node.function):
+        if node.kind == "smooth" and node.function.is_partial and not has_poles(node.function):
             clamp = RELU if node.function.name == "power" else _UNIT_CLAMP
             argument = builder.append("table", clamp, numbers[node.sources[0]])
             numbers.append(builder.append("smooth", node.function, argument))
