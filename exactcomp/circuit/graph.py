@@ -3,9 +3,11 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from exactcomp.circuit.forms import AffineForm
+from exactcomp.core.budget import checked
 
 Kind = Literal["input", "sum", "table", "product", "gate", "smooth", "call", "slope", "spectral"]
 
@@ -41,11 +43,13 @@ def node_of(kind: Kind, *arguments: AffineForm, function: Any = None) -> Node:
 def needed_nodes(nodes: Sequence[Node], results: Iterable[int], given: Container[int] = ()) -> list[int]:
     """In order, the nodes from which the results are computed, themselves included. The search stops at `given`."""
     found = {node for node in results if node not in given}
-    pending = list(found)
-    while pending:
-        fresh = [node for node in set(nodes[pending.pop()].sources) - found if node not in given]
-        found.update(fresh)
-        pending += fresh
+    queue = list(found)
+    # The queue grows while it is read, so its length must not decide how often the budget is checked.
+    for reader in checked(chain(queue), 256):
+        for node in nodes[reader].sources:
+            if node not in found and node not in given:
+                found.add(node)
+                queue.append(node)
     return sorted(found)
 
 

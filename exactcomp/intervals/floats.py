@@ -32,10 +32,12 @@ def slack(size: Floats, relative: float | Floats) -> Floats:
 
 
 def widened(low: Floats, high: Floats, relative: float) -> Ends:
+    """The intervals, with each end moved outward by a relative error."""
     return low - slack(np.abs(low), relative), high + slack(np.abs(high), relative)
 
 
 def without_tiny(low: Floats, high: Floats) -> Ends:
+    """The intervals, with each end below `SMALLEST` in size moved outward to 0 or to ±`SMALLEST`."""
     return (
         np.where(np.abs(low) < SMALLEST, (low < 0) * -SMALLEST, low),
         np.where(np.abs(high) < SMALLEST, (high > 0) * SMALLEST, high),
@@ -50,6 +52,7 @@ def below(values: Iterable[mpq]) -> Floats:
 
 
 def above(values: Iterable[mpq]) -> Floats:
+    """The least floats that are not below the values."""
     return -below(-x for x in values)
 
 
@@ -70,6 +73,7 @@ def product(left: Ends, right: Ends) -> Ends:
 
 
 def magnitudes(low: Floats, high: Floats) -> Ends:
+    """The least and the greatest absolute values."""
     return np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
 
 
@@ -121,6 +125,8 @@ def look_up(table: Table | Floor, low: Floats, high: Floats) -> tuple[Floats, Fl
 
 
 class _FloatTable:
+    """A table's numbers as float intervals, with a sparse table for range-minimum queries on its values at knots."""
+
     def __init__(self, table: Table) -> None:
         knots, slopes, offsets, values = table.lists
         lows, highs, jumps = knots_of(table)
@@ -137,17 +143,18 @@ class _FloatTable:
         last = self.knots[1].searchsorted(high, "right")
         a, b = self._on_cells(first, low)
         c, d = self._on_cells(last, high)
-        # Two runs of 2^(row − 1) knots cover those between the cells.
+        # Two overlapping runs of 2^(row − 1) knots cover those between the cells.
         row = np.frexp(np.maximum(last - first, 0))[1]
         second = last - (1 << row) // 2
         inner_low, inner_high = (np.minimum(minima[row, first], minima[row, second]) for minima in self.minima)
-        unknown = 0 * (high - low)
+        unknown = 0 * (high - low)  # NaN where an end is not finite
         least = np.minimum(np.minimum(a, c), inner_low)
         most = np.maximum(np.maximum(b, d), -inner_high)
         meets_jump = self.jumps[0].searchsorted(low) < self.jumps[1].searchsorted(high, "right")
         return least + unknown, most + unknown, meets_jump
 
     def _on_cells(self, cells: Indices, x: Floats) -> Ends:
+        """The value at x of the line that the table has on each of these cells."""
         least = self.offsets[0][cells]
         most = self.offsets[1][cells]
         if not self.is_sloped:

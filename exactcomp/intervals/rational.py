@@ -49,6 +49,7 @@ def magnitude(interval: Interval) -> End:
 
 
 def least_magnitude(interval: Interval) -> End:
+    """The least absolute value (the mignitude)."""
     return max(interval[0], -interval[1], ZERO)
 
 
@@ -94,11 +95,8 @@ def domain_of(function: SmoothFunction) -> Interval:
 
 
 def has_poles(function: SmoothFunction) -> bool:
+    """Whether the function is unbounded near some real number."""
     return function.name in ("log", "tan") or function.exponent < 0
-
-
-def is_partial(function: SmoothFunction) -> bool:
-    return has_poles(function) or domain_of(function) != WHOLE_LINE
 
 
 def _exact(number: mpfr) -> End:

@@ -88,6 +88,7 @@ class _Domain:
         return search
 
     def _stays_inside(self, number: int) -> bool:
+        """Whether searches for the argument's extrema show that it stays in the node's domain on the whole box."""
         for end, sign in zip(domain_of(self.circuit.nodes[number].function), (-ONE, ONE), strict=True):
             if abs(end) < INF:
                 excess = self.circuit.sum([(self._argument(number), sign)], -sign * end)
@@ -98,12 +99,14 @@ class _Domain:
         return True
 
     def _avoids_zero(self, number: int) -> bool:
+        """Whether a search shows the square of the argument to be positive on the whole box."""
         if self.circuit.nodes[number].function.name == "tan":
             return False
         square = self.circuit.product(*[self._argument(number)] * 2)
         return bool(self._search(self.circuit.sum([(square, -ONE)]), -INF).upper < 0)
 
     def _is_undecided(self, part: Box, run: Evaluation) -> bool:
+        """Whether a suspect that the outputs use on this part of the box may have no value there."""
         if not (self.may_leave or self.may_stay_at_pole):
             return False
         cases = self.evaluator.cases(part, run, MAX_CASES)
@@ -115,9 +118,8 @@ class _Domain:
             for number in used & self.may_stay_at_pole:
                 if self._may_stay_at_pole_in(number, case):
                     if not run.jumps and run.values[self._argument(number)] == ZERO_INTERVAL:
-                        raise UndefinedError(
-                            _message(self.circuit.nodes[number].function, inner_point(part), "that is not 0")
-                        )
+                        function = self.circuit.nodes[number].function
+                        raise UndefinedError(_message(function, inner_point(part), "that is not 0"))
                     return True
         return False
 
@@ -134,10 +136,8 @@ class _Domain:
             return False
         argument = self._argument(number)
         first, last = domain_of(self.circuit.nodes[number].function)
-        ranges = [
-            case.values[argument],
-            *(self._range_by_constraint(argument, source, case) for source in case.constraints),
-        ]
+        ranges = [self._range_by_constraint(argument, source, case) for source in case.constraints]
+        ranges.append(case.values[argument])
         return bool(max(low for low, _ in ranges) < first or min(high for _, high in ranges) > last)
 
     def _range_by_constraint(self, argument: int, source: int, case: Evaluation) -> Interval:
@@ -160,13 +160,14 @@ class _Domain:
         return self.circuit.nodes[number].function.name == "tan" or not least_magnitude(values[self._argument(number)])
 
     def _may_stay_at_pole_in(self, number: int, case: Evaluation) -> bool:
+        """Whether the argument may equal the pole on a set with volume, where a case holds."""
         if not self._meets_pole(number, case):
             return False
         argument = self._argument(number)
         low, high = case.constraints.get(argument, WHOLE_LINE)
         if low < high and 0 in (low, high) and self.circuit.nodes[number].function.name != "tan":
             return False
-        # On a level set the gradient vanishes almost everywhere.
+        # On a level set the gradient vanishes almost everywhere, so a slope that avoids 0 rules one with volume out.
         objective = self.objective(argument)
         slopes = objective.slopes.resume(Evaluation(dict(case.values), case.rounding, case.constraints))
         self._work += objective.slopes.cost

@@ -69,5 +69,27 @@ def _derivatives(run: Evaluation, rows: list[list[int]], evaluator: Evaluator) -
 
 
 def enclose(program: Program, box: Box, order: int = 1) -> Enclosure:
-    """The `Enclosure` on one box."""
+    """Intervals that hold a program's outputs and derivatives on a box, from one evaluation without a search.
+
+    Parameters
+    ----------
+    program : Program
+        The function, such as `F.program`. The scale of `F` is no part of it.
+    box : Box
+        A pair of `mpq` for each input.
+    order : {0, 1, 2}
+        The highest order of derivatives to enclose.
+
+    Returns
+    -------
+    Enclosure
+        The `ranges`, the `jacobian` and the `hessians`. Those above the order are empty.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> from gmpy2 import mpq
+    >>> enclose(ec.factor("x**2").program, ((mpq(-1), mpq(2)),)).ranges
+    [(mpq(0,1), mpq(4,1))]
+    """
     return Encloser(program)(box, order)

@@ -140,16 +140,16 @@ class Evaluator:
         if table.is_continuous:
             return (table(low),) * 2 if low == high else range_inside(table, interval, with_knots=False)
         first, last = run.constraints.get(source, WHOLE_LINE)
-        knots_count = kind == "table" and (run.everywhere or source in self.may_be_constant)
+        with_knots = kind == "table" and (run.everywhere or source in self.may_be_constant)
         if low < high:
-            values = list(range_inside(table, interval, with_knots=knots_count))
+            values = list(range_inside(table, interval, with_knots=with_knots))
             run.jumps += [(source, knot) for knot in jumps_inside(table, interval, 1)]
         else:
             # At an end of its constraint, the argument approaches the knot from within.
             values = [limit(table, low, (low < last) - (first < low))]
         # A jump at an end of the interval counts for limits at a point, and if the argument may stay at that end.
         for end, inward in ((low, 1), (high, -1)):
-            if first < end < last and (run.at_point or (knots_count and low < high)):
+            if first < end < last and (run.at_point or (with_knots and low < high)):
                 beside = [limit(table, end, side) for side in ((-1, 0, 1) if run.at_point else (0, inward))]
                 if len(set(beside)) > 1:
                     values += beside
@@ -214,11 +214,11 @@ def nowhere_constant(circuit: SmoothCircuit, candidates: set[int]) -> set[int]:
     analytic = set[int]()
     for number in checked(needed, 256):
         kind, _, function, sources = circuit.nodes[number]
-        is_entire = kind in ("input", "sum", "product") or (kind == "smooth" and function.name in _ANALYTIC)
-        if is_entire and analytic.issuperset(sources):
+        is_analytic = kind in ("input", "sum", "product") or (kind == "smooth" and function.name in _ANALYTIC)
+        if is_analytic and analytic.issuperset(sources):
             analytic.add(number)
     evaluator = Evaluator(circuit, analytic)
-    # Two points that no common symmetry exchanges, as that of x − x² does 1/3 and 2/3.
+    # The points are irregular, since a symmetric function can agree at simple ones: x − x² does at 1/3 and 2/3.
     here, there = (
         evaluator.at(tuple(mpq(top, 23 + index**2) for index in range(circuit.input_size)), rounding(FIRST_BITS)).values
         for top in (5, 14)

@@ -14,7 +14,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.rational_array import Indices, Mask
 from exactcomp.core.table import Floats
 from exactcomp.engines.enclosure.batches import Batch, BatchEvaluator
-from exactcomp.engines.enclosure.objective import NodeObjective, Subproblem
+from exactcomp.engines.enclosure.objective import NodeObjective, OpenBox
 from exactcomp.engines.enclosure.taylor import TaylorEvaluator
 from exactcomp.engines.enclosure.tuning import FEW_JUMPS, INPUTS_FOR_MODELS, MAX_CANDIDATES, MAX_STEP_WORK
 from exactcomp.intervals.floats import ROUNDING, SMALLEST, above, below
@@ -60,7 +60,7 @@ class FloatStep(NamedTuple):
 
     lower: End
     point: Point
-    returned: list[tuple[Subproblem, End]]
+    returned: list[tuple[OpenBox, End]]
     work: int
 
 
@@ -75,7 +75,7 @@ class FloatQueue:
         self._inner = above(first)[:, None], below(last)[:, None]
         self._sizes = (above(last) - below(first))[:, None]
         self._sizes[sorted(set(range(len(whole))) - set(objective.value.inputs))] = np.inf
-        self._origins: list[Subproblem] = []
+        self._origins: list[OpenBox] = []
         self._new: list[End] = []
         self._boxes: _Boxes | None = None
         circuit = objective.circuit
@@ -101,7 +101,7 @@ class FloatQueue:
     def floats_held(self) -> int:
         return 0 if self._boxes is None else self._boxes.low.size
 
-    def add(self, part: Subproblem, upper: End) -> None:
+    def add(self, part: OpenBox, upper: End) -> None:
         self._origins.append(part)
         self._new.append(upper)
         self.upper = max(self.upper, float(above([upper])[0]))
@@ -123,9 +123,10 @@ class FloatQueue:
             count = len(boxes.upper)
             by_mean_value = most[:count] + gains + (np.abs(most[:count]) + gains) * (len(centres) + 4) * ROUNDING
             boxes = boxes._replace(upper=np.fmin(boxes.upper, by_mean_value))
+            # Halving cannot help where the rounding error at a point is a quarter of the gap.
             is_noisy = 4 * (most - least)[:count] > boxes.upper - incumbent
             boxes, is_stalled = boxes.aged(incumbent, 2 * len(self.objective.value.inputs))
-        # On a jump or two, a bound that falls no faster than the width may need the split into cases.
+        # A box on a few jumps whose bound has stalled goes back too, since only rationals can split it into cases.
         is_stuck = (boxes.axis < 0) | is_noisy | (is_stalled & (batch.jumps > 0) & (batch.jumps <= FEW_JUMPS))
         is_open = boxes.upper > incumbent
         self.is_limited_by_rounding |= bool(
@@ -186,7 +187,7 @@ class FloatQueue:
         upper = np.fmin(boxes.upper, batch.high[0])
         return boxes._replace(low=low, high=high, upper=upper, axis=axis), centres, total
 
-    def _exact(self, boxes: _Boxes) -> list[tuple[Subproblem, End]]:
+    def _exact(self, boxes: _Boxes) -> list[tuple[OpenBox, End]]:
         """The boxes cut back to the parts from which they came; rounding had made them a little larger."""
         parts = []
         for low, high, upper, origin in zip(boxes.low.T, boxes.high.T, boxes.upper, boxes.origin, strict=True):

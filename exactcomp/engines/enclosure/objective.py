@@ -1,4 +1,4 @@
-"""What branch and bound maximises, and its subproblems."""
+"""What branch and bound maximises, and the boxes that it has yet to settle."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -51,6 +51,7 @@ class NodeObjective:
         key = tuple(lines.items())
         if key not in self._branches and len(self._branches) < MAX_BRANCHES:
             circuit = SmoothCircuit(self.circuit.input_size)
+            # The inputs come first among the steps, and keep their numbers.
             copies = {index: index for index in self.value.inputs}
             for number, node in self.value.steps[len(copies) :]:
                 read = [copies[source] for source in node.sources]
@@ -60,7 +61,7 @@ class NodeObjective:
         return self._branches.get(key)
 
 
-class Subproblem(NamedTuple):
+class OpenBox(NamedTuple):
     """A box that waits to be halved along `axis`. With `constraints` it has no jump, and may have shrunk to a face."""
 
     objective: NodeObjective

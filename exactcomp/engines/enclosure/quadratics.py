@@ -46,9 +46,8 @@ def _refined_bound(slopes: Floats, hessian: Floats, point: Floats) -> Floats:
     first_order = ((slopes + gradient) * point / 2 + np.abs(gradient) - gradient * point).sum(axis=0)
     # From a face that the gradient points out of, a step d loses |gradient·d|, so at least |gradient|·d²/2.
     losses = np.where(np.abs(point) == 1, np.maximum(gradient * point, 0), 0)
-    return np.asarray(
-        first_order + _form_bound(hessian - np.eye(len(point))[..., None] * losses, 1 + np.abs(point)) / 2
-    )
+    shifted = hessian - np.eye(len(point))[..., None] * losses
+    return np.asarray(first_order + _form_bound(shifted, 1 + np.abs(point)) / 2)
 
 
 def _coordinate_ascent(slopes: Floats, hessian: Floats) -> Floats:

@@ -19,7 +19,7 @@ from exactcomp.core.numbers import ONE, ZERO, to_float
 from exactcomp.engines.enclosure.boxes import halves, inner_point, scattered_point, widest
 from exactcomp.engines.enclosure.evaluation import Constraints, Evaluation
 from exactcomp.engines.enclosure.float_queue import FloatQueue
-from exactcomp.engines.enclosure.objective import NodeObjective, Subproblem
+from exactcomp.engines.enclosure.objective import NodeObjective, OpenBox
 from exactcomp.engines.enclosure.tuning import (
     BOX_WORK,
     EXACT_WORK,
@@ -61,7 +61,7 @@ class BranchAndBound:
         self._rng = Random(0)
         self._settled: End = least
         """The highest bound of a box that is not halved any further."""
-        self._waiting: list[tuple[End, int, Subproblem]] = []
+        self._waiting: list[tuple[End, int, OpenBox]] = []
         self._order = count(0, -1)
         self.work = 0
         self._scale = ZERO
@@ -142,7 +142,7 @@ class BranchAndBound:
                 self.work += BOX_WORK
                 heapq.heappush(self._waiting, (-upper, next(self._order), part._replace(axis=axis)))
 
-    def _enqueue(self, part: Subproblem, upper: End, is_for_floats: bool) -> None:
+    def _enqueue(self, part: OpenBox, upper: End, is_for_floats: bool) -> None:
         """Let a box wait, in floats if it is meant for them and they can hold it."""
         objective = part.objective
         if is_for_floats and self._suits_floats and objective.has_gradient and abs(upper) < 2**900:
@@ -189,9 +189,7 @@ class BranchAndBound:
         if axis is None or ((upper == INF or run.has_pole) and self._is_tiny(box, axis)):
             self._settled = max(self._settled, upper)
         else:
-            self._enqueue(
-                Subproblem(objective, box, constraints, axis), upper, self.work > EXACT_WORK and not needs_cases
-            )
+            self._enqueue(OpenBox(objective, box, constraints, axis), upper, self.work > EXACT_WORK and not needs_cases)
 
     def _in_case(self, objective: NodeObjective, box: Box, case: Evaluation) -> End:
         """An upper bound where a case holds: also that of the case's own formula on the whole box."""

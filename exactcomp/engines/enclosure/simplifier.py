@@ -12,7 +12,6 @@ from gmpy2 import mpq
 from exactcomp.circuit import AffineForm, CircuitBuilder, Node, form_of, needed_nodes, node_of, sparse_sum, variable
 from exactcomp.circuit.graph import Kind
 from exactcomp.core.affine_map import AffineMap
-from exactcomp.core.algebra import Algebra
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO, bit_length
 from exactcomp.core.program import Program
@@ -57,7 +56,9 @@ class SmoothCircuit(CircuitBuilder):
         return variable(self.sum(list(zip([term.nodes[0] for term in terms], weights, strict=True)), constant))
 
     def affine(self, affine: AffineMap, sources: Sequence[AffineForm], rows: Iterable[int], /) -> Iterable[AffineForm]:
-        return Algebra.affine(self, affine, sources, rows)  # row by row, so that each gets a node
+        numbers = [form.nodes[0] for form in sources]
+        for columns, weights, bias in map(affine.rows.__getitem__, rows):
+            yield variable(self.sum(list(zip(map(numbers.__getitem__, columns), weights, strict=True)), bias))
 
     def look_up(self, table: Table | Floor, argument: AffineForm, /) -> AffineForm:
         return variable(self.table(table, argument.nodes[0]))
@@ -81,18 +82,23 @@ class SmoothCircuit(CircuitBuilder):
 
     def sum(self, terms: Terms, constant: mpq = ZERO) -> int:
         """Σ weight·node + constant. Terms that are short sums themselves are inlined, so that equal terms cancel."""
+        if len(terms) == 1 and terms[0][1] == 1 and not constant and self.nodes[terms[0][0]].kind != "sum":
+            return terms[0][0]
         kept = []
         inlined: list[tuple[mpq, Iterable[tuple[int, mpq]]]] = []
         room = MAX_INLINED_TERMS - len(terms)
-        for number, weight in terms:
-            kind, arguments, _, sources = self.nodes[number]
-            if kind == "sum" and len(sources) <= 1 + max(room, 0) and not _has_long_coefficients(arguments[0]):
-                room -= len(sources) - 1
-                constant += weight * arguments[0].constant
-                inlined.append((weight, arguments[0].terms()))
+        for term in terms:
+            node = self.nodes[term[0]]
+            if node.kind == "sum" and len(node.sources) <= 1 + max(room, 0) and not _is_long(form := node.arguments[0]):
+                room -= len(node.sources) - 1
+                constant += term[1] * form.constant
+                inlined.append((term[1], form.terms()))
             else:
-                kept.append((number, weight))
-        form = form_of(sparse_sum([(ONE, kept), *inlined]), constant)
+                kept.append(term)
+        weights = dict(kept)
+        if inlined or len(weights) < len(kept):
+            weights = sparse_sum([(ONE, kept), *inlined])
+        form = form_of(weights, constant)
         return form.nodes[0] if form.is_variable else self.intern(node_of("sum", form))
 
     def product(self, left: int, right: int, *, gate: bool = False) -> int:
@@ -161,8 +167,8 @@ class SmoothCircuit(CircuitBuilder):
         return node.arguments[0] if node.kind == "sum" else variable(number)
 
     def constant_of(self, number: int) -> mpq | None:
-        form = self.form(number)
-        return None if form.nodes else form.constant
+        node = self.nodes[number]
+        return node.arguments[0].constant if node.kind == "sum" and not node.sources else None
 
     def terms_of(self, number: int) -> dict[int, mpq]:
         """The weights of a node's `form`, with its constant as the weight of `one`."""
@@ -171,6 +177,8 @@ class SmoothCircuit(CircuitBuilder):
 
     def _as_multiple(self, number: int) -> tuple[int, mpq]:
         """(x, a) such that the node is a·x."""
+        if self.nodes[number].kind != "sum":
+            return number, ONE
         nodes, weights, constant = self.form(number)
         if len(nodes) + bool(constant) <= 1:
             base, weight = (nodes[0], weights[0]) if nodes else (self.one, constant)
@@ -180,8 +188,8 @@ class SmoothCircuit(CircuitBuilder):
 
     def _as_line(self, number: int) -> tuple[int, mpq, mpq]:
         """(x, a, b) such that the node is a·x + b."""
-        form = self.form(number)
-        if len(form.nodes) == 1 and not _has_long_coefficients(form):
+        node = self.nodes[number]
+        if node.kind == "sum" and len(node.sources) == 1 and not _is_long(form := node.arguments[0]):
             return form.nodes[0], form.weights[0], form.constant
         return number, ONE, ZERO
 
@@ -232,5 +240,6 @@ class SmoothCircuit(CircuitBuilder):
         return sources
 
 
-def _has_long_coefficients(form: AffineForm) -> bool:
+def _is_long(form: AffineForm) -> bool:
+    """Whether the form is a·x + b with too many digits to be inlined."""
     return len(form.nodes) == 1 and bit_length(form.weights[0]) + bit_length(form.constant) > MAX_INLINED_BITS

@@ -1,4 +1,4 @@
-"""Taylor models and the slabs of an outer function, which networks need."""
+"""Taylor models and the slabs of an output activation, which networks need."""
 
 from itertools import pairwise, product
 

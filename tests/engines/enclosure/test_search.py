@@ -73,8 +73,10 @@ class TestAgainstMpmath:
 
     @examples(1 / 4)
     @given(st.lists(oracle.formulas(oracle.SMOOTH[:6]), min_size=2, max_size=2), st.sampled_from(list(NORMS)))
-    def test_the_tip_of_a_cone(self, legs, norm):
-        u, v = (leg * coordinate for leg, coordinate in zip(legs, (oracle.x, oracle.y - oracle.x), strict=True))
+    def test_a_euclidean_norm_that_vanishes(self, weights, norm):
+        u, v = (
+            weight * coordinate for weight, coordinate in zip(weights, (oracle.x, oracle.y - oracle.x), strict=True)
+        )
         F, box = ec.factor("sqrt(u**2 - u*v + v**2) - u/2") @ ec.factor([u, v], inputs="x y"), (-sympy.S.Half, 1)
         bounds = enclosure.lipschitz(F.program, as_box(box, 2), norm, Budget(tolerance=rational("1/1000")))
         for point in [*oracle.points_in([box] * 2), *around((0, 0), [box] * 2)]:
