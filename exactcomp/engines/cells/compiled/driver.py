@@ -12,7 +12,7 @@ from exactcomp.engines.cells.compiled import arrays
 from exactcomp.engines.cells.compiled.arrays import DEPTH, IS_SECOND, KIND, NODES, PHASE, ROOT_DEPTH, Ints, Net
 from exactcomp.engines.cells.compiled.local_search import FloatSearch
 from exactcomp.engines.cells.compiled.traversal import advance
-from exactcomp.engines.cells.compiled.tuning import WORK_A_SECOND
+from exactcomp.engines.cells.compiled.tuning import CALL_SECONDS, SLICE_SECONDS, WORK_A_SECOND
 from exactcomp.engines.cells.goals import Goal, at_point
 from exactcomp.engines.cells.subdomain import enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
@@ -35,7 +35,7 @@ class CompiledSearch(FloatSearch):
         while True:
             best = -inf if self.best is None else arrays.float_below(self.best.upper)
             self.path.control[NODES] = self.nodes > nodes  # it does not pause before its first node
-            event = self._advance(rows, best, 0.01 if self.best is None else until - self.seconds)
+            event = self._advance(rows, best, SLICE_SECONDS / 5 if self.best is None else until - self.seconds)
             if event == arrays.DONE:
                 return []
             if event == arrays.PAUSED and (self.best is not None or self._is_full):
@@ -48,7 +48,7 @@ class CompiledSearch(FloatSearch):
         self._start(subproblem, arrays.LIST if listed else arrays.COUNT)
         while True:
             self.path.control[arrays.CELLS] = 0
-            event = self._advance(self._rows(subproblem.goal), -inf, 0.05)
+            event = self._advance(self._rows(subproblem.goal), -inf, SLICE_SECONDS)
             if not listed:
                 yield int(self.path.control[arrays.CELLS])
             if event == arrays.DONE:
@@ -60,9 +60,8 @@ class CompiledSearch(FloatSearch):
             elif event == arrays.PAUSED and self._is_full:
                 self.path.control[PHASE] = arrays.BACKTRACK
                 if node := self.rebuilder.subdomain(*self._current(subproblem.goal).path):
-                    yield from (
-                        Subproblem.of(cell, subproblem.goal) if listed else 1 for cell in enumerate_cells([node])
-                    )
+                    for cell in enumerate_cells([node]):
+                        yield Subproblem.of(cell, subproblem.goal) if listed else 1
 
     @property
     def _is_full(self) -> bool:
@@ -93,7 +92,7 @@ class CompiledSearch(FloatSearch):
         state = self.net, self.simplex, self.units, self.path
         event = arrays.run_watched(self.net, self.simplex.work, advance, *state, rows, best, seconds * WORK_A_SECOND)
         self.nodes += int(self.path.control[NODES] - nodes)
-        self.seconds += 2e-5 + float(self.simplex.work[0]) / WORK_A_SECOND
+        self.seconds += CALL_SECONDS + float(self.simplex.work[0]) / WORK_A_SECOND
         return event
 
     def _answer(self, event: int, goal: Goal) -> None:
@@ -126,8 +125,8 @@ class CompiledSearch(FloatSearch):
         branches = self.path.branches
         bounds = self.path.bounds
         for depth in range(control[ROOT_DEPTH], control[DEPTH]):
-            unit, knot, side, last = branches[depth].tolist()
-            if not last:
+            unit, knot, side, is_second = branches[depth].tolist()
+            if not is_second:
                 parent = Subproblem(float(bounds[depth]), goal, self.units.spans[depth], branches[:depth, :IS_SECOND])
                 yield parent.half(unit, knot, -side)
         yield self._current(goal)
@@ -135,7 +134,5 @@ class CompiledSearch(FloatSearch):
     def _current(self, goal: Goal) -> Subproblem:
         """The current node as a subproblem."""
         depth = self.path.control[DEPTH]
-        branches = self.path.branches
-        return Subproblem(
-            float(self.path.bounds[depth]), goal, self.units.spans[depth].copy(), branches[:depth, :IS_SECOND].copy()
-        )
+        cuts = self.path.branches[:depth, :IS_SECOND].copy()
+        return Subproblem(float(self.path.bounds[depth]), goal, self.units.spans[depth].copy(), cuts)

@@ -27,6 +27,7 @@ from exactcomp.engines.cells.compiled.relaxation import (
 from exactcomp.engines.cells.compiled.tuning import (
     INPUTS_A_UNIT,
     LATER_STEPS,
+    LP_CALL_SECONDS,
     LP_WORK_A_SECOND,
     MAX_DOUBTS,
     RANGE_PERIOD,
@@ -96,7 +97,7 @@ class Maximizer(FloatSearch):
             return []
         subproblem = node.subproblem._replace(spans=self.relaxation.spans.copy())
         ranges = self.relaxation.ranges.copy()
-        if bound == inf:
+        if bound == inf:  # an overflow, which only the exact search can handle
             return [_OpenNode(subproblem._replace(doubts=MAX_DOUBTS), ranges)]
         subproblem = subproblem._replace(bound=min(bound, subproblem.bound))
         margin = ROUNDING_MARGIN * self.quantities[ROUNDING, row]
@@ -105,6 +106,7 @@ class Maximizer(FloatSearch):
             self.offer(at_point(self.circuit, subproblem.goal, self._point(2**20)))
         if bound > max(best, value) + margin:
             return self._halves(subproblem, ranges, self._branching_unit(), is_tie=False)
+        # The bound ties with a value that is attained, so floats can neither prune nor make progress.
         if is_improvement and not is_root:
             deferred.append(subproblem)  # a better value is likely to turn up, and to save the work in rationals
             return []
@@ -123,7 +125,7 @@ class Maximizer(FloatSearch):
         lp.is_cut[node.subproblem.cuts[:, 0]] = True
         bound, value = run_watched(self.net, self.tableau.work, relax, self.net, lp, self.tableau, row, best, steps)
         self.nodes += 1
-        self.seconds += 6e-5 + float(self.tableau.work[0]) / LP_WORK_A_SECOND
+        self.seconds += LP_CALL_SECONDS + float(self.tableau.work[0]) / LP_WORK_A_SECOND
         return bound, value
 
     def _update_pseudocosts(self, node: _OpenNode, bound: float) -> None:
@@ -140,9 +142,9 @@ class Maximizer(FloatSearch):
         if not self.samples:
             return int(scores.argmax())
         with np.errstate(all="ignore"):
-            pseudocosts = (self.gains + self.gains.sum() / self.samples) / (
-                self.scores + self.scores.sum() / self.samples
-            )
+            # The mean over all samples acts as a prior for the units that have few of their own.
+            gains = self.gains + self.gains.sum() / self.samples
+            pseudocosts = gains / (self.scores + self.scores.sum() / self.samples)
             return int((scores * np.sqrt(pseudocosts).prod(axis=0)).argmax())
 
     def _halves(self, subproblem: Subproblem, ranges: Floats, unit: int, *, is_tie: bool) -> list[_OpenNode]:
@@ -155,9 +157,8 @@ class Maximizer(FloatSearch):
             return [_OpenNode(subproblem._replace(doubts=MAX_DOUBTS), ranges)]
         knot = (first + last - 1) // 2
         level = self.net.tables[self.net.table_starts[unit] + knot, 2]
-        is_thin = (
-            min(level - ranges[unit, 0], ranges[unit, 1] - level) < ROUNDING_MARGIN * self.quantities[ROUNDING, unit]
-        )
+        thinner_side = min(level - ranges[unit, 0], ranges[unit, 1] - level)
+        is_thin = thinner_side < ROUNDING_MARGIN * self.quantities[ROUNDING, unit]
         subproblem = subproblem._replace(doubts=subproblem.doubts + bool(is_tie or is_thin))
         sides = (-1, 1) if self.quantities[ARGUMENT, unit] > level else (1, -1)
         return [_OpenNode(subproblem.half(unit, knot, side), ranges, self.quantities[SCORE, unit]) for side in sides]
@@ -186,14 +187,11 @@ class Maximizer(FloatSearch):
         knots = {}
         for index, unit in enumerate(self.circuit.units):
             start = self.net.table_starts[index]
-            distances = abs(
-                self.net.tables[start : start + len(unit.function.lists.knots), 2] - self.quantities[ARGUMENT, index]
-            )
-            if (
-                distances.min()
-                <= TIGHT_TOLERANCE * abs(ranges[index]).max() + ROUNDING_MARGIN * self.quantities[ROUNDING, index]
-            ):
-                knots[index] = unit.function.lists.knots[distances.argmin()]
+            exact = unit.function.lists.knots
+            distances = abs(self.net.tables[start : start + len(exact), 2] - self.quantities[ARGUMENT, index])
+            tolerance = TIGHT_TOLERANCE * abs(ranges[index]).max() + ROUNDING_MARGIN * self.quantities[ROUNDING, index]
+            if distances.min() <= tolerance:
+                knots[index] = exact[distances.argmin()]
         return duality.exact_vertex(self.circuit, self._point(2**36), knots)
 
     def _multipliers(self, goal: Goal, spans: list[list[int]], ranges: Floats) -> list[mpq]:

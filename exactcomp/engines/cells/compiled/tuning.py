@@ -25,6 +25,10 @@ GUESS_GRID = 2.0**-20
 
 # Its usual speed, which turns counted work into the estimated seconds by which searches are scheduled.
 WORK_A_SECOND = 3e9
+# The time that Python takes around one call of the kernel.
+CALL_SECONDS = 2e-5
+# An enumeration returns this often, so that the budget can be checked.
+SLICE_SECONDS = 0.05
 # A bound within this relative distance of the best value may equal it, which only exact arithmetic can show.
 TIE_TOLERANCE = 1e-8
 # The most partial derivatives to branch on for one bound. Each one may double the work.
@@ -40,8 +44,9 @@ PRICING_WINDOW = 16
 
 # Maxima over many inputs.
 
-# As WORK_A_SECOND. These loops are longer, and so make better use of vector instructions.
+# As WORK_A_SECOND and CALL_SECONDS, for the kernel that solves the relaxation.
 LP_WORK_A_SECOND = 7e9
+LP_CALL_SECONDS = 6e-5
 # The most simplex steps for each end of an argument's range. The root gets more, since every node inherits its ranges.
 ROOT_STEPS = 50
 LATER_STEPS = 8
