@@ -25,7 +25,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[z3]"
+	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
 .venv/.installed-%: pyproject.toml | $(BIN)/python
