@@ -4,12 +4,12 @@ The live values are the distinct linear forms, up to a factor, that later nodes 
 A term of an output is handed to the question as a `Contribution` once it is known, and is not live after that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, Circuit
+from exactcomp.circuit import AffineForm, Circuit, sparse_sum
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.table import Floor, Table, Term, add_tables
@@ -18,6 +18,8 @@ from exactcomp.engines.line.tuning import FEW_TABLES, LONG_TABLES
 
 # A sparse vector of weights on symbols. The symbols of a step are the old columns, then its lookups, then its products.
 Vector = dict[int, mpq]
+# The arguments of `sparse_sum`.
+Summands = list[tuple[mpq, Iterable[tuple[int, mpq]]]]
 
 
 class Operand(NamedTuple):
@@ -134,42 +136,35 @@ class Frontier:
         """Add the values of computed nodes to the slots and outputs that read them, and choose the new columns."""
         nodes = self.nodes
         missing = self.missing
-        vectors = {slot: {column: scale} for slot, (column, scale) in self.partial_sums.items()}
-        terms: dict[int, Vector] = {}
+        slots: dict[int, Summands] = {slot: [(ONE, (held,))] for slot, held in self.partial_sums.items()}
+        terms: dict[int, Summands] = {}
         # The list grows as sums become complete.
         for node, vector, constant in values if len(values) < 8 else checked(values, 8):
             for output, weight in self.output_weights.get(node, ()):
-                _accumulate(terms.setdefault(output, {}), weight, vector)
+                terms.setdefault(output, []).append((weight, vector.items()))
                 self.missing_terms[output] -= 1
             for slot, weight in self.consumers.get(node, ()):
-                _accumulate(vectors.setdefault(slot, {}), weight, vector)
+                slots.setdefault(slot, []).append((weight, vector.items()))
                 if constant:
                     self.constants[slot] += weight * constant
                 missing[slot] -= 1
+                # The slot of the other argument, if there is one, is slot ^ 1.
                 if slot >= 0 and not missing[slot] and not missing.get(slot ^ 1):
                     if nodes[slot // 2].kind == "sum":
-                        values.append((slot // 2, vectors.pop(slot), self.constants[slot]))
+                        values.append((slot // 2, sparse_sum(slots.pop(slot)), self.constants[slot]))
                     else:
                         self.ready.append(slot // 2)
         columns = _ColumnSet()
-        located = vectors.items() if len(vectors) < 8 else checked(vectors.items(), 8)
-        self.partial_sums = {slot: columns.locate(vector) for slot, vector in located if vector}
+        located = slots.items() if len(slots) < 8 else checked(slots.items(), 8)
+        self.partial_sums = {slot: columns.locate(vector) for slot, parts in located if (vector := sparse_sum(parts))}
         contributions = []
-        for output, vector in terms.items() if len(terms) < 8 else checked(terms.items(), 8):
+        for output, parts in terms.items() if len(terms) < 8 else checked(terms.items(), 8):
             is_last = not self.missing_terms[output]
-            operand = Operand(*columns.locate(vector), self.output_constants[output] if is_last else ZERO)
+            operand = Operand(*columns.locate(sparse_sum(parts)), self.output_constants[output] if is_last else ZERO)
             contributions.append(Contribution(output, operand, is_last))
         if not self.ready:
             contributions += [Contribution(output, self.operand(-1 - output), True) for output in self.carried_outputs]
         return columns.vectors or [{0: ZERO}], tuple(contributions)
-
-
-def _accumulate(total: Vector, weight: mpq, vector: Vector) -> None:
-    for symbol, coefficient in vector.items():
-        if value := total.get(symbol, ZERO) + weight * coefficient:
-            total[symbol] = value
-        else:
-            total.pop(symbol, None)
 
 
 class _ColumnSet:

@@ -1,4 +1,4 @@
-"""The simplifications that keep few values alive, so that segments merge. Node 0 of each circuit is the input."""
+"""The simplifications that keep few values live, so that segments merge. Node 0 of each circuit is the input."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ from exactcomp.engines.line.tuning import REBASED_SUMS, SHORT_FORM
 def simplified(program: Program) -> Circuit | Failure:
     """The circuit of a program of one input, unless an output needs a smooth function."""
     circuit = LineSimplifier().circuit_of(program)
-    if any(circuit.nodes[index].kind == "smooth" for index in circuit.needed):
+    if program.has_smooth_steps and any(circuit.nodes[index].kind == "smooth" for index in circuit.needed):
         return nonlinear("a smooth or irrational factor")
     return circuit
 
@@ -54,7 +54,7 @@ class LineSimplifier(CircuitBuilder):
         return super().multiply(left, right)
 
     def look_up(self, table: Table | Floor, argument: AffineForm, /) -> AffineForm:
-        if len(argument.nodes) > 1 and self._sums:
+        if 2 <= len(self._sums.intersection(argument.nodes)) <= REBASED_SUMS:
             argument = self._with_sums_rebased(argument)
         if argument.nodes and isinstance(table, Table) and len(table.knots) == 1 and table.is_continuous:
             return self._kink(table, argument)
@@ -72,8 +72,6 @@ class LineSimplifier(CircuitBuilder):
         Sums are expanded, newest first, until one older sum is left, or a combination that was replaced before.
         """
         combination, lead = self._part_on_sums(form)
-        if not 2 <= len(combination.nodes) <= REBASED_SUMS:
-            return form
         expanded = combination
         for _ in range(REBASED_SUMS):
             inner, scale = self._part_on_sums(expanded)
@@ -101,13 +99,15 @@ class LineSimplifier(CircuitBuilder):
         """
         (knot,), (left, right), _, (value,) = table.lists
         lead = argument.weights[0]
-        z = argument.scaled(1 / lead, -knot / lead)
+        z = argument if lead == 1 and not knot else argument.scaled(ONE / lead, -knot / lead)
         slope = lead * (left if lead > 0 else right)
         bend = abs(lead) * (right - left)
         if not bend:
             return z.scaled(slope, value)
         if (known := self._kinks.get(z)) is None:
-            node = super().look_up(table, argument)
+            # The node is new, so `intern` need not look for it.
+            node = variable(len(self.nodes))
+            self.nodes.append(node_of("table", argument, function=table))
             self._kinks[z] = node, slope, bend, value
             return node
         first, first_slope, first_bend, first_value = known

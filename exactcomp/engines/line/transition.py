@@ -102,6 +102,7 @@ def propagate(
             if failure := over_budget(len(breakpoints.parents) - count, weight, max_cost, step):
                 return failure
         if not lookups.is_continuous:
+            # An argument that is constant at a jump takes the value at the knot, which may be neither limit.
             on_knot = ~moving & (below[:, 0] != above[:, 0])
     else:
         breakpoints = Breakpoints(count, None)

@@ -10,7 +10,7 @@ import exactcomp as ec
 from exactcomp.engines.line.grouping import ranks
 
 # Many of these round to one float, to 0, or past the largest float.
-CROWDED = st.builds(
+CLOSE_TOGETHER = st.builds(
     lambda whole, hair, power: (whole + mpq(hair, 10**30)) * mpq(10) ** power,
     st.integers(-2, 2),
     st.integers(-2, 2),
@@ -18,7 +18,7 @@ CROWDED = st.builds(
 )
 
 
-@given(st.lists(CROWDED, min_size=1, max_size=30))
+@given(st.lists(CLOSE_TOGETHER, min_size=1, max_size=30))
 def test_ranks_compare_as_the_rationals_do(numbers):
     ranked = zip(numbers, ranks(np.fromiter(numbers, object)), strict=True)
     assert all((x < y) == (i < j) for (x, i), (y, j) in product(ranked, repeat=2))
