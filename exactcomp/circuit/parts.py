@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 
 from exactcomp.circuit.graph import Node
+from exactcomp.core.budget import checked
 
 
 def connected_components(
@@ -16,7 +17,12 @@ def connected_components(
 
     kept = [member for member in members if member not in without]
     components = UnionFind(kept)
-    for link in (*((member, *nodes[member].sources) for member in kept), *links):
+    # The nodes of a dense layer read the same sources, which then need to be joined only once.
+    readers: dict[tuple[int, ...], list[int]] = {}
+    for member in kept:
+        readers.setdefault(nodes[member].sources, []).append(member)
+    layers = [(*sources, *own) for sources, own in readers.items() if any(node not in without for node in sources)]
+    for link in checked([*layers, *links], 16):
         components.union(*(node for node in link if node not in without))
     groups: dict[int, list[int]] = {}
     for member in kept:

@@ -1,15 +1,13 @@
 """Turning bounds that ignore sets of measure zero into bounds that count every point of a closed box."""
 
-from contextlib import suppress
-
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import InputError, LimitError, NotExactError
+from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import strata
-from exactcomp.engines.cells.circuit import circuit_of
+from exactcomp.engines.cells.circuit import try_circuit_of
 from exactcomp.engines.enclosure import enclose
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.simplifier import build_circuit
@@ -23,8 +21,9 @@ def slope_everywhere(program: Program, box: Box, essential: Interval, budget: Bu
     if essential[0] == INF or not Structure(program).has_jumps:
         return essential
     program, box = program.restricted(box)
-    with suppress(NotExactError, LimitError):
-        return essential if strata.is_continuous(circuit_of(program, box), budget) else (INF, INF)
+    circuit = try_circuit_of(program, box)
+    if circuit and (is_continuous := strata.is_continuous(circuit, budget)) is not None:
+        return essential if is_continuous else (INF, INF)
     if essential[1] == INF or budget.expired:
         return essential[0], INF
     continuity = Continuity(*build_circuit(program), box, everywhere=True)
@@ -38,10 +37,10 @@ def extrema_everywhere(
     """Bounds on the infimum and the supremum of the one output, from those on the essential ones."""
     program, box = program.restricted(box)
     ((low, high),) = enclose(program, box, order=0).ranges
-    if (low, high) != (least[1], most[0]):
-        with suppress(NotExactError, LimitError):
-            low, high = strata.value_range(circuit_of(program, box), budget)
-            return (low, low), (high, high)
+    circuit = try_circuit_of(program, box) if (low, high) != (least[1], most[0]) else None
+    if circuit and (exact := strata.value_range(circuit, budget)):
+        low, high = exact
+        return (low, low), (high, high)
     return (low, least[1]), (most[0], high)
 
 

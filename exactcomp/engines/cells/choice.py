@@ -1,6 +1,8 @@
-"""Which method takes a circuit. Each but the exact walk is imported only when it is chosen, as that takes time."""
+"""Which method takes a circuit. The choice depends only on the circuit's size and on counted work.
 
-import sys
+Compiled code is imported only once it is chosen, since that loads Numba and may start the compiler.
+"""
+
 from typing import TYPE_CHECKING
 
 from exactcomp.engines.cells.circuit import CircuitOnBox
@@ -11,36 +13,38 @@ from exactcomp.engines.cells.subtrees import SubtreeSearch
 if TYPE_CHECKING:
     from exactcomp.engines.cells.compiled.driver import CompiledSearch
 
-# About what loading compiled code costs, and the share of that which is still worth spending once it is loaded.
+# Rationals get as much work as loading compiled code costs, so that no call takes much over twice the better method's
+# time. Like all seconds in this engine, these are estimated from counts of operations, and not read from a clock.
 EXACT_SECONDS = 0.5
-SHARE_ONCE_LOADED = 0.01
-# In fewer dimensions, cuts in the first layer soon decide the later ones, and the walk over cells finds maxima sooner.
+# A network with this many units and weights, in all and for each unit, seldom ends within that work, and so skips it.
+DENSE_UNITS = 16
+DENSE_WEIGHTS = 200
+DENSE_FAN_IN = 5
+# So does one with this many units in its first layer.
+WIDE_UNITS = 100
+# In fewer dimensions, cuts in the first layer soon make later units stable, and splitting in order finds maxima sooner.
 MAXIMIZER_DIMENSION = 6
+# With fewer knots, a part with one input has too few cells to repay setting up the engine for one input.
 LINE_KNOTS = 16
 
 
 def is_long_line(circuit: CircuitOnBox) -> bool:
-    """Whether it should go to the engine for one input."""
+    """Whether the circuit should go to the engine for one input."""
     return circuit.input_size == 1 and sum(len(unit.function.lists.knots) for unit in circuit.units) >= LINE_KNOTS
 
 
 def exact_allowance(circuit: CircuitOnBox) -> float:
-    """The estimated seconds of exact work after which to change over. A dense or wide network does so at once."""
-    is_dense = circuit.weight_count >= max(200, 5 * len(circuit.units)) and len(circuit.units) >= 16
-    is_wide = sum(max(unit.sources) < circuit.input_size for unit in circuit.units) >= 100
+    """The estimated seconds of work in rationals after which to change over to compiled code."""
+    units = len(circuit.units)
+    is_dense = units >= DENSE_UNITS and circuit.weight_count >= max(DENSE_WEIGHTS, DENSE_FAN_IN * units)
+    is_wide = sum(max(unit.sources) < circuit.input_size for unit in circuit.units) >= WIDE_UNITS
     return 0.0 if is_dense or is_wide else EXACT_SECONDS
 
 
-def search_allowance(circuit: CircuitOnBox, goal: Goal) -> float:
-    """Less once the loading is paid for. Listings do not use this, so that the order of their cells is fixed."""
-    module = "maximizer" if _suits_maximizer(circuit, goal) else "driver"
-    return exact_allowance(circuit) * (SHARE_ONCE_LOADED if f"{__package__}.compiled.{module}" in sys.modules else 1)
-
-
-def compiled_explorer(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None:
-    """None for a circuit that only the exact walk can take."""
+def compiled_search(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None:
+    """The compiled search for a goal, or None if floats cannot represent the circuit."""
     if not _suits_maximizer(circuit, goal):
-        return compiled_walk(circuit)
+        return compiled_enumerator(circuit)
     if (net := net_of(circuit)) is None:
         return None
     from exactcomp.engines.cells.compiled.maximizer import Maximizer
@@ -48,8 +52,8 @@ def compiled_explorer(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None
     return Maximizer(circuit, net)
 
 
-def compiled_walk(circuit: CircuitOnBox) -> "CompiledSearch | None":
-    """The explorer that can also count and list cells, or None."""
+def compiled_enumerator(circuit: CircuitOnBox) -> "CompiledSearch | None":
+    """The compiled search that can also count and list cells, or None if floats cannot represent the circuit."""
     if (net := net_of(circuit)) is None:
         return None
     from exactcomp.engines.cells.compiled.driver import CompiledSearch
@@ -58,6 +62,7 @@ def compiled_walk(circuit: CircuitOnBox) -> "CompiledSearch | None":
 
 
 def _suits_maximizer(circuit: CircuitOnBox, goal: Goal) -> bool:
+    """Whether the goal is a maximum, and both the inputs and the units that read them are many."""
     size = circuit.input_size
     readers = sum(min(unit.sources) < size for unit in circuit.units)
     return goal.kind == VALUE and min(size, readers) >= MAXIMIZER_DIMENSION

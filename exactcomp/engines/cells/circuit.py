@@ -4,16 +4,17 @@ A unit is a node other than an input: unit i is node `input_size + i`. It is a t
 into the arguments. The `function` of a product is a table with one piece, so that it is never split.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, needed_nodes, node_of, variable
 from exactcomp.core.box import Box
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.program import Program
-from exactcomp.core.table import IDENTITY, Floor, Table
+from exactcomp.core.table import IDENTITY, MAX_STEPS, Floor, Table
 from exactcomp.intervals.rational import Interval, form_range, product
 from exactcomp.intervals.tables import table_range
 
@@ -63,12 +64,14 @@ class CircuitOnBox(Circuit):
 
 def circuit_of(program: Program, box: Box, *, every_kink: bool = False) -> CircuitOnBox:
     """The circuit of a program. With `every_kink`, a unit stays even if its weight in the outputs is 0."""
-    whole = _Simplifier(box).circuit_of(program, program.needed_values(zero_weights=every_kink))
-    inputs = range(len(box))
-    inner = range(len(box), len(whole.nodes)) if every_kink else whole.needed
-    if any(whole.nodes[node].kind == "smooth" for node in inner):
+    if (circuit := _Simplifier(box, max_steps=inf).simplified(program, every_kink)) is None:
         raise NotExactError(NOT_PIECEWISE_LINEAR.format("a smooth factor or an irrational coefficient"))
-    return CircuitOnBox(len(box), whole.nodes, whole.outputs, box).restricted(inputs, inner, whole.outputs)
+    return circuit
+
+
+def try_circuit_of(program: Program, box: Box, *, every_kink: bool = False) -> CircuitOnBox | None:
+    """None where `circuit_of` raises: for a smooth factor, or a floor with too many steps on the box."""
+    return _Simplifier(box, MAX_STEPS).simplified(program, every_kink)
 
 
 def unit_range(unit: Node, ranges: Sequence[Interval] | Mapping[int, Interval]) -> Interval:
@@ -80,23 +83,28 @@ def unit_range(unit: Node, ranges: Sequence[Interval] | Mapping[int, Interval]) 
 class _Simplifier(CircuitBuilder):
     """Drops idle knots, makes equal tables the same object, and folds those that are affine."""
 
-    def __init__(self, box: Box) -> None:
+    def __init__(self, box: Box, max_steps: float) -> None:
         super().__init__(len(box))
+        self.box = box
+        self.max_steps = max_steps
         self.ranges = dict(enumerate(box))
         self.canonical: dict[Table, Table] = {}
         self.by_numbers: dict[object, Table] = {}
 
+    def simplified(self, program: Program, every_kink: bool) -> CircuitOnBox | None:
+        """None if a node that has to be kept has no finite table."""
+        whole = self.circuit_of(program, program.needed_values(zero_weights=every_kink))
+        inner = range(self.input_size, len(self.nodes)) if every_kink else whole.needed
+        if not self._have_tables(inner):
+            return None
+        circuit = CircuitOnBox(self.input_size, self.nodes, whole.outputs, self.box)
+        return circuit.restricted(range(self.input_size), inner, whole.outputs)
+
     def look_up(self, table: Table | Floor, argument: AffineForm, /) -> AffineForm:
-        if not argument.nodes:
+        if argument.nodes and isinstance(table, Floor):
+            table = self._floor_on_range(table, argument)
+        if not argument.nodes or isinstance(table, Floor):
             return super().look_up(table, argument)
-        if isinstance(table, Floor):
-            # The floor function has a finite table only on a bounded range.
-            unbounded = needed_nodes(self.nodes, argument.nodes, self.ranges)
-            if any(self.nodes[node].kind == "smooth" for node in unbounded):
-                return super().look_up(table, argument)  # it cancels later, or `circuit_of` refuses it
-            for node in checked(unbounded, 4):
-                self.ranges[node] = unit_range(self.nodes[node], self.ranges)
-            table = table.on(*form_range(argument, self.ranges))
         table = self._canonical(table)
         knots, slopes, offsets, _ = table.lists
         return super().look_up(table, argument) if knots else argument.scaled(slopes[0], offsets[0])
@@ -105,6 +113,19 @@ class _Simplifier(CircuitBuilder):
         if not (left.nodes and right.nodes):
             return super().multiply(left, right)
         return variable(self.intern(node_of("gate" if gate else "product", left, right, function=IDENTITY)))
+
+    def _have_tables(self, nodes: Iterable[int]) -> bool:
+        return all(isinstance(self.nodes[node].function, Table) for node in nodes)
+
+    def _floor_on_range(self, floor: Floor, argument: AffineForm) -> Table | Floor:
+        """The finite table of the floor on its argument's range, unless that is unknown or too long."""
+        missing = needed_nodes(self.nodes, argument.nodes, self.ranges)
+        if not self._have_tables(missing):
+            return floor
+        for node in checked(missing, 4):
+            self.ranges[node] = unit_range(self.nodes[node], self.ranges)
+        low, high = form_range(argument, self.ranges)
+        return floor if floor(high) - floor(low) > self.max_steps else floor.on(low, high)
 
     def _canonical(self, table: Table) -> Table:
         if table not in self.canonical:

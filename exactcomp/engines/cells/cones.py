@@ -1,4 +1,8 @@
-"""Networks without biases. All their kinks meet at the origin, where floats can decide nothing, so it is left out."""
+"""Networks without biases. They are positively homogeneous, so their cells are cones that all meet at the origin.
+
+Floats can decide nothing near that point. But each cone reaches beyond a small copy of the box, so the search leaves
+that copy out.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,11 +17,14 @@ from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Found, Goal
 from exactcomp.engines.cells.search import search
 
-CORE = mpq(1, 256)
+# The scale of the copy that is left out.
+INNER_SCALE = mpq(1, 256)
+# Each face of the box gets a search of its own, and with more inputs setting them up costs more than it saves.
+MAX_INPUTS = 16
 
 
-def search_around_apex(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
-    """Like `search`. If the cells are cones, each reaches beyond a small copy of the box, which can be skipped."""
+def search_off_origin(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
+    """Like `search`. A compiled search of cones leaves out the neighbourhood of the origin."""
     if choice.exact_allowance(circuit) or not _has_cones(circuit):
         return search(circuit, goals, budget)
     at_origin = circuit.outputs[goals[0].outputs[0]].constant
@@ -34,7 +41,7 @@ def search_around_apex(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Bud
 def _has_cones(circuit: CircuitOnBox) -> bool:
     return (
         circuit.is_cpwl
-        and circuit.input_size <= 16  # there is a search for each face, and each is set up anew
+        and circuit.input_size <= MAX_INPUTS
         and all(low <= 0 <= high for low, high in circuit.box)
         and not any(
             unit.arguments[0].constant or any(unit.function.lists.knots) or any(unit.function.lists.offsets)
@@ -44,8 +51,8 @@ def _has_cones(circuit: CircuitOnBox) -> bool:
 
 
 def _shell(box: Box) -> Iterator[Box]:
-    """Boxes that cover the box but for its copy scaled by `CORE`."""
-    core = tuple((CORE * low, CORE * high) for low, high in box)
+    """Boxes that cover the box but for its copy scaled by `INNER_SCALE`."""
+    inner_box = tuple((INNER_SCALE * low, INNER_SCALE * high) for low, high in box)
     for index, ends in enumerate(box):
         for end in filter(None, ends):
-            yield (*core[:index], (min(end, CORE * end), max(end, CORE * end)), *box[index + 1 :])
+            yield (*inner_box[:index], (min(end, INNER_SCALE * end), max(end, INNER_SCALE * end)), *box[index + 1 :])

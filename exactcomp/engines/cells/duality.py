@@ -1,8 +1,9 @@
-"""Exact bounds on an output from multipliers, and the exact vertices and multipliers that floats come close to.
+"""Lagrangian bounds in rationals, and the exact vertices and multipliers that a solution in floats comes close to.
 
 Give each unit a multiplier λ, and add λ(argument − z) to the output, where z is a new variable that the unit reads in
-place of its argument. That changes nothing where z = argument. The sum now falls apart into a term for each input and
-a term adjoint × table(z) − λz for each unit, so the greatest values of the terms add up to a bound, whatever the λ.
+place of its argument. That changes nothing where z = argument. The sum now separates into a term for each input and
+a term adjoint × table(z) − λz for each unit, a node's adjoint being its coefficient in the sum. So the greatest values
+of the terms add up to a bound, whatever the λ (weak duality).
 """
 
 from bisect import bisect_left, bisect_right
@@ -30,12 +31,15 @@ def dual_bound(
     spans: Sequence[Span],
     ranges: Sequence[Sequence[float]],
 ) -> tuple[mpq | float, dict[int, mpq]]:
-    """A bound where the arguments keep to their spans and ranges, and how far each open unit's term dips at a knot."""
+    """A bound on the output where the arguments keep to their spans and ranges, and a branching score for some units.
+
+    An unstable unit's score is how far its term at a knot can lie below the term's maximum.
+    """
     size = circuit.input_size
     values = list(circuit.box)
     adjoints = [ZERO] * (size + len(circuit.units))
     total = output.constant
-    dips = {}
+    scores = {}
     add_scaled(adjoints, output, ONE)
     for unit, multiplier in checked(zip(circuit.units, multipliers, strict=True), 16):
         add_scaled(adjoints, unit.arguments[0], multiplier)
@@ -53,25 +57,26 @@ def dual_bound(
         terms = [adjoints[size + index] * table(z) - multipliers[index] * z for z in (low, high, *knots)]
         total += max(terms)
         if knots:
-            dips[index] = max(terms) - min(terms[2:])
-    return total + sum(max(a * low, a * high) for a, (low, high) in zip(adjoints, circuit.box, strict=False)), dips
+            scores[index] = max(terms) - min(terms[2:])
+    return total + sum(max(a * low, a * high) for a, (low, high) in zip(adjoints, circuit.box, strict=False)), scores
 
 
 def exact_multipliers(
-    circuit: CircuitOnBox, output: AffineForm, slopes: Sequence[mpq], loose: Mapping[int, mpq], balanced: Sequence[int]
+    circuit: CircuitOnBox, output: AffineForm, slopes: Sequence[mpq], free: Mapping[int, mpq], balanced: Sequence[int]
 ) -> list[mpq]:
-    """Multipliers that are adjoint × slope, but for the `loose` ones.
+    """Multipliers that satisfy complementary slackness exactly, given which conditions hold in floats.
 
-    Those have slope 0, and are moved from the given values until the adjoints of the `balanced` variables are 0.
+    Each is its unit's adjoint × slope, but for the `free` ones, whose entry in `slopes` must be 0. Those are moved from
+    the given values until the adjoints of the `balanced` nodes are 0.
     """
     size = circuit.input_size
     arguments = [unit.arguments[0] for unit in circuit.units]
-    *columns, start = _derivatives(circuit, [*map(arguments.__getitem__, loose), output], slopes, balanced)
+    *columns, start = _derivatives(circuit, [*map(arguments.__getitem__, free), output], slopes, balanced)
     equations = [
-        [*row, -first - sum(x * entry for x, entry in zip(loose.values(), row, strict=True))]
+        [*row, -first - sum(x * entry for x, entry in zip(free.values(), row, strict=True))]
         for first, *row in zip(start, *columns, strict=True)
     ]
-    moved = {unit: x + step for (unit, x), step in zip(loose.items(), _solution(equations, len(loose)), strict=True)}
+    moved = {unit: x + step for (unit, x), step in zip(free.items(), _solution(equations, len(free)), strict=True)}
     adjoints = [ZERO] * (size + len(arguments))
     multipliers = [ZERO] * len(arguments)
     add_scaled(adjoints, output, ONE)
@@ -98,12 +103,12 @@ def exact_vertex(circuit: CircuitOnBox, point: Point, knots: Mapping[int, mpq]) 
 def _derivatives(
     circuit: CircuitOnBox, rows: Sequence[AffineForm], slopes: Sequence[mpq], variables: Sequence[int]
 ) -> list[list[mpq]]:
-    """Of each row, with respect to some variables. The other inputs are left out first, as they may be very many."""
+    """The derivatives of each row with respect to some nodes. Other inputs are dropped first, as they may be many."""
     size = circuit.input_size
     wanted = set(variables)
     found = []
-    live = [(index, unit.arguments[0]) for index, unit in enumerate(circuit.units) if slopes[index]]
-    terms = {index: [(c, w) for c, w in row.terms() if c >= size or c in wanted] for index, row in reversed(live)}
+    sloped = [(index, unit.arguments[0]) for index, unit in enumerate(circuit.units) if slopes[index]]
+    terms = {index: [(c, w) for c, w in row.terms() if c >= size or c in wanted] for index, row in reversed(sloped)}
     for row in checked(rows):
         adjoints = [ZERO] * (size + len(slopes))
         add_scaled(adjoints, row, ONE)

@@ -10,13 +10,16 @@ from exactcomp.engines.cells.goals import VALUE, Goal
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
 
-# What a node costs when it needs no bound, beside one that does.
-WALKING_SHARE = 0.25
-# After so many cells, the pieces on one segment are counted: depth can make far more than could ever be visited.
+# The cost of a subdomain that needs no bound, relative to one that does.
+ENUMERATION_COST = 0.25
+# A deep circuit can have far more cells than could ever be visited. So after this many are listed, or counted, the
+# pieces on one segment are counted too, and may show at once that the budget is too small.
 PROBE_LISTED = 2000
 PROBE_COUNTED = 50_000
+# A subproblem must have a goal, which enumeration does not read.
 NO_GOAL = Goal(VALUE, (0,))
-_Find = Subdomain | Subproblem | int
+# A cell from the exact enumeration, a cell from the compiled one, or a number of cells.
+_Cells = Subdomain | Subproblem | int
 
 
 def too_many(budget: Budget) -> LimitError:
@@ -26,23 +29,23 @@ def too_many(budget: Budget) -> LimitError:
 def cells_of(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subdomain]:
     """Each cell once, with its forms and its cuts but perhaps without its polytope."""
     rebuilder = Rebuilder(circuit)
-    for found in _within(budget, circuit, listed=True):
+    for found in _cells_within(budget, circuit, listed=True):
         assert not isinstance(found, int)
         yield found if isinstance(found, Subdomain) else rebuilder.forms_only(*found.path)
 
 
-def regions_of(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subproblem]:
+def compact_cells_of(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subproblem]:
     """Each cell once, in a small form that holds no rationals."""
-    for found in _within(budget, circuit, listed=True):
+    for found in _cells_within(budget, circuit, listed=True):
         assert not isinstance(found, int)
         yield Subproblem.of(found, NO_GOAL) if isinstance(found, Subdomain) else found
 
 
 def count_cells(circuit: CircuitOnBox, budget: Budget) -> int:
-    return sum(map(_number, _within(budget, circuit, listed=False)))
+    return sum(map(_number, _cells_within(budget, circuit, listed=False)))
 
 
-def _number(found: _Find) -> int:
+def _number(found: _Cells) -> int:
     return found if isinstance(found, int) else 1
 
 
@@ -56,37 +59,43 @@ class CellCounter:
         self.total = 0
 
     def add(self, number: int) -> None:
+        if not self.try_add(number):
+            raise too_many(self.budget)
+
+    def try_add(self, number: int) -> bool:
+        """Count more cells. False if the circuit is now known to have more than the budget allows."""
         self.total += number
         if self.total > self.budget.max_pieces:
-            raise too_many(self.budget)
+            return False
         if self.total - number <= self.probe_after < self.total and self.circuit.is_cpwl:
             from exactcomp.engines.cells.one_input import least_cell_count
 
             if least_cell_count(self.circuit, self.budget) > self.budget.max_pieces:
-                raise too_many(self.budget)
+                return False
         self.budget.report(f"{self.total:,} cells")
+        return True
 
 
 def exact_nodes(circuit: CircuitOnBox) -> int:
-    """How many nodes to walk in rationals before changing over to compiled code."""
-    return int(choice.exact_allowance(circuit) / (WALKING_SHARE * exact_node_seconds(circuit)))
+    """How many subdomains to visit in rationals before changing over to compiled code."""
+    return int(choice.exact_allowance(circuit) / (ENUMERATION_COST * exact_node_seconds(circuit)))
 
 
-def _within(budget: Budget, circuit: CircuitOnBox, *, listed: bool) -> Iterator[_Find]:
-    tally = CellCounter(circuit, budget, PROBE_LISTED if listed else PROBE_COUNTED)
+def _cells_within(budget: Budget, circuit: CircuitOnBox, *, listed: bool) -> Iterator[_Cells]:
+    counter = CellCounter(circuit, budget, PROBE_LISTED if listed else PROBE_COUNTED)
     for found in _cells(circuit, listed=listed):
-        tally.add(_number(found))
+        counter.add(_number(found))
         if isinstance(found, Subdomain):
             _ = found.outputs  # refuses a product that is not piecewise linear
         yield found
 
 
-def _cells(circuit: CircuitOnBox, *, listed: bool) -> Iterator[_Find]:
+def _cells(circuit: CircuitOnBox, *, listed: bool) -> Iterator[_Cells]:
     """Cells or, unless they must be `listed`, numbers of cells."""
     stack = [Subdomain(circuit)]
     yield from enumerate_cells(stack, exact_nodes(circuit))
-    if stack and (explorer := choice.compiled_walk(circuit)):
-        for node in reversed(stack):
-            yield from explorer.cells(Subproblem.of(node, NO_GOAL), listed=listed)
+    if stack and (enumerator := choice.compiled_enumerator(circuit)):
+        for subdomain in reversed(stack):
+            yield from enumerator.cells(Subproblem.of(subdomain, NO_GOAL), listed=listed)
     else:
         yield from enumerate_cells(stack)

@@ -1,4 +1,8 @@
-"""Outputs as polynomials in piecewise-linear functions, for products that no kink follows."""
+"""Outputs as polynomials in piecewise-linear functions.
+
+A product that no table follows need not be affine on a cell. It is multiplied out instead, and what remains of the
+circuit is split into independent parts.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,11 +21,12 @@ class PolynomialExpansion(NamedTuple):
 
 
 def expanded(circuit: CircuitOnBox, *, whole_products: bool = False) -> PolynomialExpansion:
-    """With `whole_products`, each monomial lies within one part."""
+    """The expansion of the outputs. With `whole_products`, each monomial lies within one part."""
     products = _last_products(circuit)
-    sides = [side for product in products for side in circuit.nodes[product].arguments]
-    rows = [*sides, *circuit.outputs]
-    parts = parts_of(replace(circuit, outputs=rows), without=set(products), ties=whole_products)
+    factors = [factor for product in products for factor in circuit.nodes[product].arguments]
+    rows = [*factors, *circuit.outputs]
+    parts = parts_of(replace(circuit, outputs=rows), products=set(products), products_connect=whole_products)
+    # Each row is its constant, plus one variable for each part that adds to it, plus multiples of earlier products.
     summands: list[Polynomial] = [{(): row.constant} for row in rows]
     for variable, index in enumerate(index for part in parts for index in part.outputs):
         summands[index][variable,] = ONE
@@ -33,14 +38,15 @@ def expanded(circuit: CircuitOnBox, *, whole_products: bool = False) -> Polynomi
 
     for place, variable in enumerate(products):
         known[variable] = times(polynomial(2 * place), polynomial(2 * place + 1))
-    return PolynomialExpansion(parts, [polynomial(index) for index in range(len(sides), len(rows))])
+    return PolynomialExpansion(parts, [polynomial(index) for index in range(len(factors), len(rows))])
 
 
 def _last_products(circuit: CircuitOnBox) -> list[int]:
-    """The variables of the products that no table follows, but for gates that are plainly piecewise linear."""
+    """The products that no table follows, but for gates of degree 1, such as a step times an affine form."""
     size = circuit.input_size
     if circuit.is_cpwl:
         return []
+    # The degree of each node on a cell, counted up to 2.
     degrees = [1] * size
     for unit in circuit.units:
         degree = max(degrees[column] for column in unit.arguments[0].nodes)

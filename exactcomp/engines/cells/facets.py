@@ -1,4 +1,4 @@
-"""Whether polytopes on the two sides of a wall share a facet, in exact arithmetic."""
+"""Whether two cells share a facet, in exact arithmetic. A wall is the hyperplane on which a cut is 0."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,8 +7,8 @@ from exactcomp.core.numbers import ZERO
 from exactcomp.engines.cells.polytope import Form, Polytope, negated
 
 
-def narrowed(polytope: Polytope, cuts: Iterable[Form], wall: Form) -> Polytope | None:
-    """The polytope with more cuts, if the wall passes through its interior."""
+def cut_if_crossed(polytope: Polytope, cuts: Iterable[Form], wall: Form) -> Polytope | None:
+    """The polytope with more cuts, or None unless the wall passes through the interior of that."""
     for cut in cuts:
         if not (smaller := polytope.cut(cut)):
             return None
@@ -21,7 +21,7 @@ def share_facet(box: Box, first: Sequence[Form], second: Sequence[Form], wall: F
     opposite = negated(wall)
     own = [cut for cut in first if not _is_multiple(cut, wall)]
     others = [cut for cut in second if not _is_multiple(cut, opposite)]
-    return narrowed(Polytope(box), dict.fromkeys(own + others), wall) is not None and len(others) < len(second)
+    return cut_if_crossed(Polytope(box), dict.fromkeys(own + others), wall) is not None and len(others) < len(second)
 
 
 def _is_multiple(form: Form, other: Form) -> bool:

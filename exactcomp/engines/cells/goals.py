@@ -1,7 +1,8 @@
-"""What a search maximises, in exact arithmetic: its value on a cell, and a bound on a node."""
+"""What a search maximises, in exact arithmetic: its value on a cell or at a point, and bounds on a subdomain."""
 
 from collections.abc import Sequence
 from itertools import islice
+from math import inf
 from typing import NamedTuple
 
 import flint
@@ -21,6 +22,7 @@ from exactcomp.intervals.tables import table_range
 
 Matrix = Sequence[Sequence[mpq]]
 VALUE = "value"
+# The relative precision of a squared 2-norm that is irrational.
 EIGENVALUE_BITS = 100
 # From this size on, FLINT may need longer for a characteristic polynomial than a time limit can be overrun.
 LARGE_SIDE = 80
@@ -39,6 +41,10 @@ class Found(NamedTuple):
     upper: mpq
     lower: mpq
     point: Point
+
+
+# What is found where a product is not affine. It exceeds every bound, and so ends the search.
+NOT_AFFINE = Found(inf, inf, ())
 
 
 def norm_of(matrix: Matrix, kind: str) -> Interval:
@@ -60,9 +66,10 @@ def _top_eigenvalue(matrix: Matrix) -> Interval:
 
 
 def _top_root(polynomial: flint.fmpq_poly) -> Interval:
-    """For an irreducible polynomial whose roots are real and not negative. FLINT's isolation stalls on close ones.
+    """Bounds on the greatest root of an irreducible polynomial whose roots are real and not negative.
 
-    From above, a Newton step covers at least 1/degree of the way to the greatest root, and never passes it.
+    From above, a Newton step covers at least 1/degree of the way to that root, and never passes it. FLINT's root
+    isolation is not used, as it stalls on close roots.
     """
     degree = polynomial.degree()
     derivative = polynomial.derivative()
@@ -75,22 +82,28 @@ def _top_root(polynomial: flint.fmpq_poly) -> Interval:
     return from_flint(x - degree * step), from_flint(x)
 
 
-def on_cell(node: Subdomain, goal: Goal, to_beat: mpq | None) -> Found | None:
-    """The best of a cell, if it is better than `to_beat`."""
+def on_cell(subdomain: Subdomain, goal: Goal, to_beat: mpq | None) -> Found | None:
+    """The maximum of the goal on a cell, or None if it does not exceed `to_beat`."""
+    if not subdomain.is_affine:
+        return NOT_AFFINE
     if goal.kind == VALUE:
-        form = node.outputs[goal.outputs[0]]
-        value = node.polytope.greatest(form)
+        form = subdomain.outputs[goal.outputs[0]]
+        value = subdomain.polytope.greatest(form)
         if to_beat is not None and value <= to_beat:
             return None
         # On a cut the function may jump, and the value there be another.
-        point = node.polytope.vertex if node.circuit.is_cpwl else node.polytope.lowest_face_centre(negated(form))
+        point = (
+            subdomain.polytope.vertex
+            if subdomain.circuit.is_cpwl
+            else subdomain.polytope.lowest_face_centre(negated(form))
+        )
         return Found(value, value, point)
-    lower, upper = norm_of([node.outputs[index][:-1] for index in goal.outputs], goal.kind)
-    return Found(upper, lower, node.polytope.inner_point()) if to_beat is None or upper > to_beat else None
+    lower, upper = norm_of([subdomain.outputs[index][:-1] for index in goal.outputs], goal.kind)
+    return Found(upper, lower, subdomain.polytope.inner_point()) if to_beat is None or upper > to_beat else None
 
 
 def at_point(circuit: CircuitOnBox, goal: Goal, point: Point, spans: Sequence[Span] | None = None) -> Found | None:
-    """The goal at a point, or None on a kink. In a plain circuit the spans of the point's cell may be given."""
+    """The goal at a point, or None on a kink. If the circuit `is_cpwl`, the point's cell may be given by `spans`."""
     values: list[mpq] = []
     if spans is None:
         values, spans = evaluate(circuit, point)
@@ -108,21 +121,26 @@ def at_some_point(circuit: CircuitOnBox, goal: Goal) -> Found | None:
     return next(filter(None, (at_point(circuit, goal, x) for x in islice(scattered_points(circuit.box), 4))), None)
 
 
-def slope_bound(node: Subdomain, goal: Goal) -> tuple[mpq, int]:
-    """A bound on a norm over a node of a plain circuit, and the unit whose kinks loosen it most."""
-    scores = {index: ZERO for index in node.pending if index in node.arguments}
-    sizes = [_gradient_sizes(node, node.circuit.outputs[index], scores) for index in goal.outputs]
+def slope_bound(subdomain: Subdomain, goal: Goal) -> tuple[mpq, int]:
+    """A bound on a norm of the Jacobian, and the unstable unit that loosens it most. The circuit must be `is_cpwl`."""
+    scores = {index: ZERO for index in subdomain.pending if index in subdomain.arguments}
+    sizes = [_gradient_sizes(subdomain, subdomain.circuit.outputs[index], scores) for index in goal.outputs]
     if goal.kind == "2" and len(sizes) > 1:
+        # The Frobenius norm bounds the 2-norm, and so does the geometric mean of the 1-norm and the max-norm.
         bound = min(sum(x * x for line in sizes for x in line), norm_of(sizes, "1")[1] * norm_of(sizes, "inf")[1])
     else:
         bound = norm_of(sizes, goal.kind)[1]
     return bound, max(scores, key=scores.__getitem__)
 
 
-def _gradient_sizes(node: Subdomain, output: AffineForm, scores: dict[int, mpq]) -> list[mpq]:
-    """Bounds on the partial derivatives: intervals go backward as far as the units that have an argument."""
-    size = node.size
-    units = node.circuit.units
+def _gradient_sizes(subdomain: Subdomain, output: AffineForm, scores: dict[int, mpq]) -> list[mpq]:
+    """Bounds on the absolute partial derivatives, by backpropagation in midpoint-radius intervals.
+
+    A unit whose argument is affine in the inputs passes its interval straight to them. Each unit in `scores` gains the
+    width that it adds.
+    """
+    size = subdomain.size
+    units = subdomain.circuit.units
     middles, radii = ([ZERO] * (size + len(units)) for _ in range(2))
     add_scaled(middles, output, ONE)
     for index in checked(reversed(range(len(units))), 2):
@@ -130,14 +148,14 @@ def _gradient_sizes(node: Subdomain, output: AffineForm, scores: dict[int, mpq])
         radius = radii[size + index]
         if not (middle or radius):
             continue
-        first, last = node.spans[index]
+        first, last = subdomain.spans[index]
         _, (row,), table, _ = units[index]
         slopes = table.lists.slopes[first : last + 1]
         corners = [slope * end for slope in (min(slopes), max(slopes)) for end in (middle - radius, middle + radius)]
         middle = (max(corners) + min(corners)) / 2
         radius = (max(corners) - min(corners)) / 2
-        if index in node.arguments:
-            row = AffineForm(tuple(range(size)), node.arguments[index][:-1], ZERO)
+        if index in subdomain.arguments:
+            row = AffineForm(tuple(range(size)), subdomain.arguments[index][:-1], ZERO)
         if index in scores:
             scores[index] += radius * sum(map(abs, row.weights))
         add_scaled(middles, row, middle)
@@ -146,30 +164,30 @@ def _gradient_sizes(node: Subdomain, output: AffineForm, scores: dict[int, mpq])
     return [abs(middle) + radius for middle, radius in zip(middles[:size], radii, strict=False)]
 
 
-def value_bound(node: Subdomain, goal: Goal) -> tuple[mpq, int]:
-    """A bound on an output over a node that was settled with ranges, and the unit to split."""
-    size = node.size
-    units = node.circuit.units
-    polytope = node.polytope
-    ranges: list[Interval] = [*node.circuit.box]
+def value_bound(subdomain: Subdomain, goal: Goal) -> tuple[mpq, int]:
+    """An interval bound on an output, and the unstable unit with the widest range. It needs `subdomain.ranges`."""
+    size = subdomain.size
+    units = subdomain.circuit.units
+    polytope = subdomain.polytope
+    ranges: list[Interval] = [*subdomain.circuit.box]
 
     def over(row: AffineForm) -> Interval:
-        # What has a form is bounded over the polytope as a whole, and what is pending unit by unit.
-        if (form := node.form_of(row)) is NONLINEAR:
+        # The affine terms are bounded together by a linear program, and the pending units by their intervals.
+        if (form := subdomain.form_of(row)) is NONLINEAR:
             return form_range(row, ranges)
         terms = [(c, w) for c, w in row.terms() if c >= size and c - size in pending]
         low, high = form_range(form_of(dict(terms)), ranges)
         return low + polytope.least(form), high + polytope.greatest(form)
 
-    pending = set(node.pending)
+    pending = set(subdomain.pending)
     for index, unit in checked(enumerate(units), 8):
-        if index in node.ranges:
-            ranges.append(table_range(unit.function, node.ranges[index]))
+        if index in subdomain.ranges:
+            ranges.append(table_range(unit.function, subdomain.ranges[index]))
         elif index in pending and unit.kind == "table":
             ranges.append(table_range(unit.function, over(unit.arguments[0])))
         else:
-            ranges.append((ZERO, ZERO) if node.circuit.is_cpwl else unit_range(unit, ranges))
+            ranges.append((ZERO, ZERO) if subdomain.circuit.is_cpwl else unit_range(unit, ranges))
     widest = max(
-        sorted(pending & node.ranges.keys()), key=lambda index: ranges[size + index][1] - ranges[size + index][0]
+        sorted(pending & subdomain.ranges.keys()), key=lambda index: ranges[size + index][1] - ranges[size + index][0]
     )
-    return over(node.circuit.outputs[goal.outputs[0]])[1], widest
+    return over(subdomain.circuit.outputs[goal.outputs[0]])[1], widest

@@ -1,4 +1,8 @@
-"""Integrals of outputs and of their products, cell by cell."""
+"""Integrals of outputs and of their products.
+
+The integrand is a polynomial in the outputs of independent parts, so its mean follows from the means of monomials on
+each part. Those are sums over cells, on each of which the monomial is a polynomial in the inputs.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -73,7 +77,10 @@ def _is_cheaper_by_units(count: int, size: int, degree: int, budget: Budget) -> 
 def _means_by_units(
     root: Subdomain, monomials: Collection[Monomial], vertex_cache: VertexCache, budget: Budget
 ) -> dict[Monomial, mpq]:
-    """Each output is its affine part plus multiples of the units that switch. Products of such terms go one by one."""
+    """For one layer: each output is an affine form plus multiples of the unstable units.
+
+    A product of a few such terms has few cells, so the monomials are multiplied out and integrated term by term.
+    """
     circuit = root.circuit
     size = root.size
     places = {size + unit: place for place, unit in enumerate(root.pending)}
@@ -105,11 +112,11 @@ def _means_by_cells(
     circuit: CircuitOnBox, monomials: Collection[Monomial], vertex_cache: VertexCache, budget: Budget
 ) -> dict[Monomial, mpq]:
     totals = {monomial: _PairwiseSum() for monomial in monomials}
-    for node in cells_of(circuit, budget):
-        outputs = list(map(from_form, node.outputs))
+    for cell in cells_of(circuit, budget):
+        outputs = list(map(from_form, cell.outputs))
         integrands = {monomial: product(monomial, outputs) for monomial in monomials}
         if needed := set[Monomial]().union(*integrands.values()):
-            moments = vertex_cache.polytope(list(map(node.cut_form, node.cuts))).moments(needed)
+            moments = vertex_cache.polytope(list(map(cell.cut_form, cell.cuts))).moments(needed)
             for monomial, integrand in integrands.items():
                 totals[monomial].add(sum((c * moments[m] for m, c in integrand.items()), ZERO))
     return {monomial: sum(total.partial, ZERO) / _volume(circuit.box) for monomial, total in totals.items()}

@@ -1,4 +1,4 @@
-"""Counting and listing the cells on which every kink has one sign."""
+"""Counting and listing cells. A cell of the whole is a product of one cell from each independent part."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from exactcomp.core.numbers import ZERO, scaled, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import enumeration
 from exactcomp.engines.cells.circuit import circuit_of
-from exactcomp.engines.cells.enumeration import regions_of, too_many
+from exactcomp.engines.cells.enumeration import compact_cells_of, too_many
 from exactcomp.engines.cells.parts import IndependentPart, parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
 from exactcomp.engines.cells.subdomain import Rebuilder
@@ -29,6 +29,8 @@ from exactcomp.engines.cells.vertices import VertexPolytope, box_forms
 Numbers = tuple[sympy.Expr, ...]
 # A listing holds at most about this many bytes.
 MAX_BYTES = 700_000_000
+# About what Python needs for one cell, beside its arrays.
+CELL_BYTES = 500
 
 
 def count_cells(program: Program, box: Box, budget: Budget) -> int:
@@ -39,7 +41,7 @@ def count_cells(program: Program, box: Box, budget: Budget) -> int:
 
 
 def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
-    """The cells."""
+    """The cells, as a lazy sequence."""
     circuit = circuit_of(program, box, every_kink=True)
     parts = parts_of(circuit)
     total = 1
@@ -47,9 +49,9 @@ def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
     listed: list[list[Subproblem]] = []
     for part in parts:
         listed.append([])
-        for region in regions_of(part.circuit, budget):
-            listed[-1].append(region)
-            held += 500 + region.spans.nbytes + region.cuts.nbytes
+        for cell in compact_cells_of(part.circuit, budget):
+            listed[-1].append(cell)
+            held += CELL_BYTES + cell.spans.nbytes + cell.cuts.nbytes
             if held > MAX_BYTES:
                 raise LimitError("the list of cells would take too much memory; ec.count_cells can still count them")
         if (total := total * len(listed[-1])) > budget.max_pieces:
@@ -141,9 +143,9 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
         outputs = [(*zeros, bias) for bias in self._biases]
         for part, listed, rebuilder in zip(self._parts, self._listed, self._rebuilders, strict=True):
             index, place = divmod(index, len(listed))
-            node = rebuilder.forms_only(*listed[place].path)
-            cuts += (_added((*zeros, ZERO), node.cut_form(cut), part) for cut in node.cuts)
-            for output, form in zip(part.outputs, node.outputs, strict=True):
+            cell = rebuilder.forms_only(*listed[place].path)
+            cuts += (_added((*zeros, ZERO), cell.cut_form(cut), part) for cut in cell.cuts)
+            for output, form in zip(part.outputs, cell.outputs, strict=True):
                 outputs[output] = _added(outputs[output], form, part)
         return Cell(self._box, tuple(cuts), tuple(outputs), self._scale)
 
@@ -155,6 +157,7 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
 
 
 def _added(whole: Form, form: Form, part: IndependentPart) -> Form:
+    """A form in all inputs plus a form in those of a part."""
     total = list(whole)
     for place, entry in zip([*part.inputs, -1], form, strict=True):
         total[place] += entry

@@ -1,7 +1,6 @@
 """Handing a part with one input to the engine for one input, which merges pieces where this one would visit each."""
 
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from functools import reduce
 from itertools import islice
 from math import inf
@@ -14,21 +13,20 @@ from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Point
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Affine, Builder, Program
 from exactcomp.engines import line
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.goals import VALUE, Found, Goal
+from exactcomp.engines.cells.goals import NOT_AFFINE, VALUE, Found, Goal
 from exactcomp.engines.cells.points import scattered_points
 from exactcomp.engines.cells.polynomials import Monomial, Polynomial
-from exactcomp.engines.cells.subdomain import nonlinear_error
 
+# The most pieces that the count on a segment may go through. It is only a shortcut to a refusal.
 SEGMENT_COST = 20_000
 
 
 def search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
-    """For goals that together cover the outputs."""
+    """As `search.search`, for goals that together cover the outputs."""
     program = program_of(circuit)
     kind = goals[0].kind
     if kind == VALUE:
@@ -38,8 +36,7 @@ def search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Foun
 
 def count_pieces(circuit: CircuitOnBox, budget: Budget) -> int:
     """The number of maximal intervals on which the outputs are affine."""
-    program = program_of(circuit)
-    return line.count_pieces(program, circuit.box, budget)
+    return line.count_pieces(program_of(circuit), circuit.box, budget)
 
 
 def means(circuit: CircuitOnBox, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
@@ -58,21 +55,18 @@ def nonzero_point(circuit: CircuitOnBox, polynomials: Iterable[Polynomial], budg
 
 
 def least_cell_count(circuit: CircuitOnBox, budget: Budget) -> int:
-    """For a continuous function, the pieces on one segment. Cells are convex, so no two pieces share one."""
+    """A lower bound for a continuous function: the pieces on one segment. Cells are convex, so no two share one."""
     start, end = islice(scattered_points(circuit.box), 2)
     builder = Builder(1)
     rows = [{0: b - a} for a, b in zip(start, end, strict=True)]
     inputs = builder.add(Affine(AffineMap.from_rows(1, rows, start), builder.inputs))
-    whole = program_of(circuit)
-    with suppress(LimitError):
-        on_segment = builder.finish(builder.inline(whole, inputs))
-        return line.count_pieces(on_segment, ((ZERO, ONE),), budget.at_most(SEGMENT_COST))
-    return 1
+    on_segment = builder.finish(builder.inline(program_of(circuit), inputs))
+    return line.try_count_pieces(on_segment, ((ZERO, ONE),), budget.at_most(SEGMENT_COST)) or 1
 
 
 def _found(bounds: Bounds | None, power: int) -> Found:
     if bounds is None:
-        raise nonlinear_error()
+        return NOT_AFFINE
     upper, lower = (inf if end == sympy.oo else rational(end**power) for end in (bounds.upper, bounds.lower))
     return Found(upper, lower, tuple(map(rational, bounds.witness or ())))
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice
 from math import inf
 
@@ -12,13 +11,12 @@ from gmpy2 import isqrt, mpq
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
-from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ZERO, square_root
 from exactcomp.core.program import Lookup, Program
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of, unit_range
-from exactcomp.engines.cells.cones import search_around_apex
-from exactcomp.engines.cells.goals import EIGENVALUE_BITS, VALUE, Found, Goal
+from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of, try_circuit_of, unit_range
+from exactcomp.engines.cells.cones import search_off_origin
+from exactcomp.engines.cells.goals import EIGENVALUE_BITS, NOT_AFFINE, VALUE, Found, Goal
 from exactcomp.engines.cells.jumps import steepest_or_jump
 from exactcomp.engines.cells.parts import IndependentPart, joined_point, parts_of
 from exactcomp.engines.cells.points import evaluate, is_on_kink, off_kinks, scattered_points
@@ -27,21 +25,27 @@ from exactcomp.intervals.rational import form_range
 Summands = Sequence[tuple[IndependentPart, Found]]
 
 
-def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
-    """The greatest value of the one output."""
+def maximum(program: Program, box: Box, budget: Budget) -> Bounds | None:
+    """The greatest value of the one output, or None if a product turns out not to be affine on some cell."""
     circuit = circuit_of(program, box)
     parts = [part for part in parts_of(circuit) if part.outputs]
-    upper, lower, point = _total([(part, _search(part.circuit, [Goal(VALUE, (0,))], budget)) for part in parts], box)
+    summands = []
+    for part in parts:
+        if (found := _search(part.circuit, [Goal(VALUE, (0,))], budget)) == NOT_AFFINE:
+            return None
+        summands.append((part, found))
+    upper, lower, point = _total(summands, box)
     bias = circuit.outputs[0].constant
     return Bounds(lower + bias, _interval_bound(circuit) if upper == inf else upper + bias, point)
 
 
-def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
-    """The Lipschitz constant for the norm "1", "2" or "inf"."""
+def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds | None:
+    """The Lipschitz constant for the norm "1", "2" or "inf", or None as for `maximum`."""
     circuit = circuit_of(program, box)
     several = len(circuit.outputs) > 1
     parts = [part for part in parts_of(circuit, whole_outputs=several and norm == "2") if part.outputs]
-    # The constant is the greatest of some sums, each with at most one summand from a part.
+    # The constant is the greatest of some sums over parts. For the max-norm each output has a sum. For the 2-norm of
+    # one output there is one sum, of squares. Otherwise the parts do not add up, and each is a sum of its own.
     sums: defaultdict[int, list[tuple[IndependentPart, Found]]] = defaultdict(list)
     for number, part in enumerate(parts):
         indices = tuple(range(len(part.outputs)))
@@ -53,6 +57,8 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
             searches = [(number if several or norm == "1" else 0, part.circuit, goals)]
         for key, own, goals in searches:
             found = _search(own, goals, budget)
+            if found == NOT_AFFINE:
+                return None
             if found.lower == inf:
                 return Bounds(sympy.oo, sympy.oo, joined_point(_off_jumps(circuit), [(part, found.point)]))
             sums[key].append((part, found))
@@ -77,7 +83,7 @@ def _search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Fou
 
         return one_input.search(circuit, goals, budget)
     if circuit.is_cpwl or goals[0].kind == VALUE:
-        return search_around_apex(circuit, goals, budget)
+        return search_off_origin(circuit, goals, budget)
     return steepest_or_jump(circuit, goals, budget)
 
 
@@ -90,6 +96,7 @@ def _interval_bound(circuit: CircuitOnBox) -> mpq:
 
 
 def _total(summands: Summands, box: Box) -> Found:
+    """The sum of what was found in some parts. The other inputs are put at the centre of the box."""
     centre: Point = tuple((low + high) / 2 for low, high in box)
     return Found(
         sum((found.upper for _, found in summands), ZERO),
@@ -114,8 +121,8 @@ def _off_jumps(circuit: CircuitOnBox) -> Point:
 
 def _inside_a_cell(program: Program, circuit: CircuitOnBox, point: Point, *, is_joined: bool) -> Point:
     """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units."""
-    if sum(len(step.sources) for step in program.steps if isinstance(step, Lookup)) > len(circuit.units):
-        with suppress(NotExactError, LimitError):
-            circuit = circuit_of(program, circuit.box, every_kink=True)
-            is_joined = True
+    has_unused = sum(len(step.sources) for step in program.steps if isinstance(step, Lookup)) > len(circuit.units)
+    if has_unused and (whole := try_circuit_of(program, circuit.box, every_kink=True)):
+        circuit = whole
+        is_joined = True
     return off_kinks(circuit, point) if is_joined and not circuit.has_products else point

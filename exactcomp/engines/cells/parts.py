@@ -1,15 +1,13 @@
 """Splitting a circuit into parts that share no input, so that their cells add up instead of multiplying."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm
+from exactcomp.circuit import connected_components, form_of
 from exactcomp.core.box import Point
 from exactcomp.core.budget import checked
-from exactcomp.core.numbers import ZERO
 from exactcomp.engines.cells.circuit import CircuitOnBox
 
 
@@ -22,53 +20,33 @@ class IndependentPart(NamedTuple):
 
 
 def parts_of(
-    circuit: CircuitOnBox, *, whole_outputs: bool = False, without: Collection[int] = (), ties: bool = False
+    circuit: CircuitOnBox,
+    *,
+    whole_outputs: bool = False,
+    products: Collection[int] = (),
+    products_connect: bool = False,
 ) -> list[IndependentPart]:
-    """The parts. The outputs' biases belong to none of them, and nor do the variables `without`.
+    """The connected components of a circuit. The outputs' constants belong to none of them, nor do the `products`.
 
-    With `ties` those variables still tie their sources together. With `whole_outputs`, parts share no output either.
+    With `products_connect`, the factors of each of those are in one part. With `whole_outputs`, parts share no output.
     """
-    size = circuit.input_size
-    leaders = list(range(size))  # for each variable an input of its part, on the way to the part's first
-
-    def leader(variable: int) -> int:
-        while leaders[variable] != variable:
-            leaders[variable] = leaders[leaders[variable]]
-            variable = leaders[variable]
-        return variable
-
-    def join(variables: Iterable[int]) -> int:
-        found = set(map(leader, set(map(leaders.__getitem__, variables))))
-        first = min(found, default=0)
-        for other in found:
-            leaders[other] = first
-        return first
-
-    for variable, unit in checked(enumerate(circuit.units, size), 16):
-        leaders.append(0 if variable in without and not ties else join(unit.sources))
-    for row in circuit.outputs if whole_outputs else ():
-        join(row.nodes)
-    owners = [None if variable in without else leader(variable) for variable in range(len(leaders))]
-    return _grouped(circuit, owners)
-
-
-def _grouped(circuit: CircuitOnBox, owners: Sequence[int | None]) -> list[IndependentPart]:
-    members: defaultdict[int, list[int]] = defaultdict(list)
-    terms: defaultdict[int, dict[int, dict[int, mpq]]] = defaultdict(dict)
-    for variable, owner in enumerate(owners):
-        if owner is not None:
-            members[owner].append(variable)
+    links = [row.nodes for row in circuit.outputs] if whole_outputs else []
+    components = connected_components(
+        circuit.nodes, range(len(circuit.nodes)), links, () if products_connect else products
+    )
+    groups = [[node for node in component if node not in products] for component in components]
+    owners = {node: number for number, group in enumerate(groups) for node in group}
+    # For each part and each output that it adds to, the weights of the part's nodes.
+    summands: list[dict[int, dict[int, mpq]]] = [{} for _ in groups]
     for index, row in checked(enumerate(circuit.outputs), 16):
-        for column, weight in row.terms():
-            if (owner := owners[column]) is not None:
-                terms[owner].setdefault(index, {})[column] = weight
+        for node, weight in row.terms():
+            if node in owners:
+                summands[owners[node]].setdefault(index, {})[node] = weight
     parts = []
-    for owner, variables in checked(members.items(), 16):
-        inputs = [variable for variable in variables if variable < circuit.input_size]
-        rows = [AffineForm(tuple(row), tuple(row.values()), ZERO) for row in terms[owner].values()]
-        parts.append(
-            IndependentPart(circuit.restricted(inputs, variables[len(inputs) :], rows), inputs, list(terms[owner]))
-        )
+    for group, own in checked(zip(groups, summands, strict=True), 16):
+        inputs = [node for node in group if node < circuit.input_size]
+        restricted = circuit.restricted(inputs, group[len(inputs) :], list(map(form_of, own.values())))
+        parts.append(IndependentPart(restricted, inputs, list(own)))
     return parts
 
 

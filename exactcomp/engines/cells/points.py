@@ -1,4 +1,4 @@
-"""Exact looks at a circuit in one point or along one ray. They need no polytope, so they are quick at any size."""
+"""A circuit at one point or along one segment, in rationals. That needs no polytope, so it is quick at any size."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -9,26 +9,23 @@ from gmpy2 import mpq, next_prime
 
 from exactcomp.circuit import AffineForm
 from exactcomp.core.box import Box, Point
-from exactcomp.core.budget import checked, checkpoint
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.subdomain import Span, nonlinear_error
-
-MAX_CROSSINGS = 1000
+from exactcomp.engines.cells.subdomain import Span
 
 
 def scattered_points(box: Box) -> Iterator[Point]:
     """Points inside the box, on ever finer grids, and the same ones in each run."""
-    # a prime, as kinks favour halves and thirds
     random = Random(0)
-    grid = 1009
+    grid = 1009  # a prime, as kinks often lie at halves and thirds
     while True:
         yield tuple(low + (high - low) * mpq(random.randrange(1, grid), grid) for low, high in box)
         grid = int(next_prime(16 * grid))
 
 
 def evaluate(circuit: CircuitOnBox, point: Point) -> tuple[list[mpq], list[Span]]:
-    """The values of all variables, and for each unit the one or two pieces that it touches."""
+    """The values of all nodes, and for each unit the one or two pieces that it touches."""
     values = list(point)
     spans = []
     for kind, arguments, table, _ in checked(circuit.units, 16):
@@ -39,23 +36,23 @@ def evaluate(circuit: CircuitOnBox, point: Point) -> tuple[list[mpq], list[Span]
 
 
 def is_on_kink(circuit: CircuitOnBox, values: Sequence[mpq], spans: Sequence[Span]) -> bool:
-    """Whether an argument is on a knot and is not shown to be constant nearby, as it is behind units that are off."""
-    flat: set[int] = set()
+    """Whether some argument is on a knot. One that is shown to be locally constant, as after inactive units, is not."""
+    locally_constant: set[int] = set()
     has_products = False
     for variable, (unit, (first, last)) in checked(
         enumerate(zip(circuit.units, spans, strict=True), circuit.input_size), 16
     ):
         if unit.kind != "table":
             has_products = True
-            if any(flat.issuperset(side.nodes) and not side.at(values) for side in unit.arguments):
-                flat.add(variable)
-        if flat.issuperset(unit.sources) or (first == last and not unit.function.lists.slopes[first]):
-            flat.add(variable)
+            if any(locally_constant.issuperset(factor.nodes) and not factor.at(values) for factor in unit.arguments):
+                locally_constant.add(variable)
+        if locally_constant.issuperset(unit.sources) or (first == last and not unit.function.lists.slopes[first]):
+            locally_constant.add(variable)
         elif first < last:
             # After a product, a gradient of 0 in one point shows nothing.
             if has_products or any(gradient(circuit, unit.arguments[0], spans)):
                 return True
-            flat.add(variable)
+            locally_constant.add(variable)
     return False
 
 
@@ -77,12 +74,13 @@ def gradient(circuit: CircuitOnBox, output: AffineForm, spans: Sequence[Span], v
 
 
 def add_scaled(adjoints: list[mpq], row: AffineForm, factor: mpq) -> None:
+    """Add a multiple of a row's weights to the adjoints of its nodes: one step of backpropagation."""
     if factor:
         for column, weight in row.terms():
             adjoints[column] += factor * weight
 
 
-class _Stretch(NamedTuple):
+class FirstPiece(NamedTuple):
     """The share of a segment that comes before its first kink, and the limits of the outputs at both ends of that."""
 
     share: mpq
@@ -90,7 +88,8 @@ class _Stretch(NamedTuple):
     last: list[mpq]
 
 
-def _stretch(circuit: CircuitOnBox, start: Point, end: Point) -> _Stretch:
+def first_piece(circuit: CircuitOnBox, start: Point, end: Point) -> FirstPiece | None:
+    """By forward differentiation along the segment. None if a table or an output reads a product that is not affine."""
     values = list(start)
     rates = [b - a for a, b in zip(start, end, strict=True)]
     share = ONE
@@ -103,13 +102,14 @@ def _stretch(circuit: CircuitOnBox, start: Point, end: Point) -> _Stretch:
             other = arguments[1]
             y = other.at(values)
             other_rate = other.at(rates) - other.constant
-            left, right = (not curved.isdisjoint(side.nodes) for side in (argument, other))
-            if (left or x or rate) and (right or y or other_rate) and (left or right or (rate and other_rate)):
+            is_left_curved, is_right_curved = (not curved.isdisjoint(factor.nodes) for factor in arguments)
+            is_nonzero = (is_left_curved or x or rate) and (is_right_curved or y or other_rate)
+            if is_nonzero and (is_left_curved or is_right_curved or (rate and other_rate)):
                 curved.add(len(values))
             value = x * y
             rate = x * other_rate + y * rate
         elif not curved.isdisjoint(argument.nodes):
-            raise nonlinear_error()
+            return None
         elif rate:
             piece = (bisect_right if rate > 0 else bisect_left)(table.lists.knots, x)
             if 0 <= (ahead := piece - (rate < 0)) < len(table.lists.knots):
@@ -121,13 +121,14 @@ def _stretch(circuit: CircuitOnBox, start: Point, end: Point) -> _Stretch:
         values.append(value)
         rates.append(rate)
     if any(not curved.isdisjoint(row.nodes) for row in circuit.outputs):
-        raise nonlinear_error()
+        return None
     first = [row.at(values) for row in circuit.outputs]
     last = [x + share * (row.at(rates) - row.constant) for x, row in zip(first, circuit.outputs, strict=True)]
-    return _Stretch(share, first, last)
+    return FirstPiece(share, first, last)
 
 
 def between(start: Point, end: Point, share: mpq) -> Point:
+    """The point that lies this share of the way from start to end."""
     return tuple(a + share * (b - a) for a, b in zip(start, end, strict=True))
 
 
@@ -135,22 +136,8 @@ def off_kinks(circuit: CircuitOnBox, point: Point) -> Point:
     """For a circuit without products: the point if it is on no kink, else one inside a cell that touches it."""
     targets = scattered_points(circuit.box)
     while is_on_kink(circuit, *evaluate(circuit, point)):
-        stretch = _stretch(circuit, point, target := next(targets))
-        point = between(point, target, mpq(1, 2 ** int(1 / stretch.share).bit_length()))
+        target = next(targets)
+        piece = first_piece(circuit, point, target)
+        assert piece is not None
+        point = between(point, target, mpq(1, 2 ** int(1 / piece.share).bit_length()))
     return point
-
-
-def jump_on_segment(circuit: CircuitOnBox, start: Point, end: Point) -> Point | None:
-    """A point of the segment at which the limits from two cells differ. None shows nothing."""
-    before: tuple[list[mpq], Point] | None = None
-    for _ in range(MAX_CROSSINGS):
-        stretch = _stretch(circuit, start, end)
-        checkpoint()
-        middle = between(start, end, stretch.share / 2)
-        if before and before[0] != stretch.first:
-            return None if any(is_on_kink(circuit, *evaluate(circuit, x)) for x in (before[1], middle)) else start
-        if stretch.share == 1:
-            break
-        before = (stretch.last, middle)
-        start = between(start, end, stretch.share)
-    return None

@@ -1,4 +1,8 @@
-"""Sparse polynomials. A monomial is the sorted tuple of its variables, each as often as its power."""
+"""Sparse polynomials. A monomial is the sorted tuple of its variables, each as often as its power.
+
+FLINT's polynomials are not used, as they give each term an exponent for every variable, and here there is a variable
+for each independent part. Reading the terms of a square of 200 variables takes 20 times as long with them.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -6,6 +10,7 @@ from math import prod
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import sparse_sum
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
@@ -13,7 +18,9 @@ from exactcomp.engines.cells.polytope import Form
 
 Monomial = tuple[int, ...]
 Polynomial = dict[Monomial, mpq]
+# A larger product would not fit in memory.
 MAX_TERM_PRODUCTS = 5_000_000
+MAX_DEGREE = 10_000
 
 
 def from_form(form: Form) -> Polynomial:
@@ -21,16 +28,13 @@ def from_form(form: Form) -> Polynomial:
 
 
 def combination(terms: Iterable[tuple[mpq, Polynomial]]) -> Polynomial:
-    total: Polynomial = {}
-    for factor, polynomial in terms:
-        for monomial, coefficient in polynomial.items():
-            total[monomial] = total.get(monomial, ZERO) + factor * coefficient
-    return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
+    """Σ factor·polynomial."""
+    return sparse_sum((factor, polynomial.items()) for factor, polynomial in terms)
 
 
 def times(left: Polynomial, right: Polynomial) -> Polynomial:
     degree = max(map(len, left), default=0) + max(map(len, right), default=0)
-    if len(left) * len(right) * (1 + degree // 16) > MAX_TERM_PRODUCTS or degree > 10_000:
+    if len(left) * len(right) * (1 + degree // 16) > MAX_TERM_PRODUCTS or degree > MAX_DEGREE:
         raise LimitError(
             f"a product expands to a polynomial of degree {degree:,} with up to {len(left) * len(right):,} terms, "
             "which is past the limit; ec.implant gives a piecewise-linear function close to it"

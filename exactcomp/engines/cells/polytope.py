@@ -1,4 +1,4 @@
-"""Full-dimensional polytopes inside a box, with an exact simplex method."""
+"""Polytopes inside a box, with a bounded-variable simplex method in rationals that starts from its last vertex."""
 
 from collections.abc import Collection, Sequence
 from copy import copy
@@ -12,10 +12,10 @@ from exactcomp.core.budget import checkpoint
 from exactcomp.core.numbers import ONE, ZERO
 
 Form = tuple[mpq, ...]
-"""An affine function of the inputs: its gradient, and then its constant."""
+"""A dense affine function of the inputs: its gradient, and then its constant."""
 
 # Dantzig's rule is quick but can cycle; after this many steps without progress Bland's takes over.
-PATIENCE = 8
+BLAND_AFTER = 8
 
 
 def value_at(form: Form, point: Sequence[mpq]) -> mpq:
@@ -39,15 +39,16 @@ def beyond(form: Form, level: mpq, side: int) -> Form:
 class Polytope:
     """The points of a box at which all `cuts` are at least 0, and one of its vertices.
 
-    The variables are the inputs and then the values of the cuts. Those in `free` rest on a bound, and each other
-    one has a row of its derivatives with respect to them. Rows are replaced and never changed, so copies share them.
+    The variables are the inputs and then the slacks of the cuts. The `nonbasic` ones rest on a bound. Each basic one
+    has a row of the tableau, with its derivatives with respect to the nonbasic ones, and `costs` are the reduced costs
+    of the last objective. Rows are replaced and never changed, so copies share them.
     """
 
     def __init__(self, box: Box) -> None:
         self.box = box
         self.cuts: tuple[Form, ...] = ()
         self.values = [low for low, _ in box]
-        self.free = list(range(len(box)))
+        self.nonbasic = list(range(len(box)))
         self.rows: dict[int, list[mpq]] = {}
         self.costs: list[mpq] = []
 
@@ -55,7 +56,7 @@ class Polytope:
     def vertex(self) -> Point:
         return tuple(self.values[: len(self.box)])
 
-    def holds(self, point: Sequence[mpq]) -> bool:
+    def has_inside(self, point: Sequence[mpq]) -> bool:
         """Whether the point is strictly inside."""
         in_box = all(low < x < high for x, (low, high) in zip(point, self.box, strict=True))
         return in_box and all(value_at(cut, point) > 0 for cut in self.cuts)
@@ -75,47 +76,50 @@ class Polytope:
         return part
 
     def least(self, form: Form, stop_below: mpq | None = None, frozen: Collection[int] = ()) -> mpq:
-        """The minimum of the form, or the first value met that is below `stop_below`. The vertex moves there."""
+        """The minimum of the form, or the first value met that is below `stop_below`. The vertex moves there.
+
+        The `frozen` nonbasic variables keep their values, which confines the search to a face.
+        """
         size = len(self.box)
-        self.costs = [form[variable] if variable < size else ZERO for variable in self.free]
+        self.costs = [form[variable] if variable < size else ZERO for variable in self.nonbasic]
         for variable, row in self.rows.items():
             if variable < size and (weight := form[variable]):
                 self.costs = [cost + weight * entry for cost, entry in zip(self.costs, row, strict=True)]
         if not self.rows and not frozen:
             # On the box alone, each input goes straight to its better end.
-            for variable, cost in zip(self.free, self.costs, strict=True):
+            for variable, cost in zip(self.nonbasic, self.costs, strict=True):
                 if cost:
                     self.values[variable] = self.box[variable][cost < 0]
         value = value_at(form, self.values[:size])
         stalled = 0
         while stop_below is None or value >= stop_below:
             checkpoint()
-            downhill = [
+            improving = [
                 place
                 for place, cost in enumerate(self.costs)
-                if cost and (cost < 0) == self._is_low(self.free[place]) and self.free[place] not in frozen
+                if cost and (cost < 0) == self._is_low(self.nonbasic[place]) and self.nonbasic[place] not in frozen
             ]
-            if not downhill:
+            if not improving:
                 break
-            if stalled < PATIENCE:
-                place = max(downhill, key=lambda place: abs(self.costs[place]))
+            if stalled < BLAND_AFTER:
+                place = max(improving, key=lambda place: abs(self.costs[place]))
             else:
-                place = min(downhill, key=self.free.__getitem__)
-            step, blocker = self._edge(place)
+                place = min(improving, key=self.nonbasic.__getitem__)
+            step, leaving = self._ratio_test(place)
             value += step * self.costs[place]
             stalled = 0 if step else stalled + 1
             self._move(self.values, place, step)
-            if blocker != self.free[place]:
-                self._pivot(place, blocker)
+            if leaving != self.nonbasic[place]:
+                self._pivot(place, leaving)
         return value
 
     def greatest(self, form: Form, stop_above: mpq | None = None) -> mpq:
         return -self.least(negated(form), None if stop_above is None else -stop_above)
 
     def multipliers(self) -> dict[int, mpq]:
-        """After `least`: the multiples of the cuts to subtract from the form so that the box alone bounds it."""
+        """After `least`: the Farkas multipliers of the cuts. With them, the box alone bounds the form."""
         size = len(self.box)
-        return {v - size: cost for v, cost in zip(self.free, self.costs, strict=True) if v >= size and cost}
+        return {v - size: cost for v, cost in zip(self.nonbasic, self.costs, strict=True) if v >= size and cost}
 
     def inner_point(self) -> Point:
         """A point strictly inside, with small denominators."""
@@ -126,22 +130,22 @@ class Polytope:
                 low + (high - low) * mpq(min(max(round((x - low) / (high - low) * grid), 1), grid - 1), grid)
                 for x, (low, high) in zip(centre, self.box, strict=True)
             )
-            if self.holds(point):
+            if self.has_inside(point):
                 break
         return point
 
     def lowest_face_centre(self, form: Form) -> Point:
         """A point where the form is least, on as few of the cuts as can be."""
         self.least(form)
-        return self.face_centre({variable for variable, cost in zip(self.free, self.costs, strict=True) if cost})
+        return self.face_centre({variable for variable, cost in zip(self.nonbasic, self.costs, strict=True) if cost})
 
     def face_centre(self, frozen: Collection[int]) -> Point:
         """A point in the relative interior of the face on which the frozen variables keep their values."""
         size = len(self.box)
         centre = self.values.copy()
-        for place, variable in enumerate(self.free):
+        for place, variable in enumerate(self.nonbasic):
             if variable not in frozen:
-                self._move(centre, place, self._edge(place)[0] / (size + 1))
+                self._move(centre, place, self._ratio_test(place)[0] / (size + 1))
         point = centre[:size]
         # At a degenerate vertex the edges of one basis need not reach the interior.
         for index, cut in enumerate(self.cuts):
@@ -151,34 +155,34 @@ class Polytope:
         return tuple(point)
 
     def _copy(self) -> "Polytope":
-        twin = copy(self)
-        twin.values = self.values.copy()
-        twin.free = self.free.copy()
-        twin.rows = self.rows.copy()
-        return twin
+        duplicate = copy(self)
+        duplicate.values = self.values.copy()
+        duplicate.nonbasic = self.nonbasic.copy()
+        duplicate.rows = self.rows.copy()
+        return duplicate
 
     def _is_low(self, variable: int) -> bool:
         return variable >= len(self.box) or bool(self.values[variable] == self.box[variable][0])
 
-    def _edge(self, place: int) -> tuple[mpq, int]:
-        """How far a free variable can move off its bound, with a sign, and the first variable that stops it."""
+    def _ratio_test(self, place: int) -> tuple[mpq, int]:
+        """The ratio test: the signed step that a nonbasic variable can take, and the first to reach a bound."""
         size = len(self.box)
-        moving = self.free[place]
-        rising = self._is_low(moving)
-        stops = [(self.box[moving][1] - self.box[moving][0], moving)] if moving < size else []
+        entering = self.nonbasic[place]
+        rising = self._is_low(entering)
+        ratios = [(self.box[entering][1] - self.box[entering][0], entering)] if entering < size else []
         for variable, row in self.rows.items():
             if rate := row[place]:
                 grows = (rate > 0) == rising
                 if variable < size:
-                    stops.append((abs((self.box[variable][grows] - self.values[variable]) / rate), variable))
+                    ratios.append((abs((self.box[variable][grows] - self.values[variable]) / rate), variable))
                 elif not grows:
-                    stops.append((self.values[variable] / abs(rate), variable))
-        length, blocker = min(stops)
-        return (length if rising else -length), blocker
+                    ratios.append((self.values[variable] / abs(rate), variable))
+        length, leaving = min(ratios)
+        return (length if rising else -length), leaving
 
     def _move(self, values: list[mpq], place: int, step: mpq) -> None:
         if step:
-            values[self.free[place]] += step
+            values[self.nonbasic[place]] += step
             for variable, row in self.rows.items():
                 values[variable] += step * row[place]
 
@@ -197,5 +201,5 @@ class Polytope:
 
         self.rows = {variable: substituted(row) for variable, row in self.rows.items()}
         self.costs = substituted(self.costs)
-        self.rows[self.free[place]] = solved
-        self.free[place] = leaving
+        self.rows[self.nonbasic[place]] = solved
+        self.nonbasic[place] = leaving

@@ -1,11 +1,15 @@
-"""Counting linear regions: the sets of cells that are connected through facets and have one affine map."""
+"""Counting linear regions: the sets of cells that are connected through facets and have one affine map.
+
+Cells are grouped by their map. In each group a union-find structure joins those that share a facet. Large circuits go
+to the compiled count instead.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import prod
 from typing import NamedTuple
 
-import numpy as np
+from networkx.utils import UnionFind
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checkpoint
@@ -13,15 +17,14 @@ from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.compiled.arrays import net_of
-from exactcomp.engines.cells.compiled.leaders import leader
 from exactcomp.engines.cells.enumeration import CellCounter, exact_nodes
-from exactcomp.engines.cells.facets import narrowed
+from exactcomp.engines.cells.facets import cut_if_crossed
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
 from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 
 Path = tuple[Form, ...]
-"""The cuts that lead to a cell, in the order of the walk."""
+"""The cuts that lead to a cell, from the root of the search tree down."""
 
 
 def count_pieces(program: Program, box: Box, budget: Budget) -> int:
@@ -46,21 +49,21 @@ def _count(circuit: CircuitOnBox, budget: Budget) -> int:
     groups: defaultdict[tuple[Form, ...], list[Path]] = defaultdict(list)
     for path, outputs in leaves.kept:
         groups[outputs].append(path)
-    return sum(_Group(paths).component_count(circuit.box) if len(paths) > 1 else 1 for paths in groups.values())
+    return sum(_SameMapCells(paths).component_count(circuit.box) if len(paths) > 1 else 1 for paths in groups.values())
 
 
 class _Leaves:
-    """The cells in the order of the walk. Two halves of a node that have one map are kept as that node."""
+    """The cells in depth-first order. Two halves of a subdomain that have one map are kept as that subdomain."""
 
-    def __init__(self, tally: CellCounter) -> None:
-        self.tally = tally
+    def __init__(self, counter: CellCounter) -> None:
+        self.counter = counter
         self.kept: list[tuple[Path, tuple[Form, ...]]] = []
 
-    def extend(self, nodes: Iterable[Subdomain]) -> None:
-        for node in nodes:
-            self.tally.add(1)
-            path = node.polytope.cuts
-            outputs = tuple(node.outputs)
+    def extend(self, cells: Iterable[Subdomain]) -> None:
+        for cell in cells:
+            self.counter.add(1)
+            path = cell.polytope.cuts
+            outputs = tuple(cell.outputs)
             while self.kept and self.kept[-1][1] == outputs and self.kept[-1][0][:-1] == path[:-1]:
                 self.kept.pop()
                 path = path[:-1]
@@ -74,12 +77,12 @@ class _Subtree(NamedTuple):
     depth: int
 
 
-class _Group:
+class _SameMapCells:
     """Cells with one affine map. Two of them can meet only on the wall at which their paths part."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
-        self.leaders = np.arange(len(paths))
+        self.components: UnionFind[int] = UnionFind()
 
     def component_count(self, box: Box) -> int:
         forks = []
@@ -98,7 +101,7 @@ class _Group:
         return len(self._sets(range(len(self.paths))))
 
     def _join_across(self, around: Polytope, below: _Subtree, above: _Subtree) -> None:
-        """Go down both sides of a wall at once, as long as they have a piece of it in common."""
+        """Join the cells that meet on a wall. Both subtrees are descended at once, while they share some of it."""
         wall = self._last_cut(below)
         waiting: list[tuple[Polytope, Path, _Subtree, _Subtree]] = [(around, (), below, above)]
         while waiting:
@@ -113,10 +116,10 @@ class _Group:
                 second = second._replace(depth=len(self.paths[second.cells[0]]))
             if len(first.cells) == 1:
                 cuts += self.paths[first.cells[0]][first.depth :]
-            if (shared := narrowed(polytope, cuts, wall)) is None:
+            if (shared := cut_if_crossed(polytope, cuts, wall)) is None:
                 continue
             if len(first.cells) == 1:
-                self.leaders[leader(self.leaders, first.cells[0])] = leader(self.leaders, second.cells[0])
+                self.components.union(first.cells[0], second.cells[0])
             else:
                 waiting += ((shared, (self._last_cut(child),), child, second) for child in self._children(first))
 
@@ -129,4 +132,4 @@ class _Group:
         return self.paths[tree.cells[0]][tree.depth - 1]
 
     def _sets(self, cells: range) -> set[int]:
-        return {leader(self.leaders, cell) for cell in cells}
+        return {self.components[cell] for cell in cells}

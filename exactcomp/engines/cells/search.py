@@ -1,4 +1,9 @@
-"""The search as a whole: slices of work on the regions with the highest bounds, here or in an executor."""
+"""Branch and bound as a whole: which subproblem is searched next, for how long, and by which worker.
+
+Open subproblems wait in a queue, the highest bound first. Each is searched depth first for a slice of work, and what is
+left of it goes back. The search starts in rationals, and changes over to compiled code when `choice` says so. All
+seconds here are estimated from counts of operations, so that a search on one core takes the same path each time.
+"""
 
 import os
 import pickle
@@ -20,14 +25,24 @@ from exactcomp.engines.cells.goals import Found, Goal
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem, SubtreeSearch
 
+# A slice is this share of the work so far, within limits. Short ones keep the order close to best first, and long ones
+# save rebuilding subdomains. A worker's task may be longer, to outweigh the cost of sending it.
+SLICE_SHARE = 0.25
 SHORTEST_SLICE = 0.004
 LONGEST_SLICE = 0.05
 LONGEST_TASK = 0.25
+# The most subproblems in one task, so that none waits long behind the others.
+TASK_SIZE = 64
+# The share of the work for heuristics that raise the lower bound, and so prune sooner; and the longest gap between
+# them.
 GUESSING_SHARE = 0.08
-SHARPENING_SHARE = 0.15
-SHARPENING_FROM = 3.0
+GUESSING_PERIOD = 1.0
+# The share for single splits of the highest subproblems. They lower the upper bound but do not finish the search
+# sooner, so they start only after so many seconds, or a tenth of the time limit. Each is charged for its overhead too.
+BEST_FIRST_SHARE = 0.15
+BEST_FIRST_FROM = 3.0
 SLICE_OVERHEAD = 1e-4
-# Past this size the queue stops growing: each region is then searched to its end before the next.
+# Past this size the queue stops growing: each subproblem is then searched to its end before the next.
 QUEUE_BYTES = 200_000_000
 
 
@@ -36,21 +51,22 @@ def search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, best: F
 
     The result is at least `best`, which was found elsewhere.
     """
-    state = _BestFirstSearch(circuit, goals, budget, best)
+    state = _Scheduler(circuit, goals, budget, best)
     with suppress(Exhausted):  # what has been searched still gives bounds
         _run(state, budget)
     return state.result()
 
 
-def _run(state: "_BestFirstSearch", budget: Budget) -> None:
+def _run(state: "_Scheduler", budget: Budget) -> None:
+    """Search in the user's executor, on one core, or first on one core and then in threads or processes."""
     if budget.executor is not None:
         state.run_in(budget.executor, budget.jobs if budget.jobs > 1 else os.cpu_count() or 1)
     elif budget.jobs == 1:
         state.run_here()
     else:
-        state.run_here(choice.search_allowance(state.circuit, state.goals[0]) + LONGEST_SLICE)
+        state.run_here(choice.exact_allowance(state.circuit) + LONGEST_SLICE)
         if state.is_compiled:
-            # The compiled walk releases the interpreter's lock, and threads start at once.
+            # Compiled code releases the interpreter's lock, and threads start at once.
             over = threading.Event()
             with ThreadPoolExecutor(budget.jobs, initializer=stop_thread_when, initargs=(over.is_set,)) as threads:
                 try:
@@ -64,7 +80,7 @@ def _run(state: "_BestFirstSearch", budget: Budget) -> None:
 
 
 class _Queue:
-    """Regions, the highest bound first."""
+    """Subproblems, the highest bound first. Those past the capacity go on a stack, which is emptied first."""
 
     def __init__(self, capacity: int) -> None:
         self.heap: list[tuple[mpq | float, int, Subproblem]] = []
@@ -79,79 +95,87 @@ class _Queue:
     def has_room(self) -> bool:
         return 2 * len(self.heap) < self.capacity
 
-    def extend(self, regions: Iterable[Subproblem]) -> None:
-        for region in regions:
+    def extend(self, subproblems: Iterable[Subproblem]) -> None:
+        for subproblem in subproblems:
             if len(self.heap) < self.capacity:
-                heappush(self.heap, (-region.bound, next(self.order), region))
+                heappush(self.heap, (-subproblem.bound, next(self.order), subproblem))
             else:
-                self.overflow.append(region)
+                self.overflow.append(subproblem)
 
     def pop(self) -> Subproblem:
         return self.overflow.pop() if self.overflow else heappop(self.heap)[2]
 
     def highest(self) -> list[Subproblem]:
-        """Some regions, one of which has the highest bound."""
+        """Some subproblems, one of which has the highest bound."""
         return [*(entry[2] for entry in self.heap[:1]), *self.overflow]
 
 
-class _BestFirstSearch:
+class _Scheduler:
+    """The open subproblems: those in the queue, and those that workers are `running`."""
+
     def __init__(self, circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
         self.circuit = circuit
         self.goals = goals
         self.budget = budget
-        self.explorer = SubtreeSearch(circuit)
-        self.exact_until = choice.search_allowance(circuit, goals[0])
-        self.explorer.best = best
+        self.searcher = SubtreeSearch(circuit)
+        self.exact_until = choice.exact_allowance(circuit)
+        self.searcher.best = best
         self.next_guess = 0.0
-        self.sharpened = 0.0
+        self.best_first_seconds = 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
-        self.running: dict[Future[_Outcome], list[Subproblem]] = {}
+        self.running: dict[Future[_TaskResult], list[Subproblem]] = {}
         root = Subproblem.of(Subdomain(circuit), goals[0])
         for goal in goals:  # whatever the budget, each goal gets a finite bound
             self._prepare()
-            self.queue.extend(self.explorer.search(root._replace(goal=goal), 0))
+            self.queue.extend(self.searcher.search(root._replace(goal=goal), 0))
 
     @property
     def is_over(self) -> bool:
-        # With a time limit, time is what the user chose to limit, unless max_pieces regions are waiting.
-        spent = self.explorer.nodes if self.budget.time_limit is None else len(self.queue)
+        # With a time limit, time is what the user chose to limit, unless max_pieces subproblems are waiting.
+        spent = self.searcher.nodes if self.budget.time_limit is None else len(self.queue)
         return not (self.queue or self.running) or self.budget.expired or spent >= self.budget.max_pieces
 
     @property
     def is_compiled(self) -> bool:
-        return type(self.explorer) is not SubtreeSearch
+        return type(self.searcher) is not SubtreeSearch
 
     def result(self) -> Found:
-        best = self.explorer.best
+        best = self.searcher.best
         assert best is not None
-        regions = [*self.queue.highest(), *(region for batch in self.running.values() for region in batch)]
-        upper = max([best.upper, *(region.bound for region in regions)])
+        subproblems = [*self.queue.highest(), *(subproblem for batch in self.running.values() for subproblem in batch)]
+        upper = max([best.upper, *(subproblem.bound for subproblem in subproblems)])
         return best._replace(upper=upper if upper == float("inf") else mpq(upper))
 
     def run_here(self, until: float = float("inf")) -> None:
-        while not self.is_over and self.explorer.seconds < until:
-            self._slice(min(max(SHORTEST_SLICE, self.explorer.seconds / 4), LONGEST_SLICE))
-            self._sharpen()
+        while not self.is_over and self.searcher.seconds < until:
+            self._slice(min(max(SHORTEST_SLICE, SLICE_SHARE * self.searcher.seconds), LONGEST_SLICE))
+            self._split_highest()
             self._report()
 
     def _slice(self, length: float) -> None:
-        if not self.explorer.can_prune((region := self.queue.pop()).bound):
-            left = [region]
+        if not self.searcher.can_prune((subproblem := self.queue.pop()).bound):
+            left = [subproblem]
             try:
                 with abandon_when(lambda: self.budget.expired):
                     self._prepare()
-                    left = self.explorer.search(region, self.explorer.seconds + length)
+                    left = self.searcher.search(subproblem, self.searcher.seconds + length)
             finally:
                 self.queue.extend(left)
 
-    def _sharpen(self) -> None:
-        """Only splitting the highest regions lowers the upper bound, and a long slice does that just once."""
-        start = min(SHARPENING_FROM, (self.budget.time_limit or float("inf")) / 10)
-        due = SHARPENING_SHARE * (self.explorer.seconds - start)
-        while self.is_compiled and self.sharpened < due and self.queue.has_room and self.queue and not self.is_over:
-            before = self.explorer.seconds
+    def _split_highest(self) -> None:
+        """Split the highest subproblems once each. Only that lowers the upper bound, and a slice does it just once."""
+        start = min(BEST_FIRST_FROM, (self.budget.time_limit or float("inf")) / 10)
+        due = BEST_FIRST_SHARE * (self.searcher.seconds - start)
+        while (
+            self.is_compiled
+            and self.best_first_seconds < due
+            and self.queue.has_room
+            and self.queue
+            and not self.is_over
+        ):
+            before = self.searcher.seconds
             self._slice(0)
-            self.sharpened += self.explorer.seconds - before + SLICE_OVERHEAD
+            self.best_first_seconds += self.searcher.seconds - before + SLICE_OVERHEAD
 
     def run_in(self, executor: Executor, workers: int) -> None:
         job = None if self.is_over else _Job(uuid4().hex, pickle.dumps(self.circuit))
@@ -162,74 +186,76 @@ class _BestFirstSearch:
                 while self.queue and len(self.running) < workers:
                     self._submit(executor, job, workers - len(self.running))
                 for future in wait(self.running, 0.1, FIRST_COMPLETED).done:
-                    best, regions, nodes, seconds = future.result()
+                    best, subproblems, nodes, seconds = future.result()
                     del self.running[future]
-                    self.explorer.offer(best)
-                    self.explorer.nodes += nodes
-                    self.explorer.seconds += seconds
-                    self.queue.extend(regions)
-                self._sharpen()
+                    self.searcher.offer(best)
+                    self.searcher.nodes += nodes
+                    self.searcher.seconds += seconds
+                    self.queue.extend(subproblems)
+                self._split_highest()
                 self._report()
         finally:
             for future in self.running:
                 future.cancel()
 
     def _submit(self, executor: Executor, job: "_Job", idle: int) -> None:
-        popped = [self.queue.pop() for _ in range(min(64, -(-len(self.queue) // (2 * idle))))]
-        if batch := [region for region in popped if not self.explorer.can_prune(region.bound)]:
-            seconds = min(max(SHORTEST_SLICE, self.explorer.seconds / 4), LONGEST_TASK)
-            self.running[executor.submit(_work, job, self.is_compiled, batch, self.explorer.best, seconds)] = batch
+        popped = [self.queue.pop() for _ in range(min(TASK_SIZE, -(-len(self.queue) // (2 * idle))))]
+        if batch := [subproblem for subproblem in popped if not self.searcher.can_prune(subproblem.bound)]:
+            seconds = min(max(SHORTEST_SLICE, SLICE_SHARE * self.searcher.seconds), LONGEST_TASK)
+            self.running[executor.submit(_work, job, self.is_compiled, batch, self.searcher.best, seconds)] = batch
 
     def _prepare(self) -> None:
-        """Change over to the compiled walk when that is due, and spend a share of the time on guessing."""
-        before = self.explorer
+        """Change over to compiled code when that is due, and give the heuristics their share of the work."""
+        before = self.searcher
         if before.seconds >= self.exact_until:
             self.exact_until = float("inf")
-            self.explorer = choice.compiled_explorer(self.circuit, self.goals[0]) or before
-            self.explorer.best = before.best
-            self.explorer.nodes = before.nodes
-            self.explorer.seconds = before.seconds
-        if before.seconds >= self.next_guess or self.explorer is not before:
-            seconds = min(max(SHORTEST_SLICE, before.seconds), 1.0)
-            self.explorer.guess(self.goals, GUESSING_SHARE * seconds)
+            self.searcher = choice.compiled_search(self.circuit, self.goals[0]) or before
+            self.searcher.best = before.best
+            self.searcher.nodes = before.nodes
+            self.searcher.seconds = before.seconds
+        if before.seconds >= self.next_guess or self.searcher is not before:
+            seconds = min(max(SHORTEST_SLICE, before.seconds), GUESSING_PERIOD)
+            self.searcher.guess(self.goals, GUESSING_SHARE * seconds)
             self.next_guess = before.seconds + seconds
 
     def _report(self) -> None:
         checkpoint()
-        if self.explorer.seconds > LONGEST_SLICE:
+        if self.searcher.seconds > LONGEST_SLICE:
             upper, lower, _ = self.result()
             low, high = (sqrt(end) if self.goals[0].kind == "2" else mpfr(end) for end in (lower, upper))
-            self.budget.report(f"between {low:.7g} and {high:.7g} after {self.explorer.nodes:,} regions")
+            self.budget.report(f"between {low:.7g} and {high:.7g} after {self.searcher.nodes:,} regions")
 
 
 class _Job(NamedTuple):
+    """A pickled circuit, and a name by which a worker knows that it has unpacked it before."""
+
     name: str
     circuit: bytes
 
 
-class _Outcome(NamedTuple):
+class _TaskResult(NamedTuple):
     best: Found | None
-    regions: list[Subproblem]
+    subproblems: list[Subproblem]
     nodes: int
     seconds: float
 
 
-_last = threading.local()
+_worker_state = threading.local()
 
 
-def _work(job: _Job, compiled: bool, regions: list[Subproblem], best: Found | None, seconds: float) -> _Outcome:
-    """One task: search the regions in turn for about that long. A worker unpacks the circuit once."""
-    if getattr(_last, "key", None) != (job.name, compiled):
+def _work(job: _Job, compiled: bool, subproblems: list[Subproblem], best: Found | None, seconds: float) -> _TaskResult:
+    """One task: search the subproblems in turn for about that long. A worker unpacks the circuit once."""
+    if getattr(_worker_state, "key", None) != (job.name, compiled):
         circuit = pickle.loads(job.circuit)
-        _last.explorer = (choice.compiled_explorer(circuit, regions[0].goal) if compiled else None) or SubtreeSearch(
-            circuit
-        )
-        _last.key = job.name, compiled
-    explorer: SubtreeSearch = _last.explorer
-    explorer.best = best
-    explorer.nodes = 0
-    explorer.seconds = 0.0
+        _worker_state.searcher = (
+            choice.compiled_search(circuit, subproblems[0].goal) if compiled else None
+        ) or SubtreeSearch(circuit)
+        _worker_state.key = job.name, compiled
+    searcher: SubtreeSearch = _worker_state.searcher
+    searcher.best = best
+    searcher.nodes = 0
+    searcher.seconds = 0.0
     left = []
-    for region in regions:
-        left += explorer.search(region, seconds) if explorer.seconds < seconds else [region]
-    return _Outcome(explorer.best, left, explorer.nodes, explorer.seconds)
+    for subproblem in subproblems:
+        left += searcher.search(subproblem, seconds) if searcher.seconds < seconds else [subproblem]
+    return _TaskResult(searcher.best, left, searcher.nodes, searcher.seconds)

@@ -1,4 +1,8 @@
-"""The values of a circuit at every point of its closed box, including those on the knots of tables that jump."""
+"""The values of a circuit at every point of its closed box, including those on the knots of tables that jump.
+
+The box is divided into strata: convex sets of any dimension on which every unit is affine. Both questions give None if
+a product is not affine on a stratum, or if the budget runs out.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -9,14 +13,13 @@ from gmpy2 import mpq
 
 from exactcomp.circuit import AffineForm
 from exactcomp.core.budget import Budget, checked
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.table import Table
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.enumeration import CellCounter
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope, beyond
-from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells, nonlinear_error
+from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 from exactcomp.intervals.rational import Interval
 
 
@@ -43,6 +46,7 @@ class _Stratum(NamedTuple):
         return self.closure.least(form), self.closure.greatest(form)
 
     def with_unit(self, form: Form, *cuts: Form, are_strict: bool = False) -> "_Stratum":
+        """The part within some cuts, on which the next unit has the given form."""
         closure = self.closure
         for cut in cuts:
             smaller = closure.cut(cut, may_be_flat=True)
@@ -51,57 +55,65 @@ class _Stratum(NamedTuple):
         return _Stratum(closure, self.strict + cuts if are_strict else self.strict, (*self.forms, form))
 
 
-def value_range(circuit: CircuitOnBox, budget: Budget) -> Interval:
+def value_range(circuit: CircuitOnBox, budget: Budget) -> Interval | None:
     """The infimum and the supremum of the one output."""
     low = high = circuit.outputs[0].constant
     for part in parts_of(circuit):
         for row in part.circuit.outputs:
-            strata = _strata(part.circuit, Polytope(part.circuit.box), CellCounter(part.circuit, budget))
-            lows, highs = zip(*(stratum.range_of(stratum.form_of(row)) for stratum in strata), strict=True)
-            low += min(lows)
-            high += max(highs)
+            ranges = []
+            for stratum in _strata(part.circuit, Polytope(part.circuit.box), CellCounter(part.circuit, budget)):
+                if stratum is None:
+                    return None
+                ranges.append(stratum.range_of(stratum.form_of(row)))
+            low += min(least for least, _ in ranges)
+            high += max(greatest for _, greatest in ranges)
     return low, high
 
 
-def is_continuous(circuit: CircuitOnBox, budget: Budget) -> bool:
+def is_continuous(circuit: CircuitOnBox, budget: Budget) -> bool | None:
     """Whether the affine map of each cell holds on all of its boundary too."""
     for part in parts_of(circuit):
-        tally = CellCounter(part.circuit, budget)
+        counter = CellCounter(part.circuit, budget)
         for cell in () if part.circuit.is_cpwl else enumerate_cells([Subdomain(part.circuit)]):
-            for stratum in _strata(part.circuit, cell.polytope, tally):
+            for stratum in _strata(part.circuit, cell.polytope, counter):
+                if stratum is None or not cell.is_affine:
+                    return None
                 for row, inside in zip(part.circuit.outputs, cell.outputs, strict=True):
                     if any(stratum.range_of(tuple(map(sub, stratum.form_of(row), inside)))):
                         return False
     return True
 
 
-def _strata(circuit: CircuitOnBox, polytope: Polytope, tally: CellCounter) -> Iterator[_Stratum]:
-    """Sets that cover a closed polytope, on each of which every unit is affine."""
+def _strata(circuit: CircuitOnBox, polytope: Polytope, counter: CellCounter) -> Iterator[_Stratum | None]:
+    """Strata that cover a closed polytope. None stands for a part that could not be divided."""
     size = circuit.input_size
     inputs = tuple(tuple(ONE if j == i else ZERO for j in range(size + 1)) for i in range(size))
     waiting = [_Stratum(polytope, (), inputs)]
     while waiting:
         stratum = waiting.pop()
-        if tally.budget.expired:
-            raise LimitError(tally.budget.out_of_time())
-        if len(stratum.forms) == size + len(circuit.units):
-            tally.add(1)
+        is_complete = len(stratum.forms) == len(circuit.nodes)
+        if counter.budget.expired or (is_complete and not counter.try_add(1)):
+            yield None
+        elif is_complete:
             yield stratum
-            continue
-        unit = circuit.units[len(stratum.forms) - size]
-        argument = stratum.form_of(unit.arguments[0])
-        if unit.kind == "table":
-            waiting += checked(_split(stratum, unit.function, argument), 64)
         else:
-            waiting.append(stratum.with_unit(_product(stratum, argument, stratum.form_of(unit.arguments[1]))))
+            unit = circuit.nodes[len(stratum.forms)]
+            arguments = list(map(stratum.form_of, unit.arguments))
+            if unit.kind == "table":
+                waiting += checked(_split(stratum, unit.function, arguments[0]), 64)
+            elif (product := _product(stratum, *arguments)) is not None:
+                waiting.append(stratum.with_unit(product))
+            else:
+                yield None
 
 
-def _product(stratum: _Stratum, left: Form, right: Form) -> Form:
+def _product(stratum: _Stratum, left: Form, right: Form) -> Form | None:
+    """The form of a product, or None if both factors vary on the stratum."""
     for constant, other in ((left, right), (right, left)):
         low, high = stratum.range_of(constant)
         if low == high:
             return tuple([low * entry for entry in other])
-    raise nonlinear_error()
+    return None
 
 
 def _split(stratum: _Stratum, table: Table, argument: Form) -> Iterator[_Stratum]:

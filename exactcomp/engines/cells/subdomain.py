@@ -1,4 +1,4 @@
-"""The exact walk: a node is a polytope, with what is known of each unit on it."""
+"""The subdomains of the search tree, in rationals: a polytope, and what is known of each unit on it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -33,25 +33,20 @@ class Cut(NamedTuple):
     side: int
 
 
-def nonlinear_error() -> NotExactError:
-    return NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that both vary"))
-
-
-def require_affine(form: Form) -> Form:
-    if form is NONLINEAR:
-        raise nonlinear_error()
-    return form
-
-
 def _plus(start: Sequence[mpq], weights: Sequence[mpq], forms: Sequence[Form]) -> Form:
+    """start + Σ weight·form."""
     columns = zip(start, zip(*forms, strict=True), strict=True)
     return tuple([sum(map(mul, weights, column), entry) for entry, column in columns])
 
 
 class Subdomain:
-    """A unit has an argument once all its sources have forms, and a form once it is also on one piece.
+    """The box after some cuts, with a partial activation pattern.
 
-    The pending units are those without a form. The `owed` cuts are made as soon as their units have arguments.
+    Once all sources of a unit are affine in the inputs, so is its argument, which is then in `arguments`. Once the unit
+    is also stable (its span is one piece), its value is in `forms`. Until then it is `pending`. `ranges` has the
+    extrema of unstable units' arguments, if `propagate` was asked for them.
+
+    The compiled maximizer may cut on any unit. Such `deferred_cuts` are made as soon as their units have arguments.
     """
 
     def __init__(self, circuit: CircuitOnBox, deferred_cuts: Sequence[Cut] = ()) -> None:
@@ -65,11 +60,22 @@ class Subdomain:
         self.forms: dict[int, Form] = {}
         self.pending = list(range(len(circuit.units)))
         self.ranges: dict[int, Interval] = {}
+        self.has_nonlinear_argument = False
 
     @cached_property
     def outputs(self) -> list[Form]:
-        """The outputs on a cell, that is a node with nothing pending."""
-        return [require_affine(self.form_of(row)) for row in self.circuit.outputs]
+        """The outputs on a cell, which is a subdomain with nothing pending."""
+        if not self.is_affine:
+            raise NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that both vary"))
+        return [self.form_of(row) for row in self.circuit.outputs]
+
+    @property
+    def is_affine(self) -> bool:
+        """For a cell: whether no table and no output reads a product that is not affine."""
+        if not self.circuit.has_products:
+            return True
+        read = (node - self.size for row in self.circuit.outputs for node in row.nodes)
+        return not self.has_nonlinear_argument and all(self.forms.get(unit) is not NONLINEAR for unit in read)
 
     def form_of(self, row: AffineForm) -> Form:
         """The form of a row, leaving out its pending units."""
@@ -88,7 +94,7 @@ class Subdomain:
         return _plus(total, weights, forms) if forms else tuple(total)
 
     def propagate(self, *, with_ranges: bool = False) -> bool:
-        """Find every argument and form that needs no further cut. False if an owed cut leaves nothing."""
+        """Find every argument and form that needs no further cut. False if a deferred cut leaves no interior."""
         waiting: set[int] = set()
         pending = []
         for index in self.pending:
@@ -99,7 +105,12 @@ class Subdomain:
                     return False
             if index in self.arguments:
                 if self.spans[index][0] < self.spans[index][1]:
-                    self._narrow(index, with_ranges)
+                    if self.arguments[index] is NONLINEAR:
+                        # No cut can follow a curved kink, so this is a leaf.
+                        self.has_nonlinear_argument = True
+                        self.pending = []
+                        return True
+                    self._tighten_span(index, with_ranges)
                 if self.spans[index][0] == self.spans[index][1]:
                     self.forms[index] = self._form(index)
                     continue
@@ -108,7 +119,7 @@ class Subdomain:
         self.pending = pending
         return True
 
-    def halves(self, index: int) -> Iterator["Subdomain"]:
+    def split(self, index: int) -> Iterator["Subdomain"]:
         """The full-dimensional parts on either side of the middle knot of a unit that has an argument."""
         first, last = self.spans[index]
         knot = (first + last - 1) // 2
@@ -122,27 +133,29 @@ class Subdomain:
                 yield half
 
     def cut_form(self, cut: Cut) -> Form:
+        """The form that is positive on the cut's side."""
         return beyond(self.arguments[cut.unit], self.circuit.units[cut.unit].function.lists.knots[cut.knot], cut.side)
 
     def _make_deferred_cut(self, cut: Cut) -> bool:
-        """Make an owed cut. An argument that is constant on the knot counts as above it."""
+        """False if it leaves no interior. An argument that is constant on the knot counts as above it."""
         form = self.cut_form(cut)
         polytope = self.polytope.cut(form) if any(form) or cut.side < 0 else self.polytope
         self.polytope = polytope or self.polytope
         return polytope is not None
 
     def _copy(self) -> "Subdomain":
-        twin = copy(self)
-        twin.spans = self.spans.copy()
-        twin.arguments = self.arguments.copy()
-        twin.forms = self.forms.copy()
-        twin.ranges = {}
-        return twin
+        duplicate = copy(self)
+        duplicate.spans = self.spans.copy()
+        duplicate.arguments = self.arguments.copy()
+        duplicate.forms = self.forms.copy()
+        duplicate.ranges = {}
+        return duplicate
 
     def _argument(self, unit: Node) -> Form:
+        """The argument of a table, or the value of a product."""
         left = self.form_of(unit.arguments[0])
         if unit.kind == "table":
-            return require_affine(left)
+            return left
         right = self.form_of(unit.arguments[1])
         for constant, other in ((left, right), (right, left)):
             if constant == self.zero:
@@ -151,7 +164,8 @@ class Subdomain:
                 return tuple([constant[-1] * entry for entry in other])
         return NONLINEAR
 
-    def _narrow(self, index: int, with_ranges: bool) -> None:
+    def _tighten_span(self, index: int, with_ranges: bool) -> None:
+        """Shrink a unit's span by two linear programs. Without `with_ranges`, each ends once it can shrink nothing."""
         first, last = self.spans[index]
         knots = self.circuit.units[index].function.lists.knots
         argument = self.arguments[index]
@@ -165,6 +179,7 @@ class Subdomain:
         self.spans[index] = first, last
 
     def _form(self, index: int) -> Form:
+        """The value of a stable unit."""
         unit = self.circuit.units[index]
         argument = self.arguments[index]
         piece = self.spans[index][0]
@@ -181,20 +196,20 @@ class Subdomain:
 
 
 def enumerate_cells(stack: list[Subdomain], limit: int | None = None) -> Iterator[Subdomain]:
-    """The cells of the nodes, depth first. After `limit` nodes it stops, with the rest on the stack."""
+    """The cells of the subdomains, depth first. After `limit` subdomains it pauses, with the rest on the stack."""
     for _ in count() if limit is None else range(limit):
         if not stack:
             return
-        node = stack.pop()
-        node.propagate()
-        if node.pending:
-            stack += reversed(list(node.halves(node.pending[0])))
+        subdomain = stack.pop()
+        subdomain.propagate()
+        if subdomain.pending:
+            stack += reversed(list(subdomain.split(subdomain.pending[0])))
         else:
-            yield node
+            yield subdomain
 
 
 class Rebuilder:
-    """Makes the node for given spans and cuts, sharing as much as it can with the one it made last."""
+    """Makes the subdomain for given spans and cuts, sharing as much as it can with the one it made last."""
 
     def __init__(self, circuit: CircuitOnBox) -> None:
         self.last = Subdomain(circuit)
@@ -202,51 +217,51 @@ class Rebuilder:
         self.weights: dict[int, dict[int, mpq]] = {}
 
     def forms_only(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Subdomain:
-        """The node without its polytope."""
+        """The subdomain without its polytope."""
         last = self.last
-        node = Subdomain(self.last.circuit)
-        node.spans = list(spans)
-        node.cuts = tuple(cuts)
-        node.pending = []
+        subdomain = Subdomain(self.last.circuit)
+        subdomain.spans = list(spans)
+        subdomain.cuts = tuple(cuts)
+        subdomain.pending = []
         waiting: set[int] = set()
         changes: dict[int, Form] = {}
-        for index, unit in checked(enumerate(node.circuit.units), 32):
+        for index, unit in checked(enumerate(subdomain.circuit.units), 32):
             if not waiting or waiting.isdisjoint(unit.sources):
-                argument = node.arguments[index] = self._argument(node, index, changes)
+                argument = subdomain.arguments[index] = self._argument(subdomain, index, changes)
                 if spans[index][0] == spans[index][1]:
                     old = last.forms.get(index)
                     is_same = argument is last.arguments.get(index) and spans[index] == last.spans[index]
-                    form = node.forms[index] = old if is_same and old is not None else node._form(index)
+                    form = subdomain.forms[index] = old if is_same and old is not None else subdomain._form(index)
                     if old is not None and form != old:
-                        changes[node.size + index] = tuple(map(sub, form, old))
+                        changes[subdomain.size + index] = tuple(map(sub, form, old))
                     continue
-            waiting.add(node.size + index)
-            node.pending.append(index)
-        self.last = node._copy()
-        return node
+            waiting.add(subdomain.size + index)
+            subdomain.pending.append(index)
+        self.last = subdomain._copy()
+        return subdomain
 
-    def _argument(self, node: Subdomain, index: int, changes: dict[int, Form]) -> Form:
+    def _argument(self, subdomain: Subdomain, index: int, changes: dict[int, Form]) -> Form:
         """Between neighbouring cells few sources change, and only their changes need to be added."""
-        unit = node.circuit.units[index]
+        unit = subdomain.circuit.units[index]
         old = self.last.arguments.get(index)
         if old is None:
-            return node._argument(unit)
+            return subdomain._argument(unit)
         if not (changed := changes.keys() & unit.sources if changes else ()):
             return old
-        if not node.circuit.is_cpwl:
-            return node._argument(unit)
+        if not subdomain.circuit.is_cpwl:
+            return subdomain._argument(unit)
         if index not in self.weights:
             self.weights[index] = dict(zip(unit.arguments[0].nodes, unit.arguments[0].weights, strict=True))
         return _plus(old, [self.weights[index][source] for source in changed], [changes[source] for source in changed])
 
     def subdomain(self, spans: Sequence[Span], cuts: Sequence[Cut]) -> Subdomain | None:
-        """The node, or None if the cuts leave no interior."""
-        node = self.forms_only(spans, cuts)
-        for depth, form in enumerate(map(node.cut_form, cuts), 1):
+        """The subdomain, or None if the cuts leave no interior."""
+        subdomain = self.forms_only(spans, cuts)
+        for depth, form in enumerate(map(subdomain.cut_form, cuts), 1):
             if depth >= len(self.polytopes) or self.polytopes[depth].cuts[-1] != form:
                 del self.polytopes[depth:]
                 if not (polytope := self.polytopes[-1].cut(form)):
                     return None
                 self.polytopes.append(polytope)
-        node.polytope = self.polytopes[len(cuts)]
-        return node
+        subdomain.polytope = self.polytopes[len(cuts)]
+        return subdomain

@@ -1,4 +1,4 @@
-"""Branch and bound on one subtree, in exact arithmetic."""
+"""Depth-first branch and bound on one subtree, in exact arithmetic. The compiled searches are subclasses."""
 
 from collections.abc import Sequence
 from math import inf
@@ -16,7 +16,8 @@ from exactcomp.engines.cells.subdomain import Cut, Rebuilder, Span, Subdomain
 class Subproblem(NamedTuple):
     """A subtree that is still to be searched, in a form that is small and can be sent to another process.
 
-    `doubts` counts the splits on its path that the `Maximizer` could not judge; its cuts may be on any unit.
+    `spans` and `cuts` are those of its `Subdomain`. `doubts` counts the splits on its path that the compiled maximizer
+    made because floats could not decide; if there are any, the cuts may be on units whose arguments are not affine.
     """
 
     bound: mpq | float
@@ -26,9 +27,9 @@ class Subproblem(NamedTuple):
     doubts: int = 0
 
     @staticmethod
-    def of(node: Subdomain, goal: Goal, bound: mpq | float = inf) -> "Subproblem":
-        spans = np.array(node.spans, np.int32)
-        cuts = np.array(node.cuts, np.int32)
+    def of(subdomain: Subdomain, goal: Goal, bound: mpq | float = inf) -> "Subproblem":
+        spans = np.array(subdomain.spans, np.int32)
+        cuts = np.array(subdomain.cuts, np.int32)
         return Subproblem(bound, goal, spans.reshape(-1, 2), cuts.reshape(-1, 3))
 
     @property
@@ -36,16 +37,16 @@ class Subproblem(NamedTuple):
         return list(map(tuple, self.spans.tolist())), list(map(Cut._make, self.cuts.tolist()))
 
     def half(self, unit: int, knot: int, side: int) -> "Subproblem":
-        """The region with one more cut."""
+        """The subproblem with one more cut."""
         spans = self.spans.copy()
         spans[unit, int(side < 0)] = knot + (side > 0)
         return self._replace(spans=spans, cuts=np.concatenate([self.cuts, [(unit, knot, side)]], dtype=np.int32))
 
 
 class SubtreeSearch:
-    """Searches regions depth first. It keeps the `best` so far, and counts its `nodes` and its work in `seconds`.
+    """Searches subproblems depth first. It keeps the incumbent `best`, and counts the `nodes` of its search tree.
 
-    Those seconds are estimated from the operations, not read from a clock, so that a search can be repeated.
+    It also counts its work in `seconds`, which are estimated from the operations so that a search can be repeated.
     """
 
     def __init__(self, circuit: CircuitOnBox) -> None:
@@ -56,6 +57,7 @@ class SubtreeSearch:
         self.seconds = 0.0
 
     def offer(self, found: Found | None) -> None:
+        """Keep what was found if it improves on the incumbent."""
         if found is not None and (self.best is None or found[:2] > self.best[:2]):
             self.best = found
 
@@ -67,32 +69,35 @@ class SubtreeSearch:
         if self.best is None and self.circuit.is_large:
             self.offer(at_some_point(self.circuit, goals[0]))
 
-    def search(self, region: Subproblem, until: float) -> list[Subproblem]:
-        """Search until `seconds` reaches the given number, and return what is left of the region."""
-        spans, cuts = region.path
-        goal = region.goal
-        root = Subdomain(self.circuit, cuts) if region.doubts else self.rebuilder.subdomain(spans, cuts)
-        stack = [(region.bound, root)] if root else []
+    def search(self, subproblem: Subproblem, until: float) -> list[Subproblem]:
+        """Search until `seconds` reaches the given number, and return what is left of the subproblem."""
+        spans, cuts = subproblem.path
+        goal = subproblem.goal
+        root = Subdomain(self.circuit, cuts) if subproblem.doubts else self.rebuilder.subdomain(spans, cuts)
+        stack = [(subproblem.bound, root)] if root else []
         while stack:
-            bound, node = stack.pop()
-            if not self.can_prune(bound) and node.propagate(with_ranges=goal.kind == VALUE):
+            bound, subdomain = stack.pop()
+            if not self.can_prune(bound) and subdomain.propagate(with_ranges=goal.kind == VALUE):
                 self.nodes += 1
                 self.seconds += exact_node_seconds(self.circuit)
-                descending = self.best is None and node.cuts and node.pending
-                if split := (bound, node.pending[0]) if descending else self.bound(node, goal):
-                    stack += ((min(bound, split[0]), half) for half in node.halves(split[1]))
+                # Without an incumbent nothing can be pruned, so below the root no bound is worked out.
+                is_diving = self.best is None and subdomain.cuts and subdomain.pending
+                if branching := (bound, subdomain.pending[0]) if is_diving else self.bound(subdomain, goal):
+                    own_bound, unit = branching
+                    stack += ((min(bound, own_bound), half) for half in subdomain.split(unit))
             if self.seconds >= until and self.best is not None:
                 break
-        return [Subproblem.of(node, goal, bound)._replace(doubts=region.doubts) for bound, node in stack]
+        return [Subproblem.of(subdomain, goal, bound)._replace(doubts=subproblem.doubts) for bound, subdomain in stack]
 
-    def bound(self, node: Subdomain, goal: Goal) -> tuple[mpq, int] | None:
-        """The bound of a node and the unit to split, or None if nothing more is to be had from it."""
-        if not node.pending:
-            self.offer(on_cell(node, goal, self.best and self.best.upper))
+    def bound(self, subdomain: Subdomain, goal: Goal) -> tuple[mpq, int] | None:
+        """A bound and the unit to split. None if the subdomain is pruned, or is a cell, whose optimum is offered."""
+        if not subdomain.pending:
+            self.offer(on_cell(subdomain, goal, self.best and self.best.upper))
             return None
-        bound, unit = (value_bound if goal.kind == VALUE else slope_bound)(node, goal)
+        bound, unit = (value_bound if goal.kind == VALUE else slope_bound)(subdomain, goal)
         return None if self.can_prune(bound) else (bound, unit)
 
 
 def exact_node_seconds(circuit: CircuitOnBox) -> float:
+    """The estimated cost of one subdomain in rationals: a fixed part, linear programs, and forming the arguments."""
     return 1e-4 + 2e-5 * len(circuit.units) + 2e-7 * circuit.weight_count * (circuit.input_size + 4)

@@ -32,7 +32,9 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
         return base
     start = 0
     for part in parts:
-        own = range(start, start := start + len(part.outputs))
+        own = range(start, start + len(part.outputs))
+        start = own.stop
+        # How each output changes from its value at the base point when only this part's inputs move.
         summands = [{m: c for m, c in output.items() if m and m[0] in own} for output in outputs]
         changes = [
             {(): -evaluated(summand, values)} | {tuple(v - own.start for v in m): c for m, c in summand.items()}
@@ -47,7 +49,8 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
 def _sample(circuit: CircuitOnBox) -> tuple[Point, list[mpq]]:
     """A point inside a cell, and the outputs there. A first cell gives a simpler point, but may take long to reach."""
     if circuit.is_large and not circuit.has_products:
-        values, _ = evaluate(circuit, point := off_kinks(circuit, next(scattered_points(circuit.box))))
+        point = off_kinks(circuit, next(scattered_points(circuit.box)))
+        values, _ = evaluate(circuit, point)
         return point, [row.at(values) for row in circuit.outputs]
     cell = next(enumerate_cells([Subdomain(circuit)]))
     point = cell.polytope.inner_point()
@@ -60,19 +63,19 @@ def _nonzero_in(circuit: CircuitOnBox, polynomials: Sequence[Polynomial], budget
         from exactcomp.engines.cells import one_input
 
         return one_input.nonzero_point(circuit, polynomials, budget)
-    for node in cells_of(circuit, budget):
-        forms = list(map(from_form, node.outputs))
+    for cell in cells_of(circuit, budget):
+        forms = list(map(from_form, cell.outputs))
         for polynomial in polynomials:
             if on_cell := combination((c, product(m, forms)) for m, c in polynomial.items()):
-                return _off_zeros(on_cell, node)
+                return _off_zeros(on_cell, cell)
     return None
 
 
 def _off_zeros(polynomial: Polynomial, cell: Subdomain) -> Point:
     """A point inside the cell at which a polynomial that is not 0 does not vanish."""
-    node = Rebuilder(cell.circuit).subdomain(cell.spans, cell.cuts)
-    assert node is not None
-    centre = node.polytope.inner_point()
-    targets = enumerate(scattered_points(node.circuit.box), 1)
+    rebuilt = Rebuilder(cell.circuit).subdomain(cell.spans, cell.cuts)
+    assert rebuilt is not None
+    centre = rebuilt.polytope.inner_point()
+    targets = enumerate(scattered_points(rebuilt.circuit.box), 1)
     points = chain([centre], (between(centre, target, mpq(1, 2**digits)) for digits, target in targets))
-    return next(point for point in points if node.polytope.holds(point) and evaluated(polynomial, point))
+    return next(point for point in points if rebuilt.polytope.has_inside(point) and evaluated(polynomial, point))

@@ -1,4 +1,4 @@
-"""The vertices of a polytope, and the exact integrals of monomials over it."""
+"""The vertex representation of a polytope, and the exact integrals of monomials over it."""
 
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -12,6 +12,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.cells.polynomials import Monomial
 from exactcomp.engines.cells.polytope import Form, value_at
 
+# The box alone has 2 to this power vertices.
 MAX_INPUTS = 12
 
 
@@ -53,6 +54,7 @@ class VertexPolytope:
         outside = [vertex for vertex in valued if vertex[0] < 0]
         for above, inner, inner_mask in checked((vertex for vertex in valued if vertex[0] > 0), 8):
             for below, outer, outer_mask in outside:
+                # Two vertices span an edge exactly if no third lies on all the hyperplanes that they share.
                 shared = inner_mask & outer_mask
                 if shared.bit_count() >= self.size - 1 and sum(m & shared == shared for _, m in self.vertices) == 2:
                     share = above / (above - below)
@@ -61,23 +63,24 @@ class VertexPolytope:
 
     def moments(self, monomials: Iterable[Monomial]) -> dict[Monomial, mpq]:
         """The integrals of the monomials and of all their divisors."""
-        lowered: dict[Monomial, list[tuple[int, int, Monomial]]] = {}
+        # The partial derivatives of each monomial: the variable, its power, and the monomial that is left.
+        derivatives: dict[Monomial, list[tuple[int, int, Monomial]]] = {}
         stack = [(), *monomials]
         while stack:
             checkpoint()
-            if (monomial := stack.pop()) not in lowered:
+            if (monomial := stack.pop()) not in derivatives:
                 places = {variable: place for place, variable in enumerate(monomial)}
-                lowered[monomial] = [
+                derivatives[monomial] = [
                     (v, monomial.count(v), monomial[:p] + monomial[p + 1 :]) for v, p in places.items()
                 ]
-                stack += (divisor for _, _, divisor in lowered[monomial])
-        order = {monomial: place for place, monomial in enumerate(sorted(lowered, key=len))}
-        recipes = [(len(m), [(v, power, order[divisor]) for v, power, divisor in lowered[m]]) for m in order]
+                stack += (divisor for _, _, divisor in derivatives[monomial])
+        order = {monomial: place for place, monomial in enumerate(sorted(derivatives, key=len))}
+        by_degree = [(len(m), [(v, power, order[divisor]) for v, power, divisor in derivatives[m]]) for m in order]
         walls = [
             (sum(1 << place for place, (_, mask) in enumerate(self.vertices) if mask >> index & 1), form)
             for index, form in enumerate(self.forms)
         ]
-        faces = _Faces([point for point, _ in self.vertices], recipes)
+        faces = _Faces([point for point, _ in self.vertices], by_degree)
         return dict(zip(order, faces.moments((1 << len(self.vertices)) - 1, self.size, walls), strict=True))
 
 
@@ -85,13 +88,15 @@ class _Faces:
     """Integrals over faces by the divergence theorem (Lasserre's recursion), each face once.
 
     A face is a bit mask of vertices. On one of dimension k that holds the point v, a monomial m of degree q has
-    (k + q) ∫m = Σ height(facet) ∫_facet m + Σ v_i ∫ ∂m/∂x_i. A face is measured by its shadow on the coordinates
+    (k + q) ∫m = Σ height(facet) ∫_facet m + Σ v_i ∫ ∂m/∂x_i. A face is measured by its projection on the coordinates
     that are left when each of its equations eliminates its first variable, which keeps every height rational.
+
+    `monomials` has each one's degree and partial derivatives, which refer to earlier monomials by their places.
     """
 
-    def __init__(self, points: Sequence[Point], recipes: Sequence[tuple[int, list[tuple[int, int, int]]]]) -> None:
+    def __init__(self, points: Sequence[Point], monomials: Sequence[tuple[int, list[tuple[int, int, int]]]]) -> None:
         self.points = points
-        self.recipes = recipes
+        self.monomials = monomials
         self.known: dict[int, list[mpq]] = {}
 
     def moments(self, face: int, dimension: int, walls: Sequence[tuple[int, Form]]) -> list[mpq]:
@@ -100,7 +105,7 @@ class _Faces:
             checkpoint()
         apex_bit = face & -face
         apex = self.points[apex_bit.bit_length() - 1]
-        totals = [ZERO if dimension else ONE] + [ZERO] * (len(self.recipes) - 1)
+        totals = [ZERO if dimension else ONE] + [ZERO] * (len(self.monomials) - 1)
         facets = {mask & face: form for mask, form in walls if mask & face not in (0, face)}
         for facet, form in facets.items():
             if facet & apex_bit or any(facet & other == facet != other for other in facets):
@@ -115,7 +120,7 @@ class _Faces:
                 self.known[facet] = self.moments(facet, dimension - 1, inner)
             height = value_at(form, apex) / abs(form[first])
             totals = [total + height * moment for total, moment in zip(totals, self.known[facet], strict=True)]
-        for place, (degree, derivatives) in enumerate(self.recipes):
+        for place, (degree, derivatives) in enumerate(self.monomials):
             total = totals[place]
             for variable, power, divisor in derivatives:
                 total += power * apex[variable] * totals[divisor]
@@ -124,13 +129,14 @@ class _Faces:
 
 
 def _eliminated(wall: Form, equation: Form, variable: int) -> Form:
+    """The wall on the hyperplane of an equation, without the given variable."""
     if not (ratio := wall[variable] / equation[variable]):
         return wall
     return tuple([a - ratio * b for a, b in zip(wall, equation, strict=True)])
 
 
 class VertexCache:
-    """Makes solids from their cuts, sharing the first cuts with the one it made last."""
+    """Makes vertex representations from their cuts, sharing the first cuts with the one it made last."""
 
     def __init__(self, box: Box) -> None:
         self.polytopes = [VertexPolytope.of(box)]

@@ -17,8 +17,9 @@ import exactcomp as ec
 from benchmarks.dense_networks import random_network
 from exactcomp.core.box import as_box
 from exactcomp.core.budget import Budget
-from exactcomp.engines.cells import choice, search
-from exactcomp.engines.cells.circuit import circuit_of
+from exactcomp.engines import cells
+from exactcomp.engines.cells import choice, search, strata
+from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of, try_circuit_of
 from exactcomp.engines.cells.compiled import arrays, local_search
 from exactcomp.engines.cells.goals import Found, Goal
 from tests.engines.cells import oracle
@@ -135,7 +136,7 @@ def test_a_dead_unit_with_weights_near_underflow_still_counts():
     alive = ec.network([(first, bias), *rest])
     first[0], bias[0] = first[0] * 2.0**-900, bias[0] * 2.0**-900
     F = ec.network([(first, bias), *rest])
-    assert choice.compiled_walk(circuit_of(F.program, as_box(CUBE, 3))) is not None
+    assert choice.compiled_enumerator(circuit_of(F.program, as_box(CUBE, 3))) is not None
     exact, compiled = by_both_walks(lambda: (ec.lipschitz(F, CUBE), ec.count_cells(F, CUBE)))
     assert exact == compiled
     assert exact[0] != ec.lipschitz(alive, CUBE)
@@ -163,15 +164,16 @@ def test_cells_that_floats_cannot_tell_apart(seed):
     rows = [nudged(Fraction(a, 3), Fraction(b, 7)) for a, b in [(1, 0), (0, 1), (1, 1), (1, -1), (1, 1), (2, 1)]]
     biases = nudged(*(-row[0] / 11 - row[1] / 13 for row in rows))
     network = oracle.Network([(rows, biases), ([nudged(0, 0, 1, 0, -1, 0), nudged(0, 0, 1, 0, 0, 0)], [0, 0])])
-    F, cells = network.composition(), oracle.cells(network, [CUBE] * 2)
-    expected = len(cells), max(oracle.norm(forms, "inf") for _, forms in cells)
+    F = network.composition()
+    polygons = oracle.cells(network, [CUBE] * 2)
+    expected = len(polygons), max(oracle.norm(forms, "inf") for _, forms in polygons)
     assert by_both_walks(lambda: (ec.count_cells(F, CUBE), ec.lipschitz(F, CUBE).value)) == [expected] * 2
 
 
 def test_splitting_the_highest_regions_tightens_sooner_and_changes_no_answer(monkeypatch):
     F, expected = ec.network(random_network([10, 30, 30, 1], seed=1)), ec.lipschitz(MEDIUM, CUBE)
     plain = ec.lipschitz(F, CUBE, max_pieces=10_000)
-    monkeypatch.setattr(search, "SHARPENING_FROM", 0)
+    monkeypatch.setattr(search, "BEST_FIRST_FROM", 0)
     assert plain.lower < ec.lipschitz(F, CUBE, max_pieces=10_000).upper < plain.upper
     assert ec.lipschitz(MEDIUM, CUBE) == ec.lipschitz(MEDIUM, CUBE, jobs=2) == expected
 
@@ -187,3 +189,29 @@ def test_no_bound_hides_the_steepest_cell_from_a_search_that_nearly_has_it(norm,
         steepest = search.search(circuit, goals, Budget())
         nearly = steepest.lower * mpq(999_999, 10**6)
         assert search.search(circuit, goals, Budget(), Found(nearly, nearly, steepest.point)).lower == steepest.lower
+
+
+def test_loaded_compiled_code_does_not_change_the_method(monkeypatch):
+    ec.lipschitz(MEDIUM, CUBE)
+    monkeypatch.delattr(choice, "compiled_search")
+    F = ec.network(random_network([3, 7, 7, 1], seed=1))
+    assert ec.lipschitz(F, CUBE).value > 0
+
+
+@pytest.mark.parametrize("formula", ["x*y", "Abs(x*y - 1/2)", "Abs(x - y) + Max(x + y - 1, 0)*y"])
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("executor", [None, Pickling()])
+def test_a_product_that_is_not_affine_gives_none(formula, is_large, executor, monkeypatch):
+    monkeypatch.setattr(CircuitOnBox, "is_large", is_large)
+    program = ec.factor(formula).program
+    box = as_box(CUBE, 2)
+    assert cells.maximum(program, box, Budget(executor=executor)) is None
+    assert cells.lipschitz(program, box, "inf", Budget(executor=executor)) is None
+    assert strata.value_range(circuit_of(program, box), Budget()) is None
+
+
+def test_strata_give_none_past_the_budget():
+    circuit = circuit_of(ec.factor("floor(3*x + y)").program, as_box(CUBE, 2))
+    assert strata.value_range(circuit, Budget()) == (-4, 4)
+    assert strata.value_range(circuit, Budget(max_pieces=3)) is None
+    assert try_circuit_of(ec.factor("floor(10**7*x + y)").program, as_box(CUBE, 2)) is None
