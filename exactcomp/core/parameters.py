@@ -16,7 +16,7 @@ _INFINITIES = {
 
 
 class Parameter(sympy.Symbol):  # type: ignore[misc]
-    """A real symbol with low < symbol < high. The ends are SymPy rationals or infinite, and are part of its identity."""
+    """A real symbol with low < symbol < high. The ends are rational or infinite, and are part of its identity."""
 
     __slots__ = ("high", "low")
     low: sympy.Expr
@@ -95,6 +95,6 @@ def parameters_in(*expressions: sympy.Basic) -> tuple[Parameter, ...]:
     for part in postorder(expressions):
         if isinstance(part, Parameter) and (other := found.setdefault(part.name, part)) != part:
             raise InputError(
-                f"two parameters have one name, {other.range_text} and {part.range_text}; rename one, or use one of them"
+                f"two parameters have one name, {other.range_text} and {part.range_text}; rename one"
             )
     return tuple(found[name] for name in sorted(found))
