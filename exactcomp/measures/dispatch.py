@@ -9,7 +9,6 @@ is asked. An error ends the call. For `nonzero_point`, None from every row means
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -103,10 +102,9 @@ def ask(question: str, program: Program, box: Box, *arguments: Any) -> tuple[Any
     route = None
     for route in engines_for(question, program):
         method = getattr(route.engine, question)
-        with suppress(*[NotExactError] * (route.module == "cells" and question in EXTREMA)):
-            found = method(program, box, *arguments, answer) if route.delegates else method(program, box, *arguments)
-            if found is not None:
-                return found, route
+        found = method(program, box, *arguments, answer) if route.delegates else method(program, box, *arguments)
+        if found is not None:
+            return found, route
     return None, route
 
 
