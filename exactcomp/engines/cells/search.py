@@ -42,7 +42,7 @@ GUESSING_PERIOD = 1.0
 BEST_FIRST_SHARE = 0.15
 BEST_FIRST_FROM = 3.0
 SLICE_OVERHEAD = 1e-4
-# Past this size the queue stops growing: each subproblem is then searched to its end before the next.
+# Past this size the queue no longer grows: each subproblem is then searched to its end before the next.
 QUEUE_BYTES = 200_000_000
 
 
