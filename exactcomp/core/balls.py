@@ -7,7 +7,7 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cmp_to_key, reduce
+from functools import cmp_to_key, lru_cache, reduce
 from typing import Any, TypeAlias
 
 import flint
@@ -17,7 +17,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.long_numbers import LongRoot, bits_of, from_gmp
-from exactcomp.core.subexpressions import postorder, written_size
+from exactcomp.core.subexpressions import arguments_of, postorder, written_size
 
 Real: TypeAlias = "mpq | int | sympy.Expr"
 
@@ -70,6 +70,9 @@ def enclose(number: sympy.Expr) -> arb:
         if part.is_Rational or part.is_Float:
             exact = part if part.is_Rational else sympy.Rational(part)
             balls[part] = arb(exact.p) / arb(exact.q)
+        elif isinstance(part, sympy.CRootOf):
+            roots = real_roots(tuple(map(int, reversed(part.poly.all_coeffs()))), flint.ctx.prec)
+            balls[part] = roots[part.index] if part.index < len(roots) else arb.nan()
         elif part.func in _OPERATIONS:
             balls[part] = _OPERATIONS[part.func](*(balls[argument] for argument in part.args))
         else:
@@ -77,6 +80,21 @@ def enclose(number: sympy.Expr) -> arb:
                 f"cannot enclose {type(part).__name__} in a ball; expected a number made of elementary functions"
             )
     return balls[number]
+
+
+@lru_cache(maxsize=4096)
+def real_roots(coefficients: tuple[int, ...], bits: int) -> tuple[arb, ...]:
+    """Disjoint balls around the real roots of a polynomial, in order. Its constant comes first."""
+    with _precision_lock, flint.ctx.workprec(bits):
+        roots = [root.real for root, _ in flint.fmpz_poly(list(coefficients)).complex_roots() if root.imag.is_zero()]
+    return tuple(sorted(roots, key=arb.mid))
+
+
+def ball_at_root(polynomial: flint.fmpq_poly, coefficients: tuple[int, ...], index: int, bits: int) -> arb:
+    """A ball around the value of a polynomial at one of the `real_roots` of another."""
+    root = real_roots(coefficients, bits)[index]
+    with _precision_lock, flint.ctx.workprec(bits):
+        return arb(flint.arb_poly(polynomial.numer())(root) / polynomial.denom())
 
 
 def ball_ends(ball: arb) -> tuple[mpq, mpq]:
@@ -226,9 +244,11 @@ def _in_symbols(number: sympy.Expr) -> sympy.Expr:
     reals: defaultdict[object, sympy.Dummy] = defaultdict(lambda: sympy.Dummy(real=True))
     done: dict[sympy.Basic, sympy.Expr] = {}
     for part in postorder([number]):
-        inner = [done[argument] for argument in part.args]
+        inner = [done[argument] for argument in arguments_of(part)]
         if part.is_Number:
             done[part] = sympy.Rational(part)
+        elif isinstance(part, sympy.CRootOf) or part is sympy.GoldenRatio:
+            done[part] = part
         elif not inner:
             done[part] = sympy.exp(_UNIT) if part is sympy.E else symbols[part]
         elif part.is_Add or part.is_Mul:

@@ -18,6 +18,7 @@ from exactcomp.core.errors import NotExactError
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import decimal_text, full_text, short_text
 from exactcomp.core.numbers import Number, rational, real, to_sympy
+from exactcomp.core.parameters import has_symbols
 
 EQUALITY_HINT = (
     "bounds can never show an equality: state it with a tolerance t, as ec.at_most(computed, claimed + t) "
@@ -67,6 +68,8 @@ class Bounds:
     @property
     def is_exact(self) -> bool:
         """Whether the two bounds meet."""
+        if self.lower.free_symbols or self.upper.free_symbols:
+            return bool(self.lower == self.upper)
         return order(self.lower, self.upper) == 0
 
     @property
@@ -93,6 +96,10 @@ class Bounds:
 
     def _decide(self, relation: Callable[[int, int], bool], other: Any) -> bool:
         other = other if isinstance(other, Bounds) else Bounds(other, other)
+        if any(end.free_symbols for end in (self.lower, self.upper, other.lower, other.upper)):
+            if self.is_exact and other.is_exact and self.lower == other.lower:
+                return relation(0, 0)
+            raise NotExactError(f"cannot compare {self} with {other} for all values of the symbols; use .value")
         answers = {relation(compare(a, b), 0) for a in (self.lower, self.upper) for b in (other.lower, other.upper)}
         if len(answers) > 1:
             raise NotExactError(f"cannot compare {self} with {other}: only the bounds are known")
@@ -111,9 +118,11 @@ class Bounds:
         return self._decide(operator.ge, other)
 
     def __eq__(self, other: object) -> bool:
-        is_number = isinstance(other, numbers.Real) or (isinstance(other, sympy.Expr) and other.is_number)
+        is_number = isinstance(other, numbers.Real | sympy.Expr)
         if not is_number and not isinstance(other, Bounds):
             return NotImplemented
+        if self.lower.free_symbols or has_symbols(other.lower if isinstance(other, Bounds) else other):
+            return self._decide(operator.eq, other)
         if only_certain_equality.get():
             self._require_certain_equality(other if isinstance(other, Bounds) else Bounds(other, other))
         if isinstance(other, Bounds):
@@ -182,6 +191,8 @@ def ball_bounds(value: arb) -> Bounds:
 def _end(number: Number) -> sympy.Expr:
     if isinstance(number, float) and math.isinf(number):
         return sympy.oo if number > 0 else -sympy.oo
+    if has_symbols(number):
+        return number
     is_symbolic = isinstance(number, sympy.Expr) and not number.is_Float and number.is_number
     return in_printable_form(number if is_symbolic else to_sympy(rational(number, "a bound")))
 

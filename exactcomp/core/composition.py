@@ -1,6 +1,6 @@
 """`Composition`, the one object that users hold, and the ways of combining compositions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -12,9 +12,9 @@ from gmpy2 import mpq
 from numpy.typing import ArrayLike
 
 from exactcomp.core.arithmetic import absolute_value, addition, is_linear, is_zero, multiplication, rescaling, selection
-from exactcomp.core.balls import approximation, sign
+from exactcomp.core.balls import approximation
 from exactcomp.core.box import Box, BoxLike
-from exactcomp.core.constants import absolute, over, times
+from exactcomp.core.constants import times
 from exactcomp.core.dag import Dag, DagNode, joined_by
 from exactcomp.core.display import renderer
 from exactcomp.core.errors import InputError, LimitError, quote
@@ -24,7 +24,16 @@ from exactcomp.core.formulas.sympy_nodes import exported
 from exactcomp.core.layering import chain_of, identity
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, Number, real, scaled, to_sympy
+from exactcomp.core.parameters import Parameter, checked_values, coefficient, has_symbols, known_sign, parameters_in
 from exactcomp.core.program import Program
+from exactcomp.core.scale_arithmetic import (
+    operand,
+    scale_product,
+    scale_ratio,
+    scale_sign,
+    scale_size,
+    split_multiplier,
+)
 from exactcomp.core.table import Floats
 
 if TYPE_CHECKING:
@@ -93,6 +102,49 @@ class Composition:
         return self.dag.program
 
     @property
+    def free_symbols(self) -> frozenset[sympy.Symbol]:
+        """The parameters, and the symbols for depths."""
+        return self.dag.free_symbols.union(self.scale.free_symbols)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The parameters, by name."""
+        return parameters_in(*self.free_symbols)
+
+    def subs(self, values: Mapping[Any, Number]) -> "Composition":
+        """The function at some values of its parameters or symbolic depths.
+
+        Parameters
+        ----------
+        values : dict
+            From symbols or their names to rational or real algebraic numbers, or to expressions in other symbols.
+            As in SymPy, a symbol that does not occur is ignored.
+
+        Returns
+        -------
+        Composition
+            An ordinary one, once every symbol has a rational value.
+
+        Raises
+        ------
+        InputError
+            If a value is outside the range of its parameter, or the function does not exist there.
+
+        Examples
+        --------
+        >>> import exactcomp as ec
+        >>> a = ec.parameter("a", 0, 2)
+        >>> ec.factor("Abs(x - a)", parameters={"a": a}).subs({a: "3/2"})(1)
+        1/2
+        """
+        if not isinstance(values, Mapping):
+            raise InputError(f"values is {quote(values)}; expected a dict such as {{a: '1/3'}}")
+        chosen = checked_values(values, self.free_symbols)
+        if not chosen:
+            return self
+        return replace(self, dag=self.dag.substituted(chosen), scale=sympy.S.One) * self.scale.xreplace(chosen)
+
+    @property
     def symbols(self) -> tuple[sympy.Symbol, ...]:
         """The variables of `to_sympy`: those of the innermost formula, or else x, or x1, x2, …"""
         first = self.dag.nodes[0].factor
@@ -129,6 +181,8 @@ class Composition:
         coordinates = list(map(_coordinate, point))
         if len(point) != self.input_size:
             raise InputError(f"the point has {len(point)} coordinate(s); expected {self.input_size}")
+        if self.free_symbols or any(map(has_symbols, coordinates)):
+            return self._formula_at(list(map(to_sympy, coordinates)))
         values = tuple(scaled(self.scale, value) for value in self.dag.exact(coordinates))
         if any(value is sympy.nan for value in values):
             raise InputError(f"the function has no real value at ({', '.join(map(short_text, coordinates))})")
@@ -170,6 +224,8 @@ class Composition:
             raise InputError(f"points has shape {array.shape}; expected (n, {self.input_size})")
         if not np.isfinite(array).all():
             raise InputError("points holds NaN or an infinity; expected finite numbers")
+        if self.free_symbols:
+            self.with_scale_as_factor().dag.require_no_symbols()
         result = self.dag.evaluate_in_batches(array)
         return result if self.scale == 1 else result * float(approximation(self.scale))
 
@@ -231,13 +287,16 @@ class Composition:
         >>> (ec.factor("Abs(x)") @ ec.factor("t - 1")).to_sympy()
         Abs(t - 1)
         """
+        return self._formula_at(self.symbols)
+
+    def _formula_at(self, arguments: Sequence[sympy.Expr]) -> Any:
         try:
             if self.dag.expression_size > MAX_EXPRESSION_SIZE:
                 raise LimitError(
                     f"written as one expression this composition has more than {MAX_EXPRESSION_SIZE:,} terms; "
                     "look at F.layered()"
                 )
-            expressions = tuple(exported(self.dag.symbolic(self.symbols)))
+            expressions = tuple(exported(self.dag.symbolic(arguments)))
             if self.scale != 1:
                 expressions = tuple(times(self.scale, expression) for expression in expressions)
         except RecursionError:
@@ -314,10 +373,10 @@ class Composition:
     def _plus(self, other: "Composition | Number", weight: mpq) -> "Composition":
         size = self.output_size
         if not isinstance(other, Composition):
-            constant = times(to_sympy(weight), to_sympy(real(other, "the number added")))
-            if not constant:
+            constant = scale_product(to_sympy(weight), operand(other, "the number added"))
+            if constant == 0:
                 return self
-            if (unscaled := over(constant, self.scale)).is_Rational:
+            if (unscaled := scale_ratio(constant, self.scale)).is_Rational:
                 return self._then(rescaling(size, summand=unscaled))
             return self.with_scale_as_factor()._then(rescaling(size, summand=constant))
         if other.output_size != size:
@@ -333,10 +392,13 @@ class Composition:
                     f"the sides of a product have {sizes[0]} and {sizes[1]} outputs; expected the same, or 1"
                 )
             return _joined(multiplication(*sizes), [self, other], self.scale)._times(other.scale)
-        return self._times(to_sympy(real(other, "the multiplier")))
+        return self._times(operand(other, "the multiplier"))
 
     def _times(self, number: sympy.Expr) -> "Composition":
-        scale = times(self.scale, number) if sign(number) else sympy.S.Zero
+        number, rest = split_multiplier(number)
+        if rest != 1:
+            return self._then(rescaling(self.output_size, rest))._times(number)
+        scale = scale_product(self.scale, number) if scale_sign(number) else sympy.S.Zero
         if not scale.is_Rational:
             return replace(self, scale=scale)
         plain = replace(self, scale=sympy.S.One)
@@ -349,21 +411,23 @@ class Composition:
         return self * -1
 
     def __abs__(self) -> "Composition":
-        return replace(self._then(absolute_value(self.output_size)), scale=absolute(self.scale))
+        return replace(self._then(absolute_value(self.output_size)), scale=scale_size(self.scale))
 
     def __pow__(self, exponent: object) -> "Composition":
         raise InputError("F ** n is ambiguous; write F * F for a pointwise power, or ec.compose(*[F] * n) to iterate")
 
     def __truediv__(self, divisor: Number) -> "Composition":
-        number = to_sympy(real(divisor, "the divisor"))
-        if sign(number) == 0:
+        number = operand(divisor, "the divisor")
+        if known_sign(number) == 0:
             raise InputError("the divisor is 0; expected a nonzero number")
-        return self._times(over(sympy.S.One, number))
+        return self._times(scale_ratio(sympy.S.One, number))
 
     def __repr__(self) -> str:
         scale = "" if self.scale == 1 else f", times {short_text(self.scale)}"
         inputs = f"({_listed(self.names)})" if self.names else self.input_size
-        return f"<Composition of {len(self.dag.nodes)} factor(s): {inputs} → {self.output_size}{scale}>"
+        ranges = ", ".join(sorted(symbol.range_text for symbol in self.free_symbols if isinstance(symbol, Parameter)))
+        details = f"{scale}, for {ranges}" if ranges else scale
+        return f"<Composition of {len(self.dag.nodes)} factor(s): {inputs} → {self.output_size}{details}>"
 
     def _repr_html_(self) -> str:
         return renderer().composition_html(self)
@@ -372,6 +436,8 @@ class Composition:
 def _coordinate(value: Number) -> mpq | sympy.Expr:
     if isinstance(value, Composition):
         raise InputError("a composition is called with numbers; for F after G, write F @ G or F @ ec.stack(G, H)")
+    if has_symbols(value) and all(isinstance(symbol, Parameter) for symbol in value.free_symbols):
+        return coefficient(value, "a coordinate of the point")
     if isinstance(value, sympy.Basic) and not value.is_number:
         raise InputError("a composition is called with numbers; for its formula, write F.to_sympy()")
     return real(value, "a coordinate of the point")
@@ -458,8 +524,8 @@ def stack(*functions: Composition) -> Composition:
 def _common_scale(functions: Sequence[Composition]) -> tuple[sympy.Expr, list[Composition]]:
     """One scale, and the functions divided by it."""
     scales = [None if is_zero(function.dag.nodes[-1].factor) else function.scale for function in functions]
-    scale = next(filter(None, scales), sympy.S.One)
-    ratios = [sympy.S.One if own is None else over(own, scale) for own in scales]
+    scale = next((own for own in scales if own is not None), sympy.S.One)
+    ratios = [sympy.S.One if own is None else scale_ratio(own, scale) for own in scales]
     if all(ratio.is_Rational for ratio in ratios):
         return scale, [replace(F, scale=sympy.S.One) * ratio for F, ratio in zip(functions, ratios, strict=True)]
     return sympy.S.One, [function.with_scale_as_factor() for function in functions]

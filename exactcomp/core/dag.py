@@ -1,7 +1,7 @@
 """The DAG of a composition, as a tuple of nodes in topological order."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -46,6 +46,14 @@ class Dag(Factor):
     def __post_init__(self) -> None:
         self._set_sizes(self.arity, self.nodes[-1].factor.output_size)
 
+    @property
+    def subfactors(self) -> Sequence[Factor]:
+        return list(dict.fromkeys(node.factor for node in self.nodes))
+
+    def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Dag":
+        changed = self.substituted_subfactors(values)
+        return Dag(self.arity, tuple(DagNode(changed[factor], sources) for factor, sources in self.nodes))
+
     @cached_property
     def last_readers(self) -> list[int]:
         """For the input (position 0) and each node (from 1), the position of the last node that reads it."""
@@ -76,7 +84,7 @@ class Dag(Factor):
         longer.__dict__["_positions"] = self.__dict__.pop("_positions", ({}, 0))
         return longer
 
-    def _run(self, inputs: T, apply: Callable[[Factor, T], T], join: Callable[[list[T]], T]) -> T:
+    def run(self, inputs: T, apply: Callable[[Factor, T], T], join: Callable[[list[T]], T]) -> T:
         """Run the nodes in order on values of any kind. A result is dropped after its last reader."""
         results = {0: inputs}
         last_readers = self.last_readers
@@ -89,16 +97,16 @@ class Dag(Factor):
         return results[len(self.nodes)]
 
     def emit(self, builder: Builder, inputs: Values) -> Values:
-        return self._run(inputs, lambda factor, values: factor.emit(builder, values), _joined)
+        return self.run(inputs, lambda factor, values: factor.emit(builder, values), _joined)
 
     def exact(self, point: Sequence[Any]) -> list[Any]:
-        return self._run(list(point), lambda factor, values: factor.exact(values), _joined)
+        return self.run(list(point), lambda factor, values: factor.exact(values), _joined)
 
     def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
-        return self._run(list(arguments), lambda factor, values: factor.symbolic(values), _joined)
+        return self.run(list(arguments), lambda factor, values: factor.symbolic(values), _joined)
 
     def evaluate(self, inputs: Floats) -> Floats:
-        return self._run(inputs, lambda factor, values: factor.evaluate(values), np.concatenate)
+        return self.run(inputs, lambda factor, values: factor.evaluate(values), np.concatenate)
 
     def evaluate_in_batches(self, points: Floats) -> Floats:
         """As `evaluate`, but with one row for each point, and in bounded memory."""
@@ -111,7 +119,7 @@ class Dag(Factor):
 
     @cached_property
     def expression_size(self) -> int:
-        return self._run(1, lambda factor, size: min(size * factor.expression_size, sys.maxsize), max)
+        return self.run(1, lambda factor, size: min(size * factor.expression_size, sys.maxsize), max)
 
     @cached_property
     def width(self) -> int:

@@ -1,7 +1,7 @@
 """Factors: the vector-valued nodes of a composition. They are immutable, and compared by identity."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ import sympy
 
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.caching import Caching
+from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import count_occurrences, run_exact, run_floats, run_symbolic
 from exactcomp.core.program import Affine, Builder, Lookup, Program, Smooth, Values
 from exactcomp.core.rational_array import Indices
@@ -53,6 +54,43 @@ class Factor(Caching, ABC):
 
     def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         return run_symbolic(self.program, arguments)
+
+    @property
+    def subfactors(self) -> "Sequence[Factor]":
+        """The distinct factors of which this one is made."""
+        return ()
+
+    @cached_property
+    def is_symbolic(self) -> bool:
+        """Whether it holds what no `program` can, such as a parameter. `measures/symbolic.py` then takes it."""
+        return any(part.is_symbolic for part in self.subfactors)
+
+    @cached_property
+    def free_symbols(self) -> frozenset[sympy.Symbol]:
+        """Its parameters, and its symbols for depths."""
+        return frozenset().union(*(part.free_symbols for part in self.subfactors))
+
+    @cached_property
+    def algebraic_numbers(self) -> frozenset[sympy.Expr]:
+        """The roots from which its irrational algebraic constants are made."""
+        return frozenset().union(*(part.algebraic_numbers for part in self.subfactors))
+
+    def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Factor":
+        """The factor with values in place of some of its `free_symbols`."""
+        return self
+
+    def substituted_subfactors(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "dict[Factor, Factor]":
+        """What each subfactor becomes. One without these symbols stays the same object, and so stays shared."""
+        return {
+            part: part if part.free_symbols.isdisjoint(values) else part.substituted(values) for part in self.subfactors
+        }
+
+    def require_no_symbols(self) -> None:
+        if self.free_symbols:
+            name = min(symbol.name for symbol in self.free_symbols)
+            raise InputError(
+                f"the function depends on {name}, but this needs a value for it; choose one with F.subs({{{name}: …}})"
+            )
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.input_size} → {self.output_size}>"
@@ -128,6 +166,14 @@ class Parallel(Factor):
 
     def __post_init__(self) -> None:
         self._set_sizes(self.arity, sum(factor.output_size * len(uses) for factor, uses in self.parts))
+
+    @property
+    def subfactors(self) -> Sequence[Factor]:
+        return list(dict.fromkeys(factor for factor, _ in self.parts))
+
+    def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> Factor:
+        changed = self.substituted_subfactors(values)
+        return Parallel(self.arity, tuple((changed[factor], uses) for factor, uses in self.parts))
 
     def _uses(self, inputs: Sequence[Any]) -> list[tuple[Factor, list[Any]]]:
         return [(factor, [inputs[i] for i in use]) for factor, uses in self.parts for use in uses.tolist()]

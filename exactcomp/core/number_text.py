@@ -33,7 +33,7 @@ def short_text(value: mpq | int | sympy.Expr, width: int = 30) -> str:
     """A number for a table: in full if it fits the width, else its ends and its decimal."""
     number = to_sympy(value)
     text = full_text(number)
-    if len(text) <= width:
+    if len(text) <= width or number.free_symbols:
         return text
     decimal = f"≈ {approximation(number, 7)!s}"
     if not number.is_Rational:

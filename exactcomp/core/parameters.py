@@ -1,14 +1,18 @@
 """Parameters: SymPy symbols that stand for every real number of an open interval."""
 
 import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import sympy
 
+from exactcomp.core.balls import sign
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.numbers import Number, rational, to_sympy
+from exactcomp.core.numbers import Number, rational, real, to_sympy
 from exactcomp.core.subexpressions import postorder
 
+# The greatest degree of a number field. Its arithmetic takes time about cubic in the degree.
+MAX_ALGEBRAIC_DEGREE = 128
 _INFINITIES = {
     **dict.fromkeys([math.inf, sympy.oo, "inf", "+inf", "oo", "∞"], sympy.oo),
     **dict.fromkeys([-math.inf, -sympy.oo, "-inf", "-oo", "-∞", "−∞"], -sympy.oo),
@@ -72,8 +76,8 @@ def parameter(name: str, low: Number = -sympy.oo, high: Number = sympy.oo) -> Pa
     --------
     >>> import exactcomp as ec
     >>> a = ec.parameter("a", 0, 1)
-    >>> a.low, a.high, a.is_positive
-    (0, 1, True)
+    >>> ec.interpolant([0, a, 1], [0, 1, 0]).subs({a: "1/3"})("2/3")
+    1/2
     """
     if not isinstance(name, str) or not name.isidentifier():
         raise InputError(f"name is {quote(name)}; expected a name such as 'a'")
@@ -94,7 +98,79 @@ def parameters_in(*expressions: sympy.Basic) -> tuple[Parameter, ...]:
     found: dict[str, Parameter] = {}
     for part in postorder(expressions):
         if isinstance(part, Parameter) and (other := found.setdefault(part.name, part)) != part:
-            raise InputError(
-                f"two parameters have one name, {other.range_text} and {part.range_text}; rename one"
-            )
+            raise InputError(f"two parameters have one name, {other.range_text} and {part.range_text}; rename one")
     return tuple(found[name] for name in sorted(found))
+
+
+def has_symbols(value: object) -> bool:
+    """Whether it is a SymPy expression that is no constant."""
+    return isinstance(value, sympy.Expr) and not value.is_Number and any(part.is_Symbol for part in postorder([value]))
+
+
+def coefficient(value: Number, name: str) -> sympy.Expr:
+    """A knot, a weight or an end of a box: a real algebraic number, or an expression in parameters."""
+    if has_symbols(value):
+        if not all(isinstance(symbol, Parameter) for symbol in value.free_symbols):
+            raise InputError(f"{name} is {quote(value)}; expected a number, or symbols that ec.parameter made")
+        return value
+    is_algebraic = isinstance(value, sympy.Expr) and value.is_algebraic
+    return to_sympy(real(value, name) if is_algebraic else rational(value, name))
+
+
+def is_beyond_rationals(value: object) -> bool:
+    """Whether it is a SymPy expression other than a plain number."""
+    return isinstance(value, sympy.Expr) and not value.is_Number
+
+
+def known_sign(expression: sympy.Expr) -> int | None:
+    """The sign that an expression has at all values of its symbols, or None if its form does not show one."""
+    if not has_symbols(expression):
+        return sign(expression)
+    in_positives = expression.xreplace({symbol: _from_positive(symbol) for symbol in parameters_in(expression)})
+    found = 1
+    for part in sympy.Mul.make_args(in_positives if in_positives == expression else sympy.factor(in_positives)):
+        if not has_symbols(part):
+            found *= sign(part)
+        elif _has_irrational_sum(part) or not (part.is_positive or part.is_negative):
+            return None
+        elif part.is_negative:
+            found = -found
+    return found
+
+
+def _from_positive(symbol: Parameter) -> sympy.Expr:
+    """An expression in a new symbol that has the parameter's range."""
+    t = sympy.Dummy(positive=True)
+    if symbol.low.is_finite and symbol.high.is_finite:
+        return (symbol.low + symbol.high * t) / (1 + t)
+    return symbol.low + t if symbol.low.is_finite else symbol.high - t if symbol.high.is_finite else symbol
+
+
+def _has_irrational_sum(expression: sympy.Expr) -> bool:
+    """SymPy would read the sign of such a sum from floats."""
+    sums = [part for part in postorder([expression]) if part.is_Add]
+    return any(is_beyond_rationals(part) and not has_symbols(part) for part in postorder(sums))
+
+
+def checked_values(values: Mapping[Any, Number], symbols: Iterable[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
+    """A user's values for those of the symbols that they name. That of a parameter must lie in its range."""
+    by_name = {str(key): value for key, value in values.items()}
+    checked = {}
+    for symbol in symbols:
+        if symbol.name in by_name:
+            given = by_name[symbol.name]
+            label = f"the value of {symbol.name}"
+            if isinstance(symbol, Parameter):
+                checked[symbol] = _within_range(coefficient(given, label), symbol)
+            else:
+                checked[symbol] = given if has_symbols(given) else to_sympy(rational(given, label))
+                if checked[symbol].is_integer is False or (symbol.is_positive and not checked[symbol].is_positive):
+                    raise InputError(f"{label} is {quote(given)}; expected a whole number that the symbol allows")
+    return checked
+
+
+def _within_range(value: sympy.Expr, symbol: Parameter) -> sympy.Expr:
+    for end, side in ((symbol.low, 1), (symbol.high, -1)):
+        if end.is_finite and known_sign(sympy.Add(value, -end, evaluate=False)) != side:
+            raise InputError(f"the value of {symbol.name} is {quote(value)}; expected {symbol.range_text}")
+    return value

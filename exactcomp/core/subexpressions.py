@@ -5,6 +5,11 @@ from collections.abc import Iterable, Sequence
 import sympy
 
 
+def arguments_of(expression: sympy.Basic) -> tuple[sympy.Basic, ...]:
+    """Its `args`. A `CRootOf` is a leaf, as the variable of its polynomial is bound."""
+    return () if type(expression) is sympy.CRootOf else expression.args
+
+
 def postorder(roots: Iterable[sympy.Basic]) -> list[sympy.Basic]:
     """Each distinct subexpression once, after its arguments."""
     order: dict[sympy.Basic, None] = {}
@@ -16,7 +21,7 @@ def postorder(roots: Iterable[sympy.Basic]) -> list[sympy.Basic]:
             order[expression] = None
         elif id(expression) not in seen:
             seen.add(id(expression))
-            stack += [(expression, True), *((argument, False) for argument in reversed(expression.args))]
+            stack += [(expression, True), *((argument, False) for argument in reversed(arguments_of(expression)))]
     return list(order)
 
 
@@ -24,5 +29,5 @@ def written_size(roots: Sequence[sympy.Basic]) -> int:
     """The number of nodes of the expressions written out, in which a shared part counts each time."""
     sizes: dict[sympy.Basic, int] = {}
     for part in postorder(roots):
-        sizes[part] = 1 + sum(sizes[argument] for argument in part.args)
+        sizes[part] = 1 + sum(sizes[argument] for argument in arguments_of(part))
     return sum(sizes[root] for root in roots)

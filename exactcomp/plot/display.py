@@ -36,6 +36,8 @@ def composition_html(F: Composition) -> str:
     heading = Markup("<strong>Composition</strong> of {}: {}").format(counted(len(F.dag.nodes), "factor"), sizes)
     if F.scale != 1:
         heading += ", times " + number_html(F.scale)
+    if F.parameters:
+        heading += ", for " + ", ".join(symbol.range_text for symbol in F.parameters)
     notes = [f"Note: {note}" for note in F.notes[:FIRST_ROWS]]
     if len(F.dag.nodes) == 1:
         return _stacked(STYLE + heading, factor_html(F.dag.nodes[0].factor), *notes)

@@ -16,6 +16,7 @@ from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.grid import Grid
 from exactcomp.core.long_numbers import bits_of
 from exactcomp.core.number_text import full_text, short_text
+from exactcomp.core.parametric_factors import ParametricLayer, ParametricTable
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.subexpressions import written_size
 from exactcomp.core.table import ABS, RELU, Table
@@ -67,6 +68,8 @@ def if_trusted(markup: Markup, fallback: str = "") -> Markup:
 
 def number_html(number: sympy.Expr, *, decimal: bool = False) -> Markup:
     """A number as text that can be copied. With `decimal`, one that is not whole is followed by its decimal."""
+    if number.free_symbols:
+        return escape(full_text(number))
     text = short_text(number, 40) if number.is_finite else sympy.pretty(number, use_unicode=True)
     is_enough = not decimal or number.is_Integer or not number.is_finite or "≈" in text
     return escape(text if is_enough else f"{text} ≈ {float(number):.7g}")
@@ -81,6 +84,10 @@ def numbers_html(numbers: Any, most: int = 6) -> Markup:
 
 def factor_html(factor: Factor) -> Markup:
     """The formula of a small factor, and a description of a large one."""
+    if isinstance(factor, ParametricTable) and len(factor.rows[0]) <= MAX_KNOTS:
+        return "piecewise linear through " + Markup(", ").join(map(numbers_html, zip(*factor.rows, strict=True)))
+    if isinstance(factor, ParametricLayer) and len(factor.entries) <= MAX_WEIGHTS + MAX_OUTPUTS:
+        factor = factor.formula
     if isinstance(factor, Formula):
         symbols = factor.symbols
         outputs = list(factor.expressions)
@@ -150,6 +157,10 @@ def _description(factor: Factor) -> str:
             return f"piecewise linear, with {counted(len(table.knots), 'knot')}" + " and jumps" * (
                 not table.is_continuous
             )
+        case ParametricLayer():
+            return f"x ↦ {'relu(Wx + b)' if factor.is_hidden else 'Wx + b'}, with symbols or roots among its numbers"
+        case ParametricTable():
+            return f"piecewise linear through {counted(len(factor.rows[0]), 'point')}, with symbols or roots among them"
         case Formula():
             return "formulas too long to show here; see to_sympy()"
         case Grid(values=values):

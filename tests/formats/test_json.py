@@ -87,7 +87,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         (lambda text: text[:500], "truncated"),
         (lambda text: "[" * 20_000, "nested|not JSON"),
         (lambda text: '{"a": 1}', "ec.save"),
-        (lambda text: text.replace('"version": 1', '"version": 3'), "version is 3"),
+        (lambda text: text.replace('"version": 1', '"version": 4'), "version is 4"),
         (lambda text: text.replace("0.25", "NaN"), "NaN"),
         (lambda text: text.replace("[0.0,1.0]", '{"float32":"AADAfwAAAAA="}'), "NaN"),
         (lambda text: text.replace("[0.0,1.0]", '{"float32":"AAA="}'), "base64"),

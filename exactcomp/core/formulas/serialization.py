@@ -6,11 +6,12 @@ from typing import Any
 import sympy
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.formulas.sympy_nodes import ARITIES, unevaluated
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import rational, to_sympy
+from exactcomp.core.parameters import MAX_ALGEBRAIC_DEGREE, Parameter, parameter
 from exactcomp.core.subexpressions import postorder
 
 Rows = list[list[Any]]
@@ -18,6 +19,7 @@ Rows = list[list[Any]]
 
 _HEADS = {head.__name__: head for head in ARITIES if head is not LongRoot}
 _ATOMS = {str(atom): atom for atom in (sympy.pi, sympy.E, sympy.oo, -sympy.oo, sympy.nan, sympy.true, sympy.false)}
+_ATOMS["GoldenRatio"] = sympy.GoldenRatio
 
 
 def to_rows(roots: Sequence[sympy.Basic]) -> tuple[Rows, list[int]]:
@@ -28,6 +30,10 @@ def to_rows(roots: Sequence[sympy.Basic]) -> tuple[Rows, list[int]]:
 
 
 def _row(expression: sympy.Basic, positions: dict[sympy.Basic, int]) -> list[Any]:
+    if isinstance(expression, Parameter):
+        return ["Parameter", expression.name, full_text(expression.low), full_text(expression.high)]
+    if isinstance(expression, sympy.CRootOf):
+        return ["Root", list(map(full_text, expression.poly.all_coeffs())), expression.index]
     if expression.is_Symbol:
         known = {name: truth for name, truth in sorted(expression.assumptions0.items()) if name != "commutative"}
         return ["Symbol", str(expression), known]
@@ -48,6 +54,10 @@ def from_rows(rows: Rows) -> list[Any]:
         match row:
             case ["Symbol", str(name), dict(known)]:
                 built.append(sympy.Symbol(name, **known))
+            case ["Parameter", str(name), str(low), str(high)]:
+                built.append(parameter(name, low, high))
+            case ["Root", list(coefficients), int(index)]:
+                built.append(_real_root(coefficients, index))
             case ["Rational", str(text)]:
                 built.append(to_sympy(rational(text, "a number of a formula")))
             case [str(name)] if name in _ATOMS:
@@ -58,6 +68,16 @@ def from_rows(rows: Rows) -> list[Any]:
                 raise InputError(f"a formula has the node {quote(row)}; expected a known head with its arguments")
         hash(built[-1])  # SymPy caches it, so that hashing a deep parent does not recurse
     return built
+
+
+def _real_root(coefficients: list[Any], index: int) -> sympy.Expr:
+    if len(coefficients) > MAX_ALGEBRAIC_DEGREE + 1:
+        raise LimitError(f"a root has a degree past the limit of {MAX_ALGEBRAIC_DEGREE}")
+    numbers = [to_sympy(rational(entry, "a coefficient of a root")) for entry in coefficients]
+    roots = sympy.Poly(numbers or [0], sympy.Symbol("x")).real_roots(radicals=False)
+    if not 0 <= index < len(roots):
+        raise InputError(f"a root has the index {index}; expected one of its polynomial's {len(roots)} real root(s)")
+    return roots[index]
 
 
 def _fit(head: Any, places: list[Any], built: list[sympy.Basic]) -> bool:

@@ -20,7 +20,7 @@ from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.long_numbers import LongRoot
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, square_root, to_sympy
-from exactcomp.core.subexpressions import postorder
+from exactcomp.core.subexpressions import arguments_of, postorder
 
 MAX_DIGITS = 100_000
 MAX_POWER = 1000
@@ -75,7 +75,7 @@ def is_constant(expression: sympy.Basic) -> bool:
     while stack:
         if (part := stack.pop()).is_Symbol:
             return False
-        stack += part.args
+        stack += arguments_of(part)
     return True
 
 

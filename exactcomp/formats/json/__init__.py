@@ -3,7 +3,7 @@
 from exactcomp.core.errors import LimitError
 
 FORMAT = "exactcomp"
-VERSION = 2
+VERSION = 3
 PACKED_TYPES = {"float32": "<f4", "float64": "<f8", "int32": "<i4"}
 """Since version 2 a list of numbers may be one of these names with the numbers' bytes in base64."""
 

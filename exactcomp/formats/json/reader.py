@@ -21,6 +21,8 @@ from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.sympy_nodes import MAX_POWER
 from exactcomp.core.grid import Grid
 from exactcomp.core.numbers import count, rational
+from exactcomp.core.parameters import Parameter, known_sign
+from exactcomp.core.parametric_factors import layer_factor, table_factor
 from exactcomp.core.program import Affine, Builder, Lookup, Product, Smooth, Step
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import IN_FLOATS, SmoothFunction
@@ -115,14 +117,26 @@ def _formula(rows: list[Any], outputs: list[int], symbols: list[int]) -> Formula
     except (TypeError, ValueError) as error:  # SymPy's, for a condition in place of a number
         raise InputError(str(error).strip()) from None
     _require(len({symbol for symbol in formula.symbols if symbol.is_Symbol}) == len(symbols), "distinct symbols")
-    _ = formula.program  # refuses here, not at first use, what cannot be lowered
-    return formula
+    is_declared = all(isinstance(symbol, Parameter) or symbol.is_integer for symbol in formula.free_symbols)
+    _require(is_declared, "each symbol to be one of its inputs, a parameter or a depth")
+    return formula.validated()
+
+
+def _entries(fields: Fields) -> list[tuple[sympy.Expr, ...]]:
+    nodes = _list(fields.get("nodes"), "nodes")
+    rows = [_indices(row, len(nodes), "a row").tolist() for row in _list(fields.get("rows"), "rows")]
+    _require(len(set(map(len, rows))) == 1 and rows[0], "rows of one length")
+    entries = _formula(nodes, [place for row in rows for place in row], []).expressions
+    return [entries[start : start + len(rows[0])] for start in range(0, len(entries), len(rows[0]))]
 
 
 def _scale(rows: Any) -> sympy.Expr:
     _require(_list(rows, "scale"), "the nodes of a number as the scale")
     (scale,) = _formula(rows, [-1], []).expressions
     _require(scale != 0, "a scale other than 0")
+    if scale.free_symbols:
+        scale = scale.doit()
+        _require(known_sign(scale), "a scale that has one sign")
     return scale
 
 
@@ -200,6 +214,15 @@ class _Parts:
         outputs, symbols = (_indices(fields.get(name), len(rows), name).tolist() for name in ("outputs", "symbols"))
         _require(outputs and symbols, "outputs and symbols")
         return _formula(rows, outputs, symbols)
+
+    def read_points(self, fields: Fields) -> Factor:
+        _require(len(rows := _entries(fields)) == 2, "a row of xs and a row of ys")
+        return table_factor(*rows)
+
+    def read_weights(self, fields: Fields) -> Factor:
+        _require(len((rows := _entries(fields))[0]) > 1, "rows of weights that end with a bias")
+        _require(isinstance(fields.get("relu"), bool), "relu to be true or false")
+        return layer_factor(rows, fields["relu"])
 
     def read_grid(self, fields: Fields) -> Factor:
         shape = [count(size, "a size in shape", 2) for size in _list(fields.get("shape"), "shape")]

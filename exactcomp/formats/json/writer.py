@@ -16,6 +16,7 @@ from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.serialization import to_rows
 from exactcomp.core.grid import Grid
+from exactcomp.core.parametric_factors import ParametricFactor, ParametricLayer, ParametricTable
 from exactcomp.core.program import Product, Step
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
@@ -66,7 +67,7 @@ def _within(part: Part) -> list[Part]:
             return [part.map] if part.activation is None else [part.map, part.activation]
         case Tabulated():
             return [part.table]
-        case Factor() if not isinstance(part, Formula | Grid):
+        case Factor() if not isinstance(part, Formula | Grid | ParametricFactor):
             return [step[0] for step in part.program.steps if not isinstance(step, Product)]
     return []
 
@@ -88,6 +89,10 @@ def _described(part: Part, place: Callable[[Part], int]) -> dict[str, Any]:
             return {"kind": "layer", "map": place(part.map), "activation": activation}
         case Formula():
             return {"kind": "formula", **dict(zip(("nodes", "outputs", "symbols"), part.as_rows(), strict=True))}
+        case ParametricTable():
+            return {"kind": "points", **_entries(part)}
+        case ParametricLayer():
+            return {"kind": "weights", "relu": part.is_hidden, **_entries(part)}
         case Grid():
             values = _numbers(part.values.ravel())
             return {"kind": "grid", "box": _box(part.box), "shape": part.values.shape, "values": values}
@@ -104,6 +109,11 @@ def _described(part: Part, place: Callable[[Part], int]) -> dict[str, Any]:
         "outputs": list(program.outputs),
         "holes": list(program.holes),
     }
+
+
+def _entries(factor: ParametricFactor) -> dict[str, Any]:
+    nodes, places = to_rows(factor.entries)
+    return {"nodes": nodes, "rows": np.reshape(places, (len(factor.rows), -1)).tolist()}
 
 
 def _step(step: Step, place: Callable[[Part], int]) -> list[Any]:
