@@ -59,10 +59,13 @@ class Frontier:
     A *slot* is a form that is being added up: argument `side` of a node is the slot 2 * node + side. For each slot,
     `missing` counts the sources still to be computed, and `partial_sums` holds the rest as a multiple of a column.
     A node is `ready` once its slots miss nothing. With `carry_outputs` the outputs are slots too (−1, −2, …), so they
-    stay among the columns, keep segments apart, and all arrive with the last step.
+    stay among the columns, keep segments apart, and all arrive with the last step. The first `summed` outputs are
+    running sums even so. Without `fuses`, no tables are added up, and the numbers may be of any ordered field.
     """
 
-    def __init__(self, circuit: Circuit, *, carry_outputs: bool = False) -> None:
+    def __init__(self, circuit: Circuit, *, carry_outputs: bool = False, summed: int = 0, fuses: bool = True) -> None:
+        self.input_size = circuit.input_size
+        self.fuses = fuses
         self.nodes = circuit.nodes
         self.depths = circuit.depths
         self.width = 0
@@ -71,12 +74,12 @@ class Frontier:
         self.constants: dict[int, mpq] = {}
         self.partial_sums: dict[int, tuple[int, mpq]] = {}
         self.ready: list[int] = []
-        self.carried_outputs = range(len(circuit.outputs) if carry_outputs else 0)
+        self.carried_outputs = range(summed, len(circuit.outputs) if carry_outputs else 0)
         self.output_weights: dict[int, list[tuple[int, mpq]]] = {}
         self.missing_terms: dict[int, int] = {}
         self.output_constants: dict[int, mpq] = {}
         for output, form in checked(enumerate(circuit.outputs), 4):
-            if carry_outputs:
+            if output in self.carried_outputs:
                 self._open_slot(-1 - output, form)
             else:
                 self._open_output(output, without_sums(circuit, form))
@@ -103,9 +106,8 @@ class Frontier:
         return Operand(*self.partial_sums.get(slot, (0, ZERO)), self.constants[slot])
 
     def start(self) -> WalkStep:
-        """The step from the input, as the only column, to the first columns."""
-        self.width = 1
-        columns, contributions = self._distribute([(0, {0: ONE}, ZERO)])
+        """The step from the inputs, as the only columns, to the first columns."""
+        columns, contributions = self._distribute([(node, {node: ONE}, ZERO) for node in range(self.input_size)])
         self.width = len(columns)
         return WalkStep((), (), tuple([tuple(column.items()) for column in columns]), contributions, 0)
 
@@ -124,7 +126,7 @@ class Frontier:
         self.ready = [index for index in self.ready if index not in computed]
         order = [index for index, _ in tables] + products
         columns, contributions = self._distribute([(index, {first + i: ONE}, ZERO) for i, index in enumerate(order)])
-        if len({operand.column for _, operand in lookups}) < len(lookups):
+        if self.fuses and len({operand.column for _, operand in lookups}) < len(lookups):
             lookups, columns = _fused(lookups, columns, first)
         self.width = len(columns)
         depth = max([self.depths[index] for index in chosen])

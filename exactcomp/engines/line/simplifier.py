@@ -33,8 +33,8 @@ def simplified(program: Program) -> Circuit | Failure:
 class LineSimplifier(CircuitBuilder):
     """Names long forms by sum nodes, changes the basis of running sums, and shares kinks that lie at one place."""
 
-    def __init__(self) -> None:
-        super().__init__(1)
+    def __init__(self, input_size: int = 1) -> None:
+        super().__init__(input_size)
         self._sums: set[int] = set()
         self._rebased: dict[AffineForm, AffineForm] = {}
         self._kinks: dict[AffineForm, tuple[AffineForm, mpq, mpq, mpq]] = {}

@@ -1,0 +1,143 @@
+"""Polynomials and linear dependence over any field. FLINT's types would hold only rationals."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import zip_longest
+from math import comb
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from gmpy2 import mpq
+
+from exactcomp.circuit import sparse_sum
+from exactcomp.core.budget import checked, checkpoint
+from exactcomp.core.numbers import ONE, ZERO
+
+Scalar: TypeAlias = Any
+"""A number of the ordered field. It mixes with `mpq` and `int`."""
+Univariate: TypeAlias = list[Scalar]
+"""Coefficients, the constant first. Leading zeros are kept, as a test for 0 may cost a case of the parameters."""
+
+
+class Variable(NamedTuple):
+    """A "column" of the segments, a passive coordinate of the "state", a running "sum", or a "weight" that holds k."""
+
+    kind: Literal["column", "state", "sum", "weight"]
+    number: int
+
+
+Monomial: TypeAlias = tuple[Variable, ...]
+"""Its variables in order, each as often as its exponent says."""
+Polynomial: TypeAlias = dict[Monomial, Scalar]
+
+
+def combination(terms: Iterable[tuple[Scalar, Polynomial]]) -> Polynomial:
+    """Σ factor·polynomial."""
+    return sparse_sum((factor, polynomial.items()) for factor, polynomial in terms)
+
+
+def product(left: Polynomial, right: Polynomial) -> Polynomial:
+    return sparse_sum(
+        (factor, [(tuple(sorted(first + second)), other) for second, other in right.items()])
+        for first, factor in checked(left.items(), 16)
+    )
+
+
+def substituted(monomial: Monomial, values: Mapping[Variable, Polynomial]) -> Polynomial:
+    """The monomial with polynomials put in for some of its variables."""
+    result: Polynomial = {tuple(variable for variable in monomial if variable not in values): ONE}
+    for variable in monomial:
+        if variable in values:
+            result = product(result, values[variable])
+    return result
+
+
+def plus(left: Univariate, right: Univariate) -> Univariate:
+    return [a + b for a, b in zip_longest(left, right, fillvalue=ZERO)] if left else right
+
+
+def multiple(factor: Scalar, polynomial: Univariate) -> Univariate:
+    return [factor * coefficient for coefficient in polynomial]
+
+
+def times(left: Univariate, right: Univariate) -> Univariate:
+    result = [ZERO] * (len(left) + len(right) - 1) if left and right else []
+    for i, a in enumerate(left):
+        for j, b in enumerate(right):
+            result[i + j] += a * b
+    return result
+
+
+def composed(outer: Univariate, inner: Univariate) -> Univariate:
+    result = outer[-1:]
+    for coefficient in reversed(outer[:-1]):
+        result = times(result, inner)
+        result[0] += coefficient
+    return result
+
+
+def derivative(polynomial: Univariate) -> Univariate:
+    return [power * coefficient for power, coefficient in enumerate(polynomial) if power]
+
+
+def mean(polynomial: Univariate) -> Scalar:
+    """The integral over [0, 1]."""
+    return sum((coefficient / power for power, coefficient in enumerate(polynomial, 1)), ZERO)
+
+
+def bernstein(polynomial: Univariate, size: int) -> Univariate:
+    """So many Bernstein coefficients. If none is negative, neither is the polynomial on [0, 1]."""
+    return [
+        sum((mpq(comb(i, j), comb(size - 1, j)) * c for j, c in enumerate(polynomial[: i + 1])), ZERO)
+        for i in range(size)
+    ]
+
+
+def divided(dividend: Univariate, monic: Univariate) -> tuple[Univariate, Univariate]:
+    """The quotient, and the remainder with as many coefficients as the divisor's degree."""
+    degree = len(monic) - 1
+    rest = [*dividend, *[ZERO] * (degree - len(dividend))]
+    quotient = []
+    while len(rest) > degree:
+        quotient.append(lead := rest.pop())
+        for place, coefficient in enumerate(monic[:-1], len(rest) - degree):
+            rest[place] -= lead * coefficient
+    return quotient[::-1], rest
+
+
+def power_of_x(exponent: int, monic: Univariate) -> Univariate:
+    """The remainder of xⁿ, by repeated squaring."""
+    result = divided([ONE], monic)[1]
+    for bit in bin(exponent)[2:]:
+        checkpoint()
+        result = divided([*[ZERO] * int(bit), *times(result, result)], monic)[1]
+    return result
+
+
+class Span:
+    """The span of some sparse vectors, by Gaussian elimination. Those that were independent are its basis."""
+
+    def __init__(self) -> None:
+        # Each row has 1 at its pivot and 0 at the earlier ones. It comes with its coordinates in the basis.
+        self._rows: list[tuple[Any, dict[Any, Scalar], dict[int, Scalar]]] = []
+        self._keys: set[Hashable] = set()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def add(self, vector: Mapping[Any, Scalar]) -> Sequence[Scalar] | None:
+        """The vector's coordinates in the basis; or None, and then the vector has joined the basis."""
+        rest = {key: entry for key, entry in vector.items() if entry}
+        coordinates: dict[int, Scalar] = {}
+        for pivot, row, recipe in checked(self._rows, 16):
+            if (factor := rest.get(pivot)) is not None:
+                rest = sparse_sum([(ONE, rest.items()), (-factor, row.items())])
+                for index, weight in recipe.items():
+                    coordinates[index] = coordinates.get(index, ZERO) + factor * weight
+        if not rest:
+            return [coordinates.get(index, ZERO) for index in range(len(self))]
+        # A key that no row has keeps the rows sparse.
+        pivot = next((key for key in rest if key not in self._keys), next(iter(rest)))
+        scale = ONE / rest[pivot]
+        recipe = {index: -scale * weight for index, weight in coordinates.items()} | {len(self): scale}
+        self._rows.append((pivot, {key: scale * entry for key, entry in rest.items()}, recipe))
+        self._keys.update(rest)
+        return None

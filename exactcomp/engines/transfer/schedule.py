@@ -1,0 +1,180 @@
+"""From circuits to moves.
+
+A value is *active* if a table reads it, at once or after any number of stages. The active values are the columns of the
+segments. All others are *passive*: running sums, and x itself once no table needs it. They keep no segments apart, as a
+move only replaces them by polynomials in themselves and in the columns.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from exactcomp.circuit import AffineForm, Circuit, constant_form, form_of, needed_nodes
+from exactcomp.circuit.graph import INPUT
+from exactcomp.core.budget import checked
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.line.frontier import Frontier, Operand, WalkStep
+from exactcomp.engines.line.outcome import nonlinear, required
+from exactcomp.engines.line.simplifier import without_sums
+from exactcomp.engines.transfer.polynomials import Polynomial, Scalar, Variable, combination, product
+from exactcomp.engines.transfer.tuning import MAX_MONOMIALS
+
+
+class Stage(NamedTuple):
+    """A circuit that is applied once or, as a *loop*, n times. Its inputs are the outputs of the stage before."""
+
+    circuit: Circuit
+    is_loop: bool = False
+
+
+class Weight(NamedTuple):
+    """A sequence in n that is `first` at 0, and then goes from w to ratio·w + drift."""
+
+    first: Scalar
+    ratio: Scalar
+    drift: Scalar
+
+
+class System(NamedTuple):
+    """A function of one input for each n ≥ 0. The first and the last stage are no loops, and no two loops are adjacent.
+
+    The last stage has the `weights` as further inputs.
+    """
+
+    stages: Sequence[Stage]
+    interval: tuple[Scalar, Scalar]
+    weights: Sequence[Weight] = ()
+
+    def with_outputs(self, outputs: Sequence[AffineForm]) -> "System":
+        """The system with other outputs of its last circuit."""
+        return self._replace(stages=[*self.stages[:-1], Stage(self.stages[-1].circuit.with_outputs(outputs))])
+
+    @property
+    def outputs(self) -> Sequence[AffineForm]:
+        return self.stages[-1].circuit.outputs
+
+
+@dataclass(eq=False)
+class Move:
+    """One step of the walk.
+
+    The new `columns` are forms in the old ones, the `lookups` and the `products`, numbered in that order. The `updates`
+    give new passive values, from the old ones and the new columns.
+    """
+
+    columns: Sequence[AffineForm]
+    updates: dict[Variable, Polynomial] = field(default_factory=dict)
+    lookups: Sequence[tuple[Any, Operand]] = ()
+    products: Sequence[tuple[Operand, Operand]] = ()
+
+
+class Leg(NamedTuple):
+    """The moves of one stage."""
+
+    moves: Sequence[Move]
+    is_loop: bool
+
+
+def output(index: int) -> Polynomial:
+    """An output, as it stands after the last move."""
+    return {(Variable("state", index),): ONE}
+
+
+def schedule(system: System, *, is_linear: bool = False) -> list[Leg]:
+    """The moves of each stage. With `is_linear` every product is active, so that all updates are affine."""
+    legs: list[Leg] = []
+    needed = set(range(len(system.outputs)))
+    active: set[int] = set()
+    for place, (circuit, is_loop) in reversed(list(enumerate(system.stages))):
+        inputs = set(range(circuit.input_size))
+        read, walked = _demand(circuit, needed, active, is_linear)
+        while is_loop and not (read & inputs <= needed and walked & inputs <= active):
+            needed |= read & inputs
+            active |= walked & inputs
+            read, walked = _demand(circuit, needed, active, is_linear)
+        if is_loop or not place:
+            walked |= active if is_loop else inputs
+        first_weight = circuit.input_size - (0 if legs else len(system.weights))
+        if any(first_weight <= node < circuit.input_size for node in walked):
+            raise LimitError(
+                "a multiplier that holds the depth comes before a kink, or inside a function whose pieces are counted; "
+                "it may multiply the whole function, and for integrals, extrema and slopes each term of a sum"
+            )
+        passive = {node: Variable("state", node) for node in inputs - walked}
+        passive |= {node: Variable("weight", node - first_weight) for node in inputs if node >= first_weight}
+        legs.append(Leg(_moves(circuit, walked, passive, sorted(active), sorted(needed - active)), is_loop))
+        if not is_loop:
+            needed = read & inputs
+            active = walked & inputs
+    legs.reverse()
+    for index, (_, ratio, drift) in enumerate(system.weights):
+        weight = Variable("weight", index)
+        legs[1].moves[-1].updates[weight] = combination([(ratio, {(weight,): ONE}), (drift, {(): ONE})])
+    return legs
+
+
+def _demand(circuit: Circuit, needed: set[int], active: set[int], is_linear: bool) -> tuple[set[int], set[int]]:
+    """The nodes that the needed outputs read, and those of them that must be active."""
+    nodes = circuit.nodes
+    read = needed_nodes(nodes, (node for index in needed for node in circuit.outputs[index].nodes))
+    if any(nodes[node].kind == "smooth" for node in read):
+        required(nonlinear("a smooth or irrational factor"))
+    kinds = ("table", "product", "gate") if is_linear else ("table",)
+    roots = [node for node in read if nodes[node].kind in kinds]
+    roots += [node for index in active for node in circuit.outputs[index].nodes]
+    return set(read), set(needed_nodes(nodes, roots))
+
+
+def _moves(
+    circuit: Circuit, walked: set[int], passive: Mapping[int, Variable], carried: Sequence[int], kept: Sequence[int]
+) -> list[Move]:
+    """The moves after which the `carried` outputs are the columns, and the `kept` ones the passive state."""
+    sums: dict[AffineForm, int] = {}
+    values: dict[int, Polynomial] = {node: {(variable,): ONE} for node, variable in passive.items()}
+
+    def polynomial(form: AffineForm) -> Polynomial:
+        form = without_sums(circuit, form)
+        linear = form_of({node: weight for node, weight in form.terms() if node in walked})
+        terms = [(weight, values[node]) for node, weight in form.terms() if node not in walked]
+        if linear.nodes:
+            terms.append((ONE, {(Variable("sum", sums.setdefault(linear, len(sums))),): ONE}))
+        return combination([*terms, (form.constant, {(): ONE})])
+
+    results = (node for index in kept for node in circuit.outputs[index].nodes)
+    for node in checked(needed_nodes(circuit.nodes, results, walked), 16):
+        if circuit.nodes[node].kind in ("product", "gate"):
+            values[node] = product(*map(polynomial, circuit.nodes[node].arguments))
+            require_few(len(values[node]), max(map(len, values[node]), default=0))
+    updates = {Variable("state", index): polynomial(circuit.outputs[index]) for index in kept}
+
+    inputs = [node for node in range(circuit.input_size) if node in walked]
+    outputs = [*sums, *(circuit.outputs[index] for index in carried)]
+    # A segment always has a column, which is 0 if nothing is active.
+    inner = circuit.subcircuit(inputs, outputs) if inputs else Circuit(1, [INPUT], outputs)
+    frontier = Frontier(inner, carry_outputs=True, summed=len(sums), fuses=False)
+    steps = [frontier.start()]
+    while frontier.ready:
+        steps.append(frontier.compute(frontier.ready))
+    begun: set[Variable] = set()
+    moves = [_move(step, len(sums), begun) for step in checked(steps, 64)]
+    operands = [operand for index, operand, _ in steps[-1].contributions if index >= len(sums)]
+    columns = [form_of({column: scale}, shift) for column, scale, shift in operands]
+    return [*moves, Move(columns or [constant_form(ZERO)], updates)]
+
+
+def _move(step: WalkStep, sums: int, begun: set[Variable]) -> Move:
+    updates = {}
+    for index, (column, scale, shift), _ in step.contributions:
+        if index < sums:
+            total = Variable("sum", index)
+            terms = [(scale, {(Variable("column", column),): ONE}), (shift, {(): ONE})]
+            updates[total] = combination([*terms, (ONE, {(total,): ONE})] if total in begun else terms)
+            begun.add(total)
+    return Move([form_of(dict(column)) for column in step.columns], updates, step.lookups, step.products)
+
+
+def require_few(monomials: int, degree: int = 0) -> None:
+    """Refuse a polynomial that is too long, or of too high a degree."""
+    if max(monomials, degree) > MAX_MONOMIALS:
+        raise LimitError(f"the products make a polynomial of more than the limit of {MAX_MONOMIALS:,} terms")

@@ -1,0 +1,182 @@
+"""Extrema and slopes: each segment keeps those pieces of the domain, its *candidates*, that no other dominates.
+
+What is still to come depends on a candidate's passive values only through a few polynomials in them, the *observables*,
+and at each t it is an affine function of those (for a slope, the greatest of several linear ones). So a candidate can
+be dropped if, for every choice of signs, another is at least as great in each signed observable on the whole segment.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from exactcomp.core.budget import Budget, checked, checkpoint
+from exactcomp.engines.transfer.moments import Carrier, Load, value_on
+from exactcomp.engines.transfer.polynomials import (
+    Polynomial,
+    Scalar,
+    Span,
+    Univariate,
+    bernstein,
+    combination,
+    derivative,
+)
+from exactcomp.engines.transfer.schedule import Move, System, output, schedule
+from exactcomp.engines.transfer.tuning import MAX_ORTHANT_DIMENSION
+
+Cone: TypeAlias = tuple[tuple[int, int], ...]
+"""Features by number, each with the sign in which more of it is better."""
+
+
+class Candidate(NamedTuple):
+    segment: int
+    load: Load
+
+
+class Observables(NamedTuple):
+    """A basis. If `is_signed`, more of its one member is better. If `is_linear`, no column will multiply one."""
+
+    basis: Sequence[Polynomial]
+    is_signed: bool
+    is_linear: bool
+
+
+class Choice(NamedTuple):
+    """Which of a move's children were kept, and why the others were not: a loser, its winner, and the cone."""
+
+    kept: tuple[int, ...]
+    defeats: tuple[tuple[int, int, Cone], ...]
+
+
+class Search:
+    """The search for the greatest value of the one output or, with `for_slope`, for the steepest piece."""
+
+    def __init__(self, system: System, budget: Budget, *, for_slope: bool = False) -> None:
+        self.legs = schedule(system)
+        self.for_slope = for_slope
+        self.goals = [output(index) for index in range(len(system.outputs))]
+        self.carrier = Carrier(system, self.legs, self.goals, -1 if for_slope else 0, budget)
+        self.first = [Candidate(0, self.carrier.first)]
+        self.after: dict[Move, Observables] = {}
+        later = Observables(self.goals, not for_slope, True)
+        for moves, is_loop in reversed(self.legs):
+            before = self._observe(moves, later)
+            while is_loop and (joined := _joined(later, before)) is not None:
+                later = joined
+                before = self._observe(moves, later)
+            later = later if is_loop else before
+
+    def _observe(self, moves: Sequence[Move], later: Observables) -> Observables:
+        """Record the observables after each move, and give those before the first."""
+        for move in checked(reversed(moves), 16):
+            self.after[move] = later
+            if not move.updates:
+                continue
+            parts: dict[object, Polynomial] = {}
+            is_linear = True
+            for index, observable in enumerate(later.basis):
+                for monomial, factor in observable.items():
+                    for old, coefficient in self.carrier.expansions[move][monomial].items():
+                        # Weights are the same for all candidates.
+                        if any(variable.kind != "weight" for variable in old):
+                            for columns, entry in coefficient.items():
+                                is_linear &= not columns
+                                part = parts.get((index, columns), {})
+                                parts[index, columns] = combination([(1, part), (factor, {old: entry})])
+            span = Span()
+            basis = [part for part in parts.values() if span.add(part) is None]
+            later = Observables(basis, later.is_signed and is_linear, later.is_linear and is_linear)
+        return later
+
+    def features(self, load: Load, move: Move) -> list[Univariate]:
+        """What candidates are compared by."""
+        basis, _, is_linear = self.after[move]
+        values = [value_on(load, observable) for observable in basis]
+        if not self.for_slope:
+            return values
+        return [load[()], *(map(derivative, values) if is_linear else values)]
+
+    def _cones(self, move: Move) -> list[Cone]:
+        basis, is_signed, is_linear = self.after[move]
+        count = len(basis) + self.for_slope
+        if is_signed or not basis:
+            return [tuple((feature, 1) for feature in range(count))]
+        if count > MAX_ORTHANT_DIMENSION or (self.for_slope and not is_linear):
+            return [tuple(product(range(count), (1, -1)))]
+        return [tuple(enumerate(signs)) for signs in product((1, -1), repeat=count)]
+
+    def children(self, candidates: Sequence[Candidate], move: Move) -> list[Candidate]:
+        carrier = self.carrier
+        found: list[Candidate] = []
+        for segment, load in candidates:
+            pieces = carrier.segments.pieces(move, segment)
+            carrier.segments.require_room(len(found) + len(pieces))
+            for piece in checked(pieces, 16):
+                found.append(
+                    Candidate(piece.child, carrier.updated(carrier.restricted(load, piece), move, piece.child))
+                )
+        return found
+
+    def choose(self, children: Sequence[Candidate], move: Move) -> Choice:
+        """The children that no other dominates, in the order of their segments."""
+        groups: dict[int, list[int]] = {}
+        for index, child in enumerate(children):
+            groups.setdefault(child.segment, []).append(index)
+        kept: list[int] = []
+        defeats: list[tuple[int, int, Cone]] = []
+        for _, group in sorted(groups.items()):
+            if len(group) == 1:
+                kept += group
+                continue
+            features = {index: self.features(children[index].load, move) for index in checked(group, 16)}
+            lost: list[tuple[int, int, Cone]] = []
+            best = {index for cone in self._cones(move) for index in _undominated(features, cone, lost)}
+            kept += sorted(best)
+            defeats += lost
+        return Choice(tuple(kept), tuple(defeats))
+
+    def advance(self, candidates: Sequence[Candidate], move: Move) -> tuple[list[Candidate], Choice]:
+        children = self.children(candidates, move)
+        choice = self.choose(children, move)
+        return [children[index] for index in choice.kept], choice
+
+
+def _joined(later: Observables, before: Observables) -> Observables | None:
+    """The observables that serve both, or None if the first already do."""
+    span = Span()
+    basis = [member for member in (*later.basis, *before.basis) if span.add(member) is None]
+    is_signed = later.is_signed and before.is_signed and len(basis) <= 1
+    if is_signed and later.basis and before.basis:
+        monomial, factor = next(iter(later.basis[0].items()))
+        is_signed = factor * before.basis[0][monomial] > 0
+    is_linear = later.is_linear and before.is_linear
+    if (len(basis), is_signed, is_linear) == (len(later.basis), later.is_signed, later.is_linear):
+        return None
+    return Observables(basis, is_signed, is_linear)
+
+
+def margins(loser: Sequence[Univariate], winner: Sequence[Univariate], cone: Cone) -> list[Scalar]:
+    """Numbers that are linear in the features. If none is negative, the winner dominates."""
+    found = []
+    for feature, sign in cone:
+        size = max(len(loser[feature]), len(winner[feature]))
+        pairs = zip(bernstein(loser[feature], size), bernstein(winner[feature], size), strict=True)
+        found += [sign * (more - less) for less, more in pairs]
+    return found
+
+
+def _undominated(features: dict[int, list[Univariate]], cone: Cone, defeats: list[tuple[int, int, Cone]]) -> list[int]:
+    front: list[int] = []
+    for index, own in features.items():
+        beaten = []
+        for other in front:
+            checkpoint()
+            gaps = margins(own, features[other], cone)
+            if all(gap >= 0 for gap in gaps):
+                defeats.append((index, other, cone))
+                break
+            if all(gap <= 0 for gap in gaps):
+                beaten.append(other)
+        else:
+            defeats += [(other, index, cone) for other in beaten]
+            front = [*(other for other in front if other not in beaten), index]
+    return front

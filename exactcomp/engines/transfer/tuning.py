@@ -1,0 +1,24 @@
+"""The limits of the transfer engine. They decide when it refuses, and never what an answer is."""
+
+# What one piece counts toward `max_pieces`: this walk is so many times slower than that of `line`, which uses arrays.
+PIECE_COST = 25
+# Each monomial of the passive values is a polynomial on every segment, so more of them make the walk too slow.
+MAX_MONOMIALS = 3000
+# Passive values that are multiplied at every step raise the degree for ever. No closed system met so far comes near it.
+MAX_LOOP_DEGREE = 24
+# Dominance is tested in each orthant of the observables. With more of them than this, nearly nothing is dominated.
+MAX_ORTHANT_DIMENSION = 3
+
+# A system that has not closed within so many steps, or on so many segments, is refused. Both keep a refusal quick.
+MAX_STEPS = 1200
+MAX_SEGMENTS = 2500
+# Orbits that never repeat lengthen their numbers at each step, which shows long before the limits above.
+MAX_GROWTH_BITS = 256
+# Elimination is cubic in the order of a recurrence, and a longer one has no closed form that anyone would read.
+MAX_ORDER = 64
+# Undominated candidates are compared in pairs, and those of a system that closes stay few.
+MAX_CANDIDATES = 40
+# The terms of a transient are kept one by one.
+MAX_TRANSIENT = 20_000
+# The longest period that is sought among the roots of a recurrence, and among the choices of a search.
+MAX_PERIOD = 60
