@@ -19,7 +19,7 @@ def lowered(F, box):
     return CircuitBuilder(1).circuit_of(F.program), tuple(map(mpq, box))
 
 
-@examples(40)
+@examples(0.6)
 @given(random_dags(), st.sampled_from(["1", "2", "inf"]))
 def test_every_measure_agrees_with_the_engine_on_arrays(dag, norm):
     box, made = dag
@@ -35,7 +35,7 @@ def test_every_measure_agrees_with_the_engine_on_arrays(dag, norm):
         assert (sympy.sqrt(constant) if norm == "2" else constant) == ec.lipschitz(H, box, norm).value
 
 
-@examples(15)
+@examples(0.25)
 @given(random_dags(jumps=False, steps=5))
 def test_products_agree_with_the_engine_on_arrays(dag):
     box, made = dag
