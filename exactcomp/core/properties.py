@@ -1,10 +1,17 @@
 """Properties of a function, each given by the inputs and outputs that would refute it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import sympy
 from gmpy2 import mpq
+
+from exactcomp.core.balls import order
+from exactcomp.core.errors import NotExactError
+from exactcomp.core.number_text import short_text
+
+SHOWN_COORDINATES = 12
 
 
 class Constraint(NamedTuple):
@@ -31,6 +38,17 @@ class Constraint(NamedTuple):
 
 Case = tuple[Constraint, ...]
 """Constraints that hold together."""
+Conjunction = tuple[tuple[int, bool], ...]
+"""A case as the engines see it: the outputs that are to be at least 0, each with whether it is to be above 0."""
+
+
+def is_met(conjunctions: Iterable[Conjunction], outputs: Sequence[Any]) -> bool:
+    """Whether exact outputs are shown to meet one of the conjunctions."""
+    signs = [None if output is sympy.nan else order(output, 0) for output in outputs]
+    return any(
+        all(signs[row] == 1 or (signs[row] == 0 and not is_strict) for row, is_strict in conjunction)
+        for conjunction in conjunctions
+    )
 
 
 @dataclass(frozen=True)
@@ -44,3 +62,44 @@ class Property:
     input_size: int
     output_size: int
     cases: tuple[Case, ...]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Whether a condition holds at every point of a domain. It is true or false in an `if`, and a claim may return it.
+
+    Attributes
+    ----------
+    holds : bool or None
+        None if the question is still open, as when time ran out. `bool` then raises `ec.NotExactError`.
+    witness : tuple of rationals, or None
+        A point at which the condition is false, confirmed in exact arithmetic.
+    reason : str
+        Why the question is open, if it is.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.decide(ec.factor("Abs(x)"), "y0 > 0", (-1, 1))
+    Decision(fails at (0))
+    """
+
+    holds: bool | None
+    witness: tuple[Any, ...] | None = None
+    reason: str = ""
+
+    @property
+    def certificate(self) -> Any:
+        """A proof that `ec.verify` can check, or None."""
+        return None
+
+    def __bool__(self) -> bool:
+        if self.holds is None:
+            raise NotExactError(f"the condition is neither proved nor refuted: {self.reason}")
+        return self.holds
+
+    def __repr__(self) -> str:
+        if self.witness is None:
+            return "Decision(holds)" if self.holds else f"Decision(open: {self.reason})"
+        more = ", …" if len(self.witness) > SHOWN_COORDINATES else ""
+        return f"Decision(fails at ({', '.join(map(short_text, self.witness[:SHOWN_COORDINATES]))}{more}))"

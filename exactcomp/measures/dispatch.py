@@ -88,6 +88,8 @@ ROUTES = (
     Route("line.polynomial_extrema", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
     Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear, delegates=True),
     Route("enclosure", EXTREMA, lambda f: True),
+    Route("cells.deciding", ("decide",), lambda f: f.is_piecewise_polynomial, is_linear=True),
+    Route("enclosure.deciding", ("decide",), lambda f: True, delegates=True),
 )
 
 

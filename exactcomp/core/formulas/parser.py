@@ -43,7 +43,16 @@ def parse(text: str, names: Collection[str] = ()) -> sympy.Expr:
     >>> parse("max(2x − 1, |y|^2) + 0.1")
     Max(2*x - 1, Abs(y)**2) + 1/10
     """
-    rules = [_Parser(text, names).formula()]
+    return _value_of(_Parser(text, names).formula("n"))
+
+
+def parse_condition(text: str, names: Collection[str]) -> sympy.Basic:
+    """The condition that the text spells. Among the `names` may be indexed ones, such as x[0]."""
+    return _value_of(_Parser(text, names).formula("c"))
+
+
+def _value_of(rule: Rule) -> Any:
+    rules = [rule]
     value = None
     while rules:
         try:
@@ -78,13 +87,24 @@ def _arguments(function: NamedFunction, values: Sequence[Any]) -> Sequence[Any]:
     return values[0] if is_listed and not _is_a("p", values[0]) else values
 
 
+def _with_indices(tokens: list[Token], names: Collection[str]) -> list[Token]:
+    """The tokens with each x[0] as one name, if x has indices among the names."""
+    indexed = {name.partition("[")[0] for name in names if "[" in name}
+    joined: list[Token] = []
+    for token in tokens:
+        joined.append(token)
+        if [each.kind for each in joined[-4:]] == ["name", "[", "number", "]"] and joined[-4].text in indexed:
+            joined[-4:] = [joined[-4]._replace(text="".join(each.text for each in joined[-4:]))]
+    return joined
+
+
 class _Parser:
     """An operator-precedence parser. A value is a number, a condition, or a tuple of values."""
 
     def __init__(self, text: str, names: Collection[str]) -> None:
         self.text = text
         self.names = set(names)
-        self.tokens = resolved(text, tokens_of(text), self.names)
+        self.tokens = resolved(text, _with_indices(tokens_of(text), self.names), self.names)
         self.last_bar = max((place for place, token in enumerate(self.tokens) if token.kind == "|"), default=0)
         self.place = self.signs = 0
         self.brackets = [""]
@@ -113,10 +133,10 @@ class _Parser:
             raise misread(self.text, token, f"expected {_EXPECTED[letter]}{contrast}")
         return value
 
-    def formula(self) -> Rule:
+    def formula(self, letter: str) -> Rule:
         value = yield self.expression(_CHOICE)
         self.expect("end", "an operator; several outputs are a list of formulas")
-        return self.checked("n", value, self.tokens[0])
+        return self.checked(letter, value, self.tokens[0])
 
     def level(self, left: Any) -> int:
         """How tightly the next token binds; 0 if it is no operator."""

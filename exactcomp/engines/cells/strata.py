@@ -1,26 +1,28 @@
 """The values of a circuit at every point of its closed box, including those on the knots of tables that jump.
 
-The box is divided into strata: convex sets of any dimension on which every unit is affine. Both questions give None if
+The box is divided into strata: convex sets of any dimension on which every unit is affine. The questions give None if
 a product is not affine on a stratum, or if the budget runs out.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from operator import sub
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
 from exactcomp.circuit import AffineForm
+from exactcomp.core.box import Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.properties import Conjunction, Decision, is_met
 from exactcomp.core.table import Table
-from exactcomp.engines.cells.circuit import CircuitOnBox
+from exactcomp.engines.cells.circuit import CircuitOnBox, unit_range
 from exactcomp.engines.cells.enumeration import CellCounter
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope, beyond
 from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
-from exactcomp.intervals.rational import Interval
+from exactcomp.intervals.rational import Interval, form_range
 
 
 class _Stratum(NamedTuple):
@@ -44,6 +46,22 @@ class _Stratum(NamedTuple):
 
     def range_of(self, form: Form) -> Interval:
         return self.closure.least(form), self.closure.greatest(form)
+
+    def point_with(self, constraints: Sequence[tuple[Form, bool]]) -> Point | None:
+        """A point at which each form is at least 0, or above 0 if it is marked as strict."""
+        closure: Polytope | None = self.closure
+        for form, _ in constraints:
+            closure = closure and closure.cut(form, may_be_flat=True)
+        if closure is None:
+            return None
+        # By convexity, each strict form is positive at the mean of points that make one of them positive.
+        points = []
+        for form in (*self.strict, *(form for form, is_strict in constraints if is_strict)):
+            if closure.greatest(form, ZERO) <= 0:
+                return None
+            points.append(closure.vertex)
+        points = list(set(points)) or [closure.vertex]
+        return tuple(sum(coordinates) / len(points) for coordinates in zip(*points, strict=True))
 
     def with_unit(self, form: Form, *cuts: Form, are_strict: bool = False) -> "_Stratum":
         """The part within some cuts, on which the next unit has the given form."""
@@ -84,8 +102,28 @@ def is_continuous(circuit: CircuitOnBox, budget: Budget) -> bool | None:
     return True
 
 
-def _strata(circuit: CircuitOnBox, polytope: Polytope, counter: CellCounter) -> Iterator[_Stratum | None]:
-    """Strata that cover a closed polytope. None stands for a part that could not be divided."""
+def decide(circuit: CircuitOnBox, conjunctions: Sequence[Conjunction], budget: Budget) -> Decision | None:
+    """Whether no point meets any of the conjunctions. A stratum is dropped once intervals rule them all out."""
+
+    def is_needed(stratum: _Stratum) -> bool:
+        ranges = list(map(stratum.range_of, stratum.forms))
+        for unit in checked(circuit.nodes[len(ranges) :], 16):
+            ranges.append(unit_range(unit, ranges))
+        return is_met(conjunctions, [form_range(row, ranges)[1] for row in circuit.outputs])
+
+    for stratum in _strata(circuit, Polytope(circuit.box), CellCounter(circuit, budget), is_needed):
+        if stratum is None:
+            return None
+        for conjunction in conjunctions:
+            if point := stratum.point_with([(stratum.form_of(circuit.outputs[row]), s) for row, s in conjunction]):
+                return Decision(False, point)
+    return Decision(True)
+
+
+def _strata(
+    circuit: CircuitOnBox, polytope: Polytope, counter: CellCounter, is_needed: Callable[[_Stratum], bool] = bool
+) -> Iterator[_Stratum | None]:
+    """Strata that cover a closed polytope, where it `is_needed`. None stands for a part that could not be divided."""
     size = circuit.input_size
     inputs = tuple(tuple(ONE if j == i else ZERO for j in range(size + 1)) for i in range(size))
     waiting = [_Stratum(polytope, (), inputs)]
@@ -100,7 +138,8 @@ def _strata(circuit: CircuitOnBox, polytope: Polytope, counter: CellCounter) -> 
             unit = circuit.nodes[len(stratum.forms)]
             arguments = list(map(stratum.form_of, unit.arguments))
             if unit.kind == "table":
-                waiting += checked(_split(stratum, unit.function, arguments[0]), 64)
+                parts = list(checked(_split(stratum, unit.function, arguments[0]), 64))
+                waiting += parts if len(parts) == 1 else filter(is_needed, parts)
             elif (product := _product(stratum, *arguments)) is not None:
                 waiting.append(stratum.with_unit(product))
             else:

@@ -77,3 +77,8 @@ MAX_DOMAIN_SEARCH_WORK = 10_000_000
 MAX_KNOTS = 1000
 # The cases into which a box is split: both sides of four jumps.
 MAX_CASES = 16
+
+# A decision needs only the sign of a maximum. It asks for these tolerances in turn, as the first is usually enough.
+SIGN_TOLERANCES = (mpq(1, 2), mpq(1, 10**4), mpq(1, 10**12))
+# Before that it tries this many corners, where a weak comparison is often an equality that no bound would find.
+TRIED_CORNERS = 16

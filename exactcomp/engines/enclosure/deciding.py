@@ -1,0 +1,78 @@
+"""Whether some point meets a conjunction of constraints, as far as bounds on the maximum of its margin show."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.circuit import Circuit, CircuitBuilder, program_of
+from exactcomp.circuit.margins import least_of
+from exactcomp.core.balls import enclosure, order
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import Budget
+from exactcomp.core.interpreters import run_exact
+from exactcomp.core.program import Program
+from exactcomp.core.properties import Conjunction, Decision, is_met
+from exactcomp.engines.enclosure.continuity import Continuity
+from exactcomp.engines.enclosure.enclosures import enclose
+from exactcomp.engines.enclosure.simplifier import build_circuit
+from exactcomp.engines.enclosure.tuning import SIGN_TOLERANCES, TRIED_CORNERS
+
+
+def decide(
+    program: Program, box: Box, conjunctions: Sequence[Conjunction], budget: Budget, answer: Callable[..., Any]
+) -> Decision:
+    """Whether no point meets any of the conjunctions."""
+    whole = CircuitBuilder(program.input_size).circuit_of(program, program.needed_values())
+    decision = Decision(True)
+    for conjunction in conjunctions:
+        nodes = list(whole.nodes)
+        margin = least_of(nodes, [whole.outputs[row] for row, _ in conjunction])
+        own = program_of(Circuit(whole.input_size, nodes, [margin]).subcircuit(range(whole.input_size), [margin]))
+        found = _decide_one(program, own, box, conjunction, budget, answer)
+        if found.holds is False:
+            return found
+        decision = decision if found.holds else found
+    return decision
+
+
+def _decide_one(
+    program: Program, margin: Program, box: Box, conjunction: Conjunction, budget: Budget, answer: Callable[..., Any]
+) -> Decision:
+    """Try intervals and a few plain points, and then ever sharper bounds on the margin's essential supremum."""
+    if not is_met([conjunction], [high for _, high in enclose(program, box, order=0).ranges]):
+        return Decision(True)
+    centre = tuple((low + high) / 2 for low, high in box)
+    for point in (centre, *islice(product(*box), TRIED_CORNERS)):
+        if is_met([conjunction], run_exact(program, point)):
+            return Decision(False, point)
+    for tolerance in SIGN_TOLERANCES:
+        bounds: Bounds = answer("maximum", margin, box, replace(budget, tolerance=tolerance))
+        for point in _rational_points(bounds.witness, box):
+            if is_met([conjunction], run_exact(program, point)):
+                return Decision(False, point)
+        sign = order(bounds.upper, 0)
+        if sign == -1 or (sign == 0 and all(is_strict for _, is_strict in conjunction)):
+            continuity = Continuity(*build_circuit(margin), box, everywhere=True)
+            continuity.decide(budget)
+            if continuity.is_shown:
+                return Decision(True)
+            return Decision(None, reason="it holds almost everywhere, but bounds say nothing where a factor may jump")
+        if bounds.is_exact or budget.expired:
+            break
+    return Decision(None, reason="the function is not piecewise linear, and its bounds do not settle the comparison")
+
+
+def _rational_points(witness: Sequence[sympy.Expr] | None, box: Box) -> Iterator[Point]:
+    """Short rational points of the box close to a witness, and then the witness itself if it is rational."""
+    if witness is not None:
+        near = [mpq(x.p, x.q) if x.is_Rational else enclosure(x)[0] for x in witness]
+        for grid in (720, 720 * 10**6):
+            yield tuple(
+                min(max(mpq(round(x * grid), grid), low), high) for x, (low, high) in zip(near, box, strict=True)
+            )
+        yield tuple(min(max(x, low), high) for x, (low, high) in zip(near, box, strict=True))
