@@ -27,6 +27,7 @@ from exactcomp.claims.values import brief
 from exactcomp.core.balls import enclose, order
 from exactcomp.core.bounds import ball_bounds
 from exactcomp.core.errors import InputError, NotExactError, quote
+from exactcomp.core.properties import Decision
 
 UP_TO_CONSTANT = "≤ C ×"
 _NO_BOUND = (math.inf, math.inf)
@@ -237,6 +238,8 @@ def holds(condition: Any, *, label: str = "") -> Comparison:
     >>> holds(sympy.isprime(7)).truth
     True
     """
+    if isinstance(condition, Decision):
+        return tracked(Comparison("=", bool(condition), True, label or ("" if condition else repr(condition))))
     if isinstance(condition, bool | np.bool_ | BooleanTrue | BooleanFalse):
         is_python_truth = not isinstance(condition, BooleanTrue | BooleanFalse)
         return tracked(Comparison("=", bool(condition), True, label, is_python_truth=is_python_truth))

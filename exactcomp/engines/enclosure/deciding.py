@@ -21,6 +21,7 @@ from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.enclosures import enclose
 from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.engines.enclosure.tuning import SIGN_TOLERANCES, TRIED_CORNERS
+from exactcomp.intervals.rational import as_sympy
 
 
 def decide(
@@ -44,7 +45,7 @@ def _decide_one(
     program: Program, margin: Program, box: Box, conjunction: Conjunction, budget: Budget, answer: Callable[..., Any]
 ) -> Decision:
     """Try intervals and a few plain points, and then ever sharper bounds on the margin's essential supremum."""
-    if not is_met([conjunction], [high for _, high in enclose(program, box, order=0).ranges]):
+    if not is_met([conjunction], [as_sympy(high) for _, high in enclose(program, box, order=0).ranges]):
         return Decision(True)
     centre = tuple((low + high) / 2 for low, high in box)
     for point in (centre, *islice(product(*box), TRIED_CORNERS)):
@@ -71,8 +72,6 @@ def _rational_points(witness: Sequence[sympy.Expr] | None, box: Box) -> Iterator
     """Short rational points of the box close to a witness, and then the witness itself if it is rational."""
     if witness is not None:
         near = [mpq(x.p, x.q) if x.is_Rational else enclosure(x)[0] for x in witness]
-        for grid in (720, 720 * 10**6):
-            yield tuple(
-                min(max(mpq(round(x * grid), grid), low), high) for x, (low, high) in zip(near, box, strict=True)
-            )
-        yield tuple(min(max(x, low), high) for x, (low, high) in zip(near, box, strict=True))
+        rounded = ([mpq(round(x * grid), grid) for x in near] for grid in (720, 720 * 10**6))
+        for point in (*rounded, near):
+            yield tuple(min(max(x, low), high) for x, (low, high) in zip(point, box, strict=True))
