@@ -31,6 +31,7 @@ from .core.errors import Error as Error
 from .core.errors import InputError as InputError
 from .core.errors import LimitError as LimitError
 from .core.errors import NotExactError as NotExactError
+from .core.graphs import from_networkx as from_networkx
 from .core.parameters import parameter as parameter
 from .formats import from_torch as from_torch
 from .formats import load as load

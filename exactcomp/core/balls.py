@@ -7,6 +7,7 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cmp_to_key, lru_cache, reduce
 from typing import Any, TypeAlias
 
@@ -115,8 +116,15 @@ def _balls(number: sympy.Expr) -> Iterator[arb]:
         yield _ball(number, min(4 * length, MAX_PRECISION))
 
 
-def _ball(number: sympy.Expr, bits: int) -> arb:
+@contextmanager
+def working_precision(bits: int) -> Iterator[None]:
+    """Set python-flint's precision for a block, during which no other thread changes it."""
     with _precision_lock, flint.ctx.workprec(bits):
+        yield
+
+
+def _ball(number: sympy.Expr, bits: int) -> arb:
+    with working_precision(bits):
         return enclose(number)
 
 

@@ -234,11 +234,11 @@ class Composition:
         """A copy of the DAG. Node 0 is the input, and the others are numbered in order, the output last.
 
         Each node has its `size` and, but for the input, its `factor`: a `Composition`, shared by all its uses.
-        An edge's `slots` say which of the target's arguments it feeds.
+        An edge's `slots` say which of the target's arguments it feeds. `ec.from_networkx` is the inverse.
         """
         import networkx as nx
 
-        graph: nx.DiGraph[int] = nx.DiGraph(scale=self.scale)
+        graph: nx.DiGraph[int] = nx.DiGraph(scale=self.scale, names=self.names, box=self.box)
         graph.add_node(0, size=self.input_size)
         wrapped = {factor: Composition.from_factors([factor]) for factor in {node.factor for node in self.dag.nodes}}
         for position, (factor, sources) in enumerate(self.dag.nodes, 1):

@@ -73,7 +73,7 @@ def factor(
                 raise InputError(f"the formula has two different symbols named {quote(str(symbol))}; rename one")
             # Text has plain symbols, and a SymPy expression beside it may have real ones.
             expressions = [expression.xreplace({symbol: occurring[str(symbol)]}) for expression in expressions]
-    names = declared or tuple(sorted(occurring, key=_natural_order))
+    names = declared or tuple(sorted(occurring, key=natural_order))
     if missing := sorted(set(occurring) - set(names)):
         raise InputError(f"the formula uses {quote(missing[0])}, which is not among inputs={quote(list(names))}")
     if both := sorted({*named, *map(str, held)}.intersection(names)):
@@ -113,7 +113,8 @@ def _declared_names(inputs: Any) -> tuple[str, ...]:
     return names
 
 
-def _natural_order(name: str) -> list[tuple[int, str]]:
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """The key by which x2 comes before x10."""
     # Runs of digits compare as numbers: by length, then as text.
     parts = [(len(part) if part.isdigit() else 0, part) for part in re.split(r"0*([0-9]+)", name)]
     return [*parts, (-1, name)]

@@ -53,6 +53,9 @@ class Continuity:
             return
         waiting = deque([self.box])
         whole = self.evaluator.on(self.box, rounding(FIRST_BITS))
+        if not all(map(is_bounded, self.box)):
+            self.is_shown = not self._may_jump(whole, budget)
+            return
         while waiting:
             box = waiting.popleft()
             # A jump may lie on the face between two boxes, so each reaches a little into its neighbours.

@@ -17,14 +17,14 @@ _HALF = mpq(1, 2)
 _DERIVED = {"sin": ("cos", ONE), "cos": ("sin", -ONE), "sinh": ("cosh", ONE), "cosh": ("sinh", ONE)}
 
 
-def jacobian(circuit: SmoothCircuit, results: Sequence[int]) -> list[list[int]]:
+def jacobian(circuit: SmoothCircuit, results: Sequence[int], *, forward: bool = False) -> list[list[int]]:
     """For each result the nodes of its derivative by each input.
 
-    Forward mode gives tighter enclosures, but its size grows with the number of inputs.
+    Forward mode gives tighter enclosures, but its size grows with the number of inputs. `forward` insists on it.
     """
     needed = circuit.needed_by(results)
     inputs = [number for number in needed if number < circuit.input_size]
-    if len(inputs) > MAX_FORWARD_INPUTS_PER_OUTPUT * len(results):
+    if not forward and len(inputs) > MAX_FORWARD_INPUTS_PER_OUTPUT * len(results):
         return [_reverse_mode(circuit, result) for result in results]
     columns = {index: _forward_mode(circuit, needed, index) for index in inputs}
     return [[columns.get(i, {}).get(result, circuit.zero) for i in range(circuit.input_size)] for result in results]
@@ -34,11 +34,15 @@ def _forward_mode(circuit: SmoothCircuit, needed: list[int], index: int) -> dict
     """The derivative by one input of each node for which it is not 0."""
     slopes = {index: circuit.one}
     for number in checked(needed, 16):
-        kind, _, _, sources = circuit.nodes[number]
+        kind, _, function, sources = circuit.nodes[number]
         if slopes.keys().isdisjoint(sources):
             continue
         if kind == "sum":
             terms = [(slopes[source], w) for source, w in circuit.form(number).terms() if source in slopes]
+        elif kind == "smooth" and function.name in ("power", "asin", "acos"):
+            # A gate, since the argument may rest at the end of the domain, where the partial derivative has a pole.
+            ((source, partial),) = _partials(circuit, number)
+            terms = [(circuit.product(slopes[source], partial, gate=True), ONE)]
         else:
             # Gates, since the branches of a Piecewise that are not taken may be undefined.
             parts = [(partial, slopes[source]) for source, partial in _partials(circuit, number) if source in slopes]

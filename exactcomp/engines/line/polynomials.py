@@ -87,9 +87,8 @@ class PolynomialPart:
             values[index] = value(arguments[0]) * value(arguments[1]) if len(arguments) == 2 else value(arguments[0])
         return list(map(value, self.outputs))
 
-    def on_segments(self, walk: SegmentWalk, segments: RationalArray) -> Iterator[list[fmpq_poly]]:
-        """For each final segment of a walk that carries the variables, the outputs as polynomials in t."""
-        variables = read(segments, [contribution.operand for contribution in walk.steps[-1].contributions])
+    def on_segments(self, variables: RationalArray) -> Iterator[list[fmpq_poly]]:
+        """For each segment that the variables trace, the outputs as polynomials in t."""
         for starts, changes in checked(zip(variables[:, 0].big().T, variables.difference().big().T, strict=True), 16):
             yield self.outputs_from(lines(starts, changes))
 
@@ -102,7 +101,7 @@ class PolynomialPart:
         if walk.failure:
             return walk.failure
         for (start, end), outputs in zip(
-            preimages.xs.big().T, self.on_segments(walk, transition.segments), strict=True
+            preimages.xs.big().T, self.on_segments(_carried_outputs(walk, transition.segments)), strict=True
         ):
             for polynomial in outputs:
                 # A polynomial of degree n is nonzero at one of any n + 1 points.
@@ -112,21 +111,33 @@ class PolynomialPart:
         return None
 
 
+def _carried_outputs(walk: SegmentWalk, segments: RationalArray) -> RationalArray:
+    return read(segments, [contribution.operand for contribution in walk.steps[-1].contributions])
+
+
+def pushforward_of(
+    circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget
+) -> tuple[RationalArray, RationalArray] | Failure:
+    """The masses of the distinct segments that the outputs trace, and those, with the axes output, end and segment."""
+    walk = SegmentWalk(circuit, interval, budget, carry_outputs=True)
+    mass = walk.domain.difference()[0]
+    for _, transition in walk:
+        mass = carry_mass(mass, transition)
+    return walk.failure or (mass, _carried_outputs(walk, transition.segments))
+
+
 def integrate_on_segments(
     circuit: Circuit, interval: tuple[mpq, mpq], pairs: Sequence[Pair], budget: Budget
 ) -> list[mpq] | Failure:
     """The integrals of products of outputs, from their polynomials on the final segments and the masses of those."""
     if isinstance(part := PolynomialPart.of(circuit), Failure):
         return part
-    walk = SegmentWalk(part.inner, interval, budget, carry_outputs=True)
-    mass = walk.domain.difference()[0]
-    for _, transition in walk:
-        mass = carry_mass(mass, transition)
-    if walk.failure:
-        return walk.failure
+    if isinstance(image := pushforward_of(part.inner, interval, budget), Failure):
+        return image
+    mass, variables = image
     means = [
         [from_flint((outputs[i] if j is None else outputs[i] * outputs[j]).integral()(1)) for i, j in pairs]
-        for outputs in part.on_segments(walk, transition.segments)
+        for outputs in part.on_segments(variables)
     ]
     return [(RationalArray.of(column) * mass).total() for column in zip(*means, strict=True)]
 
