@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -15,6 +15,7 @@ import exactcomp as ec
 
 if TYPE_CHECKING:
     from exactcomp.core.box import Box
+    from exactcomp.core.properties import Property
 
 BoxOption = tuple[tuple[str, str], ...]
 
@@ -64,8 +65,34 @@ def checked_seconds(context: click.Context, option: click.Parameter, text: str |
 def read_function(source: str) -> ec.Composition:
     """The function in a file or, if the text is no file name, in a formula."""
     if os.path.exists(source) or re.search(r"\.[A-Za-z]{2,}[0-9]?$", source):
-        return ec.load(source, **click.get_current_context().meta.get(_LOADING, {}))
+        return load_function(source, loading())
     return ec.factor(source)
+
+
+def loading() -> dict[str, Any]:
+    """The options for `ec.load` that the current command was given."""
+    return dict(click.get_current_context().meta.get(_LOADING, {}))
+
+
+def load_function(path: str, options: dict[str, Any]) -> ec.Composition:
+    if not isinstance(function := ec.load(path, **options), ec.Composition):
+        raise ec.InputError(f"{path} holds a property; expected a function")
+    return function
+
+
+def load_property(path: str) -> Property:
+    if not path.lower().endswith((".vnnlib", ".vnnlib.gz")):
+        raise ec.InputError(f"the property is {path}; expected a name that ends in .vnnlib or .vnnlib.gz")
+    return cast("Property", ec.load(path))
+
+
+def require_room(path: str, *sources: str) -> None:
+    """Refuse the name for a certificate before the search, which may be long, and not after it."""
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise ec.InputError(f"--certificate is in the folder {folder}, which does not exist")
+    for source, owner in zip(sources, ("function", "property"), strict=False):
+        if os.path.exists(path) and os.path.exists(source) and os.path.samefile(path, source):
+            raise ec.InputError(f"--certificate is {path}, which is the {owner}'s own file; expected another name")
 
 
 def read_box(box: BoxOption, function: ec.Composition) -> Box:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -46,7 +45,7 @@ def lipschitz(
     F = arguments.read_function(source)
     whole_box = arguments.read_box(box, F)
     if certificate is not None:
-        _require_room(certificate, source)
+        arguments.require_room(certificate, source)
     with bounds_on_interrupt():
         with ec.claims.dask_executor(scheduler) if scheduler else nullcontext() as executor:
             bounds = ec.lipschitz(F, whole_box, norm, executor=executor, **arguments.given(**limits))
@@ -78,14 +77,6 @@ def _lines(label: str, number: Any) -> list[tuple[str, str]]:
 
     text = full_text(number)
     return [(label, text)] if len(text) <= 12 else [(label, f"≈ {approximation(number, 12)}"), ("  exactly", text)]
-
-
-def _require_room(path: str, source: str) -> None:
-    """Refuse before the search, which may be long, and not after it."""
-    if not os.path.isdir(folder := os.path.dirname(path) or "."):
-        raise ec.InputError(f"--certificate is in the folder {folder}, which does not exist")
-    if os.path.exists(path) and os.path.exists(source) and os.path.samefile(path, source):
-        raise ec.InputError(f"--certificate is {path}, which is the function's own file; expected another name")
 
 
 def _save(bounds: ec.Bounds, scale: Any, path: str) -> None:

@@ -11,6 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.writing import write_file
@@ -26,7 +28,7 @@ class _Format(NamedTuple):
     """Modules with `read(path, **options)`, and with `encode(F)`, which gives bytes and notes on what changed."""
 
     reader: str
-    writer: str
+    writer: str | None
     max_bytes: int
 
 
@@ -35,6 +37,7 @@ _FORMATS = {
     ".onnx": _Format("onnx.reader", "onnx.writer", 1000 * MEGABYTE),
     ".nnet": _Format("nnet", "nnet", 250 * MEGABYTE),
     ".csv": _Format("csv.reader", "csv.writer", 100 * MEGABYTE),
+    ".vnnlib": _Format("vnnlib", None, 100 * MEGABYTE),
 }
 
 
@@ -83,8 +86,10 @@ def _tensor_names(outputs: Any) -> list[str] | None:
 
 def load(
     path: str | os.PathLike[str], *, logits: bool = False, outputs: Sequence[str] | None = None, normalize: bool = True
-) -> Composition:
-    """The function in an .onnx, .nnet, .json or .csv file, each number taken exactly. No code in it is run.
+) -> Any:
+    """The function in an .onnx, .nnet, .json or .csv file, or the property in a .vnnlib file.
+
+    Each number is taken exactly, and no code in the file is run.
 
     Parameters
     ----------
@@ -99,8 +104,9 @@ def load(
 
     Returns
     -------
-    Composition
-        Its `notes` say what was rounded or left out, and its `box` is the input box, if the file has one.
+    Composition or Property
+        A function's `notes` say what was rounded or left out, and its `box` is the input box, if the file has one.
+        A property is for `ec.decide`. It holds if nothing meets the file's assertions.
 
     Raises
     ------
@@ -133,12 +139,20 @@ def load(
         if not size or not file.is_file():
             raise InputError("it is empty" if file.is_file() else "it is not a file")
         with _unpacked(file, kind.max_bytes) as plain:
-            function: Composition = import_module(f"exactcomp.formats.{kind.reader}").read(plain, **options)
+            return import_module(f"exactcomp.formats.{kind.reader}").read(plain, **options)
     except (InputError, LimitError) as error:
         raise type(error)(f"cannot read {file}: {error}") from None
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
-    return function
+
+
+def float_type(path: str | os.PathLike[str]) -> Any:
+    """The NumPy type in which the network of a readable file takes its inputs. Only ONNX states one."""
+    file, kind = _format_of(path)
+    if kind is not _FORMATS[".onnx"]:
+        return np.dtype(np.float64)
+    with _unpacked(file, kind.max_bytes) as plain:
+        return import_module("exactcomp.formats.onnx.reader").float_type(plain)
 
 
 def save(F: Composition, path: str | os.PathLike[str]) -> tuple[str, ...]:
@@ -171,6 +185,8 @@ def save(F: Composition, path: str | os.PathLike[str]) -> tuple[str, ...]:
     """
     require_composition(F, "F")
     file, kind = _format_of(path)
+    if kind.writer is None:
+        raise InputError(f"cannot write {file}: that format holds a property, not a function")
     try:
         content, notes = import_module(f"exactcomp.formats.{kind.writer}").encode(F)
         if len(content) > kind.max_bytes:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -53,6 +54,12 @@ def from_bytes(content: bytes, folder: Path, *, logits: bool = False, outputs: l
     except RecursionError:
         raise LimitError("its graphs or its last operators are nested too deeply") from None
     return Composition(builder.finish(_joined(builder, results)), notes=tuple(dict.fromkeys(builder.notes)))
+
+
+def float_type(path: Path) -> Any:
+    """The narrowest NumPy type among the model's inputs."""
+    _, inputs = _inputs(onnx.ModelProto.FromString(path.read_bytes()).graph)
+    return min((np.dtype(as_tensor(tensor).dtype) for tensor in inputs.values() if tensor), key=lambda t: t.itemsize)
 
 
 def _inputs(graph: onnx.GraphProto) -> tuple[int, dict[str, Held | None]]:
