@@ -1,0 +1,220 @@
+"""Several inputs over any ordered field: every cell, by its vertices. It is for small functions.
+
+Nothing is pruned or merged, and the only comparisons are those of a vertex with a kink, so there are few cases.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.circuit import AffineForm, Circuit, Node
+from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import Budget, checked, checkpoint
+from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.table import FLOOR, Floor, TableLists
+from exactcomp.engines.cells.polynomials import Polynomial, combination, times
+from exactcomp.engines.cells.polytope import Form, beyond, negated, value_at
+from exactcomp.engines.cells.vertices import VertexPolytope
+from exactcomp.engines.parametric.field import FieldNumber
+
+
+@dataclass(eq=False)
+class Block:
+    """A polytope. A cell has the polynomials of the `outputs`; any other block has two `halves`, cut by a form."""
+
+    polytope: VertexPolytope
+    halves: "list[Block]" = field(default_factory=list)
+    outputs: list[Polynomial] = field(default_factory=list)
+
+    @property
+    def last_cut(self) -> Form:
+        return self.polytope.forms[-1]
+
+    def blocks(self) -> "Iterator[Block]":
+        stack = [self]
+        while stack:
+            checkpoint()
+            yield (block := stack.pop())
+            stack += block.halves
+
+    def cells(self) -> "list[Block]":
+        return [block for block in self.blocks() if not block.halves]
+
+    @property
+    def maps(self) -> list[Form]:
+        return [_as_form(output, self.polytope.size) for output in self.outputs]
+
+
+def _as_form(polynomial: Polynomial, size: int) -> Form:
+    if any(len(monomial) > 1 for monomial in polynomial):
+        raise NotExactError("the function is not piecewise linear: it has a product of two parts that vary")
+    return tuple(polynomial.get(monomial, ZERO) for monomial in [*((index,) for index in range(size)), ()])
+
+
+def _sides(polytope: VertexPolytope, form: Form) -> set[int]:
+    """The signs other than 0 that a form takes."""
+    values = (value_at(form, point) for point, _ in polytope.vertices)
+    return {1 if value > 0 else -1 for value in values if value}
+
+
+def subdivision(circuit: Circuit, region: VertexPolytope, budget: Budget) -> Block:
+    """The region, cut until every output is a polynomial on each cell."""
+    root = Block(region)
+    stack = [(root, {index: {(index,): ONE} for index in range(circuit.input_size)})]
+    cells = 1
+    while stack:
+        block, values = stack.pop()
+        for number in checked(circuit.needed[len(values) - circuit.input_size :]):
+            node = circuit.nodes[number]
+            arguments = [_value(form, values) for form in node.arguments]
+            if node.kind != "table":
+                values[number] = arguments[0] if node.kind == "sum" else times(*arguments)
+            elif isinstance(found := _looked_up(node, arguments[0], block.polytope), dict):
+                values[number] = found
+            else:
+                block.halves = [Block(block.polytope.cut(form)) for form in (found, negated(found))]
+                stack += [(half, dict(values)) for half in block.halves]
+                if (cells := cells + 1) > budget.max_pieces:
+                    raise LimitError(f"the function has more than max_pieces={budget.max_pieces:,} cells")
+                break
+        else:
+            block.outputs = [_value(form, values) for form in circuit.outputs]
+    return root
+
+
+def _value(form: AffineForm, values: dict[int, Polynomial]) -> Polynomial:
+    return combination([*((weight, values[node]) for node, weight in form.terms()), (ONE, {(): form.constant})])
+
+
+def _looked_up(node: Node, argument: Polynomial, polytope: VertexPolytope) -> Polynomial | Form:
+    """The value of a table on the polytope, or else the form of a kink that runs through it."""
+    table = node.function
+    form = _as_form(argument, polytope.size)
+    if not any(argument.keys() - {()}):
+        return {(): mpq(math.floor(form[-1])) if isinstance(table, Floor) else table(form[-1])}
+    knots, slopes, offsets, _ = _steps(form, polytope) if isinstance(table, Floor) else table.lists
+    low = 0
+    high = len(knots)
+    while low < high:
+        middle = (low + high) // 2
+        kink = beyond(form, knots[middle], 1)
+        sides = _sides(polytope, kink)
+        if len(sides) == 2:
+            return kink
+        if 1 in sides:
+            low = middle + 1
+        else:
+            high = middle
+    return combination([(slopes[low], argument), (ONE, {(): offsets[low]})])
+
+
+def _steps(form: Form, polytope: VertexPolytope) -> TableLists:
+    levels = [mpq(math.floor(value_at(form, point))) for point, _ in polytope.vertices]
+    return FLOOR.on(min(levels), max(levels)).lists
+
+
+def _neighbours(root: Block) -> Iterator[tuple[Block, Block, Form]]:
+    """The pairs of cells that share a facet, with its form. They lie in the two halves of one block."""
+    for block in root.blocks():
+        wall = block.halves[0].last_cut if block.halves else ()
+        stack = [(block.polytope, block.halves)] if block.halves else []
+        while stack:
+            checkpoint()
+            # The polytope is cut by the later forms of both sides. They meet exactly if the wall runs through it.
+            polytope, pair = stack.pop()
+            if len(_sides(polytope, wall)) < 2:
+                continue
+            first, second = sorted(pair, key=lambda side: not side.halves)
+            if not first.halves:
+                yield first, second, wall
+            for half in first.halves:
+                if 1 in (sides := _sides(polytope, half.last_cut)):
+                    stack.append((polytope.cut(half.last_cut) if -1 in sides else polytope, [half, second]))
+
+
+def integrals(
+    circuit: Circuit, region: VertexPolytope, pairs: Sequence[tuple[int, int | None]], budget: Budget
+) -> list[FieldNumber]:
+    """For each pair, the integral of the product of two outputs; None stands for 1."""
+    totals = [ZERO] * len(pairs)
+    for cell in checked(subdivision(circuit, region, budget).cells()):
+        integrands = [cell.outputs[i] if j is None else times(cell.outputs[i], cell.outputs[j]) for i, j in pairs]
+        if any(integrands):
+            moments = cell.polytope.moments({monomial for integrand in integrands for monomial in integrand})
+            for place, integrand in enumerate(integrands):
+                totals[place] += sum(weight * moments[monomial] for monomial, weight in integrand.items())
+    return totals
+
+
+def _highest(root: Block) -> tuple[FieldNumber, Point]:
+    corners = ((cell.maps[0], point) for cell in checked(root.cells()) for point, _ in cell.polytope.vertices)
+    return max(((value_at(form, point), point) for form, point in corners), key=lambda found: found[0])
+
+
+def maximum(circuit: Circuit, region: VertexPolytope, budget: Budget) -> FieldNumber:
+    """The essential supremum of the first output."""
+    return _highest(subdivision(circuit, region, budget))[0]
+
+
+def _operator_norm(maps: Sequence[Form], norm: str) -> FieldNumber:
+    rows = [form[:-1] for form in maps]
+    if norm != "2":
+        return max(sum(map(abs, line)) for line in (rows if norm == "inf" else zip(*rows, strict=True)))
+    if len(rows) > 1 and len(rows[0]) > 1:
+        raise NotExactError("the Euclidean Lipschitz constant of several inputs and outputs needs rational weights")
+    return sum(entry * entry for row in rows for entry in row)
+
+
+def _jumps(first: Block, second: Block, wall: Form) -> bool:
+    """Whether the maps of two neighbours differ by other than multiples of their wall."""
+    differences = ([a - b for a, b in zip(*maps, strict=True)] for maps in zip(first.maps, second.maps, strict=True))
+    minors = list(combinations(range(len(wall)), 2))
+    return any(change[i] * wall[j] - change[j] * wall[i] for change in differences for i, j in minors)
+
+
+def lipschitz(circuit: Circuit, region: VertexPolytope, norm: str, budget: Budget) -> FieldNumber:
+    """The Lipschitz constant, squared for the norm "2"; `sympy.oo` across a jump."""
+    root = subdivision(circuit, region, budget)
+    tables = (circuit.nodes[node].function for node in circuit.needed if circuit.nodes[node].kind == "table")
+    if not all(table.is_continuous for table in tables) and any(_jumps(*pair) for pair in _neighbours(root)):
+        return sympy.oo
+    return max(_operator_norm(cell.maps, norm) for cell in checked(root.cells()))
+
+
+def count_pieces(circuit: Circuit, region: VertexPolytope, budget: Budget) -> int:
+    """The number of linear regions."""
+    from networkx.utils import UnionFind
+
+    root = subdivision(circuit, region, budget)
+    maps = {cell: cell.maps for cell in root.cells()}
+    regions: Any = UnionFind(maps)
+    for first, second, _ in _neighbours(root):
+        if maps[first] == maps[second]:
+            regions.union(first, second)
+    return len({regions[cell] for cell in maps})
+
+
+def witness(circuit: Circuit, region: VertexPolytope, norm: str | None, budget: Budget) -> Point:
+    """A point where the maximum is reached or approached; given a norm, one inside a steepest cell."""
+    root = subdivision(circuit, region, budget)
+    if norm is None:
+        return _highest(root)[1]
+    corners = [point for point, _ in max(root.cells(), key=lambda c: _operator_norm(c.maps, norm)).polytope.vertices]
+    return tuple(sum(coordinates) / len(corners) for coordinates in zip(*corners, strict=True))
+
+
+def region_of(box: Box, cuts: Sequence[Form] = ()) -> VertexPolytope:
+    """The part of a box where some forms are at least 0, which must have volume."""
+    region = VertexPolytope.of(box)
+    for form in cuts:
+        if 1 not in (sides := _sides(region, form)) and sides:
+            raise NotExactError("the polyhedron has no volume")
+        if -1 in sides:
+            region = region.cut(form)
+    return region

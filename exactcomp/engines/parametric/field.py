@@ -1,0 +1,342 @@
+"""The ordered field of rational functions in the parameters, whose order is that of their values at a sample."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import sympy
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from gmpy2 import mpq, mpz
+
+from exactcomp.core.errors import InputError, NotExactError, quote
+from exactcomp.core.numbers import ONE, from_flint, rational, to_flint, to_sympy
+from exactcomp.core.parameters import Parameter
+from exactcomp.engines.parametric.algebraic import (
+    NumberField,
+    RealRoot,
+    in_variable,
+    precisions,
+    root_for,
+    univariate,
+)
+
+FieldNumber: TypeAlias = Any
+"""An `Element`, or an `mpq` where it is rational."""
+
+NONZERO = frozenset([-1, 1])
+_RATIONALS = (mpq, int, mpz)
+
+
+class Irreducible:
+    """An irreducible polynomial in which a parameter occurs. A `Space` has one object for each."""
+
+    def __init__(self, polynomial: fmpq_mpoly) -> None:
+        self.polynomial = polynomial
+
+
+Conditions: TypeAlias = dict[Irreducible, frozenset[int]]
+"""The signs that each polynomial may have."""
+
+
+class Factorization(NamedTuple):
+    """The sign of the part without parameters, and the other factors with their exponents."""
+
+    unit: int
+    powers: list[tuple[Irreducible, int]]
+
+
+class Space:
+    """The parameters and the algebraic constants of one question.
+
+    Its polynomials have a first variable θ, which generates the field of the constants, and one for each parameter.
+    """
+
+    def __init__(self, parameters: Sequence[Parameter], constants: Iterable[sympy.Expr]) -> None:
+        self.parameters = tuple(parameters)
+        self.constants = sorted(constants, key=sympy.default_sort_key)
+        self.base = NumberField(list(map(root_for, self.constants)))
+        self.context = fmpq_mpoly_ctx.get(("v", len(parameters) + 1), "lex")
+        self.theta, *self.variables = self.context.gens()
+        self._factorizations: dict[str, Factorization] = {}
+        self._irreducibles: dict[str, Irreducible] = {}
+
+    @cached_property
+    def generator(self) -> sympy.Expr:
+        return sympy.Add(*(weight * number for weight, number in zip(self.base.weights, self.constants, strict=True)))
+
+    def factorization(self, polynomial: fmpq_mpoly) -> Factorization:
+        if (key := str(polynomial)) not in self._factorizations:
+            content, factors = polynomial.factor()
+            unit = 1 if content > 0 else -1
+            powers = []
+            for factor, exponent in factors:
+                if has_parameters(factor):
+                    powers.append((self._irreducibles.setdefault(str(factor), Irreducible(factor)), int(exponent)))
+                else:
+                    unit *= self.base.sign(univariate(factor, 0) % self.base.modulus) ** int(exponent)
+            self._factorizations[key] = Factorization(unit, powers)
+        return self._factorizations[key]
+
+    def expression(self, polynomial: fmpq_mpoly, generator: sympy.Expr) -> sympy.Expr:
+        """The polynomial in SymPy, with the given value for θ."""
+        symbols = (generator, *self.parameters)
+        terms = [
+            sympy.Mul(to_sympy(from_flint(weight)), *(s ** int(n) for s, n in zip(symbols, powers, strict=True) if n))
+            for powers, weight in polynomial.terms()
+        ]
+        return sympy.expand(sympy.Add(*terms)) if polynomial.degrees()[0] > 0 else sympy.Add(*terms)
+
+
+def has_parameters(polynomial: fmpq_mpoly) -> bool:
+    return any(degree > 0 for degree in polynomial.degrees()[1:])
+
+
+class Sample:
+    """A real algebraic value for each parameter."""
+
+    def __init__(self, space: Space, roots: Sequence[RealRoot]) -> None:
+        self.space = space
+        self.roots = tuple(roots)
+        self.numbers = NumberField([space.base.generator, *roots])
+        self.images = [in_variable(member, space.theta) for member in self.numbers.members]
+        self._rationals = [member[0] for member in self.numbers.members]
+        self._signs: dict[Irreducible, int] = {}
+
+    def value(self, polynomial: fmpq_mpoly) -> fmpq_poly:
+        """The value of a polynomial, in the field `numbers`."""
+        if self.numbers.is_rational:
+            return fmpq_poly([polynomial(*self._rationals)])
+        return univariate(polynomial.compose(*self.images), 0) % self.numbers.modulus
+
+    def sign(self, factor: Irreducible) -> int:
+        if factor not in self._signs:
+            self._signs[factor] = self.numbers.sign(self.value(factor.polynomial))
+        return self._signs[factor]
+
+    def meets(self, conditions: Conditions) -> bool:
+        return all(self.sign(factor) in signs for factor, signs in conditions.items())
+
+    def has_value(self, formula: "Element", value: FieldNumber) -> bool:
+        """Whether a rational function is defined here and equals a number of this sample's own field."""
+        bottom = self.value(formula.bottom)
+        expected = value.at_sample if isinstance(value, Element) else to_flint(mpq(value))
+        return not bottom.is_zero() and ((self.value(formula.top) - bottom * expected) % self.numbers.modulus).is_zero()
+
+    def __str__(self) -> str:
+        pairs = zip(self.space.parameters, self.roots, strict=True)
+        return ", ".join(f"{symbol} = {root.expression}" for symbol, root in pairs)
+
+
+class Field:
+    """The numbers of one run, and the `conditions` on the parameters on which its comparisons have rested so far.
+
+    In a field that `is_pinned` the parameters are constants, equal to the sample. Then θ generates the sample's field.
+    """
+
+    def __init__(self, sample: Sample, *, is_pinned: bool = False) -> None:
+        self.space = sample.space
+        self.sample = sample
+        self.is_pinned = is_pinned
+        self.conditions: Conditions = {}
+        self.constants = sample.numbers if is_pinned else self.space.base
+        self.one = self.space.context.constant(1)
+        self._modulus = in_variable(self.constants.modulus, self.space.theta)
+        theta, *variables = sample.images if is_pinned else self.space.context.gens()
+        known = dict(zip(self.space.parameters, variables, strict=True))
+        known |= {c: in_variable(m, theta) for c, m in zip(self.space.constants, self.space.base.members, strict=True)}
+        self._known = {key: self.quotient(polynomial, self.one) for key, polynomial in known.items()}
+
+    def number(self, expression: sympy.Expr) -> FieldNumber:
+        """The number for a rational function of the parameters and the constants."""
+        if expression in self._known:
+            return self._known[expression]
+        if expression.is_Rational:
+            return rational(expression)
+        if expression.is_Add:
+            return sum(map(self.number, expression.args))
+        if expression.is_Mul:
+            return math.prod(map(self.number, expression.args))
+        if expression.is_Pow and expression.exp.is_Integer:
+            return self.number(expression.base) ** int(expression.exp)
+        if expression.is_Symbol:
+            raise NotExactError(f"{expression} stands inside a factor, where only a parameter or a number may")
+        raise NotExactError(f"{quote(expression)} is not a rational function of the parameters")
+
+    def quotient(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> FieldNumber:
+        """The number in lowest terms. The bottom must be known not to vanish."""
+        if not self.constants.is_rational:
+            bottom %= self._modulus
+            if not bottom.is_constant() and not has_parameters(bottom):
+                top = top * in_variable(self.constants.inverse(univariate(bottom, 0)), self.space.theta)
+                bottom = self.one
+            top %= self._modulus
+        if not bottom.is_one():
+            divisor = top.gcd(bottom) * bottom.leading_coefficient()
+            top = top / divisor
+            bottom = bottom / divisor
+        if bottom.is_one() and top.is_constant():
+            return from_flint(top.leading_coefficient())
+        return Element(self, top, bottom)
+
+    def value(self, polynomial: fmpq_mpoly) -> fmpq_poly:
+        """The value at the sample."""
+        return univariate(polynomial, 0) if self.is_pinned else self.sample.value(polynomial)
+
+    def sign(self, polynomial: fmpq_mpoly, *, is_ordered: bool = True) -> int:
+        """The sign at the sample, which is recorded. Unless it `is_ordered`, only whether it is 0 counts."""
+        if not has_parameters(polynomial):
+            return self.constants.sign(univariate(polynomial, 0))
+        found, powers = self.space.factorization(polynomial)
+        vanishing = [factor for factor, _ in powers if not self.sample.sign(factor)]
+        if vanishing:
+            self.conditions[vanishing[0]] = frozenset([0])
+            return 0
+        for factor, exponent in powers:
+            found *= self.sample.sign(factor) ** exponent
+            if is_ordered and exponent % 2:
+                self.conditions[factor] = frozenset([self.sample.sign(factor)])
+            else:
+                self.conditions.setdefault(factor, NONZERO)
+        return found
+
+    @cached_property
+    def _generator(self) -> sympy.Expr:
+        if not self.is_pinned:
+            return self.space.generator
+        numbers = [self.space.generator, *(root.expression for root in self.sample.roots)]
+        return sympy.Add(*(weight * number for weight, number in zip(self.constants.weights, numbers, strict=True)))
+
+    def expression(self, number: FieldNumber) -> sympy.Expr:
+        """The number in SymPy, factored."""
+        if not isinstance(number, Element):
+            return to_sympy(number)
+        if not has_parameters(number.top) and number.bottom.is_one():
+            return self.space.expression(number.top, self._generator)
+        parts = []
+        for polynomial, side in ((number.top, 1), (number.bottom, -1)):
+            content, factors = polynomial.factor()
+            parts.append(to_sympy(from_flint(content) ** side))
+            parts += [self.space.expression(factor, self._generator) ** (side * int(n)) for factor, n in factors]
+        return sympy.Mul(*parts)
+
+
+class Element:
+    """A quotient of polynomials that is not rational. It mixes with `mpq` and int, and has the hash of its value."""
+
+    __slots__ = ("_at_sample", "bottom", "field", "top")
+
+    def __init__(self, field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
+        self.field = field
+        self.top = top
+        self.bottom = bottom
+        self._at_sample: fmpq_poly | None = None
+
+    @property
+    def at_sample(self) -> fmpq_poly:
+        if self._at_sample is None:
+            self._at_sample = self.field.value(self.top)
+            if not self.bottom.is_one():
+                numbers = self.field.sample.numbers
+                self._at_sample = self._at_sample * numbers.inverse(self.field.value(self.bottom)) % numbers.modulus
+        return self._at_sample
+
+    def __add__(self, other: FieldNumber) -> FieldNumber:
+        if isinstance(other, _RATIONALS):
+            return Element(self.field, self.top + self.bottom * _scalar(other), self.bottom) if other else self
+        if not isinstance(other, Element):
+            return NotImplemented
+        if self.bottom == other.bottom:
+            return self.field.quotient(self.top + other.top, self.bottom)
+        return self.field.quotient(self.top * other.bottom + other.top * self.bottom, self.bottom * other.bottom)
+
+    def __mul__(self, other: FieldNumber) -> FieldNumber:
+        if isinstance(other, _RATIONALS):
+            if other == 1:
+                return self
+            return Element(self.field, self.top * _scalar(other), self.bottom) if other else mpq(0)
+        if not isinstance(other, Element):
+            return NotImplemented
+        return self.field.quotient(self.top * other.top, self.bottom * other.bottom)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Element":
+        return Element(self.field, -self.top, self.bottom)
+
+    def __sub__(self, other: FieldNumber) -> FieldNumber:
+        return self + -other
+
+    def __rsub__(self, other: FieldNumber) -> FieldNumber:
+        return -self + other
+
+    def __truediv__(self, other: FieldNumber) -> FieldNumber:
+        return self * (ONE / other)
+
+    def __rtruediv__(self, other: FieldNumber) -> FieldNumber:
+        if not self:
+            raise InputError("the function divides by zero")
+        return self.field.quotient(self.bottom, self.top) * other
+
+    def __pow__(self, exponent: int) -> FieldNumber:
+        if exponent < 0:
+            return (ONE / self) ** -exponent
+        return self.field.quotient(self.top ** int(exponent), self.bottom ** int(exponent))
+
+    def __abs__(self) -> "Element":
+        return -self if self < 0 else self
+
+    def __floor__(self) -> int:
+        for bits in precisions():
+            low, high = self.field.sample.numbers.enclosure(self.at_sample, bits)
+            if high - low < 1:
+                break
+        whole = int(math.floor(high))
+        while not whole <= self < whole + 1:
+            whole -= 1
+        return whole
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def _compared(self, other: FieldNumber) -> int:
+        difference = self - other
+        if not isinstance(difference, Element):
+            return int(difference > 0) - int(difference < 0)
+        found = self.field.sign(difference.top)
+        return found if not found or difference.bottom.is_one() else found * self.field.sign(difference.bottom)
+
+    def __lt__(self, other: FieldNumber) -> bool:
+        return self._compared(other) < 0
+
+    def __le__(self, other: FieldNumber) -> bool:
+        return self._compared(other) <= 0
+
+    def __gt__(self, other: FieldNumber) -> bool:
+        return self._compared(other) > 0
+
+    def __ge__(self, other: FieldNumber) -> bool:
+        return self._compared(other) >= 0
+
+    def __bool__(self) -> bool:
+        return bool(self.field.sign(self.top, is_ordered=False))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, (Element, *_RATIONALS)):
+            return NotImplemented
+        return not self - other
+
+    def __hash__(self) -> int:
+        value = self.at_sample
+        return hash(from_flint(value[0]) if value.degree() < 1 else tuple(value.coeffs()))
+
+    def _sympy_(self) -> sympy.Expr:
+        return self.field.expression(self)
+
+    def __repr__(self) -> str:
+        return str(self._sympy_())
+
+
+def _scalar(number: mpq | int) -> fmpq | int:
+    return number if isinstance(number, int) else to_flint(number)

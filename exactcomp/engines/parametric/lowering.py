@@ -1,0 +1,125 @@
+"""From factors that hold parameters and algebraic numbers to a circuit over their field."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, constant_form, linear_combination
+from exactcomp.core.budget import checked
+from exactcomp.core.dag import Dag
+from exactcomp.core.errors import InputError, NotExactError
+from exactcomp.core.factors import Factor, Parallel
+from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.formulas.templates import Template, template_of
+from exactcomp.core.interpolation import interpolating_lists, point_at_index
+from exactcomp.core.parametric_factors import ParametricLayer, ParametricTable
+from exactcomp.core.program import Program
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import RELU, Floor, Table, TableLists
+from exactcomp.engines.parametric.field import Field, FieldNumber
+
+
+@dataclass(frozen=True, eq=False)
+class FieldTable:
+    """A `Table` whose numbers lie in any ordered field."""
+
+    lists: TableLists
+    is_continuous: bool
+
+    def __call__(self, x: FieldNumber) -> FieldNumber:
+        knots, slopes, offsets, values = self.lists
+        cell = bisect_left(knots, x)
+        return values[cell] if cell < len(knots) and knots[cell] == x else slopes[cell] * x + offsets[cell]
+
+
+def circuit_of(factor: Factor, field: Field) -> Circuit:
+    """The circuit of a factor, whose every Piecewise must have a branch for all points."""
+    builder = FieldCircuitBuilder(factor.input_size, field)
+    outputs = builder.forms_of(factor, builder.inputs)
+    if builder.holes:
+        raise NotExactError("cannot show that the branches of a Piecewise cover all points; end it with True")
+    return builder.finish(outputs)
+
+
+def number_of(expression: sympy.Expr, field: Field) -> FieldNumber:
+    """The value of a knot, a weight or an end of a box, in which Min, Max and the like may occur."""
+    if expression.is_Atom:
+        return field.number(expression)
+    builder = FieldCircuitBuilder(0, field)
+    (form,) = builder.instantiated(_constant_template(expression), [])
+    if builder.holes:
+        raise InputError(f"{expression} has no value")
+    return form.constant
+
+
+@lru_cache(maxsize=1024)
+def _constant_template(expression: sympy.Expr) -> Template:
+    return template_of([expression], [])
+
+
+class FieldCircuitBuilder(CircuitBuilder):
+    """Folds the parameters into the weights. `holes` are forms that are positive where a Piecewise has no branch."""
+
+    def __init__(self, input_size: int, field: Field) -> None:
+        super().__init__(input_size)
+        self.field = field
+        self.holes: list[AffineForm] = []
+        self._tables: dict[Factor, FieldTable] = {}
+
+    def forms_of(self, factor: Factor, inputs: Sequence[AffineForm]) -> list[AffineForm]:
+        """The outputs of a factor at the given forms."""
+        if not factor.is_symbolic and not factor.algebraic_numbers:
+            return self._results(factor.program, inputs)
+        match factor:
+            case Dag():
+                return factor.run(list(inputs), self.forms_of, lambda parts: [x for part in parts for x in part])
+            case Parallel():
+                uses = ((part, use) for part, rows in factor.parts for use in rows.tolist())
+                return [x for part, use in uses for x in self.forms_of(part, [inputs[index] for index in use])]
+            case Formula():
+                return self.instantiated(factor.template, inputs)
+            case ParametricTable():
+                return [self.look_up(self._table(factor), inputs[0])]
+            case ParametricLayer():
+                rows = (self._numbers_of(row) for row in checked(factor.rows, 4))
+                forms = [linear_combination(zip(row[:-1], inputs, strict=True), row[-1]) for row in rows]
+                return [self.look_up(RELU, form) for form in forms] if factor.is_hidden else forms
+        return self._results(factor.program, inputs)
+
+    def instantiated(self, template: Template, inputs: Sequence[AffineForm]) -> list[AffineForm]:
+        held = [constant_form(self.field.number(constant)) for constant in template.constants]
+        return self._results(template.program, [*inputs, *held])
+
+    def _results(self, program: Program, inputs: Sequence[AffineForm]) -> list[AffineForm]:
+        values = self.values_of(program, inputs)
+        self.holes += [values[hole] for hole in program.holes if values[hole].nodes or values[hole].constant]
+        return [values[output] for output in program.outputs]
+
+    def _numbers_of(self, entries: Iterable[sympy.Expr]) -> list[FieldNumber]:
+        return [number_of(entry, self.field) for entry in entries]
+
+    def _table(self, factor: ParametricTable) -> FieldTable:
+        if factor not in self._tables:
+            xs, ys = map(self._numbers_of, factor.rows)
+            self._tables[factor] = FieldTable(*interpolating_lists(xs, ys, point_at_index, str))
+        return self._tables[factor]
+
+    def look_up(self, table: Table | Floor | FieldTable, argument: AffineForm, /) -> AffineForm:
+        if isinstance(table, Floor) and not argument.nodes:
+            return constant_form(mpq(math.floor(argument.constant)))
+        return super().look_up(table, argument)  # type: ignore[arg-type]
+
+    def apply(self, function: SmoothFunction, argument: AffineForm, /) -> AffineForm:
+        if argument.nodes or function.name != "power" or function.exponent.denominator != 1:
+            raise NotExactError(
+                "the function has a smooth factor or a transcendental number; parameters, symbolic depths and roots "
+                "are taken only with sums, products, quotients by parameters, kinks and jumps"
+            )
+        if not argument.constant:
+            raise InputError("the function divides by zero")
+        return constant_form(argument.constant ** int(function.exponent))

@@ -1,0 +1,150 @@
+"""The cases of several parameters: sets on which some polynomials have given signs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from random import Random
+from typing import Any
+
+import sympy
+from flint import fmpq_mpoly
+from gmpy2 import mpq
+
+from exactcomp.core.budget import Budget, checked
+from exactcomp.core.numbers import rational, to_flint
+from exactcomp.core.parameters import Parameter
+from exactcomp.engines.parametric.algebraic import RealRoot
+from exactcomp.engines.parametric.cases import Branches, Case, Run, case_at, too_many_cases
+from exactcomp.engines.parametric.field import NONZERO, Conditions, Element, Irreducible, Sample, Space
+from exactcomp.engines.parametric.solver import RELATIONS, RangeSolver
+from exactcomp.engines.parametric.tuning import MAX_MISSES, MAX_REGIONS, SAMPLE_PRIME
+
+_ZERO = frozenset([0])
+
+
+class RegionCover:
+    """Cases that cover the ranges of the parameters. They may overlap."""
+
+    def __init__(self, space: Space, run: Run, budget: Budget) -> None:
+        self.space = space
+        self.solver = RangeSolver(space, budget)
+        self.conditions: dict[Case, Conditions] = {}
+        self.formulas: dict[Case, Any] = {}
+        self._can_vanish = cache(lambda factor: self.solver.is_possible(self.solver.atom(factor, _ZERO)))
+        limit = min(MAX_REGIONS, budget.max_pieces)
+        for sample in self._uncovered_samples():
+            budget.report(f"{len(self.conditions):,} cases")
+            if len(self.conditions) >= limit:
+                raise too_many_cases(limit)
+            case = case_at(sample, run)
+            # The ranges are connected, so a polynomial without a zero in them has one sign.
+            self.conditions[case] = {f: signs for f, signs in case.field.conditions.items() if self._can_vanish(f)}
+            self.formulas[case] = self.solver.all_of(self.conditions[case])
+
+    def _uncovered_samples(self) -> Iterator[Sample]:
+        random = Random(0)
+        misses = 0
+        while misses < MAX_MISSES:
+            sample = Sample(self.space, [_random_value(symbol, random) for symbol in self.space.parameters])
+            misses += 1
+            if not any(map(sample.meets, self.conditions.values())):
+                misses = 0
+                yield sample
+        while (found := self.solver.sample(self.solver.none_of(self.formulas.values()))) is not None:
+            yield found
+
+    def branches(self, position: int) -> Branches:
+        """One result by cases, with conditions as short as a greedy search finds."""
+        remaining = sorted(self.conditions, key=self._equations)
+        is_right = cache(lambda source, case: self._is_right(source, case, position))
+        # For each case, the most generic one whose formula is right there.
+        sources: dict[Case, Case] = {}
+        for case in checked(remaining):
+            sources[case] = next((each for each in dict.fromkeys(sources.values()) if is_right(each, case)), case)
+        sizes = Counter(sources.values())
+        branches: Branches = []
+        *firsts, last = sorted(sizes, key=lambda source: (-self._equations(source), sizes[source]))
+        for source in firsts:
+            wrong = [case for case in remaining if not is_right(source, case)]
+            points = [case.field.sample for case in wrong]
+            forbidden = self.solver.any_of(self.formulas[case] for case in wrong)
+            terms: list[Conditions] = []
+            for case in checked(remaining):
+                if sources[case] is source and not self._is_covered(case, terms):
+                    terms.append(self._widened(case, points, forbidden))
+            remaining = [case for case in remaining if sources[case] is not source]
+            condition = sympy.Or(*(sympy.And(*(self._relation(*item) for item in term.items())) for term in terms))
+            branches.append((source.expressions[position], condition))
+        return [*branches, (last.expressions[position], sympy.true)]
+
+    def _equations(self, case: Case) -> int:
+        return sum(signs == _ZERO for signs in self.conditions[case].values())
+
+    def _is_right(self, source: Case, case: Case, position: int) -> bool:
+        """Whether the formula of the source is shown to be defined and right throughout a case."""
+        if source.expressions[position] == case.expressions[position]:
+            return True
+        results = (source.results[position], case.results[position])
+        if any(isinstance(result, sympy.Basic) for result in results) or not case.agrees_at_sample(source, position):
+            return False
+        (top, bottom), (own_top, own_bottom) = map(self._quotient, results)
+        difference = top * own_bottom - own_top * bottom
+        conditions = self.conditions[case]
+        poles = [factor for factor, _ in self.space.factorization(bottom).powers if self._can_vanish(factor)]
+        faults = [self.solver.atom(factor, _ZERO) for factor in poles if 0 in conditions.get(factor, _ZERO)]
+        if not any(signs == _ZERO and (difference % f.polynomial).is_zero() for f, signs in conditions.items()):
+            faults.append(self.solver.term(difference) != 0)
+        return not faults or not self.solver.is_possible(self.formulas[case], self.solver.any_of(faults))
+
+    def _quotient(self, number: Any) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+        if isinstance(number, Element):
+            return number.top, number.bottom
+        return self.space.context.constant(to_flint(mpq(number))), self.space.context.constant(1)
+
+    def _is_covered(self, case: Case, terms: Sequence[Conditions]) -> bool:
+        own = self.conditions[case]
+        near = [term for term in terms if case.field.sample.meets(term)]
+        if any(all(factor in own and own[factor] <= signs for factor, signs in term.items()) for term in near):
+            return True
+        outside = self.solver.none_of(map(self.solver.all_of, terms))
+        return bool(near) and not self.solver.is_possible(self.formulas[case], outside)
+
+    def _widened(self, case: Case, points: list[Sample], forbidden: Any) -> Conditions:
+        """A few consequences of the case's conditions that keep out what is forbidden, of which `points` are samples.
+
+        A greedy choice excludes the points. If z3 finds a forbidden point that it lets in, that one joins them.
+        """
+        own = self.conditions[case]
+        weak = [(factor, signs | _ZERO) for factor, signs in own.items() if signs not in (_ZERO, NONZERO)]
+        atoms = sorted([*weak, *own.items()], key=lambda atom: (atom[0].polynomial.total_degree(), -len(atom[1])))
+        # Where cases overlap, both formulas are right, but no consequence of the conditions keeps the other out.
+        outside = self.solver.none_of([self.formulas[case]])
+        while True:
+            chosen: Conditions = {}
+            left = [point for point in points if not point.meets(own)]
+            while left:
+                factor, signs = min(atoms, key=lambda atom: sum(point.sign(atom[0]) in atom[1] for point in left))
+                chosen[factor] = signs & chosen.get(factor, signs)
+                left = [point for point in left if point.sign(factor) in signs]
+            found = self.solver.sample(self.solver.all_of(chosen), forbidden, outside)
+            if found is None:
+                return chosen
+            points.append(found)
+
+    def _relation(self, factor: Irreducible, signs: frozenset[int]) -> sympy.Basic:
+        """The condition, with the positive terms on the left and the others on the right."""
+        terms = sympy.Add.make_args(self.space.expression(factor.polynomial, self.space.generator))
+        left = sympy.Add(*(term for term in terms if not term.could_extract_minus_sign()))
+        right = -sympy.Add(*(term for term in terms if term.could_extract_minus_sign()))
+        return sympy.Rel(left, right, RELATIONS[signs].__name__, evaluate=False)
+
+
+def _random_value(symbol: Parameter, random: Random) -> RealRoot:
+    share = mpq(random.randrange(1, SAMPLE_PRIME), SAMPLE_PRIME)
+    low, high = (rational(end) if end.is_finite else None for end in (symbol.low, symbol.high))
+    if low is not None and high is not None:
+        return RealRoot.of_rational(low + share * (high - low))
+    distance = share / (1 - share)
+    if low is None and high is None:
+        return RealRoot.of_rational(distance - 1 / distance)
+    return RealRoot.of_rational(high - distance if low is None else low + distance)

@@ -1,0 +1,108 @@
+"""Sign conditions on the parameters as problems for z3, which decides them over the real numbers."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import z3
+from flint import fmpq_mpoly, fmpq_poly
+from gmpy2 import mpq
+
+from exactcomp.core.budget import CLOCK, Budget, checkpoint
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import to_flint
+from exactcomp.engines.parametric.algebraic import Enclosure, RealRoot, in_variable, root_within
+from exactcomp.engines.parametric.field import Conditions, Irreducible, Sample, Space
+from exactcomp.engines.parametric.tuning import FIRST_BITS, SOLVER_SECONDS
+
+RELATIONS: dict[frozenset[int], Callable[[Any, Any], Any]] = {
+    frozenset([-1]): operator.lt,
+    frozenset([-1, 0]): operator.le,
+    frozenset([0]): operator.eq,
+    frozenset([-1, 1]): operator.ne,
+    frozenset([0, 1]): operator.ge,
+    frozenset([1]): operator.gt,
+}
+
+
+class RangeSolver:
+    """Finds values of the parameters, within their ranges, that satisfy a formula."""
+
+    def __init__(self, space: Space, budget: Budget) -> None:
+        self.space = space
+        self.budget = budget
+        # A context of its own, as measures may run in threads.
+        self.context = z3.Context()
+        self.variables = [z3.Real(name, self.context) for name in space.context.names()]
+        self._atoms: dict[tuple[Irreducible, frozenset[int]], Any] = {}
+        self._terms: dict[Irreducible, Any] = {}
+        self._ranges = []
+        for symbol, variable in zip(space.parameters, self.variables[1:], strict=True):
+            ends = ((symbol.low, operator.gt), (symbol.high, operator.lt))
+            self._ranges += [relation(variable, self._number(end)) for end, relation in ends if end.is_finite]
+        if not space.base.is_rational:
+            low, high = map(self._number, space.base.generator.enclosure(FIRST_BITS))
+            theta = self.variables[0]
+            self._ranges += [self.term(in_variable(space.base.modulus, space.theta)) == 0, low <= theta, theta <= high]
+
+    def _number(self, value: object) -> Any:
+        return z3.RealVal(str(value), self.context)
+
+    def term(self, polynomial: fmpq_mpoly) -> Any:
+        products = [
+            z3.Product(
+                [self._number(weight), *(v for v, n in zip(self.variables, powers, strict=True) for _ in range(n))]
+            )
+            for powers, weight in polynomial.terms()
+        ]
+        return z3.Sum([self._number(0), *products])
+
+    def atom(self, factor: Irreducible, signs: frozenset[int]) -> Any:
+        if (factor, signs) not in self._atoms:
+            if factor not in self._terms:
+                self._terms[factor] = self.term(factor.polynomial)
+            self._atoms[factor, signs] = RELATIONS[signs](self._terms[factor], 0)
+        return self._atoms[factor, signs]
+
+    def all_of(self, conditions: Conditions) -> Any:
+        return z3.And(*(self.atom(*item) for item in conditions.items()), self.context)
+
+    def any_of(self, formulas: Iterable[Any]) -> Any:
+        return z3.Or(*formulas, self.context)
+
+    def none_of(self, formulas: Iterable[Any]) -> Any:
+        return z3.Not(self.any_of(formulas))
+
+    def is_possible(self, *formulas: Any) -> bool:
+        return self._model(formulas) is not None
+
+    def sample(self, *formulas: Any) -> Sample | None:
+        """Values that satisfy all the formulas, or None if there are none."""
+        model = self._model(formulas)
+        if model is None:
+            return None
+        return Sample(self.space, [_root(model.eval(v, model_completion=True)) for v in self.variables[1:]])
+
+    def _model(self, formulas: Iterable[Any]) -> Any:
+        checkpoint()
+        seconds = min(SOLVER_SECONDS, self.budget.deadline - CLOCK.now())
+        solver = z3.Tactic("qfnra-nlsat", self.context).solver()
+        solver.set("timeout", max(1, round(1000 * seconds)))
+        solver.add(*self._ranges, *formulas)
+        verdict = solver.check()
+        if verdict == z3.unknown:
+            slow = f"z3 could not settle the cases of the parameters in {SOLVER_SECONDS} s; fix one with F.subs"
+            raise LimitError(slow if seconds == SOLVER_SECONDS else self.budget.out_of_time())
+        return solver.model() if verdict == z3.sat else None
+
+
+def _root(value: Any) -> RealRoot:
+    if z3.is_rational_value(value):
+        return RealRoot.of_rational(mpq(value.as_string()))
+
+    def enclosure_at(bits: int) -> Enclosure:
+        middle = mpq(value.approx(bits).as_string())
+        radius = mpq(1, 10**bits)
+        return middle - radius, middle + radius
+
+    return root_within(fmpq_poly([to_flint(mpq(entry.as_string())) for entry in value.poly()]), enclosure_at)
