@@ -167,9 +167,7 @@ def _bounds(F: Composition, box: BoxLike, norm: str | None, scale: sympy.Expr, b
 def count_pieces(F: Composition, box: BoxLike, budget: Budget, *, of_cells: bool = False) -> Any:
     def work(task: "FieldTask") -> list[Any]:
         if of_cells and len(task.box) > 1:
-            raise NotExactError(
-                "cells depend on how kinks are written, so they need rational numbers; see count_pieces"
-            )
+            raise NotExactError("cells depend on the spelling, so they need rational numbers; see ec.count_pieces")
         return [task.ask("count_pieces")]
 
     count = _expression(_by_cases(F, box, budget, work)(0), sympy.S.One)

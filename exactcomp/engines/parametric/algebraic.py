@@ -59,7 +59,7 @@ class RealRoot:
 
 
 def gap_between(first: RealRoot, second: RealRoot) -> Enclosure:
-    """For distinct roots, the upper end of an enclosure of the first and the lower end of a disjoint one of the second."""
+    """The upper end of the first and the lower end of the second of disjoint enclosures of two distinct roots."""
     for bits in precisions():
         left = first.enclosure(bits)
         right = second.enclosure(bits)

@@ -36,8 +36,6 @@ def condition_for(branches: Branches) -> sympy.Basic:
     """When a result is true, whose values are conditions."""
     condition = sympy.false
     for value, applies in reversed(branches):
-        if value is sympy.true:
-            condition = applies | condition
-        else:
-            condition = (applies & value) | (~applies & condition)
+        otherwise = condition if value is sympy.true else ~applies & condition
+        condition = (applies & value) | otherwise
     return condition

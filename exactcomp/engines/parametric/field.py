@@ -292,7 +292,7 @@ class Element:
             low, high = self.field.sample.numbers.enclosure(self.at_sample, bits)
             if high - low < 1:
                 break
-        whole = int(math.floor(high))
+        whole = int(high.numerator // high.denominator)
         while not whole <= self < whole + 1:
             whole -= 1
         return whole
