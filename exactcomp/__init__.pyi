@@ -33,6 +33,8 @@ from .core.errors import LimitError as LimitError
 from .core.errors import NotExactError as NotExactError
 from .core.graphs import from_networkx as from_networkx
 from .core.parameters import parameter as parameter
+from .core.polyhedra import polyhedron as polyhedron
+from .core.polyhedra import simplex as simplex
 from .formats import from_torch as from_torch
 from .formats import load as load
 from .formats import save as save

@@ -29,6 +29,14 @@ class UndefinedError(InputError):
     """The function has no real value on part of the box."""
 
 
+class DivergenceError(InputError):
+    """An integral is ∞ − ∞."""
+
+    def __init__(self, *message: str) -> None:
+        usual = "the integral is ∞ − ∞, which has no value: its positive and its negative part are both infinite"
+        super().__init__(*message or [usual])
+
+
 class UnknownOptionError(InputError, TypeError):
     """A function got a keyword that it does not take."""
 

@@ -62,9 +62,9 @@ def range_inside(table: Table | Floor, interval: Interval, *, with_knots: bool) 
 
 
 def table_range(table: Table | Floor, interval: Interval) -> Interval:
-    """The infimum and the supremum on a closed, bounded interval, which may be a single point."""
+    """The infimum and the supremum on a closed interval, which may be a single point or unbounded."""
     low, high = interval
-    values = [table(low), table(high)]
+    values = [table(end) for end in interval if type(end) is mpq or abs(end) != math.inf]
     if low < high:
         values += range_inside(table, interval, with_knots=True)
     return min(values), max(values)

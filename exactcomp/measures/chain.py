@@ -20,7 +20,7 @@ UNKNOWN = ComponentBounds(WHOLE_LINE, WHOLE_LINE, (ZERO, INF))
 FINER = 64
 
 
-class Domain(NamedTuple):
+class BoxBounds(NamedTuple):
     """A box whose ends may be irrational: it holds `inner` and lies in `outer`. None where no such box is known."""
 
     inner: Box | None
@@ -36,7 +36,7 @@ class Chain:
     def __init__(self, factors: list[Factor], box: Box, budget: Budget) -> None:
         self.factors = factors
         self.budget = budget
-        self.domains = [Domain(box, box)]
+        self.domains = [BoxBounds(box, box)]
         self.components: list[list[ComponentBounds]] = []
         measurer = FactorMeasurer(replace(share_of(budget, 2), tolerance=budget.tolerance / FINER))
         for number, factor in enumerate(factors, 1):
@@ -45,7 +45,7 @@ class Chain:
             inner = tuple((part.least[1], part.most[0]) for part in found)
             outer = tuple((part.least[0], part.most[1]) for part in found)
             self.components.append(found)
-            self.domains.append(Domain(*(_if_box(sides) for sides in (inner, outer))))
+            self.domains.append(BoxBounds(*(_if_box(sides) for sides in (inner, outer))))
         self.slopes = [greatest(part.slope for part in found) for found in checked(self.components, 16)]
         self.tails: list[Interval] = [*[(ZERO, INF)] * (len(factors) - 1), self.slopes[-1], (ONE, ONE)]
         self._refined = {len(factors) - 1, len(factors)}

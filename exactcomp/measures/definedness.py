@@ -1,13 +1,15 @@
 """Refusing a function that has no value on part of the box, even where that part cancels, as in log(x) − log(x)."""
 
+from exactcomp.circuit import CircuitBuilder, needed_nodes
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import NEEDS_BOUNDED_DOMAIN, Domain
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.program import Program
 from exactcomp.core.tracing import traced
 
 
-def require_defined(program: Program, box: Box, budget: Budget) -> None:
+def require_defined(program: Program, box: Box | Domain, budget: Budget) -> None:
     """Raise if an output has no value on a part with volume, or may have none and the engines would not notice."""
     traces = traced(program)
     if traces is None:
@@ -15,6 +17,8 @@ def require_defined(program: Program, box: Box, budget: Budget) -> None:
     from exactcomp.engines.enclosure.domain import is_shown_defined
     from exactcomp.engines.enclosure.simplifier import build_circuit
 
+    domain = Domain.of(box)
+    box = _deciding_box(traces, domain) if domain.kind == "unbounded" else domain.box
     if is_shown_defined(*build_circuit(traces), box, budget):
         return
     # The traces' program begins with the given one, so one circuit can hold the outputs of both.
@@ -27,3 +31,18 @@ def require_defined(program: Program, box: Box, budget: Budget) -> None:
         raise NotExactError(
             "cannot show that a part of the function that cancels has a real value on the box; leave that part out"
         )
+
+
+def _deciding_box(traces: Program, domain: Domain) -> Box:
+    """A bounded box such that the traces have a value on all of an unbounded domain if they have on the box."""
+    if len(domain.box) == 1:
+        from exactcomp.engines.line.unbounded import known_tails
+
+        return known_tails(traces, domain.box).window
+    from exactcomp.engines.cells.polyhedra import inner_box
+
+    circuit = CircuitBuilder(traces.input_size).circuit_of(traces, traces.needed_values())
+    read = needed_nodes(circuit.nodes, (node for form in circuit.outputs for node in form.nodes))
+    if any(node < traces.input_size for node in read):
+        raise NotExactError(NEEDS_BOUNDED_DOMAIN.format("a function of several inputs can have no smooth factor"))
+    return inner_box(domain)

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from exactcomp.circuit import CircuitBuilder
 from exactcomp.core.box import Box
+from exactcomp.core.domain import Domain, DomainKind
 from exactcomp.core.errors import NotExactError
 from exactcomp.core.program import Lookup, Product, Program
 
@@ -63,6 +64,7 @@ class Route(NamedTuple):
 
     A route that `is_linear` answers only for piecewise-linear functions, so a certificate can prove its constants.
     One that `delegates` gets `answer` as a last argument, to ask questions of its own about simpler programs.
+    It is asked only on its `kinds` of domain. It gets a bounded box as a `Box`, and any other as a `Domain`.
     """
 
     module: str
@@ -70,6 +72,7 @@ class Route(NamedTuple):
     applies: Callable[[Structure], bool]
     is_linear: bool = False
     delegates: bool = False
+    kinds: tuple[DomainKind, ...] = ("box",)
 
     @property
     def engine(self) -> ModuleType:
@@ -79,11 +82,19 @@ class Route(NamedTuple):
 
 EXTREMA = ("maximum", "lipschitz")
 EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
+EVERY_KIND: tuple[DomainKind, ...] = ("box", "polytope", "unbounded")
 
 # In order of preference.
 ROUTES = (
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
-    Route("cells", (*EXACT, "count_cells"), lambda f: f.inputs > 1 and f.is_piecewise_polynomial, is_linear=True),
+    Route("line.unbounded", EXACT, lambda f: f.inputs == 1, delegates=True, kinds=("unbounded",)),
+    Route(
+        "cells",
+        (*EXACT, "count_cells"),
+        lambda f: f.inputs > 1 and f.is_piecewise_polynomial,
+        is_linear=True,
+        kinds=EVERY_KIND,
+    ),
     Route("line.gram", ("inner_products_of_chains",), lambda f: f.inputs == 1 and not f.program.has_smooth_steps),
     Route("line.polynomial_extrema", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
     Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear, delegates=True),
@@ -93,16 +104,20 @@ ROUTES = (
 )
 
 
-def engines_for(question: str, program: Program) -> Iterator[Route]:
+def engines_for(question: str, program: Program, kind: DomainKind = "box") -> Iterator[Route]:
     """The routes that may answer the question, best first."""
     structure = Structure(program)
-    return (route for route in ROUTES if question in route.questions and route.applies(structure))
+    return (
+        route for route in ROUTES if question in route.questions and kind in route.kinds and route.applies(structure)
+    )
 
 
-def ask(question: str, program: Program, box: Box, *arguments: Any) -> tuple[Any, Route | None]:
+def ask(question: str, program: Program, box: Box | Domain, *arguments: Any) -> tuple[Any, Route | None]:
     """The first answer that is not None, or else None, and the last route that was asked."""
     route = None
-    for route in engines_for(question, program):
+    domain = Domain.of(box)
+    box = domain.box if domain.kind == "box" else domain
+    for route in engines_for(question, program, domain.kind):
         method = getattr(route.engine, question)
         found = method(program, box, *arguments, answer) if route.delegates else method(program, box, *arguments)
         if found is not None:
@@ -110,7 +125,7 @@ def ask(question: str, program: Program, box: Box, *arguments: Any) -> tuple[Any
     return None, route
 
 
-def answer(question: str, program: Program, box: Box, *arguments: Any) -> Any:
+def answer(question: str, program: Program, box: Box | Domain, *arguments: Any) -> Any:
     """The answer of `ask`. Raises `NotExactError` if there is no route for such a program."""
     found, route = ask(question, program, box, *arguments)
     if route is None:

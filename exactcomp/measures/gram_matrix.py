@@ -14,6 +14,7 @@ from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget, checked
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import times
+from exactcomp.core.domain import Domain, as_domain
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, scaled
 from exactcomp.core.program import Program
@@ -72,7 +73,8 @@ def gram(
     require_comparable({f"functions[{index}]": F for index, F in enumerate(members)})
     size = len(members)
     with make_budget(max_pieces, time_limit, jobs=jobs, executor=executor) as budget:
-        whole_box = prepare({"functions[0]": members[0]}, box, budget).whole_box
+        named = next((F for F in members if F.names), members[0])
+        domain = as_domain(members[0].box if box is None else box, named)
         is_shared = executor is not None or budget.jobs > 1
         count = 1 if not is_shared else min(size, max(size // GROUP_SIZE, 1 + isqrt(2 * max(jobs, 2))))
         groups = [range(first, size, count) for first in range(count)]
@@ -81,7 +83,7 @@ def gram(
             for rows, columns in combinations_with_replacement(groups, 2)
         ]
         needed = [{index: members[index] for pair in checked(block, 10_000) for index in pair} for block in blocks]
-        results = _map(partial(_block, whole_box, budget.max_pieces, budget.time_limit), needed, blocks, budget)
+        results = _map(partial(_block, domain, budget.max_pieces, budget.time_limit), needed, blocks, budget)
         entries = [[sympy.S.Zero] * size for _ in range(size)]
         for block, values in zip(blocks, results, strict=True):
             for (i, j), value in checked(zip(block, values, strict=True), 1000):
@@ -106,7 +108,7 @@ def _map(
 
 
 def _block(
-    box: Box,
+    box: Domain,
     max_pieces: int,
     seconds: float | None,
     functions: dict[int, Composition],
@@ -117,7 +119,8 @@ def _block(
         batches: defaultdict[tuple[Route, Box], dict[int, Program]] = defaultdict(dict)
         for index, F in functions.items():
             task = prepare({f"functions[{index}]": F}, box, budget)
-            if (route := next(engines_for("inner_products_of_chains", task.program), None)) is not None:
+            routes = engines_for("inner_products_of_chains", task.program, task.domain.kind)
+            if (route := next(routes, None)) is not None:
                 batches[route, task.box][index] = task.program
         found: dict[tuple[int, int], mpq] = {}
         for (route, free_box), programs in batches.items():

@@ -1,5 +1,6 @@
 """Integrals, inner products and norms."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.core.balls import sign
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute, plus, times
-from exactcomp.core.errors import LimitError
+from exactcomp.core.errors import DivergenceError, LimitError
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import ZERO, Number, scaled, square_root, to_sympy
 from exactcomp.core.program import Builder, Lookup
@@ -64,7 +66,11 @@ def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIEC
 
 
 def _weighted_sum(scale: sympy.Expr, terms: Sequence[tuple[sympy.Expr, mpq]]) -> sympy.Expr:
-    """The scale times a sum of constants times rationals."""
+    """The scale times a sum of constants times rationals, or times infinities where integrals diverge."""
+    if signs := {sign(constant) * (1 if value > 0 else -1) for constant, value in terms if abs(value) == math.inf}:
+        if len(signs) > 1:
+            raise DivergenceError
+        return sign(scale) * signs.pop() * sympy.oo
     if all(constant == 1 for constant, _ in terms):
         return scaled(scale, sum((value for _, value in terms), ZERO))
     return in_printable_form(plus(*(times(scale, constant, to_sympy(value)) for constant, value in terms)))
@@ -150,7 +156,7 @@ def norm(
     with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F}, box, budget)
         if name == "1":
-            return scaled(absolute(F.scale), _integral_of_sizes(task, budget))
+            return _weighted_sum(absolute(F.scale), [(sympy.S.One, _integral_of_sizes(task, budget))])
         largest = task.result(task.sup_norm(budget), absolute(F.scale))
         if not largest.is_exact and Structure(task.program).is_piecewise_linear:
             too_many = f"the maximum needs more than max_pieces={budget.max_pieces:,}"
@@ -159,6 +165,6 @@ def norm(
 
 
 def _integral_of_sizes(task: Task, budget: Budget) -> mpq:
-    builder = Builder(len(task.box))
+    builder = Builder(task.program.input_size)
     sizes = builder.add(Lookup(ABS, builder.inline(task.program, builder.inputs)))
     return sum(_integrals(replace(task, program=builder.finish(sizes)), budget), ZERO)

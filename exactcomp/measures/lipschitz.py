@@ -77,7 +77,7 @@ def lipschitz(
             return ANY_SIZE
         bounds, is_provable = task.lipschitz(name, budget)
     # A certificate cannot show that a part which cancels is defined.
-    if not is_provable or traced(task.program) is not None:
+    if not is_provable or task.domain.kind != "box" or traced(task.program) is not None:
         return task.result(bounds, absolute(F.scale))
     unscaled = task.result(bounds, sympy.S.One)
     proof = partial(_certificate_data, F, task.whole_box, name, unscaled, budget.time_limit, budget.max_pieces)

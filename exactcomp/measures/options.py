@@ -11,6 +11,7 @@ from typing import ParamSpec, TypeVar
 
 import sympy
 
+from exactcomp.core.box import refuse_sympy_limits
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, executor_or_none
 from exactcomp.core.errors import InputError, UnknownOptionError, quote
 from exactcomp.core.numbers import Number, count, rational, to_float
@@ -27,6 +28,8 @@ def known_options_only(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def checking(*arguments: P.args, **keywords: P.kwargs) -> T:
+        if len(arguments) > 2:
+            refuse_sympy_limits(arguments[1:])
         for name in keywords:
             if name not in parameters:
                 hint = "".join(f" (did you mean {close}?)" for close in difflib.get_close_matches(name, options, 1))

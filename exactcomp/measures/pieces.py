@@ -86,7 +86,7 @@ def count_cells(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PI
     """
     with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F}, box, budget)
-        return int(task.ask("count_pieces" if len(task.box) == 1 else "count_cells", budget))
+        return int(task.ask("count_pieces" if task.program.input_size == 1 else "count_cells", budget))
 
 
 @known_options_only
@@ -119,6 +119,6 @@ def pieces(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES,
     """
     with make_budget(max_pieces, time_limit) as budget:
         task = prepare({"F": F}, box, budget)
-        if all(low == high for low, high in task.whole_box):
+        if all(low == high for low, high in task.whole_domain.box):
             raise InputError(f"box is {quote(box)}, a single point; expected at least one input with low < high")
         return task.ask("pieces", budget).scaled(F.scale)

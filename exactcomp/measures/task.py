@@ -1,7 +1,8 @@
 """What every measure does first: check the arguments, lower the functions and fix the held inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import sympy
@@ -10,10 +11,11 @@ from gmpy2 import mpq
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.balls import sign
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import Box, BoxLike, as_box
+from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import Budget, Exhausted, overtime
 from exactcomp.core.composition import Composition, common_names, require_composition
-from exactcomp.core.errors import InputError, LimitError
+from exactcomp.core.domain import NEEDS_BOUNDED_DOMAIN, Domain, as_domain
+from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, scaled, to_sympy
@@ -32,12 +34,36 @@ class Task:
     """Functions lowered side by side, without their scales, on the inputs that the user's box leaves free."""
 
     program: Program
-    box: Box
-    whole_box: Box
+    free: Box | Domain
+    whole: Box | Domain
+
+    @property
+    def domain(self) -> Domain:
+        """The domain of the free inputs. It is closed, has volume, and has an infinite end only if it is unbounded."""
+        return Domain.of(self.free)
+
+    @property
+    def whole_domain(self) -> Domain:
+        """The domain of all inputs as the user gave it, with its strict inequalities."""
+        return Domain.of(self.whole)
+
+    @property
+    def box(self) -> Box:
+        """The domain, for a method that takes only a bounded box. Any other is refused."""
+        if self.domain.kind != "box":
+            found = "is unbounded" if self.domain.kind == "unbounded" else "is a polyhedron that is no box"
+            raise InputError(f"the domain {found}; this takes only a box with finite ends")
+        return self.domain.box
+
+    @property
+    def whole_box(self) -> Box:
+        """The `box` with the held inputs put back."""
+        free = iter(self.box)
+        return tuple(side if side[0] == side[1] else next(free) for side in self.whole_domain.box)
 
     def ask(self, question: str, *arguments: Any) -> Any:
         """The answer of the engine that `dispatch` names."""
-        return answer(question, self.program, self.box, *arguments)
+        return answer(question, self.program, self.free, *arguments)
 
     def combined(self, rows: Sequence[dict[int, mpq]]) -> "Task":
         """The task for linear combinations of the outputs."""
@@ -56,7 +82,7 @@ class Task:
     def sup_norm(self, budget: Budget) -> Bounds:
         """Bounds on the greatest absolute value of an output."""
         # Where one pass serves all the outputs, it saves two searches for each.
-        if (largest := ask("sup_norm", self.program, self.box, budget)[0]) is not None:
+        if (largest := ask("sup_norm", self.program, self.free, budget)[0]) is not None:
             return Bounds(largest, largest)
         outputs = range(len(self.program.outputs))
         sides = [self.combined([{output: unit}]).maximum(budget) for output in outputs for unit in (ONE, -ONE)]
@@ -73,23 +99,34 @@ class Task:
             with overtime():
                 from exactcomp.engines.enclosure import single_pass
 
-                bounds: Bounds = getattr(single_pass, question)(self.program, self.box, *options)
-                return bounds
+                on_box: Callable[..., Bounds] = partial(getattr(single_pass, question), self.program)
+                if self.domain.kind == "box":
+                    return on_box(self.box, *options)
+                upper = on_box(self.domain.box, *options).upper if self.domain.kind == "polytope" else sympy.oo
+                return replace(on_box(self.inner_box(), *options), upper=upper)
             return unknown
 
         try:
-            found, route = ask(question, self.program, self.box, *options, budget)
+            found, route = ask(question, self.program, self.free, *options, budget)
         except Exhausted:
             # The pass runs inside the handler, as freeing what the search has built may take the rest of the time.
             return interval_bounds(), Structure(self.program).is_piecewise_linear
+        if found is None:
+            raise NotExactError(NEEDS_BOUNDED_DOMAIN.format("a function of several inputs must be piecewise linear"))
         if found.upper is sympy.oo and not found.is_exact and budget.expired:
             found = replace(found, upper=interval_bounds().upper)
         return found, route is not None and route.is_linear
 
+    def inner_box(self) -> Box:
+        """A bounded box inside the domain."""
+        from exactcomp.engines.cells.polyhedra import inner_box
+
+        return inner_box(self.domain)
+
     def whole_point(self, point: Sequence[Any]) -> tuple[sympy.Expr, ...]:
         """An engine's point with the held inputs put back."""
         free = iter(point)
-        return tuple(to_sympy(low if low == high else next(free)) for low, high in self.whole_box)
+        return tuple(to_sympy(low if low == high else next(free)) for low, high in self.whole_domain.box)
 
     def result(self, bounds: Bounds, multiplier: sympy.Expr) -> Bounds:
         """An engine's bounds times a nonzero number, as the user gets them."""
@@ -103,19 +140,39 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
     """The task for the functions, given by argument name. Without a box, that of the first one's file is taken."""
     require_comparable(functions)
     first, *others = functions.values()
-    whole_box = as_box(first.box if box is None else box, first.input_size)
+    whole = as_domain(box, replace(first, names=common_names(functions.values())) if others else first)
+    free = _with_volume(whole)
+    sides = iter(free.box)
+    around = tuple(side if side[0] == side[1] else next(sides) for side in whole.box)
     for F in functions.values():
-        require_within_limits(F, whole_box)
+        require_within_limits(F, around)
     if others:
         builder = Builder(first.input_size)
         program = builder.finish([value for F in functions.values() for value in F.dag.emit(builder, builder.inputs)])
     else:
         program = first.program
-    task = Task(*program.restricted(whole_box), whole_box)
-    require_defined(task.program, task.box, budget)
+    task = Task(program.restricted(whole.box)[0], free, whole)
+    require_defined(task.program, free, budget)
     if program.holes:
         _require_covered(task, budget)
     return task
+
+
+def _with_volume(whole: Domain) -> Domain:
+    """The closed domain of the free inputs, with every end that it has. Raises if it is empty or flat."""
+    free = whole.on_free_inputs()
+    if not free.constraints:
+        return free
+    from exactcomp.engines.cells import polyhedra
+
+    if all(constraint.terms for constraint in free.constraints) and polyhedra.polytope_of(free.closure()):
+        return polyhedra.tightened(free.closure())
+    if polyhedra.is_empty(free):
+        raise InputError("the domain is empty: no point meets all of its inequalities")
+    raise InputError(
+        "the domain is flat: its inequalities imply an equation, and so it has no volume. Hold an input with an "
+        "equation in it alone, or compose the function with ec.affine of coordinates on the flat"
+    )
 
 
 def require_comparable(functions: dict[str, Composition]) -> None:

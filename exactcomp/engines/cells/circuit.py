@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
-from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, needed_nodes, node_of, variable
-from exactcomp.core.box import Box
+from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, form_of, needed_nodes, node_of, variable
+from exactcomp.core.box import Box, is_finite
 from exactcomp.core.budget import checked
-from exactcomp.core.errors import NotExactError
+from exactcomp.core.domain import Domain
+from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.program import Program
-from exactcomp.core.table import IDENTITY, MAX_STEPS, Floor, Table
-from exactcomp.intervals.rational import Interval, form_range, product
+from exactcomp.core.properties import Constraint
+from exactcomp.core.table import IDENTITY, MAX_STEPS, RELU, Floor, Table
+from exactcomp.engines.cells import polyhedra
+from exactcomp.intervals.rational import Interval, form_range, is_bounded, product
 from exactcomp.intervals.tables import table_range
 
 NOT_PIECEWISE_LINEAR = "the function is not piecewise linear: it has {}; ec.implant gives a network close to it that is"
@@ -27,9 +30,28 @@ LARGE_SIZE = 16
 
 @dataclass(frozen=True, eq=False)
 class CircuitOnBox(Circuit):
-    """A circuit with its domain, a full-dimensional box."""
+    """A circuit with its domain, which has volume: the part of a box where the constraints are not negative.
+
+    The box may have infinite ends. The constraints are the arguments of the first `constraint_count` units. These are
+    ReLUs of the inputs, and every search starts with them cut to their upper piece.
+    """
 
     box: Box
+    constraint_count: int = 0
+
+    @cached_property
+    def domain(self) -> Domain:
+        forms = (unit.arguments[0] for unit in self.units[: self.constraint_count])
+        return Domain(self.box, tuple(Constraint(tuple(form.terms()), form.constant) for form in forms))
+
+    @cached_property
+    def inner_box(self) -> Box:
+        """A bounded box inside the domain, from which to take points."""
+        return self.box if self.domain.kind == "box" else polyhedra.inner_box(self.domain)
+
+    @cached_property
+    def is_bounded(self) -> bool:
+        return is_finite(self.box)
 
     @cached_property
     def units(self) -> Sequence[Node]:
@@ -57,21 +79,25 @@ class CircuitOnBox(Circuit):
         return self.restricted(range(self.input_size), self.with_outputs(outputs).needed, outputs)
 
     def restricted(self, inputs: Sequence[int], inner: Sequence[int], outputs: Sequence[AffineForm]) -> "CircuitOnBox":
-        """The circuit with only some of the inputs and of the other nodes, numbered afresh."""
-        kept = self.keeping(inputs, inner, outputs)
-        return CircuitOnBox(kept.input_size, kept.nodes, kept.outputs, tuple(self.box[index] for index in inputs))
+        """The circuit with only some of the inputs and of the other nodes, numbered afresh. Their constraints stay."""
+        chosen = set(inputs)
+        first_units = range(self.input_size, self.input_size + self.constraint_count)
+        constraints = [node for node in first_units if chosen.issuperset(self.nodes[node].sources)]
+        kept = self.keeping(inputs, sorted({*constraints, *inner}) if constraints else inner, outputs)
+        box = tuple(self.box[index] for index in inputs)
+        return CircuitOnBox(kept.input_size, kept.nodes, kept.outputs, box, len(constraints))
 
 
-def circuit_of(program: Program, box: Box, *, every_kink: bool = False) -> CircuitOnBox:
+def circuit_of(program: Program, box: Box | Domain, *, every_kink: bool = False) -> CircuitOnBox:
     """The circuit of a program. With `every_kink`, a unit stays even if its weight in the outputs is 0."""
-    if (circuit := _Simplifier(box, max_steps=inf).simplified(program, every_kink)) is None:
+    if (circuit := _Simplifier(Domain.of(box), max_steps=inf).simplified(program, every_kink)) is None:
         raise NotExactError(NOT_PIECEWISE_LINEAR.format("a smooth factor or an irrational coefficient"))
     return circuit
 
 
-def try_circuit_of(program: Program, box: Box, *, every_kink: bool = False) -> CircuitOnBox | None:
+def try_circuit_of(program: Program, box: Box | Domain, *, every_kink: bool = False) -> CircuitOnBox | None:
     """None where `circuit_of` raises: for a smooth factor, or a floor with too many steps on the box."""
-    return _Simplifier(box, MAX_STEPS).simplified(program, every_kink)
+    return _Simplifier(Domain.of(box), MAX_STEPS).simplified(program, every_kink)
 
 
 def unit_range(unit: Node, ranges: Sequence[Interval] | Mapping[int, Interval]) -> Interval:
@@ -83,13 +109,16 @@ def unit_range(unit: Node, ranges: Sequence[Interval] | Mapping[int, Interval]) 
 class _Simplifier(CircuitBuilder):
     """Drops idle knots, makes equal tables the same object, and folds those that are affine."""
 
-    def __init__(self, box: Box, max_steps: float) -> None:
-        super().__init__(len(box))
-        self.box = box
+    def __init__(self, domain: Domain, max_steps: float) -> None:
+        super().__init__(len(domain.box))
+        self.box = domain.box
         self.max_steps = max_steps
-        self.ranges = dict(enumerate(box))
+        self.ranges = dict(enumerate(domain.box))
         self.canonical: dict[Table, Table] = {}
         self.by_numbers: dict[object, Table] = {}
+        for terms, constant, _ in domain.constraints:
+            self.look_up(RELU, form_of(dict(terms), constant))
+        self.constraint_count = len(self.nodes) - self.input_size
 
     def simplified(self, program: Program, every_kink: bool) -> CircuitOnBox | None:
         """None if a node that has to be kept has no finite table."""
@@ -97,7 +126,7 @@ class _Simplifier(CircuitBuilder):
         inner = range(self.input_size, len(self.nodes)) if every_kink else whole.needed
         if not self._have_tables(inner):
             return None
-        circuit = CircuitOnBox(self.input_size, self.nodes, whole.outputs, self.box)
+        circuit = CircuitOnBox(self.input_size, self.nodes, whole.outputs, self.box, self.constraint_count)
         return circuit.restricted(range(self.input_size), inner, whole.outputs)
 
     def look_up(self, table: Table | Floor, argument: AffineForm, /) -> AffineForm:
@@ -125,6 +154,10 @@ class _Simplifier(CircuitBuilder):
         for node in checked(missing, 4):
             self.ranges[node] = unit_range(self.nodes[node], self.ranges)
         low, high = form_range(argument, self.ranges)
+        if not is_bounded((low, high)):
+            if self.max_steps == inf:
+                raise LimitError("floor, ceiling, frac or Mod has infinitely many breakpoints on this unbounded domain")
+            return floor
         return floor if floor(high) - floor(low) > self.max_steps else floor.on(low, high)
 
     def _canonical(self, table: Table) -> Table:

@@ -91,6 +91,8 @@ def on_cell(subdomain: Subdomain, goal: Goal, to_beat: mpq | None) -> Found | No
         value = subdomain.polytope.greatest(form)
         if to_beat is not None and value <= to_beat:
             return None
+        if value == inf:
+            return Found(inf, inf, subdomain.polytope.vertex)
         # On a cut the function may jump, and the value there be another.
         point = (
             subdomain.polytope.vertex
@@ -103,7 +105,12 @@ def on_cell(subdomain: Subdomain, goal: Goal, to_beat: mpq | None) -> Found | No
 
 
 def at_point(circuit: CircuitOnBox, goal: Goal, point: Point, spans: Sequence[Span] | None = None) -> Found | None:
-    """The goal at a point, or None on a kink. If the circuit `is_cpwl`, the point's cell may be given by `spans`."""
+    """The goal at a point of the box; None on a kink, or outside the domain.
+
+    If the circuit `is_cpwl`, the point's cell may be given by `spans`.
+    """
+    if circuit.constraint_count and point not in circuit.domain:
+        return None
     values: list[mpq] = []
     if spans is None:
         values, spans = evaluate(circuit, point)
@@ -118,7 +125,8 @@ def at_point(circuit: CircuitOnBox, goal: Goal, point: Point, spans: Sequence[Sp
 
 def at_some_point(circuit: CircuitOnBox, goal: Goal) -> Found | None:
     """The goal at a point off the kinks, if a few tries find one."""
-    return next(filter(None, (at_point(circuit, goal, x) for x in islice(scattered_points(circuit.box), 4))), None)
+    points = islice(scattered_points(circuit.inner_box), 4)
+    return next(filter(None, (at_point(circuit, goal, point) for point in points)), None)
 
 
 def slope_bound(subdomain: Subdomain, goal: Goal) -> tuple[mpq, int]:

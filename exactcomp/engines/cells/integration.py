@@ -6,6 +6,7 @@ each part. Those are sums over cells, on each of which the monomial is a polynom
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import compress
 from math import comb, prod
@@ -15,23 +16,32 @@ from gmpy2 import mpq
 from exactcomp.circuit import AffineForm
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
+from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program
-from exactcomp.engines.cells import choice
+from exactcomp.engines.cells import choice, improper
 from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.enumeration import cells_of
 from exactcomp.engines.cells.expansion import expanded
+from exactcomp.engines.cells.polyhedra import dense_form
 from exactcomp.engines.cells.polynomials import Monomial, Polynomial, from_form, product, times
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.vertices import VertexCache
 
 
-def integrals(program: Program, box: Box, pairs: Sequence[tuple[int, int | None]], budget: Budget) -> list[mpq]:
-    """For each pair the integral of the product of two outputs; None stands for the constant 1."""
+def integrals(
+    program: Program, box: Box | Domain, pairs: Sequence[tuple[int, int | None]], budget: Budget
+) -> list[mpq]:
+    """For each pair the integral of the product of two outputs; None stands for the constant 1. It may be infinite."""
     used = sorted({index for pair in pairs for index in pair if index is not None})
     parts, polynomials = expanded(circuit_of(program.selecting([program.outputs[index] for index in used]), box))
     outputs = dict(zip(used, polynomials, strict=True))
     integrands = [outputs[i] if j is None else times(outputs[i], outputs[j]) for i, j in pairs]
+    if (domain := Domain.of(box)).kind == "unbounded":
+        support, infinities = improper.support_and_infinities(parts, integrands, budget)
+        finite = [pair for pair, infinity in zip(pairs, infinities, strict=True) if not infinity]
+        totals = iter(integrals(program, replace(domain, box=support), finite, budget) if support and finite else ())
+        return [infinity or next(totals, ZERO) for infinity in infinities]
     owners = [(number, index) for number, part in enumerate(parts) for index in range(len(part.outputs))]
     # The mean of a monomial is the product of the means of its factors from each part.
     factors: dict[Monomial, defaultdict[int, Monomial]] = {}
@@ -42,21 +52,28 @@ def integrals(program: Program, box: Box, pairs: Sequence[tuple[int, int | None]
             factors[monomial][number] += (index,)
         for number, factor in factors[monomial].items():
             wanted[number].add(factor)
-    means = {number: _means(parts[number].circuit, monomials, budget) for number, monomials in wanted.items()}
+    volumes = [_volume(part.circuit) for part in parts]
+    means = {
+        number: {m: total / volumes[number] for m, total in _totals(parts[number].circuit, monomials, budget).items()}
+        for number, monomials in wanted.items()
+    }
     mean = {m: prod((means[number][factor] for number, factor in by.items()), start=ONE) for m, by in factors.items()}
-    return [_volume(box) * sum((c * mean[m] for m, c in integrand.items()), ZERO) for integrand in integrands]
+    return [prod(volumes) * sum((c * mean[m] for m, c in integrand.items()), ZERO) for integrand in integrands]
 
 
-def _volume(box: Box) -> mpq:
-    return prod((high - low for low, high in box), start=ONE)
+def _volume(circuit: CircuitOnBox) -> mpq:
+    if not circuit.constraint_count:
+        return prod((high - low for low, high in circuit.box), start=ONE)
+    cuts = [dense_form(constraint, circuit.input_size) for constraint in circuit.domain.constraints]
+    return VertexCache(circuit.box).polytope(cuts).moments([])[()]
 
 
-def _means(circuit: CircuitOnBox, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
-    """The mean over the box of each product of outputs."""
+def _totals(circuit: CircuitOnBox, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
+    """The integral over the domain of each product of outputs."""
     if choice.is_long_line(circuit):
         from exactcomp.engines.cells import one_input
 
-        return one_input.means(circuit, monomials, budget)
+        return one_input.totals(circuit, monomials, budget)
     vertex_cache = VertexCache(circuit.box)
     size = circuit.input_size
     degree = max(map(len, monomials))
@@ -64,8 +81,8 @@ def _means(circuit: CircuitOnBox, monomials: Collection[Monomial], budget: Budge
         root = Subdomain(circuit)
         root.propagate()
         if _is_cheaper_by_units(len(root.pending), size, degree, budget):
-            return _means_by_units(root, monomials, vertex_cache, budget)
-    return _means_by_cells(circuit, monomials, vertex_cache, budget)
+            return _totals_by_units(root, monomials, vertex_cache, budget)
+    return _totals_by_cells(circuit, monomials, vertex_cache, budget)
 
 
 def _is_cheaper_by_units(count: int, size: int, degree: int, budget: Budget) -> bool:
@@ -74,7 +91,7 @@ def _is_cheaper_by_units(count: int, size: int, degree: int, budget: Budget) -> 
     return bool(comb(count + degree, degree) * 2**degree < min(whole, budget.max_pieces))
 
 
-def _means_by_units(
+def _totals_by_units(
     root: Subdomain, monomials: Collection[Monomial], vertex_cache: VertexCache, budget: Budget
 ) -> dict[Monomial, mpq]:
     """For one layer: each output is an affine form plus multiples of the unstable units.
@@ -93,22 +110,22 @@ def _means_by_units(
         terms.append(AffineForm(tuple(compress(range(size), gradient)), tuple(filter(None, gradient)), constant))
 
     @cache
-    def mean(indices: Monomial) -> mpq:
+    def integral(indices: Monomial) -> mpq:
         factors = [terms[index] for index in indices]
         whole = tuple(range(len(indices)))
         variables = sorted({column for row in factors for column in row.nodes if column >= size})
-        return _means_by_cells(circuit.restricted(range(size), variables, factors), [whole], vertex_cache, budget)[
+        return _totals_by_cells(circuit.restricted(range(size), variables, factors), [whole], vertex_cache, budget)[
             whole
         ]
 
     totals = {monomial: _PairwiseSum() for monomial in monomials}
     for monomial, total in totals.items():
         for indices, weight in checked(product(monomial, outputs).items(), 16):
-            total.add(weight * mean(indices))
+            total.add(weight * integral(indices))
     return {monomial: sum(total.partial, ZERO) for monomial, total in totals.items()}
 
 
-def _means_by_cells(
+def _totals_by_cells(
     circuit: CircuitOnBox, monomials: Collection[Monomial], vertex_cache: VertexCache, budget: Budget
 ) -> dict[Monomial, mpq]:
     totals = {monomial: _PairwiseSum() for monomial in monomials}
@@ -119,7 +136,7 @@ def _means_by_cells(
             moments = vertex_cache.polytope(list(map(cell.cut_form, cell.cuts))).moments(needed)
             for monomial, integrand in integrands.items():
                 totals[monomial].add(sum((c * moments[m] for m, c in integrand.items()), ZERO))
-    return {monomial: sum(total.partial, ZERO) / _volume(circuit.box) for monomial, total in totals.items()}
+    return {monomial: sum(total.partial, ZERO) for monomial, total in totals.items()}
 
 
 class _PairwiseSum:

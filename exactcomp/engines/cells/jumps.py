@@ -32,7 +32,7 @@ def steepest_or_jump(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budge
     finder = JumpFinder(circuit.box)
     best = at_some_point(circuit, goals[0]) if circuit.is_large else None
     with abandon_when(lambda: best is not None and budget.expired):
-        for ends in pairwise(islice(scattered_points(circuit.box), SEGMENTS + 1)) if circuit.is_large else ():
+        for ends in pairwise(islice(scattered_points(circuit.inner_box), SEGMENTS + 1)) if circuit.is_large else ():
             if found := _jump_on_segment(circuit, *ends):
                 return found
         for number, cell in enumerate(enumerate_cells([Subdomain(circuit)])):
@@ -115,7 +115,7 @@ def _apart_on(wall: Form, polytope: Polytope, first: Sequence[Form], second: Seq
     assert above is not None and below is not None
     start = above.inner_point()
     end = below.inner_point()
-    for digits, target in enumerate(scattered_points(polytope.box), 1):
+    for digits, target in enumerate(scattered_points(polytope.near_vertex().box), 1):
         point = between(start, end, value_at(wall, start) / (value_at(wall, start) - value_at(wall, end)))
         if any(value_at(a, point) != value_at(b, point) for a, b in zip(first, second, strict=True)):
             break

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from math import prod
+from math import inf, prod
 
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.core.box import Box
+from exactcomp.core.box import Box, is_finite
 from exactcomp.core.budget import Budget
 from exactcomp.core.caching import Caching
 from exactcomp.core.constants import times
 from exactcomp.core.display import renderer
-from exactcomp.core.errors import LimitError
+from exactcomp.core.domain import Domain
+from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.lazy_sequence import LazySequence
 from exactcomp.core.numbers import ZERO, scaled, to_sympy
 from exactcomp.core.program import Program
@@ -33,14 +34,14 @@ MAX_BYTES = 700_000_000
 CELL_BYTES = 500
 
 
-def count_cells(program: Program, box: Box, budget: Budget) -> int:
+def count_cells(program: Program, box: Box | Domain, budget: Budget) -> int:
     """The number of cells."""
     return prod(
         enumeration.count_cells(part.circuit, budget) for part in parts_of(circuit_of(program, box, every_kink=True))
     )
 
 
-def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
+def pieces(program: Program, box: Box | Domain, budget: Budget) -> "Cells":
     """The cells, as a lazy sequence."""
     circuit = circuit_of(program, box, every_kink=True)
     parts = parts_of(circuit)
@@ -56,7 +57,7 @@ def pieces(program: Program, box: Box, budget: Budget) -> "Cells":
                 raise LimitError("the list of cells would take too much memory; ec.count_cells can still count them")
         if (total := total * len(listed[-1])) > budget.max_pieces:
             raise too_many(budget)
-    return Cells(box, parts, listed, tuple(row.constant for row in circuit.outputs))
+    return Cells(circuit.box, parts, listed, tuple(row.constant for row in circuit.outputs))
 
 
 def _numbers(values: Sequence[mpq]) -> Numbers:
@@ -84,19 +85,19 @@ class Cell:
     @property
     def inequalities(self) -> list[tuple[Numbers, sympy.Expr]]:
         """Pairs (a, b) such that the cell is where a·x + b ≥ 0 for all of them. Some may be redundant."""
-        return [(_numbers(form[:-1]), to_sympy(form[-1])) for form in (*box_forms(self._box), *self._cuts)]
+        walls = [form for form in box_forms(self._box) if form[-1] != inf]
+        return [(_numbers(form[:-1]), to_sympy(form[-1])) for form in (*walls, *self._cuts)]
 
     @cached_property
     def point(self) -> Numbers:
         """A rational point strictly inside."""
-        polytope = Polytope(self._box)
-        for cut in self._cuts:
-            polytope = polytope.cut(cut) or polytope
-        return _numbers(polytope.inner_point())
+        return _numbers(Polytope(self._box).cut_by(self._cuts).inner_point())
 
     @cached_property
     def vertices(self) -> list[Numbers]:
-        """The corners; with two inputs they run counterclockwise."""
+        """The corners; with two inputs they run counterclockwise. An unbounded cell is refused."""
+        if not is_finite(self._around):
+            raise InputError("the cell is unbounded, so its corners do not describe it; use .inequalities")
         first, *others = sorted(point for point, _ in self._polytope.vertices)
         if len(self._box) == 2:
             x, y = first
@@ -105,11 +106,16 @@ class Cell:
 
     @property
     def volume(self) -> sympy.Expr:
-        return to_sympy(self._polytope.moments([])[()])
+        return to_sympy(self._polytope.moments([])[()]) if is_finite(self._around) else sympy.oo
+
+    @cached_property
+    def _around(self) -> Box:
+        """A box that holds the cell, and that is bounded if the cell is."""
+        return self._box if is_finite(self._box) else Polytope(self._box).cut_by(self._cuts).bounding_box()
 
     @cached_property
     def _polytope(self) -> VertexPolytope:
-        return reduce(VertexPolytope.cut, self._cuts, VertexPolytope.of(self._box))
+        return reduce(VertexPolytope.cut, self._cuts, VertexPolytope.of(self._around))
 
     def __repr__(self) -> str:
         return f"<Cell around {self.point}>"

@@ -11,6 +11,7 @@ from gmpy2 import isqrt, mpq
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
+from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ZERO, square_root
 from exactcomp.core.program import Lookup, Program
 from exactcomp.engines.cells import choice
@@ -20,12 +21,12 @@ from exactcomp.engines.cells.goals import EIGENVALUE_BITS, NOT_AFFINE, VALUE, Fo
 from exactcomp.engines.cells.jumps import steepest_or_jump
 from exactcomp.engines.cells.parts import IndependentPart, joined_point, parts_of
 from exactcomp.engines.cells.points import evaluate, is_on_kink, off_kinks, scattered_points
-from exactcomp.intervals.rational import form_range
+from exactcomp.intervals.rational import as_sympy, form_range
 
 Summands = Sequence[tuple[IndependentPart, Found]]
 
 
-def maximum(program: Program, box: Box, budget: Budget) -> Bounds | None:
+def maximum(program: Program, box: Box | Domain, budget: Budget) -> Bounds | None:
     """The greatest value of the one output, or None if a product turns out not to be affine on some cell."""
     circuit = circuit_of(program, box)
     parts = [part for part in parts_of(circuit) if part.outputs]
@@ -33,13 +34,15 @@ def maximum(program: Program, box: Box, budget: Budget) -> Bounds | None:
     for part in parts:
         if (found := _search(part.circuit, [Goal(VALUE, (0,))], budget)) == NOT_AFFINE:
             return None
+        if found.lower == inf:
+            return Bounds(sympy.oo, sympy.oo)
         summands.append((part, found))
-    upper, lower, point = _total(summands, box)
+    upper, lower, point = _total(summands, circuit.inner_box)
     bias = circuit.outputs[0].constant
     return Bounds(lower + bias, _interval_bound(circuit) if upper == inf else upper + bias, point)
 
 
-def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds | None:
+def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget) -> Bounds | None:
     """The Lipschitz constant for the norm "1", "2" or "inf", or None as for `maximum`."""
     circuit = circuit_of(program, box)
     several = len(circuit.outputs) > 1
@@ -65,10 +68,11 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds |
     best = max(sums.values(), key=lambda summands: sum(found.lower for _, found in summands), default=[])
     upper = max((sum(found.upper for _, found in summands) for summands in sums.values()), default=ZERO)
     # The parts that do not add to the constant still need coordinates that are off their kinks.
-    others = _total([summand for summands in sums.values() for summand in summands], box).point
+    others = _total([summand for summands in sums.values() for summand in summands], circuit.inner_box).point
     point = joined_point(others, [(part, found.point) for part, found in best])
     lower = sum((found.lower for _, found in best), ZERO)
-    point = _inside_a_cell(program, circuit, point, is_joined=any(len(part.inputs) < len(box) for part in parts))
+    is_joined = any(len(part.inputs) < circuit.input_size for part in parts)
+    point = _inside_a_cell(program, circuit, point, is_joined=is_joined)
     if norm == "2" and lower == upper:
         return Bounds(*(square_root(lower),) * 2, point)
     if norm == "2":
@@ -87,12 +91,12 @@ def _search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Fou
     return steepest_or_jump(circuit, goals, budget)
 
 
-def _interval_bound(circuit: CircuitOnBox) -> mpq:
+def _interval_bound(circuit: CircuitOnBox) -> sympy.Expr:
     """A bound on the one output, for a search that was cut short where its floats overflowed."""
     ranges = list(circuit.box)
     for unit in checked(circuit.units, 16):
         ranges.append(unit_range(unit, ranges))
-    return form_range(circuit.outputs[0], ranges)[1]
+    return as_sympy(form_range(circuit.outputs[0], ranges)[1])
 
 
 def _total(summands: Summands, box: Box) -> Found:
@@ -115,14 +119,14 @@ def _root(square: mpq, up: int) -> mpq:
 
 def _off_jumps(circuit: CircuitOnBox) -> Point:
     """Coordinates for the other parts beside a jump. If one of them jumped there too, the two could cancel."""
-    points = list(islice(scattered_points(circuit.box), 4))
+    points = list(islice(scattered_points(circuit.inner_box), 4))
     return next((point for point in points if not is_on_kink(circuit, *evaluate(circuit, point))), points[-1])
 
 
 def _inside_a_cell(program: Program, circuit: CircuitOnBox, point: Point, *, is_joined: bool) -> Point:
     """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units."""
     has_unused = sum(len(step.sources) for step in program.steps if isinstance(step, Lookup)) > len(circuit.units)
-    if has_unused and (whole := try_circuit_of(program, circuit.box, every_kink=True)):
+    if has_unused and (whole := try_circuit_of(program, circuit.domain, every_kink=True)):
         circuit = whole
         is_joined = True
     return off_kinks(circuit, point) if is_joined and not circuit.has_products else point

@@ -134,7 +134,7 @@ def between(start: Point, end: Point, share: mpq) -> Point:
 
 def off_kinks(circuit: CircuitOnBox, point: Point) -> Point:
     """For a circuit without products: the point if it is on no kink, else one inside a cell that touches it."""
-    targets = scattered_points(circuit.box)
+    targets = scattered_points(circuit.inner_box)
     while is_on_kink(circuit, *evaluate(circuit, point)):
         target = next(targets)
         piece = first_piece(circuit, point, target)

@@ -1,13 +1,14 @@
-"""Polytopes inside a box, with a bounded-variable simplex method in rationals that starts from its last vertex."""
+"""Polyhedra inside a box, with a bounded-variable simplex method in rationals that starts from its last vertex."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from itertools import count
+from math import inf
 from operator import mul
 
 from gmpy2 import mpq
 
-from exactcomp.core.box import Box, Point
+from exactcomp.core.box import Box, Point, is_finite
 from exactcomp.core.budget import checkpoint
 from exactcomp.core.numbers import ONE, ZERO
 
@@ -42,12 +43,18 @@ class Polytope:
     The variables are the inputs and then the slacks of the cuts. The `nonbasic` ones rest on a bound. Each basic one
     has a row of the tableau, with its derivatives with respect to the nonbasic ones, and `costs` are the reduced costs
     of the last objective. Rows are replaced and never changed, so copies share them.
+
+    Ends of the box may be infinite. An input with no finite end is `free`: it rests at 0 until it becomes basic, and
+    then stays so. If the last objective fell without bound, it did so along the edge of the nonbasic variable `ray`.
     """
 
     def __init__(self, box: Box) -> None:
         self.box = box
         self.cuts: tuple[Form, ...] = ()
-        self.values = [low for low, _ in box]
+        self.is_box_finite = is_finite(box)
+        self.free = {index for index, side in enumerate(box) if not self.is_box_finite and side == (-inf, inf)}
+        self.ray = 0
+        self.values = [low if type(low) is not float else high if high != inf else ZERO for low, high in box]
         self.nonbasic = list(range(len(box)))
         self.rows: dict[int, list[mpq]] = {}
         self.costs: list[mpq] = []
@@ -73,19 +80,34 @@ class Polytope:
         part.rows[len(part.values)] = [-cost for cost in self.costs]
         part.values.append(value_at(form, self.values[: len(self.box)]))
         part.cuts += (form,)
+        if lowest == -inf:
+            # The vertex may be cut off. Then the edge on which the form grows without bound leads to a new one.
+            slack = len(self.values)
+            if part.values[slack] < 0:
+                part._move(part.values, self.ray, -part.values[slack] / part.rows[slack][self.ray])
+                part._pivot(self.ray, slack)
         return part
+
+    def cut_by(self, forms: Iterable[Form]) -> "Polytope":
+        """The part where all the forms are at least 0, which must not be empty."""
+        polytope: Polytope | None = self
+        for form in forms:
+            polytope = polytope and polytope.cut(form, may_be_flat=True)
+        assert polytope is not None
+        return polytope
 
     def least(self, form: Form, stop_below: mpq | None = None, frozen: Collection[int] = ()) -> mpq:
         """The minimum of the form, or the first value met that is below `stop_below`. The vertex moves there.
 
-        The `frozen` nonbasic variables keep their values, which confines the search to a face.
+        It is −∞ if there is no minimum. The `frozen` nonbasic variables keep their values, which confines the search to
+        a face.
         """
         size = len(self.box)
         self.costs = [form[variable] if variable < size else ZERO for variable in self.nonbasic]
         for variable, row in self.rows.items():
             if variable < size and (weight := form[variable]):
                 self.costs = [cost + weight * entry for cost, entry in zip(self.costs, row, strict=True)]
-        if not self.rows and not frozen:
+        if not self.rows and not frozen and self.is_box_finite:
             # On the box alone, each input goes straight to its better end.
             for variable, cost in zip(self.nonbasic, self.costs, strict=True):
                 if cost:
@@ -99,13 +121,18 @@ class Polytope:
                 for place, cost in enumerate(self.costs)
                 if cost and (cost < 0) == self._is_low(self.nonbasic[place]) and self.nonbasic[place] not in frozen
             ]
+            if self.free:
+                improving = [p for p, v in enumerate(self.nonbasic) if v in self.free and self.costs[p]] or improving
             if not improving:
                 break
             if stalled < BLAND_AFTER:
                 place = max(improving, key=lambda place: abs(self.costs[place]))
             else:
                 place = min(improving, key=self.nonbasic.__getitem__)
-            step, leaving = self._ratio_test(place)
+            step, leaving = self._ratio_test(place, rising=self.costs[place] < 0)
+            if leaving is None:
+                self.ray = place
+                return -inf
             value += step * self.costs[place]
             stalled = 0 if step else stalled + 1
             self._move(self.values, place, step)
@@ -116,6 +143,22 @@ class Polytope:
     def greatest(self, form: Form, stop_above: mpq | None = None) -> mpq:
         return -self.least(negated(form), None if stop_above is None else -stop_above)
 
+    def range_of_input(self, index: int) -> tuple[mpq, mpq]:
+        """The least and the greatest value of one input, which may be infinite."""
+        form = tuple(ONE if other == index else ZERO for other in range(len(self.box) + 1))
+        return self.least(form), self.greatest(form)
+
+    def bounding_box(self) -> Box:
+        return tuple(map(self.range_of_input, range(len(self.box))))
+
+    def near_vertex(self) -> "Polytope":
+        """The polytope itself if its box is finite, else its part in a finite box around the vertex."""
+        if self.is_box_finite:
+            return self
+        sides = zip(self.vertex, self.box, strict=True)
+        box = tuple((max(low, mpq(x.__floor__() - 1)), min(high, mpq(x.__ceil__() + 1))) for x, (low, high) in sides)
+        return Polytope(box).cut_by(self.cuts)
+
     def multipliers(self) -> dict[int, mpq]:
         """After `least`: the Farkas multipliers of the cuts. With them, the box alone bounds the form."""
         size = len(self.box)
@@ -123,6 +166,8 @@ class Polytope:
 
     def inner_point(self) -> Point:
         """A point strictly inside, with small denominators."""
+        if not self.is_box_finite:
+            return self.near_vertex().inner_point()
         centre = self.face_centre(())
         for digits in count():
             grid = 2 ** (1 + digits + digits**2 // 8)
@@ -137,6 +182,8 @@ class Polytope:
     def lowest_face_centre(self, form: Form) -> Point:
         """A point where the form is least, on as few of the cuts as can be."""
         self.least(form)
+        if not self.is_box_finite:
+            return self.near_vertex().lowest_face_centre(form)
         return self.face_centre({variable for variable, cost in zip(self.nonbasic, self.costs, strict=True) if cost})
 
     def face_centre(self, frozen: Collection[int]) -> Point:
@@ -145,7 +192,7 @@ class Polytope:
         centre = self.values.copy()
         for place, variable in enumerate(self.nonbasic):
             if variable not in frozen:
-                self._move(centre, place, self._ratio_test(place)[0] / (size + 1))
+                self._move(centre, place, self._ratio_test(place, rising=self._is_low(variable))[0] / (size + 1))
         point = centre[:size]
         # At a degenerate vertex the edges of one basis need not reach the interior.
         for index, cut in enumerate(self.cuts):
@@ -164,11 +211,10 @@ class Polytope:
     def _is_low(self, variable: int) -> bool:
         return variable >= len(self.box) or bool(self.values[variable] == self.box[variable][0])
 
-    def _ratio_test(self, place: int) -> tuple[mpq, int]:
-        """The ratio test: the signed step that a nonbasic variable can take, and the first to reach a bound."""
+    def _ratio_test(self, place: int, *, rising: bool) -> tuple[mpq, int | None]:
+        """The signed step that a nonbasic variable can take, and the first to reach a bound; None if none does."""
         size = len(self.box)
         entering = self.nonbasic[place]
-        rising = self._is_low(entering)
         ratios = [(self.box[entering][1] - self.box[entering][0], entering)] if entering < size else []
         for variable, row in self.rows.items():
             if rate := row[place]:
@@ -177,7 +223,9 @@ class Polytope:
                     ratios.append((abs((self.box[variable][grows] - self.values[variable]) / rate), variable))
                 elif not grows:
                     ratios.append((self.values[variable] / abs(rate), variable))
-        length, leaving = min(ratios)
+        length, leaving = min(ratios, default=(inf, None))
+        if not self.is_box_finite and length == inf:
+            return ZERO, None
         return (length if rising else -length), leaving
 
     def _move(self, values: list[mpq], place: int, step: mpq) -> None:

@@ -13,6 +13,7 @@ from networkx.utils import UnionFind
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checkpoint
+from exactcomp.core.domain import Domain
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
@@ -27,7 +28,7 @@ Path = tuple[Form, ...]
 """The cuts that lead to a cell, from the root of the search tree down."""
 
 
-def count_pieces(program: Program, box: Box, budget: Budget) -> int:
+def count_pieces(program: Program, box: Box | Domain, budget: Budget) -> int:
     """The number of linear regions. Across a facet only one part changes its cell, so the parts' numbers multiply."""
     return prod(_count(part.circuit, budget) for part in parts_of(circuit_of(program, box)))
 

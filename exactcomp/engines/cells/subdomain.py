@@ -47,6 +47,7 @@ class Subdomain:
     extrema of unstable units' arguments, if `propagate` was asked for them.
 
     The compiled maximizer may cut on any unit. Such `deferred_cuts` are made as soon as their units have arguments.
+    So are the constraints of the domain, with which the cuts of every subdomain begin.
     """
 
     def __init__(self, circuit: CircuitOnBox, deferred_cuts: Sequence[Cut] = ()) -> None:
@@ -54,8 +55,10 @@ class Subdomain:
         self.size = circuit.input_size
         self.zero = (ZERO,) * (self.size + 1)
         self.polytope = Polytope(circuit.box)
-        self.cuts = self.deferred_cuts = tuple(deferred_cuts)
+        constraints = range(circuit.constraint_count)
+        self.cuts = self.deferred_cuts = tuple(deferred_cuts or (Cut(unit, 0, 1) for unit in constraints))
         self.spans: list[Span] = [(0, len(unit.function.lists.knots)) for unit in circuit.units]
+        self.spans[: len(constraints)] = [(1, 1)] * len(constraints)
         self.arguments: dict[int, Form] = {}
         self.forms: dict[int, Form] = {}
         self.pending = list(range(len(circuit.units)))

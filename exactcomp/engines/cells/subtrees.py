@@ -81,7 +81,8 @@ class SubtreeSearch:
                 self.nodes += 1
                 self.seconds += exact_node_seconds(self.circuit)
                 # Without an incumbent nothing can be pruned, so below the root no bound is worked out.
-                is_diving = self.best is None and subdomain.cuts and subdomain.pending
+                is_root = len(subdomain.cuts) == self.circuit.constraint_count
+                is_diving = self.best is None and not is_root and subdomain.pending
                 if branching := (bound, subdomain.pending[0]) if is_diving else self.bound(subdomain, goal):
                     own_bound, unit = branching
                     stack += ((min(bound, own_bound), half) for half in subdomain.split(unit))

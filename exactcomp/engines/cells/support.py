@@ -7,6 +7,8 @@ from gmpy2 import mpq
 
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import Domain
+from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
@@ -19,14 +21,14 @@ from exactcomp.engines.cells.polytope import value_at
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 
 
-def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
+def nonzero_point(program: Program, box: Box | Domain, budget: Budget) -> Point | None:
     """A point with a nonzero output, off every kink; None if all outputs are 0 almost everywhere.
 
     A sum of parts is 0 exactly if it is 0 at one point and each part is constant.
     """
     parts, outputs = expanded(circuit_of(program, box), whole_products=True)
     samples = [_sample(part.circuit) for part in parts]
-    base = joined_point(tuple(low for low, _ in box), zip(parts, (point for point, _ in samples), strict=True))
+    base = joined_point((ZERO,) * program.input_size, zip(parts, (point for point, _ in samples), strict=True))
     values = [value for _, own in samples for value in own]
     if any(evaluated(output, values) for output in outputs):
         return base
@@ -49,7 +51,7 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
 def _sample(circuit: CircuitOnBox) -> tuple[Point, list[mpq]]:
     """A point inside a cell, and the outputs there. A first cell gives a simpler point, but may take long to reach."""
     if circuit.is_large and not circuit.has_products:
-        point = off_kinks(circuit, next(scattered_points(circuit.box)))
+        point = off_kinks(circuit, next(scattered_points(circuit.inner_box)))
         values, _ = evaluate(circuit, point)
         return point, [row.at(values) for row in circuit.outputs]
     cell = next(enumerate_cells([Subdomain(circuit)]))
@@ -76,6 +78,6 @@ def _off_zeros(polynomial: Polynomial, cell: Subdomain) -> Point:
     rebuilt = Rebuilder(cell.circuit).subdomain(cell.spans, cell.cuts)
     assert rebuilt is not None
     centre = rebuilt.polytope.inner_point()
-    targets = enumerate(scattered_points(rebuilt.circuit.box), 1)
+    targets = enumerate(scattered_points(rebuilt.circuit.inner_box), 1)
     points = chain([centre], (between(centre, target, mpq(1, 2**digits)) for digits, target in targets))
     return next(point for point in points if rebuilt.polytope.has_inside(point) and evaluated(polynomial, point))

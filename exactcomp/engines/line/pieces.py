@@ -15,16 +15,32 @@ from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import scaled, to_sympy
 from exactcomp.core.rational_array import RationalArray
-from exactcomp.core.table import Floats
+from exactcomp.core.table import Floats, Line
 
 
-class Piece(NamedTuple):
-    """An interval on which the function is affine, with its limits at the two ends (tuples for several outputs)."""
-
+class _Ends(NamedTuple):
     start: sympy.Expr
     end: sympy.Expr
     start_value: Any
     end_value: Any
+
+
+class Piece(_Ends):
+    """An interval on which the function is affine, with its limits at the two ends (tuples for several outputs).
+
+    An end and its limit may be infinite. The function is x ↦ `slope`·x + `bias`, and `region` counts the pieces from 0.
+    """
+
+    region: int
+    _pieces: "Pieces"
+
+    @property
+    def slope(self) -> Any:
+        return self._pieces.numbers([slope for slope, _ in self._pieces.lines(self.region)])
+
+    @property
+    def bias(self) -> Any:
+        return self._pieces.numbers([bias for _, bias in self._pieces.lines(self.region)])
 
 
 class _Column(LazySequence[Any], Sequence[Any]):
@@ -63,6 +79,8 @@ class Pieces(LazySequence[Piece], Sequence[Piece]):
     limits: RationalArray
     """Shape (outputs, 2 ends, pieces), without the scale."""
     scale: sympy.Expr = sympy.S.One
+    is_infinite: tuple[bool, bool] = (False, False)
+    """Whether the first and the last piece go on without end, beyond their outer breakpoints."""
 
     max_slice = sys.maxsize
 
@@ -71,7 +89,21 @@ class Pieces(LazySequence[Piece], Sequence[Piece]):
         return len(self.breakpoints) - 1
 
     def _member(self, position: int) -> Piece:
-        return Piece(self._x(position), self._x(position + 1), self._y(0, position), self._y(1, position))
+        piece = Piece(self._x(position), self._x(position + 1), self._y(0, position), self._y(1, position))
+        vars(piece).update(region=position, _pieces=self)
+        return piece
+
+    def lines(self, index: int) -> list[Line]:
+        """The slope and the offset of each output on one piece, without the scale."""
+        start = self.breakpoints.item(index)
+        length = self.breakpoints.item(index + 1) - start
+        ends = ([self.limits.item((output, end, index)) for end in (0, 1)] for output in range(len(self.limits)))
+        return [((last - first) / length, first - start * (last - first) / length) for first, last in ends]
+
+    def numbers(self, values: Sequence[Any]) -> Any:
+        """One value for each output, times the scale, as the user gets them."""
+        results = [scaled(self.scale, value) for value in values]
+        return tuple(results) if len(results) > 1 else results[0]
 
     @property
     def xs(self) -> Sequence[sympy.Expr]:
@@ -92,11 +124,15 @@ class Pieces(LazySequence[Piece], Sequence[Piece]):
         return replace(self, scale=times(self.scale, scale))
 
     def _x(self, index: int) -> sympy.Expr:
+        if index in (0, len(self)) and self.is_infinite[index > 0]:
+            return sympy.oo if index else -sympy.oo
         return in_printable_form(to_sympy(self.breakpoints.item(index)))
 
     def _y(self, end: int, index: int) -> Any:
-        values = [scaled(self.scale, self.limits.item((output, end, index))) for output in range(len(self.limits))]
-        return tuple(values) if len(values) > 1 else values[0]
+        if self.is_infinite[end] and index == end * (len(self) - 1):
+            lines = self.lines(index)
+            return self.numbers([to_sympy(slope) * self._x(index + end) if slope else bias for slope, bias in lines])
+        return self.numbers([self.limits.item((output, end, index)) for output in range(len(self.limits))])
 
     def __repr__(self) -> str:
         return f"<{len(self):,} piece(s) with ends {self.xs!r}>"

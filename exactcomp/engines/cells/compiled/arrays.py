@@ -112,7 +112,7 @@ class SearchPath(NamedTuple):
 
 def net_of(circuit: CircuitOnBox) -> Net | None:
     """The circuit in floats. None if it may jump, has products or no units, or has a number out of their range."""
-    if not (circuit.is_cpwl and circuit.units):
+    if not (circuit.is_cpwl and circuit.units and circuit.is_bounded):
         return None
     rows = [*(unit.arguments[0] for unit in circuit.units), *circuit.outputs]
     tables = {id(unit.function): unit.function for unit in circuit.units}

@@ -1,0 +1,95 @@
+"""Linear comparisons between named inputs and outputs, as polyhedra and conditions have them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.formulas.parser import parse_condition
+from exactcomp.core.formulas.sympy_nodes import is_constant
+from exactcomp.core.formulas.tokens import tokens_of
+from exactcomp.core.numbers import ONE, ZERO, rational
+
+_POSITIONAL = re.compile(r"([xy])(?:(0|[1-9][0-9]{0,9})|\[([0-9]{1,10})\])")
+_SIGNS = {">": [ONE], ">=": [ONE], "<": [-ONE], "<=": [-ONE], "==": [ONE, -ONE]}
+MAX_LISTED_NAMES = 12
+
+
+class NamedConstraint(NamedTuple):
+    """Σ weight·variable + constant ≥ 0, or > 0 if it `is_strict`, with the variables by name."""
+
+    terms: tuple[tuple[str, mpq], ...]
+    constant: mpq
+    is_strict: bool = False
+
+
+def parse_comparisons(text: str) -> sympy.Basic:
+    """The condition in the text. The function is not yet known, so every name that is not called is a variable."""
+    names = {name.text for name, after in pairwise(tokens_of(text)) if name.kind == "name" and after.kind != "("}
+    return parse_condition(text, {*names, "x[0]", "y[0]", *re.findall(r"[xy]\[[0-9]+\]", "".join(text.split()))})
+
+
+def linear_constraints(comparison: sympy.Basic) -> list[NamedConstraint]:
+    """The constraints that together say what one comparison does: two for an equation, and else one or none."""
+    if comparison is sympy.true or comparison is sympy.false:
+        return [] if comparison else [NamedConstraint((), -ONE)]
+    if not isinstance(comparison, sympy.Rel) or comparison.rel_op not in _SIGNS:
+        raise InputError(f"the condition is {quote(comparison)}; expected a comparison by <, <=, ==, >= or >")
+    weights: defaultdict[str, mpq] = defaultdict(mpq)
+    constant = ZERO
+    waiting = [(comparison.lhs, ONE), (comparison.rhs, -ONE)]
+    while waiting:
+        part, weight = waiting.pop()
+        if part.is_Symbol:
+            weights[part.name] += weight
+        elif part.is_Add:
+            waiting += [(term, weight) for term in part.args]
+        elif is_constant(part):
+            constant += weight * rational(part, "a number in a comparison")
+        elif part.is_Mul and len(varying := [factor for factor in part.args if not is_constant(factor)]) == 1:
+            for factor in filter(is_constant, part.args):
+                weight *= rational(factor, "a number in a comparison")
+            waiting.append((varying[0], weight))
+        else:
+            raise InputError(f"the comparison {quote(comparison)} has the term {quote(part)}; expected linear terms")
+    return [
+        NamedConstraint(
+            tuple((name, sign * weight) for name, weight in sorted(weights.items())),
+            sign * constant,
+            comparison.rel_op in ("<", ">"),
+        )
+        for sign in _SIGNS[comparison.rel_op]
+    ]
+
+
+def position_of(name: str, names: Sequence[str] | None, input_size: int, output_size: int = 0) -> int:
+    """The number of the variable that a name means, the inputs first and then the outputs.
+
+    `names` are the function's own. x0 and y0 are the first input and output, and so are x[0] and y[0].
+    """
+    readings = {names.index(name)} if names and name in names else set()
+    if not names and input_size == 1 and name == "x":
+        readings.add(0)
+    if match := _POSITIONAL.fullmatch(name):
+        index = int(match[2] or match[3])
+        if index < (input_size if match[1] == "x" else output_size):
+            readings.add(index if match[1] == "x" else input_size + index)
+    if len(readings) == 1:
+        return readings.pop()
+    if readings:
+        assert names is not None
+        raise InputError(
+            f"{name} is the name of the input x[{names.index(name)}], but by position it means {name[0]}[{name[1:]}]; "
+            "write one of these two"
+        )
+    known = [", ".join(map(quote, names))] if names and len(names) <= MAX_LISTED_NAMES else []
+    sizes = {"x": input_size, "y": output_size}
+    known += [
+        f"{letter}0 to {letter}{size - 1}" if size > 1 else f"{letter}0" for letter, size in sizes.items() if size
+    ]
+    raise InputError(f"the function has no variable {quote(name)}; expected {' or '.join(known)}")

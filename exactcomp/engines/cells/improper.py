@@ -1,0 +1,129 @@
+"""Integrals over an unbounded domain: where the integrand is not 0, and the sign with which it diverges.
+
+An unbounded cell holds a ball moved along a ray, and over that no polynomial but 0 has a finite integral. So an
+integral is finite exactly if the integrand vanishes on each unbounded cell, and then a bounded box holds its support.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from itertools import product
+from math import inf, prod
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box, is_finite
+from exactcomp.core.budget import Budget, checked
+from exactcomp.core.errors import DivergenceError, NotExactError
+from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
+from exactcomp.engines.cells import polynomials
+from exactcomp.engines.cells.enumeration import cells_of, too_many
+from exactcomp.engines.cells.parts import IndependentPart, joined_point
+from exactcomp.engines.cells.polynomials import Polynomial
+from exactcomp.engines.cells.polytope import Form, Polytope, negated
+from exactcomp.engines.cells.subdomain import Subdomain
+from exactcomp.intervals import rational as intervals
+
+
+class _PartCell:
+    """A cell of one part, with its outputs as polynomials in all the inputs."""
+
+    def __init__(self, part: IndependentPart, cell: Subdomain) -> None:
+        self.part = part
+        self.cuts = list(map(cell.cut_form, cell.cuts))
+        self.outputs = [
+            {tuple(part.inputs[index] for index in monomial): weight for monomial, weight in output.items()}
+            for output in map(polynomials.from_form, cell.outputs)
+        ]
+
+    @cached_property
+    def box(self) -> Box:
+        return Polytope(self.part.circuit.box).cut_by(self.cuts).bounding_box()
+
+
+def support_and_infinities(
+    parts: Sequence[IndependentPart], integrands: Sequence[Polynomial], budget: Budget
+) -> tuple[Box, list[float]]:
+    """A box that holds the supports of the integrable integrands, and for each integrand ∞, −∞ or else 0.
+
+    The integrands are polynomials in the outputs of the parts. The box is empty if there is no support.
+    """
+    listed = [[_PartCell(part, cell) for cell in cells_of(part.circuit, budget)] for part in parts]
+    if prod(map(len, listed)) > budget.max_pieces:
+        raise too_many(budget)
+    size = sum(len(part.inputs) for part in parts)
+    support: Box = ()
+    signs: list[set[int]] = [set() for _ in integrands]
+    for cells in checked(product(*listed)):
+        outputs = [output for cell in cells for output in cell.outputs]
+        for integrand, found in zip(integrands, signs, strict=True):
+            terms = ((weight, polynomials.product(monomial, outputs)) for monomial, weight in integrand.items())
+            if not (on_cell := polynomials.combination(terms)):
+                continue
+            box = joined_point((None,) * size, ((cell.part, cell.box) for cell in cells))
+            if is_finite(box):
+                support = tuple((min(a, c), max(b, d)) for (a, b), (c, d) in zip(box, support or box, strict=True))
+                continue
+            zeros = (ZERO,) * size
+            cuts = [(*joined_point(zeros, [(cell.part, cut[:-1])]), cut[-1]) for cell in cells for cut in cell.cuts]
+            found.update(_signs_at_infinity(on_cell, box, cuts))
+            if len(found) > 1:
+                raise DivergenceError
+    return support, [inf * found.pop() if found else 0 for found in signs]
+
+
+def _signs_at_infinity(polynomial: Polynomial, box: Box, cuts: Sequence[Form]) -> Iterator[int]:
+    """The signs that a polynomial has on unbounded parts of an unbounded cell. Its linear factors divide the cell."""
+    if sign := _sign_on(polynomial, box):
+        yield sign
+        return
+    sign, factors = _odd_factors(polynomial, len(box))
+    pieces = [(Polytope(box).cut_by(cuts), sign)]
+    for form in (_form_of(factor, len(box)) for factor in factors if max(map(len, factor)) == 1):
+        halves = ((polytope.cut(half), side * own) for polytope, own in pieces for side, half in _sides(form))
+        pieces = [(polytope, own) for polytope, own in halves if polytope]
+    for polytope, sign in checked(pieces):
+        if not is_finite(around := polytope.bounding_box()):
+            curved = prod(_sign_on(factor, around) for factor in factors if max(map(len, factor)) > 1)
+            if not curved:
+                raise NotExactError(
+                    "the integral over this unbounded domain does not converge, but exactcomp cannot tell whether "
+                    "it is ∞, −∞ or ∞ − ∞"
+                )
+            yield sign * curved
+
+
+def _sides(form: Form) -> list[tuple[int, Form]]:
+    return [(1, form), (-1, negated(form))]
+
+
+def _sign_on(polynomial: Polynomial, box: Box) -> int:
+    """The sign that interval arithmetic shows it to have almost everywhere on the box, or else 0."""
+    ranges = []
+    for monomial in polynomial:
+        squares = [intervals.square(box[index]) for index in set(monomial) for _ in range(monomial.count(index) // 2)]
+        odd = [box[index] for index in set(monomial) if monomial.count(index) % 2]
+        ranges.append(reduce(intervals.product, squares + odd, (ONE, ONE)))
+    low, high = intervals.weighted_sum(ranges, polynomial.values(), ZERO)
+    return 1 if low >= 0 else -1 if high <= 0 else 0
+
+
+def _odd_factors(polynomial: Polynomial, size: int) -> tuple[int, list[Polynomial]]:
+    """A sign, and irreducible factors whose product times that sign has the sign of the polynomial."""
+    if max(map(len, polynomial)) == 1:
+        return 1, [polynomial]
+    terms = {tuple(map(monomial.count, range(size))): to_sympy(weight) for monomial, weight in polynomial.items()}
+    constant, factors = sympy.Poly.from_dict(terms, sympy.symbols(f"x:{size}"), domain="QQ").factor_list()
+    return 1 if constant > 0 else -1, [
+        {
+            tuple(index for index, power in enumerate(powers) for _ in range(power)): rational(weight)
+            for powers, weight in factor.terms()
+        }
+        for factor, multiplicity in factors
+        if multiplicity % 2
+    ]
+
+
+def _form_of(linear: Polynomial, size: int) -> Form:
+    weights: list[mpq] = [linear.get((index,), ZERO) for index in range(size)]
+    return (*weights, linear.get((), ZERO))

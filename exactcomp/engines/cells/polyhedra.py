@@ -1,0 +1,94 @@
+"""What linear programs tell of a domain: whether it has volume, a point inside it, and its bounding box."""
+
+from math import inf
+
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box, Point
+from exactcomp.core.budget import checked
+from exactcomp.core.domain import Domain
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.properties import Constraint
+from exactcomp.engines.cells.polytope import Form, Polytope
+from exactcomp.intervals.rational import Interval, weighted_sum
+
+
+def dense_form(constraint: Constraint, size: int) -> Form:
+    """The form that the constraint keeps from being negative."""
+    form = [*[ZERO] * size, constraint.constant]
+    for index, weight in constraint.terms:
+        form[index] = weight
+    return tuple(form)
+
+
+def polytope_of(domain: Domain, *, may_be_flat: bool = False) -> Polytope | None:
+    """The closure of a domain without held inputs. None if it has no volume or, with `may_be_flat`, no point."""
+    polytope = Polytope(domain.box)
+    for constraint in checked(domain.constraints):
+        if not (smaller := polytope.cut(dense_form(constraint, len(domain.box)), may_be_flat=may_be_flat)):
+            return None
+        polytope = smaller
+    return polytope
+
+
+def is_empty(domain: Domain) -> bool:
+    """Whether a domain without held inputs has no point. By convexity each strict constraint can be tested alone."""
+    if not (polytope := polytope_of(domain, may_be_flat=True)):
+        return True
+    strict = (dense_form(constraint, len(domain.box)) for constraint in domain.constraints if constraint.is_strict)
+    return any(polytope.greatest(form, ZERO) <= 0 for form in strict)
+
+
+def _solid(domain: Domain) -> Polytope:
+    polytope = polytope_of(domain)
+    assert polytope is not None
+    return polytope
+
+
+def inner_point(domain: Domain) -> Point:
+    """A point with small denominators strictly inside a domain that has volume."""
+    return _solid(domain).inner_point()
+
+
+def bounding_box(domain: Domain) -> Box:
+    """The least box that holds a domain with volume. Its ends may be infinite."""
+    return _solid(domain).bounding_box()
+
+
+def tightened(domain: Domain) -> Domain:
+    """The same closed set with volume, with a finite end wherever it has one, and without the idle constraints."""
+    box = list(domain.box)
+    # Interval arithmetic finds most ends, as those of a simplex, and saves a linear program for each.
+    for terms, constant, _ in checked(domain.constraints):
+        if (room := _range(Constraint(terms, constant), box)[1]) < inf:
+            for index, weight in terms:
+                low, high = box[index]
+                if low == -inf:
+                    box[index] = high - room / weight, high
+                elif high == inf:
+                    box[index] = low, low - room / weight
+    open_inputs = {index for c in domain.constraints for index, _ in c.terms if box[index][1] - box[index][0] == inf}
+    if open_inputs:
+        polytope = _solid(domain)
+        for index in checked(open_inputs):
+            box[index] = polytope.range_of_input(index)
+    # A constraint that the new box implies is said by that box.
+    return Domain(tuple(box), tuple(c for c in domain.constraints if _range(c, box)[0] < 0))
+
+
+def _range(constraint: Constraint, box: list[tuple[mpq, mpq]]) -> Interval:
+    sides = (box[index] for index, _ in constraint.terms)
+    return weighted_sum(sides, (weight for _, weight in constraint.terms), constraint.constant)
+
+
+def inner_box(domain: Domain) -> Box:
+    """A bounded box with volume inside a domain that has volume."""
+    polytope = _solid(domain).near_vertex()
+    centre = polytope.inner_point()
+    radius = ONE
+    while True:
+        sides = zip(centre, polytope.box, strict=True)
+        box = [(max(x - radius, low), min(x + radius, high)) for x, (low, high) in sides]
+        if all(_range(constraint, box)[0] >= 0 for constraint in checked(domain.constraints)):
+            return tuple(box)
+        radius = min(radius / 2, radius**2)
