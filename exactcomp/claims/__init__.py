@@ -3,6 +3,7 @@
 - Stating a claim: `definition`, with the `domains` of its arguments.
 - What a checker returns: a `comparison` of two `sides`, which may suffer from `rounding`.
 - One `instance`, with its `arguments`; where it holds symbols, `symbolic` settles it, with z3 as the `solver`.
+- An `implication` about every k goes to `induction`, which reads `exponentials` and their signs by `dominance`.
 - What else a checker did: its `hypotheses`, its `dropped` comparisons and its tests of `spelling`, read with the help
   of its `source`. `confirmation` runs it again on other numbers.
 - One claim: `search`, which uses `sampling` and its `backend` for strategies and keeps a `deadline`, gives a `result`

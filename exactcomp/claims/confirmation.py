@@ -12,7 +12,7 @@ from exactcomp.claims.arguments import Arguments, with_exact_integers
 from exactcomp.claims.hypotheses import Hypotheses
 from exactcomp.claims.instance import Misstated, Outcome, Status, examine
 from exactcomp.claims.source import integers_in, names_in, own_functions
-from exactcomp.claims.symbolic import trial_points
+from exactcomp.claims.implication import trial_points
 from exactcomp.claims.values import assignments
 
 POINTS_FOR_A_PROOF = 12
@@ -54,7 +54,7 @@ class Examiner:
     def examine(self, arguments: Arguments) -> Outcome:
         """The outcome of an instance; the claim's symbols stand for the arguments that it does not give."""
         symbols = {name: symbol for name, symbol in self.symbols.items() if name not in arguments}
-        outcome = examine(self.checker, {**symbols, **arguments}, self.notes)
+        outcome = self._by_arguments(examine(self.checker, {**symbols, **arguments}, self.notes))
         if symbols:
             return self._with_numbers(arguments, symbols, outcome)
         _require_no_test(outcome)
@@ -87,11 +87,18 @@ class Examiner:
             return Outcome(Status.UNDECIDED, failure.comparisons, f"it does not fail with exact integers; {_NOT_EXACT}")
         return failure
 
+    def _by_arguments(self, outcome: Outcome) -> Outcome:
+        """The outcome with each parameter under the name of its argument, which need not be its own."""
+        names = {symbol.name: name for name, symbol in self.symbols.items()}
+        point = {names.get(name, name): value for name, value in outcome.point.items()}
+        symbol_names = frozenset(names.get(name, name) for name in outcome.symbol_names)
+        return replace(outcome, point=point, symbol_names=symbol_names)
+
     def _again(self, arguments: Arguments, *, solve: bool = False) -> Outcome | None:
         """The outcome of a further run; None if the checker cannot take these arguments."""
         notes = Hypotheses()
         try:
-            outcome = examine(self.checker, arguments, notes, solve=solve)
+            outcome = self._by_arguments(examine(self.checker, arguments, notes, solve=solve))
         except Misstated:
             raise
         except Exception:  # it may divide by 0 there, or need a symbol to differentiate
@@ -137,7 +144,7 @@ class Examiner:
         """The outcome's own point, then trial points. Those for a suspect checker hold the integers that it names."""
         named = {k for function in own_functions(self.checker) for k in integers_in(function)} if is_suspect else set()
         points = trial_points(list(symbols.values()), sorted({*range(13), *named}, key=abs) if is_suspect else ())
-        trials = [{symbol.name: value for symbol, value in point.items()} for point in points]
+        trials = [{name: point[symbol] for name, symbol in symbols.items()} for point in points]
         own = [{name: outcome.point.get(name, value) for name, value in trials[0].items()}]
         # With many symbols the simplest points are all alike, so a short run takes them last.
         return chain(own, trials if is_suspect or len(trials) <= POINTS_FOR_A_PROOF else reversed(trials))

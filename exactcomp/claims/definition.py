@@ -14,11 +14,13 @@ from exactcomp.claims.confirmation import takes_numbers
 from exactcomp.claims.domains import Symbolic, as_domain, describe, is_strategy
 from exactcomp.claims.dropped import built
 from exactcomp.claims.errata import Erratum
+from exactcomp.claims.implication import admits
 from exactcomp.claims.instance import CheckerCall, NotCounted, gather
 from exactcomp.claims.sides import as_side
 from exactcomp.claims.source import keep_source
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, count, rational, to_float
+from exactcomp.core.parameters import Parameter
 
 Checker: TypeAlias = Callable[..., Any]
 Mutant: TypeAlias = Mapping[str, Any] | Checker
@@ -76,7 +78,11 @@ class Claim(Statement):
     @property
     def symbols(self) -> dict[str, Any]:
         """The arguments that are symbols."""
-        return {name: domain.symbol(name) for name, domain in self.domains.items() if isinstance(domain, Symbolic)}
+        return {
+            name: domain.symbol(name) if isinstance(domain, Symbolic) else domain
+            for name, domain in self.domains.items()
+            if isinstance(domain, Symbolic | Parameter)
+        }
 
     @property
     def strategies(self) -> dict[str, Any]:
@@ -92,6 +98,8 @@ class Claim(Statement):
         """Run one instance, and give the comparison that fails there or, if none does, the tightest."""
         arguments = {name: value for name, value in witness.items() if self._is_argument(name)}
         numbers = {name: as_side(witness[name], name) for name in self.symbols if name in witness}
+        if not all(admits(self.symbols[name], number) for name, number in numbers.items()):
+            raise NotCounted("a value lies outside the range of its symbol")
         run = None
         if numbers and takes_numbers(self):
             with suppress(TypeError, ValueError, AttributeError):  # it needs its symbols after all, as to differentiate
@@ -101,6 +109,7 @@ class Claim(Statement):
         comparisons = run.comparisons
         symbols = set().union(*(comparison.symbols for comparison in hypotheses + comparisons))
         point = {symbol: as_side(witness[symbol.name], symbol.name) for symbol in symbols if symbol.name in witness}
+        point |= {self.symbols[name]: number for name, number in numbers.items()}
         if not comparisons or not all(hypothesis.at(point).truth for hypothesis in hypotheses):
             raise NotCounted("a hypothesis is not met")
         ranks = {False: 0, None: 1, True: 2}
@@ -166,7 +175,7 @@ def claim(
         Seconds for the whole claim.
     **arguments
         For each argument of the checker a range or list, which is tried in full, a Hypothesis strategy, which is
-        searched, or a symbol such as `ec.claims.REAL`.
+        searched, or a symbol: an `ec.parameter`, `ec.claims.NATURAL`, `ec.claims.REAL` and the like.
 
     Returns
     -------

@@ -12,6 +12,7 @@ import sympy
 
 from exactcomp.claims.values import brief, ordered
 from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.parameters import Parameter
 
 MAX_STRATEGY_TEXT = 200
 MAX_LISTED = 10**6  # from an iterator, which may have no end
@@ -45,8 +46,8 @@ def is_strategy(source: object) -> bool:
 
 
 def as_domain(name: str, source: Any) -> Any:
-    """A strategy, a `Symbolic` or a sequence that can be read many times."""
-    if is_strategy(source) or isinstance(source, Symbolic | range):
+    """A strategy, a `Symbolic`, a parameter or a sequence that can be read many times."""
+    if is_strategy(source) or isinstance(source, Symbolic | Parameter | range):
         return source
     if isinstance(source, np.ndarray) and source.ndim == 1:
         return source.tolist()  # on NumPy's integers 2**k would overflow in silence
@@ -56,13 +57,18 @@ def as_domain(name: str, source: Any) -> Any:
         if len(values := list(islice(source, MAX_LISTED + 1))) > MAX_LISTED:
             raise LimitError(f"{name} gives over {MAX_LISTED:,} values; expected a range, a list or a strategy")
         return values
-    raise InputError(f"{name} is {quote(source)}; expected a range, a list, a Hypothesis strategy or ec.claims.REAL")
+    expected = "a range, a list, a Hypothesis strategy, an ec.parameter or ec.claims.REAL"
+    raise InputError(f"{name} is {quote(source)}; expected {expected}")
 
 
 def describe(name: str, domain: Any) -> str:
     """One argument's part of a claim's scope."""
     if isinstance(domain, Symbolic):
         return f"every {domain.description} {name}"
+    if isinstance(domain, Parameter):
+        return f"every {name} in ({brief(domain.low)}, {brief(domain.high)})".replace("oo)", "∞)").replace(
+            "-oo,", "-∞,"
+        )
     if isinstance(domain, range) and domain[3:]:
         start = domain[: 1 if domain.step == 1 else 2]
         return f"{name} = {', '.join(map(brief, start))}, …, {brief(domain[-1])}"

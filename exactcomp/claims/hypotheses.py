@@ -9,6 +9,7 @@ import sympy
 from exactcomp.claims.comparison import Comparison
 from exactcomp.claims.source import Place, hypothesis_assumptions, own_functions
 from exactcomp.claims.values import brief
+from exactcomp.core.parameters import Parameter
 
 MAX_FORMS = 8
 _SIGNS = {"positive": ">", "negative": "<", "nonnegative": "≥", "nonpositive": "≤", "nonzero": "≠"}
@@ -83,7 +84,11 @@ def _condition(condition: sympy.Basic, *, nested: bool = False) -> str:
 
 
 def _assumptions(symbol: sympy.Symbol) -> list[str]:
-    """The strongest kind and sign that a symbol carries. That it is real goes without saying."""
+    """The range of a parameter, or the strongest kind and sign that a symbol carries. That it is real goes without saying."""
+    if isinstance(symbol, Parameter):
+        if symbol.low.is_finite and symbol.high.is_finite:
+            return [symbol.range_text]
+        return [f"{symbol.name} {sign} {end}" for sign, end in ((">", symbol.low), ("<", symbol.high)) if end.is_finite]
     known = symbol.assumptions0
     kinds = [f"{symbol.name} is {words}" for name, words in _KINDS.items() if known.get(name)]
     signs = [f"{symbol.name} {sign} 0" for name, sign in _SIGNS.items() if known.get(name)]

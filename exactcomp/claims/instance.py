@@ -168,7 +168,6 @@ class Outcome:
     reason: str = ""
     point: Mapping[str, sympy.Expr] = field(default_factory=dict)
     methods: frozenset[str] = frozenset()
-    missing: str | None = None
     caveat: str = ""
     tested: tuple[spelling.SpellingTest, ...] = ()
     has_float: bool = False
@@ -252,7 +251,7 @@ def _outcome(checker: Callable[..., Any], arguments: Arguments, run: CheckerCall
     if not comparisons:
         return Outcome(Status.NOT_COUNTED, reason="the checker compared nothing", caveat=caveat)
     if open_ones := [outcome for outcome in outcomes if outcome.status is not Status.HOLDS]:
-        return min(open_ones, key=lambda outcome: (outcome.status.value, outcome.missing is not None))
+        return min(open_ones, key=lambda outcome: outcome.status.value)
     methods = frozenset().union(*(outcome.methods for outcome in outcomes))
     point = {name: value for outcome in outcomes for name, value in outcome.point.items()}
     return Outcome(Status.HOLDS, tuple(comparisons), point=point, methods=methods, caveat=caveat)
@@ -294,9 +293,9 @@ def _symbolic(hypotheses: list[Comparison], comparison: Comparison, solve: bool)
     point = {symbol.name: value for symbol, value in (answer.counterexample or answer.example).items()}
     if answer.counterexample is not None:
         return Outcome(Status.FAILS, (comparison.at(answer.counterexample),), point=point)
-    if answer.method and not comparison.symbols:
+    if answer.methods and not comparison.symbols:
         return replace(_numeric(comparison), point=point)
-    if answer.method:
-        return Outcome(Status.HOLDS, (comparison,), point=point, methods=frozenset([answer.method]))
+    if answer.methods:
+        return Outcome(Status.HOLDS, (comparison,), point=point, methods=answer.methods)
     status = Status.NOT_COUNTED if answer.contradictory else Status.UNDECIDED
-    return Outcome(status, (comparison,), answer.reason, missing=answer.missing)
+    return Outcome(status, (comparison,), answer.reason)

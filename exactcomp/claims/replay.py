@@ -56,6 +56,9 @@ def _source(value: Any) -> str:
     if kind in (Fraction, mpq) or isinstance(value, sympy.Rational):
         name = {Fraction: "Fraction", mpq: "gmpy2.mpq"}.get(kind, "sympy.Rational")
         return _call(name, [int(value.numerator), int(value.denominator)])
+    if isinstance(value, sympy.CRootOf):
+        coefficients = _source([int(coefficient) for coefficient in value.poly.all_coeffs()])
+        return f"sympy.CRootOf(sympy.Poly({coefficients}, sympy.Symbol('x')), {value.index})"
     if isinstance(value, sympy.Expr) and value.args and getattr(sympy, kind.__name__, None) is kind:
         return _call(f"sympy.{kind.__name__}", value.args)
     if kind is np.ndarray and value.dtype.kind in "biufO" and value.size:

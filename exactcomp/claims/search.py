@@ -27,7 +27,7 @@ from exactcomp.core.errors import Error, InputError, quote
 DEFAULT_SECONDS = 120
 GRACE_SECONDS = 5
 LEAST_EXAMPLES = 5
-_EXTRAS = {"z3": "z3", "onnx": "onnx", "dask": "dask", "distributed": "dask"}
+_EXTRAS = {"onnx": "onnx", "dask": "dask", "distributed": "dask"}
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ class _ClaimSearch:
                     self.tightest = arguments, comparison
                 if comparison.constant is not None:
                     self.constant = max(comparison.constant, self.constant or sympy.S.Zero)
-        elif self.unsettled is None or self.unsettled[1].missing:
+        elif self.unsettled is None:
             self.unsettled = arguments, outcome
 
     def _verdict(self) -> Result:
@@ -207,7 +207,7 @@ class _ClaimSearch:
         if self.unsettled is not None:
             arguments, outcome = self.unsettled
             evidence = {"tightest": arguments, "comparison": next(iter(outcome.comparisons), None)}
-            return self._result(Verdict.UNDECIDED, reason=outcome.reason, missing=outcome.missing, **evidence)
+            return self._result(Verdict.UNDECIDED, reason=outcome.reason, **evidence)
         if self.tightest is None:
             return self._result(Verdict.UNDECIDED, reason=f"no instance counts: {self.skip_reason}")
         verdict, reason = self._strength()

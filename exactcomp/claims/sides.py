@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanFalse, BooleanTrue
 
+from exactcomp.claims.cases import resolved
 from exactcomp.core.balls import order
 from exactcomp.core.bounds import Bounds, ball_bounds
 from exactcomp.core.bounds import ball as ball
@@ -29,7 +30,8 @@ def as_side(value: Any, name: str) -> Side:
     if isinstance(value, flint.arb):
         value = ball_bounds(value)
     if isinstance(value, Bounds):
-        return value.lower if value.is_exact else Bounds(value.lower, value.upper)
+        is_exact = value.lower == value.upper if symbols_of(value) else value.is_exact
+        return value.lower if is_exact else Bounds(value.lower, value.upper)
     if isinstance(value, _MATRICES):
         return as_side(value.tolist(), name)
     if isinstance(value, list | tuple | range | sympy.Tuple):
@@ -158,6 +160,8 @@ def symbols_of(side: Side) -> set[sympy.Symbol]:
     """The free symbols of a side."""
     if isinstance(side, tuple):
         return set().union(*map(symbols_of, side))
+    if isinstance(side, Bounds):
+        return symbols_of(ends(side))
     return set(side.free_symbols) if isinstance(side, sympy.Basic) and not side.is_Rational else set()
 
 
@@ -165,10 +169,12 @@ def substituted(side: Side, point: Mapping[sympy.Symbol, sympy.Expr]) -> Side:
     """A side with numbers for its symbols; raises `InputError` where it has no real value."""
     if isinstance(side, tuple):
         return tuple(substituted(entry, point) for entry in side)
+    if isinstance(side, Bounds) and symbols_of(side):
+        return as_side(Bounds(*substituted(ends(side), point)), "a side")
     if not isinstance(side, sympy.Basic):
         return side
     try:
-        value = side.xreplace(point)  # subs takes one symbol at a time, and would give x/y a value at (0, 0)
+        value = resolved(side, point)
         value = value.doit() if value.has(sympy.Sum, sympy.Product) else value
     except (TypeError, ValueError, ZeroDivisionError) as error:  # how SymPy refuses Max(zoo, 1) or I < 1
         raise InputError(f"{quote(side)} has no real value at {quote(point)}") from error

@@ -1,4 +1,3 @@
-import sys
 from itertools import product
 
 import pytest
@@ -109,7 +108,7 @@ def test_a_range_beside_symbols_is_only_checked():
 
 
 def test_what_the_solver_cannot_express_is_neither_proved_nor_refuted():
-    assert run(lambda n: ec.at_most(n, 2**n), n=NATURAL).verdict == "undecided"
+    assert run(lambda n: ec.at_most(sympy.log(n), n), n=NATURAL).verdict == "undecided"
     assert run(lambda x: ec.at_most(exp(x), 10**30), x=REAL).verdict != "proved"
     assert "denominator" in run(lambda x: ec.at_least(1 / Abs(x) + Abs(x), 2), x=REAL).reason
 
@@ -128,11 +127,3 @@ def test_pythons_equality_on_symbols_gives_no_verdict():
 
 def test_a_point_where_a_side_is_undefined_is_no_witness():
     assert run(lambda x, y: ec.at_least(x**2 / y**2 + Abs(y), 0, strict=True), x=REAL, y=REAL).verdict != "refuted"
-
-
-def test_without_z3_a_proof_is_undecided_and_the_run_passes(monkeypatch):
-    monkeypatch.setitem(sys.modules, "z3", None)
-    for result in (run(lambda x: ec.at_most(2 * x, x * x + 1), x=REAL), run(lambda: __import__("z3"))):
-        assert (result.verdict, result.ok) == ("undecided", True)
-        assert "pip install 'exactcomp[z3]'" in result.reason
-    assert run(lambda x: ec.equals(x * (x + 1), x * x + x), x=REAL).verdict == "proved"

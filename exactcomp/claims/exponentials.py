@@ -1,0 +1,126 @@
+"""Expressions in an integer n that satisfy a linear recurrence: sums of terms c·nʲ·rⁿ, however they are written."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import flint
+import sympy
+
+_FIBONACCI = (sympy.fibonacci, sympy.lucas)
+_WAVES = (sympy.sin, sympy.cos)
+_GOLDEN = (1 + sympy.sqrt(5)) / 2
+
+
+def indices(expressions: Iterable[sympy.Basic]) -> list[sympy.Symbol]:
+    """The integer symbols that stand in an exponent, or number the terms of a named sequence."""
+    found = set()
+    for expression in expressions:
+        for node in expression.atoms(sympy.Pow, sympy.exp, *_FIBONACCI):
+            found |= node.args[-1].free_symbols
+    return sorted((symbol for symbol in found if symbol.is_integer), key=sympy.default_sort_key)
+
+
+def period(expressions: Iterable[sympy.Basic], n: sympy.Symbol) -> int:
+    """A step for n along which remainders are constant, and no base of a power is negative."""
+    steps = [1]
+    for expression in expressions:
+        for node in expression.atoms(sympy.Pow, sympy.Function, sympy.RootSum):
+            if isinstance(node, sympy.Pow):
+                steps.append(2 if node.exp.has(n) and not node.base.is_positive else 1)
+            elif isinstance(node, (*_FIBONACCI, sympy.RootSum)):
+                steps.append(2 if node.has(n) else 1)
+            elif isinstance(node, (sympy.Mod, sympy.floor, sympy.ceiling, sympy.frac, *_WAVES)):
+                unit = 2 * sympy.pi if isinstance(node, _WAVES) else node.args[1] if node.args[1:] else 1
+                line = linear_parts(node.args[0] / unit, n)
+                steps.append(line[0].q if line and line[0].is_Rational else 1)
+    return math.lcm(*steps)
+
+
+def linear_parts(expression: sympy.Expr, n: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr] | None:
+    """The slope and the offset, if the expression is affine in n."""
+    offset, rest = sympy.expand_mul(expression).as_independent(n, as_Add=True)
+    slope = sympy.expand_mul(rest / n)
+    return None if slope.has(n) else (slope, offset)
+
+
+def binet(node: sympy.Basic) -> sympy.Expr | None:
+    """A Fibonacci or Lucas number as a sum of two powers; None for anything else."""
+    if not isinstance(node, _FIBONACCI) or len(node.args) > 1 or not node.args[0].is_integer:
+        return None
+    large = _GOLDEN ** node.args[0]
+    small = (1 - _GOLDEN) ** node.args[0]
+    return large + small if isinstance(node, sympy.lucas) else (large - small) / sympy.sqrt(5)
+
+
+def recurrence_order(node: sympy.Basic, n: sympy.Symbol) -> int | None:
+    """The order of some linear recurrence that holds from n = 0, whatever the other symbols are; None if unknown."""
+    if n not in node.free_symbols:
+        return 1
+    if node == n:
+        return 2
+    if isinstance(node, _WAVES):
+        return 2 if linear_parts(node.args[0], n) else None
+    if (powers := binet(node)) is not None:
+        return recurrence_order(powers, n)
+    if isinstance(node, sympy.RootSum):
+        order = None if node.poly.has(n) else recurrence_order(node.fun.expr, n)
+        return order and order * node.poly.degree()
+    if isinstance(node, sympy.Pow | sympy.exp):
+        return _order_of_power(*node.as_base_exp(), n)
+    if isinstance(node, sympy.Piecewise) and not any(condition.has(n) for _, condition in node.args):
+        orders = [recurrence_order(value, n) or 0 for value, _ in node.args]
+        return max(orders) if all(orders) else None
+    if node.is_Add or node.is_Mul:
+        orders = [recurrence_order(part, n) or 0 for part in node.args]
+        return (sum if node.is_Add else math.prod)(orders) if all(orders) else None
+    return None
+
+
+def _order_of_power(base: sympy.Expr, exponent: sympy.Expr, n: sympy.Symbol) -> int | None:
+    if not base.has(n):
+        line = linear_parts(exponent, n)
+        # The powers of 0 leave their recurrence where the exponent passes 0.
+        return 1 if line and (base.is_nonzero or (line[0] * line[1]).is_nonnegative) else None
+    order = None if exponent.has(n) else recurrence_order(base, n)
+    if order and exponent.is_Integer and exponent > 0:
+        return math.comb(order + int(exponent) - 1, order - 1)
+    return 1 if order == 1 and base.is_positive else None
+
+
+def root_sum(node: sympy.RootSum, point: Mapping[sympy.Symbol, sympy.Expr]) -> sympy.Expr:
+    """A sum over the roots of a polynomial at a point. It is a trace, which SymPy takes minutes to find for n = 100."""
+    polynomial = node.poly.as_expr().xreplace(point)
+    summand = node.fun.expr.xreplace(point)
+    (root,) = node.fun.variables
+    coefficients = sympy.Poly(polynomial, node.poly.gen).all_coeffs()[::-1]
+    if all(entry.is_Rational for entry in coefficients) and summand.free_symbols <= {root}:
+        modulus = flint.fmpq_poly([flint.fmpq(entry.p, entry.q) for entry in coefficients])
+        residue = _residue(summand, root, modulus)
+        if residue is not None:
+            degree = modulus.degree()
+            trace = (residue * modulus.derivative() % modulus)[degree - 1] / modulus[degree]
+            return sympy.Rational(int(trace.p), int(trace.q))
+    return sympy.RootSum(polynomial, sympy.Lambda(root, summand), node.poly.gen)
+
+
+def _residue(node: sympy.Expr, root: sympy.Symbol, modulus: Any) -> Any:
+    """A rational function of the root as a polynomial of low degree; None if it is no such function."""
+    if node == root or node.is_Rational:
+        return flint.fmpq_poly([flint.fmpq(node.p, node.q)] if node.is_Rational else [0, 1]) % modulus
+    parts = [_residue(part, root, modulus) for part in node.args]
+    if any(part is None for part in parts):
+        return None
+    if node.is_Add or node.is_Mul:
+        return (sum if node.is_Add else math.prod)(parts) % modulus
+    if not node.is_Pow or not node.exp.is_Integer:
+        return None
+    base = parts[0]
+    if node.exp < 0:
+        divisor, base, _ = base.xgcd(modulus)
+        if divisor != 1:
+            return None
+    power = flint.fmpq_poly([1])
+    for digit in f"{abs(int(node.exp)):b}":
+        power = power * power * (base if digit == "1" else 1) % modulus
+    return power
