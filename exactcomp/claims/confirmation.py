@@ -10,9 +10,9 @@ import sympy
 
 from exactcomp.claims.arguments import Arguments, with_exact_integers
 from exactcomp.claims.hypotheses import Hypotheses
+from exactcomp.claims.implication import trial_points
 from exactcomp.claims.instance import Misstated, Outcome, Status, examine
 from exactcomp.claims.source import integers_in, names_in, own_functions
-from exactcomp.claims.implication import trial_points
 from exactcomp.claims.values import assignments
 
 POINTS_FOR_A_PROOF = 12

@@ -104,7 +104,7 @@ class _Sequence:
         if any(growth.wave != 1 for growth in growths) and self._vanishes():
             return []
         growths.sort(key=lambda growth: (by_value(growth.base), growth.degree))
-        return [_Term(growth, _ball(merged[growth]), _ball(growth.base).log()) for growth in growths]
+        return [_Term(growth, _ball(merged[growth]), _logarithm(growth.base)) for growth in growths]
 
     def _vanishes(self) -> bool:
         count = recurrence_order(self.expression, self.n)
@@ -184,6 +184,11 @@ def exact_bits(expressions: list[sympy.Basic], point: dict[sympy.Symbol, sympy.E
 def _ball(number: sympy.Expr) -> arb:
     low, high = (arb(flint.fmpq(int(end.numerator), int(end.denominator))) for end in enclosure(number))
     return low.union(high)
+
+
+def _logarithm(base: sympy.Expr) -> arb:
+    """Accurate also for a base close to 1."""
+    return _ball(base - 1).log1p() if _ball(base) > 0.5 else _ball(base).log()
 
 
 def _size(term: _Term, n: int) -> arb:

@@ -13,11 +13,11 @@ _GOLDEN = (1 + sympy.sqrt(5)) / 2
 
 
 def indices(expressions: Iterable[sympy.Basic]) -> list[sympy.Symbol]:
-    """The integer symbols that stand in an exponent, or number the terms of a named sequence."""
+    """The integer symbols that stand in an exponent, number the terms of a named sequence, or end a sum."""
     found = set()
     for expression in expressions:
-        for node in expression.atoms(sympy.Pow, sympy.exp, *_FIBONACCI):
-            found |= node.args[-1].free_symbols
+        for node in expression.atoms(sympy.Pow, sympy.exp, sympy.Sum, *_FIBONACCI):
+            found |= node.args[-1].free_symbols & expression.free_symbols
     return sorted((symbol for symbol in found if symbol.is_integer), key=sympy.default_sort_key)
 
 

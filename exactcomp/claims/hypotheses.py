@@ -88,7 +88,8 @@ def _assumptions(symbol: sympy.Symbol) -> list[str]:
     if isinstance(symbol, Parameter):
         if symbol.low.is_finite and symbol.high.is_finite:
             return [symbol.range_text]
-        return [f"{symbol.name} {sign} {end}" for sign, end in ((">", symbol.low), ("<", symbol.high)) if end.is_finite]
+        ends = {">": symbol.low, "<": symbol.high}
+        return [f"{symbol.name} {sign} {end}" for sign, end in ends.items() if end.is_finite]
     known = symbol.assumptions0
     kinds = [f"{symbol.name} is {words}" for name, words in _KINDS.items() if known.get(name)]
     signs = [f"{symbol.name} {sign} 0" for name, sign in _SIGNS.items() if known.get(name)]

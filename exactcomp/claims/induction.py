@@ -110,7 +110,7 @@ def _by_ranges(implication: Implication, n: sympy.Symbol) -> Answer:
         low, high = ranges.pop()
         try:
             truth = _truth_on(implication, partial(signs.order, low, high))
-        except NotExactError as error:
+        except (NotExactError, ValueError) as error:  # a constant or a case has no real value
             return Answer(reason=str(error))
         if truth is False:
             return Answer(counterexample={n: sympy.Integer(low)})
@@ -122,7 +122,7 @@ def _by_ranges(implication: Implication, n: sympy.Symbol) -> Answer:
             middle = 2 * low if high is None else (low + high) // 2
             ranges += [(middle + 1, high), (low, middle)]
     cause = "a side is no sum of powers" if signs.obstacle else "no positive root is shown to dominate the others"
-    return Answer(reason=f"{cause}, and induction fails; the first {low} cases hold")
+    return Answer(reason=f"{cause}, induction fails, and no counterexample was found")
 
 
 def _truth_on(implication: Implication, compare: Order) -> bool | None:
@@ -172,7 +172,7 @@ def _by_induction(implication: Implication, n: sympy.Symbol) -> Answer:
             return _together([*first_cases, _by("induction" if depth else "z3")])
         if depth == 1 and (refutation := _searched(implication, n, [*_trial_points(implication, n), *points])):
             return refutation
-    return Answer(reason=f"induction fails, and no counterexample was found; the first {len(first_cases)} cases hold")
+    return Answer(reason="the first cases hold, but the step of an induction fails, and no counterexample was found")
 
 
 def _transient(implication: Implication, n: sympy.Symbol) -> int:

@@ -231,7 +231,7 @@ class SolverQuery:
         if base.is_Rational and base > 0:
             factors = sympy.factorrat(base, limit=2**12)
         else:
-            product = sympy.factor(base) if base.is_Add and base.free_symbols else base
+            product = sympy.factor(base) if base.is_Add and base.free_symbols and base.is_polynomial() else base
             factors = {} if product.could_extract_minus_sign() and product.is_Mul else product.as_powers_dict()
         if list(factors.values()) == [1] or not factors or not all(sympy.S(e).is_Integer for e in factors.values()):
             return self._unknown()

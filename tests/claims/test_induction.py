@@ -12,6 +12,7 @@ from tests.claims.verdicts import run
 from tests.examples import examples
 
 X = sympy.Symbol("x")
+J = sympy.Symbol("j", integer=True)
 HALF = S.Half
 GOLDEN = (1 + sqrt(5)) / 2
 PLASTIC = CRootOf(X**3 - X - 1, 0)
@@ -48,6 +49,7 @@ def given_that(hypothesis, conclusion):
         lambda k: holds(sympy.Implies(k > 4, k**2 < 2**k)),
         lambda k: ec.at_least(3**k + 2**k * sympy.cos(k), 1),
         lambda k: ec.at_least(sympy.exp(k), 2**k),
+        lambda k: ec.at_most(sympy.Sum(J / 2**J, (J, 1, k)), 2, strict=True),
     ],
 )
 def test_proved_for_every_k(checker):
@@ -133,9 +135,10 @@ def test_the_range_of_a_parameter_is_open_and_binds():
 
 def test_several_integers_and_negative_ones():
     assert run(lambda j, k: ec.at_most(2**j + 2**k, 2 ** (j + k)), j=NATURAL, k=NATURAL).verdict == "proved"
-    addition = lambda j, k: ec.equals(
-        fibonacci(j + k), fibonacci(j) * fibonacci(k + 1) + fibonacci(j - 1) * fibonacci(k)
-    )  # noqa: E731
+
+    def addition(j, k):
+        return ec.equals(fibonacci(j + k), fibonacci(j) * fibonacci(k + 1) + fibonacci(j - 1) * fibonacci(k))
+
     assert run(addition, j=NATURAL, k=NATURAL).verdict == "proved"
     assert run(lambda k: ec.at_least(2**k, k + 1), k=INTEGER).verdict == "proved"
     assert run(lambda k: ec.at_least(2**k, Rational(1, 1000)), k=INTEGER).witness == {"k": -10}
