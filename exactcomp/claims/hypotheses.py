@@ -84,7 +84,7 @@ def _condition(condition: sympy.Basic, *, nested: bool = False) -> str:
 
 
 def _assumptions(symbol: sympy.Symbol) -> list[str]:
-    """The range of a parameter, or the strongest kind and sign that a symbol carries. That it is real goes without saying."""
+    """A parameter's range, or a symbol's strongest kind and sign. That it is real goes without saying."""
     if isinstance(symbol, Parameter):
         if symbol.low.is_finite and symbol.high.is_finite:
             return [symbol.range_text]

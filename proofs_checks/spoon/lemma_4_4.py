@@ -78,14 +78,13 @@ def sharp(m: int, k: int, alpha: Expr, beta: Expr, extra: int = 0) -> Iterator[e
 @ec.claim(
     "spoon.lemma-4.4.floor",
     r"\lfloor x \rfloor^k \ge x^k/2 \text{ for } x = m^\alpha \ge 2^{k+1}",
-    k=range(1, 7),
+    k=ec.claims.NATURAL,
     x=ec.claims.POSITIVE,
-    scope="every x, for k ≤ 6",
     mutant={"share": Rational(9, 10)},
 )
-def floor_power(k: int, x: Expr, share: Expr = S.Half) -> ec.claims.Comparison:
+def floor_power(k: Expr, x: Expr, share: Expr = S.Half) -> ec.claims.Comparison:
     ec.assume(x >= 2 ** (k + 1))
-    return ec.at_least((x - 1) ** k, share * x**k, label="with x − 1 for ⌊x⌋")
+    return ec.at_least((1 - 1 / x) ** k, share, label="with x − 1 for ⌊x⌋, divided by xᵏ")
 
 
 @ec.claim(
