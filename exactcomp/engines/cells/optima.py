@@ -73,6 +73,11 @@ def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget) ->
     lower = sum((found.lower for _, found in best), ZERO)
     is_joined = any(len(part.inputs) < circuit.input_size for part in parts)
     point = _inside_a_cell(program, circuit, point, is_joined=is_joined)
+    return norm_bounds(lower, upper, point, norm)
+
+
+def norm_bounds(lower: mpq, upper: mpq, point: Point, norm: str) -> Bounds:
+    """Bounds on a norm from those of a search, which for "2" are on its square."""
     if norm == "2" and lower == upper:
         return Bounds(*(square_root(lower),) * 2, point)
     if norm == "2":

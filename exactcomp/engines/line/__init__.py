@@ -38,7 +38,7 @@ from exactcomp.engines.line.moments import Pair, integrate_pairs
 from exactcomp.engines.line.outcome import Failure, failed_for, first_within_limits, none_if, required
 from exactcomp.engines.line.pieces import Pieces
 from exactcomp.engines.line.polynomials import PolynomialPart, integrate_by_moments, integrate_on_segments
-from exactcomp.engines.line.sampling import sampled_nonzero, trace_at
+from exactcomp.engines.line.sampling import sample_points, sampled_nonzero, trace_at
 from exactcomp.engines.line.search import Score, SearchResult, SegmentSearch, SlopeScore, ValueScore
 from exactcomp.engines.line.simplifier import independent_summands, is_continuous_as_written, simplified
 from exactcomp.engines.line.stable_units import answer
@@ -166,8 +166,8 @@ def _steepest(circuit: Circuit, box: Box, norm: str, budget: Budget) -> SearchRe
 def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
     """A point with a nonzero output, off every jump; None if all outputs are 0 almost everywhere."""
     circuit = required(simplified(program))
-    if (x := sampled_nonzero(circuit, box[0])) is not None:
-        return (x,)
+    if (point := sampled_nonzero(circuit, [(x,) for x in sample_points(*box[0], 2)])) is not None:
+        return point
     squares = required(_integrals(circuit, box, [(i, i) for i in range(len(circuit.outputs))], budget))
     output = next((output for output, square in zip(circuit.outputs, squares, strict=True) if square), None)
     if output is None:
@@ -180,5 +180,5 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
         if score > 0:
             # The output is affine and not 0 on that piece, so it vanishes at one inner point at most.
             inside = (start + (end - start) / denominator for denominator in (2, 3))
-            return (next(x for x in inside if (trace := trace_at(signed, x, math.inf)) and trace.outputs[0]),)
+            return (next(x for x in inside if (trace := trace_at(signed, (x,), math.inf)) and trace.outputs[0]),)
     return (required(required(PolynomialPart.of(circuit)).nonzero_point(box[0], budget)),)

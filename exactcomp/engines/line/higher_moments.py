@@ -4,8 +4,9 @@ A segment's moment of a monomial is a polynomial in t: the sum, over the pieces 
 one's length times the monomial of the running sums. So neither a running sum nor x itself keeps segments apart.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import comb
+from typing import NamedTuple, TypeVar
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 from gmpy2 import mpq
@@ -18,10 +19,18 @@ from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.transition import Transition, over_budget
 from exactcomp.engines.line.walk import SegmentWalk
 
+P = TypeVar("P", fmpq_poly, fmpq_mpoly)
 Monomial = tuple[int, ...]
 Moments = dict[Monomial, fmpq_poly]
 # What one moment of one piece counts toward the budget.
 MOMENT_COST = 10
+
+
+class Density(NamedTuple):
+    """A piecewise-polynomial density: increasing knots, and a polynomial in x between each two."""
+
+    knots: Sequence[mpq]
+    parts: Sequence[fmpq_poly]
 
 
 def lines(starts: Iterable[mpq], changes: Iterable[mpq]) -> list[fmpq_poly]:
@@ -29,23 +38,42 @@ def lines(starts: Iterable[mpq], changes: Iterable[mpq]) -> list[fmpq_poly]:
     return [fmpq_poly([to_flint(a), to_flint(b)]) for a, b in zip(starts, changes, strict=True)]
 
 
-def integrate_polynomials(walk: SegmentWalk, integrands: Sequence[fmpq_mpoly]) -> list[mpq] | Failure:
-    """The integral of each polynomial, whose variables are the outputs."""
-    expanded = [{tuple(map(int, powers)): c for powers, c in each.to_dict().items()} for each in integrands]
-    monomials = _with_divisors(monomial for terms in expanded for monomial in terms)
-    length = to_flint(walk.interval[1] - walk.interval[0])
-    moments = [{monomial: fmpq_poly([] if any(monomial) else [length]) for monomial in monomials}]
-    for step, transition in walk:
-        if failure := over_budget(len(transition.parents), MOMENT_COST * len(monomials), walk.budget.max_pieces, step):
+class Integrands:
+    """Polynomials whose variables are the outputs, and the `monomials` whose moments their integrals need."""
+
+    def __init__(self, polynomials: Sequence[fmpq_mpoly]) -> None:
+        self.terms = [{tuple(map(int, powers)): c for powers, c in each.to_dict().items()} for each in polynomials]
+        self.monomials = _with_divisors(monomial for terms in self.terms for monomial in terms)
+
+    def first_moments(self, density: P) -> dict[Monomial, P]:
+        """The moments before the first term, when every running sum is 0."""
+        return {monomial: density * 0 if any(monomial) else density for monomial in self.monomials}
+
+    def integrals(self, totals: Mapping[Monomial, fmpq]) -> list[mpq]:
+        """The integrals of the polynomials, from those of the monomials."""
+        return [from_flint(sum((c * totals[monomial] for monomial, c in each.items()), fmpq())) for each in self.terms]
+
+
+def integrate_polynomials(
+    walk: SegmentWalk, polynomials: Sequence[fmpq_mpoly], density: Density | None = None
+) -> list[mpq] | Failure:
+    """The integral of each polynomial, whose variables are the outputs, against a density that is 1 by default."""
+    integrands = Integrands(polynomials)
+    knots, parts = density or (walk.interval, [fmpq_poly([1])])
+    segments = RationalArray.of([*knots[:-1], *knots[1:]]).reshape(1, 2, len(parts))
+    xs = lines_through(segments[0])
+    moments = [integrands.first_moments(part(x) * x[1]) for part, x in checked(zip(parts, xs, strict=True), 16)]
+    cost = MOMENT_COST * len(integrands.monomials)
+    for step, transition in walk.starting_from(segments):
+        if failure := over_budget(len(transition.parents), cost, walk.budget.max_pieces, step):
             return failure
         moments = _advanced(moments, transition)
         for output, operand, _ in step.contributions:
             terms = lines_through(read(transition.segments, [operand])[0])
-            moments = [_plus(before, output, term) for before, term in zip(moments, terms, strict=True)]
-    if walk.failure:
-        return walk.failure
-    totals = {key: sum((each[key] for each in moments), fmpq_poly()).integral()(1) for key in monomials}
-    return [from_flint(sum((c * totals[monomial] for monomial, c in terms.items()), fmpq())) for terms in expanded]
+            moments = [with_term(before, output, term) for before, term in zip(moments, terms, strict=True)]
+    return walk.failure or integrands.integrals(
+        {key: sum((each[key] for each in moments), fmpq_poly()).integral()(1) for key in integrands.monomials}
+    )
 
 
 def _with_divisors(monomials: Iterable[Monomial]) -> set[Monomial]:
@@ -80,7 +108,7 @@ def _advanced(moments: list[Moments], transition: Transition) -> list[Moments]:
     return after
 
 
-def _plus(moments: Moments, output: int, term: fmpq_poly) -> Moments:
+def with_term(moments: dict[Monomial, P], output: int, term: P) -> dict[Monomial, P]:
     """The moments once the term is added to the output, by the binomial theorem."""
     powers = [term**k for k in range(1 + max((monomial[output] for monomial in moments), default=0))]
     return {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import comb
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 from gmpy2 import mpq
@@ -11,7 +11,7 @@ from exactcomp.circuit import AffineForm, Circuit, form_of, needed_nodes, variab
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ZERO, from_flint, to_flint
 from exactcomp.core.rational_array import RationalArray
-from exactcomp.engines.line.higher_moments import integrate_polynomials, lines
+from exactcomp.engines.line.higher_moments import P, integrate_polynomials, lines
 from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.preimages import Preimages, undominated_values
@@ -21,7 +21,6 @@ from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.tuning import MAX_MONOMIALS
 from exactcomp.engines.line.walk import SegmentWalk
 
-P = TypeVar("P", fmpq_poly, fmpq_mpoly)
 MAX_DEGREE = 4096
 
 
@@ -87,6 +86,15 @@ class PolynomialPart:
             values[index] = value(arguments[0]) * value(arguments[1]) if len(arguments) == 2 else value(arguments[0])
         return list(map(value, self.outputs))
 
+    def integrands(self, pairs: Sequence[Pair]) -> list[fmpq_mpoly] | None:
+        """The products of outputs as polynomials in the variables, or None if they may have too many monomials."""
+        count = len(self.inner.outputs)
+        order = self.degree * (1 if all(j is None for _, j in pairs) else 2)
+        if comb(count + order, order) > MAX_MONOMIALS:
+            return None
+        outputs = self.outputs_from(fmpq_mpoly_ctx.get(("h", count)).gens())
+        return [outputs[i] if j is None else outputs[i] * outputs[j] for i, j in pairs]
+
     def on_segments(self, variables: RationalArray) -> Iterator[list[fmpq_poly]]:
         """For each segment that the variables trace, the outputs as polynomials in t."""
         for starts, changes in checked(zip(variables[:, 0].big().T, variables.difference().big().T, strict=True), 16):
@@ -148,10 +156,6 @@ def integrate_by_moments(
     """As `integrate_on_segments`. A segment costs more, but the running sums of the variables keep none apart."""
     if isinstance(part := PolynomialPart.of(circuit), Failure):
         return part
-    count = len(part.inner.outputs)
-    order = part.degree * (1 if all(j is None for _, j in pairs) else 2)
-    if not part.nodes or comb(count + order, order) > MAX_MONOMIALS:
+    if not part.nodes or (integrands := part.integrands(pairs)) is None:
         return Failure("limit", "there are no moments to carry, or too many")
-    outputs = part.outputs_from(fmpq_mpoly_ctx.get(("h", count)).gens())
-    integrands = [outputs[i] if j is None else outputs[i] * outputs[j] for i, j in pairs]
     return answer(lambda walk: integrate_polynomials(walk, integrands), part.inner, interval, budget)

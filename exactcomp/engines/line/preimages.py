@@ -83,7 +83,9 @@ def undominated_slopes(preimages: Preimages) -> Indices:
     assert preimages.values is not None
     lengths = preimages.xs.difference()
     speeds = RationalArray.full(len(lengths), mpq(1)) / abs(lengths)
-    return _on_hulls(preimages.segments, concatenate([speeds[None], preimages.values.difference() * speeds]), _hull)
+    return _on_hulls(
+        preimages.segments, concatenate([speeds[None], preimages.values.difference() * speeds]), planar_hull
+    )
 
 
 _Point = tuple[mpq, mpq, int]
@@ -118,6 +120,7 @@ def _upper_right_hull(points: list[_Point]) -> list[_Point]:
     return chain[max(range(len(chain)), key=lambda index: (chain[index][1], index)) :]
 
 
-def _hull(points: list[_Point]) -> list[_Point]:
+def planar_hull(points: list[_Point]) -> list[_Point]:
+    """The vertices of the convex hull of sorted points (x, y, label)."""
     lower = _upper_hull([(-x, -y, index) for x, y, index in reversed(points)])
     return list({point[2]: point for point in _upper_hull(points) + lower}.values())

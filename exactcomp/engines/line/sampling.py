@@ -1,10 +1,12 @@
 """Exact values of a circuit at single points."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
 from exactcomp.circuit import Circuit
+from exactcomp.core.box import Point
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import bit_length, bounded_product
 from exactcomp.engines.line.tuning import SAMPLE_BITS
@@ -17,9 +19,9 @@ class PointTrace(NamedTuple):
     arguments: dict[int, mpq]
 
 
-def trace_at(circuit: Circuit, x: mpq, max_bits: float = SAMPLE_BITS) -> PointTrace | None:
-    """The values at x, or None if both sides of a product are longer than `max_bits`."""
-    values = {0: x}
+def trace_at(circuit: Circuit, point: Point, max_bits: float = SAMPLE_BITS) -> PointTrace | None:
+    """The values at a point, or None if both sides of a product are longer than `max_bits`."""
+    values = dict(enumerate(point))
     arguments = {}
     for index in checked(circuit.needed, 4):
         node = circuit.nodes[index]
@@ -41,13 +43,13 @@ def sample_points(low: mpq, high: mpq, count: int) -> list[mpq]:
     return [low + (high - low) * mpq(1 + 6197 * (index + 1) % 10006, 10007) for index in range(count)]
 
 
-def sampled_nonzero(circuit: Circuit, interval: tuple[mpq, mpq]) -> mpq | None:
+def sampled_nonzero(circuit: Circuit, points: Iterable[Point]) -> Point | None:
     """A sample at which no table jumps and an output is not 0. It tells most pairs of different functions apart."""
-    for x in sample_points(*interval, 2):
-        if (trace := trace_at(circuit, x)) is None:
+    for point in points:
+        if (trace := trace_at(circuit, point)) is None:
             break
         lookups = ((circuit.nodes[index].function, y) for index, y in trace.arguments.items())
         on_jumps = (y in table.on(y, y).lists.knots for table, y in lookups if not table.is_continuous)
         if any(trace.outputs) and not any(on_jumps):
-            return x
+            return point
     return None

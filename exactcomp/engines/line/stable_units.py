@@ -5,12 +5,14 @@ suggest the candidates, each with its *cell*, the number of the interval between
 if each argument stays in its cell when the earlier candidates are taken as affine, then by induction they all are.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TypeVar
 
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, Circuit, variable
+from exactcomp.circuit import AffineForm, Circuit
+from exactcomp.core.box import Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE
 from exactcomp.core.table import Table
@@ -31,6 +33,10 @@ from exactcomp.engines.line.walk import SegmentWalk
 T = TypeVar("T")
 # For each candidate's node, its cell.
 Candidates = dict[int, int]
+# Forms that must be at most 0, each with the candidate that it stands for.
+Conditions = list[tuple[int, AffineForm]]
+# Gives the candidates with a condition that is positive somewhere, or None if it cannot tell within the budget.
+Refuter = Callable[[Circuit, Conditions, Budget], set[int] | None]
 
 
 def answer(
@@ -42,18 +48,27 @@ def answer(
     carry_outputs: bool = False,
 ) -> T:
     """The outcome of a question. If its segments become many and stable units are found, it restarts without those."""
-    simplify = None if carry_outputs else lambda: _without_stable_units(circuit, interval, budget)
-    walk = SegmentWalk(circuit, interval, budget, carry_outputs=carry_outputs, simplify=simplify)
+
+    def simplify() -> Circuit | None:
+        points = [(x,) for x in [*interval, *sample_points(*interval, SAMPLES)]]
+        return without_stable_units(circuit, points, partial(_violated, interval), budget)
+
+    walk = SegmentWalk(
+        circuit, interval, budget, carry_outputs=carry_outputs, simplify=None if carry_outputs else simplify
+    )
     outcome = question(walk)
     return outcome if walk.simpler is None else question(SegmentWalk(walk.simpler, interval, budget))
 
 
-def _without_stable_units(circuit: Circuit, interval: tuple[mpq, mpq], budget: Budget) -> Circuit | None:
+def without_stable_units(
+    circuit: Circuit, points: Iterable[Point], violated: Refuter, budget: Budget
+) -> Circuit | None:
+    """The circuit without the units that the points suggest and a walk proves to be stable; None if there are none."""
     depth = max(circuit.depths[index] for index in circuit.needed)
     is_chain = all(len(form.nodes) == 1 for index in circuit.needed for form in circuit.nodes[index].arguments)
     if depth < LEAST_RUN or is_chain:
         return None
-    sampled = _sampled_candidates(circuit, interval)
+    sampled = _sampled_candidates(circuit, points)
 
     def proved(select: Callable[[Candidates], Candidates], share: Budget) -> Circuit | None:
         candidates = sampled
@@ -62,7 +77,7 @@ def _without_stable_units(circuit: Circuit, interval: tuple[mpq, mpq], budget: B
             if not 0 < len(candidates) <= MOST_PER_LAYER * depth:
                 break
             simpler, conditions = _linearized(circuit, candidates)
-            if (refuted := _violated(simpler, conditions, interval, share)) is None:
+            if (refuted := violated(simpler, conditions, share)) is None:
                 break
             if not refuted:
                 return simpler
@@ -75,11 +90,11 @@ def _without_stable_units(circuit: Circuit, interval: tuple[mpq, mpq], budget: B
     return simpler or proved(lambda candidates: _on_running_sums(circuit, candidates), budget)
 
 
-def _sampled_candidates(circuit: Circuit, interval: tuple[mpq, mpq]) -> Candidates:
+def _sampled_candidates(circuit: Circuit, points: Iterable[Point]) -> Candidates:
     """The continuous tables whose sampled arguments all lie in one closed cell."""
     samples = []
-    for x in [*interval, *sample_points(*interval, SAMPLES)]:
-        if (trace := trace_at(circuit, x)) is None:
+    for point in points:
+        if (trace := trace_at(circuit, point)) is None:
             return {}
         samples.append(trace.arguments)
     candidates = {}
@@ -112,11 +127,11 @@ def _on_running_sums(circuit: Circuit, candidates: Candidates) -> Candidates:
     return {index: cell for index, cell in candidates.items() if index not in feeds_nonlinear}
 
 
-def _linearized(circuit: Circuit, candidates: Candidates) -> tuple[Circuit, list[tuple[int, AffineForm]]]:
+def _linearized(circuit: Circuit, candidates: Candidates) -> tuple[Circuit, Conditions]:
     """The circuit with each candidate affine, as on its cell, and by candidate the forms that must be at most 0."""
-    builder = LineSimplifier()
+    builder = LineSimplifier(circuit.input_size)
     conditions = []
-    values = {0: variable(0)}
+    values = dict(enumerate(builder.inputs))
 
     def translated(form: AffineForm) -> AffineForm:
         return builder.add(form.weights, [values[node] for node in form.nodes], form.constant)
@@ -136,10 +151,8 @@ def _linearized(circuit: Circuit, candidates: Candidates) -> tuple[Circuit, list
     return builder.finish([translated(output) for output in circuit.outputs]), conditions
 
 
-def _violated(
-    circuit: Circuit, conditions: list[tuple[int, AffineForm]], interval: tuple[mpq, mpq], budget: Budget
-) -> set[int] | None:
-    """The candidates with a condition that is positive somewhere, or None if the walk does not finish."""
+def _violated(interval: tuple[mpq, mpq], circuit: Circuit, conditions: Conditions, budget: Budget) -> set[int] | None:
+    """The `Refuter` for one input."""
     walk = SegmentWalk(circuit.with_outputs([form for _, form in conditions]), interval, budget)
     before_terms = Preimages.of_domain(walk.domain)
     # Conditions whose running sums are equal so far, once divided by a positive unit, share their preimages.

@@ -1,7 +1,7 @@
 """The walk: the order of its steps, and the loop that every question shares."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from gmpy2 import mpq
@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from exactcomp.circuit import Circuit
 from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.core.rational_array import RationalArray
-from exactcomp.core.table import Floor
+from exactcomp.core.table import Floor, Table
 from exactcomp.engines.line.frontier import Frontier, WalkStep
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.transition import Transition, propagate
@@ -57,7 +57,10 @@ class SegmentWalk:
 
     def __iter__(self) -> Iterator[tuple[WalkStep, Transition]]:
         """All the steps, starting from the domain as one segment."""
-        segments = self.domain
+        return self.starting_from(self.domain)
+
+    def starting_from(self, segments: RationalArray) -> Iterator[tuple[WalkStep, Transition]]:
+        """All the steps, starting from some segments of the domain."""
         level = 0
         while (step := self.step_at(level, segments)) is not None:
             transition = self.propagate(segments, step, self.budget.max_pieces)
@@ -109,24 +112,34 @@ class SegmentWalk:
         return transition
 
     def _next_nodes(self, segments: RationalArray) -> list[int]:
-        """The ready nodes on the columns that would be cut least.
-
-        Of two spellings of one function, the one that is ahead would cut more, so it waits for the other.
-        """
+        """The nodes of the next step."""
         ready = self.frontier.ready
         count = segments.entries.shape[2]
         if len(ready) == 1 or count <= FEW_SEGMENTS or not 1 < len(segments) <= MANY_COLUMNS:
             return ready
         sample = segments[:, :, np.linspace(0, count - 1, min(count, SAMPLED_SEGMENTS)).astype(np.intp)].big().tolist()
-        operands = [self.frontier.operand(2 * index) for index in ready]
-        cuts = {operand.column: 0 for operand in operands}
-        for index, (column, scale, shift) in zip(ready, operands, strict=True):
-            table = self.circuit.nodes[index].function
-            for a, b in zip(*sample[column], strict=True):
-                low, high = sorted((scale * a + shift, scale * b + shift))
-                if isinstance(table, Floor):
-                    cuts[column] += max(0, int(-table(-high) - table(low)) - 1)
-                elif table is not None:
-                    cuts[column] += max(0, bisect_left(table.lists.knots, high) - bisect_right(table.lists.knots, low))
-        least = min(cuts.values())
-        return [index for index, operand in zip(ready, operands, strict=True) if cuts[operand.column] <= 2 * least]
+        return least_cutting(self.frontier, [list(zip(*ends, strict=True)) for ends in sample])
+
+
+def least_cutting(frontier: Frontier, ranges: Sequence[Sequence[tuple[mpq, mpq]]]) -> list[int]:
+    """The ready nodes on the columns that would be cut least, given each column's two ends on some segments.
+
+    Of two spellings of one function, the one that is ahead would cut more, so it waits for the other.
+    """
+    ready = frontier.ready
+    operands = [frontier.operand(2 * index) for index in ready]
+    cuts = {operand.column: 0 for operand in operands}
+    for index, (column, scale, shift) in zip(ready, operands, strict=True):
+        table = frontier.nodes[index].function
+        if scale and table is not None:
+            for a, b in ranges[column]:
+                cuts[column] += knots_between(table, *sorted((scale * a + shift, scale * b + shift)))
+    least = min(cuts.values())
+    return [index for index, operand in zip(ready, operands, strict=True) if cuts[operand.column] <= 2 * least]
+
+
+def knots_between(table: Table | Floor, low: mpq, high: mpq) -> int:
+    """The number of knots strictly between two numbers."""
+    if isinstance(table, Floor):
+        return max(0, int(-table(-high) - table(low)) - 1)
+    return max(0, bisect_left(table.lists.knots, high) - bisect_right(table.lists.knots, low))

@@ -1,0 +1,191 @@
+"""The greatest norm of the Jacobian. A norm is convex, so only the vertices of a convex hull of Jacobians are kept."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from operator import mul
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq
+
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.box import Point
+from exactcomp.core.budget import checked
+from exactcomp.core.numbers import ZERO
+from exactcomp.engines.cells.goals import Found, norm_of
+from exactcomp.engines.cells.optima import norm_bounds
+from exactcomp.engines.line.outcome import Failure
+from exactcomp.engines.polytopes.geometry import Forms, combined, composed, coordinates, extreme_points, inner_point
+from exactcomp.engines.polytopes.images import Atlas, Facet, Image, Link, Piece
+from exactcomp.engines.polytopes.maxima import Origin, point_of, split_by_degree
+from exactcomp.engines.polytopes.transition import TOO_MANY
+from exactcomp.engines.polytopes.tuning import MAX_JACOBIANS
+from exactcomp.engines.polytopes.walk import Carrier, PolytopeWalk, Stage, Term
+
+
+def lipschitz_constant(walks: Iterable[PolytopeWalk], norm: str) -> Bounds | None:
+    """The greatest of the Lipschitz constants of some continuous functions, or None if a walk fails."""
+    results = []
+    for walk in walks:
+        if isinstance(found := (_steepest_curved if walk.is_curved else _steepest_linear)(walk, norm), Failure):
+            return None
+        results.append(found)
+    upper, lower, point = max(results)
+    return norm_bounds(lower, upper, point, norm)
+
+
+def _greatest(jacobians: Sequence[Point], size: int, norm: str) -> tuple[mpq, mpq, Point]:
+    """Bounds on the greatest norm, squared for "2", and a Jacobian that has the lower one."""
+    norms = {each: norm_of([each[i : i + size] for i in range(0, len(each), size)], norm) for each in jacobians}
+    best = max(norms, key=norms.__getitem__)
+    return max(upper for _, upper in norms.values()), norms[best][0], best
+
+
+class _Remainder(NamedTuple):
+    """Of the terms that are still to come on an image: the number of their set of Jacobians, and where they arise."""
+
+    jacobians: int
+    children: list[tuple[Piece, Any]]
+
+
+class _Backpropagation:
+    """Gives each image the Jacobians, row after row and in its coordinates, of the terms that are still to come.
+
+    Many images have the same set, and many pieces the same linear maps. So both are numbered, for the caches.
+    """
+
+    def __init__(self, walk: PolytopeWalk) -> None:
+        self.walk = walk
+        self.outputs = len(walk.circuit.outputs)
+        self.sets: list[list[Point]] = [[()]]
+        self.set_numbers: dict[frozenset[Point], int] = {}
+        self.kinds: dict[Piece, int] = {}
+        self.kind_numbers: dict[object, int] = {}
+        self.pulled: dict[tuple[Stage, int, int], list[Point]] = {}
+        self.hulls: dict[frozenset[tuple[Stage, int, int]], int] = {}
+
+    def gather(self, children: Iterator[tuple[Piece, _Remainder]], stage: Stage) -> _Remainder:
+        listed = list(children)
+        sources = {(stage, self._kind(piece), later.jacobians): piece for piece, later in listed}
+        if (key := frozenset(sources)) not in self.hulls:
+            for source, piece in checked(sources.items(), 4):
+                if source not in self.pulled:
+                    self.pulled[source] = self._through(piece, stage, self.sets[source[2]])
+            hull = extreme_points(jacobian for source in sources for jacobian in self.pulled[source])
+            if len(hull) > MAX_JACOBIANS:
+                self.walk.failure = TOO_MANY
+            self.hulls[key] = self.set_numbers.setdefault(frozenset(hull), len(self.sets))
+            if self.hulls[key] == len(self.sets):
+                self.sets.append(hull)
+        return _Remainder(self.hulls[key], listed)
+
+    def pieces_with(self, jacobian: Point, remainder: _Remainder) -> Iterator[Piece]:
+        """The pieces of a cell that has one of the domain's Jacobians."""
+        for stage in checked(self.walk.stages):
+            piece, remainder, jacobian = next(
+                (piece, later, self.sets[later.jacobians][pulled.index(jacobian)])
+                for piece, later in remainder.children
+                if jacobian in (pulled := self.pulled[stage, self._kind(piece), later.jacobians])
+            )
+            yield piece
+
+    def _kind(self, piece: Piece) -> int:
+        if piece not in self.kinds:
+            live = tuple([form[:-1] for form in piece.chart.forward[: piece.image.rank]])
+            key = (len(piece.backward), live, tuple([form[:-1] for (form,) in piece.symbols]))
+            self.kinds[piece] = self.kind_numbers.setdefault(key, len(self.kind_numbers))
+        return self.kinds[piece]
+
+    def _through(self, piece: Piece, stage: Stage, jacobians: Sequence[Point]) -> list[Point]:
+        """The chain rule, plus the gradients of the stage's terms."""
+        size = len(piece.backward)
+        rank = piece.image.rank
+        added = [(ZERO,) * size] * self.outputs
+        for term in stage.terms:
+            added[term.output] = term.form(piece)[:-1]
+        partials = [[form[index] for form in piece.chart.forward[:rank]] for index in range(size)]
+        return [
+            tuple(
+                sum(map(mul, jacobian[output * rank : (output + 1) * rank], partial), own)
+                for output, gradient in enumerate(added)
+                for partial, own in zip(partials, gradient, strict=True)
+            )
+            for jacobian in jacobians
+        ]
+
+
+def _steepest_linear(walk: PolytopeWalk, norm: str) -> Found | Failure:
+    backpropagation = _Backpropagation(walk)
+    if isinstance(whole := walk.backward(_Remainder(0, []), backpropagation.gather), Failure):
+        return whole
+    upper, lower, best = _greatest(backpropagation.sets[whole.jacobians], walk.circuit.input_size, norm)
+    return Found(upper, lower, inner_point(walk.cell(backpropagation.pieces_with(best, whole))))
+
+
+class _Derivatives(NamedTuple):
+    """On one cell, by input: the derivatives of the live values, and as forms those of the running sums."""
+
+    columns: tuple[Point, ...]
+    sums: Forms
+    origin: Origin
+
+
+def _steepest_curved(walk: PolytopeWalk, norm: str) -> Found | Failure:
+    """In forward mode, as the derivative of a quadratic term depends on the point, which later images do not know."""
+    size = walk.circuit.input_size
+    identity = tuple(form[:-1] for form in coordinates(size))
+    first = _Derivatives(identity, (combined([], size),) * (size * len(walk.circuit.outputs)), None)
+    if isinstance(found := walk.forward([first], _DerivativeCarrier(size)), Failure):
+        return found
+    origins = {tuple(value for (value,) in each.sums): each.origin for each in found}
+    upper, lower, best = _greatest(list(origins), size, norm)
+    return Found(upper, lower, point_of(origins[best]))
+
+
+class _DerivativeCarrier(Carrier[list[_Derivatives]]):
+    """`columns` has a row for each of the image's first `rank` coordinates, which are live values."""
+
+    def __init__(self, input_size: int) -> None:
+        self.input_size = input_size
+
+    def across(self, load: list[_Derivatives], piece: Piece, terms: Sequence[Term]) -> list[_Derivatives]:
+        size = len(piece.backward)
+        inputs = range(self.input_size)
+        polynomials = {term.output: term.polynomial(piece) for term in terms}
+        gradients = {
+            output: [split_by_degree(polynomial.derivative(index), size)[0] for index in range(size)]
+            for output, polynomial in polynomials.items()
+        }
+        after = []
+        for columns, before, origin in load:
+            partials = [[row[index] for row in columns] for index in inputs]
+            sums = list(before)
+            for output, gradient in gradients.items():
+                for place, partial in enumerate(partials, output * self.input_size):
+                    sums[place] = combined([(1, sums[place]), *zip(partial, gradient, strict=True)], size)
+            live = piece.chart.forward[: piece.image.rank]
+            rows = tuple([tuple([sum(map(mul, form, partial), ZERO) for partial in partials]) for form in live])
+            after.append(_moved(_Derivatives(rows, tuple(sums), origin), piece))
+        return after
+
+    def projected(
+        self, load: list[_Derivatives], image: Image, atlas: Atlas
+    ) -> Iterator[tuple[Facet, list[_Derivatives]]]:
+        for facet in atlas.facets(image):
+            # What does not vary along the coordinate needs the facets of one side only.
+            if moved := [_moved(each, facet) for each in load if facet.side < 0 or any(form[-2] for form in each.sums)]:
+                yield facet, moved
+
+    def merged(self, loads: list[list[_Derivatives]], image: Image) -> list[_Derivatives]:
+        groups: dict[object, dict[Point, _Derivatives]] = {}
+        for each in (each for load in loads for each in load):
+            key = (each.columns, tuple([form[:-1] for form in each.sums]))
+            groups.setdefault(key, {})[tuple([form[-1] for form in each.sums])] = each
+        return [group[constants] for group in groups.values() for constants in extreme_points(group)]
+
+    def cost(self, load: list[_Derivatives]) -> int:
+        return len(load)
+
+
+def _moved(derivatives: _Derivatives, link: Link) -> _Derivatives:
+    size = link.image.polytope.size
+    sums = tuple([composed(form, link.backward, size) for form in derivatives.sums])
+    return _Derivatives(derivatives.columns, sums, (link, derivatives.origin))

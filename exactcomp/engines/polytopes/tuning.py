@@ -1,0 +1,40 @@
+"""The thresholds of the walk over polytopes. They decide how fast an answer comes, and never what an exact one is."""
+
+# A box has 2 to this power vertices, and its faces, through which a projection goes, are 3 to this power.
+MAX_INPUTS = 6
+
+# The test for folding.
+# A shallower circuit has too few steps at which to merge.
+LEAST_DEPTH = 3
+# It takes so many short segments. Each is one part in as many of the domain as the circuit has knots.
+PROBES = 6
+# In a generic network such a segment crosses less than one kink on average, so this many show exponential growth.
+FOLDING_CROSSINGS = 1.5
+# From this depth on, folds in a small part of the domain, which random segments miss, are worth a short walk to find.
+HIDDEN_DEPTH = 8
+
+# The limits of a walk.
+# A short walk ends past so many images. Only then are stable units sought, as their proof costs more than it does.
+FEW_IMAGES = 48
+# A full walk may have this many images, times the factor by which merging has reduced them so far.
+UNMERGED_IMAGES = 1000
+# Without a test for folding, the extrema of a quadratic go through this many; past that the enclosure engine prunes.
+QUADRATIC_IMAGES = 2000
+# A step may have this many pieces for each image that it is allowed, and at most so many at the default `max_pieces`.
+PIECES_FOR_AN_IMAGE = 16
+STEP_PIECES = 40_000
+# A piece of a step with more lookups and columns than this counts as several.
+STEP_WIDTH = 32
+# The order of the steps is chosen from so many images.
+SAMPLED_IMAGES = 24
+# Stable units are suggested by so many points at random, and as many in the cells that a short walk reached.
+SAMPLES = 16
+
+# A product of sums is multiplied out, so that each walk has few ridges, if they have at most so many summands in all.
+MAX_SUMMANDS = 12
+# In more dimensions a convex hull costs more than the points that it would remove.
+HULL_DIMENSION = 4
+# An image may have this many Jacobians.
+MAX_JACOBIANS = 2000
+# So many running sums on one image are cheaper to keep than to thin out by a convex hull.
+FEW_SUMS = 8

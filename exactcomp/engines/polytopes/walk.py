@@ -1,0 +1,246 @@
+"""The walk over polytopes, and the two ways in which a question goes through it: forward and backward."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from flint import fmpq, fmpq_mpoly
+from gmpy2 import mpq
+
+from exactcomp.circuit import Circuit
+from exactcomp.core.budget import CLOCK, MAX_PIECES, Budget, checked
+from exactcomp.core.numbers import to_flint
+from exactcomp.engines.cells.polytope import Form, value_at
+from exactcomp.engines.cells.vertices import VertexPolytope
+from exactcomp.engines.line.frontier import Frontier, WalkStep
+from exactcomp.engines.line.outcome import Failure, nonlinear
+from exactcomp.engines.line.tuning import FEW_SEGMENTS
+from exactcomp.engines.line.walk import least_cutting
+from exactcomp.engines.polytopes.geometry import combined, composed, coordinates, irredundant
+from exactcomp.engines.polytopes.images import RING, Atlas, Facet, Image, Piece
+from exactcomp.engines.polytopes.transition import TOO_MANY, LiveStep, pieces_of
+from exactcomp.engines.polytopes.tuning import FEW_IMAGES, PIECES_FOR_AN_IMAGE, SAMPLED_IMAGES, STEP_PIECES, STEP_WIDTH
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """What a step adds to an output: a weighted sum of its symbols, plus a constant."""
+
+    output: int
+    weights: tuple[tuple[int, mpq], ...]
+    constant: mpq
+    is_last: bool
+
+    @cached_property
+    def _in_flint(self) -> tuple[list[tuple[int, fmpq]], fmpq_mpoly]:
+        return [(symbol, to_flint(weight)) for symbol, weight in self.weights], RING.constant(to_flint(self.constant))
+
+    def polynomial(self, piece: Piece) -> fmpq_mpoly:
+        """The term on a piece, in the coordinates before the step."""
+        weights, constant = self._in_flint
+        return sum([piece.polynomials[symbol] * weight for symbol, weight in weights], constant)
+
+    def form(self, piece: Piece) -> Form:
+        """As `polynomial`, in a walk that is not curved."""
+        terms = [(weight, piece.symbols[symbol][0]) for symbol, weight in self.weights]
+        return combined(terms, len(piece.backward), self.constant)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A step, its terms, and the images that reach it. `known` has the pieces of images, and equal steps share it."""
+
+    step: LiveStep
+    terms: list[Term]
+    images: list[Image]
+    known: dict[Image, list[Piece]]
+
+
+class Carrier(ABC, Generic[T]):
+    """What a question carries forward on each image: its summary of the cells that the image stands for."""
+
+    @abstractmethod
+    def across(self, load: T, piece: Piece, terms: Sequence[Term]) -> T:
+        """The summary for a piece, with the step's terms added."""
+
+    @abstractmethod
+    def projected(self, load: T, image: Image, atlas: Atlas) -> Iterable[tuple[Facet, T]]:
+        """The summary without the image's last coordinate, spread over facets."""
+
+    @abstractmethod
+    def merged(self, loads: list[T], image: Image) -> T:
+        """One summary for several on the same image."""
+
+    def cost(self, load: T) -> int:
+        """What the summary counts toward the budget on each piece."""
+        return 1
+
+
+class PolytopeWalk:
+    """The stages through a circuit, found at once. A question must look at `failure` before and after its work.
+
+    The walk fails when it has more than `allowance` images, times the factor by which merging has reduced them so
+    far. Unless it `may_curve`, it also fails at the first product of two values that both vary on a piece.
+    """
+
+    def __init__(
+        self, circuit: Circuit, domain: VertexPolytope, budget: Budget, allowance: int, *, may_curve: bool = False
+    ) -> None:
+        self.circuit = circuit
+        self.budget = budget
+        self.may_curve = may_curve
+        self.atlas = Atlas()
+        self.start = self.atlas.of_domain(domain)
+        self.stages: list[Stage] = []
+        self.failure: Failure | None = None
+        self.is_curved = False
+        self.most_pieces = min(budget.max_pieces, STEP_PIECES * max(1, budget.max_pieces // MAX_PIECES))
+        # Other engines come after this one, so a walk that still grows leaves them half of the time.
+        self._halftime = (CLOCK.now() + budget.deadline) / 2
+        self._explore(allowance)
+
+    def _explore(self, allowance: float) -> None:
+        frontier = Frontier(self.circuit, fuses=False)
+        known: dict[LiveStep, dict[Image, list[Piece]]] = {}
+        is_short = allowance <= FEW_IMAGES
+        images = [self.start]
+        width = self.circuit.input_size
+        step = frontier.start()
+        while True:
+            live = 1 + max((column for column, _ in frontier.partial_sums.values()), default=-1)
+            live_step = LiveStep(width, step.lookups, step.products, step.columns[:live])
+            stage = Stage(live_step, _terms_of(step), images, known.setdefault(live_step, {}))
+            weight = max(1, (len(step.lookups) + live) / STEP_WIDTH)
+            most = int(min(self.most_pieces, PIECES_FOR_AN_IMAGE * allowance / weight))
+            reached: dict[Image, None] = {}
+            count = 0
+            for image in images:
+                pieces = self._pieces(stage, image, most - count)
+                count += len(pieces)
+                reached.update((self.atlas.projection(piece.image), None) for piece in pieces)
+                is_growing = len(reached) > max(FEW_IMAGES, 2 * len(images))
+                if count > most or len(reached) > allowance or (is_growing and CLOCK.now() > self._halftime):
+                    self.failure = self.failure or TOO_MANY
+                if self.failure:
+                    return
+            self.stages.append(stage)
+            self.budget.report(f"layer {step.depth}: {len(reached):,} polytopes")
+            if not frontier.ready:
+                return
+            if not is_short:
+                allowance = min(allowance * count / len(reached), self.most_pieces)
+            images = list(reached)
+            width = frontier.width
+            step = frontier.compute(_next_nodes(frontier, images))
+
+    def _pieces(self, stage: Stage, image: Image, most: int) -> list[Piece]:
+        """The pieces of an image, or none after a failure."""
+        if (pieces := stage.known.get(image)) is None:
+            found = pieces_of(image, stage.step, self.atlas, most)
+            if isinstance(found, Failure):
+                self.failure = found
+                return []
+            pieces = stage.known[image] = found
+            if stage.step.products and any(len(symbol) > 1 for piece in pieces for symbol in piece.symbols):
+                self.is_curved = True
+                self.failure = None if self.may_curve else nonlinear("a curved product")
+        return pieces
+
+    def advanced(
+        self, loads: dict[Image, T], stage: Stage, terms: Sequence[Term], carrier: Carrier[T]
+    ) -> dict[Image, T]:
+        """The summaries after a stage. Where a piece collapses they go to its facets, one dimension at a time."""
+        arriving: list[dict[Image, list[T]]] = [{} for _ in range(self.circuit.input_size + 1)]
+        cost = 0
+        for image, load in checked(loads.items()):
+            pieces = self._pieces(stage, image, self.most_pieces)
+            cost += len(pieces) * carrier.cost(load)
+            if cost > self.most_pieces:
+                self.failure = self.failure or TOO_MANY
+            if self.failure:
+                return {}
+            for piece in checked(pieces, 16):
+                arriving[image.polytope.size].setdefault(piece.image, []).append(carrier.across(load, piece, terms))
+        after = {}
+        for size in reversed(range(len(arriving))):
+            for image, each in checked(arriving[size].items()):
+                load = carrier.merged(each, image)
+                if image.rank == size:
+                    after[image] = load
+                    continue
+                for facet, part in carrier.projected(load, image, self.atlas):
+                    arriving[size - 1].setdefault(facet.image, []).append(part)
+        return after
+
+    def forward(self, first: T, carrier: Carrier[T]) -> T | Failure:
+        """The summary on the one image at the end, a point, from that on the domain."""
+        loads = {self.start: first}
+        for stage in self.stages:
+            loads = self.advanced(loads, stage, stage.terms, carrier)
+        return self.failure or next(iter(loads.values()))
+
+    def backward(self, last: T, gather: Callable[[Iterator[tuple[Piece, T]], Stage], T]) -> T | Failure:
+        """The value for the domain, where `gather` makes that of an image from those that its pieces lead to."""
+        projection = self.atlas.projection
+        values: dict[Image, T] = {}
+        for stage in reversed(self.stages):
+            if self.failure:
+                break
+            later = values
+            values = {
+                image: gather(
+                    ((piece, later.get(projection(piece.image), last)) for piece in stage.known[image]), stage
+                )
+                for image in checked(stage.images)
+            }
+        return self.failure or values[self.start]
+
+    def cell(self, pieces: Iterable[Piece]) -> VertexPolytope:
+        """The part of the domain that goes through these pieces, one of each stage."""
+        cell = self.start.polytope
+        size = cell.size
+        chart = coordinates(size)
+        for piece in checked(pieces):
+            chart = tuple([composed(form, chart, size) for form in piece.chart.forward])
+            for wall in piece.image.polytope.forms:
+                form = composed(wall, chart, size)
+                if any(value_at(form, point) < 0 for point, _ in cell.vertices):
+                    cell = cell.cut(form)
+            cell = irredundant(cell.forms, cell.vertices, coordinates(size))
+            chart = chart[: piece.image.rank]
+        return cell
+
+    def some_cells(self, count: int) -> list[VertexPolytope]:
+        """Cells of the stages so far, whose images have as many dimensions as any."""
+        routes: dict[Image, list[Piece]] = {self.start: []}
+        for stage in self.stages:
+            routes = {
+                self.atlas.projection(piece.image): [*routes[image], piece]
+                for image in checked(stage.images)
+                for piece in stage.known[image]
+            }
+        rank = max(image.rank for image in routes)
+        widest = [route for image, route in routes.items() if image.rank == rank]
+        return [self.cell(route) for route in _spread(widest, count)]
+
+
+def _terms_of(step: WalkStep) -> list[Term]:
+    return [
+        Term(output, tuple([(symbol, scale * weight) for symbol, weight in step.columns[column] if scale]), shift, last)
+        for output, (column, scale, shift), last in step.contributions
+    ]
+
+
+def _next_nodes(frontier: Frontier, images: Sequence[Image]) -> list[int]:
+    if len(frontier.ready) == 1 or len(images) <= FEW_SEGMENTS:
+        return frontier.ready
+    return least_cutting(frontier, list(zip(*(image.ranges for image in _spread(images, SAMPLED_IMAGES)), strict=True)))
+
+
+def _spread(items: Sequence[T], count: int) -> Sequence[T]:
+    """At most `count` of the items, evenly spaced."""
+    return items[:: -(-len(items) // count)]
