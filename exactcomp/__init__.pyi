@@ -32,6 +32,7 @@ from .core.errors import InputError as InputError
 from .core.errors import LimitError as LimitError
 from .core.errors import NotExactError as NotExactError
 from .core.graphs import from_networkx as from_networkx
+from .core.iteration import iterate as iterate
 from .core.parameters import parameter as parameter
 from .core.polyhedra import polyhedron as polyhedron
 from .core.polyhedra import simplex as simplex

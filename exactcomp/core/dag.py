@@ -52,7 +52,18 @@ class Dag(Factor):
 
     def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Dag":
         changed = self.substituted_subfactors(values)
-        return Dag(self.arity, tuple(DagNode(changed[factor], sources) for factor, sources in self.nodes))
+        nodes: list[DagNode] = []
+        positions = [0]
+        for factor, distances in self.nodes:
+            # An iterate at a small depth has become a DAG. Its nodes are spliced in, as `compose` would have done.
+            new = changed[factor]
+            is_spliced = isinstance(new, Dag) and not isinstance(factor, Dag)
+            inner = [[positions[-distance] for distance in distances]]
+            for part, steps in cast(Dag, new).nodes if is_spliced else [DagNode(new)]:
+                nodes.append(DagNode(part, tuple([len(nodes) + 1 - source for s in steps for source in inner[-s]])))
+                inner.append([len(nodes)])
+            positions.append(len(nodes))
+        return Dag(self.arity, tuple(nodes))
 
     @cached_property
     def last_readers(self) -> list[int]:

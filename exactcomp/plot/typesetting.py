@@ -14,6 +14,7 @@ from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.grid import Grid
+from exactcomp.core.iteration import Iterate
 from exactcomp.core.long_numbers import bits_of
 from exactcomp.core.number_text import full_text, short_text
 from exactcomp.core.parametric_factors import ParametricLayer, ParametricTable
@@ -84,6 +85,10 @@ def numbers_html(numbers: Any, most: int = 6) -> Markup:
 
 def factor_html(factor: Factor) -> Markup:
     """The formula of a small factor, and a description of a large one."""
+    if isinstance(factor, Iterate):
+        first, *others = factor.body.nodes
+        step = escape(_description(factor.body)) if others else factor_html(first.factor)
+        return Markup("{} steps of {}").format(number_html(factor.count), step)
     if isinstance(factor, ParametricTable) and len(factor.rows[0]) <= MAX_KNOTS:
         return "piecewise linear through " + Markup(", ").join(map(numbers_html, zip(*factor.rows, strict=True)))
     if isinstance(factor, ParametricLayer) and len(factor.entries) <= MAX_WEIGHTS + MAX_OUTPUTS:

@@ -9,7 +9,9 @@ from gmpy2 import mpq
 
 from exactcomp.circuit import sparse_sum
 from exactcomp.core.budget import checked, checkpoint
-from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE, ZERO, bit_length
+from exactcomp.engines.transfer.tuning import MAX_TERM_BITS
 
 Scalar: TypeAlias = Any
 """A number of the ordered field. It mixes with `mpq` and `int`."""
@@ -108,6 +110,8 @@ def power_of_x(exponent: int, monic: Univariate) -> Univariate:
     result = divided([ONE], monic)[1]
     for bit in bin(exponent)[2:]:
         checkpoint()
+        if any(type(c) is mpq and 2 * bit_length(c) > MAX_TERM_BITS for c in result):
+            raise LimitError(f"at this depth the answer has more than the limit of {MAX_TERM_BITS:,} bits")
         result = divided([*[ZERO] * int(bit), *times(result, result)], monic)[1]
     return result
 

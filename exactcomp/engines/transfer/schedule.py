@@ -81,6 +81,12 @@ def output(index: int) -> Polynomial:
     return {(Variable("state", index),): ONE}
 
 
+def integrand(pair: tuple[int, int | None]) -> Polynomial:
+    """The product of two outputs; None stands for 1."""
+    first, second = pair
+    return output(first) if second is None else product(output(first), output(second))
+
+
 def schedule(system: System, *, is_linear: bool = False) -> list[Leg]:
     """The moves of each stage. With `is_linear` every product is active, so that all updates are affine."""
     legs: list[Leg] = []

@@ -22,3 +22,17 @@ MAX_CANDIDATES = 40
 MAX_TRANSIENT = 20_000
 # The longest period that is sought among the roots of a recurrence, and among the choices of a search.
 MAX_PERIOD = 60
+# With parameters every step and every comparison makes cases, so far fewer of them are followed.
+MAX_STEPS_IN_FIELD = 12
+MAX_TRANSIENT_IN_FIELD = 40
+# A search whose choices have not repeated so long after its segments did is refused.
+MAX_SEARCH_STEPS = 200
+# Before the last loop junctions must repeat as they are. Those that do, do so soon.
+MAX_JUNCTION_STEPS = 150
+# A term of a recurrence is not computed if it is longer than this: 40 million digits.
+MAX_TERM_BITS = 2**27
+
+# A stretch of a transient is written as one formula if it obeys a recurrence of this order.
+RUN_ORDER = 4
+# SymPy evaluates a sum over roots by symmetric functions, in a time that is exponential in the degree.
+MAX_ROOT_SUM_DEGREE = 3

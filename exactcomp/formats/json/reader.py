@@ -20,6 +20,7 @@ from exactcomp.core.factors import Factor, Layer, Lowered, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.sympy_nodes import MAX_POWER
 from exactcomp.core.grid import Grid
+from exactcomp.core.iteration import MAX_WRITTEN_OUT, iterated
 from exactcomp.core.numbers import count, rational
 from exactcomp.core.parameters import Parameter, known_sign
 from exactcomp.core.parametric_factors import layer_factor, table_factor
@@ -223,6 +224,14 @@ class _Parts:
         _require(len((rows := _entries(fields))[0]) > 1, "rows of weights that end with a bias")
         _require(isinstance(fields.get("relu"), bool), "relu to be true or false")
         return layer_factor(rows, fields["relu"])
+
+    def read_iterate(self, fields: Fields) -> Factor:
+        body = self.get(fields.get("body"), Dag, "body")
+        _require(body.input_size == body.output_size, "a body with as many outputs as inputs")
+        _require(rows := _list(fields.get("count"), "count"), "the nodes of a depth as the count")
+        depth = _formula(rows, [-1], []).expressions[0]
+        _require(depth.free_symbols or (depth.is_Integer and depth > MAX_WRITTEN_OUT), "a symbol or a great count")
+        return iterated(body, depth)
 
     def read_grid(self, fields: Fields) -> Factor:
         shape = [count(size, "a size in shape", 2) for size in _list(fields.get("shape"), "shape")]

@@ -16,6 +16,7 @@ from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.serialization import to_rows
 from exactcomp.core.grid import Grid
+from exactcomp.core.iteration import Iterate
 from exactcomp.core.parametric_factors import ParametricFactor, ParametricLayer, ParametricTable
 from exactcomp.core.program import Product, Step
 from exactcomp.core.smooth import SmoothFunction
@@ -63,6 +64,8 @@ def _within(part: Part) -> list[Part]:
             return [node.factor for node in part.nodes]
         case Parallel():
             return [factor for factor, _ in part.parts]
+        case Iterate():
+            return [part.body]
         case Layer():
             return [part.map] if part.activation is None else [part.map, part.activation]
         case Tabulated():
@@ -93,6 +96,8 @@ def _described(part: Part, place: Callable[[Part], int]) -> dict[str, Any]:
             return {"kind": "points", **_entries(part)}
         case ParametricLayer():
             return {"kind": "weights", "relu": part.is_hidden, **_entries(part)}
+        case Iterate():
+            return {"kind": "iterate", "body": place(part.body), "count": to_rows([part.count])[0]}
         case Grid():
             values = _numbers(part.values.ravel())
             return {"kind": "grid", "box": _box(part.box), "shape": part.values.shape, "values": values}

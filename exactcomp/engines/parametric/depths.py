@@ -1,0 +1,169 @@
+"""One question about a function that holds a depth, in the field of one case. The answers are SymPy expressions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import product
+from typing import Any, TypeVar
+
+import sympy
+
+from exactcomp.circuit import AffineForm, Circuit, constant_form, variable
+from exactcomp.core.arithmetic import absolute_value
+from exactcomp.core.dag import Dag, DagNode
+from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.iteration import MAX_STEPS_TAKEN, depth_symbols, iterates_in
+from exactcomp.core.numbers import ONE
+from exactcomp.engines.line.moments import Pair
+from exactcomp.engines.line.simplifier import LineSimplifier, is_continuous_as_written, without_sums
+from exactcomp.engines.parametric.lowering import circuit_of
+from exactcomp.engines.parametric.task import FieldTask
+from exactcomp.engines.transfer import sums
+from exactcomp.engines.transfer.closed_forms import closed_form, condition, value_at
+from exactcomp.engines.transfer.closure import NotClosedError
+from exactcomp.engines.transfer.extrema import greatest
+from exactcomp.engines.transfer.recurrences import Recurrence, largest, positive
+from exactcomp.engines.transfer.schedule import System, integrand
+from exactcomp.engines.transfer.stages import Staging
+
+T = TypeVar("T")
+
+
+class DepthTask(FieldTask):
+    """It also answers "norm" (squared for "2") and "is_zero", whose closed forms need sequences to be compared."""
+
+    def ask(self, question: str, *arguments: Any) -> Any:
+        if len(self.box) > 1:
+            raise NotExactError("a depth as a symbol needs one free input; hold the others, or choose it with F.subs")
+        attempts = [partial(getattr(self, f"_{question}"), *arguments)]
+        steps = sum(each.count * len(each.body.nodes) for each in iterates_in(self.dag))
+        if not self.dag.free_symbols and steps <= MAX_STEPS_TAKEN and question not in ("norm", "is_zero"):
+            attempts.append(partial(super().ask, question, *arguments))
+        return _first_closed(attempts)
+
+    @cached_property
+    def depth(self) -> sympy.Expr:
+        """The symbol, or else the least whole count."""
+        symbols = sorted(depth_symbols(self.dag), key=str)
+        if len(symbols) > 1:
+            raise LimitError(f"the function holds the depths {symbols[0]} and {symbols[1]}; choose one with F.subs")
+        if symbols and not symbols[0].is_positive:
+            raise LimitError(f"{symbols[0]} is inside the function, so it must be a positive integer symbol")
+        return symbols[0] if symbols else min(each.count for each in iterates_in(self.dag))
+
+    def _solve(self, solve: Callable[[System], T]) -> T:
+        """Iterates with the counts k and 2·k may close side by side, or one after the other."""
+
+        def attempt(in_turn: bool) -> T:
+            staging = Staging(self.dag, self.depth, in_turn=in_turn)
+            first, *others = staging.dags
+            circuits = [replace(self, dag=first).circuit, *map(self._circuit, others)]
+            return solve(staging.system(circuits, self.box[0], self.field.number))
+
+        has_strides = Staging(self.dag, self.depth).has_strides
+        return _first_closed([partial(attempt, in_turn) for in_turn in (False, True)[: 1 + has_strides]])
+
+    def _circuit(self, dag: Dag) -> Circuit:
+        if dag.is_symbolic or dag.algebraic_numbers or dag.program.holes:
+            return circuit_of(dag, self.field)
+        # This builder sees that relu(s) − relu(−s) is s, which is how a network passes on a running sum.
+        return LineSimplifier(dag.input_size).circuit_of(dag.program)
+
+    def _written(self, sequence: Recurrence) -> sympy.Expr:
+        return value_at(sequence, int(self.depth)) if self.depth.is_Integer else closed_form(sequence, self.depth)
+
+    def _integrals(self, pairs: Sequence[Pair]) -> list[sympy.Expr]:
+        return list(map(self._written, self._totals(pairs)))
+
+    def _totals(self, pairs: Sequence[Pair]) -> Sequence[Recurrence]:
+        def together(system: System) -> Sequence[Recurrence]:
+            return sums.integrals(system, list(map(integrand, pairs)), self.budget)
+
+        def term_by_term(system: System) -> list[Recurrence]:
+            return [self._by_terms(system, pair) for pair in pairs]
+
+        # Unrelated iterates do not close together, though each may do so alone.
+        return _first_closed([partial(self._solve, together), partial(self._solve, term_by_term)])
+
+    def _by_terms(self, system: System, pair: Pair) -> Recurrence:
+        def terms(index: int | None) -> list[AffineForm]:
+            form = constant_form(ONE) if index is None else system.outputs[index]
+            form = without_sums(system.stages[-1].circuit, form)
+            return [constant_form(form.constant), *(variable(node).scaled(weight) for node, weight in form.terms())]
+
+        parts = (system.with_outputs(sides) for sides in product(*map(terms, pair)))
+        return sum(
+            (sums.integrals(part, [integrand((0, 1))], self.budget)[0] for part in parts), Recurrence.constant(0)
+        )
+
+    def _peak(self, index: int, sign: int) -> Recurrence:
+        def solve(system: System) -> Recurrence:
+            found: Recurrence = greatest(system.with_outputs([system.outputs[index].scaled(sign)]), None, self.budget)
+            return found
+
+        return self._solve(solve)
+
+    def _maximum(self) -> sympy.Expr:
+        return self._written(self._peak(0, 1))
+
+    def _count_pieces(self) -> sympy.Expr:
+        return self._written(1 + self._solve(partial(sums.breakpoints, budget=self.budget)))
+
+    def _lipschitz(self, norm: str) -> sympy.Expr:
+        def solve(system: System) -> sympy.Expr:
+            jumps: sympy.Basic = sympy.false
+            if not all(is_continuous_as_written(stage.circuit) for stage in system.stages):
+                jumps = condition(sums.breakpoints(system, self.budget, only_jumps=True).signs, self.depth)
+            if jumps is sympy.true:
+                return sympy.oo
+            # In the maximum norm the outputs go one by one, as unrelated iterates do not close together.
+            parts = [system.with_outputs([form]) for form in system.outputs] if norm == "inf" else [system]
+            steepest = self._written(largest([greatest(part, norm, self.budget) for part in parts]))
+            return sympy.Piecewise((sympy.oo, jumps), (steepest, True))
+
+        return self._solve(solve)
+
+    def _norm(self, name: str) -> sympy.Expr:
+        if name == "1":
+            return self._written(_first_closed([self._integral_of_sizes, self._integral_of_one_sign]))
+        return self._written(self._squares() if name == "2" else self._sup_norm())
+
+    def _squares(self) -> Recurrence:
+        return sum(self._totals([(index, index) for index in range(self.dag.output_size)]), Recurrence.constant(0))
+
+    def _sup_norm(self) -> Recurrence:
+        return largest([self._peak(index, sign) for index in range(self.dag.output_size) for sign in (1, -1)])
+
+    def _integral_of_sizes(self) -> Recurrence:
+        size = self.dag.output_size
+        sizes = replace(self, dag=self.dag.followed_by([DagNode(absolute_value(size))]))
+        return sum(sizes._totals([(index, None) for index in range(size)]), Recurrence.constant(0))
+
+    def _integral_of_one_sign(self) -> Recurrence:
+        """An absolute value would make a running sum active. It is needless if the sign is the same on all the box."""
+        total = Recurrence.constant(0)
+        for index in range(self.dag.output_size):
+            if positive(self._peak(index, 1)) * positive(self._peak(index, -1)):
+                raise NotClosedError("an output changes its sign")
+            (integral,) = self._totals([(index, None)])
+            total += integral * (1 - 2 * positive(self._peak(index, -1)))
+        return total
+
+    def _is_zero(self) -> sympy.Basic:
+        size = self._squares()
+        if self.depth.is_Integer:
+            return sympy.Eq(self._written(size), 0)
+        if not size.has_known_signs:
+            size = self._sup_norm()
+        return condition((1 - positive(size)).signs, self.depth)
+
+
+def _first_closed(attempts: Sequence[Callable[[], T]]) -> T:
+    """The result of the first attempt that is not refused. If all are, the reason is that of the first."""
+    refusals = []
+    for attempt in attempts:
+        try:
+            return attempt()
+        except (LimitError, NotExactError) as refusal:
+            refusals.append(refusal)
+    raise refusals[0]

@@ -1,0 +1,77 @@
+"""Whether the segments close under a loop, and the recurrence of the states once they do."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import count
+from typing import Generic, NamedTuple, TypeVar
+
+from gmpy2 import mpq
+
+from exactcomp.core.budget import checked
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import bit_length
+from exactcomp.engines.transfer.polynomials import Scalar, Span
+from exactcomp.engines.transfer.schedule import Move
+from exactcomp.engines.transfer.segments import Segments
+from exactcomp.engines.transfer.tuning import (
+    MAX_GROWTH_BITS,
+    MAX_ORDER,
+    MAX_SEGMENTS,
+    MAX_STEPS,
+    MAX_STEPS_IN_FIELD,
+)
+
+T = TypeVar("T")
+
+
+class NotClosedError(LimitError):
+    """The iteration is no finite linear system, as far as it was followed."""
+
+
+def require_closed(segments: Segments, moves: Sequence[Move], first: Iterable[int]) -> None:
+    """Refuse a loop unless the images of these segments are finitely many."""
+    new = set(first)
+    seen = set(new)
+    most_bits = None
+    for step in count(1):
+        for move in moves:
+            new = {piece.child for number in checked(new, 16) for piece in segments.pieces(move, number)}
+            segments.require_room(len(new))
+        new -= seen
+        seen |= new
+        if not new:
+            return
+        numbers = [x for number in new for end in segments.known[number] for x in end]
+        bits = max((bit_length(x) for x in numbers if type(x) is mpq), default=0)
+        most_bits = most_bits or 4 * bits + MAX_GROWTH_BITS
+        is_rational = all(type(x) is mpq for x in numbers)
+        if len(seen) > MAX_SEGMENTS or bits > most_bits or step >= (MAX_STEPS if is_rational else MAX_STEPS_IN_FIELD):
+            raise NotClosedError(
+                f"the segments do not close: step {step:,} of the iteration still makes new ones, {len(seen):,} so "
+                "far. A closed form needs the kinks and the ends of the box to have finite orbits in all values that "
+                "a later kink reads; choose a small depth with F.subs"
+            )
+
+
+class Orbit(NamedTuple, Generic[T]):
+    """The first states of a linear system. The next one is the `relation` times them, and so on for ever."""
+
+    states: list[T]
+    relation: Sequence[Scalar]
+
+
+def orbit(first: T, step: Callable[[T], T], vector: Callable[[T], Mapping[Hashable, Scalar]]) -> Orbit[T]:
+    """The states up to the first that depends linearly on those before it. The step must be linear in the vectors."""
+    span = Span()
+    states = []
+    keys: set[Hashable] = set()
+    dense = 0
+    state = first
+    while (relation := span.add(entries := vector(state))) is None:
+        # A state with a new key costs little, as those of a long transient do.
+        dense += keys.issuperset(entries)
+        keys.update(entries)
+        if dense > MAX_ORDER or len(states) > MAX_STEPS + MAX_ORDER:
+            raise NotClosedError(f"the recurrence in the depth has an order above the limit of {MAX_ORDER}")
+        states.append(state)
+        state = step(state)
+    return Orbit(states, relation)

@@ -1,0 +1,201 @@
+"""Extrema and slopes for every depth.
+
+The search is run step by step until its choices seem to repeat. With the choices held fixed a step is linear, so the
+candidates, and the margins by which they dominate the others, obey a recurrence. If no margin is ever negative, the
+choices are right for ever, by induction. Otherwise they are right up to a known depth, and the search goes on from there.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+from exactcomp.core.budget import Budget
+from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import ONE
+from exactcomp.engines.transfer.closure import NotClosedError, orbit, require_closed
+from exactcomp.engines.transfer.moments import entries, value_on
+from exactcomp.engines.transfer.polynomials import Scalar, Univariate, multiple, plus, power_of_x
+from exactcomp.engines.transfer.recurrences import OF_SEQUENCES, Recurrence, largest
+from exactcomp.engines.transfer.schedule import Leg, System
+from exactcomp.engines.transfer.scores import OF_NUMBERS, score
+from exactcomp.engines.transfer.search import Candidate, Choice, Search, margins
+from exactcomp.engines.transfer.tuning import MAX_CANDIDATES, MAX_PERIOD, MAX_SEARCH_STEPS, MAX_STEPS
+
+
+class _Step(NamedTuple):
+    """The shape of the candidates at one depth, and the choices on the way out of the loop and once more through it."""
+
+    shape: Hashable
+    leaving: Sequence[Choice]
+    repeating: Sequence[Choice]
+
+    def is_like(self, other: "_Step") -> bool:
+        pairs = zip((*self.leaving, *self.repeating), (*other.leaving, *other.repeating), strict=True)
+        return self.shape == other.shape and all(own.kept == that.kept for own, that in pairs)
+
+
+class _Replay(NamedTuple):
+    """One period with fixed choices: its start and its end, all margins, and at each depth those who leave the loop."""
+
+    before: Sequence[Candidate]
+    after: Sequence[Candidate]
+    margins: Sequence[Scalar]
+    leavers: Sequence[Sequence[Candidate]]
+
+
+def greatest(system: System, norm: str | None, budget: Budget) -> Any:
+    """The greatest value of the one output; or the greatest norm of the slopes, squared for "2".
+
+    It is a sequence if there is a loop, and else a number.
+    """
+    search = Search(system, budget, for_slope=norm is not None)
+    first = _through(search, search.first, search.legs[0])[0]
+    if len(search.legs) == 1:
+        return max(score(_outputs(search, candidate), norm, OF_NUMBERS) for candidate in first)
+    return _Loop(search, 1, norm).greatest(first)
+
+
+def _through(search: Search, candidates: Sequence[Candidate], leg: Leg) -> tuple[Sequence[Candidate], list[Choice]]:
+    choices = []
+    for move in leg.moves:
+        candidates, choice = search.advance(candidates, move)
+        choices.append(choice)
+    return candidates, choices
+
+
+def _outputs(search: Search, candidate: Candidate) -> list[Univariate]:
+    return [value_on(candidate.load, goal) for goal in search.goals]
+
+
+def _shape(candidates: Sequence[Candidate]) -> Hashable:
+    return tuple([(segment, *map(len, load.values())) for segment, load in candidates])
+
+
+class _Loop:
+    """The loop at one place among the legs, with all that follows it."""
+
+    def __init__(self, search: Search, place: int, norm: str | None) -> None:
+        self.search = search
+        self.norm = norm
+        self.body, self.exit = search.legs[place : place + 2]
+        self.later: Callable[[int], Recurrence] | None = None
+        if place + 2 < len(search.legs):
+            following = _Loop(search, place + 2, norm)
+            self.later = cache(lambda segment: following.greatest([Candidate(segment, {(): [ONE]})]))
+            if len(search.carrier.expansions[self.exit.moves[-1]]) > 1:
+                raise LimitError("extrema and slopes of one iterate after another are found only without running sums")
+
+    def greatest(self, candidates: Sequence[Candidate]) -> Recurrence:
+        require_closed(self.search.carrier.segments, self.body.moves, {segment for segment, _ in candidates})
+        values: list[Scalar] = []
+        steps: list[_Step] = []
+        next_trial = 2
+        repeats = 0
+        seen: set[int] = set()
+        for _ in range(MAX_STEPS + MAX_SEARCH_STEPS):
+            present = {segment for segment, _ in candidates}
+            repeats += present <= seen
+            seen |= present
+            if repeats > MAX_SEARCH_STEPS or len(candidates) > MAX_CANDIDATES + 4 * len(present):
+                break
+            leavers, leaving = _through(self.search, candidates, self.exit)
+            values.append(self._value(leavers, len(values)))
+            following, repeating = _through(self.search, candidates, self.body)
+            steps.append(_Step(_shape(candidates), leaving, repeating))
+            candidates = following
+            if len(steps) < next_trial or not (period := _period(steps, _shape(candidates))):
+                continue
+            tail, length, candidates = self._prove(steps[-period:], candidates, len(values))
+            if length is None:
+                return tail.after(values)
+            values += map(tail, range(length))
+            steps = [] if length else steps
+            next_trial = 2 + len(steps) * 5 // 4
+        raise NotClosedError(
+            "the segments close, but the pieces that may hold the extremum do not repeat: a running sum keeps ever "
+            "more of them in play, or in no periodic order; choose a depth with F.subs"
+        )
+
+    def _value(self, leavers: Sequence[Candidate], n: int) -> Scalar:
+        if self.later is not None:
+            return max(load[()][0] * self.later(segment)(n) for segment, load in leavers)
+        return max(score(_outputs(self.search, candidate), self.norm, OF_NUMBERS) for candidate in leavers)
+
+    def _prove(
+        self, steps: Sequence[_Step], candidates: Sequence[Candidate], done: int
+    ) -> tuple[Recurrence, int | None, Sequence[Candidate]]:
+        """The values if the steps repeat, how many of them are right (None for all), and the candidates after those."""
+        replays, relation = orbit(
+            self._replay(steps, candidates),
+            lambda replay: self._replay(steps, replay.after),
+            lambda replay: entries(enumerate(load for _, load in replay.before)),
+        )
+        ends = []
+        for column in dict.fromkeys(zip(*(replay.margins for replay in replays), strict=True)):
+            head, cycle = Recurrence.continuing(column, relation).signs
+            if -1 in head + cycle:
+                ends.append((head + cycle).index(-1))
+        if ends and not min(ends):
+            return Recurrence.constant(0), 0, candidates
+        phases = [
+            self._best([replay.leavers[phase] for replay in replays], relation, done + phase, len(steps))
+            for phase in range(len(steps))
+        ]
+        if not ends:
+            return Recurrence.interleaved(phases), None, candidates
+        weights = power_of_x(min(ends), [*multiple(-ONE, list(relation)), ONE])
+        moved = [
+            Candidate(segment, {key: _combined(weights, [r.before[i].load[key] for r in replays]) for key in load})
+            for i, (segment, load) in enumerate(candidates)
+        ]
+        return Recurrence.interleaved(phases), min(ends) * len(steps), moved
+
+    def _best(
+        self, leavers: Sequence[Sequence[Candidate]], relation: Sequence[Scalar], first: int, stride: int
+    ) -> Recurrence:
+        """The greatest score at the depths first, first + stride, …, from those who leave the loop at the first ones."""
+        scores = []
+        for history in zip(*leavers, strict=True):
+            if self.later is not None:
+                speeds = Recurrence.continuing([load[()][0] for _, load in history], relation)
+                scores.append(speeds * self.later(history[0].segment).sampled(first, stride))
+                continue
+            outputs = [
+                [Recurrence.continuing(terms, relation) for terms in zip(*polynomials, strict=True)]
+                for polynomials in zip(*(_outputs(self.search, candidate) for candidate in history), strict=True)
+            ]
+            scores.append(score(outputs, self.norm, OF_SEQUENCES))
+        return largest(scores)
+
+    def _replay(self, steps: Sequence[_Step], first: Sequence[Candidate]) -> _Replay:
+        gaps: list[Scalar] = []
+
+        def through(candidates: Sequence[Candidate], leg: Leg, choices: Sequence[Choice]) -> Sequence[Candidate]:
+            for move, (kept, defeats) in zip(leg.moves, choices, strict=True):
+                children = self.search.children(candidates, move)
+                for loser, winner, cone in defeats:
+                    features = (self.search.features(children[index].load, move) for index in (loser, winner))
+                    gaps.extend(margins(next(features), next(features), cone))
+                candidates = [children[index] for index in kept]
+            return candidates
+
+        candidates = first
+        leavers = []
+        for step in steps:
+            leavers.append(through(candidates, self.exit, step.leaving))
+            candidates = through(candidates, self.body, step.repeating)
+        return _Replay(first, candidates, gaps, leavers)
+
+
+def _period(steps: Sequence[_Step], shape: Hashable) -> int | None:
+    """A period of the latest steps. The longer the search has run, the further back it must hold."""
+    for period in range(1, min(MAX_PERIOD, len(steps) // 2) + 1):
+        span = max(period, min(len(steps) // 8, MAX_PERIOD))
+        backs = range(1, span + 1)
+        if steps[-period].shape == shape and all(steps[-back].is_like(steps[-back - period]) for back in backs):
+            return period
+    return None
+
+
+def _combined(weights: Sequence[Scalar], polynomials: Sequence[Univariate]) -> Univariate:
+    return reduce(plus, map(multiple, weights, polynomials), [])

@@ -1,0 +1,287 @@
+"""Sequences that obey a linear recurrence with constant coefficients (C-finite sequences), over an ordered field.
+
+Nothing here is fitted. Each sequence comes with a proved bound d on its order, and then its first 2d terms determine
+it. Sums, products and subsequences have such bounds, and so has the larger of two once its sign pattern is proved.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache, reduce
+from itertools import count
+from operator import mul
+from typing import NamedTuple
+
+import sympy
+from flint import fmpq_poly
+from gmpy2 import mpq
+
+from exactcomp.core.budget import checked, checkpoint
+from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
+from exactcomp.engines.transfer.polynomials import Scalar, Univariate, divided, multiple, plus
+from exactcomp.engines.transfer.scores import Order
+from exactcomp.engines.transfer.tuning import MAX_ORDER, MAX_PERIOD, MAX_TRANSIENT, MAX_TRANSIENT_IN_FIELD
+
+
+class Lasso(NamedTuple):
+    """An eventually periodic sequence: the `head`, and then the `cycle` for ever."""
+
+    head: tuple[int, ...]
+    cycle: tuple[int, ...]
+
+    def __call__(self, n: int) -> int:
+        return self.head[n] if n < len(self.head) else self.cycle[(n - len(self.head)) % len(self.cycle)]
+
+    def shifted(self) -> "Lasso":
+        """The sequence without its first term."""
+        return Lasso(self.head[1:], self.cycle) if self.head else Lasso((), self.cycle[1:] + self.cycle[:1])
+
+    def shortest(self) -> "Lasso":
+        """The same sequence with the shortest cycle and head."""
+        size = len(self.cycle)
+        period = next(p for p in range(1, size + 1) if self.cycle == self.cycle[:p] * (size // p))
+        start = len(self.head)
+        while start and self(start - 1) == self(start - 1 + period):
+            start -= 1
+        return Lasso(self.head[:start], tuple(map(self, range(start, start + period))))
+
+    def where(self, test: Callable[[int], bool]) -> "Recurrence":
+        """The sequence that is 1 where the test holds, and else 0."""
+        return Recurrence.of(lambda n: mpq(int(test(self(n)))), len(self.head), len(self.cycle))
+
+
+class Recurrence:
+    """A sequence in n ≥ 0, with Σ polynomial[i]·term(n + i) = 0 for n ≥ `start`. Make it with `of` or `continuing`.
+
+    The polynomial is monic, of the least degree, and has no root 0.
+    """
+
+    def __init__(self, terms: list[Scalar], start: int, polynomial: Univariate) -> None:
+        self._terms = terms
+        self.start = start
+        self.polynomial = polynomial
+        self.order = len(polynomial) - 1
+
+    @staticmethod
+    def of(term: Callable[[int], Scalar], start: int, order: int) -> "Recurrence":
+        """The sequence that is known to obey some recurrence of at most this order from `start` on."""
+        if order > 4 * MAX_ORDER:
+            raise LimitError(f"the closed form would have more than the limit of {MAX_ORDER} terms")
+        terms = [term(n) for n in checked(range(start + 2 * order), 16)]
+        polynomial = _minimal_polynomial(terms[start:])
+        while not polynomial[0]:
+            polynomial.pop(0)
+            start += 1
+        while start and not sum(map(mul, polynomial, terms[start - 1 : start + len(polynomial)]), ZERO):
+            start -= 1
+        return Recurrence(terms, start, polynomial)
+
+    @staticmethod
+    def continuing(terms: Sequence[Scalar], relation: Sequence[Scalar]) -> "Recurrence":
+        """The sequence with these first terms, in which each later one is the `relation` times as many before it."""
+        start = next((index for index, weight in enumerate(relation) if weight), len(relation))
+        known = Recurrence(list(terms), start, [*multiple(-ONE, list(relation[start:])), ONE])
+        return Recurrence.of(known, start, known.order)
+
+    @staticmethod
+    def constant(value: "Recurrence | Scalar") -> "Recurrence":
+        """A number as a sequence. A sequence stays as it is."""
+        return value if isinstance(value, Recurrence) else Recurrence.of(lambda _: value, 0, 1)
+
+    @staticmethod
+    def interleaved(parts: Sequence["Recurrence"]) -> "Recurrence":
+        """The sequence that takes a term of each part in turn."""
+        size = len(parts)
+        order = sum(len(polynomial) - 1 for polynomial in {tuple(part.polynomial) for part in parts})
+        start = max(part.start for part in parts)
+        return Recurrence.of(lambda n: parts[n % size](n // size), size * start, size * order)
+
+    def __call__(self, n: int) -> Scalar:
+        terms = self._terms
+        while len(terms) <= n:
+            checkpoint()
+            terms.append(-sum(map(mul, self.polynomial[:-1], terms[len(terms) - self.order :]), ZERO))
+        return terms[n]
+
+    def sampled(self, first: int, stride: int) -> "Recurrence":
+        """The terms at first, first + stride, …"""
+        start = max(0, -((first - self.start) // stride))
+        return Recurrence.of(lambda n: self(first + stride * n), start, self.order)
+
+    def after(self, head: Sequence[Scalar]) -> "Recurrence":
+        """Some more terms, and then this sequence."""
+        size = len(head)
+        return Recurrence.of(lambda n: head[n] if n < size else self(n - size), size + self.start, self.order)
+
+    def __add__(self, other: "Recurrence | Scalar") -> "Recurrence":
+        that = Recurrence.constant(other)
+        return Recurrence.of(lambda n: self(n) + that(n), max(self.start, that.start), self.order + that.order)
+
+    def __mul__(self, other: "Recurrence | Scalar") -> "Recurrence":
+        that = Recurrence.constant(other)
+        return Recurrence.of(lambda n: self(n) * that(n), max(self.start, that.start), self.order * that.order)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Recurrence":
+        return self * -ONE
+
+    def __sub__(self, other: "Recurrence | Scalar") -> "Recurrence":
+        return self + -other
+
+    def __rsub__(self, other: Scalar) -> "Recurrence":
+        return -self + other
+
+    def __bool__(self) -> bool:
+        """Whether any term is not 0."""
+        return bool(self.start or self.order)
+
+    @cached_property
+    def factors(self) -> list[tuple[Univariate, int]]:
+        """The monic irreducible factors of the polynomial, with their multiplicities."""
+        return _factors(self.polynomial)
+
+    @cached_property
+    def _periodic_roots(self) -> tuple[int, list[Scalar]] | None:
+        """A period p such that the p-th power of each root is a positive number of the field, and those powers."""
+        powers = [constant_power(factor) for factor, _ in self.factors]
+        if None in powers:
+            return None
+        known = [power for power in powers if power is not None]
+        period = math.lcm(*(exponent if value > 0 else 2 * exponent for exponent, value in known))
+        roots = [
+            value ** (period // exponent)
+            for (exponent, value), (_, multiplicity) in zip(known, self.factors, strict=True)
+            for _ in range(multiplicity)
+        ]
+        return (period, sorted(roots)) if period <= 2 * MAX_PERIOD else None
+
+    @property
+    def has_known_signs(self) -> bool:
+        """Whether the roots are of the kind that `signs` needs."""
+        return self._periodic_roots is not None
+
+    @cached_property
+    def signs(self) -> Lasso:
+        """The sign of every term, with a proof by induction that the pattern lasts."""
+        if self._periodic_roots is None:
+            raise NotExactError("cannot prove at which depths a term is positive: its recurrence has irrational roots")
+        period, roots = self._periodic_roots
+        is_rational = all(type(root) is mpq for root in roots) and type(self(self.start)) is mpq
+        limit = (MAX_TRANSIENT if is_rational else MAX_TRANSIENT_IN_FIELD) // period + 1
+
+        def residue(first: int) -> Callable[[int], Scalar]:
+            return lambda m: self(first + period * m)
+
+        ends = [_final_sign(residue(self.start + shift), roots, limit) for shift in range(period)]
+        length = self.start + period * max(end for end, _ in ends)
+        return Lasso(tuple([_sign(self(n)) for n in checked(range(length), 64)]), tuple([sign for _, sign in ends]))
+
+
+def _sign(number: Scalar) -> int:
+    return 1 if number > 0 else -1 if number else 0
+
+
+def _final_sign(term: Callable[[int], Scalar], roots: Sequence[Scalar], limit: int) -> tuple[int, int]:
+    """An index from which a sequence keeps its sign, and that sign. The roots of its recurrence are positive and rise.
+
+    With r the least root, d(m) = term(m + 1) − r·term(m) has the other roots. Once d keeps a sign and a term has it
+    too, so has the next, which is r·term(m) + d(m). Such a term comes, as term(m)/rᵐ moves by steps that do not shrink.
+    """
+    if not roots:
+        return 0, 0
+    first, sign = _final_sign(cache(lambda m: term(m + 1) - roots[0] * term(m)), roots[1:], limit)
+    if not sign:
+        return first, _sign(term(first))
+    for m in checked(range(first, limit), 16):
+        if _sign(term(m)) == sign:
+            return m, sign
+    raise LimitError(
+        "the greatest of several terms changes only after a transient that is too long to follow, "
+        f"or that depends on the parameters; the limit is a depth of {MAX_TRANSIENT:,}"
+    )
+
+
+def _minimal_polynomial(terms: Sequence[Scalar]) -> Univariate:
+    """The monic polynomial of the shortest recurrence that the terms obey, by the method of Berlekamp and Massey."""
+    current: Univariate = [ONE]
+    previous: Univariate = [ONE]
+    length = 0
+    last_error = ONE
+    for n in checked(range(len(terms)), 4):
+        previous = [ZERO, *previous]
+        if error := sum((weight * terms[n - back] for back, weight in enumerate(current[: length + 1])), ZERO):
+            corrected = plus(current, multiple(-error / last_error, previous))
+            if 2 * length <= n:
+                length = n + 1 - length
+                previous = current
+                last_error = error
+            current = corrected
+    return [*current, *[ZERO] * length][length::-1]
+
+
+def _factors(monic: Univariate) -> list[tuple[Univariate, int]]:
+    if len(monic) <= 2:
+        return [(monic, 1)] * (len(monic) - 1)
+    element = next((coefficient for coefficient in monic if type(coefficient) is not mpq), None)
+    if element is None:
+        found = fmpq_poly(list(map(to_flint, monic))).factor()[1]
+        return [([from_flint(c / factor[factor.degree()]) for c in factor.coeffs()], int(n)) for factor, n in found]
+    # Factors over the field of the parameters. One that splits only at some of their values is kept whole.
+    factors = []
+    for coefficients, multiplicity in _symbolic_factors(tuple(map(sympy.sympify, monic))):
+        numbers = list(map(element.field.number, coefficients))
+        factors.append((multiple(ONE / numbers[-1], numbers), multiplicity))
+    return factors
+
+
+@lru_cache(maxsize=256)
+def _symbolic_factors(coefficients: tuple[sympy.Expr, ...]) -> list[tuple[list[sympy.Expr], int]]:
+    x = sympy.Dummy("x")
+    polynomial = sympy.together(sympy.Add(*(c * x**power for power, c in enumerate(coefficients)))).as_numer_denom()[0]
+    symbols = sorted(polynomial.free_symbols - {x}, key=str)
+    found = sympy.Poly(polynomial, x, *symbols, extension=True).factor_list()[1]
+    return [(sympy.Poly(factor.as_expr(), x).all_coeffs()[::-1], n) for factor, n in found if factor.degree(x)]
+
+
+def constant_power(monic: Univariate) -> tuple[int, Scalar] | None:
+    """The least exponent at which all the roots have one power, and that power; None if there is none."""
+    remainder = divided([ONE], monic)[1]
+    is_rational = all(type(coefficient) is mpq for coefficient in monic)
+    for exponent in count(1):
+        remainder = divided([ZERO, *remainder], monic)[1]
+        if not any(remainder[1:]):
+            return exponent, remainder[0]
+        # With parameters each test makes a case, so only xᵈ − c and xᵈ⁺¹ − c are looked for.
+        if exponent >= (MAX_PERIOD if is_rational else len(monic)):
+            break
+    return None
+
+
+def positive(sequence: Recurrence | Scalar) -> Recurrence:
+    """1 where a term is positive, and else 0."""
+    return Recurrence.constant(sequence).signs.where(lambda sign: sign > 0)
+
+
+def larger(first: Recurrence | Scalar, second: Recurrence | Scalar) -> Recurrence:
+    """The larger of two sequences, term by term."""
+    sides = (Recurrence.constant(first), Recurrence.constant(second))
+    signs = (sides[1] - sides[0]).signs
+    used = [side for side, sign in zip(sides, (False, True), strict=True) if sign in {s > 0 for s in signs.cycle}]
+    order = used[0].order if len(used) == 1 else len(signs.cycle) * sum(side.order for side in used)
+    return Recurrence.of(lambda n: sides[signs(n) > 0](n), max(len(signs.head), *(side.start for side in used)), order)
+
+
+def largest(sequences: Sequence[Recurrence | Scalar]) -> Recurrence:
+    return reduce(larger, sequences[1:], Recurrence.constant(sequences[0]))
+
+
+def _reciprocal(sequence: Recurrence | Scalar) -> Recurrence:
+    known = Recurrence.constant(sequence)
+    if known.order > 1:
+        raise NotExactError("the extremum lies inside a quadratic piece, and is no sum of powers of the depth")
+    return Recurrence.of(lambda n: ONE / known(n) if known(n) else ZERO, known.start, known.order)
+
+
+OF_SEQUENCES = Order(larger, positive, _reciprocal)

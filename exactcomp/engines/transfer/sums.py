@@ -1,0 +1,119 @@
+"""Integrals and counts for every depth. A loop acts linearly on what the segments carry, so each is c·Tⁿ·v.
+
+T is never written down. The first linear dependence among v, Tv, T²v, … is the recurrence that every c·Tⁿ·v obeys.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache, partial, reduce
+from typing import Any, NamedTuple
+
+from exactcomp.core.budget import Budget
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.transfer.closure import NotClosedError, Orbit, orbit, require_closed
+from exactcomp.engines.transfer.junctions import Counter, Junction
+from exactcomp.engines.transfer.moments import Carrier, State, entries, integrals_of
+from exactcomp.engines.transfer.polynomials import Polynomial, Scalar
+from exactcomp.engines.transfer.recurrences import Lasso, Recurrence
+from exactcomp.engines.transfer.schedule import Leg, System, schedule
+from exactcomp.engines.transfer.segments import Segments
+from exactcomp.engines.transfer.tuning import MAX_JUNCTION_STEPS
+
+
+class _Process(NamedTuple):
+    """How a state goes through a leg, what is read from it at the end, and the vector in which both are linear."""
+
+    segments: Segments
+    through: Callable[[State, Leg], State]
+    totals: Callable[[State], Sequence[Scalar]]
+    vector: Callable[[State], Mapping[Hashable, Scalar]] = lambda state: entries(state.items())
+
+
+def _solved(process: _Process, legs: Sequence[Leg], state: State) -> Sequence[Any]:
+    """The totals: sequences if there is a loop, and else numbers."""
+    state = process.through(state, legs[0])
+    if len(legs) == 1:
+        return process.totals(state)
+    require_closed(process.segments, legs[1].moves, (key for key in state if isinstance(key, int)))
+    found = orbit(state, lambda before: process.through(before, legs[1]), process.vector)
+    columns = zip(*(_solved(process, legs[2:], each) for each in found.states), strict=True)
+    if len(legs) == 3:
+        return [Recurrence.continuing(column, found.relation) for column in columns]
+    return [_diagonal(found, column) for column in columns]
+
+
+def _diagonal(found: Orbit[State], later: Sequence[Recurrence]) -> Recurrence:
+    """The total if this loop and the later ones are all run n times, from the totals for each state of its orbit."""
+    size = len(later)
+    start = next((index for index, weight in enumerate(found.relation) if weight), size)
+    tail = Recurrence.constant(ZERO)
+    for index in range(start, size):
+        unit = [ONE if n == index else ZERO for n in range(size)]
+        tail += Recurrence.continuing(unit, found.relation) * later[index]
+    return Recurrence.of(lambda n: later[n](n) if n < start else tail(n), max(start, tail.start), tail.order)
+
+
+def integrals(system: System, integrands: Sequence[Polynomial], budget: Budget) -> Sequence[Any]:
+    """The integral of each polynomial in the outputs."""
+    legs = schedule(system)
+    carrier = Carrier(system, legs, integrands, 1, budget)
+    process = _Process(
+        carrier.segments,
+        lambda state, leg: reduce(carrier.advance, leg.moves, state),
+        partial(integrals_of, integrands=integrands),
+    )
+    return _solved(process, legs, {0: carrier.first})
+
+
+def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> Any:
+    """The number of points at which an output is not affine; or, with `only_jumps`, 1 if one jumps and else 0.
+
+    A junction need not repeat under the last loop, as its bends may grow. So it is replaced by its *fate*: for each
+    further number of steps, whether it would count. That is eventually periodic, and a step just shifts it.
+    """
+    counter = Counter(system, budget, only_jumps=only_jumps)
+    legs = counter.legs
+    fate = cache(partial(_fate, counter))
+    runs: dict[int, int] = {}
+
+    def through(state: State, leg: Leg) -> State:
+        is_last_loop = leg.is_loop and leg is legs[-2]
+        if leg.is_loop and not is_last_loop:
+            runs[id(leg)] = runs.get(id(leg), 0) + 1
+            if runs[id(leg)] > MAX_JUNCTION_STEPS:
+                raise NotClosedError("the breakpoints of an iterate that another follows do not repeat")
+        walked = {key: load for key, load in state.items() if not isinstance(key, Lasso)}
+        counts = [(key.shifted() if is_last_loop else key, load) for key, load in state.items() if key not in walked]
+        for key, load in reduce(counter.advance, leg.moves, walked).items():
+            counts.append((fate(key) if is_last_loop and isinstance(key, Junction) else key, load))
+        after: State = {}
+        for key, load in counts:
+            if not isinstance(key, Lasso) or any(key.head) or any(key.cycle):
+                after[key] = {(): [load[()][0] + (after[key][()][0] if key in after else 0)]}
+        return after
+
+    def totals(state: State) -> list[Scalar]:
+        total = sum((load[()][0] for key, load in state.items() if isinstance(key, Lasso) and key(0)), ZERO)
+        total += counter.total(state)
+        return [min(total, ONE) if only_jumps else total]
+
+    process = _Process(counter.segments, through, totals)
+    if only_jumps:
+        # Only which keys occur matters, and these sets repeat.
+        process = process._replace(vector=lambda state: {frozenset(state): ONE})
+    return _solved(process, legs, counter.first)[0]
+
+
+def _fate(counter: Counter, junction: Junction) -> Lasso:
+    loop, last = counter.legs[-2:]
+    junctions, relation = orbit(
+        junction,
+        lambda before: counter.through(before, loop.moves),
+        lambda each: {(each.sides, place): entry for place, entry in each.entries().items()},
+    )
+    defects = zip(*(counter.defects(counter.through(each, last.moves)) for each in junctions), strict=True)
+    patterns = [Recurrence.continuing(column, relation).signs for column in defects]
+    start = max((len(pattern.head) for pattern in patterns), default=0)
+    period = math.lcm(*(len(pattern.cycle) for pattern in patterns))
+    counts = [int(any(pattern(n) for pattern in patterns)) for n in range(start + period)]
+    return Lasso(tuple(counts[:start]), tuple(counts[start:])).shortest()
