@@ -10,7 +10,8 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.number_text import short_text
-from exactcomp.core.numbers import rational
+from exactcomp.core.numbers import rational, to_sympy
+from exactcomp.core.parameters import coefficient, is_coefficient
 
 Box: TypeAlias = tuple[tuple[mpq, mpq], ...]
 Point: TypeAlias = tuple[mpq, ...]
@@ -32,7 +33,7 @@ def box(lower: Any, upper: Any) -> BoxLike:
     ----------
     lower, upper : array_like
         The ends for each input. An array of several axes is flattened in C order, as the inputs of a network are.
-        A single number stands for every input. An end may be infinite.
+        A single number stands for every input. An end may be infinite, hold an `ec.parameter`, or be a root.
 
     Returns
     -------
@@ -54,14 +55,18 @@ def box(lower: Any, upper: Any) -> BoxLike:
     lows = np.array(lower, dtype=object)
     highs = np.array(upper, dtype=object)
     if not lows.ndim and not highs.ndim:
-        return as_side((lows.item(), highs.item()))
+        return _kept_side((lows.item(), highs.item()))
     if not lows.ndim or not highs.ndim:
         lows, highs = np.broadcast_arrays(lows, highs)
     if lows.size != highs.size or not lows.size:
         raise InputError(f"lower has {lows.size} entries and upper has {highs.size}; expected one of each for an input")
     if lows.squeeze().shape != highs.squeeze().shape:
         raise InputError(f"lower has the shape {lows.shape} and upper has {highs.shape}; expected the same")
-    return tuple(map(as_side, zip(lows.flat, highs.flat, strict=True)))
+    return tuple(map(_kept_side, zip(lows.flat, highs.flat, strict=True)))
+
+
+def _kept_side(pair: tuple[Any, Any]) -> tuple[Any, Any]:
+    return written_side(pair) if any(map(is_coefficient, pair)) else as_side(pair)
 
 
 def as_box(box: BoxLike, input_size: int) -> Box:
@@ -142,9 +147,28 @@ def as_side(pair: Any) -> tuple[mpq, mpq]:
     return low, high
 
 
+def written_side(pair: Any) -> tuple[sympy.Expr, sympy.Expr]:
+    """As `as_side`, in SymPy. The ends may hold parameters and roots, and are then not compared."""
+    if not (isinstance(pair, _SEQUENCES) and len(pair) == 2 and any(map(is_coefficient, pair))):
+        pair = as_side(pair)
+    low, high = map(_written_end, pair)
+    if low is sympy.oo or high is -sympy.oo:
+        raise InputError(f"box is reversed: it runs from {low} to {high}; expected low ≤ high")
+    return low, high
+
+
+def _written_end(value: Any) -> sympy.Expr:
+    if is_coefficient(value):
+        return coefficient(value, "an end of the box")
+    end = _end(value, "an end of the box")
+    return sympy.S(end) if isinstance(end, float) else to_sympy(end)
+
+
 def _end(value: Any, name: str) -> mpq:
     if isinstance(value, str | float | np.floating | sympy.Number) and value in _INFINITIES:
         return _INFINITIES[value]
+    if is_coefficient(value):
+        raise InputError(f"{name} is {quote(value)}; only the exact measures take a parameter or a root there")
     if _is_variable(value):
         raise InputError(
             f"{name} is {quote(value)}; expected a rational number or an infinity. "

@@ -117,6 +117,14 @@ def coefficient(value: Number, name: str) -> sympy.Expr:
     return to_sympy(real(value, name) if is_algebraic else rational(value, name))
 
 
+def is_coefficient(value: object) -> bool:
+    """Whether it is an irrational algebraic number, or an expression whose symbols are all parameters."""
+    if not isinstance(value, sympy.Expr) or value.is_Number:
+        return False
+    symbols = value.free_symbols
+    return all(isinstance(symbol, Parameter) for symbol in symbols) if symbols else bool(value.is_algebraic)
+
+
 def is_beyond_rationals(value: object) -> bool:
     """Whether it is a SymPy expression other than a plain number."""
     return isinstance(value, sympy.Expr) and not value.is_Number

@@ -1,5 +1,7 @@
 """Whether two functions are the same."""
 
+from typing import Any
+
 import sympy
 
 from exactcomp.core.balls import compare
@@ -9,6 +11,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.constants import over
 from exactcomp.core.interpreters import run_exact
 from exactcomp.core.numbers import ONE, Number, rational, scaled
+from exactcomp.measures import symbolic
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare
 
@@ -16,7 +19,7 @@ from exactcomp.measures.task import prepare
 @known_options_only
 def identical(
     F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
-) -> bool:
+) -> Any:
     """Whether F and G agree on the box, sets of measure zero aside. `ec.distinguish` gives the witness.
 
     Parameters
@@ -29,6 +32,7 @@ def identical(
     Returns
     -------
     bool
+        Where the answer depends on a parameter or a symbolic depth, it is a SymPy condition on them.
 
     Raises
     ------
@@ -43,6 +47,9 @@ def identical(
     >>> ec.identical(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("1 - Abs(2*x - 1)"), (0, 1))
     True
     """
+    if symbolic.takes([F, G], box, is_integral=True) or symbolic.takes([F, G], box):
+        with make_budget(max_pieces, time_limit) as budget:
+            return symbolic.identical(F, G, box, budget)
     return distinguish(F, G, box, max_pieces=max_pieces, time_limit=time_limit) is None
 
 

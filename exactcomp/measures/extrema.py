@@ -10,6 +10,7 @@ from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.constants import times
 from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, Number
+from exactcomp.measures import symbolic
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import ANY_NUMBER, prepare
 
@@ -95,6 +96,8 @@ def _extremum(F: Composition, box: BoxLike, direction: int, budget: Budget) -> B
     with budget:
         if require_composition(F, "F").output_size != 1:
             raise InputError(f"F has {F.output_size} outputs; expected one, such as F[0]")
+        if symbolic.takes([F], box) and (found := symbolic.extremum(F, box, direction, budget)) is not None:
+            return found
         try:
             task = prepare({"F": F}, box, budget)
         except Exhausted:

@@ -14,6 +14,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
 from exactcomp.core.numbers import Number
 from exactcomp.core.tracing import traced
+from exactcomp.measures import symbolic
 from exactcomp.measures.options import known_options_only, make_budget, norm_name
 from exactcomp.measures.task import ANY_SIZE, prepare
 
@@ -71,6 +72,8 @@ def lipschitz(
     """
     name = norm_name(norm, "norm")
     with make_budget(max_pieces, time_limit, tolerance, jobs, executor) as budget:
+        if symbolic.takes([F], box) and (found := symbolic.lipschitz(F, box, name, budget)) is not None:
+            return found
         try:
             task = prepare({"F": F}, box, budget)
         except Exhausted:

@@ -7,6 +7,7 @@ from exactcomp.core.budget import MAX_PIECES
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number
+from exactcomp.measures import symbolic
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare
 
@@ -14,7 +15,7 @@ from exactcomp.measures.task import prepare
 @known_options_only
 def count_pieces(
     F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
-) -> int:
+) -> Any:
     """The number of linear regions of F on the box: the maximal connected open sets on which it is affine.
 
     It depends on the function alone, and not on how that is written. Sets of measure zero do not count. With one
@@ -34,6 +35,7 @@ def count_pieces(
     Returns
     -------
     int
+        With parameters or a symbolic depth it may be a SymPy expression.
 
     Raises
     ------
@@ -52,11 +54,13 @@ def count_pieces(
     3
     """
     with make_budget(max_pieces, time_limit) as budget:
+        if symbolic.takes([F], box):
+            return symbolic.count_pieces(F, box, budget)
         return int(prepare({"F": F}, box, budget).ask("count_pieces", budget))
 
 
 @known_options_only
-def count_cells(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None) -> int:
+def count_cells(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None) -> Any:
     """The number of cells that `ec.pieces` lists.
 
     With several free inputs they are the activation regions: the full-dimensional polytopes on which every kink has
@@ -85,6 +89,8 @@ def count_cells(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PI
     4
     """
     with make_budget(max_pieces, time_limit) as budget:
+        if symbolic.takes([F], box):
+            return symbolic.count_pieces(F, box, budget, of_cells=True)
         task = prepare({"F": F}, box, budget)
         return int(task.ask("count_pieces" if task.program.input_size == 1 else "count_cells", budget))
 

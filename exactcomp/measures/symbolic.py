@@ -9,53 +9,93 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import sympy
 
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import BoxLike
-from exactcomp.core.budget import Budget, checked
+from exactcomp.core.box import BoxLike, as_box, written_side
+from exactcomp.core.budget import CLOCK, Budget, abandon_when, checked
 from exactcomp.core.composition import Composition, stack
-from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.domain import Domain, as_domain, unread_sides
+from exactcomp.core.errors import DivergenceError, LimitError, NotExactError
 from exactcomp.core.formulas.templates import algebraic_numbers_in
 from exactcomp.core.numbers import scaled, square_root
-from exactcomp.core.parameters import coefficient, has_symbols, is_beyond_rationals, parameters_in
+from exactcomp.core.parameters import has_symbols, is_coefficient, parameters_in
+from exactcomp.core.polyhedra import Polyhedron
 from exactcomp.core.scale_arithmetic import scale_product, scale_ratio, scale_sign, scale_size
+from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.radicals import suits_field
-from exactcomp.measures.task import require_comparable
+from exactcomp.measures.task import require_comparable, with_volume
 
 if TYPE_CHECKING:
     from exactcomp.engines.parametric.cases import Branches
     from exactcomp.engines.parametric.task import FieldTask
 
+T = TypeVar("T")
+_INFINITE = (sympy.oo, -sympy.oo)
 # A witness is sought cell by cell, where the value itself may have come from merging very many.
 MAX_WITNESS_CELLS = 300
 
 
-def takes(functions: Sequence[object], box: BoxLike, *, is_integral: bool = False) -> bool:
+def takes(functions: Sequence[Any], box: BoxLike, *, is_integral: bool = False) -> bool:
     """Whether a measure of these functions is to be answered here."""
-    compositions = [F for F in functions if isinstance(F, Composition)]
-    if len(compositions) < len(functions):
+    if not all(isinstance(F, Composition) for F in functions):
         return False
-    if _has_symbolic_end(box) or any(F.dag.is_symbolic or F.scale.free_symbols for F in compositions):
-        return True
-    return suits_field([F.dag for F in compositions], is_integral)
+    return _has_no_program(functions, box) or suits_field([F.dag for F in functions], is_integral)
 
 
-def _has_symbolic_end(box: BoxLike) -> bool:
+def _has_no_program(functions: Sequence[Composition], box: BoxLike) -> bool:
+    return _has_coefficient(box) or any(F.dag.is_symbolic or F.scale.free_symbols for F in functions)
+
+
+def _has_coefficient(box: BoxLike) -> bool:
     if isinstance(box, np.ndarray):
-        return box.dtype == object and any(map(_has_symbolic_end, box.flat))
+        return box.dtype == object and any(map(_has_coefficient, box.flat))
     if isinstance(box, Mapping | tuple | list | sympy.Tuple):
-        return any(map(_has_symbolic_end, box.values() if isinstance(box, Mapping) else box))
-    return is_beyond_rationals(box) and bool(parameters_in(box) or (box.is_number and box.is_algebraic))
+        return any(map(_has_coefficient, box.values() if isinstance(box, Mapping) else box))
+    return is_coefficient(box)
 
 
-def _ends(F: Composition, box: BoxLike) -> list[tuple[sympy.Expr, sympy.Expr]]:
-    box = F.box if box is None else box
-    sides = list(box) if isinstance(box[0], tuple | list) else [box] * F.input_size
-    return [(coefficient(low, "low"), coefficient(high, "high")) for low, high in sides]
+def _unless_limited(F: Composition, box: BoxLike, budget: Budget, search: Callable[[], T]) -> T | None:
+    """The result of an exact search. If the rational engines can give bounds, it yields to them, with None."""
+    if _has_no_program([F], box):
+        return search()
+    halfway = (budget.started + budget.deadline) / 2
+    with suppress(LimitError, NotExactError), abandon_when(lambda: CLOCK.now() >= min(halfway, budget.deadline)):
+        return search()
+    return None
+
+
+def _task_maker(F: Composition, box: BoxLike, budget: Budget) -> "tuple[Callable[..., FieldTask], list[sympy.Expr]]":
+    """What makes the task for a field, and the ends of the box."""
+    from exactcomp.engines.cells.polyhedra import dense_form
+    from exactcomp.engines.parametric.task import FieldTask
+    from exactcomp.engines.parametric.unbounded import UnboundedTask
+
+    cuts = []
+    if isinstance(box, Polyhedron | Domain):
+        whole = as_domain(box, F)
+        free = with_volume(whole)
+        cuts = [dense_form(constraint, len(free.box)) for constraint in free.constraints]
+        tight = iter(free.box)
+        box = [side if side[0] == side[1] else next(tight) for side in whole.box]
+    sides = list(map(written_side, unread_sides(box, F)))
+    ends = [end for side in sides for end in side]
+    if all(end.is_Rational for end in ends):
+        require_within_limits(F, as_box(sides, F.input_size))
+    if directions := tuple(int(sympy.sign(end)) for end in ends if end in _INFINITE):
+        make = partial(UnboundedTask, F.dag, list(map(_bounded_part, sides)), budget=budget, directions=directions)
+        return make, ends
+    return partial(FieldTask, F.dag, sides, budget=budget, cuts=cuts), ends
+
+
+def _bounded_part(side: tuple[sympy.Expr, sympy.Expr]) -> tuple[sympy.Expr, sympy.Expr]:
+    low, high = side
+    if low in _INFINITE:
+        low = sympy.S.Zero if high in _INFINITE else high - 1
+    return low, low + 1 if high in _INFINITE else high
 
 
 def _by_cases(
@@ -63,15 +103,21 @@ def _by_cases(
 ) -> "Callable[[int], Branches]":
     """The results of some work on F without its scale, for all values of the parameters."""
     from exactcomp.engines.parametric.covering import by_cases
-    from exactcomp.engines.parametric.task import FieldTask
 
-    ends = _ends(F, box)
-    numbers = [end for side in ends for end in side]
+    task_for, ends = _task_maker(F, box, budget)
     # Two parameters of one name are refused, even if one is only in the scale.
-    parameters_in(*F.free_symbols, *numbers)
-    parameters = parameters_in(*F.dag.free_symbols, *numbers)
-    constants = F.dag.algebraic_numbers.union(algebraic_numbers_in(numbers))
-    return by_cases(lambda field: work(FieldTask(F.dag, ends, field, budget)), parameters, constants, budget)
+    parameters_in(*F.free_symbols, *ends)
+    parameters = parameters_in(*F.dag.free_symbols, *ends)
+    constants = F.dag.algebraic_numbers.union(algebraic_numbers_in(ends))
+    return by_cases(lambda field: work(task_for(field)), parameters, constants, budget)
+
+
+def _sum(values: Sequence[Any]) -> Any:
+    """The sum of integrals, which may be infinite."""
+    infinite = {value for value in values if value is sympy.oo or value is -sympy.oo}
+    if len(infinite) > 1:
+        raise DivergenceError
+    return infinite.pop() if infinite else sum(values)
 
 
 def _expression(branches: "Branches", scale: sympy.Expr, *, is_squared: bool = False) -> sympy.Expr:
@@ -79,7 +125,7 @@ def _expression(branches: "Branches", scale: sympy.Expr, *, is_squared: bool = F
     from exactcomp.engines.parametric.covering import piecewise
 
     def finish(value: sympy.Expr) -> sympy.Expr:
-        if value in (sympy.oo, -sympy.oo):
+        if value in _INFINITE:
             return value * scale_sign(scale)
         if is_squared:
             value = sympy.sqrt(value) if has_symbols(value) else square_root(value)
@@ -102,12 +148,12 @@ def integrate(F: Composition, box: BoxLike, budget: Budget) -> Any:
 
 
 def _total_of(F: Composition, box: BoxLike, pairs: Sequence[tuple[int, int | None]], budget: Budget) -> "Branches":
-    return _by_cases(F, box, budget, lambda task: [sum(task.ask("integrals", pairs))])(0)
+    return _by_cases(F, box, budget, lambda task: [_sum(task.ask("integrals", pairs))])(0)
 
 
 def inner(F: Composition, G: Composition, box: BoxLike, budget: Budget) -> sympy.Expr:
     require_comparable({"F": F, "G": G})
-    both = F if F is G else stack(_unscaled(F), _unscaled(G))
+    both = F if F is G else replace(stack(_unscaled(F), _unscaled(G)), scale=scale_product(F.scale, G.scale))
     pairs = [(output, both.output_size - F.output_size + output) for output in range(F.output_size)]
     return _expression(_total_of(both, F.box if box is None else box, pairs, budget), scale_product(F.scale, G.scale))
 
@@ -119,7 +165,7 @@ def gram(functions: Sequence[Composition], box: BoxLike, budget: Budget) -> symp
     return sympy.ImmutableMatrix(len(functions), len(functions), lambda i, j: entries[min(i, j), max(i, j)])
 
 
-def norm(F: Composition, box: BoxLike, name: str, budget: Budget) -> sympy.Expr:
+def norm(F: Composition, box: BoxLike, name: str, budget: Budget) -> sympy.Expr | None:
     outputs = range(F.output_size)
     if name == "2":
         branches = _total_of(F, box, [(output, output) for output in outputs], budget)
@@ -127,7 +173,10 @@ def norm(F: Composition, box: BoxLike, name: str, budget: Budget) -> sympy.Expr:
         branches = _total_of(abs(F), box, [(output, None) for output in outputs], budget)
     else:
         sides = [side.dag for output in outputs for side in (F[output], -F[output])]
-        branches = _by_cases(F, box, budget, partial(_greatest_maximum, sides))(0)
+        search = partial(_by_cases, F, box, budget, partial(_greatest_maximum, sides))
+        if (found := _unless_limited(F, box, budget, search)) is None:
+            return None
+        branches = found(0)
     return _expression(branches, scale_size(F.scale), is_squared=name == "2")
 
 
@@ -138,18 +187,19 @@ def _greatest_maximum(sides: Sequence[Any], task: "FieldTask") -> list[Any]:
     return [max(maxima)]
 
 
-def extremum(F: Composition, box: BoxLike, direction: int, budget: Budget) -> Bounds:
+def extremum(F: Composition, box: BoxLike, direction: int, budget: Budget) -> Bounds | None:
     """The maximum for the direction 1, and the minimum for −1."""
     if scale_sign(F.scale) == direction:
         return _bounds(F, box, None, F.scale, budget)
-    return _bounds(-_unscaled(F), box, None, scale_product(sympy.S.NegativeOne, F.scale), budget)
+    opposite = replace(-_unscaled(F), scale=scale_product(sympy.S.NegativeOne, F.scale))
+    return _bounds(opposite, box, None, opposite.scale, budget)
 
 
-def lipschitz(F: Composition, box: BoxLike, name: str, budget: Budget) -> Bounds:
+def lipschitz(F: Composition, box: BoxLike, name: str, budget: Budget) -> Bounds | None:
     return _bounds(F, box, name, scale_size(F.scale), budget)
 
 
-def _bounds(F: Composition, box: BoxLike, norm: str | None, scale: sympy.Expr, budget: Budget) -> Bounds:
+def _bounds(F: Composition, box: BoxLike, norm: str | None, scale: sympy.Expr, budget: Budget) -> Bounds | None:
     """The maximum or, given a norm, the Lipschitz constant. Without symbols it has a witness, if that is cheap."""
     witnesses = []
 
@@ -160,7 +210,9 @@ def _bounds(F: Composition, box: BoxLike, norm: str | None, scale: sympy.Expr, b
                 witnesses.append(replace(task, budget=budget.at_most(MAX_WITNESS_CELLS)).witness(norm))
         return [value]
 
-    value = _expression(_by_cases(F, box, budget, work)(0), scale, is_squared=norm == "2")
+    if (branches := _unless_limited(F, box, budget, partial(_by_cases, F, box, budget, work))) is None:
+        return None
+    value = _expression(branches(0), scale, is_squared=norm == "2")
     return Bounds(value, value, *witnesses)
 
 
@@ -183,7 +235,7 @@ def identical(F: Composition, G: Composition, box: BoxLike, budget: Budget) -> A
     pairs = [(output, output) for output in range(F.output_size)]
 
     def work(task: "FieldTask") -> list[sympy.Basic]:
-        squares = sum(task.ask("integrals", pairs))
+        squares = _sum(task.ask("integrals", pairs))
         return [sympy.Eq(sympy.expand(squares), 0) if isinstance(squares, sympy.Basic) else sympy.S(not squares)]
 
     condition = condition_for(_by_cases(difference, F.box if box is None else box, budget, work)(0))

@@ -140,8 +140,11 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
     """The task for the functions, given by argument name. Without a box, that of the first one's file is taken."""
     require_comparable(functions)
     first, *others = functions.values()
+    for F in functions.values():
+        if F.scale.free_symbols:
+            F.with_scale_as_factor().dag.require_no_symbols()
     whole = as_domain(box, replace(first, names=common_names(functions.values())) if others else first)
-    free = _with_volume(whole)
+    free = with_volume(whole)
     sides = iter(free.box)
     around = tuple(side if side[0] == side[1] else next(sides) for side in whole.box)
     for F in functions.values():
@@ -158,7 +161,7 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
     return task
 
 
-def _with_volume(whole: Domain) -> Domain:
+def with_volume(whole: Domain) -> Domain:
     """The closed domain of the free inputs, with every end that it has. Raises if it is empty or flat."""
     free = whole.on_free_inputs()
     if not free.constraints:

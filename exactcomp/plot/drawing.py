@@ -1,10 +1,12 @@
 """`draw`: checks its arguments, finds an exact picture if it can, and else a sampled one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
+import sympy
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
@@ -16,6 +18,7 @@ from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, UndefinedError, quote
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, count, to_float
+from exactcomp.core.parameters import checked_values
 from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.options import make_budget, norm_name
@@ -34,6 +37,7 @@ def draw(
     F: Composition,
     box: BoxLike = None,
     *,
+    parameters: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
     method: str = "auto",
     time_limit: Number = 10,
@@ -55,6 +59,8 @@ def draw(
     F : Composition
     box : (low, high), or one such pair for each input
         An input with low = high is held fixed. By default it is the box that F was loaded with.
+    parameters : dict, optional
+        A value for each parameter or symbolic depth, as for `F.subs`. A list of values gives a graph for each.
     ax : matplotlib.axes.Axes, optional
         By default a new pyplot figure is made.
     method : "auto", "exact" or "sampled"
@@ -92,7 +98,14 @@ def draw(
     >>> axes.lines[0].get_xydata().tolist()
     [[0.0, 1.0], [0.25, 0.0], [0.25, 0.0], [1.0, 3.0]]
     """
-    whole = as_box(require_composition(F, "F").box if box is None else box, F.input_size)
+    require_composition(F, "F")
+    if parameters is not None:
+        options = {"method": method, "time_limit": time_limit, "pixels": pixels, "shade": shade, "norm": norm}
+        return _draw_family(F, box, parameters, ax, options | {"witness": witness, "cmap": cmap} | style)
+    if F.free_symbols:
+        name = min(map(str, F.free_symbols))
+        raise InputError(f"the function depends on {name}; choose values to draw with parameters={{{name}: [...]}}")
+    whole = as_box(F.box if box is None else box, F.input_size)
     require_within_limits(F, whole)
     names = _free_names(F, whole)
     size = _pixels(pixels, len(names))
@@ -114,6 +127,32 @@ def draw(
         with suppress(Error):
             mark_witness(axes, regions, lipschitz(F, whole, slope_norm, limit), whole)
     return _labelled(axes, names, regions.note)
+
+
+def _draw_family(F: Composition, box: BoxLike, parameters: Any, ax: Axes | None, options: dict[str, Any]) -> Axes:
+    """Draw the function at each combination of the chosen values."""
+    if not isinstance(parameters, Mapping):
+        raise InputError(f"parameters is {quote(parameters)}; expected a dict such as {{a: ['1/4', '1/2']}}")
+    lists = [np.ravel(np.array(values, dtype=object)).tolist() for values in parameters.values()]
+    choices = [dict(zip(parameters, values, strict=True)) for values in product(*lists)]
+    for choice in choices:
+        chosen_box = _box_at(box, choice)
+        if len(choices) > 1:
+            if len(_free_names(F, as_box(F.box if box is None else chosen_box, F.input_size))) > 1:
+                raise InputError("parameters has several values; a picture of two inputs takes one for each")
+            options["label"] = ", ".join(f"{symbol} = {value}" for symbol, value in choice.items())
+        ax = draw(F.subs(choice), chosen_box, ax=ax, **options)
+    if ax is None or not choices:
+        raise InputError("parameters holds an empty list; expected at least one value")
+    if len(choices) > 1:
+        ax.legend()
+    return ax
+
+
+def _box_at(box: BoxLike, values: Mapping[Any, Any]) -> BoxLike:
+    if isinstance(box, list | tuple):
+        return type(box)(_box_at(part, values) for part in box)
+    return box.xreplace(checked_values(values, box.free_symbols)) if isinstance(box, sympy.Expr) else box
 
 
 def _find_regions(

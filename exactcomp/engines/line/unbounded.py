@@ -59,7 +59,7 @@ def tails_of(program: Program, box: Box) -> Tails:
     for place, sign in enumerate((-ONE, ONE)):
         if abs(window[place]) == inf:
             start = box[0][1 - place]
-            algebra = _TailAlgebra(ZERO if abs(start) == inf else sign * start)
+            algebra = TailAlgebra(ZERO if abs(start) == inf else sign * start)
             ends.append(algebra.outputs_of(program, [(ZERO, sign)], needed))
             for tail in ends[-1]:
                 if isinstance(tail, tuple) and len(tail) > 2:
@@ -81,8 +81,8 @@ def _unknown_tail() -> NotExactError:
     return NotExactError(NEEDS_BOUNDED_DOMAIN.format(cause))
 
 
-class _TailAlgebra(Algebra[Tail]):
-    """The tails so far hold for r > `reach`."""
+class TailAlgebra(Algebra[Tail]):
+    """The tails so far hold for r > `reach`. The numbers may lie in any ordered field."""
 
     def __init__(self, reach: mpq) -> None:
         self.reach = reach
@@ -106,7 +106,8 @@ class _TailAlgebra(Algebra[Tail]):
         if isinstance(x, Unknown):
             return x
         if len(x) < 2:
-            return self.add([], [], table(x[0] if x else ZERO))
+            level = x[0] if x else ZERO
+            return self.add([], [], mpq(level.__floor__()) if isinstance(table, Floor) else table(level))
         if isinstance(table, Floor):
             return Unknown.VARYING
         knots, slopes, offsets, _ = table.lists
@@ -123,7 +124,7 @@ class _TailAlgebra(Algebra[Tail]):
         total = [ZERO] * (len(left) + len(right) - 1)
         for i, a in enumerate(left):
             for j, b in enumerate(right):
-                total[i + j] += bounded_product(a, b)
+                total[i + j] += bounded_product(a, b) if type(a) is type(b) is mpq else a * b
         return tuple(total)
 
     def apply(self, function: SmoothFunction, x: Tail, /) -> Tail:

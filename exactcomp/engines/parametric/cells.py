@@ -213,8 +213,6 @@ def region_of(box: Box, cuts: Sequence[Form] = ()) -> VertexPolytope:
     """The part of a box where some forms are at least 0, which must have volume."""
     region = VertexPolytope.of(box)
     for form in cuts:
-        if 1 not in (sides := _sides(region, form)) and sides:
-            raise NotExactError("the polyhedron has no volume")
-        if -1 in sides:
+        if -1 in _sides(region, form):
             region = region.cut(form)
     return region

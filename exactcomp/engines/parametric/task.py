@@ -14,6 +14,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines import transfer
+from exactcomp.engines.cells.polytope import Form
 from exactcomp.engines.parametric import cells
 from exactcomp.engines.parametric.field import Field, FieldNumber
 from exactcomp.engines.parametric.lowering import FieldCircuitBuilder, number_of
@@ -23,21 +24,26 @@ Side = tuple[FieldNumber, FieldNumber]
 
 @dataclass(frozen=True)
 class FieldTask:
-    """A function with the ends of its box as SymPy numbers. An input whose ends are equal in this case is held."""
+    """A function with the ends of its box as SymPy numbers. An input whose ends are equal in this case is held.
+
+    With several free inputs, the domain is the part of their box where the `cuts` are not negative.
+    """
 
     dag: Dag
     ends: Sequence[tuple[sympy.Expr, sympy.Expr]]
     field: Field
     budget: Budget
+    cuts: Sequence[Form] = ()
 
     def ask(self, question: str, *arguments: Any) -> Any:
         """The answer to "integrals", "maximum", "lipschitz" or "count_pieces", as `transfer` gives them."""
-        return self._ask(question, self.circuit, *arguments)
+        return self.ask_about(self.circuit, question, *arguments)
 
-    def _ask(self, question: str, circuit: Circuit, *arguments: Any) -> Any:
+    def ask_about(self, circuit: Circuit, question: str, *arguments: Any) -> Any:
+        """The answer for any circuit of the free inputs."""
         if len(self.box) == 1:
             return getattr(transfer, question)(circuit, self.box[0], *arguments, self.budget)
-        return getattr(cells, question)(circuit, cells.region_of(self.box), *arguments, self.budget)
+        return getattr(cells, question)(circuit, cells.region_of(self.box, self.cuts), *arguments, self.budget)
 
     @cached_property
     def whole_box(self) -> list[Side]:
@@ -60,11 +66,11 @@ class FieldTask:
         outputs = builder.forms_of(self.dag, inputs)
         if builder.holes:
             uncovered = builder.finish([linear_combination((ONE, hole) for hole in builder.holes)])
-            if self._ask("maximum", uncovered) > 0:
+            if self.ask_about(uncovered, "maximum") > 0:
                 raise InputError(f"{UNCOVERED} part of the box; {UNCOVERED_HINT}")
         return builder.finish(outputs)
 
     def witness(self, norm: str | None) -> tuple[sympy.Expr, ...]:
         """See `cells.witness`. The held inputs are put back."""
-        free = iter(cells.witness(self.circuit, cells.region_of(self.box), norm, self.budget))
+        free = iter(cells.witness(self.circuit, cells.region_of(self.box, self.cuts), norm, self.budget))
         return tuple(self.field.expression(next(free) if low < high else low) for low, high in self.whole_box)
