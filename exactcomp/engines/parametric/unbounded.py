@@ -31,7 +31,9 @@ class UnboundedTask(FieldTask):
         if question == "integrals":
             infinities = [infinity_of(tails, pair) for pair in arguments[0]]
             totals = transfer.integrals(circuit, window, arguments[0], self.budget)
-            return [sympy.S(infinity) if infinity else total for infinity, total in zip(infinities, totals, strict=True)]
+            return [
+                sympy.S(infinity) if infinity else total for infinity, total in zip(infinities, totals, strict=True)
+            ]
         lines = [tail for end in tails.ends for tail in end if isinstance(tail, tuple) and len(tail) <= 2]
         if len(lines) < sum(map(len, tails.ends)):
             raise NotExactError("with parameters or roots, a function on an unbounded interval must be linear far out")
