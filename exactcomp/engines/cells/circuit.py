@@ -49,6 +49,11 @@ class CircuitOnBox(Circuit):
         """A bounded box inside the domain, from which to take points."""
         return self.box if self.domain.kind == "box" else polyhedra.inner_box(self.domain)
 
+    @property
+    def slope_size(self) -> int:
+        """The number of inputs, from the first on, along which a Lipschitz constant takes slopes."""
+        return self.input_size
+
     @cached_property
     def is_bounded(self) -> bool:
         return is_finite(self.box)

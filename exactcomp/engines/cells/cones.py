@@ -1,20 +1,25 @@
 """Networks without biases. They are positively homogeneous, so their cells are cones that all meet at the origin.
 
 Floats can decide nothing near that point. But each cone reaches beyond a small copy of the box, so the search leaves
-that copy out.
+that copy out. A large network on an unbounded domain is made such a network by `homogenisation`.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from math import inf
 
 from gmpy2 import mpq
 
+from exactcomp.circuit import linear_combination, variable
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
-from exactcomp.core.numbers import ZERO
+from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.goals import VALUE, Found, Goal
+from exactcomp.engines.cells.goals import VALUE, Found, Goal, at_point, at_some_point
+from exactcomp.engines.cells.homogenisation import homogenised, suits
+from exactcomp.engines.cells.points import between, first_piece, scattered_points
 from exactcomp.engines.cells.polyhedra import polytope_of
 from exactcomp.engines.cells.search import search
 from exactcomp.intervals.rational import form_range
@@ -23,16 +28,61 @@ from exactcomp.intervals.rational import form_range
 INNER_SCALE = mpq(1, 256)
 # Each face of the box gets a search of its own, and with more inputs setting them up costs more than it saves.
 MAX_INPUTS = 16
+# Compiled bounds include the slope along t. On a box this high, that is less than their rounding error.
+HEIGHT = mpq(2**64)
+# Most networks are unbounded, and one of so many directions shows it.
+TRIED_DIRECTIONS = 16
 
 
 def search_off_origin(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     """Like `search`. A compiled search of cones leaves out the neighbourhood of the origin."""
+    if circuit.is_large and suits(circuit):
+        return _supremum(circuit, goals[0], budget) if goals[0].kind == VALUE else _steepest(circuit, goals, budget)
     if choice.exact_allowance(circuit) or not _has_cones(circuit):
         return search(circuit, goals, budget)
+    return _search_shell(circuit, goals, budget)
+
+
+def _steepest(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
+    """The greatest slope on an unbounded domain is that of the cones over it."""
+    cone = homogenised(circuit, HEIGHT)
+    found = _search_shell(cone, goals, budget)
+    point = found.point
+    if not point[-1]:
+        # The point is at infinity, inside a cone. So are the next ones on the way into the domain.
+        target = next(scattered_points(cone.inner_box))
+        piece = first_piece(cone, point, target)
+        assert piece is not None
+        point = between(point, target, piece.share / 2)
+    return found._replace(point=cone.point_of(point))
+
+
+def _supremum(circuit: CircuitOnBox, goal: Goal, budget: Budget) -> Found:
+    """The supremum of H/t by Dinkelbach's method: it is m if H − m·t is nowhere positive, and else a point beats m."""
+    cone = homogenised(circuit)
+    output = cone.outputs[goal.outputs[0]]
+    best = at_some_point(circuit, goal)
+    assert best is not None
+    for *direction, _ in islice(scattered_points(cone.box), TRIED_DIRECTIONS):
+        if (rate := at_point(cone, goal, (*direction, ZERO))) and rate.lower > 0:
+            return Found(inf, inf, best.point)
+    while True:
+        excess = linear_combination([(ONE, output), (-best.lower, variable(circuit.input_size))])
+        upper, lower, point = _search_shell(replace(cone, outputs=[excess]), [Goal(VALUE, (0,))], budget)
+        if lower > 0 and not point[-1]:
+            return Found(inf, inf, best.point)
+        if lower > 0:
+            value = best.lower + lower / point[-1]
+            best = Found(value, value, cone.point_of(point))
+        if upper > lower or not lower:
+            return best._replace(upper=inf) if upper else best
+
+
+def _search_shell(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     at_origin = circuit.outputs[goals[0].outputs[0]].constant
     best = Found(at_origin, at_origin, (ZERO,) * circuit.input_size) if goals[0].kind == VALUE else None
     uppers = []
-    for box in _shell(circuit.box):
+    for box in _shell(circuit.box) if circuit.input_size <= MAX_INPUTS else [circuit.box]:
         if not polytope_of(replace(circuit.domain, box=box)):
             continue
         found = search(replace(circuit, box=box), goals, budget, best)

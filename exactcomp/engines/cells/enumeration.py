@@ -7,6 +7,7 @@ from exactcomp.core.errors import LimitError
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Goal
+from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
 
@@ -94,7 +95,16 @@ def _cells(circuit: CircuitOnBox, *, listed: bool) -> Iterator[_Cells]:
     """Cells or, unless they must be `listed`, numbers of cells."""
     stack = [Subdomain(circuit)]
     yield from enumerate_cells(stack, exact_nodes(circuit))
-    if stack and (enumerator := choice.compiled_enumerator(circuit)):
+    if (
+        stack
+        and suits(circuit)
+        and (enumerator := choice.compiled_enumerator((cones := TruncatedCones(circuit)).circuit))
+    ):
+        for subdomain in reversed(stack):
+            for root in cones.roots(Subproblem.of(subdomain, NO_GOAL)):
+                for found in enumerator.cells(root, listed=listed):
+                    yield found if isinstance(found, int) else cones.cell_of(found)
+    elif stack and (enumerator := choice.compiled_enumerator(circuit)):
         for subdomain in reversed(stack):
             yield from enumerator.cells(Subproblem.of(subdomain, NO_GOAL), listed=listed)
     else:

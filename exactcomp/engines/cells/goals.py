@@ -100,7 +100,8 @@ def on_cell(subdomain: Subdomain, goal: Goal, to_beat: mpq | None) -> Found | No
             else subdomain.polytope.lowest_face_centre(negated(form))
         )
         return Found(value, value, point)
-    lower, upper = norm_of([subdomain.outputs[index][:-1] for index in goal.outputs], goal.kind)
+    size = subdomain.circuit.slope_size
+    lower, upper = norm_of([subdomain.outputs[index][:size] for index in goal.outputs], goal.kind)
     return Found(upper, lower, subdomain.polytope.inner_point()) if to_beat is None or upper > to_beat else None
 
 
@@ -119,7 +120,7 @@ def at_point(circuit: CircuitOnBox, goal: Goal, point: Point, spans: Sequence[Sp
     rows = [circuit.outputs[index] for index in goal.outputs]
     if goal.kind == VALUE:
         return Found(value := rows[0].at(values), value, point)
-    lower, upper = norm_of([gradient(circuit, row, spans, values) for row in rows], goal.kind)
+    lower, upper = norm_of([gradient(circuit, row, spans, values)[: circuit.slope_size] for row in rows], goal.kind)
     return Found(upper, lower, point)
 
 
@@ -169,7 +170,9 @@ def _gradient_sizes(subdomain: Subdomain, output: AffineForm, scores: dict[int, 
         add_scaled(middles, row, middle)
         if radius:
             add_scaled(radii, row._replace(weights=tuple(map(abs, row.weights))), radius)
-    return [abs(middle) + radius for middle, radius in zip(middles[:size], radii, strict=False)]
+    return [
+        abs(middle) + radius for middle, radius in zip(middles[: subdomain.circuit.slope_size], radii, strict=False)
+    ]
 
 
 def value_bound(subdomain: Subdomain, goal: Goal) -> tuple[mpq, int]:

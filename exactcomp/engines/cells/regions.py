@@ -18,11 +18,13 @@ from exactcomp.core.program import Program
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.compiled.arrays import net_of
-from exactcomp.engines.cells.enumeration import CellCounter, exact_nodes
+from exactcomp.engines.cells.enumeration import NO_GOAL, CellCounter, exact_nodes
 from exactcomp.engines.cells.facets import cut_if_crossed
+from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
 from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
+from exactcomp.engines.cells.subtrees import Subproblem
 
 Path = tuple[Form, ...]
 """The cuts that lead to a cell, from the root of the search tree down."""
@@ -41,16 +43,27 @@ def _count(circuit: CircuitOnBox, budget: Budget) -> int:
     stack = [Subdomain(circuit)]
     leaves = _Leaves(CellCounter(circuit, budget))
     leaves.extend(enumerate_cells(stack, exact_nodes(circuit)))
-    if stack and (net := net_of(circuit)):
-        from exactcomp.engines.cells.compiled.merging import count_regions
-
-        if (count := count_regions(circuit, net, budget)) is not None:
-            return count
+    if stack and (count := _compiled_count(circuit, budget)) is not None:
+        return count
     leaves.extend(enumerate_cells(stack))
     groups: defaultdict[tuple[Form, ...], list[Path]] = defaultdict(list)
     for path, outputs in leaves.kept:
         groups[outputs].append(path)
     return sum(_SameMapCells(paths).component_count(circuit.box) if len(paths) > 1 else 1 for paths in groups.values())
+
+
+def _compiled_count(circuit: CircuitOnBox, budget: Budget) -> int | None:
+    """None if floats cannot represent the circuit. The cones over an unbounded domain have the same facets and maps."""
+    roots: Iterable[Subproblem] = [root := Subproblem.of(Subdomain(circuit), NO_GOAL)]
+    if suits(circuit):
+        cones = TruncatedCones(circuit)
+        circuit = cones.circuit
+        roots = cones.roots(root)
+    if not (net := net_of(circuit)):
+        return None
+    from exactcomp.engines.cells.compiled.merging import count_regions
+
+    return count_regions(circuit, net, roots, budget)
 
 
 class _Leaves:

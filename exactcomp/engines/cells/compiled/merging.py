@@ -35,12 +35,13 @@ from exactcomp.engines.cells.subdomain import Cut, Rebuilder, Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem
 
 
-def count_regions(circuit: CircuitOnBox, net: Net, budget: Budget) -> int | None:
-    """The number of linear regions, or None if a denominator in the circuit is a multiple of `PRIME`."""
+def count_regions(circuit: CircuitOnBox, net: Net, roots: Iterable[Subproblem], budget: Budget) -> int | None:
+    """The number of linear regions in some subproblems, or None if a denominator is a multiple of `PRIME`."""
     if (residues := _residues(circuit)) is None:
         return None
     counter = _RegionCounter(circuit, net, residues, budget)
-    counter.record_all()
+    for root in roots:
+        counter.record_all(root)
     return counter.region_count()
 
 
@@ -88,10 +89,10 @@ class _RegionCounter(CompiledSearch):
         self.batches: list[bytes] = []
         self.fingerprints: list[Ints] = []
 
-    def record_all(self) -> None:
-        """Enumerate the cells."""
+    def record_all(self, root: Subproblem) -> None:
+        """Enumerate the cells of a subproblem."""
         # Only the cells that are too deep for the compiled search come out here; `_advance` keeps the others.
-        for subproblem in self.cells(Subproblem.of(Subdomain(self.circuit), NO_GOAL), listed=True):
+        for subproblem in self.cells(root, listed=True):
             assert isinstance(subproblem, Subproblem)
             self.buffer[0] = 4 * subproblem.spans[:, 0]
             for unit, knot, side in subproblem.cuts.tolist():
