@@ -55,5 +55,7 @@ from .measures.pieces import count_pieces as count_pieces
 from .measures.pieces import pieces as pieces
 from .measures.regularizer import factor_table as factor_table
 from .measures.regularizer import regularizer as regularizer
+from .measures.words import LinearRepresentation as LinearRepresentation
+from .measures.words import word_integral as word_integral
 
 __version__: str

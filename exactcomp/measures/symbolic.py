@@ -21,6 +21,7 @@ from exactcomp.core.composition import Composition, stack
 from exactcomp.core.domain import Domain, as_domain, unread_sides
 from exactcomp.core.errors import DivergenceError, LimitError, NotExactError
 from exactcomp.core.formulas.templates import algebraic_numbers_in
+from exactcomp.core.iteration import Iterate, depth_symbols, iterates_in
 from exactcomp.core.numbers import scaled, square_root
 from exactcomp.core.parameters import has_symbols, is_coefficient, parameters_in
 from exactcomp.core.polyhedra import Polyhedron
@@ -47,7 +48,24 @@ def takes(functions: Sequence[Any], box: BoxLike, *, is_integral: bool = False) 
 
 
 def _has_no_program(functions: Sequence[Composition], box: BoxLike) -> bool:
-    return _has_coefficient(box) or any(F.dag.is_symbolic or F.scale.free_symbols for F in functions)
+    return _has_coefficient(box) or any(
+        F.free_symbols or (F.dag.is_symbolic and not _is_written_out(F)) for F in functions
+    )
+
+
+def _is_written_out(F: Composition) -> bool:
+    """Whether its only symbolic factors are iterates of a whole depth that no recurrence takes."""
+    iterates = iterates_in(F.dag)
+    if not iterates or any(iterates_in(each.body) for each in iterates):
+        return False
+    factors = [part.body if isinstance(part, Iterate) else part for part in F.dag.subfactors]
+    if any(factor.is_symbolic or factor.algebraic_numbers for factor in factors):
+        return False
+    return F.input_size > 1 or any(factor.program.has_smooth_steps for factor in factors)
+
+
+def _has_depth(F: Composition) -> bool:
+    return bool(iterates_in(F.dag) or depth_symbols(F.dag))
 
 
 def _has_coefficient(box: BoxLike) -> bool:
@@ -85,6 +103,14 @@ def _task_maker(F: Composition, box: BoxLike, budget: Budget) -> "tuple[Callable
     ends = [end for side in sides for end in side]
     if all(end.is_Rational for end in ends):
         require_within_limits(F, as_box(sides, F.input_size))
+    if _has_depth(F):
+        from exactcomp.engines.parametric.depths import DepthTask
+
+        if any(end in _INFINITE for end in ends):
+            raise NotExactError(
+                "a depth as a symbol, or above 1,000, needs a bounded box; choose a smaller one with F.subs"
+            )
+        return partial(DepthTask, F.dag, sides, budget=budget), ends
     if directions := tuple(int(sympy.sign(end)) for end in ends if end in _INFINITE):
         make = partial(UnboundedTask, F.dag, list(map(_bounded_part, sides)), budget=budget, directions=directions)
         return make, ends
@@ -127,6 +153,10 @@ def _expression(branches: "Branches", scale: sympy.Expr, *, is_squared: bool = F
     def finish(value: sympy.Expr) -> sympy.Expr:
         if value in _INFINITE:
             return value * scale_sign(scale)
+        if any(symbol.is_integer for symbol in value.free_symbols | scale.free_symbols):
+            from exactcomp.engines.transfer.closed_forms import multiplied
+
+            return multiplied(value, scale, is_squared=is_squared)
         if is_squared:
             value = sympy.sqrt(value) if has_symbols(value) else square_root(value)
         if has_symbols(value) or has_symbols(scale):
@@ -167,7 +197,9 @@ def gram(functions: Sequence[Composition], box: BoxLike, budget: Budget) -> symp
 
 def norm(F: Composition, box: BoxLike, name: str, budget: Budget) -> sympy.Expr | None:
     outputs = range(F.output_size)
-    if name == "2":
+    if _has_depth(F):
+        branches = _by_cases(F, box, budget, lambda task: [task.ask("norm", name)])(0)
+    elif name == "2":
         branches = _total_of(F, box, [(output, output) for output in outputs], budget)
     elif name == "1":
         branches = _total_of(abs(F), box, [(output, None) for output in outputs], budget)
@@ -235,6 +267,8 @@ def identical(F: Composition, G: Composition, box: BoxLike, budget: Budget) -> A
     pairs = [(output, output) for output in range(F.output_size)]
 
     def work(task: "FieldTask") -> list[sympy.Basic]:
+        if _has_depth(difference):
+            return [task.ask("is_zero")]
         squares = _sum(task.ask("integrals", pairs))
         return [sympy.Eq(sympy.expand(squares), 0) if isinstance(squares, sympy.Basic) else sympy.S(not squares)]
 

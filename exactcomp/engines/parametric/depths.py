@@ -12,7 +12,7 @@ from exactcomp.circuit import AffineForm, Circuit, constant_form, variable
 from exactcomp.core.arithmetic import absolute_value
 from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.iteration import MAX_STEPS_TAKEN, depth_symbols, iterates_in
+from exactcomp.core.iteration import depth_symbols, iterates_in
 from exactcomp.core.numbers import ONE
 from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.simplifier import LineSimplifier, is_continuous_as_written, without_sums
@@ -24,7 +24,8 @@ from exactcomp.engines.transfer.closure import NotClosedError
 from exactcomp.engines.transfer.extrema import greatest
 from exactcomp.engines.transfer.recurrences import Recurrence, largest, positive
 from exactcomp.engines.transfer.schedule import System, integrand
-from exactcomp.engines.transfer.stages import Staging
+from exactcomp.engines.transfer.stages import Layout, Staging, split_count
+from exactcomp.engines.transfer.tuning import MAX_WALKED_FACTORS
 
 T = TypeVar("T")
 
@@ -35,11 +36,7 @@ class DepthTask(FieldTask):
     def ask(self, question: str, *arguments: Any) -> Any:
         if len(self.box) > 1:
             raise NotExactError("a depth as a symbol needs one free input; hold the others, or choose it with F.subs")
-        attempts = [partial(getattr(self, f"_{question}"), *arguments)]
-        steps = sum(each.count * len(each.body.nodes) for each in iterates_in(self.dag))
-        if not self.dag.free_symbols and steps <= MAX_STEPS_TAKEN and question not in ("norm", "is_zero"):
-            attempts.append(partial(super().ask, question, *arguments))
-        return _first_closed(attempts)
+        return getattr(self, f"_{question}")(*arguments)
 
     @cached_property
     def depth(self) -> sympy.Expr:
@@ -52,16 +49,25 @@ class DepthTask(FieldTask):
         return symbols[0] if symbols else min(each.count for each in iterates_in(self.dag))
 
     def _solve(self, solve: Callable[[System], T]) -> T:
-        """Iterates with the counts k and 2·k may close side by side, or one after the other."""
+        """The answer for the first layout of the stages that closes."""
 
-        def attempt(in_turn: bool) -> T:
-            staging = Staging(self.dag, self.depth, in_turn=in_turn)
+        def attempt(layout: Layout) -> T:
+            staging = Staging(self.dag, self.depth, layout)
             first, *others = staging.dags
             circuits = [replace(self, dag=first).circuit, *map(self._circuit, others)]
             return solve(staging.system(circuits, self.box[0], self.field.number))
 
-        has_strides = Staging(self.dag, self.depth).has_strides
-        return _first_closed([partial(attempt, in_turn) for in_turn in (False, True)[: 1 + has_strides]])
+        return _first_closed([partial(attempt, layout) for layout in self._layouts])
+
+    @cached_property
+    def _layouts(self) -> list[Layout]:
+        iterates = iterates_in(self.dag)
+        layouts: list[Layout] = ["side by side"]
+        if any(split_count(each.count, self.depth)[0] > 1 for each in iterates):
+            layouts.append("in turn")
+        if self.depth.is_Integer and sum(each.count * len(each.body.nodes) for each in iterates) <= MAX_WALKED_FACTORS:
+            layouts.append("written out")
+        return layouts
 
     def _circuit(self, dag: Dag) -> Circuit:
         if dag.is_symbolic or dag.algebraic_numbers or dag.program.holes:

@@ -129,6 +129,31 @@ def _solution(polynomial: Univariate, initial: Sequence[Scalar], k: sympy.Expr) 
     return sympy.RootSum(monic, sympy.Lambda(x, weight.as_expr() * x**k))
 
 
+def multiplied(value: sympy.Expr, scale: sympy.Expr, *, is_squared: bool = False) -> sympy.Expr:
+    """A closed form, or its root if it `is_squared`, times a scale. The powers of each term are gathered into one."""
+    if isinstance(value, sympy.Piecewise):
+        return sympy.Piecewise(*((multiplied(part, scale, is_squared=is_squared), holds) for part, holds in value.args))
+    if is_squared and value.is_Add:
+        return sympy.sqrt(multiplied(value, scale**2))
+    terms = [sympy.sqrt(value)] if is_squared else sympy.Add.make_args(value)
+    return sympy.Add(*(_gathered(term * scale) for term in terms))
+
+
+def _gathered(term: sympy.Expr) -> sympy.Expr:
+    ratios: dict[sympy.Expr, sympy.Expr] = {}
+    others = []
+    for part in sympy.Mul.make_args(term):
+        base, exponent = part.as_base_exp()
+        constant, varying = sympy.expand(exponent).as_coeff_Add()
+        stride, symbol = varying.as_coeff_Mul()
+        if base.is_Rational and symbol.is_Symbol and symbol.is_integer and stride.is_Integer:
+            ratios[symbol] = ratios.get(symbol, sympy.S.One) * base**stride
+            others.append(base**constant)
+        else:
+            others.append(part)
+    return sympy.Mul(*others, *(_power(ratio, symbol) for symbol, ratio in ratios.items()))
+
+
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     """As people write it: 4**(-k) for a quarter to the power k."""
     return sympy.Pow(base.q, -exponent) if base.is_Rational and base.p == 1 else base**exponent

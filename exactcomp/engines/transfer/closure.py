@@ -1,6 +1,7 @@
 """Whether the segments close under a loop, and the recurrence of the states once they do."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import count
 from typing import Generic, NamedTuple, TypeVar
 
@@ -10,7 +11,7 @@ from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import bit_length
 from exactcomp.engines.transfer.polynomials import Scalar, Span
-from exactcomp.engines.transfer.schedule import Move
+from exactcomp.engines.transfer.schedule import Leg, Move
 from exactcomp.engines.transfer.segments import Segments
 from exactcomp.engines.transfer.tuning import (
     MAX_GROWTH_BITS,
@@ -27,15 +28,19 @@ class NotClosedError(LimitError):
     """The iteration is no finite linear system, as far as it was followed."""
 
 
-def require_closed(segments: Segments, moves: Sequence[Move], first: Iterable[int]) -> None:
-    """Refuse a loop unless the images of these segments are finitely many."""
+def require_closed(segments: Segments, loops: Sequence[Leg], first: Iterable[int]) -> None:
+    """Refuse unless these segments have finitely many images under the loops, applied in any order."""
+
+    def images(numbers: set[int], move: Move) -> set[int]:
+        found = {piece.child for number in checked(numbers, 16) for piece in segments.pieces(move, number)}
+        segments.require_room(len(found))
+        return found
+
     new = set(first)
     seen = set(new)
     most_bits = None
     for step in count(1):
-        for move in moves:
-            new = {piece.child for number in checked(new, 16) for piece in segments.pieces(move, number)}
-            segments.require_room(len(new))
+        new = set().union(*[reduce(images, loop.moves, new) for loop in loops])
         new -= seen
         seen |= new
         if not new:

@@ -2,7 +2,7 @@
 
 The search is run step by step until its choices seem to repeat. With the choices held fixed a step is linear, so the
 candidates, and the margins by which they dominate the others, obey a recurrence. If no margin is ever negative, the
-choices are right for ever, by induction. Otherwise they are right up to a known depth, and the search goes on from there.
+choices are right for ever, by induction. Otherwise they are right up to a known depth, where the search goes on.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -86,7 +86,7 @@ class _Loop:
                 raise LimitError("extrema and slopes of one iterate after another are found only without running sums")
 
     def greatest(self, candidates: Sequence[Candidate]) -> Recurrence:
-        require_closed(self.search.carrier.segments, self.body.moves, {segment for segment, _ in candidates})
+        require_closed(self.search.carrier.segments, [self.body], {segment for segment, _ in candidates})
         values: list[Scalar] = []
         steps: list[_Step] = []
         next_trial = 2
@@ -153,7 +153,7 @@ class _Loop:
     def _best(
         self, leavers: Sequence[Sequence[Candidate]], relation: Sequence[Scalar], first: int, stride: int
     ) -> Recurrence:
-        """The greatest score at the depths first, first + stride, …, from those who leave the loop at the first ones."""
+        """The greatest score at the depths first, first + stride, …, given who leaves the loop at the first few."""
         scores = []
         for history in zip(*leavers, strict=True):
             if self.later is not None:

@@ -7,6 +7,7 @@ So the three differ only in the power of the length, and a move acts linearly on
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
+from itertools import groupby
 from typing import Any, TypeAlias
 
 from exactcomp.core.budget import Budget, checked
@@ -60,14 +61,16 @@ class Carrier:
         self.expansions: dict[Move, dict[Monomial, Expansion]] = {}
         self._coefficients: dict[tuple[Move, int], dict[Monomial, list[tuple[Monomial, Univariate]]]] = {}
         monomials = {(), *(monomial for goal in goals for monomial in goal)}
-        for moves, is_loop in reversed(legs):
-            before = self.expand(moves, monomials)
+        for is_loop, adjacent in groupby(reversed(legs), lambda leg: leg.is_loop):
+            group = list(adjacent)
             limit = max(MAX_LOOP_DEGREE, *map(len, monomials))
-            while is_loop and not before <= monomials:
+            while True:
+                before = set().union(*(self._expand(leg.moves, monomials) for leg in group))
+                if not is_loop or before <= monomials:
+                    break
                 monomials |= before
                 if max(map(len, monomials)) > limit:
                     raise LimitError("the iterated function multiplies its state by itself, so its degree has no bound")
-                before = self.expand(moves, monomials)
             monomials = monomials if is_loop else before
         length = self._weighed(system.interval[1] - system.interval[0])
         self.first: Load = {
@@ -75,7 +78,7 @@ class Carrier:
             for monomial in sorted(monomials)
         }
 
-    def expand(self, moves: Sequence[Move], monomials: set[Monomial]) -> set[Monomial]:
+    def _expand(self, moves: Sequence[Move], monomials: set[Monomial]) -> set[Monomial]:
         """Make the moves give these monomials. Returns those that they need."""
         for move in checked(reversed(moves), 16):
             expansions = self.expansions[move] = {}

@@ -7,6 +7,7 @@ move only replaces them by polynomials in themselves and in the columns.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from exactcomp.circuit import AffineForm, Circuit, constant_form, form_of, needed_nodes
@@ -37,9 +38,10 @@ class Weight(NamedTuple):
 
 
 class System(NamedTuple):
-    """A function of one input for each n ≥ 0. The first and the last stage are no loops, and no two loops are adjacent.
+    """A function of one input for each n ≥ 0. The first and the last stage are no loops.
 
-    The last stage has the `weights` as further inputs.
+    The last stage has the `weights` as further inputs. Adjacent loops are the letters of an alphabet, which `words`
+    applies in any order; no other question takes them.
     """
 
     stages: Sequence[Stage]
@@ -89,35 +91,46 @@ def integrand(pair: tuple[int, int | None]) -> Polynomial:
 
 def schedule(system: System, *, is_linear: bool = False) -> list[Leg]:
     """The moves of each stage. With `is_linear` every product is active, so that all updates are affine."""
-    legs: list[Leg] = []
-    needed = set(range(len(system.outputs)))
-    active: set[int] = set()
-    for place, (circuit, is_loop) in reversed(list(enumerate(system.stages))):
-        inputs = set(range(circuit.input_size))
-        read, walked = _demand(circuit, needed, active, is_linear)
-        while is_loop and not (read & inputs <= needed and walked & inputs <= active):
-            needed |= read & inputs
-            active |= walked & inputs
-            read, walked = _demand(circuit, needed, active, is_linear)
-        if is_loop or not place:
-            walked |= active if is_loop else inputs
-        first_weight = circuit.input_size - (0 if legs else len(system.weights))
-        if any(first_weight <= node < circuit.input_size for node in walked):
+    stages = system.stages
+    interfaces = _interfaces(system, is_linear)
+    legs = []
+    for place, (circuit, is_loop) in enumerate(stages):
+        needed, active = interfaces[place + 1]
+        walked = _demand(circuit, needed, active, is_linear)[1] | interfaces[place][1]
+        size = circuit.input_size - (len(system.weights) if place + 1 == len(stages) else 0)
+        if not walked.isdisjoint(range(size, circuit.input_size)):
             raise LimitError(
                 "a multiplier that holds the depth comes before a kink, or inside a function whose pieces are counted; "
                 "it may multiply the whole function, and for integrals, extrema and slopes each term of a sum"
             )
-        passive = {node: Variable("state", node) for node in inputs - walked}
-        passive |= {node: Variable("weight", node - first_weight) for node in inputs if node >= first_weight}
+        passive = {node: Variable("state", node) for node in range(size) if node not in walked}
+        passive |= {node: Variable("weight", node - size) for node in range(size, circuit.input_size)}
         legs.append(Leg(_moves(circuit, walked, passive, sorted(active), sorted(needed - active)), is_loop))
-        if not is_loop:
-            needed = read & inputs
-            active = walked & inputs
-    legs.reverse()
     for index, (_, ratio, drift) in enumerate(system.weights):
         weight = Variable("weight", index)
         legs[1].moves[-1].updates[weight] = combination([(ratio, {(weight,): ONE}), (drift, {(): ONE})])
     return legs
+
+
+def _interfaces(system: System, is_linear: bool) -> list[tuple[set[int], set[int]]]:
+    """Before each stage and after the last, the values that are needed and those that are active."""
+    needed = set(range(len(system.outputs)))
+    active: set[int] = set()
+    interfaces = [(needed, active)]
+    for is_loop, adjacent in groupby(reversed(system.stages), lambda stage: stage.is_loop):
+        circuits = [stage.circuit for stage in adjacent]
+        inputs = set(range(circuits[0].input_size - (len(system.weights) if len(interfaces) == 1 else 0)))
+        if not is_loop:
+            needed, active = (nodes & inputs for nodes in _demand(circuits[0], needed, active, is_linear))
+        size = None
+        # The two ends of a loop share their sets, which grow in place.
+        while is_loop and size != len(needed) + len(active):
+            size = len(needed) + len(active)
+            for read, walked in [_demand(circuit, needed, active, is_linear) for circuit in circuits]:
+                needed |= read & inputs
+                active |= walked & inputs
+        interfaces += [(needed, active)] * len(circuits)
+    return [({0}, {0}), *reversed(interfaces[:-1])]
 
 
 def _demand(circuit: Circuit, needed: set[int], active: set[int], is_linear: bool) -> tuple[set[int], set[int]]:

@@ -4,7 +4,7 @@ The loops are run n = k − 1 times. So a count a·k + b is a loop of a steps at
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import sympy
@@ -24,6 +24,9 @@ from exactcomp.engines.transfer.polynomials import Scalar
 from exactcomp.engines.transfer.schedule import Stage, System, Weight
 
 
+Layout = Literal["side by side", "in turn", "written out"]
+
+
 class _Use(NamedTuple):
     """A factor applied to earlier values, once or as a loop, in the stage of the given number."""
 
@@ -40,13 +43,13 @@ _LATE = 2**30
 class Staging:
     """The stages of a DAG whose depth is a symbol or a whole number.
 
-    With `in_turn`, a count 2·k makes two loops, the first of which an iterate with the count k can share.
+    A count 2·k makes one loop if the `layout` is "side by side". "In turn" it makes two, the first of which an iterate
+    with the count k can share. Whole counts can also be "written out", which needs no segments to close.
     """
 
-    def __init__(self, dag: Dag, depth: sympy.Expr, *, in_turn: bool = False) -> None:
+    def __init__(self, dag: Dag, depth: sympy.Expr, layout: Layout = "side by side") -> None:
         self.depth = depth
-        self.in_turn = in_turn
-        self.has_strides = False
+        self.layout = layout
         self.weights: dict[sympy.Expr, sympy.Symbol] = {}
         self._uses = [_Use(identity(dag.input_size), (), 0)]
         self._numbers: dict[object, int] = {}
@@ -84,11 +87,17 @@ class Staging:
         return self._use(factor, (*sources, _WEIGHTS))
 
     def _iterate(self, factor: Iterate, sources: tuple[int, ...]) -> tuple[int, ...]:
+        if self.layout == "written out":
+            return self._apply(repeated(factor.body, int(factor.count)), sources)
         if depth_symbols(factor.body) or iterates_in(factor.body):
             raise LimitError("the function that is iterated holds a depth itself; choose a depth with F.subs")
-        stride, rest = self._split(factor.count)
-        self.has_strides |= stride > 1
-        if self.in_turn:
+        stride, rest = split_count(factor.count, self.depth)
+        if max(stride, rest) > MAX_WRITTEN_OUT:
+            raise LimitError(
+                f"the depth {factor.count} is too far from {self.depth}: iterates in one function must have depths "
+                f"a·k + b for one k, with a and b at most {MAX_WRITTEN_OUT:,}"
+            )
+        if self.layout == "in turn":
             for _ in range(stride):
                 sources = self._use(factor.body, sources, is_loop=True)
         elif stride:
@@ -96,20 +105,6 @@ class Staging:
         for _ in checked(range(rest), 64):
             sources = self._use(factor.body, sources)
         return sources
-
-    def _split(self, count: sympy.Expr) -> tuple[int, int]:
-        """The count as stride·n + rest."""
-        if self.depth.is_Integer:
-            stride, rest = divmod(int(count), int(self.depth) - 1)
-        else:
-            stride = int(count.coeff(self.depth))
-            rest = int(count.subs(self.depth, 1))
-        if max(stride, rest) > MAX_WRITTEN_OUT:
-            raise LimitError(
-                f"the depth {count} is too far from {self.depth}: iterates in one function must have depths a·k + b "
-                f"for one k, with a and b at most {MAX_WRITTEN_OUT:,}"
-            )
-        return stride, rest
 
     def _use(self, factor: Factor, sources: tuple[int, ...], *, is_loop: bool = False) -> tuple[int, ...]:
         """The value of a new use, unless there is an equal one. It goes into the earliest stage that it can."""
@@ -188,6 +183,13 @@ class Staging:
 _OTHER_WEIGHT = (
     "{} may multiply the whole function, but inside it a depth k may stand only in polynomials and powers rᵏ"
 )
+
+
+def split_count(count: sympy.Expr, depth: sympy.Expr) -> tuple[int, int]:
+    """The count as stride·(depth − 1) + rest."""
+    if depth.is_Integer:
+        return divmod(int(count), int(depth) - 1)
+    return int(count.coeff(depth)), int(count.subs(depth, 1))
 
 
 def _side_by_side(factors: Sequence[Factor]) -> Dag:

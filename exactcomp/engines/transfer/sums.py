@@ -34,7 +34,7 @@ def _solved(process: _Process, legs: Sequence[Leg], state: State) -> Sequence[An
     state = process.through(state, legs[0])
     if len(legs) == 1:
         return process.totals(state)
-    require_closed(process.segments, legs[1].moves, (key for key in state if isinstance(key, int)))
+    require_closed(process.segments, legs[1:2], (key for key in state if isinstance(key, int)))
     found = orbit(state, lambda before: process.through(before, legs[1]), process.vector)
     columns = zip(*(_solved(process, legs[2:], each) for each in found.states), strict=True)
     if len(legs) == 3:

@@ -18,6 +18,8 @@ MAX_GROWTH_BITS = 256
 MAX_ORDER = 64
 # Undominated candidates are compared in pairs, and those of a system that closes stay few.
 MAX_CANDIDATES = 40
+# The matrices of an alphabet are dense, so there are at most so many rows.
+MAX_DIMENSION = 300
 # The terms of a transient are kept one by one.
 MAX_TRANSIENT = 20_000
 # The longest period that is sought among the roots of a recurrence, and among the choices of a search.
@@ -29,6 +31,8 @@ MAX_TRANSIENT_IN_FIELD = 40
 MAX_SEARCH_STEPS = 200
 # Before the last loop junctions must repeat as they are. Those that do, do so soon.
 MAX_JUNCTION_STEPS = 150
+# An iterate of a whole depth that does not close is walked step by step, if that takes a few seconds at most.
+MAX_WALKED_FACTORS = 20_000
 # A term of a recurrence is not computed if it is longer than this: 40 million digits.
 MAX_TERM_BITS = 2**27
 
