@@ -156,6 +156,16 @@ class DepthTask(FieldTask):
         return total
 
     def _is_zero(self) -> sympy.Basic:
+        return _first_closed([self._where_zero, self._never_zero])
+
+    def _never_zero(self) -> sympy.Basic:
+        """Iterates that do not close together are still different if their integrals are."""
+        for total in self._totals([(index, None) for index in range(self.dag.output_size)]):
+            if not 1 - total.signs.where(bool):
+                return sympy.false
+        raise NotClosedError("the integrals do not tell the functions apart")
+
+    def _where_zero(self) -> sympy.Basic:
         size = self._squares()
         if self.depth.is_Integer:
             return sympy.Eq(self._written(size), 0)

@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
-from exactcomp.engines.transfer.polynomials import Scalar, Span, Univariate, divided, power_of_x
+from exactcomp.engines.transfer.polynomials import Scalar, Span, Univariate, divided, expression, field_of, power_of_x
 from exactcomp.engines.transfer.recurrences import Lasso, Recurrence, constant_power
 from exactcomp.engines.transfer.tuning import MAX_ROOT_SUM_DEGREE, RUN_ORDER
 
@@ -41,10 +41,6 @@ class linear_recurrence(sympy.Function):  # type: ignore[misc]
         return terms[k]
 
 
-def expression(number: Scalar) -> sympy.Expr:
-    return to_sympy(number) if type(number) is mpq else sympy.sympify(number)
-
-
 def components(sequence: Recurrence) -> list[Component]:
     """The partial fractions of the sequence after its transient. Every division is made in the field."""
     depths = range(sequence.start + 1, sequence.start + 1 + sequence.order)
@@ -70,7 +66,7 @@ def value_at(sequence: Recurrence, depth: int) -> sympy.Expr:
     total = ZERO
     formulas = []
     for power, polynomial, initial in components(sequence):
-        if all(type(number) is mpq for number in (*polynomial, *initial)):
+        if field_of([*polynomial, *initial]) is None:
             total += depth**power * sum(map(mul, power_of_x(depth, polynomial), initial), ZERO)
         else:
             formulas.append(depth**power * _solution(polynomial, initial, sympy.Integer(depth)))

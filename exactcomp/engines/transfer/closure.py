@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import bit_length
-from exactcomp.engines.transfer.polynomials import Scalar, Span
+from exactcomp.engines.transfer.polynomials import Scalar, Span, field_of
 from exactcomp.engines.transfer.schedule import Leg, Move
 from exactcomp.engines.transfer.segments import Segments
 from exactcomp.engines.transfer.tuning import (
@@ -48,7 +48,7 @@ def require_closed(segments: Segments, loops: Sequence[Leg], first: Iterable[int
         numbers = [x for number in new for end in segments.known[number] for x in end]
         bits = max((bit_length(x) for x in numbers if type(x) is mpq), default=0)
         most_bits = most_bits or 4 * bits + MAX_GROWTH_BITS
-        is_rational = all(type(x) is mpq for x in numbers)
+        is_rational = field_of(numbers) is None
         if len(seen) > MAX_SEGMENTS or bits > most_bits or step >= (MAX_STEPS if is_rational else MAX_STEPS_IN_FIELD):
             raise NotClosedError(
                 f"the segments do not close: step {step:,} of the iteration still makes new ones, {len(seen):,} so "

@@ -1,22 +1,26 @@
 """Polynomials and linear dependence over any field. FLINT's types would hold only rationals."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import zip_longest
 from math import comb
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
+import sympy
 from gmpy2 import mpq
 
 from exactcomp.circuit import sparse_sum
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, ZERO, bit_length
+from exactcomp.core.numbers import ONE, ZERO, bit_length, to_sympy
 from exactcomp.engines.transfer.tuning import MAX_TERM_BITS
 
 Scalar: TypeAlias = Any
 """A number of the ordered field. It mixes with `mpq` and `int`."""
 Univariate: TypeAlias = list[Scalar]
 """Coefficients, the constant first. Leading zeros are kept, as a test for 0 may cost a case of the parameters."""
+
+
+Solution = TypeVar("Solution", bound=Sequence[Scalar] | None)
 
 
 class Variable(NamedTuple):
@@ -116,6 +120,28 @@ def power_of_x(exponent: int, monic: Univariate) -> Univariate:
     return result
 
 
+def expression(number: Scalar) -> sympy.Expr:
+    """The number in SymPy."""
+    return to_sympy(number) if isinstance(number, mpq | int) else number.field.expression(number)
+
+
+def field_of(numbers: Iterable[Scalar]) -> Any:
+    """The `parametric.Field` of some numbers, or None if they are all rational."""
+    return next((number.field for number in numbers if not isinstance(number, mpq | int)), None)
+
+
+def generic(field: Any, solve: Callable[[], Solution]) -> Solution:
+    """The solution of linear equations. It holds wherever it has no pole, so its pivots need make no cases."""
+    if field is None:
+        return solve()
+    with field.generically():
+        solution = solve()
+    for number in solution or ():
+        if field_of([number]) is not None:
+            field.require_defined(number)
+    return solution
+
+
 class Span:
     """The span of some sparse vectors, by Gaussian elimination. Those that were independent are its basis."""
 
@@ -123,12 +149,17 @@ class Span:
         # Each row has 1 at its pivot and 0 at the earlier ones. It comes with its coordinates in the basis.
         self._rows: list[tuple[Any, dict[Any, Scalar], dict[int, Scalar]]] = []
         self._keys: set[Hashable] = set()
+        self._field: Any = None
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def add(self, vector: Mapping[Any, Scalar]) -> Sequence[Scalar] | None:
         """The vector's coordinates in the basis; or None, and then the vector has joined the basis."""
+        self._field = self._field or field_of(vector.values())
+        return generic(self._field, lambda: self._eliminate(vector))
+
+    def _eliminate(self, vector: Mapping[Any, Scalar]) -> Sequence[Scalar] | None:
         rest = {key: entry for key, entry in vector.items() if entry}
         coordinates: dict[int, Scalar] = {}
         for pivot, row, recipe in checked(self._rows, 16):

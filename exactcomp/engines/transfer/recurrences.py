@@ -18,7 +18,7 @@ from gmpy2 import mpq
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
-from exactcomp.engines.transfer.polynomials import Scalar, Univariate, divided, multiple, plus
+from exactcomp.engines.transfer.polynomials import Scalar, Univariate, divided, expression, field_of, generic, multiple, plus
 from exactcomp.engines.transfer.scores import Order
 from exactcomp.engines.transfer.tuning import MAX_ORDER, MAX_PERIOD, MAX_TRANSIENT, MAX_TRANSIENT_IN_FIELD
 
@@ -68,12 +68,18 @@ class Recurrence:
         if order > 4 * MAX_ORDER:
             raise LimitError(f"the closed form would have more than the limit of {MAX_ORDER} terms")
         terms = [term(n) for n in checked(range(start + 2 * order), 16)]
-        polynomial = _minimal_polynomial(terms[start:])
-        while not polynomial[0]:
-            polynomial.pop(0)
-            start += 1
-        while start and not sum(map(mul, polynomial, terms[start - 1 : start + len(polynomial)]), ZERO):
-            start -= 1
+
+        def shortest() -> Univariate:
+            nonlocal start
+            found = _minimal_polynomial(terms[start:])
+            while not found[0]:
+                found.pop(0)
+                start += 1
+            while start and not sum(map(mul, found, terms[start - 1 : start + len(found)]), ZERO):
+                start -= 1
+            return found
+
+        polynomial = generic(field_of(terms), shortest)
         return Recurrence(terms, start, polynomial)
 
     @staticmethod
@@ -168,7 +174,7 @@ class Recurrence:
         if self._periodic_roots is None:
             raise NotExactError("cannot prove at which depths a term is positive: its recurrence has irrational roots")
         period, roots = self._periodic_roots
-        is_rational = all(type(root) is mpq for root in roots) and type(self(self.start)) is mpq
+        is_rational = field_of([*roots, *self._terms]) is None
         limit = (MAX_TRANSIENT if is_rational else MAX_TRANSIENT_IN_FIELD) // period + 1
 
         def residue(first: int) -> Callable[[int], Scalar]:
@@ -224,14 +230,13 @@ def _minimal_polynomial(terms: Sequence[Scalar]) -> Univariate:
 def _factors(monic: Univariate) -> list[tuple[Univariate, int]]:
     if len(monic) <= 2:
         return [(monic, 1)] * (len(monic) - 1)
-    element = next((coefficient for coefficient in monic if type(coefficient) is not mpq), None)
-    if element is None:
+    if (field := field_of(monic)) is None:
         found = fmpq_poly(list(map(to_flint, monic))).factor()[1]
         return [([from_flint(c / factor[factor.degree()]) for c in factor.coeffs()], int(n)) for factor, n in found]
     # Factors over the field of the parameters. One that splits only at some of their values is kept whole.
     factors = []
-    for coefficients, multiplicity in _symbolic_factors(tuple(map(sympy.sympify, monic))):
-        numbers = list(map(element.field.number, coefficients))
+    for coefficients, multiplicity in _symbolic_factors(tuple(map(expression, monic))):
+        numbers = list(map(field.number, coefficients))
         factors.append((multiple(ONE / numbers[-1], numbers), multiplicity))
     return factors
 
@@ -248,7 +253,7 @@ def _symbolic_factors(coefficients: tuple[sympy.Expr, ...]) -> list[tuple[list[s
 def constant_power(monic: Univariate) -> tuple[int, Scalar] | None:
     """The least exponent at which all the roots have one power, and that power; None if there is none."""
     remainder = divided([ONE], monic)[1]
-    is_rational = all(type(coefficient) is mpq for coefficient in monic)
+    is_rational = field_of(monic) is None
     for exponent in count(1):
         remainder = divided([ZERO, *remainder], monic)[1]
         if not any(remainder[1:]):
