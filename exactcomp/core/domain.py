@@ -4,7 +4,7 @@ What needs a linear program, such as an inner point or a bounding box, is in `en
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -71,6 +71,10 @@ class Domain:
         is_in_box = all(low <= x <= high for x, (low, high) in zip(point, self.box, strict=True))
         return is_in_box and all(constraint.holds_at(point) for constraint in self.constraints)
 
+    def ranges_on(self, box: Box) -> Iterator[tuple[mpq, mpq]]:
+        """The least and the greatest value on a box of each constraint's left side."""
+        return (range_on(constraint, box) for constraint in self.constraints)
+
     def cut_by(self, constraints: Iterable[Constraint]) -> "Domain":
         """The part that meets further constraints."""
         box = list(self.box)
@@ -108,6 +112,13 @@ class Domain:
             )
             for terms, constant, is_strict in self.constraints
         )
+
+
+def range_on(constraint: Constraint, box: Sequence[tuple[mpq, mpq]]) -> tuple[mpq, mpq]:
+    """The least and the greatest value on a box of a constraint's left side."""
+    terms, constant, _ = constraint
+    least = sum((weight * box[index][weight < 0] for index, weight in terms), constant)
+    return least, sum((weight * box[index][weight > 0] for index, weight in terms), constant)
 
 
 def _normalised(constraint: Constraint) -> Constraint:

@@ -17,8 +17,8 @@ def require_defined(program: Program, box: Box | Domain, budget: Budget) -> None
     from exactcomp.engines.enclosure.domain import is_shown_defined
     from exactcomp.engines.enclosure.simplifier import build_circuit
 
-    domain = Domain.of(box)
-    box = _deciding_box(traces, domain) if domain.kind == "unbounded" else domain.box
+    if (domain := Domain.of(box)).kind == "unbounded":
+        box = _deciding_box(traces, domain)
     if is_shown_defined(*build_circuit(traces), box, budget):
         return
     # The traces' program begins with the given one, so one circuit can hold the outputs of both.

@@ -2,15 +2,12 @@
 
 from math import inf
 
-from gmpy2 import mpq
-
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import checked
-from exactcomp.core.domain import Domain
+from exactcomp.core.domain import Domain, range_on
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.properties import Constraint
 from exactcomp.engines.cells.polytope import Form, Polytope
-from exactcomp.intervals.rational import Interval, weighted_sum
 
 
 def dense_form(constraint: Constraint, size: int) -> Form:
@@ -59,9 +56,9 @@ def tightened(domain: Domain) -> Domain:
     """The same closed set with volume, with a finite end wherever it has one, and without the idle constraints."""
     box = list(domain.box)
     # Interval arithmetic finds most ends, as those of a simplex, and saves a linear program for each.
-    for terms, constant, _ in checked(domain.constraints):
-        if (room := _range(Constraint(terms, constant), box)[1]) < inf:
-            for index, weight in terms:
+    for constraint in checked(domain.constraints):
+        if (room := range_on(constraint, box)[1]) < inf:
+            for index, weight in constraint.terms:
                 low, high = box[index]
                 if low == -inf:
                     box[index] = high - room / weight, high
@@ -73,12 +70,7 @@ def tightened(domain: Domain) -> Domain:
         for index in checked(open_inputs):
             box[index] = polytope.range_of_input(index)
     # A constraint that the new box implies is said by that box.
-    return Domain(tuple(box), tuple(c for c in domain.constraints if _range(c, box)[0] < 0))
-
-
-def _range(constraint: Constraint, box: list[tuple[mpq, mpq]]) -> Interval:
-    sides = (box[index] for index, _ in constraint.terms)
-    return weighted_sum(sides, (weight for _, weight in constraint.terms), constraint.constant)
+    return Domain(tuple(box), tuple(c for c in domain.constraints if range_on(c, box)[0] < 0))
 
 
 def inner_box(domain: Domain) -> Box:
@@ -89,6 +81,6 @@ def inner_box(domain: Domain) -> Box:
     while True:
         sides = zip(centre, polytope.box, strict=True)
         box = [(max(x - radius, low), min(x + radius, high)) for x, (low, high) in sides]
-        if all(_range(constraint, box)[0] >= 0 for constraint in checked(domain.constraints)):
+        if all(range_on(constraint, box)[0] >= 0 for constraint in checked(domain.constraints)):
             return tuple(box)
         radius = min(radius / 2, radius**2)

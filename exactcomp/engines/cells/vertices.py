@@ -1,6 +1,6 @@
 """The vertex representation of a polytope, and the exact integrals of monomials over it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from gmpy2 import mpq
@@ -76,12 +76,31 @@ class VertexPolytope:
                 stack += (divisor for _, _, divisor in derivatives[monomial])
         order = {monomial: place for place, monomial in enumerate(sorted(derivatives, key=len))}
         by_degree = [(len(m), [(v, power, order[divisor]) for v, power, divisor in derivatives[m]]) for m in order]
-        walls = [
-            (sum(1 << place for place, (_, mask) in enumerate(self.vertices) if mask >> index & 1), form)
-            for index, form in enumerate(self.forms)
-        ]
+        walls = list(zip(self._vertices_on_walls(), self.forms, strict=True))
         faces = _Faces([point for point, _ in self.vertices], by_degree)
         return dict(zip(order, faces.moments((1 << len(self.vertices)) - 1, self.size, walls), strict=True))
+
+    def simplices(self) -> Iterator[list[Point]]:
+        """A pulling triangulation: each face is the union of the pyramids from its first vertex over its facets."""
+        walls = self._vertices_on_walls()
+        waiting: list[tuple[int, list[Point]]] = [((1 << len(self.vertices)) - 1, [])]
+        while waiting:
+            checkpoint()
+            face, apexes = waiting.pop()
+            apex_bit = face & -face
+            apexes = [*apexes, self.vertices[apex_bit.bit_length() - 1][0]]
+            if face == apex_bit:
+                yield apexes
+            faces = {wall & face for wall in walls} - {0, face}
+            facets = (facet for facet in faces if not any(facet & other == facet != other for other in faces))
+            waiting += ((facet, apexes) for facet in facets if not facet & apex_bit)
+
+    def _vertices_on_walls(self) -> list[int]:
+        """For each form, the bit mask of the vertices at which it is 0."""
+        return [
+            sum(1 << place for place, (_, mask) in enumerate(self.vertices) if mask >> index & 1)
+            for index in range(len(self.forms))
+        ]
 
 
 class _Faces:

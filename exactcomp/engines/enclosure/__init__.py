@@ -11,6 +11,7 @@ Jacobian's norm, once the function is shown to be defined and continuous.
   models. `enclosures` offers the first to other packages.
 - Branch and bound: `search` in rationals, with `objective` and `boxes`, and `float_queue` for the bulk of a long one.
 - Preconditions: `domain` and `continuity`.
+- Polyhedra: `simplices` maps boxes onto them.
 - Special cases: `euclidean_norms`, `output_activation`, and `single_pass` for when there is no time to search.
 - `tuning` holds the constants.
 
@@ -28,6 +29,7 @@ import sympy
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Program, Smooth
 from exactcomp.engines.enclosure.continuity import Continuity
@@ -38,6 +40,7 @@ from exactcomp.engines.enclosure.euclidean_norms import EuclideanNorms
 from exactcomp.engines.enclosure.objective import NodeObjective
 from exactcomp.engines.enclosure.operator_norms import directional_norms_of, norms_of, vectors_of
 from exactcomp.engines.enclosure.search import BranchAndBound
+from exactcomp.engines.enclosure.simplices import search_on
 from exactcomp.engines.enclosure.simplifier import SmoothCircuit, build_circuit
 from exactcomp.engines.enclosure.tuning import MAX_INPUTS_WITH_DIRECTION, MAX_WORK, SHORT_WORK
 from exactcomp.intervals.rational import WHOLE_LINE, End, Interval, as_sympy
@@ -45,16 +48,16 @@ from exactcomp.intervals.rational import WHOLE_LINE, End, Interval, as_sympy
 __all__ = ["Encloser", "Enclosure", "enclose", "lipschitz", "maximum", "range_by_search", "refuse_undefined"]
 
 
-def maximum(program: Program, box: Box, budget: Budget) -> Bounds:
+def maximum(program: Program, box: Box | Domain, budget: Budget) -> Bounds:
     """Bounds on the essential supremum of the one output, where it has a value. Raises on finding a part without."""
     refuse_undefined(program, box, budget)
     circuit, (output,) = build_circuit(program)
-    search = BranchAndBound([NodeObjective(circuit, output)], box, budget)
+    search = search_on([NodeObjective(circuit, output)], Domain.of(box), budget)
     search.run("maximum", MAX_WORK)
     return Bounds(as_sympy(search.lower), as_sympy(search.upper), search.witness)
 
 
-def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
+def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget) -> Bounds:
     """Bounds on the Lipschitz constant. The upper one is infinite unless every jump and undefined part is ruled out."""
     circuit, outputs = build_circuit(program)
     is_defined = is_shown_defined(circuit, outputs, box, budget)
@@ -64,33 +67,33 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds:
         return Bounds(sympy.oo, sympy.oo, continuity.jump)
     is_shown = is_defined and continuity.is_shown
     work = MAX_WORK if is_shown else SHORT_WORK
-    lower, upper, witness = _greatest_slope(circuit, outputs, box, norm, budget, work)
+    lower, upper, witness = _greatest_slope(circuit, outputs, Domain.of(box), norm, budget, work)
     return Bounds(as_sympy(lower), as_sympy(upper) if is_shown else sympy.oo, witness)
 
 
 def _greatest_slope(
-    circuit: SmoothCircuit, outputs: list[int], box: Box, norm: str, budget: Budget, work: int
+    circuit: SmoothCircuit, outputs: list[int], domain: Domain, norm: str, budget: Budget, work: int
 ) -> tuple[End, End, Point]:
     """Bounds on the essential supremum of the Jacobian's norm, and a witness."""
     vectors = vectors_of(circuit, jacobian(circuit, outputs), norm)
     roots = EuclideanNorms(circuit, outputs, norm)
     objectives = [NodeObjective(circuit, node) for node in norms_of(circuit, vectors, norm)]
-    search = BranchAndBound(objectives, box, budget, ZERO, roots.bound if roots.components else None)
+    search = search_on(objectives, domain, budget, ZERO, roots.bound if roots.components else None)
     # A spectral norm has no gradient, so its search is quick only if the maximum is at a corner. If it is not, a second
     # search takes the direction v in max ‖vᵀJ‖/‖v‖ as further inputs.
-    has_second = not objectives[0].has_gradient and len(box) + len(vectors) - 1 <= MAX_INPUTS_WITH_DIRECTION
+    has_second = not objectives[0].has_gradient and len(domain.box) + len(vectors) - 1 <= MAX_INPUTS_WITH_DIRECTION
     search.run("Lipschitz constant", min(work, 4 * SHORT_WORK) if has_second else work)
     if not has_second or search.upper <= search.enough:
         return search.lower, search.upper, search.witness
     extended, nodes = directional_norms_of(circuit, vectors)
-    directions = ((-ONE, ONE),) * (len(vectors) - 1)
-    second = BranchAndBound([NodeObjective(extended, node) for node in nodes], box + directions, budget, search.lower)
+    with_directions = Domain(domain.box + ((-ONE, ONE),) * (len(vectors) - 1), domain.constraints)
+    second = search_on([NodeObjective(extended, node) for node in nodes], with_directions, budget, search.lower)
     second.run("Lipschitz constant", work)
-    witness = second.witness[: len(box)] if second.lower > search.lower else search.witness
+    witness = second.witness[: len(domain.box)] if second.lower > search.lower else search.witness
     return second.lower, min(search.upper, second.upper), witness
 
 
-def refuse_undefined(program: Program, box: Box, budget: Budget) -> None:
+def refuse_undefined(program: Program, box: Box | Domain, budget: Budget) -> None:
     """Raise if a part of the box is found on which an output has no real value."""
     if any(isinstance(step, Smooth) and step.function.is_partial for step in program.steps):
         is_shown_defined(*build_circuit(program), box, budget)

@@ -15,6 +15,7 @@ from gmpy2 import mpq
 from exactcomp.circuit import Node
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
+from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator
@@ -32,10 +33,11 @@ class Continuity:
     With `everywhere` a value on a set of measure zero counts too.
     """
 
-    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box, *, everywhere: bool = False) -> None:
+    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box | Domain, *, everywhere: bool = False) -> None:
         self.circuit = circuit
         self.outputs = outputs
-        self.box = box
+        self.domain = Domain.of(box)
+        self.box = self.domain.box
         self.evaluator = Evaluator(circuit, outputs)
         if everywhere:
             self.evaluator.may_be_constant = self.evaluator.jump_arguments
@@ -58,6 +60,8 @@ class Continuity:
             return
         while waiting:
             box = waiting.popleft()
+            if any(high < 0 for _, high in self.domain.ranges_on(box)):
+                continue
             # A jump may lie on the face between two boxes, so each reaches a little into its neighbours.
             wider = tuple(
                 (max(low - (high - low) / 16, first), min(high + (high - low) / 16, last))
@@ -67,7 +71,8 @@ class Continuity:
             self._work += BOX_WORK + self.evaluator.cost
             if not self._may_jump(run, budget):
                 continue
-            self.jump = self._jump_in(wider, run)
+            is_inside = all(low >= 0 for low, _ in self.domain.ranges_on(wider))
+            self.jump = self._jump_in(wider, run) if is_inside else None
             axis = widest(box, self.box, self.evaluator.inputs)
             if self.jump is not None or axis is None or self._work > MAX_CHECK_WORK or budget.expired:
                 return

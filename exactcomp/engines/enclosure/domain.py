@@ -6,12 +6,13 @@ the whole box. For the rest the box is bisected, as they may lie in a branch of 
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import UndefinedError
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO
@@ -20,6 +21,7 @@ from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator, nowhere_constant
 from exactcomp.engines.enclosure.objective import NodeObjective
 from exactcomp.engines.enclosure.search import BranchAndBound
+from exactcomp.engines.enclosure.simplices import charts_of
 from exactcomp.engines.enclosure.simplifier import SmoothCircuit
 from exactcomp.engines.enclosure.tuning import BOX_WORK, FIRST_BITS, MAX_CASES, MAX_CHECK_WORK, MAX_DOMAIN_SEARCH_WORK
 from exactcomp.intervals.rational import (
@@ -36,17 +38,25 @@ from exactcomp.intervals.rational import (
 )
 
 
-def is_shown_defined(circuit: SmoothCircuit, outputs: Sequence[int], box: Box, budget: Budget) -> bool:
+def is_shown_defined(circuit: SmoothCircuit, outputs: Sequence[int], box: Box | Domain, budget: Budget) -> bool:
     """Whether the outputs are proved to be defined almost everywhere. Raises if a part with volume has no value."""
     if not any(node.kind == "smooth" and node.function.is_partial for node in circuit.nodes):
         return True
-    return _Domain(circuit, outputs, box, budget).decide()
+    if not (domain := Domain.of(box)).constraints:
+        return _Domain(circuit, outputs, domain.box, budget).decide()
+    # Each chart is examined, since one that leaves the question open must not hide another without a value.
+    checks = (_Domain(*chart.pull_back(circuit, outputs), chart.box, budget, chart.point) for chart in charts_of(domain))
+    return all([check.decide() for check in checks])
 
 
 class _Domain:
-    """The suspects are the nodes whose argument `may_leave` their domain, or `may_stay_at_pole` on a volume."""
+    """The suspects are the nodes whose argument `may_leave` their domain, or `may_stay_at_pole` on a volume.
 
-    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box, budget: Budget) -> None:
+    Messages name the point that `as_input` makes of one in the box.
+    """
+
+    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box, budget: Budget, as_input: Callable[[Point], Point] = tuple) -> None:
+        self.as_input = as_input
         self.circuit = circuit
         self.outputs = outputs
         self.box = box
@@ -119,7 +129,7 @@ class _Domain:
                 if self._may_stay_at_pole_in(number, case):
                     if not run.jumps and run.values[self._argument(number)] == ZERO_INTERVAL:
                         function = self.circuit.nodes[number].function
-                        raise UndefinedError(_message(function, inner_point(part), "that is not 0"))
+                        raise UndefinedError(_message(function, self.as_input(inner_point(part)), "that is not 0"))
                     return True
         return False
 
@@ -179,7 +189,7 @@ class _Domain:
             used = self._used(run)
             function = next(self.circuit.nodes[n].function for n in run.outside if n in used and run.values[n] is None)
             expected = "that is not negative" if domain_of(function)[0] == 0 else "between -1 and 1"
-            raise UndefinedError(_message(function, point, expected))
+            raise UndefinedError(_message(function, self.as_input(point), expected))
 
 
 def _message(function: SmoothFunction, point: Point, expected: str) -> str:

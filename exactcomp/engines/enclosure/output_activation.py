@@ -17,6 +17,7 @@ from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float
 from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
 from exactcomp.core.table import MAX_STEPS, Floor, Table
@@ -42,15 +43,15 @@ Ask = Callable[..., Any]
 """Takes the name of a question and its arguments, and gives the answer of the engine that suits the program."""
 
 
-def maximum(program: Program, box: Box, budget: Budget, ask: Ask) -> Bounds | None:
+def maximum(program: Program, box: Box | Domain, budget: Budget, ask: Ask) -> Bounds | None:
     """Bounds on the maximum, if the activation is monotone on the network's range."""
-    parts = _split(program, box)
+    parts = _split(program, Domain.of(box).box)
     return _OutputActivation(*parts, box, budget, ask).maximum() if parts else None
 
 
-def lipschitz(program: Program, box: Box, norm: str, budget: Budget, ask: Ask) -> Bounds | None:
+def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget, ask: Ask) -> Bounds | None:
     """Bounds on the Lipschitz constant, if the network is continuous."""
-    parts = _split(program, box)
+    parts = _split(program, Domain.of(box).box)
     return _OutputActivation(*parts, box, budget, ask).lipschitz(norm) if parts else None
 
 
@@ -93,7 +94,7 @@ class _Steepest(NamedTuple):
 class _OutputActivation:
     """`value` and `slope` are the nodes of g and g′, and `range` encloses the values of N."""
 
-    def __init__(self, network: Program, activation: Program, box: Box, budget: Budget, ask: Ask) -> None:
+    def __init__(self, network: Program, activation: Program, box: Box | Domain, budget: Budget, ask: Ask) -> None:
         self.network = network
         self.box = box
         self.budget = budget
@@ -102,7 +103,7 @@ class _OutputActivation:
         ((self.slope,),) = jacobian(self.circuit, [self.value])
         self.rounding = rounding(FIRST_BITS + int(1 / budget.tolerance).bit_length())
         self.values = Encloser(network)
-        self.range = self.values(box, 0).ranges[0]
+        self.range = self.values(Domain.of(box).box, 0).ranges[0]
         evaluator = Evaluator(self.circuit, [self.value, self.slope])
         self.is_smooth = evaluator.on((self.range,), self.rounding).is_continuous
 

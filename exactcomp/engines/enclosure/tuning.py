@@ -59,6 +59,9 @@ MAX_CANDIDATES = 32
 # Sweeps of coordinate ascent on a Taylor model. The bound is valid from any point, so a few are enough.
 ASCENT_SWEEPS = 4
 
+# A polyhedron gets a search for each simplex of a triangulation, and setting up one takes some milliseconds.
+MAX_SIMPLICES = 2000
+
 # Lipschitz constants
 
 # The search over inputs and directions together is exponential in their number.
