@@ -82,6 +82,7 @@ class Route(NamedTuple):
 
 EXTREMA = ("maximum", "lipschitz")
 EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
+BOUNDED: tuple[DomainKind, ...] = ("box", "polytope")
 EVERY_KIND: tuple[DomainKind, ...] = ("box", "polytope", "unbounded")
 
 # In order of preference.
@@ -97,8 +98,8 @@ ROUTES = (
     ),
     Route("line.gram", ("inner_products_of_chains",), lambda f: f.inputs == 1 and not f.program.has_smooth_steps),
     Route("line.polynomial_extrema", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
-    Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear, delegates=True),
-    Route("enclosure", EXTREMA, lambda f: True),
+    Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear, delegates=True, kinds=BOUNDED),
+    Route("enclosure", EXTREMA, lambda f: True, kinds=BOUNDED),
     Route("cells.deciding", ("decide",), lambda f: f.is_piecewise_polynomial, is_linear=True),
     Route("enclosure.deciding", ("decide",), lambda f: True, delegates=True),
 )

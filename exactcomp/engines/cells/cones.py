@@ -26,6 +26,8 @@ from exactcomp.intervals.rational import form_range
 
 # The scale of the copy that is left out.
 INNER_SCALE = mpq(1, 256)
+# On an unbounded domain the boxes that are left are thin, so that few cones pass through more than one.
+THIN_SCALE = mpq(255, 256)
 # Each face of the box gets a search of its own, and with more inputs setting them up costs more than it saves.
 MAX_INPUTS = 16
 # Compiled bounds include the slope along t. On a box this high, that is less than their rounding error.
@@ -40,13 +42,13 @@ def search_off_origin(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budg
         return _supremum(circuit, goals[0], budget) if goals[0].kind == VALUE else _steepest(circuit, goals, budget)
     if choice.exact_allowance(circuit) or not _has_cones(circuit):
         return search(circuit, goals, budget)
-    return _search_shell(circuit, goals, budget)
+    return _search_shell(circuit, goals, budget, INNER_SCALE)
 
 
 def _steepest(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     """The greatest slope on an unbounded domain is that of the cones over it."""
     cone = homogenised(circuit, HEIGHT)
-    found = _search_shell(cone, goals, budget)
+    found = _search_shell(cone, goals, budget, THIN_SCALE)
     point = found.point
     if not point[-1]:
         # The point is at infinity, inside a cone. So are the next ones on the way into the domain.
@@ -68,7 +70,7 @@ def _supremum(circuit: CircuitOnBox, goal: Goal, budget: Budget) -> Found:
             return Found(inf, inf, best.point)
     while True:
         excess = linear_combination([(ONE, output), (-best.lower, variable(circuit.input_size))])
-        upper, lower, point = _search_shell(replace(cone, outputs=[excess]), [Goal(VALUE, (0,))], budget)
+        upper, lower, point = _search_shell(replace(cone, outputs=[excess]), [Goal(VALUE, (0,))], budget, THIN_SCALE)
         if lower > 0 and not point[-1]:
             return Found(inf, inf, best.point)
         if lower > 0:
@@ -78,11 +80,12 @@ def _supremum(circuit: CircuitOnBox, goal: Goal, budget: Budget) -> Found:
             return best._replace(upper=inf) if upper else best
 
 
-def _search_shell(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
+def _search_shell(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, scale: mpq) -> Found:
+    """Search the box without a scaled copy of it."""
     at_origin = circuit.outputs[goals[0].outputs[0]].constant
     best = Found(at_origin, at_origin, (ZERO,) * circuit.input_size) if goals[0].kind == VALUE else None
     uppers = []
-    for box in _shell(circuit.box) if circuit.input_size <= MAX_INPUTS else [circuit.box]:
+    for box in _shell(circuit.box, scale) if circuit.input_size <= MAX_INPUTS else [circuit.box]:
         if not polytope_of(replace(circuit.domain, box=box)):
             continue
         found = search(replace(circuit, box=box), goals, budget, best)
@@ -94,7 +97,7 @@ def _search_shell(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) 
 
 def _has_cones(circuit: CircuitOnBox) -> bool:
     """Whether every kink passes through the origin, and so does every constraint that comes near it."""
-    small_box = _small_copy(circuit.box)
+    small_box = _scaled(circuit.box, INNER_SCALE)
     constraints = (unit.arguments[0] for unit in circuit.units[: circuit.constraint_count])
     return (
         circuit.is_cpwl
@@ -109,13 +112,13 @@ def _has_cones(circuit: CircuitOnBox) -> bool:
     )
 
 
-def _small_copy(box: Box) -> Box:
-    return tuple((INNER_SCALE * low, INNER_SCALE * high) for low, high in box)
+def _scaled(box: Box, scale: mpq) -> Box:
+    return tuple((scale * low, scale * high) for low, high in box)
 
 
-def _shell(box: Box) -> Iterator[Box]:
-    """Boxes that cover the box but for its copy scaled by `INNER_SCALE`."""
-    inner_box = _small_copy(box)
+def _shell(box: Box, scale: mpq) -> Iterator[Box]:
+    """Boxes that cover the box but for its scaled copy."""
+    inner_box = _scaled(box, scale)
     for index, ends in enumerate(box):
         for end in filter(None, ends):
-            yield (*inner_box[:index], (min(end, INNER_SCALE * end), max(end, INNER_SCALE * end)), *box[index + 1 :])
+            yield (*inner_box[:index], (min(end, scale * end), max(end, scale * end)), *box[index + 1 :])

@@ -33,7 +33,9 @@ class Continuity:
     With `everywhere` a value on a set of measure zero counts too.
     """
 
-    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box | Domain, *, everywhere: bool = False) -> None:
+    def __init__(
+        self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box | Domain, *, everywhere: bool = False
+    ) -> None:
         self.circuit = circuit
         self.outputs = outputs
         self.domain = Domain.of(box)

@@ -45,8 +45,11 @@ def is_shown_defined(circuit: SmoothCircuit, outputs: Sequence[int], box: Box | 
     if not (domain := Domain.of(box)).constraints:
         return _Domain(circuit, outputs, domain.box, budget).decide()
     # Each chart is examined, since one that leaves the question open must not hide another without a value.
-    checks = (_Domain(*chart.pull_back(circuit, outputs), chart.box, budget, chart.point) for chart in charts_of(domain))
-    return all([check.decide() for check in checks])
+    checks = (
+        _Domain(*chart.pull_back(circuit, outputs), chart.box, budget, chart.point) for chart in charts_of(domain)
+    )
+    results = [check.decide() for check in checks]
+    return all(results)
 
 
 class _Domain:
@@ -55,7 +58,14 @@ class _Domain:
     Messages name the point that `as_input` makes of one in the box.
     """
 
-    def __init__(self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box, budget: Budget, as_input: Callable[[Point], Point] = tuple) -> None:
+    def __init__(
+        self,
+        circuit: SmoothCircuit,
+        outputs: Sequence[int],
+        box: Box,
+        budget: Budget,
+        as_input: Callable[[Point], Point] = tuple,
+    ) -> None:
         self.as_input = as_input
         self.circuit = circuit
         self.outputs = outputs

@@ -77,7 +77,7 @@ def charts_of(domain: Domain) -> list[Chart]:
 
 
 class ChartSearch:
-    """As `BranchAndBound`, on a bounded polyhedron. Each chart has a search, and the one with the highest bound runs."""
+    """As `BranchAndBound`, on a bounded polyhedron. Each chart has a search, and that with the highest bound runs."""
 
     def __init__(
         self,
