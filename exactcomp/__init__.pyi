@@ -41,6 +41,8 @@ from .formats import load as load
 from .formats import save as save
 from .measures.complexity import complexity as complexity
 from .measures.complexity import sparsity as sparsity
+from .measures.convexity import is_convex as is_convex
+from .measures.derivative import derivative as derivative
 from .measures.equality import distinguish as distinguish
 from .measures.equality import identical as identical
 from .measures.extrema import maximum as maximum
@@ -49,10 +51,15 @@ from .measures.gram_matrix import gram as gram
 from .measures.integrals import inner as inner
 from .measures.integrals import integrate as integrate
 from .measures.integrals import norm as norm
+from .measures.level_sets import inverse as inverse
+from .measures.level_sets import solve as solve
 from .measures.lipschitz import lipschitz as lipschitz
 from .measures.pieces import count_cells as count_cells
 from .measures.pieces import count_pieces as count_pieces
 from .measures.pieces import pieces as pieces
+from .measures.projection import Projection as Projection
+from .measures.projection import project as project
+from .measures.projection import riesz_bounds as riesz_bounds
 from .measures.regularizer import factor_table as factor_table
 from .measures.regularizer import regularizer as regularizer
 from .measures.words import LinearRepresentation as LinearRepresentation

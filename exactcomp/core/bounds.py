@@ -11,6 +11,7 @@ from typing import Any
 
 import sympy
 from flint import arb
+from gmpy2 import isqrt, mpq
 
 from exactcomp.core.balls import approximation, ball_ends, compare, enclose, enclosure, order
 from exactcomp.core.display import renderer
@@ -186,6 +187,19 @@ def ball(number: Number | Bounds) -> arb:
 def ball_bounds(value: arb) -> Bounds:
     """The exact ends of a ball, or −∞ and ∞ if it is not finite."""
     return Bounds(*ball_ends(value)) if value.is_finite() else Bounds(-sympy.oo, sympy.oo)
+
+
+def square_root_of_bounds(square: Bounds) -> Bounds:
+    """Rational bounds on the square root of a number that is not negative, with as many digits as the given ones."""
+    ends = []
+    for side, end in enumerate((square.lower, square.upper)):
+        if end.is_infinite or compare(end, 0) <= 0:
+            ends.append(sympy.oo if end is sympy.oo else sympy.S.Zero)
+            continue
+        value = enclosure(end, 1000)[side]
+        unit = mpq(1, value.denominator << 64)
+        ends.append((isqrt(value // unit**2) + side) * unit)
+    return Bounds(*ends)
 
 
 def _end(number: Number) -> sympy.Expr:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
+from itertools import dropwhile
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -40,6 +41,12 @@ class Structure:
     @cached_property
     def has_products(self) -> bool:
         return any(isinstance(step, Product) for step in self.program.steps)
+
+    @cached_property
+    def has_table_after_product(self) -> bool:
+        """Whether some table comes later in the program than some product."""
+        steps = dropwhile(lambda step: not isinstance(step, Product), self.program.steps)
+        return any(isinstance(step, Lookup) for step in steps)
 
     @cached_property
     def has_smooth_nodes(self) -> bool:
@@ -100,6 +107,12 @@ ROUTES = (
     Route("line.polynomial_extrema", EXTREMA, lambda f: f.inputs == 1 and f.is_piecewise_polynomial and f.has_products),
     Route("enclosure.output_activation", EXTREMA, lambda f: not f.is_piecewise_linear, delegates=True, kinds=BOUNDED),
     Route("enclosure", EXTREMA, lambda f: True, kinds=BOUNDED),
+    Route(
+        "analytic",
+        ("is_beyond_rationals", "smooth_integrals"),
+        lambda f: f.inputs == 1 and (f.program.has_smooth_steps or f.has_table_after_product),
+        kinds=("box", "unbounded"),
+    ),
     Route("cells.deciding", ("decide",), lambda f: f.is_piecewise_polynomial, is_linear=True),
     Route("enclosure.deciding", ("decide",), lambda f: True, delegates=True),
 )

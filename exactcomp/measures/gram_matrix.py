@@ -6,16 +6,18 @@ from concurrent.futures import Executor
 from functools import cache, partial
 from itertools import combinations_with_replacement, product
 from math import isqrt
+from typing import Any
 
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget, checked
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import times
 from exactcomp.core.domain import Domain, as_domain
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError, NotExactError, quote
 from exactcomp.core.numbers import Number, scaled
 from exactcomp.core.program import Program
 from exactcomp.core.waiting import wait_for
@@ -59,7 +61,7 @@ def gram(
     InputError
         If the functions differ in their variables or sizes.
     NotExactError, LimitError
-        As for `ec.integrate`.
+        As for `ec.integrate`; `NotExactError` also if an entry is known only within bounds.
 
     Examples
     --------
@@ -67,28 +69,43 @@ def gram(
     >>> ec.gram([ec.factor("1"), ec.factor("Abs(x)")], (-1, 1)).tolist()
     [[2, 1], [1, 2/3]]
     """
+    named = listed_functions(functions, "functions")
+    with make_budget(max_pieces, time_limit, jobs=jobs, executor=executor) as budget:
+        entries = gram_entries(named, box, budget, budget.tolerance)
+    if any(isinstance(entry, Bounds) for row in entries for entry in row):
+        raise NotExactError("an inner product has no closed form; ec.inner, ec.project and ec.riesz_bounds give bounds")
+    return sympy.ImmutableMatrix(entries)
+
+
+def listed_functions(functions: Iterable[Composition], name: str) -> dict[str, Composition]:
+    """A user's list of functions, by the names that messages give them."""
     members = list(functions) if isinstance(functions, Iterable) else []
     if not members:
-        raise InputError(f"functions is {quote(functions)}; expected a list of at least one Composition")
-    require_comparable({f"functions[{index}]": F for index, F in enumerate(members)})
+        raise InputError(f"{name} is {quote(functions)}; expected a list of at least one Composition")
+    return {f"{name}[{index}]": F for index, F in enumerate(members)}
+
+
+def gram_entries(functions: dict[str, Composition], box: BoxLike, budget: Budget, tolerance: mpq) -> list[list[Any]]:
+    """The inner products of all pairs: SymPy numbers, or `Bounds` to the tolerance."""
+    require_comparable(functions)
+    members = list(functions.values())
     size = len(members)
-    with make_budget(max_pieces, time_limit, jobs=jobs, executor=executor) as budget:
-        named = next((F for F in members if F.names), members[0])
-        domain = as_domain(members[0].box if box is None else box, named)
-        is_shared = executor is not None or budget.jobs > 1
-        count = 1 if not is_shared else min(size, max(size // GROUP_SIZE, 1 + isqrt(2 * max(jobs, 2))))
-        groups = [range(first, size, count) for first in range(count)]
-        blocks = [
-            list(combinations_with_replacement(rows, 2) if rows is columns else product(rows, columns))
-            for rows, columns in combinations_with_replacement(groups, 2)
-        ]
-        needed = [{index: members[index] for pair in checked(block, 10_000) for index in pair} for block in blocks]
-        results = _map(partial(_block, domain, budget.max_pieces, budget.time_limit), needed, blocks, budget)
-        entries = [[sympy.S.Zero] * size for _ in range(size)]
-        for block, values in zip(blocks, results, strict=True):
-            for (i, j), value in checked(zip(block, values, strict=True), 1000):
-                entries[i][j] = entries[j][i] = value
-    return sympy.ImmutableMatrix(entries)
+    named = next((F for F in members if F.names), members[0])
+    domain = as_domain(members[0].box if box is None else box, named)
+    is_shared = budget.executor is not None or budget.jobs > 1
+    count = 1 if not is_shared else min(size, max(size // GROUP_SIZE, 1 + isqrt(2 * max(budget.jobs, 2))))
+    groups = [range(first, size, count) for first in range(count)]
+    blocks = [
+        list(combinations_with_replacement(rows, 2) if rows is columns else product(rows, columns))
+        for rows, columns in combinations_with_replacement(groups, 2)
+    ]
+    needed = [{index: members[index] for pair in checked(block, 10_000) for index in pair} for block in blocks]
+    results = _map(partial(_block, domain, budget.max_pieces, budget.time_limit, tolerance), needed, blocks, budget)
+    entries: list[list[Any]] = [[sympy.S.Zero] * size for _ in range(size)]
+    for block, values in zip(blocks, results, strict=True):
+        for (i, j), value in checked(zip(block, values, strict=True), 1000):
+            entries[i][j] = entries[j][i] = value
+    return entries
 
 
 def _map(
@@ -111,6 +128,7 @@ def _block(
     box: Domain,
     max_pieces: int,
     seconds: float | None,
+    tolerance: mpq,
     functions: dict[int, Composition],
     pairs: Sequence[tuple[int, int]],
 ) -> list[sympy.Expr]:
@@ -132,5 +150,5 @@ def _block(
                 values.append(scaled(scale(functions[i].scale, functions[j].scale), found[i, j]))
             else:
                 budget.report(f"{len(values):,} of {len(pairs):,} inner products")
-                values.append(inner(functions[i], functions[j], box, max_pieces=max_pieces))
+                values.append(inner(functions[i], functions[j], box, tolerance=tolerance, max_pieces=max_pieces))
     return values

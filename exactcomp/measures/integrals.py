@@ -9,8 +9,9 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.balls import sign
+from exactcomp.core.bounds import Bounds, square_root_of_bounds
 from exactcomp.core.box import BoxLike
-from exactcomp.core.budget import MAX_PIECES, Budget
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute, plus, times
 from exactcomp.core.errors import DivergenceError, LimitError
@@ -18,21 +19,36 @@ from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import ZERO, Number, scaled, square_root, to_sympy
 from exactcomp.core.program import Builder, Lookup
 from exactcomp.core.table import ABS
-from exactcomp.measures.dispatch import Structure
-from exactcomp.measures.irrational_terms import split
+from exactcomp.measures.dispatch import Structure, ask
+from exactcomp.measures.irrational_terms import Terms, split
 from exactcomp.measures.options import known_options_only, make_budget, norm_name
 from exactcomp.measures.task import Task, prepare
 
+Pairs = Sequence[tuple[int, int | None]]
+"""Pairs of outputs to multiply; None stands for 1."""
+
 
 @known_options_only
-def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None) -> Any:
-    """The exact integral of F over the box. An input with low = high is held, and is not integrated over.
+def integrate(
+    F: Composition,
+    box: BoxLike = None,
+    *,
+    tolerance: Number = TOLERANCE,
+    max_pieces: int = MAX_PIECES,
+    time_limit: Number = None,
+) -> Any:
+    """The integral of F over the box. An input with low = high is held, and is not integrated over.
+
+    It is exact for a piecewise polynomial. With one input, it has a closed form where that is multiplied by sines,
+    cosines and exponentials of piecewise-linear functions, and any other smooth function gets rigorous bounds.
 
     Parameters
     ----------
     F : Composition
     box : box, optional
         `(low, high)` for every input, or a list of such pairs. By default that of F's file.
+    tolerance : number
+        The relative width of bounds.
     max_pieces : int
         The most pieces or cells to go through.
     time_limit : number, optional
@@ -40,14 +56,14 @@ def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIEC
 
     Returns
     -------
-    SymPy number, or a tuple of them for several outputs
+    SymPy number or Bounds, or a tuple of them for several outputs
 
     Raises
     ------
     InputError
         If F has no real value on part of the box.
     NotExactError
-        If F has a smooth factor, or a kink that follows a curved product or depends on an irrational number.
+        If F has several inputs and a smooth factor, or a kink that follows a curved product.
     LimitError
         If the work is past `max_pieces` or `time_limit`.
 
@@ -57,12 +73,34 @@ def integrate(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIEC
     >>> ec.integrate(ec.factor("Abs(x)"), (-1, 2))
     5/2
     """
-    with make_budget(max_pieces, time_limit) as budget:
+    with make_budget(max_pieces, time_limit, tolerance) as budget:
         task = prepare({"F": F}, box, budget)
-        program, outputs = split(task.program)
-        totals = _integrals(replace(task, program=program), budget)
-    values = tuple(_weighted_sum(F.scale, [(c, totals[place]) for c, place in terms]) for terms in outputs)
-    return values if len(values) > 1 else values[0]
+        values = _integrals(task, [[(output, None)] for output in range(F.output_size)], F.scale, budget)
+    return tuple(values) if len(values) > 1 else values[0]
+
+
+def _integrals(task: Task, sums: Sequence[Pairs], scale: sympy.Expr, budget: Budget) -> list[Any]:
+    """For each list of pairs of outputs, the scale times the integral of the sum of their products."""
+    program, outputs = split(task.program)
+    if ask("is_beyond_rationals", program, task.free, budget)[0]:
+        found = task.ask("smooth_integrals", sums, budget)
+        return [task.result(total, scale) if isinstance(total, Bounds) else _times(scale, total) for total in found]
+    # Irrational coefficients come out of the integral, and leave integrals of rational functions.
+    terms = [[term for i, j in pairs for term in _product_terms(outputs, i, j)] for pairs in sums]
+    totals = iter(replace(task, program=program).ask("integrals", [pair for row in terms for _, pair in row], budget))
+    return [_weighted_sum(scale, [(constant, next(totals)) for constant, _ in row]) for row in terms]
+
+
+def _product_terms(outputs: list[Terms], i: int, j: int | None) -> list[tuple[sympy.Expr, tuple[int, int | None]]]:
+    if j is None:
+        return [(constant, (place, None)) for constant, place in outputs[i]]
+    return [(times(a, b), (first, second)) for a, first in outputs[i] for b, second in outputs[j]]
+
+
+def _times(scale: sympy.Expr, total: sympy.Expr) -> sympy.Expr:
+    if total.is_infinite:
+        return sign(scale) * total
+    return in_printable_form(plus(*(times(scale, term) for term in sympy.Add.make_args(total))))
 
 
 def _weighted_sum(scale: sympy.Expr, terms: Sequence[tuple[sympy.Expr, mpq]]) -> sympy.Expr:
@@ -76,26 +114,28 @@ def _weighted_sum(scale: sympy.Expr, terms: Sequence[tuple[sympy.Expr, mpq]]) ->
     return in_printable_form(plus(*(times(scale, constant, to_sympy(value)) for constant, value in terms)))
 
 
-def _integrals(task: Task, budget: Budget) -> list[mpq]:
-    return list(task.ask("integrals", [(i, None) for i in range(len(task.program.outputs))], budget))
-
-
 @known_options_only
 def inner(
-    F: Composition, G: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
-) -> sympy.Expr:
+    F: Composition,
+    G: Composition,
+    box: BoxLike = None,
+    *,
+    tolerance: Number = TOLERANCE,
+    max_pieces: int = MAX_PIECES,
+    time_limit: Number = None,
+) -> Any:
     """The L² inner product of F and G over the box, summed over the outputs.
 
     Parameters
     ----------
     F, G : Composition
         Functions of the same variables, with equally many outputs.
-    box, max_pieces, time_limit
+    box, tolerance, max_pieces, time_limit
         As for `ec.integrate`.
 
     Returns
     -------
-    SymPy number
+    SymPy number or Bounds
 
     Raises
     ------
@@ -110,32 +150,35 @@ def inner(
     >>> ec.inner(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("x"), (0, 1))
     1/4
     """
-    with make_budget(max_pieces, time_limit) as budget:
+    with make_budget(max_pieces, time_limit, tolerance) as budget:
         task = prepare({"F": F} if F is G else {"F": F, "G": G}, box, budget)
-        program, outputs = split(task.program)
-        sides = zip(outputs[: F.output_size], outputs[-F.output_size :], strict=True)
-        products = [(times(a, b), (i, j)) for left, right in sides for a, i in left for b, j in right]
-        totals = replace(task, program=program).ask("integrals", [pair for _, pair in products], budget)
-    terms = [(constant, total) for (constant, _), total in zip(products, totals, strict=True)]
-    return _weighted_sum(times(F.scale, G.scale), terms)
+        offset = 0 if F is G else F.output_size
+        pairs = [(output, offset + output) for output in range(F.output_size)]
+        return _integrals(task, [pairs], times(F.scale, G.scale), budget)[0]
 
 
 @known_options_only
 def norm(
-    F: Composition, box: BoxLike = None, p: int | str = 2, *, max_pieces: int = MAX_PIECES, time_limit: Number = None
+    F: Composition,
+    box: BoxLike = None,
+    p: int | str = 2,
+    *,
+    tolerance: Number = TOLERANCE,
+    max_pieces: int = MAX_PIECES,
+    time_limit: Number = None,
 ) -> Any:
     """The Lᵖ norm of F on the box, with the same p-norm on its outputs.
 
     Parameters
     ----------
-    F, box, max_pieces, time_limit
+    F, box, tolerance, max_pieces, time_limit
         As for `ec.integrate`.
     p : 1, 2 or "inf"
 
     Returns
     -------
     SymPy number or Bounds
-        Only the sup norm of a function that is not piecewise linear may be `Bounds`, as `ec.maximum` is.
+        Only a function that is not piecewise linear may get `Bounds`, as from `ec.integrate` and `ec.maximum`.
 
     Raises
     ------
@@ -152,11 +195,11 @@ def norm(
     """
     name = norm_name(p, "p")
     if name == "2":
-        return square_root(inner(F, F, box, max_pieces=max_pieces, time_limit=time_limit))
-    with make_budget(max_pieces, time_limit) as budget:
+        return _root(inner(F, F, box, tolerance=tolerance, max_pieces=max_pieces, time_limit=time_limit))
+    with make_budget(max_pieces, time_limit, tolerance) as budget:
         task = prepare({"F": F}, box, budget)
         if name == "1":
-            return _weighted_sum(absolute(F.scale), [(sympy.S.One, _integral_of_sizes(task, budget))])
+            return _integral_of_sizes(task, absolute(F.scale), budget)
         largest = task.result(task.sup_norm(budget), absolute(F.scale))
         if not largest.is_exact and Structure(task.program).is_piecewise_linear:
             too_many = f"the maximum needs more than max_pieces={budget.max_pieces:,}"
@@ -164,7 +207,12 @@ def norm(
     return largest.value if largest.is_exact else largest
 
 
-def _integral_of_sizes(task: Task, budget: Budget) -> mpq:
+def _root(square: sympy.Expr | Bounds) -> sympy.Expr | Bounds:
+    return square_root_of_bounds(square) if isinstance(square, Bounds) else square_root(square)
+
+
+def _integral_of_sizes(task: Task, scale: sympy.Expr, budget: Budget) -> Any:
     builder = Builder(task.program.input_size)
     sizes = builder.add(Lookup(ABS, builder.inline(task.program, builder.inputs)))
-    return sum(_integrals(replace(task, program=builder.finish(sizes)), budget), ZERO)
+    pairs = [(output, None) for output in range(len(sizes))]
+    return _integrals(replace(task, program=builder.finish(sizes)), [pairs], scale, budget)[0]

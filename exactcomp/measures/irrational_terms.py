@@ -11,7 +11,7 @@ from exactcomp.core.algebra import Algebra
 from exactcomp.core.balls import sign
 from exactcomp.core.budget import checked
 from exactcomp.core.constants import absolute, plus, times
-from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.errors import LimitError
 from exactcomp.core.interpreters import table_at
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth
@@ -102,15 +102,17 @@ class _Splitting(Algebra[_Sum]):
             return _collected([(to_sympy(table_at(table, number)), None, ONE)])
         (constant, value), *others = self.emitted(x).items()
         if others or not (constant == 1 or _is_homogeneous(table)):
-            raise NotExactError(
-                "the function has a kink or a jump that depends on an irrational number; "
-                "ec.implant gives a piecewise-linear approximation with an error bound"
-            )
+            return self._inexact()
         signed = self.builder.combine({value: mpq(sign(constant))})
         return _collected([(absolute(constant), self.builder.add(Lookup(table, [signed]))[0], ONE)])
 
     def apply(self, function: SmoothFunction, x: _Sum) -> _Sum:
         if (number := _as_number(x)) is not None and (result := function.exact(number)) is not sympy.nan:
             return _collected([(result, None, ONE)])
-        # The engine refuses this step if it is needed on the box, so its argument does not matter.
-        return {(_ONE, self.builder.add(Smooth(function, [0]))[0]): ONE}
+        return self._inexact()
+
+    def _inexact(self) -> _Sum:
+        """A stand-in for a value that has no such terms. If an output needs it, no exact engine takes the program."""
+        # Each has an argument of its own, so that two of them cannot cancel.
+        argument = self.builder.combine({0: mpq(self.builder.size)})
+        return {(_ONE, self.builder.add(Smooth(SmoothFunction("exp"), [argument]))[0]): ONE}

@@ -3,40 +3,71 @@
 Such a function is an *outer* circuit of products and smooth functions, applied to some piecewise-linear *variables*
 (`separation`). The engine for one input gives the segments that the variables trace, and the mass of each. On a segment
 the outer circuit is a function of one parameter t in [0, 1]. If it is an exponential polynomial, its integral has a
-closed form (`exponentials`). Otherwise FLINT integrates it with a rigorous error bound (`quadrature`).
+closed form (`exponentials`). Otherwise FLINT integrates it with a rigorous error bound (`quadrature`). If it is a
+polynomial, its real roots give the level sets (`zeros`).
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.circuit import CircuitBuilder, program_of, variable
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.constants import plus, times
+from exactcomp.core.domain import Domain
+from exactcomp.core.errors import DivergenceError
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines.analytic.exponentials import mean_terms, product
-from exactcomp.engines.analytic.quadrature import integral_bounds
-from exactcomp.engines.analytic.separation import Segment, closed_forms, separated
-from exactcomp.engines.analytic.zeros import solution_set
+from exactcomp.engines.analytic.quadrature import Pairs, integral_bounds
+from exactcomp.engines.analytic.separation import Segment, closed_forms, piecewise_linear_nodes, separated
 from exactcomp.engines.enclosure import refuse_undefined
-from exactcomp.engines.line.outcome import required
+from exactcomp.engines.line.moments import integrate_pairs
+from exactcomp.engines.line.outcome import failed_for, required
 from exactcomp.engines.line.polynomials import pushforward_of
 from exactcomp.engines.line.simplifier import simplified
-
-__all__ = ["smooth_integrals", "solution_set"]
+from exactcomp.engines.line.stable_units import answer
+from exactcomp.engines.line.unbounded import infinity_of, tails_of
 
 # A closed form has a few terms for each segment. Past this many it is slow to build and of no use to read.
 MAX_CLOSED_FORM_SEGMENTS = 5000
 
 
-def smooth_integrals(
-    program: Program, box: Box, sums: Sequence[Sequence[tuple[int, int | None]]], budget: Budget
-) -> list[sympy.Expr | Bounds]:
+def is_beyond_rationals(program: Program, domain: Box | Domain, budget: Budget) -> bool:
+    """Whether the function has a smooth node, or a table of a curved function. Else its integrals are rational."""
+    circuit = CircuitBuilder(1).circuit_of(program, program.needed_values())
+    if any(circuit.nodes[index].kind == "smooth" for index in circuit.needed):
+        return True
+    linear = piecewise_linear_nodes(circuit)
+    tables = [index for index in circuit.needed if index not in linear and circuit.nodes[index].kind == "table"]
+    if not tables:
+        return False
+    # Only a walk can tell whether both sides of a product vary on one piece.
+    window = tails_of(program, domain.box).window if isinstance(domain, Domain) else domain
+    before_tables = program_of(circuit.subcircuit([0], list(map(variable, tables))))
+    pairs = [(output, None) for output in range(len(tables))]
+    walked = answer(lambda walk: integrate_pairs(walk, pairs), required(simplified(before_tables)), window[0], budget)
+    return failed_for("nonlinear", walked)
+
+
+def smooth_integrals(program: Program, domain: Box | Domain, sums: Sequence[Pairs], budget: Budget) -> list[Any]:
     """For each list of pairs of outputs, the integral of the sum of their products; None stands for 1."""
+    if not isinstance(domain, Domain):
+        return _on_interval(program, domain, sums, budget)
+    tails = tails_of(program, domain.box)
+    infinities = [{infinity_of(tails, pair) for pair in pairs} - {0} for pairs in sums]
+    if any(len(signs) > 1 for signs in infinities):
+        raise DivergenceError
+    totals = _on_interval(program, tails.window, sums, budget)
+    return [sympy.oo * signs.pop() if signs else total for signs, total in zip(infinities, totals, strict=True)]
+
+
+def _on_interval(program: Program, box: Box, sums: Sequence[Pairs], budget: Budget) -> list[sympy.Expr | Bounds]:
     refuse_undefined(program, box, budget)
     inner, outer = separated(program)
     masses, ends = required(pushforward_of(required(simplified(inner)), box[0], budget))

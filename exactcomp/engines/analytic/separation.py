@@ -28,7 +28,7 @@ MAX_DEGREE = 256
 def separated(program: Program) -> tuple[Program, Circuit]:
     """A piecewise-linear program, and the circuit that gives the function from its outputs."""
     circuit = CircuitBuilder(1).circuit_of(program, program.needed_values())
-    linear = _piecewise_linear_nodes(circuit)
+    linear = piecewise_linear_nodes(circuit)
     curved = [index for index in circuit.needed if index not in linear]
     forms = [*(form for index in curved for form in circuit.nodes[index].arguments), *circuit.outputs]
     variables: dict[AffineForm, int] = {}
@@ -57,7 +57,7 @@ def _linear_part(form: AffineForm, linear: set[int]) -> tuple[mpq, AffineForm] |
     return (part.weights[0], part.scaled(1 / part.weights[0])) if part.nodes else None
 
 
-def _piecewise_linear_nodes(circuit: Circuit) -> set[int]:
+def piecewise_linear_nodes(circuit: Circuit) -> set[int]:
     """The nodes that are piecewise linear as written: a product is so if one side is a step function."""
     linear = {0}
     steps = set[int]()

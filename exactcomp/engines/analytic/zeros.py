@@ -1,38 +1,49 @@
 """The set on which a piecewise polynomial of one input has given signs. Every point counts."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import sympy
 from flint import fmpq_poly
 from gmpy2 import mpq
 
-from exactcomp.circuit import CircuitBuilder, program_of, variable
+from exactcomp.circuit import CircuitBuilder, Node, program_of, variable
+from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.balls import compare, enclosure, sign
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.constants import over, times
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.interpreters import run_exact
-from exactcomp.core.numbers import ZERO, from_flint, rational, to_flint, to_sympy
-from exactcomp.core.program import Program
+from exactcomp.core.numbers import ONE, ZERO, from_flint, rational, to_flint, to_sympy
+from exactcomp.core.program import Affine, Builder, Lookup, Program
+from exactcomp.core.table import ABS
 from exactcomp.engines import line
 from exactcomp.engines.analytic.exponentials import ExponentialPolynomial, Oscillation, as_line
 from exactcomp.engines.analytic.separation import Segment, closed_forms, separated
+from exactcomp.engines.line.unbounded import known_tails
 from exactcomp.intervals.tables import jumps_inside
 
 # SymPy takes about a second to sort so many parts of a set.
 MAX_COMPONENTS = 20_000
+# A shallower function is listed sooner than its extrema are found.
+DEEP_STEPS = 12
+_NO_POLYNOMIAL = "the function is no piecewise polynomial; ec.implant gives one close to it that is"
 
 # The sign on an open interval or, if its ends are equal, at a point.
 _Stretch = tuple[sympy.Expr, sympy.Expr, int | None]
 
 
-def solution_set(program: Program, box: Box, signs: Container[int], budget: Budget) -> sympy.Set:
-    """The points of the closed interval at which the one output has a value, and one of the signs."""
+def solution_set(program: Program, domain: Domain, signs: Container[int], budget: Budget) -> sympy.Set:
+    """The points of an interval at which the one output has a value, and one of the signs."""
+    # Even where it cancels, a root or a quotient may leave single points without a value.
+    if any(node.kind == "smooth" and node.function.is_partial for node in _varying_nodes(program)):
+        raise NotExactError(_NO_POLYNOMIAL)
     components: list[list[_Stretch]] = []
     is_joined = False
-    for stretch in _stretches(program, box, budget):
+    for stretch in _on_domain(program, domain, signs, budget):
         if stretch[2] in signs and is_joined:
             components[-1][1] = stretch
         elif stretch[2] in signs:
@@ -50,9 +61,64 @@ def solution_set(program: Program, box: Box, signs: Container[int], budget: Budg
     return sympy.Union(*parts, evaluate=False) if len(parts) > 1 else parts[0] if parts else sympy.EmptySet
 
 
+def _varying_nodes(program: Program) -> Iterator[Node]:
+    """The nodes that depend on the input, whether or not an output needs them."""
+    varying = {0}
+    nodes = CircuitBuilder(1).circuit_of(program).nodes if program.has_smooth_steps else ()
+    for index, node in checked(enumerate(nodes), 64):
+        if not varying.isdisjoint(node.sources):
+            varying.add(index)
+            yield node
+
+
+def _on_domain(program: Program, domain: Domain, signs: Container[int], budget: Budget) -> Iterator[_Stretch]:
+    """The stretches of an interval that may be open, unbounded, a point or empty."""
+    if not all(constraint.terms for constraint in domain.constraints):
+        return
+    ((low, high),) = domain.box
+    window = ((low, high),) if domain.kind != "unbounded" else _window(program, domain.box)
+    if low == high:
+        stretches: Iterable[_Stretch] = [_at_point(program, low)]
+    elif _avoids(program, window, signs, budget):
+        return
+    else:
+        stretches = _stretches(program, window, budget)
+    ends = list(zip(window[0], (low, high), strict=True))
+    far_ends = {to_sympy(near): sympy.oo * end for near, end in ends if near != end}
+    left_out = {to_sympy(end) for near, end in ends if near == end and (end,) not in domain}
+    for start, end, side in stretches:
+        if start != end:
+            yield far_ends.get(start, start), far_ends.get(end, end), side
+        elif start not in far_ends and start not in left_out:
+            yield start, end, side
+
+
+def _window(program: Program, box: Box) -> Box:
+    """A bounded interval that reaches beyond the last change of sign."""
+    builder = Builder(1)
+    signs = builder.add(Lookup(ABS, builder.inline(program, builder.inputs)))
+    return known_tails(builder.finish([*signs, *builder.holes]), box).window
+
+
+def _avoids(program: Program, box: Box, signs: Container[int], budget: Budget) -> bool:
+    """Whether the extrema show that there is no solution, which settles that for a function of very many pieces."""
+    is_plain = all(
+        isinstance(step, Affine) or (isinstance(step, Lookup) and step.table.is_continuous) for step in program.steps
+    )
+    if not is_plain or len(program.steps) < DEEP_STEPS:
+        return False
+    negated = program.then(AffineMap.from_rows(1, [{0: -ONE}], [ZERO]))
+    high, low = (line.maximum(signed, box, budget) for signed in (program, negated))
+    return (
+        high is not None
+        and low is not None
+        and not any(side in signs for side in range(-sign(low.upper), sign(high.upper) + 1))
+    )
+
+
 def _stretches(program: Program, box: Box, budget: Budget) -> Iterator[_Stretch]:
     """Points and the open intervals between them, from left to right."""
-    inner, outer = separated(program)
+    inner, outer = separated(_with_holes(program))
     circuit = CircuitBuilder(1).circuit_of(inner)
     jumping = [node for node in circuit.nodes if node.kind == "table" and not node.function.is_continuous]
     # A value that differs from both limits lies where the argument of a table meets a jump, so those are listed too.
@@ -65,19 +131,27 @@ def _stretches(program: Program, box: Box, budget: Budget) -> Iterator[_Stretch]
             knots = jumps_inside(node.function, (min(start, end), max(start, end)), budget.max_pieces)
             cuts.update(left + (right - left) * (knot - start) / (end - start) for knot in knots if start != end)
         segment: Segment = [(start, end - start) for start, end in lines[: outer.input_size]]
-        (function,) = closed_forms(outer, segment)
+        function, *holes = closed_forms(outer, segment)
         for low, high in pairwise(sorted(cuts)):
             if jumping or low == box[0][0]:
                 yield _at_point(program, low)
             else:
                 yield to_sympy(low), to_sympy(low), _sign_at(function, ZERO)
-            yield from _between(function, (left, right), (low, high))
+            if any(map(_polynomial_terms, holes)):
+                yield to_sympy(low), to_sympy(high), None
+            else:
+                yield from _between(function, (left, right), (low, high))
     yield _at_point(program, box[0][1])
 
 
+def _with_holes(program: Program) -> Program:
+    """The program with further outputs, which are positive where a Piecewise has no branch."""
+    return replace(program, outputs=[*program.outputs, *program.holes], holes=())
+
+
 def _at_point(program: Program, x: mpq) -> _Stretch:
-    (value,) = run_exact(program, [x])
-    return to_sympy(x), to_sympy(x), None if value is sympy.nan else sign(value)
+    value, *holes = run_exact(_with_holes(program), [x])
+    return to_sympy(x), to_sympy(x), None if value is sympy.nan or any(holes) else sign(value)
 
 
 def _sign_at(function: ExponentialPolynomial | None, t: mpq) -> int:
@@ -87,7 +161,7 @@ def _sign_at(function: ExponentialPolynomial | None, t: mpq) -> int:
 
 def _polynomial_terms(function: ExponentialPolynomial | None) -> list[tuple[sympy.Expr, fmpq_poly]]:
     if function is None or not all(oscillation.is_constant for oscillation in function):
-        raise NotExactError("the function is no piecewise polynomial; ec.implant gives one close to it that is")
+        raise NotExactError(_NO_POLYNOMIAL)
     return [(oscillation.amplitude, polynomial) for oscillation, polynomial in function.items()]
 
 
