@@ -106,7 +106,7 @@ def _in_primitives(circuit: Circuit, *, keep_gates: bool) -> Circuit:
             values[index] = builder.apply(node.function, first)
         elif node.kind == "gate" and keep_gates:
             values[index] = builder.multiply(
-                builder.look_up(_IS_NONZERO, first), builder.multiply(first, *others), True
+                builder.look_up(_IS_NONZERO, first), builder.multiply(first, others[0]), True
             )
         else:
             values[index] = builder.multiply(first, others[0]) if others else first

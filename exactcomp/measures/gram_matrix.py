@@ -21,6 +21,7 @@ from exactcomp.core.errors import InputError, NotExactError, quote
 from exactcomp.core.numbers import Number, scaled
 from exactcomp.core.program import Program
 from exactcomp.core.waiting import wait_for
+from exactcomp.measures import symbolic
 from exactcomp.measures.dispatch import Route, engines_for
 from exactcomp.measures.integrals import inner
 from exactcomp.measures.options import known_options_only, make_budget
@@ -70,7 +71,10 @@ def gram(
     [[2, 1], [1, 2/3]]
     """
     named = listed_functions(functions, "functions")
+    require_comparable(named)
     with make_budget(max_pieces, time_limit, jobs=jobs, executor=executor) as budget:
+        if symbolic.takes(list(named.values()), box, is_integral=True):
+            return symbolic.gram(list(named.values()), box, budget)
         entries = gram_entries(named, box, budget, budget.tolerance)
     if any(isinstance(entry, Bounds) for row in entries for entry in row):
         raise NotExactError("an inner product has no closed form; ec.inner, ec.project and ec.riesz_bounds give bounds")

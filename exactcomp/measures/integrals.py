@@ -19,6 +19,7 @@ from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import ZERO, Number, scaled, square_root, to_sympy
 from exactcomp.core.program import Builder, Lookup
 from exactcomp.core.table import ABS
+from exactcomp.measures import symbolic
 from exactcomp.measures.dispatch import Structure, ask
 from exactcomp.measures.irrational_terms import Terms, split
 from exactcomp.measures.options import known_options_only, make_budget, norm_name
@@ -74,6 +75,8 @@ def integrate(
     5/2
     """
     with make_budget(max_pieces, time_limit, tolerance) as budget:
+        if symbolic.takes([F], box, is_integral=True):
+            return symbolic.integrate(F, box, budget)
         task = prepare({"F": F}, box, budget)
         values = _integrals(task, [[(output, None)] for output in range(F.output_size)], F.scale, budget)
     return tuple(values) if len(values) > 1 else values[0]
@@ -151,6 +154,8 @@ def inner(
     1/4
     """
     with make_budget(max_pieces, time_limit, tolerance) as budget:
+        if symbolic.takes([F, G], box, is_integral=True):
+            return symbolic.inner(F, G, box, budget)
         task = prepare({"F": F} if F is G else {"F": F, "G": G}, box, budget)
         offset = 0 if F is G else F.output_size
         pairs = [(output, offset + output) for output in range(F.output_size)]
@@ -194,6 +199,10 @@ def norm(
     sqrt(3)/3
     """
     name = norm_name(p, "p")
+    if symbolic.takes([F], box, is_integral=name == "2"):
+        with make_budget(max_pieces, time_limit) as budget:
+            if (found := symbolic.norm(F, box, name, budget)) is not None:
+                return found
     if name == "2":
         return _root(inner(F, F, box, tolerance=tolerance, max_pieces=max_pieces, time_limit=time_limit))
     with make_budget(max_pieces, time_limit, tolerance) as budget:

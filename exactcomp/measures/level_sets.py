@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from exactcomp.core.balls import sign
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget, checked
-from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.composition import Composition, compose, require_composition
 from exactcomp.core.constructors import affine
 from exactcomp.core.domain import as_domain
 from exactcomp.core.errors import InputError, quote
@@ -122,7 +122,7 @@ def inverse(
     unbounded = [low == -inf, high == inf][:: 1 if ys[0] < ys[-1] else -1]
     G = Composition.from_factors([Tabulated(_extended(table, *unbounded))])
     if F.scale != 1:
-        return G @ (affine([[1]]) / F.scale)
+        return compose(G, affine([[1]]) / F.scale)
     return G if any(unbounded) else replace(G, box=((min(ys), max(ys)),))
 
 

@@ -9,7 +9,7 @@ import sympy
 from flint import arb, arb_mat, fmpq_mat
 from gmpy2 import mpq
 
-from exactcomp.core.balls import ball_ends, sign, working_precision
+from exactcomp.core.balls import ball_ends, order, working_precision
 from exactcomp.core.bounds import Bounds, ball, ball_bounds, square_root_of_bounds
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, checked
@@ -28,6 +28,7 @@ MAX_CHARACTERISTIC = 40
 # Entries that are bounds get this many times the digits asked for, as the error of a projection is a difference.
 EXTRA_DIGITS = 4
 _DEPENDENT = "the basis is linearly dependent on this domain, so the coefficients are not unique"
+_PERHAPS_DEPENDENT = "the basis may be linearly dependent on this domain: its Gram matrix is too close to singular"
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,9 @@ def _bits(budget: Budget) -> int:
 
 
 def _entries(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> Entries:
+    for name, F in functions.items():
+        if require_composition(F, name).free_symbols:
+            raise InputError(f"{name} holds a parameter or a symbolic depth; choose values with .subs, or use ec.gram")
     entries = gram_entries(functions, box, budget, min(budget.tolerance, TOLERANCE) ** EXTRA_DIGITS)
     for name, (index, row) in zip(functions, enumerate(entries), strict=True):
         if row[index] is sympy.oo:
@@ -164,8 +168,8 @@ def _solved(matrix: Entries, right: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         return [plus(*map(times, row, right)) for row in checked(inverse)]
     rows: list[list[Any]] = [[*row, entry] for row, entry in zip(matrix, right, strict=True)]
     for place, pivot in enumerate(rows):
-        if not sign(pivot[place]):
-            raise InputError(_DEPENDENT)
+        if (side := order(pivot[place], 0)) != 1:
+            raise InputError(_DEPENDENT) if side == 0 else NotExactError(_PERHAPS_DEPENDENT)
         for row in checked(rows):
             if row is not pivot and row[place] != 0:
                 ratio = over(row[place], pivot[place])
@@ -184,7 +188,7 @@ def _projection_in_balls(matrix: Entries, products: Sequence[Any], square: Any, 
         solution = arb_mat([list(map(ball, row)) for row in matrix]).solve(right, nonstop=True)
         remainder = ball(square) - (solution.transpose() * right)[0, 0]
         if not remainder.is_finite():
-            raise NotExactError("cannot show that the basis is linearly independent; a smaller tolerance may help")
+            raise NotExactError(_PERHAPS_DEPENDENT)
         error = square_root_of_bounds(ball_bounds(remainder))
         return Projection(tuple(map(ball_bounds, solution.entries())), error)
 

@@ -57,7 +57,7 @@ def test_irrational_coefficients():
     )
     assert ec.gram([1 + legendre, 1 - legendre], U) == 2 * sympy.eye(2)
     assert ec.integrate(f("Piecewise((pi*x, x > 0), (E, True))"), (-1, 1)) == pi / 2 + sympy.E
-    for text in ("Abs(x - sqrt(2)/2)", "pi + sin(x)", "floor(pi*x)"):
+    for text in ("Abs(x - pi*y)", "pi + sin(x*y)", "floor(pi*x) + y"):
         with pytest.raises(ec.NotExactError):
             ec.integrate(f(text), U)
 

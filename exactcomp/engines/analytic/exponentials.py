@@ -28,7 +28,7 @@ class Oscillation(NamedTuple):
 
     @property
     def is_constant(self) -> bool:
-        return self.growth == 0 and self.frequency == 0
+        return bool(self.growth == 0 and self.frequency == 0)
 
     def at(self, t: int, lag: sympy.Expr = _ZERO) -> sympy.Expr:
         """The value at t = 0 or 1, with the phase moved back by `lag`."""

@@ -6,6 +6,7 @@ down to intervals so short that the range of the integrand bounds the integral w
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import sympy
 from flint import acb, arb
@@ -59,7 +60,10 @@ def _mean(integrand: "_Integrand", segment: Segment, bits: int, budget: Budget) 
     sizes = [abs(function(acb(to_flint(t)), False)) for t in _SAMPLES]
     size = max((size.upper() for size in sizes if size.is_finite()), default=arb(1))
     accuracy = arb(2) ** -bits
-    options = {"eval_limit": 1 if budget.expired else EVALUATIONS_PER_BIT * bits, "depth_limit": 4 * bits}
+    options: dict[str, Any] = {
+        "eval_limit": 1 if budget.expired else EVALUATIONS_PER_BIT * bits,
+        "depth_limit": 4 * bits,
+    }
     mean: arb = acb.integral(function, 0, 1, rel_tol=accuracy, abs_tol=accuracy * size, use_heap=True, **options).real
     return mean
 

@@ -50,6 +50,7 @@ class Continuity:
         self.is_shown = not (self.tables or self.poles)
         self.jump: Point | None = None
         self._is_removable: dict[tuple[int, mpq], bool] = {}
+        self._is_bounded = all(map(is_bounded, box))
         self._work = 0
 
     def decide(self, budget: Budget) -> None:
@@ -57,7 +58,7 @@ class Continuity:
             return
         waiting = deque([self.box])
         whole = self.evaluator.on(self.box, rounding(FIRST_BITS))
-        if not all(map(is_bounded, self.box)):
+        if not self._is_bounded:
             self.is_shown = not self._may_jump(whole, budget)
             return
         while waiting:
@@ -98,7 +99,9 @@ class Continuity:
                 knots.update((source, knot) for knot in jumps_inside(table, run.values[source], MAX_KNOTS + 1))
         for place in sorted(knots) if len(knots) <= MAX_KNOTS else ():
             if place not in self._is_removable and self._work < MAX_CHECK_WORK and not budget.expired:
-                self._is_removable[place] = self._sides_agree(*place) or self._only_touches(*place, budget)
+                self._is_removable[place] = self._sides_agree(*place) or (
+                    self._is_bounded and self._only_touches(*place, budget)
+                )
             if not self._is_removable.get(place):
                 return True
         return len(knots) > MAX_KNOTS

@@ -60,8 +60,8 @@ def test_polynomials_that_differ_on_a_sliver():
     assert 0 < x < Fraction(1, 10**9)
 
 
-@pytest.mark.parametrize("formula", ["Abs(x*x - 2)", "sin(x)", "Abs(sqrt(2)*x - 1)"])
-@pytest.mark.parametrize("measure", [ec.integrate, ec.norm, ec.count_pieces, ec.pieces])
+@pytest.mark.parametrize("formula", ["Abs(x*x - 2)", "sin(x)", "Abs(pi*x - 1)"])
+@pytest.mark.parametrize("measure", [ec.count_pieces, ec.pieces])
 def test_what_is_not_exact_points_to_implant(formula, measure):
     with pytest.raises(ec.NotExactError, match=r"ec\.implant"):
         measure(ec.factor(formula), (0, 2))
