@@ -5,7 +5,8 @@ with a function `question(program, box, ..., budget)` for each question that it 
 
 Structure does not settle everything: max(x, 0)·max(−x, 0) has a product and yet is piecewise linear. So every product
 goes to an exact engine first. A function returns None where it finds that its method does not apply, and the next row
-is asked. An error ends the call. For `nonzero_point`, None from every row means that there is no such point.
+is asked. An error ends the call. For `nonzero_point`, None from every row means that there is no such point, and a
+row that is not the last says so with the empty tuple.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,10 +18,17 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from exactcomp.circuit import CircuitBuilder
+from exactcomp.circuit.ridges import ridge_direction
 from exactcomp.core.box import Box
 from exactcomp.core.domain import Domain, DomainKind
 from exactcomp.core.errors import NotExactError
-from exactcomp.core.program import Lookup, Product, Program
+from exactcomp.core.program import Affine, Lookup, Product, Program
+
+# With fewer steps of tables there is little to merge, and with more weights for each unit a network is a trained one.
+DEEP_LOOKUPS = 3
+SPARSE_WEIGHTS = 20
+# In so few inputs the cells of a shallow ridge function cost less than setting up the engine for one input.
+FEW_INPUTS = 3
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,30 @@ class Structure:
     def is_piecewise_polynomial(self) -> bool:
         return not self.has_smooth_nodes
 
+    @cached_property
+    def may_curve(self) -> bool:
+        """Whether it has a product other than the gates of a Piecewise."""
+        return any(isinstance(step, Product) and not step.gate for step in self.program.steps)
+
+    @cached_property
+    def may_fold(self) -> bool:
+        """Whether it has several inputs, and is deep and sparse, as the networks are that people construct."""
+        steps = self.program.steps
+        layers = [len(step.sources) for step in steps if isinstance(step, Lookup)]
+        weights = sum(len(step.map.weights) for step in steps if isinstance(step, Affine))
+        is_sparse = weights <= SPARSE_WEIGHTS * (sum(layers) + self.inputs)
+        return self.inputs > 1 and len(layers) >= DEEP_LOOKUPS and is_sparse and self.is_piecewise_polynomial
+
+    @cached_property
+    def is_ridge(self) -> bool:
+        """Whether it has a kink and reads its inputs through one linear form, and is too large to go cell by cell."""
+        if self.inputs == 1 or not (self.inputs > FEW_INPUTS or self.may_fold):
+            return False
+        if not any(isinstance(step, Lookup) for step in self.program.steps):
+            return False
+        direction = ridge_direction(self.program)
+        return direction is not None and len(direction.nodes) > 1 and self.is_piecewise_polynomial
+
 
 class Route(NamedTuple):
     """A module under `exactcomp.engines`, the questions that it answers, and the programs that it is for.
@@ -91,11 +123,18 @@ EXTREMA = ("maximum", "lipschitz")
 EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
 BOUNDED: tuple[DomainKind, ...] = ("box", "polytope")
 EVERY_KIND: tuple[DomainKind, ...] = ("box", "polytope", "unbounded")
+MERGED = (*EXTREMA, "integrals", "nonzero_point", "count_cells")
+BOUNDED: tuple[DomainKind, ...] = ("box", "polytope")
 
 # In order of preference.
 ROUTES = (
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("line.unbounded", EXACT, lambda f: f.inputs == 1, delegates=True, kinds=("unbounded",)),
+    Route("polytopes.summands", ("integrals",), lambda f: f.may_fold, delegates=True, kinds=BOUNDED),
+    Route("ridge", EXTREMA, lambda f: f.is_ridge and f.is_piecewise_linear, is_linear=True, delegates=True),
+    Route("ridge", (*MERGED, "count_pieces"), lambda f: f.is_ridge, delegates=True),
+    Route("polytopes.quadratics", EXTREMA, lambda f: f.inputs > 1 and f.may_curve, kinds=BOUNDED),
+    Route("polytopes", MERGED, lambda f: f.may_fold, is_linear=True, kinds=BOUNDED),
     Route(
         "cells",
         (*EXACT, "count_cells"),
@@ -135,7 +174,7 @@ def ask(question: str, program: Program, box: Box | Domain, *arguments: Any) -> 
         method = getattr(route.engine, question)
         found = method(program, box, *arguments, answer) if route.delegates else method(program, box, *arguments)
         if found is not None:
-            return found, route
+            return (found or None) if question == "nonzero_point" else found, route
     return None, route
 
 

@@ -20,7 +20,8 @@ from exactcomp.measures.task import prepare
         ("relu(x)*relu(-x) + y", "cells", 1),
         ("Piecewise((x*y, x > 2), (x, True))", "cells", 1),
         ("x*Abs(x)", "line.polynomial_extrema", 2),
-        ("x*y", "enclosure", 2),
+        ("x*y", "polytopes.quadratics", 2),
+        ("x*y*y", "enclosure", 3),
         ("sin(x)", "enclosure", 1),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from random import Random
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -102,7 +103,8 @@ def irredundant(forms: Sequence[Form], vertices: Sequence[tuple[Point, int]], ba
 
 def inner_point(polytope: VertexPolytope, seed: int = 0) -> Point:
     """A point strictly inside. The vertices have uneven weights, as kinks often pass through the centroid."""
-    weights = [mpq(11 + (7 * place + seed) ** 3 % (13 + seed)) for place in range(len(polytope.vertices))]
+    random = Random(seed)
+    weights = [mpq(random.randrange(10_000, 40_000)) for _ in polytope.vertices]
     points = [(*point, ZERO) for point, _ in polytope.vertices]
     total = sum(weights)
     return combined(zip([weight / total for weight in weights], points, strict=True), polytope.size)[:-1]

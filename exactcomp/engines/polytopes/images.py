@@ -8,7 +8,7 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 from gmpy2 import mpq
 
 from exactcomp.core.numbers import to_flint
-from exactcomp.engines.cells.polytope import Form, value_at
+from exactcomp.engines.cells.polytope import Form, is_constant, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
 from exactcomp.engines.polytopes.geometry import Chart, Forms, chart_of, convex_hull, coordinates, irredundant, mapped
 from exactcomp.engines.polytopes.tuning import MAX_INPUTS
@@ -36,10 +36,14 @@ class Image:
     rank: int
 
     @cached_property
-    def ranges(self) -> list[tuple[mpq, mpq]]:
-        """The least and the greatest value of each column."""
-        values = [[value_at(column, point) for point, _ in self.polytope.vertices] for column in self.columns]
-        return [(min(each), max(each)) for each in values]
+    def ranges(self) -> dict[int, tuple[mpq, mpq]]:
+        """The least and the greatest value of each column that varies."""
+        values = {
+            column: [value_at(form, point) for point, _ in self.polytope.vertices]
+            for column, form in enumerate(self.columns)
+            if not is_constant(form)
+        }
+        return {column: (min(each), max(each)) for column, each in values.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +64,12 @@ class Link:
 
 @dataclass(frozen=True, eq=False)
 class Piece(Link):
-    """A part of an image on which a step's tables are affine.
+    """A part of an image on which a step's tables are affine. The `chart` has the coordinates of its own image.
 
     The step's `symbols` are forms in the earlier coordinates or, for a product that is curved, its two factors.
-    `columns` are the live values after the step, in the earlier coordinates too.
     """
 
     chart: Chart
-    columns: Forms
     symbols: Sequence[Forms]
 
     @cached_property
@@ -109,7 +111,7 @@ class Atlas:
         chart = self._chart_of(columns, part.size)
         vertices = [(mapped(chart.forward, point), mask) for point, mask in part.vertices]
         image = self._image(chart.forms, chart.rank, part.forms, vertices, chart.backward)
-        return Piece(image, chart.backward, chart, columns, symbols)
+        return Piece(image, chart.backward, chart, symbols)
 
     def projection(self, image: Image) -> Image:
         """The image without the coordinates on which no column depends."""

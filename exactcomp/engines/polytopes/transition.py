@@ -6,7 +6,6 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from exactcomp.core.budget import checked
-from exactcomp.core.numbers import ZERO
 from exactcomp.core.table import Floor, Table
 from exactcomp.engines.cells.polytope import Form, beyond, is_constant, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
@@ -43,6 +42,10 @@ def pieces_of(image: Image, step: LiveStep, atlas: Atlas, most: int) -> list[Pie
     parts = [(image.polytope, tuple[Forms, ...]((form,) for form in (*image.columns, *unused)))]
     for table, operand in step.lookups:
         argument = read(operand)
+        if is_constant(argument):
+            value = ((*argument[:-1], table(argument[-1])),)
+            parts = [(part, (*symbols, value)) for part, symbols in parts]
+            continue
         finer = []
         for part, symbols in checked(parts, 16):
             values = [value_at(argument, point) for point, _ in part.vertices]
@@ -68,8 +71,6 @@ def _slabs(
 ) -> list[tuple[VertexPolytope, Form]]:
     """The parts between the table's knots, each with the table's value. The argument runs from low to high."""
     size = part.size
-    if low == high:
-        return [(part, (*[ZERO] * size, table(low)))]
     knots, slopes, offsets, _ = table.on(low, high).lists
     first = bisect_right(knots, low)
     slabs = []

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle, islice
 from typing import Generic, TypeVar
 
 from flint import fmpq, fmpq_mpoly
@@ -238,7 +239,13 @@ def _terms_of(step: WalkStep) -> list[Term]:
 def _next_nodes(frontier: Frontier, images: Sequence[Image]) -> list[int]:
     if len(frontier.ready) == 1 or len(images) <= FEW_SEGMENTS:
         return frontier.ready
-    return least_cutting(frontier, list(zip(*(image.ranges for image in _spread(images, SAMPLED_IMAGES)), strict=True)))
+    # A column is judged where it varies, as it may belong to a hat with a small support.
+    ranges: list[list[tuple[mpq, mpq]]] = [[] for _ in images[0].columns]
+    for image in checked(images, 64):
+        for column, ends in image.ranges.items():
+            ranges[column].append(ends)
+    samples = [list(islice(cycle(_spread(each, SAMPLED_IMAGES)), SAMPLED_IMAGES)) if each else [] for each in ranges]
+    return least_cutting(frontier, samples)
 
 
 def _spread(items: Sequence[T], count: int) -> Sequence[T]:
