@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from sympy import Expr, Matrix, Rational, S, sqrt
 
 import exactcomp as ec
-from proofs_checks.spoon.shared.vectors import squared_distance, vector
+from proofs_checks.spoon.shared.vectors import BOX, vector
 
 BASES = st.lists(st.lists(st.integers(-2, 2), min_size=5, max_size=5), min_size=1, max_size=3)
 SCOPE = "k ≤ 4 and subspaces of ℝ⁵, searched; subspaces spanned by the indicators of equal blocks"
@@ -18,7 +18,7 @@ BLOCKS = [
 def greatest_distance(basis: list[list[int]], k: int, delta: Expr) -> Expr:
     ec.assume(Matrix(basis).rank() == len(basis) < k, label="the subspace $S$ has the dimension $d < k$")
     spanning = list(map(vector, basis))
-    return sqrt(max(squared_distance(vector([0] * j + [delta]), spanning) for j in range(k)))
+    return sqrt(max(ec.project(vector([0] * j + [delta]), spanning, BOX).error ** 2 for j in range(k)))
 
 
 @ec.claim(

@@ -7,11 +7,11 @@ from sympy import Expr, Rational, S, ceiling
 
 import exactcomp as ec
 from proofs_checks.spoon.shared.vectors import (
+    BOX,
     almost_orthogonal,
     assume_almost_orthogonal,
     assume_riesz,
     combine,
-    squared_distance,
 )
 
 
@@ -75,6 +75,6 @@ def sharp(size: int, eta: Expr, signs: str, N: int, M: int, c: Expr, slack: Expr
     claimed = 1 - Rational(M) / c * (eta + (1 - eta) / ceiling(Rational(size, N)))
     if claimed <= 0:
         ec.claims.vacuous("the bound is not positive")
-    worst = max(min(squared_distance(v, chosen) for chosen in combinations(atoms, M)) for v in V)
+    worst = max(min(ec.project(v, chosen, BOX).error ** 2 for chosen in combinations(atoms, M)) for v in V)
     yield ec.at_least(worst, claimed + slack)
     yield ec.equals(ec.spoon.riesz_error(size, eta, M, N, c) ** 2, claimed, label="ec.spoon.riesz_error")

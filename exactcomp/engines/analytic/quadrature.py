@@ -46,22 +46,22 @@ def integral_bounds(
         with working_precision(bits + GUARD_BITS):
             total = enclose(known)
             for mass, segment in checked(segments):
-                total += arb(to_flint(mass)) * _mean(integrand, segment, bits, budget)
+                total += arb(to_flint(mass)) * _mean(integrand, segment, bits)
             is_better = total.is_finite() and not total.rad() * 2**GUARD_BITS > best.rad()
             best = total if total.rad() < best.rad() or not best.is_finite() else best
-            if not is_better or budget.expired or 2 * total.rad() <= abs(total) * to_flint(budget.tolerance):
+            if not is_better or 2 * total.rad() <= abs(total) * to_flint(budget.tolerance):
                 break
         bits *= 2
     return ball_bounds(best)
 
 
-def _mean(integrand: "_Integrand", segment: Segment, bits: int, budget: Budget) -> arb:
+def _mean(integrand: "_Integrand", segment: Segment, bits: int) -> arb:
     function = partial(integrand, segment, bits)
     sizes = [abs(function(acb(to_flint(t)), False)) for t in _SAMPLES]
     size = max((size.upper() for size in sizes if size.is_finite()), default=arb(1))
     accuracy = arb(2) ** -bits
     options: dict[str, Any] = {
-        "eval_limit": 1 if budget.expired else EVALUATIONS_PER_BIT * bits,
+        "eval_limit": EVALUATIONS_PER_BIT * bits,
         "depth_limit": 4 * bits,
     }
     mean: arb = acb.integral(function, 0, 1, rel_tol=accuracy, abs_tol=accuracy * size, use_heap=True, **options).real

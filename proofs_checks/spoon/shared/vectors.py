@@ -71,9 +71,3 @@ def assume_riesz(atoms: Sequence[ec.Composition], c: Expr) -> None:
     ec.assume(
         (gram - c * diag(*gram.diagonal())).is_positive_semidefinite, label="the atoms are a $c$-Riesz dictionary"
     )
-
-
-def squared_distance(f: ec.Composition, basis: Sequence[ec.Composition]) -> Expr:
-    """The squared distance from f to the span of independent vectors, as a ratio of Gram determinants."""
-    gram = ec.gram([f, *basis], BOX)
-    return gram.det() / gram[1:, 1:].det()
