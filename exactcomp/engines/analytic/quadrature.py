@@ -5,7 +5,6 @@ down to intervals so short that the range of the integrand bounds the integral w
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import sympy
@@ -56,7 +55,16 @@ def integral_bounds(
 
 
 def _mean(integrand: "_Integrand", segment: Segment, bits: int) -> arb:
-    function = partial(integrand, segment, bits)
+    raised: list[BaseException] = []
+
+    def function(t: acb, must_be_analytic: bool) -> acb:
+        # An exception cannot pass through FLINT. Zeros make it finish at once, and the exception is raised then.
+        try:
+            return acb(0) if raised else integrand(segment, bits, t, must_be_analytic)
+        except BaseException as error:
+            raised.append(error)
+            return acb(0)
+
     sizes = [abs(function(acb(to_flint(t)), False)) for t in _SAMPLES]
     size = max((size.upper() for size in sizes if size.is_finite()), default=arb(1))
     accuracy = arb(2) ** -bits
@@ -65,6 +73,8 @@ def _mean(integrand: "_Integrand", segment: Segment, bits: int) -> arb:
         "depth_limit": 4 * bits,
     }
     mean: arb = acb.integral(function, 0, 1, rel_tol=accuracy, abs_tol=accuracy * size, use_heap=True, **options).real
+    if raised:
+        raise raised[0]
     return mean
 
 
