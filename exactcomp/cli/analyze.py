@@ -12,9 +12,10 @@ import click
 import exactcomp as ec
 from exactcomp.cli import arguments
 from exactcomp.cli.output import print_json, print_notes, print_table
+from exactcomp.core.errors import DivergenceError
 
 if TYPE_CHECKING:
-    from exactcomp.core.box import Box
+    from exactcomp.core.domain import Domain
 
 _LABELS = {
     "complexity_paper": "complexity, paper's count",
@@ -65,7 +66,7 @@ def analyze(source: str, box: arguments.BoxOption, time_limit: float, max_pieces
 class _Analysis:
     """The answers by name. Where there is none it is None, and `unanswered` says why."""
 
-    def __init__(self, F: ec.Composition, box: Box, time_limit: float, limits: dict[str, Any]) -> None:
+    def __init__(self, F: ec.Composition, box: Domain, time_limit: float, limits: dict[str, Any]) -> None:
         self.F = F
         self.box = box
         self.time_limit = time_limit
@@ -102,7 +103,7 @@ class _Analysis:
     def _ask(self, name: str, question: Callable[[], Any], tolerated: type[ec.Error] = ec.LimitError) -> None:
         try:
             self.answers[name] = question()
-        except (ec.NotExactError, tolerated) as error:
+        except (ec.NotExactError, DivergenceError, tolerated) as error:
             self.answers[name] = None
             self.unanswered[name] = str(error)
 

@@ -14,7 +14,7 @@ import click
 import exactcomp as ec
 
 if TYPE_CHECKING:
-    from exactcomp.core.box import Box
+    from exactcomp.core.domain import Domain
     from exactcomp.core.properties import Property
 
 BoxOption = tuple[tuple[str, str], ...]
@@ -22,9 +22,6 @@ BoxOption = tuple[tuple[str, str], ...]
 # Lets a formula begin with a minus sign.
 TAKES_FORMULAS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
-box_option = click.option(
-    "--box", nargs=2, multiple=True, metavar="LOW HIGH", help="The range of every input, or of each input in turn."
-)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 max_pieces_option = click.option(
     "--max-pieces", type=click.IntRange(1), metavar="N", help="The budget of pieces for one question."
@@ -32,6 +29,21 @@ max_pieces_option = click.option(
 
 
 _LOADING = "exactcomp.loading"
+_WHERE = "exactcomp.where"
+
+
+def box_option(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options --box and --where, from which `read_box` makes its domain."""
+    where = click.option(
+        "--where",
+        multiple=True,
+        metavar="INEQUALITY",
+        expose_value=False,
+        callback=lambda context, _, inequalities: context.meta.update({_WHERE: inequalities}),
+        help="Keep to where this holds, as in 'x + y <= 1', '0 <= z <= 1' or 'a == 3/2'; may be repeated.",
+    )
+    box_help = "The range of every input, or of each input in turn. An end may be inf or -inf."
+    return click.option("--box", nargs=2, multiple=True, metavar="LOW HIGH", help=box_help)(where(command))
 
 
 def _keep_for_loading(context: click.Context, option: click.Parameter, value: object) -> None:
@@ -95,13 +107,15 @@ def require_room(path: str, *sources: str) -> None:
             raise ec.InputError(f"--certificate is {path}, which is the {owner}'s own file; expected another name")
 
 
-def read_box(box: BoxOption, function: ec.Composition) -> Box:
-    """The box from --box or, without it, from the function's file."""
-    from exactcomp.core.box import as_box
+def read_box(box: BoxOption, function: ec.Composition) -> Domain:
+    """The box from --box or else from the function's file, cut by each --where."""
+    from exactcomp.core.domain import as_domain
 
-    if not box and function.box is None:
-        raise ec.InputError("no box is given; expected --box LOW HIGH")
-    return as_box((box[0] if len(box) == 1 else box) if box else function.box, function.input_size)
+    inequalities = click.get_current_context().meta.get(_WHERE)
+    if not box and function.box is None and not inequalities:
+        raise ec.InputError("no box is given; expected --box LOW HIGH, or --where INEQUALITY")
+    domain = as_domain((box[0] if len(box) == 1 else box) or function.box or ("-inf", "inf"), function)
+    return domain.cut_by(as_domain(ec.polyhedron(*inequalities), function).all_constraints) if inequalities else domain
 
 
 def given(**options: int | None) -> dict[str, int]:

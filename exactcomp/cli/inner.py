@@ -1,5 +1,7 @@
 """`exactcomp inner`."""
 
+from dataclasses import replace
+
 import click
 
 import exactcomp as ec
@@ -20,7 +22,8 @@ def inner(first: str, second: str, box: arguments.BoxOption, max_pieces: int | N
 
     F = arguments.read_function(first)
     G = arguments.read_function(second)
-    value = ec.inner(F, G, arguments.read_box(box, F if F.box else G), **arguments.given(max_pieces=max_pieces))
+    domain = arguments.read_box(box, replace(F, names=F.names or G.names, box=F.box or G.box))
+    value = ec.inner(F, G, domain, **arguments.given(max_pieces=max_pieces))
     notes = list(dict.fromkeys(F.notes + G.notes))
     if as_json:
         print_json({"inner": value, "notes": notes})

@@ -52,7 +52,7 @@ def save_picture(figure: Any, path: Path) -> None:
 )
 @arguments.loading_options
 def plot(source: str, box: arguments.BoxOption, output: Path, **options: Any) -> None:
-    """Draw a function of one or two inputs. Hold any others with --box VALUE VALUE."""
+    """Draw a function of one or two inputs. Hold any others with --box VALUE VALUE or --where 'a == VALUE'."""
     from exactcomp.plot.drawing import draw
     from exactcomp.plot.figures import Picture
 

@@ -98,6 +98,11 @@ class Domain:
         """The domain with no constraint strict."""
         return Domain(self.box).cut_by(c._replace(is_strict=False) if c.terms else c for c in self.constraints)
 
+    def with_free_sides(self, sides: Box) -> Box:
+        """The box, with other intervals for the inputs that are not held."""
+        free = iter(sides)
+        return tuple(side if side[0] == side[1] else next(free) for side in self.box)
+
     def on_free_inputs(self) -> "Domain":
         """The domain of the inputs that are not held. As in `Program.restricted`, without any it has an unused one."""
         free = [index for index, (low, high) in enumerate(self.box) if low < high]

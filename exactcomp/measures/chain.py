@@ -8,6 +8,7 @@ from typing import NamedTuple
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.composition import Composition
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import InputError
 from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE, ZERO
@@ -21,10 +22,13 @@ FINER = 64
 
 
 class BoxBounds(NamedTuple):
-    """A box whose ends may be irrational: it holds `inner` and lies in `outer`. None where no such box is known."""
+    """A box whose ends may be irrational: it holds `inner` and lies in `outer`. None where no such box is known.
 
-    inner: Box | None
-    outer: Box | None
+    The first factor's domain is known exactly, and need not be a box.
+    """
+
+    inner: Box | Domain | None
+    outer: Box | Domain | None
 
 
 class Chain:
@@ -33,7 +37,7 @@ class Chain:
     `tails[j]` bounds the Lipschitz constant of the factors from j on: at first by their product, then by `refine`.
     """
 
-    def __init__(self, factors: list[Factor], box: Box, budget: Budget) -> None:
+    def __init__(self, factors: list[Factor], box: Box | Domain, budget: Budget) -> None:
         self.factors = factors
         self.budget = budget
         self.domains = [BoxBounds(box, box)]
@@ -95,7 +99,7 @@ class Chain:
         """Search for the Lipschitz constant of one tail, for at most 1/`parts` of the time that is left."""
         self._refined.add(j)
         inner, outer = self.domains[j]
-        found = dict[Box | None, Interval]()
+        found = dict[Box | Domain | None, Interval]()
         for box in {box for box in (inner, outer) if box is not None}:
             budget = share_of(self.budget, parts * (1 + (inner != outer)))
             try:

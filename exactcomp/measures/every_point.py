@@ -1,7 +1,8 @@
-"""Turning bounds that ignore sets of measure zero into bounds that count every point of a closed box."""
+"""Turning bounds that ignore sets of measure zero into bounds that count every point of a closed domain."""
 
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.numbers import ZERO
@@ -13,14 +14,19 @@ from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals.rational import INF, Interval
 from exactcomp.measures.dispatch import Structure
-from exactcomp.measures.task import Task
+from exactcomp.measures.task import Task, with_volume
 
 
-def slope_everywhere(program: Program, box: Box, essential: Interval, budget: Budget) -> Interval:
+def _on_free_inputs(program: Program, box: Box | Domain) -> tuple[Program, Domain]:
+    domain = Domain.of(box)
+    return program.restricted(domain.box)[0], with_volume(domain)
+
+
+def slope_everywhere(program: Program, box: Box | Domain, essential: Interval, budget: Budget) -> Interval:
     """Bounds on the Lipschitz constant. It is the essential one if the function is continuous, and else infinite."""
     if essential[0] == INF or not Structure(program).has_jumps:
         return essential
-    program, box = program.restricted(box)
+    program, box = _on_free_inputs(program, box)
     circuit = try_circuit_of(program, box)
     if circuit and (is_continuous := strata.is_continuous(circuit, budget)) is not None:
         return essential if is_continuous else (INF, INF)
@@ -32,11 +38,11 @@ def slope_everywhere(program: Program, box: Box, essential: Interval, budget: Bu
 
 
 def extrema_everywhere(
-    program: Program, box: Box, least: Interval, most: Interval, budget: Budget
+    program: Program, box: Box | Domain, least: Interval, most: Interval, budget: Budget
 ) -> tuple[Interval, Interval]:
     """Bounds on the infimum and the supremum of the one output, from those on the essential ones."""
-    program, box = program.restricted(box)
-    ((low, high),) = enclose(program, box, order=0).ranges
+    program, box = _on_free_inputs(program, box)
+    ((low, high),) = enclose(program, box.box, order=0).ranges
     circuit = try_circuit_of(program, box) if (low, high) != (least[1], most[0]) else None
     if circuit and (exact := strata.value_range(circuit, budget)):
         low, high = exact
@@ -44,7 +50,7 @@ def extrema_everywhere(
     return (low, least[1]), (most[0], high)
 
 
-def require_covered_everywhere(program: Program, box: Box, budget: Budget) -> None:
+def require_covered_everywhere(program: Program, box: Box | Domain, budget: Budget) -> None:
     """Refuse a Piecewise that is found to leave out a point."""
     uncovered = Task(program, box, box).uncovered().program
     _, most = extrema_everywhere(uncovered, box, (ZERO, ZERO), (ZERO, ZERO), budget)

@@ -12,6 +12,7 @@ from gmpy2 import mpq
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.composition import Composition
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import LimitError
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel
 from exactcomp.core.numbers import ONE, ZERO
@@ -48,7 +49,9 @@ class FactorMeasurer:
         self._scalar = cache(self._of_scalar)
         self._slices = cache(_slices)
 
-    def _measure(self, factor: Factor, box: Box) -> list[ComponentBounds]:
+    def _measure(self, factor: Factor, box: Box | Domain) -> list[ComponentBounds]:
+        if isinstance(box, Domain):
+            return self._on_domain(factor.program, box)
         if isinstance(factor, Layer):
             return list(self._of_layer(factor, box))
         if isinstance(factor, Parallel):
@@ -88,9 +91,21 @@ class FactorMeasurer:
         if len(program.steps) == 1 and isinstance(step := program.steps[0], Affine):
             columns, weights, bias = step.map.rows[0]
             return ComponentBounds.exactly(*_of_sum([box[step.sources[column]] for column in columns], weights, bias))
-        task = Task(*program.restricted(box), box)
+        return self._by_search(Task(*program.restricted(box), box), program, box)
+
+    def _on_domain(self, program: Program, domain: Domain) -> list[ComponentBounds]:
+        """On a polyhedron or an unbounded box, where an output's inputs do not range over a box of their own."""
+        task = prepare({"factor": Composition.from_factors([Lowered(program)])}, domain, self.budget)
+        if program.holes:
+            require_covered_everywhere(program, domain, self._share())
+        return [
+            self._by_search(task.combined([{place: ONE}]), program.selecting([output]), domain)
+            for place, output in enumerate(program.outputs)
+        ]
+
+    def _by_search(self, task: Task, program: Program, box: Box | Domain) -> ComponentBounds:
         if self.budget.expired:
-            enclosure = enclose(task.program, task.box)
+            enclosure = enclose(task.program, task.domain.box)
             return ComponentBounds(enclosure.ranges[0], enclosure.ranges[0], (ZERO, enclosure.lipschitz))
         most, negated = (as_interval(signed.maximum(self._share())) for signed in (task, task.combined([{0: -ONE}])))
         least = (-negated[1], -negated[0])
@@ -111,7 +126,7 @@ def _of_sum(sides: Sequence[Interval], weights: Sequence[mpq], bias: mpq) -> tup
     return weighted_sum(sides, weights, bias), slope
 
 
-def chain_lipschitz(factors: list[Factor], box: Box, budget: Budget) -> Interval:
+def chain_lipschitz(factors: list[Factor], box: Box | Domain, budget: Budget) -> Interval:
     """Bounds on the Lipschitz constant of a chain in the max-norm, sets of measure zero aside."""
     limits = {"tolerance": budget.tolerance, "max_pieces": budget.max_pieces}
     try:

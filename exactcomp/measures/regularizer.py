@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
 from exactcomp.core.display import renderer
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.factors import Factor
 from exactcomp.core.layering import chain_of
@@ -208,8 +209,11 @@ def _first_tail(kind: str, depth: int) -> int:
 
 
 def _chain(F: Composition, box: BoxLike, budget: Budget) -> Chain:
-    checked = prepare({"F": F}, box, budget).whole_box
-    return Chain(chain_of(F.dag), checked, budget)
+    task = prepare({"F": F}, box, budget)
+    if task.domain.kind == "box":
+        return Chain(chain_of(F.dag), task.whole_box, budget)
+    whole = task.whole_domain.closure()
+    return Chain(chain_of(F.dag), replace(whole, box=whole.with_free_sides(task.domain.box)), budget)
 
 
 def _bounds(interval: Interval, scale: sympy.Expr = sympy.S.One) -> Bounds:
@@ -227,7 +231,8 @@ def _rows(chain: Chain, last_scale: sympy.Expr) -> Iterator[FactorRow]:
         alone = Composition.from_factors([factor], scale=scale)
         return factor.input_size, factor.output_size, sparsity(alone), complexity(alone)
 
-    box: Sides = tuple((as_sympy(low), as_sympy(high)) for low, high in chain.domains[0].outer or ())
+    first = Domain.of(chain.domains[0].outer or ())
+    box: Sides = tuple((as_sympy(low), as_sympy(high)) for low, high in first.box)
     for j, factor in enumerate(chain.factors):
         is_last = j == len(chain.factors) - 1
         scale, tail_scale = (last_scale, sympy.S.One) if is_last else (sympy.S.One, last_scale)

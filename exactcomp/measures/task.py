@@ -58,8 +58,7 @@ class Task:
     @property
     def whole_box(self) -> Box:
         """The `box` with the held inputs put back."""
-        free = iter(self.box)
-        return tuple(side if side[0] == side[1] else next(free) for side in self.whole_domain.box)
+        return self.whole_domain.with_free_sides(self.box)
 
     def ask(self, question: str, *arguments: Any) -> Any:
         """The answer of the engine that `dispatch` names."""
@@ -145,10 +144,8 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
             F.with_scale_as_factor().dag.require_no_symbols()
     whole = as_domain(box, replace(first, names=common_names(functions.values())) if others else first)
     free = with_volume(whole)
-    sides = iter(free.box)
-    around = tuple(side if side[0] == side[1] else next(sides) for side in whole.box)
     for F in functions.values():
-        require_within_limits(F, around)
+        require_within_limits(F, whole.with_free_sides(free.box))
     if others:
         builder = Builder(first.input_size)
         program = builder.finish([value for F in functions.values() for value in F.dag.emit(builder, builder.inputs)])

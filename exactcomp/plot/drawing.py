@@ -12,9 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 
-from exactcomp.core.box import Box, BoxLike, as_box
+from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.domain import Domain, as_domain
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, UndefinedError, quote
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, count, to_float
@@ -23,6 +24,7 @@ from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.options import make_budget, norm_name
 from exactcomp.plot.curves import draw_curves, exact_curves, sampled_curves
+from exactcomp.plot.frames import framed
 from exactcomp.plot.regions import CellPolygons, Raster, draw_regions, exact_cells, mark_witness, sampled_raster
 
 T = TypeVar("T")
@@ -57,8 +59,8 @@ def draw(
     Parameters
     ----------
     F : Composition
-    box : (low, high), or one such pair for each input
-        An input with low = high is held fixed. By default it is the box that F was loaded with.
+    box : domain, optional
+        As for `ec.integrate`. Of an unbounded domain, a part is drawn that meets every piece.
     parameters : dict, optional
         A value for each parameter or symbolic depth, as for `F.subs`. A list of values gives a graph for each.
     ax : matplotlib.axes.Axes, optional
@@ -105,11 +107,12 @@ def draw(
     if F.free_symbols:
         name = min(map(str, F.free_symbols))
         raise InputError(f"the function depends on {name}; choose values to draw with parameters={{{name}: [...]}}")
-    whole = as_box(F.box if box is None else box, F.input_size)
+    seconds = make_budget(time_limit=time_limit).time_limit
+    domain, frame_note = framed(F, as_domain(box, F), None if method == "exact" else seconds)
+    whole = domain.box
     require_within_limits(F, whole)
     names = _free_names(F, whole)
     size = _pixels(pixels, len(names))
-    seconds = make_budget(time_limit=time_limit).time_limit
     _require_among(method, "method", METHODS)
     _require_among(shade, "shade", SHADES)
     slope_norm = norm_name(norm, "norm") if shade == "slope" else None
@@ -117,16 +120,16 @@ def draw(
     if len(names) == 1:
         curves = _find(lambda: exact_curves(F, whole, size), lambda: sampled_curves(F, whole, size), method, seconds)
         draw_curves(axes := ax or _new_axes(6.4, 3.6), curves, style)
-        return _labelled(axes, names, curves.note)
-    regions = _find_regions(F, whole, size, slope_norm, method, seconds)
+        return _labelled(axes, names, curves.note, frame_note)
+    regions = _find_regions(F, domain, size, slope_norm, method, seconds)
     draw_regions(axes := ax or _new_axes(6, 4.8), regions, whole, slope_norm, cmap)
     if witness and slope_norm is not None:
         # If the cells could be listed, the search among them is quick too and needs no limit.
         limit = None if isinstance(regions, CellPolygons) else seconds
         # The star is left out if there is no constant, as where a smooth factor is undefined on part of the box.
         with suppress(Error):
-            mark_witness(axes, regions, lipschitz(F, whole, slope_norm, limit), whole)
-    return _labelled(axes, names, regions.note)
+            mark_witness(axes, regions, lipschitz(F, domain, slope_norm, limit), whole)
+    return _labelled(axes, names, regions.note, frame_note)
 
 
 def _draw_family(F: Composition, box: BoxLike, parameters: Any, ax: Axes | None, options: dict[str, Any]) -> Axes:
@@ -138,7 +141,7 @@ def _draw_family(F: Composition, box: BoxLike, parameters: Any, ax: Axes | None,
     for choice in choices:
         chosen_box = _box_at(box, choice)
         if len(choices) > 1:
-            if len(_free_names(F, as_box(F.box if box is None else chosen_box, F.input_size))) > 1:
+            if sum(low < high for low, high in as_domain(chosen_box, F).box) > 1:
                 raise InputError("parameters has several values; a picture of two inputs takes one for each")
             options["label"] = ", ".join(f"{symbol} = {value}" for symbol, value in choice.items())
         ax = draw(F.subs(choice), chosen_box, ax=ax, **options)
@@ -150,13 +153,15 @@ def _draw_family(F: Composition, box: BoxLike, parameters: Any, ax: Axes | None,
 
 
 def _box_at(box: BoxLike, values: Mapping[Any, Any]) -> BoxLike:
+    if isinstance(box, Mapping):
+        return {name: _box_at(part, values) for name, part in box.items()}
     if isinstance(box, list | tuple):
         return type(box)(_box_at(part, values) for part in box)
     return box.xreplace(checked_values(values, box.free_symbols)) if isinstance(box, sympy.Expr) else box
 
 
 def _find_regions(
-    F: Composition, box: Box, pixels: int, norm: str | None, method: str, seconds: float | None
+    F: Composition, box: Domain, pixels: int, norm: str | None, method: str, seconds: float | None
 ) -> CellPolygons | Raster:
     if norm is not None:
         return _find(lambda: exact_cells(F, box, norm), lambda: sampled_raster(F, box, pixels, norm), method, seconds)
@@ -232,11 +237,12 @@ def _new_axes(width: float, height: float) -> Axes:
     return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
-def _labelled(axes: Axes, names: list[str], note: str) -> Axes:
+def _labelled(axes: Axes, names: list[str], *new_notes: str) -> Axes:
     for axis, name in zip((axes.xaxis, axes.yaxis), names, strict=False):
         axis.set_label_text(name, parse_math=False)
-    notes = [text.get_text() for text in axes.texts if text.get_gid() == "note"]
-    if note and note not in notes:
-        text = axes.annotate(note, (1, 0), (0, -32 - 9 * len(notes)), "axes fraction", "offset points")
-        text.set(ha="right", va="top", size=7, color="0.4", gid="note")
+    for note in filter(None, new_notes):
+        notes = [text.get_text() for text in axes.texts if text.get_gid() == "note"]
+        if note not in notes:
+            text = axes.annotate(note, (1, 0), (0, -32 - 9 * len(notes)), "axes fraction", "offset points")
+            text.set(ha="right", va="top", size=7, color="0.4", gid="note")
     return axes

@@ -12,6 +12,7 @@ from matplotlib.patches import Polygon
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import InputError
 from exactcomp.core.number_text import short_text
 from exactcomp.core.table import Floats
@@ -38,7 +39,7 @@ class Raster(NamedTuple):
     note: str
 
 
-def exact_cells(F: Composition, box: Box, norm: str) -> CellPolygons:
+def exact_cells(F: Composition, box: Box | Domain, norm: str) -> CellPolygons:
     """The cells, with the operator norms of their Jacobians."""
     polygons = []
     jacobians = []
@@ -58,12 +59,15 @@ def _floats(rows: list[Any]) -> Floats:
     return np.array([[float(entry) for entry in row] for row in rows])
 
 
-def sampled_raster(F: Composition, box: Box, pixels: int, norm: str | None) -> Raster:
+def sampled_raster(F: Composition, domain: Domain, pixels: int, norm: str | None) -> Raster:
     """The values at the centres of the pixels or, given a norm, the slopes by differences between them."""
-    sides = free_sides(box)
+    sides = free_sides(domain.box)
     # The centres are moved a little, off the short binary fractions at which sawtooths vanish.
     axes = [low + (high - low) * (np.arange(pixels) + np.pi / 6) / pixels for low, high in sides]
-    values, note = sample(F, box, np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2))
+    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    values, note = sample(F, domain.box, points)
+    for terms, constant, _ in domain.on_free_inputs().constraints:
+        values[sum(float(weight) * points[:, index] for index, weight in terms) + float(constant) < 0] = np.nan
     values = values.reshape(pixels, pixels, -1)
     if norm is None:
         return Raster(values[..., 0], note)

@@ -1,8 +1,8 @@
 """Counting and listing cells. A cell of the whole is a product of one cell from each independent part."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from math import inf, prod
 
 import sympy
@@ -23,6 +23,7 @@ from exactcomp.engines.cells.circuit import circuit_of
 from exactcomp.engines.cells.enumeration import compact_cells_of, too_many
 from exactcomp.engines.cells.parts import IndependentPart, parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
+from exactcomp.engines.cells.regions import region_numbers
 from exactcomp.engines.cells.subdomain import Rebuilder
 from exactcomp.engines.cells.subtrees import Subproblem
 from exactcomp.engines.cells.vertices import VertexPolytope, box_forms
@@ -72,6 +73,12 @@ class Cell:
     _cuts: tuple[Form, ...]
     _outputs: tuple[Form, ...]
     _scale: sympy.Expr
+    _region: Callable[[], int] = field(compare=False)
+
+    @property
+    def region(self) -> int:
+        """The number, from 0, of the linear region to which the cell belongs. `ec.count_pieces` counts these."""
+        return self._region()
 
     @property
     def matrix(self) -> sympy.ImmutableMatrix:
@@ -143,7 +150,23 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
     def size(self) -> int:
         return prod(map(len, self._listed))
 
+    @cached_property
+    def _region_numbers(self) -> list[tuple[list[int], int]]:
+        """For each part, the region of each cell and the number of regions."""
+        found = (region_numbers(part.circuit, listed) for part, listed in zip(self._parts, self._listed, strict=True))
+        return [(numbers, max(numbers) + 1) for numbers in found]
+
+    def _region_of(self, index: int) -> int:
+        region = 0
+        unit = 1
+        for numbers, count in self._region_numbers:
+            index, place = divmod(index, len(numbers))
+            region += unit * numbers[place]
+            unit *= count
+        return region
+
     def _member(self, index: int) -> Cell:
+        region = partial(self._region_of, index)
         zeros = [ZERO] * len(self._box)
         cuts = list[Form]()
         outputs = [(*zeros, bias) for bias in self._biases]
@@ -153,7 +176,7 @@ class Cells(Caching, LazySequence[Cell], Sequence[Cell]):
             cuts += (_added((*zeros, ZERO), cell.cut_form(cut), part) for cut in cell.cuts)
             for output, form in zip(part.outputs, cell.outputs, strict=True):
                 outputs[output] = _added(outputs[output], form, part)
-        return Cell(self._box, tuple(cuts), tuple(outputs), self._scale)
+        return Cell(self._box, tuple(cuts), tuple(outputs), self._scale, region)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} cell(s) in {len(self._box)} inputs>"

@@ -23,7 +23,7 @@ from exactcomp.engines.cells.facets import cut_if_crossed
 from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope
-from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
+from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem
 
 Path = tuple[Form, ...]
@@ -49,7 +49,23 @@ def _count(circuit: CircuitOnBox, budget: Budget) -> int:
     groups: defaultdict[tuple[Form, ...], list[Path]] = defaultdict(list)
     for path, outputs in leaves.kept:
         groups[outputs].append(path)
-    return sum(_SameMapCells(paths).component_count(circuit.box) if len(paths) > 1 else 1 for paths in groups.values())
+    return sum(len(set(_SameMapCells(paths).labels(circuit.box))) if len(paths) > 1 else 1 for paths in groups.values())
+
+
+def region_numbers(circuit: CircuitOnBox, cells: Sequence[Subproblem]) -> list[int]:
+    """For cells in depth-first order, the number of each one's linear region. The regions are in the same order."""
+    rebuilder = Rebuilder(circuit)
+    groups: defaultdict[tuple[Form, ...], dict[int, Path]] = defaultdict(dict)
+    for place, listed in enumerate(cells):
+        cell = rebuilder.forms_only(*listed.path)
+        groups[tuple(cell.outputs)][place] = tuple(map(cell.cut_form, cell.cuts))
+    leaders = list(range(len(cells)))
+    for group in (group for group in groups.values() if len(group) > 1):
+        places = list(group)
+        for place, label in zip(places, _SameMapCells(list(group.values())).labels(circuit.box), strict=True):
+            leaders[place] = places[label]
+    numbers = {leader: number for number, leader in enumerate(dict.fromkeys(leaders))}
+    return [numbers[leader] for leader in leaders]
 
 
 def _compiled_count(circuit: CircuitOnBox, budget: Budget) -> int | None:
@@ -98,7 +114,8 @@ class _SameMapCells:
         self.paths = paths
         self.components: UnionFind[int] = UnionFind()
 
-    def component_count(self, box: Box) -> int:
+    def labels(self, box: Box) -> list[int]:
+        """For each cell, one cell that stands for its connected component."""
         forks = []
         waiting = [(Polytope(box), _Subtree(range(len(self.paths)), 0))]
         while waiting:
@@ -112,7 +129,7 @@ class _SameMapCells:
         # From the leaves upward, so that few sets are left to join at a wall with many cells on it.
         for polytope, (below, above) in reversed(forks):
             self._join_across(polytope, below, above)
-        return len(self._sets(range(len(self.paths))))
+        return [self.components[cell] for cell in range(len(self.paths))]
 
     def _join_across(self, around: Polytope, below: _Subtree, above: _Subtree) -> None:
         """Join the cells that meet on a wall. Both subtrees are descended at once, while they share some of it."""
