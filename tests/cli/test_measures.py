@@ -36,7 +36,7 @@ def test_analyze():
     [
         (["analyze", "Abs(x", "--box", "0", "1"], "Abs(x"),
         (["analyze", "x", "--box", "1", "0"], "reversed"),
-        (["analyze", "x", "--box", "0", "inf"], "'inf'"),
+        (["analyze", "x", "--box", "inf", "inf"], "no real number"),
         (["analyze", "x", "--box", "nan", "1"], "'nan'"),
         (["analyze", "x"], "--box"),
         (["analyze", "Piecewise((x, x < 1))", "--box", "0", "2"], "no branch"),

@@ -50,7 +50,7 @@ class Continuity:
         self.is_shown = not (self.tables or self.poles)
         self.jump: Point | None = None
         self._is_removable: dict[tuple[int, mpq], bool] = {}
-        self._is_bounded = all(map(is_bounded, box))
+        self._is_bounded = all(map(is_bounded, self.box))
         self._work = 0
 
     def decide(self, budget: Budget) -> None:
