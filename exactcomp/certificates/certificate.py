@@ -15,13 +15,15 @@ from exactcomp.core.errors import Error, InputError, quote
 from exactcomp.core.numbers import rational, rationals, scaled, square_root, to_sympy
 from exactcomp.core.writing import write_file
 
-FORMAT = "exactcomp-lipschitz"
-VERSION = 1
+LIPSCHITZ = "exactcomp-lipschitz"
+PROPERTY = "exactcomp-property"
+EXTREMUM = "exactcomp-extremum"
+VERSIONS = {LIPSCHITZ: (1,), PROPERTY: (1,), EXTREMUM: (1,)}
 Data = dict[str, Any]
 
 
 class CertificateError(Error):
-    """The certificate does not prove its bounds for this function.
+    """The certificate does not prove its statement for this function.
 
     Examples
     --------
@@ -38,8 +40,13 @@ def require(condition: bool, failure: str) -> None:
         raise CertificateError(failure)
 
 
+def require_entries(data: Data, *keys: str) -> None:
+    for key in keys:
+        require(key in data, f"the certificate is malformed: it has no entry {key!r}")
+
+
 class Certificate:
-    """A proof of bounds on a Lipschitz constant, which `verify` checks.
+    """A proof of a property, or of bounds on an extremum or a Lipschitz constant, which `verify` checks.
 
     Parameters
     ----------
@@ -60,14 +67,16 @@ class Certificate:
     def data(self) -> Data:
         """The content, as JSON data."""
         data = self._source() if callable(self._source) else self._source
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise InputError(f"the certificate is {quote(data)}; expected a JSON object with the format {FORMAT!r}")
-        if data.get("version") != VERSION:
-            raise InputError(f"the certificate has version {quote(data.get('version'))}; expected {VERSION}")
+        if not isinstance(data, dict) or data.get("format") not in list(VERSIONS):
+            formats = ", ".join(VERSIONS)
+            raise InputError(f"the certificate is {quote(data)}; expected a JSON object with a format among {formats}")
+        if data.get("version") not in (versions := VERSIONS[data["format"]]):
+            expected = " or ".join(map(str, versions))
+            raise InputError(f"the certificate has version {quote(data.get('version'))}; expected {expected}")
         return data
 
     def stated_bounds(self, scale: sympy.Expr) -> Bounds:
-        """The bounds that it claims for a function with this scale; only `ec.verify` shows that they hold."""
+        """The bounds that it claims on a Lipschitz constant, given the scale; only `ec.verify` shows that they hold."""
         root = square_root if self.data["norm"] == "2" else to_sympy
         texts = self.data["lower"], self.data["upper"]
         lower, upper = (sympy.oo if text == "oo" else scaled(absolute(scale), root(rational(text))) for text in texts)
@@ -93,4 +102,4 @@ class Certificate:
             raise InputError(f"{path} is not a certificate; expected JSON text") from None
 
     def __repr__(self) -> str:
-        return "<Certificate of a Lipschitz constant>"
+        return "<Certificate>"

@@ -1,47 +1,39 @@
-"""The checker: a witness for the lower bound, and regions that cover the box for the upper one."""
+"""`verify`, which hands a certificate to the checker of its format."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from os import PathLike
-from typing import Any, cast
+from typing import Any
 
-from gmpy2 import mpq
-
-from exactcomp.certificates.certificate import Certificate, CertificateError, Data, require
-from exactcomp.certificates.continuity import check_continuity
-from exactcomp.certificates.function import Function, Unit
-from exactcomp.certificates.jacobian import Gradient, Matrix, compare, is_within
-from exactcomp.certificates.network import Network
-from exactcomp.certificates.region import Region, leaves
-from exactcomp.certificates.rows import least
-from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import Box, as_box
+from exactcomp.certificates.certificate import EXTREMUM, PROPERTY, Certificate, CertificateError, Data
+from exactcomp.certificates.lipschitz import check_lipschitz
+from exactcomp.certificates.properties import check_extremum, check_property
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.errors import InputError
-from exactcomp.core.number_text import full_text
-from exactcomp.core.numbers import ONE, ZERO, rational, rationals
-from exactcomp.core.table import Table, TableLists
-from exactcomp.core.tracing import traced
+from exactcomp.core.errors import InputError, quote
+from exactcomp.core.properties import Property
 
 
-def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]) -> Bounds:
-    """Check a certificate in exact arithmetic, and return the bounds that it proves on the Lipschitz constant of F.
+def verify(
+    F: Composition, certificate: Certificate | Data | str | PathLike[str], property: Property | None = None
+) -> Any:
+    """Check a certificate for F, and return what it proves.
 
     Parameters
     ----------
     F : Composition
     certificate : Certificate, dict or path
         The certificate, its JSON data, or the file that holds it.
+    property : Property, optional
+        A property from `ec.load`. The certificate is rejected unless it proves this one.
 
     Returns
     -------
-    Bounds
-        They hold for the box and the norm that the certificate names.
+    Bounds or Property
+        The bounds on a Lipschitz constant or an extremum, for the domain and the norm that the certificate names, or
+        the property that holds.
 
     Raises
     ------
     CertificateError
-        If the certificate does not prove its bounds for F.
+        If the certificate does not prove its statement for F.
     InputError
         If it is not a certificate of a known version.
 
@@ -53,109 +45,22 @@ def verify(F: Composition, certificate: Certificate | Data | str | PathLike[str]
     Bounds(exactly 3)
     """
     require_composition(F, "F")
+    if property is not None and not isinstance(property, Property):
+        raise InputError(f"property is {quote(property)}; expected one from ec.load")
     if isinstance(certificate, str | PathLike):
         certificate = Certificate.load(certificate)
     elif not isinstance(certificate, Certificate):
         certificate = Certificate(certificate)
     data = certificate.data
-    for key in ("norm", "box", "scale", "lower", "upper", "witness"):
-        require(key in data, f"the certificate is malformed: it has no entry {key!r}")
     try:
-        _check(F, data)
+        if data["format"] == PROPERTY:
+            return check_property(F, data, property)
+        if property is not None:
+            raise CertificateError("it is not the certificate of a property")
+        if data["format"] == EXTREMUM:
+            return check_extremum(F, data)
+        check_lipschitz(F, data)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         cause = error if isinstance(error, InputError) else "a part of its proof is missing or has the wrong form"
         raise CertificateError(f"the certificate is malformed, or made for another function: {cause}") from None
     return certificate.stated_bounds(F.scale)
-
-
-def _check(F: Composition, data: Data) -> None:
-    norm = data["norm"]
-    box = as_box(data["box"], F.input_size)
-    require(norm in ("1", "2", "inf"), "the norm is unknown")
-    require(data["scale"] == full_text(F.scale), "the function has another scale")
-    program, free_box = F.program.restricted(box)
-    require(traced(program) is None, "the function has a smooth part, which may be undefined even if it cancels")
-    if program.holes:
-        cells = _cells(Function(program.selecting(program.holes), free_box), data["coverage"])
-        require(not any(any(cell.outputs) for cell in cells), "a Piecewise may have no branch")
-    function = Function(program, free_box)
-    witness_cell = WitnessCell(function, box, data["witness"], 1)
-    if data["lower"] == data["upper"] == "oo":
-        require(
-            witness_cell.limits() != WitnessCell(function, box, data["witness"], -1).limits(),
-            "the witness is not on a jump",
-        )
-        return
-    lower = rational(data["lower"])
-    upper = rational(data["upper"])
-    require(
-        lower >= 0 and compare(jacobian(witness_cell), norm, lower) >= 0, "the witness does not reach the lower bound"
-    )
-    if function.is_continuous:
-        network = Network(function)
-        for outputs, parts in zip(output_groups(function, norm), data["proofs"], strict=True):
-            require(_proved_bound(network, outputs, norm, parts) <= upper, "the proofs do not reach the upper bound")
-    else:
-        cells = _cells(function, data["cells"])
-        require(all(compare(jacobian(cell), norm, upper) <= 0 for cell in cells), "a cell is too steep")
-        check_continuity(cells, data["separations"])
-
-
-class WitnessCell(Region):
-    """The cell that holds witness + side·(ε, ε², …) for all small ε > 0.
-
-    This symbolic perturbation picks a full-dimensional cell even if the witness lies on a breakpoint.
-    """
-
-    def __init__(self, function: Function, box: Box, witness: Any, side: int) -> None:
-        sides = list(zip(rationals(witness, "the witness"), box, strict=True))
-        is_inside = all(low < x < high or low == x == high for x, (low, high) in sides)
-        require(is_inside, "the witness is not inside the box")
-        free = [x for x, (low, high) in sides if low < high] or [ONE / 2]
-        self.point = function.box | {key: (x, x) for key, x in zip(function.inputs, free, strict=True)}
-        self.side = side
-        super().__init__(function, function.units, function.outputs)
-
-    def pieces(self, unit: Unit) -> tuple[TableLists, int, int]:
-        x = least(unit.argument, self.point)
-        # The first input that the argument reads has the lowest power of ε, and so decides the side.
-        derivative = unit.argument[max(key for key in unit.argument if key < -1)]
-        table = cast(Table, unit.rule).on(x - 1, x + 1).lists
-        piece = (bisect_right if self.side * derivative > 0 else bisect_left)(table.knots, x)
-        return table, piece, piece
-
-    def limits(self) -> list[mpq]:
-        """The limits of the outputs at the witness, from within this cell."""
-        return [least(row, self.point) for row in self.outputs]
-
-
-def jacobian(cell: Region) -> Matrix:
-    """The Jacobian on a region where every unit is stable."""
-    return [[row.get(key, ZERO) for key in cell.function.inputs] for row in cell.outputs]
-
-
-def output_groups(function: Function, norm: str) -> list[Sequence[int]]:
-    """The max-norm of a Jacobian is the greatest of those of its rows, so each gets a proof of its own."""
-    outputs = range(len(function.outputs))
-    return [[output] for output in outputs] if norm == "inf" else [outputs]
-
-
-def _proved_bound(network: Network, outputs: Sequence[int], norm: str, parts: Sequence[Data]) -> mpq:
-    """A bound for some rows of the Jacobian, from a proof for each part of its columns."""
-    keys = network.function.inputs
-    bounds = [rational(part["bound"]) for part in parts]
-    require(sorted(j for part in parts for j in part["inputs"]) == [*range(len(keys))], "the parts are no partition")
-    require(min(bounds) >= 0, "a part has a negative bound")
-    for part, bound in zip(parts, bounds, strict=True):
-        inputs = [keys[index] for index in part["inputs"]]
-        for region in leaves(network, part["steps"]):
-            gradients = [Gradient(region, output, inputs) for output in outputs]
-            require(is_within(gradients, norm, bound), "a region may be too steep")
-    return max(bounds) if norm == "1" else sum(bounds)
-
-
-def _cells(function: Function, steps: Sequence[Any]) -> list[Region]:
-    """The leaves of a proof, on each of which the function must be affine."""
-    cells = list(leaves(Region(function, function.units, function.outputs), steps))
-    require(not any(cell.units for cell in cells), "a region is not a single cell")
-    return cells

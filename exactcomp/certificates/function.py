@@ -32,7 +32,8 @@ class Function(Algebra[Row]):
 
     def __init__(self, program: Program, box: Box) -> None:
         self.inputs = [-2 - index for index in range(len(box))]
-        self.box = {key: (whole(low), whole(high)) for key, (low, high) in zip(self.inputs, box, strict=True)}
+        ends = ([end if abs(end) == inf else whole(end) for end in pair] for pair in box)
+        self.box = {key: (low, high) for key, (low, high) in zip(self.inputs, ends, strict=True)}
         self.box[CONSTANT] = 1, 1
         self.units: dict[int, Unit] = {}
         self._numbers: dict[object, int] = {}

@@ -12,9 +12,11 @@ which covers underflow. An overflow gives ∞ or NaN, and neither proves anythin
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import nextafter
 from typing import Any, NamedTuple, cast
 
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.certificates.function import Function
@@ -25,12 +27,19 @@ from exactcomp.core.table import Floats, Table
 
 Indices = NDArray[Any]
 TINY = 2.0**-200
-# The slope under a unit is read this far below the middle of its range, so that rounding does not break a tie.
-OFF_MIDDLE = 2.0**-30
+HUGE = 2.0**1000  # no sum has overflowed whose magnitude is below this
+# A line replaces one parallel to the chord only if it is better by this share, so that rounding does not break a tie.
+MIN_GAIN = 2.0**-30
 
 
 def magnitude(numbers: Floats) -> Floats:
     return abs(numbers) + TINY
+
+
+def rounded(number: mpq, direction: float) -> float:
+    """The nearest float on the side of −∞ or of ∞."""
+    nearest = to_float(number)
+    return nearest if (nearest <= number if direction < 0 else nearest >= number) else nextafter(nearest, direction)
 
 
 class RowBlock(NamedTuple):
@@ -49,12 +58,8 @@ class UnitLayer(NamedTuple):
     slopes: Floats
     offsets: Floats
 
-    def pieces(self, z: Floats) -> Indices:
-        return self.knots.searchsorted(z)
-
-    def at(self, z: Floats) -> Floats:
-        pieces = self.pieces(z)
-        return self.slopes[pieces] * z + self.offsets[pieces]
+    def is_unstable(self, low: Floats, high: Floats) -> Indices:
+        return self.knots.searchsorted(low, "right") < self.knots.searchsorted(high)
 
 
 class LayeredFunction:
@@ -101,7 +106,7 @@ class DualBounds:
         self.box = low[:, : function.widths[0]], high[:, : function.widths[0]]
         self.values = [self.box]
         self.sizes = [magnitude(np.maximum(-self.box[0], self.box[1]))]
-        # For each layer, region and unit: the magnitude of the argument, two slopes, and the corners of the graph.
+        # For each layer, region and unit: the magnitude of the argument, three slopes, and the corners of the graph.
         self.units: dict[int, Floats] = {}
         for index, layer in checked(function.layers.items()):
             self._add_layer(index, layer, low[:, layer.columns], high[:, layer.columns])
@@ -110,18 +115,18 @@ class DualBounds:
         least, greatest, magnitudes = self.intervals(layer.arguments)
         np.fmax(low, least, out=low)
         np.fmin(high, greatest, out=high)
-        regions, units = np.nonzero(layer.pieces(low) < layer.pieces(high))
-        if len(units) and any(layer.arguments.weights):
-            above, _ = self.upper(layer.arguments, regions, units, 1, magnitudes)
-            below, _ = self.upper(layer.arguments, regions, units, -1, magnitudes)
-            high[regions, units] = np.fmin(high[regions, units], above)
-            low[regions, units] = np.fmax(low[regions, units], -below)
+        for is_parallel in (False, True) if any(layer.arguments.weights) else ():
+            pairs = np.nonzero(layer.is_unstable(low, high))
+            for sign, end in ((1, high), (-1, low)) if len(pairs[0]) else ():
+                bounds, _ = self.upper(layer.arguments, pairs, sign, magnitudes, is_parallel=is_parallel)
+                end[pairs] = sign * np.fmin(sign * end[pairs], bounds)
         corners = np.array([low, high, *(np.clip(knot, low, high) for knot in layer.knots)])
-        values = layer.at(corners)
+        pieces = layer.knots.searchsorted(corners)
+        values = layer.slopes[pieces] * corners + layer.offsets[pieces]
         self.values.append((values.min(axis=0), values.max(axis=0)))
         steepest = magnitude(layer.slopes).max()
         self.sizes.append(steepest * magnitude(np.maximum(-low, high)) + magnitude(layer.offsets).max())
-        self.units[index] = np.array([magnitudes, *_line_slopes(layer, low, high), *corners, *values])
+        self.units[index] = np.array([magnitudes, *_line_slopes(layer, corners, values), *corners, *values])
 
     def intervals(self, rows: RowBlock) -> tuple[Floats, Floats, Floats]:
         """For each region and row: its range in interval arithmetic, and the sum of the magnitudes of its terms."""
@@ -134,40 +139,61 @@ class DualBounds:
             least = least + low @ rising + high @ falling
             greatest = greatest + high @ rising + low @ falling
             magnitudes = magnitudes + self.sizes[source] @ magnitude(weights).T
+        magnitudes[magnitudes > HUGE] = np.inf
         return least - self.function.eps * magnitudes, greatest + self.function.eps * magnitudes, magnitudes
 
     def upper(
-        self, rows: RowBlock, regions: Indices, chosen: Indices, sign: int, magnitudes: Floats
+        self,
+        rows: RowBlock,
+        pairs: tuple[Indices, ...],
+        sign: int,
+        magnitudes: Floats,
+        *,
+        is_parallel: bool = False,
+        given: Floats | None = None,
     ) -> tuple[Floats, Floats]:
         """An upper bound on sign × row for some pairs of a region and a row, and the adjoints of the inputs.
 
-        At a point the bound falls by each input's adjoint times its distance from the end at which its term is greatest.
+        At a point, the bound falls by each input's adjoint times its distance from the end that is best for its term.
+        With `is_parallel` every line has the slope of the chord. `given` has a multiplier or NaN for each column.
         """
+        regions, chosen = pairs
         adjoints = {source: sign * weights[chosen] for source, weights in rows.weights.items()}
         total = sign * rows.biases[chosen]
-        terms = magnitudes[regions, chosen]
-        while index := max(adjoints, default=0):
-            adjoint = adjoints.pop(index)
-            arguments = self.function.layers[index].arguments
-            sizes, above, below, *graph = self.units[index].take(regions, axis=1)
-            multipliers = adjoint * np.where(adjoint > 0, above, below)
-            greatest = np.full_like(adjoint, -np.inf)
+        terms = magnitudes[pairs]
+        for index, (columns, arguments, *_) in reversed(self.function.layers.items()):
+            if index not in adjoints and given is None:
+                continue
+            sizes, chord, above, below, *graph = self.units[index].take(regions, axis=1)
+            adjoint = adjoints.pop(index, 0.0)
+            multipliers = adjoint * (chord if is_parallel else np.where(adjoint > 0, above, below))
+            if given is not None:
+                multipliers = np.where(np.isnan(given[:, columns]), multipliers, given[:, columns])
+            greatest = np.full_like(multipliers, -np.inf)
             for z, value in zip(graph[: len(graph) // 2], graph[len(graph) // 2 :], strict=True):
                 np.maximum(greatest, adjoint * value - multipliers * z, out=greatest)
             total = total + greatest.sum(axis=1) + multipliers @ arguments.biases
             terms = terms + np.vecdot(magnitude(multipliers), sizes)
             for source, weights in arguments.weights.items():
-                adjoints[source] = adjoints.get(source, 0) + multipliers @ weights
+                adjoints[source] = adjoints.get(source, 0.0) + multipliers @ weights
         low, high = (end[regions] for end in self.box)
-        adjoint = adjoints.get(0, np.zeros_like(low))
-        return total + np.maximum(adjoint * low, adjoint * high).sum(axis=1) + self.function.eps * terms, adjoint
+        gradient = adjoints.get(0, np.zeros_like(low))
+        bounds = total + np.maximum(gradient * low, gradient * high).sum(axis=1) + self.function.eps * terms
+        return np.where((terms < HUGE) & np.isfinite(bounds), bounds, np.inf), gradient
 
 
-def _line_slopes(layer: UnitLayer, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """The slopes of a line above and of one below each unit: its chord, and its piece at the middle of the range."""
-    middle = low + (high - low) * (0.5 - OFF_MIDDLE)
-    tangent = layer.slopes[layer.pieces(middle)]
-    start = layer.at(low)
-    chord = np.where(layer.pieces(low) < layer.pieces(high), (layer.at(high) - start) / (high - low), tangent)
-    is_convex = layer.at(middle) <= start + chord * (middle - low)
-    return np.where(is_convex, chord, tangent), np.where(is_convex, tangent, chord)
+def _line_slopes(layer: UnitLayer, corners: Floats, values: Floats) -> list[Floats]:
+    """The slope of each unit's chord, and those of the lines above and below it. Any numbers would be sound.
+
+    A line takes the slope of the piece at the middle of the range, if it is then closer to the graph at the middle.
+    """
+    low, high = corners[:2]
+    middle = (low + high) / 2
+    piece = layer.slopes[layer.knots.searchsorted(middle)]
+    chord = np.where(layer.is_unstable(low, high), (values[1] - values[0]) / (high - low), piece)
+    with_chord, with_piece = (values - slope * (corners - middle) for slope in (chord, piece))
+    gains = with_chord.max(axis=0) - with_piece.max(axis=0), with_piece.min(axis=0) - with_chord.min(axis=0)
+    return [
+        chord,
+        *(np.where(gain > MIN_GAIN * (high - low) * abs(layer.slopes).max(), piece, chord) for gain in gains),
+    ]

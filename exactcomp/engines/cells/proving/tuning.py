@@ -17,3 +17,10 @@ MAX_CUTS = 200
 THIN = 1e-9
 # A range in floats that misses a breakpoint by this relative distance is taken to end on it, and is tested exactly.
 TOLERANCE = mpq(1, 2**30)
+
+# The writer of a property's certificate charges this many times the checker's rounding error.
+CAUTION = 16
+# With at most so many inputs, a region is halved until no more than SOLVED_UNITS are unstable: a linear program in
+# rationals costs as much as many bounds in floats.
+HALVED_INPUTS = 8
+SOLVED_UNITS = 12

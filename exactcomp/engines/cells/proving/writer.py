@@ -6,10 +6,10 @@ from copy import copy
 import sympy
 from networkx.utils import UnionFind
 
-from exactcomp.certificates.certificate import FORMAT, VERSION, Data
-from exactcomp.certificates.checker import WitnessCell, jacobian, output_groups
+from exactcomp.certificates.certificate import LIPSCHITZ, Data
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.jacobian import Matrix, is_within
+from exactcomp.certificates.lipschitz import WitnessCell, jacobian, output_groups
 from exactcomp.certificates.network import Network
 from exactcomp.certificates.rows import CONSTANT
 from exactcomp.core.bounds import Bounds
@@ -30,8 +30,8 @@ def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, b
     """
     program, free_box = program.restricted(box)
     data: Data = {
-        "format": FORMAT,
-        "version": VERSION,
+        "format": LIPSCHITZ,
+        "version": 1,
         "norm": norm,
         "box": [list(map(full_text, ends)) for ends in box],
         "scale": full_text(scale),

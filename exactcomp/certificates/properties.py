@@ -1,0 +1,111 @@
+"""Properties and extrema. Both come down to cases, each of which is shown to have no solution."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any
+
+import sympy
+
+from exactcomp.certificates.boxes import BoxChecker
+from exactcomp.certificates.case import CaseFunction, box_of, with_consequences
+from exactcomp.certificates.certificate import Data, require, require_entries
+from exactcomp.certificates.rows import varies
+from exactcomp.certificates.strata import Limit, Stratum, check_strata
+from exactcomp.core.balls import sign
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.budget import checked
+from exactcomp.core.composition import Composition
+from exactcomp.core.constants import absolute
+from exactcomp.core.number_text import full_text
+from exactcomp.core.numbers import ONE, ZERO, rational, rationals, scaled
+from exactcomp.core.program import Program
+from exactcomp.core.properties import Case, Constraint, Property
+
+RELATIONS = {">=": False, ">": True}
+DIRECTIONS = {"maximum": 1, "minimum": -1}
+
+
+def read_constraints(stored: Sequence[Any], variables: int) -> Case:
+    constraints = []
+    for weights, constant, relation in checked(stored, 256):
+        terms = {int(variable): rational(weight) for variable, weight in weights.items()}
+        require(all(0 <= index < variables and terms[index] for index in terms), "a constraint has a wrong term")
+        constraints.append(Constraint(tuple(sorted(terms.items())), rational(constant), RELATIONS[relation]))
+    return tuple(constraints)
+
+
+def check_property(F: Composition, data: Data, wanted: Property | None) -> Property:
+    require_entries(data, "inputs", "outputs", "constraints", "cases", "proofs")
+    sizes = F.input_size, F.output_size
+    require((data["inputs"], data["outputs"]) == sizes, "the function has other numbers of inputs and outputs")
+    require(F.scale == 1, "the function has an irrational scale")
+    constraints = read_constraints(data["constraints"], sum(sizes))
+    cases = tuple(tuple(constraints[index] for index in case) for case in data["cases"])
+    if wanted is not None:
+        proved = set(map(frozenset, cases))
+        is_covered = all(case in proved or any(map(case.issuperset, proved)) for case in map(frozenset, wanted.cases))
+        require(is_covered and (wanted.input_size, wanted.output_size) == sizes, "it is about another property")
+    for case, proof in zip(cases, data["proofs"], strict=True):
+        _check_defined(F.program, case, proof, ignores_null_sets=False)
+        _check_case(F.program, case, proof, ignores_null_sets=False)
+    return Property(*sizes, cases)
+
+
+def check_extremum(F: Composition, data: Data) -> Bounds:
+    """The certificate bounds the greatest value of ±F without its scale, with the sign that the extremum asks for."""
+    require_entries(data, "extremum", "scale", "domain", "lower", "upper", "witness", "direction", "ray", "proof")
+    require(F.output_size == 1, "the function has several outputs")
+    require(data["scale"] == full_text(F.scale), "the function has another scale")
+    direction = DIRECTIONS[data["extremum"]]
+    domain = read_constraints(data["domain"], F.input_size)
+    lower, upper = (inf if text == "oo" else rational(text) for text in (data["lower"], data["upper"]))
+    objective = ((F.input_size, direction * sign(F.scale) * ONE),)
+    growth, value = _limit(F.program, domain, Constraint(objective, ZERO), data)
+    require(growth > 0 or (growth == 0 and value >= lower), "the witness does not reach the value")
+    _check_defined(F.program, domain, data["proof"], ignores_null_sets=True)
+    if upper < inf:
+        _check_case(F.program, (*domain, Constraint(objective, -upper, True)), data["proof"], ignores_null_sets=True)
+    ends = [direction * sympy.oo if x == inf else scaled(absolute(F.scale), direction * x) for x in (lower, upper)]
+    return Bounds(*ends[::direction], tuple(rationals(data["witness"], "the witness")))
+
+
+def _limit(program: Program, domain: Case, objective: Constraint, data: Data) -> Sequence[Any]:
+    """The objective's growth along the ray and its limit at the witness, from within a cell inside the domain."""
+    box = box_of(domain, program.input_size)
+    require(all(low <= high for low, high in box), "the domain is empty")
+    function = CaseFunction(program, (*domain, objective))
+    ray, witness, direction = (rationals(data[name], f"the {name}") for name in ("ray", "witness", "direction"))
+    require(all(low <= x <= high for x, (low, high) in zip(witness, box, strict=True)), "the witness is not in the box")
+    free = [index for index, (low, high) in enumerate(box) if low < high]
+    vectors = ({-2 - place: vector[index] for place, index in enumerate(free)} for vector in (ray, witness, direction))
+    cell = Limit(function, *vectors)
+    *sides, value = cell.outputs
+    for row, constraint in zip(sides, domain, strict=True):
+        leading = next(filter(None, cell.expansion(row)), 0)
+        require(leading > 0 or not (leading or varies(row) or constraint.is_strict), "the witness is not in the domain")
+    return cell.expansion(value)[:2]
+
+
+def hole_case(program: Program, case: Case) -> tuple[Program, Case]:
+    """The case that a Piecewise has no branch, at inputs that meet those constraints which read no output."""
+    size = program.input_size
+    domain = (constraint for constraint in case if all(variable < size for variable, _ in constraint.terms))
+    is_hole = Constraint(tuple((size + index, ONE) for index in range(len(program.holes))), ZERO, True)
+    return program.selecting(program.holes), (*domain, is_hole)
+
+
+def _check_defined(program: Program, case: Case, proof: Data, *, ignores_null_sets: bool) -> None:
+    if program.holes:
+        _check_case(*hole_case(program, case), proof["coverage"], ignores_null_sets=ignores_null_sets)
+
+
+def _check_case(program: Program, case: Case, proof: Data, *, ignores_null_sets: bool) -> None:
+    case = with_consequences(case, proof.get("consequences", []))
+    if any(low > high for low, high in box_of(case, program.input_size)):
+        return
+    function = CaseFunction(program, case)
+    if "strata" in proof:
+        check_strata(Stratum(function, ignores_null_sets=ignores_null_sets), proof["strata"])
+    else:
+        require(function.is_continuous and function.is_bounded, "the function may jump, or the box is unbounded")
+        BoxChecker(function).check(proof["boxes"])

@@ -1,0 +1,193 @@
+"""Certificates of properties and of extrema."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from exactcomp.certificates.boxes import Step
+from exactcomp.certificates.case import CaseFunction, box_of, with_consequences
+from exactcomp.certificates.certificate import EXTREMUM, PROPERTY, Data
+from exactcomp.certificates.properties import hole_case
+from exactcomp.certificates.rows import CONSTANT, Row, combined, is_affine
+from exactcomp.certificates.strata import Stratum
+from exactcomp.core.balls import sign
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.budget import Budget, checked
+from exactcomp.core.errors import Error, LimitError
+from exactcomp.core.number_text import full_text
+from exactcomp.core.numbers import ONE, ZERO, rational
+from exactcomp.core.program import Program
+from exactcomp.core.properties import Case, Constraint, Property
+from exactcomp.engines.cells.proving.feasibility import Alternative, as_text, solve
+from exactcomp.engines.cells.proving.leaves import FAILS, OPEN, LeafProver
+from exactcomp.engines.cells.proving.tightening import splittable
+from exactcomp.engines.cells.proving.tuning import MAX_STEPS
+
+
+def property_data(program: Program, property: Property, budget: Budget) -> Data:
+    """The certificate of a property that holds."""
+    places = {part: place for place, part in enumerate(dict.fromkeys(c for case in property.cases for c in case))}
+    return {
+        "format": PROPERTY,
+        "version": 1,
+        "inputs": property.input_size,
+        "outputs": property.output_size,
+        "constraints": list(map(_stored, places)),
+        "cases": [[places[constraint] for constraint in case] for case in property.cases],
+        "proofs": [
+            _proof(program, case, budget, ignores_null_sets=False)
+            | _coverage(program, case, budget, ignores_null_sets=False)
+            for case in property.cases
+        ],
+    }
+
+
+def extremum_data(
+    program: Program, domain: Case, scale: sympy.Expr, direction: int, bounds: Bounds, budget: Budget
+) -> Data:
+    """The certificate of a maximum (direction 1) or a minimum (−1).
+
+    The bounds are those on the greatest value of ±program, with the sign that the direction and the scale ask for.
+    """
+    if bounds.lower is -sympy.oo or (bounds.witness is None and bounds.lower is not sympy.oo):
+        raise LimitError("the search ended before it had a value to certify")
+    objective = ((program.input_size, direction * sign(scale) * ONE),)
+    lower = inf if bounds.lower is sympy.oo else rational(bounds.lower)
+    witness = [rational(x) for x in bounds.witness or ()]
+    proof = _coverage(program, domain, budget, ignores_null_sets=True)
+    if bounds.upper is not sympy.oo:
+        case = (*domain, Constraint(objective, -rational(bounds.upper), True))
+        proof |= _proof(program, case, budget, ignores_null_sets=True)
+    vectors = _approach(program, domain, Constraint(objective, ZERO), lower, witness, budget)
+    return {
+        "format": EXTREMUM,
+        "version": 1,
+        "extremum": "maximum" if direction > 0 else "minimum",
+        "scale": full_text(scale),
+        "domain": list(map(_stored, domain)),
+        "lower": full_text(bounds.lower),
+        "upper": full_text(bounds.upper),
+        **{name: list(map(str, vector)) for name, vector in zip(("witness", "direction", "ray"), vectors, strict=True)},
+        "proof": proof,
+    }
+
+
+def _stored(constraint: Constraint) -> list[Any]:
+    return [as_text(dict(constraint.terms)), str(constraint.constant), ">" if constraint.is_strict else ">="]
+
+
+def _coverage(program: Program, case: Case, budget: Budget, *, ignores_null_sets: bool) -> Data:
+    if not program.holes:
+        return {}
+    return {"coverage": _proof(*hole_case(program, case), budget, ignores_null_sets=ignores_null_sets)}
+
+
+def _proof(program: Program, case: Case, budget: Budget, *, ignores_null_sets: bool) -> Data:
+    """The proof that a case has no solution."""
+    consequences = list(_consequences(case, program.input_size))
+    proof: Data = {"consequences": consequences} if consequences else {}
+    case = with_consequences(case, consequences)
+    if any(low > high for low, high in box_of(case, program.input_size)):
+        return proof
+    function = CaseFunction(program, case)
+    if function.is_continuous and function.is_bounded:
+        return proof | {"boxes": _listed(LeafProver(function).completed([OPEN], checks_all=True), budget)}
+    return proof | {"strata": _listed(_strata(Stratum(function, ignores_null_sets=ignores_null_sets)), budget)}
+
+
+def _within_limits(items: Iterable[Any], budget: Budget) -> Iterator[Any]:
+    limit = min(MAX_STEPS, budget.max_pieces)
+    for count, item in enumerate(items):
+        if count > limit:
+            raise LimitError(f"the certificate would have more than {limit:,} steps")
+        if not count % 64:
+            budget.report(f"writing the certificate: {count:,} steps")
+        yield item
+
+
+def _listed(steps: Iterable[Step], budget: Budget) -> list[Step]:
+    return list(_within_limits(steps, budget))
+
+
+def _consequences(case: Case, size: int) -> Iterator[dict[str, str]]:
+    """Sums of the constraints on inputs that bound an input where no single constraint does."""
+    box = box_of(case, size)
+    open_ends = [(index, side) for index in range(size) for side in (-1, 1) if box[index][side > 0] == side * inf]
+    if not open_ends or all(len(terms) < 2 or terms[-1][0] >= size for terms, _, _ in case):
+        return
+    places = [place for place, (terms, _, _) in enumerate(case) if terms and terms[-1][0] < size]
+    cone = [(dict(case[place].terms), False) for place in places]
+    for index, side in checked(open_ends):
+        ray, multipliers = solve([*cone, ({index: side * ONE}, True)], dict.fromkeys(range(size), (-ONE, ONE)))
+        if ray is None:
+            yield as_text({places[place]: weight for place, weight in multipliers.items() if place < len(cone)})
+
+
+def _solved(region: Stratum, count: int | None = None) -> Alternative:
+    """Solve those inequalities of a region that are affine there, leaving out the constraints from `count` on."""
+    left_out = range(len(region.outputs) if count is None else count, len(region.outputs))
+    known = {i: each for i, each in enumerate(region.inequalities) if is_affine(each[0]) and i not in left_out}
+    point, multipliers = solve(list(known.values()), region.function.box)
+    places = list(known)
+    return Alternative(point, {places[place]: weight for place, weight in multipliers.items()})
+
+
+def _split(region: Stratum) -> tuple[int, mpq]:
+    """The first unit that can be split, and its middle breakpoint."""
+    number = min(splittable(region))
+    _, knots = region.breakpoints(region.units[number])
+    return number, knots[len(knots) // 2]
+
+
+def _strata(whole: Stratum) -> Iterator[Step]:
+    stack = [whole]
+    while stack:
+        region = stack.pop()
+        point, multipliers = _solved(region)
+        if point is None:
+            yield ["empty", as_text(multipliers)]
+        elif not region.units:
+            raise Error(FAILS)
+        else:
+            number, level = _split(region)
+            yield ["split", number, str(level)]
+            stack += reversed(region.parts(number, level))
+
+
+def _approach(
+    program: Program, domain: Case, objective: Constraint, value: mpq, witness: Sequence[mpq], budget: Budget
+) -> list[list[mpq]]:
+    """The witness, a direction from it into a cell in which the value is approached, and a ray if the value is ∞."""
+    box = box_of(domain, program.input_size)
+    free = [index for index, (low, high) in enumerate(box) if low < high]
+    function = CaseFunction(program, (*domain, objective))
+    keys = dict(zip(free, function.inputs, strict=False))
+    start = {key: witness[index] for index, key in keys.items() if witness} | {CONSTANT: ONE}
+    zeros = [ZERO] * len(box)
+
+    def vector(row: Row, held: Sequence[mpq]) -> list[mpq]:
+        return [row.get(keys[index], ZERO) if index in keys else x for index, x in enumerate(held)]
+
+    def at_witness(row: Row) -> mpq:
+        return sum((weight * start.get(key, 0) for key, weight in row.items()), ZERO)
+
+    stack = [Stratum(function, ignores_null_sets=True)]
+    for region in _within_limits(iter(lambda: stack.pop() if stack else None, None), budget):
+        if value < inf and any(at_witness(row) < 0 for row, _ in region.conditions):
+            continue
+        if (inside := _solved(region, len(domain)).point) is None:
+            continue
+        if value < inf and (function.is_continuous or (not region.units and at_witness(region.outputs[-1]) >= value)):
+            return [list(witness), vector(combined([(-ONE, start)], inside), zeros), zeros]
+        if region.units:
+            stack += region.parts(*_split(region))
+        elif value == inf:
+            rows = [
+                (row | {CONSTANT: ZERO}, place == len(domain)) for place, (row, _) in enumerate(region.inequalities)
+            ]
+            if (ray := solve(rows, dict.fromkeys(function.inputs, (-ONE, ONE))).point) is not None:
+                return [vector(inside, [low for low, _ in box]), zeros, vector(ray, zeros)]
+    raise Error(FAILS)
