@@ -18,36 +18,59 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational, rationals, scaled
-from exactcomp.core.program import Program
+from exactcomp.core.program import Builder, Program
+from exactcomp.core.formulas.lowering import lower
+from exactcomp.core.formulas.parser import parse
+from exactcomp.core.subexpressions import variables
 from exactcomp.core.properties import Case, Constraint, Property
 
 RELATIONS = {">=": False, ">": True}
 DIRECTIONS = {"maximum": 1, "minimum": -1}
 
 
-def read_constraints(stored: Sequence[Any], variables: int) -> Case:
+def read_constraints(stored: Sequence[Any], size: int) -> Case:
     constraints = []
     for weights, constant, relation in checked(stored, 256):
         terms = {int(variable): rational(weight) for variable, weight in weights.items()}
-        require(all(0 <= index < variables and terms[index] for index in terms), "a constraint has a wrong term")
+        require(all(0 <= index < size and terms[index] for index in terms), "a constraint has a wrong term")
         constraints.append(Constraint(tuple(sorted(terms.items())), rational(constant), RELATIONS[relation]))
     return tuple(constraints)
 
 
+def variable_name(variable: int, input_size: int) -> str:
+    return f"x{variable}" if variable < input_size else f"y{variable - input_size}"
+
+
+def with_terms(program: Program, texts: Sequence[str]) -> Program:
+    """The program with further outputs: formulas in its inputs x0, x1, … and its outputs y0, y1, …"""
+    if not texts:
+        return program
+    builder = Builder(program.input_size)
+    values = [*builder.inputs, *builder.inline(program, builder.inputs)]
+    names = [variable_name(variable, program.input_size) for variable in range(len(values))]
+    terms = [parse(text, names) for text in texts]
+    symbols = sorted(variables(*terms), key=str)
+    results = builder.inline(lower(terms, symbols), [values[names.index(str(symbol))] for symbol in symbols])
+    return builder.finish([*values[program.input_size :], *results])
+
+
 def check_property(F: Composition, data: Data, wanted: Property | None) -> Property:
-    require_entries(data, "inputs", "outputs", "constraints", "cases", "proofs")
-    sizes = F.input_size, F.output_size
-    require((data["inputs"], data["outputs"]) == sizes, "the function has other numbers of inputs and outputs")
-    require(F.scale == 1, "the function has an irrational scale")
+    """The outputs of the property are those of F without its scale, and then the certificate's terms."""
+    require_entries(data, "inputs", "outputs", "scale", "terms", "constraints", "cases", "proofs")
+    require([data["inputs"], data["outputs"]] == [F.input_size, F.output_size], "the function has other sizes")
+    require(data["scale"] == full_text(F.scale), "the function has another scale")
+    program = with_terms(F.program, data["terms"])
+    sizes = F.input_size, len(program.outputs)
     constraints = read_constraints(data["constraints"], sum(sizes))
     cases = tuple(tuple(constraints[index] for index in case) for case in data["cases"])
     if wanted is not None:
         proved = set(map(frozenset, cases))
         is_covered = all(case in proved or any(map(case.issuperset, proved)) for case in map(frozenset, wanted.cases))
-        require(is_covered and (wanted.input_size, wanted.output_size) == sizes, "it is about another property")
+        has_same_variables = (wanted.input_size, wanted.output_size) == sizes and F.scale == 1 and not data["terms"]
+        require(is_covered and has_same_variables, "it is about another property")
     for case, proof in zip(cases, data["proofs"], strict=True):
-        _check_defined(F.program, case, proof, ignores_null_sets=False)
-        _check_case(F.program, case, proof, ignores_null_sets=False)
+        _check_defined(program, case, proof, ignores_null_sets=False)
+        _check_case(program, case, proof, ignores_null_sets=False)
     return Property(*sizes, cases)
 
 
@@ -58,14 +81,14 @@ def check_extremum(F: Composition, data: Data) -> Bounds:
     require(data["scale"] == full_text(F.scale), "the function has another scale")
     direction = DIRECTIONS[data["extremum"]]
     domain = read_constraints(data["domain"], F.input_size)
-    lower, upper = (inf if text == "oo" else rational(text) for text in (data["lower"], data["upper"]))
+    low, high = (inf if text == "oo" else rational(text) for text in (data["lower"], data["upper"]))
     objective = ((F.input_size, direction * sign(F.scale) * ONE),)
     growth, value = _limit(F.program, domain, Constraint(objective, ZERO), data)
-    require(growth > 0 or (growth == 0 and value >= lower), "the witness does not reach the value")
+    require(growth > 0 or (growth == 0 and value >= low), "the witness does not reach the value")
     _check_defined(F.program, domain, data["proof"], ignores_null_sets=True)
-    if upper < inf:
-        _check_case(F.program, (*domain, Constraint(objective, -upper, True)), data["proof"], ignores_null_sets=True)
-    ends = [direction * sympy.oo if x == inf else scaled(absolute(F.scale), direction * x) for x in (lower, upper)]
+    if high < inf:
+        _check_case(F.program, (*domain, Constraint(objective, -high, True)), data["proof"], ignores_null_sets=True)
+    ends = [direction * sympy.oo if x == inf else scaled(absolute(F.scale), direction * x) for x in (low, high)]
     return Bounds(*ends[::direction], tuple(rationals(data["witness"], "the witness")))
 
 

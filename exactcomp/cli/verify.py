@@ -1,35 +1,92 @@
 """`exactcomp verify`."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
 import click
 
 import exactcomp as ec
 from exactcomp.cli import arguments
 from exactcomp.cli.lipschitz import print_bounds
-from exactcomp.cli.output import print_json, printable
+from exactcomp.cli.output import print_json, print_notes, printable
+
+if TYPE_CHECKING:
+    from exactcomp.core.properties import Case, Constraint, Property
 
 
 @click.command(context_settings=arguments.TAKES_FORMULAS)
 @click.argument("source", metavar="FILE_OR_FORMULA")
 @click.argument("path", metavar="CERTIFICATE")
+@click.option("--property", "property_path", metavar="VNNLIB", help="Reject it unless it proves this property.")
 @arguments.loading_options
 @arguments.json_option
-def verify(source: str, path: str, as_json: bool) -> None:
-    """Check a certificate from `exactcomp lipschitz`. The exit status is 1 if it is rejected."""
-    from exactcomp.core.box import as_box
+def verify(source: str, path: str, property_path: str | None, as_json: bool) -> None:
+    """Check a certificate, and say what it proves. The exit status is 1 if it is rejected."""
+    from exactcomp.certificates.certificate import EXTREMUM, PROPERTY
+    from exactcomp.certificates.properties import read_constraints
+    from exactcomp.core.box import as_side
 
     F = arguments.read_function(source)
+    wanted = None if property_path is None else arguments.load_property(property_path)
     certificate = ec.Certificate.load(path)
     try:
-        bounds = ec.verify(F, certificate)
+        proved = ec.verify(F, certificate, wanted)
     except ec.certificates.CertificateError as error:
         if as_json:
             print_json({"verdict": "rejected", "reason": str(error)})
         else:
             click.echo(printable(f"rejected: {error}"))
         raise SystemExit(1) from None
-    box = [[str(low), str(high)] for low, high in as_box(certificate.data["box"], F.input_size)]
-    sides = [f"[{low}, {high}]" for low, high in box]
-    shown = f"{sides[0]} for each input" if len(set(sides)) == 1 < len(sides) else " × ".join(sides)
-    print_bounds(
-        bounds, as_json, F.notes, norm=certificate.data["norm"], box=box if as_json else shown, verdict="verified"
-    )
+    data = certificate.data
+    if data["format"] == PROPERTY:
+        _print_property(F, proved, data["terms"], property_path, as_json)
+        return
+    more: dict[str, Any] = {}
+    if data["format"] != EXTREMUM:
+        box = [list(map(str, as_side(pair))) for pair in data["box"]]
+        sides = [f"[{low}, {high}]" for low, high in box]
+        shown = f"{sides[0]} for each input" if len(set(sides)) == 1 < len(sides) else " × ".join(sides)
+        more = {"norm": data["norm"], "box": box if as_json else shown}
+    if data["format"] == EXTREMUM or data["version"] > 1:
+        domain = _texts(read_constraints(data["domain"], F.input_size), [f"x{index}" for index in range(F.input_size)])
+        more["domain"] = domain if as_json else ", ".join(domain) or "no further constraint"
+    if data["format"] == EXTREMUM:
+        more["extremum"] = data["extremum"]
+    name = data["extremum"] if data["format"] == EXTREMUM else "Lipschitz constant"
+    print_bounds(proved, as_json, F.notes, name, **more, verdict="verified")
+
+
+def _print_property(F: ec.Composition, proved: Property, terms: Sequence[str], path: str | None, as_json: bool) -> None:
+    names = [*(f"x{i}" for i in range(F.input_size)), *(f"y{i}" for i in range(F.output_size)), *terms]
+    cases = [_texts(case, [name if name.isalnum() else f"({name})" for name in names]) for case in proved.cases]
+    notes = [*F.notes, *([f"y stands for the outputs divided by {F.scale}"] if F.scale != 1 else [])]
+    if as_json:
+        print_json({"verdict": "verified", "property": path, "impossible_cases": cases, "notes": notes})
+        return
+    click.echo(printable(f"verified: {path} holds (unsat)") if path else "verified")
+    click.echo(f"No input x, with its outputs y, meets {'this case' if len(cases) == 1 else 'any of these cases'}:")
+    for case in cases:
+        click.echo(printable("  " + (" and ".join(case) or "true")))
+    print_notes(notes)
+
+
+def _texts(case: Case, names: Sequence[str]) -> list[str]:
+    return [" ".join(_words(constraint, names)) for constraint in case]
+
+
+def _words(constraint: Constraint, names: Sequence[str]) -> Iterator[str]:
+    """A constraint whose first weight is positive, with every number in full."""
+    from exactcomp.formats.text_numbers import all_digits
+
+    terms, constant, is_strict = constraint
+    sign = -1 if terms and terms[0][1] < 0 else 1
+    for place, (variable, weight) in enumerate(terms):
+        if place:
+            yield "+" if sign * weight > 0 else "-"
+        yield names[variable] if abs(weight) == 1 else f"{all_digits(abs(weight)) or abs(weight)}*{names[variable]}"
+    if not terms:
+        yield "0"
+    yield (">" if sign > 0 else "<") + ("" if is_strict else "=")
+    yield all_digits(-sign * constant) or str(-sign * constant)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.certificates.checker import output_groups
+from exactcomp.certificates.lipschitz import output_groups
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.jacobian import Gradient, compare, is_within
 from exactcomp.certificates.network import Network

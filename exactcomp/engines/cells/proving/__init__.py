@@ -7,6 +7,7 @@ in rationals by `exact` or in floats by `floats`. The search runs on the checker
 them, so no float is trusted. `tuning` has the constants.
 """
 
+from exactcomp.engines.cells.proving.properties import extremum_data, property_data
 from exactcomp.engines.cells.proving.writer import certificate_data
 
-__all__ = ["certificate_data"]
+__all__ = ["certificate_data", "extremum_data", "property_data"]

@@ -1,4 +1,4 @@
-"""Closes the leaves that a search left open, such as those where a bound is attained, by linear programs in rationals."""
+"""Closes the leaves that a search left open, as where a bound is attained, by linear programs in rationals."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from exactcomp.certificates.case import CaseFunction, Inequality
 from exactcomp.certificates.rows import CONSTANT, Row, add_to, combined, substituted
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import Error
-from exactcomp.core.numbers import ONE
+from exactcomp.core.numbers import ONE, rational
 from exactcomp.core.table import Floats, Table
 from exactcomp.engines.cells.proving.feasibility import as_text, solve
 from exactcomp.engines.cells.proving.tuning import CAUTION, HALVED_INPUTS, SOLVED_UNITS
@@ -31,7 +31,7 @@ class LeafProver:
         self.checker.layered.eps *= CAUTION
 
     def completed(self, steps: Sequence[Step], *, checks_all: bool) -> Iterator[Step]:
-        """The steps, with a proof in place of each `OPEN` leaf or, with `checks_all`, of each that the checker fails."""
+        """The steps, with a proof in place of each `OPEN` leaf or, with `checks_all`, of each leaf that fails."""
         tree = BoxTree(steps)
         if not checks_all:
             is_needed = [step is OPEN for step in steps]
@@ -60,7 +60,7 @@ class LeafProver:
             yield step
             if step[0] != "exact":
                 key = step[1] if step[0] == "split" else -2 - step[1]
-                cuts = [(key, side, mpq(step[2])) for side in (1, -1)]
+                cuts = [(key, side, rational(step[2])) for side in (1, -1)]
                 stack += [(self.checker.cut(ends, cut), [*path, cut]) for cut in cuts]
 
     def _halving(self, ends: Floats, widest: int, path: Sequence[Cut]) -> Step | None:

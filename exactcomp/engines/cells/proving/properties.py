@@ -1,6 +1,7 @@
 """Certificates of properties and of extrema."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, repeat, takewhile
 from math import inf
 from typing import Any
 
@@ -10,7 +11,9 @@ from gmpy2 import mpq
 from exactcomp.certificates.boxes import Step
 from exactcomp.certificates.case import CaseFunction, box_of, with_consequences
 from exactcomp.certificates.certificate import EXTREMUM, PROPERTY, Data
-from exactcomp.certificates.properties import hole_case
+from exactcomp.certificates.properties import hole_case, variable_name, with_terms
+from exactcomp.core.composition import Composition
+from exactcomp.core.domain import Domain
 from exactcomp.certificates.rows import CONSTANT, Row, combined, is_affine
 from exactcomp.certificates.strata import Stratum
 from exactcomp.core.balls import sign
@@ -27,20 +30,35 @@ from exactcomp.engines.cells.proving.tightening import splittable
 from exactcomp.engines.cells.proving.tuning import MAX_STEPS
 
 
-def property_data(program: Program, property: Property, budget: Budget) -> Data:
-    """The certificate of a property that holds."""
-    places = {part: place for place, part in enumerate(dict.fromkeys(c for case in property.cases for c in case))}
+def property_data(
+    F: Composition,
+    property: Property,
+    terms: Sequence[sympy.Expr],
+    symbols: Mapping[sympy.Symbol, int],
+    domain: Domain,
+    budget: Budget,
+) -> Data:
+    """The certificate of a property that holds on a domain. Its last outputs are the `terms`, in the `symbols`."""
+    names = {symbol: sympy.Symbol(variable_name(variable, F.input_size)) for symbol, variable in symbols.items()}
+    with sympy.evaluate(False):
+        texts = [full_text(term.xreplace(names)) for term in terms]
+    program = with_terms(F.program, texts)
+    around = domain.all_constraints
+    cases = [around + case for case in property.cases]
+    places = {part: place for place, part in enumerate(dict.fromkeys(chain.from_iterable(cases)))}
     return {
         "format": PROPERTY,
         "version": 1,
-        "inputs": property.input_size,
-        "outputs": property.output_size,
+        "inputs": F.input_size,
+        "outputs": F.output_size,
+        "scale": full_text(F.scale),
+        "terms": texts,
         "constraints": list(map(_stored, places)),
-        "cases": [[places[constraint] for constraint in case] for case in property.cases],
+        "cases": [[places[constraint] for constraint in case] for case in cases],
         "proofs": [
             _proof(program, case, budget, ignores_null_sets=False)
             | _coverage(program, case, budget, ignores_null_sets=False)
-            for case in property.cases
+            for case in cases
         ],
     }
 
@@ -175,7 +193,8 @@ def _approach(
         return sum((weight * start.get(key, 0) for key, weight in row.items()), ZERO)
 
     stack = [Stratum(function, ignores_null_sets=True)]
-    for region in _within_limits(iter(lambda: stack.pop() if stack else None, None), budget):
+    for _ in _within_limits(takewhile(bool, repeat(stack)), budget):
+        region = stack.pop()
         if value < inf and any(at_witness(row) < 0 for row, _ in region.conditions):
             continue
         if (inside := _solved(region, len(domain)).point) is None:

@@ -1,0 +1,57 @@
+"""The certificates of the measures. Each is written when it is first used, with the measure's limits counted afresh."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import sympy
+
+from exactcomp.certificates.certificate import Certificate, CertificateError, Data
+from exactcomp.core.bounds import Bounds
+from exactcomp.core.budget import Budget
+from exactcomp.core.composition import Composition
+from exactcomp.core.domain import Domain
+from exactcomp.core.errors import NotExactError
+from exactcomp.core.program import Product, Program
+from exactcomp.core.properties import Property
+from exactcomp.core.tracing import traced
+from exactcomp.measures.dispatch import Structure
+
+
+def may_be_certified(program: Program) -> bool:
+    """Whether it has no smooth part, even one that cancels, and has products only beside jumps."""
+    structure = Structure(program)
+    has_products = any(isinstance(step, Product) and not step.gate for step in program.steps)
+    return not structure.has_smooth_nodes and traced(program) is None and (structure.has_jumps or not has_products)
+
+
+def extremum_certificate(F: Composition, domain: Domain, direction: int, bounds: Bounds, budget: Budget) -> Certificate:
+    """The bounds are those on the greatest value of ±F without its scale."""
+    return _lazy("extremum_data", budget, F.program, domain.closure().all_constraints, F.scale, direction, bounds)
+
+
+def property_certificate(
+    F: Composition,
+    property: Property,
+    terms: list[sympy.Expr],
+    symbols: Mapping[sympy.Symbol, int],
+    domain: Domain,
+    budget: Budget,
+) -> Certificate:
+    """The `terms` are further outputs of the property, in `symbols` that stand for its variables."""
+    return _lazy("property_data", budget, F, property, terms, symbols, domain)
+
+
+def _lazy(writer: str, budget: Budget, *arguments: Any) -> Certificate:
+    return Certificate(partial(_written, writer, budget.time_limit, budget.max_pieces, *arguments))
+
+
+def _written(writer: str, seconds: float | None, steps: int, *arguments: Any) -> Data:
+    from exactcomp.engines.cells import proving
+
+    with Budget(seconds, steps) as budget:
+        try:
+            data: Data = getattr(proving, writer)(*arguments, budget)
+        except CertificateError as error:
+            raise NotExactError(f"there is no certificate: {error}") from None
+    return data
