@@ -16,12 +16,12 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.budget import checked
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
+from exactcomp.core.formulas.lowering import lower
+from exactcomp.core.formulas.parser import parse
+from exactcomp.core.formulas.sympy_nodes import variables
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational, rationals, scaled
 from exactcomp.core.program import Builder, Program
-from exactcomp.core.formulas.lowering import lower
-from exactcomp.core.formulas.parser import parse
-from exactcomp.core.subexpressions import variables
 from exactcomp.core.properties import Case, Constraint, Property
 
 RELATIONS = {">=": False, ">": True}

@@ -12,7 +12,7 @@ import click
 from exactcomp import __version__
 from exactcomp.core.errors import Error
 
-COMMANDS = ("check", "analyze", "inner", "lipschitz", "verify", "plot", "spoon", "transport")
+COMMANDS = ("check", "analyze", "inner", "lipschitz", "decide", "verify", "plot", "spoon", "transport")
 
 
 class _BadInput(click.ClickException):

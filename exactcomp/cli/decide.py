@@ -142,7 +142,9 @@ def _read_instances(path: str, time_limit: float | None) -> list[Instance]:
         if not claim.lower().endswith((".vnnlib", ".vnnlib.gz")) or any(rest):
             raise ec.InputError(f"line {line} of {path} is not a row network,property.vnnlib,seconds with commas")
         try:
-            instances.append(Instance(network, claim, seconds_of(seconds or None) if time_limit is None else time_limit))
+            instances.append(
+                Instance(network, claim, seconds_of(seconds or None) if time_limit is None else time_limit)
+            )
         except ec.InputError as error:
             raise ec.InputError(f"line {line} of {path}: {error}") from None
     if not instances:
@@ -173,7 +175,9 @@ def _row_report(folder: str, loading: dict[str, Any], limits: dict[str, int], in
     names = {"network": instance.network, "property": instance.property}
     paths = [os.path.join(folder, name) for name in names.values()]
     # The competition's lists name the files as they are once unpacked.
-    network, claim = (f"{path}.gz" if not os.path.exists(path) and os.path.exists(f"{path}.gz") else path for path in paths)
+    network, claim = (
+        f"{path}.gz" if not os.path.exists(path) and os.path.exists(f"{path}.gz") else path for path in paths
+    )
     try:
         F = _loaded(network, os.stat(network).st_mtime_ns, tuple(loading.items()))
         wanted = _loaded(claim, os.stat(claim).st_mtime_ns, None)

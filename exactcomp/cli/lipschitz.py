@@ -49,20 +49,20 @@ def lipschitz(
     with bounds_on_interrupt():
         with ec.claims.dask_executor(scheduler) if scheduler else nullcontext() as executor:
             bounds = ec.lipschitz(F, whole_box, norm, executor=executor, **arguments.given(**limits))
-        print_bounds(bounds, as_json, F.notes)
+        print_bounds(bounds, as_json, F.notes, "Lipschitz constant")
         if certificate is not None:
             _save(bounds, F.scale, certificate)
 
 
-def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], **more: Any) -> None:
-    """Print a Lipschitz constant or its bounds, in full so that they can be cited."""
+def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], name: str, **more: Any) -> None:
+    """Print a named number or its bounds, in full so that they can be cited."""
     from exactcomp.core.number_text import full_text
 
     if as_json:
         print_json(bounds.to_json() | {"witness": bounds.witness, **more, "notes": notes})
         return
     ends = {"lower bound": bounds.lower, "upper bound": bounds.upper}
-    rows = {"Lipschitz constant": bounds.lower} if bounds.is_exact else ends
+    rows = {name: bounds.lower} if bounds.is_exact else ends
     lines = [line for label, number in rows.items() for line in _lines(label, number)]
     if bounds.witness is not None:
         lines.append(("witness", f"({', '.join(map(full_text, bounds.witness))})"))

@@ -12,6 +12,7 @@ from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box, BoxLike, as_box
 from exactcomp.core.budget import MAX_PIECES, Budget, Exhausted, checked
 from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.conditions import ConditionReader
 from exactcomp.core.formulas.lowering import lower
@@ -24,7 +25,6 @@ from exactcomp.measures.definedness import require_defined
 from exactcomp.measures.every_point import require_covered_everywhere
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.proofs import may_be_certified, property_certificate
-from exactcomp.core.domain import Domain
 from exactcomp.measures.task import Task
 
 
@@ -97,7 +97,7 @@ def decide(
 
 
 def _read(F: Composition, condition: Any) -> tuple[Program, Property, list[sympy.Expr], dict[sympy.Symbol, int]]:
-    """A program whose outputs are the variables of the constraints, the property, and its reader's terms and symbols."""
+    """A program whose outputs are the variables of the constraints, the property, and its terms and symbols."""
     reader = ConditionReader(F.input_size, F.output_size, F.names or (), F.scale)
     builder = Builder(F.input_size)
     values = [*builder.inputs, *builder.inline(F.program, builder.inputs)]

@@ -1,5 +1,7 @@
 """Greatest and least values."""
 
+from dataclasses import replace
+
 import sympy
 
 from exactcomp.core.balls import sign
@@ -12,6 +14,7 @@ from exactcomp.core.errors import InputError
 from exactcomp.core.numbers import ONE, Number
 from exactcomp.measures import symbolic
 from exactcomp.measures.options import known_options_only, make_budget
+from exactcomp.measures.proofs import extremum_certificate
 from exactcomp.measures.task import ANY_NUMBER, prepare
 
 
@@ -37,7 +40,8 @@ def maximum(
     Returns
     -------
     Bounds
-        The `witness` is a point where the value is reached or, beside a jump, approached.
+        The `witness` is a point where the value is reached or, beside a jump, approached. For a piecewise-linear F
+        the `certificate` is written when it is first used.
 
     Raises
     ------
@@ -76,7 +80,8 @@ def minimum(
     Returns
     -------
     Bounds
-        The `witness` is a point where the value is reached or, beside a jump, approached.
+        The `witness` is a point where the value is reached or, beside a jump, approached. For a piecewise-linear F
+        the `certificate` is written when it is first used.
 
     Raises
     ------
@@ -102,6 +107,7 @@ def _extremum(F: Composition, box: BoxLike, direction: int, budget: Budget) -> B
             task = prepare({"F": F}, box, budget)
         except Exhausted:
             return ANY_NUMBER
-        if sign(F.scale) == direction:
-            return task.result(task.maximum(budget), F.scale)
-        return task.result(task.combined([{0: -ONE}]).maximum(budget), times(sympy.S.NegativeOne, F.scale))
+        is_upright = sign(F.scale) == direction
+        top = (task if is_upright else task.combined([{0: -ONE}])).maximum(budget)
+        bounds = task.result(top, F.scale if is_upright else times(sympy.S.NegativeOne, F.scale))
+    return replace(bounds, certificate=extremum_certificate(F, task, direction, top, budget))

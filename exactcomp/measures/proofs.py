@@ -16,6 +16,7 @@ from exactcomp.core.program import Product, Program
 from exactcomp.core.properties import Property
 from exactcomp.core.tracing import traced
 from exactcomp.measures.dispatch import Structure
+from exactcomp.measures.task import Task
 
 
 def may_be_certified(program: Program) -> bool:
@@ -25,9 +26,12 @@ def may_be_certified(program: Program) -> bool:
     return not structure.has_smooth_nodes and traced(program) is None and (structure.has_jumps or not has_products)
 
 
-def extremum_certificate(F: Composition, domain: Domain, direction: int, bounds: Bounds, budget: Budget) -> Certificate:
-    """The bounds are those on the greatest value of ±F without its scale."""
-    return _lazy("extremum_data", budget, F.program, domain.closure().all_constraints, F.scale, direction, bounds)
+def extremum_certificate(F: Composition, task: Task, direction: int, top: Bounds, budget: Budget) -> Certificate | None:
+    """`top` is an engine's result for the greatest value of ±F without its scale."""
+    if not may_be_certified(task.program):
+        return None
+    bounds = task.result(top, sympy.S.One)
+    return _lazy("extremum_data", budget, F.program, task.whole_domain, F.scale, direction, bounds)
 
 
 def property_certificate(

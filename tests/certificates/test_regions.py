@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.certificates.lipschitz import output_groups
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.jacobian import Gradient, compare, is_within
+from exactcomp.certificates.lipschitz import output_groups
 from exactcomp.certificates.network import Network
 from exactcomp.certificates.rows import CONSTANT, varies
 from exactcomp.engines.cells.goals import norm_of

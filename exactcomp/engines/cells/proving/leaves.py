@@ -12,7 +12,7 @@ from exactcomp.certificates.case import CaseFunction, Inequality
 from exactcomp.certificates.rows import CONSTANT, Row, add_to, combined, substituted
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import Error
-from exactcomp.core.numbers import ONE, rational
+from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.table import Floats, Table
 from exactcomp.engines.cells.proving.feasibility import as_text, solve
 from exactcomp.engines.cells.proving.tuning import CAUTION, HALVED_INPUTS, SOLVED_UNITS
@@ -56,7 +56,7 @@ class LeafProver:
                 yield ["bound"]
                 continue
             is_first = False
-            step = self._halving(ends, widest, path) or self._exact_step(ends, path)
+            step = self._exact_step(ends, path, self._halving(ends, widest, path))
             yield step
             if step[0] != "exact":
                 key = step[1] if step[0] == "split" else -2 - step[1]
@@ -73,11 +73,20 @@ class LeafProver:
             return None
         return ["halve", int(widest), repr(middle)] if np.isfinite(middle) else None
 
-    def _exact_step(self, ends: Floats, path: Sequence[Cut]) -> Step:
-        """Close the region with the triangle relaxation, or split on the first unit whose graph its solution misses."""
+    def _exact_step(self, ends: Floats, path: Sequence[Cut], instead: Step | None) -> Step:
+        """Close the region with the triangle relaxation, or split on the first unit whose graph its solution misses.
+
+        Interval arithmetic and back-substitution are tried first, and then the step to take `instead`, if there is one.
+        """
         ranges = self.checker.exact_ranges(ends[0], ends[1], iter(path))
         if ranges is None:
             return ["exact", {}, {}]
+        for index in self.function.others:
+            for multipliers in ({key: ZERO for key in self.function.inequalities[index][0] if key >= 0}, {}):
+                if self.checker.refutes(ranges, {str(index): "1"}, as_text(multipliers)):
+                    return ["exact", {str(index): "1"}, as_text(multipliers)]
+        if instead:
+            return instead
         program = _Relaxation(self.checker, ranges, {key for key, _, _ in path})
         point, multipliers = solve(program.inequalities, program.box)
         if point is None:

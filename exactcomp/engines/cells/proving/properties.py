@@ -12,13 +12,13 @@ from exactcomp.certificates.boxes import Step
 from exactcomp.certificates.case import CaseFunction, box_of, with_consequences
 from exactcomp.certificates.certificate import EXTREMUM, PROPERTY, Data
 from exactcomp.certificates.properties import hole_case, variable_name, with_terms
-from exactcomp.core.composition import Composition
-from exactcomp.core.domain import Domain
 from exactcomp.certificates.rows import CONSTANT, Row, combined, is_affine
 from exactcomp.certificates.strata import Stratum
 from exactcomp.core.balls import sign
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.budget import Budget, checked
+from exactcomp.core.composition import Composition
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import Error, LimitError
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational
@@ -64,7 +64,7 @@ def property_data(
 
 
 def extremum_data(
-    program: Program, domain: Case, scale: sympy.Expr, direction: int, bounds: Bounds, budget: Budget
+    program: Program, whole: Domain, scale: sympy.Expr, direction: int, bounds: Bounds, budget: Budget
 ) -> Data:
     """The certificate of a maximum (direction 1) or a minimum (−1).
 
@@ -72,6 +72,7 @@ def extremum_data(
     """
     if bounds.lower is -sympy.oo or (bounds.witness is None and bounds.lower is not sympy.oo):
         raise LimitError("the search ended before it had a value to certify")
+    domain = whole.closure().all_constraints
     objective = ((program.input_size, direction * sign(scale) * ONE),)
     lower = inf if bounds.lower is sympy.oo else rational(bounds.lower)
     witness = [rational(x) for x in bounds.witness or ()]
