@@ -1,7 +1,7 @@
 """Properties of a function, each given by the inputs and outputs that would refute it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import sympy
@@ -76,8 +76,6 @@ class Decision:
         A point at which the condition is false, confirmed in exact arithmetic.
     reason : str
         Why the question is open, if it is.
-    certificate : Certificate or None
-        If the condition holds and all is piecewise linear, a proof that `ec.verify` checks.
 
     Examples
     --------
@@ -89,7 +87,11 @@ class Decision:
     holds: bool | None
     witness: tuple[Any, ...] | None = None
     reason: str = ""
-    certificate: Any = field(default=None, compare=False)
+
+    @property
+    def certificate(self) -> Any:
+        """A proof that `ec.verify` can check, or None."""
+        return None
 
     def __bool__(self) -> bool:
         if self.holds is None:

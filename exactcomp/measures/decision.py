@@ -12,7 +12,6 @@ from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box, BoxLike, as_box
 from exactcomp.core.budget import MAX_PIECES, Budget, Exhausted, checked
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.domain import Domain
 from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.conditions import ConditionReader
 from exactcomp.core.formulas.lowering import lower
@@ -24,7 +23,6 @@ from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.definedness import require_defined
 from exactcomp.measures.every_point import require_covered_everywhere
 from exactcomp.measures.options import known_options_only, make_budget
-from exactcomp.measures.proofs import may_be_certified, property_certificate
 from exactcomp.measures.task import Task
 
 
@@ -77,13 +75,13 @@ def decide(
     with make_budget(max_pieces, time_limit, jobs=jobs) as budget:
         require_composition(F, "F")
         try:
-            program, claim, terms, symbols = _read(F, condition)
+            program, cases = _read(F, condition)
             has_own_domain = isinstance(condition, Property) and box is None
             domain = (
                 ((-inf, inf),) * F.input_size if has_own_domain else as_box(F.box if box is None else box, F.input_size)
             )
             decision = Decision(True)
-            for own_box, own_cases in _by_box(claim.cases, domain).items():
+            for own_box, own_cases in _by_box(cases, domain).items():
                 require_within_limits(F, own_box)
                 found = _decide_on_box(program, own_box, own_cases, budget)
                 if found.holds is False:
@@ -91,17 +89,15 @@ def decide(
                 decision = decision if found.holds else found
         except Exhausted as error:
             return Decision(None, reason=str(error))
-        if decision.holds and may_be_certified(program):
-            return replace(decision, certificate=property_certificate(F, claim, terms, symbols, Domain(domain), budget))
         return replace(decision, reason=budget.out_of_time()) if decision.holds is None and budget.expired else decision
 
 
-def _read(F: Composition, condition: Any) -> tuple[Program, Property, list[sympy.Expr], dict[sympy.Symbol, int]]:
-    """A program whose outputs are the variables of the constraints, the property, and its terms and symbols."""
-    reader = ConditionReader(F.input_size, F.output_size, F.names or (), F.scale)
+def _read(F: Composition, condition: Any) -> tuple[Program, Sequence[Case]]:
+    """A program whose outputs are the variables of the constraints, and the cases in which the condition fails."""
     builder = Builder(F.input_size)
     values = [*builder.inputs, *builder.inline(F.program, builder.inputs)]
     if not isinstance(condition, Property):
+        reader = ConditionReader(F.input_size, F.output_size, F.names or (), F.scale)
         condition = reader.property_of(condition)
         if reader.terms:
             terms = lower(list(reader.terms), list(reader.symbols))
@@ -115,7 +111,7 @@ def _read(F: Composition, condition: Any) -> tuple[Program, Property, list[sympy
         symbol = sympy.Symbol("y")
         scaling = lower([F.scale * symbol], [symbol])
         values[F.input_size :] = [builder.inline(scaling, [value])[0] for value in values[F.input_size :]]
-    return builder.finish(values), condition, list(reader.terms), reader.symbols
+    return builder.finish(values), condition.cases
 
 
 def _by_box(cases: Sequence[Case], domain: Box) -> dict[Box, list[Case]]:

@@ -1,6 +1,6 @@
 """The certificates of the measures. Each is written when it is first used, with the measure's limits counted afresh."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -40,10 +40,11 @@ def property_certificate(
     terms: list[sympy.Expr],
     symbols: Mapping[sympy.Symbol, int],
     domain: Domain,
+    searches: Sequence[Any],
     budget: Budget,
 ) -> Certificate:
-    """The `terms` are further outputs of the property, in `symbols` that stand for its variables."""
-    return _lazy("property_data", budget, F, property, terms, symbols, domain)
+    """The `terms` are further outputs, in `symbols` that stand for variables. The `searches` have recorded trees."""
+    return _lazy("property_data", budget, F, property, terms, symbols, domain, searches)
 
 
 def _lazy(writer: str, budget: Budget, *arguments: Any) -> Certificate:

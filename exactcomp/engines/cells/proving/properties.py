@@ -36,6 +36,7 @@ def property_data(
     terms: Sequence[sympy.Expr],
     symbols: Mapping[sympy.Symbol, int],
     domain: Domain,
+    searches: Sequence[Any],
     budget: Budget,
 ) -> Data:
     """The certificate of a property that holds on a domain. Its last outputs are the `terms`, in the `symbols`."""
