@@ -36,7 +36,7 @@ def resolved(
 
     @cache
     def visit(node: sympy.Basic) -> sympy.Basic:
-        if not node.args or isinstance(node, sympy.CRootOf):
+        if node in point or not node.args or isinstance(node, sympy.CRootOf):
             return point.get(node, node)
         if isinstance(node, sympy.RootSum):
             return root_sum(node, point)
@@ -45,6 +45,8 @@ def resolved(
         parts = [visit(part) for part in node.args]
         if isinstance(node, CASES) and all(isinstance(part, sympy.Expr) for part in parts):
             return _chosen(node, parts, compare)
+        if isinstance(node, sympy.sin | sympy.cos) and point:
+            return node.func(sympy.expand_mul(parts[0]))  # only then does SymPy drop whole periods
         return node if tuple(parts) == node.args else node.func(*parts)
 
     return visit(expression)

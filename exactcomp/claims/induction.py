@@ -29,6 +29,7 @@ ATTEMPTS = ((0, 0), (0, 1), (0, 2), (4, 1), (14, 2))
 # A step that z3 can prove takes it milliseconds.
 STEP_SECONDS = 2
 SEARCHED_POINTS = 12
+MAX_CONDITIONS = 8
 _RELATIONS = {"=": sympy.Eq, "≤": sympy.Le, "≥": sympy.Le, "<": sympy.Lt, ">": sympy.Lt}
 
 
@@ -88,11 +89,36 @@ def _on_ray(implication: Implication | None, n: sympy.Symbol) -> Answer:
     if implication is None or n not in implication.symbols:
         return prove(implication)
     if implication.symbols != [n]:
+        if _holds_in_each_case(implication, n):
+            return _by("the dominant root")
         return _by_induction(implication, n)
     dominant = _by_ranges(implication, n)
     if not dominant.reason or (induced := _by_induction(implication, n)).reason:
         return dominant
     return induced
+
+
+def _holds_in_each_case(implication: Implication, n: sympy.Symbol) -> bool:
+    """Whether the other symbols only choose among cases, in each of which the conclusion holds for every n."""
+    checkpoint()
+    conclusion = implication.conclusion
+    if conclusion.symbols <= {n}:
+        hypotheses = tuple(hypothesis for hypothesis in implication.hypotheses if hypothesis.symbols == {n})
+        if _by_ranges(Implication(hypotheses, conclusion), n).methods:
+            return True
+        return SolverQuery(implication, seconds=STEP_SECONDS).solve()[0]
+    expressions = Implication((), conclusion).expressions
+    conditions = {node for expression in expressions for node in expression.atoms(sympy.Rel) if not node.has(n)}
+    bare = [expression.xreplace(dict.fromkeys(conditions, sympy.Dummy())) for expression in expressions]
+    if not 0 < len(conditions) <= MAX_CONDITIONS or any(e.free_symbols & conclusion.symbols - {n} for e in bare):
+        return False
+    condition = min(conditions, key=sympy.default_sort_key)
+    for truth in (sympy.true, sympy.false):
+        hypotheses = (*implication.hypotheses, Comparison("=", condition, bool(truth)))
+        case = Implication((), conclusion).at({condition: truth})
+        if case is None or not _holds_in_each_case(Implication(hypotheses, case.conclusion), n):
+            return False
+    return True
 
 
 def _by_ranges(implication: Implication, n: sympy.Symbol) -> Answer:
@@ -150,6 +176,7 @@ def _comparison_on(comparison: Comparison, compare: Order) -> bool | None:
 def _by_induction(implication: Implication, n: sympy.Symbol) -> Answer:
     """Prove some first cases for all values of the other symbols, and the rest by a recurrence or a step."""
     first_cases: list[Answer] = []
+    timeouts = 0
     transient = _transient(implication, n)
     for later, depth in ATTEMPTS:
         start = transient + later
@@ -170,8 +197,11 @@ def _by_induction(implication: Implication, n: sympy.Symbol) -> Answer:
         impossible, points = query.solve(shifted[-1].conclusion)
         if impossible:
             return _together([*first_cases, _by("induction" if depth else "z3")])
+        timeouts += query.gave_up
         if depth == 1 and (refutation := _searched(implication, n, [*_trial_points(implication, n), *points])):
             return refutation
+        if timeouts > 1:
+            break
     return Answer(reason="the first cases hold, but the step of an induction fails, and no counterexample was found")
 
 

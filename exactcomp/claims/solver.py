@@ -69,6 +69,7 @@ class SolverQuery:
         self, implication: Implication, *, earlier: Sequence[Implication] = (), seconds: int = SOLVER_SECONDS
     ) -> None:
         self.seconds = seconds
+        self.gave_up = False
         self.context = z3.Context()
         self.facts: list[Any] = []
         self.denominators: list[Any] = []
@@ -93,6 +94,7 @@ class SolverQuery:
         solver.set(timeout=1000 * self.seconds)
         solver.add(*conditions)
         status = solver.check()
+        self.gave_up |= status == z3.unknown
         return status, solver.model() if status == z3.sat else None
 
     def _candidates(self, model: Any, goal: list[Any]) -> Iterator[Point]:
@@ -221,8 +223,9 @@ class SolverQuery:
             elif other_base == base:
                 gap = count - self._term(other_n)
                 self.facts.append(z3.Implies(gap == 0, power == other))
-                self.facts.append(z3.Implies(z3.And(b > 0, gap * (b - 1) > 0), power > other))
-                self.facts.append(z3.Implies(z3.And(b > 0, gap * (b - 1) < 0), power < other))
+                for is_later, later, sooner in ((gap > 0, power, other), (gap < 0, other, power)):
+                    self.facts.append(z3.Implies(z3.And(is_later, b >= 1), later >= b * sooner))
+                    self.facts.append(z3.Implies(z3.And(is_later, b >= 0, b <= 1), later <= b * sooner))
         self.powers[base, n] = power
         return power
 

@@ -89,6 +89,9 @@ def test_the_first_counterexample_is_found_however_late(checker, first):
     "checker",
     [
         lambda a, k: ec.at_most(a**k, a),
+        lambda a, k: ec.at_most(
+            Piecewise((k**5, a < HALF), (3**k, True)), Piecewise((200 * 2**k, 3 * a < 1), (9 * 3**k * k, True))
+        ),
         lambda a, k: ec.at_least(Max(1 / a, 1 / (1 - a)) ** k, 2**k),
         lambda a, k: ec.equals(Max(1 / a, 1 / (1 - a)) ** k, Piecewise((a**-k, a < HALF), ((1 - a) ** -k, True))),
         lambda a, k: ec.equals(Max(a**k, (1 - a) ** k), Max(a, 1 - a) ** k),
@@ -135,6 +138,8 @@ def test_the_range_of_a_parameter_is_open_and_binds():
 
 def test_several_integers_and_negative_ones():
     assert run(lambda j, k: ec.at_most(2**j + 2**k, 2 ** (j + k)), j=NATURAL, k=NATURAL).verdict == "proved"
+
+    assert run(lambda j, k: given_that(j <= k, ec.at_most(4**-k, 4**-j)), j=NATURAL, k=NATURAL).verdict == "proved"
 
     def addition(j, k):
         return ec.equals(fibonacci(j + k), fibonacci(j) * fibonacci(k + 1) + fibonacci(j - 1) * fibonacci(k))
