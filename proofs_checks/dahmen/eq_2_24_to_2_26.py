@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
+from sympy import Expr
+
 import exactcomp as ec
 from proofs_checks.dahmen.shared.approximants import (
     BAD_CHOICES,
@@ -11,6 +13,7 @@ from proofs_checks.dahmen.shared.approximants import (
     SIZES,
     family,
     minimizer,
+    sawtooth_series,
     sawtooth_sum,
 )
 from proofs_checks.dahmen.shared.chains import TINY_BOX, TWICE_DOUBLE, UNIT, Chain, build
@@ -73,15 +76,25 @@ def class_norm(g: Chain) -> ec.claims.Comparison:
 
 
 @ec.claim(
+    "dahmen.eq-2.26.takagi",
+    "The sum of $k$ terms of Takagi's series has the Lipschitz constant $k$",
+    terms=ec.claims.NATURAL,
+    mutant={"base": 3},
+)
+def takagi(terms: Expr, base: int = 2) -> ec.claims.Comparison:
+    return ec.equals(ec.lipschitz(sawtooth_series("0", 1, base, terms), UNIT), terms)
+
+
+@ec.claim(
     "dahmen.eq-2.26.weak-class",
-    "For $s = d_0 = 1$, $k$ terms of Takagi's series have the Lipschitz constant $k$, and "
+    "For $s = d_0 = 1$, the sums of Takagi's series, whose Lipschitz constants are unbounded, have "
     r"$\|v\|_{\mathcal{A}^{\gamma,s}_{\mathcal{R}^\circ}} \le 3$ in the weak class",
     terms=range(1, 7),
     scope="up to 6 terms, with γ(N) = N/4",
+    depends_on=[takagi],
     mutant={"kind": "full"},
 )
-def weak_class(terms: int, kind: str = "weak") -> Iterator[ec.claims.Comparison]:
+def weak_class(terms: int, kind: str = "weak") -> ec.claims.Comparison:
     sums = [sawtooth_sum(k + 1, 2) for k in range(terms)]
     known = ec.growth.Approximants(sums[-1], sums, UNIT, kind=kind)
-    yield ec.equals(ec.lipschitz(sums[-1], UNIT), terms)
-    yield ec.at_most(known.norm_bound(ec.growth.algebraic(1, "1/4")), 3)
+    return ec.at_most(known.norm_bound(ec.growth.algebraic(1, "1/4")), 3)

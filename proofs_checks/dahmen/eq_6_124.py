@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from sympy import Rational
+from sympy import Expr, Rational
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared.approximants import sawtooth_series
 from proofs_checks.dahmen.shared.chains import UNIT
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth
 
@@ -30,6 +31,19 @@ def product_network(m: int) -> ec.Composition:
 
 
 @ec.claim(
+    "dahmen.eq-6.124.square",
+    r"The square $S_m = x - \sum_{k \le m} t^k/4^k$, from which the product is built, has "
+    r"$\|S_m - x^2\|_\infty = 4^{-m-1}$ and $\|S_m' - 2x\|_\infty = 2^{-m}$ on $[0, 1]$",
+    m=ec.claims.NATURAL,
+    mutant={"weight": Rational(99, 100)},
+)
+def square(m: Expr, weight: Expr = 1) -> Iterator[ec.claims.Comparison]:
+    error = sawtooth_series("x - x**2", -weight, 4, m)
+    yield ec.equals(ec.norm(error, UNIT, p="inf"), Rational(1, 4) ** (m + 1), label="values")
+    yield ec.equals(ec.lipschitz(error, UNIT), Rational(1, 2) ** m, label="derivatives")
+
+
+@ec.claim(
     "dahmen.eq-6.124",
     r"$\|M - \mathcal{N}_{M,\delta}\|_{W^k(L_\infty)} \le \delta$ for $k = 0, 1$, with depth and size "
     r"$\lesssim \log_2 (1/\delta)$ and $\mathcal{N}_{M,\delta}(0) = 0$",
@@ -37,6 +51,7 @@ def product_network(m: int) -> ec.Composition:
     m=[1, 2, 3, 4, 7, 11],
     scope="the product of s = 2 variables, with δ = 2⁻ᵐ. The errors are exact, on the square for m ≤ 4 and beyond that "
     f"on 3 lines. Sizes and depths go on to m = 64; {GROWTH_SCOPE}",
+    depends_on=[square],
     mutant=[
         {"levels": lambda m: max(m - 2, 0)},
         {"levels": lambda m: min(m, 8)},

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from sympy import Expr, Rational
+from sympy import Expr, Rational, oo
 
 import exactcomp as ec
 from proofs_checks.dahmen.shared.picard import polyline
@@ -49,33 +49,40 @@ def joining(middle: Expr, end: Expr, t: Expr, earlier: Expr, overlap: int = 0) -
 @ec.claim(
     "dahmen.lemma-6.3.eq-6.30",
     r"\sum_{i=1}^q \rho_i(t) = \sum_{i=1}^{k-1}|J_i| + t - \tau_{k-1} \le \frac{k|I|}{q} \quad \text{for } t \in J_k",
-    length=LENGTHS,
-    q=[1, 2, 3, 8],
-    scope="q ≤ 8, every cell and every t in it",
+    width=ec.parameter("width", 0),
+    q=ec.parameter("q", 0),
+    k=ec.parameter("k", 0),
+    scope="every width |I|/q of a cell, all q and k, and every t in the cell, with I moved to start at 0",
     hypotheses="the printed I_k is the cell J_k, as in the proof",
+    argument="One more cell adds its weight to that of the cells before it, which is proved. By induction on q the "
+    "sum is the weight of I.",
     depends_on=[joining],
     mutant=[{"offset": 1}, OVERLAPPING],
 )
-def sum_of_weights(length: str, q: int, offset: int = 0, overlap: Expr = 0) -> Iterator[Comparison]:
-    cells, width = _cells(Rational(length), q), Rational(length) / q
-    total = ec.affine([[1] * q]) @ ec.stack(*(ramp(start, end + overlap) for start, end in cells))
-    for k, cell in enumerate(cells, 1):
-        yield ec.claims.holds(ec.identical(total, ec.affine([[1]], [(k - 1) * width - cell[0]]), cell))
-        yield ec.at_most(ec.maximum(total, cell), (k - offset) * width)
+def sum_of_weights(width: Expr, q: Expr, k: Expr, offset: int = 0, overlap: Expr = 0) -> Iterator[Comparison]:
+    ec.assume(ec.at_most([1, k], [k, q]))
+    total = ramp(0, q * width)
+    one_more = total + ramp((q - overlap) * width, (q + 1) * width)
+    yield ec.claims.holds(ec.identical(one_more, ramp(0, (q + 1) * width), (0, oo)), label="step")
+    cell = ((k - 1) * width, k * width)
+    yield ec.claims.holds(ec.identical(total, ec.affine([[1]], [(k - 1) * width - cell[0]]), cell), label="value")
+    yield ec.at_most(ec.maximum(total, cell), (k - offset) * width, label="bound")
 
 
 @ec.claim(
     "dahmen.lemma-6.3.eq-6.31",
     r"\sum_{i=1}^q |\rho_i(t) - \rho_i(t')| \le |t - t'|",
-    length=LENGTHS,
-    q=[1, 2, 3, 8, 50],
-    scope="q ≤ 50 and all t, t′ in I: the Lipschitz constant of (ρ₁, …, ρ_q) in the 1-norm",
+    width=ec.parameter("width", 0),
+    q=ec.parameter("q", 0),
+    scope="every width |I|/q of a cell, every q, and all t and t′",
+    argument="The weights do not decrease, so the changes of neighbouring cells add up to the change of their union. "
+    "All cells but the last thus count as one.",
     depends_on=[joining],
     mutant=[{"bound": Rational(99, 100)}, OVERLAPPING],
 )
-def change_of_weights(length: str, q: int, bound: Expr = 1, overlap: Expr = 0) -> Comparison:
-    weights = ec.stack(*(ramp(start, end + overlap) for start, end in _cells(Rational(length), q)))
-    return ec.at_most(ec.lipschitz(weights, (0, length), norm=1), bound)
+def change_of_weights(width: Expr, q: Expr, bound: Expr = 1, overlap: Expr = 0) -> Comparison:
+    weights = ec.stack(ramp(0, q * width), ramp((q - overlap) * width, (q + 1) * width))
+    return ec.at_most(ec.lipschitz(weights, (0, (q + 1) * width), norm=1), bound)
 
 
 def _largest_error(g: ec.Composition, cells: Sequence[tuple[Expr, Expr]], values: Sequence[Expr]) -> Expr:

@@ -3,9 +3,10 @@
 The example is g = x(1 − x) on [0, 1], and gₙ = Σₖ≤ₙ tentᵏ/4ᵏ, which interpolates g at the multiples of 2⁻ⁿ.
 """
 
-from sympy import Rational
+from sympy import Expr, Rational
 
 import exactcomp as ec
+from proofs_checks.dahmen.shared.approximants import sawtooth_series
 
 TENT, PARABOLA = "Min(2*x, 2 - 2*x)", "x*(1 - x)"
 GROWTH_DIRECTION = ec.claims.Erratum(
@@ -42,11 +43,26 @@ def geometric_decay(base: int, n: int) -> ec.claims.Comparison:
 
 
 @ec.claim(
+    "dahmen.remark-6.1.example",
+    r"The interpolant of $g = x(1 - x)$ on $2^n$ cells has the error $4^{-n-1}$, which is at most $N^{-2}$ for "
+    r"every $N \le 2^{n+1}$",
+    n=ec.claims.NATURAL,
+    size=ec.claims.NATURAL,
+    mutant=[{"weight": Rational(99, 100)}, {"order": 3}],
+)
+def example(n: Expr, size: Expr, weight: Expr = 1, order: int = 2) -> list[ec.claims.Comparison]:
+    ec.assume(size <= 2 ** (n + 1))
+    error = ec.norm(sawtooth_series(PARABOLA, -weight, 4, n), (0, 1), p="inf")
+    return [ec.equals(error, Rational(1, 4) ** (n + 1)), ec.at_most(error, Rational(1) / size**order)]
+
+
+@ec.claim(
     "dahmen.remark-6.1.corrected",
     r"If $\phi$ grows at least algebraically, (6.1) holds. For $N_\varepsilon \le \varepsilon^{-1/2}$ it "
     r"reads $\|g - g_N\| \le N^{-2}$.",
-    size=[2, 3, 7, 8, 31, 63],
+    size=[3, 8, 63],
     scope="one example: the interpolants of x(1 − x), with one degree of freedom for each cell, N ≤ 63",
+    depends_on=[example],
     mutant=[{"order": 3}, {"unused_levels": 1}],
 )
 def algebraic_decay(size: int, order: int = 2, unused_levels: int = 0) -> ec.claims.Comparison:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from sympy import Expr, Max, Piecewise, Rational, S, ceiling, floor, oo, sqrt
 
 import exactcomp as ec
-from proofs_checks.spoon.lemma_4_2 import LAYER, UNIT, M
+from proofs_checks.spoon.lemma_4_2 import HAT, LAYER, UNIT, M
 from proofs_checks.spoon.lemma_4_3 import FIFTHS, SIXTHS
 from proofs_checks.spoon.lemma_4_4 import CLOSEST_PAIR
 from proofs_checks.spoon.shared import errata
 from proofs_checks.spoon.shared.vectors import cosine
 
-HAT = "Piecewise((0, x < 0), (2*x, x < 1/2), (2*(1 - x), x <= 1), (0, True))"
 STANDS = "Proposition 4.6 stands."
 EVERY_DICTIONARY = f"The error for every dictionary is the bound of theorem-3.4.sharp. {CLOSEST_PAIR}"
 SETTING = [
@@ -44,15 +43,37 @@ def hat_identity(x: Expr, last: int = 2) -> ec.claims.Comparison:
 
 
 @ec.claim(
+    "spoon.proposition-4.6.hat-network.every-m",
+    r"For every $m$ and $1 \le j \le m$, one hidden layer of three units realizes $f(m \cdot - j + 1)$ on "
+    r"$\mathbb{R}$, with at most 9 weights, none above $\max\{4, m\}$. $\Theta_a$ sets $\|a\|_0$ of those side by side",
+    m=ec.parameter("m", 0),
+    j=ec.parameter("j", 0),
+    scope="all real m and j with 1 ≤ j ≤ m",
+    argument="Units side by side add their realizations and their counts of weights, and keep the largest weight.",
+    depends_on=["spoon.proposition-4.6.hat"],
+    mutant=[{"last": 1}, {"peak": Rational(49, 100)}, {"largest": 3}],
+)
+def one_hat(m: Expr, j: Expr, last: int = 2, peak: Expr = S.Half, largest: int = 4) -> Iterator[ec.claims.Comparison]:
+    ec.assume(ec.at_most([1, j], [j, m]))
+    slopes = [m, m, m]
+    biases = [1 - j, 1 - j - peak, -j]
+    outputs = [2, -4, last]
+    network = ec.network([([[slope] for slope in slopes], biases), ([outputs], [0])])
+    by_definition = ec.factor(HAT) @ ec.affine([[m]], [1 - j])
+    yield ec.claims.holds(ec.identical(network, by_definition, (-oo, oo)), label="realization")
+    yield ec.at_most([abs(weight) for weight in slopes + biases + outputs], Max(largest, m), label="weight size")
+
+
+@ec.claim(
     "spoon.proposition-4.6.hat-network",
     r"\mathcal{R}(\Theta_a) = f_a, \quad \mathcal{L} = 2, \quad \mathcal{M} \le 9\|a\|_0, \quad "
     r"\mathcal{B} \le \max\{4, m\}",
     m=M,
     a=LAYER,
     instances=[{"m": 1, "a": [1]}, {"m": 3, "a": []}, {"m": 5, "a": [2, 3, 5]}, {"m": 10**9, "a": [1, 10**9]}],
-    examples=30,
-    scope="m ≤ 7, searched; a = 0; m = 10⁹",
-    depends_on=["spoon.proposition-4.6.hat"],
+    examples=10,
+    scope="the networks of ec.spoon.hat_network for m ≤ 7, searched; a = 0; m = 10⁹",
+    depends_on=[one_hat],
     mutant={"each": 8},
 )
 def hat_network(m: int, a: list[int], each: int = 9) -> Iterator[ec.claims.Comparison]:

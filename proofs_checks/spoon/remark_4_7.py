@@ -3,8 +3,7 @@
 from sympy import Expr, Rational
 
 import exactcomp as ec
-from proofs_checks.spoon.lemma_4_2 import UNIT
-from proofs_checks.spoon.proposition_4_6 import HAT
+from proofs_checks.spoon.lemma_4_2 import HAT, UNIT
 
 ec.claims.not_checkable(
     "spoon.remark-4.7",

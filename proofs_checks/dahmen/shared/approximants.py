@@ -21,6 +21,14 @@ def sawtooth_sum(terms: int, base: int) -> ec.Composition:
     return build([[folds[0], "0"], *([fold, "x1 + x2"] for fold in folds[1:]), ["x1 + x2"]])
 
 
+def sawtooth_series(start: str, weight: Expr, base: int, terms: Expr) -> ec.Composition:
+    """start + weight·Σ tentᵏ(x)/baseᵏ over k ≤ terms, which may be a symbol. The state holds the sum times baseᵏ."""
+    fold = ec.factor("Min(2*x, 2 - 2*x)") @ ec.affine([[1, 0]])
+    total = ec.affine([[0, 1]])
+    step = ec.stack(fold, base * total + weight * fold)
+    return total @ ec.iterate(step, terms) @ ec.factor(["x", start]) / base**terms
+
+
 @cache
 def family() -> tuple[ec.Composition, ec.growth.Approximants]:
     sums = [sawtooth_sum(terms, 4) for terms in range(1, 5)]
