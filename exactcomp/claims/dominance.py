@@ -10,7 +10,7 @@ import sympy
 from flint import acb, arb
 
 from exactcomp.claims.cases import CASES, plain_order, resolved
-from exactcomp.claims.exponentials import binet, linear_parts, recurrence_order
+from exactcomp.claims.exponentials import SEQUENCES, binet, linear_parts, recurrence_order
 from exactcomp.core.balls import by_value, enclose, enclosure, order
 from exactcomp.core.bounds import ball_bounds
 from exactcomp.core.budget import checkpoint
@@ -92,6 +92,8 @@ class _Sequence:
     @cached_property
     def terms(self) -> list[_Term] | None:
         """The terms by rising growth; None if the expression is no sum of such."""
+        if self._vanishes():
+            return []
         expanded = _expanded(self.expression, self.n)
         if expanded is None:
             return None
@@ -101,14 +103,12 @@ class _Sequence:
             bases.append(next((base for base in bases if order(base, growth.base) == 0), growth.base))
             merged[growth._replace(base=bases[-1])] += coefficient
         growths = [growth for growth, coefficient in merged.items() if order(coefficient, 0) != 0]
-        if any(growth.wave != 1 for growth in growths) and self._vanishes():
-            return []
         growths.sort(key=lambda growth: (by_value(growth.base), growth.degree))
         return [_Term(growth, _ball(merged[growth]), _logarithm(growth.base)) for growth in growths]
 
     def _vanishes(self) -> bool:
         count = recurrence_order(self.expression, self.n)
-        if count is None or count > MAX_TERMS:
+        if count is None or count > MAX_TERMS or self._is_too_long(count):
             return False
         return all(plain_order(self._at(n), sympy.S.Zero) == 0 for n in range(count))
 
@@ -141,9 +141,10 @@ class _Sequence:
         return resolved(self.expression, {self.n: sympy.Integer(n)})
 
     def exact_sign(self, n: int) -> int | None:
-        if exact_bits([self.expression], {self.n: sympy.Integer(n)}) > MAX_EXACT_BITS:
-            return None
-        return plain_order(self._at(n), sympy.S.Zero)
+        return None if self._is_too_long(n) else plain_order(self._at(n), sympy.S.Zero)
+
+    def _is_too_long(self, n: int) -> bool:
+        return exact_bits([self.expression], {self.n: sympy.Integer(n)}) > MAX_EXACT_BITS
 
     def sign(self, low: int, high: int | None) -> int | None:
         """The sign on a range, from the least and the greatest share that each term has of the leading one."""
@@ -170,7 +171,7 @@ def exact_bits(expressions: list[sympy.Basic], point: dict[sympy.Symbol, sympy.E
     """About how long the longest power in the expressions is at a point."""
     lengths = [0]
     for expression in expressions:
-        for node in expression.atoms(sympy.Pow, sympy.fibonacci, sympy.lucas, sympy.factorial):
+        for node in expression.atoms(sympy.Pow, sympy.factorial, *SEQUENCES):
             if node.args[-1].free_symbols and node.args[0] != -1:
                 if exact_bits([node.args[-1]], point) > 64:  # a tower of powers
                     return MAX_EXACT_BITS + 1

@@ -7,7 +7,10 @@ from typing import Any
 import flint
 import sympy
 
+from exactcomp.engines.transfer.closed_forms import linear_recurrence
+
 _FIBONACCI = (sympy.fibonacci, sympy.lucas)
+SEQUENCES = (*_FIBONACCI, linear_recurrence)
 _WAVES = (sympy.sin, sympy.cos)
 _GOLDEN = (1 + sympy.sqrt(5)) / 2
 
@@ -16,7 +19,7 @@ def indices(expressions: Iterable[sympy.Basic]) -> list[sympy.Symbol]:
     """The integer symbols that stand in an exponent, number the terms of a named sequence, or end a sum."""
     found = set()
     for expression in expressions:
-        for node in expression.atoms(sympy.Pow, sympy.exp, sympy.Sum, *_FIBONACCI):
+        for node in expression.atoms(sympy.Pow, sympy.exp, sympy.Sum, *SEQUENCES):
             found |= node.args[-1].free_symbols & expression.free_symbols
     return sorted((symbol for symbol in found if symbol.is_integer), key=sympy.default_sort_key)
 
@@ -27,8 +30,8 @@ def period(expressions: Iterable[sympy.Basic], n: sympy.Symbol) -> int:
     for expression in expressions:
         for node in expression.atoms(sympy.Pow, sympy.Function, sympy.RootSum):
             if isinstance(node, sympy.Pow):
-                steps.append(2 if node.exp.has(n) and not node.base.is_positive else 1)
-            elif isinstance(node, (*_FIBONACCI, sympy.RootSum)):
+                steps.append(2 * period([node.exp], n) if node.exp.has(n) and not node.base.is_positive else 1)
+            elif isinstance(node, (*SEQUENCES, sympy.RootSum)):
                 steps.append(2 if node.has(n) else 1)
             elif isinstance(node, (sympy.Mod, sympy.floor, sympy.ceiling, sympy.frac, *_WAVES)):
                 unit = 2 * sympy.pi if isinstance(node, _WAVES) else node.args[1] if node.args[1:] else 1
@@ -45,12 +48,28 @@ def linear_parts(expression: sympy.Expr, n: sympy.Symbol) -> tuple[sympy.Expr, s
 
 
 def binet(node: sympy.Basic) -> sympy.Expr | None:
-    """A Fibonacci or Lucas number as a sum of two powers; None for anything else."""
+    """A term of a named sequence as a sum of powers; None for anything else."""
+    if isinstance(node, linear_recurrence):
+        return _over_roots(*node.args)
     if not isinstance(node, _FIBONACCI) or len(node.args) > 1 or not node.args[0].is_integer:
         return None
     large = _GOLDEN ** node.args[0]
     small = (1 - _GOLDEN) ** node.args[0]
     return large + small if isinstance(node, sympy.lucas) else (large - small) / sympy.sqrt(5)
+
+
+def _over_roots(weights: sympy.Tuple, initial: sympy.Tuple, k: sympy.Expr) -> sympy.Expr | None:
+    """The solution of a rational recurrence with simple roots. A root's share is a residue of its series."""
+    if not (all(number.is_Rational for number in (*weights, *initial)) and k.is_integer and k.is_nonnegative):
+        return None
+    x = sympy.Dummy("x")
+    coefficients = [1, *(-weight for weight in reversed(weights))]
+    monic = sympy.Poly(coefficients, x, domain=sympy.QQ)
+    if not monic.is_sqf or not weights[0]:
+        return None
+    numerator = sum(value * sympy.Poly(coefficients[: -1 - i], x, domain=sympy.QQ) for i, value in enumerate(initial))
+    share = (numerator * monic.diff().invert(monic)) % monic
+    return sympy.RootSum(monic, sympy.Lambda(x, share.as_expr() * x**k))
 
 
 def recurrence_order(node: sympy.Basic, n: sympy.Symbol) -> int | None:
@@ -61,6 +80,10 @@ def recurrence_order(node: sympy.Basic, n: sympy.Symbol) -> int | None:
         return 2
     if isinstance(node, _WAVES):
         return 2 if linear_parts(node.args[0], n) else None
+    if isinstance(node, linear_recurrence):
+        weights, initial, index = node.args
+        line = None if weights.has(n) or initial.has(n) else linear_parts(index, n)
+        return len(weights) if line and all(part.is_integer and part.is_nonnegative for part in line) else None
     if (powers := binet(node)) is not None:
         return recurrence_order(powers, n)
     if isinstance(node, sympy.RootSum):

@@ -190,3 +190,28 @@ def test_the_verdict_agrees_with_trying_many_k(first, second, third, weight):
         assert result.verdict == "refuted"
     elif result.verdict != "proved":
         assert "seems to fail" in result.reason or checker(result.witness["k"]).truth is False
+
+
+TENT = ec.factor("Min(2*x, 2 - 2*x)")
+
+
+def test_a_plain_truth_value_from_identical_holds_for_all_values():
+    assert run(lambda a: ec.identical(a * TENT, TENT * a, (0, 1)), a=UNIT).verdict == "proved"
+    assert run(lambda a: ec.identical(a * TENT, TENT, (0, 1)), a=UNIT).verdict == "refuted"
+    assert run(lambda a: ec.identical(TENT, TENT, (0, 1)) and a != HALF, a=UNIT).verdict == "error"
+
+
+def test_a_recurrence_of_high_order_from_the_engine():
+    def pieces(k):
+        return ec.count_pieces(ec.iterate(ec.interpolant(range(7), [3, 6, 5, 4, 2, 1, 0]), k), (0, 6))
+
+    assert run(lambda k: ec.at_most(pieces(k), pieces(k + 1)), k=NATURAL).verdict == "proved"
+    late = run(lambda k: ec.at_most(pieces(k), 10**6 * Rational(7, 5) ** k), k=NATURAL).witness["k"]
+    assert pieces(late - 1) <= 10**6 * Rational(7, 5) ** (late - 1)
+
+
+def test_a_maximum_that_vanishes_late():
+    def checker(k):
+        return ec.at_least(ec.maximum(ec.iterate(ec.factor("Max(0, x - 1/50)"), k), (0, 1)), 0, strict=True)
+
+    assert run(checker, k=NATURAL).witness == {"k": 50}
