@@ -103,10 +103,10 @@ def _for_every_word(
     exhaustive=True,
     scope="every word over the alphabet of the 2ᵐ − 1 layers that are not empty",
     hypotheses="no layer is empty",
-    mutant=[{"divisor": 2}, {"height": Rational(99, 100)}],
+    mutant=[{"divisor": 2}, {"spare_places": 1}],
 )
-def norm_at_every_depth(m: int, divisor: int = 3, height: Expr = 1) -> ec.claims.Comparison:
-    letters = {a: height * ec.spoon.element(m, [a]) for a in _all_supports(m)}
+def norm_at_every_depth(m: int, divisor: int = 3, spare_places: int = 0) -> ec.claims.Comparison:
+    letters = {a: ec.spoon.element(m + spare_places, [a]) for a in _all_supports(m)}
     squared_norms = ec.word_integral(letters, UNIT, after=ec.factor("x**2"))
     return _for_every_word(squared_norms, Rational(1, divisor), {a: Rational(len(a), m) for a in letters})
 

@@ -176,7 +176,7 @@ term = st.tuples(st.integers(-9, 9), st.integers(0, 2), st.sampled_from([1, -1, 
 sums = st.lists(term, min_size=1, max_size=3)
 
 
-@examples(1 / 2)
+@examples(1 / 4)
 @given(sums, sums, sums, st.sampled_from([1, 1000, 10**9]))
 def test_the_verdict_agrees_with_trying_many_k(first, second, third, weight):
     def checker(k):
