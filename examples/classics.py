@@ -32,7 +32,7 @@ def yarotsky_error(k):
     return sawtooth_series(ec.factor("x - x**2"), 4, -1, k)
 
 
-@ec.claim("classics.telgarsky.pieces", "The $k$-fold tent has $2^k$ pieces, each of slope $2^k$ at most", k=NATURAL)
+@ec.claim("classics.telgarsky.pieces", "The $k$-fold tent has $2^k$ pieces and the Lipschitz constant $2^k$", k=NATURAL)
 def telgarsky_pieces(k):
     F = ec.iterate(tent, k)
     return ec.equals([ec.count_pieces(F, UNIT), ec.lipschitz(F, UNIT)], 2**k)
