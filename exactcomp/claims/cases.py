@@ -54,7 +54,7 @@ def resolved(
 
 def _branches(node: sympy.Piecewise, visit: Callable[[sympy.Basic], sympy.Basic]) -> sympy.Expr:
     """A branch that is ruled out is not evaluated, as it may have no value."""
-    kept = []
+    kept: list[tuple[sympy.Expr, sympy.Basic]] = []
     for value, condition in node.args:
         applies = visit(condition)
         if applies is sympy.true and not kept:

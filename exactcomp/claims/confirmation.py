@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import sympy
@@ -16,6 +16,8 @@ from exactcomp.claims.source import integers_in, names_in, own_functions
 from exactcomp.claims.values import assignments
 
 POINTS_FOR_A_PROOF = 12
+# Where a measure has no closed form, its time may double with each layer, so only the simplest points are tried.
+POINTS_AFTER_A_REFUSAL = 4
 MAX_EXACT_RUNS = 500
 # These take a symbol as a variable, and given a number in its place they answer another question without complaint.
 _TAKE_VARIABLES = {
@@ -55,6 +57,9 @@ class Examiner:
         """The outcome of an instance; the claim's symbols stand for the arguments that it does not give."""
         symbols = {name: symbol for name, symbol in self.symbols.items() if name not in arguments}
         outcome = self._by_arguments(examine(self.checker, {**symbols, **arguments}, self.notes))
+        has_stopped = symbols and outcome.status is Status.UNDECIDED and not outcome.comparisons
+        if has_stopped and (failure := self._failure_on_numbers(arguments, symbols)) is not None:
+            return failure
         if symbols:
             return self._with_numbers(arguments, symbols, outcome)
         _require_no_test(outcome)
@@ -105,6 +110,15 @@ class Examiner:
             return None
         self.notes.add_other_places(notes)
         return outcome
+
+    def _failure_on_numbers(self, arguments: Arguments, symbols: Mapping[str, sympy.Symbol]) -> Outcome | None:
+        """A checker that stops on symbols may still be refuted by numbers."""
+        for point in islice(trial_points(list(symbols.values())), POINTS_AFTER_A_REFUSAL * self.takes_numbers):
+            numbers = {name: point[symbol] for name, symbol in symbols.items()}
+            numeric = self._again({**arguments, **numbers})
+            if numeric is not None and numeric.status is Status.FAILS and not numeric.tested and not numeric.point:
+                return replace(numeric, point=numbers)
+        return None
 
     def _with_numbers(self, arguments: Arguments, symbols: Mapping[str, sympy.Symbol], outcome: Outcome) -> Outcome:
         """SymPy rewrites some formulas wrongly, and Python's tests take one branch for all values of a symbol."""

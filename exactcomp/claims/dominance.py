@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import flint
 import sympy
@@ -224,7 +224,7 @@ def _expanded(node: sympy.Expr, n: sympy.Symbol) -> _Terms | None:
     if isinstance(node, sympy.RootSum):
         return _sum_over_roots(node, n)
     if isinstance(node, sympy.Pow | sympy.exp):
-        return _power(*node.as_base_exp(), n)
+        return _power(node, n)
     if not node.is_Add and not node.is_Mul:
         return None
     return reduce(_sum if node.is_Add else _product, (_expanded(part, n) for part in node.args))
@@ -247,7 +247,8 @@ def _product(left: _Terms | None, right: _Terms | None) -> _Terms | None:
     return terms if len(terms) <= MAX_TERMS else None
 
 
-def _power(base: sympy.Expr, exponent: sympy.Expr, n: sympy.Symbol) -> _Terms | None:
+def _power(node: sympy.Expr, n: sympy.Symbol) -> _Terms | None:
+    base, exponent = node.as_base_exp()
     if not base.has(n):
         line = linear_parts(exponent, n)
         sign = order(base, 0)
@@ -271,7 +272,7 @@ def _sum_over_roots(node: sympy.RootSum, n: sympy.Symbol) -> _Terms | None:
     coefficients = node.poly.all_coeffs()[::-1]
     if not all(entry.is_Rational for entry in coefficients):
         return None
-    polynomial = flint.fmpq_poly([flint.fmpq(entry.p, entry.q) for entry in coefficients])
+    polynomial: Any = flint.fmpq_poly([flint.fmpq(entry.p, entry.q) for entry in coefficients])
     parts = [_expanded(node.fun.expr.xreplace({root: value}), n) for value in node.poly.real_roots()]
     for value, times in polynomial.complex_roots():
         if not value.imag.is_zero():

@@ -90,7 +90,7 @@ def recurrence_order(node: sympy.Basic, n: sympy.Symbol) -> int | None:
         order = None if node.poly.has(n) else recurrence_order(node.fun.expr, n)
         return order and order * node.poly.degree()
     if isinstance(node, sympy.Pow | sympy.exp):
-        return _order_of_power(*node.as_base_exp(), n)
+        return _order_of_power(node, n)
     if isinstance(node, sympy.Piecewise) and not any(condition.has(n) for _, condition in node.args):
         orders = [recurrence_order(value, n) or 0 for value, _ in node.args]
         return max(orders) if all(orders) else None
@@ -100,7 +100,8 @@ def recurrence_order(node: sympy.Basic, n: sympy.Symbol) -> int | None:
     return None
 
 
-def _order_of_power(base: sympy.Expr, exponent: sympy.Expr, n: sympy.Symbol) -> int | None:
+def _order_of_power(node: sympy.Expr, n: sympy.Symbol) -> int | None:
+    base, exponent = node.as_base_exp()
     if not base.has(n):
         line = linear_parts(exponent, n)
         # The powers of 0 leave their recurrence where the exponent passes 0.

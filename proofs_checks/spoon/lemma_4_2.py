@@ -71,7 +71,7 @@ def inner_product(m: int, a: Supports, b: Supports, root: int = 2) -> ec.claims.
     scope="m ≤ 7 and k ≤ 4, searched",
     mutant={"mirrored": False},
 )
-def kronecker(m: int, a: Supports, mirrored: bool = True) -> bool:
+def kronecker(m: int, a: Supports, mirrored: bool = True) -> object:
     length = m
     places = a[0]
     for layer in a[1:]:

@@ -215,3 +215,13 @@ def test_a_maximum_that_vanishes_late():
         return ec.at_least(ec.maximum(ec.iterate(ec.factor("Max(0, x - 1/50)"), k), (0, 1)), 0, strict=True)
 
     assert run(checker, k=NATURAL).witness == {"k": 50}
+
+
+def test_without_a_closed_form_numbers_can_only_refute():
+    def checker(k, least):
+        return ec.at_least(ec.integrate(ec.iterate(ec.factor("1.7*Min(x, 1 - x)"), k), (0, 1)), least)
+
+    assert run(lambda k: checker(k, HALF), k=NATURAL).witness == {"k": 1}
+    result = run(lambda k: checker(k, 0), k=NATURAL)
+    assert result.verdict == "undecided"
+    assert "do not close" in result.reason

@@ -26,7 +26,8 @@ def sawtooth_series(start: str, weight: Expr, base: int, terms: Expr) -> ec.Comp
     fold = ec.factor("Min(2*x, 2 - 2*x)") @ ec.affine([[1, 0]])
     total = ec.affine([[0, 1]])
     step = ec.stack(fold, base * total + weight * fold)
-    return total @ ec.iterate(step, terms) @ ec.factor(["x", start]) / base**terms
+    series: ec.Composition = total @ ec.iterate(step, terms) @ ec.factor(["x", start]) / base**terms
+    return series
 
 
 @cache
