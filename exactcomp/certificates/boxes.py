@@ -69,7 +69,7 @@ class BoxChecker:
 
     def __init__(self, function: CaseFunction) -> None:
         self.function = function
-        margins = function.margins()
+        margins = function.margins
         self.layered = LayeredFunction(function)
         self.margins = self.layered.block(margins)
         self.column = self.layered.column

@@ -1,6 +1,8 @@
 """One case of a property, as the checker reads it: constraints on a function that are to have no solution."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
 from math import inf
 
 from gmpy2 import mpq
@@ -57,6 +59,12 @@ def as_inequalities(case: Case, variables: Sequence[Row] | None = None) -> list[
     ]
 
 
+def input_rows(box: Box) -> list[Row]:
+    """A row for each input: the next key if it is free, and its value if the box holds it."""
+    keys = count(-2, -1)
+    return [{next(keys): ONE} if low < high else {CONSTANT: low} for low, high in box]
+
+
 def with_consequences(case: Case, sums: Sequence[Multipliers]) -> Case:
     """The case with some weighted sums of its constraints added. They give a polyhedron its box."""
     known = as_inequalities(case) if sums else []
@@ -78,10 +86,7 @@ class CaseFunction(Function):
         restricted, free_box = program.restricted(box)
         require(traced(restricted) is None, "the function has a smooth part, which may be undefined even if it cancels")
         super().__init__(restricted, free_box)
-        keys = iter(self.inputs)
-        self.variables = [{next(keys): ONE} if low < high else {CONSTANT: low} for low, high in box] + self.outputs
-        self.inequalities = as_inequalities(case, self.variables)
-        self.is_bounded = all(-inf < low and high < inf for low, high in box)
+        self.inequalities = as_inequalities(case, input_rows(box) + self.outputs)
         self.others = [index for index, part in enumerate(case) if not bounds_an_input(part, program.input_size)]
 
     def look_up(self, table: Table | Floor, argument: Row) -> Row:
@@ -89,10 +94,11 @@ class CaseFunction(Function):
             return super().look_up(table, argument)
         return combined([], {CONSTANT: table(mpq(argument.get(CONSTANT, 0)))})
 
+    @cached_property
     def margins(self) -> list[Row]:
         """Rows that are at least 0 at a solution: the constraints beyond the box and, last, the least of them.
 
-        That one is made of further units: m − max(m − c, 0) is the lesser of m and c.
+        Asking for it adds units: m − max(m − c, 0) is the lesser of m and c.
         """
         rows = [self.inequalities[index][0] for index in self.others] or [{CONSTANT: ONE}]
         least = rows[0]

@@ -60,7 +60,7 @@ def verify(
         if data["format"] == EXTREMUM:
             return check_extremum(F, data)
         check_lipschitz(F, data)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         cause = error if isinstance(error, InputError) else "a part of its proof is missing or has the wrong form"
         raise CertificateError(f"the certificate is malformed, or made for another function: {cause}") from None
     return certificate.stated_bounds(F.scale)

@@ -28,9 +28,14 @@ class Unit(NamedTuple):
 
 
 class Function(Algebra[Row]):
-    """The distinct `units` that the `outputs` need, in the order of the program, on a full-dimensional box."""
+    """The distinct `units` that the `outputs` need, in the order of the program, on a full-dimensional box.
 
-    def __init__(self, program: Program, box: Box) -> None:
+    Ends of the box may be infinite. The domain is that part of it where the `walls` are at least 0.
+    """
+
+    def __init__(self, program: Program, box: Box, walls: Sequence[Row] = ()) -> None:
+        self.walls = walls
+        self.is_bounded = all(-inf < low and high < inf for low, high in box)
         self.inputs = [-2 - index for index in range(len(box))]
         ends = ([end if abs(end) == inf else whole(end) for end in pair] for pair in box)
         self.box = {key: (low, high) for key, (low, high) in zip(self.inputs, ends, strict=True)}

@@ -6,17 +6,20 @@ from typing import Any, cast
 
 from gmpy2 import mpq
 
+from exactcomp.certificates.case import as_inequalities, input_rows
 from exactcomp.certificates.certificate import Data, require, require_entries
 from exactcomp.certificates.continuity import check_continuity
 from exactcomp.certificates.function import Function, Unit
 from exactcomp.certificates.jacobian import Gradient, Matrix, compare, is_within
 from exactcomp.certificates.network import Network
+from exactcomp.certificates.properties import read_constraints
 from exactcomp.certificates.region import Region, leaves
-from exactcomp.certificates.rows import least
-from exactcomp.core.box import Box, as_box
+from exactcomp.certificates.rows import CONSTANT, Ranges, Row, least, varies
+from exactcomp.core.box import Box, as_side, pairs_of
 from exactcomp.core.composition import Composition
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational, rationals
+from exactcomp.core.properties import Case
 from exactcomp.core.table import Table, TableLists
 from exactcomp.core.tracing import traced
 
@@ -24,15 +27,22 @@ from exactcomp.core.tracing import traced
 def check_lipschitz(F: Composition, data: Data) -> None:
     require_entries(data, "norm", "box", "scale", "lower", "upper", "witness")
     norm = data["norm"]
-    box = as_box(data["box"], F.input_size)
+    box = tuple(map(as_side, pairs_of(data["box"], F.input_size)))
+    domain = read_constraints(data["domain"], F.input_size) if data["version"] > 1 else ()
+    witness = rationals(data["witness"], "the witness")
+    walls = walls_of(domain, box)
+    is_inside = all(part.holds_at(witness) for part in domain) and all(
+        least(row, _as_ranges(witness, box)) > 0 for row in walls
+    )
+    require(is_inside, "the witness is not inside the domain")
     require(norm in ("1", "2", "inf"), "the norm is unknown")
     require(data["scale"] == full_text(F.scale), "the function has another scale")
     program, free_box = F.program.restricted(box)
     require(traced(program) is None, "the function has a smooth part, which may be undefined even if it cancels")
     if program.holes:
-        cells = _cells(Function(program.selecting(program.holes), free_box), data["coverage"])
+        cells = _cells(Function(program.selecting(program.holes), free_box, walls), data["coverage"])
         require(not any(any(cell.outputs) for cell in cells), "a Piecewise may have no branch")
-    function = Function(program, free_box)
+    function = Function(program, free_box, walls)
     witness_cell = WitnessCell(function, box, data["witness"], 1)
     if data["lower"] == data["upper"] == "oo":
         require(
@@ -55,6 +65,17 @@ def check_lipschitz(F: Composition, data: Data) -> None:
         check_continuity(cells, data["separations"])
 
 
+def walls_of(domain: Case, box: Box) -> list[Row]:
+    """The rows of those constraints that vary on the box. They are the first cuts of every region."""
+    return [row for row, _ in as_inequalities(domain, input_rows(box)) if varies(row)]
+
+
+def _as_ranges(point: Sequence[mpq], box: Box) -> Ranges:
+    """The free coordinates of a point. If there is none, the function has one unused input."""
+    free = [x for x, (low, high) in zip(point, box, strict=True) if low < high] or [ONE / 2]
+    return {CONSTANT: (1, 1)} | {-2 - index: (x, x) for index, x in enumerate(free)}
+
+
 class WitnessCell(Region):
     """The cell that holds witness + side·(ε, ε², …) for all small ε > 0.
 
@@ -62,11 +83,11 @@ class WitnessCell(Region):
     """
 
     def __init__(self, function: Function, box: Box, witness: Any, side: int) -> None:
-        sides = list(zip(rationals(witness, "the witness"), box, strict=True))
+        point = rationals(witness, "the witness")
+        sides = zip(point, box, strict=True)
         is_inside = all(low < x < high or low == x == high for x, (low, high) in sides)
         require(is_inside, "the witness is not inside the box")
-        free = [x for x, (low, high) in sides if low < high] or [ONE / 2]
-        self.point = function.box | {key: (x, x) for key, x in zip(function.inputs, free, strict=True)}
+        self.point = _as_ranges(point, box)
         self.side = side
         super().__init__(function, function.units, function.outputs)
 

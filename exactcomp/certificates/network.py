@@ -1,7 +1,7 @@
 """A continuous function on a region, with linear relaxations that bound units of any layer."""
 
 from functools import lru_cache
-from math import ceil
+from math import ceil, inf
 from typing import NamedTuple, cast
 
 from gmpy2 import mpq
@@ -42,7 +42,7 @@ class Network(Region):
             table = cast(Table, unit.rule)
             low, high = rows.extent(unit.argument, ranges)
             scale, (argument,) = self._scaled([unit.argument])
-            ranges[number] = _extremes(table, 0, low, high)
+            ranges[number] = _extremes(table, 0, low, high) if -inf < low and high < inf else (-inf, inf)
             units[number] = Unit(argument, table, low, high)
             self.scales[number] = scale, scale * rows.common_scale(table.lists.slopes) * SLOPE_RESOLUTION
         self.scale, outputs = self._scaled(function.outputs)
@@ -90,6 +90,8 @@ def _relaxation(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq) -> Li
     ends = whole(min(reached) * ratio), whole(max(reached) * ratio)
     if first == last:
         return LinearRelaxation(ends[0], whole(offsets[first] * outer), 0, ends)
+    if low == -inf or high == inf:
+        return LinearRelaxation(0, 0, inf, ends)
     slope = ratio * (table(high) - table(low)) // (high - low)
     below, above = _extremes(table, slope / ratio, low, high)
     intercept = (below + above) * outer // 2

@@ -48,7 +48,7 @@ class Region:
         self.function = function
         self.units = units
         self.outputs = outputs
-        self.cuts: list[AffineEnclosure] = []
+        self.cuts = list(map(AffineEnclosure, function.walls))
         self._eliminate_stable_units()
 
     def _eliminate_stable_units(self) -> None:
@@ -120,7 +120,7 @@ class Region:
         rest = Row()
         for weight, row in weighted:
             rows.add_to(rest, rows.whole(weight * scale), row)
-        return bool(weighted and rows.least(rest, self.function.box) >= 0)
+        return bool(weighted and rows.least(combined([], rest), self.function.box) >= 0)
 
 
 def pieces(table: Table, low: mpq, high: mpq) -> tuple[TableLists, int, int]:

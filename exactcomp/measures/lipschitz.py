@@ -2,20 +2,17 @@
 
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
 
-import sympy
-
-from exactcomp.certificates.certificate import Certificate, Data
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import Box, BoxLike
-from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, Exhausted
+from exactcomp.core.box import BoxLike
+from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Exhausted
 from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
 from exactcomp.core.numbers import Number
 from exactcomp.core.tracing import traced
 from exactcomp.measures import symbolic
 from exactcomp.measures.options import known_options_only, make_budget, norm_name
+from exactcomp.measures.proofs import lipschitz_certificate, may_be_certified
 from exactcomp.measures.task import ANY_SIZE, prepare
 
 
@@ -79,16 +76,9 @@ def lipschitz(
         except Exhausted:
             return ANY_SIZE
         bounds, is_provable = task.lipschitz(name, budget)
+    result = task.result(bounds, absolute(F.scale))
+    is_provable = is_provable or (task.domain.kind != "box" and may_be_certified(task.program))
     # A certificate cannot show that a part which cancels is defined.
-    if not is_provable or task.domain.kind != "box" or traced(task.program) is not None:
-        return task.result(bounds, absolute(F.scale))
-    unscaled = task.result(bounds, sympy.S.One)
-    proof = partial(_certificate_data, F, task.whole_box, name, unscaled, budget.time_limit, budget.max_pieces)
-    return replace(task.result(bounds, absolute(F.scale)), certificate=Certificate(proof))
-
-
-def _certificate_data(F: Composition, box: Box, norm: str, bounds: Bounds, seconds: float | None, steps: int) -> Data:
-    from exactcomp.engines.cells.proving import certificate_data
-
-    with Budget(seconds, steps) as budget:
-        return certificate_data(F.program, box, F.scale, norm, bounds, budget)
+    if not is_provable or traced(task.program) is not None:
+        return result
+    return replace(result, certificate=lipschitz_certificate(F, task, name, bounds, budget))

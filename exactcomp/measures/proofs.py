@@ -26,6 +26,14 @@ def may_be_certified(program: Program) -> bool:
     return not structure.has_smooth_nodes and traced(program) is None and (structure.has_jumps or not has_products)
 
 
+def lipschitz_certificate(F: Composition, task: Task, norm: str, bounds: Bounds, budget: Budget) -> Certificate:
+    """The bounds are an engine's, for F without its scale. The domain gets the finite ends that it implies."""
+    sides = iter(task.domain.box)
+    box = tuple(side if side[0] == side[1] else next(sides) for side in task.whole_domain.box)
+    domain = Domain(box, task.whole_domain.closure().constraints if task.domain.constraints else ())
+    return _lazy("lipschitz_data", budget, F.program, domain, F.scale, norm, task.result(bounds, sympy.S.One))
+
+
 def extremum_certificate(F: Composition, task: Task, direction: int, top: Bounds, budget: Budget) -> Certificate | None:
     """`top` is an engine's result for the greatest value of ±F without its scale."""
     if not may_be_certified(task.program):

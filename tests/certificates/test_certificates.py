@@ -267,7 +267,7 @@ def test_functions_with_jumps_are_proved(network, box):
 
 
 def test_what_is_no_certificate_is_bad_input(data):
-    for wrong in (data | {"version": 2}, {"lower": "1"}, None):
+    for wrong in (data | {"version": 3}, {"lower": "1"}, None):
         with pytest.raises(ec.InputError):
             ec.verify(NETWORK, wrong)
 

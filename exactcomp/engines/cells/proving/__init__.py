@@ -8,6 +8,6 @@ them, so no float is trusted. `tuning` has the constants.
 """
 
 from exactcomp.engines.cells.proving.properties import extremum_data, property_data
-from exactcomp.engines.cells.proving.writer import certificate_data
+from exactcomp.engines.cells.proving.writer import lipschitz_data
 
-__all__ = ["certificate_data", "extremum_data", "property_data"]
+__all__ = ["extremum_data", "lipschitz_data", "property_data"]

@@ -31,13 +31,17 @@ def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
     return next((index for index, (a, b) in pairs if a is not b), min(len(first), len(second)))
 
 
+def _end(end: mpq) -> mpq:
+    return end if isinstance(end, float) else mpq(end)
+
+
 class ExactSolver:
     """Solves linear programs on one region at a time. It keeps the polytope after each cut, for the next region."""
 
     def __init__(self, function: Function) -> None:
         self.keys = [*function.inputs, CONSTANT]
         box = (function.box[key] for key in function.inputs)
-        self.polytopes = [Polytope(tuple((mpq(low), mpq(high)) for low, high in box))]
+        self.polytopes = [Polytope(tuple((_end(low), _end(high)) for low, high in box))]
         self.cuts: list[AffineEnclosure] = []
 
     def load(self, cuts: Sequence[AffineEnclosure]) -> Multipliers | None:

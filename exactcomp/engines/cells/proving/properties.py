@@ -54,7 +54,7 @@ def property_data(
         "outputs": F.output_size,
         "scale": full_text(F.scale),
         "terms": texts,
-        "constraints": list(map(_stored, places)),
+        "constraints": list(map(stored_constraint, places)),
         "cases": [[places[constraint] for constraint in case] for case in cases],
         "proofs": [
             _proof(program, case, budget, ignores_null_sets=False)
@@ -87,7 +87,7 @@ def extremum_data(
         "version": 1,
         "extremum": "maximum" if direction > 0 else "minimum",
         "scale": full_text(scale),
-        "domain": list(map(_stored, domain)),
+        "domain": list(map(stored_constraint, domain)),
         "lower": full_text(bounds.lower),
         "upper": full_text(bounds.upper),
         **{name: list(map(str, vector)) for name, vector in zip(("witness", "direction", "ray"), vectors, strict=True)},
@@ -95,7 +95,7 @@ def extremum_data(
     }
 
 
-def _stored(constraint: Constraint) -> list[Any]:
+def stored_constraint(constraint: Constraint) -> list[Any]:
     return [as_text(dict(constraint.terms)), str(constraint.constant), ">" if constraint.is_strict else ">="]
 
 

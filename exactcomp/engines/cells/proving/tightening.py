@@ -35,7 +35,7 @@ class BoundTightener:
     def move_to(self, region: Region, *, exactly: bool = False) -> list[Step]:
         """Move to a region, and return the step that closes it if it has no interior. `exactly` rules out floats."""
         self.work += len(region.units) * (len(self.function.inputs) + 2) ** 2 * len(region.cuts)
-        if self.work > EXACT_WORK and self.floats is None and self.function.is_continuous:
+        if self.work > EXACT_WORK and self.floats is None and self.function.is_continuous and self.function.is_bounded:
             from exactcomp.engines.cells.proving.floats import FloatSolver
 
             self.floats = FloatSolver(self.function)
@@ -53,7 +53,7 @@ class BoundTightener:
         """
         steps: list[Step] = []
         tested: set[int] = set()
-        tightens_all = self.function.is_continuous
+        tightens_all = self.function.is_continuous and self.function.is_bounded
         while untested := [n for n in (region.units if tightens_all else splittable(region)) if n not in tested]:
             checkpoint()
             depth = min(map(self.depths.__getitem__, untested))

@@ -9,43 +9,50 @@ from networkx.utils import UnionFind
 from exactcomp.certificates.certificate import LIPSCHITZ, Data
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.jacobian import Matrix, is_within
-from exactcomp.certificates.lipschitz import WitnessCell, jacobian, output_groups
+from exactcomp.certificates.lipschitz import WitnessCell, jacobian, output_groups, walls_of
 from exactcomp.certificates.network import Network
 from exactcomp.certificates.rows import CONSTANT
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import Domain
 from exactcomp.core.errors import Error, LimitError
 from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import rational
 from exactcomp.core.program import Program
 from exactcomp.engines.cells.goals import norm_of
+from exactcomp.engines.cells.proving.properties import stored_constraint
 from exactcomp.engines.cells.proving.trees import JacobianBlock, Prover
 
 
-def certificate_data(program: Program, box: Box, scale: sympy.Expr, norm: str, bounds: Bounds, budget: Budget) -> Data:
+def lipschitz_data(
+    program: Program, domain: Domain, scale: sympy.Expr, norm: str, bounds: Bounds, budget: Budget
+) -> Data:
     """The certificate of bounds for a program without its scale; the witness has all inputs, held ones included.
 
     If the time runs out, it proves a higher upper bound.
     """
+    box = domain.box
     program, free_box = program.restricted(box)
+    walls = walls_of(domain.constraints, box)
     data: Data = {
         "format": LIPSCHITZ,
         "version": 1,
         "norm": norm,
-        "box": [list(map(full_text, ends)) for ends in box],
+        "box": [[str(end).replace("inf", "oo") for end in ends] for ends in box],
         "scale": full_text(scale),
         "witness": list(map(full_text, bounds.witness or ())),
     }
+    if domain.kind != "box":
+        data |= {"version": 2, "domain": list(map(stored_constraint, domain.constraints))}
     if program.holes:
-        data["coverage"], _ = Prover(Function(program.selecting(program.holes), free_box), budget).cells()
+        data["coverage"], _ = Prover(Function(program.selecting(program.holes), free_box, walls), budget).cells()
     if bounds.lower is sympy.oo:
         return data | {"lower": "oo", "upper": "oo"}
     if bounds.upper is sympy.oo or bounds.witness is None:
         raise LimitError("the search ended before it had a finite upper bound to certify")
     lower, upper = (rational(end ** (2 if norm == "2" else 1)) for end in (bounds.lower, bounds.upper))
     data |= {"lower": str(lower), "upper": str(upper)}
-    prover = Prover(function := Function(program, free_box), budget)
+    prover = Prover(function := Function(program, free_box, walls), budget)
     if not function.is_continuous:
         steps, cells = prover.cells()
         return data | {"cells": steps, "separations": prover.separations(cells)}
@@ -88,6 +95,8 @@ def _parts(function: Function) -> list[set[int]]:
     sets: UnionFind[int] = UnionFind()
     for number, unit in function.units.items():
         sets.union(number, *(unit.argument.keys() - {CONSTANT}))
+    for wall in function.walls:
+        sets.union(*(wall.keys() - {CONSTANT}))
     parts = [keys for keys in sets.to_sets() if min(keys) < 0] or [set()]
     parts[0] |= set(function.inputs).difference(*parts)
     return parts
