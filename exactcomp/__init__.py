@@ -2,6 +2,7 @@
 
 import lazy_loader
 
+from exactcomp.core.conversion import register_converter
 from exactcomp.core.display import Renderer, register_renderer
 from exactcomp.core.version import VERSION
 
@@ -16,3 +17,4 @@ def _load_renderer() -> Renderer:
 
 
 register_renderer(_load_renderer)
+register_converter(lambda F: __getattr__("to_network")(F))

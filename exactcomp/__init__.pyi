@@ -18,6 +18,8 @@ from .constructions import spoon as spoon
 from .constructions import transport as transport
 from .constructions.implants import Approximation as Approximation
 from .constructions.implants import implant as implant
+from .constructions.networks import to_network as to_network
+from .constructions.networks.pytorch import to_torch as to_torch
 from .core.bounds import Bounds as Bounds
 from .core.box import box as box
 from .core.composition import Composition as Composition

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from exactcomp.circuit.forms import AffineForm
 from exactcomp.core.budget import checked
 
-Kind = Literal["input", "sum", "table", "product", "gate", "smooth", "call", "slope", "spectral"]
+Kind = Literal["input", "sum", "table", "product", "gate", "smooth", "call", "max", "slope", "spectral"]
 
 
 class Node(NamedTuple):
@@ -20,6 +20,7 @@ class Node(NamedTuple):
     argument is, even if the second is undefined there. `sources` lists the nodes that the arguments read, in turn.
 
     A "call" applies a `function` that has one output and the `emit` of a `Factor`. Only the implants make such nodes.
+    A "max" is the greater of its two arguments, and occurs only in the conversion to a network.
     Only the `enclosure` engine makes the last two kinds. A "slope" is a table's derivative, whose value at a knot does
     not matter. A "spectral" is the 2-norm of the matrix that has the arguments as its entries, and `function` rows.
     """

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from exactcomp.constructions.calculus.maps import map_with_rows, product, product_rows
+from exactcomp.constructions.networks.maps import map_with_rows, product, product_rows
 from exactcomp.core import composition
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds

@@ -94,6 +94,12 @@ class Program:
     def has_smooth_steps(self) -> bool:
         return any(isinstance(step, Smooth) for step in self.steps)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has only affine maps and continuous tables, and no Piecewise that may lack a branch."""
+        others = (step for step in self.steps if not isinstance(step, Affine))
+        return not self.holes and all(isinstance(step, Lookup) and step.table.is_continuous for step in others)
+
     def needed_values(self, *, zero_weights: bool = False) -> set[int]:
         """The values that the outputs depend on; with `zero_weights`, also those that an affine map weighs by 0."""
         needed = set(self.outputs)

@@ -18,7 +18,8 @@ from exactcomp.core.affine_map import AffineMap, Exact
 from exactcomp.core.balls import approximation
 from exactcomp.core.box import Box
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.conversion import converted
+from exactcomp.core.errors import InputError, LimitError, NotExactError, quote
 from exactcomp.core.factors import Factor, Layer, Parallel, Tabulated
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, count, rational, to_float
@@ -199,7 +200,7 @@ def _normalisation(inputs: list[_Input]) -> list[Factor]:
 
 
 def encode(F: Composition) -> tuple[bytes, list[str]]:
-    inputs, layers = _chain_of(F)
+    inputs, layers = _chain_of(F) or _converted_chain(F)
     sizes = [F.input_size, *(layer.output_size for layer in layers)]
     require_size([sum(a * b for a, b in pairwise(sizes))])
     lows, highs, means, ranges = zip(*(inputs or [_Input()] * F.input_size), strict=True)
@@ -239,7 +240,7 @@ def encode(F: Composition) -> tuple[bytes, list[str]]:
     return "".join(["// A dense ReLU network, written by exactcomp\n", *lines]).encode(), notes
 
 
-def _chain_of(F: Composition) -> tuple[list[_Input], list[Layer]]:
+def _chain_of(F: Composition) -> tuple[list[_Input], list[Layer]] | None:
     factors = [node.factor for node in F.dag.nodes]
     inputs = _inputs_of(factors[0])
     rest = factors[1:] if inputs else factors
@@ -247,8 +248,17 @@ def _chain_of(F: Composition) -> tuple[list[_Input], list[Layer]]:
     is_relu = [isinstance(layer.activation, Table) and layer.activation.lists == RELU.lists for layer in layers]
     is_chain = len(layers) == len(rest) > 0 and all(node.sources == (1,) for node in F.dag.nodes)
     if not is_chain or not all(is_relu[:-1]) or layers[-1].activation is not None:
-        raise InputError("the function is not a chain of ReLU layers and a last affine one; save it as .json or .onnx")
+        return None
     return inputs, layers
+
+
+def _converted_chain(F: Composition) -> tuple[list[_Input], list[Layer]]:
+    """The layers of `ec.to_network`. If they hold only on the function's box, that gives the limits."""
+    try:
+        layers = [node.factor for node in converted(F).dag.nodes]
+    except (InputError, NotExactError) as error:
+        raise InputError(f"{error}; .json and .onnx hold functions that are no ReLU networks") from None
+    return [] if F.program.is_plain else [_Input(*side) for side in F.box or ()], layers
 
 
 def _inputs_of(factor: Factor) -> list[_Input]:

@@ -85,8 +85,8 @@ def test_save_then_load(tmp_path, make):
 def test_what_the_format_cannot_hold(tmp_path):
     with pytest.warns(ec.formats.RoundingWarning, match="1 number"):
         ec.save(ec.affine([["1/3"]]), tmp_path / "n.nnet")
-    with pytest.raises(ec.InputError, match="not a chain"):
-        ec.save(ec.factor("Abs(x)"), tmp_path / "n.nnet")
+    with pytest.raises(ec.InputError, match="jumps"):
+        ec.save(ec.factor("sign(x)"), tmp_path / "n.nnet")
 
 
 @examples(3)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from exactcomp.constructions.calculus.maps import (
+from exactcomp.constructions.networks import maps_of
+from exactcomp.constructions.networks.maps import (
     blocks,
-    maps_of,
     network_of,
     of_difference,
     product,
@@ -35,7 +35,7 @@ def compose(*networks: Composition) -> Composition:
     Raises
     ------
     InputError
-        If an argument is not a ReLU network, or the sizes do not fit.
+        If `ec.to_network` cannot convert an argument, or the sizes do not fit.
     NotExactError
         If any but the outermost has an irrational scale.
 
@@ -67,7 +67,7 @@ def extend(network: Composition, depth: int) -> Composition:
     Parameters
     ----------
     network : Composition
-        A chain of affine maps with ReLU between them.
+        A chain of affine maps with ReLU between them. Any other function is first converted by `ec.to_network`.
     depth : int
         From the network's depth up to 10⁶.
 
@@ -78,7 +78,7 @@ def extend(network: Composition, depth: int) -> Composition:
     Raises
     ------
     InputError
-        If it is not such a chain, or is deeper than `depth`.
+        If it cannot be converted, or is deeper than `depth`.
     LimitError
         If `depth` is too large.
 
@@ -120,7 +120,7 @@ def parallel(networks: Iterable[Composition], depth: int | None = None) -> Compo
     Raises
     ------
     InputError
-        If an argument is not a ReLU network, or the sizes do not fit.
+        If `ec.to_network` cannot convert an argument, or the sizes do not fit.
     NotExactError
         If a network has an irrational scale.
 
@@ -160,7 +160,7 @@ def linear_combination(
     Raises
     ------
     InputError
-        If an argument is not a ReLU network, or the sizes do not fit.
+        If `ec.to_network` cannot convert an argument, or the sizes do not fit.
     NotExactError
         If a network has an irrational scale.
 

@@ -4,7 +4,7 @@ import numpy as np
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.constructions.calculus.maps import maps_of
+from exactcomp.constructions.networks import maps_of
 from exactcomp.core.affine_map import Exact, as_rationals
 from exactcomp.core.balls import by_value
 from exactcomp.core.composition import Composition
@@ -18,7 +18,7 @@ def depth(network: Composition) -> int:
     Parameters
     ----------
     network : Composition
-        A chain of affine maps with ReLU between them.
+        A chain of affine maps with ReLU between them. Any other function is first converted by `ec.to_network`.
 
     Returns
     -------
@@ -26,8 +26,8 @@ def depth(network: Composition) -> int:
 
     Raises
     ------
-    InputError
-        If it is not such a chain.
+    InputError, NotExactError
+        If it cannot be converted.
 
     Examples
     --------
@@ -45,7 +45,7 @@ def width(network: Composition) -> int:
     Parameters
     ----------
     network : Composition
-        A chain of affine maps with ReLU between them.
+        A chain of affine maps with ReLU between them. Any other function is first converted by `ec.to_network`.
 
     Returns
     -------
@@ -53,8 +53,8 @@ def width(network: Composition) -> int:
 
     Raises
     ------
-    InputError
-        If it is not such a chain.
+    InputError, NotExactError
+        If it cannot be converted.
 
     Examples
     --------
@@ -72,7 +72,7 @@ def connectivity(network: Composition) -> int:
     Parameters
     ----------
     network : Composition
-        A chain of affine maps with ReLU between them.
+        A chain of affine maps with ReLU between them. Any other function is first converted by `ec.to_network`.
 
     Returns
     -------
@@ -80,8 +80,8 @@ def connectivity(network: Composition) -> int:
 
     Raises
     ------
-    InputError
-        If it is not such a chain.
+    InputError, NotExactError
+        If it cannot be converted.
 
     Examples
     --------
@@ -98,7 +98,7 @@ def weight_size(network: Composition) -> sympy.Expr:
     Parameters
     ----------
     network : Composition
-        A chain of affine maps with ReLU between them.
+        A chain of affine maps with ReLU between them. Any other function is first converted by `ec.to_network`.
 
     Returns
     -------
@@ -106,8 +106,8 @@ def weight_size(network: Composition) -> sympy.Expr:
 
     Raises
     ------
-    InputError
-        If it is not such a chain.
+    InputError, NotExactError
+        If it cannot be converted.
 
     Examples
     --------
@@ -130,7 +130,7 @@ def layers(network: Composition) -> list[tuple[sympy.ImmutableMatrix, sympy.Immu
     Parameters
     ----------
     network : Composition
-        A chain of affine maps with ReLU between them.
+        A chain of affine maps with ReLU between them. Any other function is first converted by `ec.to_network`.
 
     Returns
     -------
@@ -139,8 +139,8 @@ def layers(network: Composition) -> list[tuple[sympy.ImmutableMatrix, sympy.Immu
 
     Raises
     ------
-    InputError
-        If it is not such a chain.
+    InputError, NotExactError
+        If it cannot be converted.
 
     Examples
     --------

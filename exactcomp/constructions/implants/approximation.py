@@ -1,17 +1,27 @@
 """A network with a guaranteed error, and how its weights are counted."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import sympy
 
+from exactcomp.constructions.networks.fusion import Fusion
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.box import as_box
 from exactcomp.core.composition import Composition
 from exactcomp.core.dag import Dag
+from exactcomp.core.errors import LimitError
 from exactcomp.core.factors import Factor, Parallel
+from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Affine, Builder, Lookup
-from exactcomp.core.table import RELU, Table
+from exactcomp.core.table import FLOOR, RELU, Floor, Table
+from exactcomp.core.units import hidden_layer
+from exactcomp.intervals.rational import is_bounded
+
+# A floor may have too many steps to write out. Each has the weights of this table's one jump, less its constant.
+WEIGHTS_OF_A_STEP = hidden_layer(FLOOR.on(ONE, ONE)).weight_count - 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,13 +58,15 @@ class Approximation:
     @cached_property
     def _counts(self) -> tuple[int, int]:
         counter = _WeightCounter()
-        return counter.written_out(self.composition.dag), sum(counter.stored.values())
+        written_out = counter.written_out(self.composition.dag)
+        floors = _floor_weights(self.composition) if counter.has_floor else 0
+        return written_out + floors, sum(counter.stored.values()) + floors
 
     def __repr__(self) -> str:
-        return (
-            f"<Approximation within {float(self.error_bound):.3g}: "
-            f"{self.weights:,} weights, {self.stored_weights:,} stored>"
-        )
+        size = ""
+        with suppress(LimitError):
+            size = f": {self.weights:,} weights, {self.stored_weights:,} stored"
+        return f"<Approximation within {float(self.error_bound):.3g}{size}>"
 
 
 class _WeightCounter:
@@ -63,6 +75,7 @@ class _WeightCounter:
     def __init__(self) -> None:
         self.factors: dict[Factor, int] = {}
         self.stored: dict[AffineMap | Table, int] = {}
+        self.has_floor = False
 
     def written_out(self, factor: Factor) -> int:
         if factor not in self.factors:
@@ -81,13 +94,22 @@ class _WeightCounter:
         for step in builder.steps:
             if isinstance(step, Affine):
                 total += self.stored.setdefault(step.map, len(step.map.weights) + int(np.count_nonzero(step.map.bias)))
+            elif isinstance(step, Lookup) and isinstance(step.table, Floor):
+                self.has_floor = True
             elif isinstance(step, Lookup) and isinstance(step.table, Table) and step.table is not RELU:
-                total += len(step.sources) * self.stored.setdefault(step.table, table_weights(step.table))
+                if step.table not in self.stored:
+                    self.stored[step.table] = hidden_layer(step.table).weight_count
+                total += len(step.sources) * self.stored[step.table]
         return total
 
 
-def table_weights(table: Table) -> int:
-    """The nonzero numbers in a·x + b + Σ cᵢ·relu(1·x − knotᵢ)."""
-    bends = table.slopes[1:].differs(table.slopes[:-1])
-    line = bool(table.slopes.entries[0]) + bool(table.offsets.entries[0])
-    return line + 2 * int(bends.sum()) + int(np.count_nonzero(table.knots.entries[bends]))
+def _floor_weights(network: Composition) -> int:
+    """The weights of all uses of `floor`, each as the jumps that its argument's range on the box may meet."""
+    box = as_box(network.box, network.input_size)
+    builder = Fusion(box)
+    values = builder.values_of(network.program, builder.inputs)
+    floors = (step for step in network.program.steps if isinstance(step, Lookup) and isinstance(step.table, Floor))
+    ranges = [builder.range_of(values[source]) for step in floors for source in step.sources]
+    if not all(map(is_bounded, ranges)):
+        raise LimitError("the weights cannot be counted: the argument of floor or Mod is not shown to be bounded")
+    return WEIGHTS_OF_A_STEP * sum(int(FLOOR(high) - FLOOR(low)) for low, high in ranges)

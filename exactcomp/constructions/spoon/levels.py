@@ -6,7 +6,8 @@ from functools import cached_property
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.constructions.calculus.maps import maps_of, network_of
+from exactcomp.constructions.networks import maps_of
+from exactcomp.constructions.networks.maps import network_of
 from exactcomp.constructions.powers import power
 from exactcomp.constructions.spoon.elements import Support, element
 from exactcomp.constructions.spoon.families import PolynomialFamily, family

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from gmpy2 import mpq
 
 from exactcomp.constructions.calculus import compose
-from exactcomp.constructions.calculus.maps import network_of
+from exactcomp.constructions.networks.maps import network_of
 from exactcomp.constructions.spoon.elements import Support, Supports, checked_supports
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.composition import Composition

@@ -16,7 +16,7 @@ from exactcomp.constructions.implants.layout import as_dag
 from exactcomp.constructions.implants.obstacles import result_of
 from exactcomp.constructions.implants.tolerances import Implanter
 from exactcomp.constructions.transport.bound import Accuracy, ErrorModel, Plan, Stability
-from exactcomp.constructions.transport.constants import lipschitz_bounds, second_derivative_bound
+from exactcomp.constructions.transport.constants import lipschitz_bounds, second_derivative_bound, without_floors
 from exactcomp.constructions.transport.network import characteristics_dag, clamped, solution_dag
 from exactcomp.constructions.transport.paper import paper_parameters
 from exactcomp.constructions.transport.periods import MAX_JUMPS
@@ -159,6 +159,7 @@ class _Datum:
         self.function: Composition = getattr(problem, name)
         try:
             prepare({name: self.function}, region, Budget())
+            self.function = without_floors(self.function, region)
             circuit = decompose(self.function.dag, ImplantPolicy(grids=False, products_stay_in=Kind.GENERIC))
             self.implanter: Implanter = result_of(Implanter.on(circuit, region))
             ranges = [self.implanter.ranges[output] for output in self.implanter.outputs]

@@ -1,7 +1,7 @@
 """Rigorous bounds on the size and the slopes of the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import sympy
@@ -10,6 +10,7 @@ from gmpy2 import mpq
 from exactcomp.circuit import Circuit, program_of
 from exactcomp.constructions.implants.builder import network_circuit
 from exactcomp.constructions.implants.rounding import short_above
+from exactcomp.constructions.networks.fusion import fused, has_floor
 from exactcomp.constructions.transport.periods import periods
 from exactcomp.constructions.transport.region import reachable_set
 from exactcomp.constructions.transport.suprema import curved_parameters, suprema_of, useful_axes
@@ -17,9 +18,12 @@ from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition
+from exactcomp.core.dag import Dag, DagNode
+from exactcomp.core.errors import LimitError
 from exactcomp.core.factors import Layer, Lowered
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.core.program import Program
+from exactcomp.core.table import MAX_STEPS
 from exactcomp.engines.enclosure import Encloser, enclose
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.simplifier import build_circuit
@@ -82,12 +86,22 @@ class LipschitzBounds(NamedTuple):
 def constants_of(field: Composition, domain: Box) -> Constants:
     m = field.output_size
     box = reachable_set(field, domain, 1).region
-    size, time, space, joint, jumps = lipschitz_bounds(field, box, m)
+    size, time, space, joint, jumps = lipschitz_bounds(without_floors(field, box), box, m)
     time = INF if jumps else time
     joint = max(size, joint) if curved_parameters(field.program, m) else size + space
     speed, *slopes = (sympy.oo if bound == INF else to_sympy(bound) for bound in (size, joint, space, time))
     region = tuple((to_sympy(low), to_sympy(high)) for low, high in box[1 : 1 + m])
     return Constants(speed, slopes[0], slopes[1], slopes[2], region)
+
+
+def without_floors(datum: Composition, box: Box) -> Composition:
+    """The datum with tables, right on the box, in place of floor and Mod. Jumps that cancel in them are gone."""
+    if not has_floor(datum.program):
+        return datum
+    program = fused(datum.program, box)
+    if has_floor(program):
+        raise LimitError(f"floor, ceiling, frac or Mod has more than the limit of {MAX_STEPS:,} steps")
+    return replace(datum, dag=Dag(datum.input_size, (DagNode(Lowered(program)),)))
 
 
 def lipschitz_bounds(function: Composition, box: Box, m: int, original: Composition | None = None) -> LipschitzBounds:

@@ -211,7 +211,7 @@ class TableAlgebra:
                 return other if constant.number == 1 else weighted_sum([(constant.number, other)])
         first = left.as_table
         second = right.as_table
-        if first and second and first[0] == second[0] and (table := _linear_product(first[1], second[1])):
+        if first and second and first[0] == second[0] and (table := linear_product(first[1], second[1])):
             return _from_table(first[0], table)
         return self._result(Product([self.emit(left)], [self.emit(right)], gate))
 
@@ -228,7 +228,7 @@ class TableAlgebra:
         return Program(size, renamed, [place[value] for value in results], [place[value] for value in flags])
 
 
-def _linear_product(first: Table, second: Table) -> Table | None:
+def linear_product(first: Table, second: Table) -> Table | None:
     """The product of two tables, unless both have a slope somewhere."""
     quadratic = False
 

@@ -1,6 +1,5 @@
 """Writing a composition as a model with one input and one output, each of shape (batch, values)."""
 
-from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Affine, Product, Program, Smooth, Step, Values, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import RELU, Floor, Table
+from exactcomp.core.units import hidden_layer
 from exactcomp.formats.onnx import NOTES_KEY
 from exactcomp.formats.onnx.dag_builder import locate
 from exactcomp.formats.onnx.emitter import Emitter
@@ -65,21 +65,9 @@ class _Network(NamedTuple):
 
 
 def _network_of(table: Table) -> _Network:
-    knots, slopes, offsets, values = table.lists
-    # Each unit faces away from the cell that holds 0, so that far knots cost no precision near it.
-    home = bisect_left(knots, 0)
-    units = [(ONE, ZERO, slopes[home]), (-ONE, ZERO, -slopes[home])]
-    jumps = []
-    constant = offsets[home]
-    for cell, (knot, value) in enumerate(zip(knots, values, strict=True)):
-        side = ONE if cell >= home else -ONE
-        units.append((side, -side * knot, slopes[cell + 1] - slopes[cell]))
-        left, right = (slopes[each] * knot + offsets[each] for each in (cell, cell + 1))
-        if not left == value == right:
-            jumps.append((knot, (right - left) / 2, (right + left) / 2 - value))
-            constant += value - (left if cell >= home else right)
-    signs, shifts, weights = zip(*[unit for unit in units if unit[2]] or units[:1], strict=True)
-    inner = AffineMap.from_rows(1, [{0: sign} for sign in signs], shifts)
+    constant, units, jumps = hidden_layer(table)
+    sides, biases, weights = zip(*units or [(ONE, ZERO, ZERO)], strict=True)
+    inner = AffineMap.from_rows(1, [{0: side} for side in sides], biases)
     outer = AffineMap.from_rows(len(weights), [dict(enumerate(weights))], [constant])
     if not jumps:
         return _Network(inner, outer, None, None)

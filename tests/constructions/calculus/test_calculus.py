@@ -74,8 +74,8 @@ LINE, PLANE, PAIR = ec.affine([[1]]), ec.affine([[1, 1]]), ec.affine([[1], [1]])
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: calculus.depth(ec.factor("Abs(x)")), "factor 1 of network"),
-        (lambda: calculus.depth(LINE + 2 * LINE), "expected a chain"),
+        (lambda: calculus.depth(ec.factor("sign(x)")), "jumps"),
+        (lambda: calculus.depth(LINE * LINE), "not piecewise linear"),
         (lambda: calculus.depth([[1]]), "expected a Composition"),
         (calculus.compose, "no network"),
         (lambda: calculus.compose(PLANE, LINE), "1 output"),

@@ -8,9 +8,10 @@ from flint import fmpq_mat
 from gmpy2 import mpq
 
 from exactcomp.circuit import sparse_sum
+from exactcomp.constructions.networks.maxima import MAX_GROWTH
 from exactcomp.core.affine_map import AffineMap, Exact, as_rationals
-from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.errors import InputError
+from exactcomp.core.budget import checked
+from exactcomp.core.composition import Composition
 from exactcomp.core.factors import Layer
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.core.table import RELU
@@ -22,19 +23,35 @@ Row = tuple[list[int], list[mpq], mpq]
 CONVERSION_COST = 4
 
 
-def maps_of(network: Composition, name: str) -> list[AffineMap]:
-    """The maps W₁, …, W_L, without the scale. Affine factors with no ReLU between them, as in `3 * N`, are one map."""
+def chain_of_maps(network: Composition) -> list[AffineMap] | None:
+    """The maps W₁, …, W_L of a chain of ReLU layers, or None. Maps with no ReLU between them are one."""
+    if (layers := _layers(network)) is None:
+        return None
     maps: list[AffineMap] = []
     after_relu = True
-    for position, (factor, sources) in enumerate(require_composition(network, name).dag.nodes, 1):
-        if not isinstance(factor, Layer) or factor.activation not in (RELU, None) or sources != (1,):
-            raise InputError(
-                f"factor {position} of {name} is not the next layer of a ReLU network; "
-                "expected a chain of layers, as made by ec.network or ec.calculus"
-            )
-        maps.append(factor.map if after_relu else product(factor.map, maps.pop()))
-        after_relu = factor.activation is not None
+    for layer in checked(layers, 16):
+        maps.append(layer.map if after_relu else product(layer.map, maps.pop()))
+        after_relu = layer.activation is not None
     return [*maps, blocks([[ONE]], network.output_size)] if after_relu else maps
+
+
+def _layers(network: Composition) -> list[Layer] | None:
+    layers = [factor for factor, sources in network.dag.nodes if isinstance(factor, Layer) and sources == (1,)]
+    is_chain = len(layers) == len(network.dag.nodes) and all(layer.activation in (RELU, None) for layer in layers)
+    return layers if is_chain else None
+
+
+def merges_cheaply(network: Composition) -> bool:
+    """Whether `chain_of_maps` stays about as small as the chain, which the product of two thin maps would not."""
+    run: list[AffineMap] = []
+    for layer in _layers(network) or ():
+        run.append(layer.map)
+        entries = run[0].input_size * layer.map.output_size
+        if len(run) > 1 and entries > MAX_GROWTH * sum(len(each.weights) + each.output_size for each in run):
+            return False
+        if layer.activation is not None:
+            run = []
+    return True
 
 
 def network_of(maps: Sequence[AffineMap], **details: Any) -> Composition:
