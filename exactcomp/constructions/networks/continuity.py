@@ -8,7 +8,7 @@ Each jump is removed as near to where it is written as can be, since the cells o
 """
 
 from collections.abc import Container
-from itertools import chain
+from itertools import chain, islice
 
 import sympy
 
@@ -54,7 +54,7 @@ JUMPS = "the function jumps {}, and a ReLU network is continuous"
 
 
 def without_jumps(F: Composition, task: Task, budget: Budget) -> Program:
-    """A program of affine maps and continuous tables that is F, without its scale, on all of the task's closed domain."""
+    """A program of affine maps and continuous tables that is F, without its scale, on the closed domain."""
     if task.program.holes:
         _require_covered(task, budget)
     builder = _Rewriting(task, budget, list(map(str, F.symbols)))
@@ -152,14 +152,14 @@ class _Rewriting(Fusion):
             return on_box
         if self.budget.expired:
             raise LimitError(f"{self.budget.out_of_time()} before the function was shown to be continuous")
-        for number, cell in enumerate(enumerate_cells([Subdomain(on_box)])):
-            if slope is None or not cell.is_affine:
-                break
-            if number >= self.budget.max_pieces:
-                raise LimitError(f"the function has more than max_pieces = {self.budget.max_pieces:,} cells")
-        else:
-            raise LimitError(f"the cells have more than max_pieces = {self.budget.max_pieces:,} faces")
-        raise NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that vary"))
+        # The search gives up at its limit, or at a product that is not affine on a cell or on one of its faces.
+        visited = islice(enumerate_cells([Subdomain(on_box)]), self.budget.max_pieces)
+        if slope is None or not all(cell.is_affine for cell in visited):
+            raise NotExactError(NOT_PIECEWISE_LINEAR.format("a product of two values that vary"))
+        too_many = f"its cells have more than max_pieces = {self.budget.max_pieces:,} faces"
+        if on_box.has_products:
+            raise NotExactError(f"the function is not piecewise linear on a set of measure zero, or {too_many}")
+        raise LimitError(f"cannot show that the function is continuous: {too_many}")
 
     def _without_tables(self, circuit: Circuit, domain: Domain) -> Error:
         if not any(isinstance(node.function, Floor) for node in circuit.nodes) or program_of(circuit).has_smooth_steps:

@@ -42,10 +42,11 @@ def with_maxima(program: Program) -> Circuit:
     readers = Counter[int]()
     depths = [0] * program.input_size
     for step in checked(program.steps, 16):
-        readers.update(map(step.sources.__getitem__, step.map.columns.tolist()) if isinstance(step, Affine) else ())
+        places = step.map.columns.tolist() if isinstance(step, Affine) else range(len(step.sources))
+        readers.update(map(step.sources.__getitem__, places))
         depths += [1 + max(map(depths.__getitem__, step.sources), default=0)] * result_count(step)
     # Sums of sums can grow a little at every step. Once this many terms are written, no long sum is written twice.
-    spare = 2 * (readers.total() + program.size) * max(depths)
+    spare = (readers.total() + program.size) * (4 + max(depths) // 4)
     needed = program.needed_values()
     builder = _MaximumBuilder(program.input_size)
     values = list(builder.inputs)

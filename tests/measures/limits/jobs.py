@@ -73,6 +73,10 @@ WITHOUT_BOUNDS = {
     "identical": lambda n: job(
         ec.identical, F := network(2, 3 * n, 1), ec.factor("Max(x, 0)") @ F + ec.factor("Min(x, 0)") @ (2 * F) / 2, CUBE
     ),
+    "to_network": lambda n: job(
+        lambda F, **limit: ec.to_network(F, U, **limit).output_size,
+        repeated(ec.factor(["x*(x > y) + y*(x <= y)", "Max(x, 1 - y, 1/3)"]), 10 * n) @ network(2, 8 * n, 2),
+    ),
     "implant": lambda n: job(
         lambda F, **limit: ec.implant(F, U, "1/50", **limit).error_bound, repeated("sin(x)", 8 * n)
     ),
