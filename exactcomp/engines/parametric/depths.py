@@ -20,10 +20,11 @@ from exactcomp.engines.parametric.lowering import circuit_of
 from exactcomp.engines.parametric.task import FieldTask
 from exactcomp.engines.transfer import sums
 from exactcomp.engines.transfer.closed_forms import closed_form, condition, value_at
-from exactcomp.engines.transfer.closure import NotClosedError
+from exactcomp.engines.transfer.closure import NotClosedError, first_closed
 from exactcomp.engines.transfer.extrema import greatest
 from exactcomp.engines.transfer.recurrences import Recurrence, largest, positive
 from exactcomp.engines.transfer.schedule import System, integrand
+from exactcomp.engines.transfer.stable_kinks import without_stable_kinks
 from exactcomp.engines.transfer.stages import Layout, Staging, split_count
 from exactcomp.engines.transfer.tuning import MAX_WALKED_FACTORS
 
@@ -55,14 +56,16 @@ class DepthTask(FieldTask):
             staging = Staging(self.dag, self.depth, layout)
             first, *others = staging.dags
             circuits = [replace(self, dag=first).circuit, *map(self._circuit, others)]
-            return solve(staging.system(circuits, self.box[0], self.field.number))
+            system = staging.system(circuits, self.box[0], self.field.number)
+            ways = [lambda: solve(system), lambda: solve(without_stable_kinks(system, self.budget))]
+            return first_closed(ways[1:] if layout == "first step apart" else ways)
 
-        return _first_closed([partial(attempt, layout) for layout in self._layouts])
+        return first_closed([partial(attempt, layout) for layout in self._layouts])
 
     @cached_property
     def _layouts(self) -> list[Layout]:
         iterates = iterates_in(self.dag)
-        layouts: list[Layout] = ["side by side"]
+        layouts: list[Layout] = ["side by side", "first step apart"]
         if any(split_count(each.count, self.depth)[0] > 1 for each in iterates):
             layouts.append("in turn")
         if self.depth.is_Integer and sum(each.count * len(each.body.nodes) for each in iterates) <= MAX_WALKED_FACTORS:
@@ -89,7 +92,7 @@ class DepthTask(FieldTask):
             return [self._by_terms(system, pair) for pair in pairs]
 
         # Unrelated iterates do not close together, though each may do so alone.
-        return _first_closed([partial(self._solve, together), partial(self._solve, term_by_term)])
+        return first_closed([partial(self._solve, together), partial(self._solve, term_by_term)])
 
     def _by_terms(self, system: System, pair: Pair) -> Recurrence:
         def terms(index: int | None) -> list[AffineForm]:
@@ -131,7 +134,7 @@ class DepthTask(FieldTask):
 
     def _norm(self, name: str) -> sympy.Expr:
         if name == "1":
-            return self._written(_first_closed([self._integral_of_sizes, self._integral_of_one_sign]))
+            return self._written(self._integral_of_sizes())
         return self._written(self._squares() if name == "2" else self._sup_norm())
 
     def _squares(self) -> Recurrence:
@@ -145,18 +148,8 @@ class DepthTask(FieldTask):
         sizes = replace(self, dag=self.dag.followed_by([DagNode(absolute_value(size))]))
         return sum(sizes._totals([(index, None) for index in range(size)]), Recurrence.constant(0))
 
-    def _integral_of_one_sign(self) -> Recurrence:
-        """An absolute value would make a running sum active. It is needless if the sign is the same on all the box."""
-        total = Recurrence.constant(0)
-        for index in range(self.dag.output_size):
-            if positive(self._peak(index, 1)) * positive(self._peak(index, -1)):
-                raise NotClosedError("an output changes its sign")
-            (integral,) = self._totals([(index, None)])
-            total += integral * (1 - 2 * positive(self._peak(index, -1)))
-        return total
-
     def _is_zero(self) -> sympy.Basic:
-        return _first_closed([self._where_zero, self._never_zero])
+        return first_closed([self._where_zero, self._never_zero])
 
     def _never_zero(self) -> sympy.Basic:
         """Iterates that do not close together are still different if their integrals are."""
@@ -172,14 +165,3 @@ class DepthTask(FieldTask):
         if not size.has_known_signs:
             size = self._sup_norm()
         return condition((1 - positive(size)).signs, self.depth)
-
-
-def _first_closed(attempts: Sequence[Callable[[], T]]) -> T:
-    """The result of the first attempt that is not refused. If all are, the reason is that of the first."""
-    refusals = []
-    for attempt in attempts:
-        try:
-            return attempt()
-        except (LimitError, NotExactError) as refusal:
-            refusals.append(refusal)
-    raise refusals[0]

@@ -142,7 +142,7 @@ def _gathered(term: sympy.Expr) -> sympy.Expr:
         base, exponent = part.as_base_exp()
         constant, varying = sympy.expand(exponent).as_coeff_Add()
         stride, symbol = varying.as_coeff_Mul()
-        if base.is_Rational and symbol.is_Symbol and symbol.is_integer and stride.is_Integer:
+        if base.is_Rational and base and symbol.is_Symbol and symbol.is_integer and (base**stride).is_Rational:
             ratios[symbol] = ratios.get(symbol, sympy.S.One) * base**stride
             others.append(base**constant)
         else:

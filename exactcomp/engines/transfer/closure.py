@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import count
 from typing import Generic, NamedTuple, TypeVar
 
 from gmpy2 import mpq
 
 from exactcomp.core.budget import checked
-from exactcomp.core.errors import LimitError
+from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import bit_length
 from exactcomp.engines.transfer.polynomials import Scalar, Span, field_of
 from exactcomp.engines.transfer.schedule import Leg, Move
@@ -28,8 +27,19 @@ class NotClosedError(LimitError):
     """The iteration is no finite linear system, as far as it was followed."""
 
 
-def require_closed(segments: Segments, loops: Sequence[Leg], first: Iterable[int]) -> None:
-    """Refuse unless these segments have finitely many images under the loops, applied in any order."""
+def first_closed(attempts: Sequence[Callable[[], T]]) -> T:
+    """The result of the first attempt that is not refused. If all are, the reason is that of the first."""
+    refusals = []
+    for attempt in attempts:
+        try:
+            return attempt()
+        except (LimitError, NotExactError) as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def require_closed(segments: Segments, loops: Sequence[Leg], first: Iterable[int]) -> set[int]:
+    """These segments and all their images under the loops, applied in any order. Refuses unless they are few."""
 
     def images(numbers: set[int], move: Move) -> set[int]:
         found = {piece.child for number in checked(numbers, 16) for piece in segments.pieces(move, number)}
@@ -39,17 +49,23 @@ def require_closed(segments: Segments, loops: Sequence[Leg], first: Iterable[int
     new = set(first)
     seen = set(new)
     most_bits = None
-    for step in count(1):
+    step = 0
+    while True:
+        step += 1
         new = set().union(*[reduce(images, loop.moves, new) for loop in loops])
         new -= seen
         seen |= new
         if not new:
-            return
+            return seen
         numbers = [x for number in new for end in segments.known[number] for x in end]
         bits = max((bit_length(x) for x in numbers if type(x) is mpq), default=0)
         most_bits = most_bits or 4 * bits + MAX_GROWTH_BITS
         is_rational = field_of(numbers) is None
-        if len(seen) > MAX_SEGMENTS or bits > most_bits or step >= (MAX_STEPS if is_rational else MAX_STEPS_IN_FIELD):
+        if (
+            len(seen) > MAX_SEGMENTS + step
+            or bits > most_bits
+            or step >= (MAX_STEPS if is_rational else MAX_STEPS_IN_FIELD)
+        ):
             raise NotClosedError(
                 f"the segments do not close: step {step:,} of the iteration still makes new ones, {len(seen):,} so "
                 "far. A closed form needs the kinks and the ends of the box to have finite orbits in all values that "

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE
-from exactcomp.engines.transfer.closure import NotClosedError, orbit, require_closed
-from exactcomp.engines.transfer.moments import entries, value_on
+from exactcomp.engines.transfer.adjoints import BackwardSearch
+from exactcomp.engines.transfer.closure import NotClosedError, first_closed, orbit
+from exactcomp.engines.transfer.moments import entries
 from exactcomp.engines.transfer.polynomials import Scalar, Univariate, multiple, plus, power_of_x
 from exactcomp.engines.transfer.recurrences import OF_SEQUENCES, Recurrence, largest
 from exactcomp.engines.transfer.schedule import Leg, System
 from exactcomp.engines.transfer.scores import OF_NUMBERS, score
 from exactcomp.engines.transfer.search import Candidate, Choice, Search, margins
-from exactcomp.engines.transfer.tuning import MAX_CANDIDATES, MAX_PERIOD, MAX_SEARCH_STEPS, MAX_STEPS
+from exactcomp.engines.transfer.tuning import MAX_CROWDING, MAX_PERIOD, MAX_SEARCH_STEPS, MAX_STEPS
 
 
 class _Step(NamedTuple):
@@ -48,10 +49,16 @@ def greatest(system: System, norm: str | None, budget: Budget) -> Any:
 
     It is a sequence if there is a loop, and else a number.
     """
-    search = Search(system, budget, for_slope=norm is not None)
+    attempts = [lambda: _searched(Search(system, budget, for_slope=norm is not None), norm)]
+    if norm is not None:
+        attempts.append(lambda: _searched(BackwardSearch(system, budget), norm))
+    return first_closed(attempts)
+
+
+def _searched(search: Search, norm: str | None) -> Any:
     first = _through(search, search.first, search.legs[0])[0]
     if len(search.legs) == 1:
-        return max(score(_outputs(search, candidate), norm, OF_NUMBERS) for candidate in first)
+        return max(score(search.outputs(candidate.load), norm, OF_NUMBERS) for candidate in first)
     return _Loop(search, 1, norm).greatest(first)
 
 
@@ -61,10 +68,6 @@ def _through(search: Search, candidates: Sequence[Candidate], leg: Leg) -> tuple
         candidates, choice = search.advance(candidates, move)
         choices.append(choice)
     return candidates, choices
-
-
-def _outputs(search: Search, candidate: Candidate) -> list[Univariate]:
-    return [value_on(candidate.load, goal) for goal in search.goals]
 
 
 def _shape(candidates: Sequence[Candidate]) -> Hashable:
@@ -86,17 +89,19 @@ class _Loop:
                 raise LimitError("extrema and slopes of one iterate after another are found only without running sums")
 
     def greatest(self, candidates: Sequence[Candidate]) -> Recurrence:
-        require_closed(self.search.carrier.segments, [self.body], {segment for segment, _ in candidates})
+        self.search.require_closed(self.body, candidates)
         values: list[Scalar] = []
         steps: list[_Step] = []
         next_trial = 2
-        repeats = 0
+        repeats = crowding = 0
         seen: set[int] = set()
         for _ in range(MAX_STEPS + MAX_SEARCH_STEPS):
             present = {segment for segment, _ in candidates}
-            repeats += present <= seen
+            seen_before = present <= seen
             seen |= present
-            if repeats > MAX_SEARCH_STEPS or len(candidates) > MAX_CANDIDATES + 4 * len(present):
+            repeats += seen_before
+            crowding += seen_before * (len(candidates) - len(present)) ** 2 // len(present)
+            if repeats > MAX_SEARCH_STEPS or crowding > MAX_CROWDING or len(candidates) > MAX_CROWDING + len(present):
                 break
             leavers, leaving = _through(self.search, candidates, self.exit)
             values.append(self._value(leavers, len(values)))
@@ -119,7 +124,7 @@ class _Loop:
     def _value(self, leavers: Sequence[Candidate], n: int) -> Scalar:
         if self.later is not None:
             return max(load[()][0] * self.later(segment)(n) for segment, load in leavers)
-        return max(score(_outputs(self.search, candidate), self.norm, OF_NUMBERS) for candidate in leavers)
+        return max(score(self.search.outputs(candidate.load), self.norm, OF_NUMBERS) for candidate in leavers)
 
     def _prove(
         self, steps: Sequence[_Step], candidates: Sequence[Candidate], done: int
@@ -162,7 +167,7 @@ class _Loop:
                 continue
             outputs = [
                 [Recurrence.continuing(terms, relation) for terms in zip(*polynomials, strict=True)]
-                for polynomials in zip(*(_outputs(self.search, candidate) for candidate in history), strict=True)
+                for polynomials in zip(*(self.search.outputs(candidate.load) for candidate in history), strict=True)
             ]
             scores.append(score(outputs, self.norm, OF_SEQUENCES))
         return largest(scores)
@@ -174,8 +179,8 @@ class _Loop:
             for move, (kept, defeats) in zip(leg.moves, choices, strict=True):
                 children = self.search.children(candidates, move)
                 for loser, winner, cone in defeats:
-                    features = (self.search.features(children[index].load, move) for index in (loser, winner))
-                    gaps.extend(margins(next(features), next(features), cone))
+                    less, more = self.search.features([children[loser].load, children[winner].load], move)
+                    gaps.extend(margins(less, more, cone))
                 candidates = [children[index] for index in kept]
             return candidates
 

@@ -91,6 +91,8 @@ def mean(polynomial: Univariate) -> Scalar:
 
 def bernstein(polynomial: Univariate, size: int) -> Univariate:
     """So many Bernstein coefficients. If none is negative, neither is the polynomial on [0, 1]."""
+    if size <= 2:
+        return [sum(polynomial[: i + 1], ZERO) for i in range(size)]
     return [
         sum((mpq(comb(i, j), comb(size - 1, j)) * c for j, c in enumerate(polynomial[: i + 1])), ZERO)
         for i in range(size)

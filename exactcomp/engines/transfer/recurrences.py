@@ -5,9 +5,10 @@ it. Sums, products and subsequences have such bounds, and so has the larger of t
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache, reduce
-from itertools import count
+from itertools import count, groupby
 from operator import mul
 from typing import NamedTuple
 
@@ -17,10 +18,27 @@ from gmpy2 import mpq
 
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
-from exactcomp.engines.transfer.polynomials import Scalar, Univariate, divided, expression, field_of, generic, multiple, plus
+from exactcomp.core.numbers import ONE, ZERO, bit_length, from_flint, to_flint
+from exactcomp.engines.transfer.polynomials import (
+    Scalar,
+    Univariate,
+    divided,
+    expression,
+    field_of,
+    generic,
+    multiple,
+    plus,
+    power_of_x,
+)
 from exactcomp.engines.transfer.scores import Order
-from exactcomp.engines.transfer.tuning import MAX_ORDER, MAX_PERIOD, MAX_TRANSIENT, MAX_TRANSIENT_IN_FIELD
+from exactcomp.engines.transfer.tuning import (
+    MAX_ORDER,
+    MAX_PERIOD,
+    MAX_TRANSIENT,
+    MAX_TRANSIENT_BITS,
+    MAX_TRANSIENT_IN_FIELD,
+    NEAR_TERMS,
+)
 
 
 class Lasso(NamedTuple):
@@ -109,6 +127,12 @@ class Recurrence:
             terms.append(-sum(map(mul, self.polynomial[:-1], terms[len(terms) - self.order :]), ZERO))
         return terms[n]
 
+    def far(self, n: int) -> Scalar:
+        """One term, by repeated squaring if that is quicker than finding all before it."""
+        if n < len(self._terms) + NEAR_TERMS:
+            return self(n)
+        return sum(map(mul, power_of_x(n - self.start, self.polynomial), self._terms[self.start :]), ZERO)
+
     def sampled(self, first: int, stride: int) -> "Recurrence":
         """The terms at first, first + stride, …"""
         start = max(0, -((first - self.start) // stride))
@@ -174,39 +198,51 @@ class Recurrence:
         if self._periodic_roots is None:
             raise NotExactError("cannot prove at which depths a term is positive: its recurrence has irrational roots")
         period, roots = self._periodic_roots
-        is_rational = field_of([*roots, *self._terms]) is None
-        limit = (MAX_TRANSIENT if is_rational else MAX_TRANSIENT_IN_FIELD) // period + 1
+        limit = (MAX_TRANSIENT if field_of([*roots, *self._terms]) is None else MAX_TRANSIENT_IN_FIELD) // period + 1
 
         def residue(first: int) -> Callable[[int], Scalar]:
-            return lambda m: self(first + period * m)
+            return cache(lambda m: self.far(first + period * m))
 
-        ends = [_final_sign(residue(self.start + shift), roots, limit) for shift in range(period)]
-        length = self.start + period * max(end for end, _ in ends)
-        return Lasso(tuple([_sign(self(n)) for n in checked(range(length), 64)]), tuple([sign for _, sign in ends]))
+        parts = [_signs(residue(self.start + shift), roots, limit) for shift in range(period)]
+        length = max(len(part.head) for part in parts)
+        head = [_sign(self(n)) for n in checked(range(self.start), 64)] + [p(m) for m in range(length) for p in parts]
+        return Lasso(tuple(head), tuple([part.cycle[0] for part in parts]))
 
 
 def _sign(number: Scalar) -> int:
     return 1 if number > 0 else -1 if number else 0
 
 
-def _final_sign(term: Callable[[int], Scalar], roots: Sequence[Scalar], limit: int) -> tuple[int, int]:
-    """An index from which a sequence keeps its sign, and that sign. The roots of its recurrence are positive and rise.
+def _signs(term: Callable[[int], Scalar], roots: Sequence[Scalar], limit: int) -> Lasso:
+    """The signs of a sequence whose recurrence has these positive roots, in rising order. They end in a constant.
 
-    With r the least root, d(m) = term(m + 1) − r·term(m) has the other roots. Once d keeps a sign and a term has it
-    too, so has the next, which is r·term(m) + d(m). Such a term comes, as term(m)/rᵐ moves by steps that do not shrink.
+    With r the least root, d(m) = term(m + 1) − r·term(m) has the other roots. While d keeps a sign, term(m)/rᵐ is
+    monotone, so bisection finds its signs. It reaches the last sign of d, as its steps do not shrink, and keeps that.
     """
     if not roots:
-        return 0, 0
-    first, sign = _final_sign(cache(lambda m: term(m + 1) - roots[0] * term(m)), roots[1:], limit)
-    if not sign:
-        return first, _sign(term(first))
-    for m in checked(range(first, limit), 16):
-        if _sign(term(m)) == sign:
-            return m, sign
-    raise LimitError(
-        "the greatest of several terms changes only after a transient that is too long to follow, "
-        f"or that depends on the parameters; the limit is a depth of {MAX_TRANSIENT:,}"
-    )
+        return Lasso((), (0,))
+    changes, (last,) = _signs(cache(lambda m: term(m + 1) - roots[0] * term(m)), roots[1:], limit)
+    end = len(changes)
+    while last and _sign(term(end)) != last:
+        if end >= limit or (isinstance(term(end), mpq) and end * bit_length(term(end)) > MAX_TRANSIENT_BITS):
+            raise LimitError(
+                "which of two terms is the greater changes only after a transient that is too long to follow, "
+                f"or whose length depends on the parameters; the limit is a depth of about {end:,}"
+            )
+        end = min(2 * end + 1, limit)
+    signs: list[int] = []
+    for direction, run in groupby([*changes, *[last] * (end - len(changes))]):
+        places = range(len(signs), len(signs) + len(list(run)))
+        if not direction:
+            signs += [_sign(term(places[0]))] * len(places)
+            continue
+        before, until = (_first_at_least(level, direction, term, places) for level in (0, 1))
+        signs += [-direction] * before + [0] * (until - before) + [direction] * (len(places) - until)
+    return Lasso(tuple(signs), (_sign(term(end)),)).shortest()
+
+
+def _first_at_least(level: int, direction: int, term: Callable[[int], Scalar], places: range) -> int:
+    return bisect_left(places, level, key=lambda m: direction * _sign(term(m)))
 
 
 def _minimal_polynomial(terms: Sequence[Scalar]) -> Univariate:

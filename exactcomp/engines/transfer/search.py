@@ -10,17 +10,20 @@ from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from exactcomp.core.budget import Budget, checked, checkpoint
+from exactcomp.core.numbers import ZERO
+from exactcomp.engines.transfer.closure import require_closed
 from exactcomp.engines.transfer.moments import Carrier, Load, value_on
 from exactcomp.engines.transfer.polynomials import (
     Polynomial,
     Scalar,
     Span,
     Univariate,
+    Variable,
     bernstein,
     combination,
     derivative,
 )
-from exactcomp.engines.transfer.schedule import Move, System, output, schedule
+from exactcomp.engines.transfer.schedule import Leg, Move, System, output, schedule
 from exactcomp.engines.transfer.tuning import MAX_ORTHANT_DIMENSION
 
 Cone: TypeAlias = tuple[tuple[int, int], ...]
@@ -56,6 +59,7 @@ class Search:
         self.goals = [output(index) for index in range(len(system.outputs))]
         self.carrier = Carrier(system, self.legs, self.goals, -1 if for_slope else 0, budget)
         self.first = [Candidate(0, self.carrier.first)]
+        self._uniform = _uniform_values(self.legs, len(system.weights))
         self.after: dict[Move, Observables] = {}
         later = Observables(self.goals, not for_slope, True)
         for moves, is_loop in reversed(self.legs):
@@ -76,8 +80,7 @@ class Search:
             for index, observable in enumerate(later.basis):
                 for monomial, factor in observable.items():
                     for old, coefficient in self.carrier.expansions[move][monomial].items():
-                        # Weights are the same for all candidates.
-                        if any(variable.kind != "weight" for variable in old):
+                        if not self._uniform[move].issuperset(old):
                             for columns, entry in coefficient.items():
                                 is_linear &= not columns
                                 part = parts.get((index, columns), {})
@@ -87,15 +90,25 @@ class Search:
             later = Observables(basis, later.is_signed and is_linear, later.is_linear and is_linear)
         return later
 
-    def features(self, load: Load, move: Move) -> list[Univariate]:
-        """What candidates are compared by."""
-        basis, _, is_linear = self.after[move]
-        values = [value_on(load, observable) for observable in basis]
-        if not self.for_slope:
-            return values
-        return [load[()], *(map(derivative, values) if is_linear else values)]
+    def require_closed(self, loop: Leg, candidates: Sequence[Candidate]) -> None:
+        require_closed(self.carrier.segments, [loop], {segment for segment, _ in candidates})
 
-    def _cones(self, move: Move) -> list[Cone]:
+    def outputs(self, load: Load) -> list[Univariate]:
+        """The outputs as polynomials in t, after the last move. For slopes they are divided by the piece's length."""
+        return [value_on(load, goal) for goal in self.goals]
+
+    def features(self, loads: Sequence[Load], move: Move) -> list[list[Univariate]]:
+        """What candidates on one segment are compared by: Bernstein coefficients, equally many for each."""
+        basis, _, is_linear = self.after[move]
+        rows = [[value_on(load, observable) for observable in basis] for load in checked(loads, 16)]
+        if self.for_slope:
+            rows = [
+                [load[()], *(map(derivative, row) if is_linear else row)] for load, row in zip(loads, rows, strict=True)
+            ]
+        sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return [list(map(bernstein, row, sizes)) for row in checked(rows, 16)]
+
+    def cones(self, move: Move) -> list[Cone]:
         basis, is_signed, is_linear = self.after[move]
         count = len(basis) + self.for_slope
         if is_signed or not basis:
@@ -111,10 +124,16 @@ class Search:
             pieces = carrier.segments.pieces(move, segment)
             carrier.segments.require_room(len(found) + len(pieces))
             for piece in checked(pieces, 16):
-                found.append(
-                    Candidate(piece.child, carrier.updated(carrier.restricted(load, piece), move, piece.child))
-                )
+                image = carrier.updated(carrier.restricted(load, piece), move, piece.child)
+                found += [Candidate(piece.child, part) for part in self._parts(image, piece.child)]
         return found
+
+    def _parts(self, load: Load, segment: int) -> list[Load]:
+        """Where no column varies, lines are greatest at their ends. Those are numbers, and so always compare."""
+        start, end = self.carrier.segments.known[segment]
+        if self.for_slope or max(map(len, load.values())) != 2 or start != end:
+            return [load]
+        return [{monomial: [sum(line[:size], ZERO)] for monomial, line in load.items()} for size in (1, 2)]
 
     def choose(self, children: Sequence[Candidate], move: Move) -> Choice:
         """The children that no other dominates, in the order of their segments."""
@@ -127,9 +146,9 @@ class Search:
             if len(group) == 1:
                 kept += group
                 continue
-            features = {index: self.features(children[index].load, move) for index in checked(group, 16)}
+            features = dict(zip(group, self.features([children[index].load for index in group], move), strict=True))
             lost: list[tuple[int, int, Cone]] = []
-            best = {index for cone in self._cones(move) for index in _undominated(features, cone, lost)}
+            best = {index for cone in self.cones(move) for index in _undominated(features, cone, lost)}
             kept += sorted(best)
             defeats += lost
         return Choice(tuple(kept), tuple(defeats))
@@ -138,6 +157,24 @@ class Search:
         children = self.children(candidates, move)
         choice = self.choose(children, move)
         return [children[index] for index in choice.kept], choice
+
+
+def _uniform_values(legs: Sequence[Leg], weights: int) -> dict[Move, set[Variable]]:
+    """Before each move, the passive values that do not depend on x. They are the same for all candidates."""
+    found = {}
+    uniform = {Variable("weight", number) for number in range(weights)}
+    for moves, is_loop in legs:
+        while True:
+            entry = uniform
+            for move in moves:
+                found[move] = uniform
+                fixed = {key for key, update in move.updates.items() if all(map(uniform.issuperset, update))}
+                uniform = (uniform - move.updates.keys()) | fixed
+            if not is_loop or entry <= uniform:
+                break
+            uniform &= entry
+        uniform = entry if is_loop else uniform
+    return found
 
 
 def _joined(later: Observables, before: Observables) -> Observables | None:
@@ -156,12 +193,11 @@ def _joined(later: Observables, before: Observables) -> Observables | None:
 
 def margins(loser: Sequence[Univariate], winner: Sequence[Univariate], cone: Cone) -> list[Scalar]:
     """Numbers that are linear in the features. If none is negative, the winner dominates."""
-    found = []
-    for feature, sign in cone:
-        size = max(len(loser[feature]), len(winner[feature]))
-        pairs = zip(bernstein(loser[feature], size), bernstein(winner[feature], size), strict=True)
-        found += [sign * (more - less) for less, more in pairs]
-    return found
+    return [
+        more - less if sign > 0 else less - more
+        for feature, sign in cone
+        for less, more in zip(loser[feature], winner[feature], strict=True)
+    ]
 
 
 def _undominated(features: dict[int, list[Univariate]], cone: Cone, defeats: list[tuple[int, int, Cone]]) -> list[int]:

@@ -23,8 +23,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.polynomials import Scalar
 from exactcomp.engines.transfer.schedule import Stage, System, Weight
 
-
-Layout = Literal["side by side", "in turn", "written out"]
+Layout = Literal["side by side", "first step apart", "in turn", "written out"]
 
 
 class _Use(NamedTuple):
@@ -44,7 +43,8 @@ class Staging:
     """The stages of a DAG whose depth is a symbol or a whole number.
 
     A count 2·k makes one loop if the `layout` is "side by side". "In turn" it makes two, the first of which an iterate
-    with the count k can share. Whole counts can also be "written out", which needs no segments to close.
+    with the count k can share. With the "first step apart", the other steps come before the loop, whose kinks may then
+    be stable. Whole counts can also be "written out", which needs no segments to close.
     """
 
     def __init__(self, dag: Dag, depth: sympy.Expr, layout: Layout = "side by side") -> None:
@@ -97,13 +97,13 @@ class Staging:
                 f"the depth {factor.count} is too far from {self.depth}: iterates in one function must have depths "
                 f"a·k + b for one k, with a and b at most {MAX_WRITTEN_OUT:,}"
             )
+        steps = [(factor.body, False)] * rest
         if self.layout == "in turn":
-            for _ in range(stride):
-                sources = self._use(factor.body, sources, is_loop=True)
-        elif stride:
-            sources = self._use(repeated(factor.body, stride), sources, is_loop=True)
-        for _ in checked(range(rest), 64):
-            sources = self._use(factor.body, sources)
+            loops = [(factor.body, True)] * stride
+        else:
+            loops = [(repeated(factor.body, stride), True)] if stride else []
+        for body, is_loop in checked(steps + loops if self.layout == "first step apart" else loops + steps, 64):
+            sources = self._use(body, sources, is_loop=is_loop)
         return sources
 
     def _use(self, factor: Factor, sources: tuple[int, ...], *, is_loop: bool = False) -> tuple[int, ...]:

@@ -10,18 +10,21 @@ MAX_LOOP_DEGREE = 24
 MAX_ORTHANT_DIMENSION = 3
 
 # A system that has not closed within so many steps, or on so many segments, is refused. Both keep a refusal quick.
-MAX_STEPS = 1200
-MAX_SEGMENTS = 2500
+MAX_STEPS = 2600
+MAX_SEGMENTS = 1000
 # Orbits that never repeat lengthen their numbers at each step, which shows long before the limits above.
 MAX_GROWTH_BITS = 256
 # Elimination is cubic in the order of a recurrence, and a longer one has no closed form that anyone would read.
 MAX_ORDER = 64
-# Undominated candidates are compared in pairs, and those of a system that closes stay few.
-MAX_CANDIDATES = 40
+# Candidates on one segment are compared in pairs. A search is refused once its steps have had so many pairs in all.
+MAX_CROWDING = 1500
 # The matrices of an alphabet are dense, so there are at most so many rows.
 MAX_DIMENSION = 300
-# The terms of a transient are kept one by one.
-MAX_TRANSIENT = 20_000
+# The terms of a transient are kept one by one: so many, with about so many bits in all.
+MAX_TRANSIENT = 200_000
+MAX_TRANSIENT_BITS = 2**30
+# Up to so many further terms are found in turn, and one beyond them by repeated squaring.
+NEAR_TERMS = 32
 # The longest period that is sought among the roots of a recurrence, and among the choices of a search.
 MAX_PERIOD = 60
 # With parameters every step and every comparison makes cases, so far fewer of them are followed.
@@ -40,3 +43,9 @@ MAX_TERM_BITS = 2**27
 RUN_ORDER = 4
 # SymPy evaluates a sum over roots by symmetric functions, in a time that is exponential in the degree.
 MAX_ROOT_SUM_DEGREE = 3
+
+# Stable kinks are suggested by so many points, each followed for so many steps. A wrong guess costs one search.
+SAMPLES = 7
+SAMPLED_STEPS = 4
+# Each product in a loop may double the length of the samples at every step.
+MAX_SAMPLED_DEGREE = 3
