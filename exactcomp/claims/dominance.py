@@ -46,7 +46,7 @@ class Signs:
     def __init__(self, n: sympy.Symbol) -> None:
         self.n = n
         self.sequences: dict[sympy.Expr, _Sequence] = {}
-        self.obstacle = ""
+        self.met_other_function = False
 
     def order(self, low: int, high: int | None, left: sympy.Expr, right: sympy.Expr) -> int | None:
         """The sign of left − right if it is shown to be the same on the whole range."""
@@ -69,8 +69,12 @@ class Signs:
         if denominator.has(self.n):
             signs = [self._sign(part, low, high) for part in (numerator, denominator)]
             return None if signs[0] is None or not signs[1] else signs[0] * signs[1]
+        if sequence.logarithm is not None:
+            weight, argument, level = sequence.logarithm
+            sign = self._sign(argument - level, low, high) if self._sign(argument, low, high) == 1 else None
+            return sign and sign * weight
         if sequence.surd is None:
-            self.obstacle = f"{expression} is no sum of powers"
+            self.met_other_function = True
             return None
         plain, multiple, radicand = sequence.surd
         if self._sign(radicand, low, high) != 1:
@@ -118,6 +122,16 @@ class _Sequence:
         divisors = [node for node in self.expression.atoms(sympy.Pow) if node.base.has(self.n) and node.exp.is_negative]
         numerator, denominator = self.expression.as_numer_denom()
         return (numerator, denominator) if divisors and numerator != self.expression else (self.expression, _ONE)
+
+    @cached_property
+    def logarithm(self) -> tuple[int, sympy.Expr, sympy.Expr] | None:
+        """The sign of c, B and L such that the expression is c·(log B − log L), with only one logarithm in n."""
+        found = [node for node in self.expression.atoms(sympy.log) if node.has(self.n)]
+        unknown = sympy.Dummy()
+        line = linear_parts(self.expression.xreplace({found[0]: unknown}), unknown) if len(found) == 1 else None
+        if line is None or line[0].has(self.n) or not (weight := order(line[0], 0)):
+            return None
+        return weight, found[0].args[0], sympy.exp(sympy.expand_mul(-line[1] / line[0]))
 
     @cached_property
     def surd(self) -> tuple[sympy.Expr, sympy.Expr, sympy.Expr] | None:

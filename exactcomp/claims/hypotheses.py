@@ -1,14 +1,15 @@
 """The conditions that a checker assumed, as text for its result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
 
 from exactcomp.claims.comparison import Comparison
-from exactcomp.claims.source import Place, hypothesis_assumptions, own_functions
+from exactcomp.claims.source import Place, hypothesis_assumptions, named_values, own_functions
 from exactcomp.claims.values import brief
+from exactcomp.core.composition import Composition
 from exactcomp.core.parameters import Parameter
 
 MAX_FORMS = 8
@@ -48,7 +49,8 @@ class Hypotheses:
 
     def texts(self, checker: Callable[..., Any]) -> list[str]:
         """The assumptions of the symbols, then the conditions, then the exceptions."""
-        texts = [text for symbol in sorted(self.symbols, key=str) for text in _assumptions(symbol)]
+        symbols = self.symbols.union(_named_parameters(checker))
+        texts = [text for symbol in sorted(symbols, key=str) for text in _assumptions(symbol)]
         for place, forms in self.forms.items():
             texts += forms if 0 < len(forms) <= MAX_FORMS else [place.condition]
         # A call of hypothesis.assume that passes leaves no trace, so these are read from the source.
@@ -56,6 +58,14 @@ class Hypotheses:
         for reasons in self.exceptions.values():
             texts.append(f"except where {'; '.join(reasons)}{'; …' * (len(reasons) > MAX_FORMS)}")
         return texts + ["both sides are defined"] * self.is_partly_undefined
+
+
+def _named_parameters(checker: Callable[..., Any]) -> Iterator[Parameter]:
+    """The parameters that a checker takes from outside. Its result may rest on their ranges without holding them."""
+    for function in own_functions(checker):
+        for value in named_values(function):
+            if isinstance(value, Composition | Parameter):
+                yield from value.parameters if isinstance(value, Composition) else [value]
 
 
 def _add(forms: dict[str, None], text: str) -> None:

@@ -142,12 +142,14 @@ def _by_ranges(implication: Implication, n: sympy.Symbol) -> Answer:
             return Answer(counterexample={n: sympy.Integer(low)})
         if truth is None and low == high:
             return Answer(reason="one case cannot be settled: a side has no value there, or the sides are too close")
-        if truth is None and signs.obstacle and low > MAX_TERMS:
+        if truth is None and signs.met_other_function and low > MAX_TERMS:
             break
         if truth is None:
             middle = 2 * low if high is None else (low + high) // 2
             ranges += [(middle + 1, high), (low, middle)]
-    cause = "a side is no sum of powers" if signs.obstacle else "no positive root is shown to dominate the others"
+    cause = (
+        "a side is no sum of powers" if signs.met_other_function else "no positive root is shown to dominate the others"
+    )
     return Answer(reason=f"{cause}, induction fails, and no counterexample was found")
 
 

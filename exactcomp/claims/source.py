@@ -127,7 +127,7 @@ def own_functions(checker: Callable[..., Any]) -> list[FunctionType]:
         elif isinstance(value, FunctionType):
             if value not in found and not is_library(value.__module__ or ""):
                 found[value] = None
-                pending += _named_values(value)
+                pending += named_values(value)
         elif callable(value) and not isinstance(value, type):  # a claim, or a cached function
             attributes = getattr(value, "__dict__", {})
             pending += [attributes[name] for name in ("checker", "__wrapped__") if name in attributes]
@@ -153,7 +153,7 @@ def integers_in(function: FunctionType) -> Iterator[int]:
         yield from (entry for entry in entries if type(entry) is int and abs(entry) <= 10**6)
 
 
-def _named_values(function: FunctionType) -> list[Any]:
+def named_values(function: FunctionType) -> list[Any]:
     """The globals, attributes of modules, enclosed variables and defaults that a function can use."""
     names = names_in(function)
     values = [function.__globals__[name] for name in names if name in function.__globals__]
@@ -172,7 +172,7 @@ def _enclosed(function: FunctionType) -> dict[str, Any]:
 
 def hypothesis_assumptions(function: FunctionType) -> Iterator[str]:
     """The source of the first argument of each call that a function makes to `hypothesis.assume`."""
-    if not any(map(_is_hypothesis_assume, _named_values(function))):
+    if not any(map(_is_hypothesis_assume, named_values(function))):
         return
     code = function.__code__
     lines = {line for inner in _codes(code) for _, _, line in inner.co_lines()}

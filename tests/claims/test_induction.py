@@ -49,6 +49,8 @@ def given_that(hypothesis, conclusion):
         lambda k: holds(sympy.Implies(k > 4, k**2 < 2**k)),
         lambda k: ec.at_least(3**k + 2**k * sympy.cos(k), 1),
         lambda k: ec.at_least(sympy.exp(k), 2**k),
+        lambda k: ec.at_least(sympy.log(fibonacci(k + 2)) / k, sympy.log(GOLDEN)),
+        lambda k: ec.at_most(sympy.log(2**k + 1, 2), k + 1),
         lambda k: ec.at_most(sympy.Sum(J / 2**J, (J, 1, k)), 2, strict=True),
     ],
 )
@@ -73,6 +75,7 @@ def test_sums_over_roots():
         (lambda k: ec.at_least((k - 777) ** 2 * 2**k, 1), 777),
         (lambda k: ec.at_least(10**9 * 2**k + (-3) ** k, 0), 53),
         (lambda k: ec.at_most(fibonacci(k), 10**20), 98),
+        (lambda k: ec.at_least(5, sympy.log(k * 2**k) - k * sympy.log(2)), 149),
         (lambda k: ec.equals(2**k + Piecewise((1, Eq(Mod(k, 37), 36)), (0, True)), 2**k), 36),
         (lambda k: ec.at_most(ec.Bounds(2**k, 3**k), 10**9), 30),
         (lambda k: given_that(k > 500, ec.at_most(k**100, 2**k)), 501),
@@ -225,3 +228,10 @@ def test_without_a_closed_form_numbers_can_only_refute():
     result = run(lambda k: checker(k, 0), k=NATURAL)
     assert result.verdict == "undecided"
     assert "do not close" in result.reason
+
+
+def test_the_range_of_a_parameter_is_printed_though_the_answer_does_not_hold_it():
+    skew = ec.interpolant([0, UNIT, 1], [0, 1, 0])
+    result = run(lambda k: ec.equals(ec.integrate(ec.iterate(skew, k), (0, 1)), HALF), k=NATURAL)
+    assert result.verdict == "proved"
+    assert "0 < a < 1" in result.hypotheses
