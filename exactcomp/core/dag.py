@@ -51,11 +51,16 @@ class Dag(Factor):
         return list(dict.fromkeys(node.factor for node in self.nodes))
 
     def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Dag":
-        changed = self.substituted_subfactors(values)
+        return self._replacing(self.substituted_subfactors(values))
+
+    def written_out(self) -> "Dag":
+        return self._replacing({part: part.written_out() for part in self.subfactors}) if self.is_symbolic else self
+
+    def _replacing(self, changed: Mapping[Factor, Factor]) -> "Dag":
         nodes: list[DagNode] = []
         positions = [0]
         for factor, distances in self.nodes:
-            # An iterate at a small depth has become a DAG. Its nodes are spliced in, as `compose` would have done.
+            # The nodes of an iterate that has become a DAG are spliced in, as `compose` would have done.
             new = changed[factor]
             is_spliced = isinstance(new, Dag) and not isinstance(factor, Dag)
             inner = [[positions[-distance] for distance in distances]]

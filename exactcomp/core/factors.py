@@ -79,6 +79,10 @@ class Factor(Caching, ABC):
         """The factor with values in place of some of its `free_symbols`."""
         return self
 
+    def written_out(self) -> "Factor":
+        """The factor with each iterate as the chain of its steps."""
+        return self
+
     def substituted_subfactors(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "dict[Factor, Factor]":
         """What each subfactor becomes. One without these symbols stays the same object, and so stays shared."""
         return {

@@ -56,6 +56,9 @@ class Iterate(Factor):
             raise _too_deep(self.count)
         return range(self.count)
 
+    def written_out(self) -> Dag:
+        return repeated(self.body.written_out(), len(self._steps()))
+
     def _run(self, step: Callable[[T], T], values: T) -> T:
         for _ in checked(self._steps(), 16):
             values = step(values)

@@ -17,6 +17,7 @@ def identity(size: int) -> Factor:
 
 def chain_of(dag: Dag) -> list[Factor]:
     """The layers, innermost first. Each node goes as early as it can, and identities carry values past a layer."""
+    dag = dag.written_out()
     sizes = [dag.input_size, *(node.factor.output_size for node in dag.nodes)]
     levels = [0]
     needed_until = [0] * len(sizes)

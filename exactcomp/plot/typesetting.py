@@ -26,6 +26,7 @@ from exactcomp.core.table import ABS, RELU, Table
 MAX_TERMS = 150
 MAX_INPUTS = 8
 MAX_OUTPUTS = 6
+MAX_CHAINED = 3
 MAX_KNOTS = 5
 MAX_WEIGHTS = 18
 # The plain text of a formula is cut after this many characters.
@@ -86,8 +87,9 @@ def numbers_html(numbers: Any, most: int = 6) -> Markup:
 def factor_html(factor: Factor) -> Markup:
     """The formula of a small factor, and a description of a large one."""
     if isinstance(factor, Iterate):
-        first, *others = factor.body.nodes
-        step = escape(_description(factor.body)) if others else factor_html(first.factor)
+        parts = [node.factor for node in factor.body.nodes]
+        is_short_chain = len(parts) <= MAX_CHAINED and all(node.sources == (1,) for node in factor.body.nodes)
+        step = Markup(", then ").join(map(factor_html, parts)) if is_short_chain else _description(factor.body)
         return Markup("{} steps of {}").format(number_html(factor.count), step)
     if isinstance(factor, ParametricTable) and len(factor.rows[0]) <= MAX_KNOTS:
         return "piecewise linear through " + Markup(", ").join(map(numbers_html, zip(*factor.rows, strict=True)))

@@ -92,7 +92,8 @@ class DepthTask(FieldTask):
             return [self._by_terms(system, pair) for pair in pairs]
 
         # Unrelated iterates do not close together, though each may do so alone.
-        return first_closed([partial(self._solve, together), partial(self._solve, term_by_term)])
+        ways = [together, term_by_term] if len(iterates_in(self.dag)) > 1 or len(pairs) > 1 else [together]
+        return first_closed([partial(self._solve, way) for way in ways])
 
     def _by_terms(self, system: System, pair: Pair) -> Recurrence:
         def terms(index: int | None) -> list[AffineForm]:

@@ -150,6 +150,7 @@ class Span:
     def __init__(self) -> None:
         # Each row has 1 at its pivot and 0 at the earlier ones. It comes with its coordinates in the basis.
         self._rows: list[tuple[Any, dict[Any, Scalar], dict[int, Scalar]]] = []
+        self._pivots: dict[Hashable, int] = {}
         self._keys: set[Hashable] = set()
         self._field: Any = None
 
@@ -164,17 +165,20 @@ class Span:
     def _eliminate(self, vector: Mapping[Any, Scalar]) -> Sequence[Scalar] | None:
         rest = {key: entry for key, entry in vector.items() if entry}
         coordinates: dict[int, Scalar] = {}
-        for pivot, row, recipe in checked(self._rows, 16):
-            if (factor := rest.get(pivot)) is not None:
-                rest = sparse_sum([(ONE, rest.items()), (-factor, row.items())])
-                for index, weight in recipe.items():
-                    coordinates[index] = coordinates.get(index, ZERO) + factor * weight
+        while present := [self._pivots[key] for key in rest if key in self._pivots]:
+            checkpoint()
+            pivot, row, recipe = self._rows[min(present)]
+            factor = rest[pivot]
+            rest = sparse_sum([(ONE, rest.items()), (-factor, row.items())])
+            for index, weight in recipe.items():
+                coordinates[index] = coordinates.get(index, ZERO) + factor * weight
         if not rest:
             return [coordinates.get(index, ZERO) for index in range(len(self))]
         # A key that no row has keeps the rows sparse.
         pivot = next((key for key in rest if key not in self._keys), next(iter(rest)))
         scale = ONE / rest[pivot]
         recipe = {index: -scale * weight for index, weight in coordinates.items()} | {len(self): scale}
+        self._pivots[pivot] = len(self)
         self._rows.append((pivot, {key: scale * entry for key, entry in rest.items()}, recipe))
         self._keys.update(rest)
         return None

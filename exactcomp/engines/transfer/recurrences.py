@@ -7,23 +7,21 @@ it. Sums, products and subsequences have such bounds, and so has the larger of t
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, lru_cache, reduce
+from functools import cache, cached_property, reduce
 from itertools import count, groupby
 from operator import mul
 from typing import NamedTuple
 
-import sympy
-from flint import fmpq_poly
 from gmpy2 import mpq
 
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.numbers import ONE, ZERO, bit_length, from_flint, to_flint
+from exactcomp.core.numbers import ONE, ZERO, bit_length
+from exactcomp.engines.transfer.factoring import factors
 from exactcomp.engines.transfer.polynomials import (
     Scalar,
     Univariate,
     divided,
-    expression,
     field_of,
     generic,
     multiple,
@@ -170,7 +168,7 @@ class Recurrence:
     @cached_property
     def factors(self) -> list[tuple[Univariate, int]]:
         """The monic irreducible factors of the polynomial, with their multiplicities."""
-        return _factors(self.polynomial)
+        return factors(self.polynomial)
 
     @cached_property
     def _periodic_roots(self) -> tuple[int, list[Scalar]] | None:
@@ -261,29 +259,6 @@ def _minimal_polynomial(terms: Sequence[Scalar]) -> Univariate:
                 last_error = error
             current = corrected
     return [*current, *[ZERO] * length][length::-1]
-
-
-def _factors(monic: Univariate) -> list[tuple[Univariate, int]]:
-    if len(monic) <= 2:
-        return [(monic, 1)] * (len(monic) - 1)
-    if (field := field_of(monic)) is None:
-        found = fmpq_poly(list(map(to_flint, monic))).factor()[1]
-        return [([from_flint(c / factor[factor.degree()]) for c in factor.coeffs()], int(n)) for factor, n in found]
-    # Factors over the field of the parameters. One that splits only at some of their values is kept whole.
-    factors = []
-    for coefficients, multiplicity in _symbolic_factors(tuple(map(expression, monic))):
-        numbers = list(map(field.number, coefficients))
-        factors.append((multiple(ONE / numbers[-1], numbers), multiplicity))
-    return factors
-
-
-@lru_cache(maxsize=256)
-def _symbolic_factors(coefficients: tuple[sympy.Expr, ...]) -> list[tuple[list[sympy.Expr], int]]:
-    x = sympy.Dummy("x")
-    polynomial = sympy.together(sympy.Add(*(c * x**power for power, c in enumerate(coefficients)))).as_numer_denom()[0]
-    symbols = sorted(polynomial.free_symbols - {x}, key=str)
-    found = sympy.Poly(polynomial, x, *symbols, extension=True).factor_list()[1]
-    return [(sympy.Poly(factor.as_expr(), x).all_coeffs()[::-1], n) for factor, n in found if factor.degree(x)]
 
 
 def constant_power(monic: Univariate) -> tuple[int, Scalar] | None:

@@ -21,6 +21,11 @@ from exactcomp.engines.line.simplifier import without_sums
 from exactcomp.engines.transfer.polynomials import Polynomial, Scalar, Variable, combination, product
 from exactcomp.engines.transfer.tuning import MAX_MONOMIALS
 
+BEFORE_A_KINK = (
+    "a multiplier that holds the depth comes before a kink or a jump, which then lies elsewhere at each depth; "
+    "it may multiply the whole function, or terms of its last sum"
+)
+
 
 class Stage(NamedTuple):
     """A circuit that is applied once or, as a *loop*, n times. Its inputs are the outputs of the stage before."""
@@ -99,10 +104,7 @@ def schedule(system: System, *, is_linear: bool = False) -> list[Leg]:
         walked = _demand(circuit, needed, active, is_linear)[1] | interfaces[place][1]
         size = circuit.input_size - (len(system.weights) if place + 1 == len(stages) else 0)
         if not walked.isdisjoint(range(size, circuit.input_size)):
-            raise LimitError(
-                "a multiplier that holds the depth comes before a kink, or inside a function whose pieces are counted; "
-                "it may multiply the whole function, and for integrals, extrema and slopes each term of a sum"
-            )
+            raise LimitError(BEFORE_A_KINK)
         passive = {node: Variable("state", node) for node in range(size) if node not in walked}
         passive |= {node: Variable("weight", node - size) for node in range(size, circuit.input_size)}
         legs.append(Leg(_moves(circuit, walked, passive, sorted(active), sorted(needed - active)), is_loop))

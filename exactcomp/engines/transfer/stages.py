@@ -181,7 +181,8 @@ class Staging:
 
 
 _OTHER_WEIGHT = (
-    "{} may multiply the whole function, but inside it a depth k may stand only in polynomials and powers rᵏ"
+    "{} may multiply the whole function, but inside it a depth k may stand only in polynomials and powers rᵏ; "
+    "for F/k - 1, write (F - k)/k"
 )
 
 

@@ -9,6 +9,7 @@ from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 from exactcomp.core.budget import Budget
+from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.closure import NotClosedError, Orbit, orbit, require_closed
 from exactcomp.engines.transfer.junctions import Counter, Junction
@@ -18,6 +19,7 @@ from exactcomp.engines.transfer.recurrences import Lasso, Recurrence
 from exactcomp.engines.transfer.schedule import Leg, System, schedule
 from exactcomp.engines.transfer.segments import Segments
 from exactcomp.engines.transfer.tuning import MAX_JUNCTION_STEPS
+from exactcomp.engines.transfer.weights import without_weights
 
 
 class _Process(NamedTuple):
@@ -71,6 +73,13 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
     A junction need not repeat under the last loop, as its bends may grow. So it is replaced by its *fate*: for each
     further number of steps, whether it would count. That is eventually periodic, and a step just shifts it.
     """
+    if system.weights:
+        system, groups = without_weights(system)
+        # Terms with different weights could cancel at some depths, but only where two of them break together.
+        for group in groups:
+            apart = sum(breakpoints(system.with_outputs([form]), budget) for form in group)
+            if breakpoints(system.with_outputs(group), budget) - apart:
+                raise LimitError("two terms with different multipliers in the depth have a breakpoint in common")
     counter = Counter(system, budget, only_jumps=only_jumps)
     legs = counter.legs
     fate = cache(partial(_fate, counter))

@@ -10,7 +10,7 @@ MAX_LOOP_DEGREE = 24
 MAX_ORTHANT_DIMENSION = 3
 
 # A system that has not closed within so many steps, or on so many segments, is refused. Both keep a refusal quick.
-MAX_STEPS = 2600
+MAX_STEPS = 10_500
 MAX_SEGMENTS = 1000
 # Orbits that never repeat lengthen their numbers at each step, which shows long before the limits above.
 MAX_GROWTH_BITS = 256

@@ -1,11 +1,13 @@
 """A job for each measure and engine, and for each way in which a function can be large. `n` scales its size."""
 
 import numpy as np
+import sympy
 
 import exactcomp as ec
 
 U = (0, 1)
 CUBE = (-1, 1)
+K = sympy.Symbol("k", integer=True, positive=True)
 TENT = ec.factor("Min(2*x, 2 - 2*x)")
 
 
@@ -67,6 +69,9 @@ WITHOUT_BOUNDS = {
     "sup norm": lambda n: job(ec.norm, network(2, 4, 4 * n), CUBE, "inf"),
     "gram": lambda n: job(ec.gram, [repeated(TENT, 1 + k % 5) * k for k in range(1, 20 * n)], U),
     "count": lambda n: job(ec.count_pieces, repeated(TENT, 100 * n), U),
+    "closed form in the depth": lambda n: job(ec.integrate, ec.iterate(ec.factor(f"Max(x - 1/{60 * n}, 0)"), K), U),
+    "count for every depth": lambda n: job(ec.count_pieces, ec.iterate(repeated(TENT, 20 * n), K), U),
+    "slope for every depth": lambda n: job(ec.lipschitz, ec.iterate(ec.factor(f"Max(x - 1/{20 * n}, 0)"), K), U),
     "count in cells": lambda n: job(ec.count_pieces, network(2, 3 * n, 3, 1), CUBE),
     "cells": lambda n: job(ec.count_cells, network(2, 3 * n, 3, 1), CUBE),
     "listing": lambda n: job(lambda F, **limit: len(ec.pieces(F, CUBE, **limit)), network(1, 10 * n, 10 * n, 1)),

@@ -1,0 +1,75 @@
+"""The irreducible factors of a polynomial over the rationals, or over a field of parameters and algebraic numbers."""
+
+from functools import reduce
+from typing import Any
+
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+
+from exactcomp.core.budget import checked, checkpoint
+from exactcomp.core.numbers import ONE, from_flint, to_flint
+from exactcomp.engines.transfer.polynomials import Univariate, composed, divided, field_of, generic, multiple
+
+# Trager's method needs a shift that keeps the conjugates of the roots apart. All but finitely many do.
+_SHIFT = 37
+
+
+def factors(monic: Univariate) -> list[tuple[Univariate, int]]:
+    """The monic factors with their multiplicities. One that splits only at some values of the parameters is whole."""
+    if len(monic) <= 2:
+        return [(monic, 1)] * (len(monic) - 1)
+    if (field := field_of(monic)) is None:
+        split = fmpq_poly(list(map(to_flint, monic))).factor()[1]
+        return [(_monic(list(map(from_flint, factor.coeffs()))), int(power)) for factor, power in split]
+    found: list[tuple[Univariate, int]] = []
+
+    def coefficients() -> Univariate:
+        shift = 0 if field.constants.is_rational else _SHIFT * field.quotient(field.space.theta, field.one)
+        rest = monic
+        for norm in checked(_norm_factors(composed(monic, [-shift, ONE]), field)):
+            while len(factor := _gcd(rest, composed(norm, [shift, ONE]))) > 1:
+                power = 0
+                while not any((parts := divided(rest, factor))[1]):
+                    rest = parts[0]
+                    power += 1
+                found.append((factor, power))
+        return [coefficient for factor, _ in found for coefficient in factor]
+
+    generic(field, coefficients)
+    return found
+
+
+def _monic(polynomial: Univariate) -> Univariate:
+    """The polynomial over its leading coefficient; [] for 0."""
+    size = max((place for place, coefficient in enumerate(polynomial, 1) if coefficient), default=0)
+    return multiple(ONE / polynomial[size - 1], polynomial[:size]) if size else []
+
+
+def _gcd(left: Univariate, right: Univariate) -> Univariate:
+    while right := _monic(right):
+        checkpoint()
+        remainder = divided(left, right)[1]
+        left = right
+        right = remainder
+    return left
+
+
+def _norm_factors(polynomial: Univariate, field: Any) -> list[Univariate]:
+    """The factors of the product of a polynomial's conjugates, which FLINT finds, as it has no algebraic number."""
+    own = field.space.context
+    wider = fmpq_mpoly_ctx.get((*own.names(), "x"), "lex")
+    theta, *_, x = wider.gens()
+    quotients = [(c.top, c.bottom) if field_of([c]) else (own.constant(to_flint(c)), field.one) for c in polynomial]
+    common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in quotients))
+    norm: fmpq_mpoly = wider.constant(0)
+    for power, (top, bottom) in enumerate(quotients):
+        norm += (top * (common / bottom)).project_to_context(wider) * x**power
+    if not field.constants.is_rational:
+        modulus = sum(c * theta**power for power, c in enumerate(field.constants.modulus.coeffs()))
+        norm = norm.resultant(modulus, 0)
+    found = []
+    for factor, _ in norm.factor()[1]:
+        rows: list[dict[Any, Any]] = [{} for _ in range(int(factor.degrees()[-1]) + 1)]
+        for powers, coefficient in factor.terms():
+            rows[int(powers[-1])][powers[:-1]] = coefficient
+        found.append([field.quotient(own.from_dict(row), field.one) for row in rows])
+    return found

@@ -1,0 +1,180 @@
+"""Known closed forms, whole depths, parameters, refusals, and iterates as objects."""
+
+import pickle
+from itertools import product
+
+import pytest
+import sympy
+from sympy import Rational
+
+import exactcomp as ec
+
+k = sympy.Symbol("k", integer=True, positive=True)
+a = ec.parameter("a", 0, 1)
+U = (0, 1)
+X = ec.factor("x")
+TENT = ec.factor("Min(2*x, 2 - 2*x)")
+THREE = ec.interpolant([0, "1/2", 1], ["1/2", 1, 0])
+SKEW = ec.interpolant([0, a, 1], [0, 1, 0])
+STEP = ec.factor(["Min(2*g, 2 - 2*g)", "4*s - Min(2*g, 2 - 2*g)"], inputs=["g", "s"])
+SAWTOOTH = ec.iterate(TENT, k)
+
+
+def square(step=STEP, start="x"):
+    return ec.iterate(step, k)[1] @ ec.factor(["x", start]) / 4**k
+
+
+def measures(F):
+    return [
+        ec.integrate(F, U),
+        ec.inner(F, X, U),
+        ec.count_pieces(F, U),
+        ec.maximum(F, U).value,
+        ec.lipschitz(F, U).value,
+    ]
+
+
+def assert_equal_at(formulas, F, values):
+    for formula, expected in zip(formulas, measures(F.subs(values)), strict=True):
+        assert sympy.simplify(sympy.sympify(formula).subs(values) - expected) == 0, (values, formula)
+
+
+def test_the_sawtooth():
+    assert ec.inner(SAWTOOTH, SAWTOOTH, U) == Rational(1, 3)
+    assert ec.lipschitz(SAWTOOTH, U).value == ec.count_pieces(SAWTOOTH, U) == 2**k
+
+
+def test_a_point_of_period_three():
+    assert ec.count_pieces(ec.iterate(THREE, k), U) == sympy.fibonacci(k + 2)
+    assert ec.integrate(ec.iterate(THREE, k), U) == Rational(7, 12) - Rational(-1, 2) ** k / 12
+
+
+def test_the_square_of_yarotsky():
+    assert ec.inner(square(), square(), U) == Rational(1, 5) + 4**-k / 9 + 16**-k / 45
+    assert ec.maximum(square(start="x - x**2"), U).value == 4**-k / 4
+    assert ec.identical(square() - X * X, square(start="x - x**2"), U) is True
+    assert ec.count_pieces(square() - X, U) == 2**k
+
+
+def test_a_relu_on_a_positive_running_sum_is_removed():
+    step = ec.network([([[1, 0], [1, 0], [0, 1]], [0, "-1/2", 0]), ([[2, -4, 0], [-2, 4, 4]], [0, 0])])
+    assert ec.norm(square(step) - X * X, U, 1) == 4**-k / 6
+
+
+def test_a_relu_that_is_crossed_only_late_is_kept():
+    F = ec.iterate(ec.factor(["Min(2*g, 2 - 2*g)", "Max(s - g, 0)"], inputs=["g", "s"]), k)[1] @ ec.factor(["x", "20"])
+    with pytest.raises(ec.LimitError, match="do not close"):
+        ec.integrate(F, U)
+
+
+@pytest.mark.parametrize(("delay", "first_zero"), [("1/50", 50), ("2/301", 151)])
+def test_a_transient_of_the_segments(delay, first_zero):
+    top = ec.maximum(ec.iterate(ec.factor(f"Max(x - {delay}, 0)"), k), U).value
+    assert [top.subs(k, n) > 0 for n in (1, first_zero - 1, first_zero, 10**9)] == [True, True, False, False]
+
+
+def test_a_transient_of_the_slopes():
+    slow = ec.interpolant([0, "100/101", 1, 2], [0, 1, 1, 2])
+    F = ec.iterate(slow, k) @ ec.interpolant([0, "1/2", "51/100", 1], [0, 1, 2, 2])
+    steepest = ec.lipschitz(F, U).value
+    for n in (1, 393, 394, 5000):
+        assert steepest.subs(k, n) == max(100, 2 * Rational(101, 100) ** n)
+
+
+def test_identical_gives_the_depths():
+    assert ec.identical(SAWTOOTH, TENT, U) == sympy.Eq(k, 1)
+    assert ec.identical(ec.iterate(1 - X, k), X, U) == sympy.Eq(sympy.Mod(k, 2), 0)
+    assert ec.identical(SAWTOOTH, ec.iterate(TENT, k + 1), U) is False
+
+
+def test_counts_of_k_and_twice_k():
+    F = ec.iterate(THREE, k)
+    G = ec.iterate(THREE, 2 * k)
+    assert ec.inner(F, G, U).subs(k, 3) == ec.inner(F.subs({k: 3}), G.subs({k: 3}), U)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        SKEW,
+        ec.interpolant([0, a, 1], [a, 1, 0]),
+        ec.interpolant([0, a, 1], [1, 0, a]),
+        ec.factor("a*Min(x, 1 - x)", parameters={"a": a}),
+    ],
+)
+def test_parameters_by_substitution(f):
+    F = ec.iterate(f, k)
+    formulas = measures(F)
+    for value, depth in product([Rational(1, 5), Rational(1, 2), (3 - sympy.sqrt(5)) / 2, Rational(2, 3)], [1, 4]):
+        assert_equal_at(formulas, F, {a: value, k: depth})
+
+
+def test_an_algebraic_slope():
+    F = ec.iterate(ec.interpolant([0, "1/2", 1], [0, (1 + sympy.sqrt(5)) / 4, 0]), k)
+    assert_equal_at(measures(F), F, {k: 4})
+
+
+def test_a_great_whole_depth():
+    depth = 10**6
+    assert ec.count_pieces(ec.iterate(TENT, depth), U) == 2**depth
+    assert ec.inner(ec.iterate(TENT, 10**18), ec.iterate(TENT, 10**18 + 1), U) == Rational(1, 4)
+    assert ec.iterate(TENT, 10**30)("1/7") == Rational(2, 7)
+    assert measures(ec.iterate(THREE, 1001))[:3] == measures(ec.compose(*[THREE] * 1001))[:3]
+    with pytest.raises(ec.LimitError, match="bits"):
+        ec.count_pieces(ec.iterate(TENT, 10**18), U)
+
+
+def test_a_whole_depth_is_the_composition_written_out():
+    assert ec.complexity(SAWTOOTH.subs({k: 3})) == ec.complexity(ec.iterate(TENT, 3)) == 3
+    assert ec.complexity(ec.iterate(TENT, 1500)) == 1500
+    assert ec.iterate(TENT, 0)(5) == 5
+
+
+@pytest.mark.parametrize(
+    ("F", "reason"),
+    [
+        (ec.iterate(TENT * "3/4", k), "do not close"),
+        (ec.iterate(ec.factor("4*x*(1 - x)"), k), "degree"),
+        (ec.iterate(ec.factor("sin(x)"), k), "smooth"),
+        (ec.iterate(SAWTOOTH, k), "holds a depth itself"),
+        (SAWTOOTH @ ec.iterate(TENT, sympy.Symbol("m", integer=True, positive=True)), "k and m"),
+        (TENT @ (SAWTOOTH / 2**k - "1/8" + X), "before a kink"),
+        (SAWTOOTH / k - 1, "whole function"),
+        (ec.iterate(STEP, k)[0], "one free input"),
+    ],
+)
+def test_a_refusal_says_why(F, reason):
+    with pytest.raises((ec.LimitError, ec.NotExactError), match=reason):
+        ec.integrate(F, U)
+
+
+@pytest.mark.parametrize("depth", [-1, 2.5, "k", True, k * k, k - 2, k / 2, sympy.Symbol("n"), a])
+def test_a_depth_of_another_form_is_refused(depth):
+    with pytest.raises(ec.InputError, match="k is"):
+        ec.iterate(TENT, depth)
+
+
+def test_saving_pickling_and_display(tmp_path):
+    F = ec.iterate(SKEW, 2 * k + 1) / 2**k + X
+    ec.save(F, tmp_path / "F.json")
+    for copy in (ec.load(tmp_path / "F.json"), pickle.loads(pickle.dumps(F))):
+        assert copy.free_symbols == {a, k}
+        assert ec.inner(copy, X, U) == ec.inner(F, X, U)
+    assert "2*k + 1 steps of" in F._repr_html_()
+
+
+def test_every_word_agrees_with_its_composition():
+    letters = {"t": TENT, "p": THREE, "j": ec.factor("Mod(2*x, 1)")}
+    pairs = {name: ec.stack(F @ ec.affine([[1, 0]]), ec.affine([[0, 1]])) for name, F in letters.items()}
+    moments = ec.word_integral(pairs, U, ec.stack(X, X), ec.factor("u*v"))
+    for word in (word for size in range(4) for word in product(letters, repeat=size)):
+        assert moments(word) == ec.inner(ec.compose(*(letters[name] for name in reversed(word)), X), X, U)
+    assert pickle.loads(pickle.dumps(moments)).distinguish(moments) is None
+
+
+def test_distinguish_finds_a_shortest_word():
+    shift = sympy.eye(5)[:, [4, 0, 1, 2, 3]]
+    late = ec.LinearRepresentation([1, 0, 0, 0, 0], {"a": sympy.eye(5), "b": shift}, [0, 0, 0, 0, 1])
+    zero = ec.LinearRepresentation([1], {"b": [[1]], "a": [[1]]}, [0])
+    assert late.distinguish(zero) == tuple("bbbb")
+    assert sorted(late.distinguish(zero, min_length=6)) == sorted("aabbbb")
