@@ -1,7 +1,7 @@
 """Properties of a function, each given by the inputs and outputs that would refute it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import sympy
@@ -76,6 +76,8 @@ class Decision:
         A point at which the condition is false, confirmed in exact arithmetic.
     reason : str
         Why the question is open, if it is.
+    certificate : Certificate or None
+        A proof that `ec.verify` can check, if the condition holds and the function is piecewise linear.
 
     Examples
     --------
@@ -87,11 +89,8 @@ class Decision:
     holds: bool | None
     witness: tuple[Any, ...] | None = None
     reason: str = ""
-
-    @property
-    def certificate(self) -> Any:
-        """A proof that `ec.verify` can check, or None."""
-        return None
+    certificate: Any = field(default=None, compare=False)
+    searches: tuple[Any, ...] = field(default=(), compare=False)  # what an engine recorded for the certificate
 
     def __bool__(self) -> bool:
         if self.holds is None:

@@ -3,26 +3,29 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from math import inf
 from typing import Any
 
 import sympy
 
 from exactcomp.core.affine_map import AffineMap
-from exactcomp.core.box import Box, BoxLike, as_box
+from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget, Exhausted, checked
 from exactcomp.core.composition import Composition, require_composition
+from exactcomp.core.domain import Domain, as_domain
 from exactcomp.core.errors import InputError
 from exactcomp.core.formulas.conditions import ConditionReader
 from exactcomp.core.formulas.lowering import lower
-from exactcomp.core.interpreters import run_exact
-from exactcomp.core.numbers import ZERO, Number
+from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT, run_exact
+from exactcomp.core.number_text import short_text
+from exactcomp.core.numbers import ONE, ZERO, Number
 from exactcomp.core.program import Builder, Program
-from exactcomp.core.properties import Case, Conjunction, Decision, Property, is_met
+from exactcomp.core.properties import Case, Constraint, Decision, Property, is_met
 from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.definedness import require_defined
-from exactcomp.measures.every_point import require_covered_everywhere
 from exactcomp.measures.options import known_options_only, make_budget
+from exactcomp.measures.proofs import may_be_certified, property_certificate
 from exactcomp.measures.task import Task
 
 
@@ -75,29 +78,26 @@ def decide(
     with make_budget(max_pieces, time_limit, jobs=jobs) as budget:
         require_composition(F, "F")
         try:
-            program, cases = _read(F, condition)
+            reader = ConditionReader(F.input_size, F.output_size, F.names or (), F.scale)
+            program, stated = _read(F, condition, reader)
             has_own_domain = isinstance(condition, Property) and box is None
-            domain = (
-                ((-inf, inf),) * F.input_size if has_own_domain else as_box(F.box if box is None else box, F.input_size)
-            )
-            decision = Decision(True)
-            for own_box, own_cases in _by_box(cases, domain).items():
-                require_within_limits(F, own_box)
-                found = _decide_on_box(program, own_box, own_cases, budget)
-                if found.holds is False:
-                    return found
-                decision = decision if found.holds else found
+            domain = Domain(((-inf, inf),) * F.input_size) if has_own_domain else as_domain(box, F)
+            decision = _decide_cases(F, program, domain, stated.cases, budget)
         except Exhausted as error:
             return Decision(None, reason=str(error))
+        if decision.holds and may_be_certified(program):
+            proof = property_certificate(
+                F, stated, list(reader.terms), reader.symbols, domain, decision.searches, budget
+            )
+            return Decision(True, certificate=proof)
         return replace(decision, reason=budget.out_of_time()) if decision.holds is None and budget.expired else decision
 
 
-def _read(F: Composition, condition: Any) -> tuple[Program, Sequence[Case]]:
-    """A program whose outputs are the variables of the constraints, and the cases in which the condition fails."""
+def _read(F: Composition, condition: Any, reader: ConditionReader) -> tuple[Program, Property]:
+    """A program whose outputs are the variables of the constraints, and the condition as a property."""
     builder = Builder(F.input_size)
     values = [*builder.inputs, *builder.inline(F.program, builder.inputs)]
     if not isinstance(condition, Property):
-        reader = ConditionReader(F.input_size, F.output_size, F.names or (), F.scale)
         condition = reader.property_of(condition)
         if reader.terms:
             terms = lower(list(reader.terms), list(reader.symbols))
@@ -111,45 +111,73 @@ def _read(F: Composition, condition: Any) -> tuple[Program, Sequence[Case]]:
         symbol = sympy.Symbol("y")
         scaling = lower([F.scale * symbol], [symbol])
         values[F.input_size :] = [builder.inline(scaling, [value])[0] for value in values[F.input_size :]]
-    return builder.finish(values), condition.cases
+    return builder.finish(values), condition
 
 
-def _by_box(cases: Sequence[Case], domain: Box) -> dict[Box, list[Case]]:
-    """The cases that are not plainly empty, by the box that their bounds on single inputs leave, and without those."""
-    groups = defaultdict(list)
+def _decide_cases(F: Composition, program: Program, domain: Domain, cases: Sequence[Case], budget: Budget) -> Decision:
+    """Decide the cases that share a box together. Constraints on the inputs make that box as small as they can."""
+    groups: defaultdict[Box, list[Case]] = defaultdict(list)
+    narrowed = cache(lambda constraints: _narrowed(domain.cut_by(constraints)))
     for case in checked(cases):
-        ends = [list(pair) for pair in domain]
-        others = []
-        for constraint in case:
-            is_bound = len(constraint.terms) == 1 and constraint.terms[0][0] < len(domain)
-            if is_bound:
-                index, weight = constraint.terms[0]
-                ends[index][weight < 0] = (min if weight < 0 else max)(
-                    ends[index][weight < 0], -constraint.constant / weight
-                )
-            if constraint.is_strict or not is_bound:
-                others.append(constraint)
-        if all(low <= high for low, high in ends):
-            groups[tuple((low, high) for low, high in ends)].append(tuple(others))
-    return groups
+        on_inputs = dict.fromkeys(each for each in case if not each.terms or each.terms[-1][0] < F.input_size)
+        if own := narrowed(tuple(on_inputs)):
+            groups[own.box].append((*own.constraints, *(each for each in case if each not in on_inputs)))
+    decisions = []
+    for box, own_cases in groups.items():
+        require_within_limits(F, box)
+        task = Task(*program.restricted(box), box)
+        require_defined(task.program, task.free, budget)
+        if program.holes:
+            _require_covered(task, F.input_size, own_cases, budget)
+        decisions.append(_ask(task, own_cases, budget))
+        if decisions[-1].holds is False:
+            return decisions[-1]
+    searches = tuple(search for decision in decisions for search in decision.searches)
+    return next((decision for decision in decisions if not decision.holds), Decision(True, searches=searches))
 
 
-def _decide_on_box(program: Program, box: Box, cases: Sequence[Case], budget: Budget) -> Decision:
-    """Ask an engine, with an output for each constraint, and confirm its counterexample."""
-    if any(end in (-inf, inf) for pair in box for end in pair):
-        raise InputError("an input has no bound; expected a bounded domain")
-    rows = {row: place for place, row in enumerate(dict.fromkeys(each[:2] for case in cases for each in case))}
-    conjunctions: list[Conjunction] = [tuple((rows[each[:2]], each.is_strict) for each in case) for case in cases]
-    whole = Task(*program.restricted(box), box)
-    require_defined(whole.program, whole.box, budget)
-    if program.holes:
-        require_covered_everywhere(program, box, budget)
-    sides = AffineMap.from_rows(
-        len(program.outputs), [dict(terms) for terms, _ in rows] or [{}], [c for _, c in rows] or [ZERO]
-    )
-    task = replace(whole, program=whole.program.then(sides))
-    decision: Decision = task.ask("decide", conjunctions, budget)
+def _narrowed(domain: Domain) -> Domain | None:
+    """The domain with a finite end wherever its constraints imply one, or None if it is empty."""
+    free = domain.on_free_inputs()
+    if not free.constraints:
+        return domain
+    from exactcomp.engines.cells import polyhedra
+
+    if not all(constraint.terms for constraint in free.constraints) or polyhedra.is_empty(free):
+        return None
+    if free.kind != "unbounded":
+        return domain
+    polytope = polyhedra.polytope_of(free, may_be_flat=True)
+    assert polytope is not None
+    sides = iter(polytope.bounding_box())
+    return replace(domain, box=tuple(side if side[0] == side[1] else next(sides) for side in domain.box))
+
+
+def _ask(task: Task, cases: Sequence[Case], budget: Budget) -> Decision:
+    """Ask an engine, with an output for each constraint, and confirm its counterexample on the program as written."""
+    sides = dict.fromkeys((terms, constant) for case in cases for terms, constant, _ in case) or [((), ZERO)]
+    rows = {side: row for row, side in enumerate(sides)}
+    conjunctions = [tuple((rows[each.terms, each.constant], each.is_strict) for each in case) for case in cases]
+    weights = [dict(terms) for terms, _ in sides]
+    program = task.program.then(AffineMap.from_rows(len(task.program.outputs), weights, [side[1] for side in sides]))
+    decision: Decision = replace(task, program=program).ask("decide", conjunctions, budget)
     if decision.witness is None:
         return decision
-    assert is_met(conjunctions, run_exact(task.program, decision.witness)), "a counterexample was not confirmed"
+    if not is_met(conjunctions, run_exact(replace(program, holes=()), decision.witness)):
+        raise AssertionError("a counterexample was not confirmed")
     return replace(decision, witness=task.whole_point(decision.witness))
+
+
+def _require_covered(task: Task, input_size: int, cases: Sequence[Case], budget: Budget) -> None:
+    """Refuse a Piecewise that has no branch for a point that meets some case's constraints on the inputs."""
+    holes = task.program.holes
+    is_hole = Constraint(tuple((input_size + place, ONE) for place in range(len(holes))), ZERO, True)
+    on_inputs = dict.fromkeys(tuple(each for each in case if each.terms[-1][0] < input_size) for case in cases)
+    program = task.program.selecting([*task.program.outputs[:input_size], *holes])
+    covered = _ask(replace(task, program=program), [(*case, is_hole) for case in on_inputs], budget)
+    if covered.witness is not None:
+        raise InputError(f"{UNCOVERED} the point ({', '.join(map(short_text, covered.witness))}); {UNCOVERED_HINT}")
+    if not covered.holds and budget.expired:
+        raise Exhausted(budget.out_of_time())
+    if not covered.holds:
+        raise InputError(f"cannot show that the branches of a Piecewise cover the domain; {UNCOVERED_HINT}")

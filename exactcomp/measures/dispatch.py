@@ -152,8 +152,8 @@ ROUTES = (
         lambda f: f.inputs == 1 and (f.program.has_smooth_steps or f.has_table_after_product),
         kinds=("box", "unbounded"),
     ),
-    Route("cells.deciding", ("decide",), lambda f: f.is_piecewise_polynomial, is_linear=True),
-    Route("enclosure.deciding", ("decide",), lambda f: True, delegates=True),
+    Route("cells.deciding", ("decide",), lambda f: f.is_piecewise_polynomial, is_linear=True, kinds=EVERY_KIND),
+    Route("enclosure.deciding", ("decide",), lambda f: True, delegates=True, kinds=EVERY_KIND),
 )
 
 

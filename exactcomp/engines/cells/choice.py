@@ -22,8 +22,6 @@ DENSE_WEIGHTS = 200
 DENSE_FAN_IN = 5
 # So does one with this many units in its first layer.
 WIDE_UNITS = 100
-# In fewer dimensions, cuts in the first layer soon make later units stable, and splitting in order finds maxima sooner.
-MAXIMIZER_DIMENSION = 6
 # With fewer knots, a part with one input has too few cells to repay setting up the engine for one input.
 LINE_KNOTS = 16
 
@@ -43,7 +41,7 @@ def exact_allowance(circuit: CircuitOnBox) -> float:
 
 def compiled_search(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None:
     """The compiled search for a goal, or None if floats cannot represent the circuit."""
-    if not _suits_maximizer(circuit, goal):
+    if goal.kind != VALUE:
         return compiled_enumerator(circuit)
     if (net := net_of(circuit)) is None:
         return None
@@ -59,10 +57,3 @@ def compiled_enumerator(circuit: CircuitOnBox) -> "CompiledSearch | None":
     from exactcomp.engines.cells.compiled.driver import CompiledSearch
 
     return CompiledSearch(circuit, net)
-
-
-def _suits_maximizer(circuit: CircuitOnBox, goal: Goal) -> bool:
-    """Whether the goal is a maximum, and both the inputs and the units that read them are many."""
-    size = circuit.input_size
-    readers = sum(min(unit.sources) < size for unit in circuit.units)
-    return goal.kind == VALUE and min(size, readers) >= MAXIMIZER_DIMENSION

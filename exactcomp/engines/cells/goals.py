@@ -29,7 +29,10 @@ LARGE_SIDE = 80
 
 
 class Goal(NamedTuple):
-    """The `VALUE` of one output, or a norm of the Jacobian of some outputs: "1", "inf", or the square of "2"."""
+    """The `VALUE` of one output, or a norm of the Jacobian of some outputs: "1", "inf", or the square of "2".
+
+    A `VALUE` may list further outputs that are nowhere below the first, and so bound it.
+    """
 
     kind: str
     outputs: tuple[int, ...]
@@ -41,6 +44,14 @@ class Found(NamedTuple):
     upper: mpq
     lower: mpq
     point: Point
+
+
+class Threshold(Found):
+    """Nothing is found yet, and the first value above `upper` will end the search."""
+
+
+class WeakThreshold(Threshold):
+    """A threshold that a value need only reach."""
 
 
 # What is found where a product is not affine. It exceeds every bound, and so ends the search.

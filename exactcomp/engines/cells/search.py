@@ -21,7 +21,8 @@ from gmpy2 import mpfr, mpq, sqrt
 from exactcomp.core.budget import Budget, Exhausted, abandon_when, checkpoint, stop_thread_when
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.goals import Found, Goal
+from exactcomp.engines.cells.goals import Found, Goal, Threshold
+from exactcomp.engines.cells.records import Record
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem, SubtreeSearch
 
@@ -46,12 +47,19 @@ SLICE_OVERHEAD = 1e-4
 QUEUE_BYTES = 200_000_000
 
 
-def search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, best: Found | None = None) -> Found:
+def search(
+    circuit: CircuitOnBox,
+    goals: Sequence[Goal],
+    budget: Budget,
+    best: Found | None = None,
+    record: Record | None = None,
+) -> Found:
     """The greatest of the goals over the box: bounds on it, and a point at which the lower one is reached.
 
-    The result is at least `best`, which was found elsewhere.
+    The result is at least `best`, which was found elsewhere. The `record` gets the tree of a search for a value that
+    is compiled from the start and runs on one core.
     """
-    state = _Scheduler(circuit, goals, budget, best)
+    state = _Scheduler(circuit, goals, budget, best, record)
     with suppress(Exhausted):  # what has been searched still gives bounds
         _run(state, budget)
     return state.result()
@@ -113,27 +121,32 @@ class _Queue:
 class _Scheduler:
     """The open subproblems: those in the queue, and those that workers are `running`."""
 
-    def __init__(self, circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, best: Found | None) -> None:
+    def __init__(
+        self, circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, best: Found | None, record: Record | None
+    ) -> None:
         self.circuit = circuit
         self.goals = goals
         self.budget = budget
         self.searcher = SubtreeSearch(circuit)
-        self.exact_until = choice.exact_allowance(circuit)
+        self.exact_until = 0.0 if record is not None and record.is_required else choice.exact_allowance(circuit)
         self.searcher.best = best
+        if budget.jobs == 1 and budget.executor is None and not self.exact_until:
+            self.searcher.record = record
         self.next_guess = 0.0
         self.best_first_seconds = 0.0
-        self.queue = _Queue(QUEUE_BYTES // (1000 + 12 * len(circuit.units)))
+        self.queue = _Queue(QUEUE_BYTES // (1000 + 28 * len(circuit.units)))
         self.running: dict[Future[_TaskResult], list[Subproblem]] = {}
         root = Subproblem.of(Subdomain(circuit), goals[0])
         for goal in goals:  # whatever the budget, each goal gets a finite bound
             self._prepare()
-            self.queue.extend(self.searcher.search(root._replace(goal=goal), 0))
+            self.queue.extend(self.searcher.search(root._replace(goal=goal, origin=-1 - goal.outputs[0]), 0))
 
     @property
     def is_over(self) -> bool:
         # With a time limit, time is what the user chose to limit, unless max_pieces subproblems are waiting.
         spent = self.searcher.nodes if self.budget.time_limit is None else len(self.queue)
-        return not (self.queue or self.running) or self.budget.expired or spent >= self.budget.max_pieces
+        is_beaten = self.searcher.can_prune(float("inf"))
+        return is_beaten or not (self.queue or self.running) or self.budget.expired or spent >= self.budget.max_pieces
 
     @property
     def is_compiled(self) -> bool:
@@ -144,6 +157,10 @@ class _Scheduler:
         assert best is not None
         subproblems = [*self.queue.highest(), *(subproblem for batch in self.running.values() for subproblem in batch)]
         upper = max([best.upper, *(subproblem.bound for subproblem in subproblems)])
+        if isinstance(best, Threshold) and not all(
+            self.searcher.can_prune(subproblem.bound) for subproblem in subproblems
+        ):
+            upper = float("inf")  # even a bound equal to the threshold may leave the question open
         return best._replace(upper=upper if upper == float("inf") else mpq(upper))
 
     def run_here(self, until: float = float("inf")) -> None:
@@ -211,6 +228,7 @@ class _Scheduler:
             self.exact_until = float("inf")
             self.searcher = choice.compiled_search(self.circuit, self.goals[0]) or before
             self.searcher.best = before.best
+            self.searcher.record = before.record
             self.searcher.nodes = before.nodes
             self.searcher.seconds = before.seconds
         if before.seconds >= self.next_guess or self.searcher is not before:

@@ -6,6 +6,7 @@ a product is not affine on a stratum, or if the budget runs out.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from operator import sub
 from typing import NamedTuple
 
@@ -58,9 +59,10 @@ class _Stratum(NamedTuple):
         # By convexity, each strict form is positive at the mean of points that make one of them positive.
         points = []
         for form in (*self.strict, *(form for form, is_strict in constraints if is_strict)):
-            if closure.greatest(form, ZERO) <= 0:
+            if (greatest := closure.greatest(form, ZERO)) <= 0:
                 return None
-            points.append(closure.vertex)
+            beyond_one = closure.cut(beyond(form, ONE, 1), may_be_flat=True) if greatest == inf else None
+            points.append((beyond_one or closure).vertex)
         points = list(set(points)) or [closure.vertex]
         return tuple(sum(coordinates) / len(points) for coordinates in zip(*points, strict=True))
 
@@ -110,7 +112,7 @@ def decide(circuit: CircuitOnBox, conjunctions: Sequence[Conjunction], budget: B
         ranges = list(map(stratum.range_of, stratum.forms))
         for unit in checked(circuit.nodes[len(ranges) :], 16):
             ranges.append(unit_range(unit, ranges))
-        return is_met(conjunctions, [form_range(row, ranges)[1] for row in circuit.outputs])
+        return is_met(conjunctions, [min(form_range(row, ranges)[1], ONE) for row in circuit.outputs])
 
     for stratum in _strata(circuit, Polytope(circuit.box), CellCounter(circuit, budget), is_needed):
         if stratum is None:

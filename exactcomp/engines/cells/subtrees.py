@@ -1,6 +1,7 @@
 """Depth-first branch and bound on one subtree, in exact arithmetic. The compiled searches are subclasses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
@@ -8,9 +9,25 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from exactcomp.core.table import Floats
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.goals import VALUE, Found, Goal, at_some_point, on_cell, slope_bound, value_bound
+from exactcomp.engines.cells.goals import (
+    VALUE,
+    Found,
+    Goal,
+    Threshold,
+    WeakThreshold,
+    at_some_point,
+    on_cell,
+    slope_bound,
+    value_bound,
+)
+from exactcomp.engines.cells.records import Record
 from exactcomp.engines.cells.subdomain import Cut, Rebuilder, Span, Subdomain
+
+# The stages of a subproblem in the compiled maximizer: its box is halved, then its ranges are tightened once by linear
+# programs, and then its units are split.
+HALVING, TIGHTENING, SPLITTING = range(3)
 
 
 class Subproblem(NamedTuple):
@@ -18,6 +35,9 @@ class Subproblem(NamedTuple):
 
     `spans` and `cuts` are those of its `Subdomain`. `doubts` counts the splits on its path that the compiled maximizer
     made because floats could not decide; if there are any, the cuts may be on units whose arguments are not affine.
+
+    The other fields are that maximizer's too. `ends` is a smaller box, on the cube [−1, 1]ᵈ that stands for the whole.
+    `ranges` are those of the arguments, and `origin` is the place in a `Record`.
     """
 
     bound: mpq | float
@@ -25,6 +45,10 @@ class Subproblem(NamedTuple):
     spans: NDArray[np.int32]
     cuts: NDArray[np.int32]
     doubts: int = 0
+    ends: Floats | None = None
+    ranges: Floats | None = None
+    stage: int = HALVING
+    origin: int = -1
 
     @staticmethod
     def of(subdomain: Subdomain, goal: Goal, bound: mpq | float = inf) -> "Subproblem":
@@ -35,6 +59,14 @@ class Subproblem(NamedTuple):
     @property
     def path(self) -> tuple[Sequence[Span], Sequence[Cut]]:
         return list(map(tuple, self.spans.tolist())), list(map(Cut._make, self.cuts.tolist()))
+
+    def circuit_within(self, circuit: CircuitOnBox) -> CircuitOnBox:
+        """The circuit on this subproblem's box."""
+        if self.ends is None:
+            return circuit
+        sides = zip(circuit.box, self.ends.tolist(), strict=True)
+        box = [[(low + high + (high - low) * mpq(end)) / 2 for end in ends] for (low, high), ends in sides]
+        return replace(circuit, box=tuple((low, high) for low, high in box))
 
     def half(self, unit: int, knot: int, side: int) -> "Subproblem":
         """The subproblem with one more cut."""
@@ -53,16 +85,23 @@ class SubtreeSearch:
         self.circuit = circuit
         self.rebuilder = Rebuilder(circuit)
         self.best: Found | None = None
+        self.record: Record | None = None
         self.nodes = 0
         self.seconds = 0.0
 
     def offer(self, found: Found | None) -> None:
-        """Keep what was found if it improves on the incumbent."""
-        if found is not None and (self.best is None or found[:2] > self.best[:2]):
+        """Keep what was found if it improves on the incumbent. What passes a threshold ends the search."""
+        if found is None or isinstance(found, Threshold):
+            return
+        if isinstance(self.best, Threshold):
+            self.best = self.best if self.can_prune(found.lower) else found._replace(upper=inf)
+        elif self.best is None or found[:2] > self.best[:2]:
             self.best = found
 
     def can_prune(self, bound: mpq | float) -> bool:
-        return self.best is not None and bool(bound <= self.best.upper)
+        if self.best is None:
+            return False
+        return bool(bound < self.best.upper if isinstance(self.best, WeakThreshold) else bound <= self.best.upper)
 
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:
         """Try points for a better lower bound. The exact search tries one, and only to save a long first descent."""
@@ -73,7 +112,8 @@ class SubtreeSearch:
         """Search until `seconds` reaches the given number, and return what is left of the subproblem."""
         spans, cuts = subproblem.path
         goal = subproblem.goal
-        root = Subdomain(self.circuit, cuts) if subproblem.doubts else self.rebuilder.subdomain(spans, cuts)
+        circuit = subproblem.circuit_within(self.circuit)
+        root = Subdomain(circuit, cuts) if subproblem.doubts else self.rebuilder.subdomain(spans, cuts)
         stack = [(subproblem.bound, root)] if root else []
         while stack:
             bound, subdomain = stack.pop()
@@ -88,12 +128,14 @@ class SubtreeSearch:
                     stack += ((min(bound, own_bound), half) for half in subdomain.split(unit))
             if self.seconds >= until and self.best is not None:
                 break
-        return [Subproblem.of(subdomain, goal, bound)._replace(doubts=subproblem.doubts) for bound, subdomain in stack]
+        kept = {"doubts": subproblem.doubts, "ends": subproblem.ends}
+        return [Subproblem.of(subdomain, goal, bound)._replace(**kept) for bound, subdomain in stack]
 
     def bound(self, subdomain: Subdomain, goal: Goal) -> tuple[mpq, int] | None:
         """A bound and the unit to split. None if the subdomain is pruned, or is a cell, whose optimum is offered."""
         if not subdomain.pending:
-            self.offer(on_cell(subdomain, goal, self.best and self.best.upper))
+            to_beat = None if self.best is None or isinstance(self.best, WeakThreshold) else self.best.upper
+            self.offer(on_cell(subdomain, goal, to_beat))
             return None
         bound, unit = (value_bound if goal.kind == VALUE else slope_bound)(subdomain, goal)
         return None if self.can_prune(bound) else (bound, unit)

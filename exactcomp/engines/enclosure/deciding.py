@@ -14,6 +14,8 @@ from exactcomp.core.balls import enclosure, order
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
+from exactcomp.core.domain import NEEDS_BOUNDED_DOMAIN, Domain
+from exactcomp.core.errors import NotExactError
 from exactcomp.core.interpreters import run_exact
 from exactcomp.core.program import Program
 from exactcomp.core.properties import Conjunction, Decision, is_met
@@ -25,9 +27,13 @@ from exactcomp.intervals.rational import as_sympy
 
 
 def decide(
-    program: Program, box: Box, conjunctions: Sequence[Conjunction], budget: Budget, answer: Callable[..., Any]
+    program: Program, box: Box | Domain, conjunctions: Sequence[Conjunction], budget: Budget, answer: Callable[..., Any]
 ) -> Decision:
     """Whether no point meets any of the conjunctions."""
+    if isinstance(box, Domain):
+        if budget.expired:
+            return Decision(None)
+        raise NotExactError(NEEDS_BOUNDED_DOMAIN.format("ec.decide needs a piecewise-linear function"))
     whole = CircuitBuilder(program.input_size).circuit_of(program, program.needed_values())
     decision = Decision(True)
     for conjunction in conjunctions:

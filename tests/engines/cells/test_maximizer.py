@@ -1,4 +1,4 @@
-"""The search for maxima over many inputs, forced on small functions and left to itself on large ones."""
+"""The search for maxima, forced on small functions and left to itself on large ones."""
 
 from fractions import Fraction
 
@@ -12,7 +12,7 @@ import exactcomp as ec
 from benchmarks import milp
 from benchmarks.dense_networks import random_network
 from exactcomp.engines.cells import choice, duality, search
-from exactcomp.engines.cells.compiled import maximizer, relaxation
+from exactcomp.engines.cells.compiled import bisection, crown, maximizer, relaxation
 from exactcomp.engines.cells.subtrees import SubtreeSearch
 from tests.engines.cells import oracle
 from tests.engines.cells.test_search import CUBE, by_both_walks
@@ -21,8 +21,13 @@ from tests.examples import examples
 
 def forced(patch, doubts=maximizer.MAX_DOUBTS):
     patch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
-    patch.setattr(choice, "MAXIMIZER_DIMENSION", 0)
     patch.setattr(maximizer, "MAX_DOUBTS", doubts)
+
+
+def blindly(self, *arguments, explore=maximizer.Maximizer._explore):
+    event = explore(self, *arguments)
+    self.boxes.results[bisection.MARGIN] = 1e30
+    return event
 
 
 @examples(1 / 2)
@@ -35,6 +40,7 @@ def test_against_polygons(network, box, doubts, is_blind):
         forced(patch, 2 if is_blind else doubts)
         if is_blind:
             patch.setattr(maximizer, "ROUNDING_MARGIN", 1e30)
+            patch.setattr(maximizer.Maximizer, "_explore", blindly)
             patch.setattr(search, "SHORTEST_SLICE", 1e-6)
         top, bottom = ec.maximum(F, box), ec.minimum(F, box)
     assert (top.value, bottom.value) == (F(top.witness), F(bottom.witness)) == (max(values), min(values))
@@ -44,32 +50,54 @@ def test_against_polygons(network, box, doubts, is_blind):
 @given(st.integers(3, 7).flatmap(lambda size: oracle.networks(size, 1)), st.sampled_from([CUBE, (0, 1)]))
 def test_against_the_exact_walk(network, box):
     F = ec.network(network.layers)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(choice, "MAXIMIZER_DIMENSION", 0)
-        exact, compiled = by_both_walks(lambda: ec.maximum(F, box).value)
+    exact, compiled = by_both_walks(lambda: ec.maximum(F, box).value)
     assert exact == compiled
 
 
 def test_each_float_bound_covers_the_exact_one_for_its_multipliers(monkeypatch):
     halves, gaps = maximizer.Maximizer._halves, []
 
-    def checked(self, region, ranges, *arguments, **options):
-        multipliers = list(map(mpq, self.quantities[relaxation.MULTIPLIER, : len(ranges)].tolist()))
-        output, spans = self.circuit.outputs[0], region.spans.tolist()
-        exact, _ = duality.dual_bound(self.circuit, output, multipliers, spans, ranges.tolist())
-        gaps.append(mpq(bounds[-1]) - exact)
-        return halves(self, region, ranges, *arguments, **options)
+    def checked(self, region, *arguments, **options):
+        multipliers = list(map(mpq, self.quantities[relaxation.MULTIPLIER, : self.count].tolist()))
+        circuit, spans = region.circuit_within(self.circuit), region.spans.tolist()
+        exact, _ = duality.dual_bound(circuit, circuit.outputs[0], multipliers, spans, region.ranges.tolist())
+        gaps.append(mpq(self.boxes.results[bisection.BOUND]) - exact)
+        return halves(self, region, *arguments, **options)
 
-    def recorded(*arguments):
-        bounds.append((found := relaxation.relax(*arguments))[0])
-        return found
-
-    bounds = []
-    monkeypatch.setattr(maximizer, "relax", recorded)
     monkeypatch.setattr(maximizer.Maximizer, "_halves", checked)
     ec.maximum(ec.network(random_network([8, 12, 12, 1], seed=1)), (Fraction(-2, 3), 1))
-    assert len(gaps) > 10
-    assert 0 < min(gaps) <= max(gaps) < 1e-9
+    # A bound is below that of its own multipliers only where its parent's was lower.
+    assert sum(gap > 0 for gap in gaps) > 10
+    assert not any(-1e-9 < gap <= 0 for gap in gaps)
+    assert max(gaps) < 1e-9
+
+
+def plain_crown(layers, low, high):
+    """CROWN's upper bound on the one output, straight from the paper."""
+    lines = []
+
+    def upper(rows, constants, level):
+        for (weights, biases), (above, shift, below) in zip(layers[:level][::-1], lines[:level][::-1], strict=True):
+            constants = constants + rows.clip(min=0) @ shift
+            rows = rows * np.where(rows > 0, above, below)
+            constants, rows = constants + rows @ biases, rows @ weights
+        return constants + np.maximum(rows * low, rows * high).sum(axis=1)
+
+    for level, (weights, biases) in enumerate(layers):
+        weights, biases = weights.astype(float), biases.astype(float)
+        least, most = -upper(-weights, -biases, level), upper(weights, biases, level)
+        above = most.clip(min=0) / (most.clip(min=0) - least.clip(max=0))
+        lines.append((above, -above * least.clip(max=0), (most > -least) * 1.0))
+    return most[0]
+
+
+@pytest.mark.parametrize("widths", [[2, 20, 20, 20, 1], [5, 30, 30, 30, 30, 1], [40, 20, 20, 1]])
+@pytest.mark.parametrize("radius", [1 / 16, 1])
+@pytest.mark.parametrize("limit", [{"time_limit": 0}, {"max_pieces": 1}])
+def test_a_bound_that_is_cut_short_is_as_tight_as_crown(widths, radius, limit):
+    layers = random_network(widths, seed=4)
+    top = ec.maximum(ec.network(layers), (-radius, radius), **limit)
+    assert top.upper <= plain_crown(layers, -radius, radius) + 1e-9
 
 
 def test_thirty_inputs_beside_a_mixed_integer_program():
@@ -100,6 +128,7 @@ def test_a_linear_program_without_room(monkeypatch):
     F = ec.network(random_network([6, 8, 8, 1], seed=3))
     expected = ec.maximum(F, CUBE)
     forced(monkeypatch)
+    monkeypatch.setattr(crown, "MAX_TABLEAU_FLOATS", 80)
     monkeypatch.setattr(relaxation, "MAX_TABLEAU_FLOATS", 300)
     assert ec.maximum(F, CUBE) == expected
 

@@ -3,15 +3,17 @@
 Methods
 -------
 
-*Cells, Lipschitz constants, and maxima over few inputs* (`driver`, `traversal`). A depth-first search splits the box
+*Cells and Lipschitz constants* (`driver`, `traversal`). A depth-first search splits the box
 along the breakpoints of units whose arguments are affine, so each node is a polytope and each leaf an activation
 pattern. At a node, `forward` propagates affine forms, finds the stable units by linear programming (`simplex`) and
 gives the others a linear relaxation, as in symbolic interval analysis. `backward` encloses the Jacobian by the chain
 rule in interval arithmetic, as Fast-Lip (Weng et al., 2018) and LipBaB (Bhowmick et al., 2021) do, and then sharpens
 that with bounds on directional derivatives.
 
-*Maxima over many inputs* (`maximizer`). Any unit may be split. The bound is that of the triangle relaxation (Ehlers,
-2017), in `relaxation`, which `dual_simplex` solves.
+*Maxima and decisions* (`maximizer`, `bisection`). A node is a box with some units cut. `crown` bounds it by
+back-substitution, and the box is clipped to where those linear bounds can still beat the best value. While many units
+are unstable and few inputs matter, an input is halved; after that, any unit may be split. Once few enough are unstable,
+the bound is that of the triangle relaxation (Ehlers, 2017), in `relaxation`, which `dual_simplex` solves.
 
 *Linear regions* (`merging`, `patterns`). The cells are enumerated, and hashing finds the neighbours with equal maps.
 

@@ -68,6 +68,7 @@ class Net(NamedTuple):
     tables: Floats  # a row for each piece: slope, offset, and the breakpoint that ends it
     box: Floats  # a row for each input: centre, radius
     has_readers: Ints  # whether another unit reads this one
+    constraint_count: int  # the domain is where the arguments of this many first units are not negative
     eps: float
 
 
@@ -153,7 +154,8 @@ def net_of(circuit: CircuitOnBox) -> Net | None:
     pieces[3 * np.cumsum(lengths) - 1] = inf
     eps = (2 * size + count + len(circuit.outputs) + _depth_limit(circuit) + 16) * 2.0**-50
     tables_and_box = table_starts, pieces.reshape(-1, 3), box.reshape(-1, 2)
-    return Net(starts, columns, weights, magnitudes, biases, bias_magnitudes, *tables_and_box, has_readers[size:], eps)
+    matrix = starts, columns, weights, magnitudes, biases, bias_magnitudes
+    return Net(*matrix, *tables_and_box, has_readers[size:], circuit.constraint_count, eps)
 
 
 def run_watched(net: Net, work: Floats, function: Callable[..., T], *arguments: Any) -> T:

@@ -6,7 +6,6 @@ from math import floor, inf, log2
 import numpy as np
 
 from exactcomp.core.box import Point
-from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled import arrays
 from exactcomp.engines.cells.compiled.arrays import DEPTH, IS_SECOND, KIND, NODES, PHASE, ROOT_DEPTH, Ints, Net
@@ -101,7 +100,7 @@ class CompiledSearch(FloatSearch):
         spans, cuts = self._current(goal).path
         *point, radius = self.path.points[control[DEPTH]].tolist()
         self.seconds += exact_node_seconds(self.circuit) / 8
-        if event == arrays.CELL and goal.kind != goals.VALUE and radius > 0:
+        if event == arrays.CELL and radius > 0:
             found = at_point(self.circuit, goal, self._exact_point(point, radius), spans)
             if found and self.best and found[:2] == self.best[:2]:
                 self.best = found  # its point is well inside the cell, which a guess need not be
@@ -111,7 +110,7 @@ class CompiledSearch(FloatSearch):
         if node is None:
             control[PHASE] = arrays.DISCARD
         elif event != arrays.MAYBE_EMPTY or self.best is not None:
-            node.propagate(with_ranges=goal.kind == goals.VALUE)
+            node.propagate()
             if self.bound(node, goal) is None:
                 control[PHASE] = arrays.BACKTRACK
 

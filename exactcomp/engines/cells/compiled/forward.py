@@ -23,8 +23,8 @@ from exactcomp.engines.cells.compiled.simplex import least, value_at
 from exactcomp.engines.cells.compiled.tuning import ROUNDING_MARGIN
 
 # The effort of a pass, each level including those before: compute the affine arguments; find which pieces they reach;
-# bound the nonaffine arguments too; relax every unit, so that the outputs can be bounded.
-FORMS, SIGNS, HIDDEN, OUTPUTS = range(4)
+# bound the nonaffine arguments too.
+FORMS, SIGNS, HIDDEN = range(3)
 
 
 @inner
@@ -47,9 +47,7 @@ def propagate(net: Net, simplex: Simplex, units: Units, points: Floats, depth: i
                     break
             first = spans[depth, unit, 0]
             is_on_one_piece = first == spans[depth, unit, 1]
-            if not is_affine and (
-                effort < HIDDEN or (is_on_one_piece and effort == HIDDEN and not net.has_readers[unit])
-            ):
+            if not is_affine and (effort < HIDDEN or (is_on_one_piece and not net.has_readers[unit])):
                 pending += 1
                 continue
             if is_affine or not is_on_one_piece or net.tables[net.table_starts[unit] + first, 0] != 0:
@@ -58,13 +56,13 @@ def propagate(net: Net, simplex: Simplex, units: Units, points: Floats, depth: i
             if is_affine:
                 states[depth, unit] = AFFINE
         if effort > FORMS and spans[depth, unit, 0] < spans[depth, unit, 1]:
-            wants_range = effort == OUTPUTS or (effort == HIDDEN and net.has_readers[unit])
+            wants_range = effort == HIDDEN and net.has_readers[unit]
             _tighten_bounds(net, simplex, units, points, depth, unit, wants_range)
         if states[depth, unit] == AFFINE and spans[depth, unit, 0] == spans[depth, unit, 1]:
             states[depth, unit] = STABLE
         else:
             pending += 1
-        if states[depth, unit] == STABLE or effort == OUTPUTS or (effort == HIDDEN and net.has_readers[unit]):
+        if states[depth, unit] == STABLE or (effort == HIDDEN and net.has_readers[unit]):
             _relax_unit(net, units, depth, unit)
     return pending
 

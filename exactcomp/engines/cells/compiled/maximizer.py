@@ -1,5 +1,6 @@
-"""Branch and bound for a maximum over many inputs. Any unit may be split, even if its argument is not affine."""
+"""Branch and bound for a maximum. It halves inputs while that pays, and then splits any unit, however deep."""
 
+from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
@@ -13,6 +14,19 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.cells import duality
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled.arrays import Net, float_below, point_of_box, run_watched
+from exactcomp.engines.cells.compiled.bisection import (
+    BOUND,
+    FIRST_NODE,
+    IMPROVED,
+    LOGGED,
+    MARGIN,
+    STUCK,
+    VALUE,
+    WAITING,
+    Boxes,
+    explore,
+)
+from exactcomp.engines.cells.compiled.crown import ERROR
 from exactcomp.engines.cells.compiled.local_search import FloatSearch
 from exactcomp.engines.cells.compiled.relaxation import (
     ADJOINT,
@@ -22,7 +36,6 @@ from exactcomp.engines.cells.compiled.relaxation import (
     ROUNDING,
     SCORE,
     Relaxation,
-    relax,
 )
 from exactcomp.engines.cells.compiled.tuning import (
     INPUTS_A_UNIT,
@@ -34,21 +47,22 @@ from exactcomp.engines.cells.compiled.tuning import (
     ROOT_STEPS,
     ROUNDING_MARGIN,
     TIGHT_TOLERANCE,
+    TIGHTENED_UNITS,
 )
 from exactcomp.engines.cells.goals import Goal, at_point
-from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
+from exactcomp.engines.cells.records import ORIGIN
+from exactcomp.engines.cells.subtrees import HALVING, SPLITTING, TIGHTENING, Subproblem, exact_node_seconds
 
 
 class _OpenNode(NamedTuple):
-    """A subproblem, with the ranges of the arguments at its parent."""
+    """A subproblem, with the score of its last cut if that was made in this call of `search`."""
 
     subproblem: Subproblem
-    ranges: Floats
-    score: float = 0.0  # of its last cut, if that was made in this call of `search`
+    score: float = 0.0
 
 
 class Maximizer(FloatSearch):
-    """Maximizes an output with bounds from `relaxation`, and with pseudocost branching.
+    """Maximizes an output. `bisection` bounds and halves boxes, and units are split here, by pseudocost branching.
 
     Near the optimum the bound ties with the best value, and floats cannot prune. The primal and dual solutions of the
     linear program are then rebuilt in rationals, by `duality`. If that fails repeatedly, the exact search takes over.
@@ -57,20 +71,20 @@ class Maximizer(FloatSearch):
     def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit, net)
         self.size = len(circuit.box)
-        count = len(circuit.units)
-        self.relaxation, self.tableau = Relaxation.of(net)
+        self.count = len(circuit.units)
+        self.bounds, self.relaxation, self.tableau = Relaxation.of(net)
+        self.boxes = Boxes.of(net, len(self.bounds.owners))
+        self.net_on_box = net._replace(box=net.box.copy())
         self.quantities = self.relaxation.quantities[:, self.size :]  # of the units, and then of the outputs
         # For each side of each unit: by how much its cuts have lowered bounds, and the scores that they had.
-        self.gains = np.zeros((2, count))
-        self.scores = np.zeros((2, count))
+        self.gains = np.zeros((2, self.count))
+        self.scores = np.zeros((2, self.count))
         self.samples = 0
-        self.relaxation.spans[:] = [(0, len(unit.function.lists.knots)) for unit in circuit.units]
-        self.relaxation.ranges[:] = -inf, inf
-        run_watched(net, self.tableau.work, relax, net, self.relaxation, self.tableau, count, inf, ROOT_STEPS)
-        self.ranges = self.relaxation.ranges.copy()
+        # The spans and ranges on the whole domain, which all goals share, by the stage that found them.
+        self.root: dict[int, tuple[Floats, Floats]] = {}
 
     def search(self, subproblem: Subproblem, until: float) -> list[Subproblem]:
-        stack = [_OpenNode(subproblem, self.ranges)]
+        stack = [_OpenNode(subproblem)]
         left = list[Subproblem]()
         while stack:
             node = stack.pop()
@@ -79,54 +93,103 @@ class Maximizer(FloatSearch):
             if node.subproblem.doubts >= MAX_DOUBTS:
                 left += super().search(node.subproblem, until)
             else:
-                stack += self._visit(node, left)
+                stack += self._visit(node, left, until)
             if self.seconds >= until and self.best is not None:
                 break
         return left + [node.subproblem for node in stack]
 
-    def _visit(self, node: _OpenNode, deferred: list[Subproblem]) -> list[_OpenNode]:
-        """Bound a node, and return the nodes that replace it. It may instead be put on the `deferred` list."""
-        is_root = node.ranges is self.ranges
+    def _visit(self, node: _OpenNode, deferred: list[Subproblem], until: float) -> list[_OpenNode]:
+        """Search below a node until an event, and return the nodes that replace it. One may be `deferred` instead."""
+        subproblem = node.subproblem
         best = -inf if self.best is None else float_below(self.best.upper)
-        row = len(self.ranges) + node.subproblem.goal.outputs[0]
-        tightens = is_root or len(node.subproblem.cuts) % RANGE_PERIOD == 0
-        steps = LATER_STEPS if tightens and self.size < INPUTS_A_UNIT * len(self.ranges) else -1
-        bound, value = self._relax(node, row, best, steps)
-        self._update_pseudocosts(node, max(bound, best))
-        if bound <= best:
-            return []
-        subproblem = node.subproblem._replace(spans=self.relaxation.spans.copy())
-        ranges = self.relaxation.ranges.copy()
+        event = self._explore(subproblem, best, until)
+        bound, value, margin = self.boxes.results[[BOUND, VALUE, MARGIN]].tolist()
+        self._update_pseudocosts(node, bound if event == STUCK else best)
+        nodes = list(map(_OpenNode, self._waiting(subproblem)))
+        if event not in (IMPROVED, STUCK):
+            return nodes
+        subproblem = subproblem._replace(
+            bound=min(bound, subproblem.bound),
+            spans=self.bounds.spans.copy(),
+            ranges=self.bounds.ranges.copy(),
+            ends=None if abs(self.boxes.current).min() == 1 else self.boxes.current.copy(),
+            origin=int(self.boxes.log[self.boxes.counts[LOGGED] - 1, ORIGIN]),
+        )
         if bound == inf:  # an overflow, which only the exact search can handle
-            return [_OpenNode(subproblem._replace(doubts=MAX_DOUBTS), ranges)]
-        subproblem = subproblem._replace(bound=min(bound, subproblem.bound))
-        margin = ROUNDING_MARGIN * self.quantities[ROUNDING, row]
+            return [*nodes, _OpenNode(subproblem._replace(doubts=MAX_DOUBTS))]
         if is_improvement := value > max(best, self.guessed) + margin:
             self.guessed = value
-            self.offer(at_point(self.circuit, subproblem.goal, self._point(2**20)))
+            point = self._point(subproblem.circuit_within(self.circuit), 2**20)
+            self.offer(at_point(self.circuit, subproblem.goal, point))
+        if event == IMPROVED or self.can_prune(subproblem.bound):
+            return nodes
         if bound > max(best, value) + margin:
-            return self._halves(subproblem, ranges, self._branching_unit(), is_tie=False)
+            unstable = np.count_nonzero(subproblem.spans[:, 0] < subproblem.spans[:, 1])
+            if subproblem.stage == HALVING and self.record is None and unstable >= TIGHTENED_UNITS:
+                return [*nodes, _OpenNode(subproblem._replace(stage=TIGHTENING))]
+            return nodes + self._halves(subproblem, self._branching_unit(), is_tie=False)
         # The bound ties with a value that is attained, so floats can neither prune nor make progress.
-        if is_improvement and not is_root:
+        if is_improvement and node.score:
             deferred.append(subproblem)  # a better value is likely to turn up, and to save the work in rationals
-            return []
-        if (gaps := self._exact_gaps(subproblem, ranges)) is None:
-            return []
+            return nodes
+        if (gaps := self._exact_gaps(subproblem)) is None:
+            return nodes
         unit = max(gaps, key=gaps.__getitem__, default=self._branching_unit())
-        return self._halves(subproblem, ranges, unit, is_tie=True)
+        return nodes + self._halves(subproblem, unit, is_tie=True)
 
-    def _relax(self, node: _OpenNode, row: int, best: float, steps: int) -> tuple[float, float]:
-        """Load a node into the relaxation, and return what `relax` gives."""
-        lp = self.relaxation
-        self.tableau.work[0] = 0
-        lp.spans[:] = node.subproblem.spans
-        lp.ranges[:] = node.ranges
-        lp.is_cut[:] = False
-        lp.is_cut[node.subproblem.cuts[:, 0]] = True
-        bound, value = run_watched(self.net, self.tableau.work, relax, self.net, lp, self.tableau, row, best, steps)
-        self.nodes += 1
-        self.seconds += LP_CALL_SECONDS + float(self.tableau.work[0]) / LP_WORK_A_SECOND
-        return bound, value
+    def _explore(self, subproblem: Subproblem, best: float, until: float) -> int:
+        """Load a subproblem, and run the kernel. At the root it visits one node, and shares the ranges among goals."""
+        boxes = self.boxes
+        is_root = subproblem.ends is None and len(subproblem.cuts) == self.circuit.constraint_count
+        steps = self._steps(subproblem)
+        if is_root and subproblem.stage in self.root:
+            boxes.spans[0], boxes.ranges[0] = self.root[subproblem.stage]
+            steps = -1
+        else:
+            boxes.spans[0] = subproblem.spans
+            boxes.ranges[0] = (-inf, inf) if subproblem.ranges is None else subproblem.ranges
+        boxes.ends[0] = (-1, 1) if subproblem.ends is None else subproblem.ends
+        boxes.bounds[0] = -float_below(-subproblem.bound)
+        boxes.origins[0] = subproblem.origin
+        boxes.counts[[WAITING, LOGGED, FIRST_NODE]] = 1, 0, 0 if self.record is None else self.record.count
+        self.relaxation.is_cut[:] = False
+        self.relaxation.is_cut[subproblem.cuts[:, 0]] = True
+        outputs = subproblem.goal.outputs
+        rows = np.array([(self.count + row, self.can_prune(self.circuit.outputs[row].constant)) for row in outputs])
+        work = self.tableau.work
+        work[0] = 0
+        state = self.net_on_box, self.bounds, self.relaxation, self.tableau, boxes
+        limit = 0.0 if is_root else (until - self.seconds) * LP_WORK_A_SECOND
+        options = best, max(best, self.guessed), steps, subproblem.stage == HALVING, limit
+        event = run_watched(self.net, work, explore, *state, rows, *options)
+        logged = int(boxes.counts[LOGGED])
+        self.nodes += logged
+        self.seconds += LP_CALL_SECONDS + float(work[0]) / LP_WORK_A_SECOND
+        if self.record is not None:
+            self.record.extend(boxes.log[:logged], boxes.multipliers[:logged])
+        if is_root:
+            self.root[subproblem.stage] = self.bounds.spans.copy(), self.bounds.ranges.copy()
+        return event
+
+    def _steps(self, subproblem: Subproblem) -> int:
+        """The effort to spend on ranges, as `propagate` takes it. A proof cannot repeat what simplex steps find."""
+        if subproblem.stage != SPLITTING:
+            return ROOT_STEPS if subproblem.stage == TIGHTENING else 0
+        if len(subproblem.cuts) % RANGE_PERIOD or self.size >= INPUTS_A_UNIT * self.count:
+            return -1
+        return LATER_STEPS if self.record is None else 0
+
+    def _waiting(self, parent: Subproblem) -> Iterator[Subproblem]:
+        """The boxes that the kernel has left on its stack."""
+        boxes = self.boxes
+        for place in range(boxes.counts[WAITING]):
+            yield parent._replace(
+                bound=float(boxes.bounds[place]),
+                spans=boxes.spans[place].copy(),
+                ranges=boxes.ranges[place].copy(),
+                ends=boxes.ends[place].copy(),
+                origin=int(boxes.origins[place]),
+            )
 
     def _update_pseudocosts(self, node: _OpenNode, bound: float) -> None:
         """Record by how much a node's last cut lowered the bound, beside the score that predicted it."""
@@ -138,7 +201,7 @@ class Maximizer(FloatSearch):
 
     def _branching_unit(self) -> int:
         """The unit with the highest score, times the geometric mean of the pseudocosts of its two sides."""
-        scores = self.quantities[SCORE, : len(self.ranges)]
+        scores = self.quantities[SCORE, : self.count]
         if not self.samples:
             return int(scores.argmax())
         with np.errstate(all="ignore"):
@@ -147,27 +210,29 @@ class Maximizer(FloatSearch):
             pseudocosts = gains / (self.scores + self.scores.sum() / self.samples)
             return int((scores * np.sqrt(pseudocosts).prod(axis=0)).argmax())
 
-    def _halves(self, subproblem: Subproblem, ranges: Floats, unit: int, *, is_tie: bool) -> list[_OpenNode]:
+    def _halves(self, subproblem: Subproblem, unit: int, *, is_tie: bool) -> list[_OpenNode]:
         """Split on a unit. The side that holds the linear program's solution comes last, and so is searched first.
 
         If the unit is stable there is nothing to split, and the subproblem is marked for the exact search.
         """
         first, last = subproblem.spans[unit].tolist()
         if first == last:
-            return [_OpenNode(subproblem._replace(doubts=MAX_DOUBTS), ranges)]
+            return [_OpenNode(subproblem._replace(doubts=MAX_DOUBTS))]
         knot = (first + last - 1) // 2
         level = self.net.tables[self.net.table_starts[unit] + knot, 2]
-        thinner_side = min(level - ranges[unit, 0], ranges[unit, 1] - level)
-        is_thin = thinner_side < ROUNDING_MARGIN * self.quantities[ROUNDING, unit]
-        subproblem = subproblem._replace(doubts=subproblem.doubts + bool(is_tie or is_thin))
+        thinner_side = min(level - self.bounds.ranges[unit, 0], self.bounds.ranges[unit, 1] - level)
+        is_thin = thinner_side < ROUNDING_MARGIN * self.bounds.rows[unit, ERROR]
+        subproblem = subproblem._replace(doubts=subproblem.doubts + bool(is_tie or is_thin), stage=SPLITTING)
+        origin = 0 if self.record is None else self.record.split_last(unit, knot)
         sides = (-1, 1) if self.quantities[ARGUMENT, unit] > level else (1, -1)
-        return [_OpenNode(subproblem.half(unit, knot, side), ranges, self.quantities[SCORE, unit]) for side in sides]
+        halves = (subproblem.half(unit, knot, side)._replace(origin=origin + (side > 0)) for side in sides)
+        return [_OpenNode(half, self.quantities[SCORE, unit]) for half in halves]
 
-    def _point(self, grid: int) -> Point:
+    def _point(self, circuit: CircuitOnBox, grid: int) -> Point:
         """The solution of the linear program, on a grid."""
-        return point_of_box(self.circuit.box, np.nan_to_num(self.tableau.values[: self.size]).clip(-1, 1), grid)
+        return point_of_box(circuit.box, np.nan_to_num(self.tableau.values[: self.size]).clip(-1, 1), grid)
 
-    def _exact_gaps(self, subproblem: Subproblem, ranges: Floats) -> dict[int, mpq] | None:
+    def _exact_gaps(self, subproblem: Subproblem) -> dict[int, mpq] | None:
         """Offer the linear program's solution, and bound the subproblem, both in rationals.
 
         None if that prunes it. Else, for each unstable unit, how far its term of the bound is from that at a
@@ -175,24 +240,30 @@ class Maximizer(FloatSearch):
         """
         checkpoint()
         self.seconds += exact_node_seconds(self.circuit)
-        self.offer(at_point(self.circuit, subproblem.goal, self._vertex(ranges)))
+        circuit = subproblem.circuit_within(self.circuit)
+        ranges = self.bounds.ranges
+        self.offer(at_point(self.circuit, subproblem.goal, self._vertex(circuit, ranges)))
         output = self.circuit.outputs[subproblem.goal.outputs[0]]
         spans = subproblem.spans.tolist()
         multipliers = self._multipliers(subproblem.goal, spans, ranges)
-        bound, gaps = duality.dual_bound(self.circuit, output, multipliers, spans, ranges.tolist())
-        return None if self.can_prune(bound) else gaps
+        bound, gaps = duality.dual_bound(circuit, output, multipliers, spans, ranges.tolist())
+        if not self.can_prune(bound):
+            return gaps
+        if self.record is not None:
+            self.record.ties[self.record.count - 1] = multipliers
+        return None
 
-    def _vertex(self, ranges: Floats) -> Point:
+    def _vertex(self, circuit: CircuitOnBox, ranges: Floats) -> Point:
         """The exact vertex that the solution approximates: arguments that are close to a breakpoint are put on it."""
         knots = {}
         for index, unit in enumerate(self.circuit.units):
             start = self.net.table_starts[index]
             exact = unit.function.lists.knots
             distances = abs(self.net.tables[start : start + len(exact), 2] - self.quantities[ARGUMENT, index])
-            tolerance = TIGHT_TOLERANCE * abs(ranges[index]).max() + ROUNDING_MARGIN * self.quantities[ROUNDING, index]
+            tolerance = TIGHT_TOLERANCE * abs(ranges[index]).max() + ROUNDING_MARGIN * self.bounds.rows[index, ERROR]
             if distances.min() <= tolerance:
                 knots[index] = exact[distances.argmin()]
-        return duality.exact_vertex(self.circuit, self._point(2**36), knots)
+        return duality.exact_vertex(circuit, self._point(circuit, 2**36), knots)
 
     def _multipliers(self, goal: Goal, spans: list[list[int]], ranges: Floats) -> list[mpq]:
         """The exact multipliers that those in floats approximate, found by complementary slackness.

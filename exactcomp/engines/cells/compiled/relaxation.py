@@ -1,8 +1,7 @@
 """An upper bound on an output over a subproblem, from the triangle relaxation and its analogue for other tables.
 
-The linear program lives on a cube, with a coordinate for each input and one for each unstable unit's distance from its
-chord. It is solved in floats, for its multipliers only. The bound is then the Lagrangian one of `duality`, evaluated
-with its rounding error.
+The linear program lives on the cube of `crown`. It is solved in floats, for its multipliers only. The bound is then the
+Lagrangian one of `duality`, evaluated with its rounding error.
 """
 
 from math import inf, sqrt
@@ -10,258 +9,195 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactcomp.core.budget import checked
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import LARGEST, SMALLEST, STOP, TINY, Ints, Net
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
+from exactcomp.engines.cells.compiled.crown import (
+    CENTRE,
+    DEVIATION,
+    EXTENT,
+    INTERCEPT,
+    SLOPE,
+    LinearBounds,
+    combine,
+    extremes,
+    is_constant,
+    reconcile,
+    relax_unit,
+    start,
+    tighten,
+)
 from exactcomp.engines.cells.compiled.dual_simplex import COST, Tableau, maximize
-from exactcomp.engines.cells.compiled.jit import entry, inner
-from exactcomp.engines.cells.compiled.tuning import MAX_LP_WORK, MAX_TABLEAU_FLOATS
+from exactcomp.engines.cells.compiled.jit import inner
+from exactcomp.engines.cells.compiled.tuning import (
+    FEASIBILITY_TOLERANCE,
+    MAX_LP_WORK,
+    MAX_TABLEAU_FLOATS,
+    ROUNDING_MARGIN,
+)
 
 # The rows of `Relaxation.quantities`, which has a column for each input, unit and output.
-# A unit's argument is its form plus CENTRE. Its value is SLOPE × argument + INTERCEPT + DEVIATION × its coordinate.
-CENTRE, SLOPE, INTERCEPT, DEVIATION = range(4)
 # What the multipliers of a unit's constraints in the last linear program put on its value, and on its argument.
-ON_VALUE, ON_ARGUMENT = range(4, 6)
+ON_VALUE, ON_ARGUMENT = range(2)
 # The last bound's Lagrange multipliers and adjoints (see `duality`), the sum of the absolute values of the terms of
 # each adjoint, and for each row the rounding error of its bound.
-MULTIPLIER, ADJOINT, ADJOINT_MAGNITUDE, ROUNDING = range(6, 10)
+MULTIPLIER, ADJOINT, ADJOINT_MAGNITUDE, ROUNDING = range(2, 6)
 # The network's true arguments and values at the inputs that solve the linear program.
-ARGUMENT, NODE_VALUE = range(10, 12)
+ARGUMENT, NODE_VALUE = range(6, 8)
 # For branching: an estimate of how much the output depends on a unit's value, and the unit's score.
-INFLUENCE, SCORE = range(12, 14)
+INFLUENCE, SCORE = range(8, 10)
+# The results of `propagate`.
+FEASIBLE, INFEASIBLE, OVERFLOW = range(3)
 
 
 class Relaxation(NamedTuple):
-    """The linear program of a subproblem, which the first three arrays describe for each unit."""
+    """The linear program of a subproblem."""
 
-    spans: Ints
-    ranges: Floats  # of the arguments
-    is_cut: Ints  # whether the unit has been split
-    order: Ints  # the units, level by level
-    levels: Ints  # where each level begins in that order
-    forms: Floats  # each unit's argument on the cube, less its CENTRE
-    coordinates: Ints  # each unit's coordinate of the cube, or −1 if it has none
+    is_cut: Ints  # whether a unit has been split
     constrained_units: Ints  # the unit of each constraint
     coefficients: Floats  # of each constraint, on its unit's value and argument
     quantities: Floats
 
     @staticmethod
-    def of(net: Net) -> "tuple[Relaxation, Tableau]":
+    def of(net: Net) -> "tuple[LinearBounds, Relaxation, Tableau]":
         """Room for the relaxation of a net, and for solving it."""
-        size = len(net.box)
         count = len(net.table_starts)
-        depths = np.zeros(size + count, np.int64)
-        for unit in checked(range(count), 64):
-            depths[size + unit] = 1 + depths[net.columns[net.starts[unit] : net.starts[unit + 1]]].max()
+        bounds = LinearBounds.of(net, np.zeros(2))
         # What finds no room is left out of the linear program, which only weakens its multipliers.
-        width = size + min(count, MAX_TABLEAU_FLOATS // (4 * count))
-        height = min(4 * count, MAX_TABLEAU_FLOATS // (2 * width))
+        height = min(4 * count, MAX_TABLEAU_FLOATS // (2 * len(bounds.owners)))
         relaxation = Relaxation(
-            np.empty((count, 2), np.int32),
-            np.empty((count, 2)),
             np.zeros(count, np.bool_),
-            np.argsort(depths[size:], kind="stable"),
-            np.cumsum(np.bincount(depths[size:])),
-            np.empty((len(net.biases), width)),
-            np.empty(count, np.int64),
             np.empty(height, np.int64),
             np.empty((height, 2)),
-            np.zeros((SCORE + 1, size + len(net.biases))),
+            np.zeros((SCORE + 1, len(net.box) + len(net.biases))),
         )
-        return relaxation, Tableau.empty(width, height)
+        return bounds, relaxation, Tableau.empty(len(bounds.owners), height)._replace(work=bounds.work)
 
 
 borrow_arrays_of(Relaxation)
 
 
-@entry
-def relax(net: Net, lp: Relaxation, tableau: Tableau, row: int, best: float, steps: int) -> tuple[float, float]:
-    """Build the relaxation layer by layer, tightening spans and ranges, and maximize a row over it.
+@inner
+def propagate(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, steps: int) -> int:
+    """Relax the units level by level, tightening their spans and ranges.
 
-    Returns a proved upper bound, and the row's true value at the inputs that solve the program. Each end of an unstable
-    unit's range gets up to `steps` simplex steps; with −1, finite ranges are kept.
+    Each end of an unstable unit's range gets back-substitution, unless `steps` is −1, and then that many simplex steps.
     """
-    tableau.shape[0] = len(net.box)
+    start(net, bounds)
     tableau.shape[1] = 0
-    for level in range(len(lp.levels) - 1):
-        units = lp.order[lp.levels[level] : lp.levels[level + 1]]
+    for level in range(len(bounds.levels) - 1):
+        units = bounds.order[bounds.levels[level] : bounds.levels[level + 1]]
+        tableau.shape[0] = bounds.widths[-1]
         for unit in units:
-            if tableau.work[STOP]:
-                return inf, -inf
-            _combine(net, lp, tableau, unit)
-            _clip(net, lp, unit)
+            if lp.is_cut[unit] or not (is_constant(net, bounds, unit) and bounds.ranges[unit, 0] > -inf):
+                if tableau.work[STOP] or not combine(net, bounds, unit):
+                    return OVERFLOW
+                tighten(net, bounds, unit, steps >= 0)
+            if steps > 0 and lp.is_cut[unit]:
+                _constrain(net, bounds, lp, tableau, unit, 0.0, 1.0, len(bounds.owners))
+        for unit in units:
+            if steps > 0 and tableau.shape[1] and not tableau.work[STOP]:
+                _tighten_by_simplex(net, bounds, lp, tableau, unit, steps)
+            if bounds.ranges[unit, 0] > bounds.ranges[unit, 1]:
+                return INFEASIBLE
+        for unit in units:
+            relax_unit(net, bounds, unit)
+            if steps > 0:
+                _constrain_graph(net, bounds, lp, tableau, unit, len(bounds.owners))
+    tableau.shape[0] = bounds.widths[-1]
+    return FEASIBLE
+
+
+@inner
+def solve(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, row: int, best: float) -> float:
+    """A proved upper bound on a combined row, after `propagate`. It is worked out only until it is below `best`."""
+    if not tableau.shape[1]:
+        for unit in bounds.order:
             if lp.is_cut[unit]:
-                _constrain(net, lp, tableau, unit, 0.0, 1.0)
-        for unit in units:
-            if tableau.work[STOP]:
-                return inf, -inf
-            _tighten_bounds(net, lp, tableau, unit, steps)
-            if lp.ranges[unit, 0] > lp.ranges[unit, 1]:
-                return -inf, -inf
-        for unit in units:
-            _relax_unit(net, lp, tableau, unit)
-    _combine(net, lp, tableau, row)
+                _constrain(net, bounds, lp, tableau, unit, 0.0, 1.0, tableau.shape[0])
+            _constrain_graph(net, bounds, lp, tableau, unit, tableau.shape[0])
     limit = min(50 + 5 * tableau.shape[1], MAX_LP_WORK // (tableau.shape[0] * tableau.shape[1] + 1))
-    bound = _bound(net, lp, tableau, row, 1.0, best, limit)
-    if bound <= best:
-        return bound, -inf
-    _score(net, lp, tableau, row)
-    return bound, _evaluate(net, lp.quantities, tableau.values, row)
+    return _bound(net, bounds, lp, tableau, row, 1.0, best, limit)
 
 
 @inner
-def _tighten_bounds(net: Net, lp: Relaxation, tableau: Tableau, unit: int, steps: int) -> None:
-    """Tighten both ends of the range of a unit's argument, by the linear program of the layers so far."""
-    limit = max(0, min(steps, MAX_LP_WORK // (2 * len(lp.spans) * tableau.shape[0] * tableau.shape[1] + 1)))
+def _tighten_by_simplex(
+    net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, unit: int, steps: int
+) -> None:
+    """Tighten both ends of the range of an unstable unit's argument, by the linear program of the levels so far."""
+    limit = min(steps, MAX_LP_WORK // (2 * len(bounds.spans) * tableau.shape[0] * tableau.shape[1] + 1))
     for end in range(2):
         sign = 2.0 * end - 1
-        first = lp.spans[unit, 0]
-        last = lp.spans[unit, 1]
-        if (first < last and steps >= 0) or not abs(lp.ranges[unit, end]) < inf:
-            deciding = net.table_starts[unit] + (first if end else last - 1)
-            enough = sign * net.tables[deciding, 2] if first < last else inf
-            bound = _bound(net, lp, tableau, unit, sign, enough, limit)
-            lp.ranges[unit, end] = sign * min(bound, sign * lp.ranges[unit, end])
-            _clip(net, lp, unit)
+        first = bounds.spans[unit, 0]
+        last = bounds.spans[unit, 1]
+        if first < last and limit:
+            enough = sign * net.tables[net.table_starts[unit] + (first if end else last - 1), 2]
+            bound = _bound(net, bounds, lp, tableau, unit, sign, enough, limit)
+            bounds.ranges[unit, end] = sign * min(bound, sign * bounds.ranges[unit, end])
+            reconcile(net, bounds, unit)
 
 
 @inner
-def _combine(net: Net, lp: Relaxation, tableau: Tableau, row: int) -> None:
-    """The form of a row on the cube."""
-    forms = lp.forms
-    quantities = lp.quantities
-    size = len(net.box)
-    for j in range(forms.shape[1]):
-        forms[row, j] = 0.0
-    centre = net.biases[row]
-    for term in range(net.starts[row], net.starts[row + 1]):
-        variable = net.columns[term]
-        weight = net.weights[term]
-        if variable < size:
-            forms[row, variable] += weight * net.box[variable, 1]
-            centre += weight * net.box[variable, 0]
-            continue
-        source = variable - size
-        factor = weight * quantities[SLOPE, variable]
-        centre += factor * quantities[CENTRE, variable] + weight * quantities[INTERCEPT, variable]
-        if factor != 0:
-            for j in range(tableau.shape[0]):
-                forms[row, j] += factor * forms[source, j]
-            tableau.work[0] += tableau.shape[0]
-        if lp.coordinates[source] >= 0:
-            forms[row, lp.coordinates[source]] += weight * quantities[DEVIATION, variable]
-    quantities[CENTRE, size + row] = centre
-    tableau.work[0] += 10 * (net.starts[row + 1] - net.starts[row])
+def _constrain_graph(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, unit: int, width: int) -> None:
+    """Enclose an unstable unit's graph in bands parallel to its outer pieces: for a ReLU, the triangle."""
+    first = net.table_starts[unit] + bounds.spans[unit, 0]
+    last = net.table_starts[unit] + bounds.spans[unit, 1]
+    if bounds.coordinates[len(net.box) + unit] >= 0:
+        for side in range(2 if last == first + 1 else 3):
+            slope = 0.0 if side == 2 else net.tables[last if side else first, 0]
+            _constrain(net, bounds, lp, tableau, unit, 1.0, -slope, width)
 
 
 @inner
-def _clip(net: Net, lp: Relaxation, unit: int) -> None:
-    """Make the span and the range of a unit agree, whichever way its knots were rounded."""
-    for end in range(2):
-        sign = 2.0 * end - 1
-        knots = net.table_starts[unit] + end - 1
-        if end or lp.spans[unit, 0]:
-            outer = sign * net.tables[knots + lp.spans[unit, end], 2]
-            lp.ranges[unit, end] = sign * min(sign * lp.ranges[unit, end], outer + net.eps * abs(outer))
-        while lp.spans[unit, 0] < lp.spans[unit, 1]:
-            knot = sign * net.tables[knots + lp.spans[unit, end] + 1 - 2 * end, 2]
-            if not sign * lp.ranges[unit, end] <= knot - net.eps * abs(knot):
-                break
-            lp.spans[unit, end] += 1 - 2 * end
-
-
-@inner
-def _extremes(net: Net, lp: Relaxation, unit: int, on_value: float, on_argument: float) -> tuple[float, float, float]:
-    """The extremes of on_value × table(z) + on_argument × z on a unit's range, and the table's magnitude."""
-    tables = net.tables
-    start = net.table_starts[unit]
-    first = start + lp.spans[unit, 0]
-    last = start + lp.spans[unit, 1]
-    least = inf
-    greatest = -inf
-    size = TINY
-    left = lp.ranges[unit, 0]
-    for piece in range(first, last + 1):
-        right = lp.ranges[unit, 1] if piece == last else tables[piece, 2]
-        rate = on_value * tables[piece, 0] + on_argument
-        offset = on_value * tables[piece, 1]
-        least = min(least, offset + min(rate * left, rate * right))
-        greatest = max(greatest, offset + max(rate * left, rate * right))
-        size = max(size, abs(tables[piece, 0]) * max(abs(left), abs(right)) + abs(tables[piece, 1]))
-        left = right
-    return least, greatest, size
-
-
-@inner
-def _relax_unit(net: Net, lp: Relaxation, tableau: Tableau, unit: int) -> None:
-    """Enclose a unit's graph in bands parallel to its chord and to its outer pieces: for a ReLU, the triangle."""
-    tables = net.tables
-    start = net.table_starts[unit]
-    first = start + lp.spans[unit, 0]
-    last = start + lp.spans[unit, 1]
-    quantities = lp.quantities
-    variable = len(net.box) + unit
-    low = lp.ranges[unit, 0]
-    high = lp.ranges[unit, 1]
-    quantities[SLOPE, variable] = tables[first, 0]
-    quantities[INTERCEPT, variable] = tables[first, 1]
-    lp.coordinates[unit] = -1
-    if first == last or not 0 < high - low < LARGEST:
-        return
-    line_slope = (tables[last, 0] * high + tables[last, 1] - tables[first, 0] * low - tables[first, 1]) / (high - low)
-    least, greatest, _ = _extremes(net, lp, unit, 1.0, -line_slope)
-    quantities[SLOPE, variable] = line_slope
-    quantities[INTERCEPT, variable] = 0.5 * (greatest + least)
-    if tableau.shape[0] == len(tableau.free):
-        return
-    quantities[DEVIATION, variable] = 0.5 * (greatest - least)
-    lp.coordinates[unit] = tableau.shape[0]
-    for side in range(2 if last == first + 1 else 3):
-        slope = 0.0 if side == 2 else tables[last if side else first, 0]
-        _constrain(net, lp, tableau, unit, 1.0, -slope)
-    tableau.shape[0] += 1
-
-
-@inner
-def _constrain(net: Net, lp: Relaxation, tableau: Tableau, unit: int, on_value: float, on_argument: float) -> None:
+def _constrain(
+    net: Net,
+    bounds: LinearBounds,
+    lp: Relaxation,
+    tableau: Tableau,
+    unit: int,
+    on_value: float,
+    on_argument: float,
+    width: int,
+) -> None:
     """Add the constraint that on_value × value + on_argument × argument of a unit stays within its extremes."""
-    quantities = lp.quantities
     variable = len(net.box) + unit
     constraints = tableau.constraints
     rate = on_argument
     own = 0.0
     centre = 0.0
-    least = lp.ranges[unit, 0]
-    greatest = lp.ranges[unit, 1]
+    least = bounds.ranges[unit, 0]
+    greatest = bounds.ranges[unit, 1]
     if on_value:
-        rate = rate + quantities[SLOPE, variable]
-        own = quantities[DEVIATION, variable]
-        centre = quantities[INTERCEPT, variable]
-        least, greatest, _ = _extremes(net, lp, unit, on_value, on_argument)
-    centre += rate * quantities[CENTRE, variable]
+        rate = rate + bounds.values[variable, SLOPE]
+        own = bounds.values[variable, DEVIATION]
+        centre = bounds.values[variable, INTERCEPT]
+        least, greatest, _ = extremes(net, bounds, unit, on_value, on_argument)
+    centre += rate * bounds.rows[unit, CENTRE]
     length = own * own
-    for j in range(constraints.shape[1]):
-        length += (rate * lp.forms[unit, j]) ** 2
+    for j in range(bounds.widths[unit]):
+        length += (rate * bounds.forms[unit, j]) ** 2
     # A constant row counts too: behind units that are off, it may be what shows the region to be empty.
     length = sqrt(length) if length > TINY else 1.0
     height = tableau.shape[1]
     if height == len(constraints) or not length < LARGEST:
         return
-    for j in range(constraints.shape[1]):
-        constraints[height, j] = rate / length * lp.forms[unit, j]
+    for j in range(width):
+        constraints[height, j] = rate / length * bounds.forms[unit, j]
     if on_value:
-        constraints[height, lp.coordinates[unit]] = own / length
+        constraints[height, bounds.coordinates[variable]] = own / length
     tableau.limits[len(tableau.free) + height, 0] = (least - centre) / length
     tableau.limits[len(tableau.free) + height, 1] = (greatest - centre) / length
     lp.constrained_units[height] = unit
     lp.coefficients[height, 0] = on_value / length
     lp.coefficients[height, 1] = on_argument / length
     tableau.shape[1] += 1
+    tableau.work[0] += 2 * width + 100
 
 
 @inner
-def _bound(net: Net, lp: Relaxation, tableau: Tableau, row: int, sign: float, enough: float, steps: int) -> float:
+def _bound(
+    net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, row: int, sign: float, enough: float, steps: int
+) -> float:
     """A proved upper bound on sign × row. The simplex method ends early once it is below `enough`.
 
     The multipliers of the constraints are turned into one Lagrange multiplier for each unit, in a backward pass that
@@ -270,8 +206,8 @@ def _bound(net: Net, lp: Relaxation, tableau: Tableau, row: int, sign: float, en
     quantities = lp.quantities
     size = len(net.box)
     for j in range(tableau.shape[0]):
-        tableau.slots[COST, j] = sign * lp.forms[row, j]
-    maximize(tableau, enough - sign * quantities[CENTRE, size + row], steps)
+        tableau.slots[COST, j] = sign * bounds.forms[row, j]
+    maximize(tableau, enough - sign * bounds.rows[row, CENTRE], steps)
     for variable in range(quantities.shape[1]):
         quantities[ON_VALUE, variable] = quantities[ON_ARGUMENT, variable] = 0.0
         quantities[ADJOINT, variable] = quantities[ADJOINT_MAGNITUDE, variable] = 0.0
@@ -283,19 +219,19 @@ def _bound(net: Net, lp: Relaxation, tableau: Tableau, row: int, sign: float, en
     total = sign * net.biases[row]
     magnitudes = net.bias_magnitudes[row]
     _backpropagate(net, quantities, tableau.work, row, sign)
-    for unit in range(len(lp.spans) - 1, -1, -1):
+    for unit in range(len(bounds.spans) - 1, -1, -1):
         variable = size + unit
         adjoint = quantities[ADJOINT, variable]
         multiplier = -quantities[ON_ARGUMENT, variable]
         if quantities[ADJOINT_MAGNITUDE, variable] != 0 or quantities[ON_VALUE, variable] != 0:
-            multiplier += (adjoint - quantities[ON_VALUE, variable]) * quantities[SLOPE, variable]
+            multiplier += (adjoint - quantities[ON_VALUE, variable]) * bounds.values[variable, SLOPE]
         quantities[MULTIPLIER, variable] = multiplier = multiplier if SMALLEST < abs(multiplier) < LARGEST else 0.0
         if quantities[ADJOINT_MAGNITUDE, variable] != 0 or multiplier != 0:
-            _, greatest, extent = _extremes(net, lp, unit, adjoint, -multiplier)
+            _, greatest, extent = extremes(net, bounds, unit, adjoint, -multiplier)
             total += greatest + multiplier * net.biases[unit]
             magnitudes += quantities[ADJOINT_MAGNITUDE, variable] * extent
             magnitudes += abs(multiplier) * (
-                abs(lp.ranges[unit, 0]) + abs(lp.ranges[unit, 1]) + net.bias_magnitudes[unit]
+                abs(bounds.ranges[unit, 0]) + abs(bounds.ranges[unit, 1]) + net.bias_magnitudes[unit]
             )
             if multiplier != 0:
                 _backpropagate(net, quantities, tableau.work, unit, multiplier)
@@ -317,52 +253,52 @@ def _backpropagate(net: Net, quantities: Floats, work: Floats, row: int, multipl
 
 
 @inner
-def _score(net: Net, lp: Relaxation, tableau: Tableau, row: int) -> None:
+def score_units(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, row: int) -> None:
     """Score each unstable unit by what it adds to the bound: through its own relaxation, and through later ranges."""
     quantities = lp.quantities
     size = len(net.box)
     inherited = tableau.slots[COST]
     for j in range(tableau.shape[0]):
         inherited[j] = 0.0
-    _find_influence(net, lp, row)
-    for place in range(len(lp.order) - 1, -1, -1):
-        unit = lp.order[place]
+    _find_influence(net, bounds, lp, row)
+    for place in range(len(bounds.order) - 1, -1, -1):
+        unit = bounds.order[place]
         variable = size + unit
-        first = lp.spans[unit, 0]
-        last = lp.spans[unit, 1]
+        first = bounds.spans[unit, 0]
+        last = bounds.spans[unit, 1]
         quantities[SCORE, variable] = -1.0
         if first == last:
             continue
-        argument = quantities[CENTRE, variable]
+        argument = bounds.rows[unit, CENTRE]
         adjoint = quantities[ADJOINT, variable]
         multiplier = quantities[MULTIPLIER, variable]
         for j in range(tableau.shape[0]):
-            argument += lp.forms[unit, j] * tableau.values[j]
-        argument = min(max(argument, lp.ranges[unit, 0]), lp.ranges[unit, 1])
+            argument += bounds.forms[unit, j] * tableau.values[j]
+        argument = min(max(argument, bounds.ranges[unit, 0]), bounds.ranges[unit, 1])
         knot = net.tables[net.table_starts[unit] + (first + last - 1) // 2, 2]
-        score = _extremes(net, lp, unit, adjoint, -multiplier)[1] - min(
+        score = extremes(net, bounds, unit, adjoint, -multiplier)[1] - min(
             adjoint * _table_at(net, unit, argument) - multiplier * argument,
             adjoint * _table_at(net, unit, knot) - multiplier * knot,
         )
         # Where the multipliers are 0, so is that score. Ties go by how far the solution is from the unit's graph.
-        relaxed = quantities[SLOPE, variable] * argument + quantities[INTERCEPT, variable]
-        if lp.coordinates[unit] >= 0:
-            relaxed += quantities[DEVIATION, variable] * tableau.values[lp.coordinates[unit]]
+        relaxed = bounds.values[variable, SLOPE] * argument + bounds.values[variable, INTERCEPT]
+        if bounds.coordinates[variable] >= 0:
+            relaxed += bounds.values[variable, DEVIATION] * tableau.values[bounds.coordinates[variable]]
         score += 1e-5 * quantities[INFLUENCE, variable] * abs(relaxed - _table_at(net, unit, argument))
-        score += inherited[lp.coordinates[unit]] if lp.coordinates[unit] >= 0 else 0.0
+        score += inherited[bounds.coordinates[variable]] if bounds.coordinates[variable] >= 0 else 0.0
         quantities[SCORE, variable] = score = score if score > 0 else 0.0
         # Earlier units inherit part of the score, since splitting them tightens this range: more so with few inputs.
-        share = (2 + 12 / size) * score / (lp.ranges[unit, 1] - lp.ranges[unit, 0] + TINY)
+        share = (2 + 12 / size) * score / (bounds.ranges[unit, 1] - bounds.ranges[unit, 0] + TINY)
         for j in range(tableau.shape[0]):
-            inherited[j] += share * abs(lp.forms[unit, j])
+            inherited[j] += share * abs(bounds.forms[unit, j])
 
 
 @inner
-def _find_influence(net: Net, lp: Relaxation, row: int) -> None:
+def _find_influence(net: Net, bounds: LinearBounds, lp: Relaxation, row: int) -> None:
     """Estimate the effect of each value on a row, by a backward pass with absolute weights and the chords' slopes."""
     quantities = lp.quantities
     size = len(net.box)
-    count = len(lp.spans)
+    count = len(bounds.spans)
     for variable in range(size + count):
         quantities[INFLUENCE, variable] = 0.0
     for unit in range(count, -1, -1):
@@ -370,7 +306,7 @@ def _find_influence(net: Net, lp: Relaxation, row: int) -> None:
         influence = 1.0
         if unit < count:
             source = unit
-            influence = quantities[INFLUENCE, size + unit] * abs(quantities[SLOPE, size + unit])
+            influence = quantities[INFLUENCE, size + unit] * abs(bounds.values[size + unit, SLOPE])
         for term in range(net.starts[source], net.starts[source + 1]):
             quantities[INFLUENCE, net.columns[term]] += influence * net.magnitudes[term]
 
@@ -384,11 +320,12 @@ def _table_at(net: Net, unit: int, argument: float) -> float:
 
 
 @inner
-def _evaluate(net: Net, quantities: Floats, point: Floats, row: int) -> float:
-    """The value of a row at a point of the cube."""
+def value_at(net: Net, bounds: LinearBounds, quantities: Floats, point: Floats, row: int) -> float:
+    """The value of a row at a point of the cube, or −∞ if that is clearly outside the domain."""
     size = len(net.box)
     count = len(net.table_starts)
     x = 0.0
+    outside = 0.0
     for j in range(size):
         quantities[NODE_VALUE, j] = net.box[j, 0] + net.box[j, 1] * (min(point[j], 1.0) if point[j] > -1 else -1.0)
     for unit in range(count + 1):
@@ -396,7 +333,9 @@ def _evaluate(net: Net, quantities: Floats, point: Floats, row: int) -> float:
         x = net.biases[source]
         for term in range(net.starts[source], net.starts[source + 1]):
             x += net.weights[term] * quantities[NODE_VALUE, net.columns[term]]
+        if unit < net.constraint_count and x < -ROUNDING_MARGIN * FEASIBILITY_TOLERANCE * bounds.rows[unit, EXTENT]:
+            outside = -inf
         if unit < count:
             quantities[ARGUMENT, size + unit] = x
             quantities[NODE_VALUE, size + unit] = _table_at(net, unit, x)
-    return x
+    return x + outside

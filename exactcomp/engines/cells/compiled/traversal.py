@@ -12,7 +12,6 @@ from exactcomp.engines.cells.compiled.arrays import (
     COUNT,
     DEPTH,
     DESCEND,
-    DEVIATION,
     DISCARD,
     DONE,
     IS_SECOND,
@@ -20,11 +19,9 @@ from exactcomp.engines.cells.compiled.arrays import (
     KNOT,
     LIST,
     MAYBE_EMPTY,
-    MIDDLE,
     NODES,
     PAUSED,
     PHASE,
-    RADIUS,
     ROOT_DEPTH,
     SCORE,
     SENSITIVITY,
@@ -33,7 +30,6 @@ from exactcomp.engines.cells.compiled.arrays import (
     STOP,
     TIE,
     UNIT,
-    VALUE,
     VISIT,
     Ints,
     Net,
@@ -41,10 +37,10 @@ from exactcomp.engines.cells.compiled.arrays import (
     Simplex,
     Units,
 )
-from exactcomp.engines.cells.compiled.backward import enclose_gradient, slope_bound
-from exactcomp.engines.cells.compiled.forward import FORMS, HIDDEN, OUTPUTS, SIGNS, combine, propagate
+from exactcomp.engines.cells.compiled.backward import slope_bound
+from exactcomp.engines.cells.compiled.forward import FORMS, HIDDEN, SIGNS, propagate
 from exactcomp.engines.cells.compiled.jit import entry, inner
-from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point, least
+from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point
 from exactcomp.engines.cells.compiled.tuning import ROUNDING_MARGIN, TIE_TOLERANCE
 
 
@@ -146,7 +142,7 @@ def _visit(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: Int
     control[PHASE] = BACKTRACK
     simplex.work[0] += 30 * derivatives.shape[1]
     # Bounds on nonaffine units are costly and change little with one cut, so norms get them at every other depth.
-    effort = OUTPUTS if kind == VALUE else HIDDEN if kind > VALUE and (depth - control[ROOT_DEPTH]) % 2 == 0 else SIGNS
+    effort = HIDDEN if kind > LIST and (depth - control[ROOT_DEPTH]) % 2 == 0 else SIGNS
     pending = propagate(net, simplex, units, path.points, depth, effort)
     if simplex.work[STOP]:
         return PAUSED
@@ -154,17 +150,7 @@ def _visit(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: Int
         derivatives[SCORE, variable] = derivatives[SENSITIVITY, variable] = 0.0
     bound = inf
     margin = TIE_TOLERANCE * abs(best)
-    if kind == VALUE:
-        combine(net, units, rows[0])
-        bound = -least(simplex, depth, units.forms, rows[0], -1.0, -inf)
-        margin += TIE_TOLERANCE * abs(bound - units.forms[rows[0], size])
-        if pending and bound > best:
-            # A unit's score is the error of its relaxation, times its effect on the output.
-            enclose_gradient(net, units, depth, rows[0], int64(0))
-            for unit in range(len(units.lines)):
-                adjoint = abs(derivatives[MIDDLE, size + unit]) + derivatives[RADIUS, size + unit]
-                derivatives[SCORE, size + unit] = adjoint * units.lines[unit, DEVIATION]
-    elif kind > VALUE:
+    if kind > LIST:
         bound = slope_bound(net, units, path.gram, simplex.work, depth, kind, rows, best)
         simplex.work[0] += 4 * len(rows) * len(net.weights)
     if bound < path.bounds[depth]:

@@ -16,6 +16,8 @@ ROUNDING_MARGIN = 1e3
 
 # Several points are improved in turn, as the norm of a Jacobian has many local maxima.
 POPULATION = 8
+# The first search for a value takes at least this many steps from each, since many properties fall to that.
+GRADIENT_STEPS = 12
 # It cannot be interrupted, so it is left out if it needs more work than this.
 MAX_GUESS_WORK = 2 * 10**8
 # The best point is rounded to this grid, which keeps the numbers in its exact evaluation short.
@@ -42,8 +44,24 @@ MIN_PIVOT = 1e-11
 # Partial pricing looks at this many variables. With many inputs most steps are cheaper than a look at all of them.
 PRICING_WINDOW = 16
 
-# Maxima over many inputs.
+# Maxima and decisions.
 
+# The ends of boxes are multiples of this on the root's cube, so that floats hold them exactly.
+BOX_GRID = 2.0**-40
+# Halving all d inputs halves the number of unstable units, at 2ᵈ times the nodes. It pays while these units are more
+# than this factor × d³, a rule fitted to networks with 2 to 64 inputs.
+HALVING_FACTOR = 0.25
+# With more unstable units than this, halving a box costs less than its linear program would save.
+SOLVED_UNITS = 64
+# No shorter side is halved. Where that many units stay unstable, their breakpoints meet, and only splits part them.
+MIN_BOX_WIDTH = 2.0**-20
+# Clipping by one constraint lets the others clip further, and a second round gets most of that.
+CLIP_ROUNDS = 2
+# The most boxes on the kernel's stack or in its log, and the most units in all of them.
+MAX_BOXES = 256
+MAX_LOGGED_FLOATS = 10**6
+# With fewer unstable units, splitting them ends sooner than linear programs could tighten their ranges.
+TIGHTENED_UNITS = 16
 # As WORK_A_SECOND and CALL_SECONDS, for the kernel that solves the relaxation.
 LP_WORK_A_SECOND = 7e9
 LP_CALL_SECONDS = 6e-5
