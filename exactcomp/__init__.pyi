@@ -38,12 +38,14 @@ from .core.iteration import iterate as iterate
 from .core.parameters import parameter as parameter
 from .core.polyhedra import polyhedron as polyhedron
 from .core.polyhedra import simplex as simplex
+from .core.properties import Decision as Decision
 from .formats import from_torch as from_torch
 from .formats import load as load
 from .formats import save as save
 from .measures.complexity import complexity as complexity
 from .measures.complexity import sparsity as sparsity
 from .measures.convexity import is_convex as is_convex
+from .measures.decision import decide as decide
 from .measures.derivative import derivative as derivative
 from .measures.equality import distinguish as distinguish
 from .measures.equality import identical as identical

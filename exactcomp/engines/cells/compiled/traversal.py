@@ -135,7 +135,6 @@ def _visit(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: Int
     """Bound a node and choose its branch. DONE means that there is nothing to tell the caller."""
     control = path.control
     derivatives = units.derivatives
-    size = len(net.box)
     depth = control[DEPTH]
     kind = control[KIND]
     control[NODES] += 1
