@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 import exactcomp as ec
 from exactcomp import calculus
+from exactcomp.constructions.networks.maxima import with_maxima
+from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.factors import Layer
 from exactcomp.core.table import RELU
 from tests.core.formulas.oracle import Case, formulas, halves, points
@@ -163,14 +165,12 @@ def test_the_maximum_of_many_dense_forms():
     assert (calculus.depth(N), N(point)) == (8, F(point))
 
 
-def butterfly(levels):
-    size = 2**levels
-    identity = np.eye(size)
-    return ec.compose(*(ec.affine(identity + 2 * identity[np.arange(size) ^ 2**level]) for level in range(levels)))
-
-
-def relus(size):
-    return ec.network([(np.eye(size), np.arange(size))] * 2)
+def test_sums_of_sums_stop_growing():
+    size = 1024
+    layers = (AffineMap.from_rows(size, [{i: 1, i ^ 2**k: 2} for i in range(size)], [0] * size) for k in range(10))
+    butterfly = with_maxima(ec.Composition.from_factors(map(Layer, layers)).program)
+    forms = [*butterfly.outputs, *(form for node in butterfly.nodes for form in node.arguments)]
+    assert sum(len(form.nodes) for form in forms) < size**2 // 3
 
 
 ZIGZAG = ec.interpolant(range(300), [300 * (k % 2) for k in range(300)])
@@ -180,7 +180,6 @@ LARGE = {
     "long tables": (lambda: ZIGZAG @ ZIGZAG @ ZIGZAG, 8 * 900),
     "a thin product": (lambda: ec.affine(np.ones((300, 1))) @ ec.affine(np.ones((1, 300))), 4 * 300),
     "a residual network": (lambda: ec.compose(*[f(["x + relu(y - 1)", "y - relu(x)"])] * 300), 80 * 300),
-    "a butterfly": (lambda: relus(512) @ butterfly(9) @ relus(512), 512**2 // 2),
     "jumps at every depth": (lambda: ec.compose(*[f([f"{CORNER} - y/2", "x"])] * 40), 250 * 40),
     "floors at every depth": (lambda: ec.compose(*[f("Abs(x - 1)"), f("Mod(3*x, 2)")] * 50), 12 * 50),
 }
