@@ -21,6 +21,8 @@ from exactcomp.core.table import Floor, Table
 
 Values = Sequence[int]
 MAX_VALUES = 20_000_000
+# The limit of formulas on an exponent. A held one beyond it stays a product with a logarithm.
+MAX_HELD_EXPONENT = 1000
 
 
 class Affine(NamedTuple):
@@ -158,7 +160,41 @@ class Program:
             for source, result in zip(step.sources, results, strict=True):
                 is_open = result is None
                 steps.append(step._replace(sources=[source]) if is_open else Affine(_constant_map(result), []))
+        if powers := self._fixed_powers(known):
+            return self._with_powers(powers)._folded(first_results)
         return Program(self.input_size, [*steps, *self.steps[last + 1 :]], self.outputs, self.holes)
+
+    def _fixed_powers(self, known: Sequence[mpq | None]) -> dict[int, tuple[int, mpq]]:
+        """The values x**y, which are lowered to exp(y·log x), whose y is known: for each its x and y."""
+        logarithms: dict[int, int] = {}
+        exponents: dict[int, tuple[int, mpq]] = {}
+        powers = {}
+        value = self.input_size
+        for step in checked(self.steps, 64):
+            if not isinstance(step, Affine | Lookup) and len(step.sources) == 1 and value < len(known):
+                (source,) = step.sources
+                if isinstance(step, Product):
+                    exponent = known[source]
+                    if step.others[0] in logarithms and exponent is not None and abs(exponent) <= MAX_HELD_EXPONENT:
+                        exponents[value] = logarithms[step.others[0]], exponent
+                elif step.function.name == "log":
+                    logarithms[value] = source
+                elif step.function.name == "exp" and source in exponents:
+                    powers[value] = exponents[source]
+            value += result_count(step)
+        return powers
+
+    def _with_powers(self, powers: Mapping[int, tuple[int, mpq]]) -> "Program":
+        builder = Builder(self.input_size)
+        numbers = list(builder.inputs)
+        for step in checked(self.steps, 64):
+            if len(numbers) in powers:
+                base, exponent = powers[len(numbers)]
+                numbers.append(builder.power(numbers[base], exponent))
+            else:
+                numbers += builder.add(renumbered(step, numbers))
+        builder.holes = [numbers[value] for value in self.holes]
+        return builder.finish([numbers[value] for value in self.outputs])
 
 
 def _constant_map(constant: mpq) -> AffineMap:
@@ -215,6 +251,19 @@ class Builder:
     def zero_after(self, values: Values) -> int:
         """A value that is 0 where the given ones are defined, and else undefined."""
         return self.add(Affine(AffineMap.from_rows(len(values), [{}], [ZERO]), values))[0]
+
+    def power(self, base: int, exponent: mpq) -> int:
+        """One value: a rational power, which is made of products if the exponent is a natural number."""
+        if exponent < 0 or exponent.denominator != 1:
+            return self.add(Smooth(SmoothFunction("power", exponent), [base]))[0]
+        if exponent == 0:
+            return self.combine({self.zero_after([base]): ONE}, ONE)
+        result = base
+        for digit in bin(int(exponent))[3:]:
+            (result,) = self.add(Product([result], [result]))
+            if digit == "1":
+                (result,) = self.add(Product([result], [base]))
+        return result
 
     def inline(self, program: Program, inputs: Values) -> Values:
         """The outputs of another program, run on the given values."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from gmpy2 import mpq
 
 from exactcomp.core.balls import approximation
 from exactcomp.core.errors import NotExactError
@@ -96,7 +97,11 @@ class Formula(Factor):
             return run_exact(self.template.program, [*point, *self.template.constants])
         if self._unread and any(point[index] is sympy.nan for index in self._unread):
             return [sympy.nan] * self.output_size
-        return super().exact(point)
+        values = super().exact(point)
+        if any(value is sympy.nan for value in values) and all(type(x) is mpq for x in point):
+            # x**y is lowered to exp(y·log x). With y held it is a plain power, which may have a value for x ≤ 0.
+            return run_exact(self.program.restricted(tuple((x, x) for x in point))[0], [ONE])
+        return values
 
     def evaluate(self, inputs: Floats) -> Floats:
         if self.is_symbolic:
