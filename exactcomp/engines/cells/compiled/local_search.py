@@ -105,7 +105,7 @@ def improve(net: Net, kind: int, rows: Ints, population: Floats, scratch: Floats
 def _score(net: Net, kind: int, rows: Ints, scratch: Floats, least: float) -> float:
     """The value or the norm of the Jacobian at the inputs in `scratch[0]`; for `EUCLIDEAN`, the squared Frobenius norm.
 
-    The first three rows of `scratch` get the values, the slopes and the adjoints of the variables. A value that is below
+    The first three rows of `scratch` get the values, the slopes and the adjoints of the variables. A value below
     `least` gets no adjoints. A point outside the domain scores less than all inside, by how far out it is.
     """
     size = len(net.box)
