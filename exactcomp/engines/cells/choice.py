@@ -36,7 +36,7 @@ def exact_allowance(circuit: CircuitOnBox) -> float:
     units = len(circuit.units)
     is_dense = units >= DENSE_UNITS and circuit.weight_count >= max(DENSE_WEIGHTS, DENSE_FAN_IN * units)
     is_wide = sum(max(unit.sources) < circuit.input_size for unit in circuit.units) >= WIDE_UNITS
-    return 0.0 if is_dense or is_wide else EXACT_SECONDS
+    return 0.0 if is_dense or is_wide else EXACT_SECONDS / circuit.search_count
 
 
 def compiled_search(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None:

@@ -50,6 +50,11 @@ class CircuitOnBox(Circuit):
         return self.box if self.domain.kind == "box" else polyhedra.inner_box(self.domain)
 
     @property
+    def search_count(self) -> int:
+        """About how many searches one question takes. They share the work that is allowed in rationals."""
+        return 1
+
+    @property
     def slope_size(self) -> int:
         """The number of inputs, from the first on, along which a Lipschitz constant takes slopes."""
         return self.input_size

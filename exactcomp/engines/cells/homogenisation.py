@@ -38,6 +38,10 @@ class ConeCircuit(CircuitOnBox):
     knots: tuple[tuple[int, int], ...] = ()
 
     @property
+    def search_count(self) -> int:
+        return 2 * self.input_size
+
+    @property
     def slope_size(self) -> int:
         return self.input_size - 1
 

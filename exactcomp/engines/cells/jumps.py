@@ -17,7 +17,7 @@ from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.facets import cut_if_crossed
 from exactcomp.engines.cells.goals import NOT_AFFINE, Found, Goal, at_some_point, on_cell
 from exactcomp.engines.cells.points import between, evaluate, first_piece, is_on_kink, scattered_points
-from exactcomp.engines.cells.polytope import Form, Polytope, negated, value_at
+from exactcomp.engines.cells.polytope import Form, Polytope, negated, normalised, value_at
 from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 
 # A large circuit is first followed along so many segments, each across at most so many kinks. Most jumps show there.
@@ -87,7 +87,7 @@ class JumpFinder:
 
     def jump_beside(self, cell: Subdomain) -> Point | None:
         """A point inside a facet of this cell across which an output jumps, if an earlier cell shows one."""
-        cuts = list(map(_normalised, cell.polytope.cuts))
+        cuts = list(map(normalised, cell.polytope.cuts))
         opposites = set(map(negated, cuts))
         earlier = Polytope(self.box)
         for place, wall in enumerate(cuts):
@@ -122,9 +122,3 @@ def _apart_on(wall: Form, polytope: Polytope, first: Sequence[Form], second: Seq
         if above.has_inside(moved := between(start, target, mpq(1, 2**digits))):
             start = moved
     return point
-
-
-def _normalised(form: Form) -> Form:
-    """The positive multiple whose first nonzero entry is ±1."""
-    size = abs(next(entry for entry in form if entry))
-    return tuple([entry / size for entry in form])

@@ -31,6 +31,12 @@ def negated(form: Form) -> Form:
     return tuple([-entry for entry in form])
 
 
+def normalised(form: Form) -> Form:
+    """The positive multiple whose first nonzero entry is ±1."""
+    size = abs(next(entry for entry in form if entry))
+    return tuple([entry / size for entry in form])
+
+
 def beyond(form: Form, level: mpq, side: int) -> Form:
     """The form that is positive where the given one is above the level (side 1) or below it (side −1)."""
     shifted = (*form[:-1], form[-1] - level)

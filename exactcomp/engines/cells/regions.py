@@ -22,7 +22,7 @@ from exactcomp.engines.cells.enumeration import NO_GOAL, CellCounter, exact_node
 from exactcomp.engines.cells.facets import cut_if_crossed
 from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
 from exactcomp.engines.cells.parts import parts_of
-from exactcomp.engines.cells.polytope import Form, Polytope
+from exactcomp.engines.cells.polytope import Form, Polytope, normalised
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem
 
@@ -58,7 +58,8 @@ def region_numbers(circuit: CircuitOnBox, cells: Sequence[Subproblem]) -> list[i
     groups: defaultdict[tuple[Form, ...], dict[int, Path]] = defaultdict(dict)
     for place, listed in enumerate(cells):
         cell = rebuilder.forms_only(*listed.path)
-        groups[tuple(cell.outputs)][place] = tuple(map(cell.cut_form, cell.cuts))
+        # The compiled search may cut along one wall twice, and the second cut would hide a facet on it.
+        groups[tuple(cell.outputs)][place] = tuple(dict.fromkeys(normalised(cell.cut_form(cut)) for cut in cell.cuts))
     leaders = list(range(len(cells)))
     for group in (group for group in groups.values() if len(group) > 1):
         places = list(group)

@@ -16,7 +16,7 @@ from tests.examples import examples
 
 FAR = Fraction(10) ** 900
 small = st.integers(-2, 2)
-walls = st.tuples(small, small, st.sampled_from([0, 1, 1, 2, Fraction(-1, 3)]))
+walls = st.tuples(small, small, st.sampled_from([0, 1, 1, 2, Fraction(-1, 3)])).filter(any)
 TRIANGLE = [(1, 0, 1), (0, 1, 1), (-1, -1, 1)]
 # Each is a list of forms that are at least 0. The form 1 stands for no constraint.
 domains = st.lists(walls, max_size=3).flatmap(lambda own: st.sampled_from([[(0, 0, 1), *own], TRIANGLE + own]))
