@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from itertools import islice
+from statistics import fmean
+from typing import NamedTuple
 
 from gmpy2 import mpq
 
@@ -26,8 +28,10 @@ from exactcomp.engines.polytopes.tuning import (
     FEW_IMAGES,
     FOLDING_CROSSINGS,
     HIDDEN_DEPTH,
+    HIDDEN_SHARE,
     LEAST_DEPTH,
     MAX_INPUTS,
+    PROBE_LENGTH,
     PROBES,
     SAMPLES,
     UNMERGED_IMAGES,
@@ -85,26 +89,39 @@ def folds(circuit: Circuit, region: Box | Domain, budget: Budget) -> bool:
     depth = max(map(circuit.depths.__getitem__, circuit.needed), default=0)
     if depth < LEAST_DEPTH:
         return False
-    if _crosses_many_kinks(circuit, domain, islice(points_in(domain), PROBES)):
+    probe = _probe(circuit, domain, islice(points_in(domain), PROBES))
+    if probe.crossings >= FOLDING_CROSSINGS:
         return True
-    if circuit.input_size > MAX_INPUTS or depth < HIDDEN_DEPTH:
+    if circuit.input_size > MAX_INPUTS or depth < HIDDEN_DEPTH or probe.varying > HIDDEN_SHARE:
         return False
     walk = PolytopeWalk(circuit, _vertices_of(domain), budget, FEW_IMAGES, may_curve=True)
-    return not walk.failure or _crosses_many_kinks(circuit, domain, map(inner_point, walk.some_cells(PROBES)))
+    if not walk.failure:
+        return True
+    return _probe(circuit, domain, map(inner_point, walk.some_cells(PROBES))).crossings >= FOLDING_CROSSINGS
 
 
-def _crosses_many_kinks(circuit: Circuit, domain: Domain, starts: Iterable[Point]) -> bool:
+class _Probe(NamedTuple):
+    """On some short segments: the mean number of tables that meet a knot, and the share whose argument varies."""
+
+    crossings: float
+    varying: float
+
+
+def _probe(circuit: Circuit, domain: Domain, starts: Iterable[Point]) -> _Probe:
     tables = (circuit.nodes[index].function for index in circuit.needed)
-    share = mpq(1, sum(len(table.knots) if isinstance(table, Table) else 1 for table in tables))
+    knots = sum(len(table.knots) if isinstance(table, Table) else 1 for table in tables)
+    share = mpq(PROBE_LENGTH, max(knots, PROBE_LENGTH))
     crossings = []
+    varying = []
     for start, target in zip(starts, islice(points_in(domain), PROBES, None), strict=False):
         first = trace_at(circuit, start)
         last = trace_at(circuit, between(start, target, share))
         if first is None or last is None:
-            return False
-        ends = ((circuit.nodes[index].function, x, last.arguments[index]) for index, x in first.arguments.items())
+            return _Probe(0, 1)
+        ends = [(circuit.nodes[index].function, x, last.arguments[index]) for index, x in first.arguments.items()]
         crossings.append(sum(knots_between(table, min(a, b), max(a, b)) > 0 for table, a, b in ends))
-    return sum(crossings) >= FOLDING_CROSSINGS * len(crossings)
+        varying.append(sum(a != b for _, a, b in ends) / max(1, len(ends)))
+    return _Probe(fmean(crossings), fmean(varying))
 
 
 def walk_through(

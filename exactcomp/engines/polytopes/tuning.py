@@ -6,12 +6,15 @@ MAX_INPUTS = 6
 # The test for folding.
 # A shallower circuit has too few steps at which to merge.
 LEAST_DEPTH = 3
-# It takes so many short segments. Each is one part in as many of the domain as the circuit has knots.
+# It takes so many short segments. Each is so many parts of a chord, of as many as the circuit has knots.
 PROBES = 6
-# In a generic network such a segment crosses less than one kink on average, so this many show exponential growth.
-FOLDING_CROSSINGS = 1.5
+PROBE_LENGTH = 4
+# In a generic network such a segment crosses about one kink on average, so this many show exponential growth.
+FOLDING_CROSSINGS = 2.5
 # From this depth on, folds in a small part of the domain, which random segments miss, are worth a short walk to find.
 HIDDEN_DEPTH = 8
+# But not if more than this share of the units vary along those segments, as they do in a generic network.
+HIDDEN_SHARE = 0.6
 
 # The limits of a walk.
 # A short walk ends past so many images. Only then are stable units sought, as their proof costs more than it does.

@@ -34,7 +34,6 @@ class Term:
     output: int
     weights: tuple[tuple[int, mpq], ...]
     constant: mpq
-    is_last: bool
 
     @cached_property
     def _in_flint(self) -> tuple[list[tuple[int, fmpq]], fmpq_mpoly]:
@@ -231,8 +230,8 @@ class PolytopeWalk:
 
 def _terms_of(step: WalkStep) -> list[Term]:
     return [
-        Term(output, tuple([(symbol, scale * weight) for symbol, weight in step.columns[column] if scale]), shift, last)
-        for output, (column, scale, shift), last in step.contributions
+        Term(output, tuple([(symbol, scale * weight) for symbol, weight in step.columns[column] if scale]), shift)
+        for output, (column, scale, shift), _ in step.contributions
     ]
 
 
