@@ -1,4 +1,4 @@
-"""The k-fold tent and Yarotsky's approximation of x², each written in several ways. Every call builds afresh."""
+"""The k-fold tent, and Yarotsky's square and product, each written in several ways. Every call builds afresh."""
 
 from fractions import Fraction
 
@@ -62,3 +62,22 @@ SQUARES = {
     "sum of sawtooths": _sum_of_sawtooths,
     "network": _network,
 }
+
+
+def product(depth, spelling="chain"):
+    """Yarotsky's approximation of xy, from three of his squares."""
+    square = SQUARES[spelling](depth)
+    mean, x, y = (square @ ec.affine([row]) for row in (["1/2", "1/2"], [1, 0], [0, 1]))
+    return 2 * mean - x / 2 - y / 2
+
+
+def folds(depth, inputs):
+    """The tent of each input, `depth` times over."""
+    return ec.compose(*[ec.factor([f"Min(2*x{i}, 2 - 2*x{i})" for i in range(inputs)])] * depth)
+
+
+def ridges(depth, spelling="Min"):
+    """A sum of three sawtooths, each of another linear form in two inputs."""
+    rows = (["1/3", "2/3"], ["3/4", "1/4"], ["2/5", "3/5"])
+    first, second, third = (SAWTOOTHS[spelling](depth) @ ec.affine([row]) for row in rows)
+    return first - second + third
