@@ -48,9 +48,9 @@ def square(m: Expr, weight: Expr = 1) -> Iterator[ec.claims.Comparison]:
     r"$\|M - \mathcal{N}_{M,\delta}\|_{W^k(L_\infty)} \le \delta$ for $k = 0, 1$, with depth and size "
     r"$\lesssim \log_2 (1/\delta)$ and $\mathcal{N}_{M,\delta}(0) = 0$",
     hypotheses=[r"$\delta \le 1/2$"],
-    m=[1, 2, 3, 4, 7, 11],
-    scope="the product of s = 2 variables, with δ = 2⁻ᵐ. The errors are exact, on the square for m ≤ 4 and beyond that "
-    f"on 3 lines. Sizes and depths go on to m = 64; {GROWTH_SCOPE}",
+    m=[1, 2, 4, 11, 30],
+    scope="the product of s = 2 variables, with δ = 2⁻ᵐ. The errors are exact, on the whole square. "
+    f"Sizes and depths go on to m = 64; {GROWTH_SCOPE}",
     depends_on=[square],
     mutant=[
         {"levels": lambda m: max(m - 2, 0)},
@@ -62,17 +62,9 @@ def product(m: int, levels: Callable[[int], int] = lambda m: m) -> Iterator[ec.c
     delta = Fraction(1, 2**m)
     network = product_network(levels(m))
     yield ec.equals(network(0, 0), 0, label="at 0")
-    if m <= 4:
-        cells = [(*cell.matrix, cell.vertices) for cell in ec.pieces(network, UNIT)]
-        # On a cell the error's gradient (y − a, x − b) is affine, so it is greatest at a vertex.
-        slope = max(max(abs(y - a), abs(x - b)) for a, b, vertices in cells for x, y in vertices)
-        yield ec.at_most(slope, delta, label="derivatives")
-        distance = ec.representations.distance(ec.factor("x*y"), network, UNIT, tolerance=8)
-        yield ec.at_most(distance, delta, label="values")
-    else:
-        for y in map(Rational, ("1/3", "5/7", 1)):
-            error = network @ ec.affine([[1], [0]], [0, y]) - ec.affine([[y]])
-            yield ec.at_most([ec.norm(error, UNIT, p="inf"), ec.lipschitz(error, UNIT)], delta, label=f"at y = {y}")
+    error = network - ec.factor("x*y")
+    yield ec.at_most(ec.lipschitz(error, UNIT, norm=1), delta, label="derivatives")
+    yield ec.at_most(ec.norm(error, UNIT, p="inf"), delta, label="values")
     if m == 1:
         networks = {count: product_network(levels(count)) for count in (4, 16, 64)}
         for measure in (ec.calculus.connectivity, ec.calculus.depth):

@@ -11,7 +11,7 @@ import sympy
 import exactcomp as ec
 from proofs_checks.dahmen.shared.chains import UNIT
 from proofs_checks.dahmen.shared.rates import GROWTH_SCOPE, bounded_growth, reaches
-from proofs_checks.dahmen.shared.tensor_hats import Node, corners, hat, hat_errors, hat_network, interpolant
+from proofs_checks.dahmen.shared.tensor_hats import Node, hat, hat_errors, hat_function, hat_network, interpolant
 
 HAT_SLOPE = ec.claims.Erratum(
     "(6.125): the Lipschitz bound of a hat has δ for h",
@@ -33,9 +33,9 @@ parsed = cache(ec.factor)
     r"$\|\phi_{i,h} - \mathcal{N}_{i,\delta}\|_{W^k(L_\infty)} \le \delta h^{-k}$ for $k = 0, 1$, "
     r"$\|\mathcal{N}_{i,\delta}\|_{\mathrm{Lip}} \le 4 h^{-1}$, and the support of $\mathcal{N}_{i,\delta}$ lies in "
     r"that of $\phi_{i,h}$",
-    instances=[{"cells": 4, "depth": 1}, {"cells": 1000, "depth": 2}, {"cells": 10, "depth": 3}],
-    scope="s = 2 and δ = 2^(1 − depth), on every piece of the network of an inner node. The paper's first bound, "
-    "cᵏδ/h, is weaker for k = 0",
+    instances=[{"cells": 4, "depth": 1}, {"cells": 1000, "depth": 8}, {"cells": 10, "depth": 20}],
+    scope="s = 2 and δ = 2^(1 − depth) down to 2⁻¹⁹, exactly on the whole square, for an inner node. The paper's "
+    "first bound, cᵏδ/h, is weaker for k = 0",
     depends_on=["dahmen.eq-6.124"],
     mutant=[{"saved": 1}, {"shift": 1}],
 )
@@ -43,10 +43,10 @@ def hats(cells: int, depth: int, saved: int = 0, shift: int = 0) -> Iterator[ec.
     delta = Fraction(2, 2**depth)
     node = (2, 2)
     built = hat_network(cells, (2 + shift, 2), max(depth - saved, 1))
-    values, slopes = zip(*(hat_errors(built, cells, node, cell) for cell in corners((1, 1))), strict=True)
-    yield reaches(max(values), delta, "values")
-    yield reaches(max(slopes), delta * cells, "derivatives")
-    yield reaches(2 * (cells + max(slopes)), 4 * cells, "Lipschitz constant")
+    value, slope = hat_errors(built, cells, node, UNIT)
+    yield reaches(value, delta, "values")
+    yield reaches(slope, delta * cells, "derivatives")
+    yield reaches(ec.lipschitz(built, UNIT), 4 * cells, "Lipschitz constant")
     for strip in ((0, Fraction(1, cells)), (Fraction(3, cells), 1)):
         outside = [ec.norm(built, box, p="inf") for box in ([strip, UNIT], [UNIT, strip])]
         yield ec.equals(outside, 0, label="outside the support")
@@ -74,7 +74,7 @@ def printed_slope(delta: Fraction, cells: int, c: int) -> ec.claims.Comparison:
     "dahmen.eq-6.126",
     r"The size and the depth of $\mathcal{N}_{i,\delta}$ are $\lesssim \log_2 (1/\delta)$, whatever $h$ is",
     varied=["δ", "h"],
-    scope=f"s = 2, δ from 2⁻⁴ to 2⁻⁶⁴ and h from 1/4 to 10⁻⁹, with the error at 6 points; {GROWTH_SCOPE}",
+    scope=f"s = 2, δ from 2⁻⁴ to 2⁻⁶⁴ and h from 1/4 to 10⁻⁹, with the exact error to 2⁻¹⁶; {GROWTH_SCOPE}",
     hypotheses=[r"$\delta \le 1/2$"],
     depends_on=["dahmen.eq-6.124"],
     mutant=[{"power": 1.5}, {"power": 0}],
@@ -85,8 +85,8 @@ def hat_sizes(varied: str, power: float = 1) -> Iterator[ec.claims.Comparison]:
     depths = {}
     for bits, cells in ranges[varied]:
         built = hat_network(cells, (2, 2), 1 + round(bits**power))
-        points = product([Fraction(k, 7 * cells) for k in (9, 13, 19)], [Fraction(k, 11 * cells) for k in (15, 29)])
-        yield reaches(max(abs(built(*x) - hat(cells, (2, 2), x)) for x in points), Fraction(1, 2**bits))
+        if bits <= 16:
+            yield reaches(ec.norm(built - hat_function(cells, (2, 2)), UNIT, p="inf"), Fraction(1, 2**bits))
         value = f"2^-{bits}" if varied == "δ" else Fraction(1, cells)
         sizes[value] = (ec.calculus.connectivity(built), bits)
         depths[value] = (ec.calculus.depth(built), bits)

@@ -72,7 +72,9 @@ def inexact_hats(level: int, delta: Fraction, depth: int) -> ec.claims.Compariso
     g = ec.affine([[0, 0]], [level])
     cells = cell_count(g, delta)
     cell = (0, 0)
-    errors = [hat_errors(hat_network(cells, node, depth), cells, node, cell)[0] for node in corners(cell)]
+    errors = [
+        hat_errors(hat_network(cells, node, depth), cells, node, cell_box(cells, cell))[0] for node in corners(cell)
+    ]
     ec.assume(max(errors) <= C_STAR * delta, label=r"each hat has the accuracy $c^* \delta$")
     return ec.at_most(ec.norm(g - network(g, cells, depth, corners(cell)), cell_box(cells, cell), p="inf"), delta)
 

@@ -13,11 +13,11 @@ POINTS = list(product([Fraction(k, 16) for k in range(17)], repeat=2))
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
-def test_the_error_of_a_hat_network_is_bounded_and_nearly_attained(depth):
+def test_the_error_of_a_hat_network_is_attained_on_a_grid(depth):
     built = hat_network(1, (1, 0), depth)
     seen = max(abs(built(*x) - hat(1, (1, 0), x)) for x in POINTS)
-    values, slopes = hat_errors(built, 1, (1, 0), (0, 0))
-    assert seen == Fraction(1, 4**depth) <= values <= 2 * seen
+    values, slopes = hat_errors(built, 1, (1, 0), (0, 1))
+    assert seen == Fraction(1, 4**depth) == values
     assert Fraction(1, 2**depth) <= slopes <= Fraction(2, 2**depth)
 
 

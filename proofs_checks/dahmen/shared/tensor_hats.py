@@ -21,6 +21,12 @@ def hat(cells: int, node: Node, point: Sequence[Any]) -> Any:
     return prod(max(0, 1 - abs(cells * x - i)) for i, x in zip(node, point, strict=True))
 
 
+def hat_function(cells: int, node: Node) -> ec.Composition:
+    """The same for s = 2, as a composition."""
+    i, j = node
+    return ec.factor(f"Max(0, 1 - Abs({cells}*x - {i}))*Max(0, 1 - Abs({cells}*y - {j}))")
+
+
 def corners(cell: Node) -> list[Node]:
     """The nodes of the cell that has this lowest node."""
     return list(product(*((i, i + 1) for i in cell)))
@@ -72,22 +78,7 @@ def depth_for(accuracy: Any) -> int:
     return depth
 
 
-def hat_errors(built: ec.Composition, cells: int, node: Node, cell: Node) -> tuple[Fraction, Fraction]:
-    """On a cell at the node: an upper bound on |φ_{i,h} − built|, and the greatest error of a partial derivative.
-
-    On a piece of the network the error is bilinear. So its gradient is greatest at a vertex, and it exceeds its
-    values at the vertices by at most a quarter of the area of the piece's bounding box, over h².
-    """
-    signs = [1 if low < i else -1 for low, i in zip(cell, node, strict=True)]
-    values = []
-    slopes = []
-    for piece in ec.pieces(built, cell_box(cells, cell)):
-        gradient = list(map(Fraction, piece.matrix))
-        vertices = [list(map(Fraction, vertex)) for vertex in piece.vertices]
-        area = prod(max(side) - min(side) for side in zip(*vertices, strict=True))
-        for x, y in vertices:
-            error = hat(cells, node, (x, y)) - gradient[0] * x - gradient[1] * y - Fraction(piece.bias[0])
-            values.append(abs(error) + area * cells**2 / 4)
-            slopes.append(abs(gradient[0] - signs[0] * cells * hat(cells, node[1:], [y])))
-            slopes.append(abs(gradient[1] - signs[1] * cells * hat(cells, node[:1], [x])))
-    return max(values), max(slopes)
+def hat_errors(built: ec.Composition, cells: int, node: Node, box: Any) -> tuple[Any, Any]:
+    """On a box, the greatest error of a network for φ_{i,h}, and the greatest error of a partial derivative."""
+    error = built - hat_function(cells, node)
+    return ec.norm(error, box, p="inf"), ec.lipschitz(error, box, norm=1).value
