@@ -16,6 +16,7 @@ from exactcomp.engines.transfer.tuning import (
     MAX_GROWTH_BITS,
     MAX_ORDER,
     MAX_SEGMENTS,
+    MAX_SEGMENTS_IN_FIELD,
     MAX_STEPS,
     MAX_STEPS_IN_FIELD,
 )
@@ -61,11 +62,9 @@ def require_closed(segments: Segments, loops: Sequence[Leg], first: Iterable[int
         bits = max((bit_length(x) for x in numbers if type(x) is mpq), default=0)
         most_bits = most_bits or 4 * bits + MAX_GROWTH_BITS
         is_rational = field_of(numbers) is None
-        if (
-            len(seen) > MAX_SEGMENTS + step
-            or bits > most_bits
-            or step >= (MAX_STEPS if is_rational else MAX_STEPS_IN_FIELD)
-        ):
+        steps = MAX_STEPS if is_rational else MAX_STEPS_IN_FIELD
+        size = MAX_SEGMENTS if is_rational else MAX_SEGMENTS_IN_FIELD
+        if step >= steps or len(seen) > size + step or bits > most_bits:
             raise NotClosedError(
                 f"the segments do not close: step {step:,} of the iteration still makes new ones, {len(seen):,} so "
                 "far. A closed form needs the kinks and the ends of the box to have finite orbits in all values that "

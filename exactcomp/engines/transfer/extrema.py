@@ -15,12 +15,12 @@ from exactcomp.core.numbers import ONE
 from exactcomp.engines.transfer.adjoints import BackwardSearch
 from exactcomp.engines.transfer.closure import NotClosedError, first_closed, orbit
 from exactcomp.engines.transfer.moments import entries
-from exactcomp.engines.transfer.polynomials import Scalar, Univariate, multiple, plus, power_of_x
+from exactcomp.engines.transfer.polynomials import Scalar, Univariate, field_of, multiple, plus, power_of_x
 from exactcomp.engines.transfer.recurrences import OF_SEQUENCES, Recurrence, largest
 from exactcomp.engines.transfer.schedule import Leg, System
 from exactcomp.engines.transfer.scores import OF_NUMBERS, score
 from exactcomp.engines.transfer.search import Candidate, Choice, Search, margins
-from exactcomp.engines.transfer.tuning import MAX_CROWDING, MAX_PERIOD, MAX_SEARCH_STEPS, MAX_STEPS
+from exactcomp.engines.transfer.tuning import MAX_CROWDING, MAX_PERIOD, MAX_SEARCH_STEPS, MAX_STEPS, MAX_STEPS_IN_FIELD
 
 
 class _Step(NamedTuple):
@@ -99,8 +99,11 @@ class _Loop:
             present = {segment for segment, _ in candidates}
             seen_before = present <= seen
             seen |= present
-            repeats += seen_before
-            crowding += seen_before * (len(candidates) - len(present)) ** 2 // len(present)
+            # With parameters the numbers gain a degree at each step, so a step counts for more.
+            is_rational = not field_of(x for _, load in candidates for line in load.values() for x in line)
+            cost = 1 if is_rational else MAX_SEARCH_STEPS // MAX_STEPS_IN_FIELD
+            repeats += seen_before * cost
+            crowding += seen_before * cost * (len(candidates) - len(present)) ** 2 // len(present)
             if repeats > MAX_SEARCH_STEPS or crowding > MAX_CROWDING or len(candidates) > MAX_CROWDING + len(present):
                 break
             leavers, leaving = _through(self.search, candidates, self.exit)

@@ -29,7 +29,8 @@ NEAR_TERMS = 32
 MAX_PERIOD = 60
 # With parameters every step and every comparison makes cases, so far fewer of them are followed.
 MAX_STEPS_IN_FIELD = 12
-MAX_TRANSIENT_IN_FIELD = 40
+MAX_SEGMENTS_IN_FIELD = 100
+MAX_TRANSIENT_IN_FIELD = 12
 # A search whose choices have not repeated so long after its segments did is refused.
 MAX_SEARCH_STEPS = 200
 # Before the last loop junctions must repeat as they are. Those that do, do so soon.
