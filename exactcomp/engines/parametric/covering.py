@@ -15,7 +15,7 @@ def by_cases(
     run: Run, parameters: tuple[Parameter, ...], constants: Iterable[sympy.Expr], budget: Budget
 ) -> Callable[[int], Branches]:
     """A function that gives the branches of each result of the run, by its position."""
-    space = Space(parameters, constants)
+    space = Space(parameters, constants, budget)
     if not parameters:
         case = case_at(Sample(space, []), run)
         return lambda position: [(case.expressions[position], sympy.true)]

@@ -10,7 +10,8 @@ import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 from gmpy2 import mpq, mpz
 
-from exactcomp.core.errors import InputError, NotExactError, quote
+from exactcomp.core.budget import Budget, checkpoint
+from exactcomp.core.errors import InputError, LimitError, NotExactError, quote
 from exactcomp.core.numbers import ONE, from_flint, rational, to_flint, to_sympy
 from exactcomp.core.parameters import Parameter
 from exactcomp.engines.parametric.algebraic import (
@@ -21,6 +22,7 @@ from exactcomp.engines.parametric.algebraic import (
     root_for,
     univariate,
 )
+from exactcomp.engines.parametric.tuning import PIECES_PER_COMPARISON
 
 FieldNumber: TypeAlias = Any
 """An `Element`, or an `mpq` where it is rational."""
@@ -53,7 +55,8 @@ class Space:
     Its polynomials have a first variable θ, which generates the field of the constants, and one for each parameter.
     """
 
-    def __init__(self, parameters: Sequence[Parameter], constants: Iterable[sympy.Expr]) -> None:
+    def __init__(self, parameters: Sequence[Parameter], constants: Iterable[sympy.Expr], budget: Budget) -> None:
+        self.comparisons_left = budget.max_pieces // PIECES_PER_COMPARISON
         self.parameters = tuple(parameters)
         self.constants = sorted(constants, key=sympy.default_sort_key)
         self.base = NumberField(list(map(root_for, self.constants)))
@@ -65,6 +68,15 @@ class Space:
     @cached_property
     def generator(self) -> sympy.Expr:
         return sympy.Add(*(weight * number for weight, number in zip(self.base.weights, self.constants, strict=True)))
+
+    def count_comparison(self) -> None:
+        checkpoint()
+        self.comparisons_left -= 1
+        if self.comparisons_left < 0:
+            raise LimitError(
+                "the cases of the parameters multiply past the budget, and there may be no end to them; "
+                "narrow the ranges, fix a parameter with F.subs, or raise max_pieces"
+            )
 
     def factorization(self, polynomial: fmpq_mpoly) -> Factorization:
         if (key := str(polynomial)) not in self._factorizations:
@@ -188,6 +200,7 @@ class Field:
         """The sign at the sample, which is recorded. Unless it `is_ordered`, only whether it is 0 counts."""
         if not has_parameters(polynomial):
             return self.constants.sign(univariate(polynomial, 0))
+        self.space.count_comparison()
         found, powers = self.space.factorization(polynomial)
         vanishing = [factor for factor, _ in powers if not self.sample.sign(factor)]
         if vanishing:

@@ -1,7 +1,10 @@
 """The limits and constants of the engine for parameters."""
 
 # Past this many cases no answer is readable, and their number may be infinite, as for floor(a).
-MAX_CASES = 3000
+MAX_CASES = 2000
+# Comparisons of rational functions take about this many times as long as the rational engines take for a piece. So
+# `max_pieces` over this bounds their number in all cases together, and by default a refusal comes within seconds.
+PIECES_PER_COMPARISON = 16
 # z3 starts afresh for each sample, so the time is quadratic in the number of cases of several parameters.
 MAX_REGIONS = 1000
 # The time that z3 has for one question.
