@@ -77,6 +77,10 @@ def enclose(number: sympy.Expr) -> arb:
             balls[part] = roots[part.index] if part.index < len(roots) else arb.nan()
         elif part.func in _OPERATIONS:
             balls[part] = _OPERATIONS[part.func](*(balls[argument] for argument in part.args))
+        elif part.is_Symbol:
+            raise NotExactError(
+                f"a number is needed, but this depends on {part}; choose a value with subs, or use .value of Bounds"
+            )
         else:
             raise NotExactError(
                 f"cannot enclose {type(part).__name__} in a ball; expected a number made of elementary functions"

@@ -111,7 +111,7 @@ class Composition:
         """The parameters, by name."""
         return parameters_in(*self.free_symbols)
 
-    def subs(self, values: Mapping[Any, Number]) -> "Composition":
+    def subs(self, values: Any, value: Number = None) -> "Composition":
         """The function at some values of its parameters or symbolic depths.
 
         Parameters
@@ -119,6 +119,8 @@ class Composition:
         values : dict
             From symbols or their names to rational or real algebraic numbers, or to expressions in other symbols.
             As in SymPy, a symbol that does not occur is ignored.
+        value : number, optional
+            For `F.subs(a, value)`, with one symbol in place of the dict.
 
         Returns
         -------
@@ -137,7 +139,9 @@ class Composition:
         >>> ec.factor("Abs(x - a)", parameters={"a": a}).subs({a: "3/2"})(1)
         1/2
         """
-        if not isinstance(values, Mapping):
+        if value is not None and isinstance(values, str | sympy.Symbol):
+            values = {values: value}
+        elif value is not None or not isinstance(values, Mapping):
             raise InputError(f"values is {quote(values)}; expected a dict such as {{a: '1/3'}}")
         chosen = checked_values(values, self.free_symbols)
         if not chosen:

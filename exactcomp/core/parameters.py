@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from exactcomp.core.balls import sign
+from exactcomp.core.balls import is_shown_real, sign
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.numbers import Number, rational, real, to_sympy
 from exactcomp.core.subexpressions import postorder
@@ -113,8 +113,9 @@ def coefficient(value: Number, name: str) -> sympy.Expr:
         if not all(isinstance(symbol, Parameter) for symbol in value.free_symbols):
             raise InputError(f"{name} is {quote(value)}; expected a number, or symbols that ec.parameter made")
         return value
-    is_algebraic = isinstance(value, sympy.Expr) and value.is_algebraic
-    return to_sympy(real(value, name) if is_algebraic else rational(value, name))
+    if is_beyond_rationals(value) and not (value.is_algebraic and is_shown_real(value)):
+        raise InputError(f"{name} is {quote(value)}; expected a rational or real algebraic number, or a parameter")
+    return to_sympy(real(value, name))
 
 
 def is_coefficient(value: object) -> bool:

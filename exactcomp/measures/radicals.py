@@ -4,12 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import sympy
 from gmpy2 import mpq
 
 from exactcomp.core.algebra import Algebra
 from exactcomp.core.dag import Dag
-from exactcomp.core.program import Program
+from exactcomp.core.factors import Factor
+from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.program import Program, Smooth
 from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.subexpressions import postorder
 from exactcomp.core.table import Floor, Table
 
 # Beyond these a field is slow, and the search in intervals gives bounds sooner.
@@ -22,7 +26,7 @@ _CONSTANT = -1
 def suits_field(dags: Sequence[Dag], is_integral: bool) -> bool:
     """Whether there are roots, and the functions are piecewise linear, or polynomial for an integral, over them."""
     roots = frozenset().union(*(dag.algebraic_numbers for dag in dags))
-    if not roots or math.prod(root.exp.q if root.is_Pow else 2 for root in roots) > MAX_DEGREE:
+    if not roots or math.prod(map(_degree_bound, roots)) > MAX_DEGREE or not all(map(_is_algebraic, dags)):
         return False
     readers = [_Reader(dag.program) for dag in dags]
     degree = max(reader.degree for reader in readers)
@@ -31,6 +35,23 @@ def suits_field(dags: Sequence[Dag], is_integral: bool) -> bool:
         return False
     # From an integral, roots outside all kinks are split off, which leaves the work to the rational engines.
     return degree < math.inf and any(reader.has_irrational_kink for reader in readers) if is_integral else degree <= 1
+
+
+def _degree_bound(root: sympy.Expr) -> int:
+    """At least the degree of a radical, or of a value such as cos(π/7)."""
+    parts = postorder([root])
+    radicals = [part.exp.q for part in parts if part.is_Pow and part.exp.is_Rational]
+    angles = [2 * part.args[0].as_coeff_Mul(rational=True)[0].q for part in parts if part.is_Function]
+    return int(math.prod([*radicals, *angles]))
+
+
+def _is_algebraic(factor: Factor) -> bool:
+    """Whether all its smooth steps serve to write algebraic numbers, or are quotients."""
+    if factor.subfactors:
+        return all(map(_is_algebraic, factor.subfactors))
+    program = factor.template.program if isinstance(factor, Formula) else factor.program
+    functions = (step.function for step in program.steps if isinstance(step, Smooth))
+    return all(function.name == "power" and function.exponent.denominator == 1 for function in functions)
 
 
 class _Shape(NamedTuple):
@@ -60,4 +81,4 @@ class _Reader(Algebra[_Shape]):
         return _Shape(max(degrees) if _CONSTANT in degrees else sum(degrees), left.has_roots or right.has_roots)
 
     def apply(self, function: SmoothFunction, x: _Shape) -> _Shape:
-        return _Shape(_CONSTANT if x.degree == _CONSTANT and function.name == "power" else math.inf, True)
+        return _Shape(_CONSTANT if x.degree == _CONSTANT else math.inf, True)

@@ -52,7 +52,7 @@ def case_at(sample: Sample, run: Run, *, is_pinned: bool = False) -> Case:
     except (InputError, NotExactError, LimitError) as error:
         if not sample.roots:
             raise
-        raise type(error)(f"at {sample}: {error}") from None
+        raise type(error)(f"{error} (met at {sample})") from None
 
 
 def too_many_cases(limit: int) -> LimitError:

@@ -28,6 +28,7 @@ FieldNumber: TypeAlias = Any
 """An `Element`, or an `mpq` where it is rational."""
 
 NONZERO = frozenset([-1, 1])
+ANY_SIGN = frozenset([-1, 0, 1])
 _RATIONALS = (mpq, int, mpz)
 
 
@@ -196,37 +197,35 @@ class Field:
         """The value at the sample."""
         return univariate(polynomial, 0) if self.is_pinned else self.sample.value(polynomial)
 
-    def sign(self, polynomial: fmpq_mpoly, *, is_ordered: bool = True) -> int:
-        """The sign at the sample, which is recorded. Unless it `is_ordered`, only whether it is 0 counts."""
+    def sign(self, polynomial: fmpq_mpoly, *, is_ordered: bool = True, like_zero: int = 0) -> int:
+        """The sign at the sample. What is recorded keeps it the same, as far as the caller can tell.
+
+        Unless it `is_ordered`, the caller asks only whether it is 0. The sign `like_zero` is not told apart from 0.
+        """
         if not has_parameters(polynomial):
             return self.constants.sign(univariate(polynomial, 0))
         self.space.count_comparison()
-        found, powers = self.space.factorization(polynomial)
-        vanishing = [factor for factor, _ in powers if not self.sample.sign(factor)]
-        if vanishing:
-            self.conditions[vanishing[0]] = frozenset([0])
-            return 0
+        unit, powers = self.space.factorization(polynomial)
+        found = unit * math.prod(self.sample.sign(factor) ** exponent for factor, exponent in powers)
         for factor, exponent in powers:
-            found *= self.sample.sign(factor) ** exponent
-            if is_ordered and exponent % 2:
-                self.conditions[factor] = frozenset([self.sample.sign(factor)])
-            else:
-                self.conditions.setdefault(factor, NONZERO)
-        return found
+            own = self.sample.sign(factor)
+            if not own:
+                self.conditions[factor] = frozenset([0])
+                break
+            if found:
+                signs = frozenset([own]) if is_ordered and exponent % 2 else NONZERO
+                signs = self.conditions.get(factor, ANY_SIGN) & (signs | {0} if found == like_zero else signs)
+                if signs != ANY_SIGN:
+                    self.conditions[factor] = signs
+        return int(found)
 
-    @contextmanager
-    def generically(self) -> Iterator[None]:
-        """A block that derives an identity. It holds wherever it is defined, so "not 0" is not recorded meanwhile."""
-        before = dict(self.conditions)
-        try:
-            yield
-        finally:
-            equations = {factor: signs for factor, signs in self.conditions.items() if 0 in signs}
-            self.conditions = before | equations
-
-    def require_defined(self, number: "Element") -> None:
-        """Record that a number which was found `generically` has no pole."""
-        self.sign(number.bottom, is_ordered=False)
+    def greatest(self, numbers: Iterable[FieldNumber]) -> FieldNumber:
+        """As `max`, but all that is recorded is that no other number is greater."""
+        distinct = list(dict.fromkeys(numbers))
+        recorded = dict(self.conditions)
+        greatest = max(distinct)
+        self.conditions = recorded
+        return max([greatest, *distinct])
 
     @cached_property
     def _generator(self) -> sympy.Expr:
@@ -328,24 +327,24 @@ class Element:
     def __ceil__(self) -> int:
         return -math.floor(-self)
 
-    def _compared(self, other: FieldNumber) -> int:
+    def _compared(self, other: FieldNumber, like_zero: int) -> int:
         difference = self - other
         if not isinstance(difference, Element):
             return int(difference > 0) - int(difference < 0)
-        found = self.field.sign(difference.top)
-        return found if not found or difference.bottom.is_one() else found * self.field.sign(difference.bottom)
+        side = 1 if difference.bottom.is_one() else self.field.sign(difference.bottom)
+        return side * self.field.sign(difference.top, like_zero=side * like_zero)
 
     def __lt__(self, other: FieldNumber) -> bool:
-        return self._compared(other) < 0
+        return self._compared(other, 1) < 0
 
     def __le__(self, other: FieldNumber) -> bool:
-        return self._compared(other) <= 0
+        return self._compared(other, -1) <= 0
 
     def __gt__(self, other: FieldNumber) -> bool:
-        return self._compared(other) > 0
+        return self._compared(other, -1) > 0
 
     def __ge__(self, other: FieldNumber) -> bool:
-        return self._compared(other) >= 0
+        return self._compared(other, 1) >= 0
 
     def __bool__(self) -> bool:
         return bool(self.field.sign(self.top, is_ordered=False))

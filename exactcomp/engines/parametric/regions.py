@@ -1,7 +1,7 @@
 """The cases of several parameters: sets on which some polynomials have given signs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from random import Random
 from typing import Any
@@ -15,43 +15,48 @@ from exactcomp.core.numbers import rational, to_flint
 from exactcomp.core.parameters import Parameter
 from exactcomp.engines.parametric.algebraic import RealRoot
 from exactcomp.engines.parametric.cases import Branches, Case, Run, case_at, too_many_cases
-from exactcomp.engines.parametric.field import NONZERO, Conditions, Element, Irreducible, Sample, Space
+from exactcomp.engines.parametric.field import ANY_SIGN, NONZERO, Conditions, Element, Irreducible, Sample, Space
 from exactcomp.engines.parametric.solver import RELATIONS, RangeSolver
-from exactcomp.engines.parametric.tuning import MAX_MISSES, MAX_REGIONS, SAMPLE_PRIME
+from exactcomp.engines.parametric.tuning import MAX_REGIONS, RANDOM_SAMPLES, SAMPLE_PRIME
 
 _ZERO = frozenset([0])
 
 
 class RegionCover:
-    """Cases that cover the ranges of the parameters. They may overlap."""
+    """Disjoint cases that cover the ranges of the parameters.
+
+    A run at a sample of a region settles the part where its conditions c₁, …, cₙ hold. The rest of the region is the
+    union of the parts where c₁, …, cᵢ₋₁ hold and cᵢ fails. So z3 gets only conjunctions, which it settles far sooner
+    than the complement of all cases so far. Any two cases ask for different signs of some polynomial.
+    """
 
     def __init__(self, space: Space, run: Run, budget: Budget) -> None:
         self.space = space
         self.solver = RangeSolver(space, budget)
         self.conditions: dict[Case, Conditions] = {}
-        self.formulas: dict[Case, Any] = {}
-        self._can_vanish = cache(lambda factor: self.solver.is_possible(self.solver.atom(factor, _ZERO)))
+        self._can_vanish = cache(lambda factor: self.solver.may_hold({factor: _ZERO}))
         limit = min(MAX_REGIONS, budget.max_pieces)
-        for sample in self._uncovered_samples():
+        random = Random(0)
+        scattered = [Sample(space, [_random_value(p, random) for p in space.parameters]) for _ in range(RANDOM_SAMPLES)]
+        pending: list[tuple[Conditions, list[Sample]]] = [({}, scattered)]
+        while pending:
             budget.report(f"{len(self.conditions):,} cases")
+            region, inside = pending.pop()
+            if (sample := inside[0] if inside else self.solver.sample(region)) is None:
+                continue
             if len(self.conditions) >= limit:
                 raise too_many_cases(limit)
             case = case_at(sample, run)
-            # The ranges are connected, so a polynomial without a zero in them has one sign.
-            self.conditions[case] = {f: signs for f, signs in case.field.conditions.items() if self._can_vanish(f)}
-            self.formulas[case] = self.solver.all_of(self.conditions[case])
-
-    def _uncovered_samples(self) -> Iterator[Sample]:
-        random = Random(0)
-        misses = 0
-        while misses < MAX_MISSES:
-            sample = Sample(self.space, [_random_value(symbol, random) for symbol in self.space.parameters])
-            misses += 1
-            if not any(map(sample.meets, self.conditions.values())):
-                misses = 0
-                yield sample
-        while (found := self.solver.sample(self.solver.none_of(self.formulas.values()))) is not None:
-            yield found
+            for factor, signs in case.field.conditions.items():
+                # The ranges are connected, so a polynomial without a zero in them has one sign.
+                if not self._can_vanish(factor):
+                    continue
+                for other in sorted(region.get(factor, ANY_SIGN) - signs):
+                    others = [point for point in inside if point.sign(factor) == other]
+                    pending.append((region | {factor: frozenset([other])}, others))
+                region = region | {factor: region.get(factor, ANY_SIGN) & signs}
+                inside = [point for point in inside if point.sign(factor) in signs]
+            self.conditions[case] = region
 
     def branches(self, position: int) -> Branches:
         """One result by cases, with conditions as short as a greedy search finds."""
@@ -66,12 +71,10 @@ class RegionCover:
         *firsts, last = sorted(sizes, key=lambda source: (-self._equations(source), sizes[source]))
         for source in firsts:
             wrong = [case for case in remaining if not is_right(source, case)]
-            points = [case.field.sample for case in wrong]
-            forbidden = self.solver.any_of(self.formulas[case] for case in wrong)
             terms: list[Conditions] = []
             for case in checked(remaining):
                 if sources[case] is source and not self._is_covered(case, terms):
-                    terms.append(self._widened(case, points, forbidden))
+                    terms.append(self._widened(case, wrong))
             remaining = [case for case in remaining if sources[case] is not source]
             condition = sympy.Or(*(sympy.And(*(self._relation(*item) for item in term.items())) for term in terms))
             branches.append((source.expressions[position], condition))
@@ -94,7 +97,7 @@ class RegionCover:
         faults = [self.solver.atom(factor, _ZERO) for factor in poles if 0 in conditions.get(factor, _ZERO)]
         if not any(signs == _ZERO and (difference % f.polynomial).is_zero() for f, signs in conditions.items()):
             faults.append(self.solver.term(difference) != 0)
-        return not faults or not self.solver.is_possible(self.formulas[case], self.solver.any_of(faults))
+        return not faults or not self.solver.may_hold(conditions, self.solver.any_of(faults))
 
     def _quotient(self, number: Any) -> tuple[fmpq_mpoly, fmpq_mpoly]:
         if isinstance(number, Element):
@@ -106,30 +109,25 @@ class RegionCover:
         near = [term for term in terms if case.field.sample.meets(term)]
         if any(all(factor in own and own[factor] <= signs for factor, signs in term.items()) for term in near):
             return True
-        outside = self.solver.none_of(map(self.solver.all_of, terms))
-        return bool(near) and not self.solver.is_possible(self.formulas[case], outside)
+        return bool(near) and not self.solver.may_hold(own, self.solver.none_of(map(self.solver.all_of, near)))
 
-    def _widened(self, case: Case, points: list[Sample], forbidden: Any) -> Conditions:
-        """A few consequences of the case's conditions that keep out what is forbidden, of which `points` are samples.
-
-        A greedy choice excludes the points. If z3 finds a forbidden point that it lets in, that one joins them.
-        """
+    def _widened(self, case: Case, wrong: Sequence[Case]) -> Conditions:
+        """A few consequences of the case's conditions that keep out all the wrong cases, chosen greedily."""
         own = self.conditions[case]
         weak = [(factor, signs | _ZERO) for factor, signs in own.items() if signs not in (_ZERO, NONZERO)]
         atoms = sorted([*weak, *own.items()], key=lambda atom: (atom[0].polynomial.total_degree(), -len(atom[1])))
-        # Where cases overlap, both formulas are right, but no consequence of the conditions keeps the other out.
-        outside = self.solver.none_of([self.formulas[case]])
-        while True:
-            chosen: Conditions = {}
-            left = [point for point in points if not point.meets(own)]
-            while left:
-                factor, signs = min(atoms, key=lambda atom: sum(point.sign(atom[0]) in atom[1] for point in left))
-                chosen[factor] = signs & chosen.get(factor, signs)
-                left = [point for point in left if point.sign(factor) in signs]
-            found = self.solver.sample(self.solver.all_of(chosen), forbidden, outside)
-            if found is None:
-                return chosen
-            points.append(found)
+        chosen: Conditions = {}
+        points = [other.field.sample for other in wrong]
+        while points:
+            factor, signs = min(atoms, key=lambda atom: sum(point.sign(atom[0]) in atom[1] for point in points))
+            chosen[factor] = signs & chosen.get(factor, ANY_SIGN)
+            points = [point for point in points if point.sign(factor) in signs]
+        for other in map(self.conditions.__getitem__, checked(wrong)):
+            both = other | {factor: signs & other.get(factor, ANY_SIGN) for factor, signs in chosen.items()}
+            if all(both.values()) and self.solver.may_hold(both):
+                factor, signs = next(atom for atom in atoms if not atom[1] & other.get(atom[0], ANY_SIGN))
+                chosen[factor] = signs & chosen.get(factor, ANY_SIGN)
+        return chosen
 
     def _relation(self, factor: Irreducible, signs: frozenset[int]) -> sympy.Basic:
         """The condition, with the positive terms on the left and the others on the right."""

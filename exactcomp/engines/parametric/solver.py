@@ -13,7 +13,7 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import to_flint
 from exactcomp.engines.parametric.algebraic import Enclosure, RealRoot, in_variable, root_within
 from exactcomp.engines.parametric.field import Conditions, Irreducible, Sample, Space
-from exactcomp.engines.parametric.tuning import FIRST_BITS, SOLVER_SECONDS
+from exactcomp.engines.parametric.tuning import ATTEMPT_SECONDS, FIRST_BITS, MAX_DOUBTS, QUICK_SECONDS
 
 RELATIONS: dict[frozenset[int], Callable[[Any, Any], Any]] = {
     frozenset([-1]): operator.lt,
@@ -36,6 +36,7 @@ class RangeSolver:
         self.variables = [z3.Real(name, self.context) for name in space.context.names()]
         self._atoms: dict[tuple[Irreducible, frozenset[int]], Any] = {}
         self._terms: dict[Irreducible, Any] = {}
+        self._doubts = 0
         self._ranges = []
         for symbol, variable in zip(space.parameters, self.variables[1:], strict=True):
             ends = ((symbol.low, operator.gt), (symbol.high, operator.lt))
@@ -73,27 +74,34 @@ class RangeSolver:
     def none_of(self, formulas: Iterable[Any]) -> Any:
         return z3.Not(self.any_of(formulas))
 
-    def is_possible(self, *formulas: Any) -> bool:
-        return self._model(formulas) is not None
+    def may_hold(self, conditions: Conditions, *formulas: Any) -> bool:
+        """False only if z3 shows at once that no values satisfy it all. It serves to shorten, so doubt does no harm."""
+        if self._doubts >= MAX_DOUBTS:
+            return True
+        verdict = self._solver(conditions, formulas, QUICK_SECONDS, 0).check()
+        self._doubts += verdict == z3.unknown
+        return bool(verdict != z3.unsat)
 
-    def sample(self, *formulas: Any) -> Sample | None:
-        """Values that satisfy all the formulas, or None if there are none."""
-        model = self._model(formulas)
-        if model is None:
-            return None
-        return Sample(self.space, [_root(model.eval(v, model_completion=True)) for v in self.variables[1:]])
+    def sample(self, conditions: Conditions) -> Sample | None:
+        """Values that satisfy the conditions, or None if there are none."""
+        # The time depends wildly on the order of the variables, so short attempts with other orders come first.
+        for seed, seconds in enumerate(ATTEMPT_SECONDS):
+            solver = self._solver(conditions, (), seconds, seed)
+            if (verdict := solver.check()) == z3.unsat:
+                return None
+            if verdict == z3.sat:
+                values = (solver.model().eval(variable, model_completion=True) for variable in self.variables[1:])
+                return Sample(self.space, list(map(_root, values)))
+        raise LimitError("z3 could not settle the cases of the parameters; fix one of them with F.subs")
 
-    def _model(self, formulas: Iterable[Any]) -> Any:
+    def _solver(self, conditions: Conditions, formulas: Iterable[Any], seconds: float, seed: int) -> Any:
         checkpoint()
-        seconds = min(SOLVER_SECONDS, self.budget.deadline - CLOCK.now())
-        solver = z3.Tactic("qfnra-nlsat", self.context).solver()
-        solver.set("timeout", max(1, round(1000 * seconds)))
-        solver.add(*self._ranges, *formulas)
-        verdict = solver.check()
-        if verdict == z3.unknown:
-            slow = f"z3 could not settle the cases of the parameters in {SOLVER_SECONDS} s; fix one with F.subs"
-            raise LimitError(slow if seconds == SOLVER_SECONDS else self.budget.out_of_time())
-        return solver.model() if verdict == z3.sat else None
+        if self.budget.expired:
+            raise LimitError(self.budget.out_of_time())
+        solver = z3.With(z3.Tactic("qfnra-nlsat", self.context), seed=seed, shuffle_vars=seed > 0).solver()
+        solver.set("timeout", max(1, round(1000 * min(seconds, self.budget.deadline - CLOCK.now()))))
+        solver.add(*self._ranges, self.all_of(conditions), *formulas)
+        return solver
 
 
 def _root(value: Any) -> RealRoot:

@@ -5,12 +5,15 @@ MAX_CASES = 2000
 # Comparisons of rational functions take about this many times as long as the rational engines take for a piece. So
 # `max_pieces` over this bounds their number in all cases together, and by default a refusal comes within seconds.
 PIECES_PER_COMPARISON = 16
-# z3 starts afresh for each sample, so the time is quadratic in the number of cases of several parameters.
-MAX_REGIONS = 1000
-# The time that z3 has for one question.
-SOLVER_SECONDS = 20
-# Random samples find the large cases without z3. The search passes to z3 after this many in a row were covered.
-MAX_MISSES = 40
+# With several parameters, shortening the conditions takes time quadratic in the number of cases.
+MAX_REGIONS = 2000
+# The time that z3 has for each attempt to find a sample of a region.
+ATTEMPT_SECONDS = (0.3, 0.3, 0.3, 0.3, 1, 1, 1, 1, 5, 5, 10)
+# The time for a question that only shortens an answer. After so many were left open, no more are asked.
+QUICK_SECONDS = 0.2
+MAX_DOUBTS = 20
+# Random samples give the large cases generic values, and need no z3.
+RANDOM_SAMPLES = 100
 # Samples have this prime in their denominators, so that they are seldom roots of what users write.
 SAMPLE_PRIME = 1009
 # The first precision of balls, in bits. It doubles until they settle the question.
