@@ -146,7 +146,8 @@ class Composition:
         chosen = checked_values(values, self.free_symbols)
         if not chosen:
             return self
-        return replace(self, dag=self.dag.substituted(chosen), scale=sympy.S.One) * self.scale.xreplace(chosen)
+        scale = self.scale.subs(chosen, simultaneous=True) if self.scale.free_symbols else self.scale
+        return replace(self, dag=self.dag.substituted(chosen), scale=sympy.S.One) * scale
 
     @property
     def symbols(self) -> tuple[sympy.Symbol, ...]:

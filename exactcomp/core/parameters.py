@@ -135,7 +135,7 @@ def known_sign(expression: sympy.Expr) -> int | None:
     """The sign that an expression has at all values of its symbols, or None if its form does not show one."""
     if not has_symbols(expression):
         return sign(expression)
-    in_positives = expression.xreplace({symbol: _from_positive(symbol) for symbol in parameters_in(expression)})
+    in_positives = expression.subs({symbol: _from_positive(symbol) for symbol in parameters_in(expression)})
     found = 1
     for part in sympy.Mul.make_args(in_positives if in_positives == expression else sympy.factor(in_positives)):
         if not has_symbols(part):

@@ -157,7 +157,7 @@ def _box_at(box: BoxLike, values: Mapping[Any, Any]) -> BoxLike:
         return {name: _box_at(part, values) for name, part in box.items()}
     if isinstance(box, list | tuple):
         return type(box)(_box_at(part, values) for part in box)
-    return box.xreplace(checked_values(values, box.free_symbols)) if isinstance(box, sympy.Expr) else box
+    return box.subs(checked_values(values, box.free_symbols)) if isinstance(box, sympy.Expr) else box
 
 
 def _find_regions(

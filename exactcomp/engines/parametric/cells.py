@@ -21,7 +21,7 @@ from exactcomp.core.table import FLOOR, Floor, TableLists
 from exactcomp.engines.cells.polynomials import Polynomial, combination, times
 from exactcomp.engines.cells.polytope import Form, beyond, negated, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
-from exactcomp.engines.parametric.field import FieldNumber
+from exactcomp.engines.parametric.field import FieldNumber, greatest
 
 
 @dataclass(eq=False)
@@ -152,20 +152,22 @@ def integrals(
     return totals
 
 
-def _highest(root: Block) -> tuple[FieldNumber, Point]:
-    corners = ((cell.maps[0], point) for cell in checked(root.cells()) for point, _ in cell.polytope.vertices)
-    return max(((value_at(form, point), point) for form, point in corners), key=lambda found: found[0])
+def _corners(root: Block) -> Iterator[tuple[FieldNumber, Point]]:
+    """The value of the first output at each vertex of each cell."""
+    for cell in checked(root.cells()):
+        form = cell.maps[0]
+        yield from ((value_at(form, point), point) for point, _ in cell.polytope.vertices)
 
 
 def maximum(circuit: Circuit, region: VertexPolytope, budget: Budget) -> FieldNumber:
     """The essential supremum of the first output."""
-    return _highest(subdivision(circuit, region, budget))[0]
+    return greatest(value for value, _ in _corners(subdivision(circuit, region, budget)))
 
 
 def _operator_norm(maps: Sequence[Form], norm: str) -> FieldNumber:
     rows = [form[:-1] for form in maps]
     if norm != "2":
-        return max(sum(map(abs, line)) for line in (rows if norm == "inf" else zip(*rows, strict=True)))
+        return greatest(sum(map(abs, line)) for line in (rows if norm == "inf" else zip(*rows, strict=True)))
     if len(rows) > 1 and len(rows[0]) > 1:
         raise NotExactError("the Euclidean Lipschitz constant of several inputs and outputs needs rational weights")
     return sum(entry * entry for row in rows for entry in row)
@@ -184,7 +186,7 @@ def lipschitz(circuit: Circuit, region: VertexPolytope, norm: str, budget: Budge
     tables = (circuit.nodes[node].function for node in circuit.needed if circuit.nodes[node].kind == "table")
     if not all(table.is_continuous for table in tables) and any(_jumps(*pair) for pair in _neighbours(root)):
         return sympy.oo
-    return max(_operator_norm(cell.maps, norm) for cell in checked(root.cells()))
+    return greatest(_operator_norm(cell.maps, norm) for cell in checked(root.cells()))
 
 
 def count_pieces(circuit: Circuit, region: VertexPolytope, budget: Budget) -> int:
@@ -204,7 +206,7 @@ def witness(circuit: Circuit, region: VertexPolytope, norm: str | None, budget: 
     """A point where the maximum is reached or approached; given a norm, one inside a steepest cell."""
     root = subdivision(circuit, region, budget)
     if norm is None:
-        return _highest(root)[1]
+        return max(_corners(root), key=lambda corner: corner[0])[1]
     corners = [point for point, _ in max(root.cells(), key=lambda c: _operator_norm(c.maps, norm)).polytope.vertices]
     return tuple(sum(coordinates) / len(corners) for coordinates in zip(*corners, strict=True))
 

@@ -1,8 +1,7 @@
 """The ordered field of rational functions in the parameters, whose order is that of their values at a sample."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -219,14 +218,6 @@ class Field:
                     self.conditions[factor] = signs
         return int(found)
 
-    def greatest(self, numbers: Iterable[FieldNumber]) -> FieldNumber:
-        """As `max`, but all that is recorded is that no other number is greater."""
-        distinct = list(dict.fromkeys(numbers))
-        recorded = dict(self.conditions)
-        greatest = max(distinct)
-        self.conditions = recorded
-        return max([greatest, *distinct])
-
     @cached_property
     def _generator(self) -> sympy.Expr:
         if not self.is_pinned:
@@ -367,3 +358,15 @@ class Element:
 
 def _scalar(number: mpq | int) -> fmpq | int:
     return number if isinstance(number, int) else to_flint(number)
+
+
+def greatest(numbers: Iterable[FieldNumber]) -> FieldNumber:
+    """As `max`, but all that is recorded is that no other number is greater, and not their order."""
+    distinct = list(dict.fromkeys(numbers))
+    field = next((number.field for number in distinct if isinstance(number, Element)), None)
+    if field is None:
+        return max(distinct)
+    recorded = dict(field.conditions)
+    found = max(distinct)
+    field.conditions = recorded
+    return max([found, *distinct])

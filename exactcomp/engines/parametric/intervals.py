@@ -101,7 +101,7 @@ class IntervalCover:
         if not isinstance(formula, sympy.Expr) or root.degree > 1:
             return point.agrees_at_sample(neighbour, position)
         # A closed form in a depth. If it is singular at the point, the difference is not 0.
-        difference = formula.xreplace({self.parameter: root.expression}) - point.expressions[position]
+        difference = formula.subs(self.parameter, root.expression) - point.expressions[position]
         return bool(formula == point.expressions[position] or sympy.expand(difference) == 0)
 
 

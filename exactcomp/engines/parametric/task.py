@@ -1,6 +1,7 @@
 """One question about a function on a domain, in the field of one case."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ import sympy
 from exactcomp.circuit import Circuit, constant_form, linear_combination
 from exactcomp.core.budget import Budget
 from exactcomp.core.dag import Dag
-from exactcomp.core.errors import InputError
+from exactcomp.core.errors import InputError, LimitError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines import transfer
@@ -18,6 +19,7 @@ from exactcomp.engines.cells.polytope import Form
 from exactcomp.engines.parametric import cells
 from exactcomp.engines.parametric.field import Field, FieldNumber
 from exactcomp.engines.parametric.lowering import FieldCircuitBuilder, number_of
+from exactcomp.engines.parametric.tuning import MAX_LISTED_PIECES
 
 Side = tuple[FieldNumber, FieldNumber]
 
@@ -41,9 +43,18 @@ class FieldTask:
 
     def ask_about(self, circuit: Circuit, question: str, *arguments: Any) -> Any:
         """The answer for any circuit of the free inputs."""
+        if len(self.box) == 1 and self._prefers_cells(circuit, question):
+            with suppress(LimitError):
+                few = self.budget.at_most(MAX_LISTED_PIECES)
+                return getattr(cells, question)(circuit, cells.region_of(self.box), *arguments, few)
         if len(self.box) == 1:
             return getattr(transfer, question)(circuit, self.box[0], *arguments, self.budget)
         return getattr(cells, question)(circuit, cells.region_of(self.box, self.cuts), *arguments, self.budget)
+
+    def _prefers_cells(self, circuit: Circuit, question: str) -> bool:
+        """The walk's search prunes by comparing slopes, and each comparison splits the cases of several parameters."""
+        is_linear = all(circuit.nodes[node].kind != "product" for node in circuit.needed)
+        return question == "lipschitz" and len(self.field.space.parameters) > 1 and is_linear
 
     @cached_property
     def whole_box(self) -> list[Side]:

@@ -7,6 +7,8 @@ MAX_CASES = 2000
 PIECES_PER_COMPARISON = 16
 # With several parameters, shortening the conditions takes time quadratic in the number of cases.
 MAX_REGIONS = 2000
+# With several parameters, up to this many pieces are listed for a slope, which makes fewer cases than pruning.
+MAX_LISTED_PIECES = 64
 # The time that z3 has for each attempt to find a sample of a region.
 ATTEMPT_SECONDS = (0.3, 0.3, 0.3, 0.3, 1, 1, 1, 1, 5, 5, 10)
 # The time for a question that only shortens an answer. After so many were left open, no more are asked.

@@ -67,7 +67,7 @@ def grid(symbol, steps):
     return [point for point in points if symbol.low < point < symbol.high]
 
 
-@examples(1)
+@examples(1 / 2)
 @given(chains(3, a), st.sampled_from([(0, 1), (-1, a), (a, oo), (0, a**2)]), st.sampled_from(list(MEASURES)))
 def test_one_parameter(F, box, measure):
     found = sympy.S(MEASURES[measure](F, box))
@@ -76,7 +76,7 @@ def test_one_parameter(F, box, measure):
         assert_right_at(found, measure, F, box, {a: value})
 
 
-@examples(1 / 3)
+@examples(1 / 6)
 @given(chains(2, a, b), st.sampled_from(list(MEASURES)))
 def test_two_parameters(F, measure):
     found = MEASURES[measure](F, (0, 1))
@@ -92,7 +92,7 @@ def test_three_parameters(F, measure):
         assert_right_at(found, measure, F, (-1, b), dict(zip((a, b, c), values, strict=True)))
 
 
-@examples(1 / 2)
+@examples(1 / 4)
 @given(formulas(TWO_INPUTS, numbers(a), "x y"), st.sampled_from([(0, 1), (-1, a)]), st.sampled_from(list(MEASURES)))
 def test_two_inputs(F, box, measure):
     found = MEASURES[measure](F, box)

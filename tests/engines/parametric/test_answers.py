@@ -1,0 +1,100 @@
+"""Answers known in closed form, special values of a parameter, and refusals."""
+
+import pytest
+import sympy
+from sympy import Rational, oo, sqrt
+
+import exactcomp as ec
+from exactcomp.core.balls import compare
+
+U = (0, 1)
+a = ec.parameter("a", 0, 1)
+b = ec.parameter("b", 0, oo)
+r = ec.parameter("r")
+TENT = ec.factor("Min(2*x, 2 - 2*x)")
+SKEW = ec.interpolant([0, a, 1], [0, 1, 0])
+PLASTIC = sympy.CRootOf(sympy.Symbol("t") ** 3 - sympy.Symbol("t") - 1, 0)
+
+
+def formula(text):
+    return ec.factor(text, parameters=[a, b, r])
+
+
+def test_known_closed_forms():
+    s = ec.parameter("s", 0, 2)
+    f = ec.factor("s*Min(z, 1 - z)", parameters={"s": s})
+    assert ec.integrate(f @ f, U) == sympy.Piecewise((s**2 / 4, s <= 1), (s - s**2 / 4 - Rational(1, 2), True))
+    assert ec.lipschitz(SKEW, U).value.subs(a, Rational(3, 4)) == 4
+    assert ec.norm(ec.compose(*[SKEW] * 4), U) == 1 / sqrt(3)
+    assert ec.integrate(ec.factor("relu(y - 1)"), (0, b)) == sympy.Piecewise((0, b <= 1), ((b - 1) ** 2 / 2, True))
+    assert ec.integrate(formula("Max(x, y)*(x + y < a)"), U) == a**3 / 4
+    assert ec.integrate(formula("relu(a - Abs(x))"), (-oo, oo)) == a**2
+    assert ec.integrate(ec.factor("x*y"), ec.box([0, 0], [a, b])) == a**2 * b**2 / 4
+    assert ec.gram([SKEW, 2 * a * SKEW], U) == sympy.Matrix([[1, 2 * a], [2 * a, 4 * a**2]]) / 3
+
+
+@pytest.mark.parametrize(("polynomial", "root"), [("r - 1", 1), ("r**2 - 2", -sqrt(2)), ("r**3 - r - 1", PLASTIC)])
+def test_a_kink_and_a_jump_that_vanish_at_one_point(polynomial, root):
+    kink = formula(f"({polynomial})*Abs(x - 1/2)")
+    jump = formula(f"({polynomial})*(x > 1/2) + x")
+    for value, pieces, constant in ((root, 1, 1), (root + Rational(1, 10**30), 2, oo)):
+        assert ec.count_pieces(kink, U).subs(r, value) == ec.count_pieces(kink.subs(r, value), U) == pieces
+        assert ec.lipschitz(jump, U).value.subs(r, value) == constant
+        assert ec.lipschitz(jump.subs(r, value), U).value == constant
+
+
+def test_an_irrational_point_of_two_parameters():
+    count = ec.count_pieces(formula("((a**2 + b**2 - 1)**2 + (a - b)**2)*Abs(x - 1/2)"), U)
+    assert count.subs({a: sqrt(2) / 2, b: sqrt(2) / 2}) == 1
+    assert count.subs({a: Rational(3, 5), b: Rational(4, 5)}) == 2
+
+
+def test_roots_beside_parameters():
+    count = ec.count_pieces(formula("(r - sqrt(2))*Abs(x - sqrt(3)/3)"), U)
+    assert [count.subs(r, value) for value in (sqrt(2), -sqrt(2), 1)] == [1, 2, 2]
+    integral = ec.integrate(formula("relu(sqrt(2)*x - a - b)"), U)
+    assert compare(integral.subs({a: Rational(1, 2), b: Rational(1, 2)}), (3 * sqrt(2) - 4) / 4) == 0
+    assert integral.subs({a: Rational(1, 2), b: 1}) == 0
+
+
+@pytest.mark.parametrize("number", [sqrt(2) / 2, sqrt(2 - sqrt(2)), PLASTIC - 1, sympy.cos(sympy.pi / 7)])
+def test_an_algebraic_number_stands_wherever_a_parameter_does(number):
+    for F in (
+        ec.factor("relu(x - c)", parameters={"c": number}),
+        ec.interpolant([number, 1], [0, 1 - number]),
+        ec.network([([[1]], [-number]), ([[1]], None)]),
+    ):
+        assert compare(ec.integrate(F, U), (1 - number) ** 2 / 2) == 0
+        assert ec.maximum(F, U).witness == (1,)
+    assert compare(ec.integrate(ec.factor("x"), (number, 1)), (1 - number**2) / 2) == 0
+
+
+def test_identical_gives_the_condition():
+    assert ec.identical(SKEW, TENT, U) == sympy.Eq(a, Rational(1, 2))
+    assert ec.identical(SKEW, formula("Min(x/a, (1 - x)/(1 - a))"), U) is True
+    assert ec.identical(SKEW, TENT + 1, U) is False
+
+
+def test_the_order_of_knots_may_depend_on_parameters():
+    c = ec.parameter("c", 0, 1)
+    F = ec.interpolant([0, a, c, 1], [0, 1, 2, 0])
+    for values in ({a: "1/4", c: "1/2"}, {a: "1/2", c: "1/4"}, {a: "1/2", c: "1/2"}):
+        assert ec.integrate(F, U).subs(values) == ec.integrate(F.subs(values), U)
+
+
+@pytest.mark.parametrize(
+    ("text", "box", "cause"),
+    [
+        ("x/(r**2 - 2)", U, r"divides by zero.*sqrt\(2\)"),
+        ("x", (0, r), "reversed"),
+        ("r*x", (-oo, oo), "∞ − ∞"),
+        ("relu(x + y - a)", (0, oo), "bounded domain"),
+        ("sin(a*x)*Abs(x - a)", U, "smooth"),
+        ("Piecewise((x, x < a), (1, x >= b))", U, "no branch"),
+        ("floor(r)*x", U, "cases"),
+        ("floor(x/a)", U, "max_pieces"),
+    ],
+)
+def test_refusals(text, box, cause):
+    with pytest.raises(ec.Error, match=cause):
+        ec.integrate(formula(text), box, max_pieces=20_000)
