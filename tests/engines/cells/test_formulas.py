@@ -98,7 +98,7 @@ def test_polynomials_are_compared_exactly():
     assert F(point) != G(point)
 
 
-@pytest.mark.parametrize("formula", ["sin(x) + y", "Abs(x*y - 1/2)", "Abs(sqrt(2)*x + y)"])
+@pytest.mark.parametrize("formula", ["sin(x) + y", "Abs(x*y - 1/2)", "Abs(pi*x + y)"])
 def test_what_is_not_exact_is_refused(formula):
     for measure in (ec.integrate, ec.count_cells, ec.pieces):
         with pytest.raises(ec.NotExactError, match=r"ec\.implant"):

@@ -82,6 +82,7 @@ WITHOUT_BOUNDS = {
         lambda F, **limit: ec.to_network(F, U, **limit).output_size,
         repeated(ec.factor(["x*(x > y) + y*(x <= y)", "Max(x, 1 - y, 1/3)"]), 10 * n) @ network(2, 8 * n, 2),
     ),
+    "parameter": lambda n: job(ec.integrate, repeated(TENT * ec.parameter("a", 0, 1), 3 + n), U),
     "implant": lambda n: job(
         lambda F, **limit: ec.implant(F, U, "1/50", **limit).error_bound, repeated("sin(x)", 8 * n)
     ),
