@@ -30,7 +30,6 @@ CLIPPING_ROUNDS = 4
 SPARE_HALVINGS = 8  # below a step "bound" that fails, since the search may have rounded a choice of slopes otherwise
 # So many floats for each batch of regions stay in a processor's cache.
 BATCH_FLOATS = 3_000_000
-_CHILDREN = {"halve": 2, "split": 2, "clip": 1, "bound": 0, "exact": 0}
 
 
 class BoxTree:
@@ -43,18 +42,16 @@ class BoxTree:
         waiting: list[tuple[Cut | None, int]] = [(None, -1)]
         for node, (name, *details) in checked(enumerate(steps), 1024):
             require(bool(waiting), "the proof goes on after its last region")
-            require(name in _CHILDREN, "a step is unknown")
+            require(name in ("halve", "split", "bound", "exact"), "a step is unknown")
             self.cuts.append(waiting.pop())
             if node:
                 self.children[self.cuts[node][1]].append(node)
-            if _CHILDREN[name] == 2:
+            if name in ("halve", "split"):
                 index, level = details
                 require(type(index) is int and index >= 0, "a step names no input or unit")
                 waiting += [
                     ((index if name == "split" else -2 - index, side, number_in(level)), node) for side in (1, -1)
                 ]
-            elif _CHILDREN[name]:
-                waiting.append((None, node))
         require(not waiting, "the proof leaves a region open")
 
     def path(self, node: int) -> Iterator[Cut]:

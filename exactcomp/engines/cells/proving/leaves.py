@@ -31,19 +31,25 @@ class LeafProver:
         self.checker.layered.eps *= CAUTION
 
     def completed(self, steps: Sequence[Step], *, checks_all: bool) -> Iterator[Step]:
-        """The steps, with a proof in place of each `OPEN` leaf or, with `checks_all`, of each leaf that fails."""
+        """The steps, with a proof in place of each leaf that fails. Without `checks_all`, "bound" is not tried."""
         tree = BoxTree(steps)
         if not checks_all:
-            is_needed = [step is OPEN for step in steps]
+            is_needed = [step[0] == "exact" for step in steps]
             for node in reversed(range(len(steps))):
                 tree.children[node] = [child for child in tree.children[node] if is_needed[child]]
                 is_needed[node] |= bool(tree.children[node])
         left = {node: np.array([low, high]) for node, low, high in self.checker.open_leaves(tree, 0)}
         for node, step in enumerate(steps):
-            if node in left:
-                yield from self._proof(left.pop(node), list(tree.path(node)))
+            if (ends := left.pop(node, None)) is None:
+                yield ["bound"] if step[0] == "exact" else step
+            elif step[0] == "exact" and step is not OPEN and self._is_closed(step, ends, tree.path(node)):
+                yield step
             else:
-                yield ["bound"] if step is OPEN else step
+                yield from self._proof(ends, list(tree.path(node)))
+
+    def _is_closed(self, step: Step, ends: Floats, path: Iterator[Cut]) -> bool:
+        ranges = self.checker.exact_ranges(ends[0], ends[1], path)
+        return ranges is None or self.checker.refutes(ranges, *step[1:])
 
     def _proof(self, ends: Floats, path: list[Cut]) -> Iterator[Step]:
         """The steps for a region, which has been tightened once."""

@@ -25,9 +25,11 @@ from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Program
 from exactcomp.core.properties import Case, Constraint, Property
 from exactcomp.engines.cells.proving.feasibility import Alternative, as_text, solve
-from exactcomp.engines.cells.proving.leaves import FAILS, OPEN, LeafProver
+from exactcomp.engines.cells.proving.leaves import FAILS, LeafProver
+from exactcomp.engines.cells.proving.recorded import recorded_steps, searched_steps
+from exactcomp.engines.cells.deciding import RecordedSearch
 from exactcomp.engines.cells.proving.tightening import splittable
-from exactcomp.engines.cells.proving.tuning import MAX_STEPS
+from exactcomp.engines.cells.proving.tuning import CHECKED_UNITS, CHECKED_WORK, MAX_STEPS
 
 
 def property_data(
@@ -36,7 +38,7 @@ def property_data(
     terms: Sequence[sympy.Expr],
     symbols: Mapping[sympy.Symbol, int],
     domain: Domain,
-    searches: Sequence[Any],
+    searches: Sequence[RecordedSearch],
     budget: Budget,
 ) -> Data:
     """The certificate of a property that holds on a domain. Its last outputs are the `terms`, in the `symbols`."""
@@ -57,7 +59,7 @@ def property_data(
         "constraints": list(map(stored_constraint, places)),
         "cases": [[places[constraint] for constraint in case] for case in cases],
         "proofs": [
-            _proof(program, case, budget, ignores_null_sets=False)
+            _proof(program, case, budget, searches, ignores_null_sets=False)
             | _coverage(program, case, budget, ignores_null_sets=False)
             for case in cases
         ],
@@ -105,7 +107,7 @@ def _coverage(program: Program, case: Case, budget: Budget, *, ignores_null_sets
     return {"coverage": _proof(*hole_case(program, case), budget, ignores_null_sets=ignores_null_sets)}
 
 
-def _proof(program: Program, case: Case, budget: Budget, *, ignores_null_sets: bool) -> Data:
+def _proof(program: Program, case: Case, budget: Budget, searches: Sequence[RecordedSearch] = (), *, ignores_null_sets: bool) -> Data:
     """The proof that a case has no solution."""
     consequences = list(_consequences(case, program.input_size))
     proof: Data = {"consequences": consequences} if consequences else {}
@@ -114,8 +116,19 @@ def _proof(program: Program, case: Case, budget: Budget, *, ignores_null_sets: b
         return proof
     function = CaseFunction(program, case)
     if function.is_continuous and function.is_bounded:
-        return proof | {"boxes": _listed(LeafProver(function).completed([OPEN], checks_all=True), budget)}
+        return proof | {"boxes": _listed(_boxes(function, searches, budget), budget)}
     return proof | {"strata": _listed(_strata(Stratum(function, ignores_null_sets=ignores_null_sets)), budget)}
+
+
+def _boxes(function: CaseFunction, searches: Sequence[RecordedSearch], budget: Budget) -> Iterable[Step]:
+    """The recorded tree with its open leaves closed, or else that of a new search."""
+    steps = recorded_steps(function, searches)
+    if steps is None:
+        return LeafProver(function).completed(searched_steps(function, budget), checks_all=True)
+    is_small = len(function.units) * len(steps) <= CHECKED_WORK and len(function.units) <= CHECKED_UNITS
+    if is_small or any(step[0] == "exact" for step in steps):
+        return LeafProver(function).completed(steps, checks_all=is_small)
+    return steps
 
 
 def _within_limits(items: Iterable[Any], budget: Budget) -> Iterator[Any]:

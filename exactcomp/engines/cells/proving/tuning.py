@@ -24,3 +24,7 @@ CAUTION = 16
 # rationals costs as much as many bounds in floats.
 HALVED_INPUTS = 8
 SOLVED_UNITS = 12
+# A recorded tree is checked as it is written if the function has at most so many units, and nodes times units are at
+# most so many. That is quick, and small functions are the ones whose symmetries make ties.
+CHECKED_UNITS = 100
+CHECKED_WORK = 20_000
