@@ -24,10 +24,10 @@ from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Program
 from exactcomp.core.properties import Case, Constraint, Property
+from exactcomp.engines.cells.deciding import RecordedSearch
 from exactcomp.engines.cells.proving.feasibility import Alternative, as_text, solve
 from exactcomp.engines.cells.proving.leaves import FAILS, LeafProver
 from exactcomp.engines.cells.proving.recorded import recorded_steps, searched_steps
-from exactcomp.engines.cells.deciding import RecordedSearch
 from exactcomp.engines.cells.proving.tightening import splittable
 from exactcomp.engines.cells.proving.tuning import CHECKED_UNITS, CHECKED_WORK, MAX_STEPS
 
@@ -107,7 +107,9 @@ def _coverage(program: Program, case: Case, budget: Budget, *, ignores_null_sets
     return {"coverage": _proof(*hole_case(program, case), budget, ignores_null_sets=ignores_null_sets)}
 
 
-def _proof(program: Program, case: Case, budget: Budget, searches: Sequence[RecordedSearch] = (), *, ignores_null_sets: bool) -> Data:
+def _proof(
+    program: Program, case: Case, budget: Budget, searches: Sequence[RecordedSearch] = (), *, ignores_null_sets: bool
+) -> Data:
     """The proof that a case has no solution."""
     consequences = list(_consequences(case, program.input_size))
     proof: Data = {"consequences": consequences} if consequences else {}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import cast
 
 from exactcomp.certificates.boxes import Step
 from exactcomp.certificates.case import CaseFunction
@@ -41,7 +41,11 @@ class RecordReader:
         for node in checked(self.circuit.units, 16):
             argument = _row(node.arguments[0], keys)
             units = ((number, function.units[number]) for number in candidates[frozenset(argument)])
-            equal = (n for n, unit in units if unit.argument == argument and cast(Table, unit.rule).lists == node.function.lists)
+            equal = (
+                n
+                for n, unit in units
+                if unit.argument == argument and cast(Table, unit.rule).lists == node.function.lists
+            )
             keys.append(next(equal, None))
         return keys
 
@@ -58,7 +62,9 @@ class RecordReader:
         numbers = {int(node[ORIGIN]): number for number, node in enumerate(nodes)}
         units = self.keys[self.circuit.input_size :]
         duals = defaultdict[int, dict[str, str]](dict)
-        for number, unit, value in checked(zip(*(part.tolist() for part in self.record.multipliers), strict=True), 4096):
+        for number, unit, value in checked(
+            zip(*(part.tolist() for part in self.record.multipliers), strict=True), 4096
+        ):
             if units[unit] is not None:
                 duals[number][str(units[unit])] = repr(value)
         sides = [(to_float((low + high) / 2), to_float((high - low) / 2)) for low, high in self.circuit.box]
@@ -74,7 +80,13 @@ class RecordReader:
             elif outcome == SPLIT and units[int(index)] is not None:
                 yield ["split", units[int(index)], str(self.circuit.units[int(index)].function.lists.knots[int(level)])]
             else:
-                yield ["bound"] if outcome == BOUNDED else ["bound", duals[number]] if outcome == DUAL else self._tie(number)
+                yield (
+                    ["bound"]
+                    if outcome == BOUNDED
+                    else ["bound", duals[number]]
+                    if outcome == DUAL
+                    else self._tie(number)
+                )
                 continue
             stack += 2 * number + 1, 2 * number
 
