@@ -19,7 +19,8 @@ PROPERTIES = {
     "weaker": BOX + "(assert (> Y_0 2.1))(assert (<= X_0 X_1))",
     "fails": BOX + "(assert (>= Y_0 2.05))",
     "on_a_third": BOX + "(assert (<= Y_0 0))",
-    "boxes": "(assert (or (and (<= 0 X_0 1) (= X_1 0)) (and (>= X_0 0) (>= X_1 0) (<= (+ X_0 X_1) 1))))(assert (> Y_0 2))",
+    "boxes": "(assert (or (and (<= 0 X_0 1) (= X_1 0)) (and (>= X_0 0) (>= X_1 0) (<= (+ X_0 X_1) 1))))"
+    "(assert (> Y_0 2))",
 }
 
 
