@@ -119,7 +119,7 @@ GRID = [(mpq(i, 4), mpq(j, 4)) for i in range(-4, 5) for j in range(-4, 5)]
 
 
 def function(formula):
-    return ec.factor(formula, variables=["x", "y"])
+    return ec.factor(formula, ["x", "y"])
 
 
 @settings(max_examples=40)

@@ -17,8 +17,8 @@ from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.deciding import RecordedSearch
 from exactcomp.engines.cells.goals import VALUE, Goal, Threshold
 from exactcomp.engines.cells.proving.leaves import OPEN
-from exactcomp.engines.cells.proving.tuning import SOLVED_UNITS
-from exactcomp.engines.cells.records import BOUNDED, DUAL, HALVED, ORIGIN, SPLIT, Record
+from exactcomp.engines.cells.proving.tuning import TIE_SHARE, UNSEARCHED_SIZE
+from exactcomp.engines.cells.records import BOUNDED, DUAL, FLAT, HALVED, ORIGIN, SPLIT, Record
 from exactcomp.engines.cells.search import search
 
 
@@ -68,6 +68,9 @@ class RecordReader:
             if units[unit] is not None:
                 duals[number][str(units[unit])] = repr(value)
         sides = [(to_float((low + high) / 2), to_float((high - low) / 2)) for low, high in self.circuit.box]
+        # Where a row is flat it is at most its constant, and floats show that to be enough unless it is nearly 0.
+        rows = (self.circuit.outputs[output] for output in goal.outputs)
+        may_tie = any(abs(row.constant) <= TIE_SHARE * sum(map(abs, row.weights)) for row in rows)
         stack = [-1 - goal.outputs[0]]
         while stack:
             if (number := numbers.get(stack.pop())) is None:
@@ -80,13 +83,8 @@ class RecordReader:
             elif outcome == SPLIT and units[int(index)] is not None:
                 yield ["split", units[int(index)], str(self.circuit.units[int(index)].function.lists.knots[int(level)])]
             else:
-                yield (
-                    ["bound"]
-                    if outcome == BOUNDED
-                    else ["bound", duals[number]]
-                    if outcome == DUAL
-                    else self._tie(number)
-                )
+                is_bounded = outcome == BOUNDED or (outcome == FLAT and not may_tie)
+                yield ["bound"] if is_bounded else ["bound", duals[number]] if outcome == DUAL else self._tie(number)
                 continue
             stack += 2 * number + 1, 2 * number
 
@@ -116,7 +114,7 @@ def searched_steps(function: CaseFunction, budget: Budget) -> list[Step]:
     """The tree of a new search, for a case that no search has recorded. A small function needs none."""
     size = len(function.inputs)
     *others, least = function.margins
-    if len(function.units) <= SOLVED_UNITS:
+    if len(function.units) * size <= UNSEARCHED_SIZE:
         return [OPEN]
 
     def form(row: Row) -> AffineForm:

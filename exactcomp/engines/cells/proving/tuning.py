@@ -28,3 +28,7 @@ SOLVED_UNITS = 12
 # most so many. That is quick, and small functions are the ones whose symmetries make ties.
 CHECKED_UNITS = 100
 CHECKED_WORK = 20_000
+# A margin's constant is taken to be nearly 0 below this share of its weights.
+TIE_SHARE = mpq(1, 2**16)
+# Up to this many units times inputs, linear programs in rationals are done before the compiled search has loaded.
+UNSEARCHED_SIZE = 24
