@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -188,15 +189,14 @@ def _row_report(folder: str, loading: dict[str, Any], limits: dict[str, int], in
 
 def _print_rows(reports: Iterator[Report], as_json: bool) -> None:
     """A line of CSV as each instance is done, or one JSON list. The exit status is 2 if one had an error."""
-    stream = click.get_text_stream("stdout")
     done = []
     for report in reports:
         done.append(report)
         if not as_json:
             remark = _survival(report) if "witness" in report else report.get("reason", "")
             cells = [*(report[key] for key in ("network", "property", "result", "seconds")), remark]
-            csv.writer(stream, lineterminator="\n").writerow(printable(str(cell)) for cell in cells)
-            stream.flush()
+            csv.writer(sys.stdout, lineterminator="\n").writerow(printable(str(cell)) for cell in cells)
+            sys.stdout.flush()
     if as_json:
         print_json(done)
     if any(report["result"] == "error" for report in done):

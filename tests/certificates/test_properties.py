@@ -87,7 +87,7 @@ def test_an_extremum_has_a_certificate(measure, formula, box):
     assert ec.verify(F, stored(bounds)) == bounds
 
 
-@pytest.mark.parametrize("sizes", [(2, 8, 8, 1), (5, 12, 12, 1), (20, 10, 1)])
+@pytest.mark.parametrize("sizes", [(2, 8, 8, 1), (5, 12, 12, 1), (12, 16, 1)])
 def test_the_maximum_of_a_network_and_no_number_beside_it(sizes):
     N = network(1, *sizes)
     top = ec.maximum(N, (-1, 1))
