@@ -46,8 +46,9 @@ def integrate(
     Parameters
     ----------
     F : Composition
-    box : box, optional
-        `(low, high)` for every input, or a list of such pairs. By default that of F's file.
+    box : domain, optional
+        `(low, high)` for every input, a list of such pairs, a dict of them by name, or an `ec.polyhedron`. Ends may be
+        infinite, and in a dict a number holds an input. By default it is the box of F's file.
     tolerance : number
         The relative width of bounds.
     max_pieces : int
@@ -62,7 +63,7 @@ def integrate(
     Raises
     ------
     InputError
-        If F has no real value on part of the box.
+        If F has no real value on part of the box, the domain is empty or flat, or the integral is ∞ − ∞.
     NotExactError
         If F has several inputs and a smooth factor, or a kink that follows a curved product.
     LimitError

@@ -35,8 +35,9 @@ def lipschitz(
     Parameters
     ----------
     F : Composition
-    box : box, optional
-        `(low, high)` for every input, or a list of such pairs. By default that of F's file.
+    box : domain, optional
+        `(low, high)` for every input, a list of such pairs, a dict of them by name, or an `ec.polyhedron`. Ends may be
+        infinite, and in a dict a number holds an input. By default it is the box of F's file.
     norm : 1, 2 or "inf"
         The norm on both inputs and outputs.
     time_limit : number, optional

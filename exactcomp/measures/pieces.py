@@ -25,8 +25,8 @@ def count_pieces(
     ----------
     F : Composition
         A piecewise-linear function, which may jump and have several outputs.
-    box : box, optional
-        By default that of F's file.
+    box : domain, optional
+        As for `ec.integrate`.
     max_pieces : int
         The most pieces or cells to go through. The answer may be far greater.
     time_limit : number, optional

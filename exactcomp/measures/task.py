@@ -161,11 +161,16 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
 def with_volume(whole: Domain) -> Domain:
     """The closed domain of the free inputs, with every end that it has. Raises if it is empty or flat."""
     free = whole.on_free_inputs()
-    if not free.constraints:
+    # Beside held inputs, a constraint may pin a further one. That makes the domain flat.
+    is_flat = False
+    while (reduced := free.on_free_inputs()) is not free:
+        is_flat = True
+        free = reduced
+    if not (free.constraints or is_flat):
         return free
     from exactcomp.engines.cells import polyhedra
 
-    if all(constraint.terms for constraint in free.constraints) and polyhedra.polytope_of(free.closure()):
+    if not is_flat and all(constraint.terms for constraint in free.constraints) and polyhedra.polytope_of(free.closure()):
         return polyhedra.tightened(free.closure())
     if polyhedra.is_empty(free):
         raise InputError("the domain is empty: no point meets all of its inequalities")

@@ -72,6 +72,8 @@ def test_names_and_held_inputs():
         (lambda: ec.polyhedron("x >= 2", "x <= 1"), "empty"),
         (lambda: ec.polyhedron("x == 1", "y == 1", "x + y <= 1"), "empty"),
         (lambda: ec.polyhedron("x == y"), "flat"),
+        (lambda: ec.polyhedron("x == 1", "0 <= y <= 1", "x + y >= 2"), "flat"),
+        (lambda: ec.polyhedron("x == 1", "0 <= y <= 1", "x + y > 2"), "empty"),
         (lambda: ec.polyhedron("x >= 0", "y >= 0", "x + y <= 0"), "flat"),
         (lambda: PLANE, "∞ − ∞"),
         (lambda: (x, 0, y), r"polyhedron\('0 <= x <= y'\)"),
@@ -115,6 +117,12 @@ def test_limits_as_further_arguments_and_names_with_two_readings():
 )
 def test_improper_integrals_of_polynomials(formula, domain, expected):
     assert ec.integrate(ec.factor(formula, inputs=["x", "y"]), ec.polyhedron(domain)) == expected
+
+
+def test_a_tensor_product_is_integrated_factor_by_factor():
+    names = [f"x{index}" for index in range(20)]
+    hats = ec.factor("*".join(f"relu(1 - Abs({name} - 3))" for name in names), inputs=names)
+    assert (ec.integrate(hats, PLANE), ec.inner(hats, hats, PLANE)) == (1, Rational(2, 3) ** 20)
 
 
 @examples(1 / 4)

@@ -5,7 +5,7 @@ integral is finite exactly if the integrand vanishes on each unbounded cell, and
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from itertools import product
 from math import inf, prod
 
@@ -48,21 +48,55 @@ def support_and_infinities(
 
     The integrands are polynomials in the outputs of the parts. The box is empty if there is no support.
     """
-    listed = [[_PartCell(part, cell) for cell in cells_of(part.circuit, budget)] for part in parts]
+    size = sum(len(part.inputs) for part in parts)
+
+    @cache
+    def cells_in(number: int) -> list[_PartCell]:
+        return [_PartCell(parts[number], cell) for cell in cells_of(parts[number].circuit, budget)]
+
+    # Taken one by one, the parts often bound the support already, as those of a tensor product do.
+    symbols: list[Polynomial] = [{(size + index,): ONE} for index in range(sum(len(part.outputs) for part in parts))]
+    boxes = []
+    start = 0
+    for number, part in enumerate(parts):
+        before = symbols[:start]
+        start += len(part.outputs)
+        cells = () if part.circuit.is_bounded else checked(cells_in(number))
+        outputs = ((cell, [*before, *cell.outputs, *symbols[start:]]) for cell in cells)
+        live = [cell.box for cell, own in outputs if any(_substituted(integrand, own) for integrand in integrands)]
+        boxes.append(part.circuit.box if part.circuit.is_bounded else reduce(_hull, live, ()))
+    if all(map(is_finite, boxes)):
+        support = joined_point((None,) * size, zip(parts, boxes, strict=True)) if all(boxes) else ()
+        return support, [0] * len(integrands)
+    listed = list(map(cells_in, range(len(parts))))
     if prod(map(len, listed)) > budget.max_pieces:
         raise too_many(budget)
-    size = sum(len(part.inputs) for part in parts)
+    return _by_cells(listed, integrands, size)
+
+
+def _hull(first: Box, second: Box) -> Box:
+    """The least box that holds two others, of which the first may be empty."""
+    return tuple((min(a, c), max(b, d)) for (a, b), (c, d) in zip(first or second, second, strict=True))
+
+
+def _substituted(integrand: Polynomial, outputs: Sequence[Polynomial]) -> Polynomial:
+    return polynomials.combination((c, polynomials.product(monomial, outputs)) for monomial, c in integrand.items())
+
+
+def _by_cells(
+    listed: Sequence[Sequence[_PartCell]], integrands: Sequence[Polynomial], size: int
+) -> tuple[Box, list[float]]:
+    """As `support_and_infinities`, from each product of one cell of every part."""
     support: Box = ()
     signs: list[set[int]] = [set() for _ in integrands]
     for cells in checked(product(*listed)):
         outputs = [output for cell in cells for output in cell.outputs]
         for integrand, found in zip(integrands, signs, strict=True):
-            terms = ((weight, polynomials.product(monomial, outputs)) for monomial, weight in integrand.items())
-            if not (on_cell := polynomials.combination(terms)):
+            if not (on_cell := _substituted(integrand, outputs)):
                 continue
             box = joined_point((None,) * size, ((cell.part, cell.box) for cell in cells))
             if is_finite(box):
-                support = tuple((min(a, c), max(b, d)) for (a, b), (c, d) in zip(box, support or box, strict=True))
+                support = _hull(support, box)
                 continue
             zeros = (ZERO,) * size
             cuts = [(*joined_point(zeros, [(cell.part, cut[:-1])]), cut[-1]) for cell in cells for cut in cell.cuts]
