@@ -52,7 +52,7 @@ def identical(
     >>> ec.identical(ec.factor("Min(2*x, 2 - 2*x)"), ec.factor("1 - Abs(2*x - 1)"), (0, 1))
     True
     """
-    if symbolic.takes([F, G], box, is_integral=True) or symbolic.takes([F, G], box):
+    if symbolic.takes([F, G], box, is_integral=True):
         with make_budget(max_pieces, time_limit) as budget:
             return symbolic.identical(F, G, box, budget)
     return distinguish(F, G, box, max_pieces=max_pieces, time_limit=time_limit) is None
