@@ -40,7 +40,7 @@ def maximum(
     Returns
     -------
     Bounds
-        The `witness` is a point where the value is reached or, beside a jump, approached. An infinite value has none. For a piecewise-linear F
+        The `witness` is a point where the value is reached or, beside a jump, approached. For a piecewise-linear F
         the `certificate` is written when it is first used.
 
     Raises
@@ -80,7 +80,7 @@ def minimum(
     Returns
     -------
     Bounds
-        The `witness` is a point where the value is reached or, beside a jump, approached. An infinite value has none. For a piecewise-linear F
+        The `witness` is a point where the value is reached or, beside a jump, approached. For a piecewise-linear F
         the `certificate` is written when it is first used.
 
     Raises

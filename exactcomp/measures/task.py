@@ -170,7 +170,11 @@ def with_volume(whole: Domain) -> Domain:
         return free
     from exactcomp.engines.cells import polyhedra
 
-    if not is_flat and all(constraint.terms for constraint in free.constraints) and polyhedra.polytope_of(free.closure()):
+    if (
+        not is_flat
+        and all(constraint.terms for constraint in free.constraints)
+        and polyhedra.polytope_of(free.closure())
+    ):
         return polyhedra.tightened(free.closure())
     if polyhedra.is_empty(free):
         raise InputError("the domain is empty: no point meets all of its inequalities")
