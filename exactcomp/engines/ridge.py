@@ -113,7 +113,7 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget,
         integrands = part.integrands([(used.index(i), None if j is None else used.index(j)) for i, j in some])
         if integrands is not None:
             return required(
-                walked(lambda walk: integrate_polynomials(walk, integrands, density), part.inner, *UNIT, budget)
+                walked(lambda walk: integrate_polynomials(walk, integrands, density), part.inner, UNIT[0], budget)
             )
         if len(some) == 1:
             raise LimitError("the products of this function of one linear form expand to too many terms")

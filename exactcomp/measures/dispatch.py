@@ -124,7 +124,6 @@ EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
 BOUNDED: tuple[DomainKind, ...] = ("box", "polytope")
 EVERY_KIND: tuple[DomainKind, ...] = ("box", "polytope", "unbounded")
 MERGED = (*EXTREMA, "integrals", "nonzero_point", "count_cells")
-BOUNDED: tuple[DomainKind, ...] = ("box", "polytope")
 
 # In order of preference.
 ROUTES = (
@@ -134,6 +133,7 @@ ROUTES = (
     Route("ridge", EXTREMA, lambda f: f.is_ridge and f.is_piecewise_linear, is_linear=True, delegates=True),
     Route("ridge", (*MERGED, "count_pieces"), lambda f: f.is_ridge, delegates=True),
     Route("polytopes.quadratics", EXTREMA, lambda f: f.inputs > 1 and f.may_curve, kinds=BOUNDED),
+    Route("polytopes.parts", EXTREMA, lambda f: f.may_fold and f.is_piecewise_linear, is_linear=True, delegates=True),
     Route("polytopes", MERGED, lambda f: f.may_fold, is_linear=True, kinds=BOUNDED),
     Route(
         "cells",

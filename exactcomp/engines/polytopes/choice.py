@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from itertools import islice
+from math import comb
 from statistics import fmean
+from sys import maxsize
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -29,10 +31,12 @@ from exactcomp.engines.polytopes.tuning import (
     FOLDING_CROSSINGS,
     HIDDEN_DEPTH,
     HIDDEN_SHARE,
+    KINKS_FOR_A_CROSSING,
     LEAST_DEPTH,
     MAX_INPUTS,
     PROBE_LENGTH,
     PROBES,
+    QUADRATIC_WORK,
     SAMPLES,
     UNMERGED_IMAGES,
 )
@@ -100,6 +104,15 @@ def folds(circuit: Circuit, region: Box | Domain, budget: Budget) -> bool:
     return _probe(circuit, domain, map(inner_point, walk.some_cells(PROBES))).crossings >= FOLDING_CROSSINGS
 
 
+def has_few_cells(circuit: Circuit, region: Box | Domain) -> bool:
+    """Whether a walk without merging seems affordable, if the kinks cut the domain as hyperplanes would."""
+    domain = Domain.of(region)
+    size = circuit.input_size
+    kinks = KINKS_FOR_A_CROSSING * _probe(circuit, domain, islice(points_in(domain), PROBES), maxsize).crossings
+    cells = sum(comb(round(kinks), count) for count in range(size + 1))
+    return bool(cells * len(circuit.needed) * 2**size <= QUADRATIC_WORK)
+
+
 class _Probe(NamedTuple):
     """On some short segments: the mean number of tables that meet a knot, and the share whose argument varies."""
 
@@ -107,10 +120,10 @@ class _Probe(NamedTuple):
     varying: float
 
 
-def _probe(circuit: Circuit, domain: Domain, starts: Iterable[Point]) -> _Probe:
+def _probe(circuit: Circuit, domain: Domain, starts: Iterable[Point], length: int = PROBE_LENGTH) -> _Probe:
     tables = (circuit.nodes[index].function for index in circuit.needed)
     knots = sum(len(table.knots) if isinstance(table, Table) else 1 for table in tables)
-    share = mpq(PROBE_LENGTH, max(knots, PROBE_LENGTH))
+    share = mpq(length, max(knots, length))
     crossings = []
     varying = []
     for start, target in zip(starts, islice(points_in(domain), PROBES, None), strict=False):

@@ -12,7 +12,7 @@ from exactcomp.core.program import Program
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.simplifier import is_continuous_as_written
-from exactcomp.engines.polytopes.choice import circuit_of, walk_through
+from exactcomp.engines.polytopes.choice import circuit_of, folds, has_few_cells, walk_through
 from exactcomp.engines.polytopes.gradients import lipschitz_constant
 from exactcomp.engines.polytopes.maxima import greatest_value
 from exactcomp.engines.polytopes.tuning import MAX_INPUTS, QUADRATIC_IMAGES
@@ -21,7 +21,7 @@ from exactcomp.engines.polytopes.walk import PolytopeWalk
 
 def maximum(program: Program, domain: Box | Domain, budget: Budget) -> Bounds | None:
     """The essential supremum of the one output, or None if its degree is not 2 or its cells are too many."""
-    if (circuit := _quadratic_circuit(program)) is None:
+    if (circuit := _quadratic_circuit(program, domain, budget)) is None:
         return None
     walk = _walk(circuit, domain, budget)
     return greatest_value(walk) if walk.is_curved else None
@@ -29,17 +29,19 @@ def maximum(program: Program, domain: Box | Domain, budget: Budget) -> Bounds | 
 
 def lipschitz(program: Program, domain: Box | Domain, norm: str, budget: Budget) -> Bounds | None:
     """The Lipschitz constant, or None as for `maximum` and where a table jumps."""
-    if (circuit := _quadratic_circuit(program)) is None or not is_continuous_as_written(circuit):
+    if (circuit := _quadratic_circuit(program, domain, budget)) is None or not is_continuous_as_written(circuit):
         return None
     walk = _walk(circuit, domain, budget)
     return lipschitz_constant([walk], norm) if walk.is_curved else None
 
 
-def _quadratic_circuit(program: Program) -> Circuit | None:
+def _quadratic_circuit(program: Program, domain: Box | Domain, budget: Budget) -> Circuit | None:
     if program.input_size > MAX_INPUTS or (circuit := circuit_of(program)) is None:
         return None
     part = PolynomialPart.of(circuit)
-    return None if isinstance(part, Failure) or part.degree != 2 else circuit
+    if isinstance(part, Failure) or part.degree != 2:
+        return None
+    return circuit if has_few_cells(circuit, domain) or folds(circuit, domain, budget) else None
 
 
 def _walk(circuit: Circuit, domain: Box | Domain, budget: Budget) -> PolytopeWalk:

@@ -46,7 +46,7 @@ def pieces_of(image: Image, step: LiveStep, atlas: Atlas, most: int) -> list[Pie
             value = ((*argument[:-1], table(argument[-1])),)
             parts = [(part, (*symbols, value)) for part, symbols in parts]
             continue
-        finer = []
+        finer: list[tuple[VertexPolytope, tuple[Forms, ...]]] = []
         for part, symbols in checked(parts, 16):
             values = [value_at(argument, point) for point, _ in part.vertices]
             low = min(values)

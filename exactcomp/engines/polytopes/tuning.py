@@ -23,6 +23,10 @@ FEW_IMAGES = 48
 UNMERGED_IMAGES = 1000
 # Without a test for folding, the extrema of a quadratic go through this many; past that the enclosure engine prunes.
 QUADRATIC_IMAGES = 2000
+# That walk is not begun if the cells, times the units and the corners of a box, are estimated at more than this.
+QUADRATIC_WORK = 600_000
+# The segment between two random points crosses about one in so many of the kinks that meet the domain.
+KINKS_FOR_A_CROSSING = 2.5
 # A step may have this many pieces for each image that it is allowed, and at most so many at the default `max_pieces`.
 PIECES_FOR_AN_IMAGE = 16
 STEP_PIECES = 40_000

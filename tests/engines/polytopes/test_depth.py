@@ -118,3 +118,15 @@ def test_conditions_on_a_running_sum_are_refuted_exactly_at_its_maximum(steps):
         conditions.append((-level, circuit.outputs[level].scaled(1, -top)))
         conditions.append((level, circuit.outputs[level].scaled(1, mpq(1, 10**30) - top)))
     assert violated(VertexPolytope.of(((mpq(0), mpq(1)),)), circuit, conditions, Budget()) == {1, 8, 9, 18, 19}
+
+
+def test_parts_that_share_no_input_are_walked_apart():
+    def on(*inputs):
+        return ec.affine([[int(index == each) for index in range(8)] for each in inputs])
+
+    F = product(12) @ on(0, 5) - 3 * (product(12) @ on(6, 2)) + ec.affine([[0, 1, 0, 0, 0, 0, 0, 0]], [7])
+    bottom = ec.minimum(F, U)
+    assert bottom.value == F(*bottom.witness) == 4
+    own = [ec.lipschitz(product(12), U, norm).value for norm in (1, 2, "inf")]
+    expected = [3 * own[0], sympy.sqrt(10 * own[1] ** 2 + 1), 4 * own[2] + 1]
+    assert [ec.lipschitz(F, U, norm).value for norm in (1, 2, "inf")] == expected

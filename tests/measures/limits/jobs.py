@@ -4,6 +4,7 @@ import numpy as np
 import sympy
 
 import exactcomp as ec
+from benchmarks.spellings import product
 
 U = (0, 1)
 CUBE = (-1, 1)
@@ -46,6 +47,8 @@ WITH_BOUNDS = {
     "many knots": lambda n: job(ec.maximum, knots(500 * n) @ ec.factor("x/2 + y/3"), U),
     "steps": lambda n: job(ec.maximum, ec.factor(f"floor({300 * n}*x) - frac({300 * n - 1}*x)"), U, max_pieces=2000),
     "deep cells": lambda n: job(ec.lipschitz, network(2, *[3] * 4 * n, 1), CUBE),
+    "polytopes": lambda n: job(ec.lipschitz, product(12 * n, "network"), U),
+    "quadratic": lambda n: job(ec.maximum, network(2, 2 * n, 3, 1) - ec.factor("x*y"), CUBE),
     "many inputs": lambda n: job(ec.maximum, network(60 * n, 8, 1), CUBE),
     "many outputs in cells": lambda n: job(ec.lipschitz, network(2, 4, 30 * n), CUBE, 2),
     "jumps": lambda n: job(ec.lipschitz, ec.factor("x*(x > y) + y*(x <= y)") @ network(2, 2 * n, 2), CUBE),
@@ -58,6 +61,8 @@ WITH_BOUNDS = {
 WITHOUT_BOUNDS = {
     "integral": lambda n: job(ec.integrate, network(1, 10 * n, 10 * n, 1), CUBE),
     "integral in cells": lambda n: job(ec.integrate, network(3, 2 * n, 2, 1), CUBE),
+    "integral on polytopes": lambda n: job(ec.norm, product(12 * n), U),
+    "integral of a ridge": lambda n: job(ec.integrate, repeated(TENT, 9) @ ec.affine([[f"1/{9 * n}"] * 9 * n]), U),
     "polynomial integral": lambda n: job(ec.integrate, ec.factor("x**5") @ knots(100 * n), U),
     "closed form": lambda n: job(ec.inner, knots(4 * n), ec.factor("exp(x)"), U),
     "quadrature": lambda n: job(ec.integrate, ec.factor("exp(x**2)") @ knots(4 * n), U),
