@@ -92,8 +92,8 @@ def enclose(number: sympy.Expr) -> arb:
 def real_roots(coefficients: tuple[int, ...], bits: int) -> tuple[arb, ...]:
     """Disjoint balls around the real roots of a polynomial, in order. Its constant comes first."""
     with _precision_lock, flint.ctx.workprec(bits):
-        roots = [root.real for root, _ in flint.fmpz_poly(list(coefficients)).complex_roots() if root.imag.is_zero()]
-    return tuple(sorted(roots, key=arb.mid))
+        roots: Any = flint.fmpz_poly(list(coefficients)).complex_roots()
+    return tuple(sorted((root.real for root, _ in roots if root.imag.is_zero()), key=arb.mid))
 
 
 def ball_at_root(polynomial: flint.fmpq_poly, coefficients: tuple[int, ...], index: int, bits: int) -> arb:

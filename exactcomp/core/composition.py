@@ -147,7 +147,7 @@ class Composition:
         if not chosen:
             return self
         scale = self.scale.subs(chosen, simultaneous=True) if self.scale.free_symbols else self.scale
-        return replace(self, dag=self.dag.substituted(chosen), scale=sympy.S.One) * scale
+        return replace(self, dag=self.dag.substituted(chosen), scale=sympy.S.One)._times(operand(scale, "the scale"))
 
     @property
     def symbols(self) -> tuple[sympy.Symbol, ...]:

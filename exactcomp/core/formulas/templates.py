@@ -32,7 +32,7 @@ def template_of(expressions: Sequence[sympy.Expr], symbols: Sequence[sympy.Symbo
 
 def algebraic_numbers_in(expressions: Sequence[sympy.Basic]) -> list[sympy.Expr]:
     """The outermost roots, and values such as cos(π/7), from which field operations make the algebraic constants."""
-    constant = set()
+    constant = set[sympy.Basic]()
     order = postorder(expressions)
     for part in order:
         if not part.is_Symbol and constant.issuperset(arguments_of(part)):

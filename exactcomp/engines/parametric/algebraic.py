@@ -1,6 +1,6 @@
 """Real algebraic numbers, and the number fields that they generate."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, total_ordering
 from itertools import count
@@ -20,7 +20,7 @@ Enclosure = tuple[mpq, mpq]
 _PLANE = fmpq_mpoly_ctx.get(("x", "y"), "lex")
 
 
-def precisions() -> Iterator[int]:
+def precisions() -> Iterable[int]:
     return checked(FIRST_BITS << doublings for doublings in count())
 
 

@@ -66,7 +66,8 @@ def _sides(polytope: VertexPolytope, form: Form) -> set[int]:
 def subdivision(circuit: Circuit, region: VertexPolytope, budget: Budget) -> Block:
     """The region, cut until every output is a polynomial on each cell."""
     root = Block(region)
-    stack = [(root, {index: {(index,): ONE} for index in range(circuit.input_size)})]
+    inputs: dict[int, Polynomial] = {index: {(index,): ONE} for index in range(circuit.input_size)}
+    stack = [(root, inputs)]
     cells = 1
     while stack:
         block, values = stack.pop()
