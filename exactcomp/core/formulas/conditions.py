@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 from gmpy2 import mpq
-from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean, BooleanAtom
+from sympy.logic.boolalg import Boolean, BooleanFalse, BooleanTrue
 
 from exactcomp.core.balls import sign
 from exactcomp.core.budget import checked
@@ -85,9 +84,9 @@ class ConditionReader:
         return self.known[condition, truth]
 
     def _new_cases(self, condition: sympy.Basic, truth: bool) -> Iterator[Case]:
-        if isinstance(condition, BooleanAtom):
+        if isinstance(condition, BooleanTrue | BooleanFalse):
             yield from [()] * (bool(condition) == truth)
-        elif isinstance(condition, Relational) and all(isinstance(side, sympy.Expr) for side in condition.args):
+        elif isinstance(condition, sympy.Rel) and all(isinstance(side, sympy.Expr) for side in condition.args):
             signs = _SIGNS[condition.rel_op]
             yield from self._compared(*condition.args, signs if truth else {-1, 0, 1} - signs)
         elif isinstance(condition, sympy.Not):
