@@ -97,6 +97,7 @@ BOUNDED = [(-1, 1), (-2, 1), (0, 1), (0, 2), (1, 1)]
 @given(data=st.data())
 def test_continuous_functions_against_z3(allowance, data):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(choice, "decision_allowance", lambda _: allowance)
         patch.setattr(choice, "exact_allowance", lambda *_: allowance)
         compare_with_z3(data, CONTINUOUS, BOUNDED)
 

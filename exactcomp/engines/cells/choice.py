@@ -1,8 +1,9 @@
-"""Which method takes a circuit. The choice depends only on the circuit's size and on counted work.
+"""Which method takes a circuit. But for decisions, the choice depends only on its size and on counted work.
 
 Compiled code is imported only once it is chosen, since that loads Numba and may start the compiler.
 """
 
+import sys
 from typing import TYPE_CHECKING
 
 from exactcomp.engines.cells.circuit import CircuitOnBox
@@ -22,6 +23,8 @@ DENSE_WEIGHTS = 200
 DENSE_FAN_IN = 5
 # So does one with this many units in its first layer.
 WIDE_UNITS = 100
+# A sign is often found within that work for up to this many units, however dense they are.
+DECIDED_UNITS = 64
 # With fewer knots, a part with one input has too few cells to repay setting up the engine for one input.
 LINE_KNOTS = 16
 
@@ -37,6 +40,12 @@ def exact_allowance(circuit: CircuitOnBox) -> float:
     is_dense = units >= DENSE_UNITS and circuit.weight_count >= max(DENSE_WEIGHTS, DENSE_FAN_IN * units)
     is_wide = sum(max(unit.sources) < circuit.input_size for unit in circuit.units) >= WIDE_UNITS
     return 0.0 if is_dense or is_wide else EXACT_SECONDS / circuit.search_count
+
+
+def decision_allowance(circuit: CircuitOnBox) -> float:
+    """As `exact_allowance`, for a search that needs only a sign. Once compiled code is loaded, it costs nothing."""
+    is_loaded = f"{__package__}.compiled.maximizer" in sys.modules
+    return EXACT_SECONDS if len(circuit.units) <= DECIDED_UNITS and not is_loaded else exact_allowance(circuit)
 
 
 def compiled_search(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None:

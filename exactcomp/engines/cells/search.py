@@ -20,8 +20,9 @@ from gmpy2 import mpfr, mpq, sqrt
 
 from exactcomp.core.budget import Budget, Exhausted, abandon_when, checkpoint, stop_thread_when
 from exactcomp.engines.cells import choice
+from exactcomp.engines.cells.back_substitution import crown_bound
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.goals import Found, Goal, Threshold
+from exactcomp.engines.cells.goals import VALUE, Found, Goal, Threshold
 from exactcomp.engines.cells.records import Record
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem, SubtreeSearch
@@ -62,7 +63,16 @@ def search(
     state = _Scheduler(circuit, goals, budget, best, record)
     with suppress(Exhausted):  # what has been searched still gives bounds
         _run(state, budget)
-    return state.result()
+    found = state.result()
+    if (
+        found.lower < found.upper
+        and goals[0].kind == VALUE
+        and not state.is_compiled
+        and not isinstance(best, Threshold)
+    ):
+        bound = max(crown_bound(circuit, circuit.outputs[goal.outputs[0]]) for goal in goals)
+        return found._replace(upper=max(found.lower, min(found.upper, bound)))
+    return found
 
 
 def _run(state: "_Scheduler", budget: Budget) -> None:
@@ -129,6 +139,8 @@ class _Scheduler:
         self.budget = budget
         self.searcher = SubtreeSearch(circuit)
         self.exact_until = 0.0 if record is not None and record.is_required else choice.exact_allowance(circuit)
+        if isinstance(best, Threshold) and not (record and record.is_required):
+            self.exact_until = choice.decision_allowance(circuit)
         self.searcher.best = best
         if budget.jobs == 1 and budget.executor is None and not self.exact_until:
             self.searcher.record = record

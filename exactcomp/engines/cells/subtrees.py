@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.core.table import Floats
-from exactcomp.engines.cells.circuit import CircuitOnBox
+from exactcomp.engines.cells.circuit import LARGE_SIZE, CircuitOnBox
 from exactcomp.engines.cells.goals import (
     VALUE,
     Found,
@@ -143,4 +143,5 @@ class SubtreeSearch:
 
 def exact_node_seconds(circuit: CircuitOnBox) -> float:
     """The estimated cost of one subdomain in rationals: a fixed part, linear programs, and forming the arguments."""
-    return 1e-4 + 2e-5 * len(circuit.units) + 2e-7 * circuit.weight_count * (circuit.input_size + 4)
+    pivots = 3e-6 * circuit.input_size * min(len(circuit.units), circuit.input_size, LARGE_SIZE) ** 2
+    return 1e-4 + 2e-5 * len(circuit.units) + pivots + 2e-7 * circuit.weight_count * (circuit.input_size + 4)

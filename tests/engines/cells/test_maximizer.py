@@ -91,7 +91,7 @@ def plain_crown(layers, low, high):
     return most[0]
 
 
-@pytest.mark.parametrize("widths", [[2, 20, 20, 20, 1], [5, 30, 30, 30, 30, 1], [40, 20, 20, 1]])
+@pytest.mark.parametrize("widths", [[2, 5, 5, 4, 1], [2, 20, 20, 20, 1], [5, 30, 30, 30, 30, 1], [40, 20, 20, 1]])
 @pytest.mark.parametrize("radius", [1 / 16, 1])
 @pytest.mark.parametrize("limit", [{"time_limit": 0}, {"max_pieces": 1}])
 def test_a_bound_that_is_cut_short_is_as_tight_as_crown(widths, radius, limit):

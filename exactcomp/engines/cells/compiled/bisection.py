@@ -108,6 +108,7 @@ def explore(
     rows: Ints,
     best: float,
     seen: float,
+    tied: float,
     steps: int,
     may_halve: bool,
     until: float,
@@ -115,7 +116,8 @@ def explore(
     """Search the waiting boxes until an event, and return it.
 
     The first of the `rows` is to exceed `best`, and the others are upper bounds on it. Each comes with a flag for
-    whether it is enough to show that it is at most its bias. `steps` is as for `propagate`. The events are:
+    whether it is enough to show that it is at most its bias. `steps` is as for `propagate`. A bound close to
+    `tied`, or to a value at the node, is left to rationals. The events are:
 
     - DONE: no box is left.
     - PAUSED: the count of work has reached `until`, or the log is full.
@@ -139,7 +141,7 @@ def explore(
         row = rows[0, 0]
         chosen = _input_to_halve(net, bounds, boxes, row) if may_halve else -1
         margin = ROUNDING_MARGIN * bounds.rows[row, ERROR]
-        is_solved = chosen < 0 or bounds.widths[-1] - size <= SOLVED_UNITS or bound <= best + margin
+        is_solved = chosen < 0 or bounds.widths[-1] - size <= SOLVED_UNITS or bound <= tied + margin
         if is_solved:
             bound = min(bound, solve(net, bounds, lp, tableau, row, best))
             margin = ROUNDING_MARGIN * lp.quantities[ROUNDING, size + row]
@@ -152,7 +154,7 @@ def explore(
         value = boxes.results[VALUE] = value_at(net, bounds, lp.quantities, tableau.values, row)
         boxes.results[BOUND] = min(bound, boxes.bounds[counts[WAITING]])
         boxes.results[MARGIN] = margin
-        if chosen < 0 or (is_solved and bound <= max(best, value) + margin):
+        if chosen < 0 or (is_solved and bound <= max(tied, value) + margin):
             score_units(net, bounds, lp, tableau, row)
             return STUCK
         _halve(net, bounds, tableau, boxes, chosen)

@@ -49,7 +49,7 @@ from exactcomp.engines.cells.compiled.tuning import (
     TIGHT_TOLERANCE,
     TIGHTENED_UNITS,
 )
-from exactcomp.engines.cells.goals import Goal, at_point
+from exactcomp.engines.cells.goals import Goal, WeakThreshold, at_point
 from exactcomp.engines.cells.records import ORIGIN
 from exactcomp.engines.cells.subtrees import HALVING, SPLITTING, TIGHTENING, Subproblem, exact_node_seconds
 
@@ -123,7 +123,7 @@ class Maximizer(FloatSearch):
             self.offer(at_point(self.circuit, subproblem.goal, point))
         if event == IMPROVED or self.can_prune(subproblem.bound):
             return nodes
-        if bound > max(best, value) + margin:
+        if bound > max(self._tied(best), value) + margin:
             unstable = np.count_nonzero(subproblem.spans[:, 0] < subproblem.spans[:, 1])
             if subproblem.stage == HALVING and self.record is None and unstable >= TIGHTENED_UNITS:
                 return [*nodes, _OpenNode(subproblem._replace(stage=TIGHTENING))]
@@ -160,7 +160,7 @@ class Maximizer(FloatSearch):
         work[0] = 0
         state = self.net_on_box, self.bounds, self.relaxation, self.tableau, boxes
         limit = 0.0 if is_root else (until - self.seconds) * LP_WORK_A_SECOND
-        options = best, max(best, self.guessed), steps, subproblem.stage == HALVING, limit
+        options = best, max(best, self.guessed), self._tied(best), steps, subproblem.stage == HALVING, limit
         event = run_watched(self.net, work, explore, *state, rows, *options)
         logged = int(boxes.counts[LOGGED])
         self.nodes += logged
@@ -170,6 +170,10 @@ class Maximizer(FloatSearch):
         if is_root:
             self.root[subproblem.stage] = self.bounds.spans.copy(), self.bounds.ranges.copy()
         return event
+
+    def _tied(self, best: float) -> float:
+        """The level at which an exact bound would prune. A bound equal to a weak threshold does not."""
+        return -inf if isinstance(self.best, WeakThreshold) else best
 
     def _steps(self, subproblem: Subproblem) -> int:
         """The effort to spend on ranges, as `propagate` takes it. A proof cannot repeat what simplex steps find."""
