@@ -123,7 +123,7 @@ class BoxChecker:
         parallel, _ = bounds.upper(self.margins, pairs, 1, magnitudes, is_parallel=True)
         tops, gradients = bounds.upper(self.margins, pairs, 1, magnitudes)
         tops = tops.reshape(greatest.shape)
-        is_closed = ((greatest < 0) | (parallel.reshape(greatest.shape) < 0) | (tops < 0)).any(axis=1)
+        is_closed = np.fmin.reduce(np.hstack([greatest, parallel.reshape(tops.shape), tops]), axis=1) < 0
         if hinted := [place for place, step in enumerate(steps) if step[0] == "bound" and step[1:]]:
             given = np.full((len(hinted), len(self.column)), nan)
             for multipliers, place in zip(given, hinted, strict=True):

@@ -89,7 +89,8 @@ def check_extremum(F: Composition, data: Data) -> Bounds:
     if high < inf:
         _check_case(F.program, (*domain, Constraint(objective, -high, True)), data["proof"], ignores_null_sets=True)
     ends = [direction * sympy.oo if x == inf else scaled(absolute(F.scale), direction * x) for x in (low, high)]
-    return Bounds(*ends[::direction], tuple(rationals(data["witness"], "the witness")))
+    least, greatest = ends[::direction]
+    return Bounds(least, greatest, tuple(rationals(data["witness"], "the witness")))
 
 
 def _limit(program: Program, domain: Case, objective: Constraint, data: Data) -> Sequence[Any]:

@@ -134,7 +134,7 @@ def _read_instances(path: str, time_limit: float | None) -> list[Instance]:
         rows = list(csv.reader(Path(path).read_text(encoding="utf-8-sig").splitlines(), skipinitialspace=True))
     except (UnicodeDecodeError, csv.Error):
         raise ec.InputError(f"cannot read {path}: it is not a CSV file in UTF-8") from None
-    instances = []
+    instances: list[Instance] = []
     for line, row in enumerate(rows, 1):
         network, claim, seconds, *rest = [cell.strip() for cell in [*row, "", "", ""]]
         is_header = not instances and claim and "." not in network + claim

@@ -59,7 +59,8 @@ def from_bytes(content: bytes, folder: Path, *, logits: bool = False, outputs: l
 def float_type(path: Path) -> Any:
     """The narrowest NumPy type among the model's inputs."""
     _, inputs = _inputs(onnx.ModelProto.FromString(path.read_bytes()).graph)
-    return min((np.dtype(as_tensor(tensor).dtype) for tensor in inputs.values() if tensor), key=lambda t: t.itemsize)
+    types = (np.dtype(tensor.dtype) for tensor in inputs.values() if isinstance(tensor, Tensor))
+    return min(types, key=lambda dtype: dtype.itemsize)
 
 
 def _inputs(graph: onnx.GraphProto) -> tuple[int, dict[str, Held | None]]:

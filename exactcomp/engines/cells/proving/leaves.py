@@ -57,7 +57,8 @@ class LeafProver:
         is_first = True
         while stack:
             ends, path = stack.pop()
-            (is_open,), (widest,) = self.checker.tighten(*(ends.copy() if is_first else ends)[:, None], [OPEN])
+            low, high = (ends.copy() if is_first else ends)[:, None]
+            (is_open,), (widest,) = self.checker.tighten(low, high, [OPEN])
             if not (is_open or is_first):
                 yield ["bound"]
                 continue
