@@ -1,7 +1,8 @@
 """The ordered field of rational functions in the parameters, whose order is that of their values at a sample."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -217,6 +218,20 @@ class Field:
                 if signs != ANY_SIGN:
                     self.conditions[factor] = signs
         return int(found)
+
+    @contextmanager
+    def generically(self) -> Iterator[None]:
+        """A block that derives an identity. It holds wherever it is defined, so "not 0" is not recorded meanwhile."""
+        before = dict(self.conditions)
+        try:
+            yield
+        finally:
+            equations = {factor: signs for factor, signs in self.conditions.items() if signs == {0}}
+            self.conditions = before | equations
+
+    def require_defined(self, number: "Element") -> None:
+        """Record that a number which was found `generically` has no pole."""
+        self.sign(number.bottom, is_ordered=False)
 
     @cached_property
     def _generator(self) -> sympy.Expr:
