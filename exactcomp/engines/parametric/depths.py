@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import sympy
 
@@ -13,7 +13,7 @@ from exactcomp.core.arithmetic import absolute_value
 from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.iteration import depth_symbols, iterates_in
-from exactcomp.core.numbers import ONE
+from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.simplifier import LineSimplifier, is_continuous_as_written, without_sums
 from exactcomp.engines.parametric.lowering import circuit_of
@@ -26,9 +26,7 @@ from exactcomp.engines.transfer.recurrences import Recurrence, largest, positive
 from exactcomp.engines.transfer.schedule import System, integrand
 from exactcomp.engines.transfer.stable_kinks import without_stable_kinks
 from exactcomp.engines.transfer.stages import Layout, Staging, split_count
-from exactcomp.engines.transfer.tuning import MAX_WALKED_FACTORS
-
-T = TypeVar("T")
+from exactcomp.engines.transfer.tuning import EARLY_STEPS, MAX_WALKED_FACTORS
 
 
 class DepthTask(FieldTask):
@@ -49,23 +47,34 @@ class DepthTask(FieldTask):
             raise LimitError(f"{symbols[0]} is inside the function, so it must be a positive integer symbol")
         return symbols[0] if symbols else min(each.count for each in iterates_in(self.dag))
 
-    def _solve(self, solve: Callable[[System], T]) -> T:
-        """The answer for the first layout of the stages that closes."""
+    def _solve(self, solve: Callable[[System], Sequence[Recurrence]]) -> Sequence[Recurrence]:
+        """Some sequences, from the first way of laying out the stages that closes."""
 
-        def attempt(layout: Layout) -> T:
-            staging = Staging(self.dag, self.depth, layout)
+        def system(layout: Layout, early: int = 0) -> System:
+            staging = Staging(self.dag, self.depth, layout, early)
             first, *others = staging.dags
             circuits = [replace(self, dag=first).circuit, *map(self._circuit, others)]
-            system = staging.system(circuits, self.box[0], self.field.number)
-            ways = [lambda: solve(system), lambda: solve(without_stable_kinks(system, self.budget))]
-            return first_closed(ways[1:] if layout == "first step apart" else ways)
+            return staging.system(circuits, self.box[0], self.field.number)
 
-        return first_closed([partial(attempt, layout) for layout in self._layouts])
+        def as_written(layout: Layout) -> Sequence[Recurrence]:
+            return solve(system(layout))
+
+        def when_stable(layout: Layout, early: int = 0) -> Sequence[Recurrence]:
+            tails = solve(without_stable_kinks(system(layout, early), self.budget))
+            heads = [solve(system("no loop", n)) for n in range(early)]
+            return [tail.after([head[index](0) for head in heads]) for index, tail in enumerate(tails)]
+
+        attempts = [partial(as_written, "side by side"), partial(when_stable, "side by side")]
+        attempts.append(partial(when_stable, "loop last"))
+        if not self.field.space.parameters:
+            attempts.append(partial(when_stable, "loop last", EARLY_STEPS))
+        return first_closed([*attempts, *(partial(as_written, layout) for layout in self._layouts)])
 
     @cached_property
     def _layouts(self) -> list[Layout]:
+        """Those of the last resorts that apply."""
         iterates = iterates_in(self.dag)
-        layouts: list[Layout] = ["side by side", "first step apart"]
+        layouts: list[Layout] = []
         if any(split_count(each.count, self.depth)[0] > 1 for each in iterates):
             layouts.append("in turn")
         if self.depth.is_Integer and sum(each.count * len(each.body.nodes) for each in iterates) <= MAX_WALKED_FACTORS:
@@ -103,35 +112,35 @@ class DepthTask(FieldTask):
 
         parts = (system.with_outputs(sides) for sides in product(*map(terms, pair)))
         return sum(
-            (sums.integrals(part, [integrand((0, 1))], self.budget)[0] for part in parts), Recurrence.constant(0)
+            (sums.integrals(part, [integrand((0, 1))], self.budget)[0] for part in parts), Recurrence.constant(ZERO)
         )
 
     def _peak(self, index: int, sign: int) -> Recurrence:
-        def solve(system: System) -> Recurrence:
-            found: Recurrence = greatest(system.with_outputs([system.outputs[index].scaled(sign)]), None, self.budget)
-            return found
+        def solve(system: System) -> list[Recurrence]:
+            return [greatest(system.with_outputs([system.outputs[index].scaled(sign)]), None, self.budget)]
 
-        return self._solve(solve)
+        return self._solve(solve)[0]
 
     def _maximum(self) -> sympy.Expr:
         return self._written(self._peak(0, 1))
 
     def _count_pieces(self) -> sympy.Expr:
-        return self._written(1 + self._solve(partial(sums.breakpoints, budget=self.budget)))
+        return self._written(1 + self._solve(lambda system: [sums.breakpoints(system, self.budget)])[0])
 
     def _lipschitz(self, norm: str) -> sympy.Expr:
-        def solve(system: System) -> sympy.Expr:
-            jumps: sympy.Basic = sympy.false
-            if not all(is_continuous_as_written(stage.circuit) for stage in system.stages):
-                jumps = condition(sums.breakpoints(system, self.budget, only_jumps=True).signs, self.depth)
-            if jumps is sympy.true:
-                return sympy.oo
+        def solve(system: System) -> list[Recurrence]:
+            is_continuous = all(is_continuous_as_written(stage.circuit) for stage in system.stages)
+            jumps = (
+                Recurrence.constant(ZERO) if is_continuous else sums.breakpoints(system, self.budget, only_jumps=True)
+            )
+            if not 1 - jumps:
+                return [jumps, jumps]
             # In the maximum norm the outputs go one by one, as unrelated iterates do not close together.
             parts = [system.with_outputs([form]) for form in system.outputs] if norm == "inf" else [system]
-            steepest = self._written(largest([greatest(part, norm, self.budget) for part in parts]))
-            return sympy.Piecewise((sympy.oo, jumps), (steepest, True))
+            return [jumps, largest([greatest(part, norm, self.budget) for part in parts])]
 
-        return self._solve(solve)
+        jumps, steepest = self._solve(solve)
+        return sympy.Piecewise((sympy.oo, condition(jumps.signs, self.depth)), (self._written(steepest), True))
 
     def _norm(self, name: str) -> sympy.Expr:
         if name == "1":
@@ -139,7 +148,7 @@ class DepthTask(FieldTask):
         return self._written(self._squares() if name == "2" else self._sup_norm())
 
     def _squares(self) -> Recurrence:
-        return sum(self._totals([(index, index) for index in range(self.dag.output_size)]), Recurrence.constant(0))
+        return sum(self._totals([(index, index) for index in range(self.dag.output_size)]), Recurrence.constant(ZERO))
 
     def _sup_norm(self) -> Recurrence:
         return largest([self._peak(index, sign) for index in range(self.dag.output_size) for sign in (1, -1)])
@@ -147,7 +156,7 @@ class DepthTask(FieldTask):
     def _integral_of_sizes(self) -> Recurrence:
         size = self.dag.output_size
         sizes = replace(self, dag=self.dag.followed_by([DagNode(absolute_value(size))]))
-        return sum(sizes._totals([(index, None) for index in range(size)]), Recurrence.constant(0))
+        return sum(sizes._totals([(index, None) for index in range(size)]), Recurrence.constant(ZERO))
 
     def _is_zero(self) -> sympy.Basic:
         return first_closed([self._where_zero, self._never_zero])

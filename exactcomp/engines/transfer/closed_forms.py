@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sympy
 from gmpy2 import mpq
 
+from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.engines.transfer.polynomials import Scalar, Span, Univariate, divided, expression, field_of, power_of_x
@@ -89,12 +90,17 @@ def _formula(sequence: Recurrence, k: sympy.Symbol) -> sympy.Expr:
 
 def _run(sequence: Recurrence, first: int, k: sympy.Symbol) -> tuple[sympy.Expr, int]:
     """A formula for some terms of the transient from `first` on, and their end. It is checked against every one."""
-    if sequence.start - first > 2 * RUN_ORDER + 1:
-        guess = Recurrence.of(sequence, first, RUN_ORDER)
-        if guess.start <= first and guess.order <= RUN_ORDER:
-            end = next((n for n in range(first, sequence.start) if guess(n) != sequence(n)), sequence.start)
-            if end - first > 2 * RUN_ORDER and all(len(factor) == 2 for factor, _ in guess.factors):
-                return _formula(guess, k), end
+    for order in range(1, min(RUN_ORDER, (sequence.start - first - 1) // 2) + 1):
+        if field_of(map(sequence, range(first, first + 2 * order))):
+            break
+        guess = Recurrence.of(lambda n: sequence(first + n), 0, order)
+        if guess.start or guess.order > order or any(len(factor) > 2 for factor, _ in guess.factors):
+            continue
+        guess = guess.after([ZERO] * first)
+        places = checked(range(first, sequence.start), 16)
+        end = next((n for n in places if guess(n) != sequence(n)), sequence.start)
+        if end > first + 2 * order:
+            return _formula(guess, k), end
     return expression(sequence(first)), first + 1
 
 
@@ -173,7 +179,7 @@ def condition(truths: Lasso, k: sympy.Expr) -> sympy.Basic:
         return sympy.sympify(bool(truths(int(k) - 1)))
     period = len(truths.cycle)
     is_constant = len(set(truths.cycle)) == 1
-    parts = []
+    parts: list[sympy.Basic] = []
     done = 0
     for holds, run in groupby(truths.head):
         first = done + 1

@@ -82,7 +82,7 @@ class Orbit(NamedTuple, Generic[T]):
 def orbit(first: T, step: Callable[[T], T], vector: Callable[[T], Mapping[Hashable, Scalar]]) -> Orbit[T]:
     """The states up to the first that depends linearly on those before it. The step must be linear in the vectors."""
     span = Span()
-    states = []
+    states: list[T] = []
     keys: set[Hashable] = set()
     dense = 0
     state = first

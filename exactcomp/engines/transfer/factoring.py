@@ -64,7 +64,7 @@ def _norm_factors(polynomial: Univariate, field: Any) -> list[Univariate]:
     for power, (top, bottom) in enumerate(quotients):
         norm += (top * (common / bottom)).project_to_context(wider) * x**power
     if not field.constants.is_rational:
-        modulus = sum(c * theta**power for power, c in enumerate(field.constants.modulus.coeffs()))
+        modulus = sum((c * theta**power for power, c in enumerate(field.constants.modulus.coeffs())), 0 * theta)
         norm = norm.resultant(modulus, 0)
     found = []
     for factor, _ in norm.factor()[1]:

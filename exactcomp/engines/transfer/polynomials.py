@@ -138,7 +138,8 @@ def generic(field: Any, solve: Callable[[], Solution]) -> Solution:
         return solve()
     with field.generically():
         solution = solve()
-    for number in solution or ():
+    numbers: Sequence[Scalar] = [] if solution is None else solution
+    for number in numbers:
         if field_of([number]) is not None:
             field.require_defined(number)
     return solution

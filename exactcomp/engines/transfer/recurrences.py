@@ -59,7 +59,7 @@ class Lasso(NamedTuple):
         start = len(self.head)
         while start and self(start - 1) == self(start - 1 + period):
             start -= 1
-        return Lasso(self.head[:start], tuple(map(self, range(start, start + period))))
+        return Lasso(self.head[:start], tuple([self(n) for n in range(start, start + period)]))
 
     def where(self, test: Callable[[int], bool]) -> "Recurrence":
         """The sequence that is 1 where the test holds, and else 0."""
@@ -108,7 +108,7 @@ class Recurrence:
     @staticmethod
     def constant(value: "Recurrence | Scalar") -> "Recurrence":
         """A number as a sequence. A sequence stays as it is."""
-        return value if isinstance(value, Recurrence) else Recurrence.of(lambda _: value, 0, 1)
+        return value if isinstance(value, Recurrence) else Recurrence.of(lambda _: ONE * value, 0, 1)
 
     @staticmethod
     def interleaved(parts: Sequence["Recurrence"]) -> "Recurrence":
@@ -153,13 +153,13 @@ class Recurrence:
     __rmul__ = __mul__
 
     def __neg__(self) -> "Recurrence":
-        return self * -ONE
+        return Recurrence.of(lambda n: -self(n), self.start, self.order)
 
     def __sub__(self, other: "Recurrence | Scalar") -> "Recurrence":
         return self + -other
 
     def __rsub__(self, other: Scalar) -> "Recurrence":
-        return -self + other
+        return Recurrence.constant(other) - self
 
     def __bool__(self) -> bool:
         """Whether any term is not 0."""

@@ -189,7 +189,7 @@ def _move(step: WalkStep, sums: int, begun: set[Variable]) -> Move:
     for index, (column, scale, shift), _ in step.contributions:
         if index < sums:
             total = Variable("sum", index)
-            terms = [(scale, {(Variable("column", column),): ONE}), (shift, {(): ONE})]
+            terms: list[tuple[Scalar, Polynomial]] = [(scale, {(Variable("column", column),): ONE}), (shift, {(): ONE})]
             updates[total] = combination([*terms, (ONE, {(total,): ONE})] if total in begun else terms)
             begun.add(total)
     return Move([form_of(dict(column)) for column in step.columns], updates, step.lookups, step.products)

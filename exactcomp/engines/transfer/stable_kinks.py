@@ -46,7 +46,8 @@ def _exceeds(system: System, place: _Place, form: AffineForm, budget: Budget) ->
     """Whether a form in the nodes of a stage is positive anywhere, at any depth."""
     last = Stage(system.stages[place.stage].circuit.with_outputs([form]))
     stages = [*system.stages[:2], last] if place.stage else [last]
-    return bool(positive(greatest(System(stages, system.interval, system.weights * (place.stage == 2)), None, budget)))
+    weights = system.weights if place.stage == 2 else ()
+    return bool(positive(greatest(System(stages, system.interval, weights), None, budget)))
 
 
 def _straightened(

@@ -23,7 +23,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.polynomials import Scalar
 from exactcomp.engines.transfer.schedule import Stage, System, Weight
 
-Layout = Literal["side by side", "first step apart", "in turn", "written out"]
+Layout = Literal["side by side", "loop last", "no loop", "in turn", "written out"]
 
 
 class _Use(NamedTuple):
@@ -43,13 +43,15 @@ class Staging:
     """The stages of a DAG whose depth is a symbol or a whole number.
 
     A count 2·k makes one loop if the `layout` is "side by side". "In turn" it makes two, the first of which an iterate
-    with the count k can share. With the "first step apart", the other steps come before the loop, whose kinks may then
-    be stable. Whole counts can also be "written out", which needs no segments to close.
+    with the count k can share. With the "loop last", the other steps come first, and its kinks may then be stable. The
+    first rounds of the loop can be made `early` too, and then n counts the others; with "no loop" there are no others.
+    Whole counts can also be "written out", which needs no segments to close.
     """
 
-    def __init__(self, dag: Dag, depth: sympy.Expr, layout: Layout = "side by side") -> None:
+    def __init__(self, dag: Dag, depth: sympy.Expr, layout: Layout = "side by side", early: int = 0) -> None:
         self.depth = depth
         self.layout = layout
+        self.early = early
         self.weights: dict[sympy.Expr, sympy.Symbol] = {}
         self._uses = [_Use(identity(dag.input_size), (), 0)]
         self._numbers: dict[object, int] = {}
@@ -67,7 +69,10 @@ class Staging:
         """The system, given the circuit of each of the `dags` and the way into the field."""
         stages = [Stage(circuit, bool(index % 2)) for index, circuit in enumerate(circuits)]
         weights = [
-            Weight(ONE, ONE, ONE) if key == 1 else Weight(number(key), number(key), ZERO) for key in self.weights
+            Weight(ONE + self.early, ONE, ONE)
+            if key == 1
+            else Weight(number(key) ** (1 + self.early), number(key), ZERO)
+            for key in self.weights
         ]
         return System(stages, interval, weights)
 
@@ -97,12 +102,12 @@ class Staging:
                 f"the depth {factor.count} is too far from {self.depth}: iterates in one function must have depths "
                 f"a·k + b for one k, with a and b at most {MAX_WRITTEN_OUT:,}"
             )
-        steps = [(factor.body, False)] * rest
+        steps = [(factor.body, False)] * (rest + stride * self.early)
         if self.layout == "in turn":
             loops = [(factor.body, True)] * stride
         else:
-            loops = [(repeated(factor.body, stride), True)] if stride else []
-        for body, is_loop in checked(steps + loops if self.layout == "first step apart" else loops + steps, 64):
+            loops = [(repeated(factor.body, stride), True)] if stride and self.layout != "no loop" else []
+        for body, is_loop in checked(steps + loops if self.layout == "loop last" else loops + steps, 64):
             sources = self._use(body, sources, is_loop=is_loop)
         return sources
 

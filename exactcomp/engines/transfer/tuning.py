@@ -50,3 +50,5 @@ SAMPLES = 7
 SAMPLED_STEPS = 4
 # Each product in a loop may double the length of the samples at every step.
 MAX_SAMPLED_DEGREE = 3
+# A contraction has so many steps to fall into one cell. Each is a further walk, and a case of the answer.
+EARLY_STEPS = 12

@@ -81,6 +81,13 @@ def test_a_transient_of_the_slopes():
         assert steepest.subs(k, n) == max(100, 2 * Rational(101, 100) ** n)
 
 
+def test_a_contraction_falls_into_one_cell():
+    F = ec.iterate(ec.factor("Abs(x)/2 - 1") @ X, k) @ (60 * X - 30) + X / 2**k
+    formulas = measures(F)
+    for depth in (1, 3, 12, 13, 14, 20):
+        assert_equal_at(formulas, F, {k: depth})
+
+
 def test_identical_gives_the_depths():
     assert ec.identical(SAWTOOTH, TENT, U) == sympy.Eq(k, 1)
     assert ec.identical(ec.iterate(1 - X, k), X, U) == sympy.Eq(sympy.Mod(k, 2), 0)
