@@ -27,11 +27,13 @@ from exactcomp.engines.transfer.polynomials import (
     multiple,
     plus,
     power_of_x,
+    times,
 )
 from exactcomp.engines.transfer.scores import Order
 from exactcomp.engines.transfer.tuning import (
     MAX_ORDER,
     MAX_PERIOD,
+    MAX_SEARCH_STEPS,
     MAX_TRANSIENT,
     MAX_TRANSIENT_BITS,
     MAX_TRANSIENT_IN_FIELD,
@@ -64,6 +66,20 @@ class Lasso(NamedTuple):
     def where(self, test: Callable[[int], bool]) -> "Recurrence":
         """The sequence that is 1 where the test holds, and else 0."""
         return Recurrence.of(lambda n: mpq(int(test(self(n)))), len(self.head), len(self.cycle))
+
+
+class _Roots(NamedTuple):
+    """The roots whose powers of the exponent `period` are positive numbers of the field, by those `powers`, rising.
+
+    The `others` are so many, and their recurrence has no negative weight, as that of the Fibonacci numbers has none.
+    """
+
+    period: int
+    powers: list[Scalar]
+    others: int
+
+
+_IRRATIONAL_ROOTS = "cannot prove at which depths a term is positive: its recurrence has irrational roots"
 
 
 class Recurrence:
@@ -171,37 +187,35 @@ class Recurrence:
         return factors(self.polynomial)
 
     @cached_property
-    def _periodic_roots(self) -> tuple[int, list[Scalar]] | None:
-        """A period p such that the p-th power of each root is a positive number of the field, and those powers."""
-        powers = [constant_power(factor) for factor, _ in self.factors]
-        if None in powers:
-            return None
-        known = [power for power in powers if power is not None]
+    def _roots(self) -> "_Roots | None":
+        """The roots in the form that `signs` needs, if they have it."""
+        powers = [(constant_power(factor), multiplicity) for factor, multiplicity in self.factors]
+        known = [power for power, multiplicity in powers if power is not None for _ in range(multiplicity)]
         period = math.lcm(*(exponent if value > 0 else 2 * exponent for exponent, value in known))
-        roots = [
-            value ** (period // exponent)
-            for (exponent, value), (_, multiplicity) in zip(known, self.factors, strict=True)
-            for _ in range(multiplicity)
-        ]
-        return (period, sorted(roots)) if period <= 2 * MAX_PERIOD else None
+        rest = [ONE]
+        for (power, multiplicity), (factor, _) in zip(powers, self.factors, strict=True):
+            rest = reduce(times, [factor] * multiplicity * (power is None), rest)
+        if period > 2 * MAX_PERIOD or (len(rest) > 1 and (period > 1 or any(c > 0 for c in rest[:-1]))):
+            return None
+        return _Roots(period, sorted(value ** (period // exponent) for exponent, value in known), len(rest) - 1)
 
     @property
     def has_known_signs(self) -> bool:
         """Whether the roots are of the kind that `signs` needs."""
-        return self._periodic_roots is not None
+        return self._roots is not None and not self._roots.others
 
     @cached_property
     def signs(self) -> Lasso:
         """The sign of every term, with a proof by induction that the pattern lasts."""
-        if self._periodic_roots is None:
-            raise NotExactError("cannot prove at which depths a term is positive: its recurrence has irrational roots")
-        period, roots = self._periodic_roots
+        if self._roots is None:
+            raise NotExactError(_IRRATIONAL_ROOTS)
+        period, roots, others = self._roots
         limit = (MAX_TRANSIENT if field_of([*roots, *self._terms]) is None else MAX_TRANSIENT_IN_FIELD) // period + 1
 
         def residue(first: int) -> Callable[[int], Scalar]:
             return cache(lambda m: self.far(first + period * m))
 
-        parts = [_signs(residue(self.start + shift), roots, limit) for shift in range(period)]
+        parts = [_signs(residue(self.start + shift), roots, others, limit) for shift in range(period)]
         length = max(len(part.head) for part in parts)
         head = [_sign(self(n)) for n in checked(range(self.start), 64)] + [p(m) for m in range(length) for p in parts]
         return Lasso(tuple(head), tuple([part.cycle[0] for part in parts]))
@@ -211,15 +225,15 @@ def _sign(number: Scalar) -> int:
     return 1 if number > 0 else -1 if number else 0
 
 
-def _signs(term: Callable[[int], Scalar], roots: Sequence[Scalar], limit: int) -> Lasso:
-    """The signs of a sequence whose recurrence has these positive roots, in rising order. They end in a constant.
+def _signs(term: Callable[[int], Scalar], roots: Sequence[Scalar], others: int, limit: int) -> Lasso:
+    """The signs of a sequence whose recurrence has these `_Roots`. They end in a constant.
 
     With r the least root, d(m) = term(m + 1) − r·term(m) has the other roots. While d keeps a sign, term(m)/rᵐ is
-    monotone, so bisection finds its signs. It reaches the last sign of d, as its steps do not shrink, and keeps that.
+    monotone, so bisection finds its signs. Once it has the last sign of d, it keeps that.
     """
     if not roots:
-        return Lasso((), (0,))
-    changes, (last,) = _signs(cache(lambda m: term(m + 1) - roots[0] * term(m)), roots[1:], limit)
+        return _signs_of_sums(term, others, min(limit, MAX_SEARCH_STEPS))
+    changes, (last,) = _signs(cache(lambda m: term(m + 1) - roots[0] * term(m)), roots[1:], others, limit)
     end = len(changes)
     while last and _sign(term(end)) != last:
         if end >= limit or (isinstance(term(end), mpq) and end * bit_length(term(end)) > MAX_TRANSIENT_BITS):
@@ -237,6 +251,18 @@ def _signs(term: Callable[[int], Scalar], roots: Sequence[Scalar], limit: int) -
         before, until = (_first_at_least(level, direction, term, places) for level in (0, 1))
         signs += [-direction] * before + [0] * (until - before) + [direction] * (len(places) - until)
     return Lasso(tuple(signs), (_sign(term(end)),)).shortest()
+
+
+def _signs_of_sums(term: Callable[[int], Scalar], order: int, limit: int) -> Lasso:
+    """A term is a sum of the `order` before it, with no negative weight. So once these have one sign, it lasts."""
+    if not order:
+        return Lasso((), (0,))
+    signs: list[int] = []
+    for m in checked(range(limit), 16):
+        signs.append(_sign(term(m)))
+        if signs[-order:] == signs[-1:] * order:
+            return Lasso(tuple(signs), (signs[-1],)).shortest()
+    raise NotExactError(_IRRATIONAL_ROOTS)
 
 
 def _first_at_least(level: int, direction: int, term: Callable[[int], Scalar], places: range) -> int:

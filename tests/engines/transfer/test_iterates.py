@@ -88,6 +88,13 @@ def test_a_contraction_falls_into_one_cell():
         assert_equal_at(formulas, F, {k: depth})
 
 
+def test_extrema_with_irrational_roots():
+    F = ec.iterate(ec.factor(["y", "x + y + 1"], inputs=["x", "y"]), k)[0] @ ec.factor(["13*x", "-8*x"])
+    formulas = measures(F)
+    for depth in (1, 2, 5, 6, 7, 8, 12):
+        assert_equal_at(formulas, F, {k: depth})
+
+
 def test_identical_gives_the_depths():
     assert ec.identical(SAWTOOTH, TENT, U) == sympy.Eq(k, 1)
     assert ec.identical(ec.iterate(1 - X, k), X, U) == sympy.Eq(sympy.Mod(k, 2), 0)
@@ -126,7 +133,8 @@ def test_a_great_whole_depth():
     assert ec.count_pieces(ec.iterate(TENT, depth), U) == 2**depth
     assert ec.inner(ec.iterate(TENT, 10**18), ec.iterate(TENT, 10**18 + 1), U) == Rational(1, 4)
     assert ec.iterate(TENT, 10**30)("1/7") == Rational(2, 7)
-    assert measures(ec.iterate(THREE, 1001))[:3] == measures(ec.compose(*[THREE] * 1001))[:3]
+    assert ec.count_pieces(ec.iterate(THREE, 1001), U) == sympy.fibonacci(1003)
+    assert ec.integrate(ec.iterate(THREE, 1001), U) == ec.integrate(ec.compose(*[THREE] * 1001), U)
     with pytest.raises(ec.LimitError, match="bits"):
         ec.count_pieces(ec.iterate(TENT, 10**18), U)
 
