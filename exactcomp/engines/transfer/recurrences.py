@@ -8,7 +8,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, reduce
-from itertools import count, groupby
+from itertools import accumulate, count, groupby
 from operator import mul
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from exactcomp.engines.transfer.factoring import factors
 from exactcomp.engines.transfer.polynomials import (
     Scalar,
     Univariate,
+    composed,
     divided,
     field_of,
     generic,
@@ -71,12 +72,13 @@ class Lasso(NamedTuple):
 class _Roots(NamedTuple):
     """The roots whose powers of the exponent `period` are positive numbers of the field, by those `powers`, rising.
 
-    The `others` are so many, and their recurrence has no negative weight, as that of the Fibonacci numbers has none.
+    The `others` are so many. Less the `shift`, they are the roots of a recurrence that has no negative weight.
     """
 
     period: int
     powers: list[Scalar]
     others: int
+    shift: Scalar
 
 
 _IRRATIONAL_ROOTS = "cannot prove at which depths a term is positive: its recurrence has irrational roots"
@@ -195,9 +197,11 @@ class Recurrence:
         rest = [ONE]
         for (power, multiplicity), (factor, _) in zip(powers, self.factors, strict=True):
             rest = reduce(times, [factor] * multiplicity * (power is None), rest)
-        if period > 2 * MAX_PERIOD or (len(rest) > 1 and (period > 1 or any(c > 0 for c in rest[:-1]))):
+        shifts = [ZERO, -rest[-2] / (len(rest) - 1)] if len(rest) > 1 else [ZERO]
+        shift = next((r for r in shifts if r >= 0 and all(c <= 0 for c in composed(rest, [r, ONE])[:-1])), None)
+        if shift is None or period > (2 * MAX_PERIOD if len(rest) == 1 else 1):
             return None
-        return _Roots(period, sorted(value ** (period // exponent) for exponent, value in known), len(rest) - 1)
+        return _Roots(period, sorted(value ** (period // exponent) for exponent, value in known), len(rest) - 1, shift)
 
     @property
     def has_known_signs(self) -> bool:
@@ -209,13 +213,16 @@ class Recurrence:
         """The sign of every term, with a proof by induction that the pattern lasts."""
         if self._roots is None:
             raise NotExactError(_IRRATIONAL_ROOTS)
-        period, roots, others = self._roots
-        limit = (MAX_TRANSIENT if field_of([*roots, *self._terms]) is None else MAX_TRANSIENT_IN_FIELD) // period + 1
+        roots = self._roots
+        period = roots.period
+        limit = (
+            MAX_TRANSIENT if field_of([*roots.powers, *self._terms]) is None else MAX_TRANSIENT_IN_FIELD
+        ) // period + 1
 
         def residue(first: int) -> Callable[[int], Scalar]:
             return cache(lambda m: self.far(first + period * m))
 
-        parts = [_signs(residue(self.start + shift), roots, others, limit) for shift in range(period)]
+        parts = [_signs(residue(self.start + shift), roots, limit) for shift in range(period)]
         length = max(len(part.head) for part in parts)
         head = [_sign(self(n)) for n in checked(range(self.start), 64)] + [p(m) for m in range(length) for p in parts]
         return Lasso(tuple(head), tuple([part.cycle[0] for part in parts]))
@@ -225,15 +232,15 @@ def _sign(number: Scalar) -> int:
     return 1 if number > 0 else -1 if number else 0
 
 
-def _signs(term: Callable[[int], Scalar], roots: Sequence[Scalar], others: int, limit: int) -> Lasso:
-    """The signs of a sequence whose recurrence has these `_Roots`. They end in a constant.
+def _signs(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso:
+    """The signs of a sequence whose recurrence has these roots, at their period. They end in a constant.
 
     With r the least root, d(m) = term(m + 1) − r·term(m) has the other roots. While d keeps a sign, term(m)/rᵐ is
     monotone, so bisection finds its signs. Once it has the last sign of d, it keeps that.
     """
-    if not roots:
-        return _signs_of_sums(term, others, min(limit, MAX_SEARCH_STEPS))
-    changes, (last,) = _signs(cache(lambda m: term(m + 1) - roots[0] * term(m)), roots[1:], others, limit)
+    if not roots.powers:
+        return _signs_of_sums(term, roots, min(limit, MAX_SEARCH_STEPS))
+    changes, (last,) = _signs(_difference(term, roots.powers[0]), roots._replace(powers=roots.powers[1:]), limit)
     end = len(changes)
     while last and _sign(term(end)) != last:
         if end >= limit or (isinstance(term(end), mpq) and end * bit_length(term(end)) > MAX_TRANSIENT_BITS):
@@ -253,14 +260,19 @@ def _signs(term: Callable[[int], Scalar], roots: Sequence[Scalar], others: int, 
     return Lasso(tuple(signs), (_sign(term(end)),)).shortest()
 
 
-def _signs_of_sums(term: Callable[[int], Scalar], order: int, limit: int) -> Lasso:
-    """A term is a sum of the `order` before it, with no negative weight. So once these have one sign, it lasts."""
-    if not order:
+def _difference(term: Callable[[int], Scalar], ratio: Scalar) -> Callable[[int], Scalar]:
+    return cache(lambda m: term(m + 1) - ratio * term(m))
+
+
+def _signs_of_sums(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso:
+    """The term and its differences at the shift go on by a matrix with no negative entry, so a common sign lasts."""
+    if not roots.others:
         return Lasso((), (0,))
+    differences = list(accumulate([roots.shift] * (roots.others - 1), _difference, initial=term))
     signs: list[int] = []
     for m in checked(range(limit), 16):
         signs.append(_sign(term(m)))
-        if signs[-order:] == signs[-1:] * order:
+        if all(_sign(difference(m)) == signs[-1] for difference in differences):
             return Lasso(tuple(signs), (signs[-1],)).shortest()
     raise NotExactError(_IRRATIONAL_ROOTS)
 

@@ -50,6 +50,13 @@ def test_a_closed_form_gives_every_term(pairs):
     assert value_at(found, 30) == to_sympy(terms[29])
 
 
+@pytest.mark.parametrize("relation", [(1, 1), (-1, 3), (1, 1, 0), (-1, 0, 2)])
+@pytest.mark.parametrize("first", [(89, -55, 34), (13, 5, 2), (0, 0, -1)])
+def test_signs_with_irrational_roots(relation, first):
+    found = Recurrence.continuing(list(map(mpq, first[: len(relation)])), list(map(mpq, relation)))
+    assert [found.signs(n) for n in range(200)] == [(found(n) > 0) - (found(n) < 0) for n in range(200)]
+
+
 def test_a_transient_that_is_too_long_is_refused():
     with pytest.raises(ec.LimitError, match="transient"):
         larger(Recurrence.of(lambda n: mpq(10**6 + 1, 10**6) ** n, 0, 1), mpq(10**6))
