@@ -56,6 +56,8 @@ WITH_BOUNDS = {
     "polynomial": lambda n: job(ec.maximum, repeated("3.7*x*(1 - x)", 8 * n), U),
     "smooth": lambda n: job(ec.lipschitz, smooth_network(2 * n), U, tolerance="1/4"),
     "smooth head": lambda n: job(ec.lipschitz, ec.factor("sigmoid(x)") @ network(2, 4 * n, 1), U, tolerance="1/50"),
+    "deep chain on the line": lambda n: job(ec.maximum, repeated(TENT, 100 * n), ("-inf", "inf")),
+    "smooth on a simplex": lambda n: job(ec.maximum, smooth_network(2 * n), ec.simplex(3), tolerance="1/4"),
     "regularizer": lambda n: job(ec.regularizer, network(2, *[3] * 2 * n, 1), U),
 }
 WITHOUT_BOUNDS = {
@@ -78,6 +80,8 @@ WITHOUT_BOUNDS = {
     "count for every depth": lambda n: job(ec.count_pieces, ec.iterate(repeated(TENT, 20 * n), K), U),
     "slope for every depth": lambda n: job(ec.lipschitz, ec.iterate(ec.factor(f"Max(x - 1/{20 * n}, 0)"), K), U),
     "count in cells": lambda n: job(ec.count_pieces, network(2, 3 * n, 3, 1), CUBE),
+    "cells in the plane": lambda n: job(ec.count_pieces, network(2, 3 * n, 3, 1), ("-inf", "inf")),
+    "improper integral": lambda n: job(ec.norm, network(2, 2 * n, 2, 1), ("-inf", "inf")),
     "cells": lambda n: job(ec.count_cells, network(2, 3 * n, 3, 1), CUBE),
     "listing": lambda n: job(lambda F, **limit: len(ec.pieces(F, CUBE, **limit)), network(1, 10 * n, 10 * n, 1)),
     "identical": lambda n: job(
