@@ -76,7 +76,8 @@ def linear_combination(terms: Iterable[tuple[mpq, AffineForm]], constant: mpq = 
     """Σ factor·form + constant."""
     vectors = []
     for factor, form in terms:
-        vectors.append((factor, form.terms()))
+        if form.nodes:
+            vectors.append((factor, form.terms()))
         if form.constant:
             constant += factor * form.constant
     return form_of(sparse_sum(vectors), constant)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from operator import lshift, mul
 from typing import Any
 
@@ -53,6 +53,8 @@ def as_floats(values: Exact) -> Floats:
 
 def as_rationals(values: Exact) -> list[mpq]:
     """A flat array as a list of `mpq`."""
+    if values.dtype.kind == "f":  # this takes a third of the time of mpq(float)
+        return list(starmap(mpq, map(float.as_integer_ratio, values.tolist())))
     return list(map(mpq, values.tolist()))
 
 
