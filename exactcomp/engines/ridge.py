@@ -20,9 +20,10 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import LimitError
-from exactcomp.core.numbers import ONE, ZERO, scaled, square_root, to_flint, to_sympy
+from exactcomp.core.numbers import ONE, ZERO, rational, scaled, square_root, to_flint, to_sympy
 from exactcomp.core.program import Affine, Builder, Program
 from exactcomp.engines import polytopes
+from exactcomp.engines.cells.points import scattered_points
 from exactcomp.engines.line.higher_moments import Density, integrate_polynomials
 from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.outcome import required
@@ -45,6 +46,7 @@ class Profile:
         weights = dict(direction.terms())
         spans = [abs(weight) * (box[index][1] - box[index][0]) for index, weight in weights.items()]
         total = sum(spans)
+        self.inputs = direction.nodes
         self.gradient = [weight / total for weight in weights.values()]
         self.widths = [span / total for span in spans]
         self.ends = [ends[::-1] if weights.get(index, ZERO) < 0 else ends for index, ends in enumerate(box)]
@@ -59,16 +61,26 @@ class Profile:
         number = to_sympy if isinstance(t, sympy.Expr) else mpq
         return tuple(number(start) + t * number(end - start) for start, end in self.ends)
 
-    def bounds(self, found: Bounds, factor: sympy.Expr) -> Bounds:
+    def point_off_diagonal(self, t: sympy.Expr) -> tuple[sympy.Expr, ...]:
+        """Another point with that t, if it is rational. Kinks of unused units often hold the diagonal."""
+        if not t.is_Rational:
+            return self.point(t)
+        shifts = next(scattered_points(UNIT * len(self.ends)))
+        mean = sum(width * shifts[index] for index, width in zip(self.inputs, self.widths, strict=True))
+        level = rational(t)
+        shares = (level + min(level, 1 - level) * (shift - mean) for shift in shifts)
+        return tuple(to_sympy(a + share * (b - a)) for share, (a, b) in zip(shares, self.ends, strict=True))
+
+    def bounds(self, found: Bounds, factor: sympy.Expr, point: Callable[[Any], tuple[Any, ...]]) -> Bounds:
         """The profile's bounds times a positive number, with the witness in the box."""
-        witness = self.point(*found.witness) if found.witness else None
+        witness = point(*found.witness) if found.witness else None
         return Bounds(scaled(factor, found.lower), scaled(factor, found.upper), witness)
 
 
 def maximum(program: Program, box: Box, budget: Budget, answer: Answer) -> Bounds:
     """That of the profile."""
     profile = Profile(program, box)
-    return profile.bounds(answer("maximum", profile.program, UNIT, budget), sympy.S.One)
+    return profile.bounds(answer("maximum", profile.program, UNIT, budget), sympy.S.One, profile.point)
 
 
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget, answer: Answer) -> Bounds:
@@ -79,7 +91,9 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget, answer: Ans
         dual_norm = square_root(sum(size * size for size in sizes))
     else:
         dual_norm = to_sympy(max(sizes) if norm == "1" else sum(sizes))
-    return profile.bounds(answer("lipschitz", profile.program, UNIT, norm, budget), dual_norm)
+    return profile.bounds(
+        answer("lipschitz", profile.program, UNIT, norm, budget), dual_norm, profile.point_off_diagonal
+    )
 
 
 def nonzero_point(program: Program, box: Box, budget: Budget, answer: Answer) -> Point:

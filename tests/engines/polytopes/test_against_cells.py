@@ -168,7 +168,11 @@ def test_ridges(kinks, inputs):
     assert ridge.count_pieces(program, box, Budget(), answer) == cells.count_pieces(program, box, Budget())
     assert ridge.count_cells(program, box, Budget(), answer) == cells.count_cells(program, box, Budget())
     for norm in ("1", "2", "inf"):
-        assert ridge.lipschitz(program, box, norm, Budget(), answer) == cells.lipschitz(program, box, norm, Budget())
+        found = ridge.lipschitz(program, box, norm, Budget(), answer)
+        around = tuple((rational(x) - mpq(1, 10**9), rational(x) + mpq(1, 10**9)) for x in found.witness)
+        assert (
+            found == cells.lipschitz(program, box, norm, Budget()) == cells.lipschitz(program, around, norm, Budget())
+        )
     top = ridge.maximum(first, box, Budget(), answer)
     assert top == cells.maximum(first, box, Budget())
     assert run_exact(first, tuple(map(rational, top.witness))) == [rational(top.value)]
