@@ -59,6 +59,12 @@ def as_inequalities(case: Case, variables: Sequence[Row] | None = None) -> list[
     ]
 
 
+def is_plainly_empty(case: Case, input_size: int) -> bool:
+    """Whether its box is empty, or a constraint without variables is false."""
+    is_false = any(not constraint.terms and not constraint.holds_at(()) for constraint in case)
+    return is_false or any(low > high for low, high in box_of(case, input_size))
+
+
 def input_rows(box: Box) -> list[Row]:
     """A row for each input: the next key if it is free, and its value if the box holds it."""
     keys = count(-2, -1)

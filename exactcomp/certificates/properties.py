@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from exactcomp.certificates.boxes import BoxChecker
-from exactcomp.certificates.case import CaseFunction, box_of, with_consequences
+from exactcomp.certificates.case import CaseFunction, box_of, is_plainly_empty, with_consequences
 from exactcomp.certificates.certificate import Data, require, require_entries
 from exactcomp.certificates.rows import varies
 from exactcomp.certificates.strata import Limit, Stratum, check_strata
@@ -125,7 +125,7 @@ def _check_defined(program: Program, case: Case, proof: Data, *, ignores_null_se
 
 def _check_case(program: Program, case: Case, proof: Data, *, ignores_null_sets: bool) -> None:
     case = with_consequences(case, proof.get("consequences", []))
-    if any(low > high for low, high in box_of(case, program.input_size)):
+    if is_plainly_empty(case, program.input_size):
         return
     function = CaseFunction(program, case)
     if "strata" in proof:

@@ -131,7 +131,8 @@ def _read_instances(path: str, time_limit: float | None) -> list[Instance]:
     from exactcomp.measures.options import seconds_of
 
     try:
-        rows = list(csv.reader(Path(path).read_text(encoding="utf-8-sig").splitlines(), skipinitialspace=True))
+        text = Path(path).read_text(encoding="utf-8-sig")
+        rows = list(csv.reader(text.splitlines(), delimiter=max(",;\t", key=text.count), skipinitialspace=True))
     except (UnicodeDecodeError, csv.Error):
         raise ec.InputError(f"cannot read {path}: it is not a CSV file in UTF-8") from None
     instances: list[Instance] = []
@@ -141,7 +142,7 @@ def _read_instances(path: str, time_limit: float | None) -> list[Instance]:
         if is_header or not (network or claim):
             continue
         if not claim.lower().endswith((".vnnlib", ".vnnlib.gz")) or any(rest):
-            raise ec.InputError(f"line {line} of {path} is not a row network,property.vnnlib,seconds with commas")
+            raise ec.InputError(f"line {line} of {path} is not a row network,property.vnnlib,seconds")
         try:
             instances.append(
                 Instance(network, claim, seconds_of(seconds or None) if time_limit is None else time_limit)

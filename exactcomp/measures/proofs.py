@@ -5,25 +5,45 @@ from functools import partial
 from typing import Any
 
 import sympy
+from gmpy2 import mpq
 
 from exactcomp.certificates.certificate import Certificate, CertificateError, Data
+from exactcomp.core.algebra import Algebra
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.domain import Domain
 from exactcomp.core.errors import NotExactError
-from exactcomp.core.program import Product, Program
+from exactcomp.core.program import Program
 from exactcomp.core.properties import Property
+from exactcomp.core.smooth import SmoothFunction
+from exactcomp.core.table import Floor, Table
 from exactcomp.core.tracing import traced
 from exactcomp.measures.dispatch import Structure
 from exactcomp.measures.task import Task
 
 
+class _Degree(Algebra[int]):
+    """A bound on the degree of a value's pieces, where 2 stands for anything that is not linear."""
+
+    def add(self, weights: Sequence[mpq], terms: Sequence[int], constant: mpq, /) -> int:
+        return max(terms, default=0)
+
+    def look_up(self, table: Table | Floor, x: int, /) -> int:
+        return 0 if x < 2 and (isinstance(table, Floor) or not any(table.lists.slopes)) else x
+
+    def multiply(self, left: int, right: int, gate: bool, /) -> int:
+        return min(left + right, 2)
+
+    def apply(self, function: SmoothFunction, x: int, /) -> int:
+        return 2
+
+
 def may_be_certified(program: Program) -> bool:
-    """Whether it has no smooth part, even one that cancels, and has products only beside jumps."""
-    structure = Structure(program)
-    has_products = any(isinstance(step, Product) and not step.gate for step in program.steps)
-    return not structure.has_smooth_nodes and traced(program) is None and (structure.has_jumps or not has_products)
+    """Whether it is piecewise linear as written, but for products with step functions."""
+    if Structure(program).is_piecewise_linear:
+        return True
+    return traced(program) is None and max(_Degree().outputs_of(program, [1] * program.input_size), default=0) < 2
 
 
 def lipschitz_certificate(F: Composition, task: Task, norm: str, bounds: Bounds, budget: Budget) -> Certificate:

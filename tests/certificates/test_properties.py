@@ -48,6 +48,11 @@ def network(seed, *sizes):
         ("Piecewise((x, x < y), (y, x >= y))", "y0 <= x0", SQUARE),
         ("Piecewise((x + y, x + y >= 0))", "y0 >= 0", (0, 1)),
         ("x", "x0 <= 1", (0, 1)),
+        ("x*floor(y)", "y0 <= 1", SQUARE),
+        ("Max(x, y)", "y0 < x0 + x1 or y0 >= x0 + x1", SQUARE),
+        ("Abs(x - y)", "y0 <= 1", DIAMOND),
+        ("Abs(x - y)", "y0 == 0", ec.polyhedron("x >= y", "x <= y")),
+        ("Abs(x) - Abs(x - 1)", "y0 <= 1", (-oo, oo)),
     ],
 )
 def test_what_holds_has_a_certificate(formula, condition, box):
@@ -59,7 +64,7 @@ def test_what_holds_has_a_certificate(formula, condition, box):
 
 def test_only_what_holds_and_is_piecewise_linear_has_one():
     assert ec.decide(ec.factor("Abs(x)"), "y0 > 0", (-1, 1)).certificate is None
-    assert ec.maximum(ec.factor("x*y"), (0, 1)).certificate is None
+    assert ec.maximum(ec.factor("Piecewise((x*y, x > y), (0, True))"), (0, 1)).certificate is None
     assert ec.maximum(ec.factor("sin(x)"), (0, 1)).certificate is None
 
 
@@ -97,6 +102,21 @@ def test_the_maximum_of_a_network_and_no_number_beside_it(sizes):
         moved = str(mpq(data["upper"]) + shift)
         with pytest.raises(CertificateError):
             ec.verify(N, data | {"lower": moved, "upper": moved})
+
+
+def test_a_recorded_tree_is_not_searched_for_again(monkeypatch):
+    N = network(3, 6, 60, 60, 1)
+    box = [(0, 1), (0, 0), (0, 1), (1, 1), (0, 1), (0, "1/3")]
+    top = float(ec.maximum(N, box))
+    decision = ec.decide(N, f"y0 < {top + 1e-3} or y0 + x0 < {top}", box)
+    monkeypatch.delattr("exactcomp.engines.cells.proving.recorded.search")
+    data = stored(decision)
+    assert len(data["proofs"][0]["boxes"]) > 5
+    ec.verify(N, data)
+    for constraint in data["constraints"][-2:]:
+        constraint[1] = str(mpq(constraint[1]) + mpq(1, 100))
+    with pytest.raises(CertificateError, match="counterexample"):
+        ec.verify(N, data)
 
 
 def test_depth_costs_nothing_where_ranges_suffice():

@@ -9,7 +9,14 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.certificates.boxes import Step
-from exactcomp.certificates.case import CaseFunction, box_of, with_consequences
+from exactcomp.certificates.case import (
+    CaseFunction,
+    as_inequalities,
+    bounds_an_input,
+    box_of,
+    is_plainly_empty,
+    with_consequences,
+)
 from exactcomp.certificates.certificate import EXTREMUM, PROPERTY, Data
 from exactcomp.certificates.properties import hole_case, variable_name, with_terms
 from exactcomp.certificates.rows import CONSTANT, Row, combined, is_affine
@@ -29,7 +36,7 @@ from exactcomp.engines.cells.proving.feasibility import Alternative, as_text, so
 from exactcomp.engines.cells.proving.leaves import FAILS, LeafProver
 from exactcomp.engines.cells.proving.recorded import recorded_steps, searched_steps
 from exactcomp.engines.cells.proving.tightening import splittable
-from exactcomp.engines.cells.proving.tuning import CHECKED_UNITS, CHECKED_WORK, MAX_STEPS
+from exactcomp.engines.cells.proving.tuning import CHECKED_UNITS, CHECKED_WORK, MAX_COMPARED_VARIABLES, MAX_STEPS
 
 
 def property_data(
@@ -111,10 +118,10 @@ def _proof(
     program: Program, case: Case, budget: Budget, searches: Sequence[RecordedSearch] = (), *, ignores_null_sets: bool
 ) -> Data:
     """The proof that a case has no solution."""
-    consequences = list(_consequences(case, program.input_size))
+    consequences = _contradiction(case, program.input_size) or list(_consequences(case, program.input_size))
     proof: Data = {"consequences": consequences} if consequences else {}
     case = with_consequences(case, consequences)
-    if any(low > high for low, high in box_of(case, program.input_size)):
+    if is_plainly_empty(case, program.input_size):
         return proof
     function = CaseFunction(program, case)
     if function.is_continuous and function.is_bounded:
@@ -145,6 +152,17 @@ def _within_limits(items: Iterable[Any], budget: Budget) -> Iterator[Any]:
 
 def _listed(steps: Iterable[Step], budget: Budget) -> list[Step]:
     return list(_within_limits(steps, budget))
+
+
+def _contradiction(case: Case, size: int) -> list[dict[str, str]]:
+    """A false sum of the constraints beyond the box, if they exclude each other whatever the function is."""
+    places = [place for place, constraint in enumerate(case) if not bounds_an_input(constraint, size)]
+    chosen = tuple(case[place] for place in places)
+    ranges = {variable: (-inf, inf) for terms, _, _ in chosen for variable, _ in terms}
+    if len(chosen) < 2 or len(ranges) > MAX_COMPARED_VARIABLES:
+        return []
+    point, multipliers = solve(as_inequalities(chosen), ranges | {CONSTANT: (ONE, ONE)})
+    return [] if point else [as_text({places[place]: weight for place, weight in multipliers.items()})]
 
 
 def _consequences(case: Case, size: int) -> Iterator[dict[str, str]]:

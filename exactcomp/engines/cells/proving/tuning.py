@@ -32,3 +32,5 @@ CHECKED_WORK = 20_000
 TIE_SHARE = mpq(1, 2**16)
 # Up to this many units times inputs, linear programs in rationals are done before the compiled search has loaded.
 UNSEARCHED_SIZE = 24
+# A case's constraints are first tested against each other if they have at most so many variables, which is quick.
+MAX_COMPARED_VARIABLES = 16
