@@ -4,7 +4,18 @@ import os
 import sys
 from importlib import import_module
 
-SUITES = ("line", "files", "cells", "polytopes", "decisions", "certificates", "transport", "cluster", "survey")
+SUITES = (
+    "line",
+    "files",
+    "cells",
+    "domains",
+    "polytopes",
+    "decisions",
+    "certificates",
+    "transport",
+    "cluster",
+    "survey",
+)
 
 if __name__ == "__main__":
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")

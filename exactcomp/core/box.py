@@ -85,7 +85,10 @@ def is_finite(box: Iterable[tuple[mpq, mpq]]) -> bool:
 def pairs_of(box: BoxLike, input_size: int) -> list[Any]:
     """What a user's box gives for each input, with the numbers still unread."""
     if not isinstance(box, _SEQUENCES) or getattr(box, "ndim", 1) == 0 or len(box) == 0:
-        raise InputError(f"box is {quote(box)}; expected (low, high), or one such pair for each input")
+        raise InputError(
+            f"box is {quote(box)}; expected (low, high), or one such pair for each input; "
+            "inequalities go in ec.polyhedron"
+        )
     refuse_sympy_limits([box, *box])
     if not isinstance(box[0], _SEQUENCES):
         return [box] * input_size
@@ -102,7 +105,7 @@ def pairs_of(box: BoxLike, input_size: int) -> list[Any]:
 
 def as_pair(value: Any) -> Any:
     """A number as the interval that holds an input at it."""
-    return value if isinstance(value, _SEQUENCES) and getattr(value, "ndim", 1) else (value, value)
+    return value if isinstance(value, _SEQUENCES) and getattr(value, "ndim", 1) != 0 else (value, value)
 
 
 def refuse_sympy_limits(values: Iterable[Any]) -> None:

@@ -39,6 +39,7 @@ def test_known_values():
     [
         ec.polyhedron("0 <= x <= y <= 1"),
         ec.polyhedron("x0 > 0 and x[0] < x[1]", "2y ≤ 2", "x + y <= 7"),
+        ec.polyhedron("0 <= x < oo", "-inf < x <= y <= 1"),
         ec.polyhedron([x >= 0, sympy.And(x <= y, y <= 1)]),
         ec.polyhedron(A=np.array([[-1.0, 0], [0.5, -0.5], [0, 1]]), b=[0, 0, "1"]),
         ec.polyhedron("x >= 0", A=sympy.Matrix([[1, -1], [0, 1]]), b=sympy.Matrix([0, 1])),
@@ -85,6 +86,8 @@ def test_names_and_held_inputs():
         (lambda: {"x": oo, "y": 1}, "no real number"),
         (lambda: ec.polyhedron("x*y <= 1"), "linear"),
         (lambda: ec.polyhedron("x <= 1 or y <= 1"), "comparison"),
+        (lambda: ec.polyhedron("x >= 0, y >= 0"), "of its own"),
+        (lambda: ec.polyhedron("x >= oo"), "empty"),
         (lambda: ec.polyhedron("x != 1"), "comparison"),
         (lambda: ec.polyhedron("x <= sqrt(2)"), "rational"),
         (lambda: ec.polyhedron("y0 <= 1"), "output"),

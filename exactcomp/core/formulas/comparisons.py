@@ -12,11 +12,12 @@ from gmpy2 import mpq
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.formulas.parser import parse_condition
 from exactcomp.core.formulas.sympy_nodes import is_constant
-from exactcomp.core.formulas.tokens import tokens_of
+from exactcomp.core.formulas.tokens import misread, tokens_of
 from exactcomp.core.numbers import ONE, ZERO, rational
 
 _POSITIONAL = re.compile(r"([xy])(?:(0|[1-9][0-9]{0,9})|\[([0-9]{1,10})\])")
 _SIGNS = {">": [ONE], ">=": [ONE], "<": [-ONE], "<=": [-ONE], "==": [ONE, -ONE]}
+_INFINITIES = {sympy.oo: 1, -sympy.oo: -1}
 MAX_LISTED_NAMES = 12
 
 
@@ -30,7 +31,11 @@ class NamedConstraint(NamedTuple):
 
 def parse_comparisons(text: str) -> sympy.Basic:
     """The condition in the text. The function is not yet known, so every name that is not called is a variable."""
-    names = {name.text for name, after in pairwise(tokens_of(text)) if name.kind == "name" and after.kind != "("}
+    tokens = tokens_of(text)
+    names = {name.text for name, after in pairwise(tokens) if name.kind == "name" and after.kind != "("}
+    names -= {"oo", "inf", "∞"}
+    if comma := next((token for token in tokens if token.kind == ","), None):
+        raise misread(text, comma, "expected linear inequalities, each as an argument of its own")
     return parse_condition(text, {*names, "x[0]", "y[0]", *re.findall(r"[xy]\[[0-9]+\]", "".join(text.split()))})
 
 
@@ -40,6 +45,9 @@ def linear_constraints(comparison: sympy.Basic) -> list[NamedConstraint]:
         return [] if comparison else [NamedConstraint((), -ONE)]
     if not isinstance(comparison, sympy.Rel) or comparison.rel_op not in _SIGNS:
         raise InputError(f"the condition is {quote(comparison)}; expected a comparison by <, <=, ==, >= or >")
+    if infinite := [(side, sign) for side, sign in ((comparison.lhs, 1), (comparison.rhs, -1)) if side in _INFINITIES]:
+        difference = sum(sign * _INFINITIES[side] for side, sign in infinite)
+        return [] if all(sign * difference > 0 for sign in _SIGNS[comparison.rel_op]) else [NamedConstraint((), -ONE)]
     weights: defaultdict[str, mpq] = defaultdict(mpq)
     constant = ZERO
     waiting = [(comparison.lhs, ONE), (comparison.rhs, -ONE)]

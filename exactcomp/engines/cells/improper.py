@@ -64,7 +64,7 @@ def support_and_infinities(
         cells = () if part.circuit.is_bounded else checked(cells_in(number))
         outputs = ((cell, [*before, *cell.outputs, *symbols[start:]]) for cell in cells)
         live = [cell.box for cell, own in outputs if any(_substituted(integrand, own) for integrand in integrands)]
-        boxes.append(part.circuit.box if part.circuit.is_bounded else reduce(_hull, live, ()))
+        boxes.append(part.circuit.box if part.circuit.is_bounded else reduce(_hull, live or [()]))
     if all(map(is_finite, boxes)):
         support = joined_point((None,) * size, zip(parts, boxes, strict=True)) if all(boxes) else ()
         return support, [0] * len(integrands)
