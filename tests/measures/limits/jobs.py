@@ -39,7 +39,16 @@ def certificate(bounds):
     return lambda time_limit=None: bounds.certificate.data
 
 
+def truth_bounds(*arguments, **options):
+    holds = ec.decide(*arguments, **options).holds
+    return ec.Bounds(int(holds is True), int(holds is not False))
+
+
 WITH_BOUNDS = {
+    "decision": lambda n: job(truth_bounds, network(2, *[3] * 4 * n, 2), "y0 != 1/7 or y1 <= x0", CUBE),
+    "decision with jumps": lambda n: job(
+        truth_bounds, ec.factor("x + sign(x)") @ network(2, 3 * n, 1), "y != 1/2", CUBE
+    ),
     "deep line": lambda n: job(ec.lipschitz, network(1, *[4] * 6 * n, 1), CUBE),
     "deep chain": lambda n: job(ec.maximum, repeated(TENT, 100 * n), U),
     "wide line": lambda n: job(ec.minimum, network(1, 12 * n, 12 * n, 1), CUBE),
