@@ -7,7 +7,9 @@ Each jump is removed as near to where it is written as can be, since the cells o
 3. at the end, by the cells of an output on the domain itself. Only a failure here shows that the function jumps.
 """
 
+from collections import defaultdict
 from collections.abc import Container
+from functools import partial
 from itertools import chain, islice
 
 import sympy
@@ -101,15 +103,27 @@ class _Rewriting(Fusion):
 
     def _locally(self, form: AffineForm) -> AffineForm:
         """The form, without the jumps that cancel whatever the values on the boundary are."""
-        for by_variables in (False, True):
-            for group in self._groups(form, self.boundary, by_variables=by_variables):
-                inner = needed_nodes(self.nodes, group, self.boundary)
-                if len(inner) <= LOCAL_NODES:
-                    variables = sorted({n for number in inner for n in self.nodes[number].sources} & self.boundary)
+        linked = partial(self._groups, given=self.boundary)
+        for grouping in (self._alike, partial(linked, by_variables=False), partial(linked, by_variables=True)):
+            for group in grouping(form):
+                if variables := self._variables_of(group):
                     part = _terms_in(form, {*group, *variables})
-                    if variables and (regions := self._attempt(part, variables)):
-                        form = self._replaced(form, part, regions, variables)
+                    if regions := self._attempt(part, list(variables)):
+                        form = self._replaced(form, part, regions, list(variables))
         return form
+
+    def _variables_of(self, terms: list[int]) -> tuple[int, ...]:
+        """The nodes of the boundary that some terms depend on; none if too many nodes lie between."""
+        inner = needed_nodes(self.nodes, terms, self.boundary)
+        read = {source for number in inner for source in self.nodes[number].sources}
+        return tuple(sorted(read & self.boundary)) if len(inner) <= LOCAL_NODES else ()
+
+    def _alike(self, form: AffineForm) -> list[list[int]]:
+        """The form's irregular terms, in groups that depend on the same variables."""
+        groups = defaultdict[tuple[int, ...], list[int]](list)
+        for number in checked(sorted(self.irregular.intersection(form.nodes))):
+            groups[self._variables_of([number])].append(number)
+        return list(groups.values())
 
     def _attempt(self, part: AffineForm, variables: list[int]) -> list[Region] | None:
         box: Box = tuple(tuple(map(_as_end, self.range_of(variable(number)))) for number in variables)
@@ -117,7 +131,10 @@ class _Rewriting(Fusion):
         key = (tuple(circuit.nodes), *circuit.outputs, box)
         if key not in self.attempts:
             on_box = try_circuit_of(program_of(circuit), box) if all(low < high for low, high in box) else None
-            is_continuous = on_box and strata.is_continuous(on_box, self.budget.at_most(LOCAL_FACES))
+            # On the inputs themselves, an attempt that gave up would only be repeated at the end.
+            is_last_resort = variables[-1] < self.input_size and not self.task.domain.constraints
+            budget = self.budget if is_last_resort else self.budget.at_most(LOCAL_FACES)
+            is_continuous = on_box and strata.is_continuous(on_box, budget)
             self.attempts[key] = _regions(on_box) if on_box and is_continuous else None
         return self.attempts[key]
 

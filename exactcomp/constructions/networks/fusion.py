@@ -150,6 +150,13 @@ class Fusion(CircuitBuilder):
     def apply(self, function: SmoothFunction, argument: AffineForm, /) -> AffineForm:
         if not argument.nodes and (value := function.exact(to_sympy(argument.constant))).is_Rational:
             return constant_form(rational(value))
+        if (single := self._as_jumping_table(argument)) and not single[1].slopes.entries.any():
+            # Of a step function, as in 1/floor(x), it is a step function too.
+            knots, slopes, offsets, values = single[1].lists
+            images = {level: function.exact(to_sympy(level)) for level in checked({*offsets, *values}, 16)}
+            if all(image.is_Rational for image in images.values()):
+                levels = ([rational(images[level]) for level in part] for part in (offsets, values))
+                return self.tabulated(Table.from_lists(knots, slopes, *levels), single[0])
         return super().apply(function, argument)
 
     def _as_jumping_table(self, form: AffineForm) -> tuple[AffineForm, Table] | None:

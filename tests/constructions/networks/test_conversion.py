@@ -181,6 +181,10 @@ LARGE = {
     "a thin product": (lambda: ec.affine(np.ones((300, 1))) @ ec.affine(np.ones((1, 300))), 4 * 300),
     "a residual network": (lambda: ec.compose(*[f(["x + relu(y - 1)", "y - relu(x)"])] * 300), 80 * 300),
     "jumps at every depth": (lambda: ec.compose(*[f([f"{CORNER} - y/2", "x"])] * 40), 250 * 40),
+    "a sum of overlapping jumps": (
+        lambda: f(" + ".join(CORNER.replace("x", f"a{k}").replace("y", f"a{k + 1}") for k in range(20))),
+        100 * 20,
+    ),
     "floors at every depth": (lambda: ec.compose(*[f("Abs(x - 1)"), f("Mod(3*x, 2)")] * 50), 12 * 50),
 }
 
@@ -201,6 +205,7 @@ def test_sizes_add_and_do_not_multiply(name):
         ("Piecewise((x, x + y <= 1), (7, True))", ec.simplex(2), ("1/2", "1/2"), Fraction(1, 2)),
         ("x*y", {"x": (0, 1), "y": 2}, ("1/3", 2), Fraction(2, 3)),
         ("x*Heaviside(y) + 1", {"x": 0, "y": (-1, 1)}, (0, 0), 1),
+        ("Min(frac(x), 1 - frac(x))/floor(x)", (1, 5), ("7/2",), Fraction(1, 6)),
         ("floor(x)", (0, "1/2"), (0,), 0),
         ("sign(x)*y", [(1, "inf"), ("-inf", "inf")], (5, -99), -99),
         ("Piecewise((sin(x), x > 5), (Abs(x), True))", (-2, 2), (-1,), 1),
