@@ -108,7 +108,7 @@ def test_jumps_and_unbounded_domains_against_z3(data):
     compare_with_z3(data, CONTINUOUS | JUMPING, [*BOUNDED, (None, None), (0, None), (None, 1)])
 
 
-@pytest.mark.parametrize("widths", [[2, 24, 24, 2], [4, 16, 16, 16, 2], [12, 12, 12, 2]])
+@pytest.mark.parametrize("widths", [[2, 24, 24, 2], [4, 16, 16, 16, 2], [12, 20, 14, 2]])
 def test_the_maximum_itself_parts_weak_from_strict(widths):
     N, box = ec.network(random_network(widths, seed=5)), (Fraction(-2, 3), 1)
     top = ec.maximum(N[0], box)

@@ -1,9 +1,8 @@
-"""Which method takes a circuit. But for decisions, the choice depends only on its size and on counted work.
+"""Which method takes a circuit. The choice depends only on the circuit's size and on counted work.
 
 Compiled code is imported only once it is chosen, since that loads Numba and may start the compiler.
 """
 
-import sys
 from typing import TYPE_CHECKING
 
 from exactcomp.engines.cells.circuit import CircuitOnBox
@@ -24,7 +23,7 @@ DENSE_FAN_IN = 5
 # So does one with this many units in its first layer.
 WIDE_UNITS = 100
 # A sign is often found within that work for up to this many units, however dense they are.
-DECIDED_UNITS = 64
+DECIDED_UNITS = 32
 # With fewer knots, a part with one input has too few cells to repay setting up the engine for one input.
 LINE_KNOTS = 16
 
@@ -43,9 +42,8 @@ def exact_allowance(circuit: CircuitOnBox) -> float:
 
 
 def decision_allowance(circuit: CircuitOnBox) -> float:
-    """As `exact_allowance`, for a search that needs only a sign. Once compiled code is loaded, it costs nothing."""
-    is_loaded = f"{__package__}.compiled.maximizer" in sys.modules
-    return EXACT_SECONDS if len(circuit.units) <= DECIDED_UNITS and not is_loaded else exact_allowance(circuit)
+    """As `exact_allowance`, for a search that needs only a sign."""
+    return EXACT_SECONDS if len(circuit.units) <= DECIDED_UNITS else exact_allowance(circuit)
 
 
 def compiled_search(circuit: CircuitOnBox, goal: Goal) -> SubtreeSearch | None:

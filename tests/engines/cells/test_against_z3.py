@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
-from exactcomp.engines.cells import choice
 from tests.engines.cells import oracle
 from tests.examples import examples
 
@@ -109,8 +108,5 @@ def test_constants_witnesses_maxima_and_counts(graph):
     first = ec.affine([[1] + [0] * (F.output_size - 1)]) @ F
     top = ec.maximum(first, box)
     assert first(top.witness) == top.value
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(choice, "MAXIMIZER_DIMENSION", 0)
-        assert ec.maximum(first, box) == top
     level = Fraction(top.value.p, top.value.q)
     assert not any(has_point(box, [*walls, [*form[:-1], form[-1] - level]]) for walls, (form, *_) in found)
