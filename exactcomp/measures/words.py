@@ -15,7 +15,7 @@ from exactcomp.core.errors import InputError, NotExactError, quote
 from exactcomp.core.layering import identity
 from exactcomp.core.numbers import Number, count, from_flint, rational, to_flint, to_sympy
 from exactcomp.engines.line.simplifier import LineSimplifier
-from exactcomp.engines.transfer.schedule import Stage, System
+from exactcomp.engines.transfer.schedule import CircuitStage, System
 from exactcomp.engines.transfer.words import automaton, reachable
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import prepare
@@ -203,7 +203,7 @@ def word_integral(
         task = prepare({"before": parts[0][1]}, box, budget)
         programs = [task.program, *(F.program for _, F, _ in parts[1:])]
         stages = [
-            Stage(LineSimplifier(program.input_size).circuit_of(program), 0 < place <= len(letters))
+            CircuitStage(LineSimplifier(program.input_size).circuit_of(program), 0 < place <= len(letters))
             for place, program in enumerate(programs)
         ]
         initial, matrices, final = automaton(System(stages, task.box[0]), budget)

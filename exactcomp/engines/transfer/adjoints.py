@@ -11,7 +11,7 @@ from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.closure import NotClosedError, require_closed
 from exactcomp.engines.transfer.moments import Load
-from exactcomp.engines.transfer.polynomials import Univariate, Variable
+from exactcomp.engines.transfer.polynomials import Indeterminate, Univariate
 from exactcomp.engines.transfer.schedule import Leg, Move, System
 from exactcomp.engines.transfer.search import Candidate, Cone, Search
 
@@ -43,7 +43,9 @@ class BackwardSearch(Search):
             self._monomials[move] = before
             before = list(self.carrier.expansions[move])
         self.legs = [Leg(moves[::-1], is_loop) for moves, is_loop in reversed(self.legs)]
-        self.first = [Candidate(number, {(): [ZERO], (Variable("state", 0),): [ONE]}) for number in sorted(reached)]
+        self.first = [
+            Candidate(number, {(): [ZERO], (Indeterminate("state", 0),): [ONE]}) for number in sorted(reached)
+        ]
 
     def require_closed(self, loop: Leg, candidates: Sequence[Candidate]) -> None:
         """That was shown on the way forward."""

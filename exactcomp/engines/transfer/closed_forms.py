@@ -11,12 +11,20 @@ from gmpy2 import mpq
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
-from exactcomp.engines.transfer.polynomials import Scalar, Span, Univariate, divided, expression, field_of, power_of_x
+from exactcomp.engines.transfer.polynomials import (
+    LinearSpan,
+    Scalar,
+    Univariate,
+    divided,
+    expression,
+    field_of,
+    power_of_x,
+)
 from exactcomp.engines.transfer.recurrences import Lasso, Recurrence, constant_power
 from exactcomp.engines.transfer.tuning import MAX_ROOT_SUM_DEGREE, RUN_ORDER
 
 
-class Component(NamedTuple):
+class PartialFraction(NamedTuple):
     """k**power times the solution of an irreducible recurrence that has the `initial` values at k = 0, 1, …"""
 
     power: int
@@ -42,10 +50,10 @@ class linear_recurrence(sympy.Function):  # type: ignore[misc]
         return terms[k]
 
 
-def components(sequence: Recurrence) -> list[Component]:
+def components(sequence: Recurrence) -> list[PartialFraction]:
     """The partial fractions of the sequence after its transient. Every division is made in the field."""
     depths = range(sequence.start + 1, sequence.start + 1 + sequence.order)
-    span = Span()
+    span = LinearSpan()
     shapes = [(power, factor) for factor, multiplicity in sequence.factors for power in range(multiplicity)]
     for power, factor in shapes:
         remainders = [power_of_x(depths[0], factor)]
@@ -57,7 +65,7 @@ def components(sequence: Recurrence) -> list[Component]:
     if coordinates is None:
         raise LimitError("two roots of the recurrence meet at this value of the parameters, in a way that is not known")
     found = iter(coordinates)
-    return [Component(power, factor, [next(found) for _ in factor[1:]]) for power, factor in shapes]
+    return [PartialFraction(power, factor, [next(found) for _ in factor[1:]]) for power, factor in shapes]
 
 
 def value_at(sequence: Recurrence, depth: int) -> sympy.Expr:

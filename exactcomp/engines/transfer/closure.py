@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import bit_length
-from exactcomp.engines.transfer.polynomials import Scalar, Span, field_of
+from exactcomp.engines.transfer.polynomials import LinearSpan, Scalar, field_of
 from exactcomp.engines.transfer.schedule import Leg, Move
 from exactcomp.engines.transfer.segments import Segments
 from exactcomp.engines.transfer.tuning import (
@@ -81,7 +81,7 @@ class Orbit(NamedTuple, Generic[T]):
 
 def orbit(first: T, step: Callable[[T], T], vector: Callable[[T], Mapping[Hashable, Scalar]]) -> Orbit[T]:
     """The states up to the first that depends linearly on those before it. The step must be linear in the vectors."""
-    span = Span()
+    span = LinearSpan()
     states: list[T] = []
     keys: set[Hashable] = set()
     dense = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.transfer.moments import Carrier, State
+from exactcomp.engines.transfer.moments import MomentCarrier, State
 from exactcomp.engines.transfer.polynomials import Scalar
 from exactcomp.engines.transfer.schedule import Move, System, output, schedule
 from exactcomp.engines.transfer.segments import Point, one_sided_image
@@ -41,7 +41,7 @@ class Junction(NamedTuple):
         return self._replace(speeds=speeds, bends=tuple([bend / unit for bend in self.bends]))
 
 
-class Counter:
+class JunctionCounter:
     """Counts the breakpoints at which an output is not affine or, with `only_jumps`, not continuous.
 
     Its state has, for each segment and each junction, how many of them the domain holds.
@@ -50,7 +50,7 @@ class Counter:
     def __init__(self, system: System, budget: Budget, *, only_jumps: bool = False) -> None:
         self.legs = schedule(system, is_linear=True)
         self.only_jumps = only_jumps
-        carrier = Carrier(system, self.legs, map(output, range(len(system.outputs))), 0, budget)
+        carrier = MomentCarrier(system, self.legs, map(output, range(len(system.outputs))), 0, budget)
         self.segments = carrier.segments
         self.first: State = {0: {(): [ONE]}}
         self._expansions = carrier.expansions

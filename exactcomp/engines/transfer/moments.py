@@ -26,7 +26,7 @@ from exactcomp.engines.transfer.polynomials import (
     times,
 )
 from exactcomp.engines.transfer.schedule import Leg, Move, System, require_few
-from exactcomp.engines.transfer.segments import Piece, Segments
+from exactcomp.engines.transfer.segments import Segments, Subsegment
 from exactcomp.engines.transfer.tuning import MAX_LOOP_DEGREE
 
 Load: TypeAlias = dict[Monomial, Univariate]
@@ -50,7 +50,7 @@ def value_on(load: Load, polynomial: Polynomial) -> Univariate:
     return reduce(plus, (multiple(factor, load[monomial]) for monomial, factor in polynomial.items()), [])
 
 
-class Carrier:
+class MomentCarrier:
     """Carries the monomials that the `goals` need after the last move, times a `power` of the length: 1, 0 or −1."""
 
     def __init__(
@@ -96,7 +96,7 @@ class Carrier:
     def _weighed(self, length: Scalar) -> Scalar:
         return length if self.power > 0 else ONE / length if self.power else ONE
 
-    def restricted(self, load: Load, piece: Piece) -> Load:
+    def restricted(self, load: Load, piece: Subsegment) -> Load:
         """The load of one piece, as polynomials in the t of its image."""
         if piece.is_reversed:
             time = [piece.start + piece.share, -piece.share]

@@ -23,14 +23,14 @@ Univariate: TypeAlias = list[Scalar]
 Solution = TypeVar("Solution", bound=Sequence[Scalar] | None)
 
 
-class Variable(NamedTuple):
+class Indeterminate(NamedTuple):
     """A "column" of the segments, a passive coordinate of the "state", a running "sum", or a "weight" that holds k."""
 
     kind: Literal["column", "state", "sum", "weight"]
     number: int
 
 
-Monomial: TypeAlias = tuple[Variable, ...]
+Monomial: TypeAlias = tuple[Indeterminate, ...]
 """Its variables in order, each as often as its exponent says."""
 Polynomial: TypeAlias = dict[Monomial, Scalar]
 
@@ -47,7 +47,7 @@ def product(left: Polynomial, right: Polynomial) -> Polynomial:
     )
 
 
-def substituted(monomial: Monomial, values: Mapping[Variable, Polynomial]) -> Polynomial:
+def substituted(monomial: Monomial, values: Mapping[Indeterminate, Polynomial]) -> Polynomial:
     """The monomial with polynomials put in for some of its variables."""
     result: Polynomial = {tuple(variable for variable in monomial if variable not in values): ONE}
     for variable in monomial:
@@ -145,7 +145,7 @@ def generic(field: Any, solve: Callable[[], Solution]) -> Solution:
     return solution
 
 
-class Span:
+class LinearSpan:
     """The span of some sparse vectors, by Gaussian elimination. Those that were independent are its basis."""
 
     def __init__(self) -> None:

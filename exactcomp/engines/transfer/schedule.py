@@ -18,7 +18,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.line.frontier import Frontier, Operand, WalkStep
 from exactcomp.engines.line.outcome import nonlinear, required
 from exactcomp.engines.line.simplifier import without_sums
-from exactcomp.engines.transfer.polynomials import Polynomial, Scalar, Variable, combination, product
+from exactcomp.engines.transfer.polynomials import Indeterminate, Polynomial, Scalar, combination, product
 from exactcomp.engines.transfer.tuning import MAX_MONOMIALS
 
 BEFORE_A_KINK = (
@@ -27,7 +27,7 @@ BEFORE_A_KINK = (
 )
 
 
-class Stage(NamedTuple):
+class CircuitStage(NamedTuple):
     """A circuit that is applied once or, as a *loop*, n times. Its inputs are the outputs of the stage before."""
 
     circuit: Circuit
@@ -49,13 +49,13 @@ class System(NamedTuple):
     applies in any order; no other question takes them.
     """
 
-    stages: Sequence[Stage]
+    stages: Sequence[CircuitStage]
     interval: tuple[Scalar, Scalar]
     weights: Sequence[Weight] = ()
 
     def with_outputs(self, outputs: Sequence[AffineForm]) -> "System":
         """The system with other outputs of its last circuit."""
-        return self._replace(stages=[*self.stages[:-1], Stage(self.stages[-1].circuit.with_outputs(outputs))])
+        return self._replace(stages=[*self.stages[:-1], CircuitStage(self.stages[-1].circuit.with_outputs(outputs))])
 
     @property
     def outputs(self) -> Sequence[AffineForm]:
@@ -71,7 +71,7 @@ class Move:
     """
 
     columns: Sequence[AffineForm]
-    updates: dict[Variable, Polynomial] = field(default_factory=dict)
+    updates: dict[Indeterminate, Polynomial] = field(default_factory=dict)
     lookups: Sequence[tuple[Any, Operand]] = ()
     products: Sequence[tuple[Operand, Operand]] = ()
 
@@ -85,7 +85,7 @@ class Leg(NamedTuple):
 
 def output(index: int) -> Polynomial:
     """An output, as it stands after the last move."""
-    return {(Variable("state", index),): ONE}
+    return {(Indeterminate("state", index),): ONE}
 
 
 def integrand(pair: tuple[int, int | None]) -> Polynomial:
@@ -105,11 +105,11 @@ def schedule(system: System, *, is_linear: bool = False) -> list[Leg]:
         size = circuit.input_size - (len(system.weights) if place + 1 == len(stages) else 0)
         if not walked.isdisjoint(range(size, circuit.input_size)):
             raise LimitError(BEFORE_A_KINK)
-        passive = {node: Variable("state", node) for node in range(size) if node not in walked}
-        passive |= {node: Variable("weight", node - size) for node in range(size, circuit.input_size)}
+        passive = {node: Indeterminate("state", node) for node in range(size) if node not in walked}
+        passive |= {node: Indeterminate("weight", node - size) for node in range(size, circuit.input_size)}
         legs.append(Leg(_moves(circuit, walked, passive, sorted(active), sorted(needed - active)), is_loop))
     for index, (_, ratio, drift) in enumerate(system.weights):
-        weight = Variable("weight", index)
+        weight = Indeterminate("weight", index)
         legs[1].moves[-1].updates[weight] = combination([(ratio, {(weight,): ONE}), (drift, {(): ONE})])
     return legs
 
@@ -148,7 +148,11 @@ def _demand(circuit: Circuit, needed: set[int], active: set[int], is_linear: boo
 
 
 def _moves(
-    circuit: Circuit, walked: set[int], passive: Mapping[int, Variable], carried: Sequence[int], kept: Sequence[int]
+    circuit: Circuit,
+    walked: set[int],
+    passive: Mapping[int, Indeterminate],
+    carried: Sequence[int],
+    kept: Sequence[int],
 ) -> list[Move]:
     """The moves after which the `carried` outputs are the columns, and the `kept` ones the passive state."""
     sums: dict[AffineForm, int] = {}
@@ -159,7 +163,7 @@ def _moves(
         linear = form_of({node: weight for node, weight in form.terms() if node in walked})
         terms = [(weight, values[node]) for node, weight in form.terms() if node not in walked]
         if linear.nodes:
-            terms.append((ONE, {(Variable("sum", sums.setdefault(linear, len(sums))),): ONE}))
+            terms.append((ONE, {(Indeterminate("sum", sums.setdefault(linear, len(sums))),): ONE}))
         return combination([*terms, (form.constant, {(): ONE})])
 
     results = (node for index in kept for node in circuit.outputs[index].nodes)
@@ -167,7 +171,7 @@ def _moves(
         if circuit.nodes[node].kind in ("product", "gate"):
             values[node] = product(*map(polynomial, circuit.nodes[node].arguments))
             require_few(len(values[node]), max(map(len, values[node]), default=0))
-    updates = {Variable("state", index): polynomial(circuit.outputs[index]) for index in kept}
+    updates = {Indeterminate("state", index): polynomial(circuit.outputs[index]) for index in kept}
 
     inputs = [node for node in range(circuit.input_size) if node in walked]
     outputs = [*sums, *(circuit.outputs[index] for index in carried)]
@@ -177,19 +181,22 @@ def _moves(
     steps = [frontier.start()]
     while frontier.ready:
         steps.append(frontier.compute(frontier.ready))
-    begun: set[Variable] = set()
+    begun: set[Indeterminate] = set()
     moves = [_move(step, len(sums), begun) for step in checked(steps, 64)]
     operands = [operand for index, operand, _ in steps[-1].contributions if index >= len(sums)]
     columns = [form_of({column: scale}, shift) for column, scale, shift in operands]
     return [*moves, Move(columns or [constant_form(ZERO)], updates)]
 
 
-def _move(step: WalkStep, sums: int, begun: set[Variable]) -> Move:
+def _move(step: WalkStep, sums: int, begun: set[Indeterminate]) -> Move:
     updates = {}
     for index, (column, scale, shift), _ in step.contributions:
         if index < sums:
-            total = Variable("sum", index)
-            terms: list[tuple[Scalar, Polynomial]] = [(scale, {(Variable("column", column),): ONE}), (shift, {(): ONE})]
+            total = Indeterminate("sum", index)
+            terms: list[tuple[Scalar, Polynomial]] = [
+                (scale, {(Indeterminate("column", column),): ONE}),
+                (shift, {(): ONE}),
+            ]
             updates[total] = combination([*terms, (ONE, {(total,): ONE})] if total in begun else terms)
             begun.add(total)
     return Move([form_of(dict(column)) for column in step.columns], updates, step.lookups, step.products)

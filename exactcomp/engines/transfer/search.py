@@ -12,13 +12,13 @@ from typing import NamedTuple, TypeAlias
 from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.transfer.closure import require_closed
-from exactcomp.engines.transfer.moments import Carrier, Load, value_on
+from exactcomp.engines.transfer.moments import Load, MomentCarrier, value_on
 from exactcomp.engines.transfer.polynomials import (
+    Indeterminate,
+    LinearSpan,
     Polynomial,
     Scalar,
-    Span,
     Univariate,
-    Variable,
     bernstein,
     combination,
     derivative,
@@ -57,7 +57,7 @@ class Search:
         self.legs = schedule(system)
         self.for_slope = for_slope
         self.goals = [output(index) for index in range(len(system.outputs))]
-        self.carrier = Carrier(system, self.legs, self.goals, -1 if for_slope else 0, budget)
+        self.carrier = MomentCarrier(system, self.legs, self.goals, -1 if for_slope else 0, budget)
         self.first = [Candidate(0, self.carrier.first)]
         self._uniform = _uniform_values(self.legs, len(system.weights))
         self.after: dict[Move, Observables] = {}
@@ -85,7 +85,7 @@ class Search:
                                 is_linear &= not columns
                                 part = parts.get((index, columns), {})
                                 parts[index, columns] = combination([(1, part), (factor, {old: entry})])
-            span = Span()
+            span = LinearSpan()
             basis = [part for part in parts.values() if span.add(part) is None]
             later = Observables(basis, later.is_signed and is_linear, later.is_linear and is_linear)
         return later
@@ -159,10 +159,10 @@ class Search:
         return [children[index] for index in choice.kept], choice
 
 
-def _uniform_values(legs: Sequence[Leg], weights: int) -> dict[Move, set[Variable]]:
+def _uniform_values(legs: Sequence[Leg], weights: int) -> dict[Move, set[Indeterminate]]:
     """Before each move, the passive values that do not depend on x. They are the same for all candidates."""
     found = {}
-    uniform = {Variable("weight", number) for number in range(weights)}
+    uniform = {Indeterminate("weight", number) for number in range(weights)}
     for moves, is_loop in legs:
         while True:
             entry = uniform
@@ -179,7 +179,7 @@ def _uniform_values(legs: Sequence[Leg], weights: int) -> dict[Move, set[Variabl
 
 def _joined(later: Observables, before: Observables) -> Observables | None:
     """The observables that serve both, or None if the first already do."""
-    span = Span()
+    span = LinearSpan()
     basis = [member for member in (*later.basis, *before.basis) if span.add(member) is None]
     is_signed = later.is_signed and before.is_signed and len(basis) <= 1
     if is_signed and later.basis and before.basis:

@@ -34,7 +34,7 @@ class Segment(NamedTuple):
         return tuple([a + time * (b - a) for a, b in zip(self.start, self.end, strict=True)])
 
 
-class Piece(NamedTuple):
+class Subsegment(NamedTuple):
     """The part of a segment from t = `start` on, of the length `share`, and the number of its image."""
 
     start: Scalar
@@ -50,7 +50,7 @@ class Segments:
         self.budget = budget
         self.known = [Segment(interval[:1], interval[1:])]
         self._numbers = {self.known[0]: 0}
-        self._pieces: dict[tuple[Move, int], list[Piece]] = {}
+        self._pieces: dict[tuple[Move, int], list[Subsegment]] = {}
 
     def require_room(self, pieces: int) -> None:
         """Refuse a move that makes so many pieces, if they are past the budget."""
@@ -59,14 +59,14 @@ class Segments:
                 f"the segments merge too little: one step needs more than max_pieces={self.budget.max_pieces:,} allows"
             )
 
-    def pieces(self, move: Move, number: int) -> list[Piece]:
+    def pieces(self, move: Move, number: int) -> list[Subsegment]:
         """The pieces of a segment in order."""
         checkpoint()
         if (found := self._pieces.get((move, number))) is None:
             found = self._pieces[move, number] = self._cut(move, self.known[number])
         return found
 
-    def _cut(self, move: Move, segment: Segment) -> list[Piece]:
+    def _cut(self, move: Move, segment: Segment) -> list[Subsegment]:
         lines: list[tuple[Scalar, Scalar]] = []
         crossings: list[tuple[Scalar, int, tuple[Scalar, Scalar]]] = []
         for index, (table, operand) in enumerate(move.lookups):
@@ -98,7 +98,7 @@ class Segments:
 
     def _piece(
         self, move: Move, segment: Segment, start: Scalar, end: Scalar, lines: Sequence[tuple[Scalar, Scalar]]
-    ) -> Piece:
+    ) -> Subsegment:
         ends = (segment.at(start), segment.at(end))
         for sides in move.products:
             if all(_read(side, ends[0]) != _read(side, ends[1]) for side in sides):
@@ -106,12 +106,12 @@ class Segments:
         image = Segment(*(_columns(move, _symbols(move, point, lines)) for point in ends))
         # The first of two reversed segments is the one that is kept. Putting the ends in order would compare them.
         if (number := self._numbers.get(image)) is not None:
-            return Piece(start, end - start, number, False)
+            return Subsegment(start, end - start, number, False)
         if (number := self._numbers.get(Segment(image.end, image.start))) is not None:
-            return Piece(start, end - start, number, True)
+            return Subsegment(start, end - start, number, True)
         self._numbers[image] = len(self.known)
         self.known.append(image)
-        return Piece(start, end - start, len(self.known) - 1, False)
+        return Subsegment(start, end - start, len(self.known) - 1, False)
 
 
 def one_sided_image(move: Move, point: Point, direction: Point) -> tuple[Point, Point]:

@@ -17,7 +17,7 @@ from exactcomp.engines.transfer.closure import NotClosedError
 from exactcomp.engines.transfer.extrema import greatest
 from exactcomp.engines.transfer.polynomials import Scalar
 from exactcomp.engines.transfer.recurrences import positive
-from exactcomp.engines.transfer.schedule import Stage, System
+from exactcomp.engines.transfer.schedule import CircuitStage, System
 from exactcomp.engines.transfer.tuning import MAX_SAMPLED_DEGREE, SAMPLED_STEPS, SAMPLES
 
 
@@ -34,7 +34,7 @@ def without_stable_kinks(system: System, budget: Budget) -> System:
         limits: dict[_Place, list[AffineForm]] = {}
         for number, stage in enumerate(system.stages):
             circuits.append(_straightened(stage.circuit, number, cells, limits))
-        simpler = system._replace(stages=[Stage(circuit, index == 1) for index, circuit in enumerate(circuits)])
+        simpler = system._replace(stages=[CircuitStage(circuit, index == 1) for index, circuit in enumerate(circuits)])
         unstable = (place for place, forms in limits.items() if any(_exceeds(simpler, place, f, budget) for f in forms))
         if (first := next(unstable, None)) is None:
             return simpler
@@ -44,7 +44,7 @@ def without_stable_kinks(system: System, budget: Budget) -> System:
 
 def _exceeds(system: System, place: _Place, form: AffineForm, budget: Budget) -> bool:
     """Whether a form in the nodes of a stage is positive anywhere, at any depth."""
-    last = Stage(system.stages[place.stage].circuit.with_outputs([form]))
+    last = CircuitStage(system.stages[place.stage].circuit.with_outputs([form]))
     stages = [*system.stages[:2], last] if place.stage else [last]
     weights = system.weights if place.stage == 2 else ()
     return bool(positive(greatest(System(stages, system.interval, weights), None, budget)))

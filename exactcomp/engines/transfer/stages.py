@@ -21,12 +21,12 @@ from exactcomp.core.iteration import MAX_WRITTEN_OUT, Iterate, depth_symbols, it
 from exactcomp.core.layering import identity
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.polynomials import Scalar
-from exactcomp.engines.transfer.schedule import Stage, System, Weight
+from exactcomp.engines.transfer.schedule import CircuitStage, System, Weight
 
 Layout = Literal["side by side", "loop last", "no loop", "in turn", "written out"]
 
 
-class _Use(NamedTuple):
+class _Application(NamedTuple):
     """A factor applied to earlier values, once or as a loop, in the stage of the given number."""
 
     factor: Factor
@@ -53,12 +53,12 @@ class Staging:
         self.layout = layout
         self.early = early
         self.weights: dict[sympy.Expr, sympy.Symbol] = {}
-        self._uses = [_Use(identity(dag.input_size), (), 0)]
+        self._uses = [_Application(identity(dag.input_size), (), 0)]
         self._numbers: dict[object, int] = {}
         result = self._apply(dag, (0,))
         last = max(2, *(use.stage + use.stage % 2 for use in self._uses if use.stage != _LATE))
         self._uses = [
-            _Use(self._with_weights(factor) if _WEIGHTS in sources else factor, sources, min(stage, last))
+            _Application(self._with_weights(factor) if _WEIGHTS in sources else factor, sources, min(stage, last))
             for factor, sources, stage in self._uses
         ]
         self.dags = self._cut(result, last)
@@ -67,7 +67,7 @@ class Staging:
         self, circuits: Sequence[Circuit], interval: tuple[Scalar, Scalar], number: Callable[[sympy.Expr], Scalar]
     ) -> System:
         """The system, given the circuit of each of the `dags` and the way into the field."""
-        stages = [Stage(circuit, bool(index % 2)) for index, circuit in enumerate(circuits)]
+        stages = [CircuitStage(circuit, bool(index % 2)) for index, circuit in enumerate(circuits)]
         weights = [
             Weight(ONE + self.early, ONE, ONE)
             if key == 1
@@ -120,7 +120,7 @@ class Staging:
         key = (factor.nodes if isinstance(factor, Dag) else factor, sources, is_loop)
         if key not in self._numbers:
             self._numbers[key] = len(self._uses)
-            self._uses.append(_Use(factor, sources, stage))
+            self._uses.append(_Application(factor, sources, stage))
         return (self._numbers[key],)
 
     def _weighted_expressions(self, formula: Formula) -> list[sympy.Expr]:
@@ -178,7 +178,7 @@ class Staging:
         for value in inputs:
             nodes.append(DagNode(selection(width, range(first, first := first + self._size(value))), (len(nodes) + 1,)))
             positions[value] = len(nodes)
-        gather = _Use(identity(sum(map(self._size, outputs))), tuple(outputs), 0)
+        gather = _Application(identity(sum(map(self._size, outputs))), tuple(outputs), 0)
         for value, use in [*((number, self._uses[number]) for number in own), (len(self._uses), gather)]:
             nodes.append(DagNode(use.factor, tuple([len(nodes) + 1 - positions[source] for source in use.sources])))
             positions[value] = len(nodes)

@@ -12,8 +12,8 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.closure import NotClosedError, Orbit, orbit, require_closed
-from exactcomp.engines.transfer.junctions import Counter, Junction
-from exactcomp.engines.transfer.moments import Carrier, State, entries, integrals_of
+from exactcomp.engines.transfer.junctions import Junction, JunctionCounter
+from exactcomp.engines.transfer.moments import MomentCarrier, State, entries, integrals_of
 from exactcomp.engines.transfer.polynomials import Polynomial, Scalar
 from exactcomp.engines.transfer.recurrences import Lasso, Recurrence
 from exactcomp.engines.transfer.schedule import Leg, System, schedule
@@ -58,7 +58,7 @@ def _diagonal(found: Orbit[State], later: Sequence[Recurrence]) -> Recurrence:
 def integrals(system: System, integrands: Sequence[Polynomial], budget: Budget) -> Sequence[Any]:
     """The integral of each polynomial in the outputs."""
     legs = schedule(system)
-    carrier = Carrier(system, legs, integrands, 1, budget)
+    carrier = MomentCarrier(system, legs, integrands, 1, budget)
     process = _Process(
         carrier.segments,
         lambda state, leg: reduce(carrier.advance, leg.moves, state),
@@ -80,7 +80,7 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
             apart = sum(breakpoints(system.with_outputs([form]), budget) for form in group)
             if breakpoints(system.with_outputs(group), budget) - apart:
                 raise LimitError("two terms with different multipliers in the depth have a breakpoint in common")
-    counter = Counter(system, budget, only_jumps=only_jumps)
+    counter = JunctionCounter(system, budget, only_jumps=only_jumps)
     legs = counter.legs
     fate = cache(partial(_fate, counter))
     runs: dict[int, int] = {}
@@ -113,7 +113,7 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
     return _solved(process, legs, counter.first)[0]
 
 
-def _fate(counter: Counter, junction: Junction) -> Lasso:
+def _fate(counter: JunctionCounter, junction: Junction) -> Lasso:
     loop, last = counter.legs[-2:]
     junctions, relation = orbit(
         junction,

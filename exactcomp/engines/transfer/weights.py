@@ -4,7 +4,7 @@ from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.transfer.schedule import BEFORE_A_KINK, Stage, System
+from exactcomp.engines.transfer.schedule import BEFORE_A_KINK, CircuitStage, System
 
 # A value as a sum: for each product of weights, by their numbers, the form that it multiplies.
 _Terms = dict[tuple[int, ...], AffineForm]
@@ -42,5 +42,5 @@ def without_weights(system: System) -> tuple[System, list[list[AffineForm]]]:
         [form for key, form in terms(output).items() if all(system.weights[number].first for number in key)]
         for output in circuit.outputs
     ]
-    last = Stage(builder.finish([form for group in groups for form in group]))
+    last = CircuitStage(builder.finish([form for group in groups for form in group]))
     return System([*system.stages[:-1], last], system.interval), groups

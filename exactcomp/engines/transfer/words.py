@@ -8,8 +8,8 @@ from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.closure import require_closed
-from exactcomp.engines.transfer.moments import Carrier, State, entries, integrals_of
-from exactcomp.engines.transfer.polynomials import Scalar, Span
+from exactcomp.engines.transfer.moments import MomentCarrier, State, entries, integrals_of
+from exactcomp.engines.transfer.polynomials import LinearSpan, Scalar
 from exactcomp.engines.transfer.schedule import System, output, schedule
 from exactcomp.engines.transfer.tuning import MAX_DIMENSION
 
@@ -35,7 +35,7 @@ def reachable(
 
     Each of the others comes with its coordinates in the earlier ones of that basis. The step must be linear.
     """
-    span = Span()
+    span = LinearSpan()
     queue = list(starts)
     for word, state in queue:
         checkpoint()
@@ -49,7 +49,7 @@ def automaton(system: System, budget: Budget) -> Automaton:
     """The integral of the one output, where the system's loops are the letters."""
     legs = schedule(system)
     first, *letters, last = legs
-    carrier = Carrier(system, legs, [output(0)], 1, budget)
+    carrier = MomentCarrier(system, legs, [output(0)], 1, budget)
     start: State = reduce(carrier.advance, first.moves, {0: carrier.first})
     require_closed(carrier.segments, letters, start)
     final: list[Scalar] = []
