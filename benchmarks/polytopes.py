@@ -15,7 +15,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.engines import cells
 from exactcomp.measures.dispatch import answer
 
-SECONDS = 5
+SECONDS = 4
 # The cell engine is not tried beyond the first of these depths.
 DEPTHS = (30, 120)
 FUNCTIONS = {

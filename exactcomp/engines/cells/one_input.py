@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_combination, program_of
+from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_combination, program_of, variable
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point, is_finite
@@ -26,6 +26,8 @@ from exactcomp.engines.line import unbounded
 
 # The most pieces that the count on a segment may go through. It is only a shortcut to a refusal.
 SEGMENT_COST = 20_000
+# If that is too little, a unit is counted that comes so many layers before the last.
+EARLIER_LAYERS = (1, 2, 4)
 
 
 def search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
@@ -63,8 +65,14 @@ def least_cell_count(circuit: CircuitOnBox, budget: Budget) -> int:
     builder = Builder(1)
     rows = [{0: b - a} for a, b in zip(start, end, strict=True)]
     inputs = builder.add(Affine(AffineMap.from_rows(1, rows, start), builder.inputs))
-    on_segment = builder.finish(builder.inline(program_of(circuit), inputs))
-    return line.try_count_pieces(on_segment, ((ZERO, ONE),), budget.at_most(SEGMENT_COST)) or 1
+    # A late kink may keep the segments from merging. The pieces of an earlier unit are a lower bound too.
+    at_depth = {depth: [variable(node)] for node, depth in enumerate(circuit.depths)}
+    earlier = (at_depth[depth] for back in EARLIER_LAYERS if (depth := max(at_depth) - back) > 0)
+    for outputs in (circuit.outputs, *earlier):
+        on_segment = builder.finish(builder.inline(program_of(circuit.with_outputs(outputs)), inputs))
+        if count := line.try_count_pieces(on_segment, ((ZERO, ONE),), budget.at_most(SEGMENT_COST)):
+            return count
+    return 1
 
 
 def _ask(question: str, program: Program, box: Box, *arguments: Any) -> Any:

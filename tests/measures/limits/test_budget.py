@@ -170,5 +170,6 @@ def test_far_too_many_cells_are_refused_after_a_few(measure, monkeypatch):
     reports = []
     monkeypatch.setattr(Budget, "report", lambda _, text: reports.append(text))
     with pytest.raises(ec.LimitError, match="5,000,000 cells"):
-        measure(repeated(TENT, 30) @ ec.affine([["1/2", "1/2"]]), U)
+        # The last kink reads x, which keeps the images of the cells apart.
+        measure(ec.factor("Max(x, y)") @ ec.stack(repeated(TENT, 30) @ ec.factor("(x + y)/2"), ec.affine([[1, 0]])), U)
     assert len(reports) < 3000
