@@ -44,6 +44,7 @@ def _entry(name, member):
         if not attribute.startswith("_") and inspect.isfunction(value) and value.__doc__:
             call = _signature(value) if inspect.isfunction(vars(member)[attribute]) else ""
             lines.append(f"- `.{attribute}{call}`: {' '.join(_prose(value).split())}")
+            lines += [f"  {line}" for line in _sections(value)]
     return [f"### `{name}`", _prose(member), "\n".join(lines)]
 
 
@@ -61,7 +62,7 @@ def _section(prefix, module):
 
 
 def render():
-    blocks = ["# API", "Made from the docstrings by `docs/build_api.py`. `help(ec.NAME)` also shows examples."]
+    blocks = ["# API", "`docs/build_api.py` makes this page from the docstrings. `help(ec.NAME)` also shows examples."]
     return "\n\n".join(filter(None, blocks + _section("ec", ec))) + "\n"
 
 

@@ -71,5 +71,20 @@ def test_links(page):
     assert [(path, anchor) for path, anchor in links_of(page) if anchor and anchor not in anchors_of(path)] == []
 
 
+@pytest.mark.parametrize("paper", ["spoon", "dahmen"])
+def test_the_readme_counts_the_errata_of_the_findings(paper):
+    page = f"docs/findings/{paper}.md"
+    [row] = [line for line in prose_of(ROOT / "README.md").splitlines() if line.startswith("|") and page in line]
+    counts = [prose_of(ROOT / page).count(f"| {severity} |") for severity in ("result", "local", "notation")]
+    assert row.endswith("| {} | {} | {} |".format(*counts))
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [path for folder in ("exactcomp", "proofs_checks") for path in (ROOT / folder).rglob("*.py")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w/-]+\.md", path.read_text(encoding="utf-8"))}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
 def test_the_api_page_is_current():
     assert build_api.PAGE.read_text(encoding="utf-8") == build_api.render(), "run python docs/build_api.py"
