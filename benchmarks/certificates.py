@@ -1,10 +1,14 @@
 """Certificates: writing and checking one, beside the search that found the constant, for the max-norm.
 
 Times are CPU seconds on one thread. `python -m benchmarks.certificates ACAS.onnx` also times that ACAS Xu network.
+Given a folder with an `instances.csv` instead, it times the certificates of the properties there that hold.
 """
 
+import csv
 import json
 import sys
+from pathlib import Path
+from statistics import median
 
 import exactcomp as ec
 from benchmarks.cells import ACAS_PROPERTY_3, FOLDER, STORED, timed
@@ -21,7 +25,29 @@ def measure(name, F, box):
     return f"{name:24} {leaves:7,} {len(text) // 1000:7,} {times} {writing / searching:8.0f}x"
 
 
+def measure_property(F, claim):
+    searching, decision = timed(lambda: ec.decide(F, claim))
+    if not decision.holds:
+        return None
+    writing, text = timed(lambda: json.dumps(decision.certificate.data, separators=(",", ":")))
+    checking, _ = timed(lambda: ec.verify(F, json.loads(text), claim))
+    return searching, writing, checking, writing / searching
+
+
+def measure_instances(folder):
+    rows = list(csv.reader((folder / "instances.csv").read_text().splitlines()))
+    # The first instance runs twice, to load the compiled code.
+    _, *found = (measure_property(ec.load(folder / row[0]), ec.load(folder / row[1])) for row in [rows[0], *rows])
+    columns = list(zip(*filter(None, found), strict=True))
+    print(f"{f'{len(columns[0])} hold':10} {'search':>7} {'write':>7} {'check':>7} write/search")
+    for name, summary, shown in (("median", median, columns), ("greatest", max, columns), ("all", sum, columns[:3])):
+        print(f"{name:10}", *(f"{summary(column):7.2f}" for column in shown))
+
+
 def main(acas=None):
+    if acas is not None and Path(acas).is_dir():
+        measure_instances(Path(acas))
+        return
     measure("", ec.load(FOLDER / "wine-13-16-16-3.onnx"), (0, 1))  # loads the compiled code
     print(f"{'network':24} {'regions':>7} {'kB':>7} {'search':>7} {'write':>7} {'check':>7} write/search")
     for name, box in STORED.items():
