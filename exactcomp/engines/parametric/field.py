@@ -153,6 +153,7 @@ class Field:
         self.sample = sample
         self.is_pinned = is_pinned
         self.conditions: Conditions = {}
+        self.generic_blocks = 0
         self.constants = sample.numbers if is_pinned else self.space.base
         self.one = self.space.context.constant(1)
         self._modulus = in_variable(self.constants.modulus, self.space.theta)
@@ -223,9 +224,11 @@ class Field:
     def generically(self) -> Iterator[None]:
         """A block that derives an identity. It holds wherever it is defined, so "not 0" is not recorded meanwhile."""
         before = dict(self.conditions)
+        self.generic_blocks += 1
         try:
             yield
         finally:
+            self.generic_blocks -= 1
             equations = {factor: signs for factor, signs in self.conditions.items() if signs == {0}}
             self.conditions = before | equations
 
@@ -353,6 +356,9 @@ class Element:
         return self._compared(other, 1) >= 0
 
     def __bool__(self) -> bool:
+        # What will not be recorded need not be factored.
+        if self.field.generic_blocks and not self.field.value(self.top).is_zero():
+            return True
         return bool(self.field.sign(self.top, is_ordered=False))
 
     def __eq__(self, other: object) -> bool:
