@@ -1,3 +1,3 @@
 """The version of exactcomp, for the modules that cannot import the top-level package."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
