@@ -71,6 +71,11 @@ def test_links(page):
     assert [(path, anchor) for path, anchor in links_of(page) if anchor and anchor not in anchors_of(path)] == []
 
 
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "index.md"
+    assert set(PAGES) - {path for path, _ in links_of(index)} == {index, ROOT / "README.md"}
+
+
 @pytest.mark.parametrize("paper", ["spoon", "dahmen"])
 def test_the_readme_counts_the_errata_of_the_findings(paper):
     page = f"docs/findings/{paper}.md"

@@ -7,7 +7,7 @@ the Jacobian, as in LipBaB (Bhowmick, D'Souza and Raghavan, 2021).
 
 The checker solves no linear program. Its only floats are those of `layers` and `boxes`, whose rounding error it bounds.
 It shares no code with the engines or with `exactcomp.circuit`, on purpose: a fault there cannot make it accept a false
-statement. docs/certificates.md gives the formats, and the order in which to read these files.
+statement. docs/reference/certificates.md gives the formats, and the order in which to read these files.
 """
 
 from exactcomp.certificates.certificate import Certificate, CertificateError

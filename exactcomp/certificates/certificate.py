@@ -1,4 +1,4 @@
-"""A certificate as data and as a file. The format is described in docs/certificates.md."""
+"""A certificate as data and as a file. The format is described in docs/reference/certificates.md."""
 
 import json
 from collections.abc import Callable

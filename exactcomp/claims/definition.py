@@ -147,7 +147,7 @@ def claim(
     time_limit: Number = None,
     **arguments: Any,
 ) -> Callable[[Checker], Claim]:
-    r"""Turn a function from an instance to a comparison into a claim. docs/claims.md says more on each option.
+    r"""Turn a function from an instance to a comparison into a claim. docs/reference/claims.md has the rules.
 
     Parameters
     ----------

@@ -55,7 +55,7 @@ def test_each_claim_has_its_label_in_the_order_of_its_paper(paper):
 
 @pytest.mark.parametrize("paper", ["spoon", "dahmen"])
 def test_the_manual_lists_exactly_the_errata_with_their_weights_and_claims(paper):
-    text = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    text = (Path(__file__).parents[2] / "docs" / "findings" / f"{paper}.md").read_text("utf-8")
     rows = [line.replace("\\|", "|") for line in text.splitlines() if line.startswith("|")]
     errata = [claim for claim in ERRATA if claim.id.startswith(paper)]
     for cause in {claim.cause for claim in errata}:

@@ -5,7 +5,7 @@ the integral taken by the midpoint rule on q cells, and with implants in place o
 
 1. `region` encloses the characteristics in a box. On it `constants` bounds the data and their derivatives, by the
    bisection in `suprema`, and between the jumps in time that `periods` finds.
-2. `bound` is the a priori error bound as a function of K, μ and q. docs/transport.md derives it.
+2. `bound` is the a priori error bound as a function of K, μ and q. docs/methods/constructions.md derives it.
 3. `building` implants the data and chooses K, μ and q, and `network` assembles the DAG.
 
 `paper` has the paper's own choice of K, μ and q, and `reference` a floating-point solver to compare with.

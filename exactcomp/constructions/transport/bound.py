@@ -1,4 +1,4 @@
-"""The error bound of the transport networks, and the least sizes that meet it. docs/transport.md derives it."""
+"""The transport networks' error bound (see docs/methods/constructions.md), and the least sizes that meet it."""
 
 import math
 from itertools import islice

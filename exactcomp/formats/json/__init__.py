@@ -1,4 +1,4 @@
-"""Our own format, which docs/formats.md describes: a flat list of parts, each of which refers to earlier ones."""
+"""Our own format (see docs/reference/formats.md): a flat list of parts, each of which refers to earlier ones."""
 
 from exactcomp.core.errors import LimitError
 

@@ -14,7 +14,7 @@ STABILITIES = st.builds(Stability, SIZES.map(lambda size: size - 1), st.integers
 
 
 def cell_by_cell(model, plan, smooth_field, smooth_source, cut_step):
-    """The recurrence for the errors at the nodes, as docs/transport.md states it, with t and the jumps in one step."""
+    """The recurrence of docs/methods/constructions.md for the errors at the nodes, with t and the jumps in one step."""
     _, horizon, speed, field, initial, source, stability = model
     h = horizon / plan.steps / plan.cells
 
