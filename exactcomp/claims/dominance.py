@@ -34,7 +34,7 @@ _Terms: TypeAlias = dict[_Growth, sympy.Expr]
 
 
 @dataclass(frozen=True)
-class _Term:
+class _GrowthTerm:
     growth: _Growth
     coefficient: arb
     logarithm: arb  # of the base
@@ -94,7 +94,7 @@ class _Sequence:
     n: sympy.Symbol
 
     @cached_property
-    def terms(self) -> list[_Term] | None:
+    def terms(self) -> list[_GrowthTerm] | None:
         """The terms by rising growth; None if the expression is no sum of such."""
         if self._vanishes():
             return []
@@ -108,7 +108,7 @@ class _Sequence:
             merged[growth._replace(base=bases[-1])] += coefficient
         growths = [growth for growth, coefficient in merged.items() if order(coefficient, 0) != 0]
         growths.sort(key=lambda growth: (by_value(growth.base), growth.degree))
-        return [_Term(growth, _ball(merged[growth]), _logarithm(growth.base)) for growth in growths]
+        return [_GrowthTerm(growth, _ball(merged[growth]), _logarithm(growth.base)) for growth in growths]
 
     def _vanishes(self) -> bool:
         count = recurrence_order(self.expression, self.n)
@@ -206,11 +206,11 @@ def _logarithm(base: sympy.Expr) -> arb:
     return _ball(base - 1).log1p() if _ball(base) > 0.5 else _ball(base).log()
 
 
-def _size(term: _Term, n: int) -> arb:
+def _size(term: _GrowthTerm, n: int) -> arb:
     return abs(term.coefficient) * arb(n) ** term.growth.degree * (term.logarithm * n).exp()
 
 
-def _shares(term: _Term, leading: _Term, low: int, high: int | None) -> list[arb] | None:
+def _shares(term: _GrowthTerm, leading: _GrowthTerm, low: int, high: int | None) -> list[arb] | None:
     """The ratio of two growths at the ends of a range, if it is monotone between them."""
     degree = term.growth.degree - leading.growth.degree
     same_base = term.growth.base == leading.growth.base

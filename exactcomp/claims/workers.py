@@ -88,7 +88,8 @@ class _Worker:
         far_end.close()
 
     def start(self, claim: Claim, packed: bytes) -> None:
-        self.claim, self.due = claim, time.monotonic() + self.options.patience_for(claim)
+        self.claim = claim
+        self.due = time.monotonic() + self.options.patience_for(claim)
         self.connection.send((claim.id, packed))
 
     @property

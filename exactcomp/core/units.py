@@ -14,7 +14,7 @@ NEAR = 16
 MINUS_ONE = -ONE
 
 
-class Unit(NamedTuple):
+class ReluUnit(NamedTuple):
     """The function x ↦ weight·relu(side·x + bias), where side is ±1."""
 
     side: mpq
@@ -34,7 +34,7 @@ class HiddenLayer(NamedTuple):
     """A constant, plus units, plus jumps."""
 
     constant: mpq
-    units: list[Unit]
+    units: list[ReluUnit]
     jumps: list[Jump]
 
     @property
@@ -50,9 +50,9 @@ def hidden_layer(table: Table) -> HiddenLayer:
     pivot = _pivot(table)
     below = bisect_left(knots, pivot)
     above = bisect_right(knots, pivot)
-    units = [Unit(MINUS_ONE, knots[i], slopes[i + 1] - slopes[i]) for i in checked(range(below), 1000)]
-    units += [Unit(MINUS_ONE, pivot, -slopes[below]), Unit(ONE, -pivot, slopes[above])]
-    units += [Unit(ONE, -knots[i], slopes[i + 1] - slopes[i]) for i in checked(range(above, len(knots)), 1000)]
+    units = [ReluUnit(MINUS_ONE, knots[i], slopes[i + 1] - slopes[i]) for i in checked(range(below), 1000)]
+    units += [ReluUnit(MINUS_ONE, pivot, -slopes[below]), ReluUnit(ONE, -pivot, slopes[above])]
+    units += [ReluUnit(ONE, -knots[i], slopes[i + 1] - slopes[i]) for i in checked(range(above, len(knots)), 1000)]
     jumps = [] if table.is_continuous else _jumps(table)
     at_pivot = sum(even + (odd if pivot > knot else -odd) for knot, odd, even in jumps if knot != pivot)
     return HiddenLayer(table(pivot) - at_pivot, [unit for unit in units if unit.weight], jumps)

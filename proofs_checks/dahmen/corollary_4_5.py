@@ -95,7 +95,8 @@ def corrected_field_norm(terms: Terms, gamma: Expr = HALF, detour: bool = False)
     corrected="dahmen.corollary-4.5",
 )
 def characteristics_norm(terms: Terms, horizon: str) -> Comparison:
-    expansion, end = AffineField(terms), Rational(horizon)
+    expansion = AffineField(terms)
+    end = Rational(horizon)
     a = expansion.field
     (reached,) = flow(a, a.point(1), a.parameter(1), end)
     return ec.at_most(ec.Bounds(2 * reached, sympy.oo), sympy.exp((expansion.speed + expansion.lipschitz) * end))

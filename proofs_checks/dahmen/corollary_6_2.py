@@ -52,8 +52,10 @@ def _changes(a: Field, count: int, first: int, starts: Pair, ys: Pair, t: Expr, 
 def joined(
     a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair, with_speed: bool = True, gain: Expr = 1
 ) -> Comparison:
-    v, (k, j) = field(a), span
-    delays, change = [Rational(0), v.step / 2], sympy.exp((k - j) * HALF) * max(spread(starts), spread(ys))
+    v = field(a)
+    k, j = span
+    delays = [Rational(0), v.step / 2]
+    change = sympy.exp((k - j) * HALF) * max(spread(starts), spread(ys))
     bounds = [(v.speed if with_speed else 1) * delay + change for delay in delays]
     return ec.at_most(_changes(amplified(v, gain), count, j, starts, ys, k * v.step, delays), bounds)
 
@@ -88,9 +90,7 @@ def printed(a: str, span: tuple[int, int], count: int, starts: Pair, ys: Pair) -
 def whole_horizon(a: str, steps: int, eps: str, starts: Pair, ys: Pair, factor: Expr = 1, gain: Expr = 1) -> Comparison:
     v = field(a)
     horizon = steps * v.step
-    delays, change = (
-        [Rational(0), 2 * horizon / 3],
-        sympy.exp(factor * v.norm * horizon) * max(map(spread, (starts, ys))),
-    )
+    delays = [Rational(0), 2 * horizon / 3]
+    change = sympy.exp(factor * v.norm * horizon) * max(map(spread, (starts, ys)))
     computed = _changes(amplified(v, gain), iterations(Rational(eps), steps), 0, starts, ys, horizon, delays)
     return ec.at_most(computed, [v.speed * delay + change for delay in delays])

@@ -18,7 +18,8 @@ def outer_function(argument: str) -> str:
 
 def superposition(d: int) -> ec.Composition:
     """The four factors of the paper, for one choice of Φ and of the φ."""
-    terms, variables = range(2 * d + 1), range(1, d + 1)
+    terms = range(2 * d + 1)
+    variables = range(1, d + 1)
     return build(
         [
             [inner_function(q, f"x{p}") for q in terms for p in variables],
@@ -47,5 +48,6 @@ def kolmogorov(d: int, count: str = "paper", detour: bool = False) -> Iterator[e
     yield ec.equals(ec.complexity(G), 2 * (d + 1) * (2 * d + 1), label="literal count")
     yield ec.equals(ec.sparsity(G), 1, label="sparsity")
     sums = (" + ".join(inner_function(q, f"x{p + 1}") for p in range(d)) for q in range(2 * d + 1))
-    formula, point = factor((" + ".join(map(outer_function, sums)),), d), [Fraction(1, p + 3) for p in range(d)]
+    formula = factor((" + ".join(map(outer_function, sums)),), d)
+    point = [Fraction(1, p + 3) for p in range(d)]
     yield ec.equals(G(point), formula(point), label="value at a point")

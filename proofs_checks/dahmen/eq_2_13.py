@@ -30,7 +30,8 @@ SUM_ARGUMENT = "The last factor of every representation takes all the values of 
 
 
 def sum_against_greatest(g: Chain, h: Chain) -> ec.claims.Comparison:
-    G, H = build(g), build(h)
+    G = build(g)
+    H = build(h)
     claimed = max(ec.regularizer(F, SYMMETRIC, "printed").value for F in (G, H))
     return ec.at_most(any_regularizer(G + H, SYMMETRIC), claimed)
 
@@ -65,7 +66,8 @@ def regularizer_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
 def regularizer_of_sum_corrected(
     g: Chain, h: Chain, kind: str, share: Fraction = Fraction(1), detour: bool = False
 ) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g), build(h)
+    G = build(g)
+    H = build(h)
     parts = [ec.regularizer(F, SYMMETRIC, kind).value for F in (G, H)]
     both = with_detour(ec.representations.add(G, H), detour)
     yield ec.at_most(ec.regularizer(both, SYMMETRIC, kind), share * sum(parts), label="sum")
@@ -80,7 +82,8 @@ def two_regularizers(G: ec.Composition, H: ec.Composition, kind: str) -> tuple[s
 
 
 def concatenation(g: Chain, h: Chain, kind: str, share: Fraction, detour: bool = False) -> ec.claims.Comparison:
-    G, H = build(g), build(h)
+    G = build(g)
+    H = build(h)
     inner, outer = two_regularizers(G, H, kind)
     computed = ec.regularizer(with_detour(ec.representations.compose(H, G), detour), SMALL_BOX, kind)
     return ec.at_most(computed, share * max(inner, outer, inner * outer))

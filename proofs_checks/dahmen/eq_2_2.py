@@ -10,7 +10,8 @@ from proofs_checks.dahmen.shared.chains import HEIGHTS, UNIT, Heights, coarsened
 HALF = Fraction(1, 2)
 SCOPE = "piecewise-linear maps of [0, 1] into itself, searched"
 # Shifted lines, for which each bound is an equality.
-INNER, OUTER = ([0, 0], [Fraction(1, 4)] * 2), ([0, HALF], [HALF, 1])
+INNER = ([0, 0], [Fraction(1, 4)] * 2)
+OUTER = ([0, HALF], [HALF, 1])
 # A tighter bound, and factors that are further off than their ε says.
 MUTANTS = [{"share": Fraction(99, 100)}, {"coarser": Fraction(11, 10)}]
 
@@ -31,7 +32,8 @@ def two_factors(
     share: Fraction = Fraction(1),
     coarser: Fraction = Fraction(1),
 ) -> ec.claims.Comparison:
-    (outer, near_outer), (inner, near_inner) = map(self_map, g), map(self_map, h)
+    outer, near_outer = map(self_map, g)
+    inner, near_inner = map(self_map, h)
     claimed = ec.lipschitz(outer, UNIT).value * gap(inner, near_inner) + gap(outer, near_outer)
     built = near_outer @ coarsened(inner, near_inner, coarser)
     return ec.at_most(gap(outer @ inner, built), share * claimed)

@@ -7,7 +7,8 @@ import sympy
 import exactcomp as ec
 from proofs_checks.dahmen.shared.errata import UNNAMED_CONSTANT
 
-NONNEGATIVE, POSITIVE = ec.claims.NONNEGATIVE, ec.claims.POSITIVE
+NONNEGATIVE = ec.claims.NONNEGATIVE
+POSITIVE = ec.claims.POSITIVE
 
 
 @ec.claim(
@@ -21,7 +22,8 @@ NONNEGATIVE, POSITIVE = ec.claims.NONNEGATIVE, ec.claims.POSITIVE
     stands="Remark 2.14 stands: only a constant is missing.",
 )
 def error_of_composition(v: int, w: int, C: int, N: int) -> ec.claims.Comparison:
-    slow, fast = ec.growth.algebraic(1, C), ec.growth.algebraic(1)
+    slow = ec.growth.algebraic(1, C)
+    fast = ec.growth.algebraic(1)
     return ec.at_most(w / fast(N) + w * v / slow(N), w * (1 + v) / (slow.doubling * slow(2 * N)))
 
 

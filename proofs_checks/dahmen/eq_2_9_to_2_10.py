@@ -24,7 +24,8 @@ from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT
     stands=STANDS,
 )
 def sums_of_classes(g: Chain, h: Chain) -> ec.claims.Comparison:
-    G, H = build(g, 2), build(h, 2)
+    G = build(g, 2)
+    H = build(h, 2)
     ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1, label="both terms are 1-sparse")
     return ec.at_most(ec.Bounds(least_sparse_cost(G + H), sympy.oo), ec.complexity(G) + ec.complexity(H))
 
@@ -45,7 +46,8 @@ def sums_of_classes(g: Chain, h: Chain) -> ec.claims.Comparison:
 def sums_of_classes_corrected(
     g: Chain, h: Chain, less: int = 0, detour: bool = False
 ) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g, 2), build(h, 2)
+    G = build(g, 2)
+    H = build(h, 2)
     both = with_detour(ec.representations.add(G, H), detour)
     costs = [ec.complexity(G), ec.complexity(H)]
     yield ec.at_most(ec.complexity(both), sum(costs) + G.output_size * (max(costs) + 1) - less)
@@ -66,7 +68,8 @@ def sums_of_classes_corrected(
     mutant=[{"less": 1}, DETOUR],
 )
 def compositions_of_classes(g: Chain, h: Chain, less: int = 0, detour: bool = False) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g), build(h, 2)
+    G = build(g)
+    H = build(h, 2)
     both = with_detour(ec.representations.compose(H, G), detour)
     yield ec.at_most(ec.complexity(both), ec.complexity(G) + ec.complexity(H) - less)
     yield ec.at_most(ec.sparsity(both), max(1, ec.sparsity(G), ec.sparsity(H)))

@@ -44,7 +44,8 @@ def closed_forms_solve(problem: str, factor: int = 1) -> Comparison:
     mutant={"restart": True},
 )
 def semigroup(problem: str, t: Expr, tau: Expr, restart: bool = False) -> Comparison:
-    form, zero = CLOSED_FORMS[problem], Rational(0)
+    form = CLOSED_FORMS[problem]
+    zero = Rational(0)
     halfway = form.z(tau, zero, form.x)
     joined = form.z(t - tau, zero, halfway) if restart else form.z(t, tau, halfway)
     return ec.equals([sympy.expand(z) for z in joined], [sympy.expand(z) for z in form.z(t, zero, form.x)])
@@ -60,7 +61,8 @@ def semigroup(problem: str, t: Expr, tau: Expr, restart: bool = False) -> Compar
 )
 def fixed_point(problem: str, t: str, tau: str, x: str, y: str, frozen: bool = False) -> Comparison:
     form, point = instance(problem, x, y)
-    start, end = Rational(tau), Rational(t)
+    start = Rational(tau)
+    end = Rational(t)
     speeds = form.a(s, point if frozen else form.z(s, start, point))
     computed = [first + integral(speed, start, end) for first, speed in zip(point, speeds, strict=True)]
     return ec.equals(computed, form.z(end, start, point))
@@ -75,7 +77,8 @@ def fixed_point(problem: str, t: str, tau: str, x: str, y: str, frozen: bool = F
 )
 def along_a_characteristic(problem: str, t: str, x: str, y: str, sign: int = 1) -> Comparison:
     form, point = instance(problem, x, y)
-    zero, end = Rational(0), Rational(t)
+    zero = Rational(0)
+    end = Rational(t)
     gain = integral(form.f(s, form.z(s, zero, point)), zero, end)
     return ec.equals(form.u(end, form.z(end, zero, point)), initial(point) + sign * gain)
 
@@ -90,7 +93,8 @@ def along_a_characteristic(problem: str, t: str, x: str, y: str, sign: int = 1) 
 )
 def traced_back(problem: str, t: str, x: str, y: str, sign: int = 1, delay: int = 0) -> Comparison:
     form, point = instance(problem, x, y)
-    zero, end = Rational(0), Rational(t)
+    zero = Rational(0)
+    end = Rational(t)
     gain = integral(form.f(s, form.z(s - delay * end, end, point)), zero, end)
     return ec.equals(form.u(end, point), initial(form.z(-delay * end, end, point)) + sign * gain)
 

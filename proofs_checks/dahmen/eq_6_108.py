@@ -24,8 +24,11 @@ MISSING_EXPONENTIAL = ec.claims.Erratum(
 
 def _whole_horizon(terms: Terms, steps: int, eps: str, exponential: bool, more_cells: bool) -> Iterator[Comparison]:
     """(6.108) for the paper's parameters and c₃ = 1, with a rational δ a little below that of (6.97)."""
-    expansion, accuracy = AffineField(terms), Rational(eps)
-    a, step, horizon = expansion.field, expansion.step, steps * expansion.step
+    expansion = AffineField(terms)
+    accuracy = Rational(eps)
+    a = expansion.field
+    step = expansion.step
+    horizon = steps * expansion.step
     delta = 1 / sympy.ceiling(2 * step * expansion.total_weight / sweep_tolerance(accuracy, steps))
     implanted, slope = steepest_implants(expansion, 1, delta)
     speed = expansion.speed + 1 / horizon

@@ -70,7 +70,9 @@ def contraction(a: str, paths: Paths, y: str, factor: Expr = 1, gain: Expr = 1) 
 )
 def convergence(a: str, k: int, x: str, y: str, factor: Expr = 1, most_iterations: int = 12) -> Iterator[Comparison]:
     v = field(a)
-    start, parameter, bound = v.point(x), v.parameter(y), v.speed * v.step / 2**k
+    start = v.point(x)
+    parameter = v.parameter(y)
+    bound = v.speed * v.step / 2**k
     iterate = iterate_from_rest(v, start, parameter, min(k, most_iterations))
     yield within(flow(v, start, parameter, v.step), iterate(v.step), factor * bound)
     yield ec.at_most(bound, HALF ** (k + 1), label="second inequality")
@@ -89,7 +91,8 @@ def convergence(a: str, k: int, x: str, y: str, factor: Expr = 1, most_iteration
 )
 def gronwall(a: str, starts: Pair, y: str, factor: Expr = 1, gain: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
-    points, growth = [v.point(x) for x in starts], sympy.exp(factor * v.lipschitz * v.step)
+    points = [v.point(x) for x in starts]
+    growth = sympy.exp(factor * v.lipschitz * v.step)
     for t in (v.step / 2, v.step):
         first, second = (flow(amplified(v, gain), x, v.parameter(y), t) for x in points)
         yield within(first, second, growth * distance(*points))
@@ -129,8 +132,10 @@ def geometric_sum(eps: Expr, k: Expr, steps: Expr, factor: int = 1) -> Iterator[
     mutant={"most_iterations": 2},
 )
 def concatenated_error(a: str, steps: int, eps: str, x: str, most_iterations: int = 99) -> Iterator[Comparison]:
-    v, count = field(a), min(most_iterations, iterations(Rational(eps), steps))
-    start, y = v.point(x), v.parameter(1)
+    v = field(a)
+    count = min(most_iterations, iterations(Rational(eps), steps))
+    start = v.point(x)
+    y = v.parameter(1)
     for k in sorted({1, steps}):
         bound = Rational(eps) * sympy.exp((k - steps) * HALF)
         yield within(flow(v, start, y, k * v.step), concatenate(v, start, y, count, k * v.step), bound)

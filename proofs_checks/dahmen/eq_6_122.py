@@ -41,7 +41,8 @@ class _Sides(NamedTuple):
 
 def _sides(source: str, speed: int, horizon: Expr, eps: Expr, q: int) -> _Sides:
     """The error at t = T̂, x = 1 and y = 1, the bound (4T̂‖f‖ + 3‖u₀‖)ε̃, and M."""
-    f, initial = field(source), field(HAT)
+    f = field(source)
+    initial = field(HAT)
     ec.assume(f.time_lipschitz <= f.norm, label="the Lipschitz constant of f in t is at most ‖f‖, as the proof assumes")
     ec.assume(
         f.repeats_beyond_window and initial.repeats_beyond_window,
@@ -113,6 +114,7 @@ def fast_field(source: str, speed: int, horizon: str, eps: str) -> Comparison:
     mutant=[short_horizon, fast_field],
 )
 def corrected(source: str, speed: int, horizon: str, eps: str) -> Comparison:
-    end, accuracy = Rational(horizon), Rational(eps)
+    end = Rational(horizon)
+    accuracy = Rational(eps)
     sides = _sides(source, speed, end, accuracy, int(sympy.ceiling((1 + speed) * end / (2 * accuracy))))
     return ec.at_most([sides.error, sides.middle], [sides.middle, 7 * max(1, end) * sides.largest_norm * accuracy])

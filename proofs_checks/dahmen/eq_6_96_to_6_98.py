@@ -32,8 +32,10 @@ from proofs_checks.dahmen.shared.quadrature import quadrature
 def network_error(
     terms: Terms, q: int, delta: str, shape: str, weighted: bool = True, most_cells: int = MANY_CELLS
 ) -> ec.claims.Comparison:
-    expansion, error = AffineField(terms), Rational(delta)
-    a, step = expansion.field, expansion.step
+    expansion = AffineField(terms)
+    error = Rational(delta)
+    a = expansion.field
+    step = expansion.step
     scheme = quadrature(expansion.implanted(error, Rational(0)), min(q, most_cells), "average", step)
     computed = deviation(a, scheme, fastest_path(shape, scheme, expansion.speed), a.parameter(1))
     weight: Expr = expansion.total_weight if weighted else Rational(1)
@@ -55,6 +57,7 @@ def network_error(
 )
 def any_path(terms: Terms, tau: str, values: Sequence[str]) -> ec.claims.Comparison:
     expansion = AffineField(terms)
-    a, step = expansion.field, expansion.step
+    a = expansion.field
+    step = expansion.step
     scheme = quadrature(a, int(sympy.ceiling(2 * expansion.speed * step / Rational(tau))), "average", step)
     return ec.at_most(deviation(a, scheme, polyline(values, step, a.dimension), a.parameter(1)), tau)

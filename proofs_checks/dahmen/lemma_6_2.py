@@ -96,6 +96,7 @@ def from_rest(a: str, k: int, starts: Pair, ys: Pair, theta: Expr = HALF, gain: 
     first, second = (
         iterate_from_rest(amplified(v, gain), v.point(x), v.parameter(y), k) for x, y in zip(starts, ys, strict=True)
     )
-    delays, change = [Rational(0), v.step / 3], sympy.exp(theta) * max(spread(starts), spread(ys))
+    delays = [Rational(0), v.step / 3]
+    change = sympy.exp(theta) * max(spread(starts), spread(ys))
     computed = [distance(first(v.step), second(v.step - delay)) for delay in delays]
     return ec.at_most(computed, [v.speed * delay + change for delay in delays])

@@ -10,7 +10,8 @@ from proofs_checks.dahmen.shared.picard import polyline
 from proofs_checks.dahmen.shared.quadrature import ramp
 
 Comparison = ec.claims.Comparison
-POSITIVE, REAL = ec.claims.POSITIVE, ec.claims.REAL
+POSITIVE = ec.claims.POSITIVE
+REAL = ec.claims.REAL
 LENGTHS = ["1/64", "1/2", "3"]
 # Integrands by their values at equally spaced times: nearly a jump, a line, and waves in and out of step with cells.
 INTEGRANDS = [[*["1"] * 8, *["-1"] * 8], ["0", "1"], ["1", "0", "1"], ["1", "0"] * 4 + ["1"], ["3", "-2", "1/2", "5"]]
@@ -87,7 +88,8 @@ def change_of_weights(width: Expr, q: Expr, bound: Expr = 1, overlap: Expr = 0) 
 
 def _largest_error(g: ec.Composition, cells: Sequence[tuple[Expr, Expr]], values: Sequence[Expr]) -> Expr:
     """The greatest |∫g − Σρᵢ(t)·valueᵢ| over all t. It is reached at the end of a cell, or where g meets a value."""
-    errors, error = [], Rational(0)
+    errors = []
+    error = Rational(0)
     for cell, value in zip(cells, values, strict=True):
         for interval in pairwise(ec.pieces(ec.factor("Abs(x)") @ (g - value), cell).xs):
             error += ec.integrate(g - value, interval)

@@ -166,7 +166,8 @@ def growth(a: str, q: int, k: int) -> Iterator[Comparison]:
     mutant=[lambda a, sizes: growth(a, *sizes), LONG_STEP],
 )
 def corrected_growth(a: str, sizes: tuple[int, int], stretch: Expr = 1) -> Iterator[Comparison]:
-    v, (q, k) = field(a), sizes
+    v = field(a)
+    q, k = sizes
     scheme = quadrature(v, q, "average", stretch * v.step)
     return start_changes(v, scheme, k, v.norm, midpoint_growth(v.norm * v.step, q))
 

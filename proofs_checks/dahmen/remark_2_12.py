@@ -72,6 +72,7 @@ def finer_scale(N: int, constant: Fraction, penalty: Fraction = Fraction(1)) -> 
     stands="The remark stands: the bound holds where γ(N) ≥ 1, and for every N with β in the norm on the right.",
 )
 def unweighted_norm(v: str, constant: Fraction, beta: Fraction, N: int) -> ec.claims.Comparison:
-    growth, function = ec.growth.algebraic(1, constant), ec.factor(v)
+    growth = ec.growth.algebraic(1, constant)
+    function = ec.factor(v)
     claimed = ec.growth.Approximants(function, [function], UNIT, kind="printed").norm_bound(growth)
     return ec.at_most(ec.Bounds(growth(N) ** sympy.S(beta - 1), sympy.oo), ec.Bounds(0, claimed))

@@ -68,7 +68,9 @@ def nested(C: str, orders: tuple[int, int], least: int = 1, reverse: bool = Fals
 def sums(
     v: tuple[Heights, Heights], w: tuple[Heights, Heights], alpha: int, doublings: int = 2, detour: bool = False
 ) -> Iterator[ec.claims.Comparison]:
-    growth, (first, G), (second, H) = ec.growth.algebraic(alpha), approximated(v), approximated(w)
+    growth = ec.growth.algebraic(alpha)
+    first, G = approximated(v)
+    second, H = approximated(w)
     N = max(ec.complexity(G), ec.complexity(H), 1)
     both = with_detour(ec.representations.add(G, H), detour)
     claimed = (

@@ -73,10 +73,13 @@ def compositions(
     doublings: int = 1,
     detour: bool = False,
 ) -> Iterator[ec.claims.Comparison]:
-    growth, (inner, G), (outer, H) = ec.growth.algebraic(alpha), approximated(v), approximated(w)
+    growth = ec.growth.algebraic(alpha)
+    inner, G = approximated(v)
+    outer, H = approximated(w)
     N = max(ec.complexity(G), ec.complexity(H), 1)
     both = with_detour(rescaled_composition(G, H, ec.regularizer(H, UNIT, kind).value), detour)
-    of_v, of_w = weighted_distance(inner, G, growth(N), kind), weighted_distance(outer, H, growth(N), kind)
+    of_v = weighted_distance(inner, G, growth(N), kind)
+    of_w = weighted_distance(outer, H, growth(N), kind)
     claimed = (of_w + of_w ** (2 if kind == "printed" else 1) * of_v) / growth.doubling**doublings + of_w * of_v
     yield ec.at_most(ec.complexity(both), 2 * N)
     yield ec.at_most(weighted_distance(outer @ inner, both, growth(2 * N), kind), claimed)

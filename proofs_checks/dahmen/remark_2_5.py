@@ -41,7 +41,8 @@ COST_ARGUMENT = (
     mutant=DETOUR,
 )
 def composition(g: Chain, h: Chain, count: str, detour: bool = False) -> ec.claims.Comparison:
-    G, H = build(g), build(h, 2)
+    G = build(g)
+    H = build(h, 2)
     both = with_detour(ec.representations.compose(H, G), detour)
     return ec.equals(ec.complexity(both, count), ec.complexity(G, count) + ec.complexity(H, count))
 
@@ -65,7 +66,8 @@ def least_sparse_cost(G: ec.Composition) -> int:
     stands=STANDS,
 )
 def total(g: Chain, h: Chain) -> ec.claims.Comparison:
-    G, H = build(g, 2), build(h, 2)
+    G = build(g, 2)
+    H = build(h, 2)
     ec.assume(max(ec.sparsity(G), ec.sparsity(H)) <= 1, label="both terms are 1-sparse")
     merged = ec.representations.merge_affine(ec.representations.add(G, H))
     return ec.equals(ec.Bounds(least_sparse_cost(G + H), ec.complexity(merged)), ec.complexity(G) + ec.complexity(H))
@@ -87,7 +89,8 @@ def padding_cost(G: ec.Composition, H: ec.Composition) -> int:
     mutant=DETOUR,
 )
 def total_corrected(g: Chain, h: Chain, detour: bool = False) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g, 2), build(h, 2)
+    G = build(g, 2)
+    H = build(h, 2)
     both = with_detour(ec.representations.add(G, H), detour)
     yield ec.equals(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H))
     yield ec.claims.holds(ec.identical(both, G + H, SYMMETRIC))

@@ -67,7 +67,8 @@ def norm_of_sum(g: Chain, h: Chain) -> ec.claims.Comparison:
 def norm_of_sum_corrected(
     g: Chain, h: Chain, share: Fraction = Fraction(1), detour: bool = False
 ) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g, 2), build(h, 2)
+    G = build(g, 2)
+    H = build(h, 2)
     both = with_detour(ec.representations.add(G, H), detour)
     yield ec.at_most(ec.regularizer(both, SYMMETRIC), share * sum(ec.regularizer(F, SYMMETRIC).value for F in (G, H)))
     yield ec.at_most(ec.complexity(both), ec.complexity(G) + ec.complexity(H) + padding_cost(G, H))
@@ -76,7 +77,8 @@ def norm_of_sum_corrected(
 
 def rescaled_composition(G: ec.Composition, H: ec.Composition, scale: sympy.Expr) -> ec.Composition:
     """H∘G with the values of every factor of G multiplied by the scale, which the next factor undoes as in (2.5)."""
-    inner, factors = ec.representations.depth(G), []
+    inner = ec.representations.depth(G)
+    factors = []
     for j, factor in enumerate([*G.layered(), *H.layered()]):
         if 0 < j <= inner:
             factor = factor @ ec.affine(sympy.eye(factor.input_size) / scale)
@@ -100,7 +102,8 @@ def rescaled_composition(G: ec.Composition, H: ec.Composition, scale: sympy.Expr
     mutant={"rescale": False},
 )
 def norm_of_composition(g: Chain, h: Chain, kind: str, rescale: bool = True) -> Iterator[ec.claims.Comparison]:
-    G, H = build(g), build(h)
+    G = build(g)
+    H = build(h)
     inner, outer = two_regularizers(G, H, kind)
     both = rescaled_composition(G, H, outer if rescale else sympy.S.One)
     yield ec.at_most(ec.regularizer(both, SMALL_BOX, kind), max(inner, outer, inner * outer))

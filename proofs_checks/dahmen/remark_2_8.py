@@ -22,6 +22,7 @@ from proofs_checks.dahmen.shared.hypotheses import LITERAL_COUNT, ON_BOXES
 )
 def weak_and_strong(g: Chain, kind: str, less: int = 0) -> Iterator[ec.claims.Comparison]:
     G = build(g)
-    weak, strong = ec.regularizer(G, TINY_BOX, "weak").value, ec.regularizer(G, TINY_BOX, kind)
+    weak = ec.regularizer(G, TINY_BOX, "weak").value
+    strong = ec.regularizer(G, TINY_BOX, kind)
     yield ec.at_most(weak, strong)
     yield ec.at_most(strong, max(1, weak ** (max(ec.complexity(G), 1) - less)))

@@ -29,7 +29,9 @@ Comparison = ec.claims.Comparison
     mutant={"exponent": 0},
 )
 def stability(a: str, horizon: tuple[int, str], exponent: int = 1) -> Iterator[Comparison]:
-    v, steps, eps = field(a), horizon[0], Rational(horizon[1])
+    v = field(a)
+    steps = horizon[0]
+    eps = Rational(horizon[1])
     end = steps * v.step
     late, early = (approximation(v, eps, steps, t) for t in (end, end / 2))
     change = max(abs(late(x, 1) - early(x, 1)) for x in (-1, HALF))

@@ -8,7 +8,8 @@ from sympy import Expr, Rational
 import exactcomp as ec
 from proofs_checks.dahmen.shared.approximants import sawtooth_series
 
-TENT, PARABOLA = "Min(2*x, 2 - 2*x)", "x*(1 - x)"
+TENT = "Min(2*x, 2 - 2*x)"
+PARABOLA = "x*(1 - x)"
 GROWTH_DIRECTION = ec.claims.Erratum(
     "Remark 6.1: φ should grow at least, not at most, algebraically",
     "notation",
@@ -18,7 +19,8 @@ GROWTH_DIRECTION = ec.claims.Erratum(
 
 def _error(n: int) -> ec.Bounds:
     """The error of gₙ, which is the same parabola on each cell."""
-    tent, residual = ec.factor(TENT), ec.factor(PARABOLA)
+    tent = ec.factor(TENT)
+    residual = ec.factor(PARABOLA)
     for k in range(1, n + 1):
         residual -= ec.compose(*[tent] * k) / 4**k
     return ec.maximum(residual, (0, Rational(1, 2**n)), tolerance="1/1000")
@@ -37,7 +39,8 @@ def _error(n: int) -> ec.Bounds:
     stands="It is applied only to the functions of Lemma 6.1, which grow at least algebraically, so its uses stand.",
 )
 def geometric_decay(base: int, n: int) -> ec.claims.Comparison:
-    tent, g = ec.factor(TENT), ec.factor(PARABOLA)
+    tent = ec.factor(TENT)
+    g = ec.factor(PARABOLA)
     ec.assume(ec.norm(4 * g - tent - g @ tent, (0, 1)) == 0, label="g = (tent + g∘tent)/4 on [0, 1]")
     return ec.at_most(ec.claims.ball(_error(n + 1)) / ec.claims.ball(_error(n)), Rational(1, base))
 

@@ -28,7 +28,9 @@ Comparison = ec.claims.Comparison
 )
 def images_are_slow(a: str, q: int, values: Sequence[str], factor: Expr = 1, gain: Expr = 1) -> Iterator[Comparison]:
     v = field(a)
-    x, path, y = v.point(0), polyline(values, v.step, v.dimension), v.parameter(1)
+    x = v.point(0)
+    path = polyline(values, v.step, v.dimension)
+    y = v.parameter(1)
     times = quadrature(v, q).times(2)
     found = {rule: images(quadrature(amplified(v, gain), q, rule), x, path, y, times) for rule in RULES}
     for name, image in (found | {"Φ": apply_once(amplified(v, gain), x, path, y, times)}).items():

@@ -22,8 +22,10 @@ CELLS: list[Layers] = [
 def _representations(layers: Layers, q: int) -> tuple[ec.Composition, ec.Composition]:
     """Ã, and (6.42) as a function of (t, x, z(ξ₁), …, z(ξ_q), y) with q copies of Ã side by side."""
     factors = [ec.factor(list(layer)) for layer in layers]
-    m, t = factors[-1].output_size, sympy.Symbol("t")
-    x, r = sympy.symbols(f"x:{m}"), sympy.symbols(f"r:{q}")
+    m = factors[-1].output_size
+    t = sympy.Symbol("t")
+    x = sympy.symbols(f"x:{m}")
+    r = sympy.symbols(f"r:{q}")
     chain = []
     for depth, factor in enumerate(factors):
         shared = factor.symbols[m:] if depth == 0 else ()

@@ -27,7 +27,7 @@ from exactcomp.circuit import (
     variable,
 )
 from exactcomp.constructions.networks.fusion import Fusion, fused
-from exactcomp.constructions.networks.regions import Region, joined
+from exactcomp.constructions.networks.regions import AffineCell, joined
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.composition import Composition
@@ -83,7 +83,7 @@ class _Rewriting(Fusion):
         self.names = names
         self.budget = budget
         self.boundary = set(self.free)
-        self.attempts: dict[object, list[Region] | None] = {}
+        self.attempts: dict[object, list[AffineCell] | None] = {}
 
     def applied(self, factor: Factor, arguments: list[AffineForm]) -> list[AffineForm]:
         if isinstance(factor, Dag):
@@ -125,7 +125,7 @@ class _Rewriting(Fusion):
             groups[self._variables_of([number])].append(number)
         return list(groups.values())
 
-    def _attempt(self, part: AffineForm, variables: list[int]) -> list[Region] | None:
+    def _attempt(self, part: AffineForm, variables: list[int]) -> list[AffineCell] | None:
         box: Box = tuple(tuple(map(_as_end, self.range_of(variable(number)))) for number in variables)
         circuit = self.finish([]).subcircuit(variables, [part])
         key = (tuple(circuit.nodes), *circuit.outputs, box)
@@ -201,7 +201,9 @@ class _Rewriting(Fusion):
             )
         return [group for component in components if (group := [n for n in component if n in terms])]
 
-    def _replaced(self, form: AffineForm, part: AffineForm, regions: list[Region], variables: list[int]) -> AffineForm:
+    def _replaced(
+        self, form: AffineForm, part: AffineForm, regions: list[AffineCell], variables: list[int]
+    ) -> AffineForm:
         """The form with a part of it rebuilt from its regions, which also give the part's exact range."""
         number = self.intern(node_of("sum", joined(self, regions, list(map(variable, variables)))))
         lows, highs = zip(*(region.values for region in regions), strict=True)
@@ -213,8 +215,8 @@ def _terms_in(form: AffineForm, nodes: Container[int]) -> AffineForm:
     return form_of({number: weight for number, weight in form.terms() if number in nodes})
 
 
-def _regions(circuit: CircuitOnBox) -> list[Region]:
-    return [Region.of(cell) for cell in enumerate_cells([Subdomain(circuit)])]
+def _regions(circuit: CircuitOnBox) -> list[AffineCell]:
+    return [AffineCell.of(cell) for cell in enumerate_cells([Subdomain(circuit)])]
 
 
 def _as_end(end: End) -> End:

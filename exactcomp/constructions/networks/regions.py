@@ -28,7 +28,7 @@ from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.intervals.rational import Interval
 
 
-class Region(NamedTuple):
+class AffineCell(NamedTuple):
     """A cell: its walls, a point inside it, the function's form on it, and the range of that."""
 
     walls: tuple[Form, ...]
@@ -37,13 +37,13 @@ class Region(NamedTuple):
     values: Interval
 
     @staticmethod
-    def of(cell: Subdomain) -> "Region":
+    def of(cell: Subdomain) -> "AffineCell":
         (form,) = cell.outputs
         polytope = cell.polytope
-        return Region(polytope.cuts, polytope.inner_point(), form, (polytope.least(form), polytope.greatest(form)))
+        return AffineCell(polytope.cuts, polytope.inner_point(), form, (polytope.least(form), polytope.greatest(form)))
 
 
-def joined(builder: Fusion, regions: Sequence[Region], variables: Sequence[AffineForm]) -> AffineForm:
+def joined(builder: Fusion, regions: Sequence[AffineCell], variables: Sequence[AffineForm]) -> AffineForm:
     """The function of some variables that has these regions, which cover a convex domain."""
 
     def written(form: Form) -> AffineForm:
@@ -70,7 +70,7 @@ def joined(builder: Fusion, regions: Sequence[Region], variables: Sequence[Affin
     return _maximum(builder, terms)
 
 
-def _table_of(regions: Sequence[Region]) -> Table:
+def _table_of(regions: Sequence[AffineCell]) -> Table:
     lines = [region.form for region in sorted(regions, key=lambda region: region.point)]
     bends = [(first, second) for first, second in pairwise(lines) if first != second]
     knots = [(d - b) / (a - c) for (a, b), (c, d) in bends]
@@ -79,7 +79,7 @@ def _table_of(regions: Sequence[Region]) -> Table:
     return Table.from_lists(knots, slopes, offsets, values)
 
 
-def _is_greatest(region: Region, forms: Sequence[Form], sign: mpq) -> bool:
+def _is_greatest(region: AffineCell, forms: Sequence[Form], sign: mpq) -> bool:
     own = sign * value_at(region.form, region.point)
     return all(sign * value_at(form, region.point) <= own for form in checked(forms, 256))
 

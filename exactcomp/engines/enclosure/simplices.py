@@ -22,7 +22,7 @@ from exactcomp.engines.enclosure.tuning import MAX_SIMPLICES, MAX_WORK, SHORT_WO
 from exactcomp.intervals.rational import INF, End, Interval, product, weighted_sum
 
 
-class Chart(NamedTuple):
+class DuffyMap(NamedTuple):
     """The map from `box` that takes the `tied` inputs s to v₀ + s₁(v₁ − v₀ + s₂(v₂ − v₁ + …)), for the `vertices` v.
 
     Those are the inputs that the constraints read. The others stay as they are.
@@ -60,7 +60,7 @@ class Chart(NamedTuple):
         return pulled, [copies[node] for node in nodes]
 
 
-def charts_of(domain: Domain) -> list[Chart]:
+def charts_of(domain: Domain) -> list[DuffyMap]:
     """Charts whose images divide a bounded domain with constraints."""
     tied = sorted({index for constraint in domain.constraints for index, _ in constraint.terms})
     forms = (dense_form(constraint, len(domain.box)) for constraint in domain.constraints)
@@ -73,7 +73,7 @@ def charts_of(domain: Domain) -> list[Chart]:
             f"limit of {MAX_SIMPLICES:,}; ec.implant gives a piecewise-linear function close to yours"
         )
     box = tuple((ZERO, ONE) if index in tied else side for index, side in enumerate(domain.box))
-    return [Chart(box, tied, vertices) for vertices in simplices]
+    return [DuffyMap(box, tied, vertices) for vertices in simplices]
 
 
 class ChartSearch:
@@ -89,7 +89,7 @@ class ChartSearch:
     ) -> None:
         self.budget = budget
         self.lower: End = least
-        self._charts: dict[BranchAndBound, Chart] = {}
+        self._charts: dict[BranchAndBound, DuffyMap] = {}
         for chart in checked(charts := charts_of(domain)):
             circuit, nodes = chart.pull_back(objectives[0].circuit, [objective.node for objective in objectives])
             pulled = [NodeObjective(circuit, node) for node in nodes]
@@ -134,7 +134,7 @@ def _turn(search: BranchAndBound) -> int:
     return max(2 * SHORT_WORK, search.work // 4)
 
 
-def _after(chart: Chart, bound: Callable[[Box], End] | None) -> Callable[[Box], End] | None:
+def _after(chart: DuffyMap, bound: Callable[[Box], End] | None) -> Callable[[Box], End] | None:
     return None if bound is None else lambda box: bound(chart.image(box))
 
 

@@ -127,7 +127,10 @@ class NumberField:
             self.members.append(fmpq_poly([to_flint(root.enclosure(0)[0])]))
             return
         if self.is_rational:
-            weight, generator, old, new = 1, root, fmpq_poly(), fmpq_poly([0, 1])
+            weight = 1
+            generator = root
+            old = fmpq_poly()
+            new = fmpq_poly([0, 1])
         else:
             weight, generator, old, new = _primitive_element(self.generator, root)
         self.generator = generator

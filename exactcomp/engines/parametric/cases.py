@@ -10,9 +10,9 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.numbers import to_flint
-from exactcomp.engines.parametric.field import Element, Field, Sample
+from exactcomp.engines.parametric.field import Element, ParameterField, Sample
 
-Run = Callable[[Field], Sequence[Any]]
+Run = Callable[[ParameterField], Sequence[Any]]
 """A computation in a field. Each result is one of its numbers, or any SymPy object that is valid in its whole case."""
 
 Branches = list[tuple[sympy.Basic, sympy.Basic]]
@@ -23,7 +23,7 @@ Branches = list[tuple[sympy.Basic, sympy.Basic]]
 class Case:
     """The results of one run. They are valid wherever the conditions of its field hold."""
 
-    field: Field
+    field: ParameterField
     results: Sequence[Any]
 
     @cached_property
@@ -46,7 +46,7 @@ class Case:
 
 def case_at(sample: Sample, run: Run, *, is_pinned: bool = False) -> Case:
     """One run. An error says at which values it was met."""
-    field = Field(sample, is_pinned=is_pinned)
+    field = ParameterField(sample, is_pinned=is_pinned)
     try:
         return Case(field, run(field))
     except (InputError, NotExactError, LimitError) as error:

@@ -142,7 +142,7 @@ class Sample:
         return ", ".join(f"{symbol} = {root.expression}" for symbol, root in pairs)
 
 
-class Field:
+class ParameterField:
     """The numbers of one run, and the `conditions` on the parameters on which its comparisons have rested so far.
 
     In a field that `is_pinned` the parameters are constants, equal to the sample. Then θ generates the sample's field.
@@ -262,7 +262,7 @@ class Element:
 
     __slots__ = ("_at_sample", "bottom", "field", "top")
 
-    def __init__(self, field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
+    def __init__(self, field: ParameterField, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
         self.field = field
         self.top = top
         self.bottom = bottom

@@ -21,7 +21,7 @@ from exactcomp.core.parametric_factors import ParametricLayer, ParametricTable
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import RELU, Floor, Table, TableLists
-from exactcomp.engines.parametric.field import Field, FieldNumber
+from exactcomp.engines.parametric.field import FieldNumber, ParameterField
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class FieldTable:
         return values[cell] if cell < len(knots) and knots[cell] == x else slopes[cell] * x + offsets[cell]
 
 
-def circuit_of(factor: Factor, field: Field) -> Circuit:
+def circuit_of(factor: Factor, field: ParameterField) -> Circuit:
     """The circuit of a factor, whose every Piecewise must have a branch for all points."""
     builder = FieldCircuitBuilder(factor.input_size, field)
     outputs = builder.forms_of(factor, builder.inputs)
@@ -46,7 +46,7 @@ def circuit_of(factor: Factor, field: Field) -> Circuit:
     return builder.finish(outputs)
 
 
-def number_of(expression: sympy.Expr, field: Field) -> FieldNumber:
+def number_of(expression: sympy.Expr, field: ParameterField) -> FieldNumber:
     """The value of a knot, a weight or an end of a box, in which Min, Max and the like may occur."""
     if expression.is_Atom:
         return field.number(expression)
@@ -65,7 +65,7 @@ def _constant_template(expression: sympy.Expr) -> Template:
 class FieldCircuitBuilder(CircuitBuilder):
     """Folds the parameters into the weights. `holes` are forms that are positive where a Piecewise has no branch."""
 
-    def __init__(self, input_size: int, field: Field) -> None:
+    def __init__(self, input_size: int, field: ParameterField) -> None:
         super().__init__(input_size)
         self.field = field
         self.holes: list[AffineForm] = []

@@ -17,7 +17,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines import transfer
 from exactcomp.engines.cells.polytope import Form
 from exactcomp.engines.parametric import cells
-from exactcomp.engines.parametric.field import Field, FieldNumber
+from exactcomp.engines.parametric.field import FieldNumber, ParameterField
 from exactcomp.engines.parametric.lowering import FieldCircuitBuilder, number_of
 from exactcomp.engines.parametric.tuning import MAX_LISTED_PIECES
 
@@ -33,7 +33,7 @@ class FieldTask:
 
     dag: Dag
     ends: Sequence[tuple[sympy.Expr, sympy.Expr]]
-    field: Field
+    field: ParameterField
     budget: Budget
     cuts: Sequence[Form] = ()
 

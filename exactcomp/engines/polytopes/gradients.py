@@ -14,11 +14,11 @@ from exactcomp.engines.cells.goals import Found, norm_of
 from exactcomp.engines.cells.optima import norm_bounds
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.polytopes.geometry import Forms, combined, composed, coordinates, extreme_points, inner_point
-from exactcomp.engines.polytopes.images import Atlas, Facet, Image, Link, Piece
+from exactcomp.engines.polytopes.images import Atlas, Facet, Image, ImagePiece, Link
 from exactcomp.engines.polytopes.maxima import Origin, point_of, split_by_degree
 from exactcomp.engines.polytopes.transition import TOO_MANY
 from exactcomp.engines.polytopes.tuning import MAX_JACOBIANS
-from exactcomp.engines.polytopes.walk import Carrier, PolytopeWalk, Stage, Term
+from exactcomp.engines.polytopes.walk import Carrier, OutputTerm, PolytopeWalk, Stage
 
 
 def lipschitz_constant(walks: Iterable[PolytopeWalk], norm: str) -> Bounds | None:
@@ -43,7 +43,7 @@ class _Remainder(NamedTuple):
     """Of the terms that are still to come on an image: the number of their set of Jacobians, and where they arise."""
 
     jacobians: int
-    children: list[tuple[Piece, Any]]
+    children: list[tuple[ImagePiece, Any]]
 
 
 class _Backpropagation:
@@ -57,12 +57,12 @@ class _Backpropagation:
         self.outputs = len(walk.circuit.outputs)
         self.sets: list[list[Point]] = [[()]]
         self.set_numbers: dict[frozenset[Point], int] = {}
-        self.kinds: dict[Piece, int] = {}
+        self.kinds: dict[ImagePiece, int] = {}
         self.kind_numbers: dict[object, int] = {}
         self.pulled: dict[tuple[Stage, int, int], list[Point]] = {}
         self.hulls: dict[frozenset[tuple[Stage, int, int]], int] = {}
 
-    def gather(self, children: Iterator[tuple[Piece, _Remainder]], stage: Stage) -> _Remainder:
+    def gather(self, children: Iterator[tuple[ImagePiece, _Remainder]], stage: Stage) -> _Remainder:
         listed = list(children)
         sources = {(stage, self._kind(piece), later.jacobians): piece for piece, later in listed}
         if (key := frozenset(sources)) not in self.hulls:
@@ -77,7 +77,7 @@ class _Backpropagation:
                 self.sets.append(hull)
         return _Remainder(self.hulls[key], listed)
 
-    def pieces_with(self, jacobian: Point, remainder: _Remainder) -> Iterator[Piece]:
+    def pieces_with(self, jacobian: Point, remainder: _Remainder) -> Iterator[ImagePiece]:
         """The pieces of a cell that has one of the domain's Jacobians."""
         for stage in checked(self.walk.stages):
             piece, remainder, jacobian = next(
@@ -87,14 +87,14 @@ class _Backpropagation:
             )
             yield piece
 
-    def _kind(self, piece: Piece) -> int:
+    def _kind(self, piece: ImagePiece) -> int:
         if piece not in self.kinds:
             live = tuple([form[:-1] for form in piece.chart.forward[: piece.image.rank]])
             key = (len(piece.backward), live, tuple([form[:-1] for (form,) in piece.symbols]))
             self.kinds[piece] = self.kind_numbers.setdefault(key, len(self.kind_numbers))
         return self.kinds[piece]
 
-    def _through(self, piece: Piece, stage: Stage, jacobians: Sequence[Point]) -> list[Point]:
+    def _through(self, piece: ImagePiece, stage: Stage, jacobians: Sequence[Point]) -> list[Point]:
         """The chain rule, plus the gradients of the stage's terms."""
         size = len(piece.backward)
         rank = piece.image.rank
@@ -146,7 +146,7 @@ class _DerivativeCarrier(Carrier[list[_Derivatives]]):
     def __init__(self, input_size: int) -> None:
         self.input_size = input_size
 
-    def across(self, load: list[_Derivatives], piece: Piece, terms: Sequence[Term]) -> list[_Derivatives]:
+    def across(self, load: list[_Derivatives], piece: ImagePiece, terms: Sequence[OutputTerm]) -> list[_Derivatives]:
         size = len(piece.backward)
         inputs = range(self.input_size)
         polynomials = {term.output: term.polynomial(piece) for term in terms}

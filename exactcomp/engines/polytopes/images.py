@@ -63,7 +63,7 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class Piece(Link):
+class ImagePiece(Link):
     """A part of an image on which a step's tables are affine. The `chart` has the coordinates of its own image.
 
     The step's `symbols` are forms in the earlier coordinates or, for a product that is curved, its two factors.
@@ -106,12 +106,12 @@ class Atlas:
     def of_domain(self, domain: VertexPolytope) -> Image:
         return Image(domain, coordinates(domain.size), domain.size)
 
-    def piece(self, part: VertexPolytope, columns: Forms, symbols: Sequence[Forms]) -> Piece:
+    def piece(self, part: VertexPolytope, columns: Forms, symbols: Sequence[Forms]) -> ImagePiece:
         """The piece for a part of an image, on which the next live values are the `columns`."""
         chart = self._chart_of(columns, part.size)
         vertices = [(mapped(chart.forward, point), mask) for point, mask in part.vertices]
         image = self._image(chart.forms, chart.rank, part.forms, vertices, chart.backward)
-        return Piece(image, chart.backward, chart, symbols)
+        return ImagePiece(image, chart.backward, chart, symbols)
 
     def projection(self, image: Image) -> Image:
         """The image without the coordinates on which no column depends."""

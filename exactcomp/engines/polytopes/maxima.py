@@ -19,9 +19,9 @@ from exactcomp.core.numbers import ZERO, from_flint
 from exactcomp.engines.cells.polytope import Form, value_at
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.polytopes.geometry import extreme_points, mapped
-from exactcomp.engines.polytopes.images import NOTHING, Atlas, Facet, Image, Link, Piece
+from exactcomp.engines.polytopes.images import NOTHING, Atlas, Facet, Image, ImagePiece, Link
 from exactcomp.engines.polytopes.tuning import FEW_SUMS
-from exactcomp.engines.polytopes.walk import Carrier, PolytopeWalk, Term
+from exactcomp.engines.polytopes.walk import Carrier, OutputTerm, PolytopeWalk
 
 # A linked list of the links that led to an image: the last one and those before it, or None.
 Origin: TypeAlias = tuple[Link, Any] | None
@@ -70,7 +70,7 @@ def split_by_degree(polynomial: fmpq_mpoly, size: int) -> tuple[Form, tuple[obje
 class MaximumCarrier(Carrier[list[RunningSum]]):
     """Carries the running sums of one output that may still give its maximum."""
 
-    def across(self, load: list[RunningSum], piece: Piece, terms: Sequence[Term]) -> list[RunningSum]:
+    def across(self, load: list[RunningSum], piece: ImagePiece, terms: Sequence[OutputTerm]) -> list[RunningSum]:
         added = sum([term.polynomial(piece) for term in terms], NOTHING)
         return [RunningSum(piece.carry(polynomial + added), (piece, origin)) for polynomial, origin in load]
 

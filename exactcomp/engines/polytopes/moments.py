@@ -13,8 +13,8 @@ from gmpy2 import mpq
 from exactcomp.core.numbers import to_flint
 from exactcomp.engines.line.higher_moments import Integrands, Monomial, with_term
 from exactcomp.engines.line.outcome import Failure
-from exactcomp.engines.polytopes.images import RING, Atlas, Facet, Image, Piece
-from exactcomp.engines.polytopes.walk import Carrier, PolytopeWalk, Term
+from exactcomp.engines.polytopes.images import RING, Atlas, Facet, Image, ImagePiece
+from exactcomp.engines.polytopes.walk import Carrier, OutputTerm, PolytopeWalk
 
 ImageMoments = dict[Monomial, fmpq_mpoly]
 
@@ -29,7 +29,7 @@ def integrate_over_images(walk: PolytopeWalk, polynomials: Sequence[fmpq_mpoly])
 
 
 class _MomentCarrier(Carrier[ImageMoments]):
-    def across(self, load: ImageMoments, piece: Piece, terms: Sequence[Term]) -> ImageMoments:
+    def across(self, load: ImageMoments, piece: ImagePiece, terms: Sequence[OutputTerm]) -> ImageMoments:
         for term in terms:
             load = with_term(load, term.output, term.polynomial(piece))
         volume = to_flint(piece.chart.volume)

@@ -21,7 +21,7 @@ from exactcomp.engines.line.simplifier import without_sums
 from exactcomp.engines.line.stable_units import Conditions
 from exactcomp.engines.polytopes.maxima import NO_TERMS, MaximumCarrier, split_by_degree
 from exactcomp.engines.polytopes.tuning import UNMERGED_IMAGES
-from exactcomp.engines.polytopes.walk import PolytopeWalk, Term
+from exactcomp.engines.polytopes.walk import OutputTerm, PolytopeWalk
 
 _Weights = tuple[tuple[int, mpq], ...]
 
@@ -148,7 +148,7 @@ def _greatest_values(walk: PolytopeWalk, root: _Prefix, wanted: set[_Prefix]) ->
         kept = (prefix for prefix in before if last_uses.get(prefix, 0) > number)
         sums = {prefix: walk.advanced(before[prefix], stage, [], carrier) for prefix in kept}
         for parent, prefix in starting[number]:
-            sums[prefix] = walk.advanced(before[parent], stage, [Term(0, prefix.weights, ZERO)], carrier)
+            sums[prefix] = walk.advanced(before[parent], stage, [OutputTerm(0, prefix.weights, ZERO)], carrier)
             if walk.failure:
                 return {}
             if prefix in wanted:

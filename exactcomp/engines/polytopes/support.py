@@ -15,12 +15,12 @@ from exactcomp.engines.cells.polytope import value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.polytopes.geometry import inner_point
-from exactcomp.engines.polytopes.images import NOTHING, Piece
+from exactcomp.engines.polytopes.images import NOTHING, ImagePiece
 from exactcomp.engines.polytopes.tuning import MAX_INPUTS
 from exactcomp.engines.polytopes.walk import PolytopeWalk, Stage
 
 # A linked list of pieces, one for each stage in turn: the first piece and the rest, or None.
-_Trail: TypeAlias = tuple[Piece, Any] | None
+_Trail: TypeAlias = tuple[ImagePiece, Any] | None
 # The terms that are still to come, as a polynomial for each output, on each of some cells.
 _Remainders = list[tuple[list[fmpq_mpoly], _Trail]]
 
@@ -32,7 +32,7 @@ def point_in_support(walk: PolytopeWalk) -> Point | Failure:
     both, so then one of them is not 0 at the start.
     """
 
-    def gather(children: Iterator[tuple[Piece, _Remainders]], stage: Stage) -> _Remainders:
+    def gather(children: Iterator[tuple[ImagePiece, _Remainders]], stage: Stage) -> _Remainders:
         found: _Remainders = []
         for piece, later in children:
             for polynomials, trail in later:
@@ -55,7 +55,7 @@ def point_in_support(walk: PolytopeWalk) -> Point | Failure:
     return ()
 
 
-def _pieces_of(trail: _Trail) -> Iterator[Piece]:
+def _pieces_of(trail: _Trail) -> Iterator[ImagePiece]:
     while trail is not None:
         piece, trail = trail
         yield piece

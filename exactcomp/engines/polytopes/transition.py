@@ -13,7 +13,7 @@ from exactcomp.engines.line.frontier import Operand
 from exactcomp.engines.line.outcome import Failure, nonlinear
 from exactcomp.engines.line.walk import knots_between
 from exactcomp.engines.polytopes.geometry import Forms, combined
-from exactcomp.engines.polytopes.images import Atlas, Image, Piece
+from exactcomp.engines.polytopes.images import Atlas, Image, ImagePiece
 
 TOO_MANY = Failure("limit", "the images of the cells do not merge enough")
 
@@ -30,7 +30,7 @@ class LiveStep(NamedTuple):
     columns: tuple[tuple[tuple[int, mpq], ...], ...]
 
 
-def pieces_of(image: Image, step: LiveStep, atlas: Atlas, most: int) -> list[Piece] | Failure:
+def pieces_of(image: Image, step: LiveStep, atlas: Atlas, most: int) -> list[ImagePiece] | Failure:
     """The pieces of an image, unless they are more than `most` or a live value is curved on one."""
     size = image.polytope.size
 

@@ -20,7 +20,7 @@ from exactcomp.engines.line.outcome import Failure, nonlinear
 from exactcomp.engines.line.tuning import FEW_SEGMENTS
 from exactcomp.engines.line.walk import least_cutting
 from exactcomp.engines.polytopes.geometry import combined, composed, coordinates, irredundant
-from exactcomp.engines.polytopes.images import RING, Atlas, Facet, Image, Piece
+from exactcomp.engines.polytopes.images import RING, Atlas, Facet, Image, ImagePiece
 from exactcomp.engines.polytopes.transition import TOO_MANY, LiveStep, pieces_of
 from exactcomp.engines.polytopes.tuning import FEW_IMAGES, PIECES_FOR_AN_IMAGE, SAMPLED_IMAGES, STEP_PIECES, STEP_WIDTH
 
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class OutputTerm:
     """What a step adds to an output: a weighted sum of its symbols, plus a constant."""
 
     output: int
@@ -39,12 +39,12 @@ class Term:
     def _in_flint(self) -> tuple[list[tuple[int, fmpq]], fmpq_mpoly]:
         return [(symbol, to_flint(weight)) for symbol, weight in self.weights], RING.constant(to_flint(self.constant))
 
-    def polynomial(self, piece: Piece) -> fmpq_mpoly:
+    def polynomial(self, piece: ImagePiece) -> fmpq_mpoly:
         """The term on a piece, in the coordinates before the step."""
         weights, constant = self._in_flint
         return sum([piece.polynomials[symbol] * weight for symbol, weight in weights], constant)
 
-    def form(self, piece: Piece) -> Form:
+    def form(self, piece: ImagePiece) -> Form:
         """As `polynomial`, in a walk that is not curved."""
         terms = [(weight, piece.symbols[symbol][0]) for symbol, weight in self.weights]
         return combined(terms, len(piece.backward), self.constant)
@@ -55,16 +55,16 @@ class Stage:
     """A step, its terms, and the images that reach it. `known` has the pieces of images, and equal steps share it."""
 
     step: LiveStep
-    terms: list[Term]
+    terms: list[OutputTerm]
     images: list[Image]
-    known: dict[Image, list[Piece]]
+    known: dict[Image, list[ImagePiece]]
 
 
 class Carrier(ABC, Generic[T]):
     """What a question carries forward on each image: its summary of the cells that the image stands for."""
 
     @abstractmethod
-    def across(self, load: T, piece: Piece, terms: Sequence[Term]) -> T:
+    def across(self, load: T, piece: ImagePiece, terms: Sequence[OutputTerm]) -> T:
         """The summary for a piece, with the step's terms added."""
 
     @abstractmethod
@@ -105,7 +105,7 @@ class PolytopeWalk:
 
     def _explore(self, allowance: float) -> None:
         frontier = Frontier(self.circuit, fuses=False)
-        known: dict[LiveStep, dict[Image, list[Piece]]] = {}
+        known: dict[LiveStep, dict[Image, list[ImagePiece]]] = {}
         is_short = allowance <= FEW_IMAGES
         images = [self.start]
         width = self.circuit.input_size
@@ -137,7 +137,7 @@ class PolytopeWalk:
             width = frontier.width
             step = frontier.compute(_next_nodes(frontier, images))
 
-    def _pieces(self, stage: Stage, image: Image, most: int) -> list[Piece]:
+    def _pieces(self, stage: Stage, image: Image, most: int) -> list[ImagePiece]:
         """The pieces of an image, or none after a failure."""
         if (pieces := stage.known.get(image)) is None:
             found = pieces_of(image, stage.step, self.atlas, most)
@@ -151,7 +151,7 @@ class PolytopeWalk:
         return pieces
 
     def advanced(
-        self, loads: dict[Image, T], stage: Stage, terms: Sequence[Term], carrier: Carrier[T]
+        self, loads: dict[Image, T], stage: Stage, terms: Sequence[OutputTerm], carrier: Carrier[T]
     ) -> dict[Image, T]:
         """The summaries after a stage. Where a piece collapses they go to its facets, one dimension at a time."""
         arriving: list[dict[Image, list[T]]] = [{} for _ in range(self.circuit.input_size + 1)]
@@ -183,7 +183,7 @@ class PolytopeWalk:
             loads = self.advanced(loads, stage, stage.terms, carrier)
         return self.failure or next(iter(loads.values()))
 
-    def backward(self, last: T, gather: Callable[[Iterator[tuple[Piece, T]], Stage], T]) -> T | Failure:
+    def backward(self, last: T, gather: Callable[[Iterator[tuple[ImagePiece, T]], Stage], T]) -> T | Failure:
         """The value for the domain, where `gather` makes that of an image from those that its pieces lead to."""
         projection = self.atlas.projection
         values: dict[Image, T] = {}
@@ -199,7 +199,7 @@ class PolytopeWalk:
             }
         return self.failure or values[self.start]
 
-    def cell(self, pieces: Iterable[Piece]) -> VertexPolytope:
+    def cell(self, pieces: Iterable[ImagePiece]) -> VertexPolytope:
         """The part of the domain that goes through these pieces, one of each stage."""
         cell = self.start.polytope
         size = cell.size
@@ -216,7 +216,7 @@ class PolytopeWalk:
 
     def some_cells(self, count: int) -> list[VertexPolytope]:
         """Cells of the stages so far, whose images have as many dimensions as any."""
-        routes: dict[Image, list[Piece]] = {self.start: []}
+        routes: dict[Image, list[ImagePiece]] = {self.start: []}
         for stage in self.stages:
             routes = {
                 self.atlas.projection(piece.image): [*routes[image], piece]
@@ -228,9 +228,9 @@ class PolytopeWalk:
         return [self.cell(route) for route in _spread(widest, count)]
 
 
-def _terms_of(step: WalkStep) -> list[Term]:
+def _terms_of(step: WalkStep) -> list[OutputTerm]:
     return [
-        Term(output, tuple([(symbol, scale * weight) for symbol, weight in step.columns[column] if scale]), shift)
+        OutputTerm(output, tuple([(symbol, scale * weight) for symbol, weight in step.columns[column] if scale]), shift)
         for output, (column, scale, shift), _ in step.contributions
     ]
 

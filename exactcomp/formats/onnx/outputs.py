@@ -18,7 +18,7 @@ _LOOKUPS = ("Gather", "ArrayFeatureExtractor")
 
 def chosen_outputs(graph: onnx.GraphProto, names: Sequence[str] | None, *, logits: bool, notes: list[str]) -> list[str]:
     """The names of the tensors to compute. For logits, the graph gains the nodes that give them."""
-    ends = _Ends(graph, notes)
+    ends = _GraphEnds(graph, notes)
     outputs = ends.scores() if names is None else [*map(ends.existing, names)]
     if not logits:
         return outputs
@@ -28,7 +28,7 @@ def chosen_outputs(graph: onnx.GraphProto, names: Sequence[str] | None, *, logit
     return bare
 
 
-class _Ends:
+class _GraphEnds:
     def __init__(self, graph: onnx.GraphProto, notes: list[str]) -> None:
         self.graph = graph
         self.notes = notes

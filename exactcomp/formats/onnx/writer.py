@@ -16,7 +16,7 @@ from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Affine, Product, Program, Smooth, Step, Values, result_count
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import RELU, Floor, Table
-from exactcomp.core.units import Unit, hidden_layer
+from exactcomp.core.units import ReluUnit, hidden_layer
 from exactcomp.formats.onnx import NOTES_KEY
 from exactcomp.formats.onnx.dag_builder import locate
 from exactcomp.formats.onnx.emitter import Emitter
@@ -66,7 +66,7 @@ class _Network(NamedTuple):
 
 def _network_of(table: Table) -> _Network:
     constant, units, jumps = hidden_layer(table)
-    sides, biases, weights = zip(*units or [Unit(ONE, ZERO, ZERO)], strict=True)
+    sides, biases, weights = zip(*units or [ReluUnit(ONE, ZERO, ZERO)], strict=True)
     inner = AffineMap.from_rows(1, [{0: side} for side in sides], biases)
     outer = AffineMap.from_rows(len(weights), [dict(enumerate(weights))], [constant])
     if not jumps:

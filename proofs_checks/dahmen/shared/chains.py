@@ -13,10 +13,13 @@ from hypothesis import strategies as st
 import exactcomp as ec
 
 Chain = list[list[str]]
-UNIT, SYMMETRIC = (0, 1), (-1, 1)
-SMALL_BOX, TINY_BOX = (Fraction(-1, 4), Fraction(1, 4)), (Fraction(-1, 8), Fraction(1, 8))
+UNIT = (0, 1)
+SYMMETRIC = (-1, 1)
+SMALL_BOX = (Fraction(-1, 4), Fraction(1, 4))
+TINY_BOX = (Fraction(-1, 8), Fraction(1, 8))
 ROUGHLY = Fraction(1, 20)  # the tolerance of the bounds on smooth functions
-IDENTITY, DOUBLE = [["x1"]], [["2*x1"]]
+IDENTITY = [["x1"]]
+DOUBLE = [["2*x1"]]
 TWICE_DOUBLE = DOUBLE + DOUBLE
 DETOUR = {"detour": True}
 SCOPE = "chains of up to 3 piecewise-linear factors of width ≤ 2, searched"

@@ -31,5 +31,6 @@ def images(scheme: Quadrature, x: Vector, path: ec.Composition, y: Vector, times
 
 def deviation(a: Field, scheme: Quadrature, path: ec.Composition, y: Vector) -> Expr:
     """The greatest distance between Φ and a pointwise map, at the midpoints and the ends of its cells."""
-    x, times = a.point(0), scheme.times(2)
+    x = a.point(0)
+    times = scheme.times(2)
     return max(map(distance, apply_once(a, x, path, y, times), images(scheme, x, path, y, times)))

@@ -18,7 +18,8 @@ Vector = tuple[Expr, ...]
 Pair = tuple[str, str]
 
 # The constants of a field are measured here. They hold on the whole space if it `repeats_beyond_window`.
-TIMES, WINDOW = (0, 4), (-8, 8)
+TIMES = (0, 4)
+WINDOW = (-8, 8)
 
 
 def clamp(argument: str) -> str:

@@ -38,7 +38,8 @@ def flow(a: Field, x: Vector, y: Vector, t: Expr) -> Vector:
             crossing = sympy.log(speeds[end] / speed) / slope if slope else (knots[end] - position) / speed
         if ec.at_most(t, crossing):
             return (position + speed * ((sympy.exp(slope * t) - 1) / slope if slope else t),)
-        position, t = knots[end], t - crossing
+        position = knots[end]
+        t = t - crossing
     return (position,)
 
 

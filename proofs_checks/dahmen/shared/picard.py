@@ -110,7 +110,8 @@ class _Term(NamedTuple):
 @cache
 def _terms(a: Field, y: Vector) -> list[_Term]:
     """a(·; y) = a(0) + Σ (a along one axis − a(0)), since no term has two of the variables t, x1, x2, …"""
-    size, terms = 1 + a.dimension, []
+    size = 1 + a.dimension
+    terms = []
     for component, origin in enumerate(vector(a.at(y)(*[0] * size))):
         output = ec.affine([[int(index == component) for index in range(a.dimension)]]) @ a.at(y)
         for variable in range(size):
@@ -123,7 +124,8 @@ def _terms(a: Field, y: Vector) -> list[_Term]:
 
 def _crossings(argument: fmpq_poly, knots: Sequence[fmpq], start: fmpq, end: fmpq) -> list[fmpq]:
     """The times at which the argument meets a knot. An irrational one makes the instance vacuous."""
-    centre, radius = (start + end) / 2, (end - start) / 2
+    centre = (start + end) / 2
+    radius = (end - start) / 2
     value, *rest = argument(centre + radius * TIME).coeffs() or [fmpq(0)]
     reach = sum(map(abs, rest), fmpq(0))
     times = []
@@ -140,7 +142,9 @@ def _crossings(argument: fmpq_poly, knots: Sequence[fmpq], start: fmpq, end: fmp
 
 
 def _apply(terms: Sequence[_Term], x: Vector, curve: Trajectory) -> Trajectory:
-    times, pieces, position = [curve.times[0]], [], list(map(_exact, x))
+    times = [curve.times[0]]
+    pieces = []
+    position = list(map(_exact, x))
     for (first, last), piece in zip(pairwise(curve.times), curve.pieces, strict=True):
         arguments = (TIME, *piece)
         cuts = {time for term in terms for time in _crossings(arguments[term.variable], term.knots, first, last)}

@@ -60,7 +60,9 @@ class Quadrature:
 
     def _sums(self, times: Sequence[Expr]) -> list[list[Expr | int]]:
         """The rows that take (x, a₁, …, a_q, y) to x + Σρᵢ(t)aᵢ for each time, and then to y."""
-        m, d, width = self._dimension, self._parameter_count, self.length / len(self.cells)
+        m = self._dimension
+        d = self._parameter_count
+        width = self.length / len(self.cells)
         rows: list[list[Expr | int]] = []
         for t in times:
             whole, rest = divmod(t - self.start, width)
@@ -78,13 +80,15 @@ class Quadrature:
 
     def iterate_from_rest(self, count: int, t: Expr) -> ec.Composition:
         """(x, y) ↦ the same from the constant path (6.8)."""
-        m, size = self._dimension, self.cells[0].input_size
+        m = self._dimension
+        size = self.cells[0].input_size
         return self.iterate(count, t) @ selection(size, [*list(range(m)) * (1 + len(self.cells)), *range(m, size)])
 
 
 def cell_function(a: Field, start: Expr, end: Expr, rule: str) -> ec.Composition:
     """āᵢ of (6.35): the field at the cell's midpoint, or its average over the cell."""
-    size, middle = a.dimension + a.parameter_count, (start + end) / 2
+    size = a.dimension + a.parameter_count
+    middle = (start + end) / 2
     frozen = a.function @ selection(size, [middle, *range(size)])
     if rule == "midpoint" or a.is_autonomous:
         return frozen
@@ -105,7 +109,8 @@ def cell_function(a: Field, start: Expr, end: Expr, rule: str) -> ec.Composition
 def quadrature(a: Field, q: int, rule: str = "average", length: Expr | None = None, slab: int = 0) -> Quadrature:
     """P of (6.34) with q cells on a macro step, of the length (6.6) unless another is given."""
     length = a.step if length is None else length
-    start, width = slab * length, length / q
+    start = slab * length
+    width = length / q
     if a.is_autonomous:
         return Quadrature((cell_function(a, start, start + width, rule),) * q, length, start)
     cells = tuple(cell_function(a, start + i * width, start + (i + 1) * width, rule) for i in range(q))
@@ -115,7 +120,8 @@ def quadrature(a: Field, q: int, rule: str = "average", length: Expr | None = No
 def concatenation(steps: Sequence[Quadrature], count: int, t: Expr) -> ec.Composition:
     """(x, y) ↦ (6.57) at a time t after the first step's start, with `count` iterations in each step."""
     *earlier, last = (step for step in steps if step.start < t)
-    size, m = last.cells[0].input_size, last.cells[0].output_size
+    size = last.cells[0].input_size
+    m = last.cells[0].output_size
     y = selection(size, range(m, size))
     whole_steps = [ec.stack(step.iterate_from_rest(count, step.start + step.length), y) for step in earlier]
     return ec.compose(last.iterate_from_rest(count, t), *reversed(whole_steps))

@@ -61,7 +61,8 @@ def _power(builder: DagBuilder, base: Tensor, exponents: Tensor) -> Tensor:
     base = base.broadcast(np.broadcast_shapes(base.shape, exponents.shape))
     if exponent < 0 or exponent.denominator != 1:
         return builder.activated(base, SmoothFunction("power", exponent))
-    base, result = builder.settled(base), Tensor.of_constant(np.ones(base.shape))
+    result = Tensor.of_constant(np.ones(base.shape))
+    base = builder.settled(base)
     for digit in bin(int(exponent))[2:]:
         result = multiply(builder, result, result)
         result = multiply(builder, result, base) if digit == "1" else result

@@ -1,0 +1,41 @@
+"""No two classes share a name, and each public function is documented as networkx's are."""
+
+import ast
+import inspect
+from collections import Counter
+from typing import NoReturn
+
+import exactcomp as ec
+from tests.test_imports import sources
+
+
+def public_functions(module):
+    for name in module.__all__:
+        value = getattr(module, name)
+        if inspect.ismodule(value):
+            yield from public_functions(value)
+        elif inspect.isfunction(value):
+            yield value
+
+
+def missing_sections(function):
+    signature = inspect.signature(function)
+    needed = {
+        "Parameters": bool(signature.parameters),
+        "Returns": signature.return_annotation not in (None, NoReturn),
+        "Examples": True,
+    }
+    text = inspect.getdoc(function) or ""
+    return [title for title, is_needed in needed.items() if is_needed and f"\n{title}\n---" not in text]
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(node.name for tree in sources().values() for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_public_functions_have_their_sections():
+    functions = list(public_functions(ec))
+    assert ec.spoon.network in functions
+    assert {function: missing for function in functions if (missing := missing_sections(function))} == {}
+    assert missing_sections(public_functions) == ["Parameters", "Returns", "Examples"]
