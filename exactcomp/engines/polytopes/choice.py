@@ -15,7 +15,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.domain import Domain
 from exactcomp.core.program import Program
-from exactcomp.core.table import Floor, OutputTerm, Table, add_tables
+from exactcomp.core.table import Floor, Table, Term, add_tables
 from exactcomp.engines.cells.points import between, scattered_points
 from exactcomp.engines.cells.polyhedra import dense_form, inner_box
 from exactcomp.engines.cells.vertices import VertexPolytope
@@ -63,7 +63,7 @@ class _PolytopeSimplifier(LineSimplifier):
     def look_up(self, table: Table | Floor, argument: AffineForm, /) -> AffineForm:
         if isinstance(table, Table):
             if table not in self._minimal:
-                (minimal,) = add_tables([[OutputTerm(table)]])
+                (minimal,) = add_tables([[Term(table)]])
                 self._minimal[table] = self._by_numbers.setdefault(tuple(map(tuple, minimal.lists)), minimal)
             table = self._minimal[table]
             if not table.lists.knots:
