@@ -52,7 +52,7 @@ class Iterate(Factor):
     def _steps(self) -> range:
         """The steps, for what must take each of them."""
         self.require_no_symbols()
-        if self.count * len(self.body.nodes) > MAX_STEPS_TAKEN:
+        if factor_uses(self) > MAX_STEPS_TAKEN:
             raise _too_deep(self.count)
         return range(self.count)
 
@@ -136,6 +136,15 @@ def iterates_in(factor: Factor) -> list[Iterate]:
         return [factor]
     parts = factor.subfactors if factor.is_symbolic else ()
     return list(dict.fromkeys(found for part in parts for found in iterates_in(part)))
+
+
+def factor_uses(factor: Factor) -> int:
+    """How many uses of factors there are once its iterates, whose counts are whole, are written out."""
+    if isinstance(factor, Iterate):
+        return int(factor.count) * factor_uses(factor.body)
+    if isinstance(factor, Dag):
+        return sum(factor_uses(node.factor) if node.factor.is_symbolic else 1 for node in factor.nodes)
+    return max(1, sum(map(factor_uses, iterates_in(factor))))
 
 
 def depth_symbols(holder: Factor | Composition) -> set[sympy.Symbol]:

@@ -88,19 +88,41 @@ class ParametricTable(ParametricFactor):
         return table_factor(*rows)
 
     @cached_property
-    def formula(self) -> Formula:
+    def _points(self) -> list[Entries]:
         points = list(zip(*self.rows, strict=True))
         if _order(points[0], points[-1]) > 0:
             points.reverse()
-        points.sort(key=cmp_to_key(_order))
+        return sorted(points, key=cmp_to_key(_order))
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        self.require_no_symbols()
+        return self._for_engines.emit(builder, inputs)
+
+    @cached_property
+    def _for_engines(self) -> Formula:
+        """If it has no jump, a sum of ramps, whose spelling shows that."""
+        pieces = list(pairwise(self._points))
+        if not all(_order(start, end) for start, end in pieces):
+            return self.formula
+        (x,) = self.formula.symbols
+        ramps = [_rise(start, end, call(sympy.Min, [call(sympy.Max, [x, start[0]]), end[0]])) for start, end in pieces]
+        return Formula((total([self._points[0][1], *ramps]),), (x,))
+
+    @cached_property
+    def formula(self) -> Formula:
+        points = self._points
         x = _inputs(1, self.free_symbols)[0]
         branches = [(points[0][1], call(sympy.Lt, [x, points[0][0]]))]
         for start, end in pairwise(points):
             if _order(start, end):
-                run, rise = (total([after, negative(before)]) for before, after in zip(start, end, strict=True))
-                line = product([rise, power(run, sympy.S.NegativeOne), total([x, negative(start[0])])])
-                branches.append((total([start[1], line]), call(sympy.Lt, [x, end[0]])))
+                branches.append((total([start[1], _rise(start, end, x)]), call(sympy.Lt, [x, end[0]])))
         return Formula((piecewise([*branches, (points[-1][1], sympy.true)]),), (x,))
+
+
+def _rise(start: Entries, end: Entries, x: sympy.Expr) -> sympy.Expr:
+    """How much the line through two points rises from the first of them to x."""
+    run, rise = (total([after, negative(before)]) for before, after in zip(start, end, strict=True))
+    return product([rise, power(run, sympy.S.NegativeOne), total([x, negative(start[0])])])
 
 
 def _order(first: Entries, second: Entries) -> int:

@@ -42,13 +42,18 @@ def scale_size(scale: sympy.Expr) -> sympy.Expr:
 
 
 def split_multiplier(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
-    """A scale, and a rest in the parameters that a factor is to hold, whose product is the number."""
+    """A scale, which has one sign, and a rest that a factor is to hold, whose product is the number."""
     if not has_symbols(number):
         return number, sympy.S.One
     scale = rest = sympy.S.One
     for part in sympy.Mul.make_args(number):
         is_in_parameters = all(isinstance(symbol, Parameter) for symbol in variables(part))
-        if has_symbols(part) and is_in_parameters and (_is_piecewise_rational(part) or not known_sign(part)):
+        if is_in_parameters:
+            is_held = has_symbols(part) and (_is_piecewise_rational(part) or not known_sign(part))
+        else:
+            # A factor can hold (−1)ᵏ or k − 2, but no quotient by k.
+            is_held = not known_sign(part) and not (part.is_Pow and has_symbols(part.base) and part.exp.is_negative)
+        if is_held:
             rest *= part
         else:
             scale = scale_product(scale, part)

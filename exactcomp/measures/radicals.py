@@ -11,6 +11,7 @@ from exactcomp.core.algebra import Algebra
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.parametric_factors import ParametricFactor
 from exactcomp.core.program import Program, Smooth
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.subexpressions import postorder
@@ -35,6 +36,18 @@ def suits_field(dags: Sequence[Dag], is_integral: bool) -> bool:
         return False
     # From an integral, roots outside all kinks are split off, which leaves the work to the rational engines.
     return degree < math.inf and any(reader.has_irrational_kink for reader in readers) if is_integral else degree <= 1
+
+
+def has_radicals_only(factor: Factor) -> bool:
+    """Whether a program can write all its algebraic numbers."""
+    return not any(root.has(sympy.CRootOf, sympy.GoldenRatio) for root in factor.algebraic_numbers)
+
+
+def is_beyond_fields(factor: Factor) -> bool:
+    """Whether it has a smooth function, a quotient by a variable or a transcendental number."""
+    if isinstance(factor, ParametricFactor) or not factor.program.has_smooth_steps:
+        return False
+    return not _is_algebraic(factor) or _Reader(factor.program).degree == math.inf
 
 
 def _degree_bound(root: sympy.Expr) -> int:

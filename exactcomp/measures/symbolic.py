@@ -4,6 +4,7 @@ No rational `Program` can hold these, so the measures come here before `dispatch
 outside, and multiply each branch of a result.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,14 +21,15 @@ from exactcomp.core.budget import CLOCK, Budget, abandon_when, checked
 from exactcomp.core.composition import Composition, stack
 from exactcomp.core.domain import Domain, as_domain, unread_sides
 from exactcomp.core.errors import DivergenceError, LimitError, NotExactError
+from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.templates import algebraic_numbers_in
-from exactcomp.core.iteration import Iterate, depth_symbols, iterates_in
+from exactcomp.core.iteration import depth_symbols, factor_uses, iterates_in
 from exactcomp.core.numbers import scaled, square_root
 from exactcomp.core.parameters import has_symbols, is_coefficient, parameters_in
 from exactcomp.core.polyhedra import Polyhedron
 from exactcomp.core.scale_arithmetic import scale_product, scale_ratio, scale_sign, scale_size
 from exactcomp.formats.nnet import require_within_limits
-from exactcomp.measures.radicals import suits_field
+from exactcomp.measures.radicals import has_radicals_only, is_beyond_fields, suits_field
 from exactcomp.measures.task import require_comparable, with_volume
 
 if TYPE_CHECKING:
@@ -48,20 +50,33 @@ def takes(functions: Sequence[Any], box: BoxLike, *, is_integral: bool = False) 
 
 
 def _has_no_program(functions: Sequence[Composition], box: BoxLike) -> bool:
-    return _has_coefficient(box) or any(
-        F.free_symbols or (F.dag.is_symbolic and not _is_written_out(F)) for F in functions
-    )
+    if _has_coefficient(box) or any(F.free_symbols for F in functions):
+        return True
+    return any(F.dag.is_symbolic for F in functions) and not _suits_only_a_program(functions, box)
 
 
-def _is_written_out(F: Composition) -> bool:
-    """Whether its only symbolic factors are iterates of a whole depth that no recurrence takes."""
-    iterates = iterates_in(F.dag)
-    if not iterates or any(iterates_in(each.body) for each in iterates):
+def _suits_only_a_program(functions: Sequence[Composition], box: BoxLike) -> bool:
+    """Whether functions with whole depths or roots, but no symbols, ask what no field and no recurrence answers."""
+    from exactcomp.engines.transfer.tuning import MAX_WALKED_FACTORS
+
+    leaves = [leaf for F in functions for leaf in _leaves(F.dag)]
+    if not all(map(has_radicals_only, leaves)):
         return False
-    factors = [part.body if isinstance(part, Iterate) else part for part in F.dag.subfactors]
-    if any(factor.is_symbolic or factor.algebraic_numbers for factor in factors):
+    if any(map(is_beyond_fields, leaves)):
+        return True
+    if any(leaf.algebraic_numbers for leaf in leaves):
         return False
-    return F.input_size > 1 or any(factor.program.has_smooth_steps for factor in factors)
+    first = functions[0]
+    is_short = all(factor_uses(F.dag) <= MAX_WALKED_FACTORS for F in functions)
+    is_unbounded = any(abs(end) == math.inf for side in as_domain(box, first).box for end in side)
+    return first.input_size > 1 or (is_unbounded and is_short)
+
+
+def _leaves(factor: Factor) -> list[Factor]:
+    """The greatest parts of a factor that are no iterates and hold none."""
+    if not factor.is_symbolic or not factor.subfactors:
+        return [factor]
+    return [leaf for part in factor.subfactors for leaf in _leaves(part)]
 
 
 def _has_depth(F: Composition) -> bool:
@@ -103,17 +118,17 @@ def _task_maker(F: Composition, box: BoxLike, budget: Budget) -> "tuple[Callable
     ends = [end for side in sides for end in side]
     if all(end.is_Rational for end in ends):
         require_within_limits(F, as_box(sides, F.input_size))
+    if directions := tuple(int(sympy.sign(end)) for end in ends if end in _INFINITE):
+        kind = UnboundedTask
+        if _has_depth(F):
+            from exactcomp.engines.parametric.unbounded_depths import UnboundedDepthTask
+
+            kind = UnboundedDepthTask
+        return partial(kind, F.dag, list(map(_bounded_part, sides)), budget=budget, directions=directions), ends
     if _has_depth(F):
         from exactcomp.engines.parametric.depths import DepthTask
 
-        if any(end in _INFINITE for end in ends):
-            raise NotExactError(
-                "a depth as a symbol, or above 1,000, needs a bounded box; choose a smaller one with F.subs"
-            )
         return partial(DepthTask, F.dag, sides, budget=budget), ends
-    if directions := tuple(int(sympy.sign(end)) for end in ends if end in _INFINITE):
-        make = partial(UnboundedTask, F.dag, list(map(_bounded_part, sides)), budget=budget, directions=directions)
-        return make, ends
     return partial(FieldTask, F.dag, sides, budget=budget, cuts=cuts), ends
 
 

@@ -8,6 +8,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.parameters import Parameter
 from exactcomp.engines.parametric.cases import Branches, Run, case_at
 from exactcomp.engines.parametric.field import Sample, Space
+from exactcomp.engines.parametric.floors import FloorGuard
 from exactcomp.engines.parametric.intervals import IntervalCover
 
 
@@ -19,6 +20,7 @@ def by_cases(
     if not parameters:
         case = case_at(Sample(space, []), run)
         return lambda position: [(case.expressions[position], sympy.true)]
+    run = FloorGuard(run, space, budget)
     if len(parameters) == 1:
         return IntervalCover(space, run, budget).branches
     from exactcomp.engines.parametric.regions import RegionCover

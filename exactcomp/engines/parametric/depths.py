@@ -12,7 +12,7 @@ from exactcomp.circuit import AffineForm, Circuit, constant_form, variable
 from exactcomp.core.arithmetic import absolute_value
 from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.iteration import depth_symbols, iterates_in
+from exactcomp.core.iteration import depth_symbols, factor_uses, iterates_in
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.simplifier import LineSimplifier, is_continuous_as_written, without_sums
@@ -77,7 +77,7 @@ class DepthTask(FieldTask):
         layouts: list[Layout] = []
         if any(split_count(each.count, self.depth)[0] > 1 for each in iterates):
             layouts.append("in turn")
-        if self.depth.is_Integer and sum(each.count * len(each.body.nodes) for each in iterates) <= MAX_WALKED_FACTORS:
+        if self.depth.is_Integer and factor_uses(self.dag) <= MAX_WALKED_FACTORS:
             layouts.append("written out")
         return layouts
 

@@ -50,6 +50,14 @@ class Factorization(NamedTuple):
     powers: list[tuple[Irreducible, int]]
 
 
+class TakenFloor(NamedTuple):
+    """A number whose floor a run took, that floor, and the conditions under which the run got so far."""
+
+    number: "Element"
+    whole: int
+    conditions: Conditions
+
+
 class Space:
     """The parameters and the algebraic constants of one question.
 
@@ -153,6 +161,7 @@ class ParameterField:
         self.sample = sample
         self.is_pinned = is_pinned
         self.conditions: Conditions = {}
+        self.floors: list[TakenFloor] = []
         self.generic_blocks = 0
         self.constants = sample.numbers if is_pinned else self.space.base
         self.one = self.space.context.constant(1)
@@ -329,6 +338,8 @@ class Element:
             if high - low < 1:
                 break
         whole = int(high.numerator // high.denominator)
+        if has_parameters(self.top) or has_parameters(self.bottom):
+            self.field.floors.append(TakenFloor(self, whole, dict(self.field.conditions)))
         while not whole <= self < whole + 1:
             whole -= 1
         return whole

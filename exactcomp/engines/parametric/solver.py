@@ -76,11 +76,18 @@ class RangeSolver:
 
     def may_hold(self, conditions: Conditions, *formulas: Any) -> bool:
         """False only if z3 shows at once that no values satisfy it all. It serves to shorten, so doubt does no harm."""
+        return bool(self._quick_verdict(conditions, formulas) != z3.unsat)
+
+    def can_hold(self, conditions: Conditions, *formulas: Any) -> bool:
+        """True only if z3 finds at once values that satisfy it all."""
+        return bool(self._quick_verdict(conditions, formulas) == z3.sat)
+
+    def _quick_verdict(self, conditions: Conditions, formulas: Iterable[Any]) -> Any:
         if self._doubts >= MAX_DOUBTS:
-            return True
+            return z3.unknown
         verdict = self._solver(conditions, formulas, QUICK_SECONDS, 0).check()
         self._doubts += verdict == z3.unknown
-        return bool(verdict != z3.unsat)
+        return verdict
 
     def sample(self, conditions: Conditions) -> Sample | None:
         """Values that satisfy the conditions, or None if there are none."""

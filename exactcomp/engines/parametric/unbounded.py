@@ -24,9 +24,7 @@ class UnboundedTask(FieldTask):
         return self.ask_about(self.circuit, question, *arguments)
 
     def ask_about(self, circuit: Circuit, question: str, *arguments: Any) -> Any:
-        if len(self.box) > 1:
-            raise NotExactError("with parameters or roots, a function of several inputs needs a bounded domain")
-        tails = self._tails(circuit)
+        tails = self.tails(circuit)
         (window,) = tails.window
         if question == "integrals":
             infinities = [infinity_of(tails, pair) for pair in arguments[0]]
@@ -41,7 +39,9 @@ class UnboundedTask(FieldTask):
             return sympy.oo
         return getattr(transfer, question)(circuit, window, *arguments, self.budget)
 
-    def _tails(self, circuit: Circuit) -> Tails:
+    def tails(self, circuit: Circuit) -> Tails:
+        if len(self.box) > 1:
+            raise NotExactError("with symbols or roots, a function of several inputs needs a bounded domain")
         window = list(self.box[0])
         ends = []
         for direction in self.directions:

@@ -92,9 +92,28 @@ def test_the_order_of_knots_may_depend_on_parameters():
         ("sin(a*x)*Abs(x - a)", U, "smooth"),
         ("Piecewise((x, x < a), (1, x >= b))", U, "no branch"),
         ("floor(r)*x", U, "cases"),
-        ("floor(x/a)", U, "max_pieces"),
     ],
 )
 def test_refusals(text, box, cause):
     with pytest.raises(ec.Error, match=cause):
         ec.integrate(formula(text), box, max_pieces=20_000)
+
+
+@pytest.mark.parametrize(
+    "text", ["floor(x/a)", "Mod(x, 1 - a)", "floor(x/(a**2 - 1/2))", "floor(x*b/a)", "floor((x + y)/a)"]
+)
+def test_endless_floors_are_refused_in_the_first_case(text):
+    with pytest.raises(ec.LimitError, match=r"limit of 2,000 cases.*met at"):
+        ec.integrate(formula(text), U)
+
+
+def test_a_floor_that_a_kink_keeps_bounded():
+    assert ec.integrate(formula("floor(x/Max(a, 1/3))"), U).subs(a, sympy.Rational(2, 5)) == sympy.Rational(4, 5)
+
+
+def test_an_interpolant_with_a_root_meets_the_other_operations():
+    skew = ec.interpolant([0, sympy.sqrt(2) / 2, 1], [0, 1, 0])
+    found = ec.integrate(ec.factor("exp(x)") @ skew, U)
+    assert found.lower <= sympy.E - 1 <= found.upper < 1.72
+    assert ec.decide(skew, "y <= 2", U).holds
+    assert abs(ec.derivative(skew)("1/2") - sympy.sqrt(2)) < 1e-12

@@ -193,3 +193,47 @@ def test_distinguish_finds_a_shortest_word():
     zero = ec.LinearRepresentation([1], {"b": [[1]], "a": [[1]]}, [0])
     assert late.distinguish(zero) == tuple("bbbb")
     assert sorted(late.distinguish(zero, min_length=6)) == sorted("aabbbb")
+
+
+HAT = ec.factor("Max(0, Min(2*x, 2 - 2*x))")
+DEPTH = sympy.Symbol("k", integer=True, positive=True)
+LINE = (-sympy.oo, sympy.oo)
+
+
+@pytest.mark.parametrize("box", [LINE, ("1/3", sympy.oo), (-sympy.oo, -3)])
+@pytest.mark.parametrize("level", [0, 1, -1])
+def test_a_depth_on_an_unbounded_interval(box, level):
+    def measures(depth):
+        F = ec.iterate(HAT, depth) + ec.factor(f"{level}*(x > 5)", inputs=["x"])
+        bounds = (ec.maximum(F, box), ec.minimum(F, box), ec.lipschitz(F, box))
+        return sympy.Tuple(ec.integrate(F, box), ec.norm(F, box), ec.count_pieces(F, box), *(b.value for b in bounds))
+
+    general = measures(DEPTH)
+    for depth in (1, 2, 3):
+        assert general.subs(DEPTH, depth) == measures(depth)
+
+
+def test_what_an_unbounded_interval_refuses():
+    tent = ec.factor("Min(2*x, 2 - 2*x)")
+    with pytest.raises(ec.NotExactError, match="constant far out"):
+        ec.maximum(ec.iterate(tent, DEPTH), LINE)
+    with pytest.raises(ec.InputError, match="∞ − ∞"):
+        ec.integrate(ec.iterate(HAT, DEPTH) + ec.factor("sign(x)"), LINE)
+    assert ec.lipschitz(ec.iterate(ec.factor("Abs(x) + 1"), 1001), LINE).value == 1
+
+
+def test_multipliers_whose_sign_changes_with_the_depth():
+    x = ec.factor("x")
+    assert ec.identical(ec.iterate(-x / 2, DEPTH), x / (-2) ** DEPTH, (0, 1)) is True
+    peak = ec.maximum(ec.iterate(HAT, DEPTH) * (DEPTH - 2), (0, 1)).value
+    assert [peak.subs(DEPTH, depth) for depth in (1, 2, 5)] == [0, 0, 3]
+    with pytest.raises(ec.InputError, match="one sign"):
+        x / (DEPTH - 2)
+
+
+def test_the_steps_of_nested_iterates_are_counted_together():
+    nested = ec.iterate(ec.iterate(HAT, 1500), 1200)
+    with pytest.raises(ec.LimitError):
+        ec.count_pieces(nested, (0, 1))
+    with pytest.raises(ec.LimitError, match="steps"):
+        ec.derivative(nested)
