@@ -1,6 +1,6 @@
 """Sparse affine forms in the nodes of a circuit."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from operator import mul
 from typing import NamedTuple, TypeVar
 
@@ -38,6 +38,15 @@ class AffineForm(NamedTuple):
             return constant_form(shift)
         weights = tuple([factor * weight for weight in self.weights])
         return AffineForm(self.nodes, weights, factor * self.constant + shift)
+
+    def normalised(self) -> "tuple[AffineForm, mpq]":
+        """The multiple whose first weight is 1, and the number that it was divided by."""
+        lead = self.weights[0] if self.nodes else ONE
+        return self.scaled(1 / lead), lead
+
+    def part_on(self, nodes: Container[int]) -> "AffineForm":
+        """The terms in some nodes, without the constant."""
+        return form_of({node: weight for node, weight in self.terms() if node in nodes})
 
     def renumbered(self, numbers: Sequence[int] | Mapping[int, int]) -> "AffineForm":
         """The form with new numbers for its nodes, which must be distinct."""

@@ -68,6 +68,12 @@ class Circuit:
         results = (node for form in self.outputs for node in form.nodes)
         return needed_nodes(self.nodes, results, range(self.input_size))
 
+    @property
+    def needed_inputs(self) -> list[int]:
+        """In order, the inputs that the outputs need."""
+        results = (node for form in self.outputs for node in form.nodes)
+        return [node for node in needed_nodes(self.nodes, results) if node < self.input_size]
+
     @cached_property
     def depths(self) -> list[int]:
         """For each node the number of nonlinear operations on its longest path from the inputs."""

@@ -17,8 +17,7 @@ def ridge_direction(program: Program, *, every_kink: bool = False) -> AffineForm
 
     def agrees(value: int) -> bool:
         if value in linear:
-            form = form_of(linear[value])
-            directions.add(form.scaled(1 / form.weights[0]))
+            directions.add(form_of(linear[value]).normalised()[0])
         return len(directions) <= 1
 
     end = program.input_size

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeAlias
 
-import flint
 import sympy
 from flint import acb, arb
 
@@ -14,6 +13,8 @@ from exactcomp.claims.exponentials import SEQUENCES, binet, linear_parts, recurr
 from exactcomp.core.balls import by_value, enclose, enclosure, order
 from exactcomp.core.bounds import ball_bounds
 from exactcomp.core.budget import checkpoint
+from exactcomp.core.numbers import to_flint
+from exactcomp.core.polynomials import from_sympy
 
 # An exact value with more bits takes SymPy many seconds.
 MAX_EXACT_BITS = 2**22
@@ -197,7 +198,7 @@ def exact_bits(expressions: list[sympy.Basic], point: dict[sympy.Symbol, sympy.E
 
 
 def _ball(number: sympy.Expr) -> arb:
-    low, high = (arb(flint.fmpq(int(end.numerator), int(end.denominator))) for end in enclosure(number))
+    low, high = (arb(to_flint(end)) for end in enclosure(number))
     return low.union(high)
 
 
@@ -283,10 +284,9 @@ def _power(node: sympy.Expr, n: sympy.Symbol) -> _Terms | None:
 def _sum_over_roots(node: sympy.RootSum, n: sympy.Symbol) -> _Terms | None:
     """The real roots give exact terms. Each other root gives waves, with bounds for their bases and coefficients."""
     (root,) = node.fun.variables
-    coefficients = node.poly.all_coeffs()[::-1]
-    if not all(entry.is_Rational for entry in coefficients):
+    if not all(entry.is_Rational for entry in node.poly.all_coeffs()):
         return None
-    polynomial: Any = flint.fmpq_poly([flint.fmpq(entry.p, entry.q) for entry in coefficients])
+    polynomial: Any = from_sympy(node.poly)
     parts = [_expanded(node.fun.expr.xreplace({root: value}), n) for value in node.poly.real_roots()]
     for value, times in polynomial.complex_roots():
         if not value.imag.is_zero():

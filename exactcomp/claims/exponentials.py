@@ -7,7 +7,8 @@ from typing import Any
 import flint
 import sympy
 
-from exactcomp.engines.transfer.closed_forms import linear_recurrence
+from exactcomp.core.polynomials import from_sympy
+from exactcomp.engines.transfer.closed_forms import linear_recurrence, sum_over_roots
 
 _FIBONACCI = (sympy.fibonacci, sympy.lucas)
 SEQUENCES = (*_FIBONACCI, linear_recurrence)
@@ -59,17 +60,11 @@ def binet(node: sympy.Basic) -> sympy.Expr | None:
 
 
 def _over_roots(weights: sympy.Tuple, initial: sympy.Tuple, k: sympy.Expr) -> sympy.Expr | None:
-    """The solution of a rational recurrence with simple roots. A root's share is a residue of its series."""
+    """The solution of a rational recurrence, if its roots are simple."""
     if not (all(number.is_Rational for number in (*weights, *initial)) and k.is_integer and k.is_nonnegative):
         return None
-    x = sympy.Dummy("x")
-    coefficients = [1, *(-weight for weight in reversed(weights))]
-    monic = sympy.Poly(coefficients, x, domain=sympy.QQ)
-    if not monic.is_sqf or not weights[0]:
-        return None
-    numerator = sum(value * sympy.Poly(coefficients[: -1 - i], x, domain=sympy.QQ) for i, value in enumerate(initial))
-    share = (numerator * monic.diff().invert(monic)) % monic
-    return sympy.RootSum(monic, sympy.Lambda(x, share.as_expr() * x**k))
+    monic = sympy.Poly([1, *(-weight for weight in reversed(weights))], sympy.Dummy("x"), domain=sympy.QQ)
+    return sum_over_roots(monic, initial, k) if monic.is_sqf and weights[0] else None
 
 
 def recurrence_order(node: sympy.Basic, n: sympy.Symbol) -> int | None:
@@ -117,9 +112,9 @@ def root_sum(node: sympy.RootSum, point: Mapping[sympy.Symbol, sympy.Expr]) -> s
     polynomial = node.poly.as_expr().xreplace(point)
     summand = node.fun.expr.xreplace(point)
     (root,) = node.fun.variables
-    coefficients = sympy.Poly(polynomial, node.poly.gen).all_coeffs()[::-1]
-    if all(entry.is_Rational for entry in coefficients) and summand.free_symbols <= {root}:
-        modulus = flint.fmpq_poly([flint.fmpq(entry.p, entry.q) for entry in coefficients])
+    defining = sympy.Poly(polynomial, node.poly.gen)
+    if all(entry.is_Rational for entry in defining.all_coeffs()) and summand.free_symbols <= {root}:
+        modulus = from_sympy(defining)
         residue = _residue(summand, root, modulus)
         if residue is not None:
             degree = modulus.degree()

@@ -14,7 +14,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.box import Box, BoxLike, as_pair, as_side, is_finite, pairs_of
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.formulas.comparisons import position_of
+from exactcomp.core.formulas.variable_names import VariableNames
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.polyhedra import Polyhedron
 from exactcomp.core.properties import Constraint
@@ -146,10 +146,11 @@ def unread_sides(box: BoxLike, F: Signature) -> list[Any]:
     """The pair that a box, by position or by name, gives each input. Its numbers are as the user wrote them."""
     if not isinstance(box, Mapping):
         return pairs_of(F.box if box is None else box, F.input_size)
+    names = VariableNames(F.names, F.input_size)
     given: dict[int, Any] = {}
     for key, value in box.items():
         name = str(key)
-        index = F.names.index(name) if F.names and name in F.names else position_of(name, F.names, F.input_size)
+        index = F.names.index(name) if F.names and name in F.names else names.position_of(name)
         if index in given:
             raise InputError(f"box gives the input {quote(name)} twice, under two names")
         given[index] = as_pair(value)
@@ -163,11 +164,12 @@ def unread_sides(box: BoxLike, F: Signature) -> list[Any]:
 def _of_polyhedron(polyhedron: Polyhedron, F: Signature) -> Domain:
     if polyhedron.size not in (None, F.input_size):
         raise InputError(f"the polyhedron has {polyhedron.size} input(s); expected the function's {F.input_size}")
+    names = VariableNames(F.names, F.input_size, F.output_size)
     constraints = []
     for terms, constant, is_strict in polyhedron.constraints:
         weights: defaultdict[int, mpq] = defaultdict(mpq)
         for name, weight in terms:
-            if (index := position_of(name, F.names, F.input_size, F.output_size)) >= F.input_size:
+            if (index := names.position_of(name)) >= F.input_size:
                 raise InputError(f"the polyhedron names the output {name}; expected only inputs")
             weights[index] += weight
         nonzero = sorted((index, weight) for index, weight in weights.items() if weight)

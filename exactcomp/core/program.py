@@ -61,10 +61,19 @@ class Smooth(NamedTuple):
 
 
 Step = Affine | Lookup | Product | Smooth
+Pair = tuple[int, int | None]
+"""Two outputs whose product is to be integrated; None stands for 1."""
 
 
 def result_count(step: Step) -> int:
     return step.map.output_size if isinstance(step, Affine) else len(step.sources)
+
+
+def outputs_in(pairs: Sequence[Pair]) -> tuple[list[int], list[Pair]]:
+    """The outputs that some pairs read, and the pairs with positions in that list."""
+    used = sorted({output for pair in pairs for output in pair if output is not None})
+    places = {output: place for place, output in enumerate(used)}
+    return used, [(places[i], None if j is None else places[j]) for i, j in pairs]
 
 
 def is_partial_step(step: Step) -> bool:
@@ -95,6 +104,17 @@ class Program:
     @property
     def has_smooth_steps(self) -> bool:
         return any(isinstance(step, Smooth) for step in self.steps)
+
+    @property
+    def has_jumps(self) -> bool:
+        """Whether a table jumps. Without one, sets of measure zero change no answer."""
+        return any(isinstance(step, Lookup) and not step.table.is_continuous for step in self.steps)
+
+    @property
+    def floor_arguments(self) -> list[int]:
+        """The values whose floor is taken."""
+        floors = (step for step in self.steps if isinstance(step, Lookup) and isinstance(step.table, Floor))
+        return [source for step in floors for source in step.sources]
 
     @property
     def is_plain(self) -> bool:

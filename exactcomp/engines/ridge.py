@@ -21,11 +21,10 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational, scaled, square_root, to_flint, to_sympy
-from exactcomp.core.program import Affine, Builder, Program
+from exactcomp.core.program import Affine, Builder, Pair, Program, outputs_in
 from exactcomp.engines import polytopes
 from exactcomp.engines.cells.points import scattered_points
 from exactcomp.engines.line.higher_moments import Density, integrate_polynomials
-from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.outcome import required
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.simplifier import simplified
@@ -122,9 +121,9 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget,
     density = box_spline(profile.widths, budget)
 
     def means(some: Sequence[Pair]) -> list[mpq]:
-        used = sorted({output for pair in some for output in pair if output is not None})
+        used, renumbered = outputs_in(some)
         part = required(PolynomialPart.of(circuit.with_outputs([circuit.outputs[output] for output in used])))
-        integrands = part.integrands([(used.index(i), None if j is None else used.index(j)) for i, j in some])
+        integrands = part.integrands(renumbered)
         if integrands is not None:
             return required(
                 walked(lambda walk: integrate_polynomials(walk, integrands, density), part.inner, UNIT[0], budget)

@@ -6,11 +6,9 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition
 from exactcomp.core.domain import as_domain
-from exactcomp.core.program import Lookup
-from exactcomp.core.table import Floor
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.simplifier import build_circuit
-from exactcomp.measures.dispatch import Structure, ask
+from exactcomp.measures.dispatch import ask
 from exactcomp.measures.task import prepare
 
 EVERYWHERE = (-sympy.oo, sympy.oo)
@@ -18,7 +16,7 @@ EVERYWHERE = (-sympy.oo, sympy.oo)
 
 def has_no_jump(F: Composition, box: BoxLike, budget: Budget) -> bool | None:
     """Whether F is continuous on the domain, by default everywhere, where it has a value. None if that is in doubt."""
-    if not Structure(F.program).has_jumps:
+    if not F.program.has_jumps:
         return True
     if box is None:
         # Where F is defined does not matter here, so nothing is checked of that.
@@ -33,8 +31,7 @@ def has_no_jump(F: Composition, box: BoxLike, budget: Budget) -> bool | None:
     continuity.decide(budget)
     if continuity.is_shown or (continuity.jump is not None and domain.kind == "box"):
         return continuity.is_shown
-    has_floor = any(isinstance(step, Lookup) and isinstance(step.table, Floor) for step in program.steps)
-    if domain.kind == "unbounded" and (has_floor or program.has_smooth_steps):
+    if domain.kind == "unbounded" and (program.floor_arguments or program.has_smooth_steps):
         return None
     slope, route = ask("lipschitz", program, domain, "inf", budget)
     if slope is None or route is None:

@@ -22,7 +22,6 @@ from exactcomp.core.program import Program
 from exactcomp.core.scale_arithmetic import scale_sign
 from exactcomp.core.table import Table
 from exactcomp.measures.continuity import has_no_jump
-from exactcomp.measures.dispatch import Structure
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import Task, prepare
 
@@ -71,7 +70,7 @@ def is_convex(F: Composition, box: BoxLike = None, *, max_pieces: int = MAX_PIEC
         task = task.combined([{0: scale_sign(F.scale) * ONE}])
         if -1 not in _bends_as_written(task.program):
             return True
-        has_jumps = Structure(task.program).has_jumps
+        has_jumps = task.program.has_jumps
         if not has_jumps and _exceeds_a_chord(task):
             return False
         pieces = task.ask("pieces", budget)

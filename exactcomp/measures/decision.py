@@ -140,23 +140,18 @@ def _narrowed(domain: Domain) -> Domain | None:
     """The domain with a finite end wherever its constraints imply one, or None if it is empty."""
     free = domain.on_free_inputs()
     if any(low == high for low, high in free.box):  # holding some inputs has pinned others
-        return _narrowed(_with_free_sides(domain, free.box))
+        return _narrowed(replace(domain, box=domain.with_free_sides(free.box)))
     if not free.constraints:
-        return _with_free_sides(domain, free.box)
+        return replace(domain, box=domain.with_free_sides(free.box))
     from exactcomp.engines.cells import polyhedra
 
     if not all(constraint.terms for constraint in free.constraints) or polyhedra.is_empty(free):
         return None
     if free.kind != "unbounded":
-        return _with_free_sides(domain, free.box)
+        return replace(domain, box=domain.with_free_sides(free.box))
     polytope = polyhedra.polytope_of(free, may_be_flat=True)
     assert polytope is not None
-    return _with_free_sides(domain, polytope.bounding_box())
-
-
-def _with_free_sides(domain: Domain, free: Box) -> Domain:
-    sides = iter(free)
-    return replace(domain, box=tuple(side if side[0] == side[1] else next(sides) for side in domain.box))
+    return replace(domain, box=domain.with_free_sides(polytope.bounding_box()))
 
 
 def _ask(task: Task, cases: Sequence[Case], budget: Budget) -> Decision:

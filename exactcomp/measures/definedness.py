@@ -1,6 +1,6 @@
 """Refusing a function that has no value on part of the box, even where that part cancels, as in log(x) − log(x)."""
 
-from exactcomp.circuit import CircuitBuilder, needed_nodes
+from exactcomp.circuit import CircuitBuilder
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.domain import NEEDS_BOUNDED_DOMAIN, Domain
@@ -42,7 +42,6 @@ def _deciding_box(traces: Program, domain: Domain) -> Box:
     from exactcomp.engines.cells.polyhedra import inner_box
 
     circuit = CircuitBuilder(traces.input_size).circuit_of(traces, traces.needed_values())
-    read = needed_nodes(circuit.nodes, (node for form in circuit.outputs for node in form.nodes))
-    if any(node < traces.input_size for node in read):
+    if circuit.needed_inputs:
         raise NotExactError(NEEDS_BOUNDED_DOMAIN.format("a function of several inputs can have no smooth factor"))
     return inner_box(domain)

@@ -42,11 +42,6 @@ class Structure:
         return self.program.input_size
 
     @cached_property
-    def has_jumps(self) -> bool:
-        """Whether a table jumps. Without one, sets of measure zero change no answer."""
-        return any(isinstance(step, Lookup) and not step.table.is_continuous for step in self.program.steps)
-
-    @cached_property
     def has_products(self) -> bool:
         return any(isinstance(step, Product) for step in self.program.steps)
 

@@ -13,7 +13,6 @@ from exactcomp.engines.enclosure import enclose
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals.rational import INF, Interval
-from exactcomp.measures.dispatch import Structure
 from exactcomp.measures.task import Task, with_volume
 
 
@@ -24,7 +23,7 @@ def _on_free_inputs(program: Program, box: Box | Domain) -> tuple[Program, Domai
 
 def slope_everywhere(program: Program, box: Box | Domain, essential: Interval, budget: Budget) -> Interval:
     """Bounds on the Lipschitz constant. It is the essential one if the function is continuous, and else infinite."""
-    if essential[0] == INF or not Structure(program).has_jumps:
+    if essential[0] == INF or not program.has_jumps:
         return essential
     program, box = _on_free_inputs(program, box)
     circuit = try_circuit_of(program, box)

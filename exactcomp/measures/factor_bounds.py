@@ -22,7 +22,6 @@ from exactcomp.core.table import Table
 from exactcomp.engines.enclosure import enclose
 from exactcomp.intervals.rational import INF, Interval, as_interval, magnitude, product, weighted_sum
 from exactcomp.intervals.tables import range_inside, slopes_of
-from exactcomp.measures.dispatch import Structure
 from exactcomp.measures.every_point import extrema_everywhere, require_covered_everywhere, slope_everywhere
 from exactcomp.measures.lipschitz import lipschitz
 from exactcomp.measures.task import Task, prepare
@@ -110,7 +109,7 @@ class FactorMeasurer:
         most, negated = (as_interval(signed.maximum(self._share())) for signed in (task, task.combined([{0: -ONE}])))
         least = (-negated[1], -negated[0])
         slope = chain_lipschitz([Lowered(program)], box, self._share())
-        if Structure(program).has_jumps:
+        if program.has_jumps:
             slope = slope_everywhere(program, box, slope, self._share())
             if slope[1] == INF:
                 least, most = extrema_everywhere(program, box, least, most, self._share())

@@ -17,16 +17,13 @@ from exactcomp.core.constants import absolute, plus, times
 from exactcomp.core.errors import DivergenceError, LimitError
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import ZERO, Number, scaled, square_root, to_sympy
-from exactcomp.core.program import Builder, Lookup
+from exactcomp.core.program import Builder, Lookup, Pair
 from exactcomp.core.table import ABS
 from exactcomp.measures import symbolic
 from exactcomp.measures.dispatch import Structure, ask
 from exactcomp.measures.irrational_terms import Terms, split
 from exactcomp.measures.options import known_options_only, make_budget, norm_name
 from exactcomp.measures.task import Task, prepare
-
-Pairs = Sequence[tuple[int, int | None]]
-"""Pairs of outputs to multiply; None stands for 1."""
 
 
 @known_options_only
@@ -83,7 +80,7 @@ def integrate(
     return tuple(values) if len(values) > 1 else values[0]
 
 
-def _integrals(task: Task, sums: Sequence[Pairs], scale: sympy.Expr, budget: Budget) -> list[Any]:
+def _integrals(task: Task, sums: Sequence[Sequence[Pair]], scale: sympy.Expr, budget: Budget) -> list[Any]:
     """For each list of pairs of outputs, the scale times the integral of the sum of their products."""
     program, outputs = split(task.program)
     if ask("is_beyond_rationals", program, task.free, budget)[0]:
@@ -95,7 +92,7 @@ def _integrals(task: Task, sums: Sequence[Pairs], scale: sympy.Expr, budget: Bud
     return [_weighted_sum(scale, [(constant, next(totals)) for constant, _ in row]) for row in terms]
 
 
-def _product_terms(outputs: list[Terms], i: int, j: int | None) -> list[tuple[sympy.Expr, tuple[int, int | None]]]:
+def _product_terms(outputs: list[Terms], i: int, j: int | None) -> list[tuple[sympy.Expr, Pair]]:
     if j is None:
         return [(constant, (place, None)) for constant, place in outputs[i]]
     return [(times(a, b), (first, second)) for a, first in outputs[i] for b, second in outputs[j]]

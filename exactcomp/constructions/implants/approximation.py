@@ -108,8 +108,7 @@ def _floor_weights(network: Composition) -> int:
     box = as_box(network.box, network.input_size)
     builder = Fusion(box)
     values = builder.values_of(network.program, builder.inputs)
-    floors = (step for step in network.program.steps if isinstance(step, Lookup) and isinstance(step.table, Floor))
-    ranges = [builder.range_of(values[source]) for step in floors for source in step.sources]
+    ranges = [builder.range_of(values[source]) for source in network.program.floor_arguments]
     if not all(map(is_bounded, ranges)):
         raise LimitError("the weights cannot be counted: the argument of floor or Mod is not shown to be bounded")
     return WEIGHTS_OF_A_STEP * sum(int(FLOOR(high) - FLOOR(low)) for low, high in ranges)

@@ -19,7 +19,6 @@ from exactcomp.circuit import (
     Circuit,
     connected_components,
     constant_form,
-    form_of,
     linear_combination,
     needed_nodes,
     node_of,
@@ -107,7 +106,7 @@ class _Rewriting(Fusion):
         for grouping in (self._alike, partial(linked, by_variables=False), partial(linked, by_variables=True)):
             for group in grouping(form):
                 if variables := self._variables_of(group):
-                    part = _terms_in(form, {*group, *variables})
+                    part = form.part_on({*group, *variables})
                     if regions := self._attempt(part, list(variables)):
                         form = self._replaced(form, part, regions, list(variables))
         return form
@@ -146,7 +145,7 @@ class _Rewriting(Fusion):
             variables = [index for index in self.free if index in read or self.task.domain.constraints]
             sides = tuple(self.ranges[index] for index in variables)
             domain = self.task.domain if variables == self.free else Domain(sides)
-            part = _terms_in(form, {*group, *variables})
+            part = form.part_on({*group, *variables})
             circuit = self.finish([]).subcircuit(variables, [part])
             form = self._replaced(form, part, _regions(self._continuous(circuit, domain, variables)), variables)
         return form
@@ -209,10 +208,6 @@ class _Rewriting(Fusion):
         lows, highs = zip(*(region.values for region in regions), strict=True)
         self.ranges[number] = (min(lows), max(highs))
         return linear_combination([(ONE, form), (-ONE, part), (ONE, variable(number))])
-
-
-def _terms_in(form: AffineForm, nodes: Container[int]) -> AffineForm:
-    return form_of({number: weight for number, weight in form.terms() if number in nodes})
 
 
 def _regions(circuit: CircuitOnBox) -> list[AffineCell]:

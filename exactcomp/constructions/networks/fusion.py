@@ -23,7 +23,7 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import checked
 from exactcomp.core.formulas.table_algebra import linear_product
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
-from exactcomp.core.program import Lookup, Program
+from exactcomp.core.program import Program
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import MAX_STEPS, Floor, Line, Table, Term, add_tables
 from exactcomp.intervals.rational import WHOLE_LINE, Interval, domain_of, form_range, is_bounded, product, rounding
@@ -34,10 +34,6 @@ from exactcomp.intervals.tables import table_range
 MAX_JUMPING_KNOTS = 1024
 # The precision of the range of a smooth function.
 BITS = 64
-
-
-def has_floor(program: Program) -> bool:
-    return any(isinstance(step, Lookup) and isinstance(step.table, Floor) for step in program.steps)
 
 
 def fused(program: Program, box: Box) -> Program:

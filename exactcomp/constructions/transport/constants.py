@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from exactcomp.circuit import Circuit, program_of
 from exactcomp.constructions.implants.builder import network_circuit
 from exactcomp.constructions.implants.rounding import short_above
-from exactcomp.constructions.networks.fusion import fused, has_floor
+from exactcomp.constructions.networks.fusion import fused
 from exactcomp.constructions.transport.periods import periods
 from exactcomp.constructions.transport.region import reachable_set
 from exactcomp.constructions.transport.suprema import curved_parameters, suprema_of, useful_axes
@@ -96,10 +96,10 @@ def constants_of(field: Composition, domain: Box) -> Constants:
 
 def without_floors(datum: Composition, box: Box) -> Composition:
     """The datum with tables, right on the box, in place of floor and Mod. Jumps that cancel in them are gone."""
-    if not has_floor(datum.program):
+    if not datum.program.floor_arguments:
         return datum
     program = fused(datum.program, box)
-    if has_floor(program):
+    if program.floor_arguments:
         raise LimitError(f"floor, ceiling, frac or Mod has more than the limit of {MAX_STEPS:,} steps")
     return replace(datum, dag=Dag(datum.input_size, (DagNode(Lowered(program)),)))
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,10 +14,8 @@ from exactcomp.core.formulas.sympy_nodes import is_constant
 from exactcomp.core.formulas.tokens import misread, tokens_of
 from exactcomp.core.numbers import ONE, ZERO, rational
 
-_POSITIONAL = re.compile(r"([xy])(?:(0|[1-9][0-9]{0,9})|\[([0-9]{1,10})\])")
 _SIGNS = {">": [ONE], ">=": [ONE], "<": [-ONE], "<=": [-ONE], "==": [ONE, -ONE]}
 _INFINITIES = {sympy.oo: 1, -sympy.oo: -1}
-MAX_LISTED_NAMES = 12
 
 
 class NamedConstraint(NamedTuple):
@@ -73,31 +70,3 @@ def linear_constraints(comparison: sympy.Basic) -> list[NamedConstraint]:
         )
         for sign in _SIGNS[comparison.rel_op]
     ]
-
-
-def position_of(name: str, names: Sequence[str] | None, input_size: int, output_size: int = 0) -> int:
-    """The number of the variable that a name means, the inputs first and then the outputs.
-
-    `names` are the function's own. x0 and y0 are the first input and output, and so are x[0] and y[0].
-    """
-    readings = {names.index(name)} if names and name in names else set()
-    if not names and input_size == 1 and name == "x":
-        readings.add(0)
-    if match := _POSITIONAL.fullmatch(name):
-        index = int(match[2] or match[3])
-        if index < (input_size if match[1] == "x" else output_size):
-            readings.add(index if match[1] == "x" else input_size + index)
-    if len(readings) == 1:
-        return readings.pop()
-    if readings:
-        assert names is not None
-        raise InputError(
-            f"{name} is the name of the input x[{names.index(name)}], but by position it means {name[0]}[{name[1:]}]; "
-            "write one of these two"
-        )
-    known = [", ".join(map(quote, names))] if names and len(names) <= MAX_LISTED_NAMES else []
-    sizes = {"x": input_size, "y": output_size}
-    known += [
-        f"{letter}0 to {letter}{size - 1}" if size > 1 else f"{letter}0" for letter, size in sizes.items() if size
-    ]
-    raise InputError(f"the function has no variable {quote(name)}; expected {' or '.join(known)}")

@@ -18,6 +18,7 @@ from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.parser import parse_condition
 from exactcomp.core.formulas.scales import split_scale
 from exactcomp.core.formulas.sympy_nodes import negative, piecewise, total, unevaluated, variables
+from exactcomp.core.formulas.variable_names import VariableNames
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
 from exactcomp.core.properties import Case, Constraint, Property
 
@@ -38,7 +39,11 @@ class ConditionReader:
         self.input_size = input_size
         self.output_size = output_size
         self.scale = scale
-        self.names = _readings(input_size, output_size, own_names)
+        self.names = VariableNames(own_names, input_size, output_size)
+        # In a condition, a lone input is also x and a lone output y.
+        for letter, positions in self.names.positions.items():
+            if len(positions) == 1:
+                self.names.readings.setdefault(letter, set(positions))
         self.symbols: dict[sympy.Symbol, int] = {}
         self.terms: dict[sympy.Expr, int] = {}
         self.known: dict[tuple[sympy.Basic, bool], list[Case]] = {}
@@ -47,13 +52,13 @@ class ConditionReader:
         """The property that the condition, or each of a list of them, is true."""
         parts = list(map(self._boolean, condition if isinstance(condition, list | tuple) else [condition]))
         for symbol in sorted(variables(*parts), key=str):
-            self.symbols[symbol] = self._variable(str(symbol))
+            self.symbols[symbol] = self.names.position_of(str(symbol))
         cases = [case for part in parts for case in self._cases(part, False)]
         return Property(self.input_size, self.output_size + len(self.terms), tuple(dict.fromkeys(cases)))
 
     def _boolean(self, condition: Any) -> sympy.Basic:
         if isinstance(condition, str):
-            return parse_condition(condition, self.names)
+            return parse_condition(condition, self.names.readings)
         if isinstance(condition, bool | np.bool_):
             raise InputError(
                 f"the condition is {condition}, which Python has already evaluated; write it as text, or use sympy.Eq"
@@ -62,20 +67,6 @@ class ConditionReader:
             raise InputError(f"the condition is {quote(condition)}; expected comparisons, as text or in SymPy")
         indexed = condition.atoms(sympy.Indexed)
         return condition.xreplace({each: sympy.Symbol(str(each)) for each in indexed}) if indexed else condition
-
-    def _variable(self, name: str) -> int:
-        readings = self.names.get(name, set())
-        if len(readings) > 1:
-            raise InputError(
-                f"{quote(name)} is ambiguous: it is the name of one input, and by position it means another variable; "
-                "write x[i] for input i and y[i] for output i, counted from 0"
-            )
-        if not readings:
-            raise InputError(
-                f"the condition uses {quote(name)}; expected the inputs x0 to x{self.input_size - 1} or their own "
-                f"names, and the outputs y0 to y{self.output_size - 1}"
-            )
-        return min(readings)
 
     def _cases(self, condition: sympy.Basic, truth: bool) -> list[Case]:
         """The cases in which the condition has the given truth value."""
@@ -178,17 +169,3 @@ def _alternatives(condition: sympy.Basic, truth: bool) -> list[list[tuple[sympy.
 def _expression(constraint: Constraint, expressions: dict[int, sympy.Expr]) -> sympy.Expr:
     terms = (sympy_nodes.product([to_sympy(weight), expressions[variable]]) for variable, weight in constraint.terms)
     return total([*terms, to_sympy(constraint.constant)])
-
-
-def _readings(input_size: int, output_size: int, own_names: Sequence[str]) -> dict[str, set[int]]:
-    """For each name the variables that it could mean. A lone input is also x, and a lone output y."""
-    readings: dict[str, set[int]] = {}
-    for letter, first, size in (("x", 0, input_size), ("y", input_size, output_size)):
-        for index in range(size):
-            for name in (f"{letter}{index}", f"{letter}_{index}", f"{letter.upper()}_{index}", f"{letter}[{index}]"):
-                readings[name] = {first + index}
-        if size == 1 and letter not in own_names:
-            readings[letter] = {first}
-    for index, name in enumerate(own_names):
-        readings.setdefault(name, set()).add(index)
-    return readings

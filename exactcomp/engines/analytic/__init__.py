@@ -22,10 +22,10 @@ from exactcomp.core.domain import Domain
 from exactcomp.core.errors import DivergenceError
 from exactcomp.core.long_numbers import in_printable_form
 from exactcomp.core.numbers import to_sympy
-from exactcomp.core.program import Program
+from exactcomp.core.program import Pair, Program
 from exactcomp.engines.analytic.exponentials import mean_terms, product
-from exactcomp.engines.analytic.quadrature import Pairs, integral_bounds
-from exactcomp.engines.analytic.separation import Segment, closed_forms, piecewise_linear_nodes, separated
+from exactcomp.engines.analytic.quadrature import integral_bounds
+from exactcomp.engines.analytic.separation import Segment, closed_forms, inner_and_outer, piecewise_linear_nodes
 from exactcomp.engines.enclosure import refuse_undefined
 from exactcomp.engines.line.moments import integrate_pairs
 from exactcomp.engines.line.outcome import failed_for, required
@@ -55,7 +55,9 @@ def is_beyond_rationals(program: Program, domain: Box | Domain, budget: Budget) 
     return failed_for("nonlinear", walked)
 
 
-def smooth_integrals(program: Program, domain: Box | Domain, sums: Sequence[Pairs], budget: Budget) -> list[Any]:
+def smooth_integrals(
+    program: Program, domain: Box | Domain, sums: Sequence[Sequence[Pair]], budget: Budget
+) -> list[Any]:
     """For each list of pairs of outputs, the integral of the sum of their products; None stands for 1."""
     if not isinstance(domain, Domain):
         return _on_interval(program, domain, sums, budget)
@@ -67,9 +69,11 @@ def smooth_integrals(program: Program, domain: Box | Domain, sums: Sequence[Pair
     return [sympy.oo * signs.pop() if signs else total for signs, total in zip(infinities, totals, strict=True)]
 
 
-def _on_interval(program: Program, box: Box, sums: Sequence[Pairs], budget: Budget) -> list[sympy.Expr | Bounds]:
+def _on_interval(
+    program: Program, box: Box, sums: Sequence[Sequence[Pair]], budget: Budget
+) -> list[sympy.Expr | Bounds]:
     refuse_undefined(program, box, budget)
-    inner, outer = separated(program)
+    inner, outer = inner_and_outer(program)
     masses, ends = required(pushforward_of(required(simplified(inner)), box[0], budget))
     exact: list[list[sympy.Expr]] = [[] for _ in sums]
     remaining: list[list[tuple[mpq, Segment]]] = [[] for _ in sums]

@@ -16,14 +16,13 @@ from exactcomp.core.balls import ball_ends, enclose, working_precision
 from exactcomp.core.bounds import Bounds, ball_bounds
 from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO, to_flint
+from exactcomp.core.program import Pair, outputs_in
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.engines.analytic.separation import Segment
 from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator
 from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.intervals.rational import is_bounded, rounding
 from exactcomp.intervals.tables import limit, line_inside
-
-Pairs = Sequence[tuple[int, int | None]]
 
 # Errors of many subintervals add up, so each aims this many bits beyond the tolerance; rounding gets as many again.
 GUARD_BITS = 20
@@ -35,7 +34,7 @@ _SAMPLES = [mpq(numerator, 11) for numerator in (1, 4, 6, 10)]
 
 
 def integral_bounds(
-    outer: Circuit, pairs: Pairs, segments: Sequence[tuple[mpq, Segment]], known: sympy.Expr, budget: Budget
+    outer: Circuit, pairs: Sequence[Pair], segments: Sequence[tuple[mpq, Segment]], known: sympy.Expr, budget: Budget
 ) -> Bounds:
     """Bounds on `known` plus the integral over some segments, each with its mass, of a sum of products of outputs."""
     integrand = _Integrand(outer, pairs)
@@ -81,10 +80,10 @@ def _mean(integrand: "_Integrand", segment: Segment, bits: int) -> arb:
 class _Integrand:
     """A sum of products of the outer circuit's outputs, in the form that FLINT asks for."""
 
-    def __init__(self, outer: Circuit, pairs: Pairs) -> None:
-        used = sorted({output for pair in pairs for output in pair if output is not None})
+    def __init__(self, outer: Circuit, pairs: Sequence[Pair]) -> None:
+        used, pairs = outputs_in(pairs)
         self.outer = outer.subcircuit(range(outer.input_size), [outer.outputs[output] for output in used])
-        self.pairs = [[used.index(output) for output in pair if output is not None] for pair in pairs]
+        self.pairs = [[output for output in pair if output is not None] for pair in pairs]
         smooth, outputs = build_circuit(program_of(self.outer))
         terms = [smooth.product(*(outputs[k] for k in pair)) if pair[1:] else outputs[pair[0]] for pair in self.pairs]
         self.total = smooth.sum([(term, ONE) for term in terms])

@@ -7,8 +7,8 @@ import sympy
 from flint import fmpq_poly
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, form_of, node_of, program_of
-from exactcomp.circuit.graph import INPUT
+from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, program_of
+from exactcomp.circuit.separation import separated
 from exactcomp.core.budget import checked
 from exactcomp.core.interpreters import table_at
 from exactcomp.core.numbers import to_flint, to_sympy
@@ -25,36 +25,12 @@ _EXPONENTIALS = ("exp", "sinh", "cosh", "sin", "cos")
 MAX_DEGREE = 256
 
 
-def separated(program: Program) -> tuple[Program, Circuit]:
+def inner_and_outer(program: Program) -> tuple[Program, Circuit]:
     """A piecewise-linear program, and the circuit that gives the function from its outputs."""
     circuit = CircuitBuilder(1).circuit_of(program, program.needed_values())
     linear = piecewise_linear_nodes(circuit)
-    curved = [index for index in circuit.needed if index not in linear]
-    forms = [*(form for index in curved for form in circuit.nodes[index].arguments), *circuit.outputs]
-    variables: dict[AffineForm, int] = {}
-    for form in forms:
-        if part := _linear_part(form, linear):
-            variables.setdefault(part[1], len(variables))
-    input_size = max(1, len(variables))
-    numbers = {index: number for number, index in enumerate(curved, input_size)}
-
-    def translated(form: AffineForm) -> AffineForm:
-        weights = {numbers[node]: weight for node, weight in form.terms() if node in numbers}
-        if part := _linear_part(form, linear):
-            weights[variables[part[1]]] = part[0]
-        return form_of(weights, form.constant)
-
-    nodes = [INPUT] * input_size
-    for node in map(circuit.nodes.__getitem__, curved):
-        nodes.append(node_of(node.kind, *map(translated, node.arguments), function=node.function))
-    inner = circuit.subcircuit([0], list(variables) or [form_of({})])
-    return program_of(inner), Circuit(input_size, nodes, list(map(translated, circuit.outputs)))
-
-
-def _linear_part(form: AffineForm, linear: set[int]) -> tuple[mpq, AffineForm] | None:
-    """The terms in piecewise-linear nodes, as a multiple of a form whose first weight is 1."""
-    part = form_of({node: weight for node, weight in form.terms() if node in linear})
-    return (part.weights[0], part.scaled(1 / part.weights[0])) if part.nodes else None
+    variables, outer = separated(circuit, [index for index in circuit.needed if index not in linear])
+    return program_of(circuit.subcircuit([0], variables)), outer
 
 
 def piecewise_linear_nodes(circuit: Circuit) -> set[int]:

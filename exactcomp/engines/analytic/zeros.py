@@ -18,11 +18,11 @@ from exactcomp.core.domain import Domain
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.interpreters import run_exact
 from exactcomp.core.numbers import ONE, ZERO, from_flint, rational, to_flint, to_sympy
-from exactcomp.core.program import Affine, Builder, Lookup, Program
+from exactcomp.core.program import Builder, Lookup, Program
 from exactcomp.core.table import ABS
 from exactcomp.engines import line
 from exactcomp.engines.analytic.exponentials import ExponentialPolynomial, Oscillation, as_line
-from exactcomp.engines.analytic.separation import Segment, closed_forms, separated
+from exactcomp.engines.analytic.separation import Segment, closed_forms, inner_and_outer
 from exactcomp.engines.line.unbounded import known_tails
 from exactcomp.intervals.tables import jumps_inside
 
@@ -102,10 +102,7 @@ def _window(program: Program, box: Box) -> Box:
 
 def _avoids(program: Program, box: Box, signs: Container[int], budget: Budget) -> bool:
     """Whether the extrema show that there is no solution, which settles that for a function of very many pieces."""
-    is_plain = all(
-        isinstance(step, Affine) or (isinstance(step, Lookup) and step.table.is_continuous) for step in program.steps
-    )
-    if not is_plain or len(program.steps) < DEEP_STEPS:
+    if not program.is_plain or len(program.steps) < DEEP_STEPS:
         return False
     negated = program.then(AffineMap.from_rows(1, [{0: -ONE}], [ZERO]))
     high, low = (line.maximum(signed, box, budget) for signed in (program, negated))
@@ -118,7 +115,7 @@ def _avoids(program: Program, box: Box, signs: Container[int], budget: Budget) -
 
 def _stretches(program: Program, box: Box, budget: Budget) -> Iterator[_Stretch]:
     """Points and the open intervals between them, from left to right."""
-    inner, outer = separated(_with_holes(program))
+    inner, outer = inner_and_outer(_with_holes(program))
     circuit = CircuitBuilder(1).circuit_of(inner)
     jumping = [node for node in circuit.nodes if node.kind == "table" and not node.function.is_continuous]
     # A value that differs from both limits lies where the argument of a table meets a jump, so those are listed too.

@@ -18,7 +18,7 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Program
+from exactcomp.core.program import Pair, Program, outputs_in
 from exactcomp.engines.cells import choice, improper
 from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.enumeration import cells_of
@@ -29,14 +29,11 @@ from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.vertices import VertexCache
 
 
-def integrals(
-    program: Program, box: Box | Domain, pairs: Sequence[tuple[int, int | None]], budget: Budget
-) -> list[mpq]:
+def integrals(program: Program, box: Box | Domain, pairs: Sequence[Pair], budget: Budget) -> list[mpq]:
     """For each pair the integral of the product of two outputs; None stands for the constant 1. It may be infinite."""
-    used = sorted({index for pair in pairs for index in pair if index is not None})
-    parts, polynomials = expanded(circuit_of(program.selecting([program.outputs[index] for index in used]), box))
-    outputs = dict(zip(used, polynomials, strict=True))
-    integrands = [outputs[i] if j is None else times(outputs[i], outputs[j]) for i, j in pairs]
+    used, renumbered = outputs_in(pairs)
+    parts, outputs = expanded(circuit_of(program.selecting([program.outputs[index] for index in used]), box))
+    integrands = [outputs[i] if j is None else times(outputs[i], outputs[j]) for i, j in renumbered]
     if (domain := Domain.of(box)).kind == "unbounded":
         support, infinities = improper.support_and_infinities(parts, integrands, budget)
         finite = [pair for pair, infinity in zip(pairs, infinities, strict=True) if not infinity]

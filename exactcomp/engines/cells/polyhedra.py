@@ -36,7 +36,7 @@ def is_empty(domain: Domain) -> bool:
     return any(polytope.greatest(form, ZERO) <= 0 for form in strict)
 
 
-def solid_of(domain: Domain) -> Polytope:
+def closure_of(domain: Domain) -> Polytope:
     """The closure of a domain that has volume."""
     polytope = polytope_of(domain)
     assert polytope is not None
@@ -45,12 +45,12 @@ def solid_of(domain: Domain) -> Polytope:
 
 def inner_point(domain: Domain) -> Point:
     """A point with small denominators strictly inside a domain that has volume."""
-    return solid_of(domain).inner_point()
+    return closure_of(domain).inner_point()
 
 
 def bounding_box(domain: Domain) -> Box:
     """The least box that holds a domain with volume. Its ends may be infinite."""
-    return solid_of(domain).bounding_box()
+    return closure_of(domain).bounding_box()
 
 
 def tightened(domain: Domain) -> Domain:
@@ -67,7 +67,7 @@ def tightened(domain: Domain) -> Domain:
                     box[index] = low, low - room / weight
     open_inputs = {index for c in domain.constraints for index, _ in c.terms if box[index][1] - box[index][0] == inf}
     if open_inputs:
-        polytope = solid_of(domain)
+        polytope = closure_of(domain)
         for index in checked(open_inputs):
             box[index] = polytope.range_of_input(index)
     # A constraint that the new box implies is said by that box.
@@ -76,7 +76,7 @@ def tightened(domain: Domain) -> Domain:
 
 def inner_box(domain: Domain) -> Box:
     """A bounded box with volume inside a domain that has volume."""
-    polytope = solid_of(domain).near_vertex()
+    polytope = closure_of(domain).near_vertex()
     centre = polytope.inner_point()
     radius = ONE
     while True:

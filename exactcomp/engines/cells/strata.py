@@ -21,7 +21,7 @@ from exactcomp.core.table import Table
 from exactcomp.engines.cells.circuit import CircuitOnBox, unit_range
 from exactcomp.engines.cells.enumeration import CellCounter
 from exactcomp.engines.cells.parts import parts_of
-from exactcomp.engines.cells.polyhedra import solid_of
+from exactcomp.engines.cells.polyhedra import closure_of
 from exactcomp.engines.cells.polytope import Form, Polytope, beyond
 from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 from exactcomp.intervals.rational import Interval, form_range
@@ -82,7 +82,7 @@ def value_range(circuit: CircuitOnBox, budget: Budget) -> Interval | None:
     for part in parts_of(circuit):
         for row in part.circuit.outputs:
             ranges = []
-            for stratum in _strata(part.circuit, solid_of(part.circuit.domain), CellCounter(part.circuit, budget)):
+            for stratum in _strata(part.circuit, closure_of(part.circuit.domain), CellCounter(part.circuit, budget)):
                 if stratum is None:
                     return None
                 ranges.append(stratum.range_of(stratum.form_of(row)))

@@ -20,7 +20,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float
 from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
-from exactcomp.core.table import MAX_STEPS, Floor, Table
+from exactcomp.core.table import MAX_STEPS, Table
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.enclosures import Encloser
 from exactcomp.engines.enclosure.evaluation import Evaluator
@@ -77,8 +77,7 @@ def _table_count(steps: Sequence[Step]) -> int:
 
 def _has_too_many_steps(network: Program, box: Box) -> bool:
     """Whether a floor may have more breakpoints on the box than the exact engines accept."""
-    floors = [step for step in network.steps if isinstance(step, Lookup) and isinstance(step.table, Floor)]
-    arguments = [source for step in floors for source in step.sources]
+    arguments = network.floor_arguments
     ranges = Encloser(network.selecting(arguments))(box, 0).ranges if arguments else []
     return any(high - low >= MAX_STEPS for low, high in ranges)
 

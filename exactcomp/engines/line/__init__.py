@@ -31,10 +31,10 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, square_root, to_sympy
-from exactcomp.core.program import Program
+from exactcomp.core.program import Pair, Program
 from exactcomp.engines.line.counting import count_maximal_pieces, find_jump
 from exactcomp.engines.line.listing import list_pieces
-from exactcomp.engines.line.moments import Pair, integrate_pairs
+from exactcomp.engines.line.moments import integrate_pairs
 from exactcomp.engines.line.outcome import Failure, failed_for, first_within_limits, none_if, required
 from exactcomp.engines.line.pieces import Pieces
 from exactcomp.engines.line.polynomials import PolynomialPart, integrate_by_moments, integrate_on_segments

@@ -6,13 +6,12 @@ from gmpy2 import mpq
 
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
+from exactcomp.core.program import Pair
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.pushforward import Pushforward
 from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.walk import SegmentWalk
-
-Pair = tuple[int, int | None]
 
 
 def integrate_pairs(walk: SegmentWalk, pairs: Sequence[Pair]) -> list[mpq] | Failure:

@@ -17,6 +17,7 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import from_flint, to_flint
+from exactcomp.core.polynomials import univariate
 from exactcomp.core.program import Program
 from exactcomp.engines.line.higher_moments import lines_through
 from exactcomp.engines.line.outcome import Failure
@@ -74,7 +75,7 @@ def _curves(circuit: Circuit, box: Box, budget: Budget) -> list[tuple[fmpq_poly,
         return None
     (output,) = part.outputs_from(fmpq_mpoly_ctx.get(("h", count)).gens()[1:])
     pieces = answer(lambda walk: _walked(walk, output), part.inner, box[0], budget.at_most(MAX_POLYNOMIAL_COST))
-    return None if pieces is None else [(x, _in_t(y)) for _, x, y in pieces]
+    return None if pieces is None else [(x, univariate(y, 0)) for _, x, y in pieces]
 
 
 def _walked(walk: SegmentWalk, output: fmpq_mpoly) -> list[_PolynomialPiece] | None:
@@ -107,7 +108,7 @@ def _walked(walk: SegmentWalk, output: fmpq_mpoly) -> list[_PolynomialPiece] | N
 
 
 def _merged(pieces: Iterable[_PolynomialPiece]) -> list[_PolynomialPiece]:
-    """Of the pieces that have one segment, are equally long and differ by a constant, the undominated_values."""
+    """Of the pieces that have one segment, are equally long and differ by a constant, the highest."""
     best: dict[object, tuple[fmpq, _PolynomialPiece]] = {}
     for piece in pieces:
         terms = piece.output.to_dict()
@@ -116,8 +117,3 @@ def _merged(pieces: Iterable[_PolynomialPiece]) -> list[_PolynomialPiece]:
         if key not in best or height > best[key][0]:
             best[key] = height, piece
     return [piece for _, piece in best.values()]
-
-
-def _in_t(y: fmpq_mpoly) -> fmpq_poly:
-    terms = {int(powers[0]): coefficient for powers, coefficient in y.to_dict().items()}
-    return fmpq_poly([terms.get(power, 0) for power in range(1 + max(terms, default=0))])

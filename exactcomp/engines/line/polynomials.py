@@ -1,18 +1,20 @@
 """Products that no table follows. They make the outputs polynomials in some piecewise-linear functions."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from math import comb
-from typing import NamedTuple
+from operator import mul
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, Circuit, form_of, needed_nodes, variable
+from exactcomp.circuit import AffineForm, Circuit, needed_nodes
+from exactcomp.circuit.separation import separated
 from exactcomp.core.budget import Budget, checked
-from exactcomp.core.numbers import ZERO, from_flint, to_flint
+from exactcomp.core.numbers import from_flint, to_flint
+from exactcomp.core.program import Pair
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.engines.line.higher_moments import P, integrate_polynomials, lines
-from exactcomp.engines.line.moments import Pair
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.preimages import Preimages, undominated_values
 from exactcomp.engines.line.pushforward import carry_mass
@@ -22,15 +24,8 @@ from exactcomp.engines.line.tuning import MAX_MONOMIALS
 from exactcomp.engines.line.walk import SegmentWalk
 
 MAX_DEGREE = 4096
-
-
-class _SplitForm(NamedTuple):
-    """A form as `scale` times one variable, plus a constant, plus `weights` on the nodes of the polynomial part."""
-
-    variable: int
-    scale: fmpq
-    constant: fmpq
-    weights: dict[int, fmpq]
+# The terms and the constant of a form.
+_FlintForm = tuple[list[tuple[int, fmpq]], fmpq]
 
 
 class PolynomialPart:
@@ -41,12 +36,12 @@ class PolynomialPart:
     """
 
     def __init__(self, circuit: Circuit, degrees: dict[int, int]) -> None:
-        self._degrees = degrees
-        self._variables: dict[AffineForm, int] = {}
-        self.nodes = {index: list(map(self._split, circuit.nodes[index].arguments)) for index in checked(degrees, 64)}
-        self.outputs = [self._split(form) for form in circuit.outputs]
+        variables, self.outer = separated(circuit, degrees)
+        self.inner = circuit.with_outputs(variables)
         self.degree = max([degrees.get(node, 1) for form in circuit.outputs for node in form.nodes], default=0)
-        self.inner = circuit.with_outputs(list(self._variables))
+        nodes = self.outer.nodes[self.outer.input_size :]
+        self._operations = [list(map(_in_flint, node.arguments)) for node in checked(nodes, 64)]
+        self._outputs = list(map(_in_flint, self.outer.outputs))
 
     @staticmethod
     def of(circuit: Circuit) -> "PolynomialPart | Failure":
@@ -64,27 +59,18 @@ class PolynomialPart:
                     return Failure("limit", f"{cause} of degree above the limit of {MAX_DEGREE:,}")
         return PolynomialPart(circuit, degrees)
 
-    def _split(self, form: AffineForm) -> _SplitForm:
-        linear = form_of({node: weight for node, weight in form.terms() if node not in self._degrees})
-        lead = linear.weights[0] if linear.nodes else ZERO
-        return _SplitForm(
-            self._variables.setdefault(linear.scaled(1 / lead) if lead else variable(0), len(self._variables)),
-            to_flint(lead),
-            to_flint(form.constant),
-            {node: to_flint(weight) for node, weight in form.terms() if node in self._degrees},
-        )
-
     def outputs_from(self, variables: Sequence[P]) -> list[P]:
         """The outputs, with a polynomial put in for each variable."""
-        values: dict[int, P] = {}
+        values = list(variables)
+        zero = variables[0] * 0
 
-        def value(form: _SplitForm) -> P:
-            terms = (values[node] * weight for node, weight in form.weights.items())
-            return sum(terms, variables[form.variable] * form.scale + form.constant)
+        def value(form: _FlintForm) -> P:
+            terms, constant = form
+            return sum((values[node] * weight for node, weight in terms), zero + constant)
 
-        for index, arguments in checked(self.nodes.items(), 4):
-            values[index] = value(arguments[0]) * value(arguments[1]) if len(arguments) == 2 else value(arguments[0])
-        return list(map(value, self.outputs))
+        for arguments in checked(self._operations, 4):
+            values.append(reduce(mul, map(value, arguments)))
+        return list(map(value, self._outputs))
 
     def integrands(self, pairs: Sequence[Pair]) -> list[fmpq_mpoly] | None:
         """The products of outputs as polynomials in the variables, or None if they may have too many monomials."""
@@ -117,6 +103,10 @@ class PolynomialPart:
                     if polynomial(fmpq(1, denominator)):
                         return start + (end - start) / denominator
         return None
+
+
+def _in_flint(form: AffineForm) -> _FlintForm:
+    return [(node, to_flint(weight)) for node, weight in form.terms()], to_flint(form.constant)
 
 
 def _carried_outputs(walk: SegmentWalk, segments: RationalArray) -> RationalArray:
@@ -156,6 +146,6 @@ def integrate_by_moments(
     """As `integrate_on_segments`. A segment costs more, but the running sums of the variables keep none apart."""
     if isinstance(part := PolynomialPart.of(circuit), Failure):
         return part
-    if not part.nodes or (integrands := part.integrands(pairs)) is None:
+    if part.degree < 2 or (integrands := part.integrands(pairs)) is None:
         return Failure("limit", "there are no moments to carry, or too many")
     return answer(lambda walk: integrate_polynomials(walk, integrands), part.inner, interval, budget)

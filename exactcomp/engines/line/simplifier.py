@@ -88,9 +88,7 @@ class LineSimplifier(CircuitBuilder):
 
     def _part_on_sums(self, form: AffineForm) -> tuple[AffineForm, mpq]:
         """The form's terms on sum nodes, divided by the first of their weights, and that weight."""
-        part = form_of({node: weight for node, weight in form.terms() if node in self._sums})
-        lead = part.weights[0] if part.nodes else ONE
-        return part.scaled(1 / lead), lead
+        return form.part_on(self._sums).normalised()
 
     def _kink(self, table: Table, argument: AffineForm) -> AffineForm:
         """A table with one knot, as value + slope·z + bend·relu(z), where the form z has the leading weight 1.

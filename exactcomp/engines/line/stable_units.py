@@ -12,6 +12,7 @@ from typing import TypeVar
 from gmpy2 import mpq
 
 from exactcomp.circuit import AffineForm, Circuit
+from exactcomp.circuit.linearization import linearized
 from exactcomp.core.box import Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE
@@ -76,7 +77,7 @@ def without_stable_units(
             candidates = select(candidates)
             if not 0 < len(candidates) <= MOST_PER_LAYER * depth:
                 break
-            simpler, conditions = _linearized(circuit, candidates)
+            simpler, conditions = linearized(circuit, candidates, LineSimplifier(circuit.input_size))
             if (refuted := violated(simpler, conditions, share)) is None:
                 break
             if not refuted:
@@ -125,30 +126,6 @@ def _on_running_sums(circuit: Circuit, candidates: Candidates) -> Candidates:
     if max(runs.values(), default=0) < LEAST_RUN:
         return {}
     return {index: cell for index, cell in candidates.items() if index not in feeds_nonlinear}
-
-
-def _linearized(circuit: Circuit, candidates: Candidates) -> tuple[Circuit, Conditions]:
-    """The circuit with each candidate affine, as on its cell, and by candidate the forms that must be at most 0."""
-    builder = LineSimplifier(circuit.input_size)
-    conditions = []
-    values = dict(enumerate(builder.inputs))
-
-    def translated(form: AffineForm) -> AffineForm:
-        return builder.add(form.weights, [values[node] for node in form.nodes], form.constant)
-
-    for index in checked(circuit.needed, 4):
-        kind, arguments, table, _ = circuit.nodes[index]
-        first = translated(arguments[0])
-        if (cell := candidates.get(index)) is not None:
-            knots, slopes, offsets, _ = table.lists
-            conditions += [(index, first.scaled(-ONE, knot)) for knot in knots[max(cell - 1, 0) : cell]]
-            conditions += [(index, first.scaled(ONE, -knot)) for knot in knots[cell : cell + 1]]
-            values[index] = first.scaled(slopes[cell], offsets[cell])
-        elif kind == "table":
-            values[index] = builder.look_up(table, first)
-        else:
-            values[index] = builder.multiply(first, translated(arguments[1])) if kind == "product" else first
-    return builder.finish([translated(output) for output in circuit.outputs]), conditions
 
 
 def _violated(interval: tuple[mpq, mpq], circuit: Circuit, conditions: Conditions, budget: Budget) -> set[int] | None:

@@ -22,7 +22,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.domain import NEEDS_BOUNDED_DOMAIN, Domain
 from exactcomp.core.errors import DivergenceError, NotExactError
 from exactcomp.core.numbers import ONE, ZERO, bounded_product, rational, to_sympy
-from exactcomp.core.program import Program
+from exactcomp.core.program import Pair, Program
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
 from exactcomp.engines.line.pieces import Pieces
@@ -159,9 +159,7 @@ def lipschitz(program: Program, domain: Domain, norm: str, budget: Budget, ask: 
     return found
 
 
-def integrals(
-    program: Program, domain: Domain, pairs: Sequence[tuple[int, int | None]], budget: Budget, ask: Ask
-) -> list[Any]:
+def integrals(program: Program, domain: Domain, pairs: Sequence[Pair], budget: Budget, ask: Ask) -> list[Any]:
     """For each pair, the integral of the product of two outputs; None stands for 1. It may be an infinite float."""
     tails = tails_of(program, domain.box)
     infinities = [infinity_of(tails, pair) for pair in pairs]
@@ -170,7 +168,7 @@ def integrals(
     return [infinity or next(totals) for infinity in infinities]
 
 
-def infinity_of(tails: Tails, pair: tuple[int, int | None]) -> float:
+def infinity_of(tails: Tails, pair: Pair) -> float:
     """The integral of the product of two outputs beyond the window: 0, ∞ or −∞."""
     found = set()
     for end in tails.ends:

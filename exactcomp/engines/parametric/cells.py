@@ -17,6 +17,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Pair
 from exactcomp.core.table import FLOOR, Floor, TableLists
 from exactcomp.engines.cells.polynomials import Polynomial, combination, times
 from exactcomp.engines.cells.polytope import Form, beyond, negated, value_at
@@ -139,9 +140,7 @@ def _neighbours(root: Block) -> Iterator[tuple[Block, Block, Form]]:
                     stack.append((polytope.cut(half.last_cut) if -1 in sides else polytope, [half, second]))
 
 
-def integrals(
-    circuit: Circuit, region: VertexPolytope, pairs: Sequence[tuple[int, int | None]], budget: Budget
-) -> list[FieldNumber]:
+def integrals(circuit: Circuit, region: VertexPolytope, pairs: Sequence[Pair], budget: Budget) -> list[FieldNumber]:
     """For each pair, the integral of the product of two outputs; None stands for 1."""
     totals = [ZERO] * len(pairs)
     for cell in checked(subdivision(circuit, region, budget).cells()):

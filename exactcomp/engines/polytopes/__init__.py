@@ -30,8 +30,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE
-from exactcomp.core.program import Program
-from exactcomp.engines.line.moments import Pair
+from exactcomp.core.program import Pair, Program
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.sampling import sampled_nonzero

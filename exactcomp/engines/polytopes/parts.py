@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from exactcomp.circuit import connected_components, form_of, program_of
+from exactcomp.circuit import connected_components, program_of
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
@@ -53,11 +53,10 @@ def _parts_of(program: Program, box: Box, budget: Budget) -> _Parts | None:
     # The cell engine sends parts with one input to the engine for those.
     if len(components) in (1, len(box)) or not folds(circuit, box, budget):
         return None
-    weights = dict(output.terms())
     parts = []
     for number, nodes in enumerate(components):
         inputs = [node for node in nodes if node < len(box)]
-        summand = form_of({node: weights[node] for node in nodes if node in weights}, output.constant * (number == 0))
+        summand = output.part_on(set(nodes))._replace(constant=output.constant * (number == 0))
         parts.append((inputs, program_of(circuit.subcircuit(inputs, [summand]))))
     return parts
 

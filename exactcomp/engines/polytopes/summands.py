@@ -19,15 +19,13 @@ from exactcomp.circuit import (
     constant_form,
     form_of,
     linear_combination,
-    needed_nodes,
     program_of,
 )
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
-from exactcomp.core.program import Program
-from exactcomp.engines.line.moments import Pair
+from exactcomp.core.program import Pair, Program, outputs_in
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.simplifier import without_sums
@@ -72,8 +70,7 @@ def _in_halves(
         return None
     totals = []
     for half in (pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]):
-        used = sorted({output for pair in half for output in pair if output is not None})
-        renumbered = [(used.index(i), None if j is None else used.index(j)) for i, j in half]
+        used, renumbered = outputs_in(half)
         totals += answer("integrals", program.selecting([program.outputs[i] for i in used]), domain, renumbered, budget)
     return totals
 
@@ -129,7 +126,6 @@ def _without_unused_inputs(circuit: Circuit, domain: Domain) -> tuple[Sequence[i
     """The inputs to integrate over, their domain, and the volume of the others."""
     if domain.constraints:
         return range(circuit.input_size), domain, ONE
-    needed = needed_nodes(circuit.nodes, (node for form in circuit.outputs for node in form.nodes))
-    inputs = [node for node in needed if node < circuit.input_size] or [0]
+    inputs = circuit.needed_inputs or [0]
     volume = prod((high - low for index, (low, high) in enumerate(domain.box) if index not in inputs), start=ONE)
     return inputs, Domain(tuple(domain.box[index] for index in inputs)), volume

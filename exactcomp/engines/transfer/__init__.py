@@ -14,7 +14,7 @@ import sympy
 
 from exactcomp.circuit import Circuit
 from exactcomp.core.budget import Budget
-from exactcomp.engines.line.moments import Pair
+from exactcomp.core.program import Pair
 from exactcomp.engines.line.simplifier import is_continuous_as_written
 from exactcomp.engines.transfer import sums
 from exactcomp.engines.transfer.extrema import greatest

@@ -133,8 +133,14 @@ def _solution(polynomial: Univariate, initial: Sequence[Scalar], k: sympy.Expr) 
     if len(values) > MAX_ROOT_SUM_DEGREE or not all(number.is_Rational for number in (*coefficients, *values)):
         return linear_recurrence(sympy.Tuple(*(-c for c in coefficients[:-1])), sympy.Tuple(*values), k)
     x = sympy.Symbol("r" if str(k) != "r" else "x")
-    monic = sympy.Poly(coefficients[::-1], x, domain=sympy.QQ)
-    numerator = sum(value * sympy.Poly(coefficients[:n:-1], x, domain=sympy.QQ) for n, value in enumerate(values))
+    return sum_over_roots(sympy.Poly(coefficients[::-1], x, domain=sympy.QQ), values, k)
+
+
+def sum_over_roots(monic: sympy.Poly, initial: Sequence[sympy.Expr], k: sympy.Expr) -> sympy.Expr:
+    """Term k of a rational recurrence with simple roots. A root's weight is a residue of the generating function."""
+    x = monic.gen
+    coefficients = monic.all_coeffs()
+    numerator = sum(value * sympy.Poly(coefficients[: -1 - n], x, domain=sympy.QQ) for n, value in enumerate(initial))
     weight = (numerator * monic.diff().invert(monic)) % monic
     return sympy.RootSum(monic, sympy.Lambda(x, weight.as_expr() * x**k))
 

@@ -7,6 +7,7 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ONE, from_flint, to_flint
+from exactcomp.core.polynomials import in_variable
 from exactcomp.engines.transfer.polynomials import Univariate, composed, divided, field_of, generic, multiple
 
 # Trager's method needs a shift that keeps the conjugates of the roots apart. All but finitely many do.
@@ -64,8 +65,7 @@ def _norm_factors(polynomial: Univariate, field: Any) -> list[Univariate]:
     for power, (top, bottom) in enumerate(quotients):
         norm += (top * (common / bottom)).project_to_context(wider) * x**power
     if not field.constants.is_rational:
-        modulus = sum((c * theta**power for power, c in enumerate(field.constants.modulus.coeffs())), 0 * theta)
-        norm = norm.resultant(modulus, 0)
+        norm = norm.resultant(in_variable(field.constants.modulus, theta), 0)
     found = []
     for factor, _ in norm.factor()[1]:
         rows: list[dict[Any, Any]] = [{} for _ in range(int(factor.degrees()[-1]) + 1)]

@@ -128,7 +128,7 @@ def expression(number: Scalar) -> sympy.Expr:
 
 
 def field_of(numbers: Iterable[Scalar]) -> Any:
-    """The `parametric.Field` of some numbers, or None if they are all rational."""
+    """The `ParameterField` of some numbers, or None if they are all rational."""
     return next((number.field for number in numbers if not isinstance(number, mpq | int)), None)
 
 

@@ -15,6 +15,7 @@ from exactcomp.circuit.graph import INPUT
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Pair
 from exactcomp.engines.line.frontier import Frontier, Operand, WalkStep
 from exactcomp.engines.line.outcome import nonlinear, required
 from exactcomp.engines.line.simplifier import without_sums
@@ -88,7 +89,7 @@ def output(index: int) -> Polynomial:
     return {(Indeterminate("state", index),): ONE}
 
 
-def integrand(pair: tuple[int, int | None]) -> Polynomial:
+def integrand(pair: Pair) -> Polynomial:
     """The product of two outputs; None stands for 1."""
     first, second = pair
     return output(first) if second is None else product(output(first), output(second))
@@ -160,7 +161,7 @@ def _moves(
 
     def polynomial(form: AffineForm) -> Polynomial:
         form = without_sums(circuit, form)
-        linear = form_of({node: weight for node, weight in form.terms() if node in walked})
+        linear = form.part_on(walked)
         terms = [(weight, values[node]) for node, weight in form.terms() if node not in walked]
         if linear.nodes:
             terms.append((ONE, {(Indeterminate("sum", sums.setdefault(linear, len(sums))),): ONE}))

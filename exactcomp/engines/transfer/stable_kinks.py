@@ -5,14 +5,13 @@ By induction over the nodes and the steps, it is the same function if each argum
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, linear_combination
+from exactcomp.circuit import AffineForm, CircuitBuilder
+from exactcomp.circuit.linearization import linearized
 from exactcomp.core.budget import Budget, checked
-from exactcomp.core.numbers import ONE
 from exactcomp.engines.transfer.closure import NotClosedError
 from exactcomp.engines.transfer.extrema import greatest
 from exactcomp.engines.transfer.polynomials import Scalar
@@ -31,11 +30,14 @@ def without_stable_kinks(system: System, budget: Budget) -> System:
     cells = _sampled_cells(system) if len(system.stages) == 3 else {}
     while cells:
         circuits = []
-        limits: dict[_Place, list[AffineForm]] = {}
+        conditions = []
         for number, stage in enumerate(system.stages):
-            circuits.append(_straightened(stage.circuit, number, cells, limits))
+            own = {place.node: cell for place, cell in cells.items() if place.stage == number}
+            circuit, forms = linearized(stage.circuit, own, CircuitBuilder(stage.circuit.input_size))
+            circuits.append(circuit)
+            conditions += [(_Place(number, node), form) for node, form in forms]
         simpler = system._replace(stages=[CircuitStage(circuit, index == 1) for index, circuit in enumerate(circuits)])
-        unstable = (place for place, forms in limits.items() if any(_exceeds(simpler, place, f, budget) for f in forms))
+        unstable = (place for place, form in conditions if _exceeds(simpler, place, form, budget))
         if (first := next(unstable, None)) is None:
             return simpler
         del cells[first]
@@ -48,33 +50,6 @@ def _exceeds(system: System, place: _Place, form: AffineForm, budget: Budget) ->
     stages = [*system.stages[:2], last] if place.stage else [last]
     weights = system.weights if place.stage == 2 else ()
     return bool(positive(greatest(System(stages, system.interval, weights), None, budget)))
-
-
-def _straightened(
-    circuit: Circuit, stage: int, cells: Mapping[_Place, int], limits: dict[_Place, list[AffineForm]]
-) -> Circuit:
-    """The circuit with lines for the tables in `cells`. `limits` gains the forms that must not be positive."""
-    builder = CircuitBuilder(circuit.input_size)
-    forms = dict(enumerate(builder.inputs))
-
-    def rewritten(form: AffineForm) -> AffineForm:
-        return linear_combination([(weight, forms[node]) for node, weight in form.terms()], form.constant)
-
-    for number in checked(circuit.needed, 16):
-        kind, arguments, table, _ = circuit.nodes[number]
-        first, *others = map(rewritten, arguments)
-        if (cell := cells.get(_Place(stage, number))) is not None:
-            knots, slopes, offsets, _ = table.lists
-            sides = [(-ONE, knot) for knot in knots[max(cell - 1, 0) : cell]] + [
-                (ONE, k) for k in knots[cell : cell + 1]
-            ]
-            limits[_Place(stage, number)] = [first.scaled(sign, -sign * knot) for sign, knot in sides]
-            forms[number] = first.scaled(slopes[cell], offsets[cell])
-        elif kind == "table":
-            forms[number] = builder.look_up(table, first)
-        else:
-            forms[number] = builder.multiply(first, others[0]) if others else first
-    return builder.finish(list(map(rewritten, circuit.outputs)))
 
 
 def _sampled_cells(system: System) -> dict[_Place, int]:
