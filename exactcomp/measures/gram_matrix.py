@@ -76,8 +76,8 @@ def gram(
         if symbolic.takes(list(named.values()), box, is_integral=True):
             return symbolic.gram(list(named.values()), box, budget)
         entries = gram_entries(named, box, budget, budget.tolerance)
-    if any(isinstance(entry, Bounds) for row in entries for entry in row):
-        raise NotExactError("an inner product has no closed form; ec.inner, ec.project and ec.riesz_bounds give bounds")
+        if any(Bounds in map(type, row) for row in checked(entries)):
+            raise NotExactError("an inner product has no closed form; ec.inner and ec.riesz_bounds give bounds")
     return sympy.ImmutableMatrix(entries)
 
 

@@ -180,7 +180,7 @@ def test_a_deep_composition_pickles_small():
         (lambda: ec.factor("1/x")(0), "no real value"),
         (lambda: ec.factor("Piecewise((x, x < 0))")(1), "no branch"),
         (lambda: ec.integrate(TENT, (1, 0)), "reversed"),
-        (lambda: ec.integrate(TENT, (0, float("inf"))), "high end of the box is inf"),
+        (lambda: ec.integrate(TENT, (0, float("nan"))), "high end of the box is nan"),
         (lambda: ec.integrate(TENT, (sympy.nan, 1)), "low end of the box"),
         (lambda: ec.integrate(TENT, [(0, 1), (0, 1)]), "2 interval"),
         (lambda: ec.integrate(TENT), "box is None"),

@@ -38,6 +38,8 @@ from exactcomp.engines.polytopes.tuning import (
     PROBES,
     QUADRATIC_WORK,
     SAMPLES,
+    SHORT_PROBE,
+    SPARSE_SOURCES,
     UNMERGED_IMAGES,
 )
 from exactcomp.engines.polytopes.walk import PolytopeWalk
@@ -95,7 +97,10 @@ def folds(circuit: Circuit, region: Box | Domain, budget: Budget) -> bool:
         return False
     probe = _probe(circuit, domain, islice(points_in(domain), PROBES))
     if probe.crossings >= FOLDING_CROSSINGS:
-        return True
+        # A dense network may cross so many kinks by chance, but only one that folds still does on far shorter segments.
+        sources = fmean(len(circuit.nodes[index].sources) for index in circuit.needed)
+        starts = islice(points_in(domain), PROBES)
+        return sources <= SPARSE_SOURCES or _probe(circuit, domain, starts, SHORT_PROBE).crossings >= FOLDING_CROSSINGS
     if circuit.input_size > MAX_INPUTS or depth < HIDDEN_DEPTH or probe.varying > HIDDEN_SHARE:
         return False
     walk = PolytopeWalk(circuit, _vertices_of(domain), budget, FEW_IMAGES, may_curve=True)
@@ -120,10 +125,10 @@ class _Probe(NamedTuple):
     varying: float
 
 
-def _probe(circuit: Circuit, domain: Domain, starts: Iterable[Point], length: int = PROBE_LENGTH) -> _Probe:
+def _probe(circuit: Circuit, domain: Domain, starts: Iterable[Point], length: int | mpq = PROBE_LENGTH) -> _Probe:
     tables = (circuit.nodes[index].function for index in circuit.needed)
     knots = sum(len(table.knots) if isinstance(table, Table) else 1 for table in tables)
-    share = mpq(length, max(knots, length))
+    share = mpq(length) / max(knots, length)
     crossings = []
     varying = []
     for start, target in zip(starts, islice(points_in(domain), PROBES, None), strict=False):

@@ -1,5 +1,7 @@
 """The thresholds of the walk over polytopes. They decide how fast an answer comes, and never what an exact one is."""
 
+from gmpy2 import mpq
+
 # A box has 2 to this power vertices, and its faces, through which a projection goes, are 3 to this power.
 MAX_INPUTS = 6
 
@@ -11,6 +13,9 @@ PROBES = 6
 PROBE_LENGTH = 4
 # In a generic network such a segment crosses about one kink on average, so this many show exponential growth.
 FOLDING_CROSSINGS = 2.5
+# Where a unit reads more nodes than this on average, segments of this shorter length must cross as many.
+SPARSE_SOURCES = 4
+SHORT_PROBE = mpq(1, 2)
 # From this depth on, folds in a small part of the domain, which random segments miss, are worth a short walk to find.
 HIDDEN_DEPTH = 8
 # But not if more than this share of the units vary along those segments, as they do in a generic network.

@@ -252,7 +252,7 @@ def test_building_with_the_papers_parameters():
         ("floor(5000*t)/5000", HAT, "1/10", ec.InputError, "at most 1,000 jumps"),
         ("y1", "sign(x1)**2", "1/10", ec.InputError, "in initial.*jump"),
         ("y1", "Heaviside(x1)", "1/10", ec.InputError, "in initial.*jump"),
-        ("y1", "sqrt(x1 + 1)", "1/10", ec.InputError, "in initial.*defined"),
+        ("y1", "sqrt(x1 + 1)", "1/10", ec.InputError, "in initial.*no real value"),
         ("y1", HAT, -1, ec.InputError, "eps is -1"),
     ],
 )
