@@ -1,4 +1,4 @@
-"""No two classes share a name, and each public function is documented as networkx's are."""
+"""Class names are unique, public functions have networkx's sections, and test folders mirror the packages."""
 
 import ast
 import inspect
@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NoReturn
 
 import exactcomp as ec
-from tests.test_imports import sources
+from tests.test_imports import ROOT, sources
 
 
 def public_functions(module):
@@ -32,6 +32,13 @@ def missing_sections(function):
 def test_no_two_classes_share_a_name():
     names = Counter(node.name for tree in sources().values() for node in tree.body if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_each_package_and_engine_has_a_folder_of_tests():
+    library = ROOT / "exactcomp"
+    packages = [path.parent.relative_to(library) for path in library.glob("*/__init__.py")]
+    packages += [path.parent.relative_to(library) for path in library.glob("engines/*/__init__.py")]
+    assert [package for package in packages if not any((ROOT / "tests" / package).rglob("test_*.py"))] == []
 
 
 def test_public_functions_have_their_sections():

@@ -72,13 +72,13 @@ class LayeredFunction:
             depths[number] = 1 + max((depths.get(key, 0) for key in unit.argument), default=0)
             groups[depths[number], cast(Table, unit.rule)].append(number)
         order = sorted(groups, key=lambda group: group[0])
-        members = [function.inputs, *map(groups.__getitem__, order)]
-        self.widths = list(map(len, members))
-        self.places = {key: (layer, place) for layer, keys in enumerate(members) for place, key in enumerate(keys)}
+        layer_keys = [function.inputs, *map(groups.__getitem__, order)]
+        self.widths = list(map(len, layer_keys))
+        self.places = {key: (layer, place) for layer, keys in enumerate(layer_keys) for place, key in enumerate(keys)}
         self.column = {key: column for column, key in enumerate(self.places)}
         self.eps = (len(self.column) + 16) * 2.0**-50
         self.layers: dict[int, UnitLayer] = {}
-        for index, ((_, table), keys) in enumerate(zip(order, members[1:], strict=True), 1):
+        for index, ((_, table), keys) in enumerate(zip(order, layer_keys[1:], strict=True), 1):
             columns = slice(self.column[keys[0]], self.column[keys[-1]] + 1)
             arguments = self.block([function.units[key].argument for key in keys])
             numbers = (np.array(list(map(to_float, part))) for part in table.lists[:3])

@@ -79,7 +79,7 @@ class ConditionReader:
             yield from [()] * (bool(condition) == truth)
         elif isinstance(condition, sympy.Rel) and all(isinstance(side, sympy.Expr) for side in condition.args):
             signs = _SIGNS[condition.rel_op]
-            yield from self._compared(*condition.args, signs if truth else {-1, 0, 1} - signs)
+            yield from self._compared(condition.lhs, condition.rhs, signs if truth else {-1, 0, 1} - signs)
         elif isinstance(condition, sympy.Not):
             yield from self._cases(condition.args[0], not truth)
         else:

@@ -10,16 +10,14 @@ from itertools import product
 from math import inf, prod
 
 import sympy
-from gmpy2 import mpq
 
 from exactcomp.core.box import Box, is_finite
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import DivergenceError, NotExactError
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
-from exactcomp.engines.cells import polynomials
 from exactcomp.engines.cells.enumeration import cells_of, too_many
 from exactcomp.engines.cells.parts import IndependentPart, joined_point
-from exactcomp.engines.cells.polynomials import Polynomial
+from exactcomp.engines.cells.polynomials import Polynomial, from_form, substituted, to_form
 from exactcomp.engines.cells.polytope import Form, Polytope, negated
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.intervals import rational as intervals
@@ -33,7 +31,7 @@ class _PartCell:
         self.cuts = list(map(cell.cut_form, cell.cuts))
         self.outputs = [
             {tuple(part.inputs[index] for index in monomial): weight for monomial, weight in output.items()}
-            for output in map(polynomials.from_form, cell.outputs)
+            for output in map(from_form, cell.outputs)
         ]
 
     @cached_property
@@ -63,7 +61,7 @@ def support_and_infinities(
         start += len(part.outputs)
         cells = () if part.circuit.is_bounded else checked(cells_in(number))
         outputs = ((cell, [*before, *cell.outputs, *symbols[start:]]) for cell in cells)
-        live = [cell.box for cell, own in outputs if any(_substituted(integrand, own) for integrand in integrands)]
+        live = [cell.box for cell, own in outputs if any(substituted(integrand, own) for integrand in integrands)]
         boxes.append(part.circuit.box if part.circuit.is_bounded else reduce(_hull, live or [()]))
     if all(map(is_finite, boxes)):
         support = joined_point((None,) * size, zip(parts, boxes, strict=True)) if all(boxes) else ()
@@ -79,10 +77,6 @@ def _hull(first: Box, second: Box) -> Box:
     return tuple((min(a, c), max(b, d)) for (a, b), (c, d) in zip(first or second, second, strict=True))
 
 
-def _substituted(integrand: Polynomial, outputs: Sequence[Polynomial]) -> Polynomial:
-    return polynomials.combination((c, polynomials.product(monomial, outputs)) for monomial, c in integrand.items())
-
-
 def _by_cells(
     listed: Sequence[Sequence[_PartCell]], integrands: Sequence[Polynomial], size: int
 ) -> tuple[Box, list[float]]:
@@ -92,7 +86,7 @@ def _by_cells(
     for cells in checked(product(*listed)):
         outputs = [output for cell in cells for output in cell.outputs]
         for integrand, found in zip(integrands, signs, strict=True):
-            if not (on_cell := _substituted(integrand, outputs)):
+            if not (on_cell := substituted(integrand, outputs)):
                 continue
             box = joined_point((None,) * size, ((cell.part, cell.box) for cell in cells))
             if is_finite(box):
@@ -113,8 +107,9 @@ def _signs_at_infinity(polynomial: Polynomial, box: Box, cuts: Sequence[Form]) -
         return
     sign, factors = _odd_factors(polynomial, len(box))
     pieces = [(Polytope(box).cut_by(cuts), sign)]
-    for form in (_form_of(factor, len(box)) for factor in factors if max(map(len, factor)) == 1):
-        halves = ((polytope.cut(half), side * own) for polytope, own in pieces for side, half in _sides(form))
+    for form in (to_form(factor, len(box)) for factor in factors if max(map(len, factor)) == 1):
+        sides = [(1, form), (-1, negated(form))]
+        halves = ((polytope.cut(half), side * own) for polytope, own in pieces for side, half in sides)
         pieces = [(polytope, own) for polytope, own in halves if polytope]
     for polytope, sign in checked(pieces):
         if not is_finite(around := polytope.bounding_box()):
@@ -125,10 +120,6 @@ def _signs_at_infinity(polynomial: Polynomial, box: Box, cuts: Sequence[Form]) -
                     "it is ∞, −∞ or ∞ − ∞"
                 )
             yield sign * curved
-
-
-def _sides(form: Form) -> list[tuple[int, Form]]:
-    return [(1, form), (-1, negated(form))]
 
 
 def _sign_on(polynomial: Polynomial, box: Box) -> int:
@@ -156,8 +147,3 @@ def _odd_factors(polynomial: Polynomial, size: int) -> tuple[int, list[Polynomia
         for factor, multiplicity in factors
         if multiplicity % 2
     ]
-
-
-def _form_of(linear: Polynomial, size: int) -> Form:
-    weights: list[mpq] = [linear.get((index,), ZERO) for index in range(size)]
-    return (*weights, linear.get((), ZERO))

@@ -27,6 +27,11 @@ def from_form(form: Form) -> Polynomial:
     return {(index,) if index < len(form) - 1 else (): entry for index, entry in enumerate(form) if entry}
 
 
+def to_form(polynomial: Polynomial, size: int) -> Form:
+    """The terms of degree at most 1, as a form in so many variables."""
+    return (*(polynomial.get((index,), ZERO) for index in range(size)), polynomial.get((), ZERO))
+
+
 def combination(terms: Iterable[tuple[mpq, Polynomial]]) -> Polynomial:
     """Σ factor·polynomial."""
     return sparse_sum((factor, polynomial.items()) for factor, polynomial in terms)
@@ -45,6 +50,11 @@ def times(left: Polynomial, right: Polynomial) -> Polynomial:
 def product(monomial: Monomial, factors: Sequence[Polynomial]) -> Polynomial:
     """The monomial with a polynomial in place of each variable."""
     return reduce(times, map(factors.__getitem__, monomial)) if monomial else {(): ONE}
+
+
+def substituted(polynomial: Polynomial, factors: Sequence[Polynomial]) -> Polynomial:
+    """The polynomial with another in place of each variable."""
+    return combination((weight, product(monomial, factors)) for monomial, weight in polynomial.items())
 
 
 def evaluated(polynomial: Polynomial, point: Sequence[mpq]) -> mpq:

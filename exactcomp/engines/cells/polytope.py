@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
+from functools import cache
 from itertools import count
 from math import inf
 from operator import mul
@@ -41,6 +42,25 @@ def beyond(form: Form, level: mpq, side: int) -> Form:
     """The form that is positive where the given one is above the level (side 1) or below it (side −1)."""
     shifted = (*form[:-1], form[-1] - level)
     return shifted if side > 0 else negated(shifted)
+
+
+@cache
+def coordinates(size: int) -> tuple[Form, ...]:
+    """The forms that read one coordinate each."""
+    return tuple(tuple(ONE if place == index else ZERO for place in range(size + 1)) for index in range(size))
+
+
+def combined(terms: Iterable[tuple[mpq, Form]], size: int, constant: mpq = ZERO) -> Form:
+    """Σ weight·form + constant, for forms in `size` coordinates."""
+    total = [ZERO] * size + [constant]
+    for weight, form in terms:
+        if weight:
+            total = [entry + weight * term for entry, term in zip(total, form, strict=True)]
+    return tuple(total)
+
+
+def centroid(points: Collection[Point]) -> Point:
+    return tuple(sum(entries) / len(points) for entries in zip(*points, strict=True))
 
 
 class Polytope:

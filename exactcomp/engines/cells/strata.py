@@ -22,7 +22,7 @@ from exactcomp.engines.cells.circuit import CircuitOnBox, unit_range
 from exactcomp.engines.cells.enumeration import CellCounter
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polyhedra import closure_of
-from exactcomp.engines.cells.polytope import Form, Polytope, beyond
+from exactcomp.engines.cells.polytope import Form, Polytope, beyond, centroid, combined, coordinates
 from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 from exactcomp.intervals.rational import Interval, form_range
 
@@ -38,10 +38,8 @@ class _Stratum(NamedTuple):
     forms: tuple[Form, ...]
 
     def form_of(self, row: AffineForm) -> Form:
-        total = self.constant(row.constant)
-        for column, weight in row.terms():
-            total = tuple([entry + weight * term for entry, term in zip(total, self.forms[column], strict=True)])
-        return total
+        terms = ((weight, self.forms[node]) for node, weight in row.terms())
+        return combined(terms, len(self.closure.box), row.constant)
 
     def constant(self, value: mpq) -> Form:
         return (*[ZERO] * len(self.closure.box), value)
@@ -63,8 +61,7 @@ class _Stratum(NamedTuple):
                 return None
             beyond_one = closure.cut(beyond(form, ONE, 1), may_be_flat=True) if greatest == inf else None
             points.append((beyond_one or closure).vertex)
-        points = list(set(points)) or [closure.vertex]
-        return tuple(sum(coordinates) / len(points) for coordinates in zip(*points, strict=True))
+        return centroid(set(points) or [closure.vertex])
 
     def with_unit(self, form: Form, *cuts: Form, are_strict: bool = False) -> "_Stratum":
         """The part within some cuts, on which the next unit has the given form."""
@@ -127,9 +124,7 @@ def _strata(
     circuit: CircuitOnBox, polytope: Polytope, counter: CellCounter, is_needed: Callable[[_Stratum], bool] = bool
 ) -> Iterator[_Stratum | None]:
     """Strata that cover a closed polytope, where it `is_needed`. None stands for a part that could not be divided."""
-    size = circuit.input_size
-    inputs = tuple(tuple(ONE if j == i else ZERO for j in range(size + 1)) for i in range(size))
-    waiting = [_Stratum(polytope, (), inputs)]
+    waiting = [_Stratum(polytope, (), coordinates(circuit.input_size))]
     while waiting:
         stratum = waiting.pop()
         is_complete = len(stratum.forms) == len(circuit.nodes)

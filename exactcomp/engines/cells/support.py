@@ -16,7 +16,7 @@ from exactcomp.engines.cells.enumeration import cells_of
 from exactcomp.engines.cells.expansion import expanded
 from exactcomp.engines.cells.parts import joined_point
 from exactcomp.engines.cells.points import between, evaluate, off_kinks, scattered_points
-from exactcomp.engines.cells.polynomials import Polynomial, combination, evaluated, from_form, product
+from exactcomp.engines.cells.polynomials import Polynomial, evaluated, from_form, substituted
 from exactcomp.engines.cells.polytope import value_at
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 
@@ -68,7 +68,7 @@ def _nonzero_in(circuit: CircuitOnBox, polynomials: Sequence[Polynomial], budget
     for cell in cells_of(circuit, budget):
         forms = list(map(from_form, cell.outputs))
         for polynomial in polynomials:
-            if on_cell := combination((c, product(m, forms)) for m, c in polynomial.items()):
+            if on_cell := substituted(polynomial, forms):
                 return _off_zeros(on_cell, cell)
     return None
 

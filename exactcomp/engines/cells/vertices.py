@@ -25,6 +25,14 @@ def box_forms(box: Box) -> list[Form]:
     ]
 
 
+def vertices_on_walls(vertices: Sequence[tuple[Point, int]], count: int) -> list[int]:
+    """For each of `count` forms, the bit mask of the vertices at which it is 0."""
+    return [
+        sum(1 << place for place, (_, mask) in enumerate(vertices) if mask >> index & 1)
+        for index in checked(range(count), 64)
+    ]
+
+
 class VertexPolytope:
     """A full-dimensional polytope. Each vertex has a bit mask of the `forms` that are 0 at it."""
 
@@ -76,13 +84,13 @@ class VertexPolytope:
                 stack += (divisor for _, _, divisor in derivatives[monomial])
         order = {monomial: place for place, monomial in enumerate(sorted(derivatives, key=len))}
         by_degree = [(len(m), [(v, power, order[divisor]) for v, power, divisor in derivatives[m]]) for m in order]
-        walls = list(zip(self._vertices_on_walls(), self.forms, strict=True))
+        walls = list(zip(vertices_on_walls(self.vertices, len(self.forms)), self.forms, strict=True))
         faces = _Faces([point for point, _ in self.vertices], by_degree)
         return dict(zip(order, faces.moments((1 << len(self.vertices)) - 1, self.size, walls), strict=True))
 
     def simplices(self) -> Iterator[list[Point]]:
         """A pulling triangulation: each face is the union of the pyramids from its first vertex over its facets."""
-        walls = self._vertices_on_walls()
+        walls = vertices_on_walls(self.vertices, len(self.forms))
         waiting: list[tuple[int, list[Point]]] = [((1 << len(self.vertices)) - 1, [])]
         while waiting:
             checkpoint()
@@ -94,13 +102,6 @@ class VertexPolytope:
             faces = {wall & face for wall in walls} - {0, face}
             facets = (facet for facet in faces if not any(facet & other == facet != other for other in faces))
             waiting += ((facet, apexes) for facet in facets if not facet & apex_bit)
-
-    def _vertices_on_walls(self) -> list[int]:
-        """For each form, the bit mask of the vertices at which it is 0."""
-        return [
-            sum(1 << place for place, (_, mask) in enumerate(self.vertices) if mask >> index & 1)
-            for index in range(len(self.forms))
-        ]
 
 
 class _Faces:

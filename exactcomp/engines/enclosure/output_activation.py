@@ -5,10 +5,10 @@ network and g the activation. Both questions give None where this method does no
 """
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy
 from gmpy2 import mpq
@@ -21,6 +21,7 @@ from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO, rational, to_float
 from exactcomp.core.program import Builder, Lookup, Product, Program, Smooth, Step
 from exactcomp.core.table import MAX_STEPS, Table
+from exactcomp.engines import Answer
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.enclosures import Encloser
 from exactcomp.engines.enclosure.evaluation import Evaluator
@@ -39,7 +40,7 @@ from exactcomp.intervals.rational import (
     rounding,
 )
 
-Ask = Callable[..., Any]
+Ask = Answer
 """Takes the name of a question and its arguments, and gives the answer of the engine that suits the program."""
 
 

@@ -61,7 +61,7 @@ class DuffyMap(NamedTuple):
 
 
 def charts_of(domain: Domain) -> list[DuffyMap]:
-    """Charts whose images divide a bounded domain with constraints."""
+    """One chart for each simplex of a triangulation of a bounded domain with constraints."""
     tied = sorted({index for constraint in domain.constraints for index, _ in constraint.terms})
     forms = (dense_form(constraint, len(domain.box)) for constraint in domain.constraints)
     cuts = [tuple(form[index] for index in (*tied, -1)) for form in forms]
@@ -93,7 +93,7 @@ class ChartSearch:
         for chart in checked(charts := charts_of(domain)):
             circuit, nodes = chart.pull_back(objectives[0].circuit, [objective.node for objective in objectives])
             pulled = [NodeObjective(circuit, node) for node in nodes]
-            search = BranchAndBound(pulled, chart.box, budget, self.lower, _after(chart, extra_bound))
+            search = BranchAndBound(pulled, chart.box, budget, self.lower, _pulled_back(chart, extra_bound))
             self._charts[search] = chart
             if chart is charts[0] or search.lower > self.lower:
                 self._take_best_of(search)
@@ -112,7 +112,7 @@ class ChartSearch:
         for search in self._turns(allowed):
             search.lower = self.lower
             try:
-                search.run(name, search.work + _turn(search))
+                search.run(name, search.work + _work_of_turn(search))
             except Exhausted:
                 return
             if search.lower > self.lower:
@@ -123,18 +123,19 @@ class ChartSearch:
         waiting = list(self._charts)
         while waiting and sum(search.work for search in self._charts) < allowed and not self.budget.expired:
             search = max(waiting, key=lambda search: search.upper)
-            until = search.work + _turn(search)
+            until = search.work + _work_of_turn(search)
             yield search
             if search.work < until:
                 waiting = [other for other in waiting if other is not search and other.upper > self.enough]
 
 
-def _turn(search: BranchAndBound) -> int:
-    """The work of a search's next turn. It is longer than the last effort with which a search gives up."""
+def _work_of_turn(search: BranchAndBound) -> int:
+    """The work of a search's next turn. A search that gives up does so within `SHORT_WORK`, so before the turn ends."""
     return max(2 * SHORT_WORK, search.work // 4)
 
 
-def _after(chart: DuffyMap, bound: Callable[[Box], End] | None) -> Callable[[Box], End] | None:
+def _pulled_back(chart: DuffyMap, bound: Callable[[Box], End] | None) -> Callable[[Box], End] | None:
+    """A bound for boxes of the domain, as one for boxes of the chart."""
     return None if bound is None else lambda box: bound(chart.image(box))
 
 

@@ -5,7 +5,7 @@ pass through the program finds the tails, and a bounded *window* that reaches in
 is read from the tails. A smooth function or a floor is accepted if it does not matter far out, as in a product with 0.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum
 from itertools import zip_longest
@@ -25,6 +25,7 @@ from exactcomp.core.numbers import ONE, ZERO, bounded_product, rational, to_symp
 from exactcomp.core.program import Pair, Program
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floor, Table
+from exactcomp.engines import Answer
 from exactcomp.engines.line.pieces import Pieces
 
 # Nested products double the degree of a tail each time.
@@ -40,8 +41,6 @@ class Unknown(Enum):
 
 Tail: TypeAlias = tuple[mpq, ...] | Unknown
 """The coefficients of a polynomial in the distance r = ±x, the lowest first, without zeros at the end."""
-
-Ask = Callable[..., Any]
 
 
 class Tails(NamedTuple):
@@ -142,29 +141,29 @@ def _polynomials(tails: Tails) -> list[tuple[mpq, ...]]:
     return [tail for end in tails.ends for tail in end if isinstance(tail, tuple)]
 
 
-def maximum(program: Program, domain: Domain, budget: Budget, ask: Ask) -> Bounds | None:
+def maximum(program: Program, domain: Domain, budget: Budget, answer: Answer) -> Bounds | None:
     """The supremum. If it is infinite it has no witness."""
     tails = known_tails(program, domain.box)
     if any(len(tail) > 1 and tail[-1] > 0 for tail in _polynomials(tails)):
         return Bounds(sympy.oo, sympy.oo)
-    found: Bounds | None = ask("maximum", program, tails.window, budget)
+    found: Bounds | None = answer("maximum", program, tails.window, budget)
     return found
 
 
-def lipschitz(program: Program, domain: Domain, norm: str, budget: Budget, ask: Ask) -> Bounds | None:
+def lipschitz(program: Program, domain: Domain, norm: str, budget: Budget, answer: Answer) -> Bounds | None:
     tails = known_tails(program, domain.box)
     if any(len(tail) > 2 for tail in _polynomials(tails)):
         return Bounds(sympy.oo, sympy.oo)
-    found: Bounds | None = ask("lipschitz", program, tails.window, norm, budget)
+    found: Bounds | None = answer("lipschitz", program, tails.window, norm, budget)
     return found
 
 
-def integrals(program: Program, domain: Domain, pairs: Sequence[Pair], budget: Budget, ask: Ask) -> list[Any]:
+def integrals(program: Program, domain: Domain, pairs: Sequence[Pair], budget: Budget, answer: Answer) -> list[Any]:
     """For each pair, the integral of the product of two outputs; None stands for 1. It may be an infinite float."""
     tails = tails_of(program, domain.box)
     infinities = [infinity_of(tails, pair) for pair in pairs]
     finite = [pair for pair, infinity in zip(pairs, infinities, strict=True) if not infinity]
-    totals = iter(ask("integrals", program, tails.window, finite, budget) if finite else ())
+    totals = iter(answer("integrals", program, tails.window, finite, budget) if finite else ())
     return [infinity or next(totals) for infinity in infinities]
 
 
@@ -182,16 +181,16 @@ def infinity_of(tails: Tails, pair: Pair) -> float:
     return found.pop() if found else 0
 
 
-def nonzero_point(program: Program, domain: Domain, budget: Budget, ask: Ask) -> Point | None:
-    point: Point | None = ask("nonzero_point", program, known_tails(program, domain.box).window, budget)
+def nonzero_point(program: Program, domain: Domain, budget: Budget, answer: Answer) -> Point | None:
+    point: Point | None = answer("nonzero_point", program, known_tails(program, domain.box).window, budget)
     return point
 
 
-def count_pieces(program: Program, domain: Domain, budget: Budget, ask: Ask) -> int:
-    return int(ask("count_pieces", program, known_tails(program, domain.box).window, budget))
+def count_pieces(program: Program, domain: Domain, budget: Budget, answer: Answer) -> int:
+    return int(answer("count_pieces", program, known_tails(program, domain.box).window, budget))
 
 
-def pieces(program: Program, domain: Domain, budget: Budget, ask: Ask) -> Pieces:
-    listed: Pieces = ask("pieces", program, known_tails(program, domain.box).window, budget)
+def pieces(program: Program, domain: Domain, budget: Budget, answer: Answer) -> Pieces:
+    listed: Pieces = answer("pieces", program, known_tails(program, domain.box).window, budget)
     ((low, high),) = domain.box
     return replace(listed, is_infinite=(low == -inf, high == inf))

@@ -2,6 +2,6 @@
 
 An engine that needs only an ordered field runs on rational functions of the parameters (`field`). Each comparison is
 settled at a sample point, and the polynomials whose signs it used are recorded, so the run is valid wherever they have
-those signs. Runs at further samples cover the whole range: by roots for one parameter (`intervals`), and with z3 for
-several (`regions`). Samples on the boundaries are real algebraic numbers (`algebraic`).
+those signs (`space`). Runs at further samples cover the whole range: by roots for one parameter (`intervals`), and with
+z3 for several (`regions`). Samples on the boundaries are real algebraic numbers (`algebraic`).
 """

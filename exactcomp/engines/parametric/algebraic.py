@@ -14,6 +14,7 @@ from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ZERO, from_flint, square_root, to_flint, to_sympy
 from exactcomp.core.parameters import MAX_ALGEBRAIC_DEGREE
+from exactcomp.core.polynomials import from_sympy, in_variable
 from exactcomp.engines.parametric.tuning import FIRST_BITS
 
 Enclosure = tuple[mpq, mpq]
@@ -95,8 +96,7 @@ def root_for(number: sympy.Expr) -> RealRoot:
     if number.is_Pow and number.exp.q > MAX_ALGEBRAIC_DEGREE:
         raise _too_high()
     polynomial = number.poly if isinstance(number, sympy.CRootOf) else sympy.minimal_polynomial(number, polys=True)
-    coefficients = [to_flint(mpq(entry.p, entry.q)) for entry in reversed(polynomial.all_coeffs())]
-    return root_within(fmpq_poly(coefficients), lambda bits: enclosure(number, bits))
+    return root_within(from_sympy(polynomial), lambda bits: enclosure(number, bits))
 
 
 def _too_high() -> LimitError:
@@ -106,14 +106,14 @@ def _too_high() -> LimitError:
 class NumberField:
     """The field that some real algebraic numbers generate. Its elements are polynomials in one `generator`.
 
-    The generator is the sum of the numbers times the `weights`, and `members` are the numbers as elements.
+    The generator is the sum of the numbers times the `weights`, and `elements` are the numbers themselves.
     """
 
     def __init__(self, roots: Sequence[RealRoot]) -> None:
         self.generator = RealRoot.of_rational(ZERO)
         self.modulus = fmpq_poly([0, 1])
         self.weights: list[int] = []
-        self.members: list[fmpq_poly] = []
+        self.elements: list[fmpq_poly] = []
         for root in roots:
             self._adjoin(root)
 
@@ -124,7 +124,7 @@ class NumberField:
     def _adjoin(self, root: RealRoot) -> None:
         if root.degree == 1:
             self.weights.append(0)
-            self.members.append(fmpq_poly([to_flint(root.enclosure(0)[0])]))
+            self.elements.append(fmpq_poly([to_flint(root.enclosure(0)[0])]))
             return
         if self.is_rational:
             weight = 1
@@ -136,7 +136,8 @@ class NumberField:
         self.generator = generator
         self.modulus = fmpq_poly(list(generator.coefficients))
         self.weights.append(weight)
-        self.members = [member(old % self.modulus) % self.modulus for member in self.members] + [new % self.modulus]
+        # `old` and `new` are the old generator and the root, as polynomials in the new generator.
+        self.elements = [each(old % self.modulus) % self.modulus for each in self.elements] + [new % self.modulus]
 
     def inverse(self, element: fmpq_poly) -> fmpq_poly:
         return element.xgcd(self.modulus)[1]
@@ -186,17 +187,3 @@ def _primitive_element(first: RealRoot, second: RealRoot) -> tuple[int, RealRoot
         return low, high
 
     return weight, root_within(fmpq_poly([0] * size + [1]) - highest, enclosure_at), old, new
-
-
-def in_variable(polynomial: fmpq_poly, variable: fmpq_mpoly) -> fmpq_mpoly:
-    """A polynomial of one variable, at a polynomial of several."""
-    total = variable * 0
-    for coefficient in reversed(polynomial.coeffs()):
-        total = total * variable + coefficient
-    return total
-
-
-def univariate(polynomial: fmpq_mpoly, position: int) -> fmpq_poly:
-    """A polynomial in which only the variable at this position occurs."""
-    coefficients = {monomial[position]: coefficient for monomial, coefficient in polynomial.terms()}
-    return fmpq_poly([coefficients.get(power, 0) for power in range(max(coefficients, default=0) + 1)])

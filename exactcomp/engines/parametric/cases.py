@@ -10,7 +10,8 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError, LimitError, NotExactError
 from exactcomp.core.numbers import to_flint
-from exactcomp.engines.parametric.field import Element, ParameterField, Sample
+from exactcomp.engines.parametric.field import Element, FieldNumber, ParameterField
+from exactcomp.engines.parametric.space import Sample
 
 Run = Callable[[ParameterField], Sequence[Any]]
 """A computation in a field. Each result is one of its numbers, or any SymPy object that is valid in its whole case."""
@@ -35,13 +36,20 @@ class Case:
         formula = other.results[position]
         value = self.results[position]
         if isinstance(formula, Element) and not isinstance(value, sympy.Basic):
-            return self.field.sample.has_value(formula, value)
+            return _has_value(formula, self.field.sample, value)
         expression = other.expressions[position]
         if expression == self.expressions[position]:
             return True
         if isinstance(value, Element) and not isinstance(formula, sympy.Basic):
             return bool(value.at_sample == to_flint(mpq(formula)))
         return False
+
+
+def _has_value(formula: Element, sample: Sample, value: FieldNumber) -> bool:
+    """Whether a rational function is defined at a sample, and there equals a number of that sample's own field."""
+    bottom = sample.value(formula.bottom)
+    expected = value.at_sample if isinstance(value, Element) else to_flint(mpq(value))
+    return not bottom.is_zero() and ((sample.value(formula.top) - bottom * expected) % sample.numbers.modulus).is_zero()
 
 
 def case_at(sample: Sample, run: Run, *, is_pinned: bool = False) -> Case:

@@ -19,15 +19,16 @@ from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Pair
 from exactcomp.core.table import FLOOR, Floor, TableLists
-from exactcomp.engines.cells.polynomials import Polynomial, combination, times
-from exactcomp.engines.cells.polytope import Form, beyond, negated, value_at
+from exactcomp.engines.cells.polynomials import Polynomial, combination, times, to_form
+from exactcomp.engines.cells.polytope import Form, beyond, centroid, negated, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
+from exactcomp.engines.line.simplifier import is_continuous_as_written
 from exactcomp.engines.parametric.field import FieldNumber, greatest
 
 
 @dataclass(eq=False)
 class Block:
-    """A polytope. A cell has the polynomials of the `outputs`; any other block has two `halves`, cut by a form."""
+    """A node of a binary space partition. A leaf is a cell, with polynomial `outputs`; any other has two `halves`."""
 
     polytope: VertexPolytope
     halves: "list[Block]" = field(default_factory=list)
@@ -55,7 +56,7 @@ class Block:
 def _as_form(polynomial: Polynomial, size: int) -> Form:
     if any(len(monomial) > 1 for monomial in polynomial):
         raise NotExactError("the function is not piecewise linear: it has a product of two parts that vary")
-    return tuple(polynomial.get(monomial, ZERO) for monomial in [*((index,) for index in range(size)), ()])
+    return to_form(polynomial, size)
 
 
 def _sides(polytope: VertexPolytope, form: Form) -> set[int]:
@@ -66,6 +67,13 @@ def _sides(polytope: VertexPolytope, form: Form) -> set[int]:
 
 def subdivision(circuit: Circuit, region: VertexPolytope, budget: Budget) -> Block:
     """The region, cut until every output is a polynomial on each cell."""
+    if (root := try_subdivision(circuit, region, budget.max_pieces)) is None:
+        raise LimitError(f"the function has more than max_pieces={budget.max_pieces:,} cells")
+    return root
+
+
+def try_subdivision(circuit: Circuit, region: VertexPolytope, max_cells: int) -> Block | None:
+    """As `subdivision`, or None if there are too many cells."""
     root = Block(region)
     inputs: dict[int, Polynomial] = {index: {(index,): ONE} for index in range(circuit.input_size)}
     stack = [(root, inputs)]
@@ -82,8 +90,8 @@ def subdivision(circuit: Circuit, region: VertexPolytope, budget: Budget) -> Blo
             else:
                 block.halves = [Block(block.polytope.cut(form)) for form in (found, negated(found))]
                 stack += [(half, dict(values)) for half in block.halves]
-                if (cells := cells + 1) > budget.max_pieces:
-                    raise LimitError(f"the function has more than max_pieces={budget.max_pieces:,} cells")
+                if (cells := cells + 1) > max_cells:
+                    return None
                 break
         else:
             block.outputs = [_value(form, values) for form in circuit.outputs]
@@ -182,9 +190,12 @@ def _jumps(first: Block, second: Block, wall: Form) -> bool:
 
 def lipschitz(circuit: Circuit, region: VertexPolytope, norm: str, budget: Budget) -> FieldNumber:
     """The Lipschitz constant, squared for the norm "2"; `sympy.oo` across a jump."""
-    root = subdivision(circuit, region, budget)
-    tables = (circuit.nodes[node].function for node in circuit.needed if circuit.nodes[node].kind == "table")
-    if not all(table.is_continuous for table in tables) and any(_jumps(*pair) for pair in _neighbours(root)):
+    return lipschitz_on(subdivision(circuit, region, budget), circuit, norm)
+
+
+def lipschitz_on(root: Block, circuit: Circuit, norm: str) -> FieldNumber:
+    """As `lipschitz`, given the circuit's subdivision."""
+    if not is_continuous_as_written(circuit) and any(_jumps(*pair) for pair in _neighbours(root)):
         return sympy.oo
     return greatest(_operator_norm(cell.maps, norm) for cell in checked(root.cells()))
 
@@ -207,8 +218,8 @@ def witness(circuit: Circuit, region: VertexPolytope, norm: str | None, budget: 
     root = subdivision(circuit, region, budget)
     if norm is None:
         return max(_corners(root), key=lambda corner: corner[0])[1]
-    corners = [point for point, _ in max(root.cells(), key=lambda c: _operator_norm(c.maps, norm)).polytope.vertices]
-    return tuple(sum(coordinates) / len(corners) for coordinates in zip(*corners, strict=True))
+    steepest = max(root.cells(), key=lambda cell: _operator_norm(cell.maps, norm))
+    return centroid([point for point, _ in steepest.polytope.vertices])
 
 
 def region_of(box: Box, cuts: Sequence[Form] = ()) -> VertexPolytope:

@@ -7,9 +7,9 @@ import sympy
 from exactcomp.core.budget import Budget
 from exactcomp.core.parameters import Parameter
 from exactcomp.engines.parametric.cases import Branches, Run, case_at
-from exactcomp.engines.parametric.field import Sample, Space
 from exactcomp.engines.parametric.floors import FloorGuard
 from exactcomp.engines.parametric.intervals import IntervalCover
+from exactcomp.engines.parametric.space import Sample, Space
 
 
 def by_cases(

@@ -14,7 +14,7 @@ from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.iteration import depth_symbols, factor_uses, iterates_in
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.line.moments import Pair
+from exactcomp.core.program import Pair
 from exactcomp.engines.line.simplifier import LineSimplifier, is_continuous_as_written, without_sums
 from exactcomp.engines.parametric.lowering import circuit_of
 from exactcomp.engines.parametric.task import FieldTask

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from exactcomp.core.budget import Budget, checked
 from exactcomp.engines.parametric.cases import Run, too_many_cases
-from exactcomp.engines.parametric.field import ParameterField, Space, TakenFloor
+from exactcomp.engines.parametric.field import ParameterField, TakenFloor
+from exactcomp.engines.parametric.space import Space
 from exactcomp.engines.parametric.tuning import MAX_CASES
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from gmpy2 import mpq
 
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import rational
-from exactcomp.engines.parametric.algebraic import RealRoot, gap_between, in_variable, roots_of, univariate
+from exactcomp.core.polynomials import in_variable, univariate
+from exactcomp.engines.parametric.algebraic import RealRoot, gap_between, roots_of
 from exactcomp.engines.parametric.cases import Branches, Case, Run, case_at, too_many_cases
-from exactcomp.engines.parametric.field import Irreducible, Sample, Space
+from exactcomp.engines.parametric.space import Irreducible, Sample, Space
 from exactcomp.engines.parametric.tuning import FIRST_BITS, MAX_CASES, SAMPLE_PRIME
 
 

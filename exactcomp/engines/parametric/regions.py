@@ -15,8 +15,9 @@ from exactcomp.core.numbers import rational, to_flint
 from exactcomp.core.parameters import Parameter
 from exactcomp.engines.parametric.algebraic import RealRoot
 from exactcomp.engines.parametric.cases import Branches, Case, Run, case_at, too_many_cases
-from exactcomp.engines.parametric.field import ANY_SIGN, NONZERO, Conditions, Element, Irreducible, Sample, Space
+from exactcomp.engines.parametric.field import Element
 from exactcomp.engines.parametric.solver import RELATIONS, RangeSolver
+from exactcomp.engines.parametric.space import ANY_SIGN, NONZERO, Conditions, Irreducible, Sample, Space
 from exactcomp.engines.parametric.tuning import MAX_REGIONS, RANDOM_SAMPLES, SAMPLE_PRIME
 
 _ZERO = frozenset([0])

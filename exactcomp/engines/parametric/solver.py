@@ -11,8 +11,9 @@ from gmpy2 import mpq
 from exactcomp.core.budget import CLOCK, Budget, checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import to_flint
-from exactcomp.engines.parametric.algebraic import Enclosure, RealRoot, in_variable, root_within
-from exactcomp.engines.parametric.field import Conditions, Irreducible, Sample, Space
+from exactcomp.core.polynomials import in_variable
+from exactcomp.engines.parametric.algebraic import Enclosure, RealRoot, root_within
+from exactcomp.engines.parametric.space import Conditions, Irreducible, Sample, Space
 from exactcomp.engines.parametric.tuning import ATTEMPT_SECONDS, FIRST_BITS, MAX_DOUBTS, QUICK_SECONDS
 
 RELATIONS: dict[frozenset[int], Callable[[Any, Any], Any]] = {

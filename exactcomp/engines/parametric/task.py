@@ -1,7 +1,6 @@
 """One question about a function on a domain, in the field of one case."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,7 @@ import sympy
 from exactcomp.circuit import Circuit, constant_form, linear_combination
 from exactcomp.core.budget import Budget
 from exactcomp.core.dag import Dag
-from exactcomp.core.errors import InputError, LimitError
+from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines import transfer
@@ -44,9 +43,9 @@ class FieldTask:
     def ask_about(self, circuit: Circuit, question: str, *arguments: Any) -> Any:
         """The answer for any circuit of the free inputs."""
         if len(self.box) == 1 and self._prefers_cells(circuit, question):
-            with suppress(LimitError):
-                few = self.budget.at_most(MAX_LISTED_PIECES)
-                return getattr(cells, question)(circuit, cells.region_of(self.box), *arguments, few)
+            most = min(self.budget.max_pieces, MAX_LISTED_PIECES)
+            if root := cells.try_subdivision(circuit, cells.region_of(self.box), most):
+                return cells.lipschitz_on(root, circuit, *arguments)
         if len(self.box) == 1:
             return getattr(transfer, question)(circuit, self.box[0], *arguments, self.budget)
         return getattr(cells, question)(circuit, cells.region_of(self.box, self.cuts), *arguments, self.budget)

@@ -1,7 +1,6 @@
 """Charts, facets and convex hulls, in rationals. A form is dense here: its gradient, and then its constant."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -10,28 +9,13 @@ from gmpy2 import mpq
 from exactcomp.core.box import Point
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.cells.polytope import Form, value_at
-from exactcomp.engines.cells.vertices import VertexPolytope
+from exactcomp.engines.cells.polytope import Form, combined, coordinates, value_at
+from exactcomp.engines.cells.vertices import VertexPolytope, vertices_on_walls
 from exactcomp.engines.line.preimages import planar_hull
 from exactcomp.engines.polytopes.tuning import HULL_DIMENSION
 
 Forms = tuple[Form, ...]
 POINT = VertexPolytope([(ONE,)], [((), 0)])
-
-
-@cache
-def coordinates(size: int) -> Forms:
-    """The forms that read one coordinate each."""
-    return tuple(tuple(ONE if place == index else ZERO for place in range(size + 1)) for index in range(size))
-
-
-def combined(terms: Iterable[tuple[mpq, Form]], size: int, constant: mpq = ZERO) -> Form:
-    """Σ weight·form + constant, for forms in `size` coordinates."""
-    total = [ZERO] * size + [constant]
-    for weight, form in terms:
-        if weight:
-            total = [entry + weight * term for entry, term in zip(total, form, strict=True)]
-    return tuple(total)
 
 
 def composed(form: Form, inner: Sequence[Form], size: int) -> Form:
@@ -83,10 +67,7 @@ def chart_of(forms: Sequence[Form], size: int) -> Chart:
 
 def facet_places(vertices: Sequence[tuple[Point, int]], count: int) -> list[int]:
     """Which of `count` forms define a facet, one for each, given every vertex's mask of the forms that are 0 at it."""
-    faces = {
-        sum(1 << place for place, (_, mask) in enumerate(vertices) if mask >> index & 1): index
-        for index in checked(range(count), 64)
-    }
+    faces = {face: index for index, face in enumerate(vertices_on_walls(vertices, count))}
     faces.pop(0, None)
     faces.pop((1 << len(vertices)) - 1, None)
     return [index for face, index in faces.items() if not any(face & other == face != other for other in faces)]

@@ -12,8 +12,9 @@ from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ZERO
 from exactcomp.engines.cells.goals import Found, norm_of
 from exactcomp.engines.cells.optima import norm_bounds
+from exactcomp.engines.cells.polytope import combined, coordinates
 from exactcomp.engines.line.outcome import Failure
-from exactcomp.engines.polytopes.geometry import Forms, combined, composed, coordinates, extreme_points, inner_point
+from exactcomp.engines.polytopes.geometry import Forms, composed, extreme_points, inner_point
 from exactcomp.engines.polytopes.images import Atlas, Facet, Image, ImagePiece, Link
 from exactcomp.engines.polytopes.maxima import Origin, point_of, split_by_degree
 from exactcomp.engines.polytopes.transition import TOO_MANY

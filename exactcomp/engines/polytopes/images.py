@@ -8,9 +8,9 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 from gmpy2 import mpq
 
 from exactcomp.core.numbers import to_flint
-from exactcomp.engines.cells.polytope import Form, is_constant, value_at
+from exactcomp.engines.cells.polytope import Form, coordinates, is_constant, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
-from exactcomp.engines.polytopes.geometry import Chart, Forms, chart_of, convex_hull, coordinates, irredundant, mapped
+from exactcomp.engines.polytopes.geometry import Chart, Forms, chart_of, convex_hull, irredundant, mapped
 from exactcomp.engines.polytopes.tuning import MAX_INPUTS
 
 # Polynomials on an image are in the first of these variables.

@@ -1,6 +1,6 @@
 """Extrema of a piecewise-linear function of more inputs than a walk takes, as a sum of parts that share none."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import sympy
@@ -12,6 +12,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.constants import plus, times
 from exactcomp.core.numbers import square_root, to_sympy
 from exactcomp.core.program import Program
+from exactcomp.engines import Answer
 from exactcomp.engines.line.simplifier import without_sums
 from exactcomp.engines.polytopes.choice import circuit_of, folds
 from exactcomp.engines.polytopes.tuning import MAX_INPUTS
@@ -20,7 +21,7 @@ from exactcomp.engines.polytopes.tuning import MAX_INPUTS
 _Parts = list[tuple[list[int], Program]]
 
 
-def maximum(program: Program, box: Box, budget: Budget, answer: Callable[..., Any]) -> Bounds | None:
+def maximum(program: Program, box: Box, budget: Budget, answer: Answer) -> Bounds | None:
     """The sum of the parts' maxima, or None if the function does not come apart or does not fold."""
     if (parts := _parts_of(program, box, budget)) is None:
         return None
@@ -28,7 +29,7 @@ def maximum(program: Program, box: Box, budget: Budget, answer: Callable[..., An
     return Bounds(sum(each.lower for each in found), sum(each.upper for each in found), _witness(parts, found))
 
 
-def lipschitz(program: Program, box: Box, norm: str, budget: Budget, answer: Callable[..., Any]) -> Bounds | None:
+def lipschitz(program: Program, box: Box, norm: str, budget: Budget, answer: Answer) -> Bounds | None:
     """The dual norm of the parts' constants, or None as for `maximum`."""
     if (parts := _parts_of(program, box, budget)) is None:
         return None
@@ -61,7 +62,7 @@ def _parts_of(program: Program, box: Box, budget: Budget) -> _Parts | None:
     return parts
 
 
-def _answers(question: str, parts: _Parts, box: Box, answer: Callable[..., Any], *arguments: Any) -> Iterator[Bounds]:
+def _answers(question: str, parts: _Parts, box: Box, answer: Answer, *arguments: Any) -> Iterator[Bounds]:
     for inputs, program in parts:
         yield answer(question, program, tuple(box[index] for index in inputs), *arguments)
 

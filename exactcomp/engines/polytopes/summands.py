@@ -3,10 +3,9 @@
 The cells of n ridges are cut by all of them. But the integral of their sum needs one at a time, and its square two.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from math import prod
-from typing import Any
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 from gmpy2 import mpq
@@ -26,6 +25,7 @@ from exactcomp.core.budget import Budget, checked
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO, from_flint, to_flint
 from exactcomp.core.program import Pair, Program, outputs_in
+from exactcomp.engines import Answer
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.simplifier import without_sums
@@ -39,7 +39,7 @@ _Terms = list[list[tuple[mpq, list[AffineForm]]]]
 
 
 def integrals(
-    program: Program, domain: Box | Domain, pairs: Sequence[Pair], budget: Budget, answer: Callable[..., Any]
+    program: Program, domain: Box | Domain, pairs: Sequence[Pair], budget: Budget, answer: Answer
 ) -> list[mpq] | None:
     """The integrals as sums of simpler ones, or None if the function does not fold or does not come apart."""
     if (circuit := circuit_of(program)) is None or not folds(circuit, domain, budget):
@@ -63,9 +63,9 @@ def integrals(
 
 
 def _in_halves(
-    program: Program, domain: Box | Domain, pairs: Sequence[Pair], budget: Budget, answer: Callable[..., Any]
+    program: Program, domain: Box | Domain, pairs: Sequence[Pair], budget: Budget, answer: Answer
 ) -> list[mpq] | None:
-    """Each half of the pairs, with only the outputs that it reads; None if there is one pair."""
+    """The integrals, asked for in two halves that each keep only their own outputs; None if there is one pair."""
     if len(pairs) == 1:
         return None
     totals = []

@@ -7,12 +7,12 @@ from gmpy2 import mpq
 
 from exactcomp.core.budget import checked
 from exactcomp.core.table import Floor, Table
-from exactcomp.engines.cells.polytope import Form, beyond, is_constant, value_at
+from exactcomp.engines.cells.polytope import Form, beyond, combined, is_constant, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
 from exactcomp.engines.line.frontier import Operand
 from exactcomp.engines.line.outcome import Failure, nonlinear
 from exactcomp.engines.line.walk import knots_between
-from exactcomp.engines.polytopes.geometry import Forms, combined
+from exactcomp.engines.polytopes.geometry import Forms
 from exactcomp.engines.polytopes.images import Atlas, Image, ImagePiece
 
 TOO_MANY = Failure("limit", "the images of the cells do not merge enough")
