@@ -85,14 +85,16 @@ def maximum(program: Program, box: Box, budget: Budget, answer: Answer) -> Bound
 def lipschitz(program: Program, box: Box, norm: str, budget: Budget, answer: Answer) -> Bounds:
     """The Jacobian is the profile's derivative times the gradient of t, so its norm is the product of theirs."""
     profile = Profile(program, box)
-    sizes = list(map(abs, profile.gradient))
+    found = answer("lipschitz", profile.program, UNIT, norm, budget)
+    return profile.bounds(found, dual_norm(profile.gradient, norm), profile.point_off_diagonal)
+
+
+def dual_norm(weights: Sequence[mpq], norm: str) -> sympy.Expr:
+    """The Lipschitz constant of a linear form."""
+    sizes = list(map(abs, weights))
     if norm == "2":
-        dual_norm = square_root(sum(size * size for size in sizes))
-    else:
-        dual_norm = to_sympy(max(sizes) if norm == "1" else sum(sizes))
-    return profile.bounds(
-        answer("lipschitz", profile.program, UNIT, norm, budget), dual_norm, profile.point_off_diagonal
-    )
+        return square_root(sum(size * size for size in sizes))
+    return to_sympy(max(sizes) if norm == "1" else sum(sizes))
 
 
 def nonzero_point(program: Program, box: Box, budget: Budget, answer: Answer) -> Point:

@@ -33,7 +33,9 @@ def decide(
     if isinstance(box, Domain):
         if budget.expired:
             return Decision(None)
-        raise NotExactError(NEEDS_BOUNDED_DOMAIN.format("ec.decide needs a piecewise-linear function"))
+        raise NotExactError(
+            NEEDS_BOUNDED_DOMAIN.format("ec.decide needs a piecewise-linear function without floor or Mod")
+        )
     whole = CircuitBuilder(program.input_size).circuit_of(program, program.needed_values())
     decision = Decision(True)
     for conjunction in conjunctions:
@@ -71,7 +73,8 @@ def _decide_one(
             return Decision(None, reason="it holds almost everywhere, but bounds say nothing where a factor may jump")
         if bounds.is_exact or budget.expired:
             break
-    return Decision(None, reason="the function is not piecewise linear, and its bounds do not settle the comparison")
+    cause = "the function is not piecewise linear, or has a floor with too many steps"
+    return Decision(None, reason=f"{cause}, and its bounds do not settle the comparison")
 
 
 def _rational_points(witness: Sequence[sympy.Expr] | None, box: Box) -> Iterator[Point]:

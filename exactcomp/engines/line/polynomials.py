@@ -14,6 +14,7 @@ from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import from_flint, to_flint
 from exactcomp.core.program import Pair
 from exactcomp.core.rational_array import RationalArray
+from exactcomp.core.table import Floor
 from exactcomp.engines.line.higher_moments import P, integrate_polynomials, lines
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.preimages import Preimages, undominated_values
@@ -48,7 +49,7 @@ class PolynomialPart:
         """The polynomial part, unless its degree is past the limit."""
         nodes = circuit.nodes
         tables = [index for index in circuit.needed if nodes[index].kind == "table"]
-        walked = set(needed_nodes(nodes, tables))
+        walked = set(needed_nodes(nodes, [*tables, *_chained_slopes(circuit)]))
         degrees: dict[int, int] = {}
         for index in checked(circuit.needed, 64):
             degree = sum(max(degrees.get(node, 1) for node in form.nodes) for form in nodes[index].arguments)
@@ -103,6 +104,28 @@ class PolynomialPart:
                     if polynomial(fmpq(1, denominator)):
                         return start + (end - start) / denominator
         return None
+
+
+def _chained_slopes(circuit: Circuit) -> list[int]:
+    """The products of a step with other products of steps, which the chain rule makes.
+
+    They are piecewise constant, so they can be walked. Multiplied out, their degree would be the depth.
+    """
+    steps: set[int] = set()
+    # The degree in the steps of each node that is made of them alone.
+    degrees: dict[int, int] = {}
+    chained = []
+    for index in checked(circuit.needed, 64):
+        kind, arguments, table, _ = circuit.nodes[index]
+        if kind == "table" and (isinstance(table, Floor) or not any(table.lists.slopes)):
+            steps.add(index)
+            degrees[index] = 1
+        elif arguments and degrees and all(node in degrees for form in arguments for node in form.nodes):
+            degrees[index] = sum(max(map(degrees.__getitem__, form.nodes), default=0) for form in arguments)
+            has_lone_step = any(len(form.nodes) == 1 and form.nodes[0] in steps for form in arguments)
+            if degrees[index] > 2 and has_lone_step:
+                chained.append(index)
+    return chained
 
 
 def _in_flint(form: AffineForm) -> _FlintForm:

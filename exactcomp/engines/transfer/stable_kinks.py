@@ -12,12 +12,13 @@ from gmpy2 import mpq
 from exactcomp.circuit import AffineForm, CircuitBuilder
 from exactcomp.circuit.linearization import linearized
 from exactcomp.core.budget import Budget, checked
+from exactcomp.core.numbers import bit_length
 from exactcomp.engines.transfer.closure import NotClosedError
 from exactcomp.engines.transfer.extrema import greatest
 from exactcomp.engines.transfer.polynomials import Scalar
 from exactcomp.engines.transfer.recurrences import positive
 from exactcomp.engines.transfer.schedule import CircuitStage, System
-from exactcomp.engines.transfer.tuning import MAX_SAMPLED_DEGREE, SAMPLED_STEPS, SAMPLES
+from exactcomp.engines.transfer.tuning import MAX_SAMPLED_BITS, MAX_SAMPLED_DEGREE, SAMPLED_STEPS, SAMPLES
 
 
 class _Place(NamedTuple):
@@ -56,7 +57,7 @@ def _sampled_cells(system: System) -> dict[_Place, int]:
     """The continuous tables whose arguments lie in one closed cell at all the samples, and those cells."""
     kinds = [stage.circuit.nodes[number].kind for stage in system.stages for number in stage.circuit.needed]
     products = [node for node in system.stages[1].circuit.nodes if node.kind in ("product", "gate")]
-    if "smooth" in kinds or len(products) > MAX_SAMPLED_DEGREE:
+    if "smooth" in kinds or "table" not in kinds or len(products) > MAX_SAMPLED_DEGREE:
         return {}
     ranges: dict[_Place, tuple[int, int]] = {}
 
@@ -66,6 +67,8 @@ def _sampled_cells(system: System) -> dict[_Place, int]:
         for number in checked(circuit.needed, 16):
             _, arguments, table, _ = circuit.nodes[number]
             x, *others = (form.at(values) for form in arguments)
+            if others and type(x) is mpq and bit_length(x) > MAX_SAMPLED_BITS:
+                raise NotClosedError("the iterated function multiplies its state by itself, so its degree has no bound")
             values[number] = x * others[0] if others else x if table is None else table(x)
             if table is not None and table.is_continuous:
                 knots = table.lists.knots

@@ -50,5 +50,6 @@ SAMPLES = 7
 SAMPLED_STEPS = 4
 # Each product in a loop may double the length of the samples at every step.
 MAX_SAMPLED_DEGREE = 3
+MAX_SAMPLED_BITS = 2**14
 # A contraction has so many steps to fall into one cell. Each is a further walk, and a case of the answer.
 EARLY_STEPS = 12

@@ -130,3 +130,44 @@ def test_parts_that_share_no_input_are_walked_apart():
     own = [ec.lipschitz(product(12), U, norm).value for norm in (1, 2, "inf")]
     expected = [3 * own[0], sympy.sqrt(10 * own[1] ** 2 + 1), 4 * own[2] + 1]
     assert [ec.lipschitz(F, U, norm).value for norm in (1, 2, "inf")] == expected
+
+
+def _product_network(depth):
+    tent = ec.factor("Min(2*x, 2 - 2*x)")
+    square = ec.factor("x") - sum((ec.iterate(tent, j) / 4**j for j in range(2, depth + 1)), tent / 4)
+    mean, x, y = (square @ ec.factor(form, inputs=["x", "y"]) for form in ("(x + y)/2", "x", "y"))
+    return 2 * mean - x / 2 - y / 2
+
+
+@pytest.mark.parametrize("depth", [2, 12])
+def test_the_gradient_of_a_product_network_merges(depth):
+    error = ec.derivative(_product_network(depth) - ec.factor("x*y"))
+    assert ec.inner(error, error, (0, 1), time_limit=60) * 6 * 4**depth == 5
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        ["x >= 0", "y >= 0", "x + y <= 1"],
+        ["x >= 0", "0 <= x - 2*y <= 1"],
+        ["x + y >= 1/3"],
+        ["x - 2*y <= 1/2", "y <= 0"],
+    ],
+)
+def test_a_ridge_on_a_polyhedron_agrees_with_its_pieces(conditions):
+    domain = ec.polyhedron(*conditions)
+    F = ec.iterate(ec.factor("Min(2*x, 2 - 2*x)"), 4) @ ec.factor("(2*y - x + 1)/3")
+    assert ec.count_pieces(F, domain) == len({cell.region for cell in ec.pieces(F, domain)})
+    assert ec.lipschitz(F, domain).value == 16
+    for found in (ec.maximum(F, domain), ec.minimum(F, domain)):
+        if found.value.is_finite:
+            assert F(*found.witness) == found.value
+    assert ec.decide(F, f"y[0] <= {ec.maximum(F, domain).value}", domain).holds
+
+
+def test_a_deep_ridge_on_the_plane_and_on_a_simplex():
+    F = ec.iterate(ec.factor("Min(2*x, 2 - 2*x)"), 30) @ ec.factor("(x + y)/2")
+    assert ec.count_pieces(F, ec.simplex(2), time_limit=60) == 2**29
+    assert ec.count_pieces(F, ("-inf", "inf"), time_limit=60) == 2**30
+    assert ec.lipschitz(F, ("-inf", "inf"), time_limit=60).value == 2**30
+    assert ec.minimum(F, ("-inf", "inf"), time_limit=60).value.is_infinite

@@ -196,7 +196,6 @@ def test_distinguish_finds_a_shortest_word():
 
 
 HAT = ec.factor("Max(0, Min(2*x, 2 - 2*x))")
-DEPTH = sympy.Symbol("k", integer=True, positive=True)
 LINE = (-sympy.oo, sympy.oo)
 
 
@@ -208,27 +207,27 @@ def test_a_depth_on_an_unbounded_interval(box, level):
         bounds = (ec.maximum(F, box), ec.minimum(F, box), ec.lipschitz(F, box))
         return sympy.Tuple(ec.integrate(F, box), ec.norm(F, box), ec.count_pieces(F, box), *(b.value for b in bounds))
 
-    general = measures(DEPTH)
+    general = measures(k)
     for depth in (1, 2, 3):
-        assert general.subs(DEPTH, depth) == measures(depth)
+        assert general.subs(k, depth) == measures(depth)
 
 
 def test_what_an_unbounded_interval_refuses():
     tent = ec.factor("Min(2*x, 2 - 2*x)")
     with pytest.raises(ec.NotExactError, match="constant far out"):
-        ec.maximum(ec.iterate(tent, DEPTH), LINE)
+        ec.maximum(ec.iterate(tent, k), LINE)
     with pytest.raises(ec.InputError, match="∞ − ∞"):
-        ec.integrate(ec.iterate(HAT, DEPTH) + ec.factor("sign(x)"), LINE)
+        ec.integrate(ec.iterate(HAT, k) + ec.factor("sign(x)"), LINE)
     assert ec.lipschitz(ec.iterate(ec.factor("Abs(x) + 1"), 1001), LINE).value == 1
 
 
 def test_multipliers_whose_sign_changes_with_the_depth():
     x = ec.factor("x")
-    assert ec.identical(ec.iterate(-x / 2, DEPTH), x / (-2) ** DEPTH, (0, 1)) is True
-    peak = ec.maximum(ec.iterate(HAT, DEPTH) * (DEPTH - 2), (0, 1)).value
-    assert [peak.subs(DEPTH, depth) for depth in (1, 2, 5)] == [0, 0, 3]
+    assert ec.identical(ec.iterate(-x / 2, k), x / (-2) ** k, (0, 1)) is True
+    peak = ec.maximum(ec.iterate(HAT, k) * (k - 2), (0, 1)).value
+    assert [peak.subs(k, depth) for depth in (1, 2, 5)] == [0, 0, 3]
     with pytest.raises(ec.InputError, match="one sign"):
-        x / (DEPTH - 2)
+        x / (k - 2)
 
 
 def test_the_steps_of_nested_iterates_are_counted_together():
@@ -237,3 +236,9 @@ def test_the_steps_of_nested_iterates_are_counted_together():
         ec.count_pieces(nested, (0, 1))
     with pytest.raises(ec.LimitError, match="steps"):
         ec.derivative(nested)
+
+
+def test_powers_of_the_state_are_refused_before_their_samples_grow():
+    square = ec.factor("Abs(x)**2")
+    with pytest.raises(ec.Error, match=r"multiplies its state|product"):
+        ec.integrate(ec.iterate(square, 2 * k) - ec.iterate(square, k + 1), U, time_limit=20)
