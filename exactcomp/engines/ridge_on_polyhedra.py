@@ -19,7 +19,7 @@ from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO, rational, scaled, to_sympy
 from exactcomp.core.program import Affine, Builder, Program
 from exactcomp.core.properties import Constraint
-from exactcomp.engines.cells.polyhedra import dense_form, closure_of
+from exactcomp.engines.cells.polyhedra import closure_of, dense_form
 from exactcomp.engines.ridge import dual_norm
 
 Answer = Callable[..., Any]
