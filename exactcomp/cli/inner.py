@@ -17,7 +17,7 @@ from exactcomp.cli.output import print_json, print_notes, print_table
 @arguments.loading_options
 @arguments.json_option
 def inner(first: str, second: str, box: arguments.BoxOption, max_pieces: int | None, as_json: bool) -> None:
-    """The exact L² inner product of two functions, each a file or a formula."""
+    """The L² inner product of two functions, each a file or a formula."""
     from exactcomp.core.number_text import short_text
 
     F = arguments.read_function(first)
@@ -28,5 +28,5 @@ def inner(first: str, second: str, box: arguments.BoxOption, max_pieces: int | N
     if as_json:
         print_json({"inner": value, "notes": notes})
     else:
-        print_table([("inner product", short_text(value, 60))])
+        print_table([("inner product", f"within {value}" if isinstance(value, ec.Bounds) else short_text(value, 60))])
         print_notes(notes)

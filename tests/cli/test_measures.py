@@ -58,3 +58,7 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "analyze" in result.stdout
     assert imported.isdisjoint({"numpy", "sympy", "numba", "matplotlib", "hypothesis"})
+
+
+def test_an_inner_product_without_a_closed_form_is_shown_as_bounds():
+    assert "within [0.8591409, 0.8591410]" in run("inner", "exp(x**2)", "x", "--box", "0", "1").stdout

@@ -128,8 +128,8 @@ class SubtreeSearch:
                     stack += ((min(bound, own_bound), half) for half in subdomain.split(unit))
             if self.seconds >= until and self.best is not None:
                 break
-        kept = {"doubts": subproblem.doubts, "ends": subproblem.ends}
-        return [Subproblem.of(subdomain, goal, bound)._replace(**kept) for bound, subdomain in stack]
+        left = (Subproblem.of(subdomain, goal, bound) for bound, subdomain in stack)
+        return [each._replace(doubts=subproblem.doubts, ends=subproblem.ends) for each in left]
 
     def bound(self, subdomain: Subdomain, goal: Goal) -> tuple[mpq, int] | None:
         """A bound and the unit to split. None if the subdomain is pruned, or is a cell, whose optimum is offered."""
