@@ -3,6 +3,7 @@
 Compiled code is imported only once it is chosen, since that loads Numba and may start the compiler.
 """
 
+from math import comb
 from typing import TYPE_CHECKING
 
 from exactcomp.engines.cells.circuit import CircuitOnBox
@@ -24,6 +25,13 @@ DENSE_FAN_IN = 5
 WIDE_UNITS = 100
 # A sign is often found within that work for up to this many units, however dense they are.
 DECIDED_UNITS = 32
+# The skeleton takes a circuit whose size is within these limits. With fewer knots, rationals are as quick.
+SKELETON_KNOTS = range(6, 41)
+SKELETON_INPUTS = 8
+SKELETON_OUTPUTS = 16
+# It gives up at this many vertices, after about 40 ms, and is not tried where far more are to be expected.
+SKELETON_VERTICES = 80_000
+SKELETON_EXPECTED = 150_000
 # With fewer knots, a part with one input has too few cells to repay setting up the engine for one input.
 LINE_KNOTS = 16
 
@@ -31,6 +39,15 @@ LINE_KNOTS = 16
 def is_long_line(circuit: CircuitOnBox) -> bool:
     """Whether the circuit should go to the engine for one input."""
     return circuit.input_size == 1 and sum(len(unit.function.lists.knots) for unit in circuit.units) >= LINE_KNOTS
+
+
+def suits_skeleton(circuit: CircuitOnBox) -> bool:
+    """Whether to go through all vertices in NumPy, which is about as quick as compiled code and needs no compiler."""
+    knots = sum(len(unit.function.lists.knots) for unit in circuit.units)
+    size = circuit.input_size
+    is_small = knots in SKELETON_KNOTS and size <= SKELETON_INPUTS and len(circuit.outputs) <= SKELETON_OUTPUTS
+    # Hyperplanes in general position would have about this many vertices. Networks have several times fewer.
+    return is_small and comb(knots + size, size) <= SKELETON_EXPECTED
 
 
 def exact_allowance(circuit: CircuitOnBox) -> float:

@@ -8,6 +8,7 @@ from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Goal
 from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
+from exactcomp.engines.cells.screening import listed_cells, number_of_cells
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
 
@@ -29,6 +30,9 @@ def too_many(budget: Budget) -> LimitError:
 
 def cells_of(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subdomain]:
     """Each cell once, with its forms and its cuts but perhaps without its polytope."""
+    if (listed := listed_cells(circuit, budget)) is not None:
+        yield from listed
+        return
     rebuilder = Rebuilder(circuit)
     for found in _cells_within(budget, circuit, listed=True):
         assert not isinstance(found, int)
@@ -43,6 +47,8 @@ def compact_cells_of(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subprobl
 
 
 def count_cells(circuit: CircuitOnBox, budget: Budget) -> int:
+    if (count := number_of_cells(circuit, budget)) is not None and count <= budget.max_pieces:
+        return count
     return sum(map(_number, _cells_within(budget, circuit, listed=False)))
 
 

@@ -21,6 +21,7 @@ from exactcomp.engines.cells.goals import EIGENVALUE_BITS, NOT_AFFINE, VALUE, Fo
 from exactcomp.engines.cells.jumps import steepest_or_jump
 from exactcomp.engines.cells.parts import IndependentPart, joined_point, parts_of
 from exactcomp.engines.cells.points import evaluate, is_on_kink, off_kinks, scattered_points
+from exactcomp.engines.cells.screening import best_of_all_cells
 from exactcomp.intervals.rational import as_sympy, form_range
 
 Summands = Sequence[tuple[IndependentPart, Found]]
@@ -91,6 +92,8 @@ def _search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Fou
         from exactcomp.engines.cells import one_input
 
         return one_input.search(circuit, goals, budget)
+    if found := best_of_all_cells(circuit, goals, budget):
+        return found
     if circuit.is_cpwl or goals[0].kind == VALUE:
         return search_off_origin(circuit, goals, budget)
     return steepest_or_jump(circuit, goals, budget)

@@ -23,6 +23,7 @@ from exactcomp.engines.cells.facets import cut_if_crossed
 from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope, normalised
+from exactcomp.engines.cells.screening import number_of_regions
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem
 
@@ -40,6 +41,8 @@ def _count(circuit: CircuitOnBox, budget: Budget) -> int:
         from exactcomp.engines.cells import one_input
 
         return one_input.count_pieces(circuit, budget)
+    if (count := number_of_regions(circuit, budget)) is not None:
+        return count
     stack = [Subdomain(circuit)]
     leaves = _Leaves(CellCounter(circuit, budget))
     leaves.extend(enumerate_cells(stack, exact_nodes(circuit)))

@@ -21,6 +21,7 @@ from tests.examples import examples
 
 def forced(patch, doubts=maximizer.MAX_DOUBTS):
     patch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
+    patch.setattr(choice, "SKELETON_KNOTS", ())
     patch.setattr(maximizer, "MAX_DOUBTS", doubts)
 
 

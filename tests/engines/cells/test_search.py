@@ -34,6 +34,7 @@ def by_both_walks(question):
     for allowance in (1e9, 0.0):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(choice, "exact_allowance", lambda circuit, allowance=allowance: allowance)
+            patch.setattr(choice, "SKELETON_KNOTS", ())
             answers.append(question())
     return answers
 
@@ -97,7 +98,8 @@ class Pickling(Executor):
 
 
 @pytest.mark.parametrize("F", [MEDIUM, ec.network(random_network([2, 6, 6, 1], seed=5))])
-def test_an_executor_gives_the_same_answer(F):
+def test_an_executor_gives_the_same_answer(F, monkeypatch):
+    monkeypatch.setattr(choice, "SKELETON_KNOTS", ())
     executor = Pickling()
     assert ec.lipschitz(F, CUBE, executor=executor) == ec.lipschitz(F, CUBE)
     assert executor.tasks > 1
