@@ -31,7 +31,10 @@ def too_many(budget: Budget) -> LimitError:
 def cells_of(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subdomain]:
     """Each cell once, with its forms and its cuts but perhaps without its polytope."""
     if (listed := listed_cells(circuit, budget)) is not None:
-        yield from listed
+        counter = CellCounter(circuit, budget)
+        for cell in listed:
+            counter.add(1)
+            yield cell
         return
     rebuilder = Rebuilder(circuit)
     for found in _cells_within(budget, circuit, listed=True):
@@ -47,7 +50,8 @@ def compact_cells_of(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subprobl
 
 
 def count_cells(circuit: CircuitOnBox, budget: Budget) -> int:
-    if (count := number_of_cells(circuit, budget)) is not None and count <= budget.max_pieces:
+    if (count := number_of_cells(circuit, budget)) is not None:
+        CellCounter(circuit, budget).add(count)
         return count
     return sum(map(_number, _cells_within(budget, circuit, listed=False)))
 

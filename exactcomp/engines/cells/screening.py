@@ -95,8 +95,6 @@ def listed_cells(circuit: CircuitOnBox, budget: Budget) -> Iterator[Subdomain] |
         return None
     cells = skeleton.cells()
     cells = cells[_in_domain(skeleton, cells)]
-    if len(cells) > budget.max_pieces:
-        return None
     rebuilder = Rebuilder(circuit)
     # In this order neighbours differ in late units, and so share most of their forms and cuts.
     ordered = sorted(cells.tolist(), key=lambda cell: f"{cell:064b}"[::-1])
