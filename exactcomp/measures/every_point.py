@@ -10,8 +10,7 @@ from exactcomp.core.program import Program
 from exactcomp.engines.cells import strata
 from exactcomp.engines.cells.circuit import try_circuit_of
 from exactcomp.engines.enclosure import enclose
-from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.simplifier import build_circuit
+from exactcomp.engines.enclosure.continuity import is_shown_continuous
 from exactcomp.intervals.rational import INF, Interval
 from exactcomp.measures.task import Task, with_volume
 
@@ -31,9 +30,7 @@ def slope_everywhere(program: Program, box: Box | Domain, essential: Interval, b
         return essential if is_continuous else (INF, INF)
     if essential[1] == INF or budget.expired:
         return essential[0], INF
-    continuity = Continuity(*build_circuit(program), box, everywhere=True)
-    continuity.decide(budget)
-    return essential if continuity.is_shown else (essential[0], INF)
+    return essential if is_shown_continuous(program, box, budget) else (essential[0], INF)
 
 
 def extrema_everywhere(

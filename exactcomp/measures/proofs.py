@@ -48,8 +48,7 @@ def may_be_certified(program: Program) -> bool:
 
 def lipschitz_certificate(F: Composition, task: Task, norm: str, bounds: Bounds, budget: Budget) -> Certificate:
     """The bounds are an engine's, for F without its scale. The domain gets the finite ends that it implies."""
-    sides = iter(task.domain.box)
-    box = tuple(side if side[0] == side[1] else next(sides) for side in task.whole_domain.box)
+    box = task.whole_domain.with_free_sides(task.domain.box)
     domain = Domain(box, task.whole_domain.closure().constraints if task.domain.constraints else ())
     return _lazy("lipschitz_data", budget, F.program, domain, F.scale, norm, task.result(bounds, sympy.S.One))
 

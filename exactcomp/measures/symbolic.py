@@ -27,6 +27,7 @@ from exactcomp.core.iteration import depth_symbols, factor_uses, iterates_in
 from exactcomp.core.numbers import scaled, square_root
 from exactcomp.core.parameters import has_symbols, is_coefficient, parameters_in
 from exactcomp.core.polyhedra import Polyhedron
+from exactcomp.core.program import Pair
 from exactcomp.core.scale_arithmetic import scale_product, scale_ratio, scale_sign, scale_size
 from exactcomp.formats.nnet import require_within_limits
 from exactcomp.measures.radicals import has_radicals_only, is_beyond_fields, suits_field
@@ -112,8 +113,7 @@ def _task_maker(F: Composition, box: BoxLike, budget: Budget) -> "tuple[Callable
         whole = as_domain(box, F)
         free = with_volume(whole)
         cuts = [dense_form(constraint, len(free.box)) for constraint in free.constraints]
-        tight = iter(free.box)
-        box = [side if side[0] == side[1] else next(tight) for side in whole.box]
+        box = list(whole.with_free_sides(free.box))
     sides = list(map(written_side, unread_sides(box, F)))
     ends = [end for side in sides for end in side]
     if all(end.is_Rational for end in ends):
@@ -192,7 +192,7 @@ def integrate(F: Composition, box: BoxLike, budget: Budget) -> Any:
     return values if len(values) > 1 else values[0]
 
 
-def _total_of(F: Composition, box: BoxLike, pairs: Sequence[tuple[int, int | None]], budget: Budget) -> "Branches":
+def _total_of(F: Composition, box: BoxLike, pairs: Sequence[Pair], budget: Budget) -> "Branches":
     return _by_cases(F, box, budget, lambda task: [_sum(task.ask("integrals", pairs))])(0)
 
 

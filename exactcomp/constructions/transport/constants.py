@@ -22,11 +22,9 @@ from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import LimitError
 from exactcomp.core.factors import Layer, Lowered
 from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
-from exactcomp.core.program import Program
 from exactcomp.core.table import MAX_STEPS
 from exactcomp.engines.enclosure import Encloser, enclose
-from exactcomp.engines.enclosure.continuity import Continuity
-from exactcomp.engines.enclosure.simplifier import build_circuit
+from exactcomp.engines.enclosure.continuity import is_shown_continuous
 from exactcomp.intervals.rational import INF, End, Interval, magnitude
 from exactcomp.measures.lipschitz import lipschitz
 
@@ -140,7 +138,8 @@ def _lipschitz_bounds(function: Composition, box: Box, m: int, original: Composi
         return [max(map(magnitude, ranges)), *slopes]
 
     size, *slopes = suprema_of(bounds_on, box, useful_axes(function, m), halvings)
-    if INF in slopes and _is_continuous(original.program, box):
+    # A jump on a set of measure zero counts too, as a node of the network may lie there.
+    if INF in slopes and is_shown_continuous(original.program, box, Budget()):
         slopes = [_measured_slope(original, box, range(len(box))[group]) for group in groups]
     return LipschitzBounds(size, slopes[0], slopes[1], slopes[2])
 
@@ -155,13 +154,6 @@ def _measured_slope(function: Composition, box: Box, group: range) -> End:
     stretched = [(low / scale, high / scale) for (low, high), scale in zip(box, scales, strict=True)]
     bound = lipschitz(function @ Composition.from_factors([Layer(shrink)]), stretched, tolerance="1/4").upper
     return short_above(rational(bound), 12) if bound.is_Rational else INF
-
-
-def _is_continuous(program: Program, box: Box) -> bool:
-    """Whether it is shown to have no jump, not even on a set of measure zero: a node of the network may lie there."""
-    continuity = Continuity(*build_circuit(program), box, everywhere=True)
-    continuity.decide(Budget())
-    return continuity.is_shown
 
 
 def second_derivative_bound(datum: Composition, field: Composition, box: Box, speed: mpq) -> mpq | None:

@@ -17,14 +17,22 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Program
 from exactcomp.engines.enclosure.boxes import halves, inner_point, widest
 from exactcomp.engines.enclosure.evaluation import Evaluation, Evaluator
 from exactcomp.engines.enclosure.objective import NodeObjective
 from exactcomp.engines.enclosure.search import BranchAndBound
-from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.simplifier import SmoothCircuit, build_circuit
 from exactcomp.engines.enclosure.tuning import BOX_WORK, EXACT_WORK, FIRST_BITS, MAX_CASES, MAX_CHECK_WORK, MAX_KNOTS
 from exactcomp.intervals.rational import INF, Interval, is_bounded, rounding
 from exactcomp.intervals.tables import jumps_inside, limit
+
+
+def is_shown_continuous(program: Program, box: Box | Domain, budget: Budget) -> bool:
+    """Whether the function is shown to have no jump, not even on a set of measure zero."""
+    continuity = Continuity(*build_circuit(program), box, everywhere=True)
+    continuity.decide(budget)
+    return continuity.is_shown
 
 
 class Continuity:

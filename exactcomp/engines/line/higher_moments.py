@@ -4,7 +4,7 @@ A segment's moment of a monomial is a polynomial in t: the sum, over the pieces 
 one's length times the monomial of the running sums. So neither a running sum nor x itself keeps segments apart.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import comb
 from typing import NamedTuple, TypeVar
 
@@ -94,13 +94,15 @@ def lines_through(ends: RationalArray) -> list[fmpq_poly]:
     return lines(ends[0].tolist(), ends.difference().tolist())
 
 
+def subsegments(transition: Transition) -> Iterator[tuple[int, int, fmpq_poly]]:
+    """For each piece of a transition its parent, its child, and the parent's t as a polynomial in the child's."""
+    return zip(transition.parents.tolist(), transition.children.tolist(), lines_through(transition.times), strict=True)
+
+
 def _advanced(moments: list[Moments], transition: Transition) -> list[Moments]:
     """The moments of the children: those of the parents, restricted to each piece and added up."""
     after = [dict.fromkeys(moments[0], fmpq_poly()) for _ in range(transition.child_count)]
-    routes = zip(
-        transition.parents.tolist(), transition.children.tolist(), lines_through(transition.times), strict=True
-    )
-    for parent, child, time in checked(routes, 4):
+    for parent, child, time in checked(subsegments(transition), 4):
         share = abs(time[1])
         gathered = after[child]
         for monomial, moment in moments[parent].items():

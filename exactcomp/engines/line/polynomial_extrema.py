@@ -8,6 +8,7 @@ square is one piece at any depth.
 from collections.abc import Iterable
 from itertools import groupby
 from math import comb
+from operator import itemgetter
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
@@ -19,7 +20,7 @@ from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import from_flint, to_flint
 from exactcomp.core.polynomials import univariate
 from exactcomp.core.program import Program
-from exactcomp.engines.line.higher_moments import lines_through
+from exactcomp.engines.line.higher_moments import lines_through, subsegments
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.simplifier import is_continuous_as_written, simplified
@@ -84,10 +85,7 @@ def _walked(walk: SegmentWalk, output: fmpq_mpoly) -> list[_PolynomialPiece] | N
     low, high = map(to_flint, walk.interval)
     pieces = [_PolynomialPiece(0, fmpq_poly([low, high - low]), output)]
     for step, transition in walk:
-        routes = zip(
-            transition.parents.tolist(), transition.children.tolist(), lines_through(transition.times), strict=True
-        )
-        onward = {parent: list(group) for parent, group in groupby(routes, key=lambda route: route[0])}
+        onward = {parent: list(group) for parent, group in groupby(subsegments(transition), key=itemgetter(0))}
         if (
             sum(len(onward[segment]) * (1 + len(y)) for segment, _, y in pieces) > MAX_POLYNOMIAL_TERMS
             or walk.budget.expired

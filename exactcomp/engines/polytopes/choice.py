@@ -18,13 +18,14 @@ from exactcomp.core.program import Program
 from exactcomp.core.table import Floor, Table, Term, add_tables
 from exactcomp.engines.cells.points import between, scattered_points
 from exactcomp.engines.cells.polyhedra import dense_form, inner_box
+from exactcomp.engines.cells.polytope import coordinates
 from exactcomp.engines.cells.vertices import VertexPolytope
 from exactcomp.engines.line.outcome import failed_for
 from exactcomp.engines.line.sampling import trace_at
 from exactcomp.engines.line.simplifier import LineSimplifier
 from exactcomp.engines.line.stable_units import without_stable_units
 from exactcomp.engines.line.walk import knots_between
-from exactcomp.engines.polytopes.geometry import coordinates, inner_point, irredundant
+from exactcomp.engines.polytopes.geometry import inner_point, irredundant
 from exactcomp.engines.polytopes.stable_units import violated
 from exactcomp.engines.polytopes.tuning import (
     FEW_IMAGES,

@@ -13,13 +13,13 @@ from gmpy2 import mpq
 from exactcomp.circuit import Circuit
 from exactcomp.core.budget import CLOCK, MAX_PIECES, Budget, checked
 from exactcomp.core.numbers import to_flint
-from exactcomp.engines.cells.polytope import Form, value_at
+from exactcomp.engines.cells.polytope import Form, combined, coordinates, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
 from exactcomp.engines.line.frontier import Frontier, WalkStep
 from exactcomp.engines.line.outcome import Failure, nonlinear
 from exactcomp.engines.line.tuning import FEW_SEGMENTS
 from exactcomp.engines.line.walk import least_cutting
-from exactcomp.engines.polytopes.geometry import combined, composed, coordinates, irredundant
+from exactcomp.engines.polytopes.geometry import composed, irredundant
 from exactcomp.engines.polytopes.images import RING, Atlas, Facet, Image, ImagePiece
 from exactcomp.engines.polytopes.transition import TOO_MANY, LiveStep, pieces_of
 from exactcomp.engines.polytopes.tuning import FEW_IMAGES, PIECES_FOR_AN_IMAGE, SAMPLED_IMAGES, STEP_PIECES, STEP_WIDTH

@@ -30,7 +30,9 @@ from exactcomp.engines.transfer.segments import Segments, Subsegment
 from exactcomp.engines.transfer.tuning import MAX_LOOP_DEGREE
 
 Load: TypeAlias = dict[Monomial, Univariate]
+"""What one segment carries."""
 State: TypeAlias = dict[Any, Load]
+"""The load of each segment."""
 Expansion: TypeAlias = dict[Monomial, Polynomial]
 """A monomial after a move: for each monomial before it, the coefficient as a polynomial in the new columns."""
 

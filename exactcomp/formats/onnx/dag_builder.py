@@ -16,7 +16,7 @@ from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import FLOOR, RELU, Floor, Table
 from exactcomp.formats.limits import require_size
 from exactcomp.formats.onnx.exact_arrays import compact, fit_floats
-from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
+from exactcomp.formats.onnx.tensor import Tensor, finite, pooled, reduced_in_pairs
 
 MAX_FOLDED = 50_000
 """Rationals take ten times the room of floats, so a layer of more weights is not folded into what follows it."""
@@ -181,13 +181,8 @@ class DagBuilder:
         sources, (places,), width = self._read([tensor])
         inside = DagBuilder(width)
         rivals = Tensor.of_values(places.ravel()[windows])
-        while (count := rivals.shape[-1]) > 1:
-            left = rivals.take(rivals.index[..., : count // 2])
-            right = rivals.take(rivals.index[..., -(count // 2) :])
-            winners = left + inside.activated(right - left, RELU)
-            both, (won, waiting) = pooled([winners, rivals])
-            rivals = both.take(np.concatenate([won, waiting[..., count // 2 : -(count // 2)]], axis=-1))
-        return self._add(Lowered(inside.finish(rivals).program), sources, windows.shape[:-1])
+        winners = reduced_in_pairs(rivals, lambda left, right: left + inside.activated(right - left, RELU))
+        return self._add(Lowered(inside.finish(winners).program), sources, windows.shape[:-1])
 
     def greatest(self, tensor: Tensor, groups: Indices, count: int) -> Tensor:
         """The `count` greatest of the rows that `groups` names along its last axis, falling, as one factor."""

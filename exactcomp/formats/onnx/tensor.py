@@ -1,6 +1,6 @@
 """Tensors whose entries are affine in the values computed so far. Arithmetic on them is exact."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -197,3 +197,12 @@ def pooled(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Indices]]:
     if any(tensor.infinite is not None for tensor in tensors):
         whole = whole.with_infinite(np.concatenate([tensor.infinite_signs for tensor in tensors]))
     return whole, [tensor.index + offset for tensor, offset in zip(tensors, offsets, strict=False)]
+
+
+def reduced_in_pairs(tensor: Tensor, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """The last axis combined to length 1, as a balanced tree. The middle one of an odd number waits a round."""
+    while half := tensor.shape[-1] // 2:
+        pairs = combine(tensor.take(tensor.index[..., :half]), tensor.take(tensor.index[..., -half:]))
+        both, (done, waiting) = pooled([pairs, tensor])
+        tensor = both.take(np.concatenate([done, waiting[..., half:-half]], axis=-1))
+    return tensor

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -12,7 +13,7 @@ from exactcomp.formats.onnx.dag_builder import DagBuilder
 from exactcomp.formats.onnx.exact_arrays import reciprocals
 from exactcomp.formats.onnx.operators.arithmetic import multiply
 from exactcomp.formats.onnx.operators.call import Call, Operator, Value
-from exactcomp.formats.onnx.tensor import Tensor, finite, pooled
+from exactcomp.formats.onnx.tensor import Tensor, finite, reduced_in_pairs
 
 Reducer = Callable[[DagBuilder, Tensor, Indices], Tensor]
 """It gets, along the last axis of its indices, the entries that make one result."""
@@ -44,13 +45,8 @@ def _mean(builder: DagBuilder, x: Tensor, groups: Indices) -> Tensor:
 
 
 def _product(builder: DagBuilder, x: Tensor, groups: Indices) -> Tensor:
-    factors = builder.settled(finite(x)).take(groups)
-    while (count := factors.shape[-1]) > 1:
-        index = factors.index
-        pairs = multiply(builder, factors.take(index[..., : count // 2]), factors.take(index[..., -(count // 2) :]))
-        both, (done, waiting) = pooled([pairs, factors])
-        factors = both.take(np.concatenate([done, waiting[..., count // 2 : -(count // 2)]], axis=-1))
-    return factors.take(factors.index[..., 0])
+    products = reduced_in_pairs(builder.settled(finite(x)).take(groups), partial(multiply, builder))
+    return products.take(products.index[..., 0])
 
 
 REDUCERS: dict[str, Reducer] = {
