@@ -86,6 +86,18 @@ def loading() -> dict[str, Any]:
     return dict(click.get_current_context().meta.get(_LOADING, {}))
 
 
+def may_keep_softmax(source: str) -> bool:
+    """Whether it names an ONNX model that is read without --logits."""
+    return source.lower().endswith((".onnx", ".onnx.gz")) and not loading().get("logits")
+
+
+def no_certificate(source: str) -> ec.NotExactError:
+    """The error for --certificate with a function that is not piecewise linear."""
+    hint = "; --logits leaves out a last Softmax or Sigmoid" if may_keep_softmax(source) else ""
+    reason = "there are certificates for piecewise-linear functions only"
+    return ec.NotExactError(f"no certificate was written: {reason}{hint}")
+
+
 def load_function(path: str, options: dict[str, Any]) -> ec.Composition:
     if not isinstance(function := ec.load(path, **options), ec.Composition):
         raise ec.InputError(f"{path} holds a property; expected a function")

@@ -88,7 +88,7 @@ def _decide_one(instance: Instance, certificate: str | None, as_json: bool, limi
     if certificate is not None and decision.certificate is not None:
         decision.certificate.save(certificate)
     elif certificate is not None and decision.holds:
-        raise ec.NotExactError("no certificate was written: there are certificates for piecewise-linear functions only")
+        raise arguments.no_certificate(instance.network)
     elif certificate is not None:
         click.echo("No certificate was written, as only unsat has one.", err=True)
 

@@ -51,7 +51,7 @@ def lipschitz(
             bounds = ec.lipschitz(F, whole_box, norm, executor=executor, **arguments.given(**limits))
         print_bounds(bounds, as_json, F.notes, "Lipschitz constant")
         if certificate is not None:
-            _save(bounds, F.scale, certificate)
+            _save(bounds, F.scale, source, certificate)
 
 
 def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], name: str, **more: Any) -> None:
@@ -79,9 +79,9 @@ def _lines(label: str, number: Any) -> list[tuple[str, str]]:
     return [(label, text)] if len(text) <= 12 else [(label, f"≈ {approximation(number, 12)}"), ("  exactly", text)]
 
 
-def _save(bounds: ec.Bounds, scale: Any, path: str) -> None:
+def _save(bounds: ec.Bounds, scale: Any, source: str, path: str) -> None:
     if bounds.certificate is None:
-        raise ec.NotExactError("no certificate was written: there are certificates for piecewise-linear functions only")
+        raise arguments.no_certificate(source)
     bounds.certificate.save(path)
     if (proved := bounds.certificate.stated_bounds(scale)) != bounds:
         click.echo(f"The time ran out while the certificate was written, so it proves only {proved}.", err=True)

@@ -38,6 +38,8 @@ def verify(source: str, path: str, property_path: str | None, as_json: bool) -> 
             print_json({"verdict": "rejected", "reason": str(error)})
         else:
             click.echo(printable(f"rejected: {error}"))
+            if arguments.may_keep_softmax(source):
+                click.echo("If the certificate was made with --logits or logits=True, give --logits here.", err=True)
         raise SystemExit(1) from None
     data = certificate.data
     if data["format"] == PROPERTY:

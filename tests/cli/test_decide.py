@@ -101,3 +101,17 @@ def test_misuse(command, message):
     result = run(command)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_forgotten_logits_option_is_named():
+    Path("c.onnx").write_bytes(
+        (Path(__file__).parents[1] / "formats/data/exports/sklearn_classifier.onnx").read_bytes()
+    )
+    N = ec.load("c.onnx", logits=True)
+    inputs = "".join(f"(declare-const X_{i} Real)(assert (<= 0 X_{i} 0.01))" for i in range(N.input_size))
+    outputs = "".join(f"(declare-const Y_{i} Real)" for i in range(N.output_size))
+    Path("c.vnnlib").write_text(inputs + outputs + "(assert (> Y_0 1000))")
+    assert "--logits leaves out" in run("decide c.onnx c.vnnlib --certificate proof.json").stderr
+    assert run("decide c.onnx c.vnnlib --certificate proof.json --logits").stdout == "unsat\n"
+    assert "give --logits" in run("verify c.onnx proof.json").stderr
+    assert run("verify c.onnx proof.json --logits").exit_code == 0
