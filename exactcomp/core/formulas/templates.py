@@ -20,7 +20,9 @@ class Template(NamedTuple):
 
 def template_of(expressions: Sequence[sympy.Expr], symbols: Sequence[sympy.Symbol]) -> Template:
     """The template for expressions in the given inputs."""
-    stand_ins = {number: sympy.Dummy() for number in algebraic_numbers_in(expressions)}
+    # A power such as (−1)ᵏ is real only because its depth is whole, which no input of a program is.
+    powers = [part for part in postorder(expressions) if _is_power_by_depth(part, symbols)]
+    stand_ins = {number: sympy.Dummy() for number in [*algebraic_numbers_in(expressions), *powers]}
     changed: dict[sympy.Basic, sympy.Basic] = dict(stand_ins)
     for part in postorder(expressions) if changed else ():
         if part not in changed and any(argument in changed for argument in part.args):
@@ -28,6 +30,11 @@ def template_of(expressions: Sequence[sympy.Expr], symbols: Sequence[sympy.Symbo
     free = sorted(variables(*expressions) - set(symbols), key=str)
     rational = [changed.get(expression, expression) for expression in expressions]
     return Template(lower(rational, [*symbols, *free, *stand_ins.values()]), (*free, *stand_ins))
+
+
+def _is_power_by_depth(part: sympy.Basic, inputs: Sequence[sympy.Symbol]) -> bool:
+    is_power = part.is_Pow and part.base.is_Rational and part.base.is_negative and not part.exp.is_number
+    return bool(is_power and part.exp.is_integer and variables(part).isdisjoint(inputs))
 
 
 def algebraic_numbers_in(expressions: Sequence[sympy.Basic]) -> list[sympy.Expr]:

@@ -19,6 +19,7 @@ from exactcomp.engines.transfer.tuning import (
     MAX_SEGMENTS_IN_FIELD,
     MAX_STEPS,
     MAX_STEPS_IN_FIELD,
+    MAX_TERMS_IN_FIELD,
 )
 
 T = TypeVar("T")
@@ -64,12 +65,16 @@ def require_closed(segments: Segments, loops: Sequence[Leg], first: Iterable[int
         is_rational = field_of(numbers) is None
         steps = MAX_STEPS if is_rational else MAX_STEPS_IN_FIELD
         size = MAX_SEGMENTS if is_rational else MAX_SEGMENTS_IN_FIELD
-        if step >= steps or len(seen) > size + step or bits > most_bits:
+        if step >= steps or len(seen) > size + step or bits > most_bits or _has_many_terms(numbers):
             raise NotClosedError(
                 f"the segments do not close: step {step:,} of the iteration still makes new ones, {len(seen):,} so "
                 "far. A closed form needs the kinks and the ends of the box to have finite orbits in all values that "
                 "a later kink reads; choose a small depth with F.subs"
             )
+
+
+def _has_many_terms(numbers: Iterable[Scalar]) -> bool:
+    return any(len(x.top) + len(x.bottom) > MAX_TERMS_IN_FIELD for x in numbers if not isinstance(x, mpq | int))
 
 
 class Orbit(NamedTuple, Generic[T]):

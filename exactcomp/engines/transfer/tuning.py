@@ -31,6 +31,8 @@ MAX_PERIOD = 60
 MAX_STEPS_IN_FIELD = 12
 MAX_SEGMENTS_IN_FIELD = 100
 MAX_TRANSIENT_IN_FIELD = 12
+# An orbit that never repeats makes ever longer rational functions, which are slow long before the steps run out.
+MAX_TERMS_IN_FIELD = 150
 # A search whose choices have not repeated so long after its segments did is refused.
 MAX_SEARCH_STEPS = 200
 # Before the last loop junctions must repeat as they are. Those that do, do so soon.

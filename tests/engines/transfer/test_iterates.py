@@ -242,3 +242,9 @@ def test_powers_of_the_state_are_refused_before_their_samples_grow():
     square = ec.factor("Abs(x)**2")
     with pytest.raises(ec.Error, match=r"multiplies its state|product"):
         ec.integrate(ec.iterate(square, 2 * k) - ec.iterate(square, k + 1), U, time_limit=20)
+
+
+def test_an_alternating_multiplier_is_saved(tmp_path):
+    ec.save(ec.iterate(HAT, k) * (-1) ** k + Rational(-1, 2) ** (k + 1), tmp_path / "alternating.json")
+    mean = ec.integrate(ec.load(tmp_path / "alternating.json"), U)
+    assert [mean.subs(k, depth) for depth in (1, 2)] == [Rational(-1, 4), Rational(3, 8)]
