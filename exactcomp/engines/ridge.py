@@ -22,15 +22,14 @@ from exactcomp.core.budget import Budget, checked
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational, scaled, square_root, to_flint, to_sympy
 from exactcomp.core.program import Affine, Builder, Pair, Program, outputs_in
-from exactcomp.engines import polytopes
+from exactcomp.engines import Answer, polytopes
 from exactcomp.engines.cells.points import scattered_points
 from exactcomp.engines.line.higher_moments import Density, integrate_polynomials
 from exactcomp.engines.line.outcome import required
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.simplifier import simplified
-from exactcomp.engines.line.stable_units import answer as walked
+from exactcomp.engines.line.stable_units import answer as walk_for
 
-Answer = Callable[..., Any]
 UNIT: Box = ((ZERO, ONE),)
 # What a knot of the density counts toward the budget: this, or five for each input if that is more.
 KNOT_COST = 250
@@ -128,7 +127,7 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget,
         integrands = part.integrands(renumbered)
         if integrands is not None:
             return required(
-                walked(lambda walk: integrate_polynomials(walk, integrands, density), part.inner, UNIT[0], budget)
+                walk_for(lambda walk: integrate_polynomials(walk, integrands, density), part.inner, UNIT[0], budget)
             )
         if len(some) == 1:
             raise LimitError("the products of this function of one linear form expand to too many terms")

@@ -1,9 +1,8 @@
 """Whether some point meets a conjunction of constraints, as far as bounds on the maximum of its margin show."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
-from typing import Any
 
 import sympy
 from gmpy2 import mpq
@@ -19,15 +18,15 @@ from exactcomp.core.errors import NotExactError
 from exactcomp.core.interpreters import run_exact
 from exactcomp.core.program import Program
 from exactcomp.core.properties import Conjunction, Decision, is_met
-from exactcomp.engines.enclosure.continuity import Continuity
+from exactcomp.engines import Answer
+from exactcomp.engines.enclosure.continuity import is_shown_continuous
 from exactcomp.engines.enclosure.enclosures import enclose
-from exactcomp.engines.enclosure.simplifier import build_circuit
 from exactcomp.engines.enclosure.tuning import SIGN_TOLERANCES, TRIED_CORNERS
 from exactcomp.intervals.rational import as_sympy
 
 
 def decide(
-    program: Program, box: Box | Domain, conjunctions: Sequence[Conjunction], budget: Budget, answer: Callable[..., Any]
+    program: Program, box: Box | Domain, conjunctions: Sequence[Conjunction], budget: Budget, answer: Answer
 ) -> Decision:
     """Whether no point meets any of the conjunctions."""
     if isinstance(box, Domain):
@@ -50,7 +49,7 @@ def decide(
 
 
 def _decide_one(
-    program: Program, margin: Program, box: Box, conjunction: Conjunction, budget: Budget, answer: Callable[..., Any]
+    program: Program, margin: Program, box: Box, conjunction: Conjunction, budget: Budget, answer: Answer
 ) -> Decision:
     """Try intervals and a few plain points, and then ever sharper bounds on the margin's essential supremum."""
     if not is_met([conjunction], [as_sympy(high) for _, high in enclose(program, box, order=0).ranges]):
@@ -66,9 +65,7 @@ def _decide_one(
                 return Decision(False, point)
         sign = order(bounds.upper, 0)
         if sign == -1 or (sign == 0 and all(is_strict for _, is_strict in conjunction)):
-            continuity = Continuity(*build_circuit(margin), box, everywhere=True)
-            continuity.decide(budget)
-            if continuity.is_shown:
+            if is_shown_continuous(margin, box, budget):
                 return Decision(True)
             return Decision(None, reason="it holds almost everywhere, but bounds say nothing where a factor may jump")
         if bounds.is_exact or budget.expired:
