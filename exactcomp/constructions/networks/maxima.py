@@ -9,6 +9,7 @@ from collections import Counter
 from gmpy2 import mpq
 
 from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, form_of, linear_combination, node_of
+from exactcomp.circuit.tables import without_idle_knots
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Lookup, Program, result_count
@@ -93,7 +94,7 @@ class _MaximumBuilder(DepthBuilder):
     def through(self, table: Table, argument: AffineForm) -> AffineForm:
         """As `look_up`. A table that bends once becomes a multiple of one that bends by 1 at 0, plus a constant."""
         if table not in self.tables and len(table.knots) <= MAX_GROWTH:
-            self.tables[table] = Table.tabulate(table.lists.knots, table.line_at)
+            self.tables[table] = without_idle_knots(table)
         table = self.tables.get(table, table)
         knots, slopes, offsets, values = table.lists
         if len(knots) != 1:

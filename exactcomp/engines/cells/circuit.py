@@ -10,6 +10,7 @@ from functools import cached_property
 from math import inf
 
 from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, form_of, needed_nodes, node_of, variable
+from exactcomp.circuit.tables import CanonicalTables
 from exactcomp.core.box import Box, is_finite
 from exactcomp.core.budget import checked
 from exactcomp.core.domain import Domain
@@ -22,8 +23,6 @@ from exactcomp.intervals.rational import Interval, form_range, is_bounded, produ
 from exactcomp.intervals.tables import table_range
 
 NOT_PIECEWISE_LINEAR = "the function is not piecewise linear: it has {}; ec.implant gives a network close to it that is"
-# Equal tables are recognised up to this length. Hashing a longer one takes long and cannot be interrupted.
-COMPARED_KNOTS = 20_000
 # With more units or inputs than this, reaching a first cell in rationals may take long.
 LARGE_SIZE = 16
 
@@ -124,8 +123,7 @@ class _Simplifier(CircuitBuilder):
         self.box = domain.box
         self.max_steps = max_steps
         self.ranges = dict(enumerate(domain.box))
-        self.canonical: dict[Table, Table] = {}
-        self.by_numbers: dict[object, Table] = {}
+        self.canonical = CanonicalTables()
         for terms, constant, _ in domain.constraints:
             self.look_up(RELU, form_of(dict(terms), constant))
         self.constraint_count = len(self.nodes) - self.input_size
@@ -144,7 +142,7 @@ class _Simplifier(CircuitBuilder):
             table = self._floor_on_range(table, argument)
         if not argument.nodes or isinstance(table, Floor):
             return super().look_up(table, argument)
-        table = self._canonical(table)
+        table = self.canonical[table]
         knots, slopes, offsets, _ = table.lists
         return super().look_up(table, argument) if knots else argument.scaled(slopes[0], offsets[0])
 
@@ -169,27 +167,3 @@ class _Simplifier(CircuitBuilder):
                 raise LimitError("floor, ceiling, frac or Mod has infinitely many breakpoints on this unbounded domain")
             return floor
         return floor if floor(high) - floor(low) > self.max_steps else floor.on(low, high)
-
-    def _canonical(self, table: Table) -> Table:
-        if table not in self.canonical:
-            minimal = _without_idle_knots(table)
-            if len(minimal.knots) <= COMPARED_KNOTS:
-                minimal = self.by_numbers.setdefault(tuple(map(tuple, minimal.lists)), minimal)
-            self.canonical[table] = minimal
-        return self.canonical[table]
-
-
-def _without_idle_knots(table: Table) -> Table:
-    """The same function, with only the knots at which it bends or jumps."""
-    knots, slopes, offsets, values = table.lists
-    kept = [
-        i
-        for i, knot in checked(enumerate(knots), 1000)
-        if slopes[i] != slopes[i + 1] or offsets[i] != offsets[i + 1] or slopes[i] * knot + offsets[i] != values[i]
-    ]
-    if len(kept) == len(knots):
-        return table
-    pieces = [*kept, len(knots)]
-    return Table.from_lists(
-        [knots[i] for i in kept], [slopes[i] for i in pieces], [offsets[i] for i in pieces], [values[i] for i in kept]
-    )

@@ -11,11 +11,12 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from exactcomp.circuit import AffineForm, Circuit
+from exactcomp.circuit.tables import CanonicalTables
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.domain import Domain
 from exactcomp.core.program import Program
-from exactcomp.core.table import Floor, Table, Term, add_tables
+from exactcomp.core.table import Floor, Table
 from exactcomp.engines.cells.points import between, scattered_points
 from exactcomp.engines.cells.polyhedra import dense_form, inner_box
 from exactcomp.engines.cells.polytope import coordinates
@@ -60,15 +61,11 @@ class _PolytopeSimplifier(LineSimplifier):
 
     def __init__(self, input_size: int) -> None:
         super().__init__(input_size)
-        self._minimal: dict[Table, Table] = {}
-        self._by_numbers: dict[object, Table] = {}
+        self._canonical = CanonicalTables()
 
     def look_up(self, table: Table | Floor, argument: AffineForm, /) -> AffineForm:
         if isinstance(table, Table):
-            if table not in self._minimal:
-                (minimal,) = add_tables([[Term(table)]])
-                self._minimal[table] = self._by_numbers.setdefault(tuple(map(tuple, minimal.lists)), minimal)
-            table = self._minimal[table]
+            table = self._canonical[table]
             if not table.lists.knots:
                 return argument.scaled(table.lists.slopes[0], table.lists.offsets[0])
         return super().look_up(table, argument)
