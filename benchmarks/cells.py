@@ -30,7 +30,7 @@ STORED = {
     "random-10-30-30-30-3": (0, 1 / 8),
     "digits-64-32-16-10": (1 / 4, 3 / 8),
 }
-FRESH_WIDTHS = ([3, 16, 16, 1], [8, 16, 16, 1], [5, 20, 20, 2])
+FRESH_WIDTHS = ([4, 9, 9, 1], [3, 16, 16, 1], [8, 16, 16, 1], [5, 20, 20, 2])
 MAXIMUM_WIDTHS = ([4, 32, 32, 1], [8, 16, 16, 1], [10, 20, 20, 1], [20, 20, 20, 1], [50, 16, 16, 1], [200, 12, 12, 1])
 ACAS_PROPERTY_3 = [
     (-0.3035311561, -0.2985528119),
@@ -87,11 +87,11 @@ def other_targets(acas):
     with tempfile.TemporaryDirectory() as cache:
         arguments = ("lipschitz", FOLDER / "iris-4-16-16-3.onnx", "--box", 0, 1)
         first, second = (command_seconds(*arguments, NUMBA_CACHE_DIR=cache) for _ in range(2))
-    print(f"the whole command on iris-4-16-16-3: {first:.1f} s the first time, then {second:.2f} s (target 2 s)")
+    print(f"the command on iris-4-16-16-3: {first:.1f} s with an empty cache (target 3 s), then {second:.1f} s")
 
 
 def main(acas=None):
-    ec.lipschitz(ec.network(random_network([3, 16, 16, 1], 0)), (-1, 1))  # these load the compiled code
+    ec.lipschitz(ec.network(random_network([3, 32, 32, 1], 0)), (-1, 1))  # these load the compiled code
     ec.maximum(ec.network(random_network([8, 12, 12, 1], 0)), (-1, 1))
     other_targets(acas)
     print(f"{'network':36} {'constant':>14} {'exactcomp':>9} {'HiGHS':>8} {'ratio':>8}")
