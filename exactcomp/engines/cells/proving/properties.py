@@ -1,7 +1,7 @@
 """Certificates of properties and of extrema."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, repeat, takewhile
+from itertools import chain, islice, repeat, takewhile
 from math import inf
 from typing import Any
 
@@ -33,10 +33,20 @@ from exactcomp.core.program import Program
 from exactcomp.core.properties import Case, Constraint, Property
 from exactcomp.engines.cells.deciding import RecordedSearch
 from exactcomp.engines.cells.proving.feasibility import Alternative, as_text, solve
-from exactcomp.engines.cells.proving.leaves import FAILS, LeafProver
+from exactcomp.engines.cells.proving.leaves import FAILS, OPEN, LeafProver
 from exactcomp.engines.cells.proving.recorded import recorded_steps, searched_steps
 from exactcomp.engines.cells.proving.tightening import splittable
-from exactcomp.engines.cells.proving.tuning import CHECKED_UNITS, CHECKED_WORK, MAX_COMPARED_VARIABLES, MAX_STEPS
+from exactcomp.engines.cells.proving.tuning import (
+    CHECKED_UNITS,
+    CHECKED_WORK,
+    HALVED_INPUTS,
+    MAX_COMPARED_VARIABLES,
+    MAX_STEPS,
+)
+
+# A function with at most so many units gets so many steps in rationals, which spares an easy proof the compiler.
+TRIED_UNITS = 40
+TRIED_STEPS = 12
 
 
 def property_data(
@@ -132,6 +142,10 @@ def _proof(
 def _boxes(function: CaseFunction, searches: Sequence[RecordedSearch], budget: Budget) -> Iterable[Step]:
     """The recorded tree with its open leaves closed, or else that of a new search."""
     steps = recorded_steps(function, searches)
+    if steps is None and len(function.units) <= TRIED_UNITS and len(function.inputs) <= HALVED_INPUTS:
+        tried = list(islice(LeafProver(function).completed([OPEN], checks_all=True), TRIED_STEPS + 1))
+        if len(tried) <= TRIED_STEPS:
+            return tried
     if steps is None:
         return LeafProver(function).completed(searched_steps(function, budget), checks_all=True)
     is_small = len(function.units) * len(steps) <= CHECKED_WORK and len(function.units) <= CHECKED_UNITS
