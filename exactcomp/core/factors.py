@@ -109,6 +109,9 @@ class Tabulated(Factor):
 
     table: Table
     input_size = output_size = 1
+    # Working these out for each table would be a noticeable part of a tiny measure.
+    is_symbolic = False
+    free_symbols = algebraic_numbers = frozenset()
 
     def emit(self, builder: Builder, inputs: Values) -> Values:
         return builder.add(Lookup(self.table, inputs))

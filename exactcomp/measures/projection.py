@@ -164,6 +164,9 @@ def _solved(matrix: Entries, right: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         exact = fmpq_mat([[to_flint(rational(entry)) for entry in row] for row in matrix])
         if not exact.det():
             raise InputError(_DEPENDENT)
+        if all(entry.is_Rational for entry in right):
+            column = fmpq_mat([[to_flint(rational(entry))] for entry in right])
+            return [to_sympy(from_flint(entry)) for entry in exact.solve(column).entries()]
         inverse = [[to_sympy(from_flint(entry)) for entry in row] for row in checked(exact.inv().tolist())]
         return [plus(*map(times, row, right)) for row in checked(inverse)]
     rows: list[list[Any]] = [[*row, entry] for row, entry in zip(matrix, right, strict=True)]

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+import gmpy2
 import sympy
 from flint import fmpq_poly
 from gmpy2 import mpq
@@ -121,8 +122,13 @@ def _stretches(program: Program, box: Box, budget: Budget) -> Iterator[_Stretch]
     # A value that differs from both limits lies where the argument of a table meets a jump, so those are listed too.
     listed = circuit.with_outputs([*circuit.outputs, *(node.arguments[0] for node in jumping), variable(0)])
     pieces = line.pieces(program_of(listed), box, budget)
+    is_linear = not (jumping or program.holes) and len(outer.nodes) == outer.input_size
     for ends in checked(pieces.limits.big().transpose(2, 0, 1), 16):
         *lines, (left, right) = ends
+        if is_linear:
+            first, last = map(outer.outputs[0].at, zip(*lines, strict=True))
+            yield from _on_line((left, right), (first, last))
+            continue
         cuts = {left, right}
         for node, (start, end) in zip(jumping, lines[outer.input_size :], strict=True):
             knots = jumps_inside(node.function, (min(start, end), max(start, end)), budget.max_pieces)
@@ -139,6 +145,21 @@ def _stretches(program: Program, box: Box, budget: Budget) -> Iterator[_Stretch]
             else:
                 yield from _between(function, (left, right), (low, high))
     yield _at_point(program, box[0][1])
+
+
+def _on_line(piece: tuple[mpq, mpq], values: tuple[mpq, mpq]) -> Iterator[_Stretch]:
+    """The stretches of a piece without its right end, for a continuous function that is affine on it."""
+    left, right = piece
+    first, last = values
+    start = to_sympy(left)
+    yield start, start, gmpy2.sign(first)
+    if first * last < 0:
+        root = to_sympy(left + (right - left) * first / (first - last))
+        yield start, root, gmpy2.sign(first)
+        yield root, root, 0
+        yield root, to_sympy(right), gmpy2.sign(last)
+    else:
+        yield start, to_sympy(right), gmpy2.sign(first + last)
 
 
 def _with_holes(program: Program) -> Program:
