@@ -33,7 +33,7 @@ MAX_COMPONENTS = 20_000
 DEEP_STEPS = 12
 _NO_POLYNOMIAL = "the function is no piecewise polynomial; ec.implant gives one close to it that is"
 
-# The sign on an open interval or, if its ends are equal, at a point.
+# The ends of an open interval, which are equal for a point, and the function's sign there: None if it has no value.
 _Stretch = tuple[sympy.Expr, sympy.Expr, int | None]
 
 

@@ -18,7 +18,7 @@ from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Found, Goal, at_point, at_some_point
-from exactcomp.engines.cells.homogenisation import homogenised, suits
+from exactcomp.engines.cells.homogenisation import can_homogenise, homogenised
 from exactcomp.engines.cells.points import between, first_piece, scattered_points
 from exactcomp.engines.cells.polyhedra import polytope_of
 from exactcomp.engines.cells.search import search
@@ -38,7 +38,7 @@ TRIED_DIRECTIONS = 16
 
 def search_off_origin(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:
     """Like `search`. A compiled search of cones leaves out the neighbourhood of the origin."""
-    if circuit.is_large and suits(circuit):
+    if circuit.is_large and can_homogenise(circuit):
         return _supremum(circuit, goals[0], budget) if goals[0].kind == VALUE else _steepest(circuit, goals, budget)
     if choice.exact_allowance(circuit) or not _has_cones(circuit):
         return search(circuit, goals, budget)
@@ -81,7 +81,7 @@ def _supremum(circuit: CircuitOnBox, goal: Goal, budget: Budget) -> Found:
 
 
 def _search_shell(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget, scale: mpq) -> Found:
-    """Search the box without a scaled copy of it."""
+    """Search the shell that is left of the box when a copy, scaled about the origin, is taken out."""
     at_origin = circuit.outputs[goals[0].outputs[0]].constant
     best = Found(at_origin, at_origin, (ZERO,) * circuit.input_size) if goals[0].kind == VALUE else None
     uppers = []

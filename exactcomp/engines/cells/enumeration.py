@@ -7,7 +7,7 @@ from exactcomp.core.errors import LimitError
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Goal
-from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
+from exactcomp.engines.cells.homogenisation import TruncatedCones, can_homogenise
 from exactcomp.engines.cells.screening import listed_cells, number_of_cells
 from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
@@ -107,7 +107,7 @@ def _cells(circuit: CircuitOnBox, *, listed: bool) -> Iterator[_Cells]:
     yield from enumerate_cells(stack, exact_nodes(circuit))
     if (
         stack
-        and suits(circuit)
+        and can_homogenise(circuit)
         and (enumerator := choice.compiled_enumerator((cones := TruncatedCones(circuit)).circuit))
     ):
         for subdomain in reversed(stack):

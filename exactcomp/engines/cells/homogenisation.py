@@ -50,7 +50,7 @@ class ConeCircuit(CircuitOnBox):
         return tuple(u * self.box[-1][1] / point[-1] for u in point[:-1])
 
 
-def suits(circuit: CircuitOnBox) -> bool:
+def can_homogenise(circuit: CircuitOnBox) -> bool:
     """Whether the circuit is unbounded, and its homogenisation one that compiled code can take."""
     knots = sum(len(unit.function.lists.knots) for unit in circuit.units)
     return not circuit.is_bounded and circuit.is_cpwl and knots <= MAX_KNOTS_A_UNIT * len(circuit.units)

@@ -20,7 +20,7 @@ from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of
 from exactcomp.engines.cells.compiled.arrays import net_of
 from exactcomp.engines.cells.enumeration import NO_GOAL, CellCounter, exact_nodes
 from exactcomp.engines.cells.facets import cut_if_crossed
-from exactcomp.engines.cells.homogenisation import TruncatedCones, suits
+from exactcomp.engines.cells.homogenisation import TruncatedCones, can_homogenise
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.polytope import Form, Polytope, normalised
 from exactcomp.engines.cells.screening import number_of_regions
@@ -75,7 +75,7 @@ def region_numbers(circuit: CircuitOnBox, cells: Sequence[Subproblem]) -> list[i
 def _compiled_count(circuit: CircuitOnBox, budget: Budget) -> int | None:
     """None if floats cannot represent the circuit. The cones over an unbounded domain have the same facets and maps."""
     roots: Iterable[Subproblem] = [root := Subproblem.of(Subdomain(circuit), NO_GOAL)]
-    if suits(circuit):
+    if can_homogenise(circuit):
         cones = TruncatedCones(circuit)
         circuit = cones.circuit
         roots = cones.roots(root)
