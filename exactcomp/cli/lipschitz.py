@@ -74,9 +74,12 @@ def print_bounds(bounds: ec.Bounds, as_json: bool, notes: Sequence[str], name: s
 def _lines(label: str, number: Any) -> list[tuple[str, str]]:
     from exactcomp.core.balls import approximation
     from exactcomp.core.number_text import full_text
+    from exactcomp.core.parameters import has_symbols
 
     text = full_text(number)
-    return [(label, text)] if len(text) <= 12 else [(label, f"≈ {approximation(number, 12)}"), ("  exactly", text)]
+    if len(text) <= 12 or has_symbols(number):
+        return [(label, text)]
+    return [(label, f"≈ {approximation(number, 12)}"), ("  exactly", text)]
 
 
 def _save(bounds: ec.Bounds, scale: Any, source: str, path: str) -> None:

@@ -36,6 +36,10 @@ class ParametricFactor(Factor):
     def formula(self) -> Formula:
         """The same function, for its values and its display."""
 
+    @cached_property
+    def formula_for_engines(self) -> Formula:
+        return self.formula
+
     @abstractmethod
     def with_rows(self, rows: Sequence[Sequence[sympy.Expr]]) -> Factor: ...
 
@@ -56,7 +60,7 @@ class ParametricFactor(Factor):
 
     def emit(self, builder: Builder, inputs: Values) -> Values:
         self.require_no_symbols()
-        return self.formula.emit(builder, inputs)
+        return self.formula_for_engines.emit(builder, inputs)
 
     def exact(self, point: Sequence[Any]) -> list[Any]:
         return self.formula.exact(point)
@@ -94,12 +98,8 @@ class ParametricTable(ParametricFactor):
             points.reverse()
         return sorted(points, key=cmp_to_key(_order))
 
-    def emit(self, builder: Builder, inputs: Values) -> Values:
-        self.require_no_symbols()
-        return self._for_engines.emit(builder, inputs)
-
     @cached_property
-    def _for_engines(self) -> Formula:
+    def formula_for_engines(self) -> Formula:
         """If it has no jump, a sum of ramps, whose spelling shows that."""
         pieces = list(pairwise(self._points))
         if not all(_order(start, end) for start, end in pieces):

@@ -9,6 +9,8 @@ from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.dag import Dag, DagNode
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.factors import Lowered
+from exactcomp.core.iteration import depth_symbols
+from exactcomp.core.lifting import lifted
 from exactcomp.core.numbers import ONE, ZERO, Number
 from exactcomp.core.program import Builder, Program, Smooth
 from exactcomp.core.table import Table
@@ -30,6 +32,7 @@ def derivative(F: Composition, box: BoxLike = None, *, jumps: str = "refuse", ti
     Parameters
     ----------
     F : Composition
+        It may hold parameters, but no depth as a symbol.
     box : domain, optional
         Where F must not jump; by default everywhere.
     jumps : "refuse" or "ignore"
@@ -60,10 +63,24 @@ def derivative(F: Composition, box: BoxLike = None, *, jumps: str = "refuse", ti
     if jumps not in ("refuse", "ignore"):
         raise InputError(f"jumps is {quote(jumps)}; expected 'refuse' or 'ignore'")
     with make_budget(time_limit=time_limit) as budget:
+        if F.dag.free_symbols and not depth_symbols(F.dag):
+            return replace(F, dag=_with_parameters(F.dag, may_jump=jumps == "ignore"))
         if jumps == "refuse":
             _require_continuous(F, box, budget)
-        factor = Lowered(_derivative_of(F.program))
+        factor = Lowered(_derivative_of(F.program, F.input_size))
     return replace(F, dag=Dag(F.input_size, (DagNode(factor),)))
+
+
+def _with_parameters(dag: Dag, *, may_jump: bool) -> Dag:
+    """The derivative of a function in which the parameters are further inputs, by the others."""
+    appending, program = lifted(dag)
+    if not may_jump and program.has_jumps:
+        raise InputError(
+            "F is written with a jump, which cannot be ruled out for all values of the parameters; choose values with "
+            "F.subs, or give jumps='ignore' for the derivative between the jumps"
+        )
+    slopes = _derivative_of(program, dag.input_size)
+    return Dag(dag.input_size, (DagNode(appending), DagNode(Lowered(slopes))))
 
 
 def _require_continuous(F: Composition, box: BoxLike, budget: Budget) -> None:
@@ -75,11 +92,14 @@ def _require_continuous(F: Composition, box: BoxLike, budget: Budget) -> None:
         raise InputError(f"{cause}; give a box without a jump, or jumps='ignore' for the derivative between the jumps")
 
 
-def _derivative_of(program: Program) -> Program:
+def _derivative_of(program: Program, size: int) -> Program:
+    """The derivatives by the first `size` inputs."""
     is_partial = any(isinstance(step, Smooth) and step.function.is_partial for step in program.steps)
     smooth, outputs = build_circuit(program)
     # Only forward mode knows where an argument is constant, as sqrt(relu(x)) needs for x < 0.
-    entries = [variable(node) for row in jacobian(smooth, outputs, forward=is_partial) for node in row]
+    # With parameters it also keeps fewer values live.
+    is_forward = is_partial or size < program.input_size
+    entries = [variable(node) for row in jacobian(smooth, outputs, forward=is_forward) for node in row[:size]]
     slopes = program_of(_in_primitives(smooth.finish(entries), keep_gates=is_partial))
     if not is_partial and not program.holes:
         return slopes

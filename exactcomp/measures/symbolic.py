@@ -219,7 +219,8 @@ def norm(F: Composition, box: BoxLike, name: str, budget: Budget) -> sympy.Expr 
     elif name == "1":
         branches = _total_of(abs(F), box, [(output, None) for output in outputs], budget)
     else:
-        sides = [side.dag for output in outputs for side in (F[output], -F[output])]
+        plain = _unscaled(F)
+        sides = [side.dag for output in outputs for side in (plain[output], -plain[output])]
         search = partial(_by_cases, F, box, budget, partial(_greatest_maximum, sides))
         if (found := _unless_limited(F, box, budget, search)) is None:
             return None

@@ -23,13 +23,18 @@ def template_of(expressions: Sequence[sympy.Expr], symbols: Sequence[sympy.Symbo
     # A power such as (−1)ᵏ is real only because its depth is whole, which no input of a program is.
     powers = [part for part in postorder(expressions) if _is_power_by_depth(part, symbols)]
     stand_ins = {number: sympy.Dummy() for number in [*algebraic_numbers_in(expressions), *powers]}
+    free = sorted(variables(*expressions) - set(symbols), key=str)
+    rational = with_stand_ins(expressions, stand_ins)
+    return Template(lower(rational, [*symbols, *free, *stand_ins.values()]), (*free, *stand_ins))
+
+
+def with_stand_ins(expressions: Sequence[sympy.Expr], stand_ins: Mapping[sympy.Expr, sympy.Dummy]) -> list[sympy.Expr]:
+    """The expressions with symbols in place of some terms, and nothing worked out."""
     changed: dict[sympy.Basic, sympy.Basic] = dict(stand_ins)
     for part in postorder(expressions) if changed else ():
         if part not in changed and any(argument in changed for argument in part.args):
             changed[part] = unevaluated(part.func, [changed.get(argument, argument) for argument in part.args])
-    free = sorted(variables(*expressions) - set(symbols), key=str)
-    rational = [changed.get(expression, expression) for expression in expressions]
-    return Template(lower(rational, [*symbols, *free, *stand_ins.values()]), (*free, *stand_ins))
+    return [changed.get(expression, expression) for expression in expressions]
 
 
 def _is_power_by_depth(part: sympy.Basic, inputs: Sequence[sympy.Symbol]) -> bool:

@@ -16,7 +16,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.numbers import ONE, ZERO, bit_length
+from exactcomp.core.numbers import ONE, ZERO, bit_length, from_flint
 from exactcomp.engines.transfer.factoring import factors
 from exactcomp.engines.transfer.polynomials import (
     Scalar,
@@ -97,15 +97,16 @@ class Recurrence:
         self.order = len(polynomial) - 1
 
     @staticmethod
-    def of(term: Callable[[int], Scalar], start: int, order: int) -> "Recurrence":
-        """The sequence that is known to obey some recurrence of at most this order from `start` on."""
+    def of(term: Callable[[int], Scalar], start: int, order: int, known: Univariate | None = None) -> "Recurrence":
+        """The sequence that is known to obey some recurrence of at most this order from `start` on, such as `known`."""
         if order > 4 * MAX_ORDER:
             raise LimitError(f"the closed form would have more than the limit of {MAX_ORDER} terms")
         terms = [term(n) for n in checked(range(start + 2 * order), 16)]
 
         def shortest() -> Univariate:
             nonlocal start
-            found = _minimal_polynomial(terms[start:])
+            is_least = known is not None and _order_at_sample(terms[start:]) == order
+            found = list(known) if known and is_least else _minimal_polynomial(terms[start:])
             while not found[0]:
                 found.pop(0)
                 start += 1
@@ -121,7 +122,7 @@ class Recurrence:
         """The sequence with these first terms, in which each later one is the `relation` times as many before it."""
         start = next((index for index, weight in enumerate(relation) if weight), len(relation))
         known = Recurrence(list(terms), start, [*multiple(-ONE, list(relation[start:])), ONE])
-        return Recurrence.of(known, start, known.order)
+        return Recurrence.of(known, start, known.order, known.polynomial)
 
     @staticmethod
     def constant(value: "Recurrence | Scalar") -> "Recurrence":
@@ -161,6 +162,8 @@ class Recurrence:
 
     def __add__(self, other: "Recurrence | Scalar") -> "Recurrence":
         that = Recurrence.constant(other)
+        if not self or not that:
+            return self or that
         return Recurrence.of(lambda n: self(n) + that(n), max(self.start, that.start), self.order + that.order)
 
     def __mul__(self, other: "Recurrence | Scalar") -> "Recurrence":
@@ -279,6 +282,14 @@ def _signs_of_sums(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> 
 
 def _first_at_least(level: int, direction: int, term: Callable[[int], Scalar], places: range) -> int:
     return bisect_left(places, level, key=lambda m: direction * _sign(term(m)))
+
+
+def _order_at_sample(terms: Sequence[Scalar]) -> int:
+    """At most the order of terms that hold parameters: that of their values at a rational sample, found far sooner."""
+    if (field := field_of(terms)) is None or not field.sample.numbers.is_rational:
+        return 0
+    values = [term if isinstance(term, mpq | int) else from_flint(term.at_sample[0]) for term in terms]
+    return len(_minimal_polynomial(values)) - 1
 
 
 def _minimal_polynomial(terms: Sequence[Scalar]) -> Univariate:

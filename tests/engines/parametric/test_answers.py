@@ -117,3 +117,32 @@ def test_an_interpolant_with_a_root_meets_the_other_operations():
     assert found.lower <= sympy.E - 1 <= found.upper < 1.72
     assert ec.decide(skew, "y <= 2", U).holds
     assert abs(ec.derivative(skew)("1/2") - sympy.sqrt(2)) < 1e-12
+
+
+@pytest.mark.parametrize("scale", [sqrt(2), -sympy.pi, sqrt(a), -sqrt(a)])
+def test_a_scale_meets_a_function_of_either_sign(scale):
+    def measures(F):
+        norms = [ec.norm(F, U, p) for p in (1, 2, "inf")]
+        bounds = [ec.maximum(F, U), ec.minimum(F, U), ec.lipschitz(F, U)]
+        return [ec.integrate(F, U), *(getattr(each, "value", each) for each in (*norms, *bounds))]
+
+    F = formula("Abs(x - a) - 1/2") * scale
+    for value in (Rational(1, 4), Rational(4, 9)):
+        for general, special in zip(measures(F), measures(F.subs({a: value})), strict=True):
+            assert sympy.simplify(general.subs(a, value) - special) == 0
+    assert ec.norm(ec.factor("Abs(x - sqrt(3)/3) - 1") * sqrt(2), U, "inf") == sqrt(2)
+
+
+def test_derivatives_with_parameters(tmp_path):
+    skew = ec.interpolant([0, a, 1], [0, 1, 0])
+    assert ec.norm(ec.derivative(ec.iterate(skew, 10)), U, 1) == 2**10
+    for F in (skew @ skew, formula("Max(r*x, x) + Abs(x - a)/(1 + a)"), formula("Max(x, r*y)")):
+        ec.save(ec.derivative(F), tmp_path / "slope.json")
+        slope = ec.load(tmp_path / "slope.json")
+        for values in ({a: Rational(1, 3), r: 1}, {a: Rational(1, 2), r: 2}):
+            expected = ec.derivative(F.subs(values))
+            assert ec.identical(slope.subs(values), expected, U)
+            assert ec.inner(slope, slope, U).subs(values) == ec.inner(expected, expected, U)
+    with pytest.raises(ec.InputError, match="jump"):
+        ec.derivative(formula("x*(x > a)"))
+    assert ec.integrate(ec.derivative(formula("x*(x > a)"), jumps="ignore"), U) == 1 - a

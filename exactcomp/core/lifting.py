@@ -1,0 +1,67 @@
+"""The terms in the parameters of a factor as further inputs, which gives it a rational program."""
+
+from collections.abc import Iterator
+
+import sympy
+
+from exactcomp.core.dag import Dag
+from exactcomp.core.factors import Factor, Parallel
+from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.formulas.lowering import lower
+from exactcomp.core.formulas.templates import with_stand_ins
+from exactcomp.core.parametric_factors import ParametricFactor
+from exactcomp.core.program import Builder, Program, Values
+from exactcomp.core.subexpressions import arguments_of, postorder
+
+
+def lifted(whole: Factor) -> tuple[Formula, Program]:
+    """A factor that appends those terms to the inputs, and a program that makes the whole function from that."""
+    formulas = dict.fromkeys(_formulas_in(whole))
+    stand_ins = {term: sympy.Dummy() for formula in formulas for term in _constant_terms(formula)}
+    programs = {
+        formula: lower(with_stand_ins(formula.expressions, stand_ins), [*formula.symbols, *stand_ins.values()])
+        for formula in formulas
+    }
+    builder = Builder(whole.input_size + len(stand_ins))
+    held = builder.inputs[whole.input_size :]
+
+    def emit(factor: Factor, inputs: Values) -> Values:
+        match factor if factor.free_symbols else None:
+            case Dag() as dag:
+                return dag.run(inputs, emit, lambda parts: [x for part in parts for x in part])
+            case Parallel(parts=parts):
+                uses = ((part, use) for part, rows in parts for use in rows.tolist())
+                return [x for part, use in uses for x in emit(part, [inputs[index] for index in use])]
+            case ParametricFactor() as parametric:
+                return emit(parametric.formula_for_engines, inputs)
+            case Formula() as formula:
+                return builder.inline(programs[formula], [*inputs, *held])
+        return factor.emit(builder, inputs)
+
+    symbols = sympy.symbols(f"x1:{whole.input_size + 1}")
+    return Formula((*symbols, *stand_ins), symbols), builder.finish(emit(whole, builder.inputs[: whole.input_size]))
+
+
+def _formulas_in(factor: Factor) -> Iterator[Formula]:
+    if isinstance(factor, ParametricFactor):
+        factor = factor.formula_for_engines
+    if factor.free_symbols and isinstance(factor, Formula):
+        yield factor
+    elif factor.free_symbols:
+        for part in factor.subfactors:
+            yield from _formulas_in(part)
+
+
+def _constant_terms(formula: Formula) -> Iterator[sympy.Expr]:
+    """The outermost terms that read no input and are not rational."""
+    order = postorder(formula.expressions)
+    varying = set[sympy.Basic](formula.symbols)
+    for part in order:
+        if not varying.isdisjoint(arguments_of(part)):
+            varying.add(part)
+    reached = set(formula.expressions)
+    for part in reversed(order):
+        if part in reached and (part in varying or not isinstance(part, sympy.Expr)):
+            reached.update(arguments_of(part))
+        elif part in reached and not part.is_Rational:
+            yield part
