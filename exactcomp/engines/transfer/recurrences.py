@@ -70,9 +70,10 @@ class Lasso(NamedTuple):
 
 
 class _Roots(NamedTuple):
-    """The roots whose powers of the exponent `period` are positive numbers of the field, by those `powers`, rising.
+    """The characteristic roots, in the two kinds for which signs can be proved.
 
-    The `others` are so many. Less the `shift`, they are the roots of a recurrence that has no negative weight.
+    A root of the first kind, raised to the `period`, is a positive number of the field. `powers` lists those, rising.
+    `others` counts the remaining roots. Less the `shift`, they are the roots of a recurrence with no negative weight.
     """
 
     period: int
