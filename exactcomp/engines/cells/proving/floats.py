@@ -22,6 +22,21 @@ from exactcomp.engines.cells.proving.exact import SolvedRange, shared_length
 from exactcomp.engines.cells.proving.tuning import MAX_CUTS, THIN, TOLERANCE
 
 
+def empty_simplex(size: int, eps: float) -> Simplex:
+    """The cube of that dimension, with room for `MAX_CUTS` cuts."""
+    depths = MAX_CUTS + 1
+    return Simplex(
+        cuts=np.empty((depths, size + 2)),
+        rows=np.empty((depths * depths // 2, size)),
+        values=np.full((depths, size + depths), -1.0),
+        variables=np.tile(np.arange(size + depths, dtype=np.uint32), (depths, 1)),
+        scratch=np.empty((2, size)),
+        slacks=np.empty(depths),
+        work=np.zeros(1),
+        eps=eps,
+    )
+
+
 class FloatSolver:
     """As `ExactSolver`, in floats. The box is mapped onto [−1, 1]ᵈ, and each row is divided by its size there."""
 
@@ -29,7 +44,6 @@ class FloatSolver:
         self.keys = function.inputs
         box = [function.box[key] for key in function.inputs]
         size = len(box)
-        depths = MAX_CUTS + 1
         centre = [mpq(low + high, 2) for low, high in box]
         self.scale = common_scale(centre)
         self.centre = [whole(x * self.scale) for x in centre]
@@ -37,16 +51,7 @@ class FloatSolver:
         self.shape = np.array([float((high - low) / (2 * self.radius)) for low, high in box])
         self.cuts: list[AffineEnclosure] = []
         self.sizes: list[mpq] = []
-        self.simplex = Simplex(
-            cuts=np.empty((depths, size + 2)),
-            rows=np.empty((depths * depths // 2, size)),
-            values=np.full((depths, size + depths), -1.0),
-            variables=np.tile(np.arange(size + depths, dtype=np.uint32), (depths, 1)),
-            scratch=np.empty((2, size)),
-            slacks=np.empty(depths),
-            work=np.zeros(1),
-            eps=0.0,
-        )
+        self.simplex = empty_simplex(size, 0.0)
         nothing = np.zeros((1, size + 2))
         # These two calls only compile or load the kernels.
         _solve(self.simplex, 0, nothing, np.empty((1, 2)), np.empty((1, 2, 0)))

@@ -1,10 +1,11 @@
 """Branch and bound for a certificate: the box is split until the checker can bound the Jacobian on each region."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import combinations, count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakSet
 
 from gmpy2 import mpq
 
@@ -12,12 +13,21 @@ from exactcomp.certificates.continuity import mismatch
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.jacobian import Gradient, is_within
 from exactcomp.certificates.network import Network
-from exactcomp.certificates.region import Multipliers, R, Region
+from exactcomp.certificates.region import Multipliers, R, Region, number_in
 from exactcomp.core.budget import Budget, abandon_when
 from exactcomp.core.errors import Error, LimitError
 from exactcomp.engines.cells.goals import norm_of
 from exactcomp.engines.cells.proving.tightening import BoundTightener, Step, splittable
-from exactcomp.engines.cells.proving.tuning import MAX_STEPS, QUEUE_LENGTH, QUEUE_NUMBERS
+from exactcomp.engines.cells.proving.tuning import (
+    EXACT_UNITS,
+    MAX_FLOAT_COLUMNS,
+    MAX_STEPS,
+    QUEUE_LENGTH,
+    QUEUE_NUMBERS,
+)
+
+if TYPE_CHECKING:
+    from exactcomp.engines.cells.proving.float_regions import FloatNetwork, FloatRegion
 
 
 @dataclass
@@ -53,12 +63,13 @@ class JacobianBlock:
 
 
 class _OpenRegion(NamedTuple):
-    """A region that is yet to be split, and the unit on which to split it."""
+    """A region that is yet to be split, with a bound that the checker accepts on it, and the split with its halves."""
 
     block: JacobianBlock
     tree: ProofTree
-    region: Network
-    unit: int
+    estimate: mpq
+    split: Step
+    halves: Iterable["Network | FloatRegion"]
 
 
 class Prover:
@@ -69,6 +80,8 @@ class Prover:
         self.budget = budget
         self.tightener = BoundTightener(function)
         self.written = 0
+        self.floats: FloatNetwork | None = None
+        self.queued_floats: WeakSet[FloatNetwork] = WeakSet()
 
     def _count_steps(self, steps: int) -> None:
         self.written += steps
@@ -85,41 +98,75 @@ class Prover:
         capacity = QUEUE_LENGTH if self.budget.time_limit is None else QUEUE_NUMBERS // numbers
         order = count()
 
-        def visit(block: JacobianBlock, tree: ProofTree, region: Network) -> None:
-            if found := self._visit(block, tree, region, norm):
-                region, gradients = found
-                task = _OpenRegion(block, tree, region, _branching_unit(region, gradients))
+        def visit(block: JacobianBlock, tree: ProofTree, region: "Network | FloatRegion") -> None:
+            if task := self._visit(block, tree, region, norm):
                 if len(heap) < capacity:
-                    heappush(heap, (-_estimate(gradients, norm), next(order), task))
+                    heappush(heap, (-task.estimate, next(order), task))
                 else:
                     stack.append(task)
 
         for block in blocks:
-            visit(block, block.tree, block.network)
+            if is_within(block.gradients(block.network), norm, block.bound):
+                block.tree.steps.append(["bound"])
+            else:
+                visit(block, block.tree, block.network)
         while (stack or heap) and not self.budget.expired:
-            block, tree, region, unit = stack.pop() if stack else heappop(heap)[2]
-            for half, part in _split(tree, region, unit):
+            block, tree, _, split, halves = stack.pop() if stack else heappop(heap)[2]
+            tree.steps.append(split)
+            tree.halves = ProofTree(), ProofTree()
+            for half, part in zip(tree.halves, halves, strict=True):
                 visit(block, half, part)
-        waiting = [(-key, task) for key, _, task in heap]
-        for estimate, task in waiting + [(_estimate(task.block.gradients(task.region), norm), task) for task in stack]:
-            task.block.bound = max(task.block.bound, estimate)
+        for task in [*stack, *(task for _, _, task in heap)]:
+            task.block.bound = max(task.block.bound, task.estimate)
             task.tree.steps.append(["bound"])
 
     def _visit(
-        self, block: JacobianBlock, tree: ProofTree, region: Network, norm: str
-    ) -> tuple[Network, list[Gradient]] | None:
-        """Close a region if that takes no split, and return None. Else return it tightened, with its gradients."""
-        if region.cuts or not is_within(block.gradients(region), norm, block.bound):
-            if not (tightened := self._tightened(tree, region)):
+        self, block: JacobianBlock, tree: ProofTree, region: "Network | FloatRegion", norm: str
+    ) -> _OpenRegion | None:
+        """Tighten a region, and close it if that takes no split. Rationals are used only where floats cannot tell."""
+        if isinstance(region, Network):
+            region = self._in_floats(region)
+        if isinstance(region, Network):
+            return self._visit_exactly(block, tree, region, norm)
+        verdict = region.visit(block.outputs, block.inputs, norm, block.bound)
+        tree.steps += region.steps
+        self._count_steps(1 + sum(len(step) - 1 for step in tree.steps))
+        if verdict is None:
+            region = region.in_rationals()
+            if not is_within(block.gradients(region), norm, block.bound):
+                return self._visit_exactly(block, tree, region, norm)
+        elif verdict.place is not None:
+            halves = region.halves(verdict.place)
+            return _OpenRegion(block, tree, mpq(verdict.estimate), region.split, halves)
+        tree.steps.append(["bound"])
+        return None
+
+    def _in_floats(self, region: Network) -> "Network | FloatRegion":
+        """The region in floats, if that is possible and worth loading the compiled code."""
+        is_large = len(self.function.units) > EXACT_UNITS or self.tightener.floats is not None
+        fits = self.function.is_bounded and 0 < len(region.units) <= MAX_FLOAT_COLUMNS - len(self.function.inputs)
+        has_room = sum(network.layout.weights.size for network in self.queued_floats) < QUEUE_NUMBERS
+        if not (is_large and fits and has_room) or self.budget.expired:
+            return region
+        from exactcomp.engines.cells.proving.float_regions import FloatNetwork
+
+        if self.floats is None or self.floats.region is not region:
+            self.floats = FloatNetwork(region, self.tightener.depths, self.floats)
+            self.queued_floats.add(self.floats)
+        return self.floats.whole() if self.floats.is_usable else region
+
+    def _visit_exactly(self, block: JacobianBlock, tree: ProofTree, region: Network, norm: str) -> _OpenRegion | None:
+        if not (tightened := self._tightened(tree, region)):
+            return None
+        gradients = block.gradients(tightened)
+        if not is_within(gradients, norm, block.bound):
+            if any(low < high for gradient in gradients for low, high in gradient.ends):
+                split = _split(tightened, _branching_unit(tightened, gradients))
+                return _OpenRegion(block, tree, _estimate(gradients, norm), split, _halves(tightened, split))
+            # The Jacobian is constant here and exceeds the bound, which must rise unless the region is flat.
+            if not self._tightened(tree, tightened, exactly=True):
                 return None
-            gradients = block.gradients(tightened)
-            if not is_within(gradients, norm, block.bound):
-                if any(low < high for gradient in gradients for low, high in gradient.ends):
-                    return tightened, gradients
-                # The Jacobian is constant here and exceeds the bound, which must rise unless the region is flat.
-                if not self._tightened(tree, tightened, exactly=True):
-                    return None
-                block.bound = norm_of([[mpq(x, region.scale) for x, _ in line.ends] for line in gradients], norm)[1]
+            block.bound = norm_of([[mpq(x, region.scale) for x, _ in line.ends] for line in gradients], norm)[1]
         tree.steps.append(["bound"])
         return None
 
@@ -127,6 +174,7 @@ class Prover:
         """The region after bound tightening, or None if it has no interior. With `exactly`, only test that, in
         rationals.
         """
+        known = len(tree.steps)
         with abandon_when(lambda: self.budget.expired):
             if flat := self.tightener.move_to(region, exactly=exactly):
                 tree.steps += flat
@@ -134,7 +182,7 @@ class Prover:
             for tightened, steps in () if exactly else self.tightener.tightened(region):
                 region = tightened
                 tree.steps = tree.steps + steps
-        self._count_steps(1 + sum(len(step) - 1 for step in tree.steps))
+        self._count_steps(1 + sum(len(step) - 1 for step in tree.steps[known:]))
         return region
 
     def cells(self) -> tuple[list[Step], list[Region]]:
@@ -146,7 +194,9 @@ class Prover:
             tree, region = stack.pop()
             if (cell := self._tightened(tree, region)) and cell.units:
                 self._require_time()
-                stack += reversed(_split(tree, cell, min(cell.units)))
+                tree.steps.append(split := _split(cell, min(cell.units)))
+                tree.halves = ProofTree(), ProofTree()
+                stack += reversed(list(zip(tree.halves, _halves(cell, split), strict=True)))
             elif cell:
                 tree.steps.append(["bound"])
                 cells.append(cell)
@@ -169,12 +219,16 @@ class Prover:
             raise LimitError("the time ran out before the certificate showed the function to be defined and continuous")
 
 
-def _split(tree: ProofTree, region: R, unit: int) -> list[tuple[ProofTree, R]]:
-    """Split at the middle one of the breakpoints that a unit's argument can reach."""
+def _split(region: Region, unit: int) -> Step:
+    """The split at the middle one of the breakpoints that a unit's argument can reach."""
     (knots, *_), first, last = region.pieces(region.units[unit])
-    tree.steps.append(["split", unit, str(level := knots[(first + last) // 2])])
-    tree.halves = ProofTree(), ProofTree()
-    return list(zip(tree.halves, region.halves(unit, level), strict=True))
+    return ["split", unit, str(knots[(first + last) // 2])]
+
+
+def _halves(region: R, split: Step) -> Iterator[R]:
+    """The parts that a split opens. They are computed on first use, so that a queued region takes little memory."""
+    _, unit, level = split
+    yield from region.halves(unit, number_in(level))
 
 
 def _estimate(gradients: Sequence[Gradient], norm: str) -> mpq:

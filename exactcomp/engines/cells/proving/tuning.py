@@ -10,6 +10,10 @@ QUEUE_LENGTH = 100
 QUEUE_NUMBERS = 5_000_000
 # After about this many operations of linear programs in rationals, loading the compiled solver saves time.
 EXACT_WORK = 50_000
+# Regions are searched in floats from the start if the function has more units than this, and else after EXACT_WORK.
+EXACT_UNITS = 16
+# Those kernels have dense matrices and cannot be interrupted, so a region with more units and inputs stays exact.
+MAX_FLOAT_COLUMNS = 1500
 # A claim that passes no breakpoint must cut off this share of a range, or it is not worth its room in the file.
 MIN_SHRINKAGE = mpq(1, 8)
 # The solver in floats has room for this many cuts. It leaves a region to the exact one if it is thinner than THIN.
