@@ -22,7 +22,7 @@ def measure(name, F, box):
         raise AssertionError(f"{name}: the search gives {bounds} and the certificate {proved}")
     leaves = text.count('["bound"]')
     times = f"{searching:7.2f} {writing:7.2f} {checking:7.2f}"
-    return f"{name:24} {leaves:7,} {len(text) // 1000:7,} {times} {writing / searching:8.0f}x"
+    return f"{name:24} {leaves:7,} {len(text) // 1000:7,} {times} {writing / searching:8.1f}x"
 
 
 def measure_property(F, claim):

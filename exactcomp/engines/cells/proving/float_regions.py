@@ -58,7 +58,7 @@ class FloatNetwork:
         rows = [(unit.argument, inner) for unit, (inner, _) in zip(units, scales, strict=True)]
         weights = self._matrix([*rows, *((row, region.scale) for row in region.outputs)])
         self.knots: list[mpq] = []
-        pieces = []
+        pieces: list[tuple[mpq, mpq, mpq]] = []
         spans = []
         for unit in checked(units, 16):
             (knots, slopes, offsets, _), first, last = region.pieces(unit)
@@ -190,7 +190,7 @@ def _steps(network: FloatNetwork, count: int) -> list[Step]:
     total = layout.claims[count - 1, float_claims.STOP]
     names = CUT_NAMES[layout.labels[:total, 0]].tolist()
     texts = list(map(format, layout.multipliers[:total].tolist(), DIGIT_FORMATS[layout.labels[:total, 1]].tolist()))
-    claims = []
+    claims: list[Step] = []
     start = 0
     levels = layout.levels[:count, 0].tolist()
     for (place, end, knot, stop), level in zip(layout.claims[:count].tolist(), levels, strict=True):
