@@ -248,7 +248,7 @@ def _matrix_bounds(ends: Floats, norm: str, error: float, grain: float) -> tuple
     if norm == "1":
         plain = float(sizes.sum(axis=0).max())
         return plain - error, plain + error, plain + error
-    plain = float(np.linalg.norm(sizes, 2))
-    centred = float(np.linalg.norm(ends.mean(axis=1), 2) + np.linalg.norm(ends[:, 1] - ends[:, 0]) / 2)
+    plain, middle = np.linalg.svd([sizes, (ends[:, 0] + ends[:, 1]) / 2], compute_uv=False)[:, 0].tolist()
+    centred = middle + float(np.linalg.norm(ends[:, 1] - ends[:, 0])) / 2
     estimate = sqrt((sizes**2).sum()) + error
     return max(min(plain, centred) - error, 0) ** 2, estimate**2, (min(plain, centred + grain) + error) ** 2
