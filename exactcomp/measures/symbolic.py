@@ -47,7 +47,16 @@ def takes(functions: Sequence[Any], box: BoxLike, *, is_integral: bool = False) 
     """Whether a measure of these functions is to be answered here."""
     if not all(isinstance(F, Composition) for F in functions):
         return False
-    return _has_no_program(functions, box) or suits_field([F.dag for F in functions], is_integral)
+    dags = [F.dag for F in functions]
+    if _has_no_program(functions, box) or suits_field(dags, is_integral):
+        return True
+    # Split at its roots, an improper integral may have infinite terms of both signs, though it has a value.
+    first = functions[0]
+    return is_integral and first.input_size == 1 and suits_field(dags, False) and _is_unbounded(box, first)
+
+
+def _is_unbounded(box: BoxLike, F: Composition) -> bool:
+    return any(abs(end) == math.inf for side in as_domain(box, F).box for end in side)
 
 
 def _has_no_program(functions: Sequence[Composition], box: BoxLike) -> bool:
@@ -69,8 +78,7 @@ def _suits_only_a_program(functions: Sequence[Composition], box: BoxLike) -> boo
         return False
     first = functions[0]
     is_short = all(factor_uses(F.dag) <= MAX_WALKED_FACTORS for F in functions)
-    is_unbounded = any(abs(end) == math.inf for side in as_domain(box, first).box for end in side)
-    return first.input_size > 1 or (is_unbounded and is_short)
+    return first.input_size > 1 or (is_short and _is_unbounded(box, first))
 
 
 def _leaves(factor: Factor) -> list[Factor]:

@@ -146,3 +146,9 @@ def test_derivatives_with_parameters(tmp_path):
     with pytest.raises(ec.InputError, match="jump"):
         ec.derivative(formula("x*(x > a)"))
     assert ec.integrate(ec.derivative(formula("x*(x > a)"), jumps="ignore"), U) == 1 - a
+
+
+def test_roots_outside_all_kinks_on_an_unbounded_interval():
+    assert ec.norm(ec.factor("Abs(2*x + 2) - sqrt(2)*x/2"), (-oo, oo)) == oo
+    assert ec.integrate(ec.factor("x - sqrt(2)*x"), (0, oo)) == -oo
+    assert ec.integrate(ec.factor("Max(0, 1 - Abs(x)) + sqrt(2)*Max(0, 2 - Abs(x))"), (-oo, oo)) == 1 + 4 * sqrt(2)
