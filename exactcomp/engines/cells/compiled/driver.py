@@ -11,7 +11,7 @@ from exactcomp.engines.cells.compiled import arrays
 from exactcomp.engines.cells.compiled.arrays import DEPTH, IS_SECOND, KIND, NODES, PHASE, ROOT_DEPTH, Ints, Net
 from exactcomp.engines.cells.compiled.local_search import FloatSearch
 from exactcomp.engines.cells.compiled.traversal import advance
-from exactcomp.engines.cells.compiled.tuning import CALL_SECONDS, SLICE_SECONDS, WORK_A_SECOND
+from exactcomp.engines.cells.compiled.tuning import CALL_SECONDS, SLICE_SECONDS, SPLIT_TIES, WORK_A_SECOND
 from exactcomp.engines.cells.goals import Goal, at_point
 from exactcomp.engines.cells.subdomain import enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
@@ -23,6 +23,7 @@ class CompiledSearch(FloatSearch):
     def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit, net)
         self.simplex, self.units, self.path = arrays.workspace(circuit, net.eps)
+        self.ties = 0
 
     def search(self, subproblem: Subproblem, until: float) -> list[Subproblem]:
         if len(subproblem.cuts) + 1 >= len(self.path.branches):
@@ -39,7 +40,9 @@ class CompiledSearch(FloatSearch):
                 return []
             if event == arrays.PAUSED and (self.best is not None or self._is_full):
                 return list(self._open_subproblems(goal))
-            if event != arrays.PAUSED:
+            if event == arrays.TIE and self.ties < SPLIT_TIES:
+                self.ties += 1
+            elif event != arrays.PAUSED:
                 self._answer(event, goal)
 
     def cells(self, subproblem: Subproblem, *, listed: bool) -> Iterator[int | Subproblem]:

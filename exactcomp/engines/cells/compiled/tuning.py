@@ -33,6 +33,8 @@ CALL_SECONDS = 2e-5
 SLICE_SECONDS = 0.05
 # A bound within this relative distance of the best value may equal it, which only exact arithmetic can show.
 TIE_TOLERANCE = 1e-8
+# So many ties are just split further. Most lie right above the best cell, which costs less than an exact bound.
+SPLIT_TIES = 8
 # The most partial derivatives to branch on for one bound. Each one may double the work.
 MAX_SIGNS = 10
 # With more inputs than this, a pass through the network for each end of each partial derivative costs too much.
