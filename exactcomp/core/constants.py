@@ -90,7 +90,9 @@ def raised(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
             return sympy.nan
     if base.is_Rational and exponent.is_Rational:
         return _rational_power(base, exponent)
-    if base.is_Mul:
+    # The size of a negative constant c is the product (−1)·c, which must not be taken apart again.
+    is_size = base.is_Mul and not exponent.is_Integer and len(base.args) == 2 and base.args[0] == -1
+    if base.is_Mul and not is_size:
         return times(*(raised(part if exponent.is_Integer else absolute(part), exponent) for part in base.args))
     inner, inner_exponent = _as_power(base)
     if inner is sympy.E:

@@ -134,3 +134,8 @@ LEAVES = [Rational(-3, 2), Rational(2), Rational(1, 3), -sqrt(2), sympy.pi, symp
 @given(st.recursive(st.sampled_from([(leaf, mpmath.mpf(float(leaf))) for leaf in LEAVES]), _pairs, max_leaves=5))
 def test_arithmetic_agrees_with_floats(pair):
     assert float(balls.approximation(pair[0])) == pytest.approx(float(pair[1]), rel=1e-6, abs=1e-6)
+
+
+def test_a_root_of_the_size_of_a_negative_constant():
+    root = ec.factor("sqrt(x)")(-sympy.cos(2))
+    assert float(root) == pytest.approx(0.4161468365471424**0.5)

@@ -133,7 +133,8 @@ def _off_jumps(circuit: CircuitOnBox) -> Point:
 
 def _inside_a_cell(program: Program, circuit: CircuitOnBox, point: Point, *, is_joined: bool) -> Point:
     """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units."""
-    has_unused = sum(len(step.sources) for step in program.steps if isinstance(step, Lookup)) > len(circuit.units)
+    written = sum(len(step.sources) for step in program.steps if isinstance(step, Lookup))
+    has_unused = written > len(circuit.units) - circuit.constraint_count
     if has_unused and (whole := try_circuit_of(program, circuit.domain, every_kink=True)):
         circuit = whole
         is_joined = True

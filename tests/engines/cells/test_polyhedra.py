@@ -130,3 +130,8 @@ def test_a_wall_divides_a_box_of_three_inputs(network, wall):
     assert sum(ec.integrate(F, side) for side in sides) == ec.integrate(F, (-3, 3))
     for measure in (ec.maximum, ec.lipschitz):
         assert max(measure(F, side).value for side in sides) == measure(F, (-3, 3)).value
+
+
+def test_a_witness_is_off_the_kink_of_an_unused_unit():
+    x, y = ec.lipschitz(ec.network([([[-1, 1]], [0]), ([[0]], [0])]), ec.simplex(2)).witness
+    assert x != y

@@ -58,10 +58,10 @@ class Boxes(NamedTuple):
     """A stack of subproblems, and a log of the nodes that were visited. `net.box` holds the current box."""
 
     root: Floats  # the centre and the radius of each input
-    ends: Floats
-    spans: Ints
-    ranges: Floats
-    bounds: Floats
+    ends: Floats  # of each waiting box
+    spans: Ints  # for each waiting box, the first and the last piece that each unit can be on,
+    ranges: Floats  # and the range of each unit's argument
+    bounds: Floats  # the upper bound that each waiting box has from its parent
     origins: Ints  # twice the number of the parent node, plus 1 for its upper half
     counts: Ints
     results: Floats
@@ -69,7 +69,7 @@ class Boxes(NamedTuple):
     planes: Floats  # for each row of the goal, a linear upper bound on the box's own cube: the slopes and a constant
     clipped: Floats  # the part of that cube that they leave
     shares: Floats  # of each coordinate in the width of the bounds
-    log: Floats
+    log: Floats  # a row for each node, with the columns of `records`
     multipliers: Floats  # of the logged nodes, and NaN for a unit that is stable without a cut
 
     @staticmethod

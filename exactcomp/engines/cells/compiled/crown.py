@@ -124,8 +124,14 @@ def combine(net: Net, bounds: LinearBounds, row: int) -> bool:
         factors[place] = 0.0
     # Four sources at a time, since the forms are often short and the loop's overhead then counts.
     for place in range(0, count, 4):
-        a, b, c, d = sources[place], sources[place + 1], sources[place + 2], sources[place + 3]
-        p, q, r, s = factors[place], factors[place + 1], factors[place + 2], factors[place + 3]
+        a = sources[place]
+        b = sources[place + 1]
+        c = sources[place + 2]
+        d = sources[place + 3]
+        p = factors[place]
+        q = factors[place + 1]
+        r = factors[place + 2]
+        s = factors[place + 3]
         reach = max(max(bounds.widths[a], bounds.widths[b]), max(bounds.widths[c], bounds.widths[d]))
         for j in range(reach):
             forms[row, j] += p * forms[a, j] + q * forms[b, j] + r * forms[c, j] + s * forms[d, j]
