@@ -144,3 +144,8 @@ def test_values_past_the_range_of_the_floats_get_finite_bounds_at_once(inputs, l
     monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
     top = ec.maximum(F, box, **limit)
     assert top.lower <= expected < top.upper < 10**83
+
+
+def test_halving_ends_where_kinks_coincide(either_walk):
+    zero = ec.network([([[-1, -1], [1, 1]], [0, 0]), ([[1, 0], [1, -1]], [0, 0]), ([[1, -1]], [0])])
+    assert ec.maximum(zero, (-1, 1), max_pieces=1000).value == 0

@@ -3,7 +3,7 @@
 A box is kept in the coordinates of the root's cube, on a grid, so that its ends are exact.
 """
 
-from math import ceil, floor, inf, sqrt
+from math import ceil, floor, inf, log2, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +36,14 @@ from exactcomp.engines.cells.compiled.relaxation import (
 from exactcomp.engines.cells.compiled.tuning import (
     BOX_GRID,
     CLIP_ROUNDS,
+    FEW_UNSTABLE,
     HALVING_FACTOR,
     MAX_BOXES,
     MAX_LOGGED_FLOATS,
     MIN_BOX_WIDTH,
     ROUNDING_MARGIN,
     SOLVED_UNITS,
+    UNSTABLE_FOR_A_HALVING,
 )
 from exactcomp.engines.cells.records import BOUNDED, DUAL, FLAT, HALVED, INDEX, LEVEL, OPEN, ORIGIN, OUTCOME
 
@@ -306,4 +308,7 @@ def _input_to_halve(net: Net, bounds: LinearBounds, boxes: Boxes, row: int) -> i
     length = boxes.current[chosen, 1] - boxes.current[chosen, 0]
     is_long = length * (boxes.clipped[chosen, 1] - boxes.clipped[chosen, 0]) >= MIN_BOX_WIDTH
     has_room = boxes.counts[WAITING] + 2 <= len(boxes.bounds)
-    return chosen if is_long and has_room and width - size > 1 + HALVING_FACTOR * dimension**3 else -1
+    # Units whose kinks coincide stay unstable in ever smaller boxes, so each further halving needs more of them.
+    halvings = log2(2 / max(length, BOX_GRID))
+    least = max(1 + HALVING_FACTOR * dimension**3, FEW_UNSTABLE + UNSTABLE_FOR_A_HALVING * halvings)
+    return chosen if is_long and has_room and width - size > least else -1

@@ -53,6 +53,9 @@ BOX_GRID = 2.0**-40
 # Halving all d inputs halves the number of unstable units, at 2ᵈ times the nodes. It pays while these units are more
 # than this factor × d³, a rule fitted to networks with 2 to 64 inputs.
 HALVING_FACTOR = 0.25
+# Nor is a box halved with so few unstable units, and so many more for each time that its side has been halved.
+FEW_UNSTABLE = 3
+UNSTABLE_FOR_A_HALVING = 1.5
 # With more unstable units than this, halving a box costs less than its linear program would save.
 SOLVED_UNITS = 64
 # No shorter side is halved. Where that many units stay unstable, their breakpoints meet, and only splits part them.

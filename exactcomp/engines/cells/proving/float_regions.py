@@ -32,7 +32,7 @@ CUT_NAMES = np.array(list(map(str, range(MAX_CUTS))), object)
 DIGIT_FORMATS = np.array([f".{digits}g" for digits in range(18)], object)
 
 
-class Verdict(NamedTuple):
+class RegionOutcome(NamedTuple):
     """A bound that the checker accepts, and the place of the unit to split, or None if the region is closed."""
 
     estimate: float
@@ -143,7 +143,7 @@ class FloatRegion:
     split: Step = field(default_factory=list)
     exact_halves: Sequence[Network] = ()
 
-    def visit(self, outputs: Sequence[int], inputs: Sequence[int], norm: str, bound: mpq) -> Verdict | None:
+    def visit(self, outputs: Sequence[int], inputs: Sequence[int], norm: str, bound: mpq) -> RegionOutcome | None:
         """Tighten the region, which sets its `steps`, and bound a block of the Jacobian. None if floats cannot."""
         network = self.network
         if len(self.cuts) >= MAX_CUTS:
@@ -203,7 +203,7 @@ def _steps(network: FloatNetwork, count: int) -> list[Step]:
 
 def _verdict(
     network: FloatNetwork, count: int, outputs: Sequence[int], inputs: Sequence[int], norm: str, limit: float
-) -> Verdict | None:
+) -> RegionOutcome | None:
     """As `is_within` and the choice of a unit, from what the kernel left for that many unstable units."""
     layout = network.layout
     size = network.size
@@ -227,7 +227,7 @@ def _verdict(
     if len(outputs) > 1:
         hopeful, estimate, best = _matrix_bounds(ends, norm, 4 * errors, to_float(mpq(1, network.region.scale)))
     if min(estimate, best) <= limit:
-        return Verdict(estimate, None)
+        return RegionOutcome(estimate, None)
     if len(outputs) == 1:
         hopeful = min(bound(limit, -error))
     # At a tie the checker may close the region, and splitting on could take exponentially many steps.
@@ -236,7 +236,7 @@ def _verdict(
     scores = work[SCORE, size + 1 :] * (lines[:, float_claims.SPLIT] != float_claims.NONAFFINE)
     chosen = scores.argmax()
     is_clear = scores[chosen] > 0 and lines[chosen, float_claims.SPLIT] == float_claims.CROSSES
-    return Verdict(estimate, int(units[chosen])) if is_clear else None
+    return RegionOutcome(estimate, int(units[chosen])) if is_clear else None
 
 
 def _matrix_bounds(ends: Floats, norm: str, error: float, grain: float) -> tuple[float, float, float]:
