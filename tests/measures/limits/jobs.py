@@ -78,7 +78,7 @@ WITHOUT_BOUNDS = {
     "closed form": lambda n: job(ec.inner, knots(4 * n), ec.factor("exp(x)"), U),
     "quadrature": lambda n: job(ec.integrate, ec.factor("exp(x**2)") @ knots(4 * n), U),
     "derivative": lambda n: job(lambda F, **limit: ec.derivative(F, **limit).output_size, repeated(TENT, 100 * n)),
-    "solve": lambda n: job(ec.solve, knots(20 * n) - "1/2", U),
+    "solve": lambda n: job(ec.solve, knots(80 * n) - "1/2", U),
     "convexity": lambda n: job(ec.is_convex, ec.factor("Min(Abs(x - y), 5)") + abs(network(2, n)[0]), U),
     "riesz bounds": lambda n: job(ec.riesz_bounds, [repeated(TENT, k) for k in range(1, n + 2)], U),
     "inner": lambda n: job(ec.inner, repeated(TENT, 50 * n), repeated(TENT, 50 * n + 1), U),
@@ -88,10 +88,10 @@ WITHOUT_BOUNDS = {
     "closed form in the depth": lambda n: job(ec.integrate, ec.iterate(ec.factor(f"Max(x - 1/{60 * n}, 0)"), K), U),
     "count for every depth": lambda n: job(ec.count_pieces, ec.iterate(repeated(TENT, 20 * n), K), U),
     "slope for every depth": lambda n: job(ec.lipschitz, ec.iterate(ec.factor(f"Max(x - 1/{20 * n}, 0)"), K), U),
-    "count in cells": lambda n: job(ec.count_pieces, network(2, 3 * n, 3, 1), CUBE),
-    "cells in the plane": lambda n: job(ec.count_pieces, network(2, 3 * n, 3, 1), ("-inf", "inf")),
+    "count in cells": lambda n: job(ec.count_pieces, network(2, 8 * n, 1), CUBE),
+    "cells in the plane": lambda n: job(ec.count_pieces, network(2, 8 * n, 1), ("-inf", "inf")),
     "improper integral": lambda n: job(ec.norm, network(2, 2 * n, 2, 1), ("-inf", "inf")),
-    "cells": lambda n: job(ec.count_cells, network(2, 3 * n, 3, 1), CUBE),
+    "cells": lambda n: job(ec.count_cells, network(2, 8 * n, 1), CUBE),
     "listing": lambda n: job(lambda F, **limit: len(ec.pieces(F, CUBE, **limit)), network(1, 10 * n, 10 * n, 1)),
     "identical": lambda n: job(
         ec.identical, F := network(2, 3 * n, 1), ec.factor("Max(x, 0)") @ F + ec.factor("Min(x, 0)") @ (2 * F) / 2, CUBE
