@@ -47,7 +47,7 @@ def accuracy(g: str, depth: int, first_corner: int = 0, finer: int = 1) -> Itera
     instances=[{"g": "Abs(x - 2*y)", "cells": 2, "depth": 12}],
     scope="s = 2 and δ = 2^(1 − depth); the whole network, exactly on the whole square",
     depends_on=["dahmen.eq-6.125", "dahmen.eq-6.127", "dahmen.eq-6.128"],
-    mutant={"saved": 6},
+    mutant={"saved": 5},
 )
 def whole_network(g: str, cells: int, depth: int, saved: int = 0) -> Iterator[ec.claims.Comparison]:
     function = parsed(g)
