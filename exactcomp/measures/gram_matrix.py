@@ -90,8 +90,7 @@ def listed_functions(functions: Iterable[Composition], name: str) -> dict[str, C
 
 
 def gram_entries(functions: dict[str, Composition], box: BoxLike, budget: Budget, tolerance: mpq) -> list[list[Any]]:
-    """The inner products of all pairs: SymPy numbers, or `Bounds` to the tolerance."""
-    require_comparable(functions)
+    """The inner products of all pairs of comparable functions: SymPy numbers, or `Bounds` to the tolerance."""
     members = list(functions.values())
     size = len(members)
     named = next((F for F in members if F.names), members[0])

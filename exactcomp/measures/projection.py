@@ -20,6 +20,7 @@ from exactcomp.core.numbers import ZERO, Number, from_flint, rational, square_ro
 from exactcomp.engines.cells.goals import norm_of
 from exactcomp.measures.gram_matrix import gram_entries, listed_functions
 from exactcomp.measures.options import known_options_only, make_budget
+from exactcomp.measures.task import require_comparable
 
 Entries: TypeAlias = "list[list[sympy.Expr | Bounds]]"
 
@@ -145,6 +146,7 @@ def _entries(functions: dict[str, Composition], box: BoxLike, budget: Budget) ->
     for name, F in functions.items():
         if require_composition(F, name).free_symbols:
             raise InputError(f"{name} holds a parameter or a symbolic depth; choose values with .subs, or use ec.gram")
+    require_comparable(functions)
     entries = gram_entries(functions, box, budget, min(budget.tolerance, TOLERANCE) ** EXTRA_DIGITS)
     for name, (index, row) in zip(functions, enumerate(entries), strict=True):
         if row[index] is sympy.oo:

@@ -10,6 +10,7 @@ from exactcomp.core.balls import sign
 from exactcomp.core.budget import checked
 from exactcomp.core.constants import applied, minus, over, plus, times
 from exactcomp.core.errors import LimitError
+from exactcomp.core.numbers import from_flint, to_sympy
 
 MAX_TERMS = 2000
 _ZERO = sympy.S.Zero
@@ -166,4 +167,4 @@ def _cosine(angle: sympy.Expr) -> sympy.Expr:
 
 
 def _rational(number: fmpq) -> sympy.Rational:
-    return sympy.Rational(int(number.p), int(number.q))
+    return to_sympy(from_flint(number))
