@@ -7,12 +7,13 @@ import pickle
 import numpy as np
 import pytest
 from gmpy2 import mpq
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import oo
 
 import exactcomp as ec
 from exactcomp.certificates import CertificateError
+from tests.examples import examples
 
 SQUARE = [(-1, 1), (-1, 1)]
 TRIANGLE = ec.polyhedron("x >= 0", "y >= 0", "x + y <= 1")
@@ -142,7 +143,7 @@ def function(formula):
     return ec.factor(formula, ["x", "y"])
 
 
-@settings(max_examples=40)
+@examples(2 / 3)
 @given(formulas, formulas, st.sampled_from(["<", "<="]), forms)
 def test_a_certificate_proves_nothing_false(formula, other, relation, side):
     """The proof is tried on another function, and on other statements. A grid tells when those are false."""

@@ -3,12 +3,13 @@
 import mpmath
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, acos, erf, log, sqrt
 
 import exactcomp as ec
 from exactcomp.core import balls, constants
+from tests.examples import examples
 
 f = ec.factor
 U = (0, 1)
@@ -130,7 +131,7 @@ def _pairs(parts):
 LEAVES = [Rational(-3, 2), Rational(2), Rational(1, 3), -sqrt(2), sympy.pi, sympy.E, -log(3), 1 - sqrt(3)]
 
 
-@settings(max_examples=200)
+@examples(3)
 @given(st.recursive(st.sampled_from([(leaf, mpmath.mpf(float(leaf))) for leaf in LEAVES]), _pairs, max_leaves=5))
 def test_arithmetic_agrees_with_floats(pair):
     assert float(balls.approximation(pair[0])) == pytest.approx(float(pair[1]), rel=1e-6, abs=1e-6)

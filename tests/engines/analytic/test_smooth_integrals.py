@@ -4,11 +4,12 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, oo, pi, sqrt
 
 import exactcomp as ec
+from tests.examples import examples
 
 f = ec.factor
 TENT = f("Min(2*x, 2 - 2*x)")
@@ -26,14 +27,14 @@ def reference(F):
         return sympy.Float(mpmath.quad(function, mpmath.linspace(0, 1, 5)), 45)
 
 
-@settings(max_examples=30)
+@examples(1 / 2)
 @given(PIECES, st.lists(WAVES, min_size=1, max_size=3))
 def test_closed_forms(piece, waves):
     F = f("*".join([piece, *waves]), inputs="x")
     assert abs(sympy.N(ec.integrate(F, U), 45) - reference(F)) < 1e-32
 
 
-@settings(max_examples=20)
+@examples(1 / 3)
 @given(PIECES, WAVES, OTHERS)
 def test_bounds_hold_the_integral_and_meet_the_tolerance(piece, wave, other):
     F = f(f"{piece}*({wave} + 2)*{other}", inputs="x")
@@ -84,7 +85,7 @@ def test_poles_and_undefined_parts():
 TABLES = st.lists(st.integers(-3, 3), min_size=4, max_size=4).map(lambda ys: ec.interpolant([0, "1/4", "1/2", 1], ys))
 
 
-@settings(max_examples=25)
+@examples(0.4)
 @given(TABLES, st.sampled_from([["1", "x"], ["sin(pi*x)", "x"], ["sqrt(3)*x", "relu(x - 1/3)", "cos(pi*x)"]]))
 def test_the_residual_of_a_projection_is_orthogonal_to_the_basis(F, texts):
     basis = [f(text, inputs="x") for text in texts]
@@ -111,7 +112,7 @@ def test_projections():
         ec.project(x, [f("relu(1 - Abs(x))")], (-oo, oo))
 
 
-@settings(max_examples=25)
+@examples(0.4)
 @given(st.lists(TABLES, min_size=1, max_size=5), st.sampled_from([1, sqrt(3)]))
 def test_riesz_bounds_against_floats(functions, scale):
     functions = [functions[0] * scale, *functions[1:]]
