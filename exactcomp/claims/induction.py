@@ -23,6 +23,8 @@ from exactcomp.core.errors import NotExactError
 
 # Ranges of n that one ray is cut into. A dominant root needs a few dozen; without one, about half as many n are tried.
 MAX_RANGES = 3000
+# A case that cannot be settled rules out a proof, but a counterexample often lies just beyond it.
+MAX_UNSETTLED = 3
 MAX_PERIOD = 120
 # Each attempt at induction: how many more first cases are proved one by one, and how many earlier cases a step may use.
 ATTEMPTS = ((0, 0), (0, 1), (0, 2), (4, 1), (14, 2))
@@ -125,8 +127,11 @@ def _by_ranges(implication: Implication, n: sympy.Symbol) -> Answer:
     """For n as the only symbol: cut its values into ranges on which every sign is constant, from the left."""
     signs = Signs(n)
     ranges: list[tuple[int, int | None]] = [(1, None), (0, 0)]
+    unsettled = 0
     for _ in range(MAX_RANGES):
         checkpoint()
+        if unsettled > MAX_UNSETTLED or (unsettled and not ranges):
+            return Answer(reason="one case cannot be settled: a side has no value there, or the sides are too close")
         if not ranges:
             return _by(
                 "a recurrence"
@@ -141,10 +146,10 @@ def _by_ranges(implication: Implication, n: sympy.Symbol) -> Answer:
         if truth is False:
             return Answer(counterexample={n: sympy.Integer(low)})
         if truth is None and low == high:
-            return Answer(reason="one case cannot be settled: a side has no value there, or the sides are too close")
-        if truth is None and signs.met_other_function and low > MAX_TERMS:
+            unsettled += 1
+        elif truth is None and signs.met_other_function and low > MAX_TERMS:
             break
-        if truth is None:
+        elif truth is None:
             middle = 2 * low if high is None else (low + high) // 2
             ranges += [(middle + 1, high), (low, middle)]
     cause = (

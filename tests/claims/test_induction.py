@@ -165,6 +165,7 @@ def test_a_base_that_may_be_zero_is_not_divided_by():
         (lambda k: ec.at_least(2**k * (1 + sympy.cos(k)), Rational(1, 10**9)), "dominate"),
         (lambda k: ec.at_most(sympy.factorial(k), k**k), "no sum of powers"),
         (lambda k: ec.at_most((1 + Rational(1, 10**12)) ** k, 2), "seems to fail at k = 693147180561"),
+        (lambda k: ec.at_most(k * 2**k, 10**9 * 2**k + 1), "seems to fail at k = 1000000001"),
         (lambda k: ec.at_most(ec.Bounds(0, 2**k), 10**9), "overlap at k = 30"),
         (lambda k: given_that(2**k < k, ec.equals(2**k, 2**k)), "contradict"),
     ],
