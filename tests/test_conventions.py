@@ -9,13 +9,10 @@ import exactcomp as ec
 from tests.test_imports import ROOT, sources
 
 
-def public_functions(module):
+def public_members(module):
     for name in module.__all__:
         value = getattr(module, name)
-        if inspect.ismodule(value):
-            yield from public_functions(value)
-        elif inspect.isfunction(value):
-            yield value
+        yield from public_members(value) if inspect.ismodule(value) else [value]
 
 
 def missing_sections(function):
@@ -23,6 +20,7 @@ def missing_sections(function):
     needed = {
         "Parameters": bool(signature.parameters),
         "Returns": signature.return_annotation not in (None, NoReturn),
+        "Raises": True,
         "Examples": True,
     }
     text = inspect.getdoc(function) or ""
@@ -42,7 +40,13 @@ def test_each_package_and_engine_has_a_folder_of_tests():
 
 
 def test_public_functions_have_their_sections():
-    functions = list(public_functions(ec))
+    functions = list(filter(inspect.isfunction, public_members(ec)))
     assert ec.spoon.network in functions
     assert {function: missing for function in functions if (missing := missing_sections(function))} == {}
-    assert missing_sections(public_functions) == ["Parameters", "Returns", "Examples"]
+    assert missing_sections(public_members) == ["Parameters", "Returns", "Raises", "Examples"]
+
+
+def test_public_classes_have_an_example():
+    classes = list(filter(inspect.isclass, public_members(ec)))
+    assert ec.claims.Result in classes
+    assert [each for each in classes if ">>> " not in (each.__doc__ or "")] == []

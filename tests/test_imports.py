@@ -64,7 +64,7 @@ def circles(trees):
 
 
 def is_private(name):
-    return name.startswith("_") and not name.endswith("__") and name != "_"
+    return name == "__xnew__" or (name.startswith("_") and not name.endswith("__") and name != "_")
 
 
 def own_names(tree):
@@ -107,6 +107,20 @@ def test_there_is_no_circle_of_imports():
 
 def test_no_private_name_of_a_dependency_is_used():
     assert list(borrowed_names(sources())) == []
+
+
+def test_subclasses_override_no_private_method_of_sympy_but_its_hooks():
+    """A name that the library defines itself passes the test above, although it may stand in for one of SymPy's."""
+    defined = {
+        statement.name
+        for tree in sources().values()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ClassDef) and any(ast.unparse(base).startswith("sympy.") for base in node.bases)
+        for statement in node.body
+        if isinstance(statement, ast.FunctionDef) and is_private(statement.name)
+    }
+    assert "_eval_evalf" in defined
+    assert [name for name in defined if not HOOK.fullmatch(name)] == []
 
 
 def test_the_checks_notice_faults():

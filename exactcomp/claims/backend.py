@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-# The two names that Hypothesis documents for writing a backend.
+# Hypothesis has no other way to write a backend. Its reference documents these two names for that, under "Alternative
+# backends" in https://hypothesis.readthedocs.io/en/latest/reference/internals.html, outside its deprecation policy.
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
 
 NAME = "exactcomp"
@@ -37,7 +38,7 @@ _choices: ContextVar[Choices] = ContextVar("choices")
 @contextmanager
 def seeded(seed: str) -> Iterator[Choices]:
     """Let a search in the block, with the backend `NAME`, make its choices from a seed."""
-    AVAILABLE_PROVIDERS[NAME] = _Provider
+    AVAILABLE_PROVIDERS[NAME] = f"{__name__}.SeededProvider"
     token = _choices.set(Choices(Random(seed)))
     try:
         yield _choices.get()
@@ -45,7 +46,9 @@ def seeded(seed: str) -> Iterator[Choices]:
         _choices.reset(token)
 
 
-class _Provider(PrimitiveProvider):
+class SeededProvider(PrimitiveProvider):
+    """Makes the choices for one instance, in a `seeded` block."""
+
     lifetime = "test_case"
 
     def __init__(self, data: Any, /) -> None:

@@ -35,7 +35,14 @@ _NO_BOUND = (math.inf, math.inf)
 
 @dataclass(frozen=True)
 class Comparison:
-    """`computed` and `claimed`, joined by one of =, ≤, <, ≥, > and "≤ C ×". It is true or false in an `if`."""
+    """`computed` and `claimed`, joined by one of =, ≤, <, ≥, > and "≤ C ×". It is true or false in an `if`.
+
+    Examples
+    --------
+    >>> comparison = at_most("3/4", 1)
+    >>> comparison.truth, comparison.margin
+    (True, 0.25)
+    """
 
     relation: str
     computed: Side

@@ -54,7 +54,15 @@ class Statement:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Claim(Statement):
-    """Made by `ec.claim`. Calling it calls its checker; one without a checker is not checkable, for `reason`."""
+    """Made by `ec.claim`. Calling it calls its checker; one without a checker is not checkable, for `reason`.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> small = ec.claim("mine.small", "k < 2", k=range(5))(lambda k: ec.at_most(k, 1))
+    >>> small.replay(k=2)
+    Comparison(2 ≤ 1 is false)
+    """
 
     checker: Checker | None = None
     reason: str = ""

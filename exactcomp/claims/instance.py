@@ -106,6 +106,11 @@ def vacuous(reason: str = "the statement says nothing here") -> NoReturn:
     reason : str
         Shown with the result.
 
+    Raises
+    ------
+    Error
+        Always. `ec.check` catches it, so the checker should not.
+
     Examples
     --------
     >>> import exactcomp as ec
@@ -125,6 +130,11 @@ def undecided(reason: str) -> NoReturn:
     ----------
     reason : str
         Shown with the result.
+
+    Raises
+    ------
+    Error
+        Always. `ec.check` catches it, so the checker should not.
 
     Examples
     --------

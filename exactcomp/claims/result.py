@@ -23,7 +23,13 @@ class _Displayed:
 
 
 class Verdict(_Displayed, StrEnum):
-    """What running a claim showed. Only `PROVED` and `REFUTED` settle the statement."""
+    """What running a claim showed. Only `PROVED` and `REFUTED` settle the statement.
+
+    Examples
+    --------
+    >>> Verdict.REFUTED == "refuted"
+    True
+    """
 
     PROVED = "proved"
     CHECKED = "checked"
@@ -50,6 +56,13 @@ class Result(Statement):
 
     `comparison` is that of the witness, or else of the `tightest` instance. `instances` counts the distinct instances
     that were decided, and `skipped` those that missed a hypothesis or were vacuous. `mutants` is set by a self-test.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> [result] = ec.check(ec.claim("mine.small", "k < 2", k=range(5))(lambda k: ec.at_most(k, 1)))
+    >>> print(result.verdict, result.witness, result.computed)
+    refuted {'k': 2} 2
     """
 
     verdict: Verdict

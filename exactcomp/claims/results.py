@@ -16,7 +16,15 @@ from exactcomp.core.version import VERSION
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """The results of one run, in the order of its claims. Index it by position or by id."""
+    """The results of one run, in the order of its claims. Index it by position or by id.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> results = ec.check(ec.claim("mine.small", "k < 2", k=range(2))(lambda k: k < 2))
+    >>> results.ok, results["mine.small"].instances
+    (True, 2)
+    """
 
     claims: tuple[Result, ...]
     seed: int = 0

@@ -19,7 +19,14 @@ _PASSED = (Verdict.PROVED, Verdict.CHECKED, Verdict.NOT_CHECKABLE)
 
 @dataclass(frozen=True)
 class Finding:
-    """An erratum, with the ids of the refuted claims that it causes."""
+    """An erratum, with the ids of the refuted claims that it causes.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.check(ec.claim("mine.small", "k < 2", k=range(5))(lambda k: k < 2)).findings
+    [Finding(title='mine.small', severity='local', repair='', claims=('mine.small',))]
+    """
 
     title: str
     severity: str
@@ -37,6 +44,13 @@ class MainResult:
 
     `verdict` is that of its own claim. `repairs` holds the refuted claims, notation aside, whose repairs it needs, and
     `gaps` the claims that leave it open.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> theorem = ec.claim("mine.small", "k < 2", k=range(5), main_result="All are small")(lambda k: k < 2)
+    >>> ec.check(theorem).main_results[0].standing
+    'false'
     """
 
     id: str

@@ -51,6 +51,11 @@ def dimensions(F: Composition) -> tuple[int, ...]:
     -------
     tuple of int
 
+    Raises
+    ------
+    InputError
+        If F has a depth that is a symbol.
+
     Examples
     --------
     >>> import exactcomp as ec
@@ -72,6 +77,11 @@ def depth(F: Composition) -> int:
     Returns
     -------
     int
+
+    Raises
+    ------
+    InputError
+        If F has a depth that is a symbol.
 
     Examples
     --------
@@ -121,6 +131,11 @@ def with_linear_end(F: Composition) -> Composition:
     -------
     Composition
 
+    Raises
+    ------
+    InputError
+        If F has a parameter, or a depth that is a symbol.
+
     Examples
     --------
     >>> import exactcomp as ec
@@ -141,6 +156,11 @@ def fuse(F: Composition) -> Composition:
     Returns
     -------
     Composition
+
+    Raises
+    ------
+    InputError
+        If F is not a composition.
 
     Examples
     --------
@@ -270,6 +290,11 @@ def merge_affine(F: Composition) -> Composition:
     -------
     Composition
 
+    Raises
+    ------
+    InputError
+        If F has a parameter, or a depth that is a symbol.
+
     Examples
     --------
     >>> import exactcomp as ec
@@ -315,6 +340,11 @@ def sup_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bounds:
     Returns
     -------
     Bounds
+
+    Raises
+    ------
+    InputError
+        If F has a parameter, or no real value on part of the box.
 
     Examples
     --------
@@ -371,6 +401,11 @@ def lipschitz_norm(F: Composition, box: BoxLike = None, **options: Any) -> Bound
     Returns
     -------
     Bounds
+
+    Raises
+    ------
+    InputError
+        If F has a parameter, or no real value on part of the box.
 
     Examples
     --------

@@ -110,6 +110,7 @@ class LongRoot(sympy.Expr):  # type: ignore[misc]
         return self
 
     def _eval_power(self, exponent: sympy.Expr) -> sympy.Expr | None:
+        """The hook that `Expr` leaves to subclasses. Unlike `__pow__`, it also serves root·root and (2·root)²."""
         if not exponent.is_Integer:
             return None
         whole = self.base ** (exponent // 2)

@@ -20,25 +20,17 @@ _INFINITIES = {
 
 
 class Parameter(sympy.Symbol):  # type: ignore[misc]
-    """A real symbol with low < symbol < high. The ends are rational or infinite, and are part of its identity."""
+    """A real symbol with low < symbol < high. The ends are rational or infinite, and are part of its identity.
 
-    __slots__ = ("high", "low")
+    SymPy tells symbols apart by their class, name and assumptions, so `parameter` makes a subclass for each range.
+    """
+
+    __slots__ = ()
     low: sympy.Expr
     high: sympy.Expr
 
-    def __new__(cls, name: str, low: sympy.Expr, high: sympy.Expr) -> "Parameter":
-        known = "positive" if low >= 0 else "negative" if high <= 0 else "real"
-        # `Symbol.__new__` would hand out one cached object for all ranges.
-        symbol: Parameter = sympy.Symbol.__xnew__(cls, name, **{known: True})
-        symbol.low = low
-        symbol.high = high
-        return symbol
-
-    def _hashable_content(self) -> tuple[Any, ...]:
-        return (*super()._hashable_content(), self.low, self.high)
-
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return Parameter, (self.name, self.low, self.high)
+        return parameter, (self.name, self.low, self.high)
 
     def sort_key(self, order: object = None) -> tuple[Any, ...]:
         """That of a plain symbol, so that terms print in their usual order."""
@@ -48,6 +40,9 @@ class Parameter(sympy.Symbol):  # type: ignore[misc]
     def range_text(self) -> str:
         """Such as "0 < a < 1"."""
         return f"{self.low} < {self.name} < {self.high}"
+
+
+_classes: dict[tuple[sympy.Expr, sympy.Expr], type[Parameter]] = {}
 
 
 def parameter(name: str, low: Number = -sympy.oo, high: Number = sympy.oo) -> Parameter:
@@ -84,7 +79,10 @@ def parameter(name: str, low: Number = -sympy.oo, high: Number = sympy.oo) -> Pa
     ends = (_end(low, "low"), _end(high, "high"))
     if ends[0] >= ends[1]:
         raise InputError(f"the range of {name} runs from {ends[0]} to {ends[1]}; expected low < high")
-    return Parameter(name, *ends)
+    if ends not in _classes:
+        _classes.setdefault(ends, type("Parameter", (Parameter,), {"low": ends[0], "high": ends[1]}))
+    known = "positive" if ends[0] >= 0 else "negative" if ends[1] <= 0 else "real"
+    return _classes[ends](name, **{known: True})
 
 
 def _end(value: Number, name: str) -> sympy.Expr:

@@ -21,7 +21,16 @@ MEGABYTE = 10**6
 
 
 class RoundingWarning(UserWarning):
-    """The saved file is not exactly the function, because its format cannot hold that."""
+    """The saved file is not exactly the function, because its format cannot hold that.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> with warnings.catch_warnings(action="error", category=RoundingWarning):  # doctest: +ELLIPSIS
+    ...     ec.to_torch(ec.factor("x/3"))
+    Traceback (most recent call last):
+    exactcomp.formats.files.RoundingWarning: 1 weight(s) were rounded to torch.float64, ...
+    """
 
 
 class _Format(NamedTuple):

@@ -20,6 +20,11 @@ def sparsity(F: Composition) -> int:
     -------
     int
 
+    Raises
+    ------
+    InputError
+        If F has a parameter, or a depth that is a symbol.
+
     Examples
     --------
     >>> import exactcomp as ec

@@ -37,6 +37,12 @@ class Projection:
     """The best approximation Σ coefficients[i]·basis[i] in L², and its distance `error` from the function.
 
     They are SymPy numbers, or `Bounds` where an inner product has no closed form.
+
+    Examples
+    --------
+    >>> import exactcomp as ec
+    >>> ec.project(ec.factor("x"), [ec.factor("1")], (0, 1)).coefficients
+    (1/2,)
     """
 
     coefficients: tuple[Any, ...]

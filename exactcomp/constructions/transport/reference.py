@@ -32,6 +32,11 @@ def sample(problem: Problem, count: int, rng: np.random.Generator | int | None =
     -------
     array of shape (count, 1 + m + d)
 
+    Raises
+    ------
+    InputError
+        If `count` is negative or not whole.
+
     Examples
     --------
     >>> sample(Problem(field=["y1"]), 5, rng=0).shape
