@@ -179,7 +179,7 @@ class SolverQuery:
         if exponent.p > 1:
             return math.prod([self._term(sympy.Pow(base, sympy.Rational(1, exponent.q)))] * exponent.p)
         if exponent.q == 1:
-            return self._term(base)
+            return self._term(base if exponent else sympy.S.One)
         root = self._unknown()
         radicand = self._term(base)
         self.facts.append(z3.Implies(radicand >= 0, z3.And(root >= 0, math.prod([root] * exponent.q) == radicand)))

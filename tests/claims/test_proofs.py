@@ -127,3 +127,11 @@ def test_pythons_equality_on_symbols_gives_no_verdict():
 
 def test_a_point_where_a_side_is_undefined_is_no_witness():
     assert run(lambda x, y: ec.at_least(x**2 / y**2 + Abs(y), 0, strict=True), x=REAL, y=REAL).verdict != "refuted"
+
+
+def test_a_zeroth_power_is_not_taken_for_its_base():
+    @ec.claim("mine.zeroth", "x^0 + 1000 >= x", x=ec.claims.REAL)
+    def zeroth(x):
+        return ec.at_least(sympy.Pow(x, 0, evaluate=False) + 1000, x)
+
+    assert ec.check(zeroth)[0].verdict == "refuted"
