@@ -12,7 +12,7 @@ from exactcomp.claims.arguments import Arguments, with_exact_integers
 from exactcomp.claims.hypotheses import Hypotheses
 from exactcomp.claims.implication import trial_points
 from exactcomp.claims.instance import Misstated, Outcome, Status, examine
-from exactcomp.claims.source import integers_in, names_in, own_functions
+from exactcomp.claims.source import integers_in, names_used, own_functions
 from exactcomp.claims.values import assignments
 
 POINTS_FOR_A_PROOF = 12
@@ -51,7 +51,7 @@ class Examiner:
     @cached_property
     def asked(self) -> str:
         """A function in the checker whose answer for a symbol may mislead it; nothing if there is none."""
-        return min(_names(self.checker) & _ANSWER_FOR_SYMBOLS, default="")
+        return min(names_used(self.checker) & _ANSWER_FOR_SYMBOLS, default="")
 
     def examine(self, arguments: Arguments) -> Outcome:
         """The outcome of an instance; the claim's symbols stand for the arguments that it does not give."""
@@ -166,11 +166,7 @@ class Examiner:
 
 def takes_numbers(checker: Callable[..., Any]) -> bool:
     """Whether a checker means the same, unless it raises, when it is given numbers for its symbols."""
-    return _names(checker).isdisjoint(_TAKE_VARIABLES)
-
-
-def _names(checker: Callable[..., Any]) -> set[str]:
-    return {name for function in own_functions(checker) for name in names_in(function)}
+    return names_used(checker).isdisjoint(_TAKE_VARIABLES)
 
 
 def _may_be_rounding(numeric: Outcome, symbolic: Outcome) -> bool:

@@ -19,6 +19,7 @@ from typing import Any, NoReturn, TypeAlias
 from exactcomp.claims.definition import REGISTER, Claim
 from exactcomp.claims.search import missing_extra
 from exactcomp.claims.standing import support
+from exactcomp.core.constructors import natural_order
 from exactcomp.core.errors import InputError, quote
 
 GROUP = "exactcomp.claims"
@@ -148,7 +149,7 @@ def _package_claims(paper: str, package: str) -> tuple[list[Claim], list[Claim]]
         claims += _module_claims(module)
         pending += [found.name for found in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")]
     positions = {f"{paper}.{label}": position for position, label in enumerate(labels)}
-    ordered = sorted(_distinct(claims), key=lambda claim: (_position(claim.id, positions), _natural(claim.id)))
+    ordered = sorted(_distinct(claims), key=lambda claim: (_position(claim.id, positions), natural_order(claim.id)))
     return _placed(ordered, paper=title), _placed(broken, paper=title)
 
 
@@ -191,10 +192,6 @@ def _located(error: BaseException, name: str) -> str:
     return f"{name}{f', line {lines[0]}' if lines else ''}: {type(error).__name__}: {error}"
 
 
-def _natural(id: str) -> list[Any]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", id)]
-
-
 def _module_claims(module: ModuleType) -> list[Claim]:
     return list(vars(module).get(REGISTER, ()))
 
@@ -214,14 +211,10 @@ def _file_claims(path: Path) -> list[Claim]:
         if missing_extra(error):
             return [_stand_in(re.sub(r"\s", "-", path.name), path.name, error)]
         raise InputError(_located(error, str(path))) from error
-    claims = _module_claims(module) or _imported_claims(vars(module))
+    claims = _module_claims(module) or [value for value in vars(module).values() if isinstance(value, Claim)]
     if not claims:
         raise InputError(f"{path} holds no claim; expected a function under @ec.claim(id, statement, …)")
     return _placed(claims, file=str(path))
-
-
-def _imported_claims(names: Mapping[str, Any]) -> list[Claim]:
-    return [value for value in names.values() if isinstance(value, Claim)]
 
 
 def _distinct(claims: Iterable[Claim]) -> list[Claim]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError, quote, require_among
 
 # From the weightiest to the lightest.
 SEVERITIES = {
@@ -44,5 +44,4 @@ class Erratum:
     def __post_init__(self) -> None:
         if not isinstance(self.title, str) or not isinstance(self.repair, str):
             raise InputError(f"an erratum has the title {quote(self.title)} and a repair; expected both to be text")
-        if not isinstance(self.severity, str) or self.severity not in SEVERITIES:
-            raise InputError(f"severity is {quote(self.severity)}; expected one of {', '.join(map(repr, SEVERITIES))}")
+        require_among(self.severity, "severity", *SEVERITIES)

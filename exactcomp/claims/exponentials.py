@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-import flint
 import sympy
 
-from exactcomp.core.polynomials import from_sympy
+from exactcomp.core.polynomials import from_sympy, residue
 from exactcomp.engines.transfer.closed_forms import linear_recurrence, sum_over_roots
 
 _FIBONACCI = (sympy.fibonacci, sympy.lucas)
@@ -115,31 +113,8 @@ def root_sum(node: sympy.RootSum, point: Mapping[sympy.Symbol, sympy.Expr]) -> s
     defining = sympy.Poly(polynomial, node.poly.gen)
     if all(entry.is_Rational for entry in defining.all_coeffs()) and summand.free_symbols <= {root}:
         modulus = from_sympy(defining)
-        residue = _residue(summand, root, modulus)
-        if residue is not None:
+        if (rest := residue(summand, root, modulus)) is not None:
             degree = modulus.degree()
-            trace = (residue * modulus.derivative() % modulus)[degree - 1] / modulus[degree]
+            trace = (rest * modulus.derivative() % modulus)[degree - 1] / modulus[degree]
             return sympy.Rational(int(trace.p), int(trace.q))
     return sympy.RootSum(polynomial, sympy.Lambda(root, summand), node.poly.gen)
-
-
-def _residue(node: sympy.Expr, root: sympy.Symbol, modulus: Any) -> Any:
-    """A rational function of the root as a polynomial of low degree; None if it is no such function."""
-    if node == root or node.is_Rational:
-        return flint.fmpq_poly([flint.fmpq(node.p, node.q)] if node.is_Rational else [0, 1]) % modulus
-    parts = [_residue(part, root, modulus) for part in node.args]
-    if any(part is None for part in parts):
-        return None
-    if node.is_Add or node.is_Mul:
-        return (sum if node.is_Add else math.prod)(parts) % modulus
-    if not node.is_Pow or not node.exp.is_Integer:
-        return None
-    base = parts[0]
-    if node.exp < 0:
-        divisor, base, _ = base.xgcd(modulus)
-        if divisor != 1:
-            return None
-    power = flint.fmpq_poly([1])
-    for digit in f"{abs(int(node.exp)):b}":
-        power = power * power * (base if digit == "1" else 1) % modulus
-    return power

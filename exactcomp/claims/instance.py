@@ -16,7 +16,7 @@ from exactcomp.claims.comparison import Comparison, holds, is_within_rounding
 from exactcomp.claims.dropped import Built, built
 from exactcomp.claims.hypotheses import Hypotheses, formula
 from exactcomp.claims.rounding import FLOAT_HINT
-from exactcomp.claims.source import Place, names_in, own_functions
+from exactcomp.claims.source import Place, names_used
 from exactcomp.claims.symbolic import settle
 from exactcomp.claims.values import brief
 from exactcomp.core.balls import order
@@ -24,6 +24,7 @@ from exactcomp.core.bounds import EQUALITY_HINT, only_certain_equality
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError
 
 FLOAT_CAVEAT = "a side was a float, which may be rounded; exact numbers are written as in Fraction(1, 2)"
+# The measures whose plain True or False holds for every value of the symbols.
 _PREDICATES = ("identical", "is_convex")
 
 
@@ -199,18 +200,13 @@ def gather(checker: Callable[..., Any], arguments: Arguments, run: CheckerCall) 
         for variable, value in variables:
             stack.callback(variable.reset, variable.set(value))
         for comparison in _comparisons(checker(**given)):
-            if symbolic and comparison.is_python_truth and (run.tests or not _asks_for_all_values(checker)):
+            if symbolic and comparison.is_python_truth and (run.tests or names_used(checker).isdisjoint(_PREDICATES)):
                 expected = f"expected a comparison, as {spelling.HINT}"
                 raise InputError(f"the checker gave Python's {comparison.computed}; {expected}")
             run.comparisons.append(comparison)
     if run.ending is not None:
         raise run.ending
     return run
-
-
-def _asks_for_all_values(checker: Callable[..., Any]) -> bool:
-    """Whether the checker calls a measure whose plain True or False holds for every value of the symbols."""
-    return any(name in _PREDICATES for function in own_functions(checker) for name in names_in(function))
 
 
 def _comparisons(returned: Any) -> Iterator[Comparison]:

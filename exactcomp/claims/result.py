@@ -39,6 +39,7 @@ class Verdict(_Displayed, StrEnum):
     ERROR = "error"
 
 
+PASSED = (Verdict.PROVED, Verdict.CHECKED, Verdict.NOT_CHECKABLE)
 MARKS = dict(zip(Verdict, "∎✓✗?–‼", strict=True))
 MEANINGS = {
     Verdict.PROVED: "True for every instance that the statement covers: by exhaustion, symbolic algebra or a solver.",
@@ -104,8 +105,7 @@ class Result(Statement):
         """Whether an erratum is refuted and any other claim stands. A missing extra is excused."""
         if self.missing is not None:
             return True
-        standing = (Verdict.PROVED, Verdict.CHECKED, Verdict.NOT_CHECKABLE)
-        return self.verdict is Verdict.REFUTED if self.erratum else self.verdict in standing
+        return self.verdict is Verdict.REFUTED if self.erratum else self.verdict in PASSED
 
     @property
     def self_test_failure(self) -> str:

@@ -107,8 +107,12 @@ def broadcast(left: Side, right: Side, *, stretch: bool) -> tuple[Side, Side]:
         if len(first) != len(second):
             raise InputError(f"the sides have the shapes {first} and {second}; expected their last axes to match")
         return left, right
-    shape = np.broadcast_shapes(first, second)
-    return _repeated(left, first, shape), _repeated(right, second, shape)
+    left, right = np.broadcast_arrays(np.array(left, dtype=object), np.array(right, dtype=object))
+    return _nested(left.tolist()), _nested(right.tolist())
+
+
+def _nested(rows: Any) -> Side:
+    return tuple(map(_nested, rows)) if isinstance(rows, list) else rows
 
 
 def _shape(side: Side) -> tuple[int, ...] | None:
@@ -118,15 +122,6 @@ def _shape(side: Side) -> tuple[int, ...] | None:
     rows = set(map(_shape, side)) or {()}
     row = rows.pop()
     return None if rows or row is None else (len(side), *row)
-
-
-def _repeated(side: Side, own: tuple[int, ...], shape: tuple[int, ...]) -> Side:
-    if own == shape:
-        return side
-    if len(own) < len(shape):
-        return (_repeated(side, own, shape[1:]),) * shape[0]
-    rows = tuple(_repeated(row, own[1:], shape[1:]) for row in side)
-    return rows if own[0] == shape[0] else rows * shape[0]
 
 
 def same_shape(left: Side, right: Side) -> bool:

@@ -141,7 +141,12 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
-def names_in(function: FunctionType) -> list[str]:
+def names_used(checker: Callable[..., Any]) -> set[str]:
+    """The global names and attributes in all of a checker's `own_functions`."""
+    return {name for function in own_functions(checker) for name in _names_in(function)}
+
+
+def _names_in(function: FunctionType) -> list[str]:
     """The global names and attributes that a function uses."""
     return [name for code in _codes(function.__code__) for name in code.co_names]
 
@@ -155,7 +160,7 @@ def integers_in(function: FunctionType) -> Iterator[int]:
 
 def named_values(function: FunctionType) -> list[Any]:
     """The globals, attributes of modules, enclosed variables and defaults that a function can use."""
-    names = names_in(function)
+    names = _names_in(function)
     values = [function.__globals__[name] for name in names if name in function.__globals__]
     values += _enclosed(function).values()
     modules = [vars(value) for value in values if isinstance(value, ModuleType)]

@@ -6,7 +6,7 @@ from typing import Any
 
 from exactcomp.claims.definition import Statement
 from exactcomp.claims.errata import SEVERITIES, Erratum
-from exactcomp.claims.result import Result, Verdict
+from exactcomp.claims.result import PASSED, Result, Verdict
 
 STANDINGS = {
     "stands": "It, its parts and all that its proof uses passed their checks, errata of notation aside.",
@@ -14,7 +14,6 @@ STANDINGS = {
     "false": "It is refuted, as its author meant it.",
     "open": "It, or something that it needs, is undecided, was not run, or is refuted with no repair that passed.",
 }
-_PASSED = (Verdict.PROVED, Verdict.CHECKED, Verdict.NOT_CHECKABLE)
 
 
 @dataclass(frozen=True)
@@ -124,9 +123,9 @@ def _holds_or_is_repaired(id: str, results: Mapping[str, Result]) -> bool:
     if id not in results:
         return False
     if results[id].verdict is not Verdict.REFUTED:
-        return results[id].verdict in _PASSED
+        return results[id].verdict in PASSED
     repair = _repair(results[id], results)
-    return repair is not None and results[repair].verdict in _PASSED
+    return repair is not None and results[repair].verdict in PASSED
 
 
 def _repair(claim: Statement, claims: Mapping[str, Statement]) -> str | None:

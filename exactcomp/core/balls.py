@@ -4,7 +4,6 @@ SymPy's own `>`, `abs`, `floor` and `is_zero` read a few floating-point digits, 
 """
 
 import math
-import operator
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import LimitError, NotExactError
 from exactcomp.core.long_numbers import LongRoot, bits_of, from_gmp
+from exactcomp.core.polynomials import from_sympy, residue
 from exactcomp.core.subexpressions import arguments_of, postorder, written_size
 
 Real: TypeAlias = "mpq | int | sympy.Expr"
@@ -235,8 +235,9 @@ def _described(number: Real) -> str:
 
 def _vanishes(number: sympy.Expr) -> bool:
     """Whether algebra shows that the number is 0."""
-    if (is_zero := _vanishes_in_field_of_root(number)) is not None:
-        return is_zero
+    roots = [part for part in postorder([number]) if isinstance(part, sympy.CRootOf)]
+    if len(roots) == 1 and (rest := residue(number, roots[0], from_sympy(roots[0].poly), MAX_DEGREE**2)) is not None:
+        return rest.is_zero()
     if written_size([number]) > MAX_SIMPLIFIED_PARTS:
         return False
     identity = sympy.expand(_in_symbols(number))
@@ -247,28 +248,6 @@ def _vanishes(number: sympy.Expr) -> bool:
     if identity.is_number and identity.is_algebraic:
         return bool(sympy.minimal_polynomial(identity).is_Symbol)
     return bool(sympy.simplify(identity) == 0 or sympy.cancel(sympy.expand(identity.rewrite(sympy.exp))) == 0)
-
-
-def _vanishes_in_field_of_root(number: sympy.Expr) -> bool | None:
-    """Whether a finite rational function of one `CRootOf` is 0, and None for any other number."""
-    parts = postorder([number])
-    roots = [part for part in parts if isinstance(part, sympy.CRootOf)]
-    if len(roots) != 1:
-        return None
-    modulus = flint.fmpq_poly(list(map(int, reversed(roots[0].poly.all_coeffs()))))
-    values = {roots[0]: flint.fmpq_poly([0, 1])}
-    for part in parts:
-        if part.is_Rational:
-            values[part] = flint.fmpq_poly([part.p], part.q)
-        elif part.is_Add or part.is_Mul:
-            inner = [values[argument] for argument in part.args]
-            values[part] = reduce(operator.add if part.is_Add else operator.mul, inner) % modulus
-        elif part.is_Pow and part.exp.is_Integer and abs(part.exp.p) <= MAX_DEGREE**2:
-            base = values[part.base] if part.exp.p > 0 else values[part.base].xgcd(modulus)[1]
-            values[part] = base ** abs(part.exp.p) % modulus
-        elif part not in values:
-            return None
-    return values[number].is_zero()
 
 
 def _in_symbols(number: sympy.Expr) -> sympy.Expr:

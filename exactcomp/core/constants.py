@@ -7,7 +7,7 @@ only plain numbers: products of rationals, their roots and powers of π and e, w
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cmp_to_key
-from itertools import chain
+from itertools import chain, product, starmap
 from typing import Any
 
 import sympy
@@ -66,6 +66,11 @@ def times(*numbers: sympy.Expr) -> sympy.Expr:
     if weight != 1 and plain == 1 and len(others) == 1 and others[0].is_Add:
         return plus(*(times(weight, term) for term in others[0].args))
     return _weighted(mpq(weight.p, weight.q), [plain, *others]) if weight else _ZERO
+
+
+def multiplied_out(*numbers: sympy.Expr) -> sympy.Expr:
+    """The product, as the sum of the products of their terms."""
+    return plus(*starmap(times, product(*map(sympy.Add.make_args, numbers))))
 
 
 def over(dividend: sympy.Expr, divisor: sympy.Expr) -> sympy.Expr:

@@ -73,3 +73,10 @@ def quote(value: object) -> str:
         return shortener.repr(value)
     except ValueError:  # Python will not print an int of thousands of digits
         return f"a huge {type(value).__name__}"
+
+
+def require_among(value: object, name: str, *choices: str) -> None:
+    """Raise unless an option is one of the choices."""
+    if not isinstance(value, str) or value not in choices:
+        *others, last = map(repr, choices)
+        raise InputError(f"{name} is {quote(value)}; expected {', '.join(others)} or {last}")

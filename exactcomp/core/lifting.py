@@ -1,6 +1,7 @@
 """The terms in the parameters of a factor as further inputs, which gives it a rational program."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import sympy
 
@@ -11,13 +12,14 @@ from exactcomp.core.formulas.lowering import lower
 from exactcomp.core.formulas.templates import with_stand_ins
 from exactcomp.core.parametric_factors import ParametricFactor
 from exactcomp.core.program import Builder, Program, Values
-from exactcomp.core.subexpressions import arguments_of, postorder
+from exactcomp.core.subexpressions import outermost_constants
 
 
 def lifted(whole: Factor) -> tuple[Formula, Program]:
     """A factor that appends those terms to the inputs, and a program that makes the whole function from that."""
     formulas = dict.fromkeys(_formulas_in(whole))
-    stand_ins = {term: sympy.Dummy() for formula in formulas for term in _constant_terms(formula)}
+    terms = (outermost_constants(formula.expressions, formula.symbols, _is_irrational) for formula in formulas)
+    stand_ins = {term: sympy.Dummy() for term in chain.from_iterable(terms)}
     programs = {
         formula: lower(with_stand_ins(formula.expressions, stand_ins), [*formula.symbols, *stand_ins.values()])
         for formula in formulas
@@ -52,16 +54,5 @@ def _formulas_in(factor: Factor) -> Iterator[Formula]:
             yield from _formulas_in(part)
 
 
-def _constant_terms(formula: Formula) -> Iterator[sympy.Expr]:
-    """The outermost terms that read no input and are not rational."""
-    order = postorder(formula.expressions)
-    varying = set[sympy.Basic](formula.symbols)
-    for part in order:
-        if not varying.isdisjoint(arguments_of(part)):
-            varying.add(part)
-    reached = set(formula.expressions)
-    for part in reversed(order):
-        if part in reached and (part in varying or not isinstance(part, sympy.Expr)):
-            reached.update(arguments_of(part))
-        elif part in reached and not part.is_Rational:
-            yield part
+def _is_irrational(part: sympy.Basic) -> bool:
+    return isinstance(part, sympy.Expr) and not part.is_Rational

@@ -1,6 +1,6 @@
 """Walking SymPy expressions without recursion, and each shared part once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import sympy
 
@@ -23,6 +23,25 @@ def postorder(roots: Iterable[sympy.Basic]) -> list[sympy.Basic]:
             seen.add(id(expression))
             stack += [(expression, True), *((argument, False) for argument in reversed(arguments_of(expression)))]
     return list(order)
+
+
+def outermost_constants(
+    roots: Sequence[sympy.Basic], variables: Iterable[sympy.Basic], is_wanted: Callable[[sympy.Basic], bool]
+) -> list[sympy.Basic]:
+    """The wanted parts that hold none of the variables, wherever they stand outside all other such parts."""
+    order = postorder(roots)
+    varying = set(variables)
+    for part in order:
+        if not varying.isdisjoint(arguments_of(part)):
+            varying.add(part)
+    found = []
+    reached = set(roots)
+    for part in filter(reached.__contains__, reversed(order)):
+        if part not in varying and is_wanted(part):
+            found.append(part)
+        else:
+            reached.update(arguments_of(part))
+    return found
 
 
 def written_size(roots: Sequence[sympy.Basic]) -> int:

@@ -2,7 +2,7 @@
 
 from exactcomp.core.components import Component, Kind, components_of
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import require_among
 from exactcomp.core.layering import chain_of
 
 
@@ -67,11 +67,10 @@ def complexity(F: Composition, count: str = "literal") -> int:
     >>> ec.complexity(F), ec.complexity(F, count="paper")
     (4, 2)
     """
+    require_among(count, "count", "literal", "paper")
     if count == "literal":
         return sum(len(component.variables) for _, components in _layers(F) for component in components)
-    if count == "paper":
-        return sum(_paper_cost(components) for is_identity, components in _layers(F) if not is_identity)
-    raise InputError(f"count is {quote(count)}; expected 'literal' or 'paper'")
+    return sum(_paper_cost(components) for is_identity, components in _layers(F) if not is_identity)
 
 
 def _paper_cost(components: list[Component]) -> int:

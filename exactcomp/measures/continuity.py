@@ -27,8 +27,7 @@ def has_no_jump(F: Composition, box: BoxLike, budget: Budget) -> bool | None:
         program = task.program
         domain = task.domain
     # The sides of each jump may agree as formulas. This shows no jump in a box that reaches beyond the domain.
-    continuity = Continuity(*build_circuit(program), domain.box)
-    continuity.decide(budget)
+    continuity = Continuity(*build_circuit(program), domain.box, budget)
     if continuity.is_shown or (continuity.jump is not None and domain.kind == "box"):
         return continuity.is_shown
     if domain.kind == "unbounded" and (program.floor_arguments or program.has_smooth_steps):

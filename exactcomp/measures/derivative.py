@@ -7,12 +7,12 @@ from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.dag import Dag, DagNode
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError, require_among
 from exactcomp.core.factors import Lowered
 from exactcomp.core.iteration import depth_symbols
 from exactcomp.core.lifting import lifted
 from exactcomp.core.numbers import ONE, ZERO, Number
-from exactcomp.core.program import Builder, Program, Smooth
+from exactcomp.core.program import Builder, Program, is_partial_step
 from exactcomp.core.table import Table
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.simplifier import build_circuit
@@ -60,8 +60,7 @@ def derivative(F: Composition, box: BoxLike = None, *, jumps: str = "refuse", ti
     1024
     """
     require_composition(F, "F")
-    if jumps not in ("refuse", "ignore"):
-        raise InputError(f"jumps is {quote(jumps)}; expected 'refuse' or 'ignore'")
+    require_among(jumps, "jumps", "refuse", "ignore")
     with make_budget(time_limit=time_limit) as budget:
         if F.dag.free_symbols and not depth_symbols(F.dag):
             return replace(F, dag=_with_parameters(F.dag, may_jump=jumps == "ignore"))
@@ -94,7 +93,7 @@ def _require_continuous(F: Composition, box: BoxLike, budget: Budget) -> None:
 
 def _derivative_of(program: Program, size: int) -> Program:
     """The derivatives by the first `size` inputs."""
-    is_partial = any(isinstance(step, Smooth) and step.function.is_partial for step in program.steps)
+    is_partial = any(map(is_partial_step, program.steps))
     smooth, outputs = build_circuit(program)
     # Only forward mode knows where an argument is constant, as sqrt(relu(x)) needs for x < 0.
     # With parameters it also keeps fewer values live.

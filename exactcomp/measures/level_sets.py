@@ -13,9 +13,10 @@ from exactcomp.core.budget import MAX_PIECES, Budget, checked
 from exactcomp.core.composition import Composition, compose, require_composition
 from exactcomp.core.constructors import affine
 from exactcomp.core.domain import as_domain
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import InputError, require_among
 from exactcomp.core.factors import Tabulated
-from exactcomp.core.interpolation import interpolating_table
+from exactcomp.core.formulas.sympy_nodes import RELATION_SIGNS
+from exactcomp.core.interpolation import interpolating_table, point_at_index
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, to_sympy
 from exactcomp.core.table import Table
@@ -23,7 +24,7 @@ from exactcomp.engines.analytic.zeros import solution_set
 from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.task import Task, prepare
 
-_SIGNS = {"=": {0}, "==": {0}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "!=": {-1, 1}}
+_SIGNS = {"=": {0}, **RELATION_SIGNS}
 
 
 @known_options_only
@@ -64,8 +65,7 @@ def solve(
     >>> ec.solve(ec.factor("floor(x) - 1"), (0, 3), "<")
     Interval.Ropen(0, 1)
     """
-    if not isinstance(relation, str) or relation not in _SIGNS:
-        raise InputError(f"relation is {quote(relation)}; expected one of {', '.join(map(repr, _SIGNS))}")
+    require_among(relation, "relation", *_SIGNS)
     if require_composition(F, "F").free_symbols:
         F.with_scale_as_factor().dag.require_no_symbols()
     whole = as_domain(box, F)
@@ -117,7 +117,7 @@ def inverse(
         task = prepare({"F": F}, box, budget)
         _require_one_input(F, sum(low < high for low, high in task.whole_domain.box))
         xs, ys = _graph(task, budget)
-        table = interpolating_table(ys, xs, "the point at index {}".format)
+        table = interpolating_table(ys, xs, point_at_index)
     ((low, high),) = task.domain.box
     unbounded = [low == -inf, high == inf][:: 1 if ys[0] < ys[-1] else -1]
     G = Composition.from_factors([Tabulated(_extended(table, *unbounded))])

@@ -14,7 +14,7 @@ from exactcomp.core.bounds import Bounds, ball, ball_bounds, square_root_of_boun
 from exactcomp.core.box import BoxLike
 from exactcomp.core.budget import MAX_PIECES, TOLERANCE, Budget, checked
 from exactcomp.core.composition import Composition, require_composition
-from exactcomp.core.constants import minus, over, plus, times
+from exactcomp.core.constants import minus, multiplied_out, over, plus, times
 from exactcomp.core.errors import InputError, NotExactError
 from exactcomp.core.numbers import ZERO, Number, from_flint, rational, square_root, to_flint, to_sympy
 from exactcomp.engines.cells.goals import norm_of
@@ -93,7 +93,7 @@ def project(
         if any(isinstance(entry, Bounds) for row in ([square], *rows) for entry in row):
             return _projection_in_balls(matrix, products, square, budget)
         coefficients = _solved(matrix, products)
-        captured = plus(*map(_expanded_product, coefficients, products))
+        captured = plus(*map(multiplied_out, coefficients, products))
         return Projection(tuple(coefficients), square_root(minus(square, captured)))
 
 
@@ -184,13 +184,9 @@ def _solved(matrix: Entries, right: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         for row in checked(rows):
             if row is not pivot and row[place] != 0:
                 ratio = over(row[place], pivot[place])
-                row[:] = (minus(a, _expanded_product(ratio, b)) for a, b in zip(row, pivot, strict=True))
+                row[:] = (minus(a, multiplied_out(ratio, b)) for a, b in zip(row, pivot, strict=True))
                 row[place] = sympy.S.Zero
-    return [_expanded_product(row[-1], over(sympy.S.One, row[place])) for place, row in enumerate(rows)]
-
-
-def _expanded_product(left: sympy.Expr, right: sympy.Expr) -> sympy.Expr:
-    return plus(*(times(a, b) for a in sympy.Add.make_args(left) for b in sympy.Add.make_args(right)))
+    return [multiplied_out(row[-1], over(sympy.S.One, row[place])) for place, row in enumerate(rows)]
 
 
 def _projection_in_balls(matrix: Entries, products: Sequence[Any], square: Any, budget: Budget) -> Projection:

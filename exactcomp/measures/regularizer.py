@@ -16,7 +16,7 @@ from exactcomp.core.composition import Composition
 from exactcomp.core.constants import absolute
 from exactcomp.core.display import renderer
 from exactcomp.core.domain import Domain
-from exactcomp.core.errors import InputError, quote
+from exactcomp.core.errors import require_among
 from exactcomp.core.factors import Factor
 from exactcomp.core.layering import chain_of
 from exactcomp.core.numbers import ONE, Number, scaled
@@ -203,8 +203,7 @@ def regularizer(
 
 
 def _first_tail(kind: str, depth: int) -> int:
-    if kind not in KINDS:
-        raise InputError(f"kind is {quote(kind)}; expected 'full', 'printed' or 'weak'")
+    require_among(kind, "kind", *KINDS)
     return depth + 1 if kind == "weak" else KINDS.index(kind)
 
 

@@ -16,7 +16,7 @@ from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import Budget
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.domain import Domain, as_domain
-from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, UndefinedError, quote
+from exactcomp.core.errors import Error, InputError, LimitError, NotExactError, UndefinedError, quote, require_among
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, count, to_float
 from exactcomp.core.parameters import checked_values
@@ -29,8 +29,6 @@ from exactcomp.plot.regions import CellPolygons, Raster, draw_regions, exact_cel
 
 T = TypeVar("T")
 S = TypeVar("S")
-METHODS = ("auto", "exact", "sampled")
-SHADES = ("slope", "value")
 # For one and for two free inputs: the default and the greatest number of pixels along an input.
 PIXELS = {1: (1024, 100_000), 2: (300, 2000)}
 
@@ -113,8 +111,8 @@ def draw(
     require_within_limits(F, whole)
     names = _free_names(F, whole)
     size = _pixels(pixels, len(names))
-    _require_among(method, "method", METHODS)
-    _require_among(shade, "shade", SHADES)
+    require_among(method, "method", "auto", "exact", "sampled")
+    require_among(shade, "shade", "slope", "value")
     slope_norm = norm_name(norm, "norm") if shade == "slope" else None
     style = _checked_style(ax, cmap, style, len(names))
     if len(names) == 1:
@@ -210,11 +208,6 @@ def _pixels(pixels: int | None, inputs: int) -> int:
     if (size := default if pixels is None else count(pixels, "pixels", 2)) > most:
         raise LimitError(f"pixels is {quote(pixels)}; the limit for {inputs} input(s) is {most:,}")
     return size
-
-
-def _require_among(value: str, name: str, choices: tuple[str, ...]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} is {quote(value)}; expected one of {', '.join(map(repr, choices))}")
 
 
 def _checked_style(ax: object, cmap: Any, style: dict[str, Any], inputs: int) -> dict[str, Any]:

@@ -29,7 +29,7 @@ from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition, require_composition
 from exactcomp.core.dag import Dag, DagNode
-from exactcomp.core.errors import InputError, LimitError, quote
+from exactcomp.core.errors import InputError, LimitError, quote, require_among
 from exactcomp.core.numbers import ZERO, Number, rational, to_sympy
 from exactcomp.core.program import Product, Smooth
 from exactcomp.engines.enclosure import refuse_undefined
@@ -87,8 +87,7 @@ def implant(
     >>> network.error_bound, network.composition("3/8")
     (1/64, 5/32)
     """
-    if method not in ("auto", "split", "grid"):
-        raise InputError(f"method is {quote(method)}; expected 'auto', 'split' or 'grid'")
+    require_among(method, "method", "auto", "split", "grid")
     tolerance = positive(eps, "eps")
     F = require_composition(F, "F").with_scale_as_factor()
     with make_budget(time_limit=time_limit) as budget:

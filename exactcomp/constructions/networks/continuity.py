@@ -9,6 +9,7 @@ Each jump is removed as near to where it is written as can be, since the cells o
 
 from collections import defaultdict
 from collections.abc import Container
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -34,7 +35,6 @@ from exactcomp.core.dag import Dag
 from exactcomp.core.domain import Domain
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError
 from exactcomp.core.factors import Factor, Parallel
-from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Program
@@ -44,6 +44,7 @@ from exactcomp.engines.cells import strata
 from exactcomp.engines.cells.circuit import NOT_PIECEWISE_LINEAR, CircuitOnBox, try_circuit_of
 from exactcomp.engines.cells.subdomain import Subdomain, enumerate_cells
 from exactcomp.intervals.rational import End, is_bounded
+from exactcomp.measures.every_point import require_covered_everywhere
 from exactcomp.measures.task import Task
 
 # The attempt after a factor may be in vain, so it takes on only so many nodes, and visits only so many faces of cells.
@@ -57,16 +58,11 @@ JUMPS = "the function jumps {}, and a ReLU network is continuous"
 def without_jumps(F: Composition, task: Task, budget: Budget) -> Program:
     """A program of affine maps and continuous tables that is F, without its scale, on the closed domain."""
     if task.program.holes:
-        _require_covered(task, budget)
+        gaps = fused(task.uncovered().program, task.domain.box)
+        require_covered_everywhere(replace(gaps, holes=gaps.outputs), task.domain, budget)
     builder = _Rewriting(task, budget, list(map(str, F.symbols)))
     outputs = [builder.on_domain(form) for form in builder.applied(F.dag, builder.arguments)]
     return program_of(builder.finish([]).subcircuit(range(F.input_size), outputs))
-
-
-def _require_covered(task: Task, budget: Budget) -> None:
-    circuit = try_circuit_of(fused(task.uncovered().program, task.domain.box), task.domain)
-    if circuit and (values := strata.value_range(circuit, budget)) and values[1] > 0:
-        raise InputError(f"{UNCOVERED} some points of the box, and here every point counts; {UNCOVERED_HINT}")
 
 
 class _Rewriting(Fusion):

@@ -27,7 +27,7 @@ from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget
 from exactcomp.core.components import Kind
 from exactcomp.core.composition import Composition
-from exactcomp.core.errors import Error, InputError, LimitError, quote
+from exactcomp.core.errors import Error, InputError, LimitError, require_among
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import Number, to_sympy
 from exactcomp.core.table import Floats
@@ -190,8 +190,7 @@ def _implants_and_plan(
     """The implants of the named data, of which the field is the first, with a plan and its bound."""
     m = require_problem(problem).dimension
     tolerance = positive(eps, "eps")
-    if parameters not in ("least", "paper"):
-        raise InputError(f"parameters is {quote(parameters)}; expected 'least' or 'paper'")
+    require_among(parameters, "parameters", "least", "paper")
     region, stability = reachable_set(problem.field, problem.domain, direction)
     around = widened(region, m, stability.margin) if stability else region
     data = [_Datum(problem, name, around if name == "field" else region) for name in names]

@@ -1,5 +1,6 @@
 """Conditions on a function's inputs and outputs, as text or SymPy, turned into the cases in which they fail."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, product
 from math import prod
@@ -10,22 +11,21 @@ import sympy
 from gmpy2 import mpq
 from sympy.logic.boolalg import Boolean, BooleanFalse, BooleanTrue
 
-from exactcomp.core.balls import sign
+from exactcomp.core.balls import order, sign
 from exactcomp.core.budget import checked
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.formulas import sympy_nodes
+from exactcomp.core.formulas.comparisons import linear_terms
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.parser import parse_condition
 from exactcomp.core.formulas.scales import split_scale
-from exactcomp.core.formulas.sympy_nodes import negative, piecewise, total, unevaluated, variables
+from exactcomp.core.formulas.sympy_nodes import RELATION_SIGNS, negative, piecewise, total, unevaluated, variables
 from exactcomp.core.formulas.variable_names import VariableNames
-from exactcomp.core.numbers import ONE, ZERO, rational, to_sympy
+from exactcomp.core.numbers import ONE, ZERO, to_sympy
 from exactcomp.core.properties import Case, Constraint, Property
 
 # A conjunction of disjunctions is multiplied out up to this many cases. Past that, it becomes one computed value.
 MAX_CASES = 256
-# For each relation, the signs of left − right at which it is true.
-_SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 
 class ConditionReader:
@@ -78,7 +78,7 @@ class ConditionReader:
         if isinstance(condition, BooleanTrue | BooleanFalse):
             yield from [()] * (bool(condition) == truth)
         elif isinstance(condition, sympy.Rel) and all(isinstance(side, sympy.Expr) for side in condition.args):
-            signs = _SIGNS[condition.rel_op]
+            signs = RELATION_SIGNS[condition.rel_op]
             yield from self._compared(condition.lhs, condition.rhs, signs if truth else {-1, 0, 1} - signs)
         elif isinstance(condition, sympy.Not):
             yield from self._cases(condition.args[0], not truth)
@@ -94,9 +94,8 @@ class ConditionReader:
 
     def _compared(self, left: sympy.Expr, right: sympy.Expr, signs: set[int]) -> list[Case]:
         """The cases in which left − right has one of the signs."""
-        if left.is_infinite or right.is_infinite:
-            order = 0 if left == right else 1 if left is sympy.oo or right is -sympy.oo else -1
-            return [()] * (order in signs)
+        if {sympy.oo, -sympy.oo} & {left, right}:
+            return [()] * (order(left, right) in signs)
         above = self._constraint(total([left, negative(right)]))
         below = above.negated()._replace(is_strict=False)
         if signs == {0}:
@@ -105,22 +104,13 @@ class ConditionReader:
 
     def _constraint(self, expression: sympy.Expr) -> Constraint:
         """The constraint that the expression is at least 0."""
-        expression = self._in_variables(expression)
-        scale, (rest,) = split_scale([expression])
-        weights: dict[int, mpq] = {}
-        constant = ZERO
-        stack = [(ONE * sign(scale), rest)]
-        while stack:
-            weight, part = stack.pop()
-            if part.is_Rational or part.is_Float:
-                constant += weight * rational(part)
-            elif part.is_Add:
-                stack += ((weight, term) for term in part.args)
-            elif part.is_Mul and (part.args[0].is_Rational or part.args[0].is_Float) and part.args[0] != 0:
-                stack.append((weight * rational(part.args[0]), unevaluated(sympy.Mul, part.args[1:])))
-            else:
-                variable = self.symbols[part] if part.is_Symbol else self._output(part)
-                weights[variable] = weights.get(variable, ZERO) + weight
+        scale, (rest,) = split_scale([self._in_variables(expression)])
+        side = sign(scale)
+        terms = {term: side * weight for term, weight in linear_terms(rest).items()}
+        constant = terms.pop(sympy.S.One, ZERO)
+        weights = defaultdict[int, mpq](mpq)
+        for term, weight in terms.items():
+            weights[self.symbols[term] if term.is_Symbol else self._output(term)] += weight
         return Constraint(tuple(sorted(term for term in weights.items() if term[1])), constant)
 
     def _in_variables(self, expression: sympy.Expr) -> sympy.Expr:

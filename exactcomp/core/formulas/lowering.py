@@ -14,7 +14,13 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.formulas.cancellation import Cancellation
-from exactcomp.core.formulas.sympy_nodes import ARITIES, PARTIAL_FUNCTIONS, limited, require_small_exponent
+from exactcomp.core.formulas.sympy_nodes import (
+    ARITIES,
+    PARTIAL_FUNCTIONS,
+    RELATION_SIGNS,
+    limited,
+    require_small_exponent,
+)
 from exactcomp.core.formulas.table_algebra import Quantity, TableAlgebra, common_terms, has_one_direction, weighted_sum
 from exactcomp.core.formulas.tokens import too_deep
 from exactcomp.core.long_numbers import LongRoot
@@ -29,14 +35,7 @@ T = TypeVar("T")
 MAX_NESTED_POWER = 1_000_000
 
 # The truth of `left REL right` below, at and above left − right = 0.
-_RELATIONS = {
-    "<": Table.step(1, 0, 0),
-    "<=": Table.step(1, 1, 0),
-    "==": Table.step(0, 1, 0),
-    "!=": Table.step(1, 0, 1),
-    ">=": Table.step(0, 1, 1),
-    ">": Table.step(0, 0, 1),
-}
+_RELATIONS = {name: Table.step(*(int(side in signs) for side in (-1, 0, 1))) for name, signs in RELATION_SIGNS.items()}
 _SIGN = Table.step(-1, 0, 1)
 _INFINITIES = {sympy.oo: ONE, -sympy.oo: -ONE}
 _NEVER = Quantity(ZERO)

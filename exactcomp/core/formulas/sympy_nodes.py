@@ -42,6 +42,9 @@ ARITIES: dict[Any, int | None] = {
 }
 """The kinds of node that a formula may have, and their numbers of arguments."""
 
+RELATION_SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
+"""For each relation, the signs of left − right at which it is true."""
+
 _MAX_BITS = MAX_DIGITS * 10 // 3
 _UNORDERED = (sympy.Min, sympy.Max, sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent)
 _CONNECTIVES = (sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent, sympy.Not, sympy.Implies, sympy.ITE)

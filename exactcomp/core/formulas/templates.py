@@ -8,7 +8,7 @@ import sympy
 from exactcomp.core.formulas.lowering import lower
 from exactcomp.core.formulas.sympy_nodes import rebuilt, unevaluated, variables
 from exactcomp.core.program import Program
-from exactcomp.core.subexpressions import arguments_of, postorder
+from exactcomp.core.subexpressions import arguments_of, outermost_constants, postorder
 
 
 class Template(NamedTuple):
@@ -44,19 +44,7 @@ def _is_power_by_depth(part: sympy.Basic, inputs: Sequence[sympy.Symbol]) -> boo
 
 def algebraic_numbers_in(expressions: Sequence[sympy.Basic]) -> list[sympy.Expr]:
     """The outermost roots, and values such as cos(π/7), from which field operations make the algebraic constants."""
-    constant = set[sympy.Basic]()
-    order = postorder(expressions)
-    for part in order:
-        if not part.is_Symbol and constant.issuperset(arguments_of(part)):
-            constant.add(part)
-    found = []
-    reached = set(expressions)
-    for part in reversed(order):
-        if part in reached and part in constant and _is_root(part):
-            found.append(part)
-        elif part in reached:
-            reached.update(arguments_of(part))
-    return found
+    return outermost_constants(expressions, variables(*expressions), _is_root)
 
 
 def _is_root(number: sympy.Basic) -> bool:

@@ -8,7 +8,7 @@ from flint import fmpq, fmpq_poly
 
 from exactcomp.core.balls import sign
 from exactcomp.core.budget import checked
-from exactcomp.core.constants import applied, minus, over, plus, times
+from exactcomp.core.constants import applied, minus, multiplied_out, over, plus, times
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import from_flint, to_sympy
 
@@ -143,17 +143,11 @@ def mean_terms(function: ExponentialPolynomial) -> Iterator[sympy.Expr]:
                 yield from (times(weight, part, cosine) for part in sympy.Add.make_args(real))
                 yield from (times(-_ONE, weight, part, sine) for part in sympy.Add.make_args(imaginary))
             real, imaginary = (
-                _expanded([(-_ONE, real, growth), (-_ONE, imaginary, frequency)]),
-                _expanded([(_ONE, real, frequency), (-_ONE, imaginary, growth)]),
+                minus(multiplied_out(-_ONE, real, growth), multiplied_out(imaginary, frequency)),
+                minus(multiplied_out(real, frequency), multiplied_out(imaginary, growth)),
             )
             divisor = times(divisor, modulus)
             polynomial = polynomial.derivative()
-
-
-def _expanded(products: Iterable[tuple[sympy.Expr, sympy.Expr, sympy.Expr]]) -> sympy.Expr:
-    """Σ weight·left·right, multiplied out."""
-    parts = sympy.Add.make_args
-    return plus(*(times(weight, a, b) for weight, left, right in products for a in parts(left) for b in parts(right)))
 
 
 def _cosine(angle: sympy.Expr) -> sympy.Expr:

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from exactcomp.core.box import Box, Point
+from exactcomp.core.box import Box
 from exactcomp.core.budget import checked
 from exactcomp.core.domain import Domain, range_on
 from exactcomp.core.numbers import ONE, ZERO
@@ -41,11 +41,6 @@ def closure_of(domain: Domain) -> Polytope:
     polytope = polytope_of(domain)
     assert polytope is not None
     return polytope
-
-
-def inner_point(domain: Domain) -> Point:
-    """A point with small denominators strictly inside a domain that has volume."""
-    return closure_of(domain).inner_point()
 
 
 def bounding_box(domain: Domain) -> Box:

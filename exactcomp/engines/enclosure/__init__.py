@@ -31,7 +31,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.core.program import Program, Smooth
+from exactcomp.core.program import Program, is_partial_step
 from exactcomp.engines.enclosure.continuity import Continuity
 from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.domain import is_shown_defined
@@ -61,8 +61,7 @@ def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget) ->
     """Bounds on the Lipschitz constant. The upper one is infinite unless every jump and undefined part is ruled out."""
     circuit, outputs = build_circuit(program)
     is_defined = is_shown_defined(circuit, outputs, box, budget)
-    continuity = Continuity(circuit, outputs, box)
-    continuity.decide(budget)
+    continuity = Continuity(circuit, outputs, box, budget)
     if continuity.jump is not None:
         return Bounds(sympy.oo, sympy.oo, continuity.jump)
     is_shown = is_defined and continuity.is_shown
@@ -95,7 +94,7 @@ def _greatest_slope(
 
 def refuse_undefined(program: Program, box: Box | Domain, budget: Budget) -> None:
     """Raise if a part of the box is found on which an output has no real value."""
-    if any(isinstance(step, Smooth) and step.function.is_partial for step in program.steps):
+    if any(map(is_partial_step, program.steps)):
         is_shown_defined(*build_circuit(program), box, budget)
 
 
@@ -107,9 +106,7 @@ def range_by_search(program: Program, box: Box) -> Interval:
     program, box = program.restricted(box)
     circuit, outputs = build_circuit(program)
     budget = Budget(tolerance=ONE / 8)
-    continuity = Continuity(circuit, outputs, box, everywhere=True)
-    continuity.decide(budget)
-    if not continuity.is_shown:
+    if not Continuity(circuit, outputs, box, budget, everywhere=True).is_shown:
         return WHOLE_LINE
     objectives = [NodeObjective(circuit, circuit.sum([(outputs[0], sign)])) for sign in (-ONE, ONE)]
     searches = [BranchAndBound([objective], box, budget) for objective in objectives]

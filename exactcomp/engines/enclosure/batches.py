@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,7 +11,9 @@ from exactcomp.circuit import AffineForm
 from exactcomp.core.budget import checked
 from exactcomp.core.numbers import to_float
 from exactcomp.core.rational_array import Indices
+from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats
+from exactcomp.engines.enclosure.derivatives import jacobian
 from exactcomp.engines.enclosure.simplifier import SmoothCircuit
 from exactcomp.engines.enclosure.tuning import CHUNK_FLOATS
 from exactcomp.intervals import floats
@@ -181,3 +183,13 @@ class BatchEvaluator:
         low, high = np.empty((2, self.size, first.shape[1]))
         low[: len(first)], high[: len(first)] = floats.without_tiny(first, last)
         return low, high
+
+
+@lru_cache(maxsize=256)
+def derivatives_of(function: SmoothFunction, *orders: int) -> BatchEvaluator:
+    """Encloses the derivatives of these orders of a function of one variable."""
+    circuit = SmoothCircuit(1)
+    nodes = [circuit.smooth(function, 0)]
+    for _ in range(max(orders)):
+        nodes += jacobian(circuit, nodes[-1:])[0]
+    return BatchEvaluator(circuit, [nodes[order] for order in orders])

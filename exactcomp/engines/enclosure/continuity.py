@@ -30,19 +30,23 @@ from exactcomp.intervals.tables import jumps_inside, limit
 
 def is_shown_continuous(program: Program, box: Box | Domain, budget: Budget) -> bool:
     """Whether the function is shown to have no jump, not even on a set of measure zero."""
-    continuity = Continuity(*build_circuit(program), box, everywhere=True)
-    continuity.decide(budget)
-    return continuity.is_shown
+    return Continuity(*build_circuit(program), box, budget, everywhere=True).is_shown
 
 
 class Continuity:
-    """After `decide`: `is_shown` if there is no jump, else `jump` is a point beside one, or None if in doubt.
+    """`is_shown` if there is no jump, else `jump` is a point beside one, or None if in doubt.
 
     With `everywhere` a value on a set of measure zero counts too.
     """
 
     def __init__(
-        self, circuit: SmoothCircuit, outputs: Sequence[int], box: Box | Domain, *, everywhere: bool = False
+        self,
+        circuit: SmoothCircuit,
+        outputs: Sequence[int],
+        box: Box | Domain,
+        budget: Budget,
+        *,
+        everywhere: bool = False,
     ) -> None:
         self.circuit = circuit
         self.outputs = outputs
@@ -60,10 +64,10 @@ class Continuity:
         self._is_removable: dict[tuple[int, mpq], bool] = {}
         self._is_bounded = all(map(is_bounded, self.box))
         self._work = 0
+        if not self.is_shown:
+            self._bisect(budget)
 
-    def decide(self, budget: Budget) -> None:
-        if self.is_shown:
-            return
+    def _bisect(self, budget: Budget) -> None:
         waiting = deque([self.box])
         whole = self.evaluator.on(self.box, rounding(FIRST_BITS))
         if not self._is_bounded:

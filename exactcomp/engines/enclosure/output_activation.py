@@ -40,17 +40,14 @@ from exactcomp.intervals.rational import (
     rounding,
 )
 
-Ask = Answer
-"""Takes the name of a question and its arguments, and gives the answer of the engine that suits the program."""
 
-
-def maximum(program: Program, box: Box | Domain, budget: Budget, ask: Ask) -> Bounds | None:
+def maximum(program: Program, box: Box | Domain, budget: Budget, ask: Answer) -> Bounds | None:
     """Bounds on the maximum, if the activation is monotone on the network's range."""
     parts = _split(program, Domain.of(box).box)
     return _OutputActivation(*parts, box, budget, ask).maximum() if parts else None
 
 
-def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget, ask: Ask) -> Bounds | None:
+def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget, ask: Answer) -> Bounds | None:
     """Bounds on the Lipschitz constant, if the network is continuous."""
     parts = _split(program, Domain.of(box).box)
     return _OutputActivation(*parts, box, budget, ask).lipschitz(norm) if parts else None
@@ -94,7 +91,7 @@ class _Steepest(NamedTuple):
 class _OutputActivation:
     """`value` and `slope` are the nodes of g and g′, and `range` encloses the values of N."""
 
-    def __init__(self, network: Program, activation: Program, box: Box | Domain, budget: Budget, ask: Ask) -> None:
+    def __init__(self, network: Program, activation: Program, box: Box | Domain, budget: Budget, ask: Answer) -> None:
         self.network = network
         self.box = box
         self.budget = budget

@@ -6,7 +6,6 @@ derivative, by forward-mode differentiation: on the whole box along every direct
 along the first axis.
 """
 
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -19,11 +18,8 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Affine, Lookup, Product, Program, Smooth, Step, result_count
-from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
-from exactcomp.engines.enclosure.batches import BatchEvaluator
-from exactcomp.engines.enclosure.derivatives import jacobian
-from exactcomp.engines.enclosure.simplifier import SmoothCircuit
+from exactcomp.engines.enclosure.batches import derivatives_of
 from exactcomp.engines.enclosure.tuning import SLICE_WEIGHTS
 from exactcomp.intervals import floats
 from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
@@ -115,14 +111,8 @@ def _look_up(step: Lookup, arguments: Ends) -> tuple[Ends, Ends]:
 
 
 def _smooth(step: Smooth, arguments: Ends) -> tuple[Ends, Ends]:
-    low, high, _ = _derivative(step.function)(arguments[0].reshape(1, -1), arguments[1].reshape(1, -1))
+    low, high, _ = derivatives_of(step.function, 1)(arguments[0].reshape(1, -1), arguments[1].reshape(1, -1))
     return floats.image(step.function, *arguments), (low.reshape(-1, 2), high.reshape(-1, 2))
-
-
-@lru_cache(maxsize=64)
-def _derivative(function: SmoothFunction) -> BatchEvaluator:
-    circuit = SmoothCircuit(1)
-    return BatchEvaluator(circuit, jacobian(circuit, [circuit.smooth(function, 0)])[0])
 
 
 def _affine(affine: AffineMap, low: Floats, high: Floats) -> Ends:

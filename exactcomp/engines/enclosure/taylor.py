@@ -10,7 +10,7 @@ which each local part enters the result. The products are summed with their sign
 add up in size.
 """
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +19,7 @@ from exactcomp.core.budget import checked
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
-from exactcomp.engines.enclosure.batches import BatchEvaluator, Group, Matrix
-from exactcomp.engines.enclosure.derivatives import jacobian
+from exactcomp.engines.enclosure.batches import BatchEvaluator, Group, Matrix, derivatives_of
 from exactcomp.engines.enclosure.quadratics import Quadratic
 from exactcomp.engines.enclosure.simplifier import SmoothCircuit
 from exactcomp.intervals import floats
@@ -219,10 +218,11 @@ def _expand(group: Group, centres: list[Floats], low: Floats, high: Floats) -> _
 
 def _of_smooth(function: SmoothFunction, centre: Floats, low: Floats, high: Floats) -> _Expansion:
     """Taylor's polynomial, and as much of the cubic term as a line can take: a³ is 3r²a/4 ± r³/4 for |a| ≤ r."""
-    at_point, third = _derivatives(function)
     radius = np.maximum(high - centre, centre - low)
-    (value, slope, second), radii = _enclosed(at_point, centre, centre)
-    (cubic,), (cubic_radius,) = _enclosed(third, np.minimum(low, centre), np.maximum(high, centre))
+    (value, slope, second), radii = _enclosed(derivatives_of(function, 0, 1, 2), centre, centre)
+    (cubic,), (cubic_radius,) = _enclosed(
+        derivatives_of(function, 3), np.minimum(low, centre), np.maximum(high, centre)
+    )
     # The quarter is raised a little for the rounding of the radius.
     error = radii[2] / 2 + radius * (cubic_radius + 0.251 * np.abs(cubic)) / 6
     error = radii[0] + radius * (radii[1] + np.abs(slope) * ROUNDING + radius * error)
@@ -233,16 +233,6 @@ def _enclosed(evaluator: BatchEvaluator, low: Floats, high: Floats) -> Ends:
     """Middles and radii for each result of a function of one variable, on intervals in an array of any shape."""
     batch = evaluator(low.reshape(1, -1), high.reshape(1, -1))
     return _middle_and_radius(batch.low.reshape(-1, *low.shape), batch.high.reshape(-1, *low.shape))
-
-
-@cache
-def _derivatives(function: SmoothFunction) -> tuple[BatchEvaluator, BatchEvaluator]:
-    """Evaluators for the orders 0 to 2, and for the order 3."""
-    circuit = SmoothCircuit(1)
-    nodes = [circuit.smooth(function, 0)]
-    for _ in range(3):
-        nodes += jacobian(circuit, nodes[-1:])[0]
-    return BatchEvaluator(circuit, nodes[:3]), BatchEvaluator(circuit, nodes[3:])
 
 
 def _of_table(table: Table, centre: Floats, low: Floats, high: Floats) -> _Expansion:
