@@ -9,6 +9,7 @@
 - One claim: `search`, which uses `sampling` and its `backend` for strategies and keeps a `deadline`, gives a `result`
   and its `replay`.
 - Many claims: `discovery` finds them, and the `runner` runs them here or sends them, by `serialization`, to `workers`.
+- Summing up: `results`, with the `standing` of the main results and the `errata` by cause.
 - Showing them: `values` as text and JSON, `reports` as HTML and LaTeX, and the `pytest_plugin`.
 """
 

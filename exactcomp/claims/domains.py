@@ -66,9 +66,7 @@ def describe(name: str, domain: Any) -> str:
     if isinstance(domain, Symbolic):
         return f"every {domain.description} {name}"
     if isinstance(domain, Parameter):
-        return f"every {name} in ({brief(domain.low)}, {brief(domain.high)})".replace("oo)", "∞)").replace(
-            "-oo,", "-∞,"
-        )
+        return f"every {name} in " + f"({brief(domain.low)}, {brief(domain.high)})".replace("oo", "∞")
     if isinstance(domain, range) and domain[3:]:
         start = domain[: 1 if domain.step == 1 else 2]
         return f"{name} = {', '.join(map(brief, start))}, …, {brief(domain[-1])}"

@@ -122,7 +122,7 @@ class _ClaimSearch:
         return self._verdict()
 
     def _replay(self) -> None:
-        """Run the witness again. Hypothesis has done so if it drew one that is not plain, and so is never recalled."""
+        """Run the witness again. A drawn one without source text is not cached, so Hypothesis has run it twice."""
         if self.failure is None or self.is_mutant:
             return
         arguments, outcome = self.failure
@@ -182,7 +182,7 @@ class _ClaimSearch:
     def _record(self, arguments: Arguments, outcome: Outcome) -> None:
         self.caveat = self.caveat or outcome.caveat
         if outcome.status is Status.NOT_COUNTED:
-            self.skipped = self.skipped + 1
+            self.skipped += 1
             self.skip_reason = outcome.reason
         elif outcome.status is Status.FAILS:
             self.decided += 1

@@ -31,6 +31,7 @@ CHORDS = 24
 # The sides to which a function may bend: 1 is convex, and −1 concave.
 Bends = frozenset[int]
 _EITHER = Bends([-1, 1])
+_SMOOTH_SHAPES = {"exp": (Bends([1]), Bends([1])), "cosh": (Bends([1]), _EITHER), "log": (Bends([-1]), Bends([1]))}
 
 
 @known_options_only
@@ -101,10 +102,8 @@ def _shape(node: Node) -> tuple[Bends, Bends]:
         slopes = node.function.lists.slopes
         changes = (after - before for before, after in pairwise(slopes))
         return _signs(list(changes)), _signs(slopes)
-    if node.kind == "smooth" and node.function.name in ("exp", "cosh", "log"):
-        return Bends([-1 if node.function.name == "log" else 1]), _EITHER if node.function.name == "cosh" else Bends(
-            [1]
-        )
+    if node.kind == "smooth":
+        return _SMOOTH_SHAPES.get(node.function.name, (_EITHER, _EITHER))
     is_square = len(node.arguments) == 2 and node.arguments[0] == node.arguments[1]
     return Bends([1]) if is_square else _EITHER, _EITHER
 

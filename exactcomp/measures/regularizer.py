@@ -77,9 +77,8 @@ class FactorTable:
     def cells(self, most: int = 12) -> list[list[str]]:
         """The headings and the rows as text. Of more than `most` rows, the middle ones are left out."""
         shown = list(enumerate(self.rows, 1))
-        lines = [
-            _cells(*pair) for pair in (shown if len(shown) <= most else shown[: most // 2] + shown[-(most // 2) :])
-        ]
+        kept = shown if len(shown) <= most else shown[: most // 2] + shown[-(most // 2) :]
+        lines = [_cells(*pair) for pair in kept]
         if len(shown) > most:
             lines.insert(most // 2, ["…", *[""] * 6])
         return [["factor", "sizes", "sparsity", "cost", "values", "Lipschitz", "tail after it"], *lines]

@@ -161,9 +161,8 @@ def _description(factor: Factor) -> str:
             formula = "Wx + b" if activation is None else f"{_activation_name(activation)}(Wx + b)"
             return f"x ↦ {formula}, with {counted(len(affine.weights), 'nonzero weight')} in W"
         case Tabulated(table=table):
-            return f"piecewise linear, with {counted(len(table.knots), 'knot')}" + " and jumps" * (
-                not table.is_continuous
-            )
+            jumps = "" if table.is_continuous else " and jumps"
+            return f"piecewise linear, with {counted(len(table.knots), 'knot')}{jumps}"
         case ParametricLayer():
             return f"x ↦ {'relu(Wx + b)' if factor.is_hidden else 'Wx + b'}, with symbols or roots among its numbers"
         case ParametricTable():

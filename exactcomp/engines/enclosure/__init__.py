@@ -11,7 +11,7 @@ Jacobian's norm, once the function is shown to be defined and continuous.
   models. `enclosures` offers the first to other packages.
 - Branch and bound: `search` in rationals, with `objective` and `boxes`, and `float_queue` for the bulk of a long one.
 - Preconditions: `domain` and `continuity`.
-- Polyhedra: `simplices` maps boxes onto them.
+- Polyhedra: `simplices` maps boxes onto them. Conditions: `deciding` reads them off bounds on a maximum.
 - Special cases: `euclidean_norms`, `output_activation`, and `single_pass` for when there is no time to search.
 - `tuning` holds the constants.
 
@@ -19,7 +19,6 @@ References
 ----------
 R. E. Moore, Interval Analysis, Prentice-Hall, 1966.
 S. Skelboe, Computation of rational interval functions, BIT 14, 1974.
-E. Baumann, Optimal centered forms, BIT 28, 1988.
 E. Hansen and G. W. Walster, Global Optimization Using Interval Analysis, 2nd edition, Marcel Dekker, 2004.
 K. Makino and M. Berz, Taylor models and other validated functional inclusion methods, Int. J. Pure Appl. Math., 2003.
 """

@@ -285,7 +285,7 @@ class BranchAndBound:
 
 
 def _centre(side: Interval, slope: Interval) -> mpq:
-    """Near the point from which the mean-value form gives its least upper bound (Baumann, 1988)."""
+    """Near Baumann's centre, from which the mean-value form gives its least upper bound."""
     low, high = side
     least, most = slope
     if low == high or not is_bounded(slope):
