@@ -2,12 +2,12 @@
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from exactcomp.circuit.forms import AffineForm
 from exactcomp.core.budget import checked
+from exactcomp.core.caching import cached_property
 
 Kind = Literal["input", "sum", "table", "product", "gate", "smooth", "call", "max", "slope", "spectral"]
 

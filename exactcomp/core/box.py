@@ -168,6 +168,8 @@ def _written_end(value: Any) -> sympy.Expr:
 
 
 def _end(value: Any, name: str) -> mpq:
+    if isinstance(value, int):
+        return mpq(value)
     if isinstance(value, str | float | np.floating | sympy.Number) and value in _INFINITIES:
         return _INFINITIES[value]
     if is_coefficient(value):

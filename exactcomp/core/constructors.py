@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -168,7 +169,7 @@ def _holds_expressions(values: Any) -> bool:
         return values.dtype == object and any(map(is_beyond_rationals, values.flat))
     if isinstance(values, str | bytes) or not np.iterable(values):
         return is_beyond_rationals(values)
-    return not set(map(type, values)) <= {int, float, str, mpq} and any(
+    return not set(map(type, values)) <= {int, float, str, Fraction, mpq} and any(
         is_beyond_rationals(entry) or (isinstance(entry, list | tuple | np.ndarray) and _holds_expressions(entry))
         for entry in values
     )

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -11,6 +10,7 @@ import numpy as np
 import sympy
 
 from exactcomp.core.budget import checked
+from exactcomp.core.caching import cached_property
 from exactcomp.core.factors import Factor
 from exactcomp.core.program import Builder, Values
 from exactcomp.core.table import Floats
@@ -48,7 +48,12 @@ class Dag(Factor):
 
     @property
     def subfactors(self) -> Sequence[Factor]:
-        return list(dict.fromkeys(node.factor for node in self.nodes))
+        return list(dict.fromkeys([node.factor for node in self.nodes]))
+
+    @property
+    def is_rational(self) -> bool:
+        """Whether it has no symbol, iterate or root."""
+        return not any(factor.is_symbolic or factor.algebraic_numbers for factor, _ in self.nodes)
 
     def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Dag":
         return self._replacing(self.substituted_subfactors(values))
@@ -113,7 +118,11 @@ class Dag(Factor):
         return results[len(self.nodes)]
 
     def emit(self, builder: Builder, inputs: Values) -> Values:
-        return self.run(inputs, lambda factor, values: factor.emit(builder, values), _joined)
+        results = [inputs]
+        for factor, sources in checked(self.nodes, 16):
+            read = results[-sources[0]] if len(sources) == 1 else _joined([results[-distance] for distance in sources])
+            results.append(factor.emit(builder, read))
+        return results[-1]
 
     def exact(self, point: Sequence[Any]) -> list[Any]:
         return self.run(list(point), lambda factor, values: factor.exact(values), _joined)

@@ -6,13 +6,15 @@ What needs a linear program, such as an inner point or a bounding box, is in `en
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import starmap
 from math import inf
+from operator import lt
 from typing import Any, Literal, Protocol, TypeAlias
 
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box, BoxLike, as_pair, as_side, is_finite, pairs_of
+from exactcomp.core.caching import cached_property
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.formulas.variable_names import VariableNames
 from exactcomp.core.numbers import ONE, ZERO
@@ -105,9 +107,9 @@ class Domain:
 
     def on_free_inputs(self) -> "Domain":
         """The domain of the inputs that are not held. As in `Program.restricted`, without any it has an unused one."""
-        free = [index for index, (low, high) in enumerate(self.box) if low < high]
-        if len(free) == len(self.box):
+        if all(starmap(lt, self.box)):
             return self
+        free = [index for index, (low, high) in enumerate(self.box) if low < high]
         places = {index: place for place, index in enumerate(free)}
         return Domain(tuple(self.box[index] for index in free) or ((ZERO, ONE),)).cut_by(
             Constraint(
@@ -144,7 +146,7 @@ def as_domain(box: BoxLike, F: Signature) -> Domain:
 
 def unread_sides(box: BoxLike, F: Signature) -> list[Any]:
     """The pair that a box, by position or by name, gives each input. Its numbers are as the user wrote them."""
-    if not isinstance(box, Mapping):
+    if isinstance(box, tuple) or not isinstance(box, Mapping):
         return pairs_of(F.box if box is None else box, F.input_size)
     names = VariableNames(F.names, F.input_size)
     given: dict[int, Any] = {}

@@ -3,14 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy
 
 from exactcomp.core.affine_map import AffineMap
-from exactcomp.core.caching import Caching
+from exactcomp.core.caching import Caching, cached_property
 from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import count_occurrences, run_exact, run_floats, run_symbolic
 from exactcomp.core.program import Affine, Builder, Lookup, Program, Smooth, Values
@@ -126,6 +125,8 @@ class Layer(Factor):
 
     map: AffineMap
     activation: Table | SmoothFunction | None = None
+    is_symbolic = False
+    free_symbols = algebraic_numbers = frozenset()
 
     def __post_init__(self) -> None:
         self._set_sizes(self.map.input_size, self.map.output_size)

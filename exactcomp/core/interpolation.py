@@ -16,7 +16,7 @@ point_at_index = "the point at index {}".format
 def interpolating_table(xs: Sequence[mpq], ys: Sequence[mpq], name_of: Callable[[int], str]) -> Table:
     """The table of `interpolating_lists`."""
     lists, is_continuous = interpolating_lists(xs, ys, name_of)
-    table = Table.from_lists(*lists)
+    table = Table(*lists)
     table.is_continuous = is_continuous
     return table
 

@@ -82,6 +82,8 @@ def real(value: Number, name: str = "value") -> mpq | sympy.Expr:
 
 def count(value: Number, name: str, least: int = 0) -> int:
     """A whole number that is at least `least`."""
+    if type(value) is int and value >= least:
+        return value
     is_whole = isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer())
     if is_whole and not isinstance(value, bool) and int(value) >= least:
         return int(value)

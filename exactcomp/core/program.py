@@ -5,8 +5,8 @@ Values are numbered from 0: first the inputs, then the results of each step in t
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from operator import mul
+from itertools import starmap
+from operator import lt, mul
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -14,6 +14,7 @@ from gmpy2 import mpq
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box
 from exactcomp.core.budget import checked
+from exactcomp.core.caching import cached_property
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, bounded_product, rational, to_sympy
 from exactcomp.core.smooth import SmoothFunction
@@ -103,7 +104,7 @@ class Program:
 
     @property
     def has_smooth_steps(self) -> bool:
-        return any(isinstance(step, Smooth) for step in self.steps)
+        return Smooth in map(type, self.steps)
 
     @property
     def has_jumps(self) -> bool:
@@ -152,9 +153,9 @@ class Program:
 
     def restricted(self, box: Box) -> "tuple[Program, Box]":
         """The function of the inputs that the box leaves free, and their box. If none is, it has an unused input."""
-        free = {index: place for place, index in enumerate(i for i, (low, high) in enumerate(box) if low < high)}
-        if len(free) == len(box):
+        if all(starmap(lt, box)):
             return self, box
+        free = {index: place for place, index in enumerate(i for i, (low, high) in enumerate(box) if low < high)}
         builder = Builder(len(free) or 1)
         rows = [{free[index]: ONE} if index in free else {} for index in range(len(box))]
         held = [ZERO if index in free else low for index, (low, _) in enumerate(box)]
@@ -258,7 +259,8 @@ class Builder:
         if self.size > MAX_VALUES:
             raise LimitError(f"written out, this composition has more than the limit of {MAX_VALUES:,} values")
         self.steps.append(step)
-        self.may_be_undefined |= is_partial_step(step)
+        if isinstance(step, Smooth):
+            self.may_be_undefined |= step.function.is_partial
         return range(first, self.size)
 
     def combine(self, weights: dict[int, mpq], constant: mpq = ZERO) -> int:

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, SupportsIndex
 
@@ -12,7 +11,7 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactcomp.core.budget import checked
-from exactcomp.core.caching import Caching
+from exactcomp.core.caching import Caching, cached_property
 from exactcomp.core.errors import LimitError
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO
@@ -21,6 +20,7 @@ from exactcomp.core.rational_array import RationalArray
 Floats = NDArray[np.float64]
 Line = tuple[mpq, mpq]
 """A slope and an offset."""
+Part = RationalArray | list[mpq]
 
 # A first knot below −FAR would cost `np.interp` three digits or more.
 FAR = 1000
@@ -43,22 +43,16 @@ class Table(Caching):
     On the open cell i, between knots i − 1 and i, it is `slopes[i] * x + offsets[i]`; at knot i it is `values[i]`.
     """
 
-    def __init__(
-        self, knots: RationalArray, slopes: RationalArray, offsets: RationalArray, values: RationalArray
-    ) -> None:
-        self.knots = knots
-        self.slopes = slopes
-        self.offsets = offsets
-        self.values = values
+    def __init__(self, knots: Part, slopes: Part, offsets: Part, values: Part) -> None:
+        # Scalar work reads `lists` and other work the arrays, so what is not given is made on first use.
+        self._parts: Sequence[Part] = knots, slopes, offsets, values
+        self.knot_count = len(knots)
 
     @staticmethod
     def from_lists(
         knots: Sequence[mpq], slopes: Sequence[mpq], offsets: Sequence[mpq], values: Sequence[mpq]
     ) -> "Table":
-        lists = TableLists(*(list(map(mpq, entries)) for entries in (knots, slopes, offsets, values)))
-        table = Table(*map(RationalArray.of, lists))
-        table.lists = lists
-        return table
+        return Table(*[list(map(mpq, entries)) for entries in (knots, slopes, offsets, values)])
 
     @staticmethod
     def through(xs: Sequence[mpq], ys: Sequence[mpq]) -> "Table":
@@ -98,7 +92,23 @@ class Table(Caching):
 
     @cached_property
     def lists(self) -> TableLists:
-        return TableLists(self.knots.tolist(), self.slopes.tolist(), self.offsets.tolist(), self.values.tolist())
+        return TableLists(*[part if isinstance(part, list) else part.tolist() for part in self._parts])
+
+    @cached_property
+    def knots(self) -> RationalArray:
+        return _as_array(self._parts[0])
+
+    @cached_property
+    def slopes(self) -> RationalArray:
+        return _as_array(self._parts[1])
+
+    @cached_property
+    def offsets(self) -> RationalArray:
+        return _as_array(self._parts[2])
+
+    @cached_property
+    def values(self) -> RationalArray:
+        return _as_array(self._parts[3])
 
     @cached_property
     def in_big_form(self) -> "Table":
@@ -109,9 +119,10 @@ class Table(Caching):
 
     @cached_property
     def is_continuous(self) -> bool:
-        sides = (slice(None, -1), slice(1, None))
-        return not any(
-            (self.slopes[side] * self.knots + self.offsets[side]).differs(self.values).any() for side in sides
+        knots, slopes, offsets, values = self.lists
+        return all(
+            slopes[i] * knot + offsets[i] == values[i] == slopes[i + 1] * knot + offsets[i + 1]
+            for i, knot in checked(enumerate(knots), 1000)
         )
 
     @cached_property
@@ -185,6 +196,10 @@ class Table(Caching):
         return tuple(part.floats() for part in (self.knots, self.slopes, self.offsets, self.values))
 
 
+def _as_array(part: Part) -> RationalArray:
+    return RationalArray.of(part) if isinstance(part, list) else part
+
+
 def _on_line(slope: float, offset: float, x: Floats) -> Floats | float:
     if not slope:
         return offset
@@ -210,7 +225,9 @@ class Floor:
             )
         steps = int(last - first) + 1
         levels = RationalArray(np.arange(-1, steps), ONE, steps).plus(first)
-        return Table(levels[1:], RationalArray.full(steps + 1, ZERO), levels, levels[1:])
+        table = Table(levels[1:], RationalArray.full(steps + 1, ZERO), levels, levels[1:])
+        table.is_continuous = False
+        return table
 
     def evaluate(self, x: Floats) -> Floats:
         return np.floor(x)

@@ -11,7 +11,7 @@ row that is not the last says so with the empty tuple.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from itertools import dropwhile
 from types import ModuleType
@@ -41,9 +41,9 @@ class Structure:
     def inputs(self) -> int:
         return self.program.input_size
 
-    @cached_property
+    @property
     def has_products(self) -> bool:
-        return any(isinstance(step, Product) for step in self.program.steps)
+        return Product in map(type, self.program.steps)
 
     @cached_property
     def has_table_after_product(self) -> bool:
@@ -93,6 +93,9 @@ class Structure:
         return direction is not None and len(direction.nodes) > 1 and self.is_piecewise_polynomial
 
 
+_imported = cache(import_module)
+
+
 class Route(NamedTuple):
     """A module under `exactcomp.engines`, the questions that it answers, and the programs that it is for.
 
@@ -111,17 +114,20 @@ class Route(NamedTuple):
     @property
     def engine(self) -> ModuleType:
         """Engines are imported on first use, as most calls need only one."""
-        return import_module(f"exactcomp.engines.{self.module}")
+        return _imported(f"exactcomp.engines.{self.module}")
 
 
 EXTREMA = ("maximum", "lipschitz")
-EXACT = (*EXTREMA, "integrals", "nonzero_point", "count_pieces", "pieces")
+LISTED = (*EXTREMA, "integrals", "count_pieces", "pieces")
+EXACT = (*LISTED, "nonzero_point")
 BOUNDED: tuple[DomainKind, ...] = ("box", "polytope")
 EVERY_KIND: tuple[DomainKind, ...] = ("box", "polytope", "unbounded")
 MERGED = (*EXTREMA, "integrals", "nonzero_point", "count_cells")
 
 # In order of preference.
 ROUTES = (
+    Route("line.chains", ("integrals",), lambda f: f.inputs == 1 and f.is_piecewise_linear),
+    Route("line.polylines", LISTED, lambda f: f.inputs == 1 and f.is_piecewise_linear, is_linear=True),
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("line.unbounded", EXACT, lambda f: f.inputs == 1, delegates=True, kinds=("unbounded",)),
     Route("polytopes.summands", ("integrals",), lambda f: f.may_fold, delegates=True, kinds=BOUNDED),
@@ -163,9 +169,12 @@ ROUTES = (
 def engines_for(question: str, program: Program, kind: DomainKind = "box") -> Iterator[Route]:
     """The routes that may answer the question, best first."""
     structure = Structure(program)
-    return (
-        route for route in ROUTES if question in route.questions and kind in route.kinds and route.applies(structure)
-    )
+    return (route for route in _routes(question, kind) if route.applies(structure))
+
+
+@cache
+def _routes(question: str, kind: DomainKind) -> list[Route]:
+    return [route for route in ROUTES if question in route.questions and kind in route.kinds]
 
 
 def ask(question: str, program: Program, box: Box | Domain, *arguments: Any) -> tuple[Any, Route | None]:

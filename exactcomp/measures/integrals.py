@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import sympy
@@ -82,6 +83,9 @@ def integrate(
 
 def _integrals(task: Task, sums: Sequence[Sequence[Pair]], scale: sympy.Expr, budget: Budget) -> list[Any]:
     """For each list of pairs of outputs, the scale times the integral of the sum of their products."""
+    if Structure(task.program).is_piecewise_linear and scale.is_Rational and task.domain.kind == "box":
+        totals = iter(task.ask("integrals", [pair for pairs in sums for pair in pairs], budget))
+        return [scaled(scale, sum(islice(totals, len(pairs)), ZERO)) for pairs in sums]
     program, outputs = split(task.program)
     if ask("is_beyond_rationals", program, task.free, budget)[0]:
         found = task.ask("smooth_integrals", sums, budget)
@@ -157,7 +161,7 @@ def inner(
         task = prepare({"F": F} if F is G else {"F": F, "G": G}, box, budget)
         offset = 0 if F is G else F.output_size
         pairs = [(output, offset + output) for output in range(F.output_size)]
-        return _integrals(task, [pairs], times(F.scale, G.scale), budget)[0]
+        return _integrals(task, [pairs], F.scale if G.scale is sympy.S.One else times(F.scale, G.scale), budget)[0]
 
 
 @known_options_only

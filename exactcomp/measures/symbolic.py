@@ -48,6 +48,8 @@ def takes(functions: Sequence[Any], box: BoxLike, *, is_integral: bool = False) 
     if not all(isinstance(F, Composition) for F in functions):
         return False
     dags = [F.dag for F in functions]
+    if all(F.dag.is_rational and F.scale.is_Rational for F in functions):
+        return _has_coefficient(box)
     if _has_no_program(functions, box) or suits_field(dags, is_integral):
         return True
     # Split at its roots, an improper integral may have infinite terms of both signs, though it has a value.
@@ -93,11 +95,13 @@ def _has_depth(F: Composition) -> bool:
 
 
 def _has_coefficient(box: BoxLike) -> bool:
+    if isinstance(box, int):
+        return False
     if isinstance(box, np.ndarray):
         return box.dtype == object and any(map(_has_coefficient, box.flat))
-    if isinstance(box, Mapping | tuple | list | sympy.Tuple):
-        return any(map(_has_coefficient, box.values() if isinstance(box, Mapping) else box))
-    return is_coefficient(box)
+    if isinstance(box, tuple | list | sympy.Tuple):
+        return any(map(_has_coefficient, box))
+    return any(map(_has_coefficient, box.values())) if isinstance(box, Mapping) else is_coefficient(box)
 
 
 def _unless_limited(F: Composition, box: BoxLike, budget: Budget, search: Callable[[], T]) -> T | None:

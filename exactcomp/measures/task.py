@@ -137,22 +137,24 @@ class Task:
 
 def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> Task:
     """The task for the functions, given by argument name. Without a box, that of the first one's file is taken."""
-    require_comparable(functions)
+    names = require_comparable(functions)
     first, *others = functions.values()
     for F in functions.values():
-        if F.scale.free_symbols:
+        if not F.scale.is_Rational and F.scale.free_symbols:
             F.with_scale_as_factor().dag.require_no_symbols()
-    whole = as_domain(box, replace(first, names=common_names(functions.values())) if others else first)
+    whole = as_domain(box, first if names == first.names else replace(first, names=names))
     free = with_volume(whole)
     for F in functions.values():
-        require_within_limits(F, whole.with_free_sides(free.box))
+        if F.box:
+            require_within_limits(F, whole.with_free_sides(free.box))
     if others:
         builder = Builder(first.input_size)
         program = builder.finish([value for F in functions.values() for value in F.dag.emit(builder, builder.inputs)])
     else:
         program = first.program
     task = Task(program.restricted(whole.box)[0], free, whole)
-    require_defined(task.program, free, budget)
+    if program.has_smooth_steps:
+        require_defined(task.program, free, budget)
     if program.holes:
         _require_covered(task, budget)
     return task
@@ -163,7 +165,7 @@ def with_volume(whole: Domain) -> Domain:
     free = whole.on_free_inputs()
     # Beside held inputs, a constraint may pin a further one. That makes the domain flat.
     is_flat = False
-    while (reduced := free.on_free_inputs()) is not free:
+    while free is not whole and (reduced := free.on_free_inputs()) is not free:
         is_flat = True
         free = reduced
     if not (free.constraints or is_flat):
@@ -184,16 +186,16 @@ def with_volume(whole: Domain) -> Domain:
     )
 
 
-def require_comparable(functions: dict[str, Composition]) -> None:
-    """Raise unless the functions have the same variables and the same sizes."""
-    (first_name, first), *others = ((name, require_composition(F, name)) for name, F in functions.items())
+def require_comparable(functions: dict[str, Composition]) -> tuple[str, ...] | None:
+    """Raise unless the functions have the same variables and the same sizes. Gives those variables, if any."""
+    (first_name, first), *others = [(name, require_composition(F, name).dag) for name, F in functions.items()]
     for name, other in others:
         if (other.input_size, other.output_size) != (first.input_size, first.output_size):
             raise InputError(
                 f"{first_name} maps {first.input_size} input(s) to {first.output_size} output(s) and {name} maps "
                 f"{other.input_size} to {other.output_size}; expected the same sizes"
             )
-    common_names(functions.values())
+    return common_names(functions.values())
 
 
 def _require_covered(task: Task, budget: Budget) -> None:

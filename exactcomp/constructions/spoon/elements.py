@@ -1,22 +1,24 @@
 """The compositions of hat sums F_a of Definition 4.1."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, islice
-from operator import index
+from itertools import islice
+from operator import index, sub
 from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
-from numpy.typing import NDArray
 
+from exactcomp.core.budget import checked
+from exactcomp.core.caching import cached_property
 from exactcomp.core.composition import Composition
 from exactcomp.core.errors import InputError, LimitError, quote
 from exactcomp.core.factors import Tabulated
-from exactcomp.core.numbers import ONE, count
+from exactcomp.core.numbers import ONE, ZERO, count
 from exactcomp.core.rational_array import LIMIT, RationalArray
-from exactcomp.core.table import Table
+from exactcomp.core.table import Part, Table, TableLists
 
 MAX_SUPPORT = 10**7
+_SLOPE_AFTER = np.array([1, -1, 0], dtype=np.int64)
 Support = tuple[int, ...]
 Supports = Iterable[Iterable[int]]
 
@@ -52,8 +54,7 @@ def element(m: int, supports: Supports) -> Composition:
     """
     m = count(m, "m", 1)
     layers = checked_supports(m, supports)
-    distinct = list(dict.fromkeys(layers))
-    factors = dict(zip(distinct, map(Tabulated, _hat_tables(m, distinct)), strict=True))
+    factors = {layer: Tabulated(_HatSum(m, layer)) for layer in set(layers)}
     return Composition.from_factors([factors[layer] for layer in layers])
 
 
@@ -82,42 +83,52 @@ def _checked_support(m: int, support: Any, position: int) -> Support:
     return indices
 
 
-def _hat_tables(m: int, layers: Sequence[Support]) -> list[Table]:
-    """The table of each layer's hat sum. They are cut from common arrays, as NumPy's cost lies in the calls."""
-    ends = list(accumulate(map(len, layers)))
-    small = 2 * m < LIMIT
-    right = 2 * np.fromiter(chain.from_iterable(layers), np.int64 if small else object, ends[-1])
-    # A row for each hat: its left foot, peak and right foot in units of 1/(2m), and the cell that follows each.
-    kept = np.ones((len(right), 3), dtype=bool)
-    kept[:-1, 2] = right[1:] - right[:-1] != 2
-    kept[[end - 1 for end in ends if end], 2] = True
-    hat, corner = kept.nonzero()
-    knots = right[hat] + (corner - 2)
-    values = corner & 1
-    # Every table begins and ends with a zero cell, so neighbours share that entry.
-    slopes = np.zeros(len(knots) + 1, np.int64)
-    offsets = np.zeros(len(knots) + 1, knots.dtype)
-    slopes[1:] = _SLOPE_AFTER[corner]
-    offsets[1:] = values - slopes[1:] * knots
-    step = mpq(1, 2 * m)
-    steepness = mpq(2 * m)
-    bound = 2 * m if small else None
-    if not small:
-        knots = knots * step
-        offsets = offsets * ONE
-    tables = []
-    start = 0
-    for stop in hat.searchsorted(ends).tolist():
-        table = Table(
-            RationalArray(knots[start:stop], step if small else ONE, bound),
-            RationalArray(slopes[start : stop + 1], steepness, 1),
-            RationalArray(offsets[start : stop + 1], ONE, bound),
-            RationalArray(values[start:stop], ONE, 1),
+class _HatSum(Table):
+    """The table of a sum of hats. Each has a left foot, a peak, and a right foot that the next hat may share.
+
+    Converting between lists and arrays would cost more than making either, so each is made from the support.
+    """
+
+    is_continuous = True
+
+    def __init__(self, m: int, support: Support) -> None:
+        self.m = m
+        self.support = support
+        self.knot_count = 3 * len(support) - list(map(sub, support[1:], support)).count(1)
+
+    @cached_property
+    def lists(self) -> TableLists:
+        rise = mpq(2 * self.m)
+        fall = -rise
+        knots, slopes, offsets, values = lists = TableLists([], [ZERO], [ZERO], [])
+        for j in checked(self.support, 1000):
+            right = mpq(2 * j)
+            left = right - 2
+            if knots and offsets[-2] == left:
+                del knots[-1], slopes[-1], offsets[-1], values[-1]
+            knots += left / rise, (left + ONE) / rise, right / rise
+            slopes += rise, fall, ZERO
+            offsets += -left, right, ZERO
+            values += ZERO, ONE, ZERO
+        return lists
+
+    @cached_property
+    def _parts(self) -> Sequence[Part]:  # type: ignore[override]
+        size = 2 * self.m
+        if size >= LIMIT:
+            return self.lists
+        right = 2 * np.array(self.support, dtype=np.int64)
+        kept = np.ones((len(right), 3), dtype=bool)
+        kept[:-1, 2] = right[1:] - right[:-1] != 2
+        hat, corner = kept.nonzero()
+        knots = right[hat] + (corner - 2)
+        values = corner & 1
+        slopes, offsets = np.zeros((2, len(knots) + 1), dtype=np.int64)
+        slopes[1:] = _SLOPE_AFTER[corner]
+        offsets[1:] = values - slopes[1:] * knots
+        return (
+            RationalArray(knots, mpq(1, size), size),
+            RationalArray(slopes, mpq(size), 1),
+            RationalArray(offsets, ONE, size),
+            RationalArray(values, ONE, 1),
         )
-        table.is_continuous = True
-        tables.append(table)
-        start = stop
-    return tables
-
-
-_SLOPE_AFTER: NDArray[np.int64] = np.array([1, -1, 0], dtype=np.int64)

@@ -15,6 +15,8 @@ and is no column after that. Each question keeps its own summary of the pieces t
 - piece counts and jumps: the one-sided limits and derivatives at each breakpoint (`counting`);
 - the list of pieces: nothing, as the recorded steps are composed afterwards (`listing`).
 
+A step in arrays has a fixed cost, so `chains` and `polylines` answer for small functions before the walk is asked.
+
 Read `frontier`, `transition` and `walk` first. A new question is a function of a `SegmentWalk` that loops over its
 steps, and `stable_units.answer` runs it. An attempt that exceeds its budget, or meets a product that is not piecewise
 linear, returns a `Failure`. The functions of this module raise it, unless they say that they give None.
@@ -32,6 +34,7 @@ from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import ONE, square_root, to_sympy
 from exactcomp.core.program import Pair, Program
+from exactcomp.engines.line import polylines
 from exactcomp.engines.line.counting import count_maximal_pieces, find_jump
 from exactcomp.engines.line.listing import list_pieces
 from exactcomp.engines.line.moments import integrate_pairs
@@ -168,7 +171,10 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
     circuit = required(simplified(program))
     if (point := sampled_nonzero(circuit, [(x,) for x in sample_points(*box[0], 2)])) is not None:
         return point
-    squares = required(_integrals(circuit, box, [(i, i) for i in range(len(circuit.outputs))], budget))
+    pairs = [(i, i) for i in range(len(circuit.outputs))]
+    # Where the outputs have cancelled, nothing is left to list.
+    listed = polylines.integrals(program, box, pairs, budget) if circuit.needed else None
+    squares = listed or required(_integrals(circuit, box, pairs, budget))
     output = next((output for output, square in zip(circuit.outputs, squares, strict=True) if square), None)
     if output is None:
         return None

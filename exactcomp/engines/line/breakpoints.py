@@ -1,11 +1,11 @@
 """The breakpoints of a step: the two ends of each segment, and the points at which a table's argument passes a knot."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactcomp.core.caching import cached_property
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import LIMIT, Indices, RationalArray, concatenate
 from exactcomp.engines.line.grouping import ragged_range, ranks, sorted_labels

@@ -9,7 +9,7 @@ from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Pair
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.engines.line.outcome import Failure
-from exactcomp.engines.line.pushforward import Pushforward
+from exactcomp.engines.line.pushforward import carry_mass
 from exactcomp.engines.line.step_map import read
 from exactcomp.engines.line.walk import SegmentWalk
 
@@ -28,7 +28,7 @@ def integrate_pairs(walk: SegmentWalk, pairs: Sequence[Pair]) -> list[mpq] | Fai
             partners.setdefault(second, []).append((position, first))
     totals = [ZERO] * len(pairs)
     unfinished = set(partners)
-    measure = Pushforward.of_domain(walk.domain)
+    masses = walk.domain.difference()[0]
     needs_mass = True
     moments: dict[int, RationalArray] = {}
     for step, transition in walk:
@@ -36,7 +36,7 @@ def integrate_pairs(walk: SegmentWalk, pairs: Sequence[Pair]) -> list[mpq] | Fai
             on_pieces = transition.restricted(moment) * transition.shares
             moments[output] = transition.gather(on_pieces.transposed()).transposed()
         if needs_mass:
-            measure = measure.advanced(step, transition)
+            masses = carry_mass(masses, transition)
         for output, operand, is_last in step.contributions:
             if output not in partners:
                 continue
@@ -45,10 +45,10 @@ def integrate_pairs(walk: SegmentWalk, pairs: Sequence[Pair]) -> list[mpq] | Fai
             if is_last:
                 unfinished.remove(output)
             if any(other == output or other in unfinished for _, other in partners[output]):
-                moments[output] = term * measure.masses if before is None else before + term * measure.masses
+                moments[output] = term * masses if before is None else before + term * masses
             for position, other in partners[output]:
                 if other is None:
-                    totals[position] += ((term[0] + term[1]) * measure.masses).total() / 2
+                    totals[position] += ((term[0] + term[1]) * masses).total() / 2
                 elif other in moments:
                     # In a square, (s + term)² − s² = ((s + term) + s)·term.
                     weighted = moments[other] + before if other == output and before is not None else moments[other]

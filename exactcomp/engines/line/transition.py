@@ -4,10 +4,10 @@ An array of segments has the shape (columns, 2 ends, segments). A segment is tra
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from exactcomp.core.caching import cached_property
 from exactcomp.core.numbers import ONE
 from exactcomp.core.rational_array import Indices, Mask, RationalArray, concatenate, where
 from exactcomp.engines.line.breakpoints import Breakpoints, KnotHits

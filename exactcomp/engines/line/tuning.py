@@ -1,5 +1,19 @@
 """The thresholds of the engine for one input. They decide how fast an answer comes, and never what an exact one is."""
 
+# Plain Python in place of arrays.
+# Polylines are tried for programs of so many values. A step of the walk costs about as much as PIECES_PER_STEP pieces.
+FEW_VALUES = 100
+PIECES_PER_STEP = 120
+# No polyline has more pieces, and no affine map more multiplications. Longer numbers would need more checkpoints.
+FEW_PIECES = 1500
+FEW_PRODUCTS = 12_000
+SHORT_BITS = 2000
+# Two chains are walked together while they have at most so many segments, and their tables so many knots.
+SCALAR_SEGMENTS = 8
+SCALAR_KNOTS = 32
+# What a piece in a list counts toward the budget. It is generous, so that a small budget is the walk's to enforce.
+SCALAR_COST = 100
+
 # The simplifier.
 # A longer form gets a sum node before it is used again; else a chain of skip connections would cost depth².
 SHORT_FORM = 8

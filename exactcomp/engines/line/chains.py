@@ -1,0 +1,119 @@
+"""Integrals of chains of short tables, in plain Python. The result is None where the walk in arrays is quicker."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from gmpy2 import mpq
+
+from exactcomp.core.box import Box
+from exactcomp.core.budget import Budget, checked, checkpoint
+from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.core.program import Affine, Lookup, Pair, Program
+from exactcomp.core.table import IDENTITY, Table
+from exactcomp.engines.line.polylines import aligned, integral_of_product, mapped, total
+from exactcomp.engines.line.tuning import SCALAR_COST, SCALAR_KNOTS, SCALAR_SEGMENTS
+
+
+def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq] | None:
+    """The integral of one chain, or of the product of two."""
+    if len(pairs) != 1 or (chains := _chains(program)) is None:
+        return None
+    ((i, j),) = pairs
+    limit = budget.max_pieces // SCALAR_COST
+    if j is None or i == j:
+        found = _moment(chains[i], box[0], 1 if j is None else 2, limit)
+    else:
+        found = _inner(chains[i], chains[j], box[0], min(limit, SCALAR_SEGMENTS))
+    return None if found is None else [found]
+
+
+def _chains(program: Program) -> list[list[Table]] | None:
+    """The tables of each output, innermost first, if every step takes one number to one number."""
+    tables = []
+    for step in checked(program.steps, 1000):
+        if isinstance(step, Lookup) and len(step.sources) == 1 and isinstance(step.table, Table):
+            if step.table.knot_count > SCALAR_KNOTS and step.table.slopes.bound is not None:
+                return None
+            tables.append(step.table)
+        elif isinstance(step, Affine) and len(step.sources) == step.map.output_size == 1:
+            ((_, weights, bias),) = step.map.rows
+            tables.append(Table([], list(weights) or [ZERO], [bias], []))
+        else:
+            return None
+    chains = []
+    for value in program.outputs:
+        chain = []
+        while value:
+            chain.append(tables[value - 1])
+            value = program.steps[value - 1].sources[0]
+        chains.append(chain[::-1])
+    return chains
+
+
+def _moment(chain: Sequence[Table], interval: tuple[mpq, mpq], power: int, limit: int) -> mpq | None:
+    """The integral of a power of the chain, from the pushforward of Lebesgue measure.
+
+    That measure is some `atoms` and a step function as a density, of which `rises` holds the jumps. Each cell of a
+    table moves the jumps that lie in it and divides them by its slope, or if it is flat gathers their mass in an atom.
+    """
+    rises = {interval[0]: ONE, interval[1]: -ONE}
+    atoms: dict[mpq, mpq] = {}
+    for table in chain:
+        knots, slopes, offsets, _ = table.lists
+        if len(rises) + len(atoms) + len(knots) > limit:
+            return None
+        jumps = []
+        by_cell = [ZERO] * len(slopes)
+        for x, rise in checked(rises.items(), 32):
+            if rise:
+                cell = bisect_right(knots, x)
+                by_cell[cell] += rise
+                jumps.append((x, rise, cell))
+        density = ZERO
+        for cell, knot in checked(enumerate(knots), 256):
+            if density := density + by_cell[cell]:
+                jumps += (knot, -density, cell), (knot, density, cell + 1)
+        masses = atoms
+        atoms = defaultdict(mpq)
+        rises = defaultdict(mpq)
+        for x, mass in checked(masses.items(), 32):
+            atoms[table(x)] += mass
+        for x, rise, cell in checked(jumps, 32):
+            if slope := slopes[cell]:
+                rises[slope * x + offsets[cell]] += rise / slope
+            else:
+                atoms[offsets[cell]] -= rise * x
+    terms = [mass * x**power for x, mass in checked(atoms.items(), 32)]
+    terms += [-rise * x ** (power + 1) / (power + 1) for x, rise in checked(rises.items(), 32)]
+    return total(terms)
+
+
+def _inner(first: Sequence[Table], second: Sequence[Table], interval: tuple[mpq, mpq], limit: int) -> mpq | None:
+    """The inner product, by the walk of segments from (a, c) to (b, d) with their masses, while there are few."""
+    layers = list(zip_longest(first, second, fillvalue=IDENTITY)) or [(IDENTITY, IDENTITY)]
+    # A segment on which one side is 0 adds nothing if all later tables map 0 to 0, as sums of hats do.
+    keeps_zero_from = 0
+    for depth, (f, g) in enumerate(layers[1:], 2):
+        if f(ZERO) or g(ZERO):
+            keeps_zero_from = depth
+    segments = {(*interval, *interval): interval[1] - interval[0]}
+    terms = []
+    for depth, (f, g) in enumerate(layers, 1):
+        is_short = len(segments) <= limit and max(f.knot_count, g.knot_count) <= SCALAR_KNOTS
+        if not (is_short and f.is_continuous and g.is_continuous):
+            return None
+        images: dict[tuple[mpq, ...], mpq] = defaultdict(mpq)
+        for (a, b, c, d), mass in segments.items():
+            checkpoint()
+            ends = [ZERO, mass]
+            ts, (us, vs) = aligned([mapped(f, ends, [a, b]), mapped(g, ends, [c, d])])
+            if depth == len(layers):
+                terms.append(integral_of_product(ts, us, vs))
+                continue
+            for s, t, a, b, c, d in zip(ts, ts[1:], us, us[1:], vs, vs[1:], strict=False):
+                if ((a or b) and (c or d)) or depth < keeps_zero_from:
+                    images[(a, b, c, d) if a < b else (b, a, d, c)] += t - s
+        segments = images
+    return total(terms)

@@ -1,0 +1,12 @@
+import pytest
+
+from exactcomp.engines.line import chains, polylines
+
+
+@pytest.fixture(autouse=True, scope="module")
+def only_the_walk():
+    """Most cases here are small, and would never reach the walk. `test_small_functions.py` overrides this."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(polylines, "FEW_VALUES", 0)
+        patch.setattr(chains, "SCALAR_COST", 10**100)
+        yield
