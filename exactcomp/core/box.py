@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from exactcomp.core.errors import InputError, quote
 from exactcomp.core.number_text import short_text
-from exactcomp.core.numbers import rational, to_sympy
+from exactcomp.core.numbers import INFINITIES, rational, to_sympy
 from exactcomp.core.parameters import coefficient, is_coefficient
 
 Box: TypeAlias = tuple[tuple[mpq, mpq], ...]
@@ -20,10 +20,6 @@ BoxLike: TypeAlias = Any
 
 _SEQUENCES = (tuple, list, np.ndarray, sympy.Tuple)
 _FOR_CORNERS = "for the vectors of lower and upper ends write ec.box(lower, upper)"
-_INFINITIES = {
-    **dict.fromkeys([math.inf, sympy.oo, "inf", "+inf", "oo", "+oo", "∞"], math.inf),
-    **dict.fromkeys([-math.inf, -sympy.oo, "-inf", "−inf", "-oo", "-∞", "−∞"], -math.inf),
-}
 
 
 def box(lower: Any, upper: Any) -> BoxLike:
@@ -132,7 +128,7 @@ def _are_limits(value: Any) -> bool:
 def _is_variable(value: Any) -> bool:
     """Whether it is text that begins like a name, or an expression with symbols."""
     if isinstance(value, str):
-        return value[:1].isalpha() and value not in (*_INFINITIES, "nan")
+        return value[:1].isalpha() and value not in (*INFINITIES, "nan")
     return isinstance(value, sympy.Expr) and bool(value.free_symbols)
 
 
@@ -170,8 +166,8 @@ def _written_end(value: Any) -> sympy.Expr:
 def _end(value: Any, name: str) -> mpq:
     if isinstance(value, int):
         return mpq(value)
-    if isinstance(value, str | float | np.floating | sympy.Number) and value in _INFINITIES:
-        return _INFINITIES[value]
+    if isinstance(value, str | float | np.floating | sympy.Number) and value in INFINITIES:
+        return INFINITIES[value]
     if is_coefficient(value):
         raise InputError(f"{name} is {quote(value)}; only the exact measures take a parameter or a root there")
     if _is_variable(value):

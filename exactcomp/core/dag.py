@@ -4,15 +4,14 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import sympy
 
 from exactcomp.core.budget import checked
 from exactcomp.core.caching import cached_property
-from exactcomp.core.factors import Factor
-from exactcomp.core.program import Builder, Values
+from exactcomp.core.factors import Compound, Factor
 from exactcomp.core.table import Floats
 
 T = TypeVar("T")
@@ -37,7 +36,7 @@ class DagNode(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dag(Factor):
+class Dag(Compound):
     """The map from the input to the last node's output. Being a factor, it can be a node of another DAG."""
 
     arity: int
@@ -117,18 +116,8 @@ class Dag(Factor):
             results[position] = apply(factor, read[0] if len(read) == 1 else join(read))
         return results[len(self.nodes)]
 
-    def emit(self, builder: Builder, inputs: Values) -> Values:
-        results = [inputs]
-        for factor, sources in checked(self.nodes, 16):
-            read = results[-sources[0]] if len(sources) == 1 else _joined([results[-distance] for distance in sources])
-            results.append(factor.emit(builder, read))
-        return results[-1]
-
-    def exact(self, point: Sequence[Any]) -> list[Any]:
-        return self.run(list(point), lambda factor, values: factor.exact(values), _joined)
-
-    def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
-        return self.run(list(arguments), lambda factor, values: factor.symbolic(values), _joined)
+    def through(self, inputs: Sequence[T], apply: Callable[[Factor, Sequence[T]], Sequence[T]]) -> list[T]:
+        return list(self.run(inputs, apply, lambda parts: list(chain.from_iterable(parts))))
 
     def evaluate(self, inputs: Floats) -> Floats:
         return self.run(inputs, lambda factor, values: factor.evaluate(values), np.concatenate)
@@ -149,10 +138,6 @@ class Dag(Factor):
     @cached_property
     def width(self) -> int:
         return max(node.factor.width for node in self.nodes)
-
-
-def _joined(parts: Sequence[Sequence[T]]) -> list[T]:
-    return list(chain.from_iterable(parts))
 
 
 def joined_by(last: Factor, dags: Sequence[Dag]) -> Dag:

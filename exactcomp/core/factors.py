@@ -1,14 +1,15 @@
 """Factors: the vector-valued nodes of a composition. They are immutable, and compared by identity."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import sympy
 
 from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.budget import checked
 from exactcomp.core.caching import Caching, cached_property
 from exactcomp.core.errors import InputError
 from exactcomp.core.interpreters import count_occurrences, run_exact, run_floats, run_symbolic
@@ -16,6 +17,8 @@ from exactcomp.core.program import Affine, Builder, Lookup, Program, Smooth, Val
 from exactcomp.core.rational_array import Indices
 from exactcomp.core.smooth import SmoothFunction
 from exactcomp.core.table import Floats, Table
+
+T = TypeVar("T")
 
 
 class Factor(Caching, ABC):
@@ -161,8 +164,25 @@ class Lowered(Factor):
         return builder.inline(self.primitives, inputs)
 
 
+class Compound(Factor):
+    """A factor that is made of uses of others."""
+
+    @abstractmethod
+    def through(self, inputs: Sequence[T], apply: Callable[[Factor, Sequence[T]], Sequence[T]]) -> list[T]:
+        """The outputs, for values of any kind. `apply` gives those of one use of a subfactor."""
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        return self.through(inputs, lambda factor, values: factor.emit(builder, values))
+
+    def exact(self, point: Sequence[Any]) -> list[Any]:
+        return self.through(point, lambda factor, values: factor.exact(values))
+
+    def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
+        return self.through(arguments, lambda factor, values: factor.symbolic(values))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Parallel(Factor):
+class Parallel(Compound):
     """Factors side by side, each stored once however often it is used.
 
     A part is a factor and an array with one row for each use, holding the inputs that this use reads.
@@ -183,17 +203,9 @@ class Parallel(Factor):
         changed = self.substituted_subfactors(values)
         return Parallel(self.arity, tuple((changed[factor], uses) for factor, uses in self.parts))
 
-    def _uses(self, inputs: Sequence[Any]) -> list[tuple[Factor, list[Any]]]:
-        return [(factor, [inputs[i] for i in use]) for factor, uses in self.parts for use in uses.tolist()]
-
-    def emit(self, builder: Builder, inputs: Values) -> Values:
-        return [value for factor, read in self._uses(inputs) for value in factor.emit(builder, read)]
-
-    def exact(self, point: Sequence[Any]) -> list[Any]:
-        return [value for factor, read in self._uses(point) for value in factor.exact(read)]
-
-    def symbolic(self, arguments: Sequence[sympy.Expr]) -> list[sympy.Expr]:
-        return [value for factor, read in self._uses(arguments) for value in factor.symbolic(read)]
+    def through(self, inputs: Sequence[T], apply: Callable[[Factor, Sequence[T]], Sequence[T]]) -> list[T]:
+        reads = ((factor, [inputs[index] for index in use]) for factor, uses in self.parts for use in uses.tolist())
+        return [value for factor, read in checked(reads, 16) for value in apply(factor, read)]
 
     @cached_property
     def width(self) -> int:

@@ -5,8 +5,7 @@ from itertools import chain
 
 import sympy
 
-from exactcomp.core.dag import Dag
-from exactcomp.core.factors import Factor, Parallel
+from exactcomp.core.factors import Compound, Factor
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.lowering import lower
 from exactcomp.core.formulas.templates import with_stand_ins
@@ -29,11 +28,8 @@ def lifted(whole: Factor) -> tuple[Formula, Program]:
 
     def emit(factor: Factor, inputs: Values) -> Values:
         match factor if factor.free_symbols else None:
-            case Dag() as dag:
-                return dag.run(inputs, emit, lambda parts: [x for part in parts for x in part])
-            case Parallel(parts=parts):
-                uses = ((part, use) for part, rows in parts for use in rows.tolist())
-                return [x for part, use in uses for x in emit(part, [inputs[index] for index in use])]
+            case Compound() as compound:
+                return compound.through(inputs, emit)
             case ParametricFactor() as parametric:
                 return emit(parametric.formula_for_engines, inputs)
             case Formula() as formula:

@@ -24,6 +24,11 @@ Number: TypeAlias = Any
 ZERO = mpq(0)
 ONE = mpq(1)
 MAX_EXPONENT = 100_000
+# The ways in which users write an infinite end.
+INFINITIES = {
+    **dict.fromkeys([math.inf, sympy.oo, "inf", "+inf", "oo", "+oo", "∞"], math.inf),
+    **dict.fromkeys([-math.inf, -sympy.oo, "-inf", "−inf", "-oo", "-∞", "−∞"], -math.inf),
+}
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]{1,18}))?")
 
 
@@ -115,12 +120,11 @@ def bit_length(value: mpq) -> int:
     return int(value.numerator.bit_length() + value.denominator.bit_length())
 
 
-def bounded_product(first: mpq, second: mpq, max_bits: int = MAX_PRODUCT_BITS) -> mpq:
-    """The product, unless both sides are longer than `max_bits`: nested products double the digits each time."""
-    if bit_length(first) > max_bits and bit_length(second) > max_bits:
-        raise LimitError(
-            f"nested products make exact numbers longer than the limit of {max_bits:,} bits; F.evaluate gives floats"
-        )
+def bounded_product(first: mpq, second: mpq) -> mpq:
+    """The product, unless both sides are very long: nested products double the digits each time."""
+    if bit_length(first) > MAX_PRODUCT_BITS and bit_length(second) > MAX_PRODUCT_BITS:
+        limit = f"the limit of {MAX_PRODUCT_BITS:,} bits"
+        raise LimitError(f"nested products make exact numbers longer than {limit}; F.evaluate gives floats")
     return first * second
 
 

@@ -1,6 +1,5 @@
 """Parameters: SymPy symbols that stand for every real number of an open interval."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,15 +7,11 @@ import sympy
 
 from exactcomp.core.balls import is_shown_real, sign
 from exactcomp.core.errors import InputError, quote
-from exactcomp.core.numbers import Number, rational, real, to_sympy
+from exactcomp.core.numbers import INFINITIES, Number, rational, real, to_sympy
 from exactcomp.core.subexpressions import postorder
 
 # The greatest degree of a number field. Its arithmetic takes time about cubic in the degree.
 MAX_ALGEBRAIC_DEGREE = 128
-_INFINITIES = {
-    **dict.fromkeys([math.inf, sympy.oo, "inf", "+inf", "oo", "∞"], sympy.oo),
-    **dict.fromkeys([-math.inf, -sympy.oo, "-inf", "-oo", "-∞", "−∞"], -sympy.oo),
-}
 
 
 class Parameter(sympy.Symbol):  # type: ignore[misc]
@@ -86,8 +81,8 @@ def parameter(name: str, low: Number = -sympy.oo, high: Number = sympy.oo) -> Pa
 
 
 def _end(value: Number, name: str) -> sympy.Expr:
-    if isinstance(value, str | float | sympy.Expr) and value in _INFINITIES:
-        return _INFINITIES[value]
+    if isinstance(value, str | float | sympy.Expr) and value in INFINITIES:
+        return sympy.S(INFINITIES[value])
     return to_sympy(rational(value, name))
 
 

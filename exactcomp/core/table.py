@@ -125,9 +125,13 @@ class Table(Caching):
             for i, knot in checked(enumerate(knots), 1000)
         )
 
+    @property
+    def is_step_function(self) -> bool:
+        return not self.slopes.entries.any()
+
     @cached_property
     def is_constant(self) -> bool:
-        return not self.slopes.entries.any() and self.is_continuous
+        return self.is_step_function and self.is_continuous
 
     def line_at(self, x: mpq) -> Line:
         """The slope and offset of the cell that holds x; at a knot, the constant of its value."""
@@ -211,6 +215,7 @@ class Floor:
     """The floor function. It has infinitely many knots, so engines ask for its table on the range they meet."""
 
     is_continuous = False
+    is_step_function = True
 
     def __call__(self, x: mpq) -> mpq:
         return mpq(x.__floor__())

@@ -30,7 +30,7 @@ class _Degree(Algebra[int]):
         return max(terms, default=0)
 
     def look_up(self, table: Table | Floor, x: int, /) -> int:
-        return 0 if x < 2 and (isinstance(table, Floor) or not any(table.lists.slopes)) else x
+        return 0 if x < 2 and table.is_step_function else x
 
     def multiply(self, left: int, right: int, gate: bool, /) -> int:
         return min(left + right, 2)

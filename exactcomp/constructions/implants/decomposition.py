@@ -18,7 +18,7 @@ from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor
 from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Builder, Values
-from exactcomp.core.table import RELU, Floor, Table
+from exactcomp.core.table import RELU, Table
 from exactcomp.intervals.rational import has_poles
 
 # A grid's size is exponential in its variables.
@@ -140,7 +140,8 @@ def _dependences(circuit: Circuit) -> list[_Dependence]:
     for number, node in checked(inner_nodes(circuit), 16):
         sources = [dependences[source] for source in node.sources]
         roots = {source.root for source in sources} - {None}
-        is_step_function = all(source.is_step_function for source in sources) or _has_no_slope(node)
+        has_no_slope = node.kind == "table" and node.function.is_step_function
+        is_step_function = has_no_slope or all(source.is_step_function for source in sources)
         # A part is interpolated between its jumps, so these must lie at known values of its root.
         hides_a_jump = can_jump(node) and not roots <= {node.sources[0]}
         if len(roots) > 1 or hides_a_jump:
@@ -155,7 +156,3 @@ def _dependences(circuit: Circuit) -> list[_Dependence]:
 def _is_curved_product(node: Node, dependences: list[_Dependence]) -> bool:
     """A product with a step function, such as the condition of a Piecewise, is linear on each step."""
     return is_product(node) and not any(dependences[source].is_step_function for source in node.sources)
-
-
-def _has_no_slope(node: Node) -> bool:
-    return node.kind == "table" and (isinstance(node.function, Floor) or not node.function.slopes.entries.any())

@@ -8,10 +8,10 @@ Each jump is removed as near to where it is written as can be, since the cells o
 """
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 import sympy
 
@@ -31,10 +31,9 @@ from exactcomp.constructions.networks.regions import AffineCell, joined
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.composition import Composition
-from exactcomp.core.dag import Dag
 from exactcomp.core.domain import Domain
 from exactcomp.core.errors import Error, InputError, LimitError, NotExactError
-from exactcomp.core.factors import Factor, Parallel
+from exactcomp.core.factors import Compound, Factor
 from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Program
@@ -80,12 +79,9 @@ class _Rewriting(Fusion):
         self.boundary = set(self.free)
         self.attempts: dict[object, list[AffineCell] | None] = {}
 
-    def applied(self, factor: Factor, arguments: list[AffineForm]) -> list[AffineForm]:
-        if isinstance(factor, Dag):
-            return factor.run(arguments, self.applied, lambda parts: list(chain.from_iterable(parts)))
-        if isinstance(factor, Parallel):
-            uses = ((part, use) for part, uses in factor.parts for use in uses.tolist())
-            return [form for part, use in checked(uses) for form in self.applied(part, [arguments[i] for i in use])]
+    def applied(self, factor: Factor, arguments: Sequence[AffineForm]) -> list[AffineForm]:
+        if isinstance(factor, Compound):
+            return factor.through(arguments, self.applied)
         outputs = self.outputs_of(factor.program, arguments, factor.program.needed_values())
         return [self._passed_on(self._locally(form)) for form in checked(outputs)]
 

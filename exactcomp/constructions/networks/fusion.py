@@ -146,7 +146,7 @@ class Fusion(CircuitBuilder):
     def apply(self, function: SmoothFunction, argument: AffineForm, /) -> AffineForm:
         if not argument.nodes and (value := function.exact(to_sympy(argument.constant))).is_Rational:
             return constant_form(rational(value))
-        if (single := self._as_jumping_table(argument)) and not single[1].slopes.entries.any():
+        if (single := self._as_jumping_table(argument)) and single[1].is_step_function:
             # Of a step function, as in 1/floor(x), it is a step function too.
             knots, slopes, offsets, values = single[1].lists
             images = {level: function.exact(to_sympy(level)) for level in checked({*offsets, *values}, 16)}

@@ -13,7 +13,6 @@ from exactcomp.core.budget import checked
 from exactcomp.core.interpreters import table_at
 from exactcomp.core.numbers import to_flint, to_sympy
 from exactcomp.core.program import Program
-from exactcomp.core.table import Floor
 from exactcomp.engines.analytic import exponentials
 from exactcomp.engines.analytic.exponentials import ExponentialPolynomial, Oscillation
 
@@ -42,8 +41,7 @@ def piecewise_linear_nodes(circuit: Circuit) -> set[int]:
         are_steps = [steps.issuperset(form.nodes) for form in node.arguments]
         if node.kind != "smooth" and linear.issuperset(node.sources) and (len(are_steps) == 1 or any(are_steps)):
             linear.add(index)
-            is_flat = isinstance(node.function, Floor) or (node.function and not node.function.slopes.entries.any())
-            if all(are_steps) or is_flat:
+            if all(are_steps) or (node.kind == "table" and node.function.is_step_function):
                 steps.add(index)
     return linear
 

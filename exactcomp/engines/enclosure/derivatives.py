@@ -81,7 +81,7 @@ def _partials(circuit: SmoothCircuit, number: int) -> list[tuple[int, int]]:
         return [(sources[0], sources[1]), (sources[1], sources[0])]
     if kind == "smooth":
         return [(sources[0], _derivative(circuit, function, sources[0], number))]
-    if isinstance(function, Table) and function.slopes.entries.any():
+    if isinstance(function, Table) and not function.is_step_function:
         return [(sources[0], circuit.table(slopes_of(function), sources[0], "slope"))]
     return []
 
