@@ -12,6 +12,7 @@ import sympy
 from exactcomp.core.budget import checked
 from exactcomp.core.caching import cached_property
 from exactcomp.core.factors import Compound, Factor
+from exactcomp.core.program import Builder, Values
 from exactcomp.core.table import Floats
 
 T = TypeVar("T")
@@ -117,7 +118,15 @@ class Dag(Compound):
         return results[len(self.nodes)]
 
     def through(self, inputs: Sequence[T], apply: Callable[[Factor, Sequence[T]], Sequence[T]]) -> list[T]:
-        return list(self.run(inputs, apply, lambda parts: list(chain.from_iterable(parts))))
+        return list(self.run(inputs, apply, _joined))
+
+    def emit(self, builder: Builder, inputs: Values) -> Values:
+        """It has a loop of its own, as the bookkeeping of `run` would be a noticeable part of a tiny measure."""
+        results = [inputs]
+        for factor, sources in checked(self.nodes, 16):
+            read = results[-sources[0]] if len(sources) == 1 else _joined([results[-distance] for distance in sources])
+            results.append(factor.emit(builder, read))
+        return results[-1]
 
     def evaluate(self, inputs: Floats) -> Floats:
         return self.run(inputs, lambda factor, values: factor.evaluate(values), np.concatenate)
@@ -138,6 +147,10 @@ class Dag(Compound):
     @cached_property
     def width(self) -> int:
         return max(node.factor.width for node in self.nodes)
+
+
+def _joined(parts: Sequence[Sequence[T]]) -> list[T]:
+    return list(chain.from_iterable(parts))
 
 
 def joined_by(last: Factor, dags: Sequence[Dag]) -> Dag:
