@@ -1,12 +1,14 @@
 """From a program to a circuit, with constants folded and equal nodes stored once."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
+import numpy as np
 from gmpy2 import mpq
 
+from exactcomp.circuit.float_weights import FloatWeights
 from exactcomp.circuit.forms import AffineForm, constant_form, linear_combination, variable
 from exactcomp.circuit.graph import INPUT, Circuit, Node, node_of
-from exactcomp.core.affine_map import AffineMap
+from exactcomp.core.affine_map import AffineMap, as_rationals
 from exactcomp.core.algebra import Algebra
 from exactcomp.core.numbers import ZERO
 from exactcomp.core.program import Program
@@ -16,6 +18,9 @@ from exactcomp.core.table import Floor, Table
 
 class CircuitBuilder(Algebra[AffineForm]):
     """Collects nodes. Each operation takes forms and gives one; a subclass overrides those that it can simplify."""
+
+    # Whether the forms of large layers get `FloatWeights`, in place of tuples.
+    keeps_floats = False
 
     def __init__(self, input_size: int) -> None:
         self.input_size = input_size
@@ -46,6 +51,8 @@ class CircuitBuilder(Algebra[AffineForm]):
         bare = [form.nodes[0] for form in sources if form.is_variable]
         if len(bare) < len(sources) or bare != sorted(set(bare)):
             return super().affine(affine, sources, rows)
+        if self.keeps_floats and affine.has_many_floats:
+            return _float_forms(affine, bare, rows)
         return [
             AffineForm(tuple(map(bare.__getitem__, columns)), tuple(weights), bias)
             for columns, weights, bias in map(affine.rows.__getitem__, rows)
@@ -65,3 +72,18 @@ class CircuitBuilder(Algebra[AffineForm]):
 
     def apply(self, function: SmoothFunction, argument: AffineForm, /) -> AffineForm:
         return variable(self.intern(node_of("smooth", argument, function=function)))
+
+
+def _float_forms(affine: AffineMap, nodes: Sequence[int], rows: Iterable[int]) -> Iterator[AffineForm]:
+    """The rows of a map whose columns are these nodes."""
+    starts = affine.starts.tolist()
+    biases = as_rationals(affine.bias)
+    node_array = np.array(nodes, object)
+    # In dense and convolutional layers, many rows read the same columns.
+    shared: dict[bytes, tuple[int, ...]] = {}
+    for row in rows:
+        span = slice(starts[row], starts[row + 1])
+        columns = affine.columns[span]
+        if (key := columns.tobytes()) not in shared:
+            shared[key] = tuple(node_array[columns].tolist())
+        yield AffineForm(shared[key], FloatWeights(affine.weights[span]), biases[row])

@@ -16,7 +16,7 @@ class AffineForm(NamedTuple):
     """Σ weights[i]·nodes[i] + constant. The nodes increase and no weight is 0, so equal forms compare equal."""
 
     nodes: tuple[int, ...]
-    weights: tuple[mpq, ...]
+    weights: Sequence[mpq]
     constant: mpq = ZERO
 
     @property

@@ -43,15 +43,14 @@ def node_of(kind: Kind, *arguments: AffineForm, function: Any = None) -> Node:
 
 def needed_nodes(nodes: Sequence[Node], results: Iterable[int], given: Container[int] = ()) -> list[int]:
     """In order, the nodes from which the results are computed, themselves included. The search stops at `given`."""
-    found = {node for node in results if node not in given}
-    queue = list(found)
+    seen = set(results)
+    queue = [node for node in seen if node not in given]
     # The queue grows while it is read, so its length must not decide how often the budget is checked.
     for reader in checked(chain(queue), 256):
-        for node in nodes[reader].sources:
-            if node not in found and node not in given:
-                found.add(node)
-                queue.append(node)
-    return sorted(found)
+        if not seen.issuperset(sources := nodes[reader].sources):
+            queue += (node for node in dict.fromkeys(sources) if node not in seen and node not in given)
+            seen.update(sources)
+    return sorted(queue)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,20 @@
 """Sparse affine maps with exact coefficients."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise, starmap
-from operator import lshift, mul
+from math import lcm
+from operator import mul
 from typing import Any
 
 import numpy as np
-from gmpy2 import lcm, mpq
+from gmpy2 import mpq
 from numpy.typing import ArrayLike, NDArray
 
 from exactcomp.core.budget import checked
 from exactcomp.core.caching import Caching
 from exactcomp.core.errors import InputError, quote
+from exactcomp.core.limbs import BASE, MAX_COLUMNS, Integers, exact_product
 from exactcomp.core.numbers import rational
 from exactcomp.core.rational_array import RationalArray
 from exactcomp.core.table import Floats
@@ -23,6 +25,8 @@ MANY_WEIGHTS = 2000
 
 Exact = NDArray[Any]
 """An array of float64, each taken at its exact binary value, or of `mpq` objects."""
+Fractions = tuple[Integers, int]
+"""Numerators, and a denominator that they share."""
 
 
 def exact_array(values: ArrayLike, name: str) -> Exact:
@@ -56,6 +60,17 @@ def as_rationals(values: Exact) -> list[mpq]:
     if values.dtype.kind == "f":  # this takes a third of the time of mpq(float)
         return list(starmap(mpq, map(float.as_integer_ratio, values.tolist())))
     return list(map(mpq, values.tolist()))
+
+
+def as_fractions(values: Exact) -> Fractions:
+    """A flat array over one denominator."""
+    if values.dtype == object:
+        denominator = lcm(*{int(value.denominator) for value in checked(values, 4096)})
+        return np.array([int(value * denominator) for value in checked(values, 4096)], object), denominator
+    mantissas, exponents = np.frexp(values)
+    least = int(exponents.min(initial=0))
+    digits = np.ldexp(mantissas, FLOAT_BITS).astype(np.int64)
+    return digits.astype(object) << (exponents - least).astype(object), 1 << (FLOAT_BITS - least)
 
 
 class AffineMap(Caching):
@@ -116,23 +131,38 @@ class AffineMap(Caching):
         matrix[np.repeat(np.arange(self.output_size), np.diff(self.starts)), self.columns] = self.weights
         return matrix
 
+    def columns_of(self, rows: Sequence[int]) -> Iterable[int]:
+        """The columns that some of the rows read."""
+        if not self.has_many_floats:
+            return set[int]().union(*(self.rows[row][0] for row in rows))
+        is_chosen = np.zeros(self.output_size, bool)
+        is_chosen[rows] = True
+        columns: list[int] = np.bincount(self.columns[is_chosen.repeat(np.diff(self.starts))]).nonzero()[0].tolist()
+        return columns
+
+    @cached_property
+    def has_many_floats(self) -> bool:
+        """Whether the weights are best left as floats, which `exact_product` can take."""
+        is_large = self.weights.dtype != object and len(self.weights) >= MANY_WEIGHTS
+        return is_large and self.input_size <= MAX_COLUMNS and -BASE < self.weights.min() <= self.weights.max() < BASE
+
     def exact(self, point: Sequence[mpq]) -> list[mpq]:
         """The map at one rational point."""
-        if self.weights.dtype == object or len(self.weights) < MANY_WEIGHTS:
+        if not self.has_many_floats:
             pick = point.__getitem__
             return [sum(map(mul, weights, map(pick, columns)), bias) for columns, weights, bias in self.rows]
-        # Floats are integers times powers of two, and sums of integers need no gcd.
-        denominator = lcm(*(x.denominator for x in point))
-        numerators = np.fromiter((int(x * denominator) for x in point), object, len(point))
-        results = as_rationals(self.bias)
-        for row, (start, stop) in checked(enumerate(pairwise(self.starts.tolist())), 16):
-            fractions, exponents = np.frexp(self.weights[start:stop])
-            least = int(exponents.min(initial=0))
-            digits = np.ldexp(fractions, FLOAT_BITS).astype(np.int64)
-            products = map(mul, digits.tolist(), numerators[self.columns[start:stop]].tolist())
-            total = sum(map(lshift, products, (exponents - least).tolist()))
-            results[row] += mpq(total, denominator << (FLOAT_BITS - least))
-        return results
+        numerators, denominator = self.exact_fractions(as_fractions(np.array(point, object)))
+        return [mpq(numerator, denominator) for numerator in checked(numerators, 256)]
+
+    def exact_fractions(self, point: Fractions) -> Fractions:
+        """As `exact`. Sums over one denominator need no gcd."""
+        numerators, denominator = point
+        if not self.has_many_floats:
+            return as_fractions(np.array(self.exact([mpq(numerator, denominator) for numerator in numerators]), object))
+        products, scale = exact_product(self._floats[0], numerators)
+        bias, bias_denominator = as_fractions(self.bias)
+        common = lcm(scale * denominator, bias_denominator)
+        return products * (common // (scale * denominator)) + bias * (common // bias_denominator), common
 
     def evaluate(self, x: Floats) -> Floats:
         """The map in floats, on an array with one row for each input and one column for each point."""

@@ -131,6 +131,8 @@ def range_on(constraint: Constraint, box: Sequence[tuple[mpq, mpq]]) -> tuple[mp
 def _normalised(constraint: Constraint) -> Constraint:
     """The multiple whose greatest weight is ±1, so that equal constraints are found."""
     size = max((abs(weight) for _, weight in constraint.terms), default=ONE)
+    if size == 1:
+        return constraint
     terms = tuple((index, weight / size) for index, weight in constraint.terms)
     return Constraint(terms, constraint.constant / size, constraint.is_strict)
 

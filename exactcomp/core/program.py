@@ -138,8 +138,7 @@ class Program:
             elif places and zero_weights:
                 needed.update(step.sources)
             else:
-                columns = set[int]().union(*(step.map.rows[place][0] for place in places))
-                needed.update(step.sources[column] for column in columns)
+                needed.update(step.sources[column] for column in step.map.columns_of(places))
         return needed
 
     def selecting(self, outputs: Values) -> "Program":

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from math import inf
 from typing import Any
 
 import sympy
 
+from exactcomp.circuit.constants import with_constants_folded
 from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box, BoxLike
 from exactcomp.core.budget import MAX_PIECES, Budget, Exhausted, checked
@@ -117,11 +117,15 @@ def _read(F: Composition, condition: Any, reader: ConditionReader) -> tuple[Prog
 def _decide_cases(F: Composition, program: Program, domain: Domain, cases: Sequence[Case], budget: Budget) -> Decision:
     """Decide the cases that share a box together. Constraints on the inputs make that box as small as they can."""
     groups: defaultdict[Box, list[Case]] = defaultdict(list)
-    narrowed = cache(lambda constraints: _narrowed(domain.cut_by(constraints)))
+    # Cases share their constraints on the inputs, and hashing those would take longer than many a search.
+    narrowed: dict[tuple[int, ...], Domain | None] = {}
     for case in checked(cases):
-        on_inputs = dict.fromkeys(each for each in case if not each.terms or each.terms[-1][0] < F.input_size)
-        if own := narrowed(tuple(on_inputs)):
-            groups[own.box].append((*own.constraints, *(each for each in case if each not in on_inputs)))
+        on_inputs = [each for each in case if not each.terms or each.terms[-1][0] < F.input_size]
+        if (key := tuple(map(id, on_inputs))) not in narrowed:
+            narrowed[key] = _narrowed(domain.cut_by(on_inputs))
+        if own := narrowed[key]:
+            others = (each for each in case if each.terms and each.terms[-1][0] >= F.input_size)
+            groups[own.box].append((*own.constraints, *others))
     decisions = []
     for box, own_cases in groups.items():
         require_within_limits(F, box)
@@ -155,12 +159,13 @@ def _narrowed(domain: Domain) -> Domain | None:
 
 
 def _ask(task: Task, cases: Sequence[Case], budget: Budget) -> Decision:
-    """Ask an engine, with an output for each constraint, and confirm its counterexample on the program as written."""
+    """Ask an engine, with an output for each constraint, and confirm its counterexample without the engine."""
     sides = dict.fromkeys((terms, constant) for case in cases for terms, constant, _ in case) or [((), ZERO)]
     rows = {side: row for row, side in enumerate(sides)}
     conjunctions = [tuple((rows[each.terms, each.constant], each.is_strict) for each in case) for case in cases]
     weights = [dict(terms) for terms, _ in sides]
     program = task.program.then(AffineMap.from_rows(len(task.program.outputs), weights, [side[1] for side in sides]))
+    program = with_constants_folded(program)
     decision: Decision = replace(task, program=program).ask("decide", conjunctions, budget)
     if decision.witness is None:
         return decision

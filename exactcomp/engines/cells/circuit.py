@@ -10,7 +10,10 @@ from functools import cached_property
 from math import inf
 
 from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, Node, form_of, needed_nodes, node_of, variable
+from exactcomp.circuit.constants import with_constants_folded
+from exactcomp.circuit.float_weights import float_layers
 from exactcomp.circuit.tables import CanonicalTables
+from exactcomp.core.affine_map import AffineMap
 from exactcomp.core.box import Box, is_finite
 from exactcomp.core.budget import checked
 from exactcomp.core.domain import Domain
@@ -83,6 +86,10 @@ class CircuitOnBox(Circuit):
     def weight_count(self) -> int:
         return sum(len(unit.sources) for unit in self.units) + sum(len(row.nodes) for row in self.outputs)
 
+    @cached_property
+    def float_layers(self) -> dict[int, tuple[int, AffineMap]]:
+        return float_layers(self.nodes)
+
     def for_outputs(self, outputs: Sequence[AffineForm]) -> "CircuitOnBox":
         """The circuit for other outputs, with only the units that they need."""
         return self.restricted(range(self.input_size), self.with_outputs(outputs).needed, outputs)
@@ -118,6 +125,8 @@ def unit_range(unit: Node, ranges: Sequence[Interval] | Mapping[int, Interval]) 
 class _Simplifier(CircuitBuilder):
     """Drops idle knots, makes equal tables the same object, and folds those that are affine."""
 
+    keeps_floats = True
+
     def __init__(self, domain: Domain, max_steps: float) -> None:
         super().__init__(len(domain.box))
         self.box = domain.box
@@ -130,6 +139,7 @@ class _Simplifier(CircuitBuilder):
 
     def simplified(self, program: Program, every_kink: bool) -> CircuitOnBox | None:
         """None if a node that has to be kept has no finite table."""
+        program = program if every_kink else with_constants_folded(program)
         whole = self.circuit_of(program, program.needed_values(zero_weights=every_kink))
         inner = range(self.input_size, len(self.nodes)) if every_kink else whole.needed
         if not self._have_tables(inner):

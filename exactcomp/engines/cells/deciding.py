@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, linear_combination, program_of
+from exactcomp.circuit import AffineForm, linear_combination, program_of, variable
 from exactcomp.circuit.margins import least_of
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
@@ -68,7 +68,8 @@ def _decide_continuous(circuit: CircuitOnBox, conjunctions: Sequence[Conjunction
     decision = _reach(circuit, strict, Threshold(ZERO, ZERO, ()), budget, searches)
     if decision.holds is not False:
         weak = _reach(circuit, others, WeakThreshold(ZERO, ZERO, ()), budget, searches)
-        if weak.witness is not None and not is_met(others, _outputs_at(circuit, weak.witness)):
+        is_mixed = any(is_strict for conjunction in others for _, is_strict in conjunction)
+        if is_mixed and weak.witness is not None and not is_met(others, _outputs_at(circuit, weak.witness)):
             verdicts = (_decide_mixed(circuit, conjunction, budget) for conjunction in others)
             weak = next((each for each in verdicts if not each.holds), Decision(True))
         decision = decision if weak.holds else weak
@@ -132,6 +133,8 @@ def _reach(
 
 def _has_parts(circuit: CircuitOnBox) -> bool:
     """Whether several independent parts have units, so that their maxima are best found one by one."""
+    if circuit.with_outputs([variable(len(circuit.nodes) - 1)]).needed_inputs == list(range(circuit.input_size)):
+        return False
     return sum(bool(part.circuit.units) for part in parts_of(circuit)) > 1
 
 

@@ -28,8 +28,12 @@ def evaluate(circuit: CircuitOnBox, point: Point) -> tuple[list[mpq], list[Span]
     """The values of all nodes, and for each unit the one or two pieces that it touches."""
     values = list(point)
     spans = []
+    ahead: list[mpq] = []  # the arguments of the rest of a layer, last first
     for kind, arguments, table, _ in checked(circuit.units, 16):
-        x = arguments[0].at(values)
+        if len(values) in circuit.float_layers:
+            first_source, layer = circuit.float_layers[len(values)]
+            ahead = layer.exact(values[first_source:])[::-1]
+        x = ahead.pop() if ahead else arguments[0].at(values)
         values.append(table(x) if kind == "table" else x * arguments[1].at(values))
         spans.append((bisect_left(table.lists.knots, x), bisect_right(table.lists.knots, x)))
     return values, spans

@@ -7,7 +7,6 @@ the first and the last piece of its table that it may be on. The package's docst
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain
 from math import inf, isqrt, nextafter
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from exactcomp.circuit.float_weights import compressed_rows
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import to_float
@@ -120,7 +120,6 @@ def net_of(circuit: CircuitOnBox) -> Net | None:
     lengths = [len(table.lists.slopes) for table in tables.values()]
     places = dict(zip(tables, np.cumsum([0, *lengths]).tolist(), strict=False))
     exact = [
-        list(chain.from_iterable(row.weights for row in checked(rows, 16))),
         [row.constant for row in rows],
         [
             x
@@ -131,21 +130,19 @@ def net_of(circuit: CircuitOnBox) -> Net | None:
         [x for low, high in circuit.box for x in ((low + high) / 2, (high - low) / 2)],
     ]
     try:
-        weights, biases, pieces, box = floats = [
-            np.fromiter(map(float, checked(part, 10_000)), float, len(part)) for part in exact
-        ]
+        starts, columns, weights = compressed_rows(rows)
+        biases, pieces, box = floats = [np.fromiter(map(float, checked(part, 10_000)), float) for part in exact]
     except OverflowError:
         return None
-    tiny_weights, tiny_biases, tiny_pieces, tiny_box = map(_tiny_places, floats, exact)
-    if tiny_pieces or tiny_box or any(abs(numbers).max(initial=0) > LARGEST for numbers in floats):
+    tiny_weights = abs(weights) < SMALLEST  # no weight of a form is 0
+    tiny_biases, tiny_pieces, tiny_box = map(_tiny_places, floats, exact)
+    if tiny_pieces or tiny_box or any(abs(numbers).max(initial=0) > LARGEST for numbers in (weights, *floats)):
         return None
     # Training leaves weights like 1e-300 on dead units. They count as 0, with a magnitude whose error covers them.
     weights[tiny_weights] = biases[tiny_biases] = 0
     magnitudes = np.abs(weights)
     bias_magnitudes = np.abs(biases)
     magnitudes[tiny_weights] = bias_magnitudes[tiny_biases] = SMALLEST * 2.0**53
-    starts = np.cumsum([0, *(len(row.nodes) for row in rows)]).astype(np.uint32)
-    columns = np.fromiter(chain.from_iterable(row.nodes for row in checked(rows, 16)), np.uint32, len(weights))
     size = len(circuit.box)
     count = len(circuit.units)
     has_readers = np.zeros(size + count, np.bool_)
