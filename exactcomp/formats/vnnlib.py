@@ -1,14 +1,15 @@
 """VNN-LIB 1, the properties of the verification competition: SMT-LIB assertions that describe a counterexample.
 
 z3 parses the assertions, since the standard's own parser reads only version 2. z3 would also obey commands that read
-and write files, so it is given nothing but declarations and assertions.
+and write files, so it is given nothing but declarations and assertions. It is spared the plain ones, which are an or of
+ands of comparisons without sums, as merely starting it takes longer than deciding an easy property.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain, combinations, product
+from itertools import chain, combinations, product, starmap
 from math import prod
 from pathlib import Path
 
@@ -23,10 +24,18 @@ from exactcomp.core.properties import Case, Constraint, Property
 # The most constraints in all cases together, once the ands are multiplied out over the ors.
 MAX_CONSTRAINTS = 5_000_000
 
-_TOKEN = re.compile(r"""\n|[()]|;[^\n]*|"[^"]*"|\|[^|]*\||[^\s();"|]+|\S""")
+_NAME = r"[XY]_(?:0|[1-9][0-9]{0,8})"
+_DECIMAL = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]{1,3})?"
+_COMPARISON = re.compile(rf"\(([<>]=?)\s+({_NAME})\s+({_NAME}|{_DECIMAL})\s*\)")
+_CONJUNCTION = re.compile(rf"{_COMPARISON.pattern}|\(and(?:\s*{_COMPARISON.pattern})+\s*\)")
+_PLAIN = rf"\(assert\s*(?:{_CONJUNCTION.pattern}|\(or(?:\s*(?:{_CONJUNCTION.pattern}))+\s*\))\s*\)"
+# A token is a word, a bracket or a comment, or else a whole declaration or plain assertion.
+_TOKEN = re.compile(
+    rf"""\(declare-const (?P<declared>{_NAME}) Real\)|(?P<plain>{_PLAIN})|\n|[()]|;[^\n]*|"[^"]*"|\|[^|]*\||"""
+    r"""[^\s();"|]+|\S"""
+)
 _NUMBER = re.compile(r"[+-]?\.?[0-9].*")
 _SYMBOL = re.compile(r"[A-Za-z0-9_+\-*/<>=.?!$]+")
-_VARIABLE = re.compile(r"([XY])_(0|[1-9][0-9]{0,8})")
 _WITHOUT_MEANING = ("set-logic", "set-info", "check-sat", "get-model", "exit")
 _CONSTANT = -1
 _Sum = dict[int, mpq]
@@ -35,36 +44,68 @@ _Sum = dict[int, mpq]
 def read(path: Path) -> Property:
     """The property that no input and outputs meet the file's assertions."""
     try:
-        names, script = _script(path.read_text(encoding="utf-8-sig"))
+        names, plain, script = _script(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text") from None
     inputs, outputs = (_numbered(names, letter) for letter in "XY")
+    variables = {name: index for index, name in enumerate([*inputs, *outputs])}
+    parts = [_plain_cases(assertion, line, variables) for assertion, line in checked(plain, 256)]
+    parts += _formulas(script, variables) if "( assert " in script else []
+    if not parts:
+        raise InputError("it asserts nothing")
+    return Property(len(inputs), len(outputs), tuple(_all_of(parts)))
+
+
+def _plain_cases(assertion: str, line: int, variables: dict[str, int]) -> list[Case]:
+    def constraint(relation: str, left: str, right: str) -> Constraint:
+        for name in (left, right):
+            if name[0] in "XY" and name not in variables:
+                raise InputError(f"the assertion on line {line} has {name}, which is not declared")
+        sign = ONE if relation[0] == ">" else -ONE
+        if right not in variables:
+            return Constraint(((variables[left], sign),), -sign * mpq(right), "=" not in relation)
+        terms = sorted([(variables[left], sign), (variables[right], -sign)]) if left != right else []
+        return Constraint(tuple(terms), ZERO, "=" not in relation)
+
+    conjunctions = (match[0] for match in _CONJUNCTION.finditer(assertion)) if "(or" in assertion else [assertion]
+    cases = [tuple(starmap(constraint, _COMPARISON.findall(conjunction))) for conjunction in conjunctions]
+    return cases if len(cases) == 1 else _any_of([cases])
+
+
+def _formulas(script: str, variables: dict[str, int]) -> list[list[Case]]:
+    """The cases of each assertion."""
     try:
         assertions = z3.parse_smt2_string(script, ctx=z3.Context())
     except z3.Z3Exception as error:
         message = error.value.decode(errors="replace") if isinstance(error.value, bytes) else str(error.value)
         raise InputError(re.sub(r'^\(error "| column \d+|"\)$', "", message.splitlines()[0])[:200]) from None
-    if not assertions:
-        raise InputError("it asserts nothing")
-    translator = _Translator({name: index for index, name in enumerate([*inputs, *outputs])})
+    translator = _Translator(variables)
     try:
-        cases = _all_of([translator.cases(assertion, True) for assertion in checked(assertions, 64)])
+        return [translator.cases(assertion, True) for assertion in checked(assertions, 64)]
     except RecursionError:
         raise LimitError("its formulas are nested too deeply") from None
-    return Property(len(inputs), len(outputs), tuple(cases))
 
 
-def _script(text: str) -> tuple[set[str], str]:
-    """The declared names, and the declarations and assertions in strict SMT-LIB, each on the line that it had."""
+def _script(text: str) -> tuple[set[str], list[tuple[str, int]], str]:
+    """The declared names, the plain assertions with their lines, and the rest in strict SMT-LIB, on the same lines."""
     names = set()
+    plain = []
     script = []
     command: list[str] = []
     depth = 0
     line = start = 1
-    for token in checked(_TOKEN.findall(text), 4096):
+    for match in checked(_TOKEN.finditer(text), 4096):
+        token = match[0]
         if token == "\n":
             line += 1
             script.append(token)
+        elif match.lastgroup == "declared" and not depth:
+            names.add(match["declared"])
+            script.append(token)
+        elif match.lastgroup == "plain" and not depth:
+            plain.append((token, line))
+            script.append("\n" * token.count("\n"))
+            line += token.count("\n")
         elif not token.startswith(";"):
             if not depth and token != "(":
                 raise InputError(f"line {line} has {quote(token)} outside all commands; expected '('")
@@ -84,12 +125,12 @@ def _script(text: str) -> tuple[set[str], str]:
             command = []
     if depth:
         raise InputError(f"the command on line {start} is not closed; the file may be cut short")
-    return names, "".join(script)
+    return names, plain, "".join(script)
 
 
 def _declared_name(command: Sequence[str], line: int) -> str:
     name = command[2]
-    if not _VARIABLE.fullmatch(name):
+    if not re.fullmatch(_NAME, name):
         raise InputError(f"line {line} declares {quote(name)}; expected inputs X_0, X_1, … and outputs Y_0, Y_1, …")
     if (sort := " ".join(command[3:-1]).removeprefix("( ) ")) != "Real":
         raise InputError(f"line {line} declares {name} as {quote(sort)}; only Real is supported")

@@ -1,10 +1,13 @@
 """The reader of VNN-LIB."""
 
 import gzip
+from collections import Counter
 from itertools import product
 
 import pytest
 from gmpy2 import mpq
+from hypothesis import given
+from hypothesis import strategies as st
 
 import exactcomp as ec
 from exactcomp.core.properties import Constraint
@@ -86,3 +89,19 @@ def test_too_many_cases_are_refused_before_they_are_listed(tmp_path):
 def test_a_function_is_not_saved_as_a_property(tmp_path):
     with pytest.raises(ec.InputError, match="holds a property"):
         ec.save(ec.factor("x"), tmp_path / "p.vnnlib")
+
+
+DECIMALS = st.sampled_from(["0", "-0.0", "-0.5", "010.50e-02", "-1e+05", "0.12421180187509465123"])
+NAMES = st.sampled_from(["X_0", "X_1", "Y_0"])
+COMPARISONS = st.builds("({} {} {})".format, st.sampled_from(["<", "<=", ">", ">="]), NAMES, NAMES | DECIMALS)
+
+
+def joined(word, parts):
+    return parts | st.lists(parts, min_size=1, max_size=3).map(lambda each: f"({word}\n{''.join(each)})")
+
+
+@given(st.lists(joined("or", joined("and", COMPARISONS)), min_size=1, max_size=2))
+def test_plain_assertions_are_read_as_z3_reads_them(tmp_path_factory, formulas):
+    folder = tmp_path_factory.getbasetemp()
+    plain, by_z3 = (load(folder, "".join(map(form.format, formulas))) for form in ("(assert {})", "( assert {})"))
+    assert Counter(map(frozenset, plain.cases)) == Counter(map(frozenset, by_z3.cases))
