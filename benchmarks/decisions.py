@@ -1,18 +1,22 @@
-"""Deciding properties: `python -m benchmarks.decisions [FOLDER] [--every N] [--time-limit S]`.
+"""Deciding properties: `python -m benchmarks.decisions [FOLDER] [--every N] [--time-limit S] [--peers PYTHON]`.
 
-The folder has an `instances.csv` as in VNN-COMP. Without one, robustness properties of fresh networks are made. Times
-are CPU seconds and include reading both files. The peer is Marabou, if its command is on the path; the start-up of its
-process is measured and left out. If the folder has an `answers.csv`, the answers are checked against it.
+The folder has an `instances.csv` as in VNN-COMP. Without one, robustness properties of fresh networks are made. The
+peers are Marabou (maraboupy) and nnenum, on one core, as far as the given Python has them. Times and limits are CPU
+seconds, and include reading both files. Start-up is left out: we and nnenum first decide another instance in the same
+process. Marabou reads its options only once, so its time for a network of one unit is subtracted. All answers are
+compared, also with an `answers.csv`.
 """
 
 import argparse
 import csv
+import os
 import random
+import re
 import resource
-import shutil
+import signal
 import subprocess
+import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -29,7 +33,40 @@ FRESH = (
     ([8, 64, 64, 4], (0.05, 0.15)),
     ([100, 40, 40, 10], (0.01, 0.03)),
 )
-ANSWERS = {True: "unsat", False: "sat", None: "timeout"}
+ANSWERS = {True: "unsat", False: "sat", None: "open"}
+DECIDED = {"sat": "sat", "unsat": "unsat", "violated": "sat", "holds": "unsat"}
+# For each peer, a script that prints its answer in `decide`.
+PEERS = {
+    "Marabou": """
+from maraboupy.MarabouCore import maraboupyMain
+def decide(network, condition):
+    maraboupyMain(["Marabou", network, condition, "--verbosity=0"])
+""",
+    "nnenum": """
+from nnenum.nnenum import Settings, main
+def decide(network, condition):
+    Settings.reset()
+    Settings.PARALLEL_ROOT_LP = Settings.PRINT_OUTPUT = False
+    sys.argv[1:] = network, condition, "1e9", f"{folder}/answer", "1"
+    main()
+    print(open(f"{folder}/answer").read())
+decide(f"{folder}/least.onnx", f"{folder}/least.vnnlib")
+""",
+}
+PEER_SCRIPT = """
+import resource, signal, sys
+folder, network, condition, limit = sys.argv[1:]
+{}
+print("ready", flush=True)
+signal.setitimer(signal.ITIMER_PROF, float(limit))
+start = sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
+decide(network, condition)
+print("seconds", sum(resource.getrusage(resource.RUSAGE_SELF)[:2]) - start)
+"""
+
+
+class OutOfTime(BaseException):
+    pass
 
 
 def write_fresh_instances(folder):
@@ -43,7 +80,7 @@ def write_fresh_instances(folder):
         label = int(np.argmax(ec.load(folder / f"{name}.onnx")(centre)))
         for radius in radii:
             (folder / f"{name}_{radius}.vnnlib").write_text(robustness(centre, radius, label, widths[-1]))
-            lines.append(f"{name}.onnx,{name}_{radius}.vnnlib,60\n")
+            lines.append(f"{name}.onnx,{name}_{radius}.vnnlib,10\n")
     (folder / "instances.csv").write_text("".join(lines))
 
 
@@ -56,65 +93,114 @@ def robustness(centre, radius, label, classes):
     return "\n".join([*lines, f"(assert (or {rivals}))", ""])
 
 
-def ours(network, condition, time_limit):
-    start = time.process_time()
-    decision = ec.decide(ec.load(network), ec.load(condition), time_limit=time_limit)
-    return ANSWERS[decision.holds], time.process_time() - start
+def cpu_seconds():
+    """While a timer of CPU time runs, Linux lets `time.process_time` advance only in ticks."""
+    return sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
 
 
-def marabou(*arguments, time_limit=None):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    answer = "timeout"
-    with suppress(subprocess.TimeoutExpired):
-        output = subprocess.run(["Marabou", *map(str, arguments)], capture_output=True, text=True, timeout=time_limit)
-        answer = next((line for line in output.stdout.split("\n") if line in ("sat", "unsat")), "error")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return answer, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def write_least_instance(folder):
+    files = Path(folder, "least.onnx"), Path(folder, "least.vnnlib")
+    write(random_network([2, 1, 2], 0), files[0])
+    files[1].write_text(robustness(np.zeros(2), 0.01, 0, 2))
+    return files
 
 
-def summary(name, results):
-    seconds = [spent for _, spent in results]
-    decided = sum(answer in ("sat", "unsat") for answer, _ in results)
-    print(
-        f"{name}: {decided} of {len(results)} decided in {sum(seconds):.2f} s; "
-        f"median {median(seconds):.3f} s, longest {max(seconds):.2f} s"
-    )
-    return sum(seconds)
+def out_of_time(*_):
+    raise OutOfTime
 
 
-def run(folder, every, time_limit):
-    ec.maximum(ec.network(random_network([8, 16, 16, 1], 0)), (-1, 1))  # this loads the compiled code
+def ours(network, condition, limit):
+    previous = signal.signal(signal.SIGPROF, out_of_time)
+    start = cpu_seconds()
+    try:
+        signal.setitimer(signal.ITIMER_PROF, limit)
+        decision = ec.decide(ec.load(network), ec.load(condition), max_pieces=10**9)
+        return ANSWERS[decision.holds], cpu_seconds() - start
+    except OutOfTime:
+        return "timeout", limit
+    except ec.Error:
+        return "error", limit
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+
+
+def theirs(python, peer, network, condition, limit, start_up=0.0):
+    """A peer's answer and its time. An instance that it does not decide is charged the limit."""
+    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    with tempfile.TemporaryDirectory() as folder, open(f"{folder}/output", "w+") as output:
+        write_least_instance(folder)
+        command = [python, "-c", PEER_SCRIPT.format(PEERS[peer]), folder, network, condition, str(limit + start_up)]
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | threads, process_group=0)
+        try:
+            process.wait()
+        finally:
+            with suppress(ProcessLookupError):  # nnenum leaves a server behind when it is stopped
+                os.killpg(process.pid, signal.SIGKILL)
+        output.seek(0)
+        text = output.read().partition("ready\n")[2]
+    answer = next((DECIDED[line] for line in text.splitlines() if line in DECIDED), None)
+    if answer and (seconds := re.search(r"^seconds (.*)", text, re.MULTILINE)):
+        return answer, max(float(seconds[1]) - start_up, 1e-4)
+    return "timeout" if process.returncode == -signal.SIGPROF else "error", limit
+
+
+def start_ups(python):
+    """Load our compiled code, and find the peers that are installed, with the seconds to subtract for each."""
+    with tempfile.TemporaryDirectory() as folder:
+        network, condition = write_least_instance(folder)
+        found = {peer: 0.0 for peer in PEERS if theirs(python, peer, network, condition, 10)[0] in DECIDED}
+        if "Marabou" in found:
+            found["Marabou"] = min(theirs(python, "Marabou", network, condition, 10)[1] for _ in range(3))
+        write(random_network([2, 512, 8, 8, 3], 0), network)
+        for label in (0, 1):
+            condition.write_text(robustness(np.zeros(2), 0.01, label, 3))
+            ours(network, condition, 600)
+    print("peers:", ", ".join(f"{peer} (less {seconds:.4f} s)" for peer, seconds in found.items()) or "none found")
+    return found
+
+
+def summary(results):
+    own = [spent for _, spent in results["exactcomp"]]
+    for name, rows in results.items():
+        seconds = [spent for _, spent in rows]
+        decided = sum(answer in DECIDED for answer, _ in rows)
+        line = f"{name}: {decided} of {len(rows)} decided in {sum(seconds):.2f} s; median {median(seconds):.4f} s"
+        if name != "exactcomp":
+            ratios = np.divide(seconds, own)
+            line += f"; median ratio {median(ratios):.1f}x (target 2x), least {min(ratios):.1f}x"
+        print(line)
+
+
+def run(folder, every, time_limit, python):
     known = {}
     if (folder / "answers.csv").exists():
         rows = csv.DictReader((folder / "answers.csv").read_text().splitlines())
         known = {(row["network"], row["property"]): row["answer"] for row in rows}
-    start_up = marabou("--version")[1] if shutil.which("Marabou") else None
-    our_results = []
-    peer_results = []
+    peers = start_ups(python)
+    results = {name: [] for name in ("exactcomp", *peers)}
     for network, condition, limit in list(csv.reader((folder / "instances.csv").read_text().splitlines()))[::every]:
-        seconds = min(float(limit), time_limit)
-        answer, spent = ours(folder / network, folder / condition, seconds)
-        if answer != "timeout" and answer != known.get((network, condition), answer):
+        instance = folder / network, folder / condition, min(float(limit), time_limit)
+        answer, spent = ours(*instance)
+        if answer in DECIDED and answer != known.get((network, condition), answer):
             raise AssertionError(f"{network}, {condition}: exactcomp says {answer}, and answers.csv does not")
-        our_results.append((answer, spent))
-        line = f"{Path(network).stem[-24:]:24} {Path(condition).stem[-32:]:32} {answer:8}{spent:7.3f}"
-        if start_up is not None:
-            answer, spent = marabou(folder / network, folder / condition, "--verbosity=0", time_limit=seconds)
-            peer_results.append((answer, max(0.0, spent - start_up)))
-            line += f"   Marabou {answer:8}{peer_results[-1][1]:7.3f}"
-        print(line, flush=True)
-    total = summary("exactcomp", our_results)
-    if peer_results:
-        print(f"ratio {summary('Marabou', peer_results) / total:.1f}x (target 2x)")
+        results["exactcomp"].append((answer, spent))
+        for peer, start_up in peers.items():
+            results[peer].append(theirs(python, peer, *instance, start_up))
+        cells = [f"{name} {rows[-1][0]:8}{rows[-1][1]:7.4f}" for name, rows in results.items()]
+        if {"sat", "unsat"} <= {rows[-1][0] for rows in results.values()}:
+            cells.append("THEY DISAGREE")
+        print(f"{Path(network).stem[-20:]:20} {Path(condition).stem[-28:]:28}", *cells, sep="  ", flush=True)
+    summary(results)
 
 
-def main(folder=None, every=1, time_limit=float("inf")):
+def main(folder=None, every=1, time_limit=float("inf"), peers=sys.executable):
     if folder is not None:
-        run(folder, every, time_limit)
+        run(folder, every, time_limit, peers)
         return
     with tempfile.TemporaryDirectory() as fresh:
         write_fresh_instances(Path(fresh))
-        run(Path(fresh), every, time_limit)
+        run(Path(fresh), every, time_limit, peers)
 
 
 if __name__ == "__main__":
@@ -122,4 +208,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take only every Nth instance")
     parser.add_argument("--time-limit", type=float, default=float("inf"), help="lower the limit of each instance")
+    parser.add_argument("--peers", metavar="PYTHON", default=sys.executable, help="a Python that has the peers")
     main(**vars(parser.parse_args()))
