@@ -135,7 +135,7 @@ def against_the_plain_walk():
     listing = (our_pieces, lambda chain: plain.expand(plain_of(chain)))
     compare("listing 2²⁰ pieces of a sawtooth", "20x", lambda: ([TENT] * 20,), *listing, runs=1, agree=same_pieces)
     compare("listing about 10⁵ general pieces", "2x", chain_with_many_pieces, *listing, agree=same_pieces)
-    compare("tiny call, m = 10, 3 hats, depth 3", "0.5x", lambda: spoon_pair(10, 3, 3), *spoons, runs=1000)
+    compare("tiny call, m = 10, 3 hats, depth 3", "2x", lambda: spoon_pair(10, 3, 3), *spoons, runs=1000)
     compare(
         "Gram matrix of 200 SPOON elements",
         "10x",

@@ -203,6 +203,8 @@ def square_root_of_bounds(square: Bounds) -> Bounds:
 
 
 def _end(number: Number) -> sympy.Expr:
+    if isinstance(number, sympy.Rational):
+        return in_printable_form(number)
     if isinstance(number, float) and math.isinf(number):
         return sympy.oo if number > 0 else -sympy.oo
     if has_symbols(number):

@@ -126,7 +126,7 @@ MERGED = (*EXTREMA, "integrals", "nonzero_point", "count_cells")
 
 # In order of preference.
 ROUTES = (
-    Route("line.chains", ("integrals",), lambda f: f.inputs == 1 and f.is_piecewise_linear),
+    Route("line.chains", (*EXTREMA, "integrals"), lambda f: f.inputs == 1 and f.is_piecewise_linear, is_linear=True),
     Route("line.polylines", LISTED, lambda f: f.inputs == 1 and f.is_piecewise_linear, is_linear=True),
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("line.unbounded", EXACT, lambda f: f.inputs == 1, delegates=True, kinds=("unbounded",)),

@@ -11,13 +11,13 @@ from exactcomp.measures.task import prepare
 @pytest.mark.parametrize(
     ("formula", "module", "slope"),
     [
-        ("Abs(3*x - 1)", "line.polylines", 3),
+        ("Abs(3*x - 1)", "line.chains", 3),
         ("Abs(3*x - 1) + floor(x/4 + 1/2)", "line", 3),
         ("Max(x, 2*y)", "cells", 2),
         ("Piecewise((x, x > y), (2*y - x, True))", "cells", 3),
         ("x*sign(x) + y", "cells", 2),
         # Only a search shows that these are piecewise linear on the box.
-        ("relu(x)*relu(-x) + x", "line.polylines", 1),
+        ("relu(x)*relu(-x) + x", "line.chains", 1),
         ("relu(x)*relu(-x) + y", "cells", 1),
         ("Piecewise((x*y, x > 2), (x, True))", "cells", 1),
         ("x*Abs(x)", "line.polynomial_extrema", 2),
@@ -34,7 +34,7 @@ def test_the_engine_that_finds_a_lipschitz_constant(formula, module, slope):
     assert route.module == module
     assert bounds.lower <= slope <= bounds.upper
     assert bounds.is_exact or module == "enclosure"
-    assert (ec.lipschitz(F, (-1, 1)).certificate is not None) == (module in ("line", "line.polylines", "cells"))
+    assert (ec.lipschitz(F, (-1, 1)).certificate is not None) == (module in ("line", "line.chains", "cells"))
 
 
 def test_a_smooth_function_never_reaches_an_exact_engine():

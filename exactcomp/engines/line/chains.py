@@ -1,19 +1,31 @@
-"""Integrals of chains of short tables, in plain Python. The result is None where the walk in arrays is quicker."""
+"""Chains of short tables, walked in plain Python. Each question gives None where the walk in arrays is quicker."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import zip_longest
+from typing import TypeAlias
 
 from gmpy2 import mpq
 
+from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
 from exactcomp.core.budget import Budget, checked, checkpoint
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Lookup, Pair, Program
 from exactcomp.core.table import IDENTITY, Table
+from exactcomp.engines.line import polylines
 from exactcomp.engines.line.polylines import aligned, integral_of_product, mapped, total
-from exactcomp.engines.line.tuning import SCALAR_COST, SCALAR_KNOTS, SCALAR_SEGMENTS
+from exactcomp.engines.line.tuning import (
+    DENSITY_KNOTS,
+    FEW_PIECES,
+    FEW_VALUES,
+    SCALAR_COST,
+    SCALAR_KNOTS,
+    SCALAR_SEGMENTS,
+)
+
+Ends: TypeAlias = tuple[mpq, mpq]
 
 
 def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq] | None:
@@ -24,9 +36,27 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget)
     limit = budget.max_pieces // SCALAR_COST
     if j is None or i == j:
         found = _moment(chains[i], box[0], 1 if j is None else 2, limit)
+    elif _are_unrelated(chains[i], chains[j]):
+        return polylines.integrals(program, box, pairs, budget, limit)
     else:
         found = _inner(chains[i], chains[j], box[0], min(limit, SCALAR_SEGMENTS))
     return None if found is None else [found]
+
+
+def maximum(program: Program, box: Box, budget: Budget) -> Bounds | None:
+    """The greatest value of one chain."""
+    if (pieces := _shortest_preimages(program, box, budget)) is None:
+        return None
+    top, x = max((b, y) for (_, b), (_, y) in pieces.items())
+    return Bounds(top, top, (x,))
+
+
+def lipschitz(program: Program, box: Box, norm: str, budget: Budget) -> Bounds | None:
+    """The Lipschitz constant of one chain."""
+    if (pieces := _shortest_preimages(program, box, budget)) is None:
+        return None
+    slope, x, y = max(((b - a) / abs(y - x), x, y) for (a, b), (x, y) in pieces.items())
+    return Bounds(slope, slope, ((x + y) / 2,))
 
 
 def _chains(program: Program) -> list[list[Table]] | None:
@@ -34,8 +64,6 @@ def _chains(program: Program) -> list[list[Table]] | None:
     tables = []
     for step in checked(program.steps, 1000):
         if isinstance(step, Lookup) and len(step.sources) == 1 and isinstance(step.table, Table):
-            if step.table.knot_count > SCALAR_KNOTS and step.table.slopes.bound is not None:
-                return None
             tables.append(step.table)
         elif isinstance(step, Affine) and len(step.sources) == step.map.output_size == 1:
             ((_, weights, bias),) = step.map.rows
@@ -52,12 +80,47 @@ def _chains(program: Program) -> list[list[Table]] | None:
     return chains
 
 
-def _moment(chain: Sequence[Table], interval: tuple[mpq, mpq], power: int, limit: int) -> mpq | None:
+def _are_unrelated(first: Sequence[Table], second: Sequence[Table]) -> bool:
+    """Whether no segments are likely to merge: the depths are alike, and the first tables repeat few values."""
+    if not (first and second and abs(len(first) - len(second)) <= 1 and _is_short(first[0]) and _is_short(second[0])):
+        return False
+    values = first[0].lists.values + second[0].lists.values
+    return len(set(values)) > max(SCALAR_SEGMENTS, 3 * len(values) // 4)
+
+
+def _shortest_preimages(program: Program, box: Box, budget: Budget) -> dict[Ends, Ends] | None:
+    """For each image [a, b] of a piece, the x at a and at b on the shortest such piece."""
+    if len(program.steps) > FEW_VALUES or len(program.outputs) > 1 or (chains := _chains(program)) is None:
+        return None
+    limit = min(FEW_PIECES, budget.max_pieces // SCALAR_COST)
+    pieces = {box[0]: box[0]}
+    for table in chains[0]:
+        if len(pieces) * (table.knot_count + 1) > limit or not _is_short(table):
+            return None
+        images: dict[Ends, Ends] = {}
+        for values, ends in pieces.items():
+            checkpoint()
+            xs, ys = mapped(table, list(ends), list(values))
+            for x, y, a, b in zip(xs, xs[1:], ys, ys[1:], strict=False):
+                image, piece = ((a, b), (x, y)) if a < b else ((b, a), (y, x))
+                if (known := images.get(image)) is None or abs(y - x) < abs(known[1] - known[0]):
+                    images[image] = piece
+        pieces = images
+    return pieces
+
+
+def _is_short(table: Table) -> bool:
+    return table.knot_count <= SCALAR_KNOTS and table.is_continuous
+
+
+def _moment(chain: Sequence[Table], interval: Ends, power: int, limit: int) -> mpq | None:
     """The integral of a power of the chain, from the pushforward of Lebesgue measure.
 
     That measure is some `atoms` and a step function as a density, of which `rises` holds the jumps. Each cell of a
     table moves the jumps that lie in it and divides them by its slope, or if it is flat gathers their mass in an atom.
     """
+    if any(table.knot_count > DENSITY_KNOTS and table.slopes.bound is not None for table in chain):
+        return None
     rises = {interval[0]: ONE, interval[1]: -ONE}
     atoms: dict[mpq, mpq] = {}
     for table in chain:
@@ -90,7 +153,7 @@ def _moment(chain: Sequence[Table], interval: tuple[mpq, mpq], power: int, limit
     return total(terms)
 
 
-def _inner(first: Sequence[Table], second: Sequence[Table], interval: tuple[mpq, mpq], limit: int) -> mpq | None:
+def _inner(first: Sequence[Table], second: Sequence[Table], interval: Ends, limit: int) -> mpq | None:
     """The inner product, by the walk of segments from (a, c) to (b, d) with their masses, while there are few."""
     layers = list(zip_longest(first, second, fillvalue=IDENTITY)) or [(IDENTITY, IDENTITY)]
     # A segment on which one side is 0 adds nothing if all later tables map 0 to 0, as sums of hats do.
@@ -101,8 +164,7 @@ def _inner(first: Sequence[Table], second: Sequence[Table], interval: tuple[mpq,
     segments = {(*interval, *interval): interval[1] - interval[0]}
     terms = []
     for depth, (f, g) in enumerate(layers, 1):
-        is_short = len(segments) <= limit and max(f.knot_count, g.knot_count) <= SCALAR_KNOTS
-        if not (is_short and f.is_continuous and g.is_continuous):
+        if len(segments) > limit or not (_is_short(f) and _is_short(g)):
             return None
         images: dict[tuple[mpq, ...], mpq] = defaultdict(mpq)
         for (a, b, c, d), mass in segments.items():

@@ -33,7 +33,7 @@ def mapped(table: Table, xs: list[mpq], ys: list[mpq]) -> Polyline:
     cell = bisect_right(knots, ys[0])
     new_xs = xs[:1]
     new_ys = [slopes[cell] * ys[0] + offsets[cell]]
-    for end in range(1, len(xs)):
+    for end in checked(range(1, len(xs)), 256):
         y = ys[end]
         before = cell
         cell = bisect_right(knots, y)
@@ -62,7 +62,7 @@ def _refined(xs: list[mpq], ys: list[mpq], finer: list[mpq]) -> list[mpq]:
     """The values of a polyline at its own xs and some more."""
     values: list[mpq] = []
     start = -1
-    for x, y in zip(xs, ys, strict=True):
+    for x, y in zip(checked(xs, 256), ys, strict=True):
         start += 1
         if x is not finer[start] and (end := bisect_left(finer, x, start)) > start:
             if y == values[-1]:
@@ -78,7 +78,7 @@ def _refined(xs: list[mpq], ys: list[mpq], finer: list[mpq]) -> list[mpq]:
 
 def integral_of_product(xs: list[mpq], first: list[mpq], second: list[mpq]) -> mpq:
     """The integral of the product of two polylines with the same xs."""
-    pieces = zip(xs, xs[1:], first, first[1:], second, second[1:], strict=False)
+    pieces = zip(checked(xs, 256), xs[1:], first, first[1:], second, second[1:], strict=False)
     terms = [(y - x) * ((a + b) * (c + d) + a * c + b * d) for x, y, a, b, c, d in pieces if (a or b) and (c or d)]
     return total(terms) / 6
 
@@ -88,11 +88,14 @@ def total(terms: list[mpq]) -> mpq:
     return sum(terms, ZERO) if len(terms) <= FEW else RationalArray(np.array(terms, dtype=object)).total()
 
 
-def _outputs(program: Program, box: Box, budget: Budget) -> tuple[list[mpq], list[list[mpq]]] | None:
-    """The outputs as aligned polylines, or None if a table jumps or the pieces promise to be many."""
+def _outputs(program: Program, box: Box, budget: Budget, limit: int = 0) -> tuple[list[mpq], list[list[mpq]]] | None:
+    """The outputs as aligned polylines, or None if a table jumps or the pieces promise to exceed the limit.
+
+    By default that is where the walk becomes quicker, if its segments merge.
+    """
     if len(program.steps) > FEW_VALUES or program.size > FEW_VALUES:
         return None
-    limit = min(FEW_PIECES, PIECES_PER_STEP * (len(program.steps) + 1), budget.max_pieces // SCALAR_COST)
+    limit = limit or min(FEW_PIECES, PIECES_PER_STEP * (len(program.steps) + 1), budget.max_pieces // SCALAR_COST)
     ahead = _tables_ahead(program)
     values = [(list(box[0]), list(box[0]))]
     for step in checked(program.steps):
@@ -126,7 +129,7 @@ def _looked_up(table: Table | Floor, sources: Sequence[Polyline], ahead: int, li
         return None
     results = []
     for before, ys in sources:
-        if len(before) * table.knot_count * len(sources) > FEW_PRODUCTS:
+        if len(before) * table.knot_count * len(sources) > FEW_PRODUCTS + 8 * limit:
             return None
         results.append(mapped(table, before, ys))
         # Later tables are expected to multiply the pieces as this one has. The first one meets unusually many knots.
@@ -165,9 +168,9 @@ def _ends_of_pieces(xs: list[mpq], rows: list[list[mpq]]) -> list[int]:
     return [0, *compress(range(1, len(slopes)), map(ne, slopes, slopes[1:])), len(slopes)]
 
 
-def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget) -> list[mpq] | None:
+def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget, limit: int = 0) -> list[mpq] | None:
     """For each pair, the integral of the product of two outputs; None stands for 1."""
-    if (found := _outputs(program, box, budget)) is None:
+    if (found := _outputs(program, box, budget, limit)) is None:
         return None
     xs, rows = found
     return [integral_of_product(xs, rows[i], [ONE] * len(xs) if j is None else rows[j]) for i, j in checked(pairs)]

@@ -56,7 +56,7 @@ class LineSimplifier(CircuitBuilder):
     def look_up(self, table: Table | Floor, argument: AffineForm, /) -> AffineForm:
         if 2 <= len(self._sums.intersection(argument.nodes)) <= REBASED_SUMS:
             argument = self._with_sums_rebased(argument)
-        if argument.nodes and isinstance(table, Table) and len(table.knots) == 1 and table.is_continuous:
+        if argument.nodes and isinstance(table, Table) and table.knot_count == 1 and table.is_continuous:
             return self._kink(table, argument)
         return super().look_up(table, argument)
 

@@ -8,9 +8,11 @@ PIECES_PER_STEP = 120
 FEW_PIECES = 1500
 FEW_PRODUCTS = 12_000
 SHORT_BITS = 2000
-# Two chains are walked together while they have at most so many segments, and their tables so many knots.
+# Chains are walked through tables of at most so many knots, and a pair of them while it has at most so many segments.
+SCALAR_KNOTS = 75
 SCALAR_SEGMENTS = 8
-SCALAR_KNOTS = 32
+# A density passes longer tables than this only if their numbers are too long for machine integers.
+DENSITY_KNOTS = 32
 # What a piece in a list counts toward the budget. It is generous, so that a small budget is the walk's to enforce.
 SCALAR_COST = 100
 

@@ -63,6 +63,12 @@ def test_chains(box, data):
     assert ec.inner(F, F, box) == f.inner(f)
     assert ec.inner(F, G, box) == f.inner(g)
     assert ec.count_pieces(F, box) == len(f.maximal_pieces())
+    top, slope = ec.maximum(F, box), ec.lipschitz(F, box)
+    assert top.value == max(f.limits())
+    if (expected := f.lipschitz()) is not None:
+        assert slope.value == expected
+        assert any(a < slope.witness[0] < b and abs(s) == expected for a, b, s, _ in f.maximal_pieces())
+        assert any(a <= top.witness[0] <= b and s * top.witness[0] + o == top.value for a, b, s, o in f.pieces())
 
 
 @pytest.mark.parametrize("shape", [(2, 1, 3), (4, 2, 1), (10, 3, 3), (8, 5, 5), (2**70, 2, 2)])
@@ -80,6 +86,15 @@ def test_the_norm_of_a_long_general_chain():
     assert chains.integrals(ours_of(chain).program, UNIT, [(0, 0)], Budget()) == [
         plain_walk.inner(plain_of(chain), plain_of(chain))
     ]
+
+
+@pytest.mark.parametrize("depths", [(1, 1), (2, 3), (6, 6)])
+def test_unrelated_chains_agree_with_the_plain_walk(depths):
+    random.seed(0)
+    first, second = map(random_chain, depths)
+    padded = first + [([0, 1], [0, 1])] * (len(second) - len(first))
+    expected = plain_walk.inner(plain_of(padded), plain_of(second))
+    assert ec.inner(ours_of(first), ours_of(second), (0, 1)) == Fraction(expected)
 
 
 def test_only_small_continuous_functions_are_listed():
