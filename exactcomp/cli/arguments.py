@@ -119,6 +119,11 @@ def require_room(path: str, *sources: str) -> None:
             raise ec.InputError(f"--certificate is {path}, which is the {owner}'s own file; expected another name")
 
 
+def has_domain(box: BoxOption) -> bool:
+    """Whether --box or --where is given."""
+    return bool(box or click.get_current_context().meta.get(_WHERE))
+
+
 def read_box(box: BoxOption, function: ec.Composition) -> Domain:
     """The box from --box or else from the function's file, cut by each --where."""
     from exactcomp.core.domain import as_domain

@@ -31,7 +31,7 @@ def counterexample(F: Composition, claim: Property, witness: Sequence[Any], floa
     survivor = next((rounded for rounded in dict.fromkeys(roundings) if _refutes(F, claim, rounded)), None)
     return {
         "witness": list(map(to_sympy, survivor or point)),
-        "outputs": _outputs(F, survivor or point),
+        "outputs": outputs_at(F, survivor or point),
         "float_type": float_type.name,
         "survives_rounding": survivor is not None,
     }
@@ -47,7 +47,7 @@ def _decimal(number: sympy.Expr) -> str:
     return str(approximation(number, DIGITS))
 
 
-def _outputs(F: Composition, point: Sequence[mpq]) -> list[sympy.Expr]:
+def outputs_at(F: Composition, point: Sequence[mpq]) -> list[sympy.Expr]:
     return list(F(*point)) if F.output_size > 1 else [F(*point)]
 
 
@@ -62,7 +62,7 @@ def _rounded(x: mpq, low: mpq, high: mpq, float_type: Any) -> mpq:
 
 def _refutes(F: Composition, claim: Property, point: Sequence[mpq]) -> bool:
     try:
-        values = [*map(to_sympy, point), *_outputs(F, point)]
+        values = [*map(to_sympy, point), *outputs_at(F, point)]
     except Error:  # F has no value there
         return False
     if all(value.is_Rational for value in values):

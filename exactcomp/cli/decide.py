@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -33,12 +34,13 @@ class Instance(NamedTuple):
     time_limit: float | None
 
 
-@click.command()
+@click.command(context_settings=arguments.TAKES_FORMULAS)
 @click.argument("network", required=False)
 @click.argument("property_path", metavar="[PROPERTY]", required=False)
+@arguments.box_option
 @click.option("--instances", metavar="CSV", help="Decide each row: network, property and perhaps a time limit.")
 @click.option("--time-limit", metavar="S", callback=arguments.checked_seconds, help="The seconds for one instance.")
-@click.option("--certificate", type=click.Path(dir_okay=False), metavar="OUT", help="Write the proof of unsat here.")
+@click.option("--certificate", type=click.Path(dir_okay=False), metavar="OUT", help="Write the proof here.")
 @click.option("--jobs", type=click.IntRange(1), default=1, metavar="N", help="Use this many cores.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the instances on the Dask cluster with this scheduler.")
 @arguments.max_pieces_option
@@ -47,6 +49,7 @@ class Instance(NamedTuple):
 def decide(
     network: str | None,
     property_path: str | None,
+    box: arguments.BoxOption,
     instances: str | None,
     time_limit: float | None,
     certificate: str | None,
@@ -55,28 +58,33 @@ def decide(
     max_pieces: int | None,
     as_json: bool,
 ) -> None:
-    """Decide a VNN-LIB property of a network.
+    """Decide a property of a network or a formula: a VNN-LIB file, or a condition such as 'y0 > y1' with --box.
 
-    The first line is unsat if the property holds, sat if a counterexample follows, timeout, or unknown if bounds on a
-    function that is not piecewise linear do not decide it.
+    For a file, the first line is unsat if the property holds, or sat if a counterexample follows. For a condition it is
+    holds or fails. It may also be timeout, or unknown if a limit on pieces or mere bounds leave the question open.
     """
     limits = arguments.given(max_pieces=max_pieces)
     if instances is None:
         if network is None or property_path is None or scheduler:
             raise click.UsageError("expected NETWORK and PROPERTY, or else --instances, which --scheduler needs")
-        _decide_one(Instance(network, property_path, time_limit), certificate, as_json, limits | {"jobs": jobs})
-    elif network or certificate:
-        raise click.UsageError("--instances takes neither NETWORK nor --certificate")
+        _decide_one(Instance(network, property_path, time_limit), box, certificate, as_json, limits | {"jobs": jobs})
+    elif network or certificate or arguments.has_domain(box):
+        raise click.UsageError("--instances takes no NETWORK, --box, --where or --certificate")
     else:
         task = partial(_row_report, os.path.dirname(os.path.abspath(instances)), arguments.loading(), limits)
         _print_rows(_reports(task, _read_instances(instances, time_limit), jobs, scheduler), as_json)
 
 
-def _decide_one(instance: Instance, certificate: str | None, as_json: bool, limits: dict[str, int]) -> None:
+def _decide_one(
+    instance: Instance, box: arguments.BoxOption, certificate: str | None, as_json: bool, limits: dict[str, Any]
+) -> None:
     from exactcomp.core.budget import bounds_on_interrupt
 
-    F = arguments.load_function(instance.network, arguments.loading())
-    claim = arguments.load_property(instance.property)
+    F = arguments.read_function(instance.network)
+    is_condition = re.search("[<>=≤≥≠]", instance.property) and not os.path.exists(instance.property)
+    claim = instance.property if is_condition else arguments.load_property(instance.property)
+    if is_condition or arguments.has_domain(box):
+        limits = limits | {"box": arguments.read_box(box, F)}
     if certificate is not None:
         arguments.require_room(certificate, instance.network, instance.property)
     with bounds_on_interrupt():
@@ -90,21 +98,26 @@ def _decide_one(instance: Instance, certificate: str | None, as_json: bool, limi
     elif certificate is not None and decision.holds:
         raise arguments.no_certificate(instance.network)
     elif certificate is not None:
-        click.echo("No certificate was written, as only unsat has one.", err=True)
+        click.echo("No certificate was written, as only a property that holds has one.", err=True)
 
 
-def _decided(F: ec.Composition, claim: Property, instance: Instance, limits: dict[str, int]) -> tuple[Decision, Report]:
-    from exactcomp.cli.counterexamples import counterexample
+def _decided(
+    F: ec.Composition, claim: Property | str, instance: Instance, options: dict[str, Any]
+) -> tuple[Decision, Report]:
+    from exactcomp.cli.counterexamples import counterexample, outputs_at
     from exactcomp.formats.files import float_type
 
     start = time.monotonic()
-    decision = ec.decide(F, claim, time_limit=instance.time_limit, **limits)
+    decision = ec.decide(F, claim, time_limit=instance.time_limit, **options)
     seconds = time.monotonic() - start
-    report: Report = {"result": "unsat" if decision.holds else "sat", "seconds": round(seconds, 4)}
+    yes, no = ("holds", "fails") if isinstance(claim, str) else ("unsat", "sat")
+    report: Report = {"result": yes if decision.holds else no, "seconds": round(seconds, 4)}
     if decision.holds is None:
         is_late = seconds >= (inf if instance.time_limit is None else instance.time_limit)
         report |= {"result": "timeout" if is_late else "unknown", "reason": decision.reason}
-    elif decision.witness is not None:
+    elif decision.witness is not None and (isinstance(claim, str) or "box" in options):
+        report |= {"witness": list(decision.witness), "outputs": outputs_at(F, decision.witness)}
+    elif decision.witness is not None and not isinstance(claim, str):
         report |= counterexample(F, claim, decision.witness, float_type(instance.network))
     return decision, report | {"notes": F.notes}
 
@@ -112,11 +125,16 @@ def _decided(F: ec.Composition, claim: Property, instance: Instance, limits: dic
 def _print_result(report: Report) -> None:
     """The competition's format. All else goes to the error stream, so that its tools can read the output."""
     from exactcomp.cli.counterexamples import assignment
+    from exactcomp.core.number_text import full_text
 
     click.echo(report["result"])
     notes = [report["reason"]] if "reason" in report else []
-    if "witness" in report:
+    if report["result"] == "fails":
+        for letter, values in (("x", report["witness"]), ("y", report["outputs"])):
+            click.echo("\n".join(f"{letter}{index} = {full_text(value)}" for index, value in enumerate(values)))
+    elif "witness" in report:
         click.echo(assignment(report["witness"], report["outputs"]))
+    if "survives_rounding" in report:
         notes.append(f"the counterexample {_survival(report)}")
     for note in [*notes, *report["notes"]]:
         click.echo(f"Note: {printable(note)}", err=True)

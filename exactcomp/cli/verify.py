@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,7 +13,7 @@ from exactcomp.cli.lipschitz import print_bounds
 from exactcomp.cli.output import print_json, print_notes, printable
 
 if TYPE_CHECKING:
-    from exactcomp.core.properties import Case, Constraint, Property
+    from exactcomp.core.properties import Case, Property
 
 
 @click.command(context_settings=arguments.TAKES_FORMULAS)
@@ -75,20 +75,7 @@ def _print_property(F: ec.Composition, proved: Property, terms: Sequence[str], p
 
 
 def _texts(case: Case, names: Sequence[str]) -> list[str]:
-    return [" ".join(_words(constraint, names)) for constraint in case]
-
-
-def _words(constraint: Constraint, names: Sequence[str]) -> Iterator[str]:
-    """A constraint whose first weight is positive, with every number in full."""
+    """The constraints, with every number in full."""
     from exactcomp.formats.text_numbers import all_digits
 
-    terms, constant, is_strict = constraint
-    sign = -1 if terms and terms[0][1] < 0 else 1
-    for place, (variable, weight) in enumerate(terms):
-        if place:
-            yield "+" if sign * weight > 0 else "-"
-        yield names[variable] if abs(weight) == 1 else f"{all_digits(abs(weight)) or abs(weight)}*{names[variable]}"
-    if not terms:
-        yield "0"
-    yield (">" if sign > 0 else "<") + ("" if is_strict else "=")
-    yield all_digits(-sign * constant) or str(-sign * constant)
+    return [constraint.text(names, lambda number: all_digits(number) or str(number)) for constraint in case]

@@ -1,6 +1,6 @@
 """Properties of a function, each given by the inputs and outputs that would refute it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from exactcomp.core.errors import NotExactError
 from exactcomp.core.number_text import short_text
 
 SHOWN_COORDINATES = 12
+SHOWN_CASES = 4
 
 
 class Constraint(NamedTuple):
@@ -34,6 +35,16 @@ class Constraint(NamedTuple):
         """Whether it holds for these values of the variables."""
         total = sum((weight * values[variable] for variable, weight in self.terms), self.constant)
         return bool(total > 0 if self.is_strict else total >= 0)
+
+    def text(self, names: Sequence[str], number_text: Callable[[mpq], str] = short_text) -> str:
+        """The comparison, written so that its first weight is positive."""
+        sign = -1 if self.terms and self.terms[0][1] < 0 else 1
+        words = []
+        for variable, weight in self.terms:
+            words.append("+" if sign * weight > 0 else "-")
+            words.append(names[variable] if abs(weight) == 1 else f"{number_text(abs(weight))}*{names[variable]}")
+        relation = (">" if sign > 0 else "<") + ("" if self.is_strict else "=")
+        return " ".join([*(words[1:] or ["0"]), relation, number_text(-sign * self.constant)])
 
 
 Case = tuple[Constraint, ...]
@@ -63,6 +74,17 @@ class Property:
     output_size: int
     cases: tuple[Case, ...]
 
+    def __repr__(self) -> str:
+        names = [*(f"x{i}" for i in range(self.input_size)), *(f"y{i}" for i in range(self.output_size))]
+        texts = []
+        for case in self.cases[:SHOWN_CASES]:
+            # The constraints on the outputs come last, and say the most.
+            parts = [constraint.text(names) for constraint in case[-SHOWN_COORDINATES:]]
+            texts.append(" and ".join(["…"] * (len(case) > SHOWN_COORDINATES) + parts) or "true")
+        if len(self.cases) > SHOWN_CASES:
+            texts.append(f"one of {len(self.cases) - SHOWN_CASES:,} more cases")
+        return f"Property(no point has {'; or '.join(texts) or 'false'})"
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -75,7 +97,7 @@ class Decision:
     witness : tuple of rationals, or None
         A point at which the condition is false, confirmed in exact arithmetic.
     reason : str
-        Why the question is open, if it is.
+        Why the question is open, or why a condition that holds has no certificate.
     certificate : Certificate or None
         A proof that `ec.verify` can check, if the condition holds and the function is piecewise linear.
 
@@ -98,7 +120,9 @@ class Decision:
         return self.holds
 
     def __repr__(self) -> str:
+        if self.holds:
+            return f"Decision(holds; {self.reason})" if self.reason else "Decision(holds)"
         if self.witness is None:
-            return "Decision(holds)" if self.holds else f"Decision(open: {self.reason})"
+            return f"Decision(open: {self.reason})"
         more = ", …" if len(self.witness) > SHOWN_COORDINATES else ""
         return f"Decision(fails at ({', '.join(map(short_text, self.witness[:SHOWN_COORDINATES]))}{more}))"

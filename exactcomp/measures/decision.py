@@ -28,6 +28,8 @@ from exactcomp.measures.options import known_options_only, make_budget
 from exactcomp.measures.proofs import may_be_certified, property_certificate
 from exactcomp.measures.task import Task
 
+NO_CERTIFICATE = "there is no certificate, as the function or the condition is not piecewise linear"
+
 
 @known_options_only
 def decide(
@@ -60,6 +62,7 @@ def decide(
     -------
     Decision
         `holds` is True, False, or None if the question stays open. If it is False, `witness` is a counterexample.
+        If it is True, there is a `certificate`, or else a `reason` why not.
 
     Raises
     ------
@@ -90,6 +93,8 @@ def decide(
                 F, stated, list(reader.terms), reader.symbols, domain, decision.searches, budget
             )
             return Decision(True, certificate=proof)
+        if decision.holds:
+            return Decision(True, reason=NO_CERTIFICATE)
         return replace(decision, reason=budget.out_of_time()) if decision.holds is None and budget.expired else decision
 
 

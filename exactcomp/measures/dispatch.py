@@ -82,6 +82,12 @@ class Structure:
         is_sparse = weights <= SPARSE_WEIGHTS * (sum(layers) + self.inputs)
         return self.inputs > 1 and len(layers) >= DEEP_LOOKUPS and is_sparse and self.is_piecewise_polynomial
 
+    @property
+    def is_deep_with_jumps(self) -> bool:
+        """Whether it has several steps of tables, one of which jumps, and no smooth step."""
+        is_deep = sum(isinstance(step, Lookup) for step in self.program.steps) >= DEEP_LOOKUPS
+        return is_deep and self.program.has_jumps and not self.program.has_smooth_steps
+
     @cached_property
     def is_ridge(self) -> bool:
         """Whether it has a kink and reads its inputs through one linear form, and is too large to go cell by cell."""
@@ -161,6 +167,7 @@ ROUTES = (
         lambda f: f.inputs == 1 and (f.program.has_smooth_steps or f.has_table_after_product),
         kinds=("box", "unbounded"),
     ),
+    Route("line.deciding", ("decide",), lambda f: f.inputs == 1 and f.is_deep_with_jumps, is_linear=True),
     Route("cells.deciding", ("decide",), lambda f: f.is_piecewise_polynomial, is_linear=True, kinds=EVERY_KIND),
     Route("enclosure.deciding", ("decide",), lambda f: True, delegates=True, kinds=EVERY_KIND),
 )

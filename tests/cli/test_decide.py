@@ -71,6 +71,15 @@ def test_a_counterexample_that_no_float_is():
     assert (report["result"], report["witness"], report["survives_rounding"]) == ("sat", ["1/3", "0"], False)
 
 
+def test_a_condition_as_text():
+    assert run("decide n.onnx y0<=3 --box 0 1 --certificate proof.json").stdout == "holds\n"
+    assert "y0 > 3" in run("verify n.onnx proof.json").stdout
+    assert run("decide n.onnx y0>0 --box 0 1").stdout == "fails\nx0 = 1/3\nx1 = 0\ny0 = 0\n"
+    assert run("decide -Abs(t) -y0>0 --box 0 1 --where t>0").stdout == "holds\n"
+    assert run("decide n.onnx fails.vnnlib --where x0<1/2").stdout == "unsat\n"
+    assert run("decide n.onnx fails.vnnlib --where x0>1/2").stdout.startswith("sat\n((X_0 ")
+
+
 def test_time_runs_out():
     assert run("decide n.onnx holds.vnnlib --time-limit 1e-9").stdout == "timeout\n"
 
@@ -87,9 +96,25 @@ def test_a_list_goes_on_past_a_bad_row(jobs):
     assert result.exit_code == 2
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_list_on_a_dask_cluster():
+    from distributed import LocalCluster
+
+    Path("all.csv").write_text("n.onnx,holds.vnnlib\nno.onnx,holds.vnnlib\nn.onnx,on_a_third.vnnlib\n")
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        result = run(f"decide --instances all.csv --json --scheduler {cluster.scheduler_address}")
+        assert cluster.scheduler.n_tasks == 3
+    reports = json.loads(result.stdout)
+    assert [report["result"] for report in reports] == ["unsat", "error", "sat"]
+    assert reports[2]["witness"] == ["1/3", "0"]
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("decide n.onnx y0>0", "no box is given"),
+        ("decide --instances all.csv --box 0 1", "takes no NETWORK, --box"),
         ("decide n.onnx", "expected NETWORK and PROPERTY"),
         ("decide holds.vnnlib n.onnx", "holds a property"),
         ("decide n.onnx n.onnx", "ends in .vnnlib"),

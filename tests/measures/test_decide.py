@@ -1,6 +1,7 @@
 """Deciding conditions, against z3 on small functions and against known extrema on larger ones."""
 
 from fractions import Fraction
+from operator import eq, ge, gt, le, lt, ne
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from exactcomp.engines.cells import choice
 from tests.examples import examples
 
 RELATIONS = ["<", "<=", "==", "!=", ">=", ">"]
+OPERATORS = dict(zip(RELATIONS, [lt, le, eq, ne, ge, gt], strict=True))
 CONTINUOUS = {
     "Max(t, 0)": lambda t: z3.If(t > 0, t, 0),
     "Abs(t)": lambda t: z3.If(t > 0, t, -t),
@@ -195,3 +197,41 @@ def test_an_open_question_is_neither_true_nor_false():
 def test_a_claim_may_return_a_decision():
     assert ec.claims.holds(ec.decide(ec.factor("Abs(x)"), "y >= 0", (-1, 1))).truth is True
     assert ec.claims.holds(ec.decide(ec.factor("Abs(x)"), "y > 0", (-1, 1))).truth is False
+
+
+def test_a_decision_and_a_property_say_what_they_are():
+    tent = ec.factor("Abs(x)")
+    proved = ec.verify(tent, ec.decide(tent, "y0 < x/2 + 2", (-1, 1)).certificate)
+    assert repr(proved) == "Property(no point has x0 >= -1 and x0 <= 1 and 1/2*x0 - y0 <= -2)"
+    smooth = ec.decide(ec.factor("exp(x)"), "y0 < 3", (0, 1))
+    assert (smooth.holds, smooth.certificate) == (True, None)
+    assert "no certificate, as the function or the condition is not piecewise linear" in repr(smooth)
+
+
+@pytest.mark.parametrize("formula", ["Mod(2*x, 1)", "2*x if x < 1/2 else 2*x - 1", "frac(3*x/2)", "frac(-3*x)"])
+def test_deep_chains_that_jump(formula):
+    F = ec.compose(*[ec.factor(formula)] * 30)
+    half_open = ec.polyhedron("0 <= x < 1")
+    assert ec.decide(F, "0 <= y0 < 1", half_open).holds
+    assert F(*ec.decide(F, "y0 != 1/7 or x < 1/3", half_open).witness) == sympy.Rational(1, 7)
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([*CONTINUOUS, *JUMPING, "floor(t)", "frac(t)"]), small, small), min_size=3, max_size=4
+    ),
+    st.lists(st.tuples(small, small, small, st.sampled_from(RELATIONS)), min_size=1, max_size=2),
+)
+def test_chains_of_one_input_against_z3(links, comparisons):
+    in_z3 = CONTINUOUS | JUMPING | {"floor(t)": lambda t: z3.ToReal(z3.ToInt(t))}
+    in_z3["frac(t)"] = lambda t: t - in_z3["floor(t)"](t)
+    F = ec.factor("x")
+    x = y = z3.Real("x")
+    for name, weight, shift in links:
+        F = ec.factor(name) @ ec.affine([[weight or 3]], [Fraction(shift, 2)]) @ F
+        y = in_z3[name]((weight or 3) * y + z3.Q(shift, 2))
+    condition = " or ".join(f"{a}*x0 + {b}*y0 {relation} {c}/2" for a, b, c, relation in comparisons)
+    fails = z3.And([z3.Not(OPERATORS[relation](a * x + b * y, z3.Q(c, 2))) for a, b, c, relation in comparisons])
+    solver = z3.Solver()
+    solver.add(x >= -1, x <= 1, fails)
+    assert ec.decide(F, condition, (-1, 1)).holds == (solver.check() == z3.unsat)
