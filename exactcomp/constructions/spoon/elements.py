@@ -117,7 +117,7 @@ class _HatSum(Table):
         size = 2 * self.m
         if size >= LIMIT:
             return self.lists
-        right = 2 * np.array(self.support, dtype=np.int64)
+        right = 2 * np.fromiter(self.support, np.int64, len(self.support))
         kept = np.ones((len(right), 3), dtype=bool)
         kept[:-1, 2] = right[1:] - right[:-1] != 2
         hat, corner = kept.nonzero()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TypeAlias
 
-from gmpy2 import mpq
+from gmpy2 import lcm, mpq
 
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box
@@ -36,6 +36,8 @@ def integrals(program: Program, box: Box, pairs: Sequence[Pair], budget: Budget)
     limit = budget.max_pieces // SCALAR_COST
     if j is None or i == j:
         found = _moment(chains[i], box[0], 1 if j is None else 2, limit)
+    elif not all(map(_is_short, chains[i] + chains[j])):
+        return None
     elif _are_unrelated(chains[i], chains[j]):
         return polylines.integrals(program, box, pairs, budget, limit)
     else:
@@ -82,7 +84,7 @@ def _chains(program: Program) -> list[list[Table]] | None:
 
 def _are_unrelated(first: Sequence[Table], second: Sequence[Table]) -> bool:
     """Whether no segments are likely to merge: the depths are alike, and the first tables repeat few values."""
-    if not (first and second and abs(len(first) - len(second)) <= 1 and _is_short(first[0]) and _is_short(second[0])):
+    if not first or not second or abs(len(first) - len(second)) > 1:
         return False
     values = first[0].lists.values + second[0].lists.values
     return len(set(values)) > max(SCALAR_SEGMENTS, 3 * len(values) // 4)
@@ -92,10 +94,12 @@ def _shortest_preimages(program: Program, box: Box, budget: Budget) -> dict[Ends
     """For each image [a, b] of a piece, the x at a and at b on the shortest such piece."""
     if len(program.steps) > FEW_VALUES or len(program.outputs) > 1 or (chains := _chains(program)) is None:
         return None
+    if not all(map(_is_short, chains[0])):
+        return None
     limit = min(FEW_PIECES, budget.max_pieces // SCALAR_COST)
     pieces = {box[0]: box[0]}
     for table in chains[0]:
-        if len(pieces) * (table.knot_count + 1) > limit or not _is_short(table):
+        if len(pieces) * (table.knot_count + 1) > limit:
             return None
         images: dict[Ends, Ends] = {}
         for values, ends in pieces.items():
@@ -123,6 +127,7 @@ def _moment(chain: Sequence[Table], interval: Ends, power: int, limit: int) -> m
         return None
     rises = {interval[0]: ONE, interval[1]: -ONE}
     atoms: dict[mpq, mpq] = {}
+    unit = ONE
     for table in chain:
         knots, slopes, offsets, _ = table.lists
         if len(rises) + len(atoms) + len(knots) > limit:
@@ -138,19 +143,23 @@ def _moment(chain: Sequence[Table], interval: Ends, power: int, limit: int) -> m
         for cell, knot in checked(enumerate(knots), 256):
             if density := density + by_cell[cell]:
                 jumps += (knot, -density, cell), (knot, density, cell + 1)
+        # The measure is held in a unit that makes the rises integers, since adding long fractions is slow.
+        common = lcm(*[slope.numerator for slope in slopes if slope]) if len(knots) <= DENSITY_KNOTS else 1
+        weights = [slope and common / slope for slope in slopes]
+        unit /= common
         masses = atoms
         atoms = defaultdict(mpq)
         rises = defaultdict(mpq)
         for x, mass in checked(masses.items(), 32):
-            atoms[table(x)] += mass
+            atoms[table(x)] += mass * common
         for x, rise, cell in checked(jumps, 32):
             if slope := slopes[cell]:
-                rises[slope * x + offsets[cell]] += rise / slope
+                rises[slope * x + offsets[cell]] += rise * weights[cell]
             else:
-                atoms[offsets[cell]] -= rise * x
+                atoms[offsets[cell]] -= rise * common * x
     terms = [mass * x**power for x, mass in checked(atoms.items(), 32)]
     terms += [-rise * x ** (power + 1) / (power + 1) for x, rise in checked(rises.items(), 32)]
-    return total(terms)
+    return unit * total(terms)
 
 
 def _inner(first: Sequence[Table], second: Sequence[Table], interval: Ends, limit: int) -> mpq | None:
@@ -164,7 +173,7 @@ def _inner(first: Sequence[Table], second: Sequence[Table], interval: Ends, limi
     segments = {(*interval, *interval): interval[1] - interval[0]}
     terms = []
     for depth, (f, g) in enumerate(layers, 1):
-        if len(segments) > limit or not (_is_short(f) and _is_short(g)):
+        if len(segments) > limit:
             return None
         images: dict[tuple[mpq, ...], mpq] = defaultdict(mpq)
         for (a, b, c, d), mass in segments.items():
