@@ -76,6 +76,7 @@ class Budget:
     jobs: int = 1
     executor: Executor | None = None
     started: float = field(default_factory=CLOCK.now)
+    max_work: float = math.inf
 
     @property
     def deadline(self) -> float:
@@ -92,6 +93,13 @@ class Budget:
     def at_most(self, max_pieces: int) -> "Budget":
         """The budget for an attempt that is to give up early."""
         return replace(self, max_pieces=min(self.max_pieces, max_pieces))
+
+    def before_another(self, work_per_second: float) -> "Budget":
+        """The budget for a method that another follows, which should get about half of a time limit.
+
+        The half is set as `max_work`, which the method counts. So the clock never chooses between the two.
+        """
+        return self if self.time_limit is None else replace(self, max_work=work_per_second * self.time_limit / 2)
 
     def report(self, text: str) -> None:
         """A checkpoint that also says what progress is to show."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -10,10 +11,9 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactcomp.core.box import Box
-from exactcomp.core.budget import Budget, checked
+from exactcomp.core.budget import Budget, Exhausted, checked
 from exactcomp.core.composition import Composition
 from exactcomp.core.domain import Domain
-from exactcomp.core.errors import LimitError
 from exactcomp.core.factors import Factor, Layer, Lowered, Parallel
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Affine, Builder, Lookup, Product, Program, Smooth, result_count
@@ -23,8 +23,7 @@ from exactcomp.engines.enclosure import enclose
 from exactcomp.intervals.rational import INF, Interval, as_interval, magnitude, product, weighted_sum
 from exactcomp.intervals.tables import range_inside, slopes_of
 from exactcomp.measures.every_point import extrema_everywhere, require_covered_everywhere, slope_everywhere
-from exactcomp.measures.lipschitz import lipschitz
-from exactcomp.measures.task import Task, prepare
+from exactcomp.measures.task import Task, doubt_about, prepare, unchecked_task
 
 
 class ComponentBounds(NamedTuple):
@@ -127,13 +126,11 @@ def _of_sum(sides: Sequence[Interval], weights: Sequence[mpq], bias: mpq) -> tup
 
 def chain_lipschitz(factors: list[Factor], box: Box | Domain, budget: Budget) -> Interval:
     """Bounds on the Lipschitz constant of a chain in the max-norm, sets of measure zero aside."""
-    limits = {"tolerance": budget.tolerance, "max_pieces": budget.max_pieces}
-    try:
-        return as_interval(lipschitz(Composition.from_factors(factors), box, "inf", budget.time_limit, **limits))
-    except LimitError:
-        if not budget.expired:
-            raise
-        return ZERO, INF
+    with budget, suppress(Exhausted):
+        task = unchecked_task({"F": Composition.from_factors(factors)}, box)
+        if not doubt_about(task, budget):
+            return as_interval(task.lipschitz("inf", budget)[0])
+    return ZERO, INF
 
 
 def share_of(budget: Budget, parts: int) -> Budget:

@@ -201,13 +201,12 @@ def norm(
     sqrt(3)/3
     """
     name = norm_name(p, "p")
-    if symbolic.takes([F], box, is_integral=name == "2"):
-        with make_budget(max_pieces, time_limit) as budget:
-            if (found := symbolic.norm(F, box, name, budget)) is not None:
-                return found
-    if name == "2":
+    is_symbolic = symbolic.takes([F], box, is_integral=name == "2")
+    if name == "2" and not is_symbolic:
         return _root(inner(F, F, box, tolerance=tolerance, max_pieces=max_pieces, time_limit=time_limit))
     with make_budget(max_pieces, time_limit, tolerance) as budget:
+        if is_symbolic and (found := symbolic.norm(F, box, name, budget)) is not None:
+            return found
         task = prepare({"F": F}, box, budget)
         if name == "1":
             return _integral_of_sizes(task, absolute(F.scale), budget)

@@ -6,21 +6,20 @@ outside, and multiply each branch of a result.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
 
 from exactcomp.core.bounds import Bounds
-from exactcomp.core.box import BoxLike, as_box, written_side
-from exactcomp.core.budget import CLOCK, Budget, abandon_when, checked
+from exactcomp.core.box import BoxLike, as_box, is_finite, written_side
+from exactcomp.core.budget import Budget, abandon_when, checked
 from exactcomp.core.composition import Composition, stack
 from exactcomp.core.domain import Domain, as_domain, unread_sides
-from exactcomp.core.errors import DivergenceError, LimitError, NotExactError
+from exactcomp.core.errors import DivergenceError, NotExactError
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.templates import algebraic_numbers_in
 from exactcomp.core.iteration import depth_symbols, factor_uses, iterates_in
@@ -37,10 +36,7 @@ if TYPE_CHECKING:
     from exactcomp.engines.parametric.cases import Branches
     from exactcomp.engines.parametric.task import FieldTask
 
-T = TypeVar("T")
 _INFINITE = (sympy.oo, -sympy.oo)
-# A witness is sought cell by cell, where the value itself may have come from merging very many.
-MAX_WITNESS_CELLS = 300
 
 
 def takes(functions: Sequence[Any], box: BoxLike, *, is_integral: bool = False) -> bool:
@@ -104,16 +100,6 @@ def _has_coefficient(box: BoxLike) -> bool:
     return any(map(_has_coefficient, box.values())) if isinstance(box, Mapping) else is_coefficient(box)
 
 
-def _unless_limited(F: Composition, box: BoxLike, budget: Budget, search: Callable[[], T]) -> T | None:
-    """The result of an exact search. If the rational engines can give bounds, it yields to them, with None."""
-    if _has_no_program([F], box):
-        return search()
-    halfway = (budget.started + budget.deadline) / 2
-    with suppress(LimitError, NotExactError), abandon_when(lambda: CLOCK.now() >= min(halfway, budget.deadline)):
-        return search()
-    return None
-
-
 def _task_maker(F: Composition, box: BoxLike, budget: Budget) -> "tuple[Callable[..., FieldTask], list[sympy.Expr]]":
     """What makes the task for a field, and the ends of the box."""
     from exactcomp.engines.cells.polyhedra import dense_form
@@ -163,6 +149,27 @@ def _by_cases(
     parameters = parameters_in(*F.dag.free_symbols, *ends)
     constants = F.dag.algebraic_numbers.union(algebraic_numbers_in(ends))
     return by_cases(lambda field: work(task_for(field)), parameters, constants, budget)
+
+
+def _searched(
+    F: Composition, box: BoxLike, norm: str | None, budget: Budget, search: "Callable[[FieldTask], Any]"
+) -> "Branches | None":
+    """A maximum or, given a norm, a slope. None leaves a function with only roots to the engines that give bounds."""
+    from exactcomp.engines.line.outcome import Failure, required
+    from exactcomp.engines.parametric.covering import number_field
+    from exactcomp.engines.parametric.tuning import WORK_PER_SECOND
+
+    if _has_no_program([F], box):
+        return _by_cases(F, box, budget, lambda task: [required(search(task))])(0)
+    sides = with_volume(as_domain(box, F)).box
+    if len(sides) > 1 and (not is_finite(sides) or (norm == "2" and F.output_size > 1)):
+        return None
+    with abandon_when(lambda: budget.expired):
+        task_for, _ = _task_maker(F, box, budget.before_another(WORK_PER_SECOND))
+        field = number_field(F.dag.algebraic_numbers, budget)
+        if not isinstance(value := search(task_for(field)), Failure):
+            return [(field.expression(value), sympy.true)]
+    return None
 
 
 def _sum(values: Sequence[Any]) -> Any:
@@ -224,6 +231,7 @@ def gram(functions: Sequence[Composition], box: BoxLike, budget: Budget) -> symp
 
 def norm(F: Composition, box: BoxLike, name: str, budget: Budget) -> sympy.Expr | None:
     outputs = range(F.output_size)
+    branches: Branches | None
     if _has_depth(F):
         branches = _by_cases(F, box, budget, lambda task: [task.ask("norm", name)])(0)
     elif name == "2":
@@ -231,20 +239,8 @@ def norm(F: Composition, box: BoxLike, name: str, budget: Budget) -> sympy.Expr 
     elif name == "1":
         branches = _total_of(abs(F), box, [(output, None) for output in outputs], budget)
     else:
-        plain = _unscaled(F)
-        sides = [side.dag for output in outputs for side in (plain[output], -plain[output])]
-        search = partial(_by_cases, F, box, budget, partial(_greatest_maximum, sides))
-        if (found := _unless_limited(F, box, budget, search)) is None:
-            return None
-        branches = found(0)
-    return _expression(branches, scale_size(F.scale), is_squared=name == "2")
-
-
-def _greatest_maximum(sides: Sequence[Any], task: "FieldTask") -> list[Any]:
-    maxima = [replace(task, dag=dag).ask("maximum") for dag in sides]
-    if any(isinstance(value, sympy.Basic) for value in maxima):
-        return [sympy.Max(*map(task.field.expression, maxima))]
-    return [max(maxima)]
+        branches = _searched(F, box, None, budget, lambda task: task.sup_norm())
+    return None if branches is None else _expression(branches, scale_size(F.scale), is_squared=name == "2")
 
 
 def extremum(F: Composition, box: BoxLike, direction: int, budget: Budget) -> Bounds | None:
@@ -261,19 +257,18 @@ def lipschitz(F: Composition, box: BoxLike, name: str, budget: Budget) -> Bounds
 
 def _bounds(F: Composition, box: BoxLike, norm: str | None, scale: sympy.Expr, budget: Budget) -> Bounds | None:
     """The maximum or, given a norm, the Lipschitz constant. Without symbols it has a witness, if that is cheap."""
-    witnesses = []
+    witness = None
 
-    def work(task: "FieldTask") -> list[Any]:
-        value = task.ask("maximum") if norm is None else task.ask("lipschitz", norm)
-        if not task.field.space.parameters and not isinstance(value, sympy.Basic):
-            with suppress(LimitError, NotExactError):
-                witnesses.append(replace(task, budget=budget.at_most(MAX_WITNESS_CELLS)).witness(norm))
-        return [value]
+    def search(task: "FieldTask") -> Any:
+        nonlocal witness
+        value = task.attempt("maximum") if norm is None else task.attempt("lipschitz", norm)
+        witness = task.witness(value, norm)
+        return value
 
-    if (branches := _unless_limited(F, box, budget, partial(_by_cases, F, box, budget, work))) is None:
+    if (branches := _searched(F, box, norm, budget, search)) is None:
         return None
-    value = _expression(branches(0), scale, is_squared=norm == "2")
-    return Bounds(value, value, *witnesses)
+    value = _expression(branches, scale, is_squared=norm == "2")
+    return Bounds(value, value, witness)
 
 
 def count_pieces(F: Composition, box: BoxLike, budget: Budget, *, of_cells: bool = False) -> Any:

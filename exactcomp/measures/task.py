@@ -21,7 +21,7 @@ from exactcomp.core.number_text import short_text
 from exactcomp.core.numbers import ONE, ZERO, scaled, to_sympy
 from exactcomp.core.program import Builder, Program
 from exactcomp.formats.nnet import require_within_limits
-from exactcomp.measures.definedness import require_defined
+from exactcomp.measures.definedness import doubt_about_values
 from exactcomp.measures.dispatch import Structure, answer, ask
 
 # What can be said of a function of which nothing is known.
@@ -137,6 +137,14 @@ class Task:
 
 def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> Task:
     """The task for the functions, given by argument name. Without a box, that of the first one's file is taken."""
+    task = unchecked_task(functions, box)
+    if doubt := doubt_about(task, budget):
+        raise LimitError(doubt)
+    return task
+
+
+def unchecked_task(functions: dict[str, Composition], box: BoxLike) -> Task:
+    """As `prepare`, for a function that may have no value on part of the box."""
     names = require_comparable(functions)
     first, *others = functions.values()
     for F in functions.values():
@@ -152,12 +160,14 @@ def prepare(functions: dict[str, Composition], box: BoxLike, budget: Budget) -> 
         program = builder.finish([value for F in functions.values() for value in F.dag.emit(builder, builder.inputs)])
     else:
         program = first.program
-    task = Task(program.restricted(whole.box)[0], free, whole)
-    if program.has_smooth_steps:
-        require_defined(task.program, free, budget)
-    if program.holes:
-        _require_covered(task, budget)
-    return task
+    return Task(program.restricted(whole.box)[0], free, whole)
+
+
+def doubt_about(task: Task, budget: Budget) -> str | None:
+    """Raise unless the function has a value on all of the domain. Returns what there was no time to show."""
+    if task.program.has_smooth_steps and (doubt := doubt_about_values(task.program, task.free, budget)):
+        return doubt
+    return _doubt_about_branches(task, budget) if task.program.holes else None
 
 
 def with_volume(whole: Domain) -> Domain:
@@ -198,12 +208,13 @@ def require_comparable(functions: dict[str, Composition]) -> tuple[str, ...] | N
     return common_names(functions.values())
 
 
-def _require_covered(task: Task, budget: Budget) -> None:
+def _doubt_about_branches(task: Task, budget: Budget) -> str | None:
     bounds = task.uncovered().maximum(budget)
     if bounds.lower > 0:
         point = ", ".join(map(short_text, task.whole_point(bounds.witness or ())))
         raise InputError(f"{UNCOVERED} part of the box, near ({point}); {UNCOVERED_HINT}")
     if bounds.upper > 0 and budget.expired:
-        raise LimitError(f"{budget.out_of_time()} before a Piecewise was shown to cover the box; {UNCOVERED_HINT}")
+        return f"{budget.out_of_time()} before a Piecewise was shown to cover the box; {UNCOVERED_HINT}"
     if bounds.upper > 0:
         raise InputError(f"cannot show that the branches of a Piecewise cover the box; {UNCOVERED_HINT}")
+    return None

@@ -137,3 +137,8 @@ def test_analyze_shows_the_constant_beside_the_product(tmp_path):
     assert data["regularizer"] == {"lower": "3", "upper": "3", "is_exact": True}
     text = CliRunner().invoke(main, ["analyze", path, "--box", "-1", "1"]).output
     assert "product of the factors' constants" in text and "tail after it" in text
+
+
+def test_a_factor_with_a_root_gets_bounds():
+    found = ec.regularizer(ec.factor("Abs(sqrt(2)*x - 1)") @ ec.factor("Min(2*x, 2 - 2*x)"), (0, 1))
+    assert found.lower**2 <= 8 <= found.upper**2 < 8.001

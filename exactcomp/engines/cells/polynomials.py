@@ -7,6 +7,7 @@ for each independent part. Reading the terms of a square of 200 variables takes 
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from math import prod
+from typing import Any, TypeVar
 
 from gmpy2 import mpq
 
@@ -18,6 +19,8 @@ from exactcomp.engines.cells.polytope import Form
 
 Monomial = tuple[int, ...]
 Polynomial = dict[Monomial, mpq]
+# For sums and products, the variables may be anything that can be sorted.
+V = TypeVar("V", bound=Any)
 # A larger product would not fit in memory.
 MAX_TERM_PRODUCTS = 5_000_000
 MAX_DEGREE = 10_000
@@ -32,12 +35,12 @@ def to_form(polynomial: Polynomial, size: int) -> Form:
     return (*(polynomial.get((index,), ZERO) for index in range(size)), polynomial.get((), ZERO))
 
 
-def combination(terms: Iterable[tuple[mpq, Polynomial]]) -> Polynomial:
+def combination(terms: Iterable[tuple[mpq, dict[V, mpq]]]) -> dict[V, mpq]:
     """Σ factor·polynomial."""
     return sparse_sum((factor, polynomial.items()) for factor, polynomial in terms)
 
 
-def times(left: Polynomial, right: Polynomial) -> Polynomial:
+def times(left: dict[tuple[V, ...], mpq], right: dict[tuple[V, ...], mpq]) -> dict[tuple[V, ...], mpq]:
     degree = max(map(len, left), default=0) + max(map(len, right), default=0)
     if len(left) * len(right) * (1 + degree // 16) > MAX_TERM_PRODUCTS or degree > MAX_DEGREE:
         raise LimitError(

@@ -7,8 +7,9 @@ from typing import Literal, TypeVar
 from exactcomp.core.errors import LimitError, NotExactError
 
 T = TypeVar("T")
-# A "limit" is a counted budget or a stated size. "restart" means that the walk has found a simpler circuit.
-Reason = Literal["limit", "nonlinear", "restart"]
+# A "limit" is a counted budget or a stated size. An "inexact" answer has no form that the engine can write or prove.
+# "restart" means that the walk has found a simpler circuit.
+Reason = Literal["limit", "nonlinear", "inexact", "restart"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def failed_for(reason: Reason, outcome: object) -> bool:
 def required(outcome: T | Failure) -> T:
     """The answer. A failure is raised, as `NotExactError` or `LimitError`."""
     if isinstance(outcome, Failure):
-        raise (NotExactError if outcome.reason == "nonlinear" else LimitError)(outcome.message)
+        raise (NotExactError if outcome.reason in ("nonlinear", "inexact") else LimitError)(outcome.message)
     return outcome
 
 

@@ -1,6 +1,7 @@
-"""Exact values of a circuit at single points."""
+"""Exact values of a circuit at single points. The numbers may lie in any ordered field."""
 
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -29,13 +30,28 @@ def trace_at(circuit: Circuit, point: Point, max_bits: float = SAMPLE_BITS) -> P
         if node.kind == "table":
             arguments[index] = value
             value = node.function(value)
-        elif node.kind == "product":
+        elif node.kind != "sum":
             other = node.arguments[1].at(values)
-            if min(bit_length(value), bit_length(other)) > max_bits:
+            is_rational = type(value) is type(other) is mpq
+            if is_rational and min(bit_length(value), bit_length(other)) > max_bits:
                 return None
-            value = bounded_product(value, other)
+            value = bounded_product(value, other) if is_rational else value * other
         values[index] = value
     return PointTrace([output.at(values) for output in circuit.outputs], arguments)
+
+
+def sampled_cells(circuit: Circuit, traces: Sequence[PointTrace]) -> dict[int, int]:
+    """The continuous tables whose arguments all lie in one closed cell, each with the number of that cell."""
+    cells = {}
+    for index in checked(traces[0].arguments, 16):
+        if (table := circuit.nodes[index].function).is_continuous:
+            knots, slopes, _, _ = table.lists
+            least = max(bisect_left(knots, trace.arguments[index]) for trace in traces)
+            most = min(bisect_right(knots, trace.arguments[index]) for trace in traces)
+            if least <= most:
+                # If they differ, every sample is on a knot, and a flat side is the better guess.
+                cells[index] = most if slopes[least] else least
+    return cells
 
 
 def sample_points(low: mpq, high: mpq, count: int) -> list[mpq]:

@@ -16,10 +16,9 @@ from exactcomp.circuit.linearization import linearized
 from exactcomp.core.box import Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE
-from exactcomp.core.table import Table
 from exactcomp.engines.line.frontier import Operand
 from exactcomp.engines.line.preimages import Preimages, undominated_values
-from exactcomp.engines.line.sampling import sample_points, trace_at
+from exactcomp.engines.line.sampling import sample_points, sampled_cells, trace_at
 from exactcomp.engines.line.simplifier import LineSimplifier
 from exactcomp.engines.line.tuning import (
     LEAST_RUN,
@@ -69,7 +68,12 @@ def without_stable_units(
     is_chain = all(len(form.nodes) == 1 for index in circuit.needed for form in circuit.nodes[index].arguments)
     if depth < LEAST_RUN or is_chain:
         return None
-    sampled = _sampled_candidates(circuit, points)
+    traces = []
+    for point in points:
+        if (trace := trace_at(circuit, point)) is None:
+            return None
+        traces.append(trace)
+    sampled = sampled_cells(circuit, traces)
 
     def proved(select: Callable[[Candidates], Candidates], share: Budget) -> Circuit | None:
         candidates = sampled
@@ -89,27 +93,6 @@ def without_stable_units(
     is_narrow = depth >= 2 * LEAST_RUN and len(circuit.needed) < NARROW_LAYER * depth
     simpler = proved(dict, budget.at_most(NARROW_PROOF_COST)) if is_narrow else None
     return simpler or proved(lambda candidates: _on_running_sums(circuit, candidates), budget)
-
-
-def _sampled_candidates(circuit: Circuit, points: Iterable[Point]) -> Candidates:
-    """The continuous tables whose sampled arguments all lie in one closed cell."""
-    samples = []
-    for point in points:
-        if (trace := trace_at(circuit, point)) is None:
-            return {}
-        samples.append(trace.arguments)
-    candidates = {}
-    for index in checked(samples[0], 64):
-        table = circuit.nodes[index].function
-        if isinstance(table, Table) and table.is_continuous:
-            low = min(arguments[index] for arguments in samples)
-            high = max(arguments[index] for arguments in samples)
-            cell = sum(knot <= low for knot in table.lists.knots)
-            if low == high and cell and table.lists.knots[cell - 1] == low and not table.lists.slopes[cell - 1]:
-                cell -= 1  # every sample is on the knot, and the flat side is the better guess
-            if cell == len(table.knots) or high <= table.lists.knots[cell]:
-                candidates[index] = cell
-    return candidates
 
 
 def _on_running_sums(circuit: Circuit, candidates: Candidates) -> Candidates:

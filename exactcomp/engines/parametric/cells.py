@@ -3,27 +3,27 @@
 Nothing is pruned or merged, and the only comparisons are those of a vertex with a kink, so there are few cases.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
 import sympy
-from gmpy2 import mpq
 
 from exactcomp.circuit import AffineForm, Circuit, Node
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked, checkpoint
-from exactcomp.core.errors import LimitError, NotExactError
+from exactcomp.core.errors import NotExactError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Pair
-from exactcomp.core.table import FLOOR, Floor, TableLists
+from exactcomp.core.table import MAX_STEPS, Floor
 from exactcomp.engines.cells.polynomials import Polynomial, combination, times, to_form
 from exactcomp.engines.cells.polytope import Form, beyond, centroid, negated, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
+from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.simplifier import is_continuous_as_written
 from exactcomp.engines.parametric.field import FieldNumber, greatest
+from exactcomp.engines.parametric.tuning import CELL_WORK
 
 
 @dataclass(eq=False)
@@ -33,6 +33,7 @@ class Block:
     polytope: VertexPolytope
     halves: "list[Block]" = field(default_factory=list)
     outputs: list[Polynomial] = field(default_factory=list)
+    may_jump: bool = True
 
     @property
     def last_cut(self) -> Form:
@@ -65,16 +66,10 @@ def _sides(polytope: VertexPolytope, form: Form) -> set[int]:
     return {1 if value > 0 else -1 for value in values if value}
 
 
-def subdivision(circuit: Circuit, region: VertexPolytope, budget: Budget) -> Block:
+def subdivision(circuit: Circuit, region: VertexPolytope, budget: Budget) -> Block | Failure:
     """The region, cut until every output is a polynomial on each cell."""
-    if (root := try_subdivision(circuit, region, budget.max_pieces)) is None:
-        raise LimitError(f"the function has more than max_pieces={budget.max_pieces:,} cells")
-    return root
-
-
-def try_subdivision(circuit: Circuit, region: VertexPolytope, max_cells: int) -> Block | None:
-    """As `subdivision`, or None if there are too many cells."""
-    root = Block(region)
+    root = Block(region, may_jump=not is_continuous_as_written(circuit))
+    most = min(budget.max_pieces, budget.max_work / (CELL_WORK * 2**region.size))
     inputs: dict[int, Polynomial] = {index: {(index,): ONE} for index in range(circuit.input_size)}
     stack = [(root, inputs)]
     cells = 1
@@ -87,11 +82,13 @@ def try_subdivision(circuit: Circuit, region: VertexPolytope, max_cells: int) ->
                 values[number] = arguments[0] if node.kind == "sum" else times(*arguments)
             elif isinstance(found := _looked_up(node, arguments[0], block.polytope), dict):
                 values[number] = found
+            elif isinstance(found, Failure):
+                return found
             else:
                 block.halves = [Block(block.polytope.cut(form)) for form in (found, negated(found))]
                 stack += [(half, dict(values)) for half in block.halves]
-                if (cells := cells + 1) > max_cells:
-                    return None
+                if (cells := cells + 1) > most:
+                    return Failure("limit", f"the function has more than max_pieces={budget.max_pieces:,} cells")
                 break
         else:
             block.outputs = [_value(form, values) for form in circuit.outputs]
@@ -102,13 +99,19 @@ def _value(form: AffineForm, values: dict[int, Polynomial]) -> Polynomial:
     return combination([*((weight, values[node]) for node, weight in form.terms()), (ONE, {(): form.constant})])
 
 
-def _looked_up(node: Node, argument: Polynomial, polytope: VertexPolytope) -> Polynomial | Form:
+def _looked_up(node: Node, argument: Polynomial, polytope: VertexPolytope) -> Polynomial | Form | Failure:
     """The value of a table on the polytope, or else the form of a kink that runs through it."""
     table = node.function
     form = _as_form(argument, polytope.size)
     if not any(argument.keys() - {()}):
-        return {(): mpq(math.floor(form[-1])) if isinstance(table, Floor) else table(form[-1])}
-    knots, slopes, offsets, _ = _steps(form, polytope) if isinstance(table, Floor) else table.lists
+        return {(): table(form[-1])}
+    if isinstance(table, Floor):
+        levels = [table(value_at(form, point)) for point, _ in polytope.vertices]
+        if max(levels) - min(levels) > MAX_STEPS:
+            return Failure("limit", f"floor, ceiling, frac or Mod has more than the limit of {MAX_STEPS:,} breakpoints")
+        kink = beyond(form, table((min(levels) + max(levels) + 1) / 2), 1)
+        return kink if len(_sides(polytope, kink)) == 2 else {(): min(levels)}
+    knots, slopes, offsets, _ = table.lists
     low = 0
     high = len(knots)
     while low < high:
@@ -122,11 +125,6 @@ def _looked_up(node: Node, argument: Polynomial, polytope: VertexPolytope) -> Po
         else:
             high = middle
     return combination([(slopes[low], argument), (ONE, {(): offsets[low]})])
-
-
-def _steps(form: Form, polytope: VertexPolytope) -> TableLists:
-    levels = [mpq(math.floor(value_at(form, point))) for point, _ in polytope.vertices]
-    return FLOOR.on(min(levels), max(levels)).lists
 
 
 def _neighbours(root: Block) -> Iterator[tuple[Block, Block, Form]]:
@@ -148,10 +146,10 @@ def _neighbours(root: Block) -> Iterator[tuple[Block, Block, Form]]:
                     stack.append((polytope.cut(half.last_cut) if -1 in sides else polytope, [half, second]))
 
 
-def integrals(circuit: Circuit, region: VertexPolytope, pairs: Sequence[Pair], budget: Budget) -> list[FieldNumber]:
+def integrals(root: Block, pairs: Sequence[Pair]) -> list[FieldNumber]:
     """For each pair, the integral of the product of two outputs; None stands for 1."""
     totals = [ZERO] * len(pairs)
-    for cell in checked(subdivision(circuit, region, budget).cells()):
+    for cell in checked(root.cells()):
         integrands = [cell.outputs[i] if j is None else times(cell.outputs[i], cell.outputs[j]) for i, j in pairs]
         if any(integrands):
             moments = cell.polytope.moments({monomial for integrand in integrands for monomial in integrand})
@@ -167,9 +165,9 @@ def _corners(root: Block) -> Iterator[tuple[FieldNumber, Point]]:
         yield from ((value_at(form, point), point) for point, _ in cell.polytope.vertices)
 
 
-def maximum(circuit: Circuit, region: VertexPolytope, budget: Budget) -> FieldNumber:
+def maximum(root: Block) -> FieldNumber:
     """The essential supremum of the first output."""
-    return greatest(value for value, _ in _corners(subdivision(circuit, region, budget)))
+    return greatest(value for value, _ in _corners(root))
 
 
 def _operator_norm(maps: Sequence[Form], norm: str) -> FieldNumber:
@@ -188,23 +186,17 @@ def _jumps(first: Block, second: Block, wall: Form) -> bool:
     return any(change[i] * wall[j] - change[j] * wall[i] for change in differences for i, j in minors)
 
 
-def lipschitz(circuit: Circuit, region: VertexPolytope, norm: str, budget: Budget) -> FieldNumber:
+def lipschitz(root: Block, norm: str) -> FieldNumber:
     """The Lipschitz constant, squared for the norm "2"; `sympy.oo` across a jump."""
-    return lipschitz_on(subdivision(circuit, region, budget), circuit, norm)
-
-
-def lipschitz_on(root: Block, circuit: Circuit, norm: str) -> FieldNumber:
-    """As `lipschitz`, given the circuit's subdivision."""
-    if not is_continuous_as_written(circuit) and any(_jumps(*pair) for pair in _neighbours(root)):
+    if root.may_jump and any(_jumps(*pair) for pair in _neighbours(root)):
         return sympy.oo
     return greatest(_operator_norm(cell.maps, norm) for cell in checked(root.cells()))
 
 
-def count_pieces(circuit: Circuit, region: VertexPolytope, budget: Budget) -> int:
+def count_pieces(root: Block) -> int:
     """The number of linear regions."""
     from networkx.utils import UnionFind
 
-    root = subdivision(circuit, region, budget)
     maps = {cell: cell.maps for cell in root.cells()}
     regions: Any = UnionFind(maps)
     for first, second, _ in _neighbours(root):
@@ -213,9 +205,10 @@ def count_pieces(circuit: Circuit, region: VertexPolytope, budget: Budget) -> in
     return len({regions[cell] for cell in maps})
 
 
-def witness(circuit: Circuit, region: VertexPolytope, norm: str | None, budget: Budget) -> Point:
-    """A point where the maximum is reached or approached; given a norm, one inside a steepest cell."""
-    root = subdivision(circuit, region, budget)
+def witness(root: Block, norm: str | None) -> Point | None:
+    """A point where the maximum is reached or approached; given a norm, one inside a steepest cell. None for curves."""
+    if any(len(monomial) > 1 for cell in root.cells() for output in cell.outputs for monomial in output):
+        return None
     if norm is None:
         return max(_corners(root), key=lambda corner: corner[0])[1]
     steepest = max(root.cells(), key=lambda cell: _operator_norm(cell.maps, norm))

@@ -7,9 +7,15 @@ import sympy
 from exactcomp.core.budget import Budget
 from exactcomp.core.parameters import Parameter
 from exactcomp.engines.parametric.cases import Branches, Run, case_at
+from exactcomp.engines.parametric.field import ParameterField
 from exactcomp.engines.parametric.floors import FloorGuard
 from exactcomp.engines.parametric.intervals import IntervalCover
 from exactcomp.engines.parametric.space import Sample, Space
+
+
+def number_field(constants: Iterable[sympy.Expr], budget: Budget) -> ParameterField:
+    """The field of some algebraic numbers. Without parameters there is only one case."""
+    return ParameterField(Sample(Space((), constants, budget), []))
 
 
 def by_cases(

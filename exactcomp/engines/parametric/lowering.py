@@ -1,15 +1,13 @@
 """From factors that hold parameters and algebraic numbers to a circuit over their field."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy
-from gmpy2 import mpq
 
-from exactcomp.circuit import AffineForm, Circuit, CircuitBuilder, constant_form, linear_combination
+from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_combination
 from exactcomp.core.budget import checked
 from exactcomp.core.dag import Dag
 from exactcomp.core.errors import InputError, NotExactError
@@ -20,7 +18,7 @@ from exactcomp.core.interpolation import interpolating_lists, point_at_index
 from exactcomp.core.parametric_factors import ParametricLayer, ParametricTable
 from exactcomp.core.program import Program
 from exactcomp.core.smooth import SmoothFunction
-from exactcomp.core.table import RELU, Floor, Table, TableLists
+from exactcomp.core.table import RELU, TableLists
 from exactcomp.engines.parametric.field import FieldNumber, ParameterField
 
 
@@ -35,15 +33,6 @@ class FieldTable:
         knots, slopes, offsets, values = self.lists
         cell = bisect_left(knots, x)
         return values[cell] if cell < len(knots) and knots[cell] == x else slopes[cell] * x + offsets[cell]
-
-
-def circuit_of(factor: Factor, field: ParameterField) -> Circuit:
-    """The circuit of a factor, whose every Piecewise must have a branch for all points."""
-    builder = FieldCircuitBuilder(factor.input_size, field)
-    outputs = builder.forms_of(factor, builder.inputs)
-    if builder.holes:
-        raise NotExactError("cannot show that the branches of a Piecewise cover all points; end it with True")
-    return builder.finish(outputs)
 
 
 def number_of(expression: sympy.Expr, field: ParameterField) -> FieldNumber:
@@ -84,7 +73,7 @@ class FieldCircuitBuilder(CircuitBuilder):
             case Formula():
                 return self.instantiated(factor.template, inputs)
             case ParametricTable():
-                return [self.look_up(self._table(factor), inputs[0])]
+                return [self.look_up(self._table(factor), inputs[0])]  # type: ignore[arg-type]
             case ParametricLayer():
                 rows = (self._numbers_of(row) for row in checked(factor.rows, 4))
                 forms = [linear_combination(zip(row[:-1], inputs, strict=True), row[-1]) for row in rows]
@@ -108,11 +97,6 @@ class FieldCircuitBuilder(CircuitBuilder):
             xs, ys = map(self._numbers_of, factor.rows)
             self._tables[factor] = FieldTable(*interpolating_lists(xs, ys, point_at_index, str))
         return self._tables[factor]
-
-    def look_up(self, table: Table | Floor | FieldTable, argument: AffineForm, /) -> AffineForm:
-        if isinstance(table, Floor) and not argument.nodes:
-            return constant_form(mpq(math.floor(argument.constant)))
-        return super().look_up(table, argument)  # type: ignore[arg-type]
 
     def apply(self, function: SmoothFunction, argument: AffineForm, /) -> AffineForm:
         if argument.nodes or function.name != "power" or function.exponent.denominator != 1:

@@ -1,6 +1,6 @@
 """The cases of several parameters: sets on which some polynomials have given signs."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from functools import cache
 from random import Random
@@ -39,7 +39,7 @@ class RegionCover:
         limit = min(MAX_REGIONS, budget.max_pieces)
         random = Random(0)
         scattered = [Sample(space, [_random_value(p, random) for p in space.parameters]) for _ in range(RANDOM_SAMPLES)]
-        pending: list[tuple[Conditions, list[Sample]]] = [({}, scattered)]
+        pending: deque[tuple[Conditions, list[Sample]]] = deque([({}, scattered)])
         while pending:
             budget.report(f"{len(self.conditions):,} cases")
             region, inside = pending.pop()
@@ -54,7 +54,8 @@ class RegionCover:
                     continue
                 for other in sorted(region.get(factor, ANY_SIGN) - signs):
                     others = [point for point in inside if point.sign(factor) == other]
-                    pending.append((region | {factor: frozenset([other])}, others))
+                    # Large regions go first: they need no z3, and a refusal is most often met in one of them.
+                    (pending.append if others else pending.appendleft)((region | {factor: frozenset([other])}, others))
                 region = region | {factor: region.get(factor, ANY_SIGN) & signs}
                 inside = [point for point in inside if point.sign(factor) in signs]
             self.conditions[case] = region
@@ -75,7 +76,8 @@ class RegionCover:
             terms: list[Conditions] = []
             for case in checked(remaining):
                 if sources[case] is source and not self._is_covered(case, terms):
-                    terms.append(self._widened(case, wrong))
+                    wider = self._widened(case, wrong)
+                    terms = [*(term for term in terms if not _implies(term, wider)), wider]
             remaining = [case for case in remaining if sources[case] is not source]
             condition = sympy.Or(*(sympy.And(*(self._relation(*item) for item in term.items())) for term in terms))
             branches.append((source.expressions[position], condition))
@@ -108,7 +110,7 @@ class RegionCover:
     def _is_covered(self, case: Case, terms: Sequence[Conditions]) -> bool:
         own = self.conditions[case]
         near = [term for term in terms if case.field.sample.meets(term)]
-        if any(all(factor in own and own[factor] <= signs for factor, signs in term.items()) for term in near):
+        if any(_implies(own, term) for term in near):
             return True
         return bool(near) and not self.solver.may_hold(own, self.solver.none_of(map(self.solver.all_of, near)))
 
@@ -136,6 +138,11 @@ class RegionCover:
         left = sympy.Add(*(term for term in terms if not term.could_extract_minus_sign()))
         right = -sympy.Add(*(term for term in terms if term.could_extract_minus_sign()))
         return sympy.Rel(left, right, RELATIONS[signs].__name__, evaluate=False)
+
+
+def _implies(first: Conditions, second: Conditions) -> bool:
+    """Whether the first conditions include the second, or stricter ones."""
+    return all(factor in first and first[factor] <= signs for factor, signs in second.items())
 
 
 def _random_value(symbol: Parameter, random: Random) -> RealRoot:

@@ -15,10 +15,11 @@ from exactcomp.core.interpreters import UNCOVERED, UNCOVERED_HINT
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines import transfer
 from exactcomp.engines.cells.polytope import Form
+from exactcomp.engines.line.outcome import Failure, required
 from exactcomp.engines.parametric import cells
 from exactcomp.engines.parametric.field import FieldNumber, ParameterField
 from exactcomp.engines.parametric.lowering import FieldCircuitBuilder, number_of
-from exactcomp.engines.parametric.tuning import MAX_LISTED_PIECES
+from exactcomp.engines.parametric.tuning import MAX_LISTED_PIECES, MAX_WITNESS_CELLS
 
 Side = tuple[FieldNumber, FieldNumber]
 
@@ -38,17 +39,29 @@ class FieldTask:
 
     def ask(self, question: str, *arguments: Any) -> Any:
         """The answer to "integrals", "maximum", "lipschitz" or "count_pieces", as `transfer` gives them."""
+        return required(self.attempt(question, *arguments))
+
+    def attempt(self, question: str, *arguments: Any) -> Any:
+        """As `ask`, but a maximum or a slope that is past the budget is a `Failure`."""
         return self.ask_about(self.circuit, question, *arguments)
 
     def ask_about(self, circuit: Circuit, question: str, *arguments: Any) -> Any:
         """The answer for any circuit of the free inputs."""
-        if len(self.box) == 1 and self._prefers_cells(circuit, question):
-            most = min(self.budget.max_pieces, MAX_LISTED_PIECES)
-            if root := cells.try_subdivision(circuit, cells.region_of(self.box), most):
-                return cells.lipschitz_on(root, circuit, *arguments)
-        if len(self.box) == 1:
-            return getattr(transfer, question)(circuit, self.box[0], *arguments, self.budget)
-        return getattr(cells, question)(circuit, cells.region_of(self.box, self.cuts), *arguments, self.budget)
+        if len(self.box) > 1:
+            root = self._subdivisions[circuit] = self._cells(circuit, self.budget.max_pieces)
+            return root if isinstance(root, Failure) else getattr(cells, question)(root, *arguments)
+        listed = self._cells(circuit, MAX_LISTED_PIECES) if self._prefers_cells(circuit, question) else None
+        if isinstance(listed, cells.Block):
+            return cells.lipschitz(listed, *arguments)
+        return getattr(transfer, question)(circuit, self.box[0], *arguments, self.budget)
+
+    @cached_property
+    def _subdivisions(self) -> dict[Circuit, cells.Block | Failure]:
+        """Those made so far, which serve for a witness too."""
+        return {}
+
+    def _cells(self, circuit: Circuit, most: int) -> cells.Block | Failure:
+        return cells.subdivision(circuit, cells.region_of(self.box, self.cuts), self.budget.at_most(most))
 
     def _prefers_cells(self, circuit: Circuit, question: str) -> bool:
         """The walk's search prunes by comparing slopes, and each comparison splits the cases of several parameters."""
@@ -76,11 +89,25 @@ class FieldTask:
         outputs = builder.forms_of(self.dag, inputs)
         if builder.holes:
             uncovered = builder.finish([linear_combination((ONE, hole) for hole in builder.holes)])
-            if self.ask_about(uncovered, "maximum") > 0:
+            if required(self.ask_about(uncovered, "maximum")) > 0:
                 raise InputError(f"{UNCOVERED} part of the box; {UNCOVERED_HINT}")
         return builder.finish(outputs)
 
-    def witness(self, norm: str | None) -> tuple[sympy.Expr, ...]:
-        """See `cells.witness`. The held inputs are put back."""
-        free = iter(cells.witness(self.circuit, cells.region_of(self.box, self.cuts), norm, self.budget))
+    def sup_norm(self) -> Any:
+        """The greatest absolute value of an output, or a `Failure`."""
+        maxima = []
+        for form in (output.scaled(sign) for output in self.circuit.outputs for sign in (ONE, -ONE)):
+            maxima.append(self.ask_about(self.circuit.with_outputs([form]), "maximum"))
+            if isinstance(maxima[-1], Failure) or maxima[-1] is sympy.oo:
+                return maxima[-1]
+        return max(maxima)
+
+    def witness(self, value: Any, norm: str | None) -> tuple[sympy.Expr, ...] | None:
+        """That of `cells.witness`, for a value that is one number and few cells. The held inputs are put back."""
+        if self.field.space.parameters or isinstance(value, sympy.Basic | Failure):
+            return None
+        root = self._subdivisions.get(self.circuit) or self._cells(self.circuit, MAX_WITNESS_CELLS)
+        if isinstance(root, Failure) or (point := cells.witness(root, norm)) is None:
+            return None
+        free = iter(point)
         return tuple(self.field.expression(next(free) if low < high else low) for low, high in self.whole_box)

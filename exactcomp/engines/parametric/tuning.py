@@ -9,6 +9,11 @@ PIECES_PER_COMPARISON = 16
 MAX_REGIONS = 2000
 # With several parameters, up to this many pieces are listed for a slope, which makes fewer cases than pruning.
 MAX_LISTED_PIECES = 64
+# A witness is sought cell by cell, up to so many, where the value itself may have come from merging very many.
+MAX_WITNESS_CELLS = 300
+# About how many multiplications by algebraic numbers a second allows, and how many a cell takes for each corner.
+WORK_PER_SECOND = 50_000
+CELL_WORK = 40
 # The time that z3 has for each attempt to find a sample of a region.
 ATTEMPT_SECONDS = (0.3, 0.3, 0.3, 0.3, 1, 1, 1, 1, 5, 5, 10)
 # The time for a question that only shortens an answer. After so many were left open, no more are asked.

@@ -20,9 +20,6 @@ class UnboundedTask(FieldTask):
 
     directions: tuple[int, ...] = ()
 
-    def ask(self, question: str, *arguments: Any) -> Any:
-        return self.ask_about(self.circuit, question, *arguments)
-
     def ask_about(self, circuit: Circuit, question: str, *arguments: Any) -> Any:
         tails = self.tails(circuit)
         (window,) = tails.window
@@ -50,8 +47,8 @@ class UnboundedTask(FieldTask):
             window[direction > 0] = direction * (algebra.reach + 1)
         return Tails(((window[0], window[1]),), ends)
 
-    def witness(self, norm: str | None) -> tuple[sympy.Expr, ...]:
-        raise NotExactError("the cells of an unbounded domain have no vertices")
+    def witness(self, value: Any, norm: str | None) -> None:
+        """None, as the cells of an unbounded domain have no vertices."""
 
 
 def _outputs(circuit: Circuit, algebra: TailAlgebra, tail_of_input: Tail) -> list[Tail]:

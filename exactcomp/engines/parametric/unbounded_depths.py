@@ -30,7 +30,7 @@ class _WindowTask(DepthTask):
 class UnboundedDepthTask(UnboundedTask):
     """At every depth the function is constant beyond one window, and on the last unit of it."""
 
-    def ask(self, question: str, *arguments: Any) -> Any:
+    def attempt(self, question: str, *arguments: Any) -> Any:
         ((low, high),) = self._first_tails().window
         inside = self._on((low, high)).ask(question, *arguments)
         if question != "integrals" and (question != "norm" or arguments == ("inf",)):

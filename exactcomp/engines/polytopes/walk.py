@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mpoly
 from gmpy2 import mpq
 
 from exactcomp.circuit import Circuit
-from exactcomp.core.budget import CLOCK, MAX_PIECES, Budget, checked
+from exactcomp.core.budget import MAX_PIECES, Budget, checked
 from exactcomp.core.numbers import to_flint
 from exactcomp.engines.cells.polytope import Form, combined, coordinates, value_at
 from exactcomp.engines.cells.vertices import VertexPolytope
@@ -22,7 +22,14 @@ from exactcomp.engines.line.walk import least_cutting
 from exactcomp.engines.polytopes.geometry import composed, irredundant
 from exactcomp.engines.polytopes.images import RING, Atlas, Facet, Image, ImagePiece
 from exactcomp.engines.polytopes.transition import TOO_MANY, LiveStep, pieces_of
-from exactcomp.engines.polytopes.tuning import FEW_IMAGES, PIECES_FOR_AN_IMAGE, SAMPLED_IMAGES, STEP_PIECES, STEP_WIDTH
+from exactcomp.engines.polytopes.tuning import (
+    CORNERS_PER_SECOND,
+    FEW_IMAGES,
+    PIECES_FOR_AN_IMAGE,
+    SAMPLED_IMAGES,
+    STEP_PIECES,
+    STEP_WIDTH,
+)
 
 T = TypeVar("T")
 
@@ -99,8 +106,8 @@ class PolytopeWalk:
         self.failure: Failure | None = None
         self.is_curved = False
         self.most_pieces = min(budget.max_pieces, STEP_PIECES * max(1, budget.max_pieces // MAX_PIECES))
-        # Other engines come after this one, so a walk that still grows leaves them half of the time.
-        self._halftime = (CLOCK.now() + budget.deadline) / 2
+        # Other engines come after this one, so a walk that still grows does not use up a time limit.
+        self._work_left = budget.before_another(CORNERS_PER_SECOND).max_work
         self._explore(allowance)
 
     def _explore(self, allowance: float) -> None:
@@ -123,7 +130,7 @@ class PolytopeWalk:
                 count += len(pieces)
                 reached.update((self.atlas.projection(piece.image), None) for piece in pieces)
                 is_growing = len(reached) > max(FEW_IMAGES, 2 * len(images))
-                if count > most or len(reached) > allowance or (is_growing and CLOCK.now() > self._halftime):
+                if count > most or len(reached) > allowance or (is_growing and self._work_left < 0):
                     self.failure = self.failure or TOO_MANY
                 if self.failure:
                     return
@@ -145,6 +152,7 @@ class PolytopeWalk:
                 self.failure = found
                 return []
             pieces = stage.known[image] = found
+            self._work_left -= len(pieces) * 2**image.polytope.size
             if stage.step.products and any(len(symbol) > 1 for piece in pieces for symbol in piece.symbols):
                 self.is_curved = True
                 self.failure = None if self.may_curve else nonlinear("a curved product")

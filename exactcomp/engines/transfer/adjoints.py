@@ -7,51 +7,34 @@ Going forward, the slopes of a running sum and of the columns would both matter,
 
 from collections.abc import Sequence
 
-from exactcomp.core.budget import Budget, checked
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.transfer.closure import NotClosedError, require_closed
-from exactcomp.engines.transfer.moments import Load
-from exactcomp.engines.transfer.polynomials import Indeterminate, Univariate
-from exactcomp.engines.transfer.schedule import Leg, Move, System
+from exactcomp.engines.transfer.moments import Load, MomentCarrier
+from exactcomp.engines.transfer.polynomials import Indeterminate, Polynomial, Univariate
+from exactcomp.engines.transfer.schedule import Leg, Move
 from exactcomp.engines.transfer.search import Candidate, Cone, Search
+
+
+def has_adjoints(carrier: MomentCarrier) -> bool:
+    """Whether there is one output, at most one loop and no weight, and all updates are affine."""
+    expansions = (expansion for each in carrier.expansions.values() for expansion in each.values())
+    degrees = (len(old) + len(term) for expansion in expansions for old, terms in expansion.items() for term in terms)
+    system = carrier.system
+    return len(system.outputs) == 1 and len(system.stages) <= 3 and not system.weights and max(degrees) <= 1
 
 
 class BackwardSearch(Search):
     """Its legs and moves are in reverse. A load has the slope in t under (), and the adjoint of each passive value."""
 
-    def __init__(self, system: System, budget: Budget) -> None:
-        super().__init__(system, budget, for_slope=True)
-        expansions = (expansion for each in self.carrier.expansions.values() for expansion in each.values())
-        degrees = (
-            len(old) + len(term) for expansion in expansions for old, terms in expansion.items() for term in terms
-        )
-        if len(self.goals) > 1 or len(self.legs) > 3 or system.weights or max(degrees) > 1:
-            raise NotClosedError("only one affine output of one loop is differentiated backward")
-        segments = self.carrier.segments
-        self._length = system.interval[1] - system.interval[0]
-        self._parents: dict[Move, list[int]] = {}
-        reached = {0}
-        for leg in self.legs:
-            reached = entry = require_closed(segments, [leg], reached) if leg.is_loop else reached
-            for move in leg.moves:
-                self._parents[move] = sorted(reached)
-                reached = {piece.child for number in reached for piece in segments.pieces(move, number)}
-            reached = entry if leg.is_loop else reached
-        self._monomials = {}
-        before = list(self.carrier.first)
-        for move in self._parents:
-            self._monomials[move] = before
-            before = list(self.carrier.expansions[move])
+    def __init__(self, carrier: MomentCarrier, goals: Sequence[Polynomial]) -> None:
+        super().__init__(carrier, goals)
         self.legs = [Leg(moves[::-1], is_loop) for moves, is_loop in reversed(self.legs)]
-        self.first = [
-            Candidate(number, {(): [ZERO], (Indeterminate("state", 0),): [ONE]}) for number in sorted(reached)
-        ]
-
-    def require_closed(self, loop: Leg, candidates: Sequence[Candidate]) -> None:
-        """That was shown on the way forward."""
+        load: Load = {(): [ZERO], (Indeterminate("state", 0),): [ONE]}
+        self.first = [Candidate(number, load) for number in sorted(carrier.segments.last)]
 
     def outputs(self, load: Load) -> list[Univariate]:
-        return [[ZERO, load[()][0] / self._length]]
+        low, high = self.carrier.system.interval
+        return [[ZERO, load[()][0] / (high - low)]]
 
     def features(self, loads: Sequence[Load], move: Move) -> list[list[Univariate]]:
         return [[load[()]] for load in loads]
@@ -64,7 +47,7 @@ class BackwardSearch(Search):
         pulled: dict[int, list[Load]] = {}
         for number, load in checked(candidates, 16):
             direction = segments.known[number].direction
-            before = dict.fromkeys(self._monomials[move], ZERO) | {(): load[()][0]}
+            before = dict.fromkeys(self.carrier.monomials_before[move], ZERO) | {(): load[()][0]}
             for monomial, expansion in self.carrier.expansions[move].items():
                 for old, terms in expansion.items() if monomial else ():
                     for columns, factor in terms.items():
@@ -73,7 +56,7 @@ class BackwardSearch(Search):
             pulled.setdefault(number, []).append({monomial: [value] for monomial, value in before.items()})
         return [
             Candidate(number, load | {(): [load[()][0] / (-piece.share if piece.is_reversed else piece.share)]})
-            for number in self._parents[move]
-            for piece in segments.pieces(move, number)
+            for number, pieces in checked(segments.pieces[move].items(), 16)
+            for piece in pieces
             for load in pulled[piece.child]
         ]

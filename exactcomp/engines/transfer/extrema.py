@@ -9,15 +9,14 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
-from exactcomp.core.budget import Budget
-from exactcomp.core.errors import LimitError
+from exactcomp.core.budget import Budget, checked
 from exactcomp.core.numbers import ONE
-from exactcomp.engines.transfer.adjoints import BackwardSearch
-from exactcomp.engines.transfer.closure import NotClosedError, first_closed, orbit
-from exactcomp.engines.transfer.moments import entries
+from exactcomp.engines.transfer.adjoints import BackwardSearch, has_adjoints
+from exactcomp.engines.transfer.moments import carrier_for, entries
+from exactcomp.engines.transfer.orbits import orbit
 from exactcomp.engines.transfer.polynomials import Scalar, Univariate, field_of, multiple, plus, power_of_x
-from exactcomp.engines.transfer.recurrences import OF_SEQUENCES, Recurrence, largest
-from exactcomp.engines.transfer.schedule import Leg, System
+from exactcomp.engines.transfer.recurrences import OF_SEQUENCES, Recurrence, Unsolved, largest, unsolved_in
+from exactcomp.engines.transfer.schedule import Leg, System, output
 from exactcomp.engines.transfer.scores import OF_NUMBERS, score
 from exactcomp.engines.transfer.search import Candidate, Choice, Search, margins
 from exactcomp.engines.transfer.tuning import MAX_CROWDING, MAX_PERIOD, MAX_SEARCH_STEPS, MAX_STEPS, MAX_STEPS_IN_FIELD
@@ -49,16 +48,22 @@ def greatest(system: System, norm: str | None, budget: Budget) -> Any:
 
     It is a sequence if there is a loop, and else a number.
     """
-    attempts = [lambda: _searched(Search(system, budget, for_slope=norm is not None), norm)]
-    if norm is not None:
-        attempts.append(lambda: _searched(BackwardSearch(system, budget), norm))
-    return first_closed(attempts)
+    goals = list(map(output, range(len(system.outputs))))
+    if isinstance(carrier := carrier_for(system, goals, 0 if norm is None else -1, budget), Unsolved):
+        return carrier
+    found = _searched(Search(carrier, goals), norm)
+    if isinstance(found, Unsolved) and norm is not None and has_adjoints(carrier):
+        return _searched(BackwardSearch(carrier, goals), norm)
+    return found
 
 
 def _searched(search: Search, norm: str | None) -> Any:
-    first = _through(search, search.first, search.legs[0])[0]
-    if len(search.legs) == 1:
-        return max(score(search.outputs(candidate.load), norm, OF_NUMBERS) for candidate in first)
+    legs = search.legs
+    if any(len(search.carrier.expansions[leg.moves[-1]]) > 1 for leg in legs[2:-1:2]):
+        return Unsolved("limit", "extrema and slopes of one iterate after another are found only without running sums")
+    first = _through(search, search.first, legs[0])[0]
+    if search.failure or len(legs) == 1:
+        return search.failure or max(score(search.outputs(candidate.load), norm, OF_NUMBERS) for candidate in first)
     return _Loop(search, 1, norm).greatest(first)
 
 
@@ -85,11 +90,8 @@ class _Loop:
         if place + 2 < len(search.legs):
             following = _Loop(search, place + 2, norm)
             self.later = cache(lambda segment: following.greatest([Candidate(segment, {(): [ONE]})]))
-            if len(search.carrier.expansions[self.exit.moves[-1]]) > 1:
-                raise LimitError("extrema and slopes of one iterate after another are found only without running sums")
 
     def greatest(self, candidates: Sequence[Candidate]) -> Recurrence:
-        self.search.require_closed(self.body, candidates)
         values: list[Scalar] = []
         steps: list[_Step] = []
         next_trial = 2
@@ -107,42 +109,53 @@ class _Loop:
             if repeats > MAX_SEARCH_STEPS or crowding > MAX_CROWDING or len(candidates) > MAX_CROWDING + len(present):
                 break
             leavers, leaving = _through(self.search, candidates, self.exit)
-            values.append(self._value(leavers, len(values)))
             following, repeating = _through(self.search, candidates, self.body)
+            values.append(self.search.failure or self._value(leavers, len(values)))
+            if isinstance(values[-1], Unsolved):
+                return values[-1]
             steps.append(_Step(_shape(candidates), leaving, repeating))
             candidates = following
             if len(steps) < next_trial or not (period := _period(steps, _shape(candidates))):
                 continue
             tail, length, candidates = self._prove(steps[-period:], candidates, len(values))
-            if length is None:
+            if length is None or isinstance(tail, Unsolved):
                 return tail.after(values)
             values += map(tail, range(length))
             steps = [] if length else steps
             next_trial = 2 + len(steps) * 5 // 4
-        raise NotClosedError(
+        return Unsolved(
+            "limit",
             "the segments close, but the pieces that may hold the extremum do not repeat: a running sum keeps ever "
-            "more of them in play, or in no periodic order; choose a depth with F.subs"
+            "more of them in play, or in no periodic order; choose a depth with F.subs",
         )
 
     def _value(self, leavers: Sequence[Candidate], n: int) -> Scalar:
         if self.later is not None:
-            return max(load[()][0] * self.later(segment)(n) for segment, load in leavers)
+            values = [load[()][0] * self.later(segment)(n) for segment, load in leavers]
+            return unsolved_in(values) or max(values)
         return max(score(self.search.outputs(candidate.load), self.norm, OF_NUMBERS) for candidate in leavers)
 
     def _prove(
         self, steps: Sequence[_Step], candidates: Sequence[Candidate], done: int
     ) -> tuple[Recurrence, int | None, Sequence[Candidate]]:
         """The values if the steps repeat, how many of them are right (None for all), and the candidates after those."""
-        replays, relation = orbit(
+        found = orbit(
             self._replay(steps, candidates),
             lambda replay: self._replay(steps, replay.after),
             lambda replay: entries(enumerate(load for _, load in replay.before)),
         )
+        if isinstance(found, Unsolved):
+            return found, None, candidates
+        replays, relation = found
         ends = []
         for column in dict.fromkeys(zip(*(replay.margins for replay in replays), strict=True)):
-            head, cycle = Recurrence.continuing(column, relation).signs
-            if -1 in head + cycle:
-                ends.append((head + cycle).index(-1))
+            # Most margins are geometric sequences, whose signs need no further proof.
+            if len(relation) == 1 and relation[0] >= 0 and column[0] >= 0:
+                continue
+            if isinstance(signs := Recurrence.continuing(column, relation).signs, Unsolved):
+                return signs, None, candidates
+            if -1 in signs.head + signs.cycle:
+                ends.append((signs.head + signs.cycle).index(-1))
         if ends and not min(ends):
             return Recurrence.constant(0), 0, candidates
         phases = [
@@ -181,9 +194,9 @@ class _Loop:
         def through(candidates: Sequence[Candidate], leg: Leg, choices: Sequence[Choice]) -> Sequence[Candidate]:
             for move, (kept, defeats) in zip(leg.moves, choices, strict=True):
                 children = self.search.children(candidates, move)
-                for loser, winner, cone in defeats:
-                    less, more = self.search.features([children[loser].load, children[winner].load], move)
-                    gaps.extend(margins(less, more, cone))
+                features = self.search.features([child.load for child in children], move) if defeats else []
+                for loser, winner, cone in checked(defeats, 64):
+                    gaps.extend(margins(features[loser], features[winner], cone))
                 candidates = [children[index] for index in kept]
             return candidates
 

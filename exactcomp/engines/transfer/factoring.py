@@ -1,4 +1,4 @@
-"""The irreducible factors of a polynomial over the rationals, or over a field of parameters and algebraic numbers."""
+"""Irreducible factors and common divisors of polynomials over the rationals, parameters and algebraic numbers."""
 
 from functools import reduce
 from typing import Any
@@ -19,7 +19,7 @@ def factors(monic: Univariate) -> list[tuple[Univariate, int]]:
     if len(monic) <= 2:
         return [(monic, 1)] * (len(monic) - 1)
     if (field := field_of(monic)) is None:
-        split = fmpq_poly(list(map(to_flint, monic))).factor()[1]
+        split = _at_sample(monic).factor()[1]
         return [(_monic(list(map(from_flint, factor.coeffs()))), int(power)) for factor, power in split]
     found: list[tuple[Univariate, int]] = []
 
@@ -27,7 +27,7 @@ def factors(monic: Univariate) -> list[tuple[Univariate, int]]:
         shift = 0 if field.constants.is_rational else _SHIFT * field.quotient(field.space.theta, field.one)
         rest = monic
         for norm in checked(_norm_factors(composed(monic, [-shift, ONE]), field)):
-            while len(factor := _gcd(rest, composed(norm, [shift, ONE]))) > 1:
+            while len(factor := gcd(rest, composed(norm, [shift, ONE]))) > 1:
                 power = 0
                 while not any((parts := divided(rest, factor))[1]):
                     rest = parts[0]
@@ -45,7 +45,18 @@ def _monic(polynomial: Univariate) -> Univariate:
     return multiple(ONE / polynomial[size - 1], polynomial[:size]) if size else []
 
 
-def _gcd(left: Univariate, right: Univariate) -> Univariate:
+def _at_sample(polynomial: Univariate) -> fmpq_poly:
+    return fmpq_poly([c.at_sample[0] if field_of([c]) else to_flint(c) for c in polynomial])
+
+
+def gcd(left: Univariate, right: Univariate) -> Univariate:
+    """The monic greatest common divisor. The first polynomial must be monic."""
+    field = field_of([*left, *right])
+    if len(left) > 2 and (field is None or field.sample.numbers.is_rational):
+        # Polynomials that are coprime at the sample are so in the field, and FLINT sees that far sooner.
+        common = _at_sample(left).gcd(_at_sample(right))
+        if field is None or not common.degree():
+            return list(map(from_flint, common.coeffs()))
     while right := _monic(right):
         checkpoint()
         remainder = divided(left, right)[1]

@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from exactcomp.core.budget import Budget, checked
+from exactcomp.core.budget import checked
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.engines.transfer.moments import MomentCarrier, State
 from exactcomp.engines.transfer.polynomials import Scalar
-from exactcomp.engines.transfer.schedule import Move, System, output, schedule
+from exactcomp.engines.transfer.recurrences import Unsolved
+from exactcomp.engines.transfer.schedule import Move
 from exactcomp.engines.transfer.segments import Point, one_sided_image
 
 
@@ -47,32 +48,27 @@ class JunctionCounter:
     Its state has, for each segment and each junction, how many of them the domain holds.
     """
 
-    def __init__(self, system: System, budget: Budget, *, only_jumps: bool = False) -> None:
-        self.legs = schedule(system, is_linear=True)
+    def __init__(self, carrier: MomentCarrier, only_jumps: bool) -> None:
+        self.legs = carrier.legs
         self.only_jumps = only_jumps
-        carrier = MomentCarrier(system, self.legs, map(output, range(len(system.outputs))), 0, budget)
         self.segments = carrier.segments
-        self.first: State = {0: {(): [ONE]}}
         self._expansions = carrier.expansions
         # The passive values before each move, in the order of a junction's entries.
-        self._places: dict[Move, dict[Hashable, int]] = {}
-        before = list(carrier.first)
-        for move in (move for leg in self.legs for move in leg.moves):
-            self._places[move] = {monomial: place for place, monomial in enumerate(before[1:])}
-            before = list(carrier.expansions[move])
+        self._places = {
+            move: {monomial: place for place, monomial in enumerate(before[1:])}
+            for move, before in carrier.monomials_before.items()
+        }
         self._images: dict[tuple[Move, Junction], Junction] = {}
         self._created: dict[tuple[Move, int], list[Junction]] = {}
 
-    def counts(self, junction: Junction) -> bool:
-        """Whether a junction counts, after the last move."""
-        return any(self.defects(junction))
-
     def defects(self, junction: Junction) -> Point:
+        """After the last move, a junction counts unless these are all 0."""
         return junction.jumps if self.only_jumps else junction.jumps + junction.bends
 
     def total(self, state: State) -> Scalar:
         """The count, after the last move."""
-        return sum((load[()][0] for key, load in state.items() if isinstance(key, Junction) and self.counts(key)), ZERO)
+        counted = (load for key, load in state.items() if isinstance(key, Junction) and any(self.defects(key)))
+        return sum((load[()][0] for load in counted), ZERO)
 
     def image(self, junction: Junction, move: Move) -> Junction:
         images = [one_sided_image(move, *side) for side in junction.sides]
@@ -110,7 +106,7 @@ class JunctionCounter:
             if (image := self._images.get((move, key))) is None:
                 image = self._images[move, key] = self.image(key, move).normalized()
             return [image]
-        pieces = self.segments.pieces(move, key)
+        pieces = self.segments.pieces[move][key]
         if (created := self._created.get((move, key))) is None:
             segment = self.segments.known[key]
             forward = segment.direction
@@ -121,10 +117,13 @@ class JunctionCounter:
             created = self._created[move, key] = [self.image(each, move).normalized() for each in checked(new, 16)]
         return [*(piece.child for piece in pieces), *created]
 
-    def advance(self, state: State, move: Move) -> State:
-        totals: dict[Junction | int, Scalar] = {}
-        for key, load in checked(state.items(), 16):
-            for child in self._children(key, move):
-                totals[child] = totals.get(child, ZERO) + load[()][0]
-            self.segments.require_room(len(totals) // 2)
-        return {key: {(): [total]} for key, total in totals.items()}
+    def advance(self, state: State, moves: Sequence[Move]) -> State | Unsolved:
+        for move in checked(moves, 16):
+            totals: dict[Junction | int, Scalar] = {}
+            for key, load in checked(state.items(), 16):
+                for child in self._children(key, move):
+                    totals[child] = totals.get(child, ZERO) + load[()][0]
+                if failure := self.segments.over_budget(len(totals) // 2):
+                    return failure
+            state = {key: {(): [total]} for key, total in totals.items()}
+        return state

@@ -6,13 +6,13 @@ So the three differ only in the power of the length, and a move acts linearly on
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import groupby
 from typing import Any, TypeAlias
 
 from exactcomp.core.budget import Budget, checked
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
+from exactcomp.engines.cells import polynomials as sparse
 from exactcomp.engines.transfer.polynomials import (
     Monomial,
     Polynomial,
@@ -22,12 +22,12 @@ from exactcomp.engines.transfer.polynomials import (
     mean,
     multiple,
     plus,
-    substituted,
     times,
 )
-from exactcomp.engines.transfer.schedule import Leg, Move, System, require_few
+from exactcomp.engines.transfer.recurrences import Unsolved
+from exactcomp.engines.transfer.schedule import TOO_MANY_TERMS, Leg, Move, System, schedule
 from exactcomp.engines.transfer.segments import Segments, Subsegment
-from exactcomp.engines.transfer.tuning import MAX_LOOP_DEGREE
+from exactcomp.engines.transfer.tuning import MAX_LOOP_DEGREE, MAX_MONOMIALS
 
 Load: TypeAlias = dict[Monomial, Univariate]
 """What one segment carries."""
@@ -35,6 +35,7 @@ State: TypeAlias = dict[Any, Load]
 """The load of each segment."""
 Expansion: TypeAlias = dict[Monomial, Polynomial]
 """A monomial after a move: for each monomial before it, the coefficient as a polynomial in the new columns."""
+UNBOUNDED_DEGREE = Unsolved("limit", "the iterated function multiplies its state by itself, so its degree has no bound")
 
 
 def entries(loads: Iterable[tuple[Hashable, Load]]) -> dict[Hashable, Scalar]:
@@ -52,48 +53,84 @@ def value_on(load: Load, polynomial: Polynomial) -> Univariate:
     return reduce(plus, (multiple(factor, load[monomial]) for monomial, factor in polynomial.items()), [])
 
 
+def carrier_for(
+    system: System, goals: Sequence[Polynomial], power: int, budget: Budget, *, is_linear: bool = False
+) -> "MomentCarrier | Unsolved":
+    """The carrier, if finitely many monomials and segments serve at every depth. See `schedule` for `is_linear`."""
+    if isinstance(legs := schedule(system, is_linear=is_linear), Unsolved):
+        return legs
+    expansions: dict[Move, dict[Monomial, Expansion]] = {}
+    monomials = {(), *(monomial for goal in goals for monomial in goal)}
+    for is_loop, adjacent in groupby(reversed(legs), lambda leg: leg.is_loop):
+        group = list(adjacent)
+        limit = max(MAX_LOOP_DEGREE, *map(len, monomials))
+        while True:
+            before = set().union(*(_expand(leg.moves, monomials, expansions) for leg in group))
+            if len(before) > MAX_MONOMIALS:
+                return TOO_MANY_TERMS
+            if not is_loop or before <= monomials:
+                break
+            monomials |= before
+            if max(map(len, monomials)) > limit:
+                return UNBOUNDED_DEGREE
+        monomials = monomials if is_loop else before
+    segments = Segments(system.interval, legs, budget)
+    return segments.failure or MomentCarrier(system, legs, segments, expansions, sorted(monomials), power)
+
+
+def _expand(
+    moves: Sequence[Move], monomials: set[Monomial], expansions: dict[Move, dict[Monomial, Expansion]]
+) -> set[Monomial]:
+    """Record how the moves give these monomials. Returns those that they need, or any that are too many."""
+    for move in checked(reversed(moves), 16):
+        expansions[move] = {monomial: _expansion(monomial, move) for monomial in sorted(monomials)}
+        monomials = {old for expansion in expansions[move].values() for old in expansion}
+        if len(monomials) > MAX_MONOMIALS:
+            break
+    return monomials
+
+
+def _expansion(monomial: Monomial, move: Move) -> Expansion:
+    unchanged: Polynomial = {tuple(variable for variable in monomial if variable not in move.updates): ONE}
+    updates = (move.updates[variable] for variable in monomial if variable in move.updates)
+    expansion: Expansion = {}
+    for term, factor in reduce(sparse.times, updates, unchanged).items():
+        # The columns come first in a monomial.
+        columns = sum(variable.kind == "column" for variable in term)
+        expansion.setdefault(term[columns:], {})[term[:columns]] = factor
+    return expansion
+
+
 class MomentCarrier:
-    """Carries the monomials that the `goals` need after the last move, times a `power` of the length: 1, 0 or −1."""
+    """Carries some monomials, from the `first` load on, times a `power` of the length: 1, 0 or −1."""
 
     def __init__(
-        self, system: System, legs: Sequence[Leg], goals: Iterable[Polynomial], power: int, budget: Budget
+        self,
+        system: System,
+        legs: Sequence[Leg],
+        segments: Segments,
+        expansions: dict[Move, dict[Monomial, Expansion]],
+        monomials: Sequence[Monomial],
+        power: int,
     ) -> None:
-        self.segments = Segments(system.interval, budget)
+        self.system = system
+        self.legs = legs
+        self.segments = segments
+        self.expansions = expansions
         self.power = power
-        self.expansions: dict[Move, dict[Monomial, Expansion]] = {}
         self._coefficients: dict[tuple[Move, int], dict[Monomial, list[tuple[Monomial, Univariate]]]] = {}
-        monomials = {(), *(monomial for goal in goals for monomial in goal)}
-        for is_loop, adjacent in groupby(reversed(legs), lambda leg: leg.is_loop):
-            group = list(adjacent)
-            limit = max(MAX_LOOP_DEGREE, *map(len, monomials))
-            while True:
-                before = set().union(*(self._expand(leg.moves, monomials) for leg in group))
-                if not is_loop or before <= monomials:
-                    break
-                monomials |= before
-                if max(map(len, monomials)) > limit:
-                    raise LimitError("the iterated function multiplies its state by itself, so its degree has no bound")
-            monomials = monomials if is_loop else before
         length = self._weighed(system.interval[1] - system.interval[0])
         self.first: Load = {
             monomial: [reduce(lambda total, weight: total * system.weights[weight.number].first, monomial, length)]
-            for monomial in sorted(monomials)
+            for monomial in monomials
         }
 
-    def _expand(self, moves: Sequence[Move], monomials: set[Monomial]) -> set[Monomial]:
-        """Make the moves give these monomials. Returns those that they need."""
-        for move in checked(reversed(moves), 16):
-            expansions = self.expansions[move] = {}
-            for monomial in sorted(monomials):
-                expansion: Expansion = {}
-                for term, factor in substituted(monomial, move.updates).items():
-                    # The columns come first in a monomial.
-                    columns = sum(variable.kind == "column" for variable in term)
-                    expansion.setdefault(term[columns:], {})[term[:columns]] = factor
-                expansions[monomial] = expansion
-            monomials = {old for expansion in expansions.values() for old in expansion}
-            require_few(len(monomials))
-        return monomials
+    @cached_property
+    def monomials_before(self) -> dict[Move, list[Monomial]]:
+        """Those of a load that meets each move, in order."""
+        moves = [move for leg in self.legs for move in leg.moves]
+        after = [list(self.expansions[move]) for move in moves[:-1]]
+        return dict(zip(moves, [list(self.first), *after], strict=True))
 
     def _weighed(self, length: Scalar) -> Scalar:
         return length if self.power > 0 else ONE / length if self.power else ONE
@@ -136,14 +173,14 @@ class MomentCarrier:
             for monomial, expansion in self.expansions[move].items()
         }
 
-    def advance(self, state: State, move: Move) -> State:
+    def through(self, state: State, leg: Leg) -> State:
+        return reduce(self._advance, leg.moves, state)
+
+    def _advance(self, state: State, move: Move) -> State:
         """The loads after a move, added up where segments merge."""
         gathered: State = {}
-        count = 0
-        for number, load in state.items():
-            pieces = self.segments.pieces(move, number)
-            self.segments.require_room(count := count + len(pieces))
-            for piece in checked(pieces, 16):
+        for number, load in checked(state.items()):
+            for piece in checked(self.segments.pieces[move][number], 16):
                 part = self.restricted(load, piece)
                 if (others := gathered.get(piece.child)) is not None:
                     part = {monomial: plus(others[monomial], polynomial) for monomial, polynomial in part.items()}

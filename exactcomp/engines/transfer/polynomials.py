@@ -9,7 +9,7 @@ import sympy
 from gmpy2 import mpq
 
 from exactcomp.circuit import sparse_sum
-from exactcomp.core.budget import checked, checkpoint
+from exactcomp.core.budget import checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, bit_length, to_sympy
 from exactcomp.engines.transfer.tuning import MAX_TERM_BITS
@@ -33,27 +33,6 @@ class Indeterminate(NamedTuple):
 Monomial: TypeAlias = tuple[Indeterminate, ...]
 """Its variables in order, each as often as its exponent says."""
 Polynomial: TypeAlias = dict[Monomial, Scalar]
-
-
-def combination(terms: Iterable[tuple[Scalar, Polynomial]]) -> Polynomial:
-    """Σ factor·polynomial."""
-    return sparse_sum((factor, polynomial.items()) for factor, polynomial in terms)
-
-
-def product(left: Polynomial, right: Polynomial) -> Polynomial:
-    return sparse_sum(
-        (factor, [(tuple(sorted(first + second)), other) for second, other in right.items()])
-        for first, factor in checked(left.items(), 16)
-    )
-
-
-def substituted(monomial: Monomial, values: Mapping[Indeterminate, Polynomial]) -> Polynomial:
-    """The monomial with polynomials put in for some of its variables."""
-    result: Polynomial = {tuple(variable for variable in monomial if variable not in values): ONE}
-    for variable in monomial:
-        if variable in values:
-            result = product(result, values[variable])
-    return result
 
 
 def plus(left: Univariate, right: Univariate) -> Univariate:

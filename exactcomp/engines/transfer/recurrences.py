@@ -6,18 +6,18 @@ it. Sums, products and subsequences have such bounds, and so has the larger of t
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, reduce
 from itertools import accumulate, count, groupby
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
 from exactcomp.core.budget import checked, checkpoint
-from exactcomp.core.errors import LimitError, NotExactError
-from exactcomp.core.numbers import ONE, ZERO, bit_length, from_flint
-from exactcomp.engines.transfer.factoring import factors
+from exactcomp.core.numbers import ONE, ZERO, bit_length
+from exactcomp.engines.line.outcome import Failure
+from exactcomp.engines.transfer.factoring import factors, gcd
 from exactcomp.engines.transfer.polynomials import (
     Scalar,
     Univariate,
@@ -82,9 +82,6 @@ class _Roots(NamedTuple):
     shift: Scalar
 
 
-_IRRATIONAL_ROOTS = "cannot prove at which depths a term is positive: its recurrence has irrational roots"
-
-
 class Recurrence:
     """A sequence in n ≥ 0, with Σ polynomial[i]·term(n + i) = 0 for n ≥ `start`. Make it with `of` or `continuing`.
 
@@ -98,32 +95,27 @@ class Recurrence:
         self.order = len(polynomial) - 1
 
     @staticmethod
-    def of(term: Callable[[int], Scalar], start: int, order: int, known: Univariate | None = None) -> "Recurrence":
-        """The sequence that is known to obey some recurrence of at most this order from `start` on, such as `known`."""
+    def of(term: Callable[[int], Scalar], start: int, order: int) -> "Recurrence":
+        """The sequence that is known to obey some recurrence of at most this order from `start` on."""
         if order > 4 * MAX_ORDER:
-            raise LimitError(f"the closed form would have more than the limit of {MAX_ORDER} terms")
+            return _TOO_LONG
         terms = [term(n) for n in checked(range(start + 2 * order), 16)]
-
-        def shortest() -> Univariate:
-            nonlocal start
-            is_least = known is not None and _order_at_sample(terms[start:]) == order
-            found = list(known) if known and is_least else _minimal_polynomial(terms[start:])
-            while not found[0]:
-                found.pop(0)
-                start += 1
-            while start and not sum(map(mul, found, terms[start - 1 : start + len(found)]), ZERO):
-                start -= 1
-            return found
-
-        polynomial = generic(field_of(terms), shortest)
-        return Recurrence(terms, start, polynomial)
+        if failure := unsolved_in(terms):
+            return failure
+        return _shortest(terms, start, field_of(terms), lambda: _minimal_polynomial(terms[start:]))
 
     @staticmethod
     def continuing(terms: Sequence[Scalar], relation: Sequence[Scalar]) -> "Recurrence":
         """The sequence with these first terms, in which each later one is the `relation` times as many before it."""
         start = next((index for index, weight in enumerate(relation) if weight), len(relation))
-        known = Recurrence(list(terms), start, [*multiple(-ONE, list(relation[start:])), ONE])
-        return Recurrence.of(known, start, known.order, known.polynomial)
+        order = len(relation) - start
+        if order > 4 * MAX_ORDER:
+            return _TOO_LONG
+        # The least polynomial is the denominator of the generating function in lowest terms.
+        denominator = [*multiple(-ONE, list(relation[start:])), ONE]
+        numerator = times(denominator, list(reversed(terms[start:])))[order:]
+        field = field_of([*terms, *relation])
+        return _shortest(list(terms), start, field, lambda: divided(denominator, gcd(denominator, numerator))[0])
 
     @staticmethod
     def constant(value: "Recurrence | Scalar") -> "Recurrence":
@@ -213,10 +205,10 @@ class Recurrence:
         return self._roots is not None and not self._roots.others
 
     @cached_property
-    def signs(self) -> Lasso:
+    def signs(self) -> "Lasso | Unsolved":
         """The sign of every term, with a proof by induction that the pattern lasts."""
         if self._roots is None:
-            raise NotExactError(_IRRATIONAL_ROOTS)
+            return _IRRATIONAL_ROOTS
         roots = self._roots
         period = roots.period
         limit = (
@@ -226,17 +218,69 @@ class Recurrence:
         def residue(first: int) -> Callable[[int], Scalar]:
             return cache(lambda m: self.far(first + period * m))
 
-        parts = [_signs(residue(self.start + shift), roots, limit) for shift in range(period)]
+        parts = []
+        for shift in range(period):
+            if isinstance(part := _signs(residue(self.start + shift), roots, limit), Unsolved):
+                return part
+            parts.append(part)
         length = max(len(part.head) for part in parts)
         head = [_sign(self(n)) for n in checked(range(self.start), 64)] + [p(m) for m in range(length) for p in parts]
         return Lasso(tuple(head), tuple([part.cycle[0] for part in parts]))
+
+
+class Unsolved(Failure, Recurrence):
+    """Why the method does not apply. It stands in for a sequence or a number and, like NaN, absorbs all arithmetic."""
+
+    start = 0
+    order = 1
+    polynomial = multiple(ONE, [-1, 1])
+
+    def _itself(self, *_: object) -> "Unsolved":
+        return self
+
+    def __call__(self, n: int) -> "Unsolved":
+        return self
+
+    __neg__ = __add__ = __radd__ = __mul__ = __rmul__ = where = _itself
+
+    @cached_property
+    def signs(self) -> "Unsolved":
+        return self
+
+
+_TOO_LONG = Unsolved("limit", f"the closed form would have more than the limit of {MAX_ORDER} terms")
+_IRRATIONAL_ROOTS = Unsolved(
+    "inexact", "cannot prove at which depths a term is positive: its recurrence has irrational roots"
+)
+
+
+def unsolved_in(results: Iterable[object]) -> Unsolved | None:
+    """The first of some results that is `Unsolved`."""
+    return next((result for result in results if isinstance(result, Unsolved)), None)
+
+
+def _shortest(terms: list[Scalar], start: int, field: Any, least: Callable[[], Univariate]) -> Recurrence:
+    """The sequence with the earliest start, given how to find its least polynomial from `start` on."""
+
+    def without_zero_roots() -> Univariate:
+        nonlocal start
+        found = least()
+        while not found[0]:
+            found.pop(0)
+            start += 1
+        while start and not sum(map(mul, found, terms[start - 1 : start + len(found)]), ZERO):
+            start -= 1
+        return found
+
+    polynomial = generic(field, without_zero_roots)
+    return Recurrence(terms, start, polynomial)
 
 
 def _sign(number: Scalar) -> int:
     return 1 if number > 0 else -1 if number else 0
 
 
-def _signs(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso:
+def _signs(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso | Unsolved:
     """The signs of a sequence whose recurrence has these roots, at their period. They end in a constant.
 
     With r the least root, d(m) = term(m + 1) − r·term(m) has the other roots. While d keeps a sign, term(m)/rᵐ is
@@ -244,13 +288,17 @@ def _signs(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso:
     """
     if not roots.powers:
         return _signs_of_sums(term, roots, min(limit, MAX_SEARCH_STEPS))
-    changes, (last,) = _signs(_difference(term, roots.powers[0]), roots._replace(powers=roots.powers[1:]), limit)
+    of_difference = _signs(_difference(term, roots.powers[0]), roots._replace(powers=roots.powers[1:]), limit)
+    if isinstance(of_difference, Unsolved):
+        return of_difference
+    changes, (last,) = of_difference
     end = len(changes)
     while last and _sign(term(end)) != last:
         if end >= limit or (isinstance(term(end), mpq) and end * bit_length(term(end)) > MAX_TRANSIENT_BITS):
-            raise LimitError(
+            return Unsolved(
+                "limit",
                 "which of two terms is the greater changes only after a transient that is too long to follow, "
-                f"or whose length depends on the parameters; the limit is a depth of about {end:,}"
+                f"or whose length depends on the parameters; the limit is a depth of about {end:,}",
             )
         end = min(2 * end + 1, limit)
     signs: list[int] = []
@@ -268,7 +316,7 @@ def _difference(term: Callable[[int], Scalar], ratio: Scalar) -> Callable[[int],
     return cache(lambda m: term(m + 1) - ratio * term(m))
 
 
-def _signs_of_sums(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso:
+def _signs_of_sums(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso | Unsolved:
     """The term and its differences at the shift go on by a matrix with no negative entry, so a common sign lasts."""
     if not roots.others:
         return Lasso((), (0,))
@@ -278,19 +326,11 @@ def _signs_of_sums(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> 
         signs.append(_sign(term(m)))
         if all(_sign(difference(m)) == signs[-1] for difference in differences):
             return Lasso(tuple(signs), (signs[-1],)).shortest()
-    raise NotExactError(_IRRATIONAL_ROOTS)
+    return _IRRATIONAL_ROOTS
 
 
 def _first_at_least(level: int, direction: int, term: Callable[[int], Scalar], places: range) -> int:
     return bisect_left(places, level, key=lambda m: direction * _sign(term(m)))
-
-
-def _order_at_sample(terms: Sequence[Scalar]) -> int:
-    """At most the order of terms that hold parameters: that of their values at a rational sample, found far sooner."""
-    if (field := field_of(terms)) is None or not field.sample.numbers.is_rational:
-        return 0
-    values = [term if isinstance(term, mpq | int) else from_flint(term.at_sample[0]) for term in terms]
-    return len(_minimal_polynomial(values)) - 1
 
 
 def _minimal_polynomial(terms: Sequence[Scalar]) -> Univariate:
@@ -333,7 +373,8 @@ def positive(sequence: Recurrence | Scalar) -> Recurrence:
 def larger(first: Recurrence | Scalar, second: Recurrence | Scalar) -> Recurrence:
     """The larger of two sequences, term by term."""
     sides = (Recurrence.constant(first), Recurrence.constant(second))
-    signs = (sides[1] - sides[0]).signs
+    if isinstance(signs := (sides[1] - sides[0]).signs, Unsolved):
+        return signs
     used = [side for side, sign in zip(sides, (False, True), strict=True) if sign in {s > 0 for s in signs.cycle}]
     order = used[0].order if len(used) == 1 else len(signs.cycle) * sum(side.order for side in used)
     return Recurrence.of(lambda n: sides[signs(n) > 0](n), max(len(signs.head), *(side.start for side in used)), order)
@@ -346,7 +387,7 @@ def largest(sequences: Sequence[Recurrence | Scalar]) -> Recurrence:
 def _reciprocal(sequence: Recurrence | Scalar) -> Recurrence:
     known = Recurrence.constant(sequence)
     if known.order > 1:
-        raise NotExactError("the extremum lies inside a quadratic piece, and is no sum of powers of the depth")
+        return Unsolved("inexact", "the extremum lies inside a quadratic piece, and is no sum of powers of the depth")
     return Recurrence.of(lambda n: ONE / known(n) if known(n) else ZERO, known.start, known.order)
 
 

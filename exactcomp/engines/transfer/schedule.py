@@ -13,19 +13,22 @@ from typing import Any, NamedTuple
 from exactcomp.circuit import AffineForm, Circuit, constant_form, form_of, needed_nodes
 from exactcomp.circuit.graph import INPUT
 from exactcomp.core.budget import checked
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
 from exactcomp.core.program import Pair
+from exactcomp.engines.cells import polynomials as sparse
 from exactcomp.engines.line.frontier import Frontier, Operand, WalkStep
 from exactcomp.engines.line.outcome import nonlinear, required
 from exactcomp.engines.line.simplifier import without_sums
-from exactcomp.engines.transfer.polynomials import Indeterminate, Polynomial, Scalar, combination, product
+from exactcomp.engines.transfer.polynomials import Indeterminate, Polynomial, Scalar
+from exactcomp.engines.transfer.recurrences import Unsolved
 from exactcomp.engines.transfer.tuning import MAX_MONOMIALS
 
-BEFORE_A_KINK = (
+BEFORE_A_KINK = Unsolved(
+    "limit",
     "a multiplier that holds the depth comes before a kink or a jump, which then lies elsewhere at each depth; "
-    "it may multiply the whole function, or terms of its last sum"
+    "it may multiply the whole function, or terms of its last sum",
 )
+TOO_MANY_TERMS = Unsolved("limit", f"the products make a polynomial of more than the limit of {MAX_MONOMIALS:,} terms")
 
 
 class CircuitStage(NamedTuple):
@@ -92,10 +95,10 @@ def output(index: int) -> Polynomial:
 def integrand(pair: Pair) -> Polynomial:
     """The product of two outputs; None stands for 1."""
     first, second = pair
-    return output(first) if second is None else product(output(first), output(second))
+    return output(first) if second is None else sparse.times(output(first), output(second))
 
 
-def schedule(system: System, *, is_linear: bool = False) -> list[Leg]:
+def schedule(system: System, *, is_linear: bool = False) -> list[Leg] | Unsolved:
     """The moves of each stage. With `is_linear` every product is active, so that all updates are affine."""
     stages = system.stages
     interfaces = _interfaces(system, is_linear)
@@ -105,13 +108,15 @@ def schedule(system: System, *, is_linear: bool = False) -> list[Leg]:
         walked = _demand(circuit, needed, active, is_linear)[1] | interfaces[place][1]
         size = circuit.input_size - (len(system.weights) if place + 1 == len(stages) else 0)
         if not walked.isdisjoint(range(size, circuit.input_size)):
-            raise LimitError(BEFORE_A_KINK)
+            return BEFORE_A_KINK
         passive = {node: Indeterminate("state", node) for node in range(size) if node not in walked}
         passive |= {node: Indeterminate("weight", node - size) for node in range(size, circuit.input_size)}
-        legs.append(Leg(_moves(circuit, walked, passive, sorted(active), sorted(needed - active)), is_loop))
+        if (moves := _moves(circuit, walked, passive, sorted(active), sorted(needed - active))) is None:
+            return TOO_MANY_TERMS
+        legs.append(Leg(moves, is_loop))
     for index, (_, ratio, drift) in enumerate(system.weights):
         weight = Indeterminate("weight", index)
-        legs[1].moves[-1].updates[weight] = combination([(ratio, {(weight,): ONE}), (drift, {(): ONE})])
+        legs[1].moves[-1].updates[weight] = sparse.combination([(ratio, {(weight,): ONE}), (drift, {(): ONE})])
     return legs
 
 
@@ -154,8 +159,11 @@ def _moves(
     passive: Mapping[int, Indeterminate],
     carried: Sequence[int],
     kept: Sequence[int],
-) -> list[Move]:
-    """The moves after which the `carried` outputs are the columns, and the `kept` ones the passive state."""
+) -> list[Move] | None:
+    """The moves after which the `carried` outputs are the columns, and the `kept` ones the passive state.
+
+    None if their products have too many terms.
+    """
     sums: dict[AffineForm, int] = {}
     values: dict[int, Polynomial] = {node: {(variable,): ONE} for node, variable in passive.items()}
 
@@ -165,13 +173,14 @@ def _moves(
         terms = [(weight, values[node]) for node, weight in form.terms() if node not in walked]
         if linear.nodes:
             terms.append((ONE, {(Indeterminate("sum", sums.setdefault(linear, len(sums))),): ONE}))
-        return combination([*terms, (form.constant, {(): ONE})])
+        return sparse.combination([*terms, (form.constant, {(): ONE})])
 
     results = (node for index in kept for node in circuit.outputs[index].nodes)
     for node in checked(needed_nodes(circuit.nodes, results, walked), 16):
         if circuit.nodes[node].kind in ("product", "gate"):
-            values[node] = product(*map(polynomial, circuit.nodes[node].arguments))
-            require_few(len(values[node]), max(map(len, values[node]), default=0))
+            values[node] = sparse.times(*map(polynomial, circuit.nodes[node].arguments))
+            if max([len(values[node]), *map(len, values[node])]) > MAX_MONOMIALS:
+                return None
     updates = {Indeterminate("state", index): polynomial(circuit.outputs[index]) for index in kept}
 
     inputs = [node for node in range(circuit.input_size) if node in walked]
@@ -198,12 +207,6 @@ def _move(step: WalkStep, sums: int, begun: set[Indeterminate]) -> Move:
                 (scale, {(Indeterminate("column", column),): ONE}),
                 (shift, {(): ONE}),
             ]
-            updates[total] = combination([*terms, (ONE, {(total,): ONE})] if total in begun else terms)
+            updates[total] = sparse.combination([*terms, (ONE, {(total,): ONE})] if total in begun else terms)
             begun.add(total)
     return Move([form_of(dict(column)) for column in step.columns], updates, step.lookups, step.products)
-
-
-def require_few(monomials: int, degree: int = 0) -> None:
-    """Refuse a polynomial that is too long, or of too high a degree."""
-    if max(monomials, degree) > MAX_MONOMIALS:
-        raise LimitError(f"the products make a polynomial of more than the limit of {MAX_MONOMIALS:,} terms")

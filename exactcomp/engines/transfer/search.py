@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from exactcomp.core.budget import Budget, checked, checkpoint
+from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import ZERO
-from exactcomp.engines.transfer.closure import require_closed
+from exactcomp.engines.cells.polynomials import combination
 from exactcomp.engines.transfer.moments import Load, MomentCarrier, value_on
 from exactcomp.engines.transfer.polynomials import (
     Indeterminate,
@@ -20,10 +20,10 @@ from exactcomp.engines.transfer.polynomials import (
     Scalar,
     Univariate,
     bernstein,
-    combination,
     derivative,
 )
-from exactcomp.engines.transfer.schedule import Leg, Move, System, output, schedule
+from exactcomp.engines.transfer.recurrences import Unsolved
+from exactcomp.engines.transfer.schedule import Leg, Move
 from exactcomp.engines.transfer.tuning import MAX_ORTHANT_DIMENSION
 
 Cone: TypeAlias = tuple[tuple[int, int], ...]
@@ -51,17 +51,21 @@ class Choice(NamedTuple):
 
 
 class Search:
-    """The search for the greatest value of the one output or, with `for_slope`, for the steepest piece."""
+    """The search for the greatest value of the one goal or, if the carrier divides by lengths, for the steepest piece.
 
-    def __init__(self, system: System, budget: Budget, *, for_slope: bool = False) -> None:
-        self.legs = schedule(system)
-        self.for_slope = for_slope
-        self.goals = [output(index) for index in range(len(system.outputs))]
-        self.carrier = MomentCarrier(system, self.legs, self.goals, -1 if for_slope else 0, budget)
-        self.first = [Candidate(0, self.carrier.first)]
-        self._uniform = _uniform_values(self.legs, len(system.weights))
+    Once the candidates are past the budget there is a `failure`, and none is left.
+    """
+
+    def __init__(self, carrier: MomentCarrier, goals: Sequence[Polynomial]) -> None:
+        self.carrier = carrier
+        self.legs = carrier.legs
+        self.for_slope = carrier.power < 0
+        self.goals = goals
+        self.first = [Candidate(0, carrier.first)]
+        self.failure: Unsolved | None = None
+        self._uniform = _uniform_values(self.legs, len(carrier.system.weights))
         self.after: dict[Move, Observables] = {}
-        later = Observables(self.goals, not for_slope, True)
+        later = Observables(self.goals, not self.for_slope, True)
         for moves, is_loop in reversed(self.legs):
             before = self._observe(moves, later)
             while is_loop and (joined := _joined(later, before)) is not None:
@@ -90,9 +94,6 @@ class Search:
             later = Observables(basis, later.is_signed and is_linear, later.is_linear and is_linear)
         return later
 
-    def require_closed(self, loop: Leg, candidates: Sequence[Candidate]) -> None:
-        require_closed(self.carrier.segments, [loop], {segment for segment, _ in candidates})
-
     def outputs(self, load: Load) -> list[Univariate]:
         """The outputs as polynomials in t, after the last move. For slopes they are divided by the piece's length."""
         return [value_on(load, goal) for goal in self.goals]
@@ -120,9 +121,11 @@ class Search:
     def children(self, candidates: Sequence[Candidate], move: Move) -> list[Candidate]:
         carrier = self.carrier
         found: list[Candidate] = []
-        for segment, load in candidates:
-            pieces = carrier.segments.pieces(move, segment)
-            carrier.segments.require_room(len(found) + len(pieces))
+        for segment, load in checked(candidates):
+            pieces = carrier.segments.pieces[move][segment]
+            if failure := carrier.segments.over_budget(len(found) + len(pieces)):
+                self.failure = failure
+                return []
             for piece in checked(pieces, 16):
                 image = carrier.updated(carrier.restricted(load, piece), move, piece.child)
                 found += [Candidate(piece.child, part) for part in self._parts(image, piece.child)]

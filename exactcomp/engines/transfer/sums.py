@@ -5,40 +5,45 @@ T is never written down. The first linear dependence among v, Tv, T²v, … is t
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from exactcomp.core.budget import Budget
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.transfer.closure import NotClosedError, Orbit, orbit, require_closed
 from exactcomp.engines.transfer.junctions import Junction, JunctionCounter
-from exactcomp.engines.transfer.moments import MomentCarrier, State, entries, integrals_of
+from exactcomp.engines.transfer.moments import State, carrier_for, entries, integrals_of
+from exactcomp.engines.transfer.orbits import Orbit, orbit
 from exactcomp.engines.transfer.polynomials import Polynomial, Scalar
-from exactcomp.engines.transfer.recurrences import Lasso, Recurrence
-from exactcomp.engines.transfer.schedule import Leg, System, schedule
-from exactcomp.engines.transfer.segments import Segments
+from exactcomp.engines.transfer.recurrences import Lasso, Recurrence, Unsolved, unsolved_in
+from exactcomp.engines.transfer.schedule import BEFORE_A_KINK, Leg, System, output
 from exactcomp.engines.transfer.tuning import MAX_JUNCTION_STEPS
 from exactcomp.engines.transfer.weights import without_weights
+
+_SHARED = Unsolved("limit", "two terms with different multipliers in the depth have a breakpoint in common")
 
 
 class _Process(NamedTuple):
     """How a state goes through a leg, what is read from it at the end, and the vector in which both are linear."""
 
-    segments: Segments
-    through: Callable[[State, Leg], State]
+    through: Callable[[State, Leg], State | Unsolved]
     totals: Callable[[State], Sequence[Scalar]]
     vector: Callable[[State], Mapping[Hashable, Scalar]] = lambda state: entries(state.items())
 
 
 def _solved(process: _Process, legs: Sequence[Leg], state: State) -> Sequence[Any]:
-    """The totals: sequences if there is a loop, and else numbers."""
-    state = process.through(state, legs[0])
+    """The totals: sequences if there is a loop, and else numbers. If none is found, there is one `Unsolved`."""
+    if isinstance(entry := process.through(state, legs[0]), Unsolved):
+        return [entry]
     if len(legs) == 1:
-        return process.totals(state)
-    require_closed(process.segments, legs[1:2], (key for key in state if isinstance(key, int)))
-    found = orbit(state, lambda before: process.through(before, legs[1]), process.vector)
-    columns = zip(*(_solved(process, legs[2:], each) for each in found.states), strict=True)
+        return process.totals(entry)
+    if isinstance(found := orbit(entry, lambda before: process.through(before, legs[1]), process.vector), Unsolved):
+        return [found]
+    rows = []
+    for each in found.states:
+        rows.append(_solved(process, legs[2:], each))
+        if failure := unsolved_in(rows[-1]):
+            return [failure]
+    columns = zip(*rows, strict=True)
     if len(legs) == 3:
         return [Recurrence.continuing(column, found.relation) for column in columns]
     return [_diagonal(found, column) for column in columns]
@@ -57,14 +62,10 @@ def _diagonal(found: Orbit[State], later: Sequence[Recurrence]) -> Recurrence:
 
 def integrals(system: System, integrands: Sequence[Polynomial], budget: Budget) -> Sequence[Any]:
     """The integral of each polynomial in the outputs."""
-    legs = schedule(system)
-    carrier = MomentCarrier(system, legs, integrands, 1, budget)
-    process = _Process(
-        carrier.segments,
-        lambda state, leg: reduce(carrier.advance, leg.moves, state),
-        partial(integrals_of, integrands=integrands),
-    )
-    return _solved(process, legs, {0: carrier.first})
+    if isinstance(carrier := carrier_for(system, integrands, 1, budget), Unsolved):
+        return [carrier]
+    process = _Process(carrier.through, partial(integrals_of, integrands=integrands))
+    return _solved(process, carrier.legs, {0: carrier.first})
 
 
 def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> Any:
@@ -74,29 +75,38 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
     further number of steps, whether it would count. That is eventually periodic, and a step just shifts it.
     """
     if system.weights:
-        system, groups = without_weights(system)
+        if (unweighted := without_weights(system)) is None:
+            return BEFORE_A_KINK
+        system, groups = unweighted
         # Terms with different weights could cancel at some depths, but only where two of them break together.
         for group in groups:
             apart = sum(breakpoints(system.with_outputs([form]), budget) for form in group)
-            if breakpoints(system.with_outputs(group), budget) - apart:
-                raise LimitError("two terms with different multipliers in the depth have a breakpoint in common")
-    counter = JunctionCounter(system, budget, only_jumps=only_jumps)
+            if excess := breakpoints(system.with_outputs(group), budget) - apart:
+                return unsolved_in([excess]) or _SHARED
+    goals = list(map(output, range(len(system.outputs))))
+    if isinstance(carrier := carrier_for(system, goals, 0, budget, is_linear=True), Unsolved):
+        return carrier
+    counter = JunctionCounter(carrier, only_jumps)
     legs = counter.legs
     fate = cache(partial(_fate, counter))
     runs: dict[int, int] = {}
 
-    def through(state: State, leg: Leg) -> State:
+    def through(state: State, leg: Leg) -> State | Unsolved:
         is_last_loop = leg.is_loop and leg is legs[-2]
         if leg.is_loop and not is_last_loop:
             runs[id(leg)] = runs.get(id(leg), 0) + 1
             if runs[id(leg)] > MAX_JUNCTION_STEPS:
-                raise NotClosedError("the breakpoints of an iterate that another follows do not repeat")
+                return Unsolved("limit", "the breakpoints of an iterate that another follows do not repeat")
         walked = {key: load for key, load in state.items() if not isinstance(key, Lasso)}
         counts = [(key.shifted() if is_last_loop else key, load) for key, load in state.items() if key not in walked]
-        for key, load in reduce(counter.advance, leg.moves, walked).items():
+        if isinstance(advanced := counter.advance(walked, leg.moves), Unsolved):
+            return advanced
+        for key, load in advanced.items():
             counts.append((fate(key) if is_last_loop and isinstance(key, Junction) else key, load))
         after: State = {}
         for key, load in counts:
+            if isinstance(key, Unsolved):
+                return key
             if not isinstance(key, Lasso) or any(key.head) or any(key.cycle):
                 after[key] = {(): [load[()][0] + (after[key][()][0] if key in after else 0)]}
         return after
@@ -106,22 +116,27 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
         total += counter.total(state)
         return [min(total, ONE) if only_jumps else total]
 
-    process = _Process(counter.segments, through, totals)
+    process = _Process(through, totals)
     if only_jumps:
         # Only which keys occur matters, and these sets repeat.
         process = process._replace(vector=lambda state: {frozenset(state): ONE})
-    return _solved(process, legs, counter.first)[0]
+    return _solved(process, legs, {0: {(): [ONE]}})[0]
 
 
-def _fate(counter: JunctionCounter, junction: Junction) -> Lasso:
+def _fate(counter: JunctionCounter, junction: Junction) -> Lasso | Unsolved:
     loop, last = counter.legs[-2:]
-    junctions, relation = orbit(
+    found = orbit(
         junction,
         lambda before: counter.through(before, loop.moves),
         lambda each: {(each.sides, place): entry for place, entry in each.entries().items()},
     )
-    defects = zip(*(counter.defects(counter.through(each, last.moves)) for each in junctions), strict=True)
-    patterns = [Recurrence.continuing(column, relation).signs for column in defects]
+    if isinstance(found, Unsolved):
+        return found
+    patterns = []
+    for column in zip(*(counter.defects(counter.through(each, last.moves)) for each in found.states), strict=True):
+        if isinstance(signs := Recurrence.continuing(column, found.relation).signs, Unsolved):
+            return signs
+        patterns.append(signs)
     start = max((len(pattern.head) for pattern in patterns), default=0)
     period = math.lcm(*(len(pattern.cycle) for pattern in patterns))
     counts = [int(any(pattern(n) for pattern in patterns)) for n in range(start + period)]

@@ -16,6 +16,8 @@ MAX_SEGMENTS = 1000
 MAX_GROWTH_BITS = 256
 # Elimination is cubic in the order of a recurrence, and a longer one has no closed form that anyone would read.
 MAX_ORDER = 64
+# Elimination in rationals makes ever longer numbers. So past this order FLINT takes over, so many states at a time.
+DENSE_BATCH = 8
 # Candidates on one segment are compared in pairs. A search is refused once its steps have had so many pairs in all.
 MAX_CROWDING = 1500
 # The matrices of an alphabet are dense, so there are at most so many rows.
@@ -52,6 +54,5 @@ SAMPLES = 7
 SAMPLED_STEPS = 4
 # Each product in a loop may double the length of the samples at every step.
 MAX_SAMPLED_DEGREE = 3
-MAX_SAMPLED_BITS = 2**14
 # A contraction has so many steps to fall into one cell. Each is a further walk, and a case of the answer.
 EARLY_STEPS = 12

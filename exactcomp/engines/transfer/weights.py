@@ -2,16 +2,18 @@
 
 from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_combination
 from exactcomp.core.budget import checked
-from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.transfer.schedule import BEFORE_A_KINK, CircuitStage, System
+from exactcomp.engines.transfer.schedule import CircuitStage, System
 
 # A value as a sum: for each product of weights, by their numbers, the form that it multiplies.
 _Terms = dict[tuple[int, ...], AffineForm]
 
 
-def without_weights(system: System) -> tuple[System, list[list[AffineForm]]]:
-    """The system whose outputs are the terms that the different weights multiply, and those of each old output."""
+def without_weights(system: System) -> tuple[System, list[list[AffineForm]]] | None:
+    """The system whose outputs are the terms that the different weights multiply, and those of each old output.
+
+    None if a table reads a weight.
+    """
     circuit = system.stages[-1].circuit
     size = circuit.input_size - len(system.weights)
     builder = CircuitBuilder(size)
@@ -35,7 +37,7 @@ def without_weights(system: System) -> tuple[System, list[list[AffineForm]]]:
         elif kind == "sum":
             values[number] = first
         elif any(key and form != constant_form(ZERO) for key, form in first.items()):
-            raise LimitError(BEFORE_A_KINK)
+            return None
         else:
             values[number] = {(): (builder.look_up if kind == "table" else builder.apply)(function, first[()])}
     groups = [

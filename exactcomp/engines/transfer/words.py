@@ -1,16 +1,15 @@
 """Integrals for every word over an alphabet of factors: a weighted automaton, with one matrix for each letter."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import reduce
 from typing import NamedTuple, TypeVar
 
 from exactcomp.core.budget import Budget, checkpoint
 from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO
-from exactcomp.engines.transfer.closure import require_closed
-from exactcomp.engines.transfer.moments import MomentCarrier, State, entries, integrals_of
+from exactcomp.engines.line.outcome import required
+from exactcomp.engines.transfer.moments import carrier_for, entries, integrals_of
 from exactcomp.engines.transfer.polynomials import LinearSpan, Scalar
-from exactcomp.engines.transfer.schedule import System, output, schedule
+from exactcomp.engines.transfer.schedule import System, output
 from exactcomp.engines.transfer.tuning import MAX_DIMENSION
 
 T = TypeVar("T")
@@ -47,22 +46,19 @@ def reachable(
 
 def automaton(system: System, budget: Budget) -> Automaton:
     """The integral of the one output, where the system's loops are the letters."""
-    legs = schedule(system)
-    first, *letters, last = legs
-    carrier = MomentCarrier(system, legs, [output(0)], 1, budget)
-    start: State = reduce(carrier.advance, first.moves, {0: carrier.first})
-    require_closed(carrier.segments, letters, start)
+    carrier = required(carrier_for(system, [output(0)], 1, budget))
+    first, *letters, last = carrier.legs
     final: list[Scalar] = []
     rows: list[list[Sequence[Scalar]]] = [[] for _ in letters]
     for word, state, coordinates in reachable(
-        [((), start)],
+        [((), carrier.through({0: carrier.first}, first))],
         len(letters),
-        lambda before, letter: reduce(carrier.advance, letters[letter].moves, before),
+        lambda before, letter: carrier.through(before, letters[letter]),
         lambda each: entries(each.items()),
     ):
         if coordinates is None:
             coordinates = [*[ZERO] * len(final), ONE]
-            final += integrals_of(reduce(carrier.advance, last.moves, state), [output(0)])
+            final += integrals_of(carrier.through(state, last), [output(0)])
             if len(final) > MAX_DIMENSION:
                 raise LimitError(f"the matrices of these letters have more than the limit of {MAX_DIMENSION} rows")
         if word:

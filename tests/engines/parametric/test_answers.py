@@ -6,6 +6,7 @@ from sympy import Rational, oo, sqrt
 
 import exactcomp as ec
 from exactcomp.core.balls import compare
+from exactcomp.engines.parametric import tuning
 
 U = (0, 1)
 a = ec.parameter("a", 0, 1)
@@ -152,3 +153,33 @@ def test_roots_outside_all_kinks_on_an_unbounded_interval():
     assert ec.norm(ec.factor("Abs(2*x + 2) - sqrt(2)*x/2"), (-oo, oo)) == oo
     assert ec.integrate(ec.factor("x - sqrt(2)*x"), (0, oo)) == -oo
     assert ec.integrate(ec.factor("Max(0, 1 - Abs(x)) + sqrt(2)*Max(0, 2 - Abs(x))"), (-oo, oo)) == 1 + 4 * sqrt(2)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "top"),
+    [
+        ("floor(10**7*sqrt(2)*x)", {}, 14142135),
+        ("floor(10**7*sqrt(2)*x + y)", {}, 14142136),
+        ("frac(40*sqrt(2)*x) + x", {"max_pieces": 30}, 1 + 7 * sqrt(2) / 10),
+        ("frac(5*sqrt(2)*x) + Abs(x - y)", {"max_pieces": 10}, 1 + 7 * sqrt(2) / 10),
+        ("frac(40*sqrt(2)*x) + x", {"time_limit": 0}, 1 + 7 * sqrt(2) / 10),
+    ],
+)
+def test_roots_get_bounds_where_their_field_is_past_the_budget(text, options, top):
+    found = ec.maximum(ec.factor(text), U, **options)
+    assert found.lower <= top <= found.upper < oo
+
+
+def test_counted_work_decides_whether_roots_get_bounds(monkeypatch):
+    F = ec.factor("Min(sqrt(2)*x, 1 - x)")
+    assert ec.maximum(F, U, time_limit=100).value == 2 - sqrt(2)
+    monkeypatch.setattr(tuning, "WORK_PER_SECOND", 0.1)
+    found = ec.maximum(F, U, time_limit=100)
+    assert found.lower < 2 - sqrt(2) < found.upper < found.lower + 1e-5
+
+
+def test_roots_in_a_question_that_their_field_does_not_answer():
+    F = ec.factor(["Abs(sqrt(2)*x - 1)", "y"])
+    found = ec.lipschitz(F, U, 2)
+    assert found.lower <= sqrt(2) <= found.upper < 1.42
+    assert ec.lipschitz(F[1], (-oo, oo)).value == 1

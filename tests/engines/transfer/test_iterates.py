@@ -8,6 +8,9 @@ import sympy
 from sympy import Rational
 
 import exactcomp as ec
+from exactcomp.engines.parametric.solver import RangeSolver
+from exactcomp.engines.transfer.closed_forms import linear_recurrence
+from exactcomp.engines.transfer.tuning import DENSE_BATCH
 
 k = sympy.Symbol("k", integer=True, positive=True)
 a = ec.parameter("a", 0, 1)
@@ -248,3 +251,46 @@ def test_an_alternating_multiplier_is_saved(tmp_path):
     ec.save(ec.iterate(HAT, k) * (-1) ** k + Rational(-1, 2) ** (k + 1), tmp_path / "alternating.json")
     mean = ec.integrate(ec.load(tmp_path / "alternating.json"), U)
     assert [mean.subs(k, depth) for depth in (1, 2)] == [Rational(-1, 4), Rational(3, 8)]
+
+
+ROTATION = ec.factor(["3*x/5 - 4*y/5", "4*x/5 + 3*y/5"], inputs=["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("step", "start", "measure", "reason"),
+    [
+        (ROTATION, ["Abs(2*x - 1)", "x"], ec.count_pieces, "irrational roots"),
+        (ROTATION, ["Abs(2*x - 1)", "x"], lambda *task: ec.maximum(*task).value, "irrational roots"),
+        (ec.factor(["u*v", "v"], inputs=["u", "v"]), ["x", "sign(x - 1/3)"], ec.integrate, "degree"),
+        (ec.factor("Piecewise((1 - x, x >= 0))"), ["x/3"], ec.integrate, "Piecewise"),
+    ],
+)
+def test_a_whole_depth_without_a_closed_form_is_written_out(step, start, measure, reason):
+    first = ec.factor(start)
+    with pytest.raises(ec.Error, match=reason):
+        measure(ec.iterate(step, k)[0] @ first, U)
+    written_out = ec.iterate(step, 1000) @ step
+    assert measure(ec.iterate(step, 1001)[0] @ first, U) == measure(written_out[0] @ first, U)
+
+
+def test_whole_depths_that_are_far_apart():
+    assert ec.integrate(ec.iterate(1 - X, 1101) @ ec.iterate(1 - X, 2150), (0, "1/2")) == Rational(3, 8)
+
+
+def test_unrelated_whole_depths_are_integrated_one_by_one():
+    zigzag = ec.interpolant([0, "1/3", "2/3", 1], [0, 1, 0, 1])
+    assert ec.integrate(ec.iterate(TENT, 1001) + ec.iterate(zigzag, 1001), U) == 1
+
+
+def test_a_recurrence_of_a_high_order():
+    points = [Rational(j, 19) for j in range(20)]
+    F = ec.iterate(ec.interpolant(points, [points[j**3 * 7 % 23 % 20] for j in range(20)]), k)
+    total = ec.integrate(F, U)
+    assert max(len(part.args[0]) for part in total.atoms(linear_recurrence)) > DENSE_BATCH
+    assert [total.subs(k, n) for n in (1, 25)] == [ec.integrate(F.subs({k: n}), U) for n in (1, 25)]
+
+
+def test_two_parameters_in_the_knots_are_refused_at_a_random_sample(monkeypatch):
+    monkeypatch.delattr(RangeSolver, "sample")
+    with pytest.raises(ec.LimitError, match="do not close"):
+        ec.integrate(ec.iterate(ec.interpolant([0, a, 1], [0, ec.parameter("b", 0, 1), 0]), k), U)

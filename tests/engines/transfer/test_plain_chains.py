@@ -11,6 +11,7 @@ from exactcomp.circuit import CircuitBuilder
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import to_sympy
 from exactcomp.engines import transfer
+from exactcomp.engines.line.outcome import required
 from tests.engines.line.oracle import random_dags
 from tests.examples import examples
 
@@ -52,4 +53,4 @@ def test_equal_segments_merge():
 
 def test_a_kink_after_a_curve_is_refused():
     with pytest.raises(ec.NotExactError, match="product"):
-        transfer.maximum(*lowered(ec.factor("Abs(x*x - 1/2)"), (0, 1)), Budget())
+        required(transfer.maximum(*lowered(ec.factor("Abs(x*x - 1/2)"), (0, 1)), Budget()))

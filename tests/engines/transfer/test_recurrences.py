@@ -6,7 +6,6 @@ from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
-import exactcomp as ec
 from exactcomp.core.numbers import to_sympy
 from exactcomp.engines.transfer.closed_forms import closed_form, condition, value_at
 from exactcomp.engines.transfer.recurrences import Recurrence, larger, positive
@@ -58,5 +57,16 @@ def test_signs_with_irrational_roots(relation, first):
 
 
 def test_a_transient_that_is_too_long_is_refused():
-    with pytest.raises(ec.LimitError, match="transient"):
-        larger(Recurrence.of(lambda n: mpq(10**6 + 1, 10**6) ** n, 0, 1), mpq(10**6))
+    unsolved = larger(Recurrence.of(lambda n: mpq(10**6 + 1, 10**6) ** n, 0, 1), mpq(10**6))
+    assert unsolved.reason == "limit"
+    assert "transient" in unsolved.message
+
+
+def test_what_is_made_from_an_unsolved_sequence_is_unsolved():
+    known = Recurrence.continuing([mpq(1)], [mpq(2)])
+    unsolved = positive(Recurrence.continuing([mpq(1), mpq(0)], [mpq(-1), mpq(6, 5)]))
+    assert "irrational roots" in unsolved.message
+    results = [known + unsolved, mpq(2) * unsolved, known - unsolved, 1 - unsolved, known * unsolved, -unsolved]
+    results += [larger(known, unsolved), positive(unsolved), unsolved.sampled(1, 2), unsolved.after([mpq(0)])]
+    results += [Recurrence.interleaved([known, unsolved]), known.after([unsolved(0)])]
+    assert all(result is unsolved for result in results)
