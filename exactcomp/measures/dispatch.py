@@ -128,7 +128,7 @@ LISTED = (*EXTREMA, "integrals", "count_pieces", "pieces")
 EXACT = (*LISTED, "nonzero_point")
 BOUNDED: tuple[DomainKind, ...] = ("box", "polytope")
 EVERY_KIND: tuple[DomainKind, ...] = ("box", "polytope", "unbounded")
-MERGED = (*EXTREMA, "integrals", "nonzero_point", "count_cells")
+MERGED = (*EXTREMA, "integrals", "nonzero_point", "count_cells", "count_pieces")
 
 # In order of preference.
 ROUTES = (
@@ -137,16 +137,15 @@ ROUTES = (
     Route("line", (*EXACT, "sup_norm"), lambda f: f.inputs == 1 and f.is_piecewise_polynomial, is_linear=True),
     Route("line.unbounded", EXACT, lambda f: f.inputs == 1, delegates=True, kinds=("unbounded",)),
     Route("polytopes.summands", ("integrals",), lambda f: f.may_fold, delegates=True, kinds=BOUNDED),
-    Route("ridge", EXTREMA, lambda f: f.is_ridge and f.is_piecewise_linear, is_linear=True, delegates=True),
-    Route("ridge", (*MERGED, "count_pieces"), lambda f: f.is_ridge, delegates=True),
     Route(
-        "ridge_on_polyhedra",
+        "ridge",
         (*EXTREMA, "nonzero_point", "count_pieces"),
         lambda f: f.is_ridge and f.is_piecewise_linear,
         is_linear=True,
         delegates=True,
-        kinds=("polytope", "unbounded"),
+        kinds=EVERY_KIND,
     ),
+    Route("ridge", MERGED, lambda f: f.is_ridge, delegates=True),
     Route("polytopes.quadratics", EXTREMA, lambda f: f.inputs > 1 and f.may_curve, kinds=BOUNDED),
     Route("polytopes.parts", EXTREMA, lambda f: f.may_fold and f.is_piecewise_linear, is_linear=True, delegates=True),
     Route("polytopes", MERGED, lambda f: f.may_fold, is_linear=True, kinds=BOUNDED),

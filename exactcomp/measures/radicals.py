@@ -1,7 +1,8 @@
 """Whether a function with roots such as √2 among its numbers is better measured in their field than in intervals."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sympy
@@ -11,6 +12,7 @@ from exactcomp.core.algebra import Algebra
 from exactcomp.core.dag import Dag
 from exactcomp.core.factors import Factor
 from exactcomp.core.formulas.factor import Formula
+from exactcomp.core.parameters import MAX_ALGEBRAIC_DEGREE
 from exactcomp.core.parametric_factors import ParametricFactor
 from exactcomp.core.program import Program, Smooth
 from exactcomp.core.smooth import SmoothFunction
@@ -27,7 +29,7 @@ _CONSTANT = -1
 def suits_field(dags: Sequence[Dag], is_integral: bool) -> bool:
     """Whether there are roots, and the functions are piecewise linear, or polynomial for an integral, over them."""
     roots = frozenset().union(*(dag.algebraic_numbers for dag in dags))
-    if not roots or math.prod(map(_degree_bound, roots)) > MAX_DEGREE or not all(map(_is_algebraic, dags)):
+    if not roots or not _has_small_field(roots) or not all(map(_is_algebraic, dags)):
         return False
     readers = [_Reader(dag.program) for dag in dags]
     degree = max(reader.degree for reader in readers)
@@ -50,12 +52,27 @@ def is_beyond_fields(factor: Factor) -> bool:
     return not _is_algebraic(factor) or _Reader(factor.program).degree == math.inf
 
 
-def _degree_bound(root: sympy.Expr) -> int:
-    """At least the degree of a radical, or of a value such as cos(π/7)."""
-    parts = postorder([root])
-    radicals = [part.exp.q for part in parts if part.is_Pow and part.exp.is_Rational]
-    angles = [2 * part.args[0].as_coeff_Mul(rational=True)[0].q for part in parts if part.is_Function]
-    return int(math.prod([*radicals, *angles]))
+def _has_small_field(roots: Collection[sympy.Expr]) -> bool:
+    """The field is built by adjoining one root at a time, in a ring that has the product of the two degrees."""
+    joint = _degree_bound(roots)
+    each = [_degree_bound([root]) for root in roots]
+    return joint <= MAX_DEGREE and min(math.prod(each), joint * max(each)) <= MAX_ALGEBRAIC_DEGREE
+
+
+def _degree_bound(roots: Collection[sympy.Expr]) -> int:
+    """At least the joint degree of some radicals, and of values such as cos(π/7)."""
+    parts = list(postorder(list(roots)))
+    # Radicals of one base, as ∛2 and ∛4, lie in one field. So do those of products of the same primes.
+    by_base: defaultdict[object, set[int]] = defaultdict(set)
+    by_prime: defaultdict[object, set[int]] = defaultdict(set)
+    for part in parts:
+        if part.is_Pow and part.exp.is_Rational:
+            by_base[part.base].add(part.exp.q)
+            for prime in sympy.factorint(int(part.base), limit=100) if part.base.is_Integer else [part.base]:
+                by_prime[prime].add(part.exp.q)
+    radicals = min(math.prod(math.lcm(*orders) for orders in table.values()) for table in (by_base, by_prime))
+    angles = (part.args[0].as_coeff_Mul(rational=True)[0].q for part in parts if part.is_Function)
+    return radicals * math.lcm(*angles)
 
 
 def _is_algebraic(factor: Factor) -> bool:
@@ -86,8 +103,7 @@ class _Reader(Algebra[_Shape]):
     def look_up(self, table: Table | Floor, x: _Shape) -> _Shape:
         self.kinks += 1
         self.has_irrational_kink |= x.has_roots and x.degree != _CONSTANT
-        is_step = isinstance(table, Floor) or not any(table.lists.slopes)
-        return x._replace(degree=math.inf if x.degree > 1 else min(x.degree, 0) if is_step else x.degree)
+        return x._replace(degree=math.inf if x.degree > 1 else min(x.degree, 0) if table.is_step_function else x.degree)
 
     def multiply(self, left: _Shape, right: _Shape, gate: bool) -> _Shape:
         degrees = (left.degree, right.degree)

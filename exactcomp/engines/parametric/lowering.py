@@ -9,9 +9,8 @@ import sympy
 
 from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_combination
 from exactcomp.core.budget import checked
-from exactcomp.core.dag import Dag
 from exactcomp.core.errors import InputError, NotExactError
-from exactcomp.core.factors import Factor, Parallel
+from exactcomp.core.factors import Compound, Factor
 from exactcomp.core.formulas.factor import Formula
 from exactcomp.core.formulas.templates import Template, template_of
 from exactcomp.core.interpolation import interpolating_lists, point_at_index
@@ -65,11 +64,8 @@ class FieldCircuitBuilder(CircuitBuilder):
         if not factor.is_symbolic and not factor.algebraic_numbers:
             return self._results(factor.program, inputs)
         match factor:
-            case Dag():
-                return factor.run(list(inputs), self.forms_of, lambda parts: [x for part in parts for x in part])
-            case Parallel():
-                uses = ((part, use) for part, rows in factor.parts for use in rows.tolist())
-                return [x for part, use in uses for x in self.forms_of(part, [inputs[index] for index in use])]
+            case Compound():
+                return factor.through(inputs, self.forms_of)
             case Formula():
                 return self.instantiated(factor.template, inputs)
             case ParametricTable():

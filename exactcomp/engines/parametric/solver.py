@@ -100,6 +100,11 @@ class RangeSolver:
             if verdict == z3.sat:
                 values = (solver.model().eval(variable, model_completion=True) for variable in self.variables[1:])
                 return Sample(self.space, list(map(_root, values)))
+            # For p ≥ 0, z3 may try a root of p of a high degree and stall, though it settles p > 0 and p = 0 at once.
+            if loose := [factor for factor, signs in conditions.items() if len(signs) > 1 and 0 in signs]:
+                factor = max(loose, key=lambda each: each.polynomial.total_degree())
+                parts = (conditions | {factor: signs} for signs in (conditions[factor] - {0}, frozenset([0])))
+                return next(filter(None, map(self.sample, parts)), None)
         raise LimitError("z3 could not settle the cases of the parameters; fix one of them with F.subs")
 
     def _solver(self, conditions: Conditions, formulas: Iterable[Any], seconds: float, seed: int) -> Any:

@@ -14,7 +14,8 @@ MAX_WITNESS_CELLS = 300
 # About how many multiplications by algebraic numbers a second allows, and how many a cell takes for each corner.
 WORK_PER_SECOND = 50_000
 CELL_WORK = 40
-# The time that z3 has for each attempt to find a sample of a region.
+# The time that z3 has for each attempt to find a sample of a region. Its own count of work, `rlimit`, cannot serve:
+# where z3 stalls on an algebraic number, that count grows only with the logarithm of the time.
 ATTEMPT_SECONDS = (0.3, 0.3, 0.3, 0.3, 1, 1, 1, 1, 5, 5, 10)
 # The time for a question that only shortens an answer. After so many were left open, no more are asked.
 QUICK_SECONDS = 0.2

@@ -24,13 +24,16 @@ from itertools import islice
 
 from gmpy2 import mpq
 
-from exactcomp.circuit import Circuit, connected_components, form_of
+from exactcomp.circuit import Circuit, connected_components, form_of, program_of
 from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget
 from exactcomp.core.domain import Domain
 from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Pair, Program
+from exactcomp.engines.cells.circuit import try_circuit_of
+from exactcomp.engines.cells.enumeration import too_many
+from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.polynomials import PolynomialPart
 from exactcomp.engines.line.sampling import sampled_nonzero
@@ -40,7 +43,7 @@ from exactcomp.engines.polytopes.gradients import lipschitz_constant
 from exactcomp.engines.polytopes.maxima import greatest_value
 from exactcomp.engines.polytopes.moments import integrate_over_images
 from exactcomp.engines.polytopes.support import point_in_support
-from exactcomp.engines.polytopes.tuning import MAX_INPUTS
+from exactcomp.engines.polytopes.tuning import COUNTED_PIECES, MAX_INPUTS
 
 
 def _folding_circuit(program: Program, domain: Box | Domain, budget: Budget) -> Circuit | None:
@@ -109,6 +112,17 @@ def count_cells(program: Program, domain: Box | Domain, budget: Budget) -> int |
             return None
         total *= count
     return total
+
+
+def count_pieces(program: Program, domain: Box | Domain, budget: Budget) -> None:
+    """Linear regions are not merged here. But a short walk may show that the cell engine would visit too many cells."""
+    if _folding_circuit(program, domain, budget) is None or (circuit := try_circuit_of(program, domain)) is None:
+        return
+    for part, inputs, _ in parts_of(circuit):
+        if len(inputs) > 1:
+            count = count_cells(program_of(part), part.domain, budget.at_most(COUNTED_PIECES))
+            if count is not None and count > budget.max_pieces:
+                raise too_many(budget)
 
 
 def _every_unit(circuit: Circuit) -> Circuit:

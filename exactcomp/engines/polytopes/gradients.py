@@ -1,8 +1,10 @@
 """The greatest norm of the Jacobian. A norm is convex, so only the vertices of a convex hull of Jacobians are kept."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from operator import mul
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gmpy2 import mpq
 
@@ -17,7 +19,7 @@ from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.polytopes.geometry import Forms, composed, extreme_points, inner_point
 from exactcomp.engines.polytopes.images import Atlas, Facet, Image, ImagePiece, Link
 from exactcomp.engines.polytopes.maxima import Origin, point_of, split_by_degree
-from exactcomp.engines.polytopes.transition import TOO_MANY
+from exactcomp.engines.polytopes.transition import TOO_MANY, LiveStep
 from exactcomp.engines.polytopes.tuning import MAX_JACOBIANS
 from exactcomp.engines.polytopes.walk import Carrier, OutputTerm, PolytopeWalk, Stage
 
@@ -40,60 +42,64 @@ def _greatest(jacobians: Sequence[Point], size: int, norm: str) -> tuple[mpq, mp
     return max(upper for _, upper in norms.values()), norms[best][0], best
 
 
-class _Remainder(NamedTuple):
-    """Of the terms that are still to come on an image: the number of their set of Jacobians, and where they arise."""
-
-    jacobians: int
-    children: list[tuple[ImagePiece, Any]]
-
-
 class _Backpropagation:
     """Gives each image the Jacobians, row after row and in its coordinates, of the terms that are still to come.
 
-    Many images have the same set, and many pieces the same linear maps. So both are numbered, for the caches.
+    Many images have the same set, and many pieces the same linear maps, their *kind*. So both are numbered, and the
+    chain rule and the convex hull are worked out once for each combination.
     """
 
     def __init__(self, walk: PolytopeWalk) -> None:
         self.walk = walk
         self.outputs = len(walk.circuit.outputs)
         self.sets: list[list[Point]] = [[()]]
-        self.set_numbers: dict[frozenset[Point], int] = {}
-        self.kinds: dict[ImagePiece, int] = {}
-        self.kind_numbers: dict[object, int] = {}
-        self.pulled: dict[tuple[Stage, int, int], list[Point]] = {}
-        self.hulls: dict[frozenset[tuple[Stage, int, int]], int] = {}
+        self._set_numbers: dict[frozenset[Point], int] = {}
+        self._kinds: dict[object, tuple[int, ImagePiece]] = {}
+        self._edges: dict[LiveStep, dict[Image, list[tuple[int, Image]]]] = {}
+        # The number of each image's set, before each stage and after the last.
+        self.numbers: list[Mapping[Image, int]] = [defaultdict(int)]
+        for stage in reversed(walk.stages):
+            if not walk.failure:
+                self.numbers.append(self._before(stage, self.numbers[-1]))
+        self.numbers.reverse()
 
-    def gather(self, children: Iterator[tuple[ImagePiece, _Remainder]], stage: Stage) -> _Remainder:
-        listed = list(children)
-        sources = {(stage, self._kind(piece), later.jacobians): piece for piece, later in listed}
-        if (key := frozenset(sources)) not in self.hulls:
-            for source, piece in checked(sources.items(), 4):
-                if source not in self.pulled:
-                    self.pulled[source] = self._through(piece, stage, self.sets[source[2]])
-            hull = extreme_points(jacobian for source in sources for jacobian in self.pulled[source])
-            if len(hull) > MAX_JACOBIANS:
-                self.walk.failure = TOO_MANY
-            self.hulls[key] = self.set_numbers.setdefault(frozenset(hull), len(self.sets))
-            if self.hulls[key] == len(self.sets):
-                self.sets.append(hull)
-        return _Remainder(self.hulls[key], listed)
+    def _before(self, stage: Stage, later: Mapping[Image, int]) -> dict[Image, int]:
+        projection = self.walk.atlas.projection
+        edges = self._edges.setdefault(stage.step, {})
+        for image in checked([image for image in stage.images if image not in edges], 4):
+            edges[image] = [(self._kind(piece), projection(piece.image)) for piece in stage.known[image]]
+        examples = [piece for _, piece in self._kinds.values()]
+        pulled = cache(lambda kind, number: self._through(examples[kind], stage, self.sets[number]))
+        hull = cache(lambda sources: self._number(each for source in checked(sources, 4) for each in pulled(*source)))
+        return {
+            image: hull(frozenset([(kind, later[child]) for kind, child in edges[image]]))
+            for image in checked(stage.images, 16)
+        }
 
-    def pieces_with(self, jacobian: Point, remainder: _Remainder) -> Iterator[ImagePiece]:
+    def _number(self, jacobians: Iterable[Point]) -> int:
+        if len(hull := extreme_points(jacobians)) > MAX_JACOBIANS:
+            self.walk.failure = TOO_MANY
+        if (number := self._set_numbers.setdefault(frozenset(hull), len(self.sets))) == len(self.sets):
+            self.sets.append(hull)
+        return number
+
+    def pieces_with(self, jacobian: Point) -> Iterator[ImagePiece]:
         """The pieces of a cell that has one of the domain's Jacobians."""
-        for stage in checked(self.walk.stages):
-            piece, remainder, jacobian = next(
-                (piece, later, self.sets[later.jacobians][pulled.index(jacobian)])
-                for piece, later in remainder.children
-                if jacobian in (pulled := self.pulled[stage, self._kind(piece), later.jacobians])
-            )
+        image = self.walk.start
+        for stage, later in checked(zip(self.walk.stages, self.numbers[1:], strict=True)):
+            for piece in checked(stage.known[image], 4):
+                child = self.walk.atlas.projection(piece.image)
+                jacobians = self.sets[later[child]]
+                if jacobian in (pulled := self._through(piece, stage, jacobians)):
+                    break
             yield piece
+            image = child
+            jacobian = jacobians[pulled.index(jacobian)]
 
     def _kind(self, piece: ImagePiece) -> int:
-        if piece not in self.kinds:
-            live = tuple([form[:-1] for form in piece.chart.forward[: piece.image.rank]])
-            key = (len(piece.backward), live, tuple([form[:-1] for (form,) in piece.symbols]))
-            self.kinds[piece] = self.kind_numbers.setdefault(key, len(self.kind_numbers))
-        return self.kinds[piece]
+        live = tuple([form[:-1] for form in piece.chart.forward[: piece.image.rank]])
+        key = (len(piece.backward), live, tuple([form[:-1] for (form,) in piece.symbols]))
+        return self._kinds.setdefault(key, (len(self._kinds), piece))[0]
 
     def _through(self, piece: ImagePiece, stage: Stage, jacobians: Sequence[Point]) -> list[Point]:
         """The chain rule, plus the gradients of the stage's terms."""
@@ -115,10 +121,11 @@ class _Backpropagation:
 
 def _steepest_linear(walk: PolytopeWalk, norm: str) -> Found | Failure:
     backpropagation = _Backpropagation(walk)
-    if isinstance(whole := walk.backward(_Remainder(0, []), backpropagation.gather), Failure):
-        return whole
-    upper, lower, best = _greatest(backpropagation.sets[whole.jacobians], walk.circuit.input_size, norm)
-    return Found(upper, lower, inner_point(walk.cell(backpropagation.pieces_with(best, whole))))
+    if walk.failure:
+        return walk.failure
+    jacobians = backpropagation.sets[backpropagation.numbers[0][walk.start]]
+    upper, lower, best = _greatest(jacobians, walk.circuit.input_size, norm)
+    return Found(upper, lower, inner_point(walk.cell(backpropagation.pieces_with(best))))
 
 
 class _Derivatives(NamedTuple):

@@ -70,6 +70,8 @@ def split_by_degree(polynomial: fmpq_mpoly, size: int) -> tuple[Form, tuple[obje
 class MaximumCarrier(Carrier[list[RunningSum]]):
     """Carries the running sums of one output that may still give its maximum."""
 
+    reads_only_sums = True
+
     def across(self, load: list[RunningSum], piece: ImagePiece, terms: Sequence[OutputTerm]) -> list[RunningSum]:
         added = sum([term.polynomial(piece) for term in terms], NOTHING)
         return [RunningSum(piece.carry(polynomial + added), (piece, origin)) for polynomial, origin in load]

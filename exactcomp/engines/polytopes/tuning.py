@@ -37,6 +37,8 @@ PIECES_FOR_AN_IMAGE = 16
 STEP_PIECES = 40_000
 # A piece of a step with more lookups and columns than this counts as several.
 STEP_WIDTH = 32
+# A walk that only looks for a reason to refuse a count of linear regions has steps of at most so many pieces.
+COUNTED_PIECES = 500
 # About how many new pieces a walk makes in a second, times the corners of a box of their dimension.
 CORNERS_PER_SECOND = 30_000
 # The order of the steps is chosen from so many images.

@@ -70,6 +70,9 @@ class Stage:
 class Carrier(ABC, Generic[T]):
     """What a question carries forward on each image: its summary of the cells that the image stands for."""
 
+    # Whether the summary depends only on which running sums occur, and so is the same everywhere before the first term.
+    reads_only_sums = False
+
     @abstractmethod
     def across(self, load: T, piece: ImagePiece, terms: Sequence[OutputTerm]) -> T:
         """The summary for a piece, with the step's terms added."""
@@ -113,6 +116,7 @@ class PolytopeWalk:
     def _explore(self, allowance: float) -> None:
         frontier = Frontier(self.circuit, fuses=False)
         known: dict[LiveStep, dict[Image, list[ImagePiece]]] = {}
+        outcomes: dict[object, tuple[list[Image], int]] = {}
         is_short = allowance <= FEW_IMAGES
         images = [self.start]
         width = self.circuit.input_size
@@ -123,26 +127,36 @@ class PolytopeWalk:
             stage = Stage(live_step, _terms_of(step), images, known.setdefault(live_step, {}))
             weight = max(1, (len(step.lookups) + live) / STEP_WIDTH)
             most = int(min(self.most_pieces, PIECES_FOR_AN_IMAGE * allowance / weight))
-            reached: dict[Image, None] = {}
-            count = 0
-            for image in images:
-                pieces = self._pieces(stage, image, most - count)
-                count += len(pieces)
-                reached.update((self.atlas.projection(piece.image), None) for piece in pieces)
-                is_growing = len(reached) > max(FEW_IMAGES, 2 * len(images))
-                if count > most or len(reached) > allowance or (is_growing and self._work_left < 0):
-                    self.failure = self.failure or TOO_MANY
-                if self.failure:
-                    return
+            # Deep layers repeat with the same images.
+            if (key := (live_step, frozenset(images))) not in outcomes:
+                outcomes[key] = self._reached(stage, most, allowance)
+            if self.failure:
+                return
+            reached, count = outcomes[key]
             self.stages.append(stage)
             self.budget.report(f"layer {step.depth}: {len(reached):,} polytopes")
             if not frontier.ready:
                 return
             if not is_short:
                 allowance = min(allowance * count / len(reached), self.most_pieces)
-            images = list(reached)
+            images = reached
             width = frontier.width
             step = frontier.compute(_next_nodes(frontier, images))
+
+    def _reached(self, stage: Stage, most: int, allowance: float) -> tuple[list[Image], int]:
+        """The images after a stage, and the number of its pieces."""
+        reached: dict[Image, None] = {}
+        count = 0
+        for image in stage.images:
+            pieces = self._pieces(stage, image, most - count)
+            count += len(pieces)
+            reached.update((self.atlas.projection(piece.image), None) for piece in pieces)
+            is_growing = len(reached) > max(FEW_IMAGES, 2 * len(stage.images))
+            if count > most or len(reached) > allowance or (is_growing and self._work_left < 0):
+                self.failure = self.failure or TOO_MANY
+            if self.failure:
+                break
+        return list(reached), count
 
     def _pieces(self, stage: Stage, image: Image, most: int) -> list[ImagePiece]:
         """The pieces of an image, or none after a failure."""
@@ -159,9 +173,18 @@ class PolytopeWalk:
         return pieces
 
     def advanced(
-        self, loads: dict[Image, T], stage: Stage, terms: Sequence[OutputTerm], carrier: Carrier[T]
+        self,
+        loads: dict[Image, T],
+        stage: Stage,
+        terms: Sequence[OutputTerm],
+        carrier: Carrier[T],
+        *,
+        are_equal: bool = False,
     ) -> dict[Image, T]:
-        """The summaries after a stage. Where a piece collapses they go to its facets, one dimension at a time."""
+        """The summaries after a stage. Where a piece collapses they go to its facets, one dimension at a time.
+
+        If the summaries `are_equal` and remain so, each image needs only the first that arrives.
+        """
         arriving: list[dict[Image, list[T]]] = [{} for _ in range(self.circuit.input_size + 1)]
         cost = 0
         for image, load in checked(loads.items()):
@@ -171,8 +194,10 @@ class PolytopeWalk:
                 self.failure = self.failure or TOO_MANY
             if self.failure:
                 return {}
+            targets = arriving[image.polytope.size]
             for piece in checked(pieces, 16):
-                arriving[image.polytope.size].setdefault(piece.image, []).append(carrier.across(load, piece, terms))
+                if not (are_equal and piece.image in targets):
+                    targets.setdefault(piece.image, []).append(carrier.across(load, piece, terms))
         after = {}
         for size in reversed(range(len(arriving))):
             for image, each in checked(arriving[size].items()):
@@ -187,8 +212,10 @@ class PolytopeWalk:
     def forward(self, first: T, carrier: Carrier[T]) -> T | Failure:
         """The summary on the one image at the end, a point, from that on the domain."""
         loads = {self.start: first}
+        are_equal = carrier.reads_only_sums
         for stage in self.stages:
-            loads = self.advanced(loads, stage, stage.terms, carrier)
+            are_equal = are_equal and not stage.terms
+            loads = self.advanced(loads, stage, stage.terms, carrier, are_equal=are_equal)
         return self.failure or next(iter(loads.values()))
 
     def backward(self, last: T, gather: Callable[[Iterator[tuple[ImagePiece, T]], Stage], T]) -> T | Failure:

@@ -183,3 +183,25 @@ def test_roots_in_a_question_that_their_field_does_not_answer():
     found = ec.lipschitz(F, U, 2)
     assert found.lower <= sqrt(2) <= found.upper < 1.42
     assert ec.lipschitz(F[1], (-oo, oo)).value == 1
+
+
+@pytest.mark.parametrize(
+    "roots",
+    [
+        [sympy.cbrt(n) for n in (2, 3, 4, 9)],
+        [sqrt(n) for n in (2, 3, 5, 6, 10, 15, 30)],
+        [30 ** Rational(n, 5) for n in (1, 2, 3)],
+        [sympy.cos(n * sympy.pi / 7) for n in (1, 2, 3)],
+    ],
+)
+def test_roots_that_share_a_small_field_are_exact(roots):
+    F = ec.compose(*(ec.factor("Abs(c*x)", parameters={"c": root}) for root in roots))
+    assert abs(ec.maximum(F, U).value.evalf(60) - sympy.Mul(*roots).evalf(60)) < 1e-50
+
+
+def test_a_weak_inequality_on_which_z3_stalls():
+    s = ec.parameter("s", -1, 2)
+    F = ec.interpolant([-2, s * a, 5], [s * a, 1 - s, a])
+    size = ec.norm(F, U, "inf")
+    for values in ({s: Rational(n, 4), a: Rational(m, 5)} for n in range(-3, 8) for m in (1, 4)):
+        assert size.subs(values) == ec.norm(F.subs(values), U, "inf")

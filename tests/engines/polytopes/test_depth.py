@@ -13,6 +13,7 @@ from benchmarks.dense_networks import random_network
 from benchmarks.spellings import SAWTOOTHS, SQUARES, folds, product, ridges
 from exactcomp.core.budget import Budget
 from exactcomp.core.numbers import rational
+from exactcomp.engines import polytopes
 from exactcomp.engines.cells.vertices import VertexPolytope
 from exactcomp.engines.polytopes.choice import circuit_of
 from exactcomp.engines.polytopes.stable_units import violated
@@ -171,3 +172,20 @@ def test_a_deep_ridge_on_the_plane_and_on_a_simplex():
     assert ec.count_pieces(F, ("-inf", "inf"), time_limit=60) == 2**30
     assert ec.lipschitz(F, ("-inf", "inf"), time_limit=60).value == 2**30
     assert ec.minimum(F, ("-inf", "inf"), time_limit=60).value.is_infinite
+
+
+def test_too_many_linear_regions_are_refused_before_a_cell_is_visited(monkeypatch):
+    cells = ec.count_cells(product(4), (0, 1))
+    assert ec.count_pieces(product(4), (0, 1), max_pieces=cells) == 384
+    monkeypatch.delattr("exactcomp.engines.cells.count_pieces")
+    for depth, max_pieces in [(4, cells - 1), (20, 5_000_000)]:
+        with pytest.raises(ec.LimitError, match="cells"):
+            ec.count_pieces(product(depth), (0, 1), max_pieces=max_pieces)
+
+
+@pytest.mark.parametrize(("time_limit", "is_walked"), [(None, True), (10**6, True), (100, False)])
+def test_counted_work_ends_a_growing_walk(monkeypatch, time_limit, is_walked):
+    monkeypatch.setattr("exactcomp.engines.polytopes.walk.CORNERS_PER_SECOND", 0.1)
+    with Budget(time_limit) as budget:
+        found = polytopes.maximum(ridges(8).program, ((mpq(0), mpq(1)),) * 2, budget)
+    assert (found is not None) == is_walked
