@@ -159,21 +159,22 @@ class AffineMap(Caching):
         numerators, denominator = point
         if not self.has_many_floats:
             return as_fractions(np.array(self.exact([mpq(numerator, denominator) for numerator in numerators]), object))
-        products, scale = exact_product(self._floats[0], numerators)
+        products, scale = exact_product(self.floats[0], numerators)
         bias, bias_denominator = as_fractions(self.bias)
         common = lcm(scale * denominator, bias_denominator)
         return products * (common // (scale * denominator)) + bias * (common // bias_denominator), common
 
     def evaluate(self, x: Floats) -> Floats:
         """The map in floats, on an array with one row for each input and one column for each point."""
-        matrix, bias = self._floats
+        matrix, bias = self.floats
         result: Floats = matrix * x if self.input_size == 1 and isinstance(matrix, np.ndarray) else matrix @ x
         if bias is not None:
             result += bias
         return result
 
     @cached_property
-    def _floats(self) -> tuple[Any, Floats | None]:
+    def floats(self) -> tuple[Any, Floats | None]:
+        """W in floats, as a dense or a sparse array, and the bias as a column unless it is 0."""
         shape = (self.output_size, self.input_size)
         weights = as_floats(self.weights)
         bias = as_floats(self.bias)[:, None]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from typing import Any
 
 import sympy
@@ -76,7 +77,14 @@ class Task:
 
     def maximum(self, budget: Budget) -> Bounds:
         """Bounds on the greatest value of the one output."""
-        return self._bounds("maximum", ANY_NUMBER, budget)[0]
+        found = self._bounds("maximum", ANY_NUMBER, budget)[0]
+        if not found.is_exact and self.program.is_plain and self.domain.kind != "unbounded":
+            with overtime():
+                from exactcomp.intervals.back_substitution import crown_bound
+
+                if (bound := crown_bound(self.program, self.domain.box)) < inf:
+                    return replace(found, upper=min(found.upper, to_sympy(bound)))
+        return found
 
     def sup_norm(self, budget: Budget) -> Bounds:
         """Bounds on the greatest absolute value of an output."""
