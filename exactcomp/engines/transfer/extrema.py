@@ -209,12 +209,15 @@ class _Loop:
 
 
 def _period(steps: Sequence[_Step], shape: Hashable) -> int | None:
-    """A period of the latest steps. The longer the search has run, the further back it must hold."""
-    for period in range(1, min(MAX_PERIOD, len(steps) // 2) + 1):
-        span = max(period, min(len(steps) // 8, MAX_PERIOD))
-        backs = range(1, span + 1)
-        if steps[-period].shape == shape and all(steps[-back].is_like(steps[-back - period]) for back in backs):
-            return period
+    """A period of the latest steps. The longer the search has run, the further back it must hold.
+
+    The same candidates may be kept for reasons that alternate, so a period of the reasons too is preferred.
+    """
+    for are_alike in (_Step.__eq__, _Step.is_like):
+        for period in range(1, min(MAX_PERIOD, len(steps) // 2) + 1):
+            backs = range(1, max(period, min(len(steps) // 8, MAX_PERIOD)) + 1)
+            if steps[-period].shape == shape and all(are_alike(steps[-back], steps[-back - period]) for back in backs):
+                return period
     return None
 
 

@@ -46,7 +46,8 @@ def orbit(
             relations = (span.add(vector(each)) for each in states[len(span) :])
             relation = next((found for found in relations if found is not None), None)
         if relation is not None:
-            return Orbit(states[: len(relation)], relation)
+            # A first state that is 0 is kept, so that there is always one.
+            return Orbit(states[: len(relation) or 1], relation or [ZERO])
         if dense > MAX_ORDER or len(states) > MAX_STEPS + MAX_ORDER:
             return Unsolved("limit", f"the recurrence in the depth has an order above the limit of {MAX_ORDER}")
         state = step(state)

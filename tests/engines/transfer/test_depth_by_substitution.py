@@ -50,9 +50,15 @@ def with_running_sums(draw):
     return ec.iterate(step, draw(COUNTS))[1] @ ec.stack(X, draw(SMALL) * X)
 
 
-def check(F, names):
+def check(F, names, limits=()):
+    """`limits` are words of the documented refusals that F may meet."""
     for name in names:
-        formula = sympy.sympify(MEASURES[name](F))
+        try:
+            formula = sympy.sympify(MEASURES[name](F))
+        except ec.LimitError as error:
+            if any(limit in str(error) for limit in limits):
+                continue
+            raise
         for depth in DEPTHS:
             found = formula.subs(k, depth)
             assert sympy.expand(found) == MEASURES[name](F.subs({k: depth})), (name, depth, formula)
@@ -61,13 +67,15 @@ def check(F, names):
 @examples(0.2)
 @given(markov_maps(), COUNTS, st.none() | markov_maps(), st.none() | markov_maps())
 def test_one_iterate(f, count, before, after):
-    check((after or X) @ ec.iterate(f, count) @ (before or X), MEASURES)
+    # The values of `before` may lie off the grid of f, and then have long or endless orbits.
+    limits = ["do not close", "order above"] if before is not None else []
+    check((after or X) @ ec.iterate(f, count) @ (before or X), MEASURES, limits)
 
 
 @examples(0.1)
 @given(markov_maps(2), markov_maps(3))
 def test_one_iterate_after_another(f, g):
-    check(ec.iterate(f, k) @ ec.iterate(g, k), [*SUMS, "maximum", "lipschitz"])
+    check(ec.iterate(f, k) @ ec.iterate(g, k), [*SUMS, "maximum", "lipschitz"], ["that another follows"])
 
 
 @examples(0.15)

@@ -10,6 +10,7 @@ from sympy import Rational
 import exactcomp as ec
 from exactcomp.engines.parametric.solver import RangeSolver
 from exactcomp.engines.transfer.closed_forms import linear_recurrence
+from exactcomp.engines.transfer.orbits import orbit
 from exactcomp.engines.transfer.tuning import DENSE_BATCH
 
 k = sympy.Symbol("k", integer=True, positive=True)
@@ -294,3 +295,22 @@ def test_two_parameters_in_the_knots_are_refused_at_a_random_sample(monkeypatch)
     monkeypatch.delattr(RangeSolver, "sample")
     with pytest.raises(ec.LimitError, match="do not close"):
         ec.integrate(ec.iterate(ec.interpolant([0, a, 1], [0, ec.parameter("b", 0, 1), 0]), k), U)
+
+
+@pytest.mark.parametrize(
+    ("xs", "ys"),
+    [
+        ("0 1/12 5/12 1", "1/12 1 1 5/12"),
+        ("0 1/4 1/2 3/4 1", "1/2 1/2 1/4 1/2 0"),
+        ("0 1/6 1/2 2/3 1", "1/6 2/3 2/3 1/2 2/3"),
+    ],
+)
+def test_slopes_when_the_losers_take_turns(xs, ys):
+    F = ec.iterate(ec.interpolant(xs.split(), ys.split()), k)
+    formulas = measures(F)
+    for depth in (1, 2, 9, 10):
+        assert_equal_at(formulas, F, {k: depth})
+
+
+def test_the_orbit_of_zero_has_a_state():
+    assert orbit({}, dict, dict) == ([{}], [0])
