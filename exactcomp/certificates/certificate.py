@@ -18,7 +18,7 @@ from exactcomp.core.writing import write_file
 LIPSCHITZ = "exactcomp-lipschitz"
 PROPERTY = "exactcomp-property"
 EXTREMUM = "exactcomp-extremum"
-VERSIONS = {LIPSCHITZ: (1, 2), PROPERTY: (1,), EXTREMUM: (1,)}
+VERSIONS = {LIPSCHITZ: (1, 2, 3), PROPERTY: (1,), EXTREMUM: (1,)}
 Data = dict[str, Any]
 
 

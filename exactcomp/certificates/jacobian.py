@@ -8,15 +8,21 @@ from typing import NamedTuple
 from flint import fmpq_mat
 from gmpy2 import isqrt, mpq
 
-from exactcomp.certificates.network import Network
+from exactcomp.certificates.network import FINE_RESOLUTION, Network
 from exactcomp.certificates.rows import Row, whole
 from exactcomp.core.budget import checked, checkpoint
 from exactcomp.core.numbers import to_flint
 
 Matrix = Sequence[Sequence[mpq]]
-# These two belong to the format: with other values, a stored certificate might be rejected.
+# These belong to the format: with other values, a stored certificate might be rejected.
 MAX_SIGNS = 12  # how many partial derivatives `sum_bound` may branch on
 CHORD_RESOLUTION = 256  # the slopes of its chords are multiples of one over this, so that it works in integers
+# These are for a fine network. With at most so many inputs, each partial derivative gets directional bounds.
+MAX_TIGHTENED = 32
+# In the order of branching, each input's gap counts one part in this many less than that of the one before.
+ORDER_PARTS = 2**20
+Line = tuple[mpq, mpq]
+"""A slope and an offset."""
 
 
 def compare(matrix: Matrix, norm: str, number: mpq) -> int:
@@ -34,14 +40,22 @@ def compare(matrix: Matrix, norm: str, number: mpq) -> int:
     return int(least < 0) - int(least > 0)
 
 
-def chord(first: mpq, second: mpq, low: mpq, high: mpq) -> tuple[mpq, mpq]:
-    """A slope and an offset of a line that lies above max(first·y, second·y) for low ≤ y ≤ high."""
+def chord(first: mpq, second: mpq, low: mpq, high: mpq) -> Line:
+    """A line that lies above max(first·y, second·y) for low ≤ y ≤ high."""
     below = min(first, second)
     above = max(first, second)
     if low >= 0 or high <= 0:
         return (above if low >= 0 else below), 0
     slope = (above * high - below * low) // (high - low)
     return slope, max((below - slope) * low, (above - slope) * high)
+
+
+class _NormTerm(NamedTuple):
+    """A term of a norm lies below its `chord`, by at most `gap`, and below one of the lines for two `parts`."""
+
+    chord: Line
+    parts: Sequence[Line]
+    gap: mpq
 
 
 class _LiveUnit(NamedTuple):
@@ -102,54 +116,92 @@ class Gradient:
             total += offset + self.row.get(number, 0) * tangents[number]
         return total
 
-    def sum_bound(self, enough: mpq) -> mpq:
-        """An upper bound on Σ|gⱼ| for the gradient g, which is at most `enough` if that can be shown.
+    def reach(self, key: int, sign: int) -> mpq:
+        """An upper bound on sign × one partial derivative."""
+        return self.directional_bound(self.rates({key: sign}))
 
-        Each |gⱼ| lies below its chord, and the sum of the chords is a directional derivative. If that bound is too
-        high, it branches on the signs of the gⱼ whose chords are worst.
+    def tightened_ends(self) -> list[tuple[mpq, mpq]]:
+        if len(self.inputs) > MAX_TIGHTENED:
+            return self.ends
+        sides = checked(zip(self.inputs, self.ends, strict=True))
+        return [(max(low, -self.reach(key, -1)), min(high, self.reach(key, 1))) for key, (low, high) in sides]
+
+    def sum_bound(self, enough: mpq) -> mpq:
+        """An upper bound on Σ|gⱼ| for the gradient g, which is at most `enough` if that can be shown."""
+        scale = FINE_RESOLUTION if self.network.is_fine else CHORD_RESOLUTION
+        chords = (chord(-scale, scale, low, high) for low, high in self.ends)
+        terms = [_NormTerm(line, [(-scale, 0), (scale, 0)], line[1]) for line in chords]
+        return mpq(self._branched_bound(terms, enough * scale), scale)
+
+    def square_bound(self, ends: Sequence[tuple[mpq, mpq]], enough: mpq) -> mpq:
+        """The same for Σgⱼ², given their ranges. On [a, b], 2g² ≤ 2(a + b)·g − 2ab."""
+        terms = []
+        for low, high in ends:
+            halves = [(2 * end + low + high, -end * (low + high)) for end in (low, high)]
+            terms.append(_NormTerm((2 * (low + high), -2 * low * high), halves, mpq((high - low) ** 2, 2)))
+        return mpq(self._branched_bound(terms, 2 * enough), 2)
+
+    def _branched_bound(self, terms: Sequence[_NormTerm], enough: mpq) -> mpq:
+        """An upper bound on a sum with a term for each input.
+
+        The sum of their chords is a directional derivative. If that bound is above `enough`, it branches on the parts
+        of the ranges whose chords are worst.
         """
-        chords = {
-            key: chord(-CHORD_RESOLUTION, CHORD_RESOLUTION, self.lows[key], self.highs[key]) for key in self.inputs
-        }
-        rates = self.rates({key: slope for key, (slope, _) in chords.items()})
-        gaps = sum(gap for _, gap in chords.values())
-        column = cache(lambda key: self.rates({key: 1}))
-        first = self.directional_bound(rates) + gaps
-        cases = [(first, rates, gaps, sorted(chords, key=lambda key: -chords[key][1])[:MAX_SIGNS])]
+        bias = int(self.network.is_fine)
+        order = sorted(range(len(terms)), key=lambda j: -terms[j].gap * (ORDER_PARTS - bias * j))[:MAX_SIGNS]
+        rates = self.rates({key: term.chord[0] for key, term in zip(self.inputs, terms, strict=True)})
+        offsets = sum(term.chord[1] for term in terms)
+        column = cache(lambda j: self.rates({self.inputs[j]: 1}))
+        first = self.directional_bound(rates) + offsets
+        cases = [(first, rates, offsets, order)]
         while cases:
             checkpoint()
-            bound, rates, gaps, keys = cases.pop()
-            if (excess := bound - enough * CHORD_RESOLUTION) > sum([chords[key][1] for key in keys]):
-                return mpq(first, CHORD_RESOLUTION)
-            if excess > 0:
-                slope, gap = chords[keys[0]]
-                for end in (
-                    (-CHORD_RESOLUTION, CHORD_RESOLUTION) if slope > 0 else (CHORD_RESOLUTION, -CHORD_RESOLUTION)
-                ):
-                    moved = [rate + (end - slope) * entry for rate, entry in zip(rates, column(keys[0]), strict=True)]
-                    cases.append((self.directional_bound(moved) + gaps - gap, moved, gaps - gap, keys[1:]))
-        return min(mpq(first, CHORD_RESOLUTION), enough)
+            bound, rates, offsets, order = cases.pop()
+            if bound - enough > sum([terms[j].gap for j in order]):
+                return first
+            if bound > enough:
+                (slope, offset), parts, _ = terms[order[0]]
+                for own_slope, own_offset in parts if slope > 0 else reversed(parts):
+                    turn = own_slope - slope
+                    moved = [rate + turn * entry for rate, entry in zip(rates, column(order[0]), strict=True)]
+                    shifted = offsets - offset + own_offset
+                    cases.append((self.directional_bound(moved) + shifted, moved, shifted, order[1:]))
+        return min(first, enough)
 
 
 def is_within(gradients: Sequence[Gradient], norm: str, limit: mpq) -> bool:
     """Whether the matrix with these rows is shown to have at most this norm, or for the 2-norm this square."""
     first = gradients[0]
-    ends = [gradient.ends for gradient in gradients]
     limit = whole(limit * first.network.scale ** (2 if norm == "2" else 1))
+    if _are_within([gradient.ends for gradient in gradients], norm, limit):
+        return True
+    if len(gradients) == 1:
+        sides = list(zip(first.inputs, first.ends, strict=True))
+        if norm == "inf":
+            return bool(first.sum_bound(limit) <= limit)
+        if norm == "1":
+            # Each end of an interval that exceeds the limit gets a directional bound of its own.
+            ends = ((key, sign, end) for key, (low, high) in sides for sign, end in ((-1, low), (1, high)))
+            return all(sign * end <= limit or first.reach(key, sign) <= limit for key, sign, end in ends)
+        # On [low, high], g² ≤ (low + high)·g − low·high, and the sum of these is a directional derivative.
+        rates = first.rates({key: low + high for key, (low, high) in sides})
+        if first.directional_bound(rates) - sum(low * high for low, high in first.ends) <= limit:
+            return True
+    if not first.network.is_fine:
+        return False
+    tightened = [gradient.tightened_ends() for gradient in gradients]
+    return _are_within(tightened, norm, limit) or (
+        len(gradients) == 1 and first.square_bound(tightened[0], limit) <= limit
+    )
+
+
+def _are_within(ends: Sequence[Sequence[tuple[mpq, mpq]]], norm: str, limit: mpq) -> bool:
+    """As `is_within`, for a matrix of intervals."""
     widths = sum((high - low) ** 2 for line in ends for low, high in line)
     if compare([[max(-low, high) if widths else low for low, high in line] for line in ends], norm, limit) <= 0:
         return True
-    if len(gradients) > 1:
-        # ‖J‖₂ ≤ ‖midpoints‖₂ + ‖radii‖_F. Both sides are doubled, to stay in integers.
-        room = isqrt(4 * limit // 1) - isqrt(widths // 1) - 1
-        return norm == "2" and room > 0 and compare([list(map(sum, line)) for line in ends], norm, room**2) <= 0
-    if norm == "inf":
-        return bool(first.sum_bound(limit) <= limit)
-    sides = list(zip(first.inputs, first.ends, strict=True))
-    if norm == "2":
-        # On [low, high], g² ≤ (low + high)·g − low·high, and the sum of these is a directional derivative.
-        rates = first.rates({key: low + high for key, (low, high) in sides})
-        return bool(first.directional_bound(rates) - sum(low * high for low, high in first.ends) <= limit)
-    # In the 1-norm, each end of an interval that exceeds the limit gets a directional bound of its own.
-    axes = [{key: sign} for key, (low, high) in sides for sign, end in ((-1, low), (1, high)) if sign * end > limit]
-    return all(first.directional_bound(first.rates(axis)) <= limit for axis in axes)
+    if norm != "2" or len(ends) == 1:
+        return False
+    # ‖J‖₂ ≤ ‖midpoints‖₂ + ‖radii‖_F. Both sides are doubled, to stay in integers.
+    room = isqrt(4 * limit // 1) - isqrt(widths // 1) - 1
+    return bool(room > 0 and compare([list(map(sum, line)) for line in ends], norm, room**2) <= 0)

@@ -56,7 +56,7 @@ def check_lipschitz(F: Composition, data: Data) -> None:
         lower >= 0 and compare(jacobian(witness_cell), norm, lower) >= 0, "the witness does not reach the lower bound"
     )
     if function.is_continuous:
-        network = Network(function)
+        network = Network(function, is_fine=data["version"] > 2)
         for outputs, parts in zip(output_groups(function, norm), data["proofs"], strict=True):
             require(_proved_bound(network, outputs, norm, parts) <= upper, "the proofs do not reach the upper bound")
     else:

@@ -15,6 +15,7 @@ from exactcomp.core.table import Table, TableLists
 
 # The slopes of chords are rounded this much more finely than a table's own. Stored certificates depend on the value.
 SLOPE_RESOLUTION = 64
+FINE_RESOLUTION = 2**56
 
 
 class LinearRelaxation(NamedTuple):
@@ -32,19 +33,23 @@ class Network(Region):
     To compute in integers, it keeps the outputs multiplied by `scale`, and the argument and the value of each unit by
     the two numbers in `scales`. Breakpoints, levels, `low` and `high` are not scaled. The first ranges of the arguments
     come from interval bound propagation.
+
+    One that `is_fine` follows a search in floats. It starts without ranges, and its rounding is below that of floats.
     """
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, *, is_fine: bool = False) -> None:
+        self.is_fine = is_fine
+        resolution = FINE_RESOLUTION if is_fine else SLOPE_RESOLUTION
         ranges = function.box.copy()
         units = {}
         self.scales: dict[int, tuple[mpq, mpq]] = {}
         for number, unit in checked(function.units.items(), 8):
             table = cast(Table, unit.rule)
-            low, high = rows.extent(unit.argument, ranges)
+            low, high = (-inf, inf) if is_fine else rows.extent(unit.argument, ranges)
             scale, (argument,) = self._scaled([unit.argument])
             ranges[number] = _extremes(table, 0, low, high) if -inf < low and high < inf else (-inf, inf)
             units[number] = Unit(argument, table, low, high)
-            self.scales[number] = scale, scale * rows.common_scale(table.lists.slopes) * SLOPE_RESOLUTION
+            self.scales[number] = scale, scale * rows.common_scale(table.lists.slopes) * resolution
         self.scale, outputs = self._scaled(function.outputs)
         self._relaxations = lru_cache(maxsize=2**12 + 4 * len(units))(_relaxation)
         super().__init__(function, units, outputs)
@@ -57,7 +62,7 @@ class Network(Region):
 
     def relaxation(self, number: int) -> LinearRelaxation:
         _, table, low, high = self.units[number]
-        return self._relaxations(cast(Table, table), low, high, *self.scales[number])
+        return self._relaxations(cast(Table, table), low, high, *self.scales[number], self.is_fine)
 
     def pieces(self, unit: Unit) -> tuple[TableLists, int, int]:
         return pieces(cast(Table, unit.rule), unit.low, unit.high)
@@ -82,7 +87,7 @@ class Network(Region):
         return AffineEnclosure(rows.combined([], row), error, self.scales[number][0])
 
 
-def _relaxation(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq) -> LinearRelaxation:
+def _relaxation(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq, is_fine: bool) -> LinearRelaxation:
     """The band along the chord of a table over [low, high], for the scales of its argument and of its value."""
     (_, slopes, offsets, _), first, last = pieces(table, low, high)
     ratio = mpq(outer, inner)
@@ -94,6 +99,8 @@ def _relaxation(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq) -> Li
         return LinearRelaxation(0, 0, inf, ends)
     slope = ratio * (table(high) - table(low)) // (high - low)
     below, above = _extremes(table, slope / ratio, low, high)
+    if is_fine:
+        return LinearRelaxation(slope, (below + above) * outer / 2, (above - below) * outer / 2, ends)
     intercept = (below + above) * outer // 2
     return LinearRelaxation(slope, intercept, ceil(above * outer - intercept), ends)
 

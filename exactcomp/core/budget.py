@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, compress, repeat
 from operator import length_hint
 from time import monotonic
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from gmpy2 import mpq
 
@@ -77,6 +77,7 @@ class Budget:
     executor: Executor | None = None
     started: float = field(default_factory=CLOCK.now)
     max_work: float = math.inf
+    searches: list[Any] | None = None  # if it is a list, an engine may leave there the record of a search, for a proof
 
     @property
     def deadline(self) -> float:

@@ -76,6 +76,7 @@ def lipschitz(
             task = prepare({"F": F}, box, budget)
         except Exhausted:
             return ANY_SIZE
+        budget.searches = []
         bounds, is_provable = task.lipschitz(name, budget)
     result = task.result(bounds, absolute(F.scale))
     is_provable = is_provable or (task.domain.kind != "box" and may_be_certified(task.program))

@@ -50,7 +50,8 @@ def lipschitz_certificate(F: Composition, task: Task, norm: str, bounds: Bounds,
     """The bounds are an engine's, for F without its scale. The domain gets the finite ends that it implies."""
     box = task.whole_domain.with_free_sides(task.domain.box)
     domain = Domain(box, task.whole_domain.closure().constraints if task.domain.constraints else ())
-    return _lazy("lipschitz_data", budget, F.program, domain, F.scale, norm, task.result(bounds, sympy.S.One))
+    result = task.result(bounds, sympy.S.One)
+    return _lazy("lipschitz_data", budget, F.program, domain, F.scale, norm, result, budget.searches)
 
 
 def extremum_certificate(F: Composition, task: Task, direction: int, top: Bounds, budget: Budget) -> Certificate | None:

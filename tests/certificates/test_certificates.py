@@ -16,7 +16,7 @@ import exactcomp as ec
 from benchmarks.dense_networks import random_network
 from exactcomp.certificates import CertificateError
 from exactcomp.core.budget import Budget
-from exactcomp.engines.cells.proving import tightening
+from exactcomp.engines.cells.proving import writer
 from tests.engines.cells import oracle
 
 SQUARE = (-1, 1)
@@ -64,10 +64,10 @@ def _fractions(layers):
 
 
 @given(NETWORKS, st.sampled_from([SQUARE, (0, 1)]), NORMS, st.sampled_from([-1, math.inf]))
-def test_every_result_is_proved_and_no_lower_one(network, box, norm, work_before_floats):
+def test_every_result_is_proved_and_no_lower_one(network, box, norm, exact_units):
     F = network.composition()
     bounds = ec.lipschitz(F, box, norm)
-    with mock.patch.object(tightening, "EXACT_WORK", work_before_floats):
+    with mock.patch.object(writer, "EXACT_UNITS", exact_units):
         data = bounds.certificate.data
     assert ec.verify(F, data) == bounds
     if Fraction(data["lower"]):
@@ -117,7 +117,7 @@ def test_networks_that_need_cases_of_signs(seed):
 
 @pytest.mark.parametrize("size", [Fraction(1, 10**400), 10**400], ids=["tiny", "huge"])
 def test_floats_cope_with_numbers_beyond_their_range(size, monkeypatch):
-    monkeypatch.setattr(tightening, "EXACT_WORK", -1)
+    monkeypatch.setattr(writer, "EXACT_UNITS", -1)
     for F, box in (
         (NETWORK @ ec.affine([[size, 0], [0, size]]), (-1 / Fraction(size), 1 / Fraction(size))),
         (NETWORK @ ec.affine([[1, 0], [0, 1]], [-size, 0]), [(size - 1, size + 1), SQUARE]),
@@ -126,13 +126,11 @@ def test_floats_cope_with_numbers_beyond_their_range(size, monkeypatch):
         assert ec.verify(F, bounds.certificate) == bounds
 
 
-def test_a_region_that_floats_take_for_a_cell_is_shown_to_be_flat(monkeypatch):
-    monkeypatch.setattr(tightening, "EXACT_WORK", -1)
-    monkeypatch.setattr("exactcomp.engines.cells.proving.floats.FloatSolver.load", lambda *_: True)
-    F = ec.network([([[1, 1], [-1, -1]], [0, 0]), ([[1, -1]], [0])])
-    data = ec.lipschitz(F, SQUARE).certificate.data
-    assert "flat" in {step[0] for step in steps_of(data)}
-    assert ec.verify(F, data).value == 2
+@pytest.mark.parametrize("exact_units", [-1, math.inf])
+def test_kinks_that_coincide(exact_units, monkeypatch):
+    monkeypatch.setattr(writer, "EXACT_UNITS", exact_units)
+    F = ec.network([([[1, 1], [-1, -1], [3, 3], [1, 0]], [0, 0, 0, 0]), ([[2, -1, "-1/3", 0]], [0])])
+    assert ec.verify(F, ec.lipschitz(F, SQUARE).certificate).value == 2
 
 
 @pytest.mark.parametrize("norm", ["inf", 1, 2])
@@ -267,7 +265,7 @@ def test_functions_with_jumps_are_proved(network, box):
 
 
 def test_what_is_no_certificate_is_bad_input(data):
-    for wrong in (data | {"version": 3}, {"lower": "1"}, None):
+    for wrong in (data | {"version": 4}, {"lower": "1"}, None):
         with pytest.raises(ec.InputError):
             ec.verify(NETWORK, wrong)
 

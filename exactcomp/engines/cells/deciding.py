@@ -8,7 +8,6 @@ more. A circuit that may jump is left to `strata`, and so is what an unbounded d
 from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
-from typing import NamedTuple
 
 from gmpy2 import mpq
 
@@ -25,7 +24,7 @@ from exactcomp.engines.cells.circuit import CircuitOnBox, try_circuit_of
 from exactcomp.engines.cells.goals import VALUE, Goal, Threshold, WeakThreshold
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.cells.points import evaluate
-from exactcomp.engines.cells.records import Record
+from exactcomp.engines.cells.records import Record, RecordedSearch
 from exactcomp.engines.cells.search import search
 
 # An unbounded domain is first searched for a counterexample this far out, where compiled code can help.
@@ -33,14 +32,6 @@ TRIAL_RADII = (1, 1024)
 # The factor by which the penalty on weak constraints grows from one search to the next.
 PENALTY_GROWTH = 64
 UNFINISHED = Decision(None, reason="the search reached max_pieces")
-
-
-class RecordedSearch(NamedTuple):
-    """A search that found no point. The outputs of each goal are a conjunction's margin, and then its constraints."""
-
-    circuit: CircuitOnBox
-    goals: Sequence[Goal]
-    record: Record
 
 
 def decide(program: Program, box: Box | Domain, conjunctions: Sequence[Conjunction], budget: Budget) -> Decision | None:

@@ -58,7 +58,29 @@ def dual_bound(
         total += max(terms)
         if knots:
             scores[index] = max(terms) - min(terms[2:])
-    return total + sum(max(a * low, a * high) for a, (low, high) in zip(adjoints, circuit.box, strict=False)), scores
+    return total + _greatest_on_box(adjoints, circuit), scores
+
+
+def affine_bound(circuit: CircuitOnBox, output: AffineForm, spans: Sequence[Span]) -> mpq | float:
+    """A bound on the output if it depends on no unstable unit, and else ∞. On a plateau it is the value there."""
+    size = circuit.input_size
+    adjoints = [ZERO] * (size + len(spans))
+    total = output.constant
+    add_scaled(adjoints, output, ONE)
+    for index in checked(reversed(range(len(spans))), 64):
+        if adjoint := adjoints[size + index]:
+            first, last = spans[index]
+            if first < last:
+                return inf
+            _, (argument,), table, _ = circuit.units[index]
+            multiplier = adjoint * table.lists.slopes[first]
+            total += adjoint * table.lists.offsets[first] + multiplier * argument.constant
+            add_scaled(adjoints, argument, multiplier)
+    return total + _greatest_on_box(adjoints, circuit)
+
+
+def _greatest_on_box(adjoints: Sequence[mpq], circuit: CircuitOnBox) -> mpq:
+    return sum(max(a * low, a * high) for a, (low, high) in zip(adjoints, circuit.box, strict=False))
 
 
 def exact_multipliers(

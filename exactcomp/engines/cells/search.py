@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, starmap
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -23,7 +23,7 @@ from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.back_substitution import crown_bound
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import VALUE, Found, Goal, Threshold
-from exactcomp.engines.cells.records import Record
+from exactcomp.engines.cells.records import Record, RecordedSearch
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem, SubtreeSearch
 
@@ -57,12 +57,16 @@ def search(
 ) -> Found:
     """The greatest of the goals over the box: bounds on it, and a point at which the lower one is reached.
 
-    The result is at least `best`, which was found elsewhere. The `record` gets the tree of a search for a value that
-    is compiled from the start and runs on one core.
+    The result is at least `best`, which was found elsewhere. The `record` gets the tree of a search that is compiled
+    from the start and runs on one core. The first such tree is also left in `budget.searches`, if that is a list.
     """
+    if budget.searches == []:
+        record = Record()
     state = _Scheduler(circuit, goals, budget, best, record)
     with suppress(Exhausted):  # what has been searched still gives bounds
         _run(state, budget)
+    if budget.searches == [] and record is not None and record.is_whole:
+        budget.searches.append(RecordedSearch(circuit, goals, record))
     found = state.result()
     if (
         found.lower < found.upper
@@ -148,10 +152,12 @@ class _Scheduler:
         self.best_first_seconds = 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 28 * len(circuit.units)))
         self.running: dict[Future[_TaskResult], list[Subproblem]] = {}
-        root = Subproblem.of(Subdomain(circuit), goals[0])
         for goal in goals:  # whatever the budget, each goal gets a finite bound
             self._prepare()
-            self.queue.extend(self.searcher.search(root._replace(goal=goal, origin=-1 - goal.outputs[0]), 0))
+            self.queue.extend(self.searcher.search(self._root(goal, float("inf")), 0))
+
+    def _root(self, goal: Goal, bound: mpq | float) -> Subproblem:
+        return Subproblem.of(Subdomain(self.circuit), goal, bound)._replace(origin=-1 - goal.outputs[0])
 
     @property
     def is_over(self) -> bool:
@@ -182,14 +188,15 @@ class _Scheduler:
             self._report()
 
     def _slice(self, length: float) -> None:
-        if not self.searcher.can_prune((subproblem := self.queue.pop()).bound):
-            left = [subproblem]
-            try:
-                with abandon_when(lambda: self.budget.expired):
-                    self._prepare()
+        left = []
+        try:
+            with abandon_when(lambda: self.budget.expired):
+                self._prepare()
+                if not self.searcher.can_prune((subproblem := self.queue.pop()).bound):
+                    left = [subproblem]
                     left = self.searcher.search(subproblem, self.searcher.seconds + length)
-            finally:
-                self.queue.extend(left)
+        finally:
+            self.queue.extend(left)
 
     def _split_highest(self) -> None:
         """Split the highest subproblems once each. Only that lowers the upper bound, and a slice does it just once."""
@@ -243,6 +250,11 @@ class _Scheduler:
             self.searcher.record = before.record
             self.searcher.nodes = before.nodes
             self.searcher.seconds = before.seconds
+            if self.searcher is not before:
+                # Compiled code soon catches up, and chooses better splits than those that have been made.
+                left = [self.queue.pop() for _ in range(len(self.queue))]
+                highest = {each.goal: each.bound for each in sorted(left, key=lambda each: each.bound)}
+                self.queue.extend(starmap(self._root, highest.items()))
         if before.seconds >= self.next_guess or self.searcher is not before:
             seconds = min(max(SHORTEST_SLICE, before.seconds), GUESSING_PERIOD)
             self.searcher.guess(self.goals, GUESSING_SHARE * seconds)

@@ -36,7 +36,7 @@ class Subproblem(NamedTuple):
     `spans` and `cuts` are those of its `Subdomain`. `doubts` counts the splits on its path that the compiled maximizer
     made because floats could not decide; if there are any, the cuts may be on units whose arguments are not affine.
 
-    The other fields are that maximizer's too. `ends` is a smaller box, on the cube [−1, 1]ᵈ that stands for the whole.
+    The other fields are for compiled code too. `ends` is a smaller box, on the cube [−1, 1]ᵈ that stands for the whole.
     `ranges` are those of the arguments, and `origin` is the place in a `Record`.
     """
 

@@ -141,7 +141,7 @@ def test_compiled_code_can_be_stopped_within_a_node(measure, monkeypatch):
     def stopped(stop, function, *arguments):
         stop()
         function(*arguments)
-        works.append(arguments[1 if measure is ec.lipschitz else 3].work[0])
+        works.append(arguments[1].work[0])
         raise budget.Exhausted
 
     monkeypatch.setattr(arrays, "in_thread", stopped)

@@ -1,8 +1,7 @@
 """The arrays that the compiled code reads and writes, and the names of their rows and columns.
 
-There are d inputs, and the code calls d `size`. The variables are the inputs and then the units' values. A *form* is an
-affine function on the cube [−1, 1]ᵈ, stored as d coefficients, a constant, and a bound on its error. A unit's *span* is
-the first and the last piece of its table that it may be on. The package's docstring explains `eps`.
+There are d inputs, and the code calls d `size`. The variables are the inputs and then the units' values. A unit's
+*span* is the first and the last piece of its table that it may be on. The package's docstring explains `eps`.
 """
 
 from collections.abc import Callable, Iterable
@@ -22,7 +21,8 @@ from exactcomp.core.table import Floats
 from exactcomp.core.waiting import in_thread
 from exactcomp.engines.cells import goals
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.compiled.tuning import MAX_TABLEAU_FLOATS, WATCHED_WORK
+from exactcomp.engines.cells.compiled.tuning import LOGGED_NODES, LOGGED_NUMBERS, MAX_TABLEAU_FLOATS, WATCHED_WORK
+from exactcomp.engines.cells.records import CLAIM_SIZE, STOP_OF_DETAILS
 
 T = TypeVar("T")
 Ints = NDArray[Any]
@@ -33,24 +33,25 @@ LARGEST = 1e60
 
 # The states of a unit: its argument is not yet known to be affine; it is affine; it is also on a single piece.
 NONAFFINE, AFFINE, STABLE = range(3)
-# The columns of `Units.lines`, a linear relaxation: a unit's value is within DEVIATION of SLOPE × form + INTERCEPT.
-# MAGNITUDE bounds the sum of the absolute values of these terms.
-SLOPE, INTERCEPT, DEVIATION, MAGNITUDE = range(4)
-# The rows of `Units.derivatives`, with a column for each variable. Its adjoint, the derivative of an output with
-# respect to it, is MIDDLE ± RADIUS. TANGENT is its derivative along a direction, and the next two bound a unit's slope.
+# The rows of `Derivatives.columns`, which has a column for each coordinate of a form. Its adjoint, the derivative of an
+# output with respect to it, is MIDDLE ± RADIUS. TANGENT is its derivative along a direction, and the next two bound its
+# slope in its unit's argument.
 MIDDLE, RADIUS, TANGENT, MIN_SLOPE, MAX_SLOPE = range(5)
 # The unit with the highest SCORE is split. SENSITIVITY is about how a bound changes with its slope, and picks the side.
 SCORE, SENSITIVITY = range(5, 7)
 # The columns of `SearchPath.branches`: a `Cut`, and whether its other side has been searched already.
 UNIT, KNOT, SIDE, IS_SECOND = range(4)
 # The entries of `SearchPath.control`. The subtree to search begins at ROOT_DEPTH; NODES and CELLS are counters.
-PHASE, DEPTH, ROOT_DEPTH, KIND, NODES, CELLS = range(6)
+# NEXT_ORIGIN is the place of the current node in the record.
+PHASE, DEPTH, ROOT_DEPTH, KIND, NODES, CELLS, NEXT_ORIGIN = range(7)
+# The entries of `Log.counts`: its nodes, the entries of `numbers` in use, and the number of its first node.
+LOGGED, USED, FIRST_NODE = range(3)
 # The kinds of search: to count or list cells, or to maximize a value or one of three norms of the Jacobian.
 COUNT, LIST, VALUE, ROW_SUM, COLUMN_SUM, EUCLIDEAN = range(6)
 KINDS = {goals.VALUE: VALUE, "inf": ROW_SUM, "1": COLUMN_SUM, "2": EUCLIDEAN}
-# The phases of `traversal.advance`, and the events with which it returns.
+# The phases of `traversal.advance`, and the events with which it and `bisection.explore` return.
 START, VISIT, DESCEND, DISCARD, BACKTRACK = range(5)
-DONE, PAUSED, MAYBE_EMPTY, CELL, TIE = range(5)
+DONE, PAUSED, MAYBE_EMPTY, CELL, TIE, IMPROVED, STUCK = range(7)
 # `work[0]` counts operations. Another thread sets `work[STOP]` to end a call, whose results are then void.
 STOP = 1
 
@@ -78,37 +79,57 @@ class Simplex(NamedTuple):
     The variables are the d coordinates and then the slack of each cut. At any time d of them are nonbasic.
     """
 
-    cuts: Floats  # forms that are at least 0 on the polytope
+    cuts: Floats  # each is at least 0 on the polytope: d slopes, a constant, an error, and what it was divided by
     rows: Floats  # the tableaux, a row for each basic variable; that of depth k begins at k(k − 1)/2
     values: Floats  # of the variables, at the current vertex of each depth
     variables: Ints  # the nonbasic ones, then the basic one of each row
     scratch: Floats  # the reduced costs, and a spare row
+    used: Ints  # how many cuts the last bound rests on, and then their depths
+    multipliers: Floats  # of those cuts
     slacks: Floats  # of the cuts at an interior point
     work: Floats  # a count of operations, and the flag STOP
     eps: float
 
 
-class Units(NamedTuple):
-    """What is known of the units. The first three arrays are kept for each depth, the rest for the current node."""
-
-    spans: Ints
-    states: Ints
-    ranges: Floats  # of the arguments
-    forms: Floats  # of the arguments, and then of the outputs
-    lines: Floats
-    derivatives: Floats
-    gradients: Floats  # for each output of the goal: middles and radii
-    signs: Ints  # the sign assumed of each partial derivative, and the order of these assumptions
-
-
 class SearchPath(NamedTuple):
-    """The state of the depth-first search: the path from the root to the current node."""
+    """The state of the depth-first search over polytopes: the path from the root to the current node."""
 
     control: Ints
     branches: Ints
     bounds: Floats  # an upper bound on the goal for each depth
     points: Floats  # for each depth a point, and the radius of a cube around it that is proved to lie inside
-    gram: Floats  # room for two Gram matrices, for the spectral norm
+    nodes: Ints  # for each depth, the number of its node in the record
+    saved_spans: Ints  # these three are for each depth that has been split
+    saved_ranges: Floats
+    saved_states: Ints
+    states: Ints  # of the units at the current node
+    thin_sides: Ints  # for each of them −1 or 1 if that side of its breakpoint is probably empty, else 0
+
+
+class Derivatives(NamedTuple):
+    """Room for bounds on the Jacobian at the current node."""
+
+    columns: Floats
+    gradients: Floats  # for each output of the goal: middles and radii
+    lines: Floats  # above the term of each partial derivative in a norm: see `backward._set_lines`
+    cases: Ints  # the partial derivatives to branch on, and the part of its range that each is assumed to be in
+    gram: Floats  # two Gram matrices, for the spectral norm
+
+
+class Log(NamedTuple):
+    """The nodes that one call of a kernel has visited, and their details, in the layout of `records`."""
+
+    nodes: Floats
+    numbers: Floats  # empty unless the search is recorded
+    counts: Ints
+    room: int  # the most numbers for one node
+
+    @staticmethod
+    def of(net: Net, *, is_recorded: bool) -> "Log":
+        count = len(net.table_starts)
+        room = 2 * count * (CLAIM_SIZE + 1 + 2 * len(net.box)) if is_recorded else 0
+        numbers = np.empty(room + LOGGED_NUMBERS if is_recorded else 0)
+        return Log(np.zeros((LOGGED_NODES, STOP_OF_DETAILS + 1)), numbers, np.zeros(3, np.int64), room)
 
 
 def net_of(circuit: CircuitOnBox) -> Net | None:
@@ -186,38 +207,42 @@ def _depth_limit(circuit: CircuitOnBox) -> int:
     return min(needed, isqrt(2 * MAX_TABLEAU_FLOATS // len(circuit.box)), MAX_TABLEAU_FLOATS // (4 * needed) + 1)
 
 
-def workspace(circuit: CircuitOnBox, eps: float) -> tuple[Simplex, Units, SearchPath]:
-    """Room for the search over cells. The kernels allocate nothing themselves."""
+def workspace(circuit: CircuitOnBox, eps: float, work: Floats) -> tuple[Simplex, SearchPath, Derivatives]:
+    """Room for the search over polytopes. The kernels allocate nothing themselves."""
     size = len(circuit.box)
     count = len(circuit.units)
     outputs = len(circuit.outputs)
     depths = _depth_limit(circuit) + 1
     simplex = Simplex(
-        np.empty((depths, size + 2)),
+        np.empty((depths, size + 3)),
         np.empty((depths * (depths - 1) // 2, size)),
         np.empty((depths, size + depths)),
         np.empty((depths, size + depths), np.uint32),
         np.empty((2, size)),
+        np.empty(size + 1, np.uint32),
+        np.empty(size),
         np.empty(depths),
-        np.zeros(2),
+        work,
         eps,
     )
-    units = Units(
-        np.empty((depths, count, 2), np.int32),
-        np.empty((depths, count), np.int8),
-        np.empty((depths, count, 2)),
-        np.empty((count + outputs, size + 2)),
-        np.empty((count, 4)),
-        np.zeros((7, size + count)),
-        np.empty((outputs, 2, size)),
-        np.empty((2, size), np.int64),
-    )
-    side = min(size, outputs)
     path = SearchPath(
-        np.zeros(6, np.int64),
+        np.zeros(NEXT_ORIGIN + 1, np.int64),
         np.empty((depths, 4), np.int32),
         np.empty(depths),
         np.empty((depths, size + 1)),
+        np.empty(depths, np.int64),
+        np.empty((depths, count, 2), np.int32),
+        np.empty((depths, count, 2)),
+        np.empty((depths, count), np.int8),
+        np.empty(count, np.int8),
+        np.zeros(count, np.int8),
+    )
+    side = min(size, outputs)
+    derivatives = Derivatives(
+        np.zeros((SENSITIVITY + 1, size + count)),
+        np.empty((outputs, 2, size)),
+        np.empty((size, 4, 2)),
+        np.empty((2, size), np.int64),
         np.empty((2, side, side)),
     )
-    return simplex, units, path
+    return simplex, path, derivatives

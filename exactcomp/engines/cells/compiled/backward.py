@@ -1,4 +1,7 @@
-"""Bounds on the Jacobian over a node, and a score for each unit that could be split."""
+"""Bounds on the Jacobian over a node, from the forms of `forward`, and a score for each unit that could be split.
+
+The certificate checker computes the same bounds in integers, so a node that is pruned here is a leaf of a proof.
+"""
 
 from math import inf, sqrt
 
@@ -10,7 +13,6 @@ from exactcomp.engines.cells.compiled.arrays import (
     MAX_SLOPE,
     MIDDLE,
     MIN_SLOPE,
-    NONAFFINE,
     RADIUS,
     ROW_SUM,
     SCORE,
@@ -18,35 +20,45 @@ from exactcomp.engines.cells.compiled.arrays import (
     STOP,
     TANGENT,
     TINY,
+    Derivatives,
     Ints,
     Net,
-    Units,
 )
+from exactcomp.engines.cells.compiled.crown import DEVIATION, ERROR, EXTENT, LinearBounds
+from exactcomp.engines.cells.compiled.forward import combine_row
 from exactcomp.engines.cells.compiled.jit import inner
-from exactcomp.engines.cells.compiled.tuning import MAX_SIGNS, MAX_TIGHTENED, SQUARINGS
+from exactcomp.engines.cells.compiled.tuning import MAX_SIGNS, SQUARINGS
+
+# These two are the checker's. With more inputs, a pass for each end of each partial derivative costs too much.
+MAX_TIGHTENED = 32
+# Each input's gap counts this share less than that of the one before, so that rounding does not decide their order.
+ORDER_BIAS = 2.0**-20
+# The rows of an input's `Derivatives.lines`: a slope and an offset for the whole range of its partial derivative and
+# for two parts of it; then the gap between the first line and the term, and what it counts for in the order.
+WHOLE, FAR_PART, NEAR_PART, GAP = range(4)
 
 
 @inner
-def slope_bound(
-    net: Net, units: Units, gram: Floats, work: Floats, depth: int, kind: int, rows: Ints, best: float
-) -> float:
+def slope_bound(net: Net, bounds: LinearBounds, derivatives: Derivatives, kind: int, rows: Ints, best: float) -> float:
     """An upper bound on the norm of the Jacobian of some rows; for `EUCLIDEAN`, on its square.
 
     It starts from an interval matrix, and tries the costlier bounds only if that one is above `best`.
     """
-    gradients = units.gradients
+    gradients = derivatives.gradients
     size = len(net.box)
+    error = 0.0
     for place in range(len(rows)):
-        if work[STOP]:
+        if bounds.work[STOP]:
             return inf
-        enclose_gradient(net, units, depth, rows[place], place)
+        combine_row(net, bounds, rows[place])
+        error = enclose_gradient(net, bounds, derivatives, rows[place], place)
         for j in range(size):
             if not abs(gradients[place, 0, j]) + gradients[place, 1, j] < LARGEST:
                 return inf
         if kind == COLUMN_SUM and len(rows) == 1:
-            _tighten_partials(net, units, work, depth, rows[place], place, best)
+            _tighten_partials(net, bounds, derivatives, rows[place], error, place, best)
         elif kind != ROW_SUM and size <= MAX_TIGHTENED:
-            _tighten_partials(net, units, work, depth, rows[place], place, -inf)
+            _tighten_partials(net, bounds, derivatives, rows[place], error, place, -inf)
     total = 0.0
     for j in range(size):
         column = 0.0
@@ -55,141 +67,144 @@ def slope_bound(
             column += entry * entry if kind == EUCLIDEAN else entry
         total = max(total, column) if kind == COLUMN_SUM else total + column
     if total > best and kind == EUCLIDEAN and len(rows) > 1:
-        total = min(total, _spectral_bound(gradients, gram, net.eps))
+        total = min(total, _spectral_bound(gradients, derivatives.gram, net.eps))
     elif total > best and kind != COLUMN_SUM:
-        total = min(total, _sign_search(net, units, work, depth, rows[0], best, kind == EUCLIDEAN))
+        _set_lines(net, derivatives, kind == EUCLIDEAN)
+        total = min(total, _sign_search(net, bounds, derivatives, rows[0], error, best))
     return total * (1 + net.eps) + TINY
 
 
 @inner
-def enclose_gradient(net: Net, units: Units, depth: int, row: int, place: int) -> None:
-    """Enclose the gradient of a row in `gradients[place]`, by reverse-mode differentiation in interval arithmetic.
+def enclose_gradient(net: Net, bounds: LinearBounds, derivatives: Derivatives, row: int, place: int) -> float:
+    """Enclose the gradient of a combined row in `gradients[place]`, by the chain rule in interval arithmetic.
 
-    The pass ends at units with an affine argument: the gradient of that is known, and using it loses nothing. Each of
-    them adds to its score the width that its range of slopes causes.
+    Each unit adds to its score the width that its range of slopes causes. The result bounds the 1-norm of what the
+    errors of the forms add to the gradient on the cube.
     """
-    derivatives = units.derivatives
-    forms = units.forms
-    gradients = units.gradients
+    columns = derivatives.columns
+    forms = bounds.forms
     size = len(net.box)
-    for variable in range(derivatives.shape[1]):
-        derivatives[MIDDLE, variable] = derivatives[RADIUS, variable] = 0.0
-    for entry in range(net.starts[row], net.starts[row + 1]):
-        derivatives[MIDDLE, net.columns[entry]] = net.weights[entry]
-        derivatives[RADIUS, net.columns[entry]] = net.eps * net.magnitudes[entry]
-    for j in range(size):
-        gradients[place, 0, j] = gradients[place, 1, j] = 0.0
-    error = TINY
-    for unit in range(len(forms) - len(gradients) - 1, -1, -1):
-        middle = derivatives[MIDDLE, size + unit]
-        radius = derivatives[RADIUS, size + unit]
-        low = high = 0.0
+    for j in range(bounds.widths[-1]):
+        columns[MIDDLE, j] = forms[row, j]
+        columns[RADIUS, j] = net.eps * abs(forms[row, j])
+    error = bounds.rows[row, ERROR]
+    for coordinate in range(bounds.widths[-1] - 1, size - 1, -1):
+        unit = bounds.owners[coordinate]
+        middle = columns[MIDDLE, coordinate]
+        radius = columns[RADIUS, coordinate]
+        columns[MIN_SLOPE, coordinate] = columns[MAX_SLOPE, coordinate] = 0.0
         if not abs(middle) + radius < LARGEST:
             error = inf
         elif radius != 0:
             low = inf
             high = -inf
-            start = net.table_starts[unit]
-            for piece in range(start + units.spans[depth, unit, 0], start + units.spans[depth, unit, 1] + 1):
-                low = min(low, net.tables[piece, 0])
-                high = max(high, net.tables[piece, 0])
-        derivatives[MIN_SLOPE, size + unit] = low
-        derivatives[MAX_SLOPE, size + unit] = high
-        if low == 0 and high == 0:
-            continue
-        left = middle - radius
-        right = middle + radius
-        top = max(max(low * left, low * right), max(high * left, high * right))
-        bottom = min(min(low * left, low * right), min(high * left, high * right))
-        width = (high - low) * (abs(middle) + radius)
-        middle = 0.5 * (top + bottom)
-        radius = 0.5 * (top - bottom) + net.eps * max(abs(top), abs(bottom)) + TINY
-        if units.states[depth, unit] == NONAFFINE:
-            for entry in range(net.starts[unit], net.starts[unit + 1]):
-                derivatives[MIDDLE, net.columns[entry]] += net.weights[entry] * middle
-                derivatives[RADIUS, net.columns[entry]] += net.magnitudes[entry] * radius
-            continue
-        length = 0.0
-        for j in range(size):
-            gradients[place, 0, j] += middle * forms[unit, j]
-            gradients[place, 1, j] += radius * abs(forms[unit, j])
-            length += abs(forms[unit, j])
-        error += (abs(middle) + radius) * forms[unit, size + 1]
-        derivatives[SCORE, size + unit] += width * length
+            for piece in range(bounds.spans[unit, 0], bounds.spans[unit, 1] + 1):
+                low = min(low, net.tables[net.table_starts[unit] + piece, 0])
+                high = max(high, net.tables[net.table_starts[unit] + piece, 0])
+            low = columns[MIN_SLOPE, coordinate] = low / bounds.values[size + unit, DEVIATION]
+            high = columns[MAX_SLOPE, coordinate] = high / bounds.values[size + unit, DEVIATION]
+            columns[SCORE, coordinate] += (high - low) * (abs(middle) + radius) * bounds.rows[unit, EXTENT]
+            left = middle - radius
+            right = middle + radius
+            top = max(max(low * left, low * right), max(high * left, high * right))
+            bottom = min(min(low * left, low * right), min(high * left, high * right))
+            middle = 0.5 * (top + bottom)
+            radius = 0.5 * (top - bottom) + net.eps * max(abs(top), abs(bottom)) + TINY
+            for j in range(bounds.widths[unit]):
+                columns[MIDDLE, j] += middle * forms[unit, j]
+                columns[RADIUS, j] += radius * abs(forms[unit, j])
+            error += (abs(middle) + radius) * bounds.rows[unit, ERROR]
+            bounds.work[0] += 3 * bounds.widths[unit] + 150
     for j in range(size):
-        gradients[place, 0, j] = gradients[place, 0, j] / net.box[j, 1] + derivatives[MIDDLE, j]
-        gradients[place, 1, j] = (gradients[place, 1, j] + error) / net.box[j, 1] + derivatives[RADIUS, j]
+        derivatives.gradients[place, 0, j] = columns[MIDDLE, j] / net.box[j, 1]
+        derivatives.gradients[place, 1, j] = (columns[RADIUS, j] + error) / net.box[j, 1]
+    return float(error)
 
 
 @inner
-def _sign_search(net: Net, units: Units, work: Floats, depth: int, row: int, best: float, squares: bool) -> float:
-    """An upper bound on Σ|gⱼ|, or with `squares` on Σgⱼ², for the gradient g of a row.
+def _set_lines(net: Net, derivatives: Derivatives, squares: bool) -> None:
+    """Put chords above each |gⱼ|, or with `squares` each gⱼ². Its range is parted at 0, or else in the middle."""
+    for j in range(len(net.box)):
+        lines = derivatives.lines[j]
+        middle = derivatives.gradients[0, 0, j]
+        radius = derivatives.gradients[0, 1, j]
+        outward = 1.0 if middle >= 0 else -1.0
+        rounding = 4 * net.eps * (abs(middle) + radius) ** (2 if squares else 1)
+        gap = radius * radius if squares else 0.0
+        for part in range(GAP):
+            far = middle + outward * radius * (part != NEAR_PART)
+            near = middle - outward * radius * (part != FAR_PART)
+            lines[part, 0] = far + near if squares else -outward if part == NEAR_PART else outward
+            lines[part, 1] = rounding - far * near if squares else 0.0
+        if radius > abs(middle) and not squares:
+            lines[WHOLE, 0] = middle / radius
+            gap = (1 - abs(middle / radius)) * (radius + abs(middle))
+            lines[WHOLE, 1] = gap + rounding
+        lines[GAP, 0] = gap
+        lines[GAP, 1] = gap * (1 - ORDER_BIAS * j)
 
-    Each term lies below its chord over the range of gⱼ, and the sum of the chords is a directional derivative. If that
-    bound is above `best`, a small depth-first search splits the ranges with the worst chords: at 0 for |gⱼ|, and in the
-    middle for gⱼ². Sign 1 stands for the part that is farther from 0. If the search cannot get down to `best`, the
-    result is the first bound.
+
+@inner
+def _sign_search(
+    net: Net, bounds: LinearBounds, derivatives: Derivatives, row: int, error: float, best: float
+) -> float:
+    """An upper bound on the sum of the terms that `_set_lines` has put lines above.
+
+    The sum of the lines is a directional derivative. If that bound is above `best`, a small depth-first search parts
+    the ranges with the widest gaps. If the search cannot get down to `best`, the result is the first bound.
     """
-    signs = units.signs
-    gradients = units.gradients
+    lines = derivatives.lines
+    order = derivatives.cases[0]
+    parts = derivatives.cases[1]
     size = len(net.box)
     for j in range(size):
-        signs[0, j] = 0
+        parts[j] = WHOLE
+    count = 0
+    while count < min(size, MAX_SIGNS):
+        widest = 0
+        for j in range(size):
+            widest = j if lines[j, GAP, 1] > lines[widest, GAP, 1] else widest
+        if not lines[widest, GAP, 1] > 0:
+            break
+        lines[widest, GAP, 1] = 0.0
+        order[count] = widest
+        count += 1
     fixed = 0
     first = inf
     highest = -inf
     while True:
-        widest = -1
-        widest_gap = 0.0
-        gaps = 0.0
-        offsets = 0.0
-        magnitudes = 0.0
+        bound = 0.0
         for j in range(size):
-            middle = gradients[0, 0, j]
-            radius = gradients[0, 1, j]
-            tangent = (1.0 if middle >= 0 else -1.0) * (signs[0, j] or 1)
-            gap = 0.0
-            if squares:
-                other = middle + tangent * radius
-                one = middle if signs[0, j] else middle - tangent * radius
-                tangent = one + other
-                gap = 0.0 if signs[0, j] else radius * radius
-                offsets = offsets - one * other
-                magnitudes = magnitudes + 4 * (abs(middle) + radius) ** 2
-            elif radius > abs(middle) and not signs[0, j]:
-                tangent = middle / radius
-                gap = (1 - abs(tangent)) * (radius + abs(middle))
-                offsets = offsets + gap
-                magnitudes = magnitudes + 4 * radius
-            gaps += gap
-            if gap > widest_gap:
-                widest = j
-                widest_gap = gap
-            units.derivatives[TANGENT, j] = tangent
-        bound = _directional_bound(net, units, depth, row) + offsets + net.eps * magnitudes
-        work[0] += 2 * len(net.weights)
+            derivatives.columns[TANGENT, j] = lines[j, parts[j], 0] / net.box[j, 1]
+            bound += lines[j, parts[j], 1]
+        bound += _directional_bound(net, bounds, derivatives, row, error)
         if not fixed:
             first = bound
-        if bound > best:
-            if bound - min(gaps, (MAX_SIGNS - fixed) * widest_gap) > best:
+        if not bound <= best:
+            gaps = 0.0
+            for place in range(fixed, count):
+                gaps += lines[order[place], GAP, 0]
+            # It gives up a little sooner than the checker, which goes on while the gaps can make up the excess.
+            if not bound - (1 - ORDER_BIAS) * gaps <= best:
                 return first
-            signs[0, widest] = 1
-            signs[1, fixed] = widest
+            parts[order[fixed]] = FAR_PART
             fixed += 1
             continue
         highest = max(highest, bound)
-        while fixed and signs[0, signs[1, fixed - 1]] < 0:
+        while fixed and parts[order[fixed - 1]] == NEAR_PART:
             fixed -= 1
-            signs[0, signs[1, fixed]] = 0
+            parts[order[fixed]] = WHOLE
         if not fixed:
             return highest
-        signs[0, signs[1, fixed - 1]] = -1
+        parts[order[fixed - 1]] = NEAR_PART
 
 
 @inner
-def _tighten_partials(net: Net, units: Units, work: Floats, depth: int, row: int, place: int, enough: float) -> None:
+def _tighten_partials(
+    net: Net, bounds: LinearBounds, derivatives: Derivatives, row: int, error: float, place: int, enough: float
+) -> None:
     """Tighten each partial derivative by directional bounds, except at ends that are within ±`enough` already."""
-    gradients = units.gradients
+    gradients = derivatives.gradients
     size = len(net.box)
     for j in range(size):
         # `reach` is an upper bound on −gⱼ, and then on gⱼ.
@@ -200,67 +215,53 @@ def _tighten_partials(net: Net, units: Units, work: Floats, depth: int, row: int
             reach = sign * gradients[place, 0, j] + gradients[place, 1, j]
             if reach > enough:
                 for other in range(size):
-                    units.derivatives[TANGENT, other] = sign if other == j else 0.0
-                reach = min(reach, _directional_bound(net, units, depth, row))
-                work[0] += 2 * len(net.weights)
+                    derivatives.columns[TANGENT, other] = sign / net.box[j, 1] if other == j else 0.0
+                reach = min(reach, _directional_bound(net, bounds, derivatives, row, error))
         gradients[place, 0, j] = 0.5 * (reach - previous)
         gradients[place, 1, j] = 0.5 * (reach + previous) + net.eps * (abs(reach) + abs(previous))
 
 
 @inner
-def _directional_bound(net: Net, units: Units, depth: int, row: int) -> float:
-    """An upper bound on the derivative of a row along the inputs' tangents. It needs `enclose_gradient` first.
+def _directional_bound(net: Net, bounds: LinearBounds, derivatives: Derivatives, row: int, error: float) -> float:
+    """An upper bound on the derivative of a row along the inputs' tangents, given the `error` of `enclose_gradient`.
 
     Whatever tangents t the units get, the derivative is row·t + Σ adjoint × (slope × rate − t), where the rate is the
-    tangent of a unit's argument. Each t is chosen to make the bound on its own summand small.
+    tangent of a unit's argument. Each t is chosen to make the bound on its own summand small. No t is longer than the
+    longest of the inputs, so the error of a form also covers the rounding of its rate.
     """
-    derivatives = units.derivatives
-    forms = units.forms
-    gradients = units.gradients
-    size = len(net.box)
+    columns = derivatives.columns
+    forms = bounds.forms
     total = 0.0
     magnitudes = 0.0
     longest = 0.0
-    # The inputs have no sensitivity, so their entries in that row hold the direction, scaled to the cube.
-    for j in range(size):
-        derivatives[SENSITIVITY, j] = derivatives[TANGENT, j] / net.box[j, 1]
-        longest = max(longest, abs(derivatives[SENSITIVITY, j]))
-    for unit in range(len(forms) - len(gradients)):
-        low = derivatives[MIN_SLOPE, size + unit]
-        high = derivatives[MAX_SLOPE, size + unit]
-        derivatives[TANGENT, size + unit] = 0.0
+    for j in range(len(net.box)):
+        longest = max(longest, abs(columns[TANGENT, j]))
+    for coordinate in range(len(net.box), bounds.widths[-1]):
+        low = columns[MIN_SLOPE, coordinate]
+        high = columns[MAX_SLOPE, coordinate]
+        columns[TANGENT, coordinate] = 0.0
         if low == 0 and high == 0:
             continue
+        unit = bounds.owners[coordinate]
         rate = 0.0
-        error = TINY
-        if units.states[depth, unit] == NONAFFINE:
-            for entry in range(net.starts[unit], net.starts[unit + 1]):
-                rate += net.weights[entry] * derivatives[TANGENT, net.columns[entry]]
-                error += net.eps * net.magnitudes[entry] * abs(derivatives[TANGENT, net.columns[entry]])
-        else:
-            for j in range(size):
-                rate += forms[unit, j] * derivatives[SENSITIVITY, j]
-            error += 2 * forms[unit, size + 1] * longest
-        middle = derivatives[MIDDLE, size + unit]
-        radius = derivatives[RADIUS, size + unit]
-        left = (middle - radius) * rate
-        right = (middle + radius) * rate
-        at_left = max(low * left, high * left)
-        at_right = max(low * right, high * right)
-        steepest = max(abs(low), abs(high))
-        adjoint = abs(middle) + radius
-        tangent = max(low * rate, high * rate) if middle > 0 else min(low * rate, high * rate)
+        for j in range(bounds.widths[unit]):
+            rate += forms[unit, j] * columns[TANGENT, j]
+        middle = columns[MIDDLE, coordinate]
+        radius = columns[RADIUS, coordinate]
+        below = min(low * rate, high * rate)
+        above = max(low * rate, high * rate)
+        tangent = above if middle > 0 else below
         if radius > abs(middle):
-            tangent = (at_right - at_left) / (2 * radius)
-        derivatives[TANGENT, size + unit] = tangent
-        derivatives[SENSITIVITY, size + unit] = middle * rate
-        total += max(at_left - (middle - radius) * tangent, at_right - (middle + radius) * tangent)
-        total += adjoint * steepest * error
-        magnitudes += adjoint * (steepest * abs(rate) + abs(tangent))
-    for entry in range(net.starts[row], net.starts[row + 1]):
-        total += net.weights[entry] * derivatives[TANGENT, net.columns[entry]]
-        magnitudes += net.magnitudes[entry] * abs(derivatives[TANGENT, net.columns[entry]])
-    return total + net.eps * magnitudes if abs(total) + magnitudes < inf else inf
+            tangent = 0.5 * (above + below + (above - below) * (middle / radius))
+            total += max((above - tangent) * (middle + radius), (below - tangent) * (middle - radius))
+        columns[TANGENT, coordinate] = tangent
+        columns[SENSITIVITY, coordinate] = middle * rate
+        magnitudes += (abs(middle) + radius) * (abs(above) + abs(below))
+        bounds.work[0] += bounds.widths[unit] + 70
+    for j in range(bounds.widths[row]):
+        total += forms[row, j] * columns[TANGENT, j]
+    total += net.eps * magnitudes + 2 * error * longest + TINY
+    return total if abs(total) < inf else inf
 
 
 @inner

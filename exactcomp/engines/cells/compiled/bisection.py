@@ -9,7 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from exactcomp.core.table import Floats
-from exactcomp.engines.cells.compiled.arrays import STOP, TINY, Ints, Net
+from exactcomp.engines.cells.compiled.arrays import (
+    DONE,
+    IMPROVED,
+    LOGGED,
+    PAUSED,
+    STOP,
+    STUCK,
+    TINY,
+    USED,
+    Ints,
+    Log,
+    Net,
+)
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
 from exactcomp.engines.cells.compiled.crown import (
     ERROR,
@@ -22,6 +34,7 @@ from exactcomp.engines.cells.compiled.crown import (
 )
 from exactcomp.engines.cells.compiled.dual_simplex import Tableau
 from exactcomp.engines.cells.compiled.jit import entry, inner
+from exactcomp.engines.cells.compiled.logs import is_full, log_node, log_outcome
 from exactcomp.engines.cells.compiled.relaxation import (
     FEASIBLE,
     INFEASIBLE,
@@ -39,25 +52,21 @@ from exactcomp.engines.cells.compiled.tuning import (
     FEW_UNSTABLE,
     HALVING_FACTOR,
     MAX_BOXES,
-    MAX_LOGGED_FLOATS,
+    MAX_STACKED_FLOATS,
     MIN_BOX_WIDTH,
     ROUNDING_MARGIN,
     SOLVED_UNITS,
     UNSTABLE_FOR_A_HALVING,
 )
-from exactcomp.engines.cells.records import BOUNDED, DUAL, FLAT, HALVED, INDEX, LEVEL, OPEN, ORIGIN, OUTCOME
+from exactcomp.engines.cells.records import BOUNDED, DUAL, FLAT, HALVED, OPEN
 
-# The events with which `explore` returns.
-DONE, PAUSED, IMPROVED, STUCK = range(4)
-# The entries of `Boxes.counts`: the boxes that wait, the nodes in the log, and the number of the log's first node.
-WAITING, LOGGED, FIRST_NODE = range(3)
 # The entries of `Boxes.results`, for the last node: its bound, the value at its most promising point, and the
 # distance within which the two are taken to tie.
 BOUND, VALUE, MARGIN = range(3)
 
 
 class Boxes(NamedTuple):
-    """A stack of subproblems, and a log of the nodes that were visited. `net.box` holds the current box."""
+    """A stack of subproblems. `net.box` holds the current box."""
 
     root: Floats  # the centre and the radius of each input
     ends: Floats  # of each waiting box
@@ -65,20 +74,18 @@ class Boxes(NamedTuple):
     ranges: Floats  # and the range of each unit's argument
     bounds: Floats  # the upper bound that each waiting box has from its parent
     origins: Ints  # twice the number of the parent node, plus 1 for its upper half
-    counts: Ints
+    waiting: Ints  # the height of the stack
     results: Floats
     current: Floats  # the ends of the last node's box
     planes: Floats  # for each row of the goal, a linear upper bound on the box's own cube: the slopes and a constant
     clipped: Floats  # the part of that cube that they leave
     shares: Floats  # of each coordinate in the width of the bounds
-    log: Floats  # a row for each node, with the columns of `records`
-    multipliers: Floats  # of the logged nodes, and NaN for a unit that is stable without a cut
 
     @staticmethod
     def of(net: Net, width: int) -> "Boxes":
         size = len(net.box)
         count = len(net.table_starts)
-        height = max(2, min(MAX_BOXES, MAX_LOGGED_FLOATS // (size + count)))
+        height = max(2, min(MAX_BOXES, MAX_STACKED_FLOATS // (size + count)))
         return Boxes(
             net.box.copy(),
             np.empty((height, size, 2)),
@@ -86,14 +93,12 @@ class Boxes(NamedTuple):
             np.empty((height, count, 2)),
             np.empty(height),
             np.empty(height, np.int64),
-            np.zeros(3, np.int64),
+            np.zeros(1, np.int64),
             np.zeros(3),
             np.empty((size, 2)),
             np.empty((len(net.biases) - count, size + 1)),
             np.empty((size, 2)),
             np.empty(width),
-            np.empty((height, 4)),
-            np.empty((height, count)),
         )
 
 
@@ -107,6 +112,7 @@ def explore(
     lp: Relaxation,
     tableau: Tableau,
     boxes: Boxes,
+    log: Log,
     rows: Ints,
     best: float,
     seen: float,
@@ -126,18 +132,17 @@ def explore(
     - IMPROVED: the last node has a point whose value seems to be above `seen`.
     - STUCK: the last node is neither closed nor halved. Its units have scores, unless its bound is infinite.
     """
-    counts = boxes.counts
     size = len(net.box)
-    while counts[WAITING]:
-        if bounds.work[STOP] or counts[LOGGED] == len(boxes.log) or (counts[LOGGED] and bounds.work[0] >= until):
+    while boxes.waiting[0]:
+        if bounds.work[STOP] or is_full(log) or (log.counts[LOGGED] and bounds.work[0] >= until):
             return PAUSED
         _pop(net, bounds, boxes)
-        node = counts[LOGGED] - 1
-        boxes.log[node, OUTCOME] = BOUNDED
-        bound = boxes.results[BOUND] = _linear_bound(net, bounds, lp, tableau, boxes, rows, best, steps)
+        node = log_node(log, boxes.origins[boxes.waiting[0]])
+        log_outcome(log, BOUNDED, best, 0, 0.0)
+        bound = boxes.results[BOUND] = _linear_bound(net, bounds, lp, tableau, boxes, log, rows, best, steps)
         if bound <= best:
             continue
-        boxes.log[node, OUTCOME] = OPEN
+        log_outcome(log, OPEN, bound, 0, 0.0)
         if bound == inf:
             return STUCK
         row = rows[0, 0]
@@ -151,15 +156,16 @@ def explore(
             for j in range(size):
                 tableau.values[j] = boxes.clipped[j, int(boxes.planes[0, j] > 0)]
         if bound <= best:
-            _log_multipliers(bounds, lp, boxes, node)
+            _log_multipliers(net, bounds, lp, log)
+            log_outcome(log, DUAL, bound, 0, 0.0)
             continue
         value = boxes.results[VALUE] = value_at(net, bounds, lp.quantities, tableau.values, row)
-        boxes.results[BOUND] = min(bound, boxes.bounds[counts[WAITING]])
+        boxes.results[BOUND] = min(bound, boxes.bounds[boxes.waiting[0]])
         boxes.results[MARGIN] = margin
         if chosen < 0 or (is_solved and bound <= max(tied, value) + margin):
             score_units(net, bounds, lp, tableau, row)
             return STUCK
-        _halve(net, bounds, tableau, boxes, chosen)
+        log_outcome(log, HALVED, bound, chosen, _halve(net, bounds, tableau, boxes, chosen, node))
         if value > seen + margin:
             return IMPROVED
     return DONE
@@ -168,9 +174,7 @@ def explore(
 @inner
 def _pop(net: Net, bounds: LinearBounds, boxes: Boxes) -> None:
     """Make the last waiting box the current one. Its radius is rounded up."""
-    top = boxes.counts[WAITING] = boxes.counts[WAITING] - 1
-    boxes.log[boxes.counts[LOGGED], ORIGIN] = boxes.origins[top]
-    boxes.counts[LOGGED] += 1
+    top = boxes.waiting[0] = boxes.waiting[0] - 1
     for j in range(len(net.box)):
         low = boxes.current[j, 0] = boxes.ends[top, j, 0]
         high = boxes.current[j, 1] = boxes.ends[top, j, 1]
@@ -186,7 +190,15 @@ def _pop(net: Net, bounds: LinearBounds, boxes: Boxes) -> None:
 
 @inner
 def _linear_bound(
-    net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, boxes: Boxes, rows: Ints, best: float, steps: int
+    net: Net,
+    bounds: LinearBounds,
+    lp: Relaxation,
+    tableau: Tableau,
+    boxes: Boxes,
+    log: Log,
+    rows: Ints,
+    best: float,
+    steps: int,
 ) -> float:
     """A bound on the current box by back-substitution, or −∞ if clipping leaves nothing of it."""
     size = len(net.box)
@@ -197,7 +209,7 @@ def _linear_bound(
     for place in range(len(rows)):
         row = rows[place, 0]
         if rows[place, 1] and has_no_positive_term(net, bounds, row):
-            boxes.log[boxes.counts[LOGGED] - 1, OUTCOME] = FLAT
+            log_outcome(log, FLAT, best, 0, 0.0)
             return -inf
         if not combine(net, bounds, row):
             return inf
@@ -211,12 +223,13 @@ def _linear_bound(
 
 
 @inner
-def _log_multipliers(bounds: LinearBounds, lp: Relaxation, boxes: Boxes, node: int) -> None:
-    """Log a node as closed by the last linear program."""
-    boxes.log[node, OUTCOME] = DUAL
-    for unit in range(len(bounds.spans)):
-        is_free = lp.is_cut[unit] or bounds.spans[unit, 0] < bounds.spans[unit, 1]
-        boxes.multipliers[node, unit] = lp.quantities[MULTIPLIER, len(boxes.root) + unit] if is_free else np.nan
+def _log_multipliers(net: Net, bounds: LinearBounds, lp: Relaxation, log: Log) -> None:
+    """Log the last linear program's multipliers, for the units that are unstable or cut."""
+    for unit in range(len(bounds.spans) if len(log.numbers) else 0):
+        if lp.is_cut[unit] or bounds.spans[unit, 0] < bounds.spans[unit, 1]:
+            log.numbers[log.counts[USED]] = unit
+            log.numbers[log.counts[USED] + 1] = lp.quantities[MULTIPLIER, len(net.box) + unit]
+            log.counts[USED] += 2
 
 
 @inner
@@ -246,11 +259,10 @@ def _clip(net: Net, boxes: Boxes, count: int, best: float) -> bool:
 
 
 @inner
-def _halve(net: Net, bounds: LinearBounds, tableau: Tableau, boxes: Boxes, chosen: int) -> None:
-    """Put both halves of the clipped box on the stack."""
+def _halve(net: Net, bounds: LinearBounds, tableau: Tableau, boxes: Boxes, chosen: int, node: int) -> float:
+    """Put both halves of the clipped box on the stack, and return the level between them."""
     size = len(net.box)
-    counts = boxes.counts
-    top = counts[WAITING]
+    top = boxes.waiting[0]
     ends = boxes.ends
     for j in range(size):
         # The box in floats is a little wider than the true one, and so its cube's coordinates are a little off.
@@ -262,22 +274,19 @@ def _halve(net: Net, bounds: LinearBounds, tableau: Tableau, boxes: Boxes, chose
         ends[top, j, 0] = ends[top + 1, j, 0] = floor(max(low, boxes.current[j, 0]) / BOX_GRID) * BOX_GRID
         ends[top, j, 1] = ends[top + 1, j, 1] = ceil(min(high, boxes.current[j, 1]) / BOX_GRID) * BOX_GRID
     level = floor(0.5 * (ends[top, chosen, 0] + ends[top, chosen, 1]) / BOX_GRID) * BOX_GRID
-    node = counts[LOGGED] - 1
-    boxes.log[node, OUTCOME] = HALVED
-    boxes.log[node, INDEX] = chosen
-    boxes.log[node, LEVEL] = level
     # The half that holds the linear program's solution is searched first.
     first = int(2 * tableau.values[chosen] > boxes.clipped[chosen, 0] + boxes.clipped[chosen, 1])
     for side in range(2):
         place = top + (side == first)
         ends[place, chosen, 1 - side] = level
         boxes.bounds[place] = boxes.results[BOUND]
-        boxes.origins[place] = 2 * (counts[FIRST_NODE] + node) + side
+        boxes.origins[place] = 2 * node + side
         for unit in range(len(bounds.spans)):
             for end in range(2):
                 boxes.spans[place, unit, end] = bounds.spans[unit, end]
                 boxes.ranges[place, unit, end] = bounds.ranges[unit, end]
-    counts[WAITING] += 2
+    boxes.waiting[0] += 2
+    return float(level)
 
 
 @inner
@@ -307,7 +316,7 @@ def _input_to_halve(net: Net, bounds: LinearBounds, boxes: Boxes, row: int) -> i
     dimension = roots / sqrt(shares[chosen])
     length = boxes.current[chosen, 1] - boxes.current[chosen, 0]
     is_long = length * (boxes.clipped[chosen, 1] - boxes.clipped[chosen, 0]) >= MIN_BOX_WIDTH
-    has_room = boxes.counts[WAITING] + 2 <= len(boxes.bounds)
+    has_room = boxes.waiting[0] + 2 <= len(boxes.bounds)
     # Units whose kinks coincide stay unstable in ever smaller boxes, so each further halving needs more of them.
     halvings = log2(2 / max(length, BOX_GRID))
     least = max(1 + HALVING_FACTOR * dimension**3, FEW_UNSTABLE + UNSTABLE_FOR_A_HALVING * halvings)

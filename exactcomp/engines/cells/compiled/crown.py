@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactcomp.core.budget import checked
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import LARGEST, SMALLEST, TINY, Ints, Net
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
@@ -32,8 +31,6 @@ class LinearBounds(NamedTuple):
 
     spans: Ints
     ranges: Floats  # of the arguments
-    order: Ints  # the units, level by level
-    levels: Ints  # where each level begins in that order
     forms: Floats
     widths: Ints  # each form is 0 from this coordinate on; the last entry counts the coordinates in use
     rows: Floats
@@ -44,22 +41,17 @@ class LinearBounds(NamedTuple):
     sources: Ints  # room for the units that a row reads,
     factors: Floats  # and for their weights
     linear: Floats  # the result of `back_substitute`
-    work: Floats
+    work: Floats  # a count of operations, and the flag STOP
 
     @staticmethod
-    def of(net: Net, work: Floats) -> "LinearBounds":
+    def of(net: Net) -> "LinearBounds":
         """Room for the bounds of a net. A unit that finds no coordinate has its deviation counted as an error."""
         size = len(net.box)
         count = len(net.table_starts)
-        depths = np.zeros(size + count, np.int64)
-        for unit in checked(range(count), 64):
-            depths[size + unit] = 1 + depths[net.columns[net.starts[unit] : net.starts[unit + 1]]].max()
         width = size + min(count, MAX_TABLEAU_FLOATS // count)
         return LinearBounds(
             np.empty((count, 2), np.int32),
             np.empty((count, 2)),
-            np.argsort(depths[size:], kind="stable"),
-            np.cumsum(np.bincount(depths[size:])),
             np.zeros((len(net.biases), width)),
             np.zeros(len(net.biases) + 1, np.int64),
             np.zeros((len(net.biases), RADIUS + 1)),
@@ -70,7 +62,7 @@ class LinearBounds(NamedTuple):
             np.zeros(count + 4, np.uint32),
             np.zeros(count + 4),
             np.zeros(width),
-            work,
+            np.zeros(2),
         )
 
 
@@ -253,47 +245,79 @@ def is_constant(net: Net, bounds: LinearBounds, unit: int) -> bool:
 @inner
 def relax_unit(net: Net, bounds: LinearBounds, unit: int) -> None:
     """Enclose a unit's graph in a band along its chord. If the unit is unstable, it gets the next coordinate."""
-    tables = net.tables
-    values = bounds.values
-    first = net.table_starts[unit] + bounds.spans[unit, 0]
-    last = net.table_starts[unit] + bounds.spans[unit, 1]
     variable = len(net.box) + unit
-    bounds.coordinates[variable] = -1
-    values[variable, DEVIATION] = 0.0
+    first = net.table_starts[unit] + bounds.spans[unit, 0]
     if is_constant(net, bounds, unit):
-        values[variable, SLOPE] = 0.0
-        values[variable, CONSTANT] = values[variable, INTERCEPT] = values[variable, VALUE_MIDDLE] = tables[first, 1]
-        values[variable, VALUE_ERROR] = values[variable, VALUE_RADIUS] = net.eps * abs(tables[first, 1])
+        set_constant(net, bounds, unit, net.tables[first, 1])
         return
+    least, greatest, magnitude = extremes(net, bounds, unit, 1.0, 0.0)
+    bounds.values[variable, VALUE_MIDDLE] = 0.5 * (greatest + least)
+    bounds.values[variable, VALUE_RADIUS] = 0.5 * (greatest - least) + net.eps * magnitude
+    if bounds.spans[unit, 0] == bounds.spans[unit, 1]:
+        set_line(net, bounds, unit, net.tables[first, 0], net.tables[first, 1], 0.0)
+        return
+    slope, intercept, deviation, _ = band(net, bounds, unit)
+    set_line(net, bounds, unit, slope, intercept, deviation)
+    coordinate = add_coordinate(net, bounds, unit, deviation)
+    if coordinate >= 0:
+        _choose_lines(net, bounds, unit, coordinate)
+
+
+@inner
+def band(net: Net, bounds: LinearBounds, unit: int) -> tuple[float, float, float, float]:
+    """The narrowest band along an unstable unit's chord: its slope, intercept and deviation, and their magnitude."""
+    first = net.tables[net.table_starts[unit] + bounds.spans[unit, 0]]
+    last = net.tables[net.table_starts[unit] + bounds.spans[unit, 1]]
     low = bounds.ranges[unit, 0]
     high = bounds.ranges[unit, 1]
-    least, greatest, magnitude = extremes(net, bounds, unit, 1.0, 0.0)
-    values[variable, VALUE_MIDDLE] = 0.5 * (greatest + least)
-    values[variable, VALUE_RADIUS] = 0.5 * (greatest - least) + net.eps * magnitude
-    slope = tables[first, 0]
-    intercept = tables[first, 1]
-    deviation = 0.0
-    if first < last:
-        if high - low > net.eps * (abs(low) + abs(high)) + TINY:
-            slope = (tables[last, 0] * high + tables[last, 1] - slope * low - intercept) / (high - low)
-        least, greatest, _ = extremes(net, bounds, unit, 1.0, -slope)
-        intercept = 0.5 * (greatest + least)
-        deviation = 0.5 * (greatest - least) + net.eps * (magnitude + abs(slope) * max(abs(low), abs(high)))
+    slope = first[0]
+    if high - low > net.eps * (abs(low) + abs(high)) + TINY:
+        slope = (last[0] * high + last[1] - first[0] * low - first[1]) / (high - low)
+    least, greatest, magnitude = extremes(net, bounds, unit, 1.0, -slope)
+    magnitude += abs(slope) * max(abs(low), abs(high))
+    return slope, 0.5 * (greatest + least), 0.5 * (greatest - least) + net.eps * magnitude, magnitude
+
+
+@inner
+def set_constant(net: Net, bounds: LinearBounds, unit: int, value: float) -> None:
+    """Give a unit one value. Its error is 0 only if the value is."""
+    values = bounds.values
+    variable = len(net.box) + unit
+    bounds.coordinates[variable] = -1
+    values[variable, SLOPE] = values[variable, DEVIATION] = 0.0
+    values[variable, CONSTANT] = values[variable, INTERCEPT] = values[variable, VALUE_MIDDLE] = value
+    values[variable, VALUE_ERROR] = values[variable, VALUE_RADIUS] = net.eps * abs(value)
+
+
+@inner
+def set_line(net: Net, bounds: LinearBounds, unit: int, slope: float, intercept: float, deviation: float) -> None:
+    """Make a unit's value a line in its argument. Of the deviation from that, only the rounding is accounted for."""
+    values = bounds.values
     rows = bounds.rows
+    variable = len(net.box) + unit
     magnitude = abs(slope) * (abs(rows[unit, CENTRE]) + rows[unit, EXTENT]) + abs(intercept) + deviation
+    bounds.coordinates[variable] = -1
+    values[variable, DEVIATION] = 0.0
     values[variable, SLOPE] = slope
     values[variable, INTERCEPT] = intercept
     values[variable, CONSTANT] = slope * rows[unit, CENTRE] + intercept
     values[variable, VALUE_ERROR] = abs(slope) * rows[unit, ERROR] + net.eps * magnitude + TINY
+
+
+@inner
+def add_coordinate(net: Net, bounds: LinearBounds, unit: int, deviation: float) -> int:
+    """Give a unit's deviation the next coordinate and return that, or else count it as an error and return −1."""
+    variable = len(net.box) + unit
     coordinate = bounds.widths[-1]
     if deviation < SMALLEST or coordinate == len(bounds.owners):
-        values[variable, VALUE_ERROR] += deviation
-        return
-    values[variable, DEVIATION] = deviation
+        bounds.values[variable, DEVIATION] = 0.0
+        bounds.values[variable, VALUE_ERROR] += deviation
+        return -1
+    bounds.values[variable, DEVIATION] = deviation
     bounds.coordinates[variable] = coordinate
     bounds.owners[coordinate] = unit
     bounds.widths[-1] += 1
-    _choose_lines(net, bounds, unit, coordinate)
+    return int(coordinate)
 
 
 @inner
@@ -316,16 +340,15 @@ def _choose_lines(net: Net, bounds: LinearBounds, unit: int, coordinate: int) ->
     rate = slope - values[variable, SLOPE]
     magnitude += (abs(slope) + abs(values[variable, SLOPE])) * reach + abs(values[variable, INTERCEPT])
     error = net.eps * magnitude + abs(rate) * rows[unit, ERROR] + TINY
+    deviation = values[variable, DEVIATION]
     for side in range(2):
         sign = 2.0 * side - 1
         offset = sign * ((greatest if side else least) - values[variable, INTERCEPT]) + error
         bounds.lines[coordinate, side, 0] = 0.0
         bounds.lines[coordinate, side, 1] = 1 + net.eps
-        if offset + sign * rate * middle < (1 - 2.0**-30) * values[variable, DEVIATION]:
-            bounds.lines[coordinate, side, 0] = sign * rate / values[variable, DEVIATION]
-            bounds.lines[coordinate, side, 1] = (offset + sign * rate * rows[unit, CENTRE]) / values[
-                variable, DEVIATION
-            ]
+        if offset + sign * rate * middle < (1 - 2.0**-30) * deviation:
+            bounds.lines[coordinate, side, 0] = sign * rate / deviation
+            bounds.lines[coordinate, side, 1] = (offset + sign * rate * rows[unit, CENTRE]) / deviation
 
 
 @inner

@@ -1,29 +1,58 @@
-"""Runs the compiled search over cells, and decides in exact arithmetic what it leaves open."""
+"""Runs the compiled search, and decides in exact arithmetic what it leaves open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from math import floor, inf, log2
+from typing import Any
 
 import numpy as np
 
 from exactcomp.core.box import Point
+from exactcomp.core.table import Floats
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.compiled import arrays
-from exactcomp.engines.cells.compiled.arrays import DEPTH, IS_SECOND, KIND, NODES, PHASE, ROOT_DEPTH, Ints, Net
+from exactcomp.engines.cells.compiled.arrays import (
+    DEPTH,
+    IS_SECOND,
+    KIND,
+    NEXT_ORIGIN,
+    NODES,
+    PHASE,
+    ROOT_DEPTH,
+    Derivatives,
+    Ints,
+    Log,
+    Net,
+    SearchPath,
+    Simplex,
+)
+from exactcomp.engines.cells.compiled.crown import LinearBounds
 from exactcomp.engines.cells.compiled.local_search import FloatSearch
 from exactcomp.engines.cells.compiled.traversal import advance
-from exactcomp.engines.cells.compiled.tuning import CALL_SECONDS, SLICE_SECONDS, SPLIT_TIES, WORK_A_SECOND
-from exactcomp.engines.cells.goals import Goal, at_point
+from exactcomp.engines.cells.compiled.tuning import CALL_SECONDS, QUICK_SHARE, SLICE_SECONDS, SPLIT_TIES, WORK_A_SECOND
+from exactcomp.engines.cells.duality import affine_bound
+from exactcomp.engines.cells.goals import VALUE, Goal, at_point
 from exactcomp.engines.cells.subdomain import enumerate_cells
 from exactcomp.engines.cells.subtrees import Subproblem, exact_node_seconds
 
 
 class CompiledSearch(FloatSearch):
-    """A search over cells that uses rationals only for thin polytopes, for ties, and to evaluate a better cell."""
+    """A search over polytopes for any goal. It uses rationals only for thin ones, for ties, and for a better cell."""
 
     def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit, net)
-        self.simplex, self.units, self.path = arrays.workspace(circuit, net.eps)
+        self.bounds = LinearBounds.of(net)
+        self.simplex, self.path, self.derivatives = arrays.workspace(circuit, net.eps, self.bounds.work)
         self.ties = 0
+
+    @cached_property
+    def log(self) -> Log:
+        return Log.of(self.net, is_recorded=self.record is not None)
+
+    @property
+    def _state(self) -> tuple[Net, LinearBounds, Simplex, SearchPath, Derivatives, Log]:
+        """The first arguments of the kernels that work on polytopes."""
+        return self.net, self.bounds, self.simplex, self.path, self.derivatives, self.log
 
     def search(self, subproblem: Subproblem, until: float) -> list[Subproblem]:
         if len(subproblem.cuts) + 1 >= len(self.path.branches):
@@ -74,27 +103,35 @@ class CompiledSearch(FloatSearch):
         """Load a subproblem. The kernel first descends along its cuts."""
         size = len(self.circuit.box)
         simplex = self.simplex
-        units = self.units
         path = self.path
         simplex.values[0, :size] = -1.0
         simplex.variables[0, :size] = np.arange(size)
-        units.spans[0] = subproblem.spans
-        units.states[0] = arrays.NONAFFINE
-        units.ranges[0] = (-inf, inf)
+        self.bounds.spans[:] = subproblem.spans
+        self.bounds.ranges[:] = (-inf, inf) if subproblem.ranges is None else subproblem.ranges
+        path.states[:] = arrays.NONAFFINE
         path.points[0, :size] = 0.0
         path.points[0, size] = 0.5
         path.bounds[0] = -arrays.float_below(-subproblem.bound)
         path.branches[: len(subproblem.cuts), :IS_SECOND] = subproblem.cuts
         path.control[[PHASE, DEPTH, ROOT_DEPTH, KIND]] = arrays.START, 0, len(subproblem.cuts), kind
+        path.control[NEXT_ORIGIN] = subproblem.origin
 
     def _advance(self, rows: Ints, best: float, seconds: float) -> int:
         """Run the kernel until its next event, or for about that many estimated seconds."""
-        self.simplex.work[0] = 0
-        nodes = self.path.control[NODES]
-        state = self.net, self.simplex, self.units, self.path
-        event = arrays.run_watched(self.net, self.simplex.work, advance, *state, rows, best, seconds * WORK_A_SECOND)
-        self.nodes += int(self.path.control[NODES] - nodes)
-        self.seconds += CALL_SECONDS + float(self.simplex.work[0]) / WORK_A_SECOND
+        return self._run(advance, *self._state, rows, best, seconds * WORK_A_SECOND)
+
+    def _run(self, kernel: Callable[..., int], *arguments: Any) -> int:
+        """Call a kernel, count its work, and record its nodes."""
+        log = self.log
+        work = self.bounds.work
+        work[0] = 0
+        log.counts[:] = 0, 0, 0 if self.record is None else self.record.count
+        event = arrays.run_watched(self.net, work, kernel, *arguments)
+        logged, used, _ = log.counts.tolist()
+        self.nodes += logged
+        self.seconds += CALL_SECONDS + float(work[0]) / WORK_A_SECOND
+        if self.record is not None:
+            self.record.extend(log.nodes[:logged], log.numbers[:used])
         return event
 
     def _answer(self, event: int, goal: Goal) -> None:
@@ -102,8 +139,14 @@ class CompiledSearch(FloatSearch):
         control = self.path.control
         spans, cuts = self._current(goal).path
         *point, radius = self.path.points[control[DEPTH]].tolist()
-        self.seconds += exact_node_seconds(self.circuit) / 8
-        if event == arrays.CELL and radius > 0:
+        self.seconds += QUICK_SHARE * exact_node_seconds(self.circuit)
+        if goal.kind == VALUE and event != arrays.MAYBE_EMPTY:
+            if self.can_prune(affine_bound(self.circuit, self.circuit.outputs[goal.outputs[0]], spans)):
+                control[PHASE] = arrays.BACKTRACK
+                return
+            if event == arrays.TIE:
+                return
+        if event == arrays.CELL and radius > 0 and goal.kind != VALUE:
             found = at_point(self.circuit, goal, self._exact_point(point, radius), spans)
             if found and self.best and found[:2] == self.best[:2]:
                 self.best = found  # its point is well inside the cell, which a guess need not be
@@ -112,7 +155,7 @@ class CompiledSearch(FloatSearch):
         node = self.rebuilder.subdomain(spans, cuts)
         if node is None:
             control[PHASE] = arrays.DISCARD
-        elif event != arrays.MAYBE_EMPTY or self.best is not None:
+        elif event != arrays.MAYBE_EMPTY or (self.best is not None and goal.kind != VALUE):
             node.propagate()
             if self.bound(node, goal) is None:
                 control[PHASE] = arrays.BACKTRACK
@@ -123,18 +166,21 @@ class CompiledSearch(FloatSearch):
 
     def _open_subproblems(self, goal: Goal) -> Iterator[Subproblem]:
         """What is left of the search: the siblings on the path that are not yet searched, and the current node."""
-        control = self.path.control
-        branches = self.path.branches
-        bounds = self.path.bounds
-        for depth in range(control[ROOT_DEPTH], control[DEPTH]):
-            unit, knot, side, is_second = branches[depth].tolist()
+        path = self.path
+        for depth in range(path.control[ROOT_DEPTH], path.control[DEPTH]):
+            unit, knot, side, is_second = path.branches[depth].tolist()
             if not is_second:
-                parent = Subproblem(float(bounds[depth]), goal, self.units.spans[depth], branches[:depth, :IS_SECOND])
+                origin = 2 * int(path.nodes[depth]) + (side < 0)
+                parent = self._subproblem(goal, depth, path.saved_spans[depth], path.saved_ranges[depth], origin)
                 yield parent.half(unit, knot, -side)
         yield self._current(goal)
 
     def _current(self, goal: Goal) -> Subproblem:
         """The current node as a subproblem."""
-        depth = self.path.control[DEPTH]
+        control = self.path.control
+        return self._subproblem(goal, control[DEPTH], self.bounds.spans, self.bounds.ranges, int(control[NEXT_ORIGIN]))
+
+    def _subproblem(self, goal: Goal, depth: int, spans: Ints, ranges: Floats, origin: int) -> Subproblem:
         cuts = self.path.branches[:depth, :IS_SECOND].copy()
-        return Subproblem(float(self.path.bounds[depth]), goal, self.units.spans[depth].copy(), cuts)
+        kept = ranges.copy() if self.path.control[KIND] > arrays.LIST else None  # an enumeration needs none
+        return Subproblem(float(self.path.bounds[depth]), goal, spans.copy(), cuts, ranges=kept, origin=origin)

@@ -4,7 +4,6 @@ from math import inf
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64
 
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import Ints
@@ -69,7 +68,7 @@ def maximize(tableau: Tableau, enough: float, steps: int) -> None:
     width = tableau.shape[0]
     height = tableau.shape[1]
     bound = 0.0
-    basics = int64(0)
+    basics = 0
     for j in range(width):
         free[j] = j
         values[j] = slots[END, j] = 1.0 if slots[COST, j] > 0 else -1.0

@@ -9,23 +9,24 @@ from zlib import crc32
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from exactcomp.core.budget import CLOCK
-from exactcomp.engines.cells.compiled.arrays import Net, SearchPath, Simplex, Units
+from exactcomp.engines.cells.compiled.arrays import Derivatives, Log, Net, SearchPath, Simplex
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
 
 Kernel = TypeVar("Kernel", bound=Callable[..., object])
 
 # Sums may be reordered and fused, which the error bounds allow for. Infinities and NaNs keep their meaning.
-OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 CHECKSUM = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
-borrow_arrays_of(Net, Simplex, Units, SearchPath)
+borrow_arrays_of(Net, Simplex, SearchPath, Derivatives, Log)
 
 
 def inner(function: Kernel) -> Kernel:
-    """Compile a function that only compiled code calls."""
-    return cast(Kernel, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+    """Let compiled code call a function. It is inlined, as a call would copy every array's shape and strides."""
+    return cast(Kernel, register_jitable(forceinline=True, **OPTIONS)(function))
 
 
 def entry(function: Kernel) -> Kernel:

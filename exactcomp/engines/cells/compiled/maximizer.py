@@ -13,21 +13,10 @@ from exactcomp.core.numbers import ZERO
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells import duality
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.compiled.arrays import Net, float_below, point_of_box, run_watched
-from exactcomp.engines.cells.compiled.bisection import (
-    BOUND,
-    FIRST_NODE,
-    IMPROVED,
-    LOGGED,
-    MARGIN,
-    STUCK,
-    VALUE,
-    WAITING,
-    Boxes,
-    explore,
-)
+from exactcomp.engines.cells.compiled.arrays import IMPROVED, LOGGED, STUCK, Net, float_below, point_of_box
+from exactcomp.engines.cells.compiled.bisection import BOUND, MARGIN, VALUE, Boxes, explore
 from exactcomp.engines.cells.compiled.crown import ERROR
-from exactcomp.engines.cells.compiled.local_search import FloatSearch
+from exactcomp.engines.cells.compiled.driver import CompiledSearch
 from exactcomp.engines.cells.compiled.relaxation import (
     ADJOINT,
     ADJOINT_MAGNITUDE,
@@ -40,18 +29,29 @@ from exactcomp.engines.cells.compiled.relaxation import (
 from exactcomp.engines.cells.compiled.tuning import (
     INPUTS_A_UNIT,
     LATER_STEPS,
-    LP_CALL_SECONDS,
-    LP_WORK_A_SECOND,
     MAX_DOUBTS,
+    PLATEAU_SHARE,
+    QUICK_SHARE,
     RANGE_PERIOD,
     ROOT_STEPS,
     ROUNDING_MARGIN,
+    SLICE_SECONDS,
     TIGHT_TOLERANCE,
     TIGHTENED_UNITS,
+    USUAL_TIES,
+    WORK_A_SECOND,
 )
 from exactcomp.engines.cells.goals import Goal, WeakThreshold, at_point
 from exactcomp.engines.cells.records import ORIGIN
-from exactcomp.engines.cells.subtrees import HALVING, SPLITTING, TIGHTENING, Subproblem, exact_node_seconds
+from exactcomp.engines.cells.subdomain import Subdomain
+from exactcomp.engines.cells.subtrees import (
+    HALVING,
+    SPLITTING,
+    TIGHTENING,
+    Subproblem,
+    SubtreeSearch,
+    exact_node_seconds,
+)
 
 
 class _OpenNode(NamedTuple):
@@ -61,18 +61,21 @@ class _OpenNode(NamedTuple):
     score: float = 0.0
 
 
-class Maximizer(FloatSearch):
+class Maximizer(CompiledSearch):
     """Maximizes an output. `bisection` bounds and halves boxes, and units are split here, by pseudocost branching.
 
     Near the optimum the bound ties with the best value, and floats cannot prune. The primal and dual solutions of the
     linear program are then rebuilt in rationals, by `duality`. If that fails repeatedly, the exact search takes over.
+
+    On a plateau every node ties, and boxes and splits on deep units cut each cell many times. So once ties abound, the
+    search over polytopes runs beside this one, and whichever ends first ends both.
     """
 
     def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit, net)
         self.size = len(circuit.box)
         self.count = len(circuit.units)
-        self.bounds, self.relaxation, self.tableau = Relaxation.of(net)
+        self.relaxation, self.tableau = Relaxation.of(net, self.bounds)
         self.boxes = Boxes.of(net, len(self.bounds.owners))
         self.net_on_box = net._replace(box=net.box.copy())
         self.quantities = self.relaxation.quantities[:, self.size :]  # of the units, and then of the outputs
@@ -82,21 +85,42 @@ class Maximizer(FloatSearch):
         self.samples = 0
         # The spans and ranges on the whole domain, which all goals share, by the stage that found them.
         self.root: dict[int, tuple[Floats, Floats]] = {}
+        # For each goal with many ties, what the search over polytopes has left; and the seconds that it may take.
+        self.polytopes: dict[Goal, list[Subproblem]] = {}
+        self.allowance = -USUAL_TIES * exact_node_seconds(circuit)
 
     def search(self, subproblem: Subproblem, until: float) -> list[Subproblem]:
         stack = [_OpenNode(subproblem)]
         left = list[Subproblem]()
         while stack:
+            if self._ends_over_polytopes(subproblem.goal):
+                return []
             node = stack.pop()
             if self.can_prune(node.subproblem.bound):
                 continue
             if node.subproblem.doubts >= MAX_DOUBTS:
-                left += super().search(node.subproblem, until)
+                self.allowance -= self.seconds
+                left += SubtreeSearch.search(self, node.subproblem, until)
+                self.allowance += self.seconds
             else:
                 stack += self._visit(node, left, until)
             if self.seconds >= until and self.best is not None:
                 break
         return left + [node.subproblem for node in stack]
+
+    def _ends_over_polytopes(self, goal: Goal) -> bool:
+        """Give the search over polytopes its share of the time, and say whether it has ended. No proof can use it."""
+        if self.allowance > 0 and not (self.record and self.record.is_required):
+            if self.record is not None:
+                self.record.give_up()
+            stack = self.polytopes.setdefault(goal, [Subproblem.of(Subdomain(self.circuit), goal)])
+            share = PLATEAU_SHARE / self.size
+            while stack and self.allowance > 0:
+                before = self.seconds
+                # It stays on the stack meanwhile, since a search can be abandoned.
+                stack[-1:] = super().search(stack[-1], before + min(share * self.allowance, SLICE_SECONDS))
+                self.allowance -= (self.seconds - before) / share
+        return self.polytopes.get(goal) == []
 
     def _visit(self, node: _OpenNode, deferred: list[Subproblem], until: float) -> list[_OpenNode]:
         """Search below a node until an event, and return the nodes that replace it. One may be `deferred` instead."""
@@ -113,7 +137,7 @@ class Maximizer(FloatSearch):
             spans=self.bounds.spans.copy(),
             ranges=self.bounds.ranges.copy(),
             ends=None if abs(self.boxes.current).min() == 1 else self.boxes.current.copy(),
-            origin=int(self.boxes.log[self.boxes.counts[LOGGED] - 1, ORIGIN]),
+            origin=int(self.log.nodes[self.log.counts[LOGGED] - 1, ORIGIN]),
         )
         if bound == inf:  # an overflow, which only the exact search can handle
             return [*nodes, _OpenNode(subproblem._replace(doubts=MAX_DOUBTS))]
@@ -151,22 +175,15 @@ class Maximizer(FloatSearch):
         boxes.ends[0] = (-1, 1) if subproblem.ends is None else subproblem.ends
         boxes.bounds[0] = -float_below(-subproblem.bound)
         boxes.origins[0] = subproblem.origin
-        boxes.counts[[WAITING, LOGGED, FIRST_NODE]] = 1, 0, 0 if self.record is None else self.record.count
+        boxes.waiting[0] = 1
         self.relaxation.is_cut[:] = False
         self.relaxation.is_cut[subproblem.cuts[:, 0]] = True
         outputs = subproblem.goal.outputs
         rows = np.array([(self.count + row, self.can_prune(self.circuit.outputs[row].constant)) for row in outputs])
-        work = self.tableau.work
-        work[0] = 0
-        state = self.net_on_box, self.bounds, self.relaxation, self.tableau, boxes
-        limit = 0.0 if is_root else (until - self.seconds) * LP_WORK_A_SECOND
+        state = self.net_on_box, self.bounds, self.relaxation, self.tableau, boxes, self.log
+        limit = 0.0 if is_root else (until - self.seconds) * WORK_A_SECOND
         options = best, max(best, self.guessed), self._tied(best), steps, subproblem.stage == HALVING, limit
-        event = run_watched(self.net, work, explore, *state, rows, *options)
-        logged = int(boxes.counts[LOGGED])
-        self.nodes += logged
-        self.seconds += LP_CALL_SECONDS + float(work[0]) / LP_WORK_A_SECOND
-        if self.record is not None:
-            self.record.extend(boxes.log[:logged], boxes.multipliers[:logged])
+        event = self._run(explore, *state, rows, *options)
         if is_root:
             self.root[subproblem.stage] = self.bounds.spans.copy(), self.bounds.ranges.copy()
         return event
@@ -186,7 +203,7 @@ class Maximizer(FloatSearch):
     def _waiting(self, parent: Subproblem) -> Iterator[Subproblem]:
         """The boxes that the kernel has left on its stack."""
         boxes = self.boxes
-        for place in range(boxes.counts[WAITING]):
+        for place in range(boxes.waiting[0]):
             yield parent._replace(
                 bound=float(boxes.bounds[place]),
                 spans=boxes.spans[place].copy(),
@@ -243,12 +260,17 @@ class Maximizer(FloatSearch):
         breakpoint.
         """
         checkpoint()
-        self.seconds += exact_node_seconds(self.circuit)
         circuit = subproblem.circuit_within(self.circuit)
-        ranges = self.bounds.ranges
-        self.offer(at_point(self.circuit, subproblem.goal, self._vertex(circuit, ranges)))
         output = self.circuit.outputs[subproblem.goal.outputs[0]]
         spans = subproblem.spans.tolist()
+        is_flat = self.can_prune(duality.affine_bound(circuit, output, spans))
+        seconds = exact_node_seconds(self.circuit) * (QUICK_SHARE if is_flat else 1)
+        self.seconds += seconds
+        self.allowance += seconds
+        if is_flat:
+            return None
+        ranges = self.bounds.ranges
+        self.offer(at_point(self.circuit, subproblem.goal, self._vertex(circuit, ranges)))
         multipliers = self._multipliers(subproblem.goal, spans, ranges)
         bound, gaps = duality.dual_bound(circuit, output, multipliers, spans, ranges.tolist())
         if not self.can_prune(bound):

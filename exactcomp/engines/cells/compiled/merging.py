@@ -101,10 +101,9 @@ class _RegionCounter(CompiledSearch):
             self._keep(self.buffer[:1])
 
     def _advance(self, rows: Ints, best: float, seconds: float) -> int:
-        self.simplex.work[0] = 0
+        self.bounds.work[0] = 0
         until = seconds * WORK_A_SECOND
-        state = self.net, self.simplex, self.units, self.path
-        event, size = arrays.run_watched(self.net, self.simplex.work, patterns.record, *state, until, self.buffer)
+        event, size = arrays.run_watched(self.net, self.bounds.work, patterns.record, *self._state, until, self.buffer)
         self._keep(self.buffer[:size])
         return event
 
@@ -125,7 +124,7 @@ class _RegionCounter(CompiledSearch):
                 batch = pairs[start : start + self.batch_size]
                 doubts = np.zeros(len(batch), np.bool_)
                 self._start(Subproblem.of(Subdomain(self.circuit), NO_GOAL), arrays.LIST)
-                patterns.join(self.net, self.simplex, self.units, self.path, cells, batch, parents, doubts)
+                patterns.join(*self._state, cells, batch, parents, doubts)
                 undecided += batch[doubts].tolist()
         rebuilders = (self.rebuilder, Rebuilder(self.circuit))
         for first, cut_unit, flag, second in checked(undecided):

@@ -19,13 +19,15 @@ from exactcomp.engines.cells.compiled.arrays import (
     PAUSED,
     SIDE,
     UNIT,
+    Derivatives,
     Ints,
+    Log,
     Net,
     SearchPath,
     Simplex,
-    Units,
 )
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
+from exactcomp.engines.cells.compiled.crown import LinearBounds
 from exactcomp.engines.cells.compiled.forward import FORMS, propagate
 from exactcomp.engines.cells.compiled.jit import entry, inner
 from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point
@@ -55,19 +57,28 @@ borrow_arrays_of(Residues)
 
 
 @entry
-def record(net: Net, simplex: Simplex, units: Units, path: SearchPath, until: float, patterns: Ints) -> tuple[int, int]:
+def record(
+    net: Net,
+    bounds: LinearBounds,
+    simplex: Simplex,
+    path: SearchPath,
+    derivatives: Derivatives,
+    log: Log,
+    until: float,
+    patterns: Ints,
+) -> tuple[int, int]:
     """Resume the search and store the patterns of cells. Returns the first other event, and the number of cells."""
     for cell in range(len(patterns)):
-        event = advance(net, simplex, units, path, net.table_starts[:1], -inf, until)
+        event = advance(net, bounds, simplex, path, derivatives, log, net.table_starts[:1], -inf, until)
         if event != CELL:
             return event, cell
         depth = path.control[DEPTH]
         for unit in range(patterns.shape[1]):
-            patterns[cell, unit] = 4 * units.spans[depth, unit, 0]
+            patterns[cell, unit] = 4 * bounds.spans[unit, 0]
         for level in range(depth):
             unit = path.branches[level, UNIT]
             is_above = path.branches[level, SIDE] > 0
-            if path.branches[level, KNOT] + is_above == units.spans[depth, unit, 0]:
+            if path.branches[level, KNOT] + is_above == bounds.spans[unit, 0]:
                 patterns[cell, unit] |= CUT_BELOW if is_above else CUT_ABOVE
     return PAUSED, len(patterns)
 
@@ -179,6 +190,7 @@ def _is_multiple(number: int) -> bool:
     return bool(uint64(abs(number)) % uint64(PRIME) == 0)
 
 
+@inner
 def find_root(parents: Ints, cell: int) -> int:
     """The root of a cell in a union-find forest, with path halving. It is an array so that `join` can work on it."""
     while parents[cell] != cell:
@@ -187,54 +199,67 @@ def find_root(parents: Ints, cell: int) -> int:
     return cell
 
 
-_root = inner(find_root)
-
-
 @entry
 def join(
-    net: Net, simplex: Simplex, units: Units, path: SearchPath, patterns: Ints, pairs: Ints, parents: Ints, doubts: Ints
+    net: Net,
+    bounds: LinearBounds,
+    simplex: Simplex,
+    path: SearchPath,
+    derivatives: Derivatives,
+    log: Log,
+    patterns: Ints,
+    pairs: Ints,
+    parents: Ints,
+    doubts: Ints,
 ) -> None:
     """Join each pair of cells that is proved to have one map and a common facet, and mark the undecided in `doubts`.
 
     The proof is that the cut gives a facet, that the patterns differ only in its unit, and that no output depends on
     it.
     """
-    is_live = units.derivatives[0]  # free to use, as no gradients are computed here
+    is_live = derivatives.columns[0]  # free to use, as no gradients are computed here
     cell = -1
     kept = 0
     for pair in range(len(pairs)):
         cut_unit = pairs[pair, CUT_UNIT]
-        if _root(parents, pairs[pair, FIRST]) == _root(parents, pairs[pair, SECOND]):
+        if find_root(parents, pairs[pair, FIRST]) == find_root(parents, pairs[pair, SECOND]):
             continue
         if pairs[pair, FIRST] != cell:
             changed = _first_change(patterns, pairs[pair, FIRST], cell)
             cell = pairs[pair, FIRST]
-            _set_forms(net, simplex, units, path, patterns, cell, changed)
+            _set_forms(net, bounds, simplex, path, log, patterns, cell, changed)
             _mark_live(net, patterns, cell, is_live)
             shared = 0
             for unit in range(changed):
                 shared += (patterns[cell, unit] & CUT_BELOW > 0) + (patterns[cell, unit] & CUT_ABOVE > 0)
             kept = min(kept, shared)
-        kept, radius = _facet_test(net, simplex, units, path, patterns, cell, cut_unit, pairs[pair, FLAG], kept)
+        kept, radius = _facet_test(net, bounds, simplex, path, patterns, cell, cut_unit, pairs[pair, FLAG], kept)
         if radius > 0 and not is_live[len(net.box) + cut_unit] and _is_opposite(patterns, pairs, pair):
-            parents[_root(parents, cell)] = _root(parents, pairs[pair, SECOND])
+            parents[find_root(parents, cell)] = find_root(parents, pairs[pair, SECOND])
         elif radius >= 0:
             doubts[pair] = True
 
 
 @inner
 def _set_forms(
-    net: Net, simplex: Simplex, units: Units, path: SearchPath, patterns: Ints, cell: int, changed: int
+    net: Net,
+    bounds: LinearBounds,
+    simplex: Simplex,
+    path: SearchPath,
+    log: Log,
+    patterns: Ints,
+    cell: int,
+    changed: int,
 ) -> None:
     """Compute the forms of a cell, reusing those of the last one, whose pieces agree before the unit `changed`."""
     for unit in range(max(changed, 0), patterns.shape[1]):
-        units.spans[0, unit, 0] = units.spans[0, unit, 1] = _piece(patterns, cell, unit)
-        units.states[0, unit] = NONAFFINE if changed < 0 else AFFINE
+        bounds.spans[unit, 0] = bounds.spans[unit, 1] = _piece(patterns, cell, unit)
+        path.states[unit] = NONAFFINE if changed < 0 else AFFINE
         for place in range(net.starts[unit], net.starts[unit + 1]):
             if net.columns[place] >= len(net.box) + changed:
-                units.states[0, unit] = NONAFFINE
+                path.states[unit] = NONAFFINE
                 break
-    propagate(net, simplex, units, path.points, int64(0), int64(FORMS))
+    propagate(net, bounds, simplex, path, log, FORMS)
 
 
 @inner
@@ -254,8 +279,8 @@ def _mark_live(net: Net, patterns: Ints, cell: int, is_live: Ints) -> None:
 @inner
 def _facet_test(
     net: Net,
+    bounds: LinearBounds,
     simplex: Simplex,
-    units: Units,
     path: SearchPath,
     patterns: Ints,
     cell: int,
@@ -276,24 +301,24 @@ def _facet_test(
                 before = depth
                 kept = min(kept, depth)
             elif patterns[cell, unit] & end:
-                if depth >= kept and not _cut(net, simplex, units, path, depth, unit, end, 1.0):
+                if depth >= kept and not _cut(net, bounds, simplex, path, depth, unit, end, 1.0):
                     return 0, 0.0
                 depth += 1
     if depth + 1 >= len(path.points):
         return 0, 0.0
-    if not _cut(net, simplex, units, path, depth, cut_unit, flag, -1.0):
+    if not _cut(net, bounds, simplex, path, depth, cut_unit, flag, -1.0):
         return before, -1.0
     return before, path.points[depth + 1, len(net.box)]
 
 
 @inner
 def _cut(
-    net: Net, simplex: Simplex, units: Units, path: SearchPath, depth: int, unit: int, flag: int, sign: float
+    net: Net, bounds: LinearBounds, simplex: Simplex, path: SearchPath, depth: int, unit: int, flag: int, sign: float
 ) -> bool:
     """Keep what is inside (sign 1) or outside one end of a unit's piece. False if that is empty or there is no room."""
-    knot = net.tables[net.table_starts[unit] + units.spans[0, unit, 0] - (flag == CUT_BELOW), 2]
+    knot = net.tables[net.table_starts[unit] + bounds.spans[unit, 0] - (flag == CUT_BELOW), 2]
     side = sign if flag == CUT_BELOW else -sign
-    if depth + 1 >= len(path.points) or not add_cut(simplex, depth, units.forms, unit, knot, side):
+    if depth + 1 >= len(path.points) or not add_cut(simplex, depth, bounds, unit, knot, side):
         return False
     find_inner_point(simplex, depth + 1, path.points)
     return True

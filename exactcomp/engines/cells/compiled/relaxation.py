@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactcomp.core.budget import checked
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import LARGEST, SMALLEST, STOP, TINY, Ints, Net
 from exactcomp.engines.cells.compiled.borrowing import borrow_arrays_of
@@ -53,25 +54,32 @@ FEASIBLE, INFEASIBLE, OVERFLOW = range(3)
 class Relaxation(NamedTuple):
     """The linear program of a subproblem."""
 
+    order: Ints  # the units, level by level
+    levels: Ints  # where each level begins in that order
     is_cut: Ints  # whether a unit has been split
     constrained_units: Ints  # the unit of each constraint
     coefficients: Floats  # of each constraint, on its unit's value and argument
     quantities: Floats
 
     @staticmethod
-    def of(net: Net) -> "tuple[LinearBounds, Relaxation, Tableau]":
+    def of(net: Net, bounds: LinearBounds) -> "tuple[Relaxation, Tableau]":
         """Room for the relaxation of a net, and for solving it."""
+        size = len(net.box)
         count = len(net.table_starts)
-        bounds = LinearBounds.of(net, np.zeros(2))
+        depths = np.zeros(size + count, np.int64)
+        for unit in checked(range(count), 64):
+            depths[size + unit] = 1 + depths[net.columns[net.starts[unit] : net.starts[unit + 1]]].max()
         # What finds no room is left out of the linear program, which only weakens its multipliers.
         height = min(4 * count, MAX_TABLEAU_FLOATS // (2 * len(bounds.owners)))
         relaxation = Relaxation(
+            np.argsort(depths[size:], kind="stable"),
+            np.cumsum(np.bincount(depths[size:])),
             np.zeros(count, np.bool_),
             np.empty(height, np.int64),
             np.empty((height, 2)),
             np.zeros((SCORE + 1, len(net.box) + len(net.biases))),
         )
-        return bounds, relaxation, Tableau.empty(len(bounds.owners), height)._replace(work=bounds.work)
+        return relaxation, Tableau.empty(len(bounds.owners), height)._replace(work=bounds.work)
 
 
 borrow_arrays_of(Relaxation)
@@ -85,8 +93,8 @@ def propagate(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, 
     """
     start(net, bounds)
     tableau.shape[1] = 0
-    for level in range(len(bounds.levels) - 1):
-        units = bounds.order[bounds.levels[level] : bounds.levels[level + 1]]
+    for level in range(len(lp.levels) - 1):
+        units = lp.order[lp.levels[level] : lp.levels[level + 1]]
         tableau.shape[0] = bounds.widths[-1]
         for unit in units:
             if lp.is_cut[unit] or not (is_constant(net, bounds, unit) and bounds.ranges[unit, 0] > -inf):
@@ -112,7 +120,7 @@ def propagate(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, 
 def solve(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, row: int, best: float) -> float:
     """A proved upper bound on a combined row, after `propagate`. It is worked out only until it is below `best`."""
     if not tableau.shape[1]:
-        for unit in bounds.order:
+        for unit in lp.order:
             if lp.is_cut[unit]:
                 _constrain(net, bounds, lp, tableau, unit, 0.0, 1.0, tableau.shape[0])
             _constrain_graph(net, bounds, lp, tableau, unit, tableau.shape[0])
@@ -261,8 +269,8 @@ def score_units(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau
     for j in range(tableau.shape[0]):
         inherited[j] = 0.0
     _find_influence(net, bounds, lp, row)
-    for place in range(len(bounds.order) - 1, -1, -1):
-        unit = bounds.order[place]
+    for place in range(len(lp.order) - 1, -1, -1):
+        unit = lp.order[place]
         variable = size + unit
         first = bounds.spans[unit, 0]
         last = bounds.spans[unit, 1]

@@ -4,16 +4,17 @@ from math import inf
 
 from exactcomp.core.table import Floats
 from exactcomp.engines.cells.compiled.arrays import TINY, Simplex
+from exactcomp.engines.cells.compiled.crown import CENTRE, ERROR, LinearBounds
 from exactcomp.engines.cells.compiled.jit import inner
 from exactcomp.engines.cells.compiled.tuning import MIN_PIVOT, PRICING_WINDOW
 
 
 @inner
-def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, stop_below: float) -> float:
-    """A proved lower bound on sign × form over the polytope of a depth, or −inf once a vertex is below `stop_below`.
+def least(simplex: Simplex, depth: int, form: Floats, sign: float, stop_below: float) -> float:
+    """A proved lower bound on sign × a linear form on a depth's polytope, or −inf once a vertex is below `stop_below`.
 
     It starts at the vertex where the last call ended, and leaves the reduced costs in `scratch[0]`. Those of the
-    nonbasic slacks are the Farkas multipliers of their cuts.
+    nonbasic slacks are the Farkas `multipliers` of the cuts that it has `used`.
     """
     rows = simplex.rows
     values = simplex.values
@@ -21,22 +22,22 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
     scratch = simplex.scratch
     size = rows.shape[1]
     base = depth * (depth - 1) // 2
-    value = forms[index, size]
+    value = 0.0
     scale = 0.0
     for j in range(size):
-        value += forms[index, j] * values[depth, j]
-        scale += abs(forms[index, j])
+        value += form[j] * values[depth, j]
+        scale += abs(form[j])
     value *= sign
     if value < stop_below:
         return -inf
     # Express the objective in the nonbasic variables.
     for j in range(size):
         variable = variables[depth, j]
-        scratch[0, j] = sign * forms[index, variable] if variable < size else 0.0
+        scratch[0, j] = sign * form[variable] if variable < size else 0.0
     for i in range(depth):
         variable = variables[depth, size + i]
         if variable < size:
-            weight = sign * forms[index, variable]
+            weight = sign * form[variable]
             for j in range(size):
                 scratch[0, j] += weight * rows[base + i, j]
     cursor = -1
@@ -57,13 +58,14 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
         value += _step(simplex, depth, place)
         if value < stop_below:
             return -inf
-    simplex.work[0] += (depth + 8) * (size + 8)
+    simplex.work[0] += 2 * (depth + 8) * (size + 8)
     # Weak duality: subtract the multiples of the cuts from the form, and minimize what is left over the whole cube.
     cuts = simplex.cuts
-    bound = sign * forms[index, size]
-    error = forms[index, size + 1] + simplex.eps * (scale + abs(bound))
+    bound = 0.0
+    error = simplex.eps * scale
+    count = 0
     for j in range(size):
-        scratch[1, j] = sign * forms[index, j]
+        scratch[1, j] = sign * form[j]
     for place in range(size):
         cut = int(variables[depth, place]) - size
         multiplier = scratch[0, place]
@@ -72,6 +74,10 @@ def least(simplex: Simplex, depth: int, forms: Floats, index: int, sign: float, 
                 scratch[1, j] -= multiplier * cuts[cut, j]
             bound -= multiplier * cuts[cut, size]
             error += multiplier * cuts[cut, size + 1] + TINY
+            simplex.multipliers[count] = multiplier
+            count += 1
+            simplex.used[count] = cut
+    simplex.used[0] = count
     for j in range(size):
         bound -= abs(scratch[1, j])
     return float(bound - error) if abs(bound) + error < inf else -inf
@@ -112,7 +118,7 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
     values[depth, moving] += step
     for i in range(depth):
         values[depth, variables[depth, size + i]] += step * rows[base + i, place]
-    simplex.work[0] += 4 * (depth + min(size, PRICING_WINDOW))
+    simplex.work[0] += 8 * (depth + min(size, PRICING_WINDOW))
     if blocking < 0:
         return float(step * cost)
     leaving = variables[depth, size + blocking]
@@ -133,13 +139,15 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
     for j in range(size):
         rows[pivot, j] = scratch[1, j]
         scratch[0, j] += cost * scratch[1, j]
-    simplex.work[0] += (depth + 8) * (size + 8)
+    simplex.work[0] += 2 * (depth + 8) * (size + 8)
     return float(step * cost)
 
 
 @inner
-def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float, side: float) -> bool:
-    """Make the polytope of the next depth, where side × (form − knot) ≥ 0. False if it provably has no interior."""
+def add_cut(simplex: Simplex, depth: int, bounds: LinearBounds, unit: int, knot: float, side: float) -> bool:
+    """Make the next depth's polytope, where side × (argument − knot) ≥ 0. False if it provably has no interior."""
+    form = bounds.forms[unit]
+    centre = bounds.rows[unit, CENTRE]
     cuts = simplex.cuts
     rows = simplex.rows
     values = simplex.values
@@ -148,15 +156,16 @@ def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float
     base = depth * (depth - 1) // 2
     scale = 0.0
     for j in range(size):
-        scale += abs(forms[index, j])
-    error = forms[index, size + 1] + simplex.eps * (scale + abs(forms[index, size]) + abs(knot)) + TINY
+        scale += abs(form[j])
+    error = bounds.rows[unit, ERROR] + simplex.eps * (scale + abs(centre) + abs(knot)) + TINY
     scale = max(scale, error)
     # The cut is scaled to a 1-norm of at most 1, so that its value at a point bounds the max-norm distance from it.
     for j in range(size):
-        cuts[depth, j] = side * forms[index, j] / scale
-    cuts[depth, size] = side * (forms[index, size] - knot) / scale
+        cuts[depth, j] = side * form[j] / scale
+    cuts[depth, size] = side * (centre - knot) / scale
     cuts[depth, size + 1] = error / scale
-    if least(simplex, depth, cuts, depth, -1.0, -inf) >= 0:
+    cuts[depth, size + 2] = scale
+    if least(simplex, depth, cuts[depth], -1.0, -inf) - cuts[depth, size] >= cuts[depth, size + 1]:
         return False
     for i in range(base, base + depth):
         for j in range(size):
@@ -175,8 +184,7 @@ def add_cut(simplex: Simplex, depth: int, forms: Floats, index: int, knot: float
 
 @inner
 def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
-    """After `add_cut`: find a point of the new polytope, and the radius of a cube around it that is proved to be
-    inside.
+    """After `add_cut`: find a point of the new polytope, and the radius of a cube around it that is surely inside.
 
     The parent's point is moved toward the vertex that is farthest beyond the cut, and then centred along each axis in
     turn. The radius is 0 if the proof fails.
@@ -184,13 +192,13 @@ def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
     cuts = simplex.cuts
     values = simplex.values
     size = simplex.rows.shape[1]
-    here = value_at(cuts, depth - 1, points, depth - 1)
+    here = cuts[depth - 1, size] + value_at(cuts[depth - 1], points[depth - 1])
     there = values[depth, size + depth - 1]
     share = (0.5 * (there + max(here, 0.0)) - here) / (there - here) if 4 * here < there and there > 0 else 0.0
     for j in range(size):
         points[depth, j] = points[depth - 1, j] + share * (values[depth, j] - points[depth - 1, j])
     for i in range(depth):
-        simplex.slacks[i] = value_at(cuts, i, points, depth)
+        simplex.slacks[i] = cuts[i, size] + value_at(cuts[i], points[depth])
     for j in range(size):
         low = -1 - points[depth, j]
         high = 1 - points[depth, j]
@@ -207,16 +215,15 @@ def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
         margin = 1 - abs(points[depth, j])
         radius = min(radius, margin) if margin > 0 else 0.0
     for i in range(depth):
-        margin = value_at(cuts, i, points, depth) - cuts[i, size + 1]
+        margin = cuts[i, size] + value_at(cuts[i], points[depth]) - cuts[i, size + 1]
         radius = min(radius, margin) if margin > 0 else 0.0
     points[depth, size] = 0.5 * radius
 
 
 @inner
-def value_at(forms: Floats, index: int, points: Floats, depth: int) -> float:
-    """The value of a form at the interior point of a depth, without an error bound."""
-    size = points.shape[1] - 1
-    value = forms[index, size]
-    for j in range(size):
-        value += forms[index, j] * points[depth, j]
-    return float(value)
+def value_at(form: Floats, point: Floats) -> float:
+    """The value of a linear form at a row of `SearchPath.points`, without an error bound."""
+    value = 0.0
+    for j in range(len(point) - 1):
+        value += form[j] * point[j]
+    return value

@@ -1,8 +1,6 @@
-"""The depth-first search over cells, as a state machine that returns whenever it needs exact arithmetic."""
+"""The depth-first search over polytopes, as a state machine that returns whenever it needs exact arithmetic."""
 
 from math import inf
-
-from numba import int64  # a bare constant as an argument would have the function compiled once more
 
 from exactcomp.engines.cells.compiled.arrays import (
     AFFINE,
@@ -19,6 +17,7 @@ from exactcomp.engines.cells.compiled.arrays import (
     KNOT,
     LIST,
     MAYBE_EMPTY,
+    NEXT_ORIGIN,
     NODES,
     PAUSED,
     PHASE,
@@ -30,22 +29,37 @@ from exactcomp.engines.cells.compiled.arrays import (
     STOP,
     TIE,
     UNIT,
+    VALUE,
     VISIT,
+    Derivatives,
     Ints,
+    Log,
     Net,
     SearchPath,
     Simplex,
-    Units,
 )
-from exactcomp.engines.cells.compiled.backward import slope_bound
-from exactcomp.engines.cells.compiled.forward import FORMS, HIDDEN, SIGNS, propagate
+from exactcomp.engines.cells.compiled.backward import enclose_gradient, slope_bound
+from exactcomp.engines.cells.compiled.crown import ERROR, EXTENT, LinearBounds, back_substitute
+from exactcomp.engines.cells.compiled.forward import FORMS, HIDDEN, RANGES, SIGNS, combine_row, propagate
 from exactcomp.engines.cells.compiled.jit import entry, inner
-from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point
+from exactcomp.engines.cells.compiled.logs import is_full, log_node, log_outcome
+from exactcomp.engines.cells.compiled.simplex import add_cut, find_inner_point, least
 from exactcomp.engines.cells.compiled.tuning import ROUNDING_MARGIN, TIE_TOLERANCE
+from exactcomp.engines.cells.records import EMPTY, OPEN, SPLIT
 
 
 @entry
-def advance(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: Ints, best: float, until: float) -> int:
+def advance(
+    net: Net,
+    bounds: LinearBounds,
+    simplex: Simplex,
+    path: SearchPath,
+    derivatives: Derivatives,
+    log: Log,
+    rows: Ints,
+    best: float,
+    until: float,
+) -> int:
     """Search until an event, and return it. The next call resumes there.
 
     `rows` are the outputs of the goal, `best` is a lower bound on its maximum, and `until` the count of work at which
@@ -60,7 +74,7 @@ def advance(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: In
     The events are:
 
     - DONE: the subtree is exhausted.
-    - PAUSED: the work is spent, or there is no room to go deeper.
+    - PAUSED: the work is spent, the log is full, or there is no room to go deeper.
     - CELL: the node is a cell that may beat `best`.
     - MAYBE_EMPTY: no interior point was found. The caller sets the phase to DISCARD if there is none.
     - TIE: the bound is close to `best`, or overflowed. The caller sets the phase to BACKTRACK if it can prune the node.
@@ -69,27 +83,29 @@ def advance(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: In
     branches = path.branches
     size = len(net.box)
     while True:
-        if simplex.work[STOP]:
+        if bounds.work[STOP]:
             return PAUSED
         phase = control[PHASE]
         depth = control[DEPTH]
         if phase == VISIT:
-            if (simplex.work[0] >= until and control[NODES] > 0) or depth + 1 == len(branches):
+            if (bounds.work[0] >= until and control[NODES] > 0) or depth + 1 == len(branches) or is_full(log):
                 return PAUSED
-            event = _visit(net, simplex, units, path, rows, best)
+            event = _visit(net, bounds, simplex, path, derivatives, log, rows, best)
             if event != DONE:
                 return event
         elif phase == START:
-            propagate(net, simplex, units, path.points, depth, int64(FORMS))
+            propagate(net, bounds, simplex, path, log, FORMS)
             control[PHASE] = DESCEND if control[ROOT_DEPTH] else VISIT
         elif phase == DESCEND:
             unit = branches[depth, UNIT]
             control[DEPTH] = depth + 1
             knot = net.tables[net.table_starts[unit] + branches[depth, KNOT], 2]
-            if not add_cut(simplex, depth, units.forms, unit, knot, float(branches[depth, SIDE])):
+            if not add_cut(simplex, depth, bounds, unit, knot, float(branches[depth, SIDE])):
                 control[PHASE] = DISCARD
                 continue
-            _inherit(units, path, depth, depth + 1)
+            path.bounds[depth + 1] = path.bounds[depth]
+            if depth >= control[ROOT_DEPTH]:
+                _enter_side(bounds, path, depth)
             find_inner_point(simplex, depth + 1, path.points)
             if depth + 1 >= control[ROOT_DEPTH]:
                 control[PHASE] = VISIT
@@ -105,53 +121,63 @@ def advance(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: In
                 branches[depth, IS_SECOND] = 1
                 if phase == DISCARD:
                     # The other side is the whole polytope, and needs no cut.
-                    _inherit(units, path, depth, depth)
+                    _enter_side(bounds, path, depth)
                     control[PHASE] = VISIT
+                    if control[KIND] > LIST:
+                        log_node(log, control[NEXT_ORIGIN] ^ 1)
+                        log_outcome(log, EMPTY, -inf, 0, 0.0)
                 elif path.bounds[depth] > best:
                     control[PHASE] = DESCEND
 
 
 @inner
-def _inherit(units: Units, path: SearchPath, depth: int, target: int) -> None:
-    """Copy what is known of the units to the target depth, and restrict the branching unit to the chosen side."""
-    spans = units.spans
-    ranges = units.ranges
-    for unit in range(spans.shape[1]):
-        units.states[target, unit] = units.states[depth, unit]
+def _enter_side(bounds: LinearBounds, path: SearchPath, depth: int) -> None:
+    """Restore what is known of the units at a depth, and restrict its branching unit to the chosen side."""
+    for unit in range(len(path.states)):
+        path.states[unit] = path.saved_states[depth, unit]
         for end in range(2):
-            spans[target, unit, end] = spans[depth, unit, end]
-            ranges[target, unit, end] = ranges[depth, unit, end]
-    unit = path.branches[depth, UNIT]
-    knot = path.branches[depth, KNOT]
-    if path.branches[depth, SIDE] > 0:
-        spans[target, unit, 0] = max(spans[target, unit, 0], knot + 1)
-    else:
-        spans[target, unit, 1] = min(spans[target, unit, 1], knot)
-    path.bounds[target] = path.bounds[depth]
+            bounds.spans[unit, end] = path.saved_spans[depth, unit, end]
+            bounds.ranges[unit, end] = path.saved_ranges[depth, unit, end]
+    is_above = int(path.branches[depth, SIDE] > 0)
+    bounds.spans[path.branches[depth, UNIT], 1 - is_above] = path.branches[depth, KNOT] + is_above
+    path.control[NEXT_ORIGIN] = 2 * path.nodes[depth] + is_above
 
 
 @inner
-def _visit(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: Ints, best: float) -> int:
+def _visit(
+    net: Net,
+    bounds: LinearBounds,
+    simplex: Simplex,
+    path: SearchPath,
+    derivatives: Derivatives,
+    log: Log,
+    rows: Ints,
+    best: float,
+) -> int:
     """Bound a node and choose its branch. DONE means that there is nothing to tell the caller."""
     control = path.control
-    derivatives = units.derivatives
     depth = control[DEPTH]
     kind = control[KIND]
     control[NODES] += 1
     control[PHASE] = BACKTRACK
-    simplex.work[0] += 30 * derivatives.shape[1]
-    # Bounds on nonaffine units are costly and change little with one cut, so norms get them at every other depth.
-    effort = HIDDEN if kind > LIST and (depth - control[ROOT_DEPTH]) % 2 == 0 else SIGNS
-    pending = propagate(net, simplex, units, path.points, depth, effort)
-    if simplex.work[STOP]:
+    bounds.work[0] += 60 * len(path.states)
+    pending = propagate(net, bounds, simplex, path, log, SIGNS if kind <= LIST else RANGES if kind == VALUE else HIDDEN)
+    if bounds.work[STOP]:
         return PAUSED
-    for variable in range(derivatives.shape[1]):
-        derivatives[SCORE, variable] = derivatives[SENSITIVITY, variable] = 0.0
     bound = inf
     margin = TIE_TOLERANCE * abs(best)
     if kind > LIST:
-        bound = slope_bound(net, units, path.gram, simplex.work, depth, kind, rows, best)
-        simplex.work[0] += 4 * len(rows) * len(net.weights)
+        for coordinate in range(bounds.widths[-1]):
+            derivatives.columns[SCORE, coordinate] = derivatives.columns[SENSITIVITY, coordinate] = 0.0
+        if kind == VALUE:
+            combine_row(net, bounds, rows[0])
+            bound = back_substitute(net, bounds, rows[0], 1.0)[0] - least(simplex, depth, bounds.linear, -1.0, -inf)
+            margin += ROUNDING_MARGIN * bounds.rows[rows[0], ERROR]
+            enclose_gradient(net, bounds, derivatives, rows[0], 0)
+        else:
+            bound = slope_bound(net, bounds, derivatives, kind, rows, best)
+        path.nodes[depth] = log_node(log, control[NEXT_ORIGIN])
+        log_outcome(log, OPEN, bound, 0, 0.0)
     if bound < path.bounds[depth]:
         path.bounds[depth] = bound
     if path.bounds[depth] <= best:
@@ -159,32 +185,41 @@ def _visit(net: Net, simplex: Simplex, units: Units, path: SearchPath, rows: Int
     if not pending:
         control[CELLS] += 1
         return DONE if kind == COUNT else CELL
-    _choose_branch(net, units, path, depth)
+    unit = _choose_branch(net, bounds, path, derivatives)
     control[PHASE] = DESCEND
-    return TIE if kind > LIST and best > -inf and not best + margin < path.bounds[depth] < inf else DONE
+    if kind <= LIST:
+        return DONE
+    # A proof cannot split on an argument that may be constant.
+    outcome = SPLIT if bounds.rows[unit, EXTENT] > bounds.rows[unit, ERROR] else OPEN
+    log_outcome(log, outcome, bound, unit, float(path.branches[depth, KNOT]))
+    return TIE if best > -inf and not best + margin < path.bounds[depth] < inf else DONE
 
 
 @inner
-def _choose_branch(net: Net, units: Units, path: SearchPath, depth: int) -> None:
+def _choose_branch(net: Net, bounds: LinearBounds, path: SearchPath, derivatives: Derivatives) -> int:
     """Choose the unstable unit with an affine argument and the highest score, its middle breakpoint, and a side."""
-    size = len(net.box)
+    depth = path.control[DEPTH]
     chosen = -1
-    for unit in range(units.states.shape[1]):
-        if units.states[depth, unit] == AFFINE and (
-            chosen < 0 or units.derivatives[SCORE, size + unit] > units.derivatives[SCORE, size + chosen]
-        ):
-            chosen = unit
-    knot = (units.spans[depth, chosen, 0] + units.spans[depth, chosen, 1] - 1) // 2
+    for unit in range(len(path.states) - 1, -1, -1):
+        chosen = unit if path.states[unit] == AFFINE else chosen
+        path.saved_states[depth, unit] = path.states[unit]
+        for end in range(2):
+            path.saved_spans[depth, unit, end] = bounds.spans[unit, end]
+            path.saved_ranges[depth, unit, end] = bounds.ranges[unit, end]
+    highest = -inf
+    sensitivity = 0.0
+    for coordinate in range(len(net.box), bounds.widths[-1]):
+        if path.states[bounds.owners[coordinate]] == AFFINE and derivatives.columns[SCORE, coordinate] > highest:
+            chosen = int(bounds.owners[coordinate])
+            highest = derivatives.columns[SCORE, coordinate]
+            sensitivity = derivatives.columns[SENSITIVITY, coordinate]
+    knot = (bounds.spans[chosen, 0] + bounds.spans[chosen, 1] - 1) // 2
     piece = net.table_starts[chosen] + knot
-    # The side whose slope raises the bound goes first, to find a good value early.
-    above = (net.tables[piece + 1, 0] - net.tables[piece, 0]) * units.derivatives[SENSITIVITY, size + chosen] > 0
-    # A side that is probably empty overrides that: the other one then needs no cut.
-    level = net.tables[piece, 2]
-    low = units.ranges[depth, chosen, 0]
-    high = units.ranges[depth, chosen, 1]
-    if min(level - low, high - level) < ROUNDING_MARGIN * units.forms[chosen, size + 1]:
-        above = high - level < level - low
+    # The side whose slope raises the bound goes first, to find a good value early. A side that is probably empty
+    # overrides that: the other one then needs no cut.
+    side = 1 if (net.tables[piece + 1, 0] - net.tables[piece, 0]) * sensitivity > 0 else -1
     path.branches[depth, UNIT] = chosen
     path.branches[depth, KNOT] = knot
-    path.branches[depth, SIDE] = 1 if above else -1
+    path.branches[depth, SIDE] = path.thin_sides[chosen] or side
     path.branches[depth, IS_SECOND] = 0
+    return chosen

@@ -11,6 +11,15 @@ MAX_TABLEAU_FLOATS = 20_000_000
 WATCHED_WORK = 10**8
 # A distance within this many times its rounding error is taken to be 0, and floats do not try to resolve it.
 ROUNDING_MARGIN = 1e3
+# The kernels' usual speed, which turns counted work into the estimated seconds by which searches are scheduled.
+WORK_A_SECOND = 7e9
+# The time that Python takes around one call of a kernel.
+CALL_SECONDS = 6e-5
+# What it costs to follow one activation pattern in rationals, relative to a whole node of the exact search.
+QUICK_SHARE = 1 / 8
+# A kernel returns once its log has this many nodes, or this many numbers for a certificate.
+LOGGED_NODES = 4096
+LOGGED_NUMBERS = 10**6
 
 # Local search.
 
@@ -23,12 +32,8 @@ MAX_GUESS_WORK = 2 * 10**8
 # The best point is rounded to this grid, which keeps the numbers in its exact evaluation short.
 GUESS_GRID = 2.0**-20
 
-# The search over cells.
+# The search over polytopes.
 
-# Its usual speed, which turns counted work into the estimated seconds by which searches are scheduled.
-WORK_A_SECOND = 3e9
-# The time that Python takes around one call of the kernel.
-CALL_SECONDS = 2e-5
 # An enumeration returns this often, so that the budget can be checked.
 SLICE_SECONDS = 0.05
 # A bound within this relative distance of the best value may equal it, which only exact arithmetic can show.
@@ -37,8 +42,10 @@ TIE_TOLERANCE = 1e-8
 SPLIT_TIES = 8
 # The most partial derivatives to branch on for one bound. Each one may double the work.
 MAX_SIGNS = 10
-# With more inputs than this, a pass through the network for each end of each partial derivative costs too much.
-MAX_TIGHTENED = 32
+# A range that passes no breakpoint is changed only if it shrinks by this share, as each change takes room in a proof.
+MIN_SHRINKAGE = 1 / 8
+# It is then rounded outward by about this share of its radius, so that its ends and multipliers are short decimals.
+LEVEL_PRECISION = 1 / 64
 # The bound on a squared spectral norm is too high by a factor of at most rank^(1/2^SQUARINGS).
 SQUARINGS = 5
 # The simplex method ignores smaller pivots, which would ruin the tableau's accuracy.
@@ -62,14 +69,11 @@ SOLVED_UNITS = 64
 MIN_BOX_WIDTH = 2.0**-20
 # Clipping by one constraint lets the others clip further, and a second round gets most of that.
 CLIP_ROUNDS = 2
-# The most boxes on the kernel's stack or in its log, and the most units in all of them.
+# The most boxes on the kernel's stack, and the most units in all of them.
 MAX_BOXES = 256
-MAX_LOGGED_FLOATS = 10**6
+MAX_STACKED_FLOATS = 10**6
 # With fewer unstable units, splitting them ends sooner than linear programs could tighten their ranges.
 TIGHTENED_UNITS = 16
-# As WORK_A_SECOND and CALL_SECONDS, for the kernel that solves the relaxation.
-LP_WORK_A_SECOND = 7e9
-LP_CALL_SECONDS = 6e-5
 # The most simplex steps for each end of an argument's range. The root gets more, since every node inherits its ranges.
 ROOT_STEPS = 50
 LATER_STEPS = 8
@@ -86,6 +90,10 @@ MIN_DUAL_PIVOT = 1e-9
 TIGHT_TOLERANCE = 1e-9
 # After so many splits on one path that floats could not decide, more are unlikely to help: the exact search goes on.
 MAX_DOUBTS = 8
+# So many exact bounds are usual around one maximum. More suggest a plateau, which a search over polytopes closes far
+# sooner if it has few inputs. For each further second in rationals, that search gets this many over the inputs.
+USUAL_TIES = 24
+PLATEAU_SHARE = 24
 
 # Counting linear regions.
 

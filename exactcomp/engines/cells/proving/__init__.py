@@ -1,16 +1,16 @@
 """Writes certificates. None of it is trusted.
 
-For properties and extrema, `properties` puts the data together. `recorded` reads the tree that a search recorded, and
-`leaves` closes what that left open, with the linear programs in rationals of `feasibility`.
+A proof is the tree that a compiled search has recorded, and rationals close the leaves that floats left open. Where no
+tree fits, as after a search by another engine, the same search runs again with the answer known. Small functions,
+those with jumps and those on unbounded domains get their whole tree in rationals. `circuits` matches the search's units
+with the checker's, and `tuning` has the constants.
 
-For Lipschitz constants there is a second branch and bound, which knows the constant already. `writer` divides the
-Jacobian into independent blocks, and `trees` splits the box for each until the checker can bound every leaf. On each
-region, optimization-based bound tightening finds stable units: it minimizes and maximizes each argument with a linear
-program, whose dual solution gives the Farkas multipliers.
+For properties and extrema, `properties` puts the data together. `recorded` reads the tree of boxes, and `leaves` closes
+what that left open, with the linear programs of `feasibility`.
 
-`float_regions` does this with the kernels of `float_claims` and `float_jacobian`, which follow the checker's bounds in
-floats. Small functions, those with jumps, and the regions where floats cannot tell get the checker's own regions and
-`tightening`, whose programs are solved in rationals by `exact` or in floats by `floats`. `tuning` has the constants.
+For Lipschitz constants, `writer` divides the Jacobian into independent blocks, and `trees` builds the proof for each.
+`recorded_polytopes` reads the splits, and the Farkas multipliers that show units to be stable. Beyond the record,
+`tightening` finds those by minimizing and maximizing each argument with the linear programs of `exact`.
 """
 
 from exactcomp.engines.cells.proving.properties import extremum_data, property_data

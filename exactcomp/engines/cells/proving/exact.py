@@ -1,7 +1,6 @@
 """Farkas multipliers from linear programs in rationals."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from gmpy2 import mpq
 
@@ -9,26 +8,7 @@ from exactcomp.certificates.continuity import is_multiple
 from exactcomp.certificates.function import Function
 from exactcomp.certificates.region import AffineEnclosure, Multipliers
 from exactcomp.certificates.rows import CONSTANT, Row
-from exactcomp.core.budget import checked
 from exactcomp.engines.cells.polytope import Form, Polytope, negated
-
-
-class SolvedRange(NamedTuple):
-    """The range of an affine row on a region, up to `tolerance`, and the multipliers that prove each end.
-
-    `multipliers(1)` are those for `low`, and `multipliers(-1)` those for `high`.
-    """
-
-    low: mpq
-    high: mpq
-    tolerance: mpq
-    multipliers: Callable[[int], dict[int, mpq]]
-
-
-def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
-    """The length of the common prefix of two lists, whose items are compared by identity."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a is not b), min(len(first), len(second)))
 
 
 def _end(end: mpq) -> mpq:
@@ -46,7 +26,8 @@ class ExactSolver:
 
     def load(self, cuts: Sequence[AffineEnclosure]) -> Multipliers | None:
         """Move to a region. If it has no interior, return multipliers that show it."""
-        shared = shared_length(self.cuts, cuts)
+        pairs = enumerate(zip(self.cuts, cuts, strict=False))
+        shared = next((index for index, (old, new) in pairs if old is not new), min(len(self.cuts), len(cuts)))
         del self.cuts[shared:], self.polytopes[shared + 1 :]
         for cut in cuts[shared:]:
             if not (smaller := self.polytopes[-1].cut(self._form(cut.row))):
@@ -56,15 +37,11 @@ class ExactSolver:
             self.polytopes.append(smaller)
         return None
 
-    def extents(self, rows: Sequence[Row]) -> Iterator[SolvedRange]:
-        """The range of each row on the current region."""
+    def least(self, row: Row, side: int) -> tuple[mpq, dict[int, mpq]]:
+        """The least value of side × row on the current region, and the multipliers that prove it."""
         polytope = self.polytopes[-1]
-        for form in checked(map(self._form, rows)):
-            low = polytope.least(form)
-            lower = polytope.multipliers()
-            high = -polytope.least(negated(form))
-            upper = polytope.multipliers()
-            yield SolvedRange(low, high, 0, {1: lower, -1: upper}.__getitem__)
+        form = self._form(row)
+        return polytope.least(form if side > 0 else negated(form)), polytope.multipliers()
 
     def separation(self, cuts: Sequence[AffineEnclosure], hyperplane: Row) -> Multipliers | None:
         """Multipliers that show two cells to meet in less than a facet of the hyperplane, or None if they share one.

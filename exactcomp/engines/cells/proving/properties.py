@@ -31,7 +31,6 @@ from exactcomp.core.number_text import full_text
 from exactcomp.core.numbers import ONE, ZERO, rational
 from exactcomp.core.program import Program
 from exactcomp.core.properties import Case, Constraint, Property
-from exactcomp.engines.cells.deciding import RecordedSearch
 from exactcomp.engines.cells.proving.feasibility import Alternative, as_text, solve
 from exactcomp.engines.cells.proving.leaves import FAILS, OPEN, LeafProver
 from exactcomp.engines.cells.proving.recorded import recorded_steps, searched_steps
@@ -43,6 +42,7 @@ from exactcomp.engines.cells.proving.tuning import (
     MAX_COMPARED_VARIABLES,
     MAX_STEPS,
 )
+from exactcomp.engines.cells.records import RecordedSearch
 
 # A function with at most so many units gets so many steps in rationals, which spares an easy proof the compiler.
 TRIED_UNITS = 40

@@ -1,49 +1,41 @@
-"""Bound tightening on a region. It gives the steps "flat" and "narrow" of a certificate."""
+"""Bound tightening on a region, in rationals. It gives the steps "flat" and "narrow" of a certificate."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gmpy2 import mpfr, mpq
 
 from exactcomp.certificates.function import Function
-from exactcomp.certificates.region import AffineEnclosure, Fact, Multipliers, R, Region, number_in
+from exactcomp.certificates.region import AffineEnclosure, Fact, R, Region, number_in
 from exactcomp.certificates.rows import is_affine
 from exactcomp.core.budget import checked, checkpoint
-from exactcomp.engines.cells.proving.exact import ExactSolver, SolvedRange
-from exactcomp.engines.cells.proving.tuning import EXACT_WORK, MIN_SHRINKAGE
-
-if TYPE_CHECKING:
-    from exactcomp.engines.cells.proving.floats import FloatSolver
+from exactcomp.engines.cells.compiled.tuning import MIN_SHRINKAGE
+from exactcomp.engines.cells.proving.exact import ExactSolver
 
 Step = list[Any]
 
 
 class BoundTightener:
-    """Solves the linear programs in rationals at first, and later in floats unless a region is too thin for them."""
+    """Finds the claims about one region at a time."""
 
     def __init__(self, function: Function) -> None:
         self.function = function
-        self.exact = ExactSolver(function)
-        self.work = 0
-        self.floats: FloatSolver | None = None
-        self.solver: ExactSolver | FloatSolver = self.exact
+        self.solver = ExactSolver(function)
         self.depths: dict[int, int] = {}
         for number, unit in function.units.items():
             self.depths[number] = 1 + max((self.depths.get(key, 0) for key in unit.argument), default=0)
 
-    def move_to(self, region: Region, *, exactly: bool = False) -> list[Step]:
-        """Move to a region, and return the step that closes it if it has no interior. `exactly` rules out floats."""
-        self.work += len(region.units) * (len(self.function.inputs) + 2) ** 2 * len(region.cuts)
-        if self.work > EXACT_WORK and self.floats is None and self.function.is_continuous and self.function.is_bounded:
-            from exactcomp.engines.cells.proving.floats import FloatSolver
+    def move_to(self, region: Region) -> list[Step]:
+        """Move to a region, and return the step that closes it if it has no interior."""
+        return [["flat", multipliers]] if (multipliers := self.solver.load(region.cuts)) else []
 
-            self.floats = FloatSolver(self.function)
-        if self.floats and not exactly and self.floats.load(region.cuts):
-            self.solver = self.floats
-            return []
-        self.solver = self.exact
-        return [["flat", multipliers]] if (multipliers := self.exact.load(region.cuts)) else []
+    def one_sided(self, region: Region, number: int, side: int, level: str) -> Step:
+        """The step for an affine argument that is known to stay on one side of a level."""
+        self.solver.load(region.cuts)
+        argument = region.argument(number)
+        _, multipliers = self.solver.least(argument.row, side)
+        return ["narrow", _claim(region, number, argument, side, level, multipliers)]
 
     def tightened(self, region: R) -> Iterator[tuple[R, list[Step]]]:
         """Tighten the bounds on the current region layer by layer, and yield each improved region with its steps.
@@ -67,14 +59,16 @@ class BoundTightener:
 
     def _claims(self, region: Region, layer: Sequence[int], wants_ranges: bool) -> Iterator[tuple[Fact, Step, bool]]:
         """Each fact that is worth recording, its claim as JSON data, and whether its level is a breakpoint."""
-        arguments = list(map(region.argument, checked(layer)))
-        extents = self.solver.extents([argument.row for argument in arguments])
-        for number, argument, extent in checked(zip(layer, arguments, extents, strict=True)):
-            for side, text, is_knot in _levels(region, number, argument, extent, wants_ranges):
-                level = number_in(text)
-                multipliers = _rounded_multipliers(region, argument.beyond(side, level), extent.multipliers(side))
-                if multipliers is not None:
-                    yield (number, side, level), [number, ">=" if side > 0 else "<=", text, multipliers], is_knot
+        for number in checked(layer):
+            argument = region.argument(number)
+            ends = {side: self.solver.least(argument.row, side) for side in (1, -1)}
+            low, high = (side * (end - argument.error) / argument.scale for side, (end, _) in ends.items())
+            for side, text, is_knot in _levels(region, number, low, high, wants_ranges):
+                yield (
+                    (number, side, number_in(text)),
+                    _claim(region, number, argument, side, text, ends[side][1]),
+                    is_knot,
+                )
 
 
 def splittable(region: Region) -> list[int]:
@@ -82,30 +76,24 @@ def splittable(region: Region) -> list[int]:
     return [n for n, unit in region.units.items() if is_affine(unit.argument) and not isinstance(unit.rule, dict)]
 
 
-def _levels(
-    region: Region, number: int, argument: AffineEnclosure, extent: SolvedRange, wants_ranges: bool
-) -> Iterator[tuple[int, str, bool]]:
+def _levels(region: Region, number: int, low: mpq, high: mpq, wants_ranges: bool) -> Iterator[tuple[int, str, bool]]:
     """The new bounds on an argument, each as its side, its level as text, and whether that is a breakpoint.
 
     The level is the innermost breakpoint that the range has passed. Failing that, if `wants_ranges` because later
     layers can use it, it is a short decimal just outside a range that has shrunk by `MIN_SHRINKAGE`.
     """
     unit = region.units[number]
-    _, error, scale = argument
     (knots, *_), first, last = region.pieces(unit)
-    low = (extent.low - error) / scale
-    high = (extent.high + error) / scale
-    tolerance = mpq(extent.tolerance, scale)
-    under = bisect_right(knots, low + tolerance, first, last)
-    over = bisect_left(knots, high - tolerance, under, last)
+    under = bisect_right(knots, low, first, last)
+    over = bisect_left(knots, high, under, last)
     width = min(high, unit.high) - max(low, unit.low) if wants_ranges and under < over else 0
     if under > first:
         yield 1, str(knots[under - 1]), True
-    elif width > 0 and low - unit.low > MIN_SHRINKAGE * width:
+    elif width > 0 and low - unit.low > mpq(MIN_SHRINKAGE) * width:
         yield 1, _short_decimal(low - width / 128, width / 256), False
     if over < last:
         yield -1, str(knots[over]), True
-    elif width > 0 and unit.high - high > MIN_SHRINKAGE * width:
+    elif width > 0 and unit.high - high > mpq(MIN_SHRINKAGE) * width:
         yield -1, _short_decimal(high + width / 128, width / 256), False
 
 
@@ -115,14 +103,12 @@ def _short_decimal(number: mpq, tolerance: mpq) -> str:
     return f"{mpfr(number, 64 + bits):.{2 + bits * 31 // 100}g}"
 
 
-def _rounded_multipliers(region: Region, claim: AffineEnclosure, multipliers: dict[int, mpq]) -> Multipliers | None:
-    """The multipliers with as few digits as still prove the claim, or None if they do not prove it.
-
-    Where a bound is attained, the float multipliers fail and rounding them often gives the exact ones.
-    """
+def _claim(
+    region: Region, number: int, argument: AffineEnclosure, side: int, level: str, multipliers: dict[int, mpq]
+) -> Step:
+    """A claim as JSON data, with as few digits in its multipliers as still prove it."""
+    claim = argument.beyond(side, number_in(level))
     weights = {str(cut): w * region.cuts[cut].scale / claim.scale for cut, w in multipliers.items()}
-    for digits in (3, 5, 10, None):
-        texts = {cut: f"{mpfr(weight):.{digits}g}" if digits else str(weight) for cut, weight in weights.items()}
-        if region.implies(region.cuts, texts, claim):
-            return texts
-    return None
+    rounded = ({cut: f"{mpfr(weight):.{digits}g}" for cut, weight in weights.items()} for digits in (3, 5, 10))
+    proofs = (texts for texts in rounded if region.implies(region.cuts, texts, claim))
+    return [number, ">=" if side > 0 else "<=", level, next(proofs, {cut: str(w) for cut, w in weights.items()})]

@@ -1,11 +1,11 @@
-"""Branch and bound for a certificate: the box is split until the checker can bound the Jacobian on each region."""
+"""The tree of a Lipschitz certificate: a recorded one as far as it goes, and then splits in rationals."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import combinations, count
-from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakSet
+from math import inf
+from typing import NamedTuple
 
 from gmpy2 import mpq
 
@@ -16,18 +16,12 @@ from exactcomp.certificates.network import Network
 from exactcomp.certificates.region import Multipliers, R, Region, number_in
 from exactcomp.core.budget import Budget, abandon_when
 from exactcomp.core.errors import Error, LimitError
+from exactcomp.core.numbers import to_float
 from exactcomp.engines.cells.goals import norm_of
+from exactcomp.engines.cells.proving.recorded_polytopes import RecordedRegion
 from exactcomp.engines.cells.proving.tightening import BoundTightener, Step, splittable
-from exactcomp.engines.cells.proving.tuning import (
-    EXACT_UNITS,
-    MAX_FLOAT_COLUMNS,
-    MAX_STEPS,
-    QUEUE_LENGTH,
-    QUEUE_NUMBERS,
-)
-
-if TYPE_CHECKING:
-    from exactcomp.engines.cells.proving.float_regions import FloatNetwork, FloatRegion
+from exactcomp.engines.cells.proving.tuning import MAX_STEPS, QUEUE_LENGTH, QUEUE_NUMBERS, RECORD_TOLERANCE
+from exactcomp.engines.cells.records import BOUND, OUTCOME, SPLIT
 
 
 @dataclass
@@ -55,11 +49,17 @@ class JacobianBlock:
     network: Network
     outputs: Sequence[int]
     inputs: Sequence[int]
+    units: Sequence[int]
     bound: mpq
+    recorded: RecordedRegion | None = None
     tree: ProofTree = field(default_factory=ProofTree)
 
     def gradients(self, region: Network) -> list[Gradient]:
         return [Gradient(region, output, self.inputs) for output in self.outputs]
+
+    def is_plain(self, norm: str) -> bool:
+        """Whether the checker accepts the bound without any step."""
+        return is_within(self.gradients(self.network), norm, self.bound)
 
 
 class _OpenRegion(NamedTuple):
@@ -69,7 +69,7 @@ class _OpenRegion(NamedTuple):
     tree: ProofTree
     estimate: mpq
     split: Step
-    halves: Iterable["Network | FloatRegion"]
+    halves: Iterable[Network | RecordedRegion]
 
 
 class Prover:
@@ -80,8 +80,6 @@ class Prover:
         self.budget = budget
         self.tightener = BoundTightener(function)
         self.written = 0
-        self.floats: FloatNetwork | None = None
-        self.queued_floats: WeakSet[FloatNetwork] = WeakSet()
 
     def _count_steps(self, steps: int) -> None:
         self.written += steps
@@ -98,7 +96,7 @@ class Prover:
         capacity = QUEUE_LENGTH if self.budget.time_limit is None else QUEUE_NUMBERS // numbers
         order = count()
 
-        def visit(block: JacobianBlock, tree: ProofTree, region: "Network | FloatRegion") -> None:
+        def visit(block: JacobianBlock, tree: ProofTree, region: Network | RecordedRegion) -> None:
             if task := self._visit(block, tree, region, norm):
                 if len(heap) < capacity:
                     heappush(heap, (-task.estimate, next(order), task))
@@ -106,10 +104,10 @@ class Prover:
                     stack.append(task)
 
         for block in blocks:
-            if is_within(block.gradients(block.network), norm, block.bound):
+            if block.recorded is None and block.is_plain(norm):
                 block.tree.steps.append(["bound"])
             else:
-                visit(block, block.tree, block.network)
+                visit(block, block.tree, block.recorded or block.network)
         while (stack or heap) and not self.budget.expired:
             block, tree, _, split, halves = stack.pop() if stack else heappop(heap)[2]
             tree.steps.append(split)
@@ -121,39 +119,37 @@ class Prover:
             task.tree.steps.append(["bound"])
 
     def _visit(
-        self, block: JacobianBlock, tree: ProofTree, region: "Network | FloatRegion", norm: str
+        self, block: JacobianBlock, tree: ProofTree, region: Network | RecordedRegion, norm: str
     ) -> _OpenRegion | None:
         """Tighten a region, and close it if that takes no split. Rationals are used only where floats cannot tell."""
         if isinstance(region, Network):
-            region = self._in_floats(region)
-        if isinstance(region, Network):
             return self._visit_exactly(block, tree, region, norm)
-        verdict = region.visit(block.outputs, block.inputs, norm, block.bound)
-        tree.steps += region.steps
-        self._count_steps(1 + sum(len(step) - 1 for step in tree.steps))
-        if verdict is None:
-            region = region.in_rationals()
-            if not is_within(block.gradients(region), norm, block.bound):
-                return self._visit_exactly(block, tree, region, norm)
-        elif verdict.place is not None:
-            halves = region.halves(verdict.place)
-            return _OpenRegion(block, tree, mpq(verdict.estimate), region.split, halves)
-        tree.steps.append(["bound"])
-        return None
-
-    def _in_floats(self, region: Network) -> "Network | FloatRegion":
-        """The region in floats, if that is possible and worth loading the compiled code."""
-        is_large = len(self.function.units) > EXACT_UNITS or self.tightener.floats is not None
-        fits = self.function.is_bounded and 0 < len(region.units) <= MAX_FLOAT_COLUMNS - len(self.function.inputs)
-        has_room = sum(network.layout.weights.size for network in self.queued_floats) < QUEUE_NUMBERS
-        if not (is_large and fits and has_room) or self.budget.expired:
-            return region
-        from exactcomp.engines.cells.proving.float_regions import FloatNetwork
-
-        if self.floats is None or self.floats.region is not region:
-            self.floats = FloatNetwork(region, self.tightener.depths, self.floats)
-            self.queued_floats.add(self.floats)
-        return self.floats.whole() if self.floats.is_usable else region
+        limit = to_float(block.bound)
+        while region.number is not None:
+            node = region.tree.nodes[region.number]
+            steps = region.tree.steps(region.number, region.names)
+            tree.steps += steps
+            region.steps += steps
+            self._count_steps(1 + sum(len(step) - 1 for step in steps))
+            estimate = float(node[BOUND]) * (1 + RECORD_TOLERANCE)
+            is_closed = estimate < limit
+            if not is_closed and not limit * (1 + 2 * RECORD_TOLERANCE) < estimate < inf:
+                gradients = block.gradients(region.in_rationals())
+                is_closed = is_within(gradients, norm, block.bound)
+                estimate = _estimate(gradients, norm)
+            if is_closed:
+                tree.steps.append(["bound"])
+                return None
+            if (side := region.empty_side) is not None:
+                _, unit, level = region.split
+                tree.steps.append(step := self.tightener.one_sided(region.in_rationals(), unit, 1 - 2 * side, level))
+                region.steps.append(step)
+                region.number = region.children[1 - side]
+            elif node[OUTCOME] == SPLIT and region.split[1] is not None:
+                return _OpenRegion(block, tree, mpq(estimate), region.split, region.halves())
+            else:
+                break
+        return self._visit_exactly(block, tree, region.in_rationals(), norm)
 
     def _visit_exactly(self, block: JacobianBlock, tree: ProofTree, region: Network, norm: str) -> _OpenRegion | None:
         if not (tightened := self._tightened(tree, region)):
@@ -163,23 +159,19 @@ class Prover:
             if any(low < high for gradient in gradients for low, high in gradient.ends):
                 split = _split(tightened, _branching_unit(tightened, gradients))
                 return _OpenRegion(block, tree, _estimate(gradients, norm), split, _halves(tightened, split))
-            # The Jacobian is constant here and exceeds the bound, which must rise unless the region is flat.
-            if not self._tightened(tree, tightened, exactly=True):
-                return None
+            # The Jacobian is constant here, and exceeds the bound.
             block.bound = norm_of([[mpq(x, region.scale) for x, _ in line.ends] for line in gradients], norm)[1]
         tree.steps.append(["bound"])
         return None
 
-    def _tightened(self, tree: ProofTree, region: R, *, exactly: bool = False) -> R | None:
-        """The region after bound tightening, or None if it has no interior. With `exactly`, only test that, in
-        rationals.
-        """
+    def _tightened(self, tree: ProofTree, region: R) -> R | None:
+        """The region after bound tightening, or None if it has no interior."""
         known = len(tree.steps)
         with abandon_when(lambda: self.budget.expired):
-            if flat := self.tightener.move_to(region, exactly=exactly):
+            if flat := self.tightener.move_to(region):
                 tree.steps += flat
                 return None
-            for tightened, steps in () if exactly else self.tightener.tightened(region):
+            for tightened, steps in self.tightener.tightened(region):
                 region = tightened
                 tree.steps = tree.steps + steps
         self._count_steps(1 + sum(len(step) - 1 for step in tree.steps[known:]))
@@ -209,7 +201,7 @@ class Prover:
         for first, second in combinations(cells, 2):
             self._require_time()
             if hyperplane := mismatch(first, second):
-                if not (multipliers := self.tightener.exact.separation(first.cuts + second.cuts, hyperplane)):
+                if not (multipliers := self.tightener.solver.separation(first.cuts + second.cuts, hyperplane)):
                     raise Error("the function jumps although a constant was found; please report this as a bug")
                 found.append(multipliers)
         return found

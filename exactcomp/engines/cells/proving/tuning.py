@@ -8,19 +8,11 @@ MAX_STEPS = 1_000_000
 # many regions are queued or, under a time limit, once the queued regions hold this many numbers.
 QUEUE_LENGTH = 100
 QUEUE_NUMBERS = 5_000_000
-# After about this many operations of linear programs in rationals, loading the compiled solver saves time.
-EXACT_WORK = 50_000
-# Regions are searched in floats from the start if the function has more units than this, and else after EXACT_WORK.
+# A function with at most so many units, whose knots could make at most so many cells, is proved without compiled code.
 EXACT_UNITS = 16
-# Those kernels have dense matrices and cannot be interrupted, so a region with more units and inputs stays exact.
-MAX_FLOAT_COLUMNS = 1500
-# A claim that passes no breakpoint must cut off this share of a range, or it is not worth its room in the file.
-MIN_SHRINKAGE = mpq(1, 8)
-# The solver in floats has room for this many cuts. It leaves a region to the exact one if it is thinner than THIN.
-MAX_CUTS = 200
-THIN = 1e-9
-# A range in floats that misses a breakpoint by this relative distance is taken to end on it, and is tested exactly.
-TOLERANCE = mpq(1, 2**30)
+EXACT_CELLS = 1000
+# The checker's bound on a region is far closer than this share to the recorded one.
+RECORD_TOLERANCE = 1e-8
 
 # The writer of a property's certificate charges this many times the checker's rounding error.
 CAUTION = 16

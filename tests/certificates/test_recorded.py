@@ -1,30 +1,27 @@
-"""What the writer of Lipschitz certificates finds in floats, the checker accepts in rationals."""
+"""What a search for a Lipschitz constant records in floats, the checker accepts in rationals."""
 
+import pickle
 from fractions import Fraction
 from itertools import pairwise
 from unittest import mock
 
 import numpy as np
 import pytest
-from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
 import exactcomp as ec
 from benchmarks.dense_networks import random_network
 from exactcomp.certificates import CertificateError
-from exactcomp.certificates.function import Function
-from exactcomp.certificates.network import Network
-from exactcomp.engines.cells.proving import trees
-from exactcomp.engines.cells.proving.float_claims import tighten
-from exactcomp.engines.cells.proving.float_regions import FloatNetwork
+from exactcomp.engines.cells import choice, records, search
+from exactcomp.engines.cells.proving import trees, writer
 from tests.certificates.test_certificates import NETWORK, NETWORKS, NORMS, SQUARE, scaled, steps_of
 
 ACTIVATIONS = ["Max(x, 0)", "Abs(x)", "Max(x, x/10)", "Min(Max(x, -1/3), 1/2)", "Abs(Abs(x) - 1/3) + 1"]
 
 
 def written_in_floats(bounds):
-    with mock.patch.object(trees, "EXACT_UNITS", -1):
+    with mock.patch.object(writer, "EXACT_UNITS", -1):
         return bounds.certificate.data
 
 
@@ -49,9 +46,15 @@ def dense_networks(draw):
     return F
 
 
-@given(dense_networks() | NETWORKS.map(lambda network: network.composition()), NORMS, st.booleans())
-def test_the_constant_is_proved_and_no_lower_one(F, norm, on_simplex):
-    bounds = ec.lipschitz(F, ec.simplex(F.input_size) if on_simplex else SQUARE, norm)
+@given(dense_networks() | NETWORKS.map(lambda network: network.composition()), NORMS, st.booleans(), st.booleans())
+def test_the_constant_is_proved_and_no_lower_one(F, norm, on_simplex, is_compiled):
+    """A search that is not compiled leaves no record. The slices are so short that each region is put aside."""
+    with pytest.MonkeyPatch.context() as patch:
+        if is_compiled:
+            patch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
+            patch.setattr(choice, "SKELETON_KNOTS", ())
+            patch.setattr(search, "SHORTEST_SLICE", 1e-6)
+        bounds = ec.lipschitz(F, ec.simplex(F.input_size) if on_simplex else SQUARE, norm)
     data = written_in_floats(bounds)
     assert ec.verify(F, data) == bounds
     if Fraction(data["lower"]):
@@ -82,16 +85,37 @@ def test_numbers_at_and_beyond_the_range_of_floats(size, norm):
         assert ec.verify(F, written_in_floats(bounds)) == bounds
 
 
-@given(st.sampled_from(ACTIVATIONS), st.integers(1, 999), st.integers(1, 999))
-def test_the_band_in_floats_contains_the_checkers(formula, below, above):
-    box = ((mpq(-below, 1000), mpq(above, 1000)),)
-    region = Network(Function(ec.factor(formula).program, box))
-    for number in list(region.units)[:1]:
-        network = FloatNetwork(region, {unit: unit for unit in region.units}, None)
-        part = network.whole()
-        if tighten(network.layout, network.simplex, network.loaded, part.cuts, part.spans, part.ranges)[1] > 0:
-            inner, outer = region.scales[number]
-            exact = region.relaxation(number)
-            slope, intercept, deviation = network.layout.lines[0, :3]
-            assert slope == pytest.approx(float(exact.slope * inner / outer))
-            assert abs(intercept - float(exact.intercept / outer)) + float(exact.deviation / outer) <= deviation
+@pytest.mark.parametrize("norm", ["inf", 1, 2])
+@pytest.mark.parametrize("outputs", [1, 2])
+@pytest.mark.parametrize(
+    "domain", [SQUARE, ec.polyhedron(A=np.vstack([-np.eye(6), np.ones(6)]), b=[1] * 7)], ids=range(2)
+)
+def test_the_proof_is_the_tree_of_the_search(norm, outputs, domain, monkeypatch):
+    F = ec.network(random_network([6, 14, 7, 7, outputs], seed=2)) @ ec.affine(np.eye(6) / 8)
+    bounds = pickle.loads(pickle.dumps(ec.lipschitz(F, domain, norm)))
+    monkeypatch.delattr(writer, "search")
+    assert bounds.certificate.data["version"] == 3
+    assert ec.verify(F, bounds.certificate) == bounds
+
+
+def test_a_search_that_is_cut_short_proves_its_own_bound(monkeypatch):
+    F = ec.network(random_network([6, 20, 20, 1], seed=4))
+    bounds = ec.lipschitz(F, SQUARE, max_pieces=1000)
+    assert bounds.lower < bounds.upper
+    monkeypatch.delattr(writer, "search")
+    monkeypatch.setattr(trees.Prover, "_count_steps", lambda *_: None)
+    assert ec.verify(F, bounds.certificate) == bounds
+
+
+def test_a_record_too_large_to_keep(monkeypatch):
+    monkeypatch.setattr(records, "MAX_NUMBERS", 100)
+    F = ec.network(random_network([5, 14, 14, 1], seed=1))
+    with pytest.raises(ec.LimitError, match="time limit"):
+        ec.lipschitz(F, SQUARE).certificate.save("never written")
+
+
+def test_fine_bounds_belong_to_version_3():
+    F = ec.network(random_network([4, 10, 10, 1], seed=1))
+    data = ec.lipschitz(F, SQUARE, 2).certificate.data
+    with pytest.raises(CertificateError):
+        ec.verify(F, data | {"version": 2})
