@@ -158,7 +158,26 @@ def order(left: Real, right: Real) -> int | None:
         # No ball shows that an irrational difference is 0, so algebra is tried once, after the two cheap precisions.
         if ball.is_zero() or (attempt == 1 and ball.is_finite() and _vanishes(difference)):
             return 0
+        if attempt == 1 and not ball.is_finite() and (zeros := _roots_of_zero(difference)):
+            with sympy.evaluate(False):
+                plain = difference.xreplace(zeros)
+            return order(plain, 0)
     return None
+
+
+def _roots_of_zero(number: sympy.Expr) -> dict[sympy.Basic, sympy.Expr]:
+    """A plain 0 for each root whose radicand vanishes. No ball holds such a root, as the radicand may be negative."""
+    zeros: dict[sympy.Basic, sympy.Expr] = {}
+    for part in postorder([number]):
+        if part.is_Pow and part.exp.is_Rational and part.exp.p > 0 and part.exp.q > 1:
+            radicand = _ball(part.base, PRECISIONS[1])
+            if radicand.is_finite() and radicand.contains(0) and _vanishes(part.base):
+                zeros[part] = sympy.S.Zero
+        elif part.is_Mul and not zeros.keys().isdisjoint(part.args):
+            # SymPy may have taken the radicand for negative, and put i before its root.
+            factors = [zeros.get(factor, factor) for factor in part.args]
+            zeros[part] = sympy.Mul(*(factor for factor in factors if factor is not sympy.I), evaluate=False)
+    return zeros
 
 
 def compare(left: Real, right: Real) -> int:

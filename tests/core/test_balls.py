@@ -1,5 +1,5 @@
 import pytest
-from sympy import E, Rational, acos, cos, cosh, erf, exp, log, pi, sin, sinh, sqrt, tan, tanh
+from sympy import E, I, Mul, Pow, Rational, acos, cbrt, cos, cosh, erf, exp, log, pi, sin, sinh, sqrt, tan, tanh
 
 import exactcomp as ec
 from exactcomp.core import balls
@@ -56,3 +56,14 @@ def test_what_cannot_be_told_is_refused():
     assert balls.order(erf(1000), 1) is None
     with pytest.raises(ec.NotExactError, match="too close"):
         balls.floor(erf(1000))
+
+
+def test_the_root_of_a_radicand_that_vanishes_is_zero():
+    golden = (1 + sqrt(5)) / 2
+    hidden = golden**2 - golden - 1
+    root = sqrt(-(hidden**3) / (golden - 1))
+    assert balls.order(root, 0) == 0
+    assert balls.order(root + sqrt(2), sqrt(8) / 2 + cbrt(hidden)) == 0
+    assert balls.order(exp(sqrt(hidden)), Rational(99, 100)) == 1
+    assert balls.order(Mul(sqrt(hidden), Pow(2 * hidden, -1), evaluate=False), 0) is None
+    assert balls.order(sqrt(hidden) + I, 0) is None
