@@ -55,7 +55,9 @@ def chains(length, *symbols):
 def at(thing, values):
     if isinstance(thing, tuple):
         return tuple(at(part, values) for part in thing)
-    return sympy.S(thing).subs(values)
+    # At an irrational value, a 0 under a root must be multiplied out, as no ball shows that its root is real.
+    substituted = sympy.S(thing).subs(values)
+    return substituted.replace(lambda x: x.is_Pow and not x.exp.is_Integer, lambda x: x.base.expand() ** x.exp)
 
 
 def assert_right_at(found, measure, F, box, values):
@@ -74,6 +76,11 @@ def test_one_parameter(F, box, measure):
     boundaries = {relation.rhs for relation in found.atoms(sympy.Rel)}
     for value in [*grid(a, 4), *boundaries]:
         assert_right_at(found, measure, F, box, {a: value})
+
+
+def test_a_norm_that_vanishes_at_an_irrational_boundary():
+    F = ec.factor("relu(1 + a - a**2 - x*(a + 2))", parameters=[a])
+    assert_right_at(ec.norm(F, (0, 1)), "L2", F, (0, 1), {a: (1 + sympy.sqrt(5)) / 2})
 
 
 @examples(1 / 6)
