@@ -101,7 +101,7 @@ class _HatSum(Table):
         rise = mpq(2 * self.m)
         fall = -rise
         knots, slopes, offsets, values = lists = TableLists([], [ZERO], [ZERO], [])
-        for j in checked(self.support, 1000):
+        for j in self.support if len(self.support) < 1000 else checked(self.support, 1000):
             right = mpq(2 * j)
             left = right - 2
             if knots and offsets[-2] == left:

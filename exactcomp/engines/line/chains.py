@@ -178,13 +178,15 @@ def _inner(first: Sequence[Table], second: Sequence[Table], interval: Ends, limi
         images: dict[tuple[mpq, ...], mpq] = defaultdict(mpq)
         for (a, b, c, d), mass in segments.items():
             checkpoint()
-            ends = [ZERO, mass]
+            # The first side, unless it rests, serves as the parameter, so that its knots need no arithmetic.
+            ends = [a, b] if a < b else [ZERO, ONE]
+            density = mass / (ends[1] - ends[0])
             ts, (us, vs) = aligned([mapped(f, ends, [a, b]), mapped(g, ends, [c, d])])
             if depth == len(layers):
-                terms.append(integral_of_product(ts, us, vs))
+                terms.append(density * integral_of_product(ts, us, vs))
                 continue
             for s, t, a, b, c, d in zip(ts, ts[1:], us, us[1:], vs, vs[1:], strict=False):
                 if ((a or b) and (c or d)) or depth < keeps_zero_from:
-                    images[(a, b, c, d) if a < b else (b, a, d, c)] += t - s
+                    images[(a, b, c, d) if a < b else (b, a, d, c)] += density * (t - s)
         segments = images
     return total(terms)

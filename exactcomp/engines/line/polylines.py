@@ -31,9 +31,10 @@ def mapped(table: Table, xs: list[mpq], ys: list[mpq]) -> Polyline:
     """A continuous table applied to a polyline."""
     knots, slopes, offsets, values = table.lists
     cell = bisect_right(knots, ys[0])
+    is_identity = xs == ys
     new_xs = xs[:1]
     new_ys = [slopes[cell] * ys[0] + offsets[cell]]
-    for end in checked(range(1, len(xs)), 256):
+    for end in range(1, len(xs)) if len(xs) < FEW else checked(range(1, len(xs)), 256):
         y = ys[end]
         before = cell
         cell = bisect_right(knots, y)
@@ -41,9 +42,12 @@ def mapped(table: Table, xs: list[mpq], ys: list[mpq]) -> Polyline:
             first, last, top = (before, cell, y) if before < cell else (cell, before, ys[end - 1])
             passed = slice(first, last - (knots[last - 1] == top))
             direction = 1 if before < cell else -1
-            rate = (xs[end] - xs[end - 1]) / (y - ys[end - 1])
-            origin = xs[end] - rate * y
-            new_xs += [rate * knot + origin for knot in knots[passed][::direction]]
+            crossings = knots[passed][::direction]
+            if not is_identity:
+                rate = (xs[end] - xs[end - 1]) / (y - ys[end - 1])
+                origin = xs[end] - rate * y
+                crossings = [rate * knot + origin for knot in crossings]
+            new_xs += crossings
             new_ys += values[passed][::direction]
         new_xs.append(xs[end])
         new_ys.append(slopes[cell] * y + offsets[cell])
@@ -60,11 +64,14 @@ def aligned(polylines: Sequence[Polyline]) -> tuple[list[mpq], list[list[mpq]]]:
 
 def _refined(xs: list[mpq], ys: list[mpq], finer: list[mpq]) -> list[mpq]:
     """The values of a polyline at its own xs and some more."""
-    values: list[mpq] = []
-    start = -1
-    for x, y in zip(checked(xs, 256), ys, strict=True):
+    values = ys[:1]
+    start = 0
+    for own in range(1, len(xs)) if len(xs) < FEW else checked(range(1, len(xs)), 256):
+        x = xs[own]
+        y = ys[own]
         start += 1
-        if x is not finer[start] and (end := bisect_left(finer, x, start)) > start:
+        if x != finer[start]:
+            end = bisect_left(finer, x, start)
             if y == values[-1]:
                 values += [y] * (end - start)
             else:
