@@ -40,7 +40,7 @@ def compare(
             raise AssertionError(f"{name}: the answers differ")
         totals += our_time, peer_time
     ours_mean, peer_mean = totals / runs
-    print(f"{name:46} {ours_mean:9.4f} {peer_mean:9.4f} {peer_mean / ours_mean:7.2f}x  {target}", flush=True)
+    print(f"{name:46} {ours_mean:9.5f} {peer_mean:9.5f} {peer_mean / ours_mean:7.2f}x  {target}", flush=True)
 
 
 def spoon_pair(m, hats, depth):
@@ -124,18 +124,20 @@ def against_the_plain_walk():
         lambda chain: plain.inner(*[plain_of(chain)] * 2),
         runs=30,
     )
-    compare(
-        "inner product of two chains of 8",
-        "2x",
-        lambda: (random_chain(8), random_chain(8)),
-        lambda first, second: ec.inner(ours_of(first), ours_of(second), UNIT),
-        lambda first, second: plain.inner(plain_of(first), plain_of(second)),
-        runs=30,
-    )
+    for depth, runs in ((8, 30), (3, 300), (1, 1000)):
+        compare(
+            f"inner product of two chains of {depth}",
+            "2x",
+            lambda depth=depth: (random_chain(depth), random_chain(depth)),
+            lambda first, second: ec.inner(ours_of(first), ours_of(second), UNIT),
+            lambda first, second: plain.inner(plain_of(first), plain_of(second)),
+            runs=runs,
+        )
     listing = (our_pieces, lambda chain: plain.expand(plain_of(chain)))
     compare("listing 2²⁰ pieces of a sawtooth", "20x", lambda: ([TENT] * 20,), *listing, runs=1, agree=same_pieces)
     compare("listing about 10⁵ general pieces", "2x", chain_with_many_pieces, *listing, agree=same_pieces)
     compare("tiny call, m = 10, 3 hats, depth 3", "2x", lambda: spoon_pair(10, 3, 3), *spoons, runs=1000)
+    compare("tiny call, m = 10, 2 hats, depth 1", "2x", lambda: spoon_pair(10, 2, 1), *spoons, runs=1000)
     compare(
         "Gram matrix of 200 SPOON elements",
         "10x",
