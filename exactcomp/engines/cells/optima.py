@@ -22,6 +22,7 @@ from exactcomp.engines.cells.jumps import steepest_or_jump
 from exactcomp.engines.cells.parts import IndependentPart, joined_point, parts_of
 from exactcomp.engines.cells.points import evaluate, is_on_kink, off_kinks, scattered_points
 from exactcomp.engines.cells.screening import best_of_all_cells
+from exactcomp.engines.cells.shared_kinks import with_kinks_shared
 from exactcomp.intervals.rational import as_sympy, form_range
 
 Summands = Sequence[tuple[IndependentPart, Found]]
@@ -29,7 +30,7 @@ Summands = Sequence[tuple[IndependentPart, Found]]
 
 def maximum(program: Program, box: Box | Domain, budget: Budget) -> Bounds | None:
     """The greatest value of the one output, or None if a product turns out not to be affine on some cell."""
-    circuit = circuit_of(program, box)
+    circuit = with_kinks_shared(circuit_of(program, box))
     parts = [part for part in parts_of(circuit) if part.outputs]
     summands = []
     for part in parts:

@@ -146,6 +146,45 @@ def test_values_past_the_range_of_the_floats_get_finite_bounds_at_once(inputs, l
     assert top.lower <= expected < top.upper < 10**83
 
 
+def respelled(layers, activation):
+    F = ec.affine(*layers[0])
+    for layer in layers[1:]:
+        F = ec.affine(*layer) @ ec.stack(*(activation(F[i]) for i in range(F.output_size)))
+    return F
+
+
+@pytest.mark.parametrize("table", ["Max(x, 0)", "Min(Max(x, -1/3), 1/2)"])
+def test_two_spellings_of_a_network_cancel(table):
+    layers = random_network([3, 14, 14, 1], seed=1)
+    mirrored = ec.factor(f"x/5 + ({table.replace('(x', '(-x/3')}) * 2")
+    other = respelled(layers, lambda z: (mirrored @ (-3 * z) + 3 * z / 5) / 2)
+    assert ec.maximum(respelled(layers, ec.factor(table).__matmul__) - other, CUBE, max_pieces=100).value == 0
+
+
+@examples(1 / 4)
+@given(oracle.networks(outputs=1), oracle.boxes)
+def test_the_search_over_polytopes_finds_maxima_too(network, box):
+    values = [oracle.value(forms[0], point) for polygon, forms in oracle.cells(network, box) for point in polygon]
+    with pytest.MonkeyPatch.context() as patch:
+        forced(patch)
+        patch.setattr(maximizer, "USUAL_TIES", -1e9)
+        F = network.composition()
+        top = max(values)
+        assert ec.maximum(F, box).value == top
+        assert ec.decide(F, f"y0 <= {top}", box).holds
+        assert not ec.decide(F, f"y0 < {top}", box).holds
+
+
+def test_few_ties_of_a_plateau_are_closed_on_boxes(monkeypatch):
+    calls = []
+    exact_gaps = maximizer.Maximizer._exact_gaps
+    monkeypatch.setattr(maximizer.Maximizer, "_exact_gaps", lambda *given: calls.append(1) or exact_gaps(*given))
+    F = ec.network(random_network([3, 14, 14, 3], seed=1))
+    orders = ec.factor("x + Max(y + Max(z - y, 0) - x, 0) - z - Max(x + Max(y - x, 0) - z, 0)")
+    assert ec.maximum(orders @ F, CUBE).value == 0
+    assert 0 < len(calls) < 600
+
+
 def test_halving_ends_where_kinks_coincide(either_walk):
     zero = ec.network([([[-1, -1], [1, 1]], [0, 0]), ([[1, 0], [1, -1]], [0, 0]), ([[1, -1]], [0])])
     assert ec.maximum(zero, (-1, 1), max_pieces=1000).value == 0
