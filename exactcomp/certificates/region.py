@@ -1,7 +1,7 @@
 """Polytopes within the box, and the steps by which a proof splits them and tightens bounds on them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from copy import copy
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypeVar, cast
@@ -49,15 +49,17 @@ class Region:
         self.units = units
         self.outputs = outputs
         self.cuts = list(map(AffineEnclosure, function.walls))
-        self._eliminate_stable_units()
+        self._eliminate_stable_units(units)
 
-    def _eliminate_stable_units(self) -> None:
+    def _eliminate_stable_units(self, narrowed: Container[int]) -> None:
+        """Until one is eliminated, only a unit that is `narrowed` can have become stable."""
         units = {}
         values = dict[int, Row]()
         for number, unit in checked(self.units.items(), 8):
-            rule = substituted(unit.rule, values) if isinstance(unit.rule, dict) else unit.rule
-            unit = Unit(substituted(unit.argument, values), rule, unit.low, unit.high)
-            if (value := self.value(number, unit)) is None:
+            if values:
+                rule = substituted(unit.rule, values) if isinstance(unit.rule, dict) else unit.rule
+                unit = Unit(substituted(unit.argument, values), rule, unit.low, unit.high)
+            if not (values or number in narrowed) or (value := self.value(number, unit)) is None:
                 units[number] = unit
             else:
                 values[number] = value
@@ -89,7 +91,7 @@ class Region:
         require(is_affine(self.units[number].argument), "a step names a unit whose argument is not known")
         return AffineEnclosure(self.units[number].argument)
 
-    def assuming(self, facts: Iterable[Fact], *cuts: AffineEnclosure) -> Self:
+    def assuming(self, facts: Sequence[Fact], *cuts: AffineEnclosure) -> Self:
         """The region with more cuts, and with more facts about its units. The caller must have proved the facts."""
         region = copy(self)
         region.units = self.units.copy()
@@ -98,7 +100,7 @@ class Region:
             argument, rule, low, high = region.units[number]
             ends = (max(low, level), high) if side > 0 else (low, min(high, level))
             region.units[number] = Unit(argument, rule, *ends)
-        region._eliminate_stable_units()
+        region._eliminate_stable_units({number for number, _, _ in facts})
         return region
 
     def halves(self, number: int, level: mpq) -> list[Self]:

@@ -18,6 +18,7 @@ from exactcomp.engines.cells.proving import trees, writer
 from tests.certificates.test_certificates import NETWORK, NETWORKS, NORMS, SQUARE, scaled, steps_of
 
 ACTIVATIONS = ["Max(x, 0)", "Abs(x)", "Max(x, x/10)", "Min(Max(x, -1/3), 1/2)", "Abs(Abs(x) - 1/3) + 1"]
+ZIGZAG = ec.interpolant([-1, "-1/3", 0, "1/7", 1], [0, 1, "1/2", 2, 0])
 
 
 def written_in_floats(bounds):
@@ -39,7 +40,7 @@ def dense_networks(draw):
         numbers = np.round(generator.normal(size=(outputs, inputs + 1)) * grid) / grid
         numbers *= generator.random(numbers.shape) < density
         layers.append((numbers[:, 1:], bias * numbers[:, 0]))
-    activation = ec.factor(draw(st.sampled_from(ACTIVATIONS)))
+    activation = draw(st.sampled_from([*map(ec.factor, ACTIVATIONS), ZIGZAG]))
     F = ec.affine(*layers[0])
     for layer in layers[1:]:
         F = ec.affine(*layer) @ ec.stack(*(activation @ F[i] for i in range(F.output_size)))
@@ -95,6 +96,16 @@ def test_the_proof_is_the_tree_of_the_search(norm, outputs, domain, monkeypatch)
     bounds = pickle.loads(pickle.dumps(ec.lipschitz(F, domain, norm)))
     monkeypatch.delattr(writer, "search")
     assert bounds.certificate.data["version"] == 3
+    assert ec.verify(F, bounds.certificate) == bounds
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_range_may_pass_some_knots_and_leave_others(seed):
+    (weights, biases), *layers = random_network([3, 3, 3, 2, 1], seed)
+    F = ec.affine(weights, biases)
+    for layer in layers:
+        F = ec.affine(*layer) @ ec.stack(*(ZIGZAG @ F[i] for i in range(F.output_size)))
+    bounds = ec.lipschitz(F, (0, 1))
     assert ec.verify(F, bounds.certificate) == bounds
 
 

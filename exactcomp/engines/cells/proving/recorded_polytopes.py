@@ -42,12 +42,13 @@ class RecordedTree:
         names = [str(walls.index(row)) for row in rows]
         return RecordedRegion(self, self.numbers.get(-1 - output), names, len(walls), exact=network)
 
-    def steps(self, number: int, names: Sequence[str]) -> list[Step]:
-        """The claims of a node, with a step for each layer."""
+    def steps(self, number: int, names: Sequence[str], *, is_leaf: bool) -> list[Step]:
+        """The claims of a node, with a step for each layer. A leaf needs none after the last that may pass a knot."""
         start = int(self.nodes[number - 1, STOP_OF_DETAILS]) if number else 0
         details = self.details[start : int(self.nodes[number, STOP_OF_DETAILS])].tolist()
         claims = []
         stop = 0
+        deepest = 0
         while stop < len(details):
             start = stop + CLAIM_SIZE + 1
             unit, end, knot, level, slack, size = details[stop:start]
@@ -58,9 +59,14 @@ class RecordedTree:
                 digits = DIGIT_FORMATS[min(max(ceil(-log10(slack / 6 + 1e-30)), 1), 17)]
                 multipliers = {names[int(details[i])]: format(details[i + 1], digits) for i in range(start, stop, 2)}
                 text = f"{level:.13g}" if knot < 0 else str(self.knots[unit][int(knot)])
-                claims.append((self.depths[unit], [self.units[unit], "<=" if end else ">=", text, multipliers]))
+                may_pass = knot >= 0 or len(self.knots[unit]) > 1
+                deepest = max(deepest, self.depths[unit] * may_pass)
+                claims.append(
+                    (self.depths[unit], may_pass, [self.units[unit], "<=" if end else ">=", text, multipliers])
+                )
+        claims = [claim for claim in claims if claim[1] or claim[0] < deepest or not is_leaf]
         layers = groupby(sorted(claims, key=itemgetter(0)), itemgetter(0))
-        return [["narrow", *map(itemgetter(1), layer)] for _, layer in layers]
+        return [["narrow", *map(itemgetter(2), layer)] for _, layer in layers]
 
 
 @dataclass(eq=False)

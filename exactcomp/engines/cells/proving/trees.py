@@ -127,12 +127,12 @@ class Prover:
         limit = to_float(block.bound)
         while region.number is not None:
             node = region.tree.nodes[region.number]
-            steps = region.tree.steps(region.number, region.names)
+            estimate = float(node[BOUND]) * (1 + RECORD_TOLERANCE)
+            is_closed = estimate < limit
+            steps = region.tree.steps(region.number, region.names, is_leaf=is_closed)
             tree.steps += steps
             region.steps += steps
             self._count_steps(1 + sum(len(step) - 1 for step in steps))
-            estimate = float(node[BOUND]) * (1 + RECORD_TOLERANCE)
-            is_closed = estimate < limit
             if not is_closed and not limit * (1 + 2 * RECORD_TOLERANCE) < estimate < inf:
                 gradients = block.gradients(region.in_rationals())
                 is_closed = is_within(gradients, norm, block.bound)
