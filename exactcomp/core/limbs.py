@@ -20,7 +20,7 @@ MAX_COLUMNS = 2 ** (53 - 2 * LIMB_BITS)
 # The limbs that a carry of 64 bits may add to a sum.
 CARRY_LIMBS = 4
 # The rows are taken in blocks of about this many products of limbs.
-BLOCK_WORK = 2_000_000
+BLOCK_WORK = 500_000
 
 
 def exact_product(matrix: Any, vector: Integers) -> tuple[Integers, int]:
@@ -28,8 +28,13 @@ def exact_product(matrix: Any, vector: Integers) -> tuple[Integers, int]:
 
     The matrix is a NumPy array or SciPy's CSR array. It has at most `MAX_COLUMNS`, and entries of size below `BASE`.
     """
-    limbs = _limbs_of(vector)
+    # After a ReLU, about half of the vector is 0.
+    nonzero = np.flatnonzero(vector)
+    matrix = matrix[:, nonzero]
     count = matrix.shape[0]
+    if not matrix.size:
+        return np.zeros(count, object), 1
+    limbs = _limbs_of(vector[nonzero])
     height = 1 + BLOCK_WORK * count // (matrix.size * limbs.shape[1])
     blocks = [_block_product(matrix[start : start + height], limbs) for start in range(0, count, height)]
     bits = max(own for _, own in blocks)
@@ -63,13 +68,17 @@ def _block_product(matrix: Any, limbs: Floats) -> tuple[Integers, int]:
 def _products_by_limb(matrix: Any, limbs: Floats) -> Iterator[Floats | None]:
     """The product with the matrix's whole part, and then with each limb of its fraction. None stands for zeros."""
     part = matrix.copy()
-    digits = part if isinstance(part, np.ndarray) else part.data
-    rest = digits.copy()
+    is_dense = isinstance(part, np.ndarray)
+    rest = np.copy(part if is_dense else part.data)
     while True:
         checkpoint()
-        np.trunc(rest, out=digits)
+        digits = np.trunc(rest, out=part if is_dense else part.data)
         yield part @ limbs if (digits != 0).any() else None
         rest -= digits
-        if (rest == 0).all():
+        if not (remaining := np.count_nonzero(rest != 0)):
             return
         rest *= BASE
+        if not is_dense and 2 * remaining < len(rest):  # only the smallest entries have limbs this far down
+            part.data = rest
+            part.eliminate_zeros()
+            rest = part.data.copy()
