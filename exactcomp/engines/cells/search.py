@@ -20,9 +20,8 @@ from gmpy2 import mpfr, mpq, sqrt
 
 from exactcomp.core.budget import Budget, Exhausted, abandon_when, checkpoint, stop_thread_when
 from exactcomp.engines.cells import choice
-from exactcomp.engines.cells.back_substitution import crown_bound
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.goals import VALUE, Found, Goal, Threshold
+from exactcomp.engines.cells.goals import Found, Goal, Threshold
 from exactcomp.engines.cells.records import Record, RecordedSearch
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem, SubtreeSearch
@@ -67,16 +66,7 @@ def search(
         _run(state, budget)
     if budget.searches == [] and record is not None and record.is_whole:
         budget.searches.append(RecordedSearch(circuit, goals, record))
-    found = state.result()
-    if (
-        found.lower < found.upper
-        and goals[0].kind == VALUE
-        and not state.is_compiled
-        and not isinstance(best, Threshold)
-    ):
-        bound = max(crown_bound(circuit, circuit.outputs[goal.outputs[0]]) for goal in goals)
-        return found._replace(upper=max(found.lower, min(found.upper, bound)))
-    return found
+    return state.result()
 
 
 def _run(state: "_Scheduler", budget: Budget) -> None:
