@@ -39,13 +39,22 @@ _UNIT = sympy.Dummy(positive=True)
 _ANALYTIC_NAMES = "exp sin cos tan cot asin acos atan sinh cosh tanh erf erfc"
 _ANALYTIC = {getattr(sympy, name) for name in _ANALYTIC_NAMES.split()}
 _METHODS = "exp log sin cos tan cot sec csc asin acos atan sinh cosh tanh asinh acosh atanh erf erfc gamma zeta floor"
+
+
+def _power(base: arb, exponent: arb) -> arb:
+    """FLINT has no power of a ball whose midpoint is 0, not even its square."""
+    if base.mid().is_zero() and exponent.is_integer() and exponent > 0:
+        return arb(0, (base.rad() ** exponent).upper())
+    return base**exponent
+
+
 _OPERATIONS: dict[Any, Callable[..., arb]] = {
     **{getattr(sympy, name): getattr(arb, name) for name in _METHODS.split()},
     sympy.Add: lambda *terms: sum(terms, arb(0)),
     sympy.Mul: lambda *factors: math.prod(factors, start=arb(1)),
     sympy.Max: lambda *entries: reduce(arb.max, entries),
     sympy.Min: lambda *entries: reduce(arb.min, entries),
-    sympy.Pow: pow,
+    sympy.Pow: _power,
     LongRoot: pow,
     sympy.Abs: abs,
     sympy.sign: arb.sgn,

@@ -67,3 +67,11 @@ def test_the_root_of_a_radicand_that_vanishes_is_zero():
     assert balls.order(exp(sqrt(hidden)), Rational(99, 100)) == 1
     assert balls.order(Mul(sqrt(hidden), Pow(2 * hidden, -1), evaluate=False), 0) is None
     assert balls.order(sqrt(hidden) + I, 0) is None
+
+
+@pytest.mark.parametrize("power", [2, 3, 4])
+def test_a_power_of_a_sum_that_vanishes_is_zero(power):
+    root = 5 - sqrt(15)
+    number = (root**2 - 10 * root + 10) ** power / root**2
+    assert balls.order(number, 0) == 0
+    assert balls.order(number, TINY) == -1
