@@ -109,6 +109,14 @@ def test_a_range_may_pass_some_knots_and_leave_others(seed):
     assert ec.verify(F, bounds.certificate) == bounds
 
 
+@pytest.mark.parametrize("box", [(0, "inf"), SQUARE])
+def test_a_record_of_cones_is_not_followed(box, monkeypatch):
+    monkeypatch.setattr(choice, "exact_allowance", lambda circuit: 0.0)
+    F = ec.network([(weights, None) for weights, _ in random_network([2, 14, 14, 1], seed=1)])
+    bounds = ec.lipschitz(F, box)
+    assert ec.verify(F, bounds.certificate) == bounds
+
+
 def test_a_search_that_is_cut_short_proves_its_own_bound(monkeypatch):
     F = ec.network(random_network([6, 20, 20, 1], seed=4))
     bounds = ec.lipschitz(F, SQUARE, max_pieces=1000)

@@ -15,9 +15,9 @@ arithmetic, as in LipBaB (Bhowmick, D'Souza and Raghavan, 2021). For the method 
 bound for piecewise linear neural network verification" (2020).
 
 **Before a search**, the circuit is split into `parts` that share no input, and a long part with one input goes to the
-engine for one input. For a small circuit `skeleton` finds the vertices of all cells at once, and `screening` reads the
-answer from them. Large circuits run in `compiled` floats with error bounds, and leave to rationals only what those
-cannot decide. `choice` holds the rules for all three.
+engine for one input. For a maximum, units with `shared_kinks` are merged first. For a small circuit `skeleton` finds
+the vertices of all cells at once, and `screening` reads the answer from them. Large circuits run in `compiled` floats
+with error bounds, and leave to rationals only what those cannot decide. `choice` holds the rules among these methods.
 
 A product is accepted as long as one factor is constant on each cell. Where that fails, `maximum` and `lipschitz` return
 None, and the others raise `NotExactError`. Integrals and `nonzero_point` also take any product that no table follows.

@@ -21,7 +21,7 @@ from gmpy2 import mpfr, mpq, sqrt
 from exactcomp.core.budget import Budget, Exhausted, abandon_when, checkpoint, stop_thread_when
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox
-from exactcomp.engines.cells.goals import Found, Goal, Threshold
+from exactcomp.engines.cells.goals import VALUE, Found, Goal, Threshold
 from exactcomp.engines.cells.records import Record, RecordedSearch
 from exactcomp.engines.cells.subdomain import Subdomain
 from exactcomp.engines.cells.subtrees import Subproblem, SubtreeSearch
@@ -57,9 +57,9 @@ def search(
     """The greatest of the goals over the box: bounds on it, and a point at which the lower one is reached.
 
     The result is at least `best`, which was found elsewhere. The `record` gets the tree of a search that is compiled
-    from the start and runs on one core. The first such tree is also left in `budget.searches`, if that is a list.
+    from the start and runs on one core. If `budget.searches` is an empty list, it gets such a tree for a norm.
     """
-    if budget.searches == []:
+    if budget.searches == [] and goals[0].kind != VALUE:
         record = Record()
     state = _Scheduler(circuit, goals, budget, best, record)
     with suppress(Exhausted):  # what has been searched still gives bounds
@@ -142,9 +142,12 @@ class _Scheduler:
         self.best_first_seconds = 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 28 * len(circuit.units)))
         self.running: dict[Future[_TaskResult], list[Subproblem]] = {}
+        # Most goals of a decision fall to their first bound, and need no guess.
+        self.guessed_goals = [] if isinstance(best, Threshold) and len(goals) > 1 else goals
         for goal in goals:  # whatever the budget, each goal gets a finite bound
             self._prepare()
             self.queue.extend(self.searcher.search(self._root(goal, float("inf")), 0))
+        self.guessed_goals = self.guessed_goals or list(dict.fromkeys(entry[2].goal for entry in self.queue.heap))
 
     def _root(self, goal: Goal, bound: mpq | float) -> Subproblem:
         return Subproblem.of(Subdomain(self.circuit), goal, bound)._replace(origin=-1 - goal.outputs[0])
@@ -245,9 +248,9 @@ class _Scheduler:
                 left = [self.queue.pop() for _ in range(len(self.queue))]
                 highest = {each.goal: each.bound for each in sorted(left, key=lambda each: each.bound)}
                 self.queue.extend(starmap(self._root, highest.items()))
-        if before.seconds >= self.next_guess or self.searcher is not before:
+        if self.guessed_goals and (before.seconds >= self.next_guess or self.searcher is not before):
             seconds = min(max(SHORTEST_SLICE, before.seconds), GUESSING_PERIOD)
-            self.searcher.guess(self.goals, GUESSING_SHARE * seconds)
+            self.searcher.guess(self.guessed_goals, GUESSING_SHARE * seconds)
             self.next_guess = before.seconds + seconds
 
     def _report(self) -> None:

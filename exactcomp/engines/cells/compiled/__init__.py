@@ -3,17 +3,21 @@
 Methods
 -------
 
-*Cells and Lipschitz constants* (`driver`, `traversal`). A depth-first search splits the box
-along the breakpoints of units whose arguments are affine, so each node is a polytope and each leaf an activation
-pattern. At a node, `forward` propagates affine forms, finds the stable units by linear programming (`simplex`) and
-gives the others a linear relaxation, as in symbolic interval analysis. `backward` encloses the Jacobian by the chain
-rule in interval arithmetic, as Fast-Lip (Weng et al., 2018) and LipBaB (Bhowmick et al., 2021) do, and then sharpens
-that with bounds on directional derivatives.
+Every node is bounded by `crown`, which writes each argument as an affine form in the inputs and the unstable units, and
+back-substitutes linear relaxations (Zhang et al., 2018). `driver` runs the kernels, and keeps what they write to their
+`logs` as the record from which a certificate is made. The nodes have two shapes.
 
-*Maxima and decisions* (`maximizer`, `bisection`). A node is a box with some units cut. `crown` bounds it by
-back-substitution, and the box is clipped to where those linear bounds can still beat the best value. While many units
-are unstable and few inputs matter, an input is halved; after that, any unit may be split. Once few enough are unstable,
-the bound is that of the triangle relaxation (Ehlers, 2017), in `relaxation`, which `dual_simplex` solves.
+*Polytopes* (`traversal`) serve every goal. A depth-first search splits along the breakpoints of units whose arguments
+are affine, so each leaf is an activation pattern, and cells can be counted. At a node, `forward` finds the stable units
+by linear programs on the cuts. These are many and small, so the primal `simplex` method starts each where the last
+ended. For a Lipschitz constant, `backward` encloses the Jacobian by the chain rule in interval arithmetic, as Fast-Lip
+(Weng et al., 2018) and LipBaB (Bhowmick et al., 2021) do, and sharpens that with bounds on directional derivatives.
+
+*Boxes* (`maximizer`, `bisection`) are quicker for maxima and decisions, since a value's bound gets tighter as a box
+shrinks, and a slope's only as units become stable. A box is clipped to where the linear bounds can still beat the best
+value. While many units are unstable and few inputs matter, an input is halved; after that, any unit may be split. Once
+few enough are unstable, the bound is that of the triangle relaxation (Ehlers, 2017), in `relaxation`. It has a variable
+for each of them and changes from node to node, so `dual_simplex` solves it afresh. Plateaus are left to polytopes.
 
 *Linear regions* (`merging`, `patterns`). The cells are enumerated, and hashing finds the neighbours with equal maps.
 

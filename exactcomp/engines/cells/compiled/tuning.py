@@ -40,7 +40,7 @@ SLICE_SECONDS = 0.05
 TIE_TOLERANCE = 1e-8
 # So many ties are just split further. Most lie right above the best cell, which costs less than an exact bound.
 SPLIT_TIES = 8
-# The most partial derivatives to branch on for one bound. Each one may double the work.
+# The most partial derivatives to branch on for one bound, and no more than the checker's 12. Each may double the work.
 MAX_SIGNS = 10
 # A range that passes no breakpoint is changed only if it shrinks by this share, as each change takes room in a proof.
 MIN_SHRINKAGE = 1 / 8
@@ -53,7 +53,7 @@ MIN_PIVOT = 1e-11
 # Partial pricing looks at this many variables. With many inputs most steps are cheaper than a look at all of them.
 PRICING_WINDOW = 16
 
-# Maxima and decisions.
+# The search over boxes.
 
 # The ends of boxes are multiples of this on the root's cube, so that floats hold them exactly.
 BOX_GRID = 2.0**-40

@@ -81,6 +81,7 @@ def lipschitz_data(
         wholes = (JacobianBlock(network, outputs, function.inputs, list(function.units), upper) for outputs in groups)
         return [_blocks(whole, parts, steepest, norm) for whole in wholes]
 
+    searches = [each for each in searches if function.is_bounded and each.goals[0].kind == norm]
     proofs = [] if searches else proofs_on(Network(function))
     if searches or (_is_large(function) and not all(block.is_plain(norm) for block in chain(*proofs))):
         data |= {"version": 3, "domain": constraints}
