@@ -52,7 +52,7 @@ class Profile(ABC):
 
     @abstractmethod
     def point(self, t: Any, *, is_generic: bool = False) -> tuple[Any, ...]:
-        """A point of the domain on this level. One that `is_generic` is to miss the kinks of unused units."""
+        """A point of the domain on this level. One that `is_generic` avoids the diagonal, where kinks tend to lie."""
 
 
 class _OnBox(Profile):
@@ -107,7 +107,7 @@ class _OnPolyhedron(Profile):
         sign = ONE if level > start else -ONE
         onward = [sign * weight for weight in self.gradient]
         if self.polytope.greatest((*onward, ZERO)) < inf:
-            far = self.polytope.vertex
+            far = self.polytope.vertex  # where that linear program has ended
         else:
             beyond = self.polytope.cut((*onward, -sign * level))
             assert beyond is not None
@@ -129,7 +129,7 @@ def _profile(program: Program, domain: Box | Domain) -> Profile:
 
 
 def maximum(program: Program, domain: Box | Domain, budget: Budget, answer: Answer) -> Bounds:
-    """That of the profile."""
+    """The maximum of the profile, with its witness moved into the domain."""
     profile = _profile(program, domain)
     found = answer("maximum", profile.program, profile.interval, budget)
     return Bounds(found.lower, found.upper, found.witness and profile.point(*found.witness))

@@ -1,4 +1,8 @@
-"""A circuit on many boxes at once, in float intervals. Nodes of one depth and operation are computed together."""
+"""The natural interval extension of a circuit on many boxes at once, in floats with outward error bounds.
+
+Nodes of one depth and operation are computed together: sums here, as one matrix product, and the others by
+`intervals.floats`. An end that is NaN means that floats give no finite bound.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +37,7 @@ class Batch(NamedTuple):
 
 
 class SignedSums(NamedTuple):
-    """The weights in floats, their sizes, of which none is tiny, and the constants as a column."""
+    """For Taylor models: the weights, their absolute values raised to `SMALLEST`, and the constants as a column."""
 
     weights: Matrix
     sizes: Matrix
@@ -41,7 +45,11 @@ class SignedSums(NamedTuple):
 
 
 class Sums:
-    """Sums as one matrix without negative entries, which maps the pairs (low, −high) to such pairs."""
+    """Affine forms W·x + b on intervals. The matrix [W₊ W₋; W₋ W₊] maps the ends (low, −high) of x to those of W·x.
+
+    Both rows are then lower bounds, so each is lowered by its rounding error. For n terms that is at most
+    (n + 3)·`ROUNDING` times the sum of their absolute values, which covers the rounding of the weights too.
+    """
 
     def __init__(self, forms: Sequence[AffineForm], rows_of: dict[int, int]) -> None:
         self.lengths = np.array([[len(form.nodes)] for form in forms])

@@ -3,6 +3,10 @@
 A box is bounded by the natural interval extension. Where the objective is continuous on it, the monotonicity test
 shrinks it to a face and the mean-value form tightens the bound; elsewhere it is split into cases at the jumps. Values
 at points raise the lower bound, and a box whose upper bound is below that is dropped.
+
+The maximum is an essential one, so a value on a jump alone must not count. A box that meets no jump therefore gets
+`constraints`: the ranges on it of the arguments that can jump. Its faces and points are evaluated within those ranges,
+and so give limits from inside. Any other point counts with the least of its limits from all sides.
 """
 
 import heapq
@@ -36,7 +40,7 @@ from exactcomp.intervals.rational import INF, WHOLE_LINE, End, Interval, is_boun
 
 
 class BranchAndBound:
-    """`lower` is reached or approached at `witness`, and `upper` holds almost everywhere, at any time.
+    """One search. At any time, `lower` is reached or approached at `witness`, and `upper` holds almost everywhere.
 
     `least` is a lower bound known beforehand. `extra_bound` is another upper bound on a box, which is asked for the
     whole box and wherever enclosures meet a pole.
@@ -154,6 +158,7 @@ class BranchAndBound:
         heapq.heappush(self._waiting, (-upper, next(self._order), part))
 
     def _is_near_zero(self) -> bool:
+        """Whether the bounds lie close around 0, where a relative tolerance may never be met."""
         return bool(self.lower <= 0 <= self.upper <= self.lower + self.budget.tolerance * self._scale)
 
     def _examine(self, objective: NodeObjective, box: Box, constraints: Constraints | None, upper: End) -> None:
@@ -206,7 +211,7 @@ class BranchAndBound:
         self.work += 2 * (len(cases) - 1) * objective.value.cost
         for source in sources.keys() - run.constraints.keys():
             negated, high = (self._upper_of(objective.signed(source, sign), box) for sign in (-ONE, ONE))
-            if -negated < high:
+            if -negated < high:  # the argument's range, by the mean-value form
                 sides = (case.constraints.get(source, WHOLE_LINE) for case in cases)
                 cases = [
                     case for case, (a, b) in zip(cases, sides, strict=True) if a == b or (a < high and -negated < b)
@@ -269,6 +274,7 @@ class BranchAndBound:
             is_sharp = width <= self.budget.tolerance * abs(self.lower) / 16 or value[1] < self.lower
             if is_sharp or not run.is_continuous or not objective.has_gradient or self.rounding.bits >= MAX_BITS:
                 return value if is_known else None
+            # More bits would not help while the rounding is a small part of the gap that the box leaves.
             if 16 * width < upper - self.lower and upper > value[1]:
                 return value if is_known else None
             self.rounding = rounding(2 * self.rounding.bits)

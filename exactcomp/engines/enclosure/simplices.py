@@ -1,7 +1,8 @@
 """A bounded polyhedron as images of boxes, so that the searches need know only boxes.
 
 The polyhedron is triangulated, and each simplex is the image of a cube under Duffy's polynomial map. Faces go to faces,
-so the monotonicity test still finds a maximum on the boundary, and no point outside is ever evaluated.
+so the monotonicity test still finds a maximum on the boundary, and no point outside is ever evaluated. One such map is
+called a *chart*.
 """
 
 from collections.abc import Callable, Iterator, Sequence

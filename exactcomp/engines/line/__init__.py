@@ -16,6 +16,8 @@ and is no column after that. Each question keeps its own summary of the pieces t
 - the list of pieces: nothing, as the recorded steps are composed afterwards (`listing`).
 
 A step in arrays has a fixed cost, so `chains` and `polylines` answer for small functions before the walk is asked.
+Other routes into this package are `gram` for many inner products, `polynomial_extrema` for piecewise polynomials,
+`unbounded` for rays and the whole line, `deciding` for conditions at every point, and `envelope` for plots.
 
 Read `frontier`, `transition` and `walk` first. A new question is a function of a `SegmentWalk` that loops over its
 steps, and `stable_units.answer` runs it. An attempt that exceeds its budget, or meets a product that is not piecewise

@@ -1,4 +1,9 @@
-"""Chains of short tables, walked in plain Python. Each question gives None where the walk in arrays is quicker."""
+"""Chains, that is, compositions of tables of one variable, in plain Python.
+
+One value is live at each cut, so a segment is an interval, and a dictionary merges equal ones. Extrema and slopes keep
+the shortest preimage of each interval, which is the steepest. The integral of one chain pushes Lebesgue measure
+forward, and an inner product walks both chains side by side. Each question gives None where arrays are quicker.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -139,11 +144,12 @@ def _moment(chain: Sequence[Table], interval: Ends, power: int, limit: int) -> m
                 cell = bisect_right(knots, x)
                 by_cell[cell] += rise
                 jumps.append((x, rise, cell))
+        # The density is ended before each knot and begun again after it, so that each cell's part moves by itself.
         density = ZERO
         for cell, knot in checked(enumerate(knots), 256):
             if density := density + by_cell[cell]:
                 jumps += (knot, -density, cell), (knot, density, cell + 1)
-        # The measure is held in a unit that makes the rises integers, since adding long fractions is slow.
+        # The measure is held in a unit that makes the jumps integers, since adding long fractions is slow.
         common = lcm(*[slope.numerator for slope in slopes if slope]) if len(knots) <= DENSITY_KNOTS else 1
         weights = [slope and common / slope for slope in slopes]
         unit /= common
@@ -178,7 +184,7 @@ def _inner(first: Sequence[Table], second: Sequence[Table], interval: Ends, limi
         images: dict[tuple[mpq, ...], mpq] = defaultdict(mpq)
         for (a, b, c, d), mass in segments.items():
             checkpoint()
-            # The first side, unless it rests, serves as the parameter, so that its knots need no arithmetic.
+            # The first side, unless it is constant, serves as the parameter, so that its knots need no arithmetic.
             ends = [a, b] if a < b else [ZERO, ONE]
             density = mass / (ends[1] - ends[0])
             ts, (us, vs) = aligned([mapped(f, ends, [a, b]), mapped(g, ends, [c, d])])

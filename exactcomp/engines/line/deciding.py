@@ -2,7 +2,8 @@
 
 The interval is cut into points and open intervals, on each of which the live values are affine. As in the walk, pieces
 on which those values trace the same segment have the same future, so only one of them is followed. The walk itself
-cannot serve, since it ignores single points.
+cannot serve, since it ignores single points. The outputs are replaced by their signs, which are constant on each last
+piece, so the conjunctions can be read off there.
 """
 
 from bisect import bisect_left, bisect_right

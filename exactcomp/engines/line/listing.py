@@ -1,4 +1,9 @@
-"""Listing the pieces: the walk is recorded, and the subdivisions of its steps are then composed."""
+"""Listing the pieces, by undoing the walk's merging.
+
+Each step is recorded as a `Subdivision`: how it cuts each segment, and onto which image each piece goes. Composing them
+cuts every piece as its image is cut, and adds up the outputs' terms. That gives intervals on which the outputs are
+affine, and neighbours on one line are then joined.
+"""
 
 from functools import reduce
 
@@ -12,7 +17,7 @@ from exactcomp.engines.line.pieces import Pieces
 from exactcomp.engines.line.subdivision import Refinement, Subdivision
 from exactcomp.engines.line.walk import SegmentWalk
 
-# A listed GMP rational takes about 400 bytes at the peak, and as much again for so many bits.
+# A listed GMP rational takes about 400 bytes at the peak, and 400 more for each this many bits of its length.
 BITS_PER_UNIT = 2000
 
 
@@ -42,7 +47,9 @@ def list_pieces(walk: SegmentWalk) -> Pieces | Failure:
     if later.values is not None:
         inner = np.setdiff1d(np.arange(1, len(later.states)), later.sizes.cumsum(), assume_unique=True)
         begins_at_break[inner] = _breaks(later.values, inner, later.widths[inner - 1], later.widths[inner])
-    is_break = np.append(np.concatenate([begins_at_break, np.roll(begins_at_break, -1)[::-1]])[refinement.pieces], True)
+    # A piece that runs against its image begins where it would otherwise end.
+    ends_at_break = np.roll(begins_at_break, -1)
+    is_break = np.append(np.concatenate([begins_at_break, ends_at_break[::-1]])[refinement.pieces], True)
     is_break[0] = True
     untested = (~is_break).nonzero()[0]
     is_break[untested] = _breaks(values, untested, xs[untested] - xs[untested - 1], xs[untested + 1] - xs[untested])
@@ -53,7 +60,7 @@ def list_pieces(walk: SegmentWalk) -> Pieces | Failure:
 
 def _too_long(walk: SegmentWalk, first: Subdivision, later: Subdivision) -> Failure | None:
     """The failure of a list that is within the budget in pieces, but not once their long numbers are counted."""
-    if first.starts.bound is not None and later.starts.bound is not None:
+    if first.starts.bound is not None and later.starts.bound is not None:  # all in machine integers
         return None
     bits = first.starts.typical_bits() + later.starts.typical_bits()
     # The values of a running sum differ from piece to piece; others are shared.
@@ -97,7 +104,7 @@ def _subdivisions(walk: SegmentWalk) -> tuple[list[Subdivision], list[int]] | Fa
 
 
 def _cheapest_middle(subdivisions: list[Subdivision], counts_before: list[int]) -> int:
-    """The number of steps in the first half that leaves the two halves the fewest pieces."""
+    """How many steps to put in the first half, so that the two halves together have the fewest pieces."""
     costs = []
     to_come = np.ones(subdivisions[-1].image_count, dtype=np.intp)
     for subdivision, before in checked(zip(reversed(subdivisions), reversed(counts_before), strict=True)):

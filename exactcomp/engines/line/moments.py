@@ -1,4 +1,8 @@
-"""Integrals of outputs and of their products, from the mass and first moments that segments carry."""
+"""Integrals of outputs and of their products, from the mass and first moments that segments carry.
+
+An output is the sum of the terms that the steps add to it. So the integral of a product is a sum over pairs of terms,
+and each pair is counted when its later term arrives, against the moment that holds all the earlier ones.
+"""
 
 from collections.abc import Sequence
 

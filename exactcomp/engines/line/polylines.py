@@ -1,6 +1,8 @@
-"""Continuous functions with few pieces, listed in plain Python: a step of the walk costs as much as hundreds of pieces.
+"""Continuous functions with few pieces, in plain Python, which for them is quicker than the walk's arrays.
 
-Each question gives None once the pieces promise to be many, and the walk takes over.
+Every value of the program is a polyline in x. An affine map combines polylines on the union of their vertices, and a
+table adds a vertex wherever its argument crosses a knot. Nothing merges, so each question gives None once the pieces
+promise to be many, and the walk takes over.
 """
 
 from bisect import bisect_left, bisect_right
@@ -40,6 +42,7 @@ def mapped(table: Table, xs: list[mpq], ys: list[mpq]) -> Polyline:
         cell = bisect_right(knots, y)
         if cell != before:
             first, last, top = (before, cell, y) if before < cell else (cell, before, ys[end - 1])
+            # A knot that is met at the higher end is no crossing, as that end is a vertex already.
             passed = slice(first, last - (knots[last - 1] == top))
             direction = 1 if before < cell else -1
             crossings = knots[passed][::direction]
@@ -84,7 +87,7 @@ def _refined(xs: list[mpq], ys: list[mpq], finer: list[mpq]) -> list[mpq]:
 
 
 def integral_of_product(xs: list[mpq], first: list[mpq], second: list[mpq]) -> mpq:
-    """The integral of the product of two polylines with the same xs."""
+    """The integral of the product of two polylines with the same xs, by Simpson's rule, which is exact for it."""
     pieces = zip(checked(xs, 256), xs[1:], first, first[1:], second, second[1:], strict=False)
     terms = [(y - x) * ((a + b) * (c + d) + a * c + b * d) for x, y, a, b, c, d in pieces if (a or b) and (c or d)]
     return total(terms) / 6
@@ -98,7 +101,7 @@ def total(terms: list[mpq]) -> mpq:
 def _outputs(program: Program, box: Box, budget: Budget, limit: int = 0) -> tuple[list[mpq], list[list[mpq]]] | None:
     """The outputs as aligned polylines, or None if a table jumps or the pieces promise to exceed the limit.
 
-    By default that is where the walk becomes quicker, if its segments merge.
+    A `limit` of 0 stands for the number of pieces from which the walk is quicker, if its segments merge.
     """
     if len(program.steps) > FEW_VALUES or program.size > FEW_VALUES:
         return None

@@ -1,6 +1,8 @@
 """One step of the walk: cut segments at knots, map the pieces, and merge equal images.
 
-An array of segments has the shape (columns, 2 ends, segments). A segment is travelled by t from 0 to 1.
+An array of segments has the shape (columns, 2 ends, segments). A segment is travelled by t from 0 to 1. A *cell* of a
+table is an interval between its knots. The new columns are weighted sums of the step's *symbols*: the old columns, then
+the results of its tables, then its products.
 """
 
 from dataclasses import dataclass

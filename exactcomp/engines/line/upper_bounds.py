@@ -27,6 +27,7 @@ def value_bounds(preimages: Preimages, segments: RationalArray, steps: Sequence[
 def slope_bounds(preimages: Preimages, segments: RationalArray, steps: Sequence[WalkStep], norm: str) -> Floats:
     """For each preimage, a bound on the norm of the outputs' slopes, squared for the norm "2", or NaN."""
     lengths = abs(preimages.xs.difference())
+    # A slope is the change along the segment, from the terms so far and those to come, over the preimage's length.
     speeds = _enclose(RationalArray.full(len(lengths), ONE) / lengths)
     total = _of_preimages(None, preimages)
     rates: list[Ends | None] = list(_remaining(segments, steps, slopes=True).values())
