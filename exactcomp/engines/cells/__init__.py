@@ -14,6 +14,11 @@ subtree whose bound (`goals`) does not exceed the best value found. Bounds on th
 arithmetic, as in LipBaB (Bhowmick, D'Souza and Raghavan, 2021). For the method at large see Bunel et al., "Branch and
 bound for piecewise linear neural network verification" (2020).
 
+**Other questions and domains.** `deciding` stops the search for a maximum once its sign is known, and `strata` also
+visits the faces of cells, where a function may jump. `jumps` finds infinite Lipschitz constants. `homogenisation`,
+`cones` and `improper` treat unbounded domains. A compiled search keeps its tree (`records`), from which `proving`
+writes a certificate.
+
 **Before a search**, the circuit is split into `parts` that share no input, and a long part with one input goes to the
 engine for one input. For a maximum, units with `shared_kinks` are merged first. For a small circuit `skeleton` finds
 the vertices of all cells at once, and `screening` reads the answer from them. Large circuits run in `compiled` floats

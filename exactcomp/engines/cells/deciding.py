@@ -3,6 +3,8 @@
 For a continuous circuit, the margin of a conjunction is the least of its constraints' left sides. Weak constraints can
 be met if it reaches 0, and strict ones if it exceeds 0. Only a mixture of both whose margin peaks at exactly 0 needs
 more. A circuit that may jump is left to `strata`, and so is what an unbounded domain has far out.
+
+The domain is a box, whose ends may be infinite. The inequalities of a polyhedron arrive in the conjunctions.
 """
 
 from collections.abc import Sequence

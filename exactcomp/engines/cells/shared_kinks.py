@@ -2,6 +2,9 @@
 
 A relaxation treats them as independent, and a split on one leaves floats in doubt about the other. So a search could
 not see them cancel, as they do in the difference of two spellings of one network.
+
+A continuous table of an affine form is an affine function plus a sum of ReLUs, one at each kink. Two units are merged
+if those sums are proportional: the forms are parallel, the kinks coincide, and the changes of slope have one ratio.
 """
 
 from itertools import pairwise
@@ -33,10 +36,10 @@ def with_kinks_shared(circuit: CircuitOnBox) -> CircuitOnBox:
         argument = substituted(argument)
         direction, lead = argument._replace(constant=ZERO).normalised()
         knots, slopes, offsets, _ = table.lists
-        turns = (abs(lead) * (after - before) for before, after in pairwise(slopes))
-        kinks = sorted(zip(((knot - argument.constant) / lead for knot in knots), turns, strict=True))
+        slope_changes = (abs(lead) * (after - before) for before, after in pairwise(slopes))
+        kinks = sorted(zip(((knot - argument.constant) / lead for knot in knots), slope_changes, strict=True))
         scale = kinks[0][1]
-        key = direction, tuple((place, turn / scale) for place, turn in kinks)
+        key = direction, tuple((place, change / scale) for place, change in kinks)
         first_piece = 0 if lead > 0 else -1
         line = argument.scaled(slopes[first_piece], offsets[first_piece])
         if key not in hinges:

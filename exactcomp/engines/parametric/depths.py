@@ -1,4 +1,9 @@
-"""One question about a function that holds a depth, in the field of one case. The answers are SymPy expressions."""
+"""One question about a function with a symbolic or very great depth, in the field of one case.
+
+`engines.transfer` answers with a linear recurrence in the depth, provided that the segments *close*: only finitely many
+occur. That depends on how the iterates are laid out as loops, so several *plans* are tried in turn. The first
+recurrence found is written as a SymPy expression, or evaluated at the depth.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -60,7 +65,7 @@ class DepthTask(FieldTask):
         return symbols[0] if symbols else min(each.count for each in iterates_in(self.dag))
 
     def _plans(self, methods: Sequence[Method]) -> Iterator[tuple[_Plan, Method]]:
-        """Those that fit the iterates, best first. Only a walk can tell whether the segments of one close."""
+        """The plans that fit the iterates, best first. Only a walk can tell whether the segments of one close."""
         counts = [split_count(each.count, self.depth) for each in iterates_in(self.dag)]
         plans = [_Plan("side by side"), _Plan("side by side", True), _Plan("loop last", True)]
         if not self.field.space.parameters:
@@ -95,6 +100,7 @@ class DepthTask(FieldTask):
         tails = solved(plan.layout, plan.early, plan.removes_stable_kinks)
         if not plan.early or unsolved_in(tails):
             return tails
+        # The recurrence starts after the early steps, so the depths before those are solved one by one.
         heads = [solved("no loop", n, False) for n in range(plan.early)]
         if failure := unsolved_in(chain(*heads)):
             return [failure]

@@ -1,4 +1,10 @@
-"""A depth on an unbounded interval, if the first step is constant far out, as a hat or an interpolant is."""
+"""A symbolic depth on an unbounded interval, if the first step is constant far out, as a hat or an interpolant is.
+
+The values that enter the first loop are then constant outside a bounded *window* (`line.unbounded`), and so is the
+function, at every depth. The window reaches one unit into each constant tail, so it has the same extrema, slopes and
+pieces as the whole interval. An integral over that unit is the integrand's value on the tail. Unless that is 0, the
+whole integral is infinite.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,22 +34,22 @@ class _WindowTask(DepthTask):
 
 
 class UnboundedDepthTask(UnboundedTask):
-    """At every depth the function is constant beyond one window, and on the last unit of it."""
+    """Puts each question to a `DepthTask` on the window."""
 
     def attempt(self, question: str, *arguments: Any) -> Any:
         ((low, high),) = self._first_tails().window
         inside = self._on((low, high)).ask(question, *arguments)
         if question != "integrals" and (question != "norm" or arguments == ("inf",)):
             return inside
-        rims = [(low, low + 1) if direction < 0 else (high - 1, high) for direction in self.directions]
-        levels = [self._on(rim).ask(question, *arguments) for rim in rims]
+        last_units = [(low, low + 1) if direction < 0 else (high - 1, high) for direction in self.directions]
+        levels = [self._on(unit).ask(question, *arguments) for unit in last_units]
         return _improper(inside, *levels) if question == "norm" else list(map(_improper, inside, *levels))
 
     def _on(self, window: Side) -> DepthTask:
         return _WindowTask(self.dag, self.ends, self.field, self.budget, window=window)
 
     def _first_tails(self) -> Tails:
-        """Those of all the values that are alive before the first loop."""
+        """The tails of all the values that are live before the first loop."""
         depth = DepthTask(self.dag, self.ends, self.field, self.budget).depth
         start = replace(self, dag=Staging(self.dag, depth, "loop last").dags[0])
         tails = start.tails(start.circuit)

@@ -17,6 +17,7 @@ Read `images`, `transition` and `walk` first. Each question is a summary that go
 - the number of cells, and a point where the function is not 0 (`support`): backward.
 
 Every function here returns None if the circuit does not seem to fold (`choice`), or if its images do not merge.
+Two more routes lead here: `parts` for sums with many inputs, and `quadratics` for extrema without any merging.
 """
 
 from collections.abc import Iterable, Sequence

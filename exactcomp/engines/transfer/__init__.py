@@ -14,6 +14,7 @@ A question about a `System` goes through three phases:
 
 A phase that does not apply returns `Unsolved`, which is a `Failure` with the reason. The caller can then take another
 system for the same function, from `stages` or `stable_kinks`. The functions of this module are for a plain circuit.
+`words` integrates over every word in an alphabet of factors, and `adjoints` searches backward for slopes.
 """
 
 from collections.abc import Sequence

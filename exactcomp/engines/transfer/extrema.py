@@ -35,7 +35,7 @@ class _Step(NamedTuple):
 
 
 class _Replay(NamedTuple):
-    """One period with fixed choices: its start and its end, all margins, and at each depth those who leave the loop."""
+    """One period with fixed choices: its start and its end, all margins, and the candidates that exit at each depth."""
 
     before: Sequence[Candidate]
     after: Sequence[Candidate]
@@ -174,7 +174,7 @@ class _Loop:
     def _best(
         self, leavers: Sequence[Sequence[Candidate]], relation: Sequence[Scalar], first: int, stride: int
     ) -> Recurrence:
-        """The greatest score at the depths first, first + stride, …, given who leaves the loop at the first few."""
+        """The greatest score at the depths first, first + stride, …, from the candidates that exit at the first few."""
         scores = []
         for history in zip(*leavers, strict=True):
             if self.later is not None:

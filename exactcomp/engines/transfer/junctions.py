@@ -1,4 +1,9 @@
-"""Counting pieces and jumps. As in `line.counting`, each breakpoint is followed to the end, and equal ones merge."""
+"""Counting pieces and jumps. As in `line.counting`, each breakpoint is followed to the end, and equal ones merge.
+
+A *junction* is all that the later moves can see of a breakpoint: the one-sided limits and derivatives there. Each move
+maps the old junctions, and creates one at each cut of a segment. At the end, those count at which an output jumps or
+changes its slope.
+"""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple

@@ -1,6 +1,8 @@
 """Integrals and counts for every depth. A loop acts linearly on what the segments carry, so each is c·Tⁿ·v.
 
 T is never written down. The first linear dependence among v, Tv, T²v, … is the recurrence that every c·Tⁿ·v obeys.
+The legs alternate: one that is run once, then a loop, and so on. With several loops, the total after a loop is linear
+in the state that leaves it, so it is a sum of products of sequences, and obeys a recurrence too.
 """
 
 import math
@@ -120,6 +122,7 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
     if only_jumps:
         # Only which keys occur matters, and these sets repeat.
         process = process._replace(vector=lambda state: {frozenset(state): ONE})
+    # A count n is held as the load {(): [n]}, and at first there is one segment, the domain.
     return _solved(process, legs, {0: {(): [ONE]}})[0]
 
 

@@ -1,6 +1,7 @@
 """Translates between the checker's function and the search's circuit, which number their units differently.
 
-The `keys` of a circuit are the checker's key for each of its nodes, or None where it has no such unit.
+The `keys` of a circuit are the checker's key for each of its nodes, or None where it has no such unit. The checker's
+`walls` are the constraints of the domain, which a circuit has as its first units.
 """
 
 from collections import defaultdict
@@ -20,7 +21,7 @@ Keys = Sequence[int | None]
 
 
 def keys_of(circuit: CircuitOnBox, function: Function) -> Keys | None:
-    """The keys of a circuit that was built by itself, or None if it has another box."""
+    """The keys of a search's own circuit, by matching arguments and tables. None if it has another box."""
     if list(circuit.box) != [function.box[key] for key in function.inputs]:
         return None
     candidates = defaultdict(list)

@@ -1,4 +1,9 @@
-"""From the record of a search to the steps of a certificate, whose checker redoes the bounds of that search."""
+"""From the record of a search to the steps of a certificate, whose checker redoes the bounds of that search.
+
+This is for properties and extrema. The tree of boxes is written in preorder: a step "halve" or "split" for an inner
+node, and "bound" for a leaf, with the multipliers of its linear program if it had one. A leaf that floats did not close
+gets the step "exact" if the search kept rational multipliers, and is otherwise left `OPEN` for `leaves`.
+"""
 
 from collections.abc import Iterator, Sequence
 

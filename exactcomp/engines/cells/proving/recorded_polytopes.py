@@ -1,7 +1,8 @@
 """From the record of a search over polytopes to the steps of a Lipschitz certificate.
 
-The checker's fine `Network` computes what that search computed, without the rounding. So it accepts each recorded
-claim, and closes each region whose recorded bound is clearly low enough. A mistake here can only get a proof rejected.
+A *claim* is a new bound on a unit's argument, with the Farkas multipliers of the cuts that prove it. The checker's
+`Network`, if it `is_fine`, computes what the search computed, with less rounding. So it accepts each recorded claim,
+and closes each region whose recorded bound is clearly low enough. A mistake here can only get a proof rejected.
 """
 
 from collections.abc import Sequence
@@ -56,6 +57,7 @@ class RecordedTree:
             stop += int(size)
             # Units that the goal does not read may be unknown to the checker.
             if self.units[unit] is not None:
+                # The multipliers keep only as many digits as the slack of the claim needs.
                 digits = DIGIT_FORMATS[min(max(ceil(-log10(slack / 6 + 1e-30)), 1), 17)]
                 multipliers = {names[int(details[i])]: format(details[i + 1], digits) for i in range(start, stop, 2)}
                 text = f"{level:.13g}" if knot < 0 else str(self.knots[unit][int(knot)])
@@ -73,8 +75,8 @@ class RecordedTree:
 class RecordedRegion:
     """A node of the tree, whose `number` is None if the search did not visit it.
 
-    It has `cut_count` cuts, and `names` has the index of each one that the search made. Before its `steps` it is
-    `exact`, or else the half with the index `side` of its `parent`.
+    The checker has `cut_count` cuts here, and `names` has its index for each cut of the search. The checker's own
+    region, `exact`, is computed only on demand: from the half `side` of the `parent`, and the `steps` not yet applied.
     """
 
     tree: RecordedTree
@@ -109,7 +111,7 @@ class RecordedRegion:
         return [RecordedRegion(self.tree, child, names, self.cut_count + 1, self, side) for side, child in children]
 
     def in_rationals(self) -> Network:
-        """The checker's region after the steps so far. Its ancestors keep theirs, since ties come in clusters."""
+        """The checker's region after the steps so far. Its ancestors keep theirs, as neighbours often need them too."""
         if self.exact is None:
             assert self.parent is not None
             if not self.parent.exact_halves:

@@ -1,4 +1,9 @@
-"""The tree of a Lipschitz certificate: a recorded one as far as it goes, and then splits in rationals."""
+"""The tree of a Lipschitz certificate: a recorded one as far as it goes, and then splits in rationals.
+
+Each region gets the steps that tighten its units' bounds. It is a leaf if the checker's own bound on the Jacobian is
+then low enough, and is otherwise split at a breakpoint. The regions with the highest bounds go first, so that a proof
+that is cut short still gives a good constant. A function that may jump is instead divided into all its cells.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -133,6 +138,7 @@ class Prover:
             tree.steps += steps
             region.steps += steps
             self._count_steps(1 + sum(len(step) - 1 for step in steps))
+            # Floats cannot tell if the bound ties with the limit, or has overflowed.
             if not is_closed and not limit * (1 + 2 * RECORD_TOLERANCE) < estimate < inf:
                 gradients = block.gradients(region.in_rationals())
                 is_closed = is_within(gradients, norm, block.bound)
