@@ -1,4 +1,8 @@
-"""The set on which a piecewise polynomial of one input has given signs. Every point counts."""
+"""The set on which a piecewise polynomial of one input has given signs. Every point counts.
+
+The pieces are listed, and each is cut at its real roots. That divides the interval into *stretches*, single points and
+open intervals, each with one sign. Adjacent stretches with a wanted sign are joined.
+"""
 
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace

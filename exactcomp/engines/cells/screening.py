@@ -1,4 +1,9 @@
-"""Small circuits with no search. For an optimum, floats rule out nearly all cells, and rationals compare the rest."""
+"""Small circuits with no search. For an optimum, floats rule out nearly all cells, and rationals compare the rest.
+
+The `skeleton` gives all cells at once, each as a bit mask of the breakpoints (*walls*) that it lies above. The values
+at the vertices, or the Jacobians of the cells, are computed together with error bounds. Only a cell whose upper bound
+reaches the greatest lower bound can hold the optimum.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,8 @@
-"""Taking the weights out of a system whose breakpoints are to be counted, as in x − s/4ᵏ."""
+"""Taking the weights out of a system whose breakpoints are to be counted, as in x − s/4ᵏ.
+
+A *weight* is a multiplier that depends on the depth, here 1/4ᵏ. Each output is split into the terms that the weights
+multiply, here x and s. Their breakpoints are the output's, provided that no two share one, which `sums` checks.
+"""
 
 from exactcomp.circuit import AffineForm, CircuitBuilder, constant_form, linear_combination
 from exactcomp.core.budget import checked

@@ -1,4 +1,9 @@
-"""Certificates of properties and of extrema."""
+"""Certificates of properties and of extrema. Both come down to proofs that a *case*, a conjunction, has no solution.
+
+A property has the cases of its negation. An extremum has the one case that the upper bound is exceeded, and a witness
+for the lower bound. The proof is a tree of boxes if the function is continuous and the box bounded. Otherwise it is a
+tree of strata, which also visits the breakpoints themselves, with Farkas multipliers at each leaf.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat, takewhile
@@ -119,6 +124,7 @@ def stored_constraint(constraint: Constraint) -> list[Any]:
 
 
 def _coverage(program: Program, case: Case, budget: Budget, *, ignores_null_sets: bool) -> Data:
+    """The proof that some branch of each Piecewise applies, if the program has `holes` where none might."""
     if not program.holes:
         return {}
     return {"coverage": _proof(*hole_case(program, case), budget, ignores_null_sets=ignores_null_sets)}
