@@ -184,5 +184,7 @@ class AffineMap(Caching):
         else:
             from scipy.sparse import csr_array
 
-            matrix = csr_array((weights, self.columns, self.starts), shape=shape)
+            # SciPy sorts the columns in place, even for `abs`, so it must not share this map's arrays.
+            matrix = csr_array((weights, self.columns, self.starts), shape=shape, copy=True)
+            matrix.sort_indices()
         return matrix, bias if bias.any() else None

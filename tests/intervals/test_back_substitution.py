@@ -1,5 +1,6 @@
 """CROWN's bound in floats, against exact maxima and against the plain method."""
 
+import numpy as np
 import pytest
 from gmpy2 import mpq
 from hypothesis import given
@@ -37,3 +38,16 @@ def test_it_is_as_tight_as_the_plain_method(widths):
     expected = plain_crown(layers, -1 / 16, 1 / 16)
     assert float(crown_bound(F.program, as_domain((-1 / 16, 1 / 16), F).box)) == pytest.approx(expected, rel=1e-7)
     assert ec.maximum(F, (-1 / 16, 1 / 16), max_pieces=1).upper <= expected * (1 + 1e-7)
+
+
+@pytest.mark.parametrize("number", [np.asarray, np.vectorize(mpq, [object])])
+def test_it_leaves_a_sparse_layer_with_unsorted_columns_as_it_was(number, tmp_path):
+    rng = np.random.default_rng(0)
+    banded = np.diag(rng.normal(size=64)) + np.diag(rng.normal(size=63), 1)
+    first, last = ([number(part) for part in layer] for layer in random_network([1, 64, 1], seed=0))
+    middle = number(banded), number(rng.normal(size=64))
+    F = ec.calculus.compose(ec.network([middle, last]), ec.network([first, middle]))
+    ec.save(F, tmp_path / "before.json")
+    assert crown_bound(F.program, ((mpq(0), mpq(1)),)) < float("inf")
+    ec.save(F, tmp_path / "after.json")
+    assert (tmp_path / "before.json").read_text() == (tmp_path / "after.json").read_text()
