@@ -99,7 +99,7 @@ def _relaxation(table: Table, low: mpq, high: mpq, inner: mpq, outer: mpq, is_fi
         return LinearRelaxation(0, 0, inf, ends)
     slope = ratio * (table(high) - table(low)) // (high - low)
     below, above = _extremes(table, slope / ratio, low, high)
-    if is_fine:
+    if is_fine and (above - below) * outer < FINE_RESOLUTION:  # whole numbers would be too coarse
         return LinearRelaxation(slope, (below + above) * outer / 2, (above - below) * outer / 2, ends)
     intercept = (below + above) * outer // 2
     return LinearRelaxation(slope, intercept, ceil(above * outer - intercept), ends)

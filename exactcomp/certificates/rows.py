@@ -14,7 +14,7 @@ CONSTANT = -1
 
 def add_to(total: Row, weight: mpq, row: Row) -> None:
     for key, entry in row.items():
-        total[key] = total.get(key, 0) + weight * entry
+        total[key] = total[key] + weight * entry if key in total else weight * entry
 
 
 def combined(terms: Iterable[tuple[mpq, Row]], start: Row) -> Row:
