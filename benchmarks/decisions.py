@@ -156,6 +156,7 @@ def start_ups(python):
         for label in (0, 1):
             condition.write_text(robustness(np.zeros(2), 0.01, label, 3))
             ours(network, condition, 600)
+        ec.maximum(ec.load(network)[0], (-1, 1), max_pieces=1)  # an easy decision needs no local search
     print("peers:", ", ".join(f"{peer} (less {seconds:.4f} s)" for peer, seconds in found.items()) or "none found")
     return found
 
