@@ -13,6 +13,7 @@ from exactcomp.core.algebra import Algebra
 from exactcomp.core.balls import compare, floor
 from exactcomp.core.constants import plus, times
 from exactcomp.core.errors import InputError
+from exactcomp.core.formulas.sympy_nodes import piecewise
 from exactcomp.core.numbers import bounded_product, rational, to_sympy
 from exactcomp.core.program import Affine, Lookup, Program, Smooth, Values, result_count
 from exactcomp.core.smooth import SmoothFunction
@@ -153,4 +154,8 @@ def _table_symbolic(table: Table, x: sympy.Expr) -> sympy.Expr:
         branches.append((lines[cell], (sympy.Le if on_left else sympy.Lt)(x, to_sympy(knot), evaluate=False)))
         if not (on_left or on_right):
             branches.append((to_sympy(value), sympy.Eq(x, to_sympy(knot), evaluate=False)))
-    return sympy.Piecewise(*branches, (lines[-1], True), evaluate=False) if branches else lines[0]
+    branches.append((lines[-1], sympy.true))
+    # SymPy's constructor folds the cases of x into each condition, and fails if one of their conditions has cases.
+    if any(pair.cond.has(sympy.Piecewise) for part in x.atoms(sympy.Piecewise) for pair in part.args):
+        return piecewise(branches)
+    return sympy.Piecewise(*branches, evaluate=False) if knots else lines[0]

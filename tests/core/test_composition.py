@@ -64,6 +64,14 @@ def test_to_sympy_is_the_same_function(case, x):
     assert ec.factor(F.to_sympy(), inputs=F.symbols)(x) == f.at(x)
 
 
+def test_to_sympy_of_a_table_after_cases_of_cases():
+    table = ec.interpolant([0, 1, 2, 3], [0, 2, 0, 1])
+    F = table @ ec.factor("Piecewise((x, x < 1), (5, Eq(x, 1)), (2 - x, True))") @ table
+    expression = F.to_sympy()
+    for x in (sympy.Rational(n, 4) for n in range(-1, 14)):
+        assert expression.subs(F.symbols[0], x) == ec.factor(expression)(x) == F(x)
+
+
 def test_unevaluated_constants_are_worked_out():
     x, holds = sympy.Symbol("x"), sympy.Le(0, 1, evaluate=False)
     for two in (sympy.Piecewise((2, holds), (1, True), evaluate=False), sympy.Max(1, 2, evaluate=False)):
