@@ -142,12 +142,16 @@ class _Scheduler:
         self.best_first_seconds = 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 28 * len(circuit.units)))
         self.running: dict[Future[_TaskResult], list[Subproblem]] = {}
-        # Most goals of a decision fall to their first bound, and need no guess.
-        self.guessed_goals = [] if isinstance(best, Threshold) and len(goals) > 1 else goals
-        for goal in goals:  # whatever the budget, each goal gets a finite bound
+        # The goals of a decision often all fall to their first bounds, so guessing waits until one does not.
+        defers_guess = isinstance(best, Threshold) and len(goals) > 1
+        self.guessed_goals = [] if defers_guess else goals
+        for place, goal in enumerate(goals):  # whatever the budget, each goal gets a finite bound
             self._prepare()
             self.queue.extend(self.searcher.search(self._root(goal, float("inf")), 0))
-        self.guessed_goals = self.guessed_goals or list(dict.fromkeys(entry[2].goal for entry in self.queue.heap))
+            if self.queue and not self.guessed_goals:
+                self.guessed_goals = goals[place:]
+        if defers_guess:
+            self.guessed_goals = list(dict.fromkeys(entry[2].goal for entry in self.queue.heap))
 
     def _root(self, goal: Goal, bound: mpq | float) -> Subproblem:
         return Subproblem.of(Subdomain(self.circuit), goal, bound)._replace(origin=-1 - goal.outputs[0])
