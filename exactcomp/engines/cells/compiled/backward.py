@@ -1,5 +1,9 @@
 """Bounds on the Jacobian over a node, from the forms of `forward`, and a score for each unit that could be split.
 
+Backpropagation in intervals encloses each partial derivative gⱼ. Adding up their extremes ignores that they are not
+reached together. So each |gⱼ| or gⱼ² is put below its chord, and the sum of the chords is bounded as one directional
+derivative. Where that is not enough, the ranges of a few gⱼ are split, which tightens their chords.
+
 The certificate checker computes the same bounds in integers, so a node that is pruned here is a leaf of a proof.
 """
 
@@ -29,7 +33,7 @@ from exactcomp.engines.cells.compiled.forward import combine_row
 from exactcomp.engines.cells.compiled.jit import inner
 from exactcomp.engines.cells.compiled.tuning import MAX_SIGNS, SQUARINGS
 
-# These two are the checker's. With more inputs, a pass for each end of each partial derivative costs too much.
+# Both constants are the checker's. With more inputs, a pass for each end of each partial derivative costs too much.
 MAX_TIGHTENED = 32
 # Each input's gap counts this share less than that of the one before, so that rounding does not decide their order.
 ORDER_BIAS = 2.0**-20
@@ -123,7 +127,7 @@ def enclose_gradient(net: Net, bounds: LinearBounds, derivatives: Derivatives, r
 
 @inner
 def _set_lines(net: Net, derivatives: Derivatives, squares: bool) -> None:
-    """Put chords above each |gⱼ|, or with `squares` each gⱼ². Its range is parted at 0, or else in the middle."""
+    """Put chords above each |gⱼ|, or with `squares` each gⱼ². Its range is split at 0, or else in the middle."""
     for j in range(len(net.box)):
         lines = derivatives.lines[j]
         middle = derivatives.gradients[0, 0, j]
@@ -150,7 +154,7 @@ def _sign_search(
 ) -> float:
     """An upper bound on the sum of the terms that `_set_lines` has put lines above.
 
-    The sum of the lines is a directional derivative. If that bound is above `best`, a small depth-first search parts
+    The sum of the lines is a directional derivative. If that bound is above `best`, a small depth-first search splits
     the ranges with the widest gaps. If the search cannot get down to `best`, the result is the first bound.
     """
     lines = derivatives.lines

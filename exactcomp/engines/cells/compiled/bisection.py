@@ -1,6 +1,11 @@
 """The depth-first search for a maximum over boxes: bound a box, clip it, and halve an input while that pays.
 
-A box is kept in the coordinates of the root's cube, on a grid, so that its ends are exact.
+Back-substitution gives linear upper bounds on the goal. A box is dropped if one of them is at most the best value, and
+is otherwise *clipped* to the part where all of them can exceed it. With few unstable units the linear program of
+`relaxation` is tried too. A box that stays open is halved, or goes back to `maximizer` to be split on a unit.
+
+A box is kept in the coordinates of the root's cube, on a grid, so that its ends are exact. The linear bounds are in
+those of its own cube, and each change between the two is rounded outward.
 """
 
 from math import ceil, floor, inf, log2, sqrt
@@ -123,9 +128,10 @@ def explore(
 ) -> int:
     """Search the waiting boxes until an event, and return it.
 
-    The first of the `rows` is to exceed `best`, and the others are upper bounds on it. Each comes with a flag for
-    whether it is enough to show that it is at most its bias. `steps` is as for `propagate`. A bound close to
-    `tied`, or to a value at the node, is left to rationals. The events are:
+    `rows[:, 0]` are rows of the net: the first is maximized, and the others are nowhere below it. `rows[:, 1]` says
+    whether a row's bias is too low to beat `best`, so that a box on which no term is positive can be dropped. `steps`
+    is as for `propagate`. A bound close to `tied`, the level at which an exact bound would prune, or to a value at the
+    node, is left to rationals. The events are:
 
     - DONE: no box is left.
     - PAUSED: the count of work has reached `until`, or the log is full.
@@ -243,6 +249,7 @@ def _clip(net: Net, boxes: Boxes, count: int, best: float) -> bool:
         clipped[j, 1] = 1.0
     for turn in range(CLIP_ROUNDS * count):
         place = turn % count
+        # By how much the plane can exceed `best` at most. No single coordinate may give up more than that.
         room = planes[place, size] - best
         magnitude = abs(planes[place, size]) + abs(best)
         for j in range(size):

@@ -2,7 +2,8 @@
 
 Here the coordinate of an unstable unit is its value, divided by a bound on both that value and its gradient. So a form
 is an identity up to its error, which bounds the error of its gradient too. It is a row of the certificate checker's
-`Network`, and back-substitution uses that checker's bands. Each tightened range is logged with its Farkas multipliers.
+`Network`, and back-substitution uses that checker's *bands*: the two lines, parallel to a table's chord, that enclose
+it on a range. Each tightened range is logged with its Farkas multipliers.
 """
 
 from math import inf

@@ -37,6 +37,7 @@ class FloatSearch(SubtreeSearch):
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:
         """Restart the worse half of each goal's population, improve all for about that long, and offer the best."""
         size = len(self.circuit.box)
+        # Three rows for `_score`, then the trial point, and the gradient at the last accepted one.
         scratch = np.zeros((5, size + len(self.circuit.units)))
         is_value = KINDS[goals[0].kind] == VALUE
         rows = [1 if is_value else len(goal.outputs) for goal in goals]
