@@ -4,9 +4,12 @@ Both walks take their steps from `line.frontier`. That of `line` keeps all segme
 with floats. This one takes a segment at a time, and asks of its numbers only the four operations, comparisons and a
 hash, so they may be functions of parameters. It compares as little as it can, since each comparison may make a case.
 
-A question about a `System` goes through three phases:
+A *segment* is a line segment, with a parameter t in [0, 1], in the space of the values that later tables read, its
+*columns*. It stands for all the pieces of the domain that are mapped affinely onto it. A *move* is one step of the
+walk: it cuts each segment at knots and maps the parts. The segments *close* if only finitely many occur at all depths,
+as for a Markov map. Then one round of a loop is a linear map, a transfer operator. A question has three phases:
 
-1. `schedule` turns its circuits into moves, and `segments` finds every segment that they can meet at any depth.
+1. `schedule` turns a `System` into moves, and `segments` finds every segment that they can meet at any depth.
 2. Each segment carries a load on which a move acts linearly: `moments` for integrals, `junctions` for counts, and the
    candidates of `search` for extrema and slopes.
 3. The loads of successive depths obey a linear recurrence (`orbits`). So does the answer (`sums`, `extrema`,

@@ -43,6 +43,9 @@ class BackwardSearch(Search):
         return [((0, 1),), ((0, -1),)]
 
     def children(self, candidates: Sequence[Candidate], move: Move) -> list[Candidate]:
+        """Pull the candidates back through a move by the chain rule, to each segment with a piece that maps onto
+        theirs.
+        """
         segments = self.carrier.segments
         pulled: dict[int, list[Load]] = {}
         for number, load in checked(candidates, 16):

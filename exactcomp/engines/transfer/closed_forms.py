@@ -1,4 +1,9 @@
-"""A sequence as a SymPy expression in the depth k = n + 1, and its value at one great depth."""
+"""A sequence as a SymPy expression in the depth k = n + 1, and its value at one great depth.
+
+After its *transient*, the terms before the recurrence holds, a sequence is a sum of terms kᵖ·u(k), where u obeys an
+irreducible factor of the characteristic polynomial whose multiplicity exceeds p. `components` finds the u by solving
+linear equations, and `_solution` writes each with powers, Fibonacci numbers, cases modulo a period or a sum over roots.
+"""
 
 from collections.abc import Sequence
 from itertools import groupby

@@ -1,8 +1,13 @@
-"""Extrema and slopes for every depth.
+"""Extrema and slopes for every depth, by guessing that a search becomes periodic and proving it by induction.
 
-The search is run step by step until its choices seem to repeat. With the choices held fixed a step is linear, so the
-candidates, and the margins by which they dominate the others, obey a recurrence. If no margin is ever negative, the
-choices are right for ever, by induction. Otherwise they are right up to a known depth, where the search goes on.
+At each depth `search` keeps a few candidates, the pieces that may hold the extremum. They go through the *exit*, the
+moves after the loop, to give the value at this depth, and through the *body* of the loop to give the next candidates.
+Each move makes a `Choice`: it drops the candidates that others dominate, as shown by *margins* that are not negative.
+
+This is run until the choices seem to have a period. With the choices held fixed, a period is a linear map of the loads,
+so the loads and all margins obey one recurrence, which `orbit` finds. If no margin is ever negative, the choices are
+right for ever, and the answer is the termwise maximum of the candidates' scores. Otherwise they are right until the
+first negative margin, and the search goes on from there. So a wrong guess of the period costs only time.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -30,6 +35,7 @@ class _Step(NamedTuple):
     repeating: Sequence[Choice]
 
     def is_like(self, other: "_Step") -> bool:
+        """Whether both keep the same candidates, even if they drop the others for different reasons."""
         pairs = zip((*self.leaving, *self.repeating), (*other.leaving, *other.repeating), strict=True)
         return self.shape == other.shape and all(own.kept == that.kept for own, that in pairs)
 
@@ -76,11 +82,16 @@ def _through(search: Search, candidates: Sequence[Candidate], leg: Leg) -> tuple
 
 
 def _shape(candidates: Sequence[Candidate]) -> Hashable:
+    """The segments and the sizes of the polynomials. Loads of one shape lie in one vector space."""
     return tuple([(segment, *map(len, load.values())) for segment, load in candidates])
 
 
 class _Loop:
-    """The loop at one place among the legs, with all that follows it."""
+    """The loop at one place among the legs, with all that follows it.
+
+    A further loop is allowed only if a load then is a single factor: 1 for values, and for slopes the speed dt/dx. So
+    `later` solves the rest once for each segment with the load 1, and a candidate's score is its factor times that.
+    """
 
     def __init__(self, search: Search, place: int, norm: str | None) -> None:
         self.search = search
@@ -92,6 +103,7 @@ class _Loop:
             self.later = cache(lambda segment: following.greatest([Candidate(segment, {(): [ONE]})]))
 
     def greatest(self, candidates: Sequence[Candidate]) -> Recurrence:
+        """The greatest score after n rounds, as a sequence in n, from the candidates that enter the loop."""
         values: list[Scalar] = []
         steps: list[_Step] = []
         next_trial = 2
@@ -104,6 +116,7 @@ class _Loop:
             # With parameters the numbers gain a degree at each step, so a step counts for more.
             is_rational = not field_of(x for _, load in candidates for line in load.values() for x in line)
             cost = 1 if is_rational else MAX_SEARCH_STEPS // MAX_STEPS_IN_FIELD
+            # Depths with no new segment count toward the limits, as do the pairs of rivals on a segment there.
             repeats += seen_before * cost
             crowding += seen_before * cost * (len(candidates) - len(present)) ** 2 // len(present)
             if repeats > MAX_SEARCH_STEPS or crowding > MAX_CROWDING or len(candidates) > MAX_CROWDING + len(present):
@@ -122,6 +135,7 @@ class _Loop:
                 return tail.after(values)
             values += map(tail, range(length))
             steps = [] if length else steps
+            # After a proof that gained nothing, the search runs a quarter longer before the next trial.
             next_trial = 2 + len(steps) * 5 // 4
         return Unsolved(
             "limit",
@@ -138,7 +152,10 @@ class _Loop:
     def _prove(
         self, steps: Sequence[_Step], candidates: Sequence[Candidate], done: int
     ) -> tuple[Recurrence, int | None, Sequence[Candidate]]:
-        """The values if the steps repeat, how many of them are right (None for all), and the candidates after those."""
+        """The values from n = `done` on if the `steps` repeat, how many are right, and the candidates after those.
+
+        The number is None if all are right, or if the values are `Unsolved`.
+        """
         found = orbit(
             self._replay(steps, candidates),
             lambda replay: self._replay(steps, replay.after),
@@ -147,29 +164,31 @@ class _Loop:
         if isinstance(found, Unsolved):
             return found, None, candidates
         replays, relation = found
-        ends = []
-        for column in dict.fromkeys(zip(*(replay.margins for replay in replays), strict=True)):
+        # For each margin that turns negative, the number of whole periods before it does.
+        violations = []
+        for margin in dict.fromkeys(zip(*(replay.margins for replay in replays), strict=True)):
             # Most margins are geometric sequences, whose signs need no further proof.
-            if len(relation) == 1 and relation[0] >= 0 and column[0] >= 0:
+            if len(relation) == 1 and relation[0] >= 0 and margin[0] >= 0:
                 continue
-            if isinstance(signs := Recurrence.continuing(column, relation).signs, Unsolved):
+            if isinstance(signs := Recurrence.continuing(margin, relation).signs, Unsolved):
                 return signs, None, candidates
             if -1 in signs.head + signs.cycle:
-                ends.append((signs.head + signs.cycle).index(-1))
-        if ends and not min(ends):
+                violations.append((signs.head + signs.cycle).index(-1))
+        if violations and not min(violations):
             return Recurrence.constant(0), 0, candidates
         phases = [
             self._best([replay.leavers[phase] for replay in replays], relation, done + phase, len(steps))
             for phase in range(len(steps))
         ]
-        if not ends:
+        if not violations:
             return Recurrence.interleaved(phases), None, candidates
-        weights = power_of_x(min(ends), [*multiple(-ONE, list(relation)), ONE])
+        # The loads after m periods combine the first ones as xᵐ does modulo the characteristic polynomial.
+        weights = power_of_x(min(violations), [*multiple(-ONE, list(relation)), ONE])
         moved = [
             Candidate(segment, {key: _combined(weights, [r.before[i].load[key] for r in replays]) for key in load})
             for i, (segment, load) in enumerate(candidates)
         ]
-        return Recurrence.interleaved(phases), min(ends) * len(steps), moved
+        return Recurrence.interleaved(phases), min(violations) * len(steps), moved
 
     def _best(
         self, leavers: Sequence[Sequence[Candidate]], relation: Sequence[Scalar], first: int, stride: int
@@ -189,6 +208,7 @@ class _Loop:
         return largest(scores)
 
     def _replay(self, steps: Sequence[_Step], first: Sequence[Candidate]) -> _Replay:
+        """Run one period with the recorded choices. It compares nothing, so it is linear in the loads."""
         gaps: list[Scalar] = []
 
         def through(candidates: Sequence[Candidate], leg: Leg, choices: Sequence[Choice]) -> Sequence[Candidate]:

@@ -1,4 +1,9 @@
-"""Irreducible factors and common divisors of polynomials over the rationals, parameters and algebraic numbers."""
+"""Irreducible factors and common divisors of polynomials over the rationals, parameters and algebraic numbers.
+
+FLINT factors over the rationals. Otherwise this is Trager's method: the *norm* of a polynomial, the product of its
+conjugates, has no algebraic number, so FLINT factors that, and the gcd with each of its factors is a factor of the
+polynomial. The *sample* is the value of the parameters at which `parametric.field` decides comparisons.
+"""
 
 from functools import reduce
 from typing import Any

@@ -76,6 +76,10 @@ class JunctionCounter:
         return sum((load[()][0] for load in counted), ZERO)
 
     def image(self, junction: Junction, move: Move) -> Junction:
+        """The junction after a move, whose updates must be affine.
+
+        Both directions point away from the breakpoint, so the jump of a slope is the sum of the two derivatives.
+        """
         images = [one_sided_image(move, *side) for side in junction.sides]
         (left, to_left), (right, to_right) = images
         places = self._places[move]
@@ -107,6 +111,7 @@ class JunctionCounter:
         return junction
 
     def _children(self, key: Junction | int, move: Move) -> list[Junction | int]:
+        """What a key becomes: a junction its image, and a segment's number its pieces and a junction at each cut."""
         if isinstance(key, Junction):
             if (image := self._images.get((move, key))) is None:
                 image = self._images[move, key] = self.image(key, move).normalized()

@@ -73,7 +73,8 @@ class _Roots(NamedTuple):
     """The characteristic roots, in the two kinds for which signs can be proved.
 
     A root of the first kind, raised to the `period`, is a positive number of the field. `powers` lists those, rising.
-    `others` counts the remaining roots. Less the `shift`, they are the roots of a recurrence with no negative weight.
+    `others` counts the remaining roots. With the `shift` ≥ 0 subtracted, they are the roots of a monic polynomial with
+    no other positive coefficient, as those of the Fibonacci numbers are. If there are any, the period must be 1.
     """
 
     period: int
@@ -317,7 +318,11 @@ def _difference(term: Callable[[int], Scalar], ratio: Scalar) -> Callable[[int],
 
 
 def _signs_of_sums(term: Callable[[int], Scalar], roots: _Roots, limit: int) -> Lasso | Unsolved:
-    """The term and its differences at the shift go on by a matrix with no negative entry, so a common sign lasts."""
+    """The signs of a sequence that has only the `others` among the roots.
+
+    Let D·u(m) = u(m + 1) − shift·u(m). The vector (u, Du, D²u, …) goes from m to m + 1 by a matrix with no negative
+    entry and no zero row, so once all its entries have one sign, they keep it.
+    """
     if not roots.others:
         return Lasso((), (0,))
     differences = list(accumulate([roots.shift] * (roots.others - 1), _difference, initial=term))

@@ -1,8 +1,8 @@
-"""From circuits to moves.
+"""From circuits to moves: a backward data-flow analysis finds the values that segments must hold.
 
 A value is *active* if a table reads it, at once or after any number of stages. The active values are the columns of the
-segments. All others are *passive*: running sums, and x itself once no table needs it. They keep no segments apart, as a
-move only replaces them by polynomials in themselves and in the columns.
+segments. All others are *passive*: running sums, and x itself once no table needs it. Pieces that differ only in
+passive values share a segment, as a move only replaces those by polynomials in themselves and in the columns.
 """
 
 from collections.abc import Mapping, Sequence
@@ -162,7 +162,8 @@ def _moves(
 ) -> list[Move] | None:
     """The moves after which the `carried` outputs are the columns, and the `kept` ones the passive state.
 
-    None if their products have too many terms.
+    The active nodes are `walked`. Each affine form in them that a passive value reads is gathered, move by move, in a
+    "sum" variable, and the last move computes the new state from those. None if its products have too many terms.
     """
     sums: dict[AffineForm, int] = {}
     values: dict[int, Polynomial] = {node: {(variable,): ONE} for node, variable in passive.items()}

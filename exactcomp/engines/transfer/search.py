@@ -1,8 +1,10 @@
 """Extrema and slopes: each segment keeps those pieces of the domain, its *candidates*, that no other dominates.
 
-What is still to come depends on a candidate's passive values only through a few polynomials in them, the *observables*,
-and at each t it is an affine function of those (for a slope, the greatest of several linear ones). So a candidate can
-be dropped if, for every choice of signs, another is at least as great in each signed observable on the whole segment.
+The final output depends on a candidate's passive values only through a few polynomials in them, the *observables*, and
+at each t it is an affine function of those (for a slope, the greatest of several linear ones). Its coefficients are the
+same for all candidates on a segment, but their signs are unknown. So a candidate can be dropped if, for every choice of
+signs (a *cone*), another is at least as great in each signed observable on the whole segment. That is tested on their
+*features*: the Bernstein coefficients of the observables in t and, for slopes, the speed dt/dx.
 """
 
 from collections.abc import Sequence
@@ -110,6 +112,7 @@ class Search:
         return [list(map(bernstein, row, sizes)) for row in checked(rows, 16)]
 
     def cones(self, move: Move) -> list[Cone]:
+        """The orthants in which to compare, or one cone with both signs of each feature, which merges only equals."""
         basis, is_signed, is_linear = self.after[move]
         count = len(basis) + self.for_slope
         if is_signed or not basis:
@@ -204,6 +207,7 @@ def margins(loser: Sequence[Univariate], winner: Sequence[Univariate], cone: Con
 
 
 def _undominated(features: dict[int, list[Univariate]], cone: Cone, defeats: list[tuple[int, int, Cone]]) -> list[int]:
+    """The Pareto front in one cone. Each candidate that is left out is added to the `defeats`."""
     front: list[int] = []
     for index, own in features.items():
         beaten = []

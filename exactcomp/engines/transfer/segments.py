@@ -123,6 +123,10 @@ class Segments:
         return seen
 
     def _cut(self, move: Move, segment: Segment, operations: int) -> list[Subsegment]:
+        """The pieces between the times at which an argument of a table crosses a knot.
+
+        `lines` has the slope and offset of each table on the current piece, and each crossing replaces one of them.
+        """
         lines: list[tuple[Scalar, Scalar]] = []
         crossings: list[tuple[Scalar, int, tuple[Scalar, Scalar]]] = []
         for index, (table, operand) in enumerate(move.lookups):

@@ -1,6 +1,8 @@
 """Removing tables whose arguments stay in one cell at every depth, such as a ReLU on a running sum that is positive.
 
-It is the method of `line.stable_units`, with the conditions proved for every depth at once.
+A *cell* is an interval between knots. As in `line.stable_units`, samples suggest the cells, and each such table is
+replaced by its line there. `extrema` then proves, for the simpler system and every depth, that no argument leaves its
+cell. By induction over the nodes and rounds the two systems agree. A table that fails is put back, and all is redone.
 """
 
 from typing import NamedTuple

@@ -1,6 +1,10 @@
 """From a DAG with iterates to a `System`: the iterates that do not depend on each other become one loop.
 
 The loops are run n = k − 1 times. So a count a·k + b is a loop of a steps at a time, and then a + b more steps.
+
+Each application of a factor, a *use*, gets a number, which also names its value, and the earliest stage that its
+sources allow. Even stages are run once, and odd ones are loops. A *weight* is k or a power rᵏ in a formula. It becomes
+a further input of the last stage, so whatever reads one has the stage `_LATE` until the last is known.
 """
 
 from collections.abc import Callable, Sequence

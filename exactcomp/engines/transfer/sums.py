@@ -1,8 +1,12 @@
-"""Integrals and counts for every depth. A loop acts linearly on what the segments carry, so each is c·Tⁿ·v.
+"""Integrals and counts for every depth, by the Krylov method.
 
-T is never written down. The first linear dependence among v, Tv, T²v, … is the recurrence that every c·Tⁿ·v obeys.
-The legs alternate: one that is run once, then a loop, and so on. With several loops, the total after a loop is linear
-in the state that leaves it, so it is a sum of products of sequences, and obeys a recurrence too.
+The *state* v holds the loads of all segments: moments for an integral, and numbers of segments and junctions for a
+count. One round of a loop is a linear map T, and the *total* that is read at the end is a linear form c, so the answer
+is c·Tⁿ·v. T is never written down: the first linear dependence among v, Tv, T²v, … is a recurrence for every c·Tⁿ·v.
+
+The legs alternate: one that is run once, then a loop, and so on. If more loops follow, write Tⁿ·v = Σ aᵢ(n)·Tⁱ·v, where
+each aᵢ obeys that recurrence. The rest is solved from each Tⁱ·v, which gives sequences bᵢ, and by linearity the answer
+is Σ aᵢ(n)·bᵢ(n). Sums and products of such sequences obey a recurrence too.
 """
 
 import math
@@ -52,7 +56,7 @@ def _solved(process: _Process, legs: Sequence[Leg], state: State) -> Sequence[An
 
 
 def _diagonal(found: Orbit[State], later: Sequence[Recurrence]) -> Recurrence:
-    """The total if this loop and the later ones are all run n times, from the totals for each state of its orbit."""
+    """Σ aᵢ(n)·bᵢ(n), where the bᵢ are `later`. Before `start`, aᵢ(n) is 1 for i = n and else 0."""
     size = len(later)
     start = next((index for index, weight in enumerate(found.relation) if weight), size)
     tail = Recurrence.constant(ZERO)
@@ -73,8 +77,10 @@ def integrals(system: System, integrands: Sequence[Polynomial], budget: Budget) 
 def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> Any:
     """The number of points at which an output is not affine; or, with `only_jumps`, 1 if one jumps and else 0.
 
-    A junction need not repeat under the last loop, as its bends may grow. So it is replaced by its *fate*: for each
-    further number of steps, whether it would count. That is eventually periodic, and a step just shifts it.
+    The state says how many there are of each key: a segment's number, a `Junction`, or a `Lasso`. Junctions need not
+    repeat under the last loop, as their jumps of slope may grow. So there each is replaced by its *fate*, a `Lasso`
+    whose term m is 1 if it would count after m more rounds. A round only shifts a fate, and so gives it finitely many
+    values.
     """
     if system.weights:
         if (unweighted := without_weights(system)) is None:
@@ -109,6 +115,7 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
         for key, load in counts:
             if isinstance(key, Unsolved):
                 return key
+            # A breakpoint that will never count is dropped.
             if not isinstance(key, Lasso) or any(key.head) or any(key.cycle):
                 after[key] = {(): [load[()][0] + (after[key][()][0] if key in after else 0)]}
         return after
@@ -120,13 +127,18 @@ def breakpoints(system: System, budget: Budget, *, only_jumps: bool = False) -> 
 
     process = _Process(through, totals)
     if only_jumps:
-        # Only which keys occur matters, and these sets repeat.
+        # Only the set of keys matters. With a unit vector for each set, `orbit` stops at the first that repeats.
         process = process._replace(vector=lambda state: {frozenset(state): ONE})
     # A count n is held as the load {(): [n]}, and at first there is one segment, the domain.
     return _solved(process, legs, {0: {(): [ONE]}})[0]
 
 
 def _fate(counter: JunctionCounter, junction: Junction) -> Lasso | Unsolved:
+    """For each m, whether a junction counts after m more rounds of the last loop and then the last leg.
+
+    With a block of coordinates for each pair of sides, a round is linear. So each defect obeys a recurrence, whose
+    signs show when it is 0.
+    """
     loop, last = counter.legs[-2:]
     found = orbit(
         junction,

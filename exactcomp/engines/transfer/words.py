@@ -1,4 +1,8 @@
-"""Integrals for every word over an alphabet of factors: a weighted automaton, with one matrix for each letter."""
+"""Integrals for every word over an alphabet of factors: a weighted automaton, with one matrix for each letter.
+
+A letter acts linearly on the loads of `moments`. A breadth-first search extends only the words whose states are
+independent of the earlier ones. These states are a basis for all words, and the matrices are written in it.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
