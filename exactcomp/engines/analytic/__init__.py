@@ -1,10 +1,10 @@
 """Functions of one input that are analytic between breakpoints: their integrals and their zeros.
 
 Such a function is an *outer* circuit of products and smooth functions, applied to some piecewise-linear *variables*
-(`separation`). The engine for one input gives the segments that the variables trace, and the mass of each. On a segment
-the outer circuit is a function of one parameter t in [0, 1]. If it is an exponential polynomial, its integral has a
-closed form (`exponentials`). Otherwise FLINT integrates it with a rigorous error bound (`quadrature`). If it is a
-polynomial, its real roots give the level sets (`zeros`).
+(`separation`). The engine for one input gives the segments that the variables trace, and the *mass* of each: the length
+of all the pieces that trace it. On a segment the outer circuit is a function of t in [0, 1], and the integral is the
+sum of its means times the masses. An exponential polynomial has a mean in closed form (`exponentials`), and FLINT
+bounds any other rigorously (`quadrature`). For a polynomial, its real roots give the level sets (`zeros`).
 """
 
 from collections.abc import Sequence

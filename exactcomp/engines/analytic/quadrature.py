@@ -45,6 +45,7 @@ def integral_bounds(
             total = enclose(known)
             for mass, segment in checked(segments):
                 total += arb(to_flint(mass)) * _mean(integrand, segment, bits)
+            # Another attempt is made only if this one gained at least GUARD_BITS.
             is_better = total.is_finite() and not total.rad() * 2**GUARD_BITS > best.rad()
             best = total if total.rad() < best.rad() or not best.is_finite() else best
             if not is_better or 2 * total.rad() <= abs(total) * to_flint(budget.tolerance):
@@ -78,7 +79,12 @@ def _mean(integrand: "_Integrand", segment: Segment, bits: int) -> arb:
 
 
 class _Integrand:
-    """A sum of products of the outer circuit's outputs, in the form that FLINT asks for."""
+    """A sum of products of the outer circuit's outputs, in the form that FLINT asks for.
+
+    FLINT passes a complex ball t, and says whether the value must prove the integrand analytic there. A ball that is
+    not finite says that it may not be. Where no proof is asked for, real interval arithmetic bounds it across kinks and
+    jumps.
+    """
 
     def __init__(self, outer: Circuit, pairs: Sequence[Pair]) -> None:
         used, pairs = outputs_in(pairs)

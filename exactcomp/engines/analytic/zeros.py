@@ -46,6 +46,7 @@ def solution_set(program: Program, domain: Domain, signs: Container[int], budget
     # Even where it cancels, a root or a quotient may leave single points without a value.
     if any(node.kind == "smooth" and node.function.is_partial for node in _varying_nodes(program)):
         raise NotExactError(_NO_POLYNOMIAL)
+    # The first and the last stretch of each connected component.
     components: list[list[_Stretch]] = []
     is_joined = False
     for stretch in _on_domain(program, domain, signs, budget):
@@ -88,6 +89,7 @@ def _on_domain(program: Program, domain: Domain, signs: Container[int], budget: 
         return
     else:
         stretches = _stretches(program, window, budget)
+    # Where the window cuts the domain short, its end stands for ±∞. An open end is left out.
     ends = list(zip(window[0], (low, high), strict=True))
     far_ends = {to_sympy(near): sympy.oo * end for near, end in ends if near != end}
     left_out = {to_sympy(end) for near, end in ends if near == end and (end,) not in domain}
@@ -167,7 +169,7 @@ def _on_line(piece: tuple[mpq, mpq], values: tuple[mpq, mpq]) -> Iterator[_Stret
 
 
 def _with_holes(program: Program) -> Program:
-    """The program with further outputs, which are positive where a Piecewise has no branch."""
+    """The program with its *holes* as further outputs: values that are positive where a Piecewise has no branch."""
     return replace(program, outputs=[*program.outputs, *program.holes], holes=())
 
 

@@ -1,4 +1,9 @@
-"""Real algebraic numbers, and the number fields that they generate."""
+"""Real algebraic numbers, and the number fields that they generate.
+
+A number is its minimal polynomial and an index, so equality is exact. Distinct numbers are ordered by refining their
+enclosures until they are disjoint. A field is ℚ[x] modulo the minimal polynomial of a primitive element. A reduced
+element is 0 only if it is the zero polynomial, so refining an enclosure of any other one ends with its sign.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Running an engine for all values of the parameters."""
+"""A case: one run of an engine at a sample, whose results hold wherever all its comparisons come out alike."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,6 +1,8 @@
 """Several inputs over any ordered field: every cell, by its vertices. It is for small functions.
 
-Nothing is pruned or merged, and the only comparisons are those of a vertex with a kink, so there are few cases.
+The nodes of the circuit are computed in order, as polynomials on a convex polytope. If the argument of a table has
+vertices on both sides of a knot, the polytope is cut there, and both halves go on from that node. Nothing is pruned or
+merged, and the only comparisons on the way are those of a vertex with a knot, so there are few cases.
 """
 
 from collections.abc import Iterator, Sequence
@@ -128,7 +130,11 @@ def _looked_up(node: Node, argument: Polynomial, polytope: VertexPolytope) -> Po
 
 
 def _neighbours(root: Block) -> Iterator[tuple[Block, Block, Form]]:
-    """The pairs of cells that share a facet, with its form. They lie in the two halves of one block."""
+    """The pairs of cells that share a facet, with its form.
+
+    The two lie in different halves of one block, and the facet on the *wall* between those. Both halves are descended
+    together, and a pair is dropped once its parts have no piece of the wall in common.
+    """
     for block in root.blocks():
         wall = block.halves[0].last_cut if block.halves else ()
         stack = [(block.polytope, block.halves)] if block.halves else []

@@ -47,7 +47,10 @@ class _Plan(NamedTuple):
 
 
 class DepthTask(FieldTask):
-    """It also answers "norm" (squared for "2") and "is_zero", whose closed forms need sequences to be compared."""
+    """A task for a function with iterates. The method `_q` answers the question "q".
+
+    It also answers "norm" (squared for "2") and "is_zero", whose closed forms need sequences to be compared.
+    """
 
     def attempt(self, question: str, *arguments: Any) -> Any:
         if len(self.box) > 1:
@@ -167,6 +170,7 @@ class DepthTask(FieldTask):
             jumps = (
                 Recurrence.constant(ZERO) if is_continuous else sums.breakpoints(system, self.budget, only_jumps=True)
             )
+            # A sequence is false if all its terms are 0, so `not 1 - jumps` says that there is a jump at every depth.
             if isinstance(jumps, Unsolved) or not 1 - jumps:
                 return [jumps, jumps]
             # In the maximum norm the outputs go one by one, as unrelated iterates do not close together.
@@ -197,6 +201,7 @@ class DepthTask(FieldTask):
         size = self._squares()
         if self.depth.is_Integer and not isinstance(size, Unsolved):
             return sympy.Eq(self._written(size), 0)
+        # Both norms vanish at the same depths, so the second serves where the signs of the first cannot be proved.
         signs = (1 - positive(size if size.has_known_signs else self._sup_norm())).signs
         if isinstance(signs, Unsolved):
             # Iterates that do not close together are still different if their integrals are.

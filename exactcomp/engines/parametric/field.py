@@ -1,4 +1,9 @@
-"""The ordered field of rational functions in the parameters, whose order is that of their values at a sample."""
+"""The ordered field of rational functions in the parameters, whose order is that of their values at a sample.
+
+A number is a quotient of polynomials in the parameters and in θ, which generates the algebraic constants. A comparison
+factors the difference, finds the sign of each factor at the sample, and records in `conditions` the signs that would
+give the same outcome. Wherever all conditions hold, a run takes the same branches, so its results are right there too.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -89,9 +94,10 @@ class ParameterField:
         return univariate(polynomial, 0) if self.is_pinned else self.sample.value(polynomial)
 
     def sign(self, polynomial: fmpq_mpoly, *, is_ordered: bool = True, like_zero: int = 0) -> int:
-        """The sign at the sample. What is recorded keeps it the same, as far as the caller can tell.
+        """The sign at the sample. Conditions on the factors are recorded under which the caller's test comes out alike.
 
-        Unless it `is_ordered`, the caller asks only whether it is 0. The sign `like_zero` is not told apart from 0.
+        Unless it `is_ordered`, the test is only whether it is 0. The test treats the sign `like_zero` as it treats 0:
+        for p < 0 that is 1, and so a positive p records only p ≥ 0. One factor that is 0 makes the others irrelevant.
         """
         if not has_parameters(polynomial):
             return self.constants.sign(univariate(polynomial, 0))

@@ -1,4 +1,9 @@
-"""The cases of one parameter: open intervals between real algebraic numbers, and those numbers."""
+"""The cases of one parameter: open intervals between real algebraic numbers, and those numbers.
+
+A run at a rational sample of an interval is valid up to the nearest roots of the polynomials that it compared, as no
+sign changes before those. Each of these two roots gets a run of its own, with the parameter as a constant, and what is
+left on either side is treated in the same way. This is a cylindrical algebraic decomposition in one dimension.
+"""
 
 import math
 from functools import cache

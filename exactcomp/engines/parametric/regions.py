@@ -61,7 +61,12 @@ class RegionCover:
             self.conditions[case] = region
 
     def branches(self, position: int) -> Branches:
-        """One result by cases, with conditions as short as a greedy search finds."""
+        """One result by cases, with conditions as short as a greedy search finds.
+
+        Each case takes the formula of a *source*, a case whose formula is shown to be right there too. Each source is
+        one branch. The first branch that holds counts, so its condition must cover its own cases, and keep out only
+        those of later branches in which its formula may be wrong.
+        """
         remaining = sorted(self.conditions, key=self._equations)
         is_right = cache(lambda source, case: self._is_right(source, case, position))
         # For each case, the most generic one whose formula is right there.

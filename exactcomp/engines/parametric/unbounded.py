@@ -1,4 +1,9 @@
-"""One input on an unbounded interval, by the tails of `line.unbounded`, which need only an ordered field."""
+"""One input on an unbounded interval, by the tails of `line.unbounded`, which need only an ordered field.
+
+The *tail* of a value is its form far out in one direction, where no argument of a table meets a knot any more. The
+*window* is a bounded interval that reaches one unit into each tail. The tails show whether an answer is infinite, and
+otherwise it is the answer on the window.
+"""
 
 from dataclasses import dataclass
 from typing import Any
