@@ -19,6 +19,7 @@ A step in arrays has a fixed cost, so `chains` and `polylines` answer for small 
 Other routes into this package are `gram` for many inner products, `polynomial_extrema` for piecewise polynomials,
 `unbounded` for rays and the whole line, `deciding` for conditions at every point, and `envelope` for plots.
 
+Numbers are held in a `RationalArray`: as machine integers or, where its `bound` is None, as *long* GMP rationals.
 Read `frontier`, `transition` and `walk` first. A new question is a function of a `SegmentWalk` that loops over its
 steps, and `stable_units.answer` runs it. An attempt that exceeds its budget, or meets a product that is not piecewise
 linear, returns a `Failure`. The functions of this module raise it, unless they say that they give None.
@@ -180,6 +181,7 @@ def nonzero_point(program: Program, box: Box, budget: Budget) -> Point | None:
     output = next((output for output, square in zip(circuit.outputs, squares, strict=True) if square), None)
     if output is None:
         return None
+    # The integral of this output's square is positive, so the output or its negative has a positive maximum.
     for sign in (ONE, -ONE):
         signed = circuit.with_outputs([output.scaled(sign)])
         if (found := _search(signed, box, ValueScore(), budget)) is None:

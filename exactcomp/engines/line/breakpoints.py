@@ -1,4 +1,12 @@
-"""The breakpoints of a step: the two ends of each segment, and the points at which a table's argument passes a knot."""
+"""The breakpoints of a step: the two ends of each segment, and the points at which a table's argument passes a knot.
+
+A *lookup* is a table with its argument. Along a segment that argument runs from a at t = 0 to b at t = 1, so it passes
+a knot k strictly between them at the *time* t = (k − a) / (b − a). That event is a *hit*. Sorting the hits and the ends
+by segment and time gives the breakpoints, and between two neighbours on a segment every lookup is affine.
+
+A *cell* is an interval between a table's knots, numbered as in `step_map.Lookups`. A hit moves its lookup one cell up
+or down, so one cumulative sum of these moves gives the cells after all breakpoints, without a search.
+"""
 
 from typing import Any, NamedTuple
 
@@ -12,9 +20,10 @@ from exactcomp.engines.line.grouping import ragged_range, ranks, sorted_labels
 
 
 class KnotHits(NamedTuple):
-    """The knots that the lookups' arguments pass, with the direction of each in `signs`.
+    """The hits, in order of their lookup, then of their segment, and then of time.
 
-    The entry of `owners` for a knot that a lookup passes on a segment is lookup * number of segments + segment.
+    `arguments` has the shape (lookups, 2 ends, segments). For each hit, `knots` has its knot, `owners` has
+    lookup * number of segments + segment, and `signs` has 1 if the argument rises and −1 if it falls.
     """
 
     arguments: RationalArray
@@ -22,19 +31,20 @@ class KnotHits(NamedTuple):
     owners: Indices
     signs: Indices
     first_cells: Indices
-    """For each lookup and segment: its first cell, less the sum of the signs on earlier segments."""
+    """By lookup and segment: the first cell, less the signs that a cumulative sum brings from earlier segments."""
 
     @staticmethod
     def of(knots: RationalArray, arguments: RationalArray, first: Indices, passed_counts: Indices) -> "KnotHits":
-        """From each argument's first cell, and the signed number of knots that it passes."""
-        owners, passed = ragged_range(np.abs(passed_counts).ravel())
+        """By lookup and segment, `first` is the starting cell and `passed_counts` the last cell less the first."""
+        owners, earlier_hits = ragged_range(np.abs(passed_counts).ravel())
         signs = np.sign(passed_counts).ravel()[owners]
-        met = first.ravel()[owners] + np.where(signs > 0, passed, ~passed)
+        # Knot c is above cell c. From there a rising argument meets knots c, c + 1, …, a falling one c − 1, c − 2, ….
+        met = first.ravel()[owners] + np.where(signs > 0, earlier_hits, ~earlier_hits)
         return KnotHits(arguments, knots[met], owners, signs, first + passed_counts - passed_counts.cumsum(axis=1))
 
 
 def _sorting_keys(parents: Indices, times: RationalArray) -> NDArray[Any]:
-    """Rows that order breakpoints by their segment, and then by t."""
+    """Keys for `sorted_labels` that order by segment and then by t, packed into one row if they fit in 62 bits."""
     entries = ranks(times.entries)
     bound = len(parents) if times.bound is None else times.bound
     if len(parents) * (bound + 1) < LIMIT:
@@ -45,29 +55,30 @@ def _sorting_keys(parents: Indices, times: RationalArray) -> NDArray[Any]:
 class Breakpoints:
     """The breakpoints of `count` segments, sorted by segment and then by t, with coinciding ones merged.
 
-    `parents` gives the segment of each, and `cells` for each lookup the cell that follows it. `order` picks them from
-    the unsorted list, which has the knot hits and then the two ends of each segment.
+    The *unordered* list has all hits, and then the start and the end of each segment in turn. For each breakpoint,
+    `order` has its place in that list and `parents` its segment. `cells` has a row for each lookup, with the cell that
+    follows each breakpoint. In a step without lookups `hits` is None, and there are no `cells`.
     """
 
     def __init__(self, count: int, hits: KnotHits | None) -> None:
         self.count = count
         self.hits = hits
-        ends = np.arange(2 * count)
+        ends = np.arange(2 * count)  # end e is on segment e >> 1, at the time e & 1
         if hits is None:
             self.parents = ends >> 1
             self.order = ends
             return
         parents = np.concatenate([hits.owners % count, ends >> 1])
         if self.has_one_lookup:
-            # Its hits are in order already, so t need not be worked out.
+            # Its hits are in order already, so their indices stand in for t. Starts go below those, and ends above.
             places = np.concatenate([np.arange(len(hits.owners)), (ends & 1) * len(parents) - 1])
             keys = (parents * (len(parents) + 1) + places)[None]
         else:
             keys = _sorting_keys(parents, self._unordered_times)
-        position, self.order = sorted_labels(keys)
+        breakpoint_of, self.order = sorted_labels(keys)
         self.parents = parents[self.order]
         moves = np.zeros((len(hits.arguments), len(self.order)), dtype=np.intp)
-        moves[hits.owners // count, position[: len(hits.owners)]] = hits.signs
+        moves[hits.owners // count, breakpoint_of[: len(hits.owners)]] = hits.signs
         self.cells = moves.cumsum(axis=1) + hits.first_cells.take(self.parents, 1)
 
     @property
@@ -100,7 +111,7 @@ class Breakpoints:
         return self._unordered_times[self.order]
 
     def along(self, ends: RationalArray, changes: RationalArray | None = None) -> RationalArray:
-        """Rows of affine functions, given at the ends of the segments, at the breakpoints."""
+        """The values at the breakpoints of affine functions, given with the shape (functions, 2 ends, segments)."""
         changes = ends.difference() if changes is None else changes
         if ends.bound is not None or self.hits is None:
             return ends[:, 0].take(self.parents) + changes.take(self.parents) * self.times
@@ -111,7 +122,7 @@ class Breakpoints:
         )
 
     def _in_order(self, at_hits: RationalArray, ends: RationalArray) -> RationalArray:
-        """Rows of values at the breakpoints. The ends keep their objects, so long numbers are not worked out again."""
+        """Values at the hits and the ends, as values at the breakpoints. Long numbers at the ends are reused."""
         at_ends = RationalArray(ends.entries.transpose(0, 2, 1).reshape(len(ends), -1), ends.unit, ends.bound)
         return concatenate([at_hits, at_ends], axis=1).take(self.order)
 
@@ -124,7 +135,7 @@ class Breakpoints:
             return self._in_order(knots[None], arguments)
         if arguments.bound is not None:
             return self.along(arguments, self._changes)
-        # At its own hits a lookup's argument is the knot.
+        # Long arithmetic is spared: at its own hits an argument is the knot, and only at others' is it interpolated.
         rows, hits = (np.arange(len(arguments))[:, None] != owners // self.count).nonzero()
         places = rows * self.count + owners[hits] % self.count
         at_hits = knots.big()[None].repeat(len(arguments), 0)

@@ -163,6 +163,7 @@ def _moment(chain: Sequence[Table], interval: Ends, power: int, limit: int) -> m
                 rises[slope * x + offsets[cell]] += rise * weights[cell]
             else:
                 atoms[offsets[cell]] -= rise * common * x
+    # Integration by parts turns the integral against the density into a sum over its jumps.
     terms = [mass * x**power for x, mass in checked(atoms.items(), 32)]
     terms += [-rise * x ** (power + 1) / (power + 1) for x, rise in checked(rises.items(), 32)]
     return unit * total(terms)

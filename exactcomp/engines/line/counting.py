@@ -1,7 +1,8 @@
 """Counting pieces and finding jumps. A later factor can cancel a kink, so each breakpoint is followed to the end.
 
 A *junction* is a breakpoint between two pieces, known by the columns' one-sided limits and derivatives there. Equal
-junctions have the same future, so they merge, as segments do, and only their number is kept.
+junctions have the same future, so they merge, as segments do, and only their number is kept. Each also adds up the
+jumps in value and slope of each output's terms. In the end the outputs are affine across it exactly if all sums are 0.
 """
 
 from dataclasses import dataclass
@@ -105,6 +106,7 @@ class _JunctionTracker:
             terms = step.terms(self.outputs)
             slopes = read(directions, terms, linear=True)
             jumps = jumps + read(points, terms, linear=True).difference()
+            # Both directions point away from the junction, so the sum of their slopes is the change of slope.
             bends = bends + slopes[:, 0] + slopes[:, 1]
         # Normalise the directions, so that junctions that differ only in scale merge.
         count = points.entries.shape[-1]

@@ -35,7 +35,7 @@ class _Piece(NamedTuple):
     values: dict[int, Ends]
 
     def part(self, start: mpq, end: mpq) -> "_Piece":
-        """The piece between two shares of this one."""
+        """The part between two *shares* of this piece, which are positions from 0 at its start to 1 at its end."""
 
         def within(first: mpq, last: mpq) -> Ends:
             return first + start * (last - first), first + end * (last - first)

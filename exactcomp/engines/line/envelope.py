@@ -1,6 +1,8 @@
 """The least and greatest values of a function on each pixel of a plot's x-axis, however many pieces it has.
 
-The pixels' intervals start the walk together, as segments. The ranges are then passed back from children to parents.
+The pixels' intervals start the walk together, as segments. A backward pass then gives each segment the range of the
+terms still to come: the hull, over its children, of a child's range plus that of the step's terms on it. A sum of
+ranges may exceed the range of the sum, so the result counts as *tight* only if no output has two varying terms.
 """
 
 from typing import NamedTuple
@@ -105,6 +107,7 @@ def _united(transition: Transition) -> tuple[RationalArray, Indices, Indices]:
     # Where a later table may jump, a piece that is constant at a point differs from one that ends there.
     groups = 2 * transition.parents + (lows == highs)
     order = np.lexsort((lows, groups))
+    # Each group is shifted above the one before, so that one running maximum finds the gaps in all of them.
     shifts = groups[order] * len(places)
     lows = lows[order] + shifts
     reach = np.maximum.accumulate(highs[order] + shifts)

@@ -39,7 +39,10 @@ class Contribution(NamedTuple):
 
 
 class WalkStep(NamedTuple):
-    """One step: the lookups and products to compute, and each new column as pairs of a symbol and its weight."""
+    """One step. A *lookup* is a table with its argument, and a product has two factors; all read the old columns.
+
+    Each of the new `columns` is a weighted sum of symbols, given as pairs of a symbol's number and its weight.
+    """
 
     lookups: tuple[tuple[Table | Floor, Operand], ...]
     products: tuple[tuple[Operand, Operand], ...]

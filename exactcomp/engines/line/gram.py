@@ -1,6 +1,8 @@
 """Gram matrices of chains, that is, of compositions of functions of one variable.
 
-Many pairs go through one walk, so that they share NumPy's cost per call. Each segment is tagged with its pair.
+A pair of chains is walked with one column for each *side*. Its inner product is the sum, over the last segments,
+of mass times the mean of the product. Many pairs go through one walk, so that they share NumPy's cost per call. Each
+segment is tagged with its pair, and merges only with segments of that pair.
 """
 
 from collections.abc import Sequence

@@ -68,7 +68,7 @@ def identities(entries: NDArray[np.object_]) -> Indices:
 
 
 def sorted_labels(entries: NDArray[Any]) -> tuple[Indices, Indices]:
-    """As `label_columns` for integers, with labels in the order of the columns."""
+    """As `label_columns` for integers. The labels follow the columns' lexicographic order, last row first."""
     order = entries[0].argsort(kind="stable") if len(entries) == 1 else np.lexsort(entries)
     if len(order) > FEW_ENTRIES:
         checkpoint()

@@ -1,7 +1,9 @@
 """Integrals of polynomials in the outputs, from the higher moments that segments carry.
 
 A segment's moment of a monomial is a polynomial in t: the sum, over the pieces that the segment stands for, of each
-one's length times the monomial of the running sums. So neither a running sum nor x itself keeps segments apart.
+one's length times the monomial of the running sums. So neither a running sum nor x itself keeps segments apart. A new
+term changes the moments by the binomial theorem, which needs those of all divisors of a monomial. The monomial's
+integral is that of its moments over t in [0, 1], summed over the last segments.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -2,7 +2,7 @@
 
 A piece carries the output as a polynomial in t and in the terms still to come of each variable of the `PolynomialPart`.
 Of the pieces of one segment whose polynomials differ by a constant only the highest is kept, so the error of Yarotsky's
-square is one piece at any depth.
+square is one piece at any depth. At the end only t is left, and the maximum is at 0, at 1 or at a critical point.
 """
 
 from collections.abc import Iterable

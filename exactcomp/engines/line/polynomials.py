@@ -1,4 +1,8 @@
-"""Products that no table follows. They make the outputs polynomials in some piecewise-linear functions."""
+"""Products that no table follows. They make the outputs polynomials in some piecewise-linear functions.
+
+Only those functions are walked. To integrate, they are either kept as columns, so that each output is a polynomial in t
+on each last segment (`integrate_on_segments`), or treated as running sums with higher moments (`integrate_by_moments`).
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -107,12 +111,12 @@ class PolynomialPart:
 
 
 def _chained_slopes(circuit: Circuit) -> list[int]:
-    """The products of a step with other products of steps, which the chain rule makes.
+    """The products of a step function with other products of step functions, which the chain rule makes.
 
     They are piecewise constant, so they can be walked. Multiplied out, their degree would be the depth.
     """
     steps: set[int] = set()
-    # The degree in the steps of each node that is made of them alone.
+    # The degree in the step functions of each node that is made of them alone.
     degrees: dict[int, int] = {}
     chained = []
     for index in checked(circuit.needed, 64):

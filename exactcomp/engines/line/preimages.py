@@ -2,6 +2,8 @@
 
 All preimages of a segment get the same terms from the rest of the walk. Which of them ends with the greatest value or
 slope is thus decided by a linear function of two numbers, so only the vertices of a convex hull in the plane are kept.
+For the value (1 − t)·a + t·b of a running sum the point is (a, b), and the hull's upper right side is enough. For the
+slope (b − a + r) / length, where r is the change of the later terms, it is (1 / length, (b − a) / length).
 """
 
 from collections.abc import Callable, Sequence

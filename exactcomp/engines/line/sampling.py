@@ -1,4 +1,4 @@
-"""Exact values of a circuit at single points. The numbers may lie in any ordered field."""
+"""A circuit's exact values at points, in any ordered field. A *cell* is an interval between a table's knots."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence

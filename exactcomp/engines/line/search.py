@@ -1,8 +1,9 @@
 """The greatest value or slope, by branch and bound.
 
 While the segments are few this is the plain walk. When they are many, each gets an upper bound by interval arithmetic,
-a beam search finds an incumbent, and segments that cannot beat it are pruned. A step that would exceed the budget is
-taken for half of the segments at a time.
+and those that cannot beat the *incumbent*, the best score found so far, are pruned. A beam search, which follows only
+the segments with the highest bounds and leaves the rest for later, finds a good one early. A step that would exceed
+the budget is taken for half of the segments at a time. If the budget ends, the segments that wait give the upper bound.
 """
 
 import math
@@ -103,7 +104,7 @@ class SlopeScore(Score):
 
 
 class _Subproblem(NamedTuple):
-    """Segments that have taken `level` steps. `bound` is an upper bound on their scores."""
+    """Segments after `level` steps, with an upper `bound` on their scores. `is_beam` marks those of the beam search."""
 
     level: int
     segments: RationalArray

@@ -1,4 +1,9 @@
-"""The simplifications that keep few values live, so that segments merge. Node 0 of each circuit is the input."""
+"""The simplifications that keep few values live, so that segments merge. None of them changes the function.
+
+A *form* is an affine combination of nodes, and node 0 is the input. Affine maps are multiplied out into forms, so that
+terms can cancel. A form that grows long is replaced by a *sum node*, which stands for its value. A *kink* is a
+continuous table with one knot, and kinks at the same place share one node, as they differ by a factor and a form.
+"""
 
 from collections.abc import Sequence
 

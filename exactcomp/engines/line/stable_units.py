@@ -112,7 +112,7 @@ def _on_running_sums(circuit: Circuit, candidates: Candidates) -> Candidates:
 
 
 def _violated(interval: tuple[mpq, mpq], circuit: Circuit, conditions: Conditions, budget: Budget) -> set[int] | None:
-    """The `Refuter` for one input."""
+    """The `Refuter` for one input. Each condition is an output, whose maximum is read from its `Preimages`."""
     walk = SegmentWalk(circuit.with_outputs([form for _, form in conditions]), interval, budget)
     before_terms = Preimages.of_domain(walk.domain)
     # Conditions whose running sums are equal so far, once divided by a positive unit, share their preimages.

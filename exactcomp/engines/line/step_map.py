@@ -1,4 +1,4 @@
-"""A step as a map on arrays. The first axis of an array of points runs over the columns."""
+"""The arithmetic of a step on arrays of points, whose first axis runs over the columns. `transition` drives it."""
 
 from collections.abc import Sequence
 from itertools import accumulate, groupby
@@ -125,6 +125,7 @@ def new_columns(step: WalkStep, first: int, symbols: RationalArray) -> RationalA
 
 
 def _dense_product(step: WalkStep, first: int, symbols: RationalArray) -> RationalArray:
+    """As `new_columns`, by FLINT's matrix product, on blocks of points so that the budget is checked between them."""
     matrix = fmpq_mat(len(step.columns), len(symbols))
     for row, column in checked(enumerate(step.columns), 4):
         for symbol, weight in column:

@@ -1,4 +1,8 @@
-"""Subdivisions of segments into pieces, without merging, and their composition."""
+"""Subdivisions of segments into pieces, without merging, and their composition, from which `listing` makes its list.
+
+Each piece maps affinely onto its *image*, a segment after the steps. So if later steps cut that image at some values of
+t, they cut the piece in the same proportions, or in the mirrored ones if it runs against its image.
+"""
 
 from dataclasses import dataclass
 
@@ -72,6 +76,7 @@ class Refinement:
         self.first = first
         self.later = later
         ends = later.sizes.cumsum()
+        # For each state, the place in that list of its first later piece.
         leading = np.concatenate([ends - later.sizes, 2 * ends[-1] - ends])
         self.sizes = np.tile(later.sizes, 2)[first.states]
         self.pieces = (leading[first.states] + self.sizes - self.sizes.cumsum()).repeat(self.sizes)
@@ -87,8 +92,8 @@ class Refinement:
         if self.cuts_nothing:
             return starts
         if self.first.images.bound is None and len(self.pieces) > 2 * (len(starts) + len(positions)):
-            # Positions in t hold the long numbers at an image's ends, which then cancel. Its first column is a
-            # parameter without them.
+            # A knot's position in t involves the long numbers at the image's ends, which cancel in the result. So
+            # positions are measured by the image's first column instead, where they are shorter.
             ends = concatenate([self.first.images[0], self.first.images[0, ::-1]], axis=1)
             origins = ends[0]
             lengths = lengths_or_one(ends)

@@ -40,6 +40,7 @@ class Transition:
     """For each piece, its two breakpoints."""
     lookups: Lookups | None
     cost: int
+    """What the pieces count toward `max_pieces`."""
 
     @property
     def child_count(self) -> int:
@@ -127,7 +128,7 @@ def propagate(
     else:
         sites = slice(None)
         corners = ends
-    # The rows of the old columns that are not kept are never read.
+    # Old columns that are not `kept` are never read. Another row stands in for each, to keep the symbols' numbers.
     symbols = [part[:, sites][np.searchsorted(kept[:-1], np.arange(len(segments)))] for part in old]
     if lookups is not None:
         cells = breakpoints.cells[:, sites] if on_knot is None else np.tile(breakpoints.cells[:, lefts], 2)

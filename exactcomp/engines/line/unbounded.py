@@ -2,7 +2,8 @@
 
 Far enough out, the argument of every table has passed its last knot, and each value is one polynomial: its *tail*. One
 pass through the program finds the tails, and a bounded *window* that reaches into them. What happens beyond the window
-is read from the tails. A smooth function or a floor is accepted if it does not matter far out, as in a product with 0.
+is read from the tails, which are monotone there: a supremum, slope or integral is infinite or is that on the window.
+A smooth function or a floor is accepted if it does not matter far out, as in a product with 0.
 """
 
 from collections.abc import Sequence

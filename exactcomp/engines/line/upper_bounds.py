@@ -1,4 +1,8 @@
-"""Upper bounds for branch and bound: interval bound propagation through the remaining steps, rounded outward."""
+"""Upper bounds for branch and bound: interval bound propagation through the remaining steps, rounded outward.
+
+Each column starts as its range on a segment. For slopes its *rate*, the derivative in the segment's t, is enclosed too,
+by the chain and product rules. `Ends` are two arrays of floats, the lower and the upper ends of intervals.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,8 @@
-"""The walk: the order of its steps, and the loop that every question shares."""
+"""The walk: the order of its steps, and the loop that every question shares.
+
+Any order of the ready nodes gives the same answer, but segments merge only if related parts of the circuit advance
+together. So a step computes all ready nodes while the segments are few, and later those that `least_cutting` picks.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -124,7 +128,7 @@ class SegmentWalk:
 def least_cutting(frontier: Frontier, ranges: Sequence[Sequence[tuple[mpq, mpq]]]) -> list[int]:
     """The ready nodes on the columns that would be cut least, given each column's two ends on some segments.
 
-    Of two spellings of one function, the one that is ahead would cut more, so it waits for the other.
+    If a circuit computes one function in two ways, the way that is ahead would cut more, so it waits for the other.
     """
     ready = frontier.ready
     operands = [frontier.operand(2 * index) for index in ready]

@@ -1,17 +1,18 @@
 """The exact engine for deep functions of a few inputs: it propagates polytopes, and merges equal ones.
 
-What a segment is to the engine for one input, a polytope is here: the *image* of a cell in the values that are live.
+A *cell* is a polytope in the domain on which the tables so far are affine, and a circuit *folds* if its cells multiply
+with depth. A cell's *image* in the values that are live takes the place of a segment of the engine for one input.
 A step cuts each image at the knots of its tables and maps the *pieces*, and equal images are merged. The 4ᵐ cells of
 Yarotsky's product have a handful of images at every depth. The steps, the running sums, the removal of stable units
 and the arithmetic of moments are those of `engines.line`, and the polytopes are those of `engines.cells`.
 
-An image has a canonical chart: the first of the live values that are independent on it. So equal images have equal
-vertices. A piece *collapses* if the live values have fewer dimensions on it than before. Then its image is a
+An image has canonical coordinates, its *chart*: the first live values that are independent on it. So equal images have
+equal vertices. A piece *collapses* if the live values have fewer dimensions on it than before. Then its image is a
 projection, and what varies over the piece is handed to its facets.
 
 Read `images`, `transition` and `walk` first. Each question is a summary that goes through the walk:
 
-- integrals: forward, the densities of moments (`moments`), after unrelated ridges are set apart (`summands`);
+- integrals: forward, the densities of moments (`moments`), after unrelated summands are set apart (`summands`);
 - maxima: forward, the running sums that no other dominates (`maxima`);
 - Lipschitz constants: backward, a convex hull of Jacobians (`gradients`);
 - the number of cells, and a point where the function is not 0 (`support`): backward.

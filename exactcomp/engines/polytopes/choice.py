@@ -1,4 +1,8 @@
-"""Whether a circuit is worth a walk over polytopes, and the form in which it is walked."""
+"""Whether a circuit is worth a walk over polytopes, and the form in which it is walked.
+
+The test is a heuristic, and only chooses the engine. A *probe* evaluates the circuit at the two ends of a few short
+segments of the domain, and counts the tables whose argument passes a knot between them.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
@@ -57,7 +61,7 @@ def circuit_of(program: Program, *, every_kink: bool = False) -> Circuit | None:
 
 
 class _PolytopeSimplifier(LineSimplifier):
-    """Drops idle knots, which would add cells, and makes equal tables one object, so that equal steps are seen."""
+    """Drops knots without a kink or jump, which add cells, and makes equal tables one object, so that steps recur."""
 
     def __init__(self, input_size: int) -> None:
         super().__init__(input_size)
@@ -124,6 +128,7 @@ class _Probe(NamedTuple):
 
 
 def _probe(circuit: Circuit, domain: Domain, starts: Iterable[Point], length: int | mpq = PROBE_LENGTH) -> _Probe:
+    """Each segment goes from a start toward a random point: `length` / (number of knots) of the way, or all of it."""
     tables = (circuit.nodes[index].function for index in circuit.needed)
     knots = sum(len(table.knots) if isinstance(table, Table) else 1 for table in tables)
     share = mpq(length) / max(knots, length)

@@ -1,4 +1,11 @@
-"""Charts, facets and convex hulls, in rationals. A form is dense here: its gradient, and then its constant."""
+"""Changes of coordinates, facets and convex hulls, in rationals.
+
+A form is dense here: its gradient, and then its constant. A polytope is where its forms are at least 0, and each vertex
+has a bit *mask* of the forms that are 0 at it. A facet is then a proper face whose set of vertices is maximal.
+
+Convex hulls come from polar duality. For c inside the hull of points p, the *polar* is {y: (p − c)·y ≤ 1 for all p},
+which is made by cutting a box. Its facets belong to the hull's vertices, and its vertices give the hull's facets.
+"""
 
 from collections.abc import Iterable, Sequence
 from random import Random
@@ -101,7 +108,7 @@ def extreme_points(points: Iterable[Point]) -> list[Point]:
         if chart.rank > HULL_DIMENSION:
             return distinct
         if chart.rank > 2:
-            polar = _polar(chart)
+            polar = _polar(chart)  # its first 2·rank forms are those of the box
             return [distinct[index - 2 * chart.rank] for index in facet_places(polar.vertices, len(polar.forms))]
         planar = sorted((form[0], form[1], index) for index, form in enumerate(chart.forms))
     else:

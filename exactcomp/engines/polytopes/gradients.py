@@ -1,4 +1,10 @@
-"""The greatest norm of the Jacobian. A norm is convex, so only the vertices of a convex hull of Jacobians are kept."""
+"""Lipschitz constants of continuous functions, as the greatest norm of the Jacobian on any cell.
+
+For a piecewise-linear function the chain rule goes backward through the walk, and gives each image the Jacobians of the
+terms still to come. The Jacobian at the input is an affine function of those, and a norm is convex, so only the
+vertices of their convex hull are kept. With quadratic terms the Jacobian is affine on each cell, and is carried
+forward. Its norm is then greatest at a vertex, so a projection needs to follow only the facets.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -129,7 +135,7 @@ def _steepest_linear(walk: PolytopeWalk, norm: str) -> Found | Failure:
 
 
 class _Derivatives(NamedTuple):
-    """On one cell, by input: the derivatives of the live values, and as forms those of the running sums."""
+    """On one cell, the derivatives by each input: of the live values, and as forms of each running sum in turn."""
 
     columns: tuple[Point, ...]
     sums: Forms
@@ -183,6 +189,7 @@ class _DerivativeCarrier(Carrier[list[_Derivatives]]):
                 yield facet, moved
 
     def merged(self, loads: list[list[_Derivatives]], image: Image) -> list[_Derivatives]:
+        # Cells that differ only in the constants of `sums` gain the same from here on, so the hull of those is enough.
         groups: dict[object, dict[Point, _Derivatives]] = {}
         for each in (each for load in loads for each in load):
             key = (each.columns, tuple([form[:-1] for form in each.sums]))

@@ -1,4 +1,9 @@
-"""Images of cells, and the maps between them: those of a step's pieces, and those of a projection's facets."""
+"""Images of cells, and the maps between them: those of a step's pieces, and those of a projection's facets.
+
+A piece is written in coordinates that begin with the independent live values after the step. If those are too few, some
+old coordinates complete them, so that the map stays a bijection and polynomials can be carried along it. The extra
+coordinates are then removed one at a time, by passing to facets. In a form, entry −2 is that of the last coordinate.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -83,8 +83,9 @@ class MaximumCarrier(Carrier[list[RunningSum]]):
             slopes = [value_at(slope, point) for point, _ in image.polytope.vertices]
             sides = (-1,) if max(slopes) <= 0 else (1,) if min(slopes) >= 0 else (-1, 1)
             facets = [facet for facet in atlas.facets(image) if facet.side in sides]
-            if slope[-2] < 0 and (ridge := atlas.section(image, slope)) is not None:
-                facets.append(ridge)
+            # Only a sum that is concave along the coordinate can be greatest between the facets.
+            if slope[-2] < 0 and (stationary := atlas.section(image, slope)) is not None:
+                facets.append(stationary)
             for facet in facets:
                 yield facet, [RunningSum(facet.carry(polynomial), (facet, origin))]
 

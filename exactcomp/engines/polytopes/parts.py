@@ -1,4 +1,7 @@
-"""Extrema of a piecewise-linear function of more inputs than a walk takes, as a sum of parts that share none."""
+"""Extrema of a piecewise-linear function of more inputs than a walk takes, as a sum of parts that share no input.
+
+On a box the parts vary independently. So their maxima add up, and the gradient is their gradients side by side.
+"""
 
 from collections.abc import Iterator
 from typing import Any

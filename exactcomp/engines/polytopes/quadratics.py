@@ -1,6 +1,7 @@
 """Exact extrema of a function that is quadratic on each cell, such as a network minus xy.
 
-The walk need not merge anything here. It is the only exact method, so it goes through a moderate number of cells.
+`maxima` and `gradients` do the work. No other engine is exact here, so the walk is tried even if the circuit does not
+fold, as long as its cells seem few enough to visit without merging.
 """
 
 from exactcomp.circuit import Circuit

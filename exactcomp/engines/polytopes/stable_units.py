@@ -1,7 +1,8 @@
 """Proving units stable on polytopes. `line.stable_units` suggests the candidates and removes them.
 
-A running sum that passes n units gives n conditions, each one term longer than the last. They are kept as a trie of
-their terms, stage by stage, so that the proof takes time linear in n.
+A unit is stable if some *conditions*, forms in earlier nodes, have maxima of at most 0. A running sum that passes n
+units gives n conditions, each one term longer than the last. They are kept as a trie of their terms, stage by stage,
+and the sums of each *prefix* go through the walk once, as in `maxima`. So the proof takes time linear in n.
 """
 
 from collections import defaultdict
@@ -66,7 +67,7 @@ def _with_live_sums_as_units(circuit: Circuit, conditions: Conditions) -> Circui
 
 
 def _nested_groups(circuit: Circuit, conditions: Conditions) -> Iterator[Conditions]:
-    """The last condition with all that need no further unit, and so on. So unrelated ridges are walked apart."""
+    """The deepest condition with all that need no other units, and so on. So unrelated parts are walked apart."""
     sums = [index for index, node in enumerate(circuit.nodes) if node.kind == "sum"]
     remaining = sorted(conditions, key=lambda each: max(map(circuit.depths.__getitem__, each[1].nodes), default=0))
     while remaining:
@@ -79,7 +80,12 @@ def _nested_groups(circuit: Circuit, conditions: Conditions) -> Iterator[Conditi
 
 
 def _maxima(circuit: Circuit, domain: VertexPolytope, budget: Budget) -> list[mpq] | None:
-    """The maximum of each output, or None if the walk fails."""
+    """The maximum of each output, or None if the walk fails.
+
+    Each sum node and output is a multiple of an earlier sum node plus a *rest*. Only the rests are outputs of the walk,
+    and each extends its sum node's prefix. A negative multiple needs the maximum of the negated sum, so `known` holds
+    each sum node with both signs: (node, True) and (node, False). The node None stands for 0.
+    """
     sums = [index for index in circuit.needed if circuit.nodes[index].kind == "sum"]
     forms = [*(circuit.nodes[index].arguments[0] for index in sums), *circuit.outputs]
     splits = [_split(circuit, form) for form in checked(forms, 16)]

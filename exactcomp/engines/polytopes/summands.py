@@ -1,6 +1,8 @@
 """Multiplying out an integrand, so that unrelated summands are not walked together.
 
-The cells of n ridges are cut by all of them. But the integral of their sum needs one at a time, and its square two.
+Without its inputs a circuit falls into connected *components*, such as n sawtooth functions of different linear forms.
+A joint walk is cut by the knots of all n. But by linearity the integral of their sum needs one at a time, and that of
+its square two. So the integrand's terms are grouped by the components that they read, and integrated group by group.
 """
 
 from collections.abc import Sequence

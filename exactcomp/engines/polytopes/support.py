@@ -1,4 +1,9 @@
-"""Looking for a cell on which the outputs are not all 0."""
+"""Looking for a cell on which the outputs are not all 0, by a backward pass through the walk.
+
+A *remainder* of an image is the sum of the terms still to come, on one of the cells into which later steps cut it. Each
+image keeps two different remainders, if it has as many. They stay different when the same terms are added to both, so
+then one of them is not 0 at the start. If only one reaches the start, the outputs are that polynomial on every cell.
+"""
 
 from collections.abc import Iterator
 from itertools import count
@@ -21,16 +26,12 @@ from exactcomp.engines.polytopes.walk import PolytopeWalk, Stage
 
 # A linked list of pieces, one for each stage in turn: the first piece and the rest, or None.
 _Trail: TypeAlias = tuple[ImagePiece, Any] | None
-# The terms that are still to come, as a polynomial for each output, on each of some cells.
+# Each has a polynomial for each output, and the pieces that lead to its cell.
 _Remainders = list[tuple[list[fmpq_mpoly], _Trail]]
 
 
 def point_in_support(walk: PolytopeWalk) -> Point | Failure:
-    """A point inside a cell at which an output is not 0, or () if there is none.
-
-    Each image keeps two different remainders, if it has as many. They stay different when the same terms are added to
-    both, so then one of them is not 0 at the start.
-    """
+    """A point inside a cell at which an output is not 0, or () if there is none."""
 
     def gather(children: Iterator[tuple[ImagePiece, _Remainders]], stage: Stage) -> _Remainders:
         found: _Remainders = []
@@ -62,6 +63,7 @@ def _pieces_of(trail: _Trail) -> Iterator[ImagePiece]:
 
 
 def _off_zeros(polynomial: fmpq_mpoly, cell: VertexPolytope) -> Point:
+    """A point inside the cell at which the polynomial is not 0, from scattered points ever nearer to an inner one."""
     centre = inner_point(cell)
     padding = [ZERO] * (MAX_INPUTS - cell.size)
     around = tuple((min(values), max(values)) for values in zip(*(point for point, _ in cell.vertices), strict=True))

@@ -1,4 +1,9 @@
-"""One step on one image: cut it at the knots of the step's tables, and map each part."""
+"""One step on one image: cut it at the knots of the step's tables, and map each part.
+
+The tables cut in turn, each into slabs between parallel hyperplanes. On each part the step's *symbols* (old columns,
+then lookups, then products) are affine forms, except a product of two factors that both vary, which is *curved*. That
+may be a term of an output, but no new column, as the image would not be a polytope.
+"""
 
 from bisect import bisect_right
 from typing import NamedTuple

@@ -8,7 +8,7 @@ MAX_INPUTS = 6
 # The test for folding.
 # A shallower circuit has too few steps at which to merge.
 LEAST_DEPTH = 3
-# It takes so many short segments. Each is so many parts of a chord, of as many as the circuit has knots.
+# A probe has PROBES segments. Each is PROBE_LENGTH / (number of knots) of the way between two random points.
 PROBES = 6
 PROBE_LENGTH = 4
 # In a generic network such a segment crosses about one kink on average, so this many show exponential growth.
@@ -22,7 +22,7 @@ HIDDEN_DEPTH = 8
 HIDDEN_SHARE = 0.6
 
 # The limits of a walk.
-# A short walk ends past so many images. Only then are stable units sought, as their proof costs more than it does.
+# A short walk ends past so many images. Only then are stable units sought, as their proof costs more than that walk.
 FEW_IMAGES = 48
 # A full walk may have this many images, times the factor by which merging has reduced them so far.
 UNMERGED_IMAGES = 1000
@@ -46,7 +46,7 @@ SAMPLED_IMAGES = 24
 # Stable units are suggested by so many points at random, and as many in the cells that a short walk reached.
 SAMPLES = 16
 
-# A product of sums is multiplied out, so that each walk has few ridges, if they have at most so many summands in all.
+# A product of sums is multiplied out, so that each walk has few summands, if there are at most so many in all.
 MAX_SUMMANDS = 12
 # In more dimensions a convex hull costs more than the points that it would remove.
 HULL_DIMENSION = 4

@@ -1,4 +1,9 @@
-"""The walk over polytopes, and the two ways in which a question goes through it: forward and backward."""
+"""The walk over polytopes, and the two ways in which a question goes through it: forward and backward.
+
+The walk is built first, as a layered graph: each *stage* has the distinct images before a step, and each piece is an
+edge to an image of the next stage. A cell of the domain is a path through it. A question is dynamic programming on this
+graph, so it visits each edge and not each path. Going forward, an image's summary is called its *load*.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -122,6 +127,7 @@ class PolytopeWalk:
         width = self.circuit.input_size
         step = frontier.start()
         while True:
+            # The columns that later nodes read come first. The others hold only terms of outputs.
             live = 1 + max((column for column, _ in frontier.partial_sums.values()), default=-1)
             live_step = LiveStep(width, step.lookups, step.products, step.columns[:live])
             stage = Stage(live_step, _terms_of(step), images, known.setdefault(live_step, {}))
@@ -185,6 +191,7 @@ class PolytopeWalk:
 
         If the summaries `are_equal` and remain so, each image needs only the first that arrives.
         """
+        # By dimension, so that an image is merged only after all facets that land on it have arrived.
         arriving: list[dict[Image, list[T]]] = [{} for _ in range(self.circuit.input_size + 1)]
         cost = 0
         for image, load in checked(loads.items()):
