@@ -1,5 +1,9 @@
 """Branch and bound in floats with rigorous error bounds, compiled by Numba, for large continuous circuits.
 
+A *kernel* is a compiled function that Python calls. A node is pruned if its bound is at most `best`, the best value so
+far or a threshold to beat. A *tie* is a bound too close to that for floats to compare, and a *plateau* is a region on
+which the maximum is attained throughout, so that all its nodes tie. `arrays` defines the terms for the data.
+
 Methods
 -------
 

@@ -1,7 +1,11 @@
 """The arrays that the compiled code reads and writes, and the names of their rows and columns.
 
-There are d inputs, and the code calls d `size`. The variables are the inputs and then the units' values. A unit's
-*span* is the first and the last piece of its table that it may be on. The package's docstring explains `eps`.
+There are d inputs, and the code calls d `size`. The *cube* is [−1, 1]ᵈ, which stands for the box. The *variables* are
+the inputs and then the units' values. A *row* of the net is a unit's argument or an output, and is affine in the
+variables. On a node, a unit's *range* is an interval that holds its argument, and its *span* is the first and the last
+piece of its table that it may be on. In both, `end` is 0 for the lower end and 1 for the upper. A *cut* keeps the side
+of a breakpoint where an argument is below it (−1) or above it (1). The package's docstring explains `eps` and
+magnitudes.
 """
 
 from collections.abc import Callable, Iterable
@@ -33,9 +37,9 @@ LARGEST = 1e60
 
 # The states of a unit: its argument is not yet known to be affine; it is affine; it is also on a single piece.
 NONAFFINE, AFFINE, STABLE = range(3)
-# The rows of `Derivatives.columns`, which has a column for each coordinate of a form. Its adjoint, the derivative of an
-# output with respect to it, is MIDDLE ± RADIUS. TANGENT is its derivative along a direction, and the next two bound its
-# slope in its unit's argument.
+# The rows of `Derivatives.columns`, which has a column for each coordinate of the forms of `crown`. Its adjoint, the
+# derivative of an output with respect to it, is MIDDLE ± RADIUS. TANGENT is its derivative along a direction. MIN_SLOPE
+# and MAX_SLOPE bound its derivative with respect to its unit's argument.
 MIDDLE, RADIUS, TANGENT, MIN_SLOPE, MAX_SLOPE = range(5)
 # The unit with the highest SCORE is split. SENSITIVITY is about how a bound changes with its slope, and picks the side.
 SCORE, SENSITIVITY = range(5, 7)

@@ -1,8 +1,10 @@
 """Bounds on the Jacobian over a node, from the forms of `forward`, and a score for each unit that could be split.
 
-Backpropagation in intervals encloses each partial derivative gⱼ. Adding up their extremes ignores that they are not
-reached together. So each |gⱼ| or gⱼ² is put below its chord, and the sum of the chords is bounded as one directional
-derivative. Where that is not enough, the ranges of a few gⱼ are split, which tightens their chords.
+Backpropagation in intervals encloses each partial derivative gⱼ, which bounds the norm. For a single output the norm is
+Σ|gⱼ|, max |gⱼ| or, squared, Σgⱼ². In a sum, adding the terms' extremes ignores that they are not reached together. So
+each term is put below its chord aⱼgⱼ + bⱼ over the interval of gⱼ, and Σaⱼgⱼ is bounded as one derivative, in the
+direction a. Where that is not enough, the intervals of a few gⱼ are split, which tightens their chords, and the worst
+case counts.
 
 The certificate checker computes the same bounds in integers, so a node that is pruned here is a leaf of a proof.
 """
@@ -33,12 +35,14 @@ from exactcomp.engines.cells.compiled.forward import combine_row
 from exactcomp.engines.cells.compiled.jit import inner
 from exactcomp.engines.cells.compiled.tuning import MAX_SIGNS, SQUARINGS
 
-# Both constants are the checker's. With more inputs, a pass for each end of each partial derivative costs too much.
+# Both constants equal the checker's. With more inputs than this, a directional bound for each end of each partial
+# derivative costs too much.
 MAX_TIGHTENED = 32
-# Each input's gap counts this share less than that of the one before, so that rounding does not decide their order.
+# An input's *gap* is the most by which its chord exceeds its term, and wide gaps are split first. Each counts this
+# share less than that of the input before, so that rounding does not decide their order.
 ORDER_BIAS = 2.0**-20
-# The rows of an input's `Derivatives.lines`: a slope and an offset for the whole range of its partial derivative and
-# for two parts of it; then the gap between the first line and the term, and what it counts for in the order.
+# The rows of an input's `Derivatives.lines`. Three hold a slope and an offset: for the whole interval of gⱼ, for its
+# part farther from 0, and for its other part. The last has the gap, plain and with ORDER_BIAS.
 WHOLE, FAR_PART, NEAR_PART, GAP = range(4)
 
 
@@ -173,6 +177,7 @@ def _sign_search(
         lines[widest, GAP, 1] = 0.0
         order[count] = widest
         count += 1
+    # The first `fixed` inputs in `order` are each confined to one part of their intervals.
     fixed = 0
     first = inf
     highest = -inf

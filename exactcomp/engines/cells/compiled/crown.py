@@ -1,9 +1,13 @@
 """Linear bounds on the rows of a net over a box, by back-substitution (CROWN; Zhang et al., 2018).
 
-Each input, and each unstable unit's distance from its chord, is a coordinate in [−1, 1]. A forward pass makes every
-argument an affine form in these coordinates, within a known error, so stable units are multiplied out once for all
-bounds. A form's range on the cube is the zonotope bound. Back-substitution sharpens it: from the last coordinate to the
-first, each is replaced by a linear bound in its own unit's argument.
+An unstable unit's graph lies in a *band* between two lines parallel to its *chord*, the line through the ends of the
+graph over the unit's range. So its value is a line in its argument plus a bounded deviation. Each input and each such
+deviation, scaled to [−1, 1], is a *coordinate*.
+
+A forward pass *combines* each row: it writes the row as a constant plus a linear *form* in the coordinates, within a
+known error. So stable units are multiplied out once for all bounds. Letting the coordinates vary independently gives
+the zonotope bound. Back-substitution sharpens it: from the last unit's coordinate to the first, each is replaced by a
+line in its own unit's argument, above or below it as the sign of its coefficient requires, until only inputs are left.
 """
 
 from math import inf
@@ -27,7 +31,7 @@ CENTRE, ERROR, EXTENT, MIDDLE, RADIUS = range(5)
 
 
 class LinearBounds(NamedTuple):
-    """What is known of the rows on the box of a net. The first two arrays hold on entry, and are tightened."""
+    """What is known of the rows on the box of a net. The caller gives valid spans and ranges to tighten."""
 
     spans: Ints
     ranges: Floats  # of the arguments
@@ -37,7 +41,7 @@ class LinearBounds(NamedTuple):
     values: Floats
     coordinates: Ints  # of each variable, or −1 if it has none
     owners: Ints  # the unit of each coordinate
-    lines: Floats  # for each coordinate t and each sign: ±t ≤ gain × its unit's form + offset
+    lines: Floats  # for each coordinate t, a gain and an offset for −t and for t: ±t ≤ gain × its unit's form + offset
     sources: Ints  # room for the units that a row reads,
     factors: Floats  # and for their weights
     linear: Floats  # the result of `back_substitute`
@@ -98,7 +102,7 @@ def combine(net: Net, bounds: LinearBounds, row: int) -> bool:
     count = 0
     for term in range(net.starts[row], net.starts[row + 1]):
         variable = net.columns[term]
-        if values[variable, VALUE_ERROR] == 0:
+        if values[variable, VALUE_ERROR] == 0:  # the variable is exactly 0
             continue
         weight = net.weights[term]
         centre += weight * values[variable, CONSTANT]
@@ -201,6 +205,7 @@ def reconcile(net: Net, bounds: LinearBounds, unit: int) -> None:
     ranges = bounds.ranges
     for end in range(2):
         sign = 2.0 * end - 1
+        # Clip the range to the breakpoint at this end of the span, and then drop the pieces that it cannot reach.
         knots = net.table_starts[unit] + end - 1
         if end or spans[unit, 0]:
             outer = sign * net.tables[knots + spans[unit, end], 2]
@@ -222,7 +227,7 @@ def extremes(
     last = net.table_starts[unit] + bounds.spans[unit, 1]
     least = inf
     greatest = -inf
-    size = TINY
+    magnitude = TINY
     left = bounds.ranges[unit, 0]
     for piece in range(first, last + 1):
         right = bounds.ranges[unit, 1] if piece == last else tables[piece, 2]
@@ -230,9 +235,9 @@ def extremes(
         offset = on_value * tables[piece, 1]
         least = min(least, offset + min(rate * left, rate * right))
         greatest = max(greatest, offset + max(rate * left, rate * right))
-        size = max(size, abs(tables[piece, 0]) * max(abs(left), abs(right)) + abs(tables[piece, 1]))
+        magnitude = max(magnitude, abs(tables[piece, 0]) * max(abs(left), abs(right)) + abs(tables[piece, 1]))
         left = right
-    return least, greatest, size
+    return least, greatest, magnitude
 
 
 @inner
@@ -322,9 +327,10 @@ def add_coordinate(net: Net, bounds: LinearBounds, unit: int, deviation: float) 
 
 @inner
 def _choose_lines(net: Net, bounds: LinearBounds, unit: int, coordinate: int) -> None:
-    """For each side of a unit's graph take the band's edge, or a line along the middle piece if that is closer.
+    """For each side of a unit's graph take the band's edge, or a line parallel to one piece if that is closer.
 
-    Closer means at the middle of the range. For a ReLU this is the chord above, and 0 or the argument below.
+    Both the piece and the distance are taken at the middle of the range. For a ReLU this gives the chord above, and 0
+    or the argument below.
     """
     values = bounds.values
     rows = bounds.rows
@@ -366,6 +372,7 @@ def has_no_positive_term(net: Net, bounds: LinearBounds, row: int) -> bool:
             right = bounds.ranges[unit, 1] if piece == last else net.tables[piece, 2]
             slope = sign * net.tables[piece, 0]
             offset = sign * net.tables[piece, 1]
+            # A weight of 0 stands for a tiny one of either sign: see `net_of`.
             is_sign_lost = net.weights[term] == 0 and (slope != 0 or offset != 0)
             if is_sign_lost or offset > 0 or (slope > 0 and right > 0) or (slope < 0 and left < 0):
                 return False

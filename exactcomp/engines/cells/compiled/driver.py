@@ -1,4 +1,9 @@
-"""Runs the compiled search, and decides in exact arithmetic what it leaves open."""
+"""Runs the compiled search over polytopes, and decides in exact arithmetic what it leaves open.
+
+`traversal.advance` returns with an event at a cell that may beat the best value, at a tie, and at a polytope that may
+have no interior. The node is then decided in rationals from its spans and cuts, and the phase that is set here tells
+the kernel whether to go on below it. When a search pauses, what is left of its path is returned as subproblems.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -146,6 +151,7 @@ class CompiledSearch(FloatSearch):
                 return
             if event == arrays.TIE:
                 return
+        # The Jacobian is constant on a cell, so one exact point inside it is enough.
         if event == arrays.CELL and radius > 0 and goal.kind != VALUE:
             found = at_point(self.circuit, goal, self._exact_point(point, radius), spans)
             if found and self.best and found[:2] == self.best[:2]:

@@ -1,4 +1,9 @@
-"""The dual simplex method on a cube with two-sided constraints, in floats. It only suggests multipliers."""
+"""The dual simplex method on a cube with two-sided constraints, in floats. It only suggests multipliers.
+
+The reduced costs always have the signs of an optimum, so the objective at the current point is an upper bound, although
+the point may violate constraints. Each step moves the most violated variable to its limit and makes it nonbasic, which
+does not raise that bound. So the method can stop at any step, and `relaxation` proves a bound from what it leaves.
+"""
 
 from math import inf
 from typing import NamedTuple
@@ -19,8 +24,8 @@ COST, END, RATE, RATIO = range(4)
 class Tableau(NamedTuple):
     """The variables are the coordinates of the cube and then, from `len(free)` on, the values of the constraints.
 
-    The nonbasic ones, listed in `free`, are at a bound. Each `basic` coordinate has a row of its derivatives with
-    respect to them. The row of a basic constraint is computed only when it is needed.
+    The nonbasic ones are at a bound, and a *slot* is a place in their list `free`. Each `basic` coordinate has a row of
+    its derivatives with respect to them. The row of a basic constraint is computed only when it is needed.
     """
 
     shape: Ints  # how many coordinates and constraints are in use

@@ -1,9 +1,13 @@
 """The forward pass on a polytope: the forms of `crown`, and bound tightening by linear programs on the cuts.
 
-Here the coordinate of an unstable unit is its value, divided by a bound on both that value and its gradient. So a form
-is an identity up to its error, which bounds the error of its gradient too. It is a row of the certificate checker's
-`Network`, and back-substitution uses that checker's *bands*: the two lines, parallel to a table's chord, that enclose
-it on a range. Each tightened range is logged with its Farkas multipliers.
+In topological order, each argument is enclosed by affine functions of the inputs, which `simplex` minimizes and
+maximizes over the polytope. Pieces beyond those bounds are dropped from the unit's span, and a unit with one piece left
+is substituted into its readers. Each tightened range is logged with its Farkas multipliers.
+
+Unlike in `crown`, the coordinate of an unstable unit is its whole value, divided by a bound on both that value and the
+1-norm of its gradient on the cube. So a form is an identity up to its error, which bounds the error of its gradient
+too, and `backward` can differentiate it. Back-substitution uses only the two edges of each band. The certificate
+checker's `Network` does the same, and so can follow this search.
 """
 
 from math import inf
@@ -104,7 +108,8 @@ def combine_row(net: Net, bounds: LinearBounds, row: int) -> None:
         bounds.rows[row, ERROR] = inf
     while bounds.widths[row] > len(net.box) and bounds.forms[row, bounds.widths[row] - 1] == 0:
         bounds.widths[row] -= 1
-    # Behind units that are off, a network without biases has arguments that are exactly on their breakpoints.
+    # An error of 0 marks an argument that is exactly 0, as behind inactive units in a network without biases. With any
+    # error, it could not be placed on one side of a breakpoint at 0.
     if bounds.rows[row, ERROR] <= TINY and row < len(bounds.spans):
         for term in range(net.starts[row], net.starts[row + 1]):
             if bounds.values[net.columns[term], VALUE_ERROR] != 0:
@@ -186,6 +191,8 @@ def _tighten_bounds(
     # The end that is likelier to decide the unit goes first.
     end = int(inside + 0.5 * (low + high) <= net.tables[first + spans[unit, 0], 2])
     for _ in range(2):
+        # Times `sign`, either end is a lower bound. `level` is the next breakpoint for it to pass, and a point at which
+        # the form is below `hopeless` shows that it cannot.
         sign = 1.0 - 2 * end
         constant = -high if end else low
         level = sign * net.tables[first + spans[unit, end] - end, 2]

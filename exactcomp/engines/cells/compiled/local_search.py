@@ -1,4 +1,4 @@
-"""Local search for a high or a steep point. It only suggests the point, which is then evaluated exactly."""
+"""Hill climbing from several starts to a high or a steep point, whose exact evaluation is a lower bound."""
 
 from collections.abc import Sequence
 from math import inf
@@ -31,7 +31,7 @@ class FloatSearch(SubtreeSearch):
     def __init__(self, circuit: CircuitOnBox, net: Net) -> None:
         super().__init__(circuit)
         self.net = net
-        self.guessed = -inf
+        self.guessed = -inf  # the highest score in floats whose point has been evaluated exactly
         self.population: dict[Goal, Floats] = {}
 
     def guess(self, goals: Sequence[Goal], seconds: float) -> None:

@@ -7,7 +7,7 @@ from exactcomp.engines.cells.records import BOUND, INDEX, LEVEL, ORIGIN, OUTCOME
 
 @inner
 def is_full(log: Log) -> bool:
-    """Whether it may lack room for one more node, and for an empty half of that."""
+    """Whether it may lack room for one more node, and for a child of it that turns out to be empty."""
     return bool(log.counts[LOGGED] + 2 > len(log.nodes) or log.counts[USED] + log.room > len(log.numbers))
 
 

@@ -1,4 +1,14 @@
-"""Branch and bound for a maximum. It halves inputs while that pays, and then splits any unit, however deep."""
+"""Branch and bound for a maximum. It halves inputs while that pays, and then splits any unit, however deep.
+
+A subproblem is a box with a span and a range for each unit. Its `stage` says how it is divided: `bisection` halves its
+box; if many units stay unstable and no record is kept, linear programs tighten their ranges once; then units are split
+at breakpoints. Such a split only narrows a span, which `relaxation` turns into a constraint, so the argument need not
+be affine.
+
+The unit to split has the highest score from `relaxation`, weighted by its *pseudocosts*: the fall of the bound per unit
+of score that its earlier splits have brought. A split at a tie, or with a side as thin as rounding errors, counts as a
+*doubt*. After `MAX_DOUBTS` on one path, the subproblem goes to the search in rationals.
+"""
 
 from collections.abc import Iterator
 from math import inf
@@ -85,7 +95,8 @@ class Maximizer(CompiledSearch):
         self.samples = 0
         # The spans and ranges on the whole domain, which all goals share, by the stage that found them.
         self.root: dict[int, tuple[Floats, Floats]] = {}
-        # For each goal with many ties, what the search over polytopes has left; and the seconds that it may take.
+        # For each goal with many ties, what the search over polytopes has left. It runs while `allowance` is positive,
+        # which grows by the seconds spent in rationals and shrinks as that search runs.
         self.polytopes: dict[Goal, list[Subproblem]] = {}
         self.allowance = -USUAL_TIES * exact_node_seconds(circuit)
 

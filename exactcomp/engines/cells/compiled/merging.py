@@ -4,6 +4,9 @@
    once, which proves that those cells are regions by themselves.
 2. Hash each cut of the other cells so that both sides of a common facet get the same hash. Sorting gives the pairs.
 3. Test each pair in floats with error bounds, or else in rationals, and join it in a union-find forest.
+
+A fingerprint hashes the values of a cell's affine map at two random points, modulo a prime. Equal maps have equal
+fingerprints, so no pair is missed, and a collision only adds a pair for step 3 to reject.
 """
 
 import zlib
@@ -147,7 +150,7 @@ class _RegionCounter(CompiledSearch):
         return np.concatenate(kept)
 
     def _candidates(self, cells: Ints) -> Iterator[Ints]:
-        """The pairs of cuts with equal hashes, for a band of units at a time. Later units are cheaper and go first."""
+        """The pairs of cuts with equal hashes, by groups of units to save memory. Later, cheaper units go first."""
         if not len(cells):
             return
         batches = [cells[start : start + self.batch_size] for start in range(0, len(cells), self.batch_size)]
@@ -168,6 +171,7 @@ def _matched(cuts: Ints) -> Ints:
     order = cuts[:, SECOND].argsort()
     hashes = cuts[order, SECOND]
     found = [np.empty((2, 0), np.int64)]
+    # Equal hashes are now in runs, so compare places 1, 2, … apart until no run is that long.
     for distance in count(1):
         checkpoint()
         places = np.flatnonzero(hashes[distance:] == hashes[:-distance])

@@ -48,9 +48,11 @@ class Residues(NamedTuple):
     tables: Ints
     last_sources: Ints  # the last unit that each row reads, or −1
     keys: Ints  # a random number for each row
-    arguments: Ints  # a pair for each row
-    values: Ints  # a pair for each variable; those of the inputs are the points
-    offsets: Ints  # for each unit: its pair less the breakpoint below, less that above, and its term of the hash
+    arguments: Ints  # of each row, at the two points
+    values: Ints  # of each variable, likewise; those of the inputs are the points
+    # A column for each unit. Rows 0 and 1 have its argument at the two points less the breakpoint below its piece, rows
+    # 2 and 3 the same for the breakpoint above, and row 4 its term of the hash.
+    offsets: Ints
 
 
 borrow_arrays_of(Residues)
@@ -169,8 +171,9 @@ def hash_cuts(net: Net, residues: Residues, patterns: Ints, start: int, stop: in
 def _hash_on_hyperplane(net: Net, residues: Residues, patterns: Ints, cell: int, cut_unit: int, flag: int) -> int:
     """What to subtract from a cell's hash for one of its cuts: the terms of the units that may switch there.
 
-    Those are the units whose argument less a breakpoint is proportional to the cut, at the two points. A term for the
-    cut's own breakpoint is included, to tell the cuts of a cell apart.
+    Those are the units whose argument less a breakpoint is proportional to the cut, so that the 2 × 2 determinant of
+    their values at the two points is 0 modulo `PRIME`. A term for the cut's own breakpoint tells the cuts of a cell
+    apart.
     """
     knot = net.table_starts[cut_unit] + _piece(patterns, cell, cut_unit) - (flag == CUT_BELOW)
     first = residues.offsets[0 if flag == CUT_BELOW else 2, cut_unit]
@@ -214,8 +217,8 @@ def join(
 ) -> None:
     """Join each pair of cells that is proved to have one map and a common facet, and mark the undecided in `doubts`.
 
-    The proof is that the cut gives a facet, that the patterns differ only in its unit, and that no output depends on
-    it.
+    The proof is that the cut gives a facet, that the patterns differ only in its unit, and that this unit reaches the
+    outputs only through units of slope 0, if at all.
     """
     is_live = derivatives.columns[0]  # free to use, as no gradients are computed here
     cell = -1

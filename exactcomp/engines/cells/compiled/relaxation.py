@@ -1,7 +1,9 @@
 """An upper bound on an output over a subproblem, from the triangle relaxation and its analogue for other tables.
 
-The linear program lives on the cube of `crown`. It is solved in floats, for its multipliers only. The bound is then the
-Lagrangian one of `duality`, evaluated with its rounding error.
+The variables of the linear program are the coordinates of `crown`, whose limits ±1 keep each unstable unit in the band
+along its chord. Constraints add bands of other slopes, and keep the argument of each unit that has been split within
+its range. The program is solved in floats, for its multipliers only. The bound is then the Lagrangian one of `duality`,
+which holds for any multipliers, evaluated with its rounding error.
 """
 
 from math import inf, sqrt
@@ -54,7 +56,7 @@ FEASIBLE, INFEASIBLE, OVERFLOW = range(3)
 class Relaxation(NamedTuple):
     """The linear program of a subproblem."""
 
-    order: Ints  # the units, level by level
+    order: Ints  # the units by level, which is their depth in the circuit
     levels: Ints  # where each level begins in that order
     is_cut: Ints  # whether a unit has been split
     constrained_units: Ints  # the unit of each constraint
@@ -262,10 +264,14 @@ def _backpropagate(net: Net, quantities: Floats, work: Floats, row: int, multipl
 
 @inner
 def score_units(net: Net, bounds: LinearBounds, lp: Relaxation, tableau: Tableau, row: int) -> None:
-    """Score each unstable unit by what it adds to the bound: through its own relaxation, and through later ranges."""
+    """Score each unstable unit by what it adds to the bound: through its own relaxation, and through later ranges.
+
+    Its own part is how far the greatest value of its term of the Lagrangian exceeds the lesser of those at the solution
+    and at its middle breakpoint. This is a heuristic, which only picks the unit to split. Stable units get −1.
+    """
     quantities = lp.quantities
     size = len(net.box)
-    inherited = tableau.slots[COST]
+    inherited = tableau.slots[COST]  # free to use, as the program is solved
     for j in range(tableau.shape[0]):
         inherited[j] = 0.0
     _find_influence(net, bounds, lp, row)

@@ -1,4 +1,9 @@
-"""The primal simplex method with bounded variables. It suggests multipliers and points, which are then checked."""
+"""The primal simplex method with bounded variables. It suggests multipliers and points, which are then checked.
+
+A polytope is the cube with some cuts, each an affine function c ≥ 0. For any multipliers λ ≥ 0, a form f is nowhere on
+the polytope below f − Σλc, whose least value over the cube has a closed form. So pivots need not be accurate: only this
+last bound is charged with rounding errors. `Simplex` has the layout of the tableaux.
+"""
 
 from math import inf
 
@@ -95,7 +100,7 @@ def _step(simplex: Simplex, depth: int, place: int) -> float:
     moving = variables[depth, place]
     cost = scratch[0, place]
     direction = -1.0 if cost > 0 else 1.0
-    room = 2.0 if moving < size else 4.0
+    room = 2.0 if moving < size else 4.0  # the cube's width, or more than any slack can change
     speed = 1.0
     blocking = -1
     # The ratio test: the step is room / speed.
@@ -165,6 +170,7 @@ def add_cut(simplex: Simplex, depth: int, bounds: LinearBounds, unit: int, knot:
     cuts[depth, size] = side * (centre - knot) / scale
     cuts[depth, size + 1] = error / scale
     cuts[depth, size + 2] = scale
+    # Maximizing the cut tests for an interior, and also gives the new tableau its first vertex and its last row.
     if least(simplex, depth, cuts[depth], -1.0, -inf) - cuts[depth, size] >= cuts[depth, size + 1]:
         return False
     for i in range(base, base + depth):
@@ -192,6 +198,7 @@ def find_inner_point(simplex: Simplex, depth: int, points: Floats) -> None:
     cuts = simplex.cuts
     values = simplex.values
     size = simplex.rows.shape[1]
+    # The new cut's values at the parent's point and at that vertex.
     here = cuts[depth - 1, size] + value_at(cuts[depth - 1], points[depth - 1])
     there = values[depth, size + depth - 1]
     share = (0.5 * (there + max(here, 0.0)) - here) / (there - here) if 4 * here < there and there > 0 else 0.0

@@ -1,4 +1,13 @@
-"""The depth-first search over polytopes, as a state machine that returns whenever it needs exact arithmetic."""
+"""The depth-first search over polytopes, as a state machine that returns whenever it needs exact arithmetic.
+
+A node is the box with the cuts on its path. `forward` finds its stable units, and if all are stable it is a cell.
+Otherwise it is split at a breakpoint of a unit whose argument is affine in the inputs, so both halves are polytopes
+again. The first unit that is not stable is always such a unit. A half without interior is dropped, which loses nothing,
+as the function is continuous and the closed cells cover the domain.
+
+A search for a maximum also bounds each node: a value by back-substitution and one linear program, and a norm of the
+Jacobian by `backward`. All state is in `SearchPath`, so that `driver` can act between two calls.
+"""
 
 from math import inf
 

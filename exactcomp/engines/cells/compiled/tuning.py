@@ -60,7 +60,7 @@ BOX_GRID = 2.0**-40
 # Halving all d inputs halves the number of unstable units, at 2ᵈ times the nodes. It pays while these units are more
 # than this factor × d³, a rule fitted to networks with 2 to 64 inputs.
 HALVING_FACTOR = 0.25
-# Nor is a box halved with so few unstable units, and so many more for each time that its side has been halved.
+# A box is halved only if its unstable units outnumber the first, plus the second for each earlier halving of that side.
 FEW_UNSTABLE = 3
 UNSTABLE_FOR_A_HALVING = 1.5
 # With more unstable units than this, halving a box costs less than its linear program would save.
@@ -91,7 +91,7 @@ TIGHT_TOLERANCE = 1e-9
 # After so many splits on one path that floats could not decide, more are unlikely to help: the exact search goes on.
 MAX_DOUBTS = 8
 # So many exact bounds are usual around one maximum. More suggest a plateau, which a search over polytopes closes far
-# sooner if it has few inputs. For each further second in rationals, that search gets this many over the inputs.
+# sooner if it has few inputs. For each further second in rationals, that search gets PLATEAU_SHARE / d seconds.
 USUAL_TIES = 24
 PLATEAU_SHARE = 24
 

@@ -1,4 +1,4 @@
-"""Writes certificates. None of it is trusted.
+"""Writes certificates. None of it is trusted, as the *checker* in `exactcomp.certificates` verifies each step.
 
 A proof is the tree that a compiled search has recorded, and rationals close the leaves that floats left open. Where no
 tree fits, as after a search by another engine, the same search runs again with the answer known. Small functions,

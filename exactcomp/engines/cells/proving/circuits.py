@@ -1,7 +1,8 @@
 """Translates between the checker's function and the search's circuit, which number their units differently.
 
-The `keys` of a circuit are the checker's key for each of its nodes, or None where it has no such unit. The checker's
-`walls` are the constraints of the domain, which a circuit has as its first units.
+The checker's *keys* are 0, 1, … for its units, −1 for the constant 1, and −2, −3, … for the inputs, and a *row* maps
+keys to weights. The `keys` of a circuit give the key of each of its nodes, or None where the checker has no such unit.
+The checker's `walls` are the constraints of the domain, which a circuit has as its first units.
 """
 
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""Farkas multipliers from linear programs in rationals."""
+"""Farkas multipliers from linear programs in rationals.
+
+A region is the box with some *cuts*, affine rows that are at least 0 on it. Farkas multipliers are weights λ ≥ 0 for
+the cuts such that a row less Σ λ × cut is at least some bound on the whole box. Then so is the row on the region, which
+the checker confirms without a linear program. They are the dual solution of the simplex method in `polytope`.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,10 @@
-"""Systems of strict and weak linear inequalities, in rationals: a solution, or multipliers that rule one out."""
+"""Systems of strict and weak linear inequalities, in rationals: a solution, or multipliers that rule one out.
+
+An inequality is a row that must be positive if it is strict, and else at least 0. A new variable t in [0, 1] is
+subtracted from each strict row and maximized, by the simplex method with constraint generation. The system has a
+solution just if the maximum is positive. Otherwise the dual solution gives a sum of the inequalities that fails on the
+whole box (Farkas' lemma).
+"""
 
 from collections.abc import Sequence
 from math import inf
@@ -20,7 +26,7 @@ class Alternative(NamedTuple):
 
 
 def solve(inequalities: Sequence[Inequality], box: Ranges) -> Alternative:
-    """Solve inequalities within a range for each key. A further variable is the least slack of the strict ones."""
+    """Solve inequalities within a range for each key. That of `CONSTANT`, if the rows use it, is (1, 1)."""
     if any(abs(end) == inf for ends in box.values() for end in ends):
         return _solve_on_cone(inequalities, box)
     held = {key: low for key, (low, high) in box.items() if low == high}
@@ -34,10 +40,10 @@ def solve(inequalities: Sequence[Inequality], box: Ranges) -> Alternative:
         for index, (row, is_strict) in enumerate(inequalities)
     }
     polytope = Polytope((*((mpq(box[key][0]), mpq(box[key][1])) for key in keys), (ZERO, ONE)))
-    less_slack = (*[ZERO] * len(keys), -ONE, ZERO)
+    negated_slack = (*[ZERO] * len(keys), -ONE, ZERO)
     added: list[int] = []
     # Most inequalities are never needed, so each is added only once it fails at the best vertex.
-    while polytope.least(less_slack) < 0:
+    while polytope.least(negated_slack) < 0:
         vertex = polytope.vertex
         value, index = min(((value_at(form, vertex), index) for index, form in forms.items()), default=(0, 0))
         if value >= 0:
@@ -51,7 +57,7 @@ def solve(inequalities: Sequence[Inequality], box: Ranges) -> Alternative:
 
 def _solve_on_cone(inequalities: Sequence[Inequality], box: Ranges) -> Alternative:
     """Multiply the constants by a positive variable. The solutions then form a cone, which meets the unit cube."""
-    scale = min(box) - 1
+    scale = min(box) - 1  # an unused key, for that variable
     keys = [key for key in box if key != CONSTANT]
     ends = [(key, side, end) for key in keys for side, end in zip((ONE, -ONE), box[key], strict=True) if abs(end) < inf]
     cone = [({scale if key == CONSTANT else key: w for key, w in row.items()}, strict) for row, strict in inequalities]

@@ -1,4 +1,11 @@
-"""Closes the leaves that a search left open, as where a bound is attained, by linear programs in rationals."""
+"""Closes the leaves that a search left open, as where a bound is attained, by linear programs in rationals.
+
+A leaf must show that a case has no solution in its region, which is a range for each input and each unit's argument;
+`ends` has the lower ends in one row and the upper in another. Each unstable unit's graph is replaced by a polygon
+around it, for a ReLU the triangle relaxation. If that linear program is infeasible, its multipliers make the step
+"exact". Otherwise its solution lies off some unit's graph, since the case has none, and that unit is split at a
+breakpoint. There are finitely many breakpoints, and with none left in any range the program is exact, so this ends.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -31,7 +38,7 @@ class LeafProver:
         self.checker.layered.eps *= CAUTION
 
     def completed(self, steps: Sequence[Step], *, checks_all: bool) -> Iterator[Step]:
-        """The steps, with a proof in place of each leaf that fails. Without `checks_all`, "bound" is not tried."""
+        """The steps, with a proof in place of each leaf that fails. Only `checks_all` tests the "bound" leaves."""
         tree = BoxTree(steps)
         if not checks_all:
             is_needed = [step[0] == "exact" for step in steps]
@@ -57,6 +64,7 @@ class LeafProver:
         is_first = True
         while stack:
             ends, path = stack.pop()
+            # The first region is known to be open, so a copy is tightened only to find the input to halve.
             low, high = (ends.copy() if is_first else ends)[:, None]
             (is_open,), (widest,) = self.checker.tighten(low, high, [OPEN])
             if not (is_open or is_first):
@@ -121,6 +129,7 @@ class _Relaxation:
             argument = substituted(unit.argument, values)
             corners = checker.corners(number, ranges)
             low, high = ranges[number]
+            # Each band (p, q) keeps p × value + q × argument between its extremes at the corners of the graph.
             bands = [(0, 1)] if number in cut_units or len(corners) > 2 else []
             if len(corners) == 2:
                 self.slopes[number], offset = cast(Table, unit.rule).line_at((low + high) / 2)
@@ -139,7 +148,11 @@ class _Relaxation:
         self.inequalities = [(substituted(row, values), strict) for row, strict in function.inequalities] + further
 
     def dual_solution(self, multipliers: dict[int, mpq]) -> tuple[dict[int, mpq], dict[int, mpq]]:
-        """From the multipliers of its inequalities, those of the case's constraints and those of the units."""
+        """From the multipliers of its inequalities, those of the case's constraints and those of the units.
+
+        The latter are the Lagrange multipliers of `duality`, found in a backward pass. A unit gets its adjoint × its
+        slope if it is stable, plus the weight that its bands put on its argument.
+        """
         count = len(self.function.inequalities)
         weights = {index: weight for index, weight in multipliers.items() if index < count}
         added = defaultdict[int, mpq](mpq)

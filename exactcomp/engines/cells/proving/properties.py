@@ -186,7 +186,11 @@ def _contradiction(case: Case, size: int) -> list[dict[str, str]]:
 
 
 def _consequences(case: Case, size: int) -> Iterator[dict[str, str]]:
-    """Sums of the constraints on inputs that bound an input where no single constraint does."""
+    """Sums of the constraints on inputs that bound an input where no single constraint does.
+
+    An end is bounded if no ray of the constraints' recession cone leads toward it, and the multipliers that show this
+    give the sum.
+    """
     box = box_of(case, size)
     open_ends = [(index, side) for index in range(size) for side in (-1, 1) if box[index][side > 0] == side * inf]
     if not open_ends or all(len(terms) < 2 or terms[-1][0] >= size for terms, _, _ in case):
@@ -216,6 +220,7 @@ def _split(region: Stratum) -> tuple[int, mpq]:
 
 
 def _strata(whole: Stratum) -> Iterator[Step]:
+    """The steps that split a region until, in each part, the inequalities that are affine there have no solution."""
     stack = [whole]
     while stack:
         region = stack.pop()
@@ -233,7 +238,13 @@ def _strata(whole: Stratum) -> Iterator[Step]:
 def _approach(
     program: Program, domain: Case, objective: Constraint, value: mpq, witness: Sequence[mpq], budget: Budget
 ) -> list[list[mpq]]:
-    """The witness, a direction from it into a cell in which the value is approached, and a ray if the value is ∞."""
+    """The witness, a direction from it into a cell in which the value is approached, and a ray if the value is ∞.
+
+    Extrema ignore null sets, so the value must be a limit from an open set. The cells that have the witness in their
+    closure are searched depth first for one whose affine map reaches the value there; if the function is continuous,
+    any direction into the domain will do. For ∞ the search is for a cell with a ray along which the objective grows,
+    and a point of that cell is the witness. Vectors that are not needed are 0.
+    """
     box = box_of(domain, program.input_size)
     free = [index for index, (low, high) in enumerate(box) if low < high]
     function = CaseFunction(program, (*domain, objective))

@@ -3,6 +3,9 @@
 This is for properties and extrema. The tree of boxes is written in preorder: a step "halve" or "split" for an inner
 node, and "bound" for a leaf, with the multipliers of its linear program if it had one. A leaf that floats did not close
 gets the step "exact" if the search kept rational multipliers, and is otherwise left `OPEN` for `leaves`.
+
+A case's *margins* are its constraints beyond the box, as rows that are at least 0 at a solution, and the least of those
+rows. The search that fits a case is the one that maximized this least margin.
 """
 
 from collections.abc import Iterator, Sequence
@@ -45,10 +48,11 @@ class RecordReader:
         numbers = {int(node[ORIGIN]): number for number, node in checked(enumerate(nodes), 4096)}
         units = self.units
         sides = [(to_float((low + high) / 2), to_float((high - low) / 2)) for low, high in self.circuit.box]
-        # Where a row is flat it is at most its constant, and floats show that to be enough unless it is nearly 0.
+        # On a FLAT box a row is at most its constant. The checker's floats can confirm that this closes the box, unless
+        # the constant is nearly 0.
         rows = (self.circuit.outputs[output] for output in goal.outputs)
         may_tie = any(abs(row.constant) <= TIE_SHARE * sum(map(abs, row.weights)) for row in rows)
-        stack = [-1 - goal.outputs[0]]
+        stack = [-1 - goal.outputs[0]]  # of origins, as `records` defines them
         while stack:
             if (number := numbers.get(stack.pop())) is None:
                 yield OPEN

@@ -44,7 +44,10 @@ class RecordedTree:
         return RecordedRegion(self, self.numbers.get(-1 - output), names, len(walls), exact=network)
 
     def steps(self, number: int, names: Sequence[str], *, is_leaf: bool) -> list[Step]:
-        """The claims of a node, with a step for each layer. A leaf needs none after the last that may pass a knot."""
+        """The claims of a node, as one step "narrow" for each layer. `names` has the checker's index for each cut.
+
+        A leaf drops the claims that cannot pass a knot, unless a deeper layer has one that may and could rest on them.
+        """
         start = int(self.nodes[number - 1, STOP_OF_DETAILS]) if number else 0
         details = self.details[start : int(self.nodes[number, STOP_OF_DETAILS])].tolist()
         claims = []

@@ -1,4 +1,11 @@
-"""Bound tightening on a region, in rationals. It gives the steps "flat" and "narrow" of a certificate."""
+"""Bound tightening on a region, in rationals. It gives the steps "flat" and "narrow" of a certificate.
+
+The step "flat" closes a region that has no interior. The step "narrow" lists *claims*: that a unit's argument is at
+least (side 1) or at most (side −1) some level, with the Farkas multipliers that prove it. The checker encloses each
+argument by an affine row and an error, and that row is minimized and maximized here. A claim that passes a breakpoint
+rules out pieces of the table. One that passes none still tightens the unit's relaxation, and with it the enclosures in
+later layers.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,13 @@
-"""The certificate as a whole. The constant is known by now, so the proofs only have to satisfy the checker."""
+"""Puts a Lipschitz certificate together. The constant is known by now, so the proofs only have to satisfy the checker.
+
+The lower bound is the norm of the Jacobian in a cell at the witness. For a continuous function, the upper bound has one
+proof for each output in the max-norm, and else one for all. Where the function is a sum of parts that share no input, a
+proof may have a *block* of the Jacobian's columns for each part. The bounds of the blocks add up, except in the 1-norm,
+where the greatest counts; those for the 2-norm are squared. `trees` proves each block's bound, along a recorded search
+where one fits.
+
+A function that may jump gets a list of all its cells instead, with proofs that it does not jump across any facet.
+"""
 
 from collections.abc import Sequence
 from copy import copy
