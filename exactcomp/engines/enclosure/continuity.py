@@ -34,7 +34,7 @@ def is_shown_continuous(program: Program, box: Box | Domain, budget: Budget) -> 
 
 
 class Continuity:
-    """`is_shown` if there is no jump, else `jump` is a point beside one, or None if in doubt.
+    """The verdict: `is_shown` if there is no jump, and a point near one as `jump` if one is proved. In doubt, neither.
 
     With `everywhere` a value on a set of measure zero counts too.
     """

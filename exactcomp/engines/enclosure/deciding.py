@@ -1,4 +1,9 @@
-"""Whether some point meets a conjunction of constraints, as far as bounds on the maximum of its margin show."""
+"""Whether some point meets a conjunction of constraints, each that an output is at least 0, or above 0 if strict.
+
+The *margin* is the least of those outputs. A point is reported only after an exact evaluation there. That there is none
+follows from an upper bound on the margin that is negative, or 0 if all constraints are strict. A bound from a search
+holds only almost everywhere, so it counts only if the margin is shown to be continuous.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

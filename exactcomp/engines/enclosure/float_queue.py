@@ -1,7 +1,10 @@
 """The bulk of a long branch and bound: thousands of boxes halved at a time, in float intervals.
 
-A step does for arrays of boxes what `BranchAndBound._examine` does for one. Boxes on which floats make no progress, for
-rounding or for a jump, go back to the search in rationals.
+A step does for arrays of boxes what `BranchAndBound._examine` does for one. It halves the best boxes, bounds the halves
+by Taylor models, the natural extension and the mean-value form, and drops those whose bound does not exceed the
+*incumbent*, the best value met at a point. Boxes are rounded outward and points are kept inside the domain, so both
+bounds are rigorous. NaN means "no bound", and `np.fmin` then keeps the earlier one. Boxes on which floats make no
+progress, for rounding or for a jump, go back to the search in rationals.
 """
 
 import math
@@ -49,7 +52,7 @@ class _Boxes(NamedTuple):
         return both
 
     def aged(self, incumbent: float, period: int) -> tuple["_Boxes", Mask]:
-        """The boxes one halving older, and those whose gap to the lower bound fell too little in a period."""
+        """The boxes one halving older, and those whose gap to the incumbent did not fall to a fifth in a period."""
         is_due = self.age >= period
         older = self._replace(earlier=np.where(is_due, self.upper, self.earlier), age=~is_due * (self.age + 1))
         return older, is_due & (self.upper - incumbent > (self.earlier - incumbent) / 5)
@@ -72,8 +75,10 @@ class FloatQueue:
         self.upper = -math.inf
         self.is_limited_by_rounding = False
         first, last = zip(*whole, strict=True)
+        # The greatest box of floats inside the domain. Every point that is tried lies in it.
         self._inner = above(first)[:, None], below(last)[:, None]
         self._sizes = (above(last) - below(first))[:, None]
+        # An input that the objective does not read has the relative width 0, and so is never halved.
         self._sizes[sorted(set(range(len(whole))) - set(objective.value.inputs))] = np.inf
         self._origins: list[OpenBox] = []
         self._new: list[End] = []
@@ -168,7 +173,8 @@ class FloatQueue:
     def _on_faces(self, boxes: _Boxes, batch: Batch) -> tuple[_Boxes, Floats, Floats]:
         """The monotonicity test and the mean-value form: each box's face, a centre, and the most to gain from it.
 
-        A face stays one float thick, so that it holds the exact face.
+        Row 0 of the batch encloses the objective, and the other rows its gradient. A face stays one float thick, so
+        that it holds the exact face.
         """
         is_smooth = (batch.jumps == 0) & np.isfinite(batch.high).all(axis=0)
         least = np.where(is_smooth, batch.low[1:], np.nan)

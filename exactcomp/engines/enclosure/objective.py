@@ -40,7 +40,10 @@ class NodeObjective:
         return self._others[number]
 
     def branch(self, case: Evaluation) -> "NodeObjective | None":
-        """The formula that holds in a case without jumps. With its tables written as lines, equal terms cancel."""
+        """The objective's formula in a case of `Evaluator.cases`; None if it may still jump, or would cost too much.
+
+        Each table whose argument stays between two knots is written as its line there, so that equal terms cancel.
+        """
         if not (self.has_gradient and case.is_continuous) or self.value.cost > MAX_BRANCH_COST:
             return None
         lines = {}
@@ -62,7 +65,11 @@ class NodeObjective:
 
 
 class OpenBox(NamedTuple):
-    """A box that waits to be halved along `axis`. With `constraints` it has no jump, and may have shrunk to a face."""
+    """A box that waits to be halved along `axis`.
+
+    It has `constraints`, as `search` describes them, once it is shown to meet no jump. It may then have shrunk to a
+    face.
+    """
 
     objective: NodeObjective
     box: Box

@@ -41,7 +41,10 @@ class Quadratic(NamedTuple):
 
 
 def _refined_bound(slopes: Floats, hessian: Floats, point: Floats) -> Floats:
-    """A bound on slopes·ε + εᵀ·hessian·ε/2, from its expansion about a point."""
+    """An upper bound on q(ε) = slopes·ε + εᵀ·hessian·ε/2 on the cube, valid for any point p of it.
+
+    With the gradient g at p, q(p + d) = q(p) + g·d + dᵀ·hessian·d/2. Here gᵢdᵢ ≤ |gᵢ| − gᵢpᵢ and |dᵢ| ≤ 1 + |pᵢ|.
+    """
     gradient = slopes + (hessian * point).sum(axis=1)
     first_order = ((slopes + gradient) * point / 2 + np.abs(gradient) - gradient * point).sum(axis=0)
     # From a face that the gradient points out of, a step d loses |gradient·d|, so at least |gradient|·d²/2.
@@ -60,7 +63,11 @@ def _coordinate_ascent(slopes: Floats, hessian: Floats) -> Floats:
 
 
 def _form_bound(symmetric: Floats, radius: Floats) -> Floats:
-    """A bound on dᵀ·symmetric·d for |d| ≤ radius. Floats propose the eigenvectors, and what they miss is added."""
+    """An upper bound on dᵀ·symmetric·d for |dᵢ| ≤ radiusᵢ.
+
+    Scaled to the cube, the matrix is Σ λ·vvᵀ + E for approximate eigenpairs (λ, v). The form is then at most Σ max(λ,
+    0)·‖v‖₁² plus the absolute entries of E, however inaccurate the eigenpairs are.
+    """
     scaled = (symmetric * radius * radius[:, None]).T
     relative = (len(radius) ** 2 + 16) * ROUNDING
     values, vectors = np.linalg.eigh(np.where(np.abs(scaled) < 1 / SMALLEST, scaled, 0))

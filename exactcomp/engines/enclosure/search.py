@@ -96,6 +96,7 @@ class BranchAndBound:
         allowed = most_work if self.budget.time_limit is None or most_work < MAX_WORK else INF
         reported = 0
         while (upper := self._open_upper()) > self.enough and self.work < allowed and not self._must_stop():
+            # Here the tolerance looks out of reach, so only a little more work is allowed.
             if self._settled >= upper or self._is_near_zero():
                 allowed = min(allowed, self.work + SHORT_WORK)
             try:
@@ -242,7 +243,11 @@ class BranchAndBound:
         return upper, face, widest(face, self.box, [axis for axis, gain in enumerate(gains) if gain == most])
 
     def _linearised(self, objective: NodeObjective, box: Box, run: Evaluation) -> tuple[Box, Point, list[End]]:
-        """The face that holds the maximum, a centre on it, and the most that each input can add from there."""
+        """The face that holds the maximum, a centre on it, and the most that each input can add from there.
+
+        An input whose derivative has one sign is fixed at an end: this is the monotonicity test. By the mean-value
+        theorem, the value at the centre plus the sum of these *gains* bounds the objective on the box.
+        """
         objective.slopes.resume(run)
         self.work += objective.slopes.cost
         slopes = [run.values[node] or WHOLE_LINE for node in objective.gradient]
@@ -265,6 +270,7 @@ class BranchAndBound:
             self.work += objective.value.cost * self.rounding.bits // FIRST_BITS
             if run.is_infeasible or (value := run.values[objective.node]) is None:
                 return None
+            # A value counts only away from poles and, without constraints, from the edge of a function's domain.
             is_known = not run.has_pole and (constraints is not None or not any(run.values[n] for n in run.outside))
             if is_known and value[0] > self.lower:
                 self.lower = value[0]

@@ -26,7 +26,7 @@ from exactcomp.intervals.rational import INF, End, Interval, product, weighted_s
 class DuffyMap(NamedTuple):
     """The map from `box` that takes the `tied` inputs s to v₀ + s₁(v₁ − v₀ + s₂(v₂ − v₁ + …)), for the `vertices` v.
 
-    Those are the inputs that the constraints read. The others stay as they are.
+    The tied inputs are those that the constraints read. The others stay as they are.
     """
 
     box: Box

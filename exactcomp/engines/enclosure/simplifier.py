@@ -44,7 +44,8 @@ class SmoothCircuit(CircuitBuilder):
 
     The search encloses, differentiates and constrains every intermediate value, so each has a node: an affine form or a
     constant is a "sum", and the arguments of all other kinds are bare nodes. `sum`, `product`, `table`, `smooth` and
-    `power` take and return the numbers of nodes.
+    `power` take and return the numbers of nodes. A "slope" node is a table that is the derivative of another, so its
+    values at the knots do not count. A "spectral" node is the 2-norm of the matrix of its sources.
     """
 
     def __init__(self, input_size: int) -> None:

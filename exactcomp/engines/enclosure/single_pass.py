@@ -25,6 +25,7 @@ from exactcomp.intervals import floats
 from exactcomp.intervals.floats import ROUNDING, SMALLEST, Ends
 from exactcomp.intervals.tables import slopes_of
 
+# The four intervals of a value are the columns of two arrays, `low` and `high`.
 VALUES = slice(0, 2)
 SLOPES = slice(2, 4)
 WHOLE, TINY, WHOLE_SLOPE, TINY_SLOPE = range(4)
@@ -74,6 +75,7 @@ def _outputs(program: Program, box: Box, point: Point) -> Ends:
         for step in checked(program.steps):
             rows = slice(first, first := first + result_count(step))
             least, most = floats.without_tiny(*_results(step, low, high))
+            # This is NaN where an end is not finite, and else 0. A value without a bound has no slope either.
             unknown = 0 * (most - least)
             unknown[:, SLOPES] += unknown[:, VALUES]
             low[rows] = least + unknown

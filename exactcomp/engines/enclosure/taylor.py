@@ -83,6 +83,7 @@ class _Pass:
             self.slopes.append(self._sum(group) if group.kind == "sum" else self._nonlinear(group))
 
     def quadratic(self) -> Quadratic:
+        """The result's affine form plus the products of all local parts, with their errors in the constant."""
         result = np.array(self.evaluator.intervals.results)
         factors = self._backward(result)
         (form,) = self.forms[result]
@@ -93,6 +94,7 @@ class _Pass:
             factor = factors[group.rows, 0]
             left, right = (self.forms[group.sources[side], 1:-1] for side in (0, -1))
             matrix += np.einsum("kib,kjb->ijb", (factor * curvature)[:, None] * left, right)
+            # The whole product is now in the matrix, so the shift that centred it is taken back.
             excess -= (factor * shift).sum(axis=0)
         return Quadratic(self.middle, self.radius, np.nextafter(form[0] + excess, np.inf), form[1:-1], matrix)
 
@@ -140,7 +142,7 @@ class _Pass:
             size = size + np.abs(slope) * (radius + remainder)
             inherited = inherited + np.abs(slope) * remainder
         error += size * (4 * self.evaluator.relative) + SMALLEST
-        # A square lies between 0 and its greatest value.
+        # With one source, curvature·a² has one sign. So the centre is shifted by half its range, which halves `spread`.
         shift, spread = (np.copysign(spread / 2, curvature), spread / 2) if len(sources) == 1 else (0.0, spread)
         middle, radius = _middle_and_radius(self.low[rows], self.high[rows])
         centre = value + shift
