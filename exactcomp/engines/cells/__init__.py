@@ -4,6 +4,10 @@
 An activation pattern gives each unit one piece of its table. The inputs with one pattern form a polytope, a cell or
 activation region, on which the function is affine. Only full-dimensional cells count.
 
+**Terms.** A *form* is an affine function, and a *row* is one in the nodes of the circuit. A *kink* is where a unit's
+argument is on a knot. A *cut* is a half-space on one side of a kink, written as a form that is at least 0 there, and
+its *wall* is the hyperplane on which that form is 0. A unit's *span* is the range of pieces that it may still be on.
+
 **Enumeration** (`subdomain`, `enumeration`). Start with the box. Linear programs (`polytope`) bound the argument of
 each unit whose sources are affine. A unit that stays on one piece is stable, and so affine too. Split on an unstable
 one, and go on depth first. The leaves are the cells. `listing` gives them to the user, `regions` merges them into

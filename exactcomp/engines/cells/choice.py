@@ -1,6 +1,8 @@
 """Which method takes a circuit. The choice depends only on the circuit's size and on counted work.
 
-Compiled code is imported only once it is chosen, since that loads Numba and may start the compiler.
+A part with one input and many knots goes to the engine for one input, and a small circuit to the `skeleton`. Any other
+starts in rationals, and changes over to compiled code once it has used up an *allowance* of work. All these methods are
+exact. Compiled code is imported only once it is chosen, since that loads Numba and may start the compiler.
 """
 
 from math import comb
@@ -23,7 +25,7 @@ DENSE_WEIGHTS = 200
 DENSE_FAN_IN = 5
 # So does one with this many units in its first layer.
 WIDE_UNITS = 100
-# A sign is often found within that work for up to this many units, however dense they are.
+# A search that needs only the sign of a maximum often ends within that work for up to this many units, however dense.
 DECIDED_UNITS = 32
 # The skeleton takes a circuit whose size is within these limits. With fewer knots, rationals are as quick.
 SKELETON_KNOTS = range(6, 41)

@@ -1,4 +1,4 @@
-"""The shared circuit on a box, and this engine's simplifier.
+"""This engine's input: a `Circuit` with its domain, made from a program and simplified so that all tables are finite.
 
 A unit is a node other than an input: unit i is node `input_size + i`. It is a table or a product, since sums are folded
 into the arguments. The `function` of a product is a table with one piece, so that it is never split.
@@ -123,7 +123,11 @@ def unit_range(unit: Node, ranges: Sequence[Interval] | Mapping[int, Interval]) 
 
 
 class _Simplifier(CircuitBuilder):
-    """Drops idle knots, makes equal tables the same object, and folds those that are affine."""
+    """Builds the circuit of a program, with the constraints of the domain as its first units.
+
+    It drops knots at which nothing changes, makes equal tables the same object, and folds affine ones into the sums. A
+    floor becomes a finite table, on the range that interval arithmetic gives for its argument.
+    """
 
     keeps_floats = True
 

@@ -1,7 +1,11 @@
-"""Networks without biases. They are positively homogeneous, so their cells are cones that all meet at the origin.
+"""Searching networks without biases. They are positively homogeneous, so their cells are cones that meet at the origin.
 
-Floats can decide nothing near that point. But each cone reaches beyond a small copy of the box, so the search leaves
-that copy out. A large network on an unbounded domain is made such a network by `homogenisation`.
+Near that point all kinks are within rounding error of each other, and floats can decide nothing. So the search covers
+only a *shell*: the box without a copy of it that is scaled down about the origin. Nothing is lost. Each cone reaches
+into the shell, and has the same Jacobian there. Along a ray from the origin an output is affine, so its greatest value
+is at the origin, which is tried by itself, or in the shell.
+
+A large network F on an unbounded domain is searched as H(u, t) = t·F(u/t), which has no biases (`homogenisation`).
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,9 +34,10 @@ INNER_SCALE = mpq(1, 256)
 THIN_SCALE = mpq(255, 256)
 # Each face of the box gets a search of its own, and with more inputs setting them up costs more than it saves.
 MAX_INPUTS = 16
-# Compiled bounds include the slope along t. On a box this high, that is less than their rounding error.
+# Compiled bounds include the slope along the last input. Stretching that input by this factor makes the slope smaller
+# than their rounding error.
 HEIGHT = mpq(2**64)
-# Most networks are unbounded, and one of so many directions shows it.
+# Most networks have no finite supremum. So many directions u are tried first, since H(u, 0) > 0 shows that.
 TRIED_DIRECTIONS = 16
 
 

@@ -1,10 +1,12 @@
 """Whether some point meets a conjunction of constraints: the search for a maximum, stopped once the sign is known.
 
-For a continuous circuit, the margin of a conjunction is the least of its constraints' left sides. Weak constraints can
-be met if it reaches 0, and strict ones if it exceeds 0. Only a mixture of both whose margin peaks at exactly 0 needs
-more. A circuit that may jump is left to `strata`, and so is what an unbounded domain has far out.
+A constraint says that an output is at least 0 (*weak*) or above 0 (*strict*). The *margin* of a conjunction is the
+least of its outputs, and is added to the circuit with ReLUs. If the circuit is continuous and the box bounded, the
+margin has a maximum. Weak constraints can be met exactly if that is at least 0, and strict ones if it is above 0. A
+mixture is searched as if all were weak, and goes to `_decide_mixed` if the point found fails a strict one.
 
-The domain is a box, whose ends may be infinite. The inequalities of a polyhedron arrive in the conjunctions.
+A circuit that may jump is left to `strata`. So is an unbounded box, for a large circuit only after bounded parts of it
+have shown no such point. The inequalities of a polyhedral domain arrive in the conjunctions.
 """
 
 from collections.abc import Sequence
@@ -100,6 +102,7 @@ def _reach(
     goals = []
     for conjunction in conjunctions:
         rows = [row for row, _ in conjunction]
+        # The goal is the margin. The constraints' own outputs follow it, as each is an upper bound on it.
         if len(rows) != 1:
             outputs.append(least_of(nodes, [outputs[row] for row in rows]))
             rows.insert(0, len(outputs) - 1)

@@ -3,7 +3,10 @@
 Give each unit a multiplier λ, and add λ(argument − z) to the output, where z is a new variable that the unit reads in
 place of its argument. That changes nothing where z = argument. The sum now separates into a term for each input and
 a term adjoint × table(z) − λz for each unit, a node's adjoint being its coefficient in the sum. So the greatest values
-of the terms add up to a bound, whatever the λ (weak duality).
+of the terms add up to a bound, whatever the λ (weak duality). A term is greatest at a knot or at an end of its range.
+
+The compiled maximizer comes here when its bound is too close to the best value for floats to tell. The equations that
+nearly hold in its solution are solved exactly. A wrong guess at them gives only a weaker bound or a worse point.
 """
 
 from bisect import bisect_left, bisect_right

@@ -1,7 +1,8 @@
 """Outputs as polynomials in piecewise-linear functions.
 
-A product that no table follows need not be affine on a cell. It is multiplied out instead, and what remains of the
-circuit is split into independent parts.
+A product that no table reads, directly or through other units, makes no kink, and so need not be affine on a cell. Such
+products are taken out of the circuit and multiplied out. What remains is split into independent parts, whose outputs
+are their summands of the products' factors and of the circuit's outputs. These are the polynomials' variables.
 """
 
 from dataclasses import replace
@@ -42,7 +43,7 @@ def expanded(circuit: CircuitOnBox, *, whole_products: bool = False) -> Polynomi
 
 
 def _last_products(circuit: CircuitOnBox) -> list[int]:
-    """The products that no table follows, but for gates of degree 1, such as a step times an affine form."""
+    """The products to multiply out: all but gates of degree 1 and what such a gate or a table depends on."""
     size = circuit.input_size
     if circuit.is_cpwl:
         return []
@@ -55,11 +56,11 @@ def _last_products(circuit: CircuitOnBox) -> list[int]:
         else:
             degrees.append(degree if any(unit.function.lists.slopes) else 0)
     products = []
-    linear = set[int]()
+    must_stay = set[int]()  # the sources of the units that stay in the circuit
     for variable in reversed(range(size, len(degrees))):
         unit = circuit.units[variable - size]
-        if unit.kind == "table" or variable in linear or (unit.kind == "gate" and degrees[variable] < 2):
-            linear.update(unit.sources)
+        if unit.kind == "table" or variable in must_stay or (unit.kind == "gate" and degrees[variable] < 2):
+            must_stay.update(unit.sources)
         else:
             products.append(variable)
     return products[::-1]

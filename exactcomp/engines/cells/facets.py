@@ -1,4 +1,8 @@
-"""Whether two cells share a facet, in exact arithmetic. A wall is the hyperplane on which a cut is 0."""
+"""Whether two cells share a facet, in exact arithmetic. A wall is the hyperplane on which a cut is 0.
+
+Take two cells that have cuts on opposite sides of a wall, and leave those cuts out. The cells share a facet on the wall
+exactly if it passes through the interior of the polytope of all their other cuts. Linear programs decide that.
+"""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,13 @@
-"""What a search maximises, in exact arithmetic: its value on a cell or at a point, and bounds on a subdomain."""
+"""What a search maximises, in exact arithmetic: its value on a cell or at a point, and bounds on a subdomain.
+
+A *goal* is the value of an output, or an operator norm of the Jacobian. On a cell the first is a linear program, and
+the second a constant. The 2-norm is kept as its square, the greatest eigenvalue of the Gram matrix, which is enclosed
+between rationals as a root of the characteristic polynomial.
+
+Where units are still unstable, interval arithmetic gives an upper bound: forward for a value, and backward, by the
+chain rule, for the entries of the Jacobian. The matrix of bounds on the absolute entries has at least the Jacobian's
+norm.
+"""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -24,7 +33,7 @@ Matrix = Sequence[Sequence[mpq]]
 VALUE = "value"
 # The relative precision of a squared 2-norm that is irrational.
 EIGENVALUE_BITS = 100
-# From this size on, FLINT may need longer for a characteristic polynomial than a time limit can be overrun.
+# From this size on, FLINT may overrun a time limit on a characteristic polynomial, so it runs in a process of its own.
 LARGE_SIDE = 80
 
 
@@ -39,7 +48,10 @@ class Goal(NamedTuple):
 
 
 class Found(NamedTuple):
-    """The goal at a point lies between `lower` and `upper`, which differ only for an irrational 2-norm."""
+    """Bounds on a goal, and a point at which it is at least `lower`.
+
+    They differ only for an irrational 2-norm, or if a search ended early. Then `upper` covers what it left unsearched.
+    """
 
     upper: mpq
     lower: mpq
@@ -89,6 +101,7 @@ def _top_root(polynomial: flint.fmpq_poly) -> Interval:
     unit = width / (4 * degree)
     while degree * (step := polynomial(x) / derivative(x)) > width:
         checkpoint()
+        # Rounding the step down keeps x above the root, and its denominator short.
         x -= (step / unit).floor() * unit
     return from_flint(x - degree * step), from_flint(x)
 
@@ -208,6 +221,7 @@ def value_bound(subdomain: Subdomain, goal: Goal) -> tuple[mpq, int]:
         elif index in pending and unit.kind == "table":
             ranges.append(table_range(unit.function, over(unit.arguments[0])))
         else:
+            # Without products, `over` never reads the range of a stable unit, so any will do.
             ranges.append((ZERO, ZERO) if subdomain.circuit.is_cpwl else unit_range(unit, ranges))
     widest = max(
         sorted(pending & subdomain.ranges.keys()), key=lambda index: ranges[size + index][1] - ranges[size + index][0]

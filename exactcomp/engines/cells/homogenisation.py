@@ -24,7 +24,7 @@ from exactcomp.engines.cells.subtrees import Subproblem
 
 # Each knot becomes a unit, so circuits with longer tables, on average, stay in rationals.
 MAX_KNOTS_A_UNIT = 4
-# Leaving out the origin takes 2 to this power subproblems at most.
+# The most units in the basis of `TruncatedCones`. Each doubles the number of subproblems.
 MAX_RANK = 12
 
 
@@ -81,6 +81,7 @@ def homogenised(circuit: CircuitOnBox, height: mpq = ONE) -> ConeCircuit:
             values.append(variable(size + 1 + constraint_count - circuit.constraint_count + index))
             continue
         argument = scaled(unit.arguments[0])
+        # A continuous table is its first piece plus, for each knot, a ReLU times the change of slope there.
         levels, slopes, offsets, _ = unit.function.lists
         summands = [(slopes[0], argument), (offsets[0], t)]
         for place, level in enumerate(levels):
@@ -94,11 +95,12 @@ def homogenised(circuit: CircuitOnBox, height: mpq = ONE) -> ConeCircuit:
 
 
 class TruncatedCones:
-    """The cells of F as the cones of H without their tips.
+    """The cells of F as the cones of H without their tips at the origin.
 
-    Take a basis among the constraints and the arguments z of the first layer. A last unit, the *guard*, is positive
-    where Σ|z| exceeds a small number. Once the signs of the basis are fixed, its argument is affine, and a cut on it
-    removes the origin and keeps a part of every cone. If there is no such basis, the tips stay.
+    Choose linear forms z that are a basis for all that H reads of its inputs. They come from the forms whose signs the
+    domain fixes, and from the arguments of the first layer, whose units are listed in `basis`. A last unit, the
+    *guard*, is positive where Σ|z| exceeds a small level. Once the signs of all z are fixed, its argument is affine,
+    and a cut on it removes the origin and keeps a part of every cone. If there is no such basis, the tips stay.
     """
 
     def __init__(self, original: CircuitOnBox) -> None:
@@ -126,7 +128,8 @@ class TruncatedCones:
             return
         columns = _pivots(flint.fmpq_mat([rows[place] for place in chosen]))
         inverse = flint.fmpq_mat([[rows[place][column] for column in columns] for place in chosen]).inv()
-        # Every cone has a point on the boundary of the box with only these coordinates. There Σ|z| is twice this.
+        # H depends only on z, so every cone has a point u on the boundary of the box that is 0 outside these columns.
+        # There 1 = max|u| ≤ max|inverse|·Σ|z|, so Σ|z| is at least twice the level.
         level = 1 / (2 * from_flint(max(map(abs, inverse.entries()))))
         terms = []
         for place in chosen:
@@ -134,6 +137,7 @@ class TruncatedCones:
                 terms.append((scales[place], forms[place]))
             else:
                 self.basis.append(first_layer[place - len(signed)])
+                # |z| = 2·relu(z) − z.
                 terms += [(2 * scales[place], variable(size + self.basis[-1])), (-scales[place], forms[place])]
         guard = node_of("table", linear_combination(terms, -level), function=RELU)
         self.circuit = replace(cone, nodes=[*cone.nodes, guard])
@@ -164,6 +168,7 @@ class TruncatedCones:
         """The cell of F under a cell of H."""
         first = self.circuit.constraint_count
         constraints = range(self.original.constraint_count)
+        # The piece of a unit of F is the number of its ReLUs that are active.
         pieces = np.bincount(
             self._knots[:, 0], cone.spans[first : first + len(self._knots), 0], len(self.original.units)
         )

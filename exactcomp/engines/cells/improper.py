@@ -1,7 +1,9 @@
 """Integrals over an unbounded domain: where the integrand is not 0, and the sign with which it diverges.
 
-An unbounded cell holds a ball moved along a ray, and over that no polynomial but 0 has a finite integral. So an
-integral is finite exactly if the integrand vanishes on each unbounded cell, and then a bounded box holds its support.
+On each cell the integrand is a polynomial. An unbounded cell holds a half-infinite cylinder, and on that no polynomial
+but 0 is absolutely integrable. So an integral is finite exactly if the integrand vanishes on each unbounded cell, and
+then a bounded box holds its support. Otherwise it is ∞ or −∞ if the integrand has just that sign on the unbounded sets
+into which its zeros divide those cells, and undefined if it has both. The signs come from factoring and intervals.
 """
 
 from collections.abc import Iterator, Sequence
@@ -52,7 +54,8 @@ def support_and_infinities(
     def cells_in(number: int) -> list[_PartCell]:
         return [_PartCell(parts[number], cell) for cell in cells_of(parts[number].circuit, budget)]
 
-    # Taken one by one, the parts often bound the support already, as those of a tensor product do.
+    # Take each part alone, with symbols for the outputs of the others, and enclose its cells on which some integrand is
+    # not 0. That often bounds the support already, as for a tensor product, and saves combining the parts' cells.
     symbols: list[Polynomial] = [{(size + index,): ONE} for index in range(sum(len(part.outputs) for part in parts))]
     boxes = []
     start = 0

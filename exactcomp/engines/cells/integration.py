@@ -1,7 +1,9 @@
 """Integrals of outputs and of their products.
 
-The integrand is a polynomial in the outputs of independent parts, so its mean follows from the means of monomials on
-each part. Those are sums over cells, on each of which the monomial is a polynomial in the inputs.
+The integrand is a polynomial in the outputs of independent parts (`expansion`). The domain is the product of the parts'
+domains, so by Fubini's theorem the mean of a monomial is the product of the means of its factors from each part. Those
+are sums over cells. On a cell the factor is a polynomial in the inputs, whose terms `vertices` integrates exactly. An
+unbounded domain is first cut down to a box around the support, unless the integral diverges (`improper`).
 """
 
 from collections import defaultdict
@@ -40,7 +42,7 @@ def integrals(program: Program, box: Box | Domain, pairs: Sequence[Pair], budget
         totals = iter(integrals(program, replace(domain, box=support), finite, budget) if support and finite else ())
         return [infinity or next(totals, ZERO) for infinity in infinities]
     owners = [(number, index) for number, part in enumerate(parts) for index in range(len(part.outputs))]
-    # The mean of a monomial is the product of the means of its factors from each part.
+    # Split each monomial into its factors by part, and collect the factors whose means are wanted of each part.
     factors: dict[Monomial, defaultdict[int, Monomial]] = {}
     wanted: defaultdict[int, set[Monomial]] = defaultdict(set)
     for monomial in set[Monomial]().union(*integrands):
@@ -145,6 +147,7 @@ class _PairwiseSum:
 
     def add(self, term: mpq) -> None:
         self.count += 1
+        # As in a binary counter, each trailing zero of the count is a carry that joins two sums of equal length.
         for _ in range((self.count & -self.count).bit_length() - 1):
             term += self.partial.pop()
         self.partial.append(term)

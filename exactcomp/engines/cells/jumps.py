@@ -1,6 +1,9 @@
 """Lipschitz constants where tables jump or values multiply, so that the outputs may jump between two cells.
 
 The constant is infinite if two cells share a facet on which their outputs differ, and else that of the steepest cell.
+No bound can rule out a jump, so all cells are enumerated. Two cells can meet only on the wall at which their paths in
+the search tree part. So each is filed under its walls with its *trace*, the outputs restricted to that wall, and is
+compared with the earlier cells on the other side. Where traces differ, linear programs look for a common facet.
 """
 
 from collections import defaultdict
@@ -91,6 +94,7 @@ class JumpFinder:
         opposites = set(map(negated, cuts))
         earlier = Polytope(self.box)
         for place, wall in enumerate(cuts):
+            # This is the cell without its cut on the wall, or None if the wall holds no facet of the cell.
             around = cut_if_crossed(earlier, cuts[place + 1 :], wall)
             earlier = earlier.cut(wall) or earlier
             if around is None:

@@ -1,4 +1,8 @@
-"""Counting and listing cells. A cell of the whole is a product of one cell from each independent part."""
+"""Counting and listing cells. A cell of the whole is a product of one cell from each independent part.
+
+Only the parts' cells are stored, as spans and cuts. The index of a cell of the whole is a mixed-radix number with one
+digit for each part, and so is the number of its linear region. Its forms are rebuilt when it is asked for.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace

@@ -46,6 +46,7 @@ def count_pieces(circuit: CircuitOnBox, budget: Budget) -> int:
 
 def totals(circuit: CircuitOnBox, monomials: Collection[Monomial], budget: Budget) -> dict[Monomial, mpq]:
     """The integral over the box of each product of outputs."""
+    # That engine integrates products of two outputs, so each monomial is split into its first factor and the rest.
     factors = sorted({factor for m in monomials for factor in (m[:1], m[1:]) if factor})
     places = {factor: place for place, factor in enumerate(factors)}
     program = _program(circuit, ({factor: ONE} for factor in factors))
@@ -65,7 +66,7 @@ def least_cell_count(circuit: CircuitOnBox, budget: Budget) -> int:
     builder = Builder(1)
     rows = [{0: b - a} for a, b in zip(start, end, strict=True)]
     inputs = builder.add(Affine(AffineMap.from_rows(1, rows, start), builder.inputs))
-    # A late kink may keep the segments from merging. The pieces of an earlier unit are a lower bound too.
+    # The outputs may cost too much to count. An earlier unit is affine on each cell too, so its pieces will also do.
     at_depth = {depth: [variable(node)] for node, depth in enumerate(circuit.depths)}
     earlier = (at_depth[depth] for back in EARLIER_LAYERS if (depth := max(at_depth) - back) > 0)
     for outputs in (circuit.outputs, *earlier):
@@ -76,12 +77,14 @@ def least_cell_count(circuit: CircuitOnBox, budget: Budget) -> int:
 
 
 def _ask(question: str, program: Program, box: Box, *arguments: Any) -> Any:
+    """Call the engine for one input. On an unbounded interval it asks about bounded ones, through this function."""
     if is_finite(box):
         return getattr(line, question)(program, box, *arguments)
     return getattr(unbounded, question)(program, Domain(box), *arguments, _ask)
 
 
 def _found(bounds: Bounds | None, power: int) -> Found:
+    """The bounds raised to a power, since a search keeps the 2-norm as its square."""
     if bounds is None:
         return NOT_AFFINE
     upper, lower = (inf if end == sympy.oo else rational(end**power) for end in (bounds.upper, bounds.lower))

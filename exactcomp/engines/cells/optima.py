@@ -1,4 +1,11 @@
-"""Maxima and Lipschitz constants, put together from those of the parts."""
+"""Maxima and Lipschitz constants, put together from those of the independent parts.
+
+Parts share no input, so each can be at its own optimum, and their maxima add up. The domain is convex, so without jumps
+the Lipschitz constant is the greatest operator norm of the Jacobian on a cell. Each part has its own columns of that
+matrix. The 1-norm is the greatest absolute column sum, and so the greatest over the parts. The max-norm is the greatest
+absolute row sum, to which the parts add. For the 2-norm of one output, their squares add. For that of several, parts
+that share an output are searched as one, so the matrix is block diagonal and the greatest block counts.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -49,8 +56,7 @@ def lipschitz(program: Program, box: Box | Domain, norm: str, budget: Budget) ->
     circuit = circuit_of(program, box)
     several = len(circuit.outputs) > 1
     parts = [part for part in parts_of(circuit, whole_outputs=several and norm == "2") if part.outputs]
-    # The constant is the greatest of some sums over parts. For the max-norm each output has a sum. For the 2-norm of
-    # one output there is one sum, of squares. Otherwise the parts do not add up, and each is a sum of its own.
+    # The constant is the greatest of these sums. The key is the output where parts add up, and else the part's number.
     sums: defaultdict[int, list[tuple[IndependentPart, Found]]] = defaultdict(list)
     for number, part in enumerate(parts):
         indices = tuple(range(len(part.outputs)))
@@ -133,7 +139,10 @@ def _off_jumps(circuit: CircuitOnBox) -> Point:
 
 
 def _inside_a_cell(program: Program, circuit: CircuitOnBox, point: Point, *, is_joined: bool) -> Point:
-    """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units."""
+    """A witness, moved off the kinks that its search did not see: those of other outputs, and of unused units.
+
+    It `is_joined` if it was put together from parts, so that no one search saw all its coordinates.
+    """
     written = sum(len(step.sources) for step in program.steps if isinstance(step, Lookup))
     has_unused = written > len(circuit.units) - circuit.constraint_count
     if has_unused and (whole := try_circuit_of(program, circuit.domain, every_kink=True)):

@@ -40,7 +40,7 @@ def evaluate(circuit: CircuitOnBox, point: Point) -> tuple[list[mpq], list[Span]
 
 
 def is_on_kink(circuit: CircuitOnBox, values: Sequence[mpq], spans: Sequence[Span]) -> bool:
-    """Whether some argument is on a knot. One that is shown to be locally constant, as after inactive units, is not."""
+    """Whether some argument is on a knot. One shown to be locally constant, as after inactive units, does not count."""
     locally_constant: set[int] = set()
     has_products = False
     for variable, (unit, (first, last)) in checked(
@@ -97,7 +97,7 @@ def first_piece(circuit: CircuitOnBox, start: Point, end: Point) -> FirstPiece |
     values = list(start)
     rates = [b - a for a, b in zip(start, end, strict=True)]
     share = ONE
-    curved: set[int] = set()
+    curved: set[int] = set()  # the products that may not be affine along the segment
     for kind, arguments, table, _ in checked(circuit.units, 8):
         argument = arguments[0]
         x = argument.at(values)

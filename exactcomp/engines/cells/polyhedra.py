@@ -1,4 +1,7 @@
-"""What linear programs tell of a domain: whether it has volume, a point inside it, and its bounding box."""
+"""What linear programs tell of a domain: whether it has volume, a point inside it, and its bounding box.
+
+A domain is a box cut by linear constraints. An input is *held* if its side of the box is a single number.
+"""
 
 from math import inf
 
@@ -49,10 +52,11 @@ def bounding_box(domain: Domain) -> Box:
 
 
 def tightened(domain: Domain) -> Domain:
-    """The same closed set with volume, with a finite end wherever it has one, and without the idle constraints."""
+    """The same closed set with volume, with finite ends where it has them, and no constraint that its box implies."""
     box = list(domain.box)
     # Interval arithmetic finds most ends, as those of a simplex, and saves a linear program for each.
     for constraint in checked(domain.constraints):
+        # No term of a constraint can be further below its own maximum than the constraint's maximum is above 0.
         if (room := range_on(constraint, box)[1]) < inf:
             for index, weight in constraint.terms:
                 low, high = box[index]
@@ -65,7 +69,6 @@ def tightened(domain: Domain) -> Domain:
         polytope = closure_of(domain)
         for index in checked(open_inputs):
             box[index] = polytope.range_of_input(index)
-    # A constraint that the new box implies is said by that box.
     return Domain(tuple(box), tuple(c for c in domain.constraints if range_on(c, box)[0] < 0))
 
 

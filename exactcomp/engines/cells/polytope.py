@@ -68,7 +68,8 @@ class Polytope:
 
     The variables are the inputs and then the slacks of the cuts. The `nonbasic` ones rest on a bound. Each basic one
     has a row of the tableau, with its derivatives with respect to the nonbasic ones, and `costs` are the reduced costs
-    of the last objective. Rows are replaced and never changed, so copies share them.
+    of the last objective. Rows are replaced and never changed, so copies share them. A `place` is an index into
+    `nonbasic`, and so a column of the tableau. A cut first moves the vertex to its side, so no phase one is needed.
 
     Ends of the box may be infinite. An input with no finite end is `free`: it rests at 0 until it becomes basic, and
     then stays so. If the last objective fell without bound, it did so along the edge of the nonbasic variable `ray`.
@@ -216,6 +217,7 @@ class Polytope:
         """A point in the relative interior of the face on which the frozen variables keep their values."""
         size = len(self.box)
         centre = self.values.copy()
+        # Go 1/(size + 1) of the way along each edge from the vertex. That is a convex combination of their ends.
         for place, variable in enumerate(self.nonbasic):
             if variable not in frozen:
                 self._move(centre, place, self._ratio_test(place, rising=self._is_low(variable))[0] / (size + 1))

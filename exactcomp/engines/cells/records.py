@@ -1,4 +1,8 @@
-"""The tree of a compiled search, as far as a proof needs it."""
+"""The tree of a compiled search, kept as arrays of floats from which `proving` writes a certificate.
+
+Each visited node has a row that says how it was split or why it was closed. Its *details* are the multipliers that
+prove its bounds. A node is a polytope or a box, as `compiled` explains.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,17 +14,24 @@ from exactcomp.core.table import Floats
 from exactcomp.engines.cells.circuit import CircuitOnBox
 from exactcomp.engines.cells.goals import Goal
 
-# The columns of `Record.nodes`. ORIGIN is twice the parent's number, plus 1 for the upper side; a root has −1 − the
-# first output of its goal. Of two nodes with one origin, the later counts. A node that is missing was not visited.
+# The columns of `Record.nodes`. ORIGIN is twice the parent's number, plus 1 for the upper side. A root has −1 − i,
+# where i is the first output of its goal. Of two nodes with one origin, the later counts. A node that is missing was
+# not visited. A node's details run from the STOP_OF_DETAILS of the node before it up to its own.
 ORIGIN, OUTCOME, BOUND, INDEX, LEVEL, STOP_OF_DETAILS = range(6)
-# The outcomes. Any node may be SPLIT on the unit INDEX at its knot number LEVEL, or left OPEN: then its BOUND or
-# rationals closed it, or nothing did. A polytope is EMPTY if it has no interior, and its sibling then got no cut.
-# A box is BOUNDED by ranges, back-substitution or clipping, or closed by DUAL multipliers, or clipped and HALVED, the
-# input INDEX at LEVEL on the root's cube. It is FLAT if no term of a row is positive, so that its bound may be a tie.
+# The outcomes:
+# - SPLIT: the node is split on the unit INDEX, at its knot number LEVEL.
+# - OPEN: none of the others. Its BOUND or a computation in rationals may have closed it.
+# - EMPTY: a polytope has no interior. Its sibling is then the whole parent, and gets no cut.
+# - BOUNDED: a box is closed by the units' ranges, by linear upper bounds, or because clipping leaves nothing of it. To
+#   *clip* a box is to shrink it to where those linear bounds can all exceed the best value.
+# - DUAL: a box is closed by Lagrange multipliers, as in `duality`.
+# - HALVED: a box is clipped, and split where the input INDEX is at LEVEL. The root's box is scaled to [−1, 1]ᵈ.
+# - FLAT: a box is closed because no term of an output can be positive. That bound may equal the best value exactly.
 SPLIT, OPEN, EMPTY, BOUNDED, DUAL, HALVED, FLAT = range(7)
-# The details of a DUAL box are pairs of a unit and its multiplier. Those of a polytope are claims, each of CLAIM_SIZE
-# numbers: the lower (0) or upper END of a UNIT's range is now at a KNOT, or if that is −1 at a LEVEL. Pairs of a cut's
-# depth and its Farkas multiplier follow, and SLACK is the relative error that those may have.
+# The details of a DUAL box are pairs of a unit and its multiplier. Those of a polytope are *claims*, which begin with
+# these six entries. The lower (0) or upper (1) END of the range of a UNIT's argument is now at a KNOT or, if that is
+# −1, at a LEVEL. Pairs of a cut's depth and its Farkas multiplier follow, and SLACK is the relative error that those
+# may have. SIZE is the length of the whole claim.
 CLAIM_UNIT, CLAIM_END, CLAIM_KNOT, CLAIM_LEVEL, CLAIM_SLACK, CLAIM_SIZE = range(6)
 # A record that outgrows this many numbers is given up.
 MAX_NUMBERS = 25_000_000
@@ -43,6 +54,7 @@ class Record:
 
     @property
     def is_whole(self) -> bool:
+        """Whether a search was recorded, and the record was not given up."""
         return 0 < self.size <= MAX_NUMBERS
 
     @property

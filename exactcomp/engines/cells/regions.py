@@ -1,7 +1,9 @@
 """Counting linear regions: the sets of cells that are connected through facets and have one affine map.
 
-Cells are grouped by their map. In each group a union-find structure joins those that share a facet. Large circuits go
-to the compiled count instead.
+Cells are grouped by their map. In each group a union-find structure joins those that share a facet. Two cells can meet
+only on the wall at which their paths in the search tree part. So at each fork of the tree the two subtrees are
+descended together, and a pair of branches is dropped once they have no facet on that wall in common, or are joined
+already. Small circuits are counted from the skeleton instead (`screening`), and large ones in compiled code.
 """
 
 from collections import defaultdict
@@ -112,7 +114,7 @@ class _Subtree(NamedTuple):
 
 
 class _SameMapCells:
-    """Cells with one affine map. Two of them can meet only on the wall at which their paths part."""
+    """Cells with one affine map, by their paths in depth-first order, so that those of a subtree are consecutive."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths

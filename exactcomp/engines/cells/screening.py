@@ -21,7 +21,7 @@ from exactcomp.engines.cells.points import gradient
 from exactcomp.engines.cells.skeleton import SAFETY, Masks, Skeleton
 from exactcomp.engines.cells.subdomain import Cut, Rebuilder, Span, Subdomain
 
-# More cells than this tie on a plateau, or floats cannot tell them apart. A search then prunes them sooner.
+# If more cells than this may hold the optimum, as on a plateau, branch and bound is quicker than comparing them all.
 MAX_CANDIDATES = 200
 # This is far more than the rounding of a norm, relative to the magnitudes of the Jacobian's entries.
 NORM_EPS = 2.0**-40
@@ -59,15 +59,17 @@ def best_of_all_cells(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budg
 
 
 def number_of_cells(circuit: CircuitOnBox, budget: Budget) -> int | None:
-    """None if this method does not apply."""
+    """The number of cells in the domain, or None if this method does not apply."""
     skeleton = _skeleton_of(circuit, budget)
     return None if skeleton is None else len(_in_domain(skeleton, skeleton.cells()))
 
 
 def number_of_regions(circuit: CircuitOnBox, budget: Budget) -> int | None:
-    """None if this method does not apply.
+    """The number of linear regions, or None if this method does not apply.
 
-    Across a facet the map stays the same exactly if no output has a derivative with respect to the wall's unit.
+    Across a facet only the wall's unit changes its piece, so the map stays the same exactly if every output has the
+    derivative 0 with respect to that unit. A unit `is_read` on a cell if floats prove some derivative not to be 0, and
+    all are 0 if it has no path to an output. The method gives up if neither holds.
     """
     if (skeleton := _skeleton_of(circuit, budget)) is None:
         return None
@@ -172,7 +174,10 @@ def _steepest(skeleton: Skeleton, goals: Sequence[Goal], slope_size: int) -> Can
 
 
 def _derivatives(skeleton: Skeleton, slopes: Floats, output: int) -> tuple[Floats, Floats]:
-    """An output's derivatives with respect to the inputs and units, on each cell, and their magnitudes on any cell."""
+    """An output's derivatives by backpropagation, with a row for each input and unit and a column for each cell.
+
+    The *magnitude* of a row is the same sum over absolute weights and steepest slopes. It scales the rounding error.
+    """
     count = len(slopes)
     size = skeleton.size
     steepest = abs(slopes).max(axis=1)
@@ -195,7 +200,7 @@ def _derivatives(skeleton: Skeleton, slopes: Floats, output: int) -> tuple[Float
 
 
 def _relative_error(skeleton: Skeleton) -> float:
-    """That of a derivative, beside its magnitude. Each unit on a path adds the rounding of one sum."""
+    """The error of a derivative, divided by its magnitude. Each unit on a path adds the rounding of one sum."""
     return SAFETY * (len(skeleton.lowest_pieces) + 1) * skeleton.eps
 
 

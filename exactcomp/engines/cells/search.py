@@ -3,6 +3,9 @@
 Open subproblems wait in a queue, the highest bound first. Each is searched depth first for a slice of work, and what is
 left of it goes back. The search starts in rationals, and changes over to compiled code when `choice` says so. All
 seconds here are estimated from counts of operations, so that a search on one core takes the same path each time.
+
+Whatever may still beat the best value found lies in an open subproblem. So whenever the search stops, the optimum is
+between that value and the highest open bound, and once none is open it is known.
 """
 
 import os
@@ -142,7 +145,8 @@ class _Scheduler:
         self.best_first_seconds = 0.0
         self.queue = _Queue(QUEUE_BYTES // (1000 + 28 * len(circuit.units)))
         self.running: dict[Future[_TaskResult], list[Subproblem]] = {}
-        # The goals of a decision often all fall to their first bounds, so guessing waits until one does not.
+        # To guess is to try points for a better lower bound. Against a threshold the first bounds often prune every
+        # goal, so guessing waits until one is left open.
         defers_guess = isinstance(best, Threshold) and len(goals) > 1
         self.guessed_goals = [] if defers_guess else goals
         for place, goal in enumerate(goals):  # whatever the budget, each goal gets a finite bound
@@ -196,7 +200,7 @@ class _Scheduler:
             self.queue.extend(left)
 
     def _split_highest(self) -> None:
-        """Split the highest subproblems once each. Only that lowers the upper bound, and a slice does it just once."""
+        """Lower the upper bound by splitting the highest subproblems once each. A slice splits just one of them."""
         start = min(BEST_FIRST_FROM, (self.budget.time_limit or float("inf")) / 10)
         due = BEST_FIRST_SHARE * (self.searcher.seconds - start)
         while (

@@ -1,9 +1,11 @@
 """The vertices and edges of all cells of a small circuit, in NumPy's floats with bounded errors.
 
-Each knot in turn cuts the edges whose ends lie on either side of it, as in edge subdivision (Berzins, 2023). If no
-vertex lies on the knot, every vertex stays on exactly d of the knots and faces of the box, and all ways of leaving them
-lead into faces of cells. So the structure follows from signs alone, and is exact once they are. The method gives up at
-the first sign that the error bounds leave open.
+Start with the edges of the box, in d inputs. Each knot of each unit in turn cuts the edges whose ends lie on either
+side of it, and the new vertices on one two-dimensional face are joined, as in edge subdivision (Berzins, 2023). The
+knots and the faces of the box are the *walls*. If no old vertex lies on the new knot, every vertex stays on exactly d
+walls, and leaving any of them to either side, within the box, leads into a face of a cell. So the structure follows
+from the signs of the vertices alone, and is exact once they are. The method gives up at the first sign that the error
+bounds leave open.
 
 The error bounds are themselves rounded. That changes them by far less than the factor `SAFETY`.
 """
@@ -41,6 +43,10 @@ class Skeleton:
     A vertex has a row of `values`, for the inputs and the units, which are within `errors` of the true ones. It lies
     `on` d walls, and is strictly `above` some others. The first 2d bits are the faces of the box, which it is never
     above. A cell is named by the walls that it is above. `matrix` has a row for each unit and then for each output.
+
+    An edge joins its entries in `tails` and `heads`. `lowest_pieces` has each unit's piece below all its walls, and
+    `largest` bounds the absolute values in each column. During a cut, `heights` has the argument minus the knot at each
+    vertex, and `doubts` bounds their errors.
     """
 
     def __init__(self, net: Net, max_vertices: int) -> None:
@@ -146,7 +152,7 @@ class Skeleton:
         return True
 
     def _interpolate(self, new: slice, tails: Ints, heads: Ints, heights: Floats, doubts: Floats) -> None:
-        """All that is known is affine on an edge. The share of the way to the wall is off by at most `slip`."""
+        """Interpolate the nodes so far, which are affine on an edge. `slip` bounds the error of `share`."""
         known = self.size + len(self.lowest_pieces)
         rise = heights[tails] - heights[heads]
         share = heights[tails] / rise
@@ -163,7 +169,11 @@ class Skeleton:
         )
 
     def _pairs_on_faces(self, along: Masks, above: Masks) -> Ints:
-        """Places in a list of crossing edges, two for each face that has some. A convex face has exactly two."""
+        """The indices of the crossing edges, in consecutive pairs that lie on one two-dimensional face.
+
+        An edge runs `along` d − 1 walls, and leaving one of them names such a face. A face is convex, so a wall that
+        crosses it crosses exactly two of its edges, and sorting by name brings those together.
+        """
         places = []
         on = []
         signs = []
@@ -186,7 +196,7 @@ class Skeleton:
         return self._around(self.above[vertices], self.on[vertices] ^ wall.bit)
 
     def _around(self, names: Masks, on: Masks) -> Masks:
-        """The distinct names that come from leaving those walls to either side."""
+        """The distinct cells around vertices that are above the walls in `names`, on either side of those in `on`."""
         left = on & ~self.faces
         found = [names]
         while len(places := np.flatnonzero(left)):

@@ -1,7 +1,11 @@
 """The values of a circuit at every point of its closed box, including those on the knots of tables that jump.
 
-The box is divided into strata: convex sets of any dimension on which every unit is affine. The questions give None if
-a product is not affine on a stratum, or if the budget runs out.
+The box is covered by *strata*: convex sets of any dimension on which every unit is affine. They are found depth first,
+one unit after another. A continuous table divides a stratum into closed parts, one for each piece. A table that jumps
+gives an open part for each piece, and a part for each knot, with the value there. A stratum is kept as its closure and
+its strict inequalities. An affine function has the same infimum and supremum on both, so linear programs find them.
+
+The questions give None if a product is not affine on a stratum, or if the budget runs out.
 """
 
 from bisect import bisect_left, bisect_right

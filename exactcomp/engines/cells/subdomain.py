@@ -1,4 +1,9 @@
-"""The subdomains of the search tree, in rationals: a polytope, and what is known of each unit on it."""
+"""The subdomains of the search tree, in rationals: a polytope, and what is known of each unit on it.
+
+`propagate` takes the units in order. Linear programs give the range of each affine argument, and so the pieces that it
+meets. A unit on one piece is affine, which may make later arguments affine. The first unit that is left always has an
+affine argument, so `split` can cut along a hyperplane at one of its knots. A subdomain with no unit left is a cell.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence

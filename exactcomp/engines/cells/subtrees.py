@@ -1,4 +1,9 @@
-"""Depth-first branch and bound on one subtree, in exact arithmetic. The compiled searches are subclasses."""
+"""Depth-first branch and bound on one subtree, in exact arithmetic. The compiled searches are subclasses.
+
+The *incumbent* is the best value found so far, or a `Threshold` to pass. A subdomain is dropped if its bound (`goals`)
+cannot beat the incumbent, is solved exactly if it is a cell, and else is split on an unstable unit. When its share of
+work is spent, a search hands back its stack as subproblems, which any other search of the circuit can take up.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""Looking for a point at which a function is not zero."""
+"""Looking for a point at which a function is not zero.
+
+Each output is a sum of functions of independent parts (`expansion`). It is 0 almost everywhere exactly if it is 0 at
+one base point off the kinks, and stays so when the inputs of any one part move. On each cell of that part the change is
+a polynomial in the inputs. Its coefficients show whether it is 0, and if not, almost any point of the cell will do.
+"""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -22,10 +27,7 @@ from exactcomp.engines.cells.subdomain import Rebuilder, Subdomain, enumerate_ce
 
 
 def nonzero_point(program: Program, box: Box | Domain, budget: Budget) -> Point | None:
-    """A point with a nonzero output, off every kink; None if all outputs are 0 almost everywhere.
-
-    A sum of parts is 0 exactly if it is 0 at one point and each part is constant.
-    """
+    """A point with a nonzero output, off every kink; None if all outputs are 0 almost everywhere."""
     parts, outputs = expanded(circuit_of(program, box), whole_products=True)
     samples = [_sample(part.circuit) for part in parts]
     base = joined_point((ZERO,) * program.input_size, zip(parts, (point for point, _ in samples), strict=True))

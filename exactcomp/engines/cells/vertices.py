@@ -1,4 +1,8 @@
-"""The vertex representation of a polytope, and the exact integrals of monomials over it."""
+"""The vertex representation of a polytope, and the exact integrals of monomials over it (its *moments*).
+
+The corners of the box are cut by one half-space after another, by the double description method. Each vertex knows the
+walls that it lies on, so faces are found by intersecting bit masks. `_Faces` reduces an integral to their vertices.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
@@ -110,6 +114,7 @@ class _Faces:
     A face is a bit mask of vertices. On one of dimension k that holds the point v, a monomial m of degree q has
     (k + q) ∫m = Σ height(facet) ∫_facet m + Σ v_i ∫ ∂m/∂x_i. A face is measured by its projection on the coordinates
     that are left when each of its equations eliminates its first variable, which keeps every height rational.
+    The height of a facet is the distance from v to its hyperplane, along the variable that the facet eliminates.
 
     `monomials` has each one's degree and partial derivatives, which refer to earlier monomials by their places.
     """
