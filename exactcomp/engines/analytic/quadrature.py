@@ -26,7 +26,7 @@ from exactcomp.intervals.tables import limit, line_inside
 
 # Errors of many subintervals add up, so each aims this many bits beyond the tolerance; rounding gets as many again.
 GUARD_BITS = 20
-# Where terms cancel, the accuracy is doubled this often. An integral that is 0 never meets a relative tolerance.
+# Where terms cancel, each attempt doubles the accuracy. An integral that is 0 never meets a relative tolerance.
 ATTEMPTS = 3
 # Evaluations for one segment and each bit of accuracy. A kink takes about 50, so this allows some tens of them.
 EVALUATIONS_PER_BIT = 2000

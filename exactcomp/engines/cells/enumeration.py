@@ -1,8 +1,8 @@
 """Going through all cells of a circuit, or counting them, within a budget.
 
-A small circuit has its cells read from the skeleton (`screening`). Otherwise a depth-first search splits unstable units
-in rationals. When its allowance of work is spent, the subdomains left on its stack go to compiled code, if that can
-take the circuit. Their interiors are disjoint, and they cover what has not been visited, so each cell is met once.
+A small circuit can have its cells read from a skeleton (`screening`). Otherwise a depth-first search splits unstable
+units in rationals. When its allowance of work is spent, the subdomains left on its stack go to compiled code, if that
+can take the circuit. Their interiors are disjoint, and they cover what has not been visited, so each cell is met once.
 Compiled code needs a bounded box, and so gets the cones over an unbounded domain (`homogenisation`).
 """
 

@@ -39,7 +39,7 @@ from exactcomp.intervals.rational import (
 
 
 def is_shown_defined(circuit: SmoothCircuit, outputs: Sequence[int], box: Box | Domain, budget: Budget) -> bool:
-    """Whether the outputs are proved to be defined almost everywhere. Raises if a part with volume has no value."""
+    """Whether the outputs are proved to be defined almost everywhere. Raises on finding a volume with no value."""
     if not any(node.kind == "smooth" and node.function.is_partial for node in circuit.nodes):
         return True
     if not (domain := Domain.of(box)).constraints:

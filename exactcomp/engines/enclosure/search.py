@@ -40,10 +40,10 @@ from exactcomp.intervals.rational import INF, WHOLE_LINE, End, Interval, is_boun
 
 
 class BranchAndBound:
-    """One search. At any time, `lower` is reached or approached at `witness`, and `upper` holds almost everywhere.
+    """One search. At any time, `lower` and `upper` enclose the essential supremum.
 
-    `least` is a lower bound known beforehand. `extra_bound` is another upper bound on a box, which is asked for the
-    whole box and wherever enclosures meet a pole.
+    `least` is a lower bound known beforehand. Once `lower` exceeds it, it is reached or approached at `witness`.
+    `extra_bound` is another upper bound on a box, asked for the whole box and wherever enclosures meet a pole.
     """
 
     def __init__(

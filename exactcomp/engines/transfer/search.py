@@ -1,10 +1,14 @@
 """Extrema and slopes: each segment keeps those pieces of the domain, its *candidates*, that no other dominates.
 
-The final output depends on a candidate's passive values only through a few polynomials in them, the *observables*, and
-at each t it is an affine function of those (for a slope, the greatest of several linear ones). Its coefficients are the
+A value is *passive* if no later table reads it. The final output depends on a candidate's passive values only through a
+few polynomials in them, the *observables*, and at each t it is an affine function of those. Its coefficients are the
 same for all candidates on a segment, but their signs are unknown. So a candidate can be dropped if, for every choice of
 signs (a *cone*), another is at least as great in each signed observable on the whole segment. That is tested on their
-*features*: the Bernstein coefficients of the observables in t and, for slopes, the speed dt/dx.
+*features*: the Bernstein coefficients of the observables in t.
+
+For slopes a load is multiplied by the speed dt/dx. A slope is linear in the speed and in the observables' derivatives,
+so those are the features. If a column will multiply an observable, the product rule needs its value too, and then only
+equal candidates merge.
 """
 
 from collections.abc import Sequence
@@ -76,7 +80,11 @@ class Search:
             later = later if is_loop else before
 
     def _observe(self, moves: Sequence[Move], later: Observables) -> Observables:
-        """Record the observables after each move, and give those before the first."""
+        """Record the observables after each move, and give those before the first.
+
+        A move's updates are substituted into each later observable, and the terms are collected by their monomials in
+        the columns. Those coefficients span the earlier observables. Terms that are equal for all candidates drop out.
+        """
         for move in checked(reversed(moves), 16):
             self.after[move] = later
             if not move.updates:
