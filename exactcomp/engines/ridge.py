@@ -26,6 +26,7 @@ from exactcomp.core.errors import LimitError
 from exactcomp.core.numbers import ONE, ZERO, rational, scaled, square_root, to_flint, to_sympy
 from exactcomp.core.program import Affine, Builder, Pair, Program, outputs_in
 from exactcomp.engines import Answer, polytopes
+from exactcomp.engines.cells.optima import off_unused_kinks
 from exactcomp.engines.cells.points import scattered_points
 from exactcomp.engines.cells.polyhedra import closure_of
 from exactcomp.engines.line.higher_moments import Density, integrate_polynomials
@@ -145,7 +146,8 @@ def lipschitz(program: Program, domain: Box | Domain, norm: str, budget: Budget,
     else:
         dual_norm = to_sympy(max(sizes) if norm == "1" else sum(sizes))
     lower, upper = (end if end.is_infinite else scaled(dual_norm, end) for end in (found.lower, found.upper))
-    return Bounds(lower, upper, found.witness and profile.point(*found.witness, is_generic=True))
+    point = found.witness and profile.point(*found.witness, is_generic=True)
+    return off_unused_kinks(program, domain, Bounds(lower, upper, point))
 
 
 def nonzero_point(program: Program, domain: Box | Domain, budget: Budget, answer: Answer) -> Point:

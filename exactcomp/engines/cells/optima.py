@@ -9,6 +9,7 @@ that share an output are searched as one, so the matrix is block diagonal and th
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from math import inf
 
@@ -19,7 +20,7 @@ from exactcomp.core.bounds import Bounds
 from exactcomp.core.box import Box, Point
 from exactcomp.core.budget import Budget, checked
 from exactcomp.core.domain import Domain
-from exactcomp.core.numbers import ZERO, square_root
+from exactcomp.core.numbers import ZERO, rational, square_root
 from exactcomp.core.program import Lookup, Program
 from exactcomp.engines.cells import choice
 from exactcomp.engines.cells.circuit import CircuitOnBox, circuit_of, try_circuit_of, unit_range
@@ -92,6 +93,17 @@ def norm_bounds(lower: mpq, upper: mpq, point: Point, norm: str) -> Bounds:
         lower = _root(lower, 0)
         upper = _root(upper, 1)
     return Bounds(lower, sympy.oo if upper == inf else upper, point)
+
+
+def off_unused_kinks(program: Program, box: Box | Domain, bounds: Bounds) -> Bounds:
+    """Another engine's Lipschitz constant, with its witness moved off the kinks of the units whose weight is 0."""
+    if not bounds.witness or bounds.lower is sympy.oo:
+        return bounds
+    if program.needed_values(zero_weights=True) == program.needed_values():
+        return bounds
+    if (whole := try_circuit_of(program, box, every_kink=True)) is None or whole.has_products:
+        return bounds
+    return replace(bounds, witness=off_kinks(whole, tuple(map(rational, bounds.witness))))
 
 
 def _search(circuit: CircuitOnBox, goals: Sequence[Goal], budget: Budget) -> Found:

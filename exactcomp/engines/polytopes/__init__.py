@@ -35,6 +35,7 @@ from exactcomp.core.numbers import ONE
 from exactcomp.core.program import Pair, Program
 from exactcomp.engines.cells.circuit import try_circuit_of
 from exactcomp.engines.cells.enumeration import too_many
+from exactcomp.engines.cells.optima import off_unused_kinks
 from exactcomp.engines.cells.parts import parts_of
 from exactcomp.engines.line.outcome import Failure
 from exactcomp.engines.line.polynomials import PolynomialPart
@@ -84,7 +85,8 @@ def lipschitz(program: Program, domain: Box | Domain, norm: str, budget: Budget)
         return None
     # In the maximum norm it is the greatest of the outputs' own.
     circuits = [circuit.with_outputs([output]) for output in circuit.outputs] if norm == "inf" else [circuit]
-    return lipschitz_constant((walk_through(each, domain, budget) for each in circuits), norm)
+    found = lipschitz_constant((walk_through(each, domain, budget) for each in circuits), norm)
+    return None if found is None else off_unused_kinks(program, domain, found)
 
 
 def nonzero_point(program: Program, domain: Box | Domain, budget: Budget) -> Point | None:

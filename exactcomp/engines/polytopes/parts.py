@@ -16,6 +16,7 @@ from exactcomp.core.constants import plus, times
 from exactcomp.core.numbers import square_root, to_sympy
 from exactcomp.core.program import Program
 from exactcomp.engines import Answer
+from exactcomp.engines.cells.optima import off_unused_kinks
 from exactcomp.engines.line.simplifier import without_sums
 from exactcomp.engines.polytopes.choice import circuit_of, folds
 from exactcomp.engines.polytopes.tuning import MAX_INPUTS
@@ -46,7 +47,8 @@ def lipschitz(program: Program, box: Box, norm: str, budget: Budget, answer: Ans
         return max(ends) if norm == "1" else plus(*ends)
 
     lower = joined([each.lower for each in found])
-    return Bounds(lower, joined([each.upper for each in found]), _witness(parts, found))
+    upper = joined([each.upper for each in found])
+    return off_unused_kinks(program, box, Bounds(lower, upper, _witness(parts, found)))
 
 
 def _parts_of(program: Program, box: Box, budget: Budget) -> _Parts | None:

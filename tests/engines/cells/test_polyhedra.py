@@ -135,3 +135,12 @@ def test_a_wall_divides_a_box_of_three_inputs(network, wall):
 def test_a_witness_is_off_the_kink_of_an_unused_unit():
     x, y = ec.lipschitz(ec.network([([[-1, 1]], [0]), ([[0]], [0])]), ec.simplex(2)).witness
     assert x != y
+
+
+def test_the_witness_of_a_ridge_is_off_the_kink_of_an_unused_unit():
+    units = ec.factor(["Max(u, u/3)", "Max(v, v/3)", "Max(w, w/3)"])
+    F = ec.affine([[0, -1, 0]]) @ units @ ec.affine([[-1, 1], [-1, -1], [-1, -1]])
+    for domain in (polyhedron(TRIANGLE), (-1, 1)):
+        x, y = ec.lipschitz(F, domain).witness
+        assert x + y < 0
+        assert x != y
