@@ -6,7 +6,7 @@ import mpmath
 import numpy as np
 import pytest
 from gmpy2 import mpq
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from sympy import Rational, oo, sqrt
 
@@ -42,6 +42,9 @@ def test_a_taylor_model_lies_above_the_function_and_below_its_bound(formula, box
         model = TaylorEvaluator(circuit, output)(below(first)[:, None], above(last)[:, None])
         (upper,), _ = model.maximum(model.constant[0])
     middle, radius, constant, slopes, matrix = (part[..., 0] for part in model)
+    # Where an argument's interval reaches a pole there is no model, and there must be no bound.
+    assert np.isnan(upper) or not np.isnan(constant)
+    assume(not np.isnan(constant))
     for point in [*oracle.points_in(box, 8), *product(*([oracle.real(end) for end in side] for side in box))]:
         moved = (np.array(point) - middle) / radius
         assert oracle.holds(-oo, sign * oracle.value(formula, point) - moved @ (slopes + matrix @ moved), constant)
@@ -65,6 +68,12 @@ def test_the_bound_on_a_quadratic_holds_where_ascent_finds_a_lesser_summit(size)
     with np.errstate(all="ignore"):
         upper, _ = Quadratic(0 * slopes, 1 + 0 * slopes, -greatest, slopes, matrix).maximum(-0.01)
     assert upper.min() >= 0 and (upper < 1e-9).mean() > 0.1
+
+
+def test_a_maximum_is_found_though_the_first_interval_reaches_a_pole():
+    bounds = ec.maximum(ec.factor("tan(x/sqrt(x**2 + 1))", inputs=["x", "y"]), (0, 2))
+    assert is_tight(bounds)
+    assert oracle.holds(bounds.lower, mpmath.tan(2 / mpmath.sqrt(5)), bounds.upper)
 
 
 def test_the_excess_of_a_taylor_model_is_of_third_order():
