@@ -96,10 +96,8 @@ def norm_bounds(lower: mpq, upper: mpq, point: Point, norm: str) -> Bounds:
 
 
 def off_unused_kinks(program: Program, box: Box | Domain, bounds: Bounds) -> Bounds:
-    """Another engine's Lipschitz constant, with its witness moved off the kinks of the units whose weight is 0."""
+    """Another engine's Lipschitz constant, with its witness moved off the kinks of units that cancel or weigh 0."""
     if not bounds.witness or bounds.lower is sympy.oo:
-        return bounds
-    if program.needed_values(zero_weights=True) == program.needed_values():
         return bounds
     if (whole := try_circuit_of(program, box, every_kink=True)) is None or whole.has_products:
         return bounds

@@ -144,3 +144,11 @@ def test_the_witness_of_a_ridge_is_off_the_kink_of_an_unused_unit():
         x, y = ec.lipschitz(F, domain).witness
         assert x + y < 0
         assert x != y
+
+
+def test_the_witness_of_a_ridge_is_off_the_kinks_of_units_that_cancel():
+    units = ec.factor(["sign(u) + u", "sign(v) + v"])
+    F = ec.factor("sign(v) + v") @ ec.affine([[1, 1]]) @ units @ ec.affine([[-1, -1], [1, 1]])
+    bounds = ec.lipschitz(F, (-oo, oo))
+    assert bounds.value == 0
+    assert sum(bounds.witness) != 0
